@@ -1,0 +1,271 @@
+//! What a policy guest can see and do during a run.
+
+use glam::{Vec2, Vec3};
+use playcrew_project::{json, shorten};
+use playcrew_sandbox::policy::{
+    self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Heard, Host, InputImports, Keys, Pad, RunImports, SenseImports, Sighting,
+};
+use playcrew_sandbox::{Basics, Hit};
+use playcrew_scene::components::degrees_of;
+use playcrew_scene::input_map::ActionKind;
+use playcrew_scene::{EntityId, Value};
+use playcrew_sim::{Event, Gamepad, MessageKind, Random, World};
+
+use crate::referee::Referee;
+use crate::report::point;
+use crate::{Evidence, Finding, Number, Playtest, Severity};
+
+/// Of findings, of metrics and of warnings, for one run.
+const MAX_REMARKS: usize = 32;
+
+pub struct Seat<'a> {
+    pub playtest: &'a Playtest,
+    pub world: World,
+    pub referee: Referee<'a>,
+    pub random: Random,
+    pub findings: Vec<Finding>,
+    pub ending: Option<Ending>,
+}
+
+impl Seat<'_> {
+    fn check(&mut self, outcome: Result<(), String>) {
+        outcome.unwrap_or_else(|why| self.warn(why));
+    }
+
+    fn player_id(&self) -> EntityId {
+        self.playtest.yardstick.player
+    }
+}
+
+impl Host for Seat<'_> {}
+
+impl Basics for Seat<'_> {
+    fn random(&mut self) -> u32 {
+        self.random.draw()
+    }
+
+    fn log(&mut self, text: &str) {
+        self.referee.log(self.world.stage.frame, format!("{}: {text}", self.playtest.config.policy), MessageKind::Log);
+    }
+
+    fn search_size(&self) -> usize {
+        self.world.stage.scene.count()
+    }
+}
+
+impl SenseImports for Seat<'_> {
+    fn look(&mut self, id: EntityId) -> Option<Sighting> {
+        let (position, stage) = (self.position(id)?.into(), &self.world.stage);
+        let entity = stage.scene.get(id)?;
+        let pose = wit::Pose { position, rotation: degrees_of(stage.scene.world_rotation(id)).into(), scale: stage.scene.world_scale(id).into() };
+        let (velocity, bounds) = (stage.velocity(id).into(), stage.bounds(id).into());
+        Some(Sighting { id, name: entity.name.clone(), tags: entity.tags.clone(), pose, velocity, bounds })
+    }
+
+    fn position(&mut self, id: EntityId) -> Option<Vec3> {
+        let scene = &self.world.stage.scene;
+        scene.is_active(id).then(|| scene.world_position(id))
+    }
+
+    fn character(&mut self, id: EntityId) -> Option<CharacterInfo> {
+        let (position, stage) = (self.position(id)?, &self.world.stage);
+        let it = stage.scene.get(id)?.components.character.as_ref()?;
+        Some(CharacterInfo {
+            feet: (position + it.offset - Vec3::Y * (it.height / 2.0).max(it.radius)).into(),
+            height: it.height,
+            radius: it.radius,
+            grounded: stage.physics.is_grounded(id),
+            move_speed: it.move_speed,
+            jump_speed: it.jump_speed,
+            gravity: it.gravity,
+            step_height: it.step_height,
+            max_slope: it.max_slope,
+        })
+    }
+
+    fn tagged(&mut self, tag: String) -> Vec<EntityId> {
+        self.world.stage.scene.active().filter(|it| it.has_tag(&tag)).map(|it| it.id).collect()
+    }
+
+    fn named(&mut self, name: String) -> Option<EntityId> {
+        self.world.stage.scene.matches(&name).first().map(|it| it.id)
+    }
+
+    fn within(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
+        let scene = &self.world.stage.scene;
+        scene.active().map(|it| it.id).filter(|id| scene.world_position(*id).distance(centre) <= radius).collect()
+    }
+
+    fn vars(&mut self, id: EntityId) -> Value {
+        self.world.vars(id)
+    }
+
+    fn events(&mut self) -> Vec<Heard> {
+        self.world.stage.events.iter().map(|(event, _)| Heard(event.clone())).collect()
+    }
+
+    fn camera(&mut self) -> Option<CameraView> {
+        let scene = &self.world.stage.scene;
+        let (id, camera) = scene.active().find_map(|it| Some((it.id, it.components.camera.as_ref().filter(|it| it.primary)?)))?;
+        let [forward, up] = [Vec3::NEG_Z, Vec3::Y].map(|axis| (scene.world_rotation(id) * axis).into());
+        Some(CameraView { position: scene.world_position(id).into(), forward, up, fov: camera.fov })
+    }
+
+    fn actions(&mut self) -> Vec<ActionInfo> {
+        let kind = |kind| match kind {
+            ActionKind::Button => wit::ActionKind::Button,
+            ActionKind::Axis => wit::ActionKind::Axis,
+            ActionKind::Axis2d => wit::ActionKind::Axis2d,
+        };
+        self.world.stage.input.map.actions.iter().map(|(name, it)| ActionInfo { name: name.clone(), kind: kind(it.kind) }).collect()
+    }
+
+    fn raycast(&mut self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
+        self.world.stage.physics.raycast(origin, direction, reach, |id| id != self.player_id()).map(Into::into)
+    }
+
+    fn overlap(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
+        self.world.stage.physics.overlap(centre, radius, |id| id != self.player_id())
+    }
+
+    fn route(&mut self, start: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
+        self.playtest.yardstick.surface(&self.playtest.level, self.playtest.config.seed)?.route(start, to)
+    }
+}
+
+impl InputImports for Seat<'_> {
+    fn press_key(&mut self, key: String) {
+        let outcome = self.world.stage.input.press_key(&key);
+        self.check(outcome);
+    }
+
+    fn hold_key(&mut self, key: String) {
+        let outcome = self.world.stage.input.hold_key(&key);
+        self.check(outcome);
+    }
+
+    fn release_key(&mut self, key: String) {
+        self.world.stage.input.release_key(&key);
+    }
+
+    fn set_action(&mut self, name: String, x: f32, y: f32, ticks: u32) {
+        let outcome = self.world.stage.input.set_action(&name, Vec2::new(x, y), ticks);
+        self.check(outcome);
+    }
+
+    fn release_action(&mut self, name: String) {
+        let outcome = self.world.stage.input.release_action(&name);
+        self.check(outcome);
+    }
+
+    fn set_gamepad(&mut self, state: Pad) {
+        let sticks = [state.left_stick, state.right_stick].map(|it| Vec2::new(it.x, it.y));
+        let pad = Gamepad { sticks, triggers: [state.left_trigger, state.right_trigger], buttons: state.buttons };
+        let outcome = self.world.stage.input.set_gamepad(state.index.into(), if state.connected { pad } else { Gamepad::default() });
+        self.check(outcome);
+    }
+
+    fn place_mouse(&mut self, x: f32, y: f32) {
+        let outcome = self.world.stage.input.place_mouse(Vec2::new(x, y));
+        self.check(outcome);
+    }
+
+    fn move_mouse(&mut self, dx: f32, dy: f32, scroll: f32) {
+        let outcome = self.world.stage.input.move_mouse(Vec2::new(dx, dy), scroll);
+        self.check(outcome);
+    }
+
+    fn set_mouse_button(&mut self, button: String, down: bool) {
+        let outcome = self.world.stage.input.set_mouse_button(&button, down);
+        self.check(outcome);
+    }
+
+    fn click(&mut self, target: EntityId) {
+        match self.position(target) {
+            Some(_) => self.world.stage.input.click(target),
+            None => self.warn(format!("there is no active entity #{target} to click")),
+        }
+    }
+
+    fn inject_event(&mut self, name: String, payload: Value, target: Option<EntityId>) {
+        let outcome = match self.playtest.config.policy.as_str() {
+            "scripted" => self.world.stage.emit(Event { name, sender: None, payload }, target),
+            _ => Err("only the `scripted` policy may inject events".into()),
+        };
+        self.check(outcome);
+    }
+}
+
+impl RunImports for Seat<'_> {
+    fn player(&mut self) -> Option<EntityId> {
+        Some(self.player_id())
+    }
+
+    fn goals(&mut self) -> Vec<EntityId> {
+        self.referee.goals.iter().map(|(id, _)| *id).collect()
+    }
+
+    fn hazards(&mut self) -> Vec<EntityId> {
+        self.playtest.yardstick.hazards.clone()
+    }
+
+    fn level_bounds(&mut self) -> wit::Bounds {
+        self.playtest.yardstick.bounds.into()
+    }
+
+    fn controls(&mut self) -> Keys {
+        let it = self.playtest.config.controls.clone();
+        Keys { up: it.up, down: it.down, left: it.left, right: it.right, jump: it.jump }
+    }
+
+    fn completed(&mut self) -> bool {
+        self.referee.run.completed
+    }
+
+    fn stuck(&mut self) -> bool {
+        self.referee.stuck_since.is_some()
+    }
+
+    fn deaths(&mut self) -> u32 {
+        self.referee.run.deaths.len() as u32
+    }
+
+    fn file_finding(&mut self, found: wit::Finding) {
+        let Ok(category) = serde_json::from_value(json::to_value(&found.category)) else {
+            return self.warn(format!("a finding was dropped: `{}` is not a feedback category", found.category));
+        };
+        let fingerprint = shorten(&found.fingerprint, 200);
+        if self.findings.len() < MAX_REMARKS && self.findings.iter().all(|it| it.fingerprint != fingerprint) {
+            let positions = found.position.map(Vec3::from).filter(|it| it.is_finite()).map(point).into_iter().collect();
+            self.findings.push(Finding {
+                category,
+                severity: [Severity::Low, Severity::Medium, Severity::High, Severity::Critical][found.severity as usize],
+                summary: shorten(&found.summary, 300).into(),
+                details: shorten(&found.details, 4000).into(),
+                target: String::new(),
+                fingerprint: fingerprint.into(),
+                evidence: Evidence { positions, ..Evidence::default() },
+            });
+        }
+    }
+
+    fn record_metric(&mut self, name: String, amount: f64) {
+        let metrics = &mut self.referee.run.metrics.0;
+        if amount.is_finite() && name.len() <= 64 && (metrics.len() < MAX_REMARKS || metrics.contains_key(&name)) {
+            metrics.insert(name, Some(Number(amount)));
+        } else {
+            self.warn(format!("a run has at most {MAX_REMARKS} metrics, each finite and with a name of up to 64 bytes"));
+        }
+    }
+
+    fn warn(&mut self, text: String) {
+        let (warnings, text) = (&mut self.referee.warnings, format!("{}: {}", self.playtest.config.policy, shorten(&text, 500)));
+        if warnings.len() < MAX_REMARKS && !warnings.contains(&text) {
+            warnings.push(text);
+        }
+    }
+
+    fn end(&mut self, how: Ending) {
+        self.ending = Some(how);
+    }
+}

@@ -1,0 +1,23 @@
+//! Bots play a level; their runs become a report, findings and a heatmap. Also judges one
+//! playtest against another, and searches params. Knows nothing of the studio, and writes no files.
+
+mod bot;
+mod classes;
+mod config;
+mod findings;
+mod heatmap;
+mod metrics;
+mod referee;
+mod report;
+mod run;
+mod session;
+pub mod tune;
+mod verdict;
+mod yardstick;
+
+pub use config::{Arguments, Config, PersonaArguments};
+pub use findings::{Category, Evidence, Finding, Measure, Severity};
+pub use metrics::{Metrics, Number};
+pub use report::{Report, Run};
+pub use session::{Playtest, Watch};
+pub use verdict::{Comparison, Row, Target, Targets, Verdict};

@@ -1,0 +1,245 @@
+//! What a playtest found: `report.json`.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use indexmap::{IndexMap, IndexSet};
+use playcrew_project::json::round;
+use playcrew_scene::EventClass;
+use playcrew_sim::MessageKind;
+use serde::Serialize;
+
+use crate::run::Played;
+use crate::session::Outcomes;
+use crate::{Config, Finding, Metrics, Number, Playtest, findings};
+
+const MAX_WARNINGS: usize = 50;
+
+pub type Point = [Number; 3];
+
+pub fn point(position: Vec3) -> Point {
+    position.to_array().map(|part| Number(round(part, 2)))
+}
+
+pub fn position(point: &Point) -> Vec3 {
+    Vec3::from_array(point.map(|part| part.0 as f32))
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Run {
+    pub seed: u64,
+    pub completed: bool,
+    pub time_to_goal: Option<Number>,
+    pub time_to_first_goal: Option<Number>,
+    pub duration: Number,
+    pub deaths: Vec<Death>,
+    pub fails: u32,
+    pub damage: u32,
+    pub pickups: u32,
+    pub checkpoints: u32,
+    pub objectives: Vec<Objective>,
+    pub stuck: Vec<Stuck>,
+    pub stuck_seconds: Number,
+    pub quit: bool,
+    pub player_lost: bool,
+    pub distance: Number,
+    pub coverage: Number,
+    pub script_errors: u32,
+    pub errors: Vec<String>,
+    pub end_position: Point,
+    /// The policy's own.
+    #[serde(skip_serializing_if = "Metrics::is_empty")]
+    pub metrics: Metrics,
+    pub events: Vec<Entry>,
+    /// Time, x, y and z.
+    pub trajectory: Vec<[Number; 4]>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Death {
+    pub t: Number,
+    pub position: Point,
+    pub cause: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Objective {
+    pub t: Number,
+    pub what: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Stuck {
+    pub start: Number,
+    pub end: Number,
+    pub position: Point,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Entry {
+    Event {
+        t: Number,
+        event: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        source: Option<String>,
+    },
+    Log { t: Number, log: String, kind: MessageKind },
+}
+
+#[derive(Debug, Serialize)]
+pub struct Perf {
+    pub avg_tick_ms: Number,
+    pub p95_tick_ms: Number,
+    pub max_tick_ms: Number,
+    /// Zero while `renderer` is `none`.
+    pub render_ms: Number,
+    pub est_fps: Number,
+    pub renderer: &'static str,
+    pub entities: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Extent {
+    min: Point,
+    max: Point,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub scene: String,
+    pub config: Config,
+    pub summary: String,
+    pub metrics: Metrics,
+    pub perf: Perf,
+    /// Totals, most first.
+    pub death_causes: IndexMap<String, u32>,
+    pub event_classes: BTreeMap<String, EventClass>,
+    pub goals: Vec<String>,
+    pub hazards: Vec<String>,
+    pub level_bounds: Extent,
+    /// Without the runs in which the bot faulted.
+    pub runs: Vec<Run>,
+    pub bot_faults: usize,
+    /// What went wrong with the first few of those.
+    pub bot_errors: Vec<String>,
+    pub screenshots: [(); 0],
+    pub heatmap: &'static str,
+    pub warnings: Vec<String>,
+    pub findings: Vec<Finding>,
+}
+
+impl Report {
+    pub const HEATMAP: &str = "heatmap.png";
+
+    pub(crate) fn new(playtest: &Playtest, Outcomes { played, faults }: Outcomes) -> Self {
+        let yardstick = &playtest.yardstick;
+        let perf = Perf::new(&played, yardstick.opening.scene.count());
+        let mut metrics = playtest.metrics(&played);
+        metrics.0.insert("bot_faults".into(), Some(Number(faults.len() as f64)));
+        let mut death_causes = IndexMap::<String, u32>::new();
+        played.iter().flat_map(|it| &it.run.deaths).for_each(|death| *death_causes.entry(death.cause.clone()).or_default() += 1);
+        death_causes.sort_by(|_, a, _, b| b.cmp(a));
+        let warnings: IndexSet<_> = playtest.level.warnings.iter().chain(played.iter().flat_map(|it| &it.warnings)).collect();
+        let untold = warnings.len().saturating_sub(MAX_WARNINGS);
+        let names = |ids: &[u32]| ids.iter().map(|id| yardstick.name(*id)).collect();
+        let filed: Vec<_> = played.iter().flat_map(|it| it.findings.iter().cloned()).collect();
+
+        let mut report = Self {
+            scene: playtest.level.path.to_string(),
+            config: playtest.config.clone(),
+            summary: summary(&playtest.config, &metrics, &played, faults.len()),
+            metrics,
+            perf,
+            death_causes,
+            event_classes: played.iter().flat_map(|it| it.classes.clone()).collect(),
+            goals: names(&yardstick.goals),
+            hazards: names(&yardstick.hazards),
+            level_bounds: Extent { min: point(yardstick.bounds.min), max: point(yardstick.bounds.max) },
+            bot_faults: faults.len(),
+            bot_errors: faults.iter().take(5).map(|(seed, fault)| format!("seed {seed}: the policy {fault}")).collect(),
+            screenshots: [],
+            heatmap: Self::HEATMAP,
+            warnings: warnings.into_iter().take(MAX_WARNINGS).cloned().chain((untold > 0).then(|| format!("and {untold} more warnings"))).collect(),
+            findings: Vec::new(),
+            runs: played.into_iter().map(|it| it.run).collect(),
+        };
+        report.findings = findings::of(&report, filed);
+        report
+    }
+}
+
+impl Perf {
+    fn new(played: &[Played], entities: usize) -> Self {
+        let mut counts = BTreeMap::<u32, u64>::new();
+        played.iter().flat_map(|it| &it.tick_times.counts).for_each(|(time, count)| *counts.entry(*time).or_default() += count);
+        let ticks = counts.values().sum::<u64>().max(1);
+        let at = |share: f64| {
+            let (index, mut seen) = ((share * (ticks - 1) as f64) as u64, 0);
+            let reaches = |(_, count): &(&u32, &u64)| {
+                seen += **count;
+                seen > index
+            };
+            Number::of(counts.iter().find(reaches).map_or(0.0, |(microseconds, _)| f64::from(*microseconds) / 1e3))
+        };
+        let average = played.iter().map(|it| it.tick_times.total_ms).sum::<f64>() / ticks as f64;
+        Self {
+            avg_tick_ms: Number::of(average),
+            p95_tick_ms: at(0.95),
+            max_tick_ms: at(1.0),
+            render_ms: Number(0.0),
+            est_fps: Number(round((1000.0 / average).min(1000.0), 1)),
+            renderer: "none",
+            entities,
+        }
+    }
+}
+
+impl Playtest {
+    pub(crate) fn metrics(&self, played: &[Played]) -> Metrics {
+        let mean_of = |figure: &dyn Fn(&Run) -> Option<f64>| {
+            let figures: Vec<_> = played.iter().filter_map(|it| figure(&it.run)).collect();
+            (!figures.is_empty()).then(|| figures.iter().sum::<f64>() / figures.len() as f64)
+        };
+        let mean = |figure: fn(&Run) -> f64| mean_of(&|run| Some(figure(run)));
+        let perf = Perf::new(played, 0);
+        let standard = [
+            ("runs", Some(played.len() as f64)),
+            ("completion_rate", mean(|run| run.completed.into())),
+            ("deaths", mean(|run| run.deaths.len() as f64)),
+            ("fails", mean(|run| run.fails.into())),
+            ("damage", mean(|run| run.damage.into())),
+            ("time_to_goal", mean_of(&|run| Some(run.time_to_goal?.0))),
+            ("objectives", mean(|run| run.objectives.len() as f64)),
+            ("goals_total", Some(self.yardstick.goals.len() as f64)),
+            ("stuck_seconds", mean(|run| run.stuck_seconds.0)),
+            ("coverage", mean(|run| run.coverage.0)),
+            ("distance", mean(|run| run.distance.0).map(|it| round(it, 1))),
+            ("quit_rate", mean(|run| run.quit.into())),
+            ("script_errors", Some(played.iter().map(|it| f64::from(it.run.script_errors)).sum())),
+            ("avg_tick_ms", Some(perf.avg_tick_ms.0)),
+            ("p95_tick_ms", Some(perf.p95_tick_ms.0)),
+            ("est_fps", Some(perf.est_fps.0)),
+        ];
+        // With no runs there is nothing to say, and a null would read as "never".
+        let known = standard.into_iter().filter(|(name, _)| *name == "runs" || !played.is_empty());
+        let mut metrics: IndexMap<_, _> = known.map(|(name, figure)| (name.to_owned(), figure.map(Number::of))).collect();
+        for name in played.iter().flat_map(|it| it.run.metrics.0.keys()) {
+            metrics.entry(name.clone()).or_insert_with(|| mean_of(&|run| run.metrics.get(name)).map(Number::of));
+        }
+        Metrics(metrics)
+    }
+}
+
+fn summary(config: &Config, metrics: &Metrics, played: &[Played], faults: usize) -> String {
+    let faulted = (faults > 0).then(|| format!("the bot faulted in {faults} of {} runs", faults + played.len()));
+    let completed = played.iter().filter(|it| it.run.completed).count();
+    let clauses = [
+        (!played.is_empty()).then(|| format!("{completed} of {} runs completed", played.len())),
+        metrics.get("deaths").map(|deaths| format!("{} deaths a run", round(deaths, 2))),
+        metrics.get("time_to_goal").map(|time| format!("{} s to the goal", round(time, 1))),
+        metrics.get("script_errors").filter(|it| *it > 0.0).map(|errors| format!("{errors} script errors")),
+        faulted,
+    ];
+    format!("{}: {}", config.policy, clauses.into_iter().flatten().collect::<Vec<_>>().join(", "))
+}

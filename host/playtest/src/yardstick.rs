@@ -1,0 +1,99 @@
+//! What the runs of a playtest are measured against: the player, goals, hazards and bounds.
+
+use std::sync::OnceLock;
+
+use glam::{Vec3, Vec3Swizzles};
+use playcrew_nav::{Surface, Walker};
+use playcrew_project::{Code, Result};
+use playcrew_scene::{Bounds, Entity, EntityId};
+use playcrew_sim::{Level, Stage, TICKS_PER_SECOND, World};
+
+use crate::Config;
+
+const GOAL_TAGS: [&str; 2] = ["goal", "objective"];
+const HAZARD_TAGS: [&str; 3] = ["hazard", "enemy", "danger"];
+const FURTHEST_FROM_START: f32 = 400.0;
+const FATAL_FALL: f32 = 50.0;
+const CELL: f32 = 2.0;
+
+pub struct Yardstick {
+    /// The level once its scripts have set it up, before anyone has played.
+    pub opening: Stage,
+    pub player: EntityId,
+    pub start: Vec3,
+    pub goals: Vec<EntityId>,
+    pub hazards: Vec<EntityId>,
+    pub bounds: Bounds,
+    /// Below this height a player is lost for good.
+    pub abyss: f32,
+    surface: OnceLock<Option<Surface>>,
+}
+
+fn tagged(stage: &Stage, tags: &[&str]) -> Vec<EntityId> {
+    stage.scene.active().filter(|it| tags.iter().any(|tag| it.has_tag(tag))).map(|it| it.id).collect()
+}
+
+impl Yardstick {
+    pub fn new(level: &Level, config: &Config) -> Result<Self> {
+        let player = match &config.player {
+            Some(named) => level.stage.scene.resolve(named)?.id,
+            None => *tagged(&level.stage, &["player"]).first().ok_or_else(|| {
+                let error = Code::NoPlayer.error(format!("{}: no active entity is tagged `player`", level.path));
+                error.hint("add the tag to the player, or name it with `player`")
+            })?,
+        };
+        let mut world = World::new(level, config.seed);
+        world.step();
+        let opening = world.stage;
+        let start = if opening.scene.get(player).is_some() { &opening } else { &level.stage }.scene.world_position(player);
+
+        let solid = Bounds::of_points(opening.physics.triangles(|_| true).into_flattened());
+        let all = opening.scene.active().filter_map(|it| opening.mesh_bounds(it)).chain(solid).reduce(Bounds::union);
+        let all = all.filter(|it| it.size().is_finite()).unwrap_or(Bounds::around(start, Vec3::splat(10.0)));
+        let limit = Bounds::around(start, Vec3::splat(FURTHEST_FROM_START).with_y(f32::INFINITY));
+        Ok(Self {
+            goals: tagged(&opening, &GOAL_TAGS),
+            hazards: tagged(&opening, &HAZARD_TAGS),
+            bounds: Bounds { min: limit.nearest(all.min), max: limit.nearest(all.max) },
+            abyss: solid.unwrap_or(all).min.y - FATAL_FALL,
+            surface: OnceLock::new(),
+            opening,
+            player,
+            start,
+        })
+    }
+
+    pub fn is_hazard(entity: &Entity) -> bool {
+        HAZARD_TAGS.iter().any(|tag| entity.has_tag(tag))
+    }
+
+    pub fn name(&self, id: EntityId) -> String {
+        self.opening.scene.get(id).map(|it| it.name.clone()).unwrap_or_default()
+    }
+
+    /// The coverage cell that a point is over, if it is over the level.
+    pub fn cell(&self, point: Vec3) -> Option<[u32; 2]> {
+        let is_over = self.bounds.nearest(point).xz() == point.xz();
+        is_over.then(|| ((point - self.bounds.min).xz() / CELL).as_uvec2().min(self.cells() - 1).into())
+    }
+
+    pub fn cells(&self) -> glam::UVec2 {
+        (self.bounds.size().xz() / CELL).ceil().max(glam::Vec2::ONE).as_uvec2()
+    }
+
+    /// Built on first use, from the colliders that stay put when the level is left to itself.
+    pub fn surface(&self, level: &Level, seed: u64) -> Option<&Surface> {
+        let build = || {
+            let character = self.opening.scene.get(self.player)?.components.character.as_ref()?;
+            let mut later = World::new(level, seed);
+            (0..TICKS_PER_SECOND).for_each(|_| later.step());
+            let is_fixed = |id| {
+                let is_ignored = self.opening.scene.lineage(id).any(|it| it.has_tag("nav_ignore"));
+                !is_ignored && self.opening.scene.world_matrix(id) == later.stage.scene.world_matrix(id)
+            };
+            let walker = Walker { radius: character.radius, height: character.height, step_height: character.step_height, max_slope: character.max_slope };
+            Surface::new(&self.opening.physics.triangles(is_fixed), &walker)
+        };
+        self.surface.get_or_init(build).as_ref()
+    }
+}

@@ -1,0 +1,224 @@
+//! Changes that land whole or not at all, one process at a time.
+//!
+//! New contents are staged and synced, and then a journal that lists them is renamed into
+//! place. That rename is the commit: whoever next takes the lock finishes what a journal lists.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+
+use cap_std::fs::OpenOptions;
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Error, PRIVATE_FOLDER, Project, ProjectPath, Result, json};
+
+const LOCK: &str = ".playcrew/lock";
+const IGNORE: &str = ".playcrew/.gitignore";
+const STAGING: &str = ".playcrew/staging";
+const JOURNAL: &str = ".playcrew/staging/journal.json";
+
+/// The files that a change writes or removes.
+#[derive(Default)]
+pub struct Writes(BTreeMap<ProjectPath, Option<Vec<u8>>>);
+
+impl Writes {
+    pub fn put(&mut self, path: ProjectPath, contents: impl Into<Vec<u8>>) {
+        self.0.insert(path, Some(contents.into()));
+    }
+
+    pub fn remove(&mut self, path: ProjectPath) {
+        self.0.insert(path, None);
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Step {
+    path: ProjectPath,
+    remove: bool,
+}
+
+impl Project {
+    /// Reads while no change is under way. Creates nothing. Neither this nor
+    /// [`change`](Self::change) may be called from inside the other.
+    pub fn view<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        let lock = self.dir.open(LOCK).ok().map(cap_std::fs::File::into_std);
+        if let Some(lock) = &lock {
+            lock.lock_shared().map_err(|cause| Error::io("lock", LOCK, cause))?;
+        }
+        if self.exists(JOURNAL) {
+            drop(lock);
+            return self.change(|_| read());
+        }
+        read()
+    }
+
+    /// Runs `edit` under the project's lock and commits what it wrote, unless it fails.
+    pub fn change<T>(&self, edit: impl FnOnce(&mut Writes) -> Result<T>) -> Result<T> {
+        let _lock = self.lock().map_err(|cause| Error::io("lock", LOCK, cause))?;
+        self.finish_journal()?;
+        let mut writes = Writes::default();
+        let outcome = edit(&mut writes)?;
+        if !writes.0.is_empty() {
+            let staged = self.stage(&writes);
+            // Without a journal this only clears away what was staged.
+            let finished = self.finish_journal();
+            staged.and(finished)?;
+        }
+        Ok(outcome)
+    }
+
+    fn lock(&self) -> io::Result<File> {
+        if !self.exists(IGNORE) {
+            self.dir.create_dir_all(PRIVATE_FOLDER)?;
+            self.dir.write(IGNORE, "*\n")?;
+        }
+        let lock = self.dir.open_with(LOCK, OpenOptions::new().create(true).write(true))?.into_std();
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    fn stage(&self, writes: &Writes) -> Result<()> {
+        self.dir.create_dir_all(STAGING).map_err(|cause| Error::io("create", STAGING, cause))?;
+        let mut steps = Vec::new();
+        for (index, (path, contents)) in writes.0.iter().enumerate() {
+            if let Some(contents) = contents {
+                self.check_writable(path)
+                    .and_then(|()| self.write_synced(&format!("{STAGING}/{index}"), contents))
+                    .map_err(|cause| Error::io("write", path, cause))?;
+            }
+            steps.push(Step { path: path.clone(), remove: contents.is_none() });
+        }
+        let draft = format!("{STAGING}/draft");
+        self.write_synced(&draft, json::pretty(steps).as_bytes())
+            .and_then(|()| self.dir.rename(&draft, &self.dir, JOURNAL))
+            .and_then(|()| self.sync_folder(STAGING))
+            .map_err(|cause| Error::io("write", JOURNAL, cause))
+    }
+
+    /// Finds out before the commit what would stop the rename after it.
+    fn check_writable(&self, path: &ProjectPath) -> io::Result<()> {
+        self.dir.create_dir_all(path.folder())?;
+        if self.dir.is_dir(path.as_str()) {
+            return Err(ErrorKind::IsADirectory.into());
+        }
+        let is_locked = |place| self.dir.metadata(place).is_ok_and(|it| it.permissions().readonly());
+        if is_locked(path.as_str()) || cfg!(unix) && is_locked(path.folder()) {
+            return Err(io::Error::other("it is read-only"));
+        }
+        Ok(())
+    }
+
+    fn finish_journal(&self) -> Result<()> {
+        if !self.exists(STAGING) {
+            return Ok(());
+        }
+        if let Some(journal) = self.read_text(&ProjectPath::new(JOURNAL)?)? {
+            for (index, step) in journal.parse::<Vec<Step>>()?.iter().enumerate() {
+                // A stranger's journal must not plant, say, a git hook.
+                let inside = step.path.as_str().trim_start_matches(".playcrew/");
+                if inside.split('/').any(|part| part.starts_with('.')) {
+                    let message = format!("{JOURNAL} would write the hidden file {}", step.path);
+                    return Err(Code::PermissionDenied.error(message).hint(format!("delete {STAGING}")));
+                }
+                self.apply(index, step).map_err(|cause| Error::io("write", &step.path, cause))?;
+            }
+        }
+        self.dir.remove_dir_all(STAGING).map_err(|cause| Error::io("remove", STAGING, cause))
+    }
+
+    fn apply(&self, index: usize, step: &Step) -> io::Result<()> {
+        let applied = if step.remove {
+            self.dir.remove_file(step.path.as_str())
+        } else {
+            self.dir.create_dir_all(step.path.folder())?;
+            self.dir.rename(format!("{STAGING}/{index}"), &self.dir, step.path.as_str())
+        };
+        match applied {
+            // Done before the last process died.
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+            applied => applied.and_then(|()| self.sync_folder(step.path.folder())),
+        }
+    }
+
+    fn write_synced(&self, path: &str, contents: &[u8]) -> io::Result<()> {
+        let mut file = self.dir.create(path)?;
+        file.write_all(contents)?;
+        file.sync_all()
+    }
+
+    /// Windows cannot open a folder as a file, and needs no such step.
+    fn sync_folder(&self, folder: &str) -> io::Result<()> {
+        if cfg!(unix) { self.dir.open(folder)?.sync_all() } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path(text: &str) -> ProjectPath {
+        ProjectPath::new(text).unwrap()
+    }
+
+    fn text(project: &Project, name: &str) -> Option<String> {
+        project.view(|| project.read_text(&path(name))).unwrap().map(|file| file.text)
+    }
+
+    fn two_files() -> Writes {
+        let mut writes = Writes::default();
+        writes.put(path("a"), "1");
+        writes.put(path("deep/b"), "2");
+        writes
+    }
+
+    #[test]
+    fn a_commit_cut_short_is_finished_by_the_next_reader() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::open(folder.path()).unwrap();
+        project.stage(&two_files()).unwrap();
+        project.apply(0, &Step { path: path("a"), remove: false }).unwrap();
+        assert_eq!(text(&project, "deep/b").as_deref(), Some("2"));
+        assert_eq!(text(&project, "a").as_deref(), Some("1"));
+    }
+
+    #[test]
+    fn one_file_that_cannot_be_written_stops_them_all() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir_all(folder.path().join("deep/b")).unwrap();
+        let project = Project::open(folder.path()).unwrap();
+        let outcome = project.change(|writes| Ok(std::mem::replace(writes, two_files())));
+        assert!(outcome.is_err());
+        assert_eq!(text(&project, "a"), None);
+    }
+
+    #[test]
+    fn concurrent_changes_lose_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let append = || {
+            let project = Project::open(folder.path()).unwrap();
+            project.change(|writes| {
+                let old = project.read(&path("tally"))?.unwrap_or_default();
+                writes.put(path("tally"), [old, b"x".into()].concat());
+                Ok(())
+            })
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| (0..10).for_each(|_| append().unwrap()));
+            }
+        });
+        assert_eq!(std::fs::read(folder.path().join("tally")).unwrap().len(), 40);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn links_do_not_lead_out() {
+        let (inside, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        std::fs::write(outside.path().join("b"), "secret").unwrap();
+        std::os::unix::fs::symlink(outside.path(), inside.path().join("deep")).unwrap();
+        let project = Project::open(inside.path()).unwrap();
+        assert!(project.read(&path("deep/b")).is_err());
+        assert!(project.change(|writes| Ok(std::mem::replace(writes, two_files()))).is_err());
+        assert_eq!(std::fs::read(outside.path().join("b")).unwrap(), b"secret");
+    }
+}

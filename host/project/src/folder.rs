@@ -1,0 +1,81 @@
+//! Reading a project folder. Nothing outside it can be reached, by `..` or by a link.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::Dir;
+
+use crate::{Code, Error, ProjectPath, Result, TextFile};
+
+/// Holds locks, journals and stored inputs, and ignores itself in git.
+pub const PRIVATE_FOLDER: &str = ".playcrew";
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+pub struct Project {
+    root: PathBuf,
+    pub(crate) dir: Dir,
+}
+
+impl Project {
+    pub fn open(root: &Path) -> Result<Self> {
+        let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority()).map_err(|cause| {
+            Code::NotFound
+                .error(format!("cannot open the project folder {}: {cause}", root.display()))
+                .hint("name an existing folder with --project, or make one with `playcrew init`")
+        })?;
+        Ok(Self { root: root.into(), dir })
+    }
+
+    /// The folder as it was named, for messages.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn name(&self) -> String {
+        let full = self.root.canonicalize().unwrap_or_else(|_| self.root.clone());
+        full.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.dir.exists(path)
+    }
+
+    /// `None` when there is no such file.
+    pub fn read(&self, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
+        let failed = |cause| Error::io("read", path, cause);
+        let about = match self.dir.metadata(path.as_str()) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            about => about.map_err(failed)?,
+        };
+        // Opening a pipe would wait for ever.
+        if !about.is_file() {
+            return Err(Code::InvalidFile.error(format!("{path} is not a plain file")));
+        }
+        if about.len() > MAX_FILE_BYTES {
+            let limit = MAX_FILE_BYTES >> 20;
+            return Err(Code::TooLarge.error(format!("{path} is over the limit of {limit} MiB")));
+        }
+        self.dir.read(path.as_str()).map(Some).map_err(failed)
+    }
+
+    pub fn read_text(&self, path: &ProjectPath) -> Result<Option<TextFile>> {
+        self.read(path)?.map(|bytes| TextFile::decode(path, &bytes)).transpose()
+    }
+
+    /// The sorted names in a folder that end in `suffix`, without it. Hidden ones are left out.
+    pub fn list(&self, folder: &str, suffix: &str) -> Result<Vec<String>> {
+        let failed = |cause| Error::io("list", folder, cause);
+        let entries = match self.dir.read_dir(folder) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(failed)?,
+        };
+        let mut names = Vec::new();
+        for entry in entries {
+            let name = entry.map_err(failed)?.file_name().to_string_lossy().into_owned();
+            names.extend(name.strip_suffix(suffix).filter(|_| !name.starts_with('.')).map(String::from));
+        }
+        names.sort();
+        Ok(names)
+    }
+}

@@ -1,0 +1,15 @@
+//! The project folder: confined paths, locking and atomic commits.
+//! Knows nothing of what the files mean.
+
+mod commit;
+mod error;
+mod folder;
+pub mod json;
+mod path;
+mod text;
+
+pub use commit::Writes;
+pub use error::{Code, Error, Result, closest, suggest};
+pub use folder::{PRIVATE_FOLDER, Project};
+pub use path::{ProjectPath, is_reserved_name};
+pub use text::{TextFile, content_hash, line_and_column, shorten};

@@ -1,0 +1,42 @@
+//! Text files, read the same however an editor saved them.
+
+use sha2::{Digest, Sha256};
+
+use crate::{Code, Result};
+
+/// A file's text, with LF endings and no byte-order mark, and the name that errors call it.
+#[derive(Clone, Debug)]
+pub struct TextFile {
+    pub name: String,
+    pub text: String,
+}
+
+impl TextFile {
+    pub fn decode(name: impl ToString, bytes: &[u8]) -> Result<Self> {
+        let name = name.to_string();
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        if malformed {
+            let (line, column) = line_and_column(&text, text.find('\u{fffd}').unwrap_or(0));
+            let error = Code::InvalidFile.error("the text is not UTF-8");
+            return Err(error.at(format!("{name}:{line}:{column}")).hint("save the file as UTF-8"));
+        }
+        Ok(Self { name, text: text.replace("\r\n", "\n") })
+    }
+}
+
+/// Both from 1; the column counts bytes.
+pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text.as_bytes()[..offset.min(text.len())];
+    let lines = before.split(|byte| *byte == b'\n');
+    (lines.clone().count(), lines.last().map_or(0, <[u8]>::len) + 1)
+}
+
+/// At most `bytes` of the text, cut between characters.
+pub fn shorten(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// SHA-256, in hex.
+pub fn content_hash(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}

@@ -1,0 +1,190 @@
+//! The `behavior` world. Its WIT says what each function means.
+
+use glam::Vec3;
+use playcrew_scene::{EntityId, Value};
+
+use crate::guest::{FUEL, Guest, State, Whole, lends, prepare};
+use crate::wire::{Plain, atoms, imports, same};
+use crate::{Basics, Binary, Fault, Hit, builtin, engine, slots};
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        world: "behavior",
+        imports: { default: trappable },
+        with: {
+            "playcrew:guest/types": crate::wire::types,
+            "playcrew:guest/random": crate::wire::random,
+            "playcrew:guest/log": crate::wire::log,
+        },
+    });
+}
+
+pub use bindings::Moment;
+use bindings::playcrew::guest as wit;
+pub use slots::SLOTS;
+pub use wit::controls::ActionState;
+pub use wit::events::{Contact, Delivery, Happening};
+pub use wit::report::Level;
+pub use wit::scene::Part;
+
+/// Wander counts its own steps, for every script of a world. This is only the backstop.
+const WANDER_FUEL: u64 = 20 * FUEL;
+
+/// What an import gives, or why it cannot, in words for the script's author.
+pub type Answer<T> = Result<T, String>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub name: String,
+    pub sender: Option<EntityId>,
+    pub payload: Value,
+}
+
+impl Plain for Event {
+    type Wire = wit::events::Event;
+
+    fn lift(wire: Self::Wire) -> wasmtime::Result<Self> {
+        Ok(Self { name: wire.name, sender: wire.sender, payload: Value::lift(wire.payload)? })
+    }
+
+    fn lower(self) -> Self::Wire {
+        Self::Wire { name: self.name, sender: self.sender, payload: self.payload.lower() }
+    }
+
+    fn weight(&self) -> u64 {
+        self.name.weight() + self.payload.weight()
+    }
+}
+
+impl From<Event> for Happening {
+    fn from(event: Event) -> Self {
+        Self::Event(event.lower())
+    }
+}
+
+same!(Part, Level, ActionState);
+
+imports!(SceneImports of Host serves wit::scene::Host {
+    fn exists(id: EntityId) -> bool;
+    fn active(id: EntityId) -> bool;
+    [search 20] fn find(name: String, asker: EntityId) -> Option<EntityId>;
+    [search 10] fn tagged(tag: String, inactive_too: bool) -> Vec<EntityId>;
+    fn name(id: EntityId) -> Answer<String>;
+    fn set_name(id: EntityId, name: String) -> Answer<()>;
+    fn enabled(id: EntityId) -> Answer<bool>;
+    fn set_enabled(id: EntityId, enabled: bool) -> Answer<()>;
+    fn tags(id: EntityId) -> Answer<Vec<String>>;
+    fn set_tag(id: EntityId, tag: String, present: bool) -> Answer<()>;
+    fn parent(id: EntityId) -> Answer<Option<EntityId>>;
+    <extra 2000> fn set_parent(id: EntityId, parent: Option<EntityId>, keep_world: bool) -> Answer<()>;
+    fn children(id: EntityId) -> Answer<Vec<EntityId>>;
+    fn local(id: EntityId, which: Part) -> Answer<Vec3>;
+    fn set_local(id: EntityId, which: Part, to: Vec3) -> Answer<()>;
+    fn world_position(id: EntityId) -> Answer<Vec3>;
+    fn world_direction(id: EntityId, direction: Vec3) -> Answer<Vec3>;
+    fn teleport(id: EntityId, to: Vec3) -> Answer<()>;
+    fn has(id: EntityId, component: String) -> Answer<bool>;
+    fn field(id: EntityId, component: String, name: String) -> Answer<Value>;
+    fn set_field(id: EntityId, component: String, name: String, to: Value) -> Answer<()>;
+    <extra 2000> fn var(id: EntityId, name: String) -> Answer<Option<Value>>;
+    <extra 2000> fn set_var(id: EntityId, name: String, to: Value) -> Answer<()>;
+    fn spawn(what: String, position: Vec3, name: Option<String>) -> Answer<EntityId>;
+    fn destroy(id: EntityId) -> ();
+});
+
+imports!(PhysicsImports of Host serves wit::physics::Host {
+    fn walk(id: EntityId, direction: Vec3) -> Answer<()>;
+    fn jump(id: EntityId, speed: Option<f32>) -> Answer<bool>;
+    fn grounded(id: EntityId) -> Answer<bool>;
+    fn velocity(id: EntityId) -> Answer<Vec3>;
+    <extra 2000> fn raycast(origin: Vec3, direction: Vec3, reach: f32, asker: EntityId) -> Option<Hit>;
+    [search 50] fn overlap(centre: Vec3, radius: f32, asker: EntityId) -> Vec<EntityId>;
+});
+
+imports!(ControlImports of Host serves wit::controls::Host {
+    fn key_held(key: String) -> bool;
+    fn key_pressed(key: String) -> bool;
+    fn action(name: String) -> Answer<ActionState>;
+});
+
+imports!(EventImports of Host serves wit::events::Host {
+    fn emit(sent: Event, target: Option<EntityId>) -> Answer<()>;
+});
+
+imports!(ReportImports of Host serves wit::report::Host {
+    fn say(kind: Level, id: EntityId, script: u32, line: u32, text: String) -> ();
+});
+
+pub trait Host: Basics + SceneImports + PhysicsImports + ControlImports + EventImports + ReportImports {}
+
+/// Compiled and linked, ready to be started any number of times.
+#[derive(Clone)]
+pub struct Component {
+    name: String,
+    fuel: u64,
+    prepared: bindings::BehaviorPre<State<dyn Host>>,
+}
+
+impl Component {
+    pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
+        Self::link(binary, FUEL, &[])
+    }
+
+    /// The Wander runtime, with a core module of compiled scripts in each of its slots.
+    pub fn wander(modules: &[Vec<u8>; SLOTS]) -> playcrew_project::Result<Self> {
+        Self::link(&builtin::wander(), WANDER_FUEL, modules)
+    }
+
+    fn link(binary: &Binary, fuel: u64, modules: &[Vec<u8>]) -> playcrew_project::Result<Self> {
+        let link = |linker: &mut wasmtime::component::Linker<State<dyn Host>>| {
+            for (slot, module) in modules.iter().enumerate() {
+                linker.root().module(&slots::name(slot), &engine::module(module)?)?;
+            }
+            bindings::Behavior::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state)
+        };
+        Ok(Self { name: binary.name.clone(), fuel, prepared: prepare(binary, "behavior", link, bindings::BehaviorPre::new)? })
+    }
+
+    pub fn start(&self) -> Result<Instance, Fault> {
+        Guest::start(&self.name, self.fuel, |store| self.prepared.instantiate(store)).map(Instance)
+    }
+}
+
+pub struct Instance(Guest<dyn Host, bindings::Behavior>);
+
+lends!(Instance, Host, bindings::Behavior);
+
+impl Instance {
+    pub fn attach(&mut self, host: &mut dyn Host, id: EntityId, script: u32, program: &str, vars: Option<Value>) -> Result<bool, Fault> {
+        self.call(Some(host), None, |guest, store| guest.call_attach(store, id, script, program, vars.lower().as_ref()))
+    }
+
+    pub fn detach(&mut self, host: &mut dyn Host, id: EntityId) -> Result<(), Fault> {
+        self.call(Some(host), None, |guest, store| guest.call_detach(store, id))
+    }
+
+    pub fn tick(&mut self, host: &mut dyn Host, now: Moment, order: &[EntityId], deliveries: &[Delivery]) -> Result<(), Fault> {
+        self.call(Some(host), Some(now.frame), |guest, store| guest.call_tick(store, now, order, deliveries))
+    }
+
+    pub fn read_vars(&mut self, host: &mut dyn Host, id: EntityId) -> Result<Value, Fault> {
+        self.call(Some(host), None, |guest, store| Value::lift(guest.call_read_vars(store, id)?))
+    }
+
+    pub fn write_var(&mut self, host: &mut dyn Host, id: EntityId, name: &str, to: &Value) -> Result<(), Fault> {
+        self.call(Some(host), None, |guest, store| guest.call_write_var(store, id, name, &atoms(to)))
+    }
+
+    pub fn run_test(&mut self, host: &mut dyn Host, script: u32, test: u32, now: Moment) -> Result<bool, Fault> {
+        self.call(Some(host), Some(now.frame), |guest, store| guest.call_run_test(store, script, test, now))
+    }
+
+    pub fn save(&mut self) -> Result<Vec<u8>, Fault> {
+        self.call(None, None, |guest, store| guest.call_save(store))
+    }
+
+    pub fn restore(&mut self, image: &[u8]) -> Result<(), Fault> {
+        self.call(None, None, |guest, store| guest.call_restore(store, image))
+    }
+}

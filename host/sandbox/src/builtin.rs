@@ -1,0 +1,27 @@
+//! The guests that ship inside the program. `cargo run --example rebuild-guests` makes them.
+
+use crate::{Binary, Kind};
+
+macro_rules! embedded {
+    ($name:literal) => {
+        ($name, include_bytes!(concat!("../builtin/", $name, ".wasm")))
+    };
+}
+
+type Embedded = (&'static str, &'static [u8]);
+
+pub fn of_kind(kind: Kind) -> &'static [Embedded] {
+    match kind {
+        Kind::Policy => &[embedded!("goal_seeker")],
+        Kind::LoopTemplate => &[embedded!("playtest_fix_verify")],
+        Kind::Behavior => &[],
+    }
+}
+
+pub fn binary(&(name, bytes): &Embedded) -> Binary {
+    Binary { name: name.into(), origin: format!("the built-in {name}"), bytes: bytes.into() }
+}
+
+pub fn wander() -> Binary {
+    binary(&embedded!("wander"))
+}

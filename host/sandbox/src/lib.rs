@@ -1,0 +1,19 @@
+//! Links, loads, meters and calls components. Built-in guests get no more than a user's.
+//! Knows nothing of what the imports do: each world's host is a trait.
+
+pub mod behavior;
+pub mod build;
+mod builtin;
+mod catalog;
+mod engine;
+mod fault;
+mod guest;
+pub mod loops;
+pub mod policy;
+mod slots;
+mod wire;
+
+pub use catalog::{Binary, Kind};
+pub use fault::Fault;
+pub use guest::Basics;
+pub use wire::types::Hit;

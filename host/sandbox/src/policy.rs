@@ -1,0 +1,147 @@
+//! The `policy` world. Its WIT says what each function means.
+
+use glam::Vec3;
+use playcrew_scene::{EntityId, Value};
+
+use crate::behavior::Event;
+use crate::guest::{FUEL, Guest, State, Whole, lends, prepare};
+use crate::wire::{Plain, atoms, imports, same};
+use crate::{Basics, Binary, Fault, Hit};
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        world: "policy",
+        imports: { default: trappable },
+        with: {
+            "playcrew:guest/types": crate::wire::types,
+            "playcrew:guest/random": crate::wire::random,
+            "playcrew:guest/log": crate::wire::log,
+        },
+    });
+}
+
+pub use bindings::Persona;
+use bindings::playcrew::guest as wit;
+pub use wit::input::Pad;
+pub use wit::run::{Ending, Finding, Keys, Severity};
+pub use wit::senses::{ActionInfo, ActionKind, CameraView, CharacterInfo, Sighting};
+
+pub use crate::wire::types::{Bounds, Pose};
+
+same!(
+    Bounds, Pad: |it| it.buttons.weight(), Ending, Keys, ActionInfo, CameraView, CharacterInfo,
+    Sighting: |it| it.name.weight() + it.tags.weight(),
+    Finding: |it| it.summary.len() + it.details.len() + it.fingerprint.len() + it.category.len(),
+);
+
+/// A game event, as a bot hears it.
+pub struct Heard(pub Event);
+
+impl Plain for Heard {
+    type Wire = wit::senses::Event;
+
+    fn lift(wire: Self::Wire) -> wasmtime::Result<Self> {
+        Ok(Self(Event { name: wire.name, sender: wire.sender, payload: Value::lift(wire.payload)? }))
+    }
+
+    fn lower(self) -> Self::Wire {
+        Self::Wire { name: self.0.name, sender: self.0.sender, payload: self.0.payload.lower() }
+    }
+
+    fn weight(&self) -> u64 {
+        self.0.weight()
+    }
+}
+
+imports!(SenseImports of Host serves wit::senses::Host {
+    <extra 1000> fn look(id: EntityId) -> Option<Sighting>;
+    fn position(id: EntityId) -> Option<Vec3>;
+    fn character(id: EntityId) -> Option<CharacterInfo>;
+    [search 10] fn tagged(tag: String) -> Vec<EntityId>;
+    [search 20] fn named(name: String) -> Option<EntityId>;
+    [search 50] fn within(centre: Vec3, radius: f32) -> Vec<EntityId>;
+    <extra 2000> fn vars(id: EntityId) -> Value;
+    fn events() -> Vec<Heard>;
+    [search 10] fn camera() -> Option<CameraView>;
+    fn actions() -> Vec<ActionInfo>;
+    <extra 2000> fn raycast(origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit>;
+    [search 50] fn overlap(centre: Vec3, radius: f32) -> Vec<EntityId>;
+    <extra 2_000_000> fn route(start: Vec3, to: Vec3) -> Option<Vec<Vec3>>;
+});
+
+imports!(InputImports of Host serves wit::input::Host {
+    fn press_key(key: String) -> ();
+    fn hold_key(key: String) -> ();
+    fn release_key(key: String) -> ();
+    fn set_action(name: String, x: f32, y: f32, ticks: u32) -> ();
+    fn release_action(name: String) -> ();
+    fn set_gamepad(state: Pad) -> ();
+    fn place_mouse(x: f32, y: f32) -> ();
+    fn move_mouse(dx: f32, dy: f32, scroll: f32) -> ();
+    fn set_mouse_button(button: String, down: bool) -> ();
+    fn click(target: EntityId) -> ();
+    fn inject_event(name: String, payload: Value, target: Option<EntityId>) -> ();
+});
+
+imports!(RunImports of Host serves wit::run::Host {
+    fn player() -> Option<EntityId>;
+    fn goals() -> Vec<EntityId>;
+    fn hazards() -> Vec<EntityId>;
+    fn level_bounds() -> Bounds;
+    fn controls() -> Keys;
+    fn completed() -> bool;
+    fn stuck() -> bool;
+    fn deaths() -> u32;
+    fn file_finding(found: Finding) -> ();
+    fn record_metric(name: String, amount: f64) -> ();
+    fn warn(text: String) -> ();
+    fn end(how: Ending) -> ();
+});
+
+pub trait Host: Basics + SenseImports + InputImports + RunImports {}
+
+pub struct Description {
+    pub summary: String,
+    /// Each option's name and default.
+    pub options: Vec<(String, Value)>,
+}
+
+/// Compiled and linked, ready to be started any number of times.
+pub struct Component {
+    name: String,
+    prepared: bindings::PolicyPre<State<dyn Host>>,
+}
+
+impl Component {
+    pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
+        let link = |linker: &mut _| bindings::Policy::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state);
+        Ok(Self { name: binary.name.clone(), prepared: prepare(binary, "policy", link, bindings::PolicyPre::new)? })
+    }
+
+    pub fn start(&self) -> Result<Instance, Fault> {
+        Guest::start(&self.name, FUEL, |store| self.prepared.instantiate(store)).map(Instance)
+    }
+
+    pub fn describe(&self) -> Result<Description, Fault> {
+        self.start()?.call(None, None, |guest, store| {
+            let described = guest.call_describe(store)?;
+            let options = described.options.into_iter().map(|it| Ok((it.name, Value::lift(it.default)?)));
+            Ok(Description { summary: described.summary, options: options.collect::<wasmtime::Result<_>>()? })
+        })
+    }
+}
+
+pub struct Instance(Guest<dyn Host, bindings::Policy>);
+
+lends!(Instance, Host, bindings::Policy);
+
+impl Instance {
+    pub fn begin(&mut self, host: &mut dyn Host, persona: Persona, options: &Value) -> Result<(), Fault> {
+        self.call(Some(host), None, |guest, store| guest.call_start(store, persona, &atoms(options)))
+    }
+
+    pub fn decide(&mut self, host: &mut dyn Host, tick: u32) -> Result<(), Fault> {
+        self.call(Some(host), Some(tick), |guest, store| guest.call_decide(store, tick))
+    }
+}

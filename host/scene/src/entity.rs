@@ -1,0 +1,92 @@
+//! One thing in a scene.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Value;
+use crate::components::Components;
+
+pub type EntityId = u32;
+
+#[derive(Clone, Debug)]
+pub struct Entity {
+    pub id: EntityId,
+    pub name: String,
+    pub enabled: bool,
+    pub unique: bool,
+    pub tags: Vec<String>,
+    pub vars: IndexMap<String, Value>,
+    pub components: Components,
+    pub behaviors: Vec<Behavior>,
+    pub(crate) parent: Option<EntityId>,
+    pub(crate) children: Vec<EntityId>,
+}
+
+impl Entity {
+    /// It gets its id when it joins a scene.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self {
+            id: 0,
+            name: name.into(),
+            enabled: true,
+            unique: false,
+            tags: Vec::new(),
+            vars: IndexMap::new(),
+            components: Components::default(),
+            behaviors: Vec::new(),
+            parent: None,
+            children: Vec::new(),
+        }
+    }
+
+    pub fn parent(&self) -> Option<EntityId> {
+        self.parent
+    }
+
+    /// In scene order.
+    pub fn children(&self) -> &[EntityId] {
+        &self.children
+    }
+
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.tags.iter().any(|own| own == tag)
+    }
+}
+
+/// A script on an entity: inline Wander, or a `.wander` or `.wasm` file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct Behavior {
+    pub name: String,
+    pub intent: String,
+    pub source: String,
+    pub file: Option<String>,
+    pub enabled: bool,
+}
+
+impl Default for Behavior {
+    fn default() -> Self {
+        let name = "Behavior".into();
+        Self { name, intent: String::new(), source: String::new(), file: None, enabled: true }
+    }
+}
+
+/// An entity's id or name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected an entity's id or name")]
+pub enum EntityRef {
+    Id(EntityId),
+    Name(String),
+}
+
+impl fmt::Display for EntityRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Id(id) => write!(f, "#{id}"),
+            Self::Name(name) => f.write_str(name),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! A scene's entities, in order, and their hierarchy. A clone shares what it has not changed.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Quat, Vec3};
+use indexmap::IndexMap;
+use playcrew_project::{Code, Error};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::components::rotation_of;
+use crate::{Entity, EntityId, EntityRef};
+
+pub const MAX_ENTITIES: usize = 200_000;
+const MAX_ANCESTORS: usize = 256;
+
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub name: String,
+    pub seed: u64,
+    entities: IndexMap<EntityId, Arc<Entity>, FxBuildHasher>,
+    highest_id: EntityId,
+    touched: Vec<EntityId>,
+}
+
+impl Scene {
+    pub fn count(&self) -> usize {
+        self.entities.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Entity> {
+        self.entities.values().map(Arc::as_ref)
+    }
+
+    pub fn get(&self, id: EntityId) -> Option<&Entity> {
+        self.entities.get(&id).map(Arc::as_ref)
+    }
+
+    pub fn get_mut(&mut self, id: EntityId) -> Option<&mut Entity> {
+        let entity = self.entities.get_mut(&id)?;
+        if self.touched.last() != Some(&id) {
+            self.touched.push(id);
+        }
+        Some(Arc::make_mut(entity))
+    }
+
+    /// The entities added, changed or removed since the last call.
+    pub fn take_touched(&mut self) -> Vec<EntityId> {
+        let mut touched = std::mem::take(&mut self.touched);
+        touched.sort_unstable();
+        touched.dedup();
+        touched
+    }
+
+    pub fn index_of(&self, id: EntityId) -> Option<usize> {
+        self.entities.get_index_of(&id)
+    }
+
+    /// Keeps new ids above `id`.
+    pub(crate) fn reserve(&mut self, id: EntityId) {
+        self.highest_id = self.highest_id.max(id);
+    }
+
+    /// Adds a root at the end. It gets a new id unless its own is free.
+    pub fn add(&mut self, mut entity: Entity) -> Result<EntityId, String> {
+        if self.count() >= MAX_ENTITIES {
+            return Err(format!("a scene holds at most {MAX_ENTITIES} entities"));
+        }
+        if entity.id == 0 || self.entities.contains_key(&entity.id) {
+            entity.id = self.highest_id.checked_add(1).ok_or("the entity ids are used up")?;
+        }
+        let id = entity.id;
+        self.reserve(id);
+        self.entities.insert(id, Arc::new(entity));
+        self.touched.push(id);
+        Ok(id)
+    }
+
+    /// Removes these entities and their descendants, and returns all that went.
+    pub fn remove(&mut self, roots: &[EntityId]) -> Vec<EntityId> {
+        let mut gone: Vec<_> = roots.iter().flat_map(|id| self.subtree(*id)).map(|it| it.id).collect();
+        gone.sort_unstable();
+        gone.dedup();
+        let parents: FxHashSet<_> = roots.iter().filter_map(|id| self.get(*id)?.parent).collect();
+        self.entities.retain(|id, _| gone.binary_search(id).is_err());
+        for id in parents {
+            if let Some(parent) = self.get_mut(id) {
+                parent.children.retain(|child| gone.binary_search(child).is_err());
+            }
+        }
+        self.touched.extend(&gone);
+        gone
+    }
+
+    /// Keeps the local transform.
+    pub fn set_parent(&mut self, id: EntityId, parent: Option<EntityId>) -> Result<(), String> {
+        let above: Vec<_> = parent.iter().flat_map(|it| self.lineage(*it)).map(|it| it.id).collect();
+        if above.contains(&id) {
+            return Err("an entity cannot be its own ancestor".into());
+        }
+        if above.len() > MAX_ANCESTORS {
+            return Err(format!("an entity has at most {MAX_ANCESTORS} ancestors"));
+        }
+        let Some(entity) = self.get_mut(id) else { return Ok(()) };
+        let old_parent = std::mem::replace(&mut entity.parent, parent);
+        if let Some(old_parent) = old_parent.and_then(|old| self.get_mut(old)) {
+            old_parent.children.retain(|child| *child != id);
+        }
+        let place = parent.and_then(|parent| self.get(parent)).map(|parent| {
+            parent.children.partition_point(|child| self.index_of(*child) < self.index_of(id))
+        });
+        if let Some((parent, place)) = parent.and_then(|parent| self.get_mut(parent)).zip(place) {
+            parent.children.insert(place, id);
+        }
+        Ok(())
+    }
+
+    /// The entity, its parent, and so on up.
+    pub fn lineage(&self, id: EntityId) -> impl Iterator<Item = &Entity> {
+        std::iter::successors(self.get(id), |entity| self.get(entity.parent?))
+    }
+
+    /// The entity and its descendants, parents first.
+    pub fn subtree(&self, id: EntityId) -> impl Iterator<Item = &Entity> {
+        let (mut root, mut waiting) = (Some(id), Vec::new());
+        std::iter::from_fn(move || {
+            let entity = self.get(root.take().or_else(|| waiting.pop())?)?;
+            waiting.extend(entity.children.iter().rev());
+            Some(entity)
+        })
+    }
+
+    pub fn is_within(&self, id: EntityId, root: EntityId) -> bool {
+        self.lineage(id).any(|entity| entity.id == root)
+    }
+
+    /// Whether it exists and is enabled, as are all its ancestors.
+    pub fn is_active(&self, id: EntityId) -> bool {
+        let top = self.lineage(id).find(|entity| !entity.enabled || entity.parent.is_none());
+        top.is_some_and(|entity| entity.enabled)
+    }
+
+    pub fn active(&self) -> impl Iterator<Item = &Entity> {
+        self.iter().filter(|it| it.enabled && it.parent.is_none_or(|parent| self.is_active(parent)))
+    }
+
+    pub fn world_matrix(&self, id: EntityId) -> Affine3A {
+        let locals = self.lineage(id).map(|entity| entity.components.transform.matrix());
+        locals.reduce(|below, local| local * below).unwrap_or_default()
+    }
+
+    pub fn world_position(&self, id: EntityId) -> Vec3 {
+        let Some(entity) = self.get(id) else { return Vec3::ZERO };
+        let local = entity.components.transform.position;
+        entity.parent.map_or(local, |parent| self.world_matrix(parent).transform_point3(local))
+    }
+
+    pub fn world_rotation(&self, id: EntityId) -> Quat {
+        let locals = self.lineage(id).map(|it| rotation_of(it.components.transform.rotation));
+        locals.reduce(|below, local| local * below).unwrap_or_default()
+    }
+
+    /// The product of the scales up the hierarchy.
+    pub fn world_scale(&self, id: EntityId) -> Vec3 {
+        self.lineage(id).map(|entity| entity.components.transform.scale).product()
+    }
+
+    /// Does nothing under a parent scaled to zero, where no local position would do.
+    pub fn set_world_position(&mut self, id: EntityId, position: Vec3) {
+        let parent = self.get(id).and_then(Entity::parent).map(|parent| self.world_matrix(parent));
+        let local = parent.map_or(position, |parent| parent.inverse().transform_point3(position));
+        if let Some(entity) = self.get_mut(id).filter(|_| local.is_finite()) {
+            entity.components.transform.position = local;
+        }
+    }
+
+    /// By id (`7`, `#7`), else by exact name, else by name in any case.
+    pub fn matches(&self, name: &str) -> Vec<&Entity> {
+        if let Some(entity) = name.trim_start_matches('#').parse().ok().and_then(|id| self.get(id)) {
+            return vec![entity];
+        }
+        let exact: Vec<_> = self.iter().filter(|entity| entity.name == name).collect();
+        if !exact.is_empty() {
+            return exact;
+        }
+        let folded = name.to_lowercase();
+        self.iter().filter(|entity| entity.name.to_lowercase() == folded).collect()
+    }
+
+    /// The one entity that a tool's argument names.
+    pub fn resolve(&self, reference: &EntityRef) -> playcrew_project::Result<&Entity> {
+        let name = reference.to_string();
+        match self.matches(&name)[..] {
+            [entity] => Ok(entity),
+            [] => Err(Error::unknown("entity", &name, self.iter().map(|entity| &entity.name))),
+            ref several => {
+                let ids: Vec<_> = several.iter().take(50).map(|it| it.id.to_string()).collect();
+                let message = format!("{} entities are named `{name}`", several.len());
+                Err(Code::InvalidArguments.error(message).hint(format!("give an id: {}", ids.join(", "))))
+            }
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Scene, model and input formats, and edits to scene files. Knows nothing of physics or scripts.
+
+mod bounds;
+pub mod components;
+mod document;
+mod edit;
+mod entity;
+mod fields;
+mod graph;
+pub mod input_map;
+mod inputs;
+mod model;
+mod primitives;
+mod settings;
+mod value;
+
+pub use bounds::Bounds;
+pub use document::SceneFile;
+pub use edit::EntityPatch;
+pub use entity::{Behavior, Entity, EntityId, EntityRef};
+pub use fields::FieldError;
+pub use graph::{MAX_ENTITIES, Scene};
+pub use inputs::Inputs;
+pub use model::{Geometry, Models};
+pub use primitives::Primitive;
+pub use settings::{EventClass, GameSettings};
+pub use value::{Color, Value};

@@ -1,0 +1,208 @@
+//! The state of keys, mouse and gamepads, and the actions that they drive.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use glam::Vec2;
+use playcrew_project::suggest;
+use playcrew_sandbox::behavior::{ActionState, Answer, Happening};
+use playcrew_scene::EntityId;
+use playcrew_scene::input_map::{Action, ActionKind, Binding, Control, InputMap, MOUSE_BUTTONS, PAD_BUTTONS, Source, Sources, key_name};
+
+const MAX_AT_ONCE: usize = 256;
+const MAX_ACTION_TICKS: u32 = 360_000;
+
+#[derive(Clone, Default)]
+pub struct Gamepad {
+    /// Left, then right.
+    pub sticks: [Vec2; 2],
+    pub triggers: [f32; 2],
+    pub buttons: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Input {
+    pub map: Arc<InputMap>,
+    held: BTreeSet<String>,
+    pressed: BTreeSet<String>,
+    clicked: BTreeSet<EntityId>,
+    mouse_buttons: BTreeSet<String>,
+    mouse_position: Vec2,
+    mouse_delta: Vec2,
+    scroll: f32,
+    pads: [Gamepad; 4],
+    /// By the action's index: its value, and the ticks left.
+    injected: BTreeMap<usize, (Vec2, u32)>,
+    actions: Vec<ActionState>,
+}
+
+fn finite(value: Vec2) -> Answer<Vec2> {
+    if value.is_finite() { Ok(value) } else { Err(format!("{value} is not a pair of finite numbers")) }
+}
+
+fn unknown(what: &str, name: &str, known: &[&str]) -> String {
+    let name = playcrew_project::shorten(name, 80);
+    format!("there is no {what} `{name}`; {}", suggest(name, known).unwrap_or_default())
+}
+
+fn add_key(keys: &mut BTreeSet<String>, key: &str) -> Answer<()> {
+    if keys.len() >= MAX_AT_ONCE || key.len() > 32 {
+        return Err(format!("at most {MAX_AT_ONCE} keys, with names of up to 32 bytes, can be down"));
+    }
+    keys.insert(key_name(key));
+    Ok(())
+}
+
+impl Input {
+    pub(crate) fn new(map: InputMap) -> Self {
+        let idle = |action: &Action| {
+            ActionState { held: false, pressed: false, released: false, two_axes: action.kind == ActionKind::Axis2d, x: 0.0, y: 0.0 }
+        };
+        Self {
+            actions: map.actions.values().map(idle).collect(),
+            map: Arc::new(map),
+            held: BTreeSet::new(),
+            pressed: BTreeSet::new(),
+            clicked: BTreeSet::new(),
+            mouse_buttons: BTreeSet::new(),
+            mouse_position: Vec2::ZERO,
+            mouse_delta: Vec2::ZERO,
+            scroll: 0.0,
+            pads: Default::default(),
+            injected: BTreeMap::new(),
+        }
+    }
+
+    pub fn press_key(&mut self, key: &str) -> Answer<()> {
+        add_key(&mut self.pressed, key)
+    }
+
+    pub fn hold_key(&mut self, key: &str) -> Answer<()> {
+        add_key(&mut self.held, key)
+    }
+
+    pub fn release_key(&mut self, key: &str) {
+        self.held.remove(&key_name(key));
+    }
+
+    fn action_index(&self, name: &str) -> Answer<usize> {
+        let known = || self.map.actions.keys().map(String::as_str).collect::<Vec<_>>();
+        self.map.actions.get_index_of(name).ok_or_else(|| unknown("input action", name, &known()))
+    }
+
+    pub fn set_action(&mut self, name: &str, value: Vec2, ticks: u32) -> Answer<()> {
+        if !(1..=MAX_ACTION_TICKS).contains(&ticks) {
+            return Err(format!("an action lasts 1 to {MAX_ACTION_TICKS} ticks"));
+        }
+        self.injected.insert(self.action_index(name)?, (finite(value)?, ticks));
+        Ok(())
+    }
+
+    pub fn release_action(&mut self, name: &str) -> Answer<()> {
+        self.action_index(name).map(|index| _ = self.injected.remove(&index))
+    }
+
+    pub fn set_gamepad(&mut self, index: usize, mut pad: Gamepad) -> Answer<()> {
+        if let Some(button) = pad.buttons.iter().find(|it| !PAD_BUTTONS.contains(&it.as_str())) {
+            return Err(unknown("gamepad button", button, PAD_BUTTONS));
+        }
+        for stick in &mut pad.sticks {
+            *stick = finite(*stick)?.clamp(Vec2::NEG_ONE, Vec2::ONE);
+        }
+        pad.triggers = finite(pad.triggers.into())?.clamp(Vec2::ZERO, Vec2::ONE).into();
+        *self.pads.get_mut(index).ok_or("a gamepad's index is 0 to 3")? = pad;
+        Ok(())
+    }
+
+    pub fn place_mouse(&mut self, position: Vec2) -> Answer<()> {
+        finite(position).map(|it| self.mouse_position = it.clamp(Vec2::ZERO, Vec2::ONE))
+    }
+
+    pub fn move_mouse(&mut self, delta: Vec2, scroll: f32) -> Answer<()> {
+        self.mouse_delta = finite(self.mouse_delta + delta)?;
+        finite(Vec2::splat(self.scroll + scroll)).map(|sum| self.scroll = sum.x)
+    }
+
+    pub fn set_mouse_button(&mut self, button: &str, down: bool) -> Answer<()> {
+        if !MOUSE_BUTTONS.contains(&button) {
+            return Err(unknown("mouse button", button, MOUSE_BUTTONS));
+        }
+        _ = if down { self.mouse_buttons.insert(button.into()) } else { self.mouse_buttons.remove(button) };
+        Ok(())
+    }
+
+    pub fn click(&mut self, target: EntityId) {
+        self.clicked.insert(target);
+    }
+
+    pub fn is_down(&self, key: &str) -> bool {
+        self.held.contains(key) || self.pressed.contains(key)
+    }
+
+    pub(crate) fn was_pressed(&self, key: &str) -> bool {
+        self.pressed.contains(key)
+    }
+
+    pub fn action(&self, name: &str) -> Answer<ActionState> {
+        self.action_index(name).map(|index| self.actions[index])
+    }
+
+    /// Works out the actions, and returns the input that handlers hear, each with its target.
+    pub(crate) fn begin_tick(&mut self) -> Vec<(Option<EntityId>, Happening)> {
+        let mut started = BTreeSet::new();
+        for (index, (name, action)) in self.map.actions.iter().enumerate() {
+            let bound = action.bindings.iter().map(|binding| self.binding(binding, action));
+            let strongest = || bound.fold(Vec2::ZERO, |best, it| if it.length_squared() > best.length_squared() { it } else { best });
+            let value = self.injected.get(&index).map_or_else(strongest, |(value, _)| *value);
+            let held = value != Vec2::ZERO && (action.kind != ActionKind::Button || value.length() >= action.threshold);
+            let before = self.actions[index];
+            let (pressed, released) = (held && !before.held, before.held && !held);
+            self.actions[index] = ActionState { held, pressed, released, x: value.x, y: value.y, ..before };
+            started.extend(pressed.then_some(name));
+        }
+        let keys = self.pressed.iter().cloned().map(Happening::Key);
+        let for_all = keys.chain(started.into_iter().cloned().map(Happening::Action)).map(|it| (None, it));
+        for_all.chain(self.clicked.iter().map(|id| (Some(*id), Happening::Click))).collect()
+    }
+
+    pub(crate) fn end_tick(&mut self) {
+        self.pressed.clear();
+        self.clicked.clear();
+        (self.mouse_delta, self.scroll) = (Vec2::ZERO, 0.0);
+        self.injected.retain(|_, (_, ticks)| {
+            *ticks -= 1;
+            *ticks > 0
+        });
+    }
+
+    fn binding(&self, binding: &Binding, action: &Action) -> Vec2 {
+        let deadzone = binding.deadzone.unwrap_or(action.deadzone).clamp(0.0, 0.99);
+        let value = match &binding.sources {
+            Sources::One(source) => self.source(source, deadzone),
+            Sources::Composite(parts) => {
+                parts.iter().map(|(source, way)| self.source(source, deadzone).x * way).sum::<Vec2>().clamp_length_max(1.0)
+            }
+        };
+        value * binding.scale
+    }
+
+    fn source(&self, source: &Source, deadzone: f32) -> Vec2 {
+        let button = |down: bool| Vec2::new(down.into(), 0.0);
+        let analog = |read: &dyn Fn(&Gamepad) -> Vec2| {
+            let strongest = self.pads.iter().map(read).max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+            let (way, amount) = strongest.unwrap_or_default().normalize_and_length();
+            way * ((amount - deadzone) / (1.0 - deadzone)).clamp(0.0, 1.0)
+        };
+        let value = match &source.control {
+            Control::Key(key) => button(self.is_down(key)),
+            Control::MouseButton(name) => button(self.mouse_buttons.contains(name)),
+            Control::MouseDelta => self.mouse_delta,
+            Control::MouseScroll => Vec2::splat(self.scroll),
+            Control::MousePosition => self.mouse_position,
+            Control::PadButton(name) => button(self.pads.iter().any(|pad| pad.buttons.contains(name))),
+            Control::PadStick(side) => analog(&|pad| pad.sticks[*side]),
+            Control::PadTrigger(side) => analog(&|pad| Vec2::new(pad.triggers[*side], 0.0)),
+        };
+        source.axis.map_or(value, |axis| Vec2::new(value[axis], 0.0))
+    }
+}

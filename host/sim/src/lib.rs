@@ -1,0 +1,28 @@
+//! Advances a level one fixed tick at a time: input, scripts, characters, triggers.
+//! Knows nothing of bots, reports or the studio, and writes no files.
+
+mod hosting;
+mod input;
+mod level;
+mod message;
+mod physics;
+mod random;
+mod scripts;
+mod stage;
+mod testing;
+mod world;
+
+pub use input::{Gamepad, Input};
+pub use level::Level;
+pub use message::{Message, MessageKind};
+pub use physics::Hit;
+pub use playcrew_sandbox::behavior::Event;
+pub use playcrew_wander::{Diagnostic, Param};
+pub use random::Random;
+pub use scripts::{Script, Scripts, compile, compile_error};
+pub use stage::Stage;
+pub use testing::{TestOutcome, run_tests};
+pub use world::{Snapshot, World};
+
+pub const TICKS_PER_SECOND: u32 = 60;
+pub const DT: f32 = 1.0 / TICKS_PER_SECOND as f32;

@@ -1,0 +1,41 @@
+//! What scripts say, and what goes wrong with them.
+
+use std::fmt;
+
+use playcrew_scene::EntityId;
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MessageKind {
+    Log,
+    Warning,
+    RuntimeError,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub kind: MessageKind,
+    /// `None` when it is about a whole component.
+    pub origin: Option<Origin>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    pub entity: EntityId,
+    /// The file, the entity's name and the script's.
+    pub script: String,
+    /// In the script's own source; 0 when there is none.
+    pub line: u32,
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.origin {
+            Some(Origin { script, line: 0, .. }) => write!(f, "{script}: {}", self.text),
+            Some(Origin { script, line, .. }) => write!(f, "{script}, line {line}: {}", self.text),
+            None => f.write_str(&self.text),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The scene's colliders, kept in a tree for rapier's geometric queries.
+
+mod character;
+mod contacts;
+mod probe;
+mod shapes;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::Vec3;
+use playcrew_sandbox::behavior::Happening;
+use playcrew_scene::components::Layer;
+use playcrew_scene::{Bounds, EntityId, Models, Scene};
+use rapier3d::math::Pose;
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::partitioning::Bvh;
+use rapier3d::parry::query::Ray;
+use rapier3d::parry::shape::SharedShape;
+use rustc_hash::FxHashMap;
+
+use character::Walker;
+use contacts::Touches;
+use shapes::{Plan, Recipe};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub entity: EntityId,
+    pub point: Vec3,
+    pub normal: Vec3,
+    pub distance: f32,
+}
+
+impl From<Hit> for playcrew_sandbox::Hit {
+    fn from(hit: Hit) -> Self {
+        Self { entity: hit.entity, point: hit.point.into(), normal: hit.normal.into(), distance: hit.distance }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Static,
+    /// Part of a body that scripts move.
+    Moving,
+    Character,
+    Trigger,
+}
+
+#[derive(Clone)]
+struct Collider {
+    entity: EntityId,
+    /// Who hears of its contacts: the body that it is a part of, or itself.
+    owner: EntityId,
+    role: Role,
+    layer: Layer,
+    recipe: Recipe,
+    shape: SharedShape,
+    pose: Pose,
+    aabb: Aabb,
+}
+
+#[derive(Clone, Default)]
+pub struct Physics {
+    /// By their leaf in the tree.
+    colliders: Vec<Option<Collider>>,
+    free_leaves: Vec<u32>,
+    /// An entity's own collider, and then its character's capsule.
+    leaves: FxHashMap<(EntityId, bool), u32>,
+    /// The leaves that triggers can sense.
+    movers: BTreeSet<u32>,
+    tree: Bvh,
+    ignored_pairs: Vec<[Layer; 2]>,
+    walkers: BTreeMap<EntityId, Walker>,
+    bumps: Touches,
+    earlier_bumps: Touches,
+    overlaps: Touches,
+    contacts: Vec<(EntityId, Happening)>,
+}
+
+impl Physics {
+    pub(crate) fn new(scene: &Scene) -> Self {
+        let settings = scene.active().find_map(|it| it.components.physics_world.clone()).unwrap_or_default();
+        let pair = |text: &str| {
+            let (a, b) = text.trim().split_once('-')?;
+            Some([Layer::from_word(a)?, Layer::from_word(b)?])
+        };
+        Self { ignored_pairs: settings.ignore_pairs.split(',').filter_map(pair).collect(), ..Self::default() }
+    }
+
+    fn collide(&self, a: Layer, b: Layer) -> bool {
+        !self.ignored_pairs.iter().any(|pair| *pair == [a, b] || *pair == [b, a])
+    }
+
+    /// Makes an entity's colliders match the scene.
+    pub(crate) fn refresh(&mut self, scene: &Scene, models: &Models, id: EntityId) {
+        let entity = scene.get(id).filter(|_| scene.is_active(id));
+        let capsule = entity.and_then(|entity| shapes::capsule(scene, entity));
+        match capsule {
+            Some(_) => _ = self.walkers.entry(id).or_default(),
+            None => _ = self.walkers.remove(&id),
+        }
+        self.place((id, true), capsule);
+        self.place((id, false), entity.and_then(|entity| shapes::collider(scene, models, entity)));
+    }
+
+    fn place(&mut self, key: (EntityId, bool), plan: Option<Plan>) {
+        let known = self.leaves.get(&key).copied();
+        let old = known.and_then(|leaf| self.colliders[leaf as usize].take());
+        let new = plan.filter(|plan| plan.pose.translation.is_finite()).and_then(|Plan { owner, role, layer, recipe, pose }| {
+            let same = old.as_ref().filter(|old| old.recipe == recipe).map(|old| old.shape.clone());
+            let shape = same.or_else(|| recipe.build())?;
+            let aabb = shape.compute_local_aabb().transform_by(&pose);
+            Some(Collider { entity: key.0, owner, role, layer, recipe, shape, pose, aabb })
+        });
+        let Some(new) = new else {
+            if let Some(leaf) = self.leaves.remove(&key) {
+                self.tree.remove(leaf);
+                self.movers.remove(&leaf);
+                self.free_leaves.push(leaf);
+            }
+            return;
+        };
+        let leaf = known.or_else(|| self.free_leaves.pop()).unwrap_or_else(|| {
+            self.colliders.push(None);
+            self.colliders.len() as u32 - 1
+        });
+        if old.is_none_or(|old| old.aabb != new.aabb) {
+            self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, 0.25);
+        }
+        _ = if matches!(new.role, Role::Moving | Role::Character) { self.movers.insert(leaf) } else { self.movers.remove(&leaf) };
+        self.leaves.insert(key, leaf);
+        self.colliders[leaf as usize] = Some(new);
+    }
+
+    fn collider(&self, key: (EntityId, bool)) -> Option<&Collider> {
+        self.colliders[*self.leaves.get(&key)? as usize].as_ref()
+    }
+
+    fn near<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = &'a Collider> {
+        self.tree.intersect_aabb(region).filter_map(|leaf| self.colliders[leaf as usize].as_ref())
+    }
+
+    pub(crate) fn bounds(&self, id: EntityId) -> Option<Bounds> {
+        let aabb = self.collider((id, true)).or(self.collider((id, false)))?.aabb;
+        Some(Bounds { min: aabb.mins, max: aabb.maxs })
+    }
+
+    /// The first solid collider on the ray whose owner `counts`.
+    pub fn raycast(&self, origin: Vec3, direction: Vec3, reach: f32, counts: impl Fn(EntityId) -> bool) -> Option<Hit> {
+        let ray = Ray::new(origin, direction.try_normalize().filter(|_| origin.is_finite() && reach > 0.0)?);
+        let (leaf, found) = self.tree.find_best(
+            reach,
+            |node, best| node.cast_ray(&ray, best),
+            |leaf, best| {
+                let it = self.colliders[leaf as usize].as_ref().filter(|it| it.role != Role::Trigger && counts(it.owner))?;
+                it.shape.cast_ray_and_get_normal(&it.pose, &ray, best, true)
+            },
+        )?;
+        let entity = self.colliders[leaf as usize].as_ref()?.owner;
+        Some(Hit { entity, point: ray.point_at(found.time_of_impact), normal: found.normal, distance: found.time_of_impact })
+    }
+
+    /// The owners of the colliders, triggers included, that touch a sphere. Nearest first.
+    pub fn overlap(&self, centre: Vec3, radius: f32, counts: impl Fn(EntityId) -> bool) -> Vec<EntityId> {
+        if !(centre.is_finite() && radius >= 0.0) {
+            return Vec::new();
+        }
+        let region = Aabb::from_half_extents(centre, Vec3::splat(radius.min(1e9)));
+        let measure = |it: &Collider| Some((it.shape.distance_to_point(&it.pose, centre, true), it.owner)).filter(|found| found.0 <= radius);
+        let mut found: Vec<_> = self.near(&region).filter(|it| counts(it.owner)).filter_map(measure).collect();
+        found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        found.into_iter().map(|(_, id)| id).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The surfaces of the solid colliders whose entity `counts`, in world space and facing outward.
+    pub fn triangles(&self, counts: impl Fn(EntityId) -> bool) -> Vec<[Vec3; 3]> {
+        let solid = self.colliders.iter().flatten().filter(|it| matches!(it.role, Role::Static | Role::Moving));
+        let placed = |it: &Collider| {
+            let pose = it.pose;
+            shapes::surface(&it.shape).into_iter().map(move |triangle| triangle.map(|corner| pose * corner))
+        };
+        solid.filter(|it| counts(it.entity)).flat_map(placed).collect()
+    }
+}

@@ -1,0 +1,103 @@
+//! How a capsule lies among the shapes near it.
+//!
+//! Distances are measured from the capsule's axis, which stays clear of every surface, so
+//! normals stay exact where a swept capsule's would be noise.
+
+use glam::Vec3;
+use playcrew_scene::EntityId;
+use playcrew_scene::components::Character;
+use rapier3d::math::Pose;
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::query::{self, Ray};
+use rapier3d::parry::shape::{Segment, Shape, Triangle};
+
+use super::{Collider, Physics, Role};
+
+#[derive(Clone, Copy)]
+pub struct Proximity<'a> {
+    pub collider: &'a Collider,
+    /// On the collider.
+    pub point: Vec3,
+    /// From the collider toward the capsule.
+    pub normal: Vec3,
+    /// Negative when they overlap.
+    pub gap: f32,
+}
+
+/// A convex collider, or one triangle of a mesh in world space.
+struct Piece<'a> {
+    collider: &'a Collider,
+    triangle: Option<Triangle>,
+    aabb: Aabb,
+}
+
+impl Piece<'_> {
+    fn placed(&self) -> (&Pose, &dyn Shape) {
+        match &self.triangle {
+            Some(triangle) => (&Pose::IDENTITY, triangle),
+            None => (&self.collider.pose, &*self.collider.shape),
+        }
+    }
+}
+
+pub struct Probe<'a> {
+    pub radius: f32,
+    /// From the centre to either end of the axis.
+    pub half_axis: f32,
+    pieces: Vec<Piece<'a>>,
+}
+
+impl<'a> Probe<'a> {
+    /// Gathers what the character could meet within `reach` of its capsule.
+    pub fn new(physics: &'a Physics, id: EntityId, character: &Character, centre: Vec3, reach: f32) -> Self {
+        let (radius, half_axis) = (character.radius, (character.height / 2.0 - character.radius).max(1e-3));
+        let region = Aabb::from_half_extents(centre, Vec3::Y * half_axis + radius + reach);
+        let blocks = |it: &Collider| it.role != Role::Trigger && it.owner != id && physics.collide(character.layer, it.layer);
+        let mut pieces = Vec::new();
+        for leaf in physics.tree.intersect_aabb(&region) {
+            let Some(collider) = physics.colliders[leaf as usize].as_ref().filter(|it| blocks(it)) else { continue };
+            let Some(mesh) = collider.shape.as_trimesh() else {
+                pieces.push(Piece { collider, triangle: None, aabb: collider.aabb });
+                continue;
+            };
+            for index in mesh.bvh().intersect_aabb(&region.transform_by(&collider.pose.inverse())) {
+                let triangle = mesh.triangle(index).transformed(&collider.pose);
+                pieces.push(Piece { collider, aabb: triangle.local_aabb(), triangle: Some(triangle) });
+            }
+        }
+        Self { radius, half_axis, pieces }
+    }
+
+    /// Everything within `margin` of the capsule when it is at `centre`.
+    pub fn around(&self, centre: Vec3, margin: f32) -> impl Iterator<Item = Proximity<'a>> {
+        let (reach, half) = (self.radius + margin, Vec3::Y * self.half_axis);
+        let is_near = move |it: &&Piece| (it.aabb.mins - centre - half).max(centre - half - it.aabb.maxs).max(Vec3::ZERO).length_squared() <= reach * reach;
+        self.pieces.iter().filter(is_near).filter_map(move |piece| {
+            let (point, normal, distance) = nearest(piece, centre, half, reach)?;
+            (distance <= reach).then_some(Proximity { collider: piece.collider, point, normal, gap: distance - self.radius })
+        })
+    }
+
+    /// The height and the normal of the first surface under `from`.
+    pub fn surface_below(&self, from: Vec3, reach: f32) -> Option<(f32, Vec3)> {
+        let ray = Ray::new(from, Vec3::NEG_Y);
+        let hits = self.pieces.iter().map(Piece::placed).filter_map(|(pose, shape)| shape.cast_ray_and_get_normal(pose, &ray, reach, true));
+        let first = hits.min_by(|a, b| a.time_of_impact.total_cmp(&b.time_of_impact))?;
+        (first.time_of_impact > 0.0).then_some((from.y - first.time_of_impact, first.normal))
+    }
+}
+
+/// The piece's point nearest the axis, the way from it to the axis, and how far that is.
+fn nearest(piece: &Piece, centre: Vec3, half: Vec3, reach: f32) -> Option<(Vec3, Vec3, f32)> {
+    let (pose, shape) = piece.placed();
+    // If an end of the axis is nearest, a projection finds it exactly, however large the shape.
+    for (end, inward) in [(centre - half, 1.0), (centre + half, -1.0)] {
+        let found = shape.project_point(pose, end, true);
+        let (normal, distance) = (end - found.point).normalize_and_length();
+        if !found.is_inside && distance > 1e-4 && normal.y * inward > -1e-4 {
+            return Some((found.point, normal, distance));
+        }
+    }
+    let contact = query::contact(&Pose::from_translation(centre), &Segment::new(-half, half), pose, shape, reach).ok()??;
+    contact.normal2.is_normalized().then_some((contact.point2, contact.normal2, contact.dist))
+}

@@ -1,0 +1,151 @@
+//! Which shape an entity collides as.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+use playcrew_scene::components::{self, Layer, Motion, Shape, rotation_of};
+use playcrew_scene::{Bounds, Entity, EntityId, Geometry, Models, Primitive, Scene};
+use rapier3d::math::Pose;
+use rapier3d::parry::shape::{SharedShape, TypedShape};
+use rapier3d::parry::transformation::try_convex_hull;
+
+use super::Role;
+
+/// A shape flattened to nothing would have no normals.
+const THINNEST: f32 = 1e-3;
+const LARGEST: f32 = 1e7;
+
+pub struct Plan {
+    pub owner: EntityId,
+    pub role: Role,
+    pub layer: Layer,
+    pub recipe: Recipe,
+    pub pose: Pose,
+}
+
+#[derive(Clone)]
+pub struct Model(Arc<Geometry>);
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// Cheap to make and to compare, so that a shape is rebuilt only when it has changed.
+#[derive(Clone, PartialEq)]
+pub enum Recipe {
+    Box(Vec3),
+    Sphere(f32),
+    Capsule { radius: f32, height: f32 },
+    Cylinder { radius: f32, height: f32 },
+    Hull(Model, Vec3),
+    Triangles(Model, Vec3),
+}
+
+impl Recipe {
+    pub fn build(&self) -> Option<SharedShape> {
+        let usable = |length: f32| length.abs().clamp(THINNEST, LARGEST);
+        let scaled = |Model(geometry): &Model, scale: Vec3| -> Vec<_> {
+            let scale = scale.map(|it| usable(it).copysign(it));
+            geometry.vertices.iter().map(|vertex| vertex * scale).collect()
+        };
+        Some(match self {
+            Self::Box(size) => SharedShape::cuboid(usable(size.x) / 2.0, usable(size.y) / 2.0, usable(size.z) / 2.0),
+            Self::Sphere(radius) => SharedShape::ball(usable(*radius)),
+            Self::Capsule { radius, height } => SharedShape::capsule_y(usable((height / 2.0 - radius).max(0.0)), usable(*radius)),
+            Self::Cylinder { radius, height } => SharedShape::cylinder(usable(*height) / 2.0, usable(*radius)),
+            Self::Hull(model, scale) => {
+                let hull = try_convex_hull(&scaled(model, *scale)).ok().and_then(|(points, faces)| SharedShape::convex_mesh(points, &faces));
+                // Flat geometry has no hull.
+                hull.or_else(|| Self::Triangles(model.clone(), *scale).build())?
+            }
+            Self::Triangles(model, scale) => {
+                let is_mirrored = scale.element_product() < 0.0;
+                let faces = model.0.triangles.iter().map(|&[a, b, c]| if is_mirrored { [c, b, a] } else { [a, b, c] });
+                SharedShape::trimesh(scaled(model, *scale), faces.collect()).ok()?
+            }
+        })
+    }
+}
+
+pub fn capsule(scene: &Scene, entity: &Entity) -> Option<Plan> {
+    let it = entity.components.character.as_ref()?;
+    let pose = Pose::from_translation(scene.world_position(entity.id) + it.offset);
+    let recipe = Recipe::Capsule { radius: it.radius, height: it.height };
+    Some(Plan { owner: entity.id, role: Role::Character, layer: it.layer, recipe, pose })
+}
+
+pub fn collider(scene: &Scene, models: &Models, entity: &Entity) -> Option<Plan> {
+    let automatic = components::Collider::default();
+    let has_parts = || scene.subtree(entity.id).any(|it| it.components.collider.as_ref().is_some_and(|it| !it.is_trigger));
+    let implied = entity.components.body.is_some() && (entity.components.mesh.is_some() || !has_parts());
+    let collider = entity.components.collider.as_deref().or(implied.then_some(&automatic))?;
+
+    let body = scene.lineage(entity.id).filter_map(|it| Some((it.id, it.components.body.as_ref()?))).last();
+    let (owner, role, layer) = match body {
+        _ if collider.is_trigger => (entity.id, Role::Trigger, Layer::Trigger),
+        _ if scene.lineage(entity.id).any(|it| it.components.character.is_some()) => return None,
+        Some((owner, body)) => (owner, if body.motion == Motion::Static { Role::Static } else { Role::Moving }, body.layer),
+        None => (entity.id, Role::Static, Layer::Static),
+    };
+    let scale = scene.world_scale(entity.id);
+    let (recipe, centre) = recipe(scene, models, entity, collider, scale);
+    let (turn, own_turn) = (scene.world_rotation(entity.id), rotation_of(collider.rotation));
+    let position = scene.world_position(entity.id) + turn * (collider.offset * scale + own_turn * centre);
+    let rotation: Quat = (turn * own_turn).normalize();
+    scale.is_finite().then(|| Plan { owner, role, layer, recipe, pose: Pose::from_parts(position, rotation) })
+}
+
+/// The shape, and where its centre is from the collider's.
+fn recipe(scene: &Scene, models: &Models, entity: &Entity, collider: &components::Collider, scale: Vec3) -> (Recipe, Vec3) {
+    let size = scale.abs();
+    let (across, mesh) = (size.x.max(size.z), entity.components.mesh.as_ref().map(|it| it.mesh.as_str()));
+    let model = || Model(models.geometry(mesh.unwrap_or_default()).clone());
+    let primitive = mesh.filter(|name| !models.has(name)).map(|name| Primitive::from_word(name).unwrap_or(Primitive::Cube));
+    let recipe = match (collider.shape, primitive) {
+        (Shape::Box, _) => Recipe::Box(collider.size * size),
+        (Shape::Sphere, _) => Recipe::Sphere(collider.radius * size.max_element()),
+        (Shape::Capsule, _) => Recipe::Capsule { radius: collider.radius * across, height: collider.height * size.y },
+        (Shape::Cylinder, _) => Recipe::Cylinder { radius: collider.radius * across, height: collider.height * size.y },
+        (Shape::Auto, _) if mesh.is_none() && entity.components.collider.is_none() => {
+            let around = children_bounds(scene, models, entity).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::splat(0.5)));
+            return (Recipe::Box(around.size() * size), around.centre() * scale);
+        }
+        _ if mesh.is_none() => Recipe::Box(size),
+        (Shape::Auto, Some(Primitive::Plane)) => return (Recipe::Box(size * Vec3::new(1.0, 0.2, 1.0)), Vec3::Y * -0.1 * scale.y),
+        (Shape::Auto, Some(Primitive::Quad)) => Recipe::Box(size * Vec3::new(1.0, 1.0, 0.02)),
+        (_, Some(Primitive::Cube)) => Recipe::Box(size),
+        (Shape::Auto, Some(Primitive::Sphere)) => Recipe::Sphere(size.max_element() / 2.0),
+        (Shape::Auto, Some(Primitive::Cylinder)) => Recipe::Cylinder { radius: across / 2.0, height: size.y },
+        (Shape::Auto, Some(Primitive::Capsule)) => Recipe::Capsule { radius: across / 4.0, height: size.y },
+        (Shape::Auto, Some(Primitive::Cone)) | (Shape::Convex, _) => Recipe::Hull(model(), scale),
+        _ => Recipe::Triangles(model(), scale),
+    };
+    (recipe, Vec3::ZERO)
+}
+
+/// In the entity's own space.
+fn children_bounds(scene: &Scene, models: &Models, entity: &Entity) -> Option<Bounds> {
+    let inward = scene.world_matrix(entity.id).inverse();
+    let of_mesh = |it: &Entity| Some(models.geometry(&it.components.mesh.as_ref()?.mesh).bounds.transformed(&(inward * scene.world_matrix(it.id))));
+    scene.subtree(entity.id).filter_map(of_mesh).reduce(Bounds::union).filter(|it| it.size().is_finite())
+}
+
+pub fn surface(shape: &SharedShape) -> Vec<[Vec3; 3]> {
+    const FACETS: u32 = 16;
+    let (points, faces) = match shape.as_typed_shape() {
+        TypedShape::Cuboid(it) => it.to_trimesh(),
+        TypedShape::Ball(it) => it.to_trimesh(FACETS, FACETS),
+        TypedShape::Capsule(it) => it.to_trimesh(FACETS, FACETS),
+        TypedShape::Cylinder(it) => it.to_trimesh(FACETS),
+        TypedShape::ConvexPolyhedron(it) => it.to_trimesh(),
+        TypedShape::TriMesh(it) => (it.vertices().into(), it.indices().into()),
+        _ => unreachable!("a recipe makes no other shape"),
+    };
+    let outward = |[a, b, c]: [Vec3; 3]| {
+        let faces_in = shape.is_convex() && (b - a).cross(c - a).dot(a - points.iter().sum::<Vec3>() / points.len() as f32) < 0.0;
+        if faces_in { [c, b, a] } else { [a, b, c] }
+    };
+    faces.iter().map(|face| outward(face.map(|index| points[index as usize]))).collect()
+}

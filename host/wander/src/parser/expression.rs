@@ -1,0 +1,188 @@
+//! Expressions, loosest operator first.
+
+use playcrew_scene::Value;
+use wander_abi::Builtin;
+
+use super::{Parser, is_reserved, too_deep};
+use crate::diagnostic::Checked;
+use crate::lexer::{Kind, Piece, Span};
+use crate::syntax::{Expr, Term};
+
+/// Allows a long chain such as `a + b + …`, which nests without brackets.
+const MAX_HEIGHT: usize = 500;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Tightness {
+    Or,
+    And,
+    Comparison,
+    Sum,
+    Product,
+    Unary,
+}
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self) -> Checked<Expr> {
+        self.operators(Tightness::Or, true)
+    }
+
+    /// For where `in` belongs to the statement.
+    pub(super) fn expression_before_in(&mut self) -> Checked<Expr> {
+        self.operators(Tightness::Or, false)
+    }
+
+    /// Joins `parts` into an expression that runs from `start` to the last token taken.
+    pub(super) fn node(&self, kind: Term, parts: Vec<Expr>, start: Span) -> Checked<Expr> {
+        let height = parts.iter().map(|part| part.height + 1).max().unwrap_or(0);
+        let span = Span { end: self.previous().span.end, ..start };
+        if height > MAX_HEIGHT { Err(too_deep(span)) } else { Ok(Expr { kind, parts, span, height }) }
+    }
+
+    fn operators(&mut self, loosest: Tightness, allow_in: bool) -> Checked<Expr> {
+        let start = self.peek().span;
+        let prefix = if loosest <= Tightness::Comparison && self.eat_any(&["not", "!"]) {
+            Some((Term::Not, Tightness::Comparison))
+        } else {
+            self.eat("-").then_some((Term::Operation(Builtin::Negate), Tightness::Unary))
+        };
+        let mut left = match prefix {
+            Some((kind, binds)) => {
+                let operand = self.nested(|parser| parser.operators(binds, allow_in))?;
+                self.node(kind, vec![operand], start)?
+            }
+            None => self.nested(Self::postfix)?,
+        };
+        while let Some((kind, tightness, right_binds, words)) = self.infix(allow_in) {
+            if tightness < loosest {
+                break;
+            }
+            let negated = self.is("!=") || words == 2;
+            self.at += words;
+            let right = self.operators(right_binds, allow_in)?;
+            left = self.node(kind, vec![left, right], start)?;
+            if negated {
+                left = self.node(Term::Not, vec![left], start)?;
+            }
+        }
+        Ok(left)
+    }
+
+    /// The next operator, how tightly it and its right side bind, and its length in tokens.
+    fn infix(&self, allow_in: bool) -> Option<(Term, Tightness, Tightness, usize)> {
+        use Tightness::{And, Comparison, Or, Product, Sum, Unary};
+        let compare = |builtin, words| (Term::Operation(builtin), Comparison, Sum, words);
+        Some(match (self.peek().text, self.ahead(1).text) {
+            ("or", _) => (Term::Or, Or, And, 1),
+            ("and", _) => (Term::And, And, Comparison, 1),
+            ("is", "not") => compare(Builtin::Equal, 2),
+            ("not", "in") if allow_in => compare(Builtin::In, 2),
+            ("in", _) if allow_in => compare(Builtin::In, 1),
+            ("==" | "!=" | "is", _) => compare(Builtin::Equal, 1),
+            ("<", _) => compare(Builtin::Less, 1),
+            ("<=", _) => compare(Builtin::AtMost, 1),
+            (">", _) => compare(Builtin::Greater, 1),
+            (">=", _) => compare(Builtin::AtLeast, 1),
+            ("+", _) => (Term::Operation(Builtin::Add), Sum, Product, 1),
+            ("-", _) => (Term::Operation(Builtin::Subtract), Sum, Product, 1),
+            ("*", _) => (Term::Operation(Builtin::Multiply), Product, Unary, 1),
+            ("/", _) => (Term::Operation(Builtin::Divide), Product, Unary, 1),
+            ("%", _) => (Term::Operation(Builtin::Remainder), Product, Unary, 1),
+            _ => return None,
+        })
+    }
+
+    fn postfix(&mut self) -> Checked<Expr> {
+        let start = self.peek().span;
+        let mut value = self.primary()?;
+        loop {
+            value = if self.eat(".") {
+                let name = self.word()?;
+                match self.arguments()? {
+                    Some(rest) => self.node(Term::Method(name), [value].into_iter().chain(rest).collect(), start)?,
+                    None => self.node(Term::Member(name), vec![value], start)?,
+                }
+            } else if self.on_same_line() && self.eat("[") {
+                let index = self.expression()?;
+                self.expect("]")?;
+                self.node(Term::Index, vec![value, index], start)?
+            } else {
+                return Ok(value);
+            };
+        }
+    }
+
+    fn arguments(&mut self) -> Checked<Option<Vec<Expr>>> {
+        (self.on_same_line() && self.eat("(")).then(|| self.list(")", Self::expression)).transpose()
+    }
+
+    fn primary(&mut self) -> Checked<Expr> {
+        let token = self.peek();
+        let literal = match (&token.kind, token.text) {
+            (Kind::Number(number), _) => Value::Number(*number),
+            (Kind::Color(color), _) => Value::Color(*color),
+            (Kind::Text(pieces), _) => return self.text(pieces),
+            (_, "true" | "false") => Value::Bool(token.text == "true"),
+            (_, "none" | "nothing") => Value::None,
+            (_, "pi") => Value::Number(std::f64::consts::PI),
+            (_, "(") => return self.parenthesis(),
+            (_, "[" | "{") => return self.collection(),
+            (Kind::Word, word) if !is_reserved(word) || Builtin::ALL.iter().any(|it| names(*it, word)) => {
+                let name = self.word()?;
+                return match self.arguments()? {
+                    Some(arguments) => self.node(Term::Call(name), arguments, token.span),
+                    None => self.node(Term::Name(name.text), Vec::new(), token.span),
+                };
+            }
+            (Kind::Word, _) => return Err(self.expected("unexpected_keyword", "a value")),
+            _ => return Err(self.expected("unexpected_token", "a value")),
+        };
+        Ok(Expr::literal(literal, self.advance().span))
+    }
+
+    fn parenthesis(&mut self) -> Checked<Expr> {
+        let start = self.advance().span;
+        let mut parts = self.list(")", Self::expression)?;
+        if parts.len() == 2 {
+            parts.push(Expr::literal(Value::Number(0.0), start));
+        }
+        match parts.len() {
+            1 => Ok(parts.remove(0)),
+            3 => self.node(Term::Operation(Builtin::Vector), parts, start),
+            4 => self.node(Term::Operation(Builtin::Color), parts, start),
+            _ => Err(start.error("invalid_vector", "a vector has 2 or 3 parts and a color 4").hint("a list is written [a, b, …]")),
+        }
+    }
+
+    fn collection(&mut self) -> Checked<Expr> {
+        let opening = self.advance();
+        if opening.text == "[" {
+            let items = self.list("]", Self::expression)?;
+            return self.node(Term::Operation(Builtin::MakeList), items, opening.span);
+        }
+        let pairs = self.list("}", |parser| {
+            let key = parser.string().map_or_else(|| parser.word(), Ok)?;
+            parser.expect(":")?;
+            Ok([Expr::literal(Value::Text(key.text), key.span), parser.expression()?])
+        })?;
+        self.node(Term::Operation(Builtin::MakeMap), pairs.into_flattened(), opening.span)
+    }
+
+    fn text(&mut self, pieces: &[Piece]) -> Checked<Expr> {
+        let span = self.advance().span;
+        let part = |piece: &Piece| match piece {
+            Piece::Plain(text) => Ok(Expr::literal(Value::Text(text.clone()), span)),
+            Piece::Code(tokens) => {
+                let mut inner = Parser { tokens, at: 0, nesting: self.nesting };
+                let value = inner.expression()?;
+                if inner.peek().kind == Kind::End { Ok(value) } else { Err(inner.expected("expected_symbol", "`}`")) }
+            }
+        };
+        let mut parts = pieces.iter().map(part).collect::<Checked<Vec<_>>>()?;
+        if parts.len() == 1 { Ok(parts.remove(0)) } else { self.node(Term::Operation(Builtin::MakeText), parts, span) }
+    }
+}
+
+/// Whether `word` is this builtin's bare name, such as `self` or `dt`.
+fn names(builtin: Builtin, word: &str) -> bool {
+    builtin.form() == wander_abi::Form::Name && builtin.name() == word
+}
