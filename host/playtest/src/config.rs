@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 const MAX_RUNS: u32 = 10_000;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Arguments {
     /// A loaded policy's name. Default `goal_seeker`.
     pub policy: Option<String>,

@@ -20,4 +20,6 @@ pub use findings::{Category, Evidence, Finding, Measure, Severity};
 pub use metrics::{Metrics, Number};
 pub use report::{Report, Run};
 pub use session::{Playtest, Watch};
-pub use verdict::{Comparison, Row, Target, Targets, Verdict};
+pub use verdict::{Comparison, Row, Target, Targets, Trend, Verdict};
+
+playcrew_project::display_by_name!(Category, Severity, Trend, Verdict);

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// A figure that is written without a fraction when it has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize, schemars::JsonSchema)]
+#[schemars(description = "")]
 pub struct Number(pub f64);
 
 impl Number {

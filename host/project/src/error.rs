@@ -35,11 +35,7 @@ impl Code {
     }
 }
 
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+crate::display_by_name!(Code);
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Error {

@@ -18,6 +18,12 @@ impl TextFile {
         Ok(value)
     }
 
+    /// A file that has one value on each line.
+    pub fn parse_lines<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        let values = serde_json::Deserializer::from_str(&self.text).into_iter();
+        values.collect::<Result<_, _>>().map_err(|error| self.refusal(&error, "."))
+    }
+
     fn refusal(&self, cause: &serde_json::Error, path: &str) -> crate::Error {
         let (line, column) = (cause.line().max(1), cause.column().max(1));
         let text = cause.to_string();
@@ -56,6 +62,18 @@ fn child<'a>(json: &'a str, step: &str) -> Option<&'a str> {
         serde_json::from_str::<HashMap<String, _>>(json).ok()?.remove(step)?
     };
     Some(raw.get())
+}
+
+/// Shows an enum by the name that it has in JSON.
+#[macro_export]
+macro_rules! display_by_name {
+    ($($kind:ty),+) => {$(
+        impl std::fmt::Display for $kind {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+    )+};
 }
 
 pub fn to_value(value: impl Serialize) -> Value {

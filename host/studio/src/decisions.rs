@@ -1,0 +1,159 @@
+//! Rulings on feedback.
+
+use playcrew_playtest::{Metrics, Severity, Targets};
+use playcrew_project::{Code, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::board::{NewTask, Priority};
+use crate::feedback::{Feedback, FeedbackStatus};
+use crate::record::{add_once, not_blank};
+use crate::{DecisionId, Effect, EffectStatus, FeedbackId, Object, PlaytestId, Records, Studio, TaskId, or_blank};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ruling {
+    Act,
+    Drop,
+    Defer,
+    MergeInto,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub id: DecisionId,
+    pub feedback: FeedbackId,
+    pub verdict: Ruling,
+    #[serde(default)]
+    pub rationale: String,
+    #[serde(default)]
+    pub by: String,
+    #[serde(default)]
+    pub at: String,
+    #[serde(default)]
+    pub tasks: Vec<TaskId>,
+    #[serde(default)]
+    pub metrics_before: Metrics,
+    #[serde(default)]
+    pub targets: Targets,
+    #[serde(default)]
+    pub effect: Effect,
+    #[serde(default, with = "or_blank", skip_serializing_if = "Option::is_none")]
+    pub merge_into: Option<FeedbackId>,
+    #[serde(default, with = "or_blank", skip_serializing_if = "Option::is_none")]
+    pub playtest_before: Option<PlaytestId>,
+    #[serde(flatten)]
+    unknown: Object,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct NewDecision {
+    pub feedback: FeedbackId,
+    pub verdict: Ruling,
+    /// Shown to everyone.
+    pub rationale: String,
+    /// For `act`: tasks to create.
+    #[serde(default)]
+    pub tasks: Vec<NewTask>,
+    /// For `act`: tasks that exist.
+    #[serde(default)]
+    pub task_ids: Vec<TaskId>,
+    /// For `merge_into`: the item that stays.
+    pub merge_into: Option<FeedbackId>,
+    /// By metric: `{min, max}`, or a number that is a maximum if lower is better.
+    #[serde(default)]
+    pub targets: Targets,
+    /// Default: those of the playtest in the item's evidence, else of the latest.
+    pub metrics_before: Option<Metrics>,
+    /// Rules again on an item that has a decision.
+    #[serde(default)]
+    pub redecide: bool,
+}
+
+impl Records {
+    pub fn decision_on(&self, item: &Feedback) -> Option<&Decision> {
+        let id = item.decision?;
+        self.decisions.items.iter().rfind(|decision| decision.id == id)
+    }
+}
+
+impl Studio<'_> {
+    pub fn decide(&mut self, new: NewDecision) -> Result<Decision> {
+        self.require_decider("rule on feedback")?;
+        let (item, rationale) = (self.item(new.feedback)?.clone(), not_blank("rationale", new.rationale)?);
+        if !item.status.needs_decision() && item.status != FeedbackStatus::Deferred && !new.redecide {
+            let error = Code::InvalidState.error(format!("{} is {}, and needs no decision", item.id, item.status));
+            return Err(error.hint("pass `redecide: true` to rule on it again"));
+        }
+        let (mut tasks, mut merge_into) = (Vec::new(), None);
+        let status = match new.verdict {
+            Ruling::Act => {
+                tasks = self.tasks_for(&item, new.tasks, new.task_ids)?;
+                FeedbackStatus::Accepted
+            }
+            Ruling::Drop => FeedbackStatus::Dropped,
+            Ruling::Defer => FeedbackStatus::Deferred,
+            Ruling::MergeInto => {
+                merge_into = Some(self.merge(&item, new.merge_into)?);
+                FeedbackStatus::Dropped
+            }
+        };
+        let baseline = self.baseline_of(&item)?;
+        let decision = Decision {
+            id: DecisionId::after(self.decisions.items.iter().map(|decision| decision.id)),
+            feedback: item.id,
+            verdict: new.verdict,
+            rationale,
+            by: self.actor.name().into(),
+            at: self.now(),
+            tasks,
+            playtest_before: baseline.as_ref().map(|it| it.id),
+            metrics_before: new.metrics_before.or(baseline.map(|it| it.metrics)).unwrap_or_default(),
+            targets: new.targets,
+            effect: Effect::unmeasured(if new.verdict == Ruling::Act { EffectStatus::Pending } else { EffectStatus::NotApplicable }),
+            merge_into,
+            unknown: Object::new(),
+        };
+        self.set_status(item.id, status, &format!("{}: {}", decision.id, decision.rationale))?;
+        let stored = self.edit_feedback(item.id)?;
+        (stored.decision, stored.merged_into) = (Some(decision.id), merge_into);
+        for task in &decision.tasks {
+            self.follow_task(item.id, *task, self.task(*task)?.status)?;
+        }
+        self.decisions.items.push(decision.clone());
+        Ok(decision)
+    }
+
+    fn tasks_for(&mut self, item: &Feedback, new: Vec<NewTask>, existing: Vec<TaskId>) -> Result<Vec<TaskId>> {
+        if new.is_empty() && existing.is_empty() {
+            return Err(Code::InvalidArguments.error("`act` needs work to do").hint("give `tasks` or `task_ids`"));
+        }
+        let priority = match item.severity {
+            Severity::Low => Priority::Low,
+            Severity::Medium => Priority::Normal,
+            Severity::High => Priority::High,
+            Severity::Critical => Priority::Critical,
+        };
+        let mut ids = Vec::new();
+        for mut task in new {
+            task.priority.get_or_insert(priority);
+            task.description.get_or_insert_with(|| format!("{}\n\n{}", item.summary, item.details).trim().into());
+            ids.push(self.create_task(task)?.id);
+        }
+        existing.into_iter().for_each(|id| add_once(&mut ids, id));
+        ids.iter().try_for_each(|id| self.link(*id, item.id))?;
+        Ok(ids)
+    }
+
+    fn merge(&mut self, item: &Feedback, into: Option<FeedbackId>) -> Result<FeedbackId> {
+        let id = into.filter(|id| *id != item.id);
+        let id = id.ok_or_else(|| Code::InvalidArguments.error("`merge_into` must name another feedback item"))?;
+        let kept = self.edit_feedback(id)?;
+        if let Some(further) = kept.merged_into {
+            return Err(Code::InvalidState.error(format!("{id} was itself merged into {further}")).hint(format!("merge into {further}")));
+        }
+        kept.occurrences = kept.occurrences.saturating_add(item.occurrences);
+        self.log(id, format!("{} was merged into this.", item.id))?;
+        Ok(id)
+    }
+}

@@ -1,0 +1,42 @@
+//! Roster, board, feedback, decisions, messages and loops, and the files that hold them.
+//! It never plays: a loop says that it wants a playtest, and the caller brings the result.
+
+mod actor;
+pub mod board;
+mod brief;
+pub mod decisions;
+mod effect;
+pub mod feedback;
+mod ids;
+pub mod loops;
+pub mod messages;
+pub mod playtests;
+mod record;
+pub mod rights;
+pub mod roles;
+pub mod roster;
+mod staffing;
+mod store;
+pub mod teams;
+pub mod usage;
+
+pub use actor::Actor;
+pub use effect::{Effect, EffectStatus};
+pub use ids::{DecisionId, FeedbackId, MessageId, PlaytestId, TaskId};
+pub use record::{Note, Object, or_blank, slug};
+pub use store::{Records, Studio};
+
+playcrew_project::display_by_name!(
+    EffectStatus,
+    board::Priority,
+    board::TaskStatus,
+    decisions::Ruling,
+    feedback::FeedbackStatus,
+    loops::LoopStatus,
+    loops::StageStatus,
+    rights::Access,
+    rights::Autonomy,
+    rights::ToolCategory,
+    roles::Discipline,
+    roles::Role
+);

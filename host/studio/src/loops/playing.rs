@@ -1,0 +1,105 @@
+//! A playtest stage. The caller plays, outside the lock, and brings each result back.
+
+use playcrew_project::{Error, Result};
+
+use super::state::{Filed, Verified};
+use super::{Loop, LoopStatus, Stage, StageStatus};
+use crate::playtests::{self, Played, Recorded};
+use crate::{FeedbackId, Object, Studio};
+
+/// Names one stage of one run, so that a result is dropped if the loop has moved on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ticket {
+    name: String,
+    place: (u32, u32, usize),
+}
+
+/// The playtests that a stage wants.
+pub struct Order {
+    pub ticket: Ticket,
+    pub title: String,
+    /// The stage's own `playtest_run` arguments.
+    pub arguments: Object,
+    /// The fixes to measure, each with the playtest that it must be compared with.
+    pub fixes: Vec<(FeedbackId, Option<Recorded>)>,
+}
+
+impl Ticket {
+    fn of(it: &Loop) -> Self {
+        Self { name: it.name.clone(), place: (it.state.run, it.state.iteration, it.state.stage_index) }
+    }
+
+    fn origin(&self) -> String {
+        format!("studio:loop/{}", self.name)
+    }
+}
+
+impl Studio<'_> {
+    pub(super) fn order(&self, it: &Loop, stage: &Stage) -> Result<Order> {
+        let measured = it.state.open_record().map(|record| record.verified.as_slice()).unwrap_or_default();
+        let mut fixes = Vec::new();
+        for item in self.feedback.items.iter().filter(|item| stage.verify_fixed == Some(true) && self.awaits_measuring(item)) {
+            if measured.iter().all(|done| done.feedback != item.id) {
+                let baseline = self.figures_before(item).0.map(|id| playtests::get(self.project, id)).transpose()?;
+                fixes.push((item.id, baseline.flatten()));
+            }
+        }
+        Ok(Order { ticket: Ticket::of(it), title: stage.title.clone(), arguments: stage.playtest.clone().unwrap_or_default(), fixes })
+    }
+
+    fn with_ticket(&mut self, ticket: &Ticket, work: impl FnOnce(&mut Self, &mut Loop) -> Result<()>) -> Result<()> {
+        self.with_loop(&ticket.name, |studio, it| {
+            let is_current = it.state.status == LoopStatus::Running && Ticket::of(it) == *ticket;
+            if is_current { studio.on_behalf_of(ticket.origin(), |studio| work(studio, it)) } else { Ok(()) }
+        })
+    }
+
+    /// Stores a playtest that was played only to measure these fixes.
+    pub fn measure_fixes(&mut self, ticket: &Ticket, played: &mut Played, fixes: &[FeedbackId]) -> Result<()> {
+        self.with_ticket(ticket, |studio, it| studio.store_and_measure(it, played, fixes).map(drop))
+    }
+
+    fn store_and_measure(&mut self, it: &mut Loop, played: &mut Played, fixes: &[FeedbackId]) -> Result<Recorded> {
+        let recorded = self.store_playtest(played)?;
+        // Figures from the few runs that a faulty bot finished prove nothing.
+        for id in fixes.iter().filter(|_| played.report.bot_faults == 0) {
+            let Some(item) = self.item(*id).ok().filter(|item| self.awaits_measuring(item)) else { continue };
+            let (playtest, before) = self.figures_before(item);
+            let verified = Verified { feedback: *id, effect: self.measure(*id, (playtest, &before), &recorded)?.status, unknown: Object::new() };
+            it.state.open_record_mut().into_iter().for_each(|record| record.verified.push(verified.clone()));
+        }
+        Ok(recorded)
+    }
+
+    /// Ends the stage with its own playtest, which also measures `fixes`.
+    pub fn finish_playtest(&mut self, ticket: &Ticket, played: &mut Played, fixes: &[FeedbackId]) -> Result<()> {
+        self.with_ticket(ticket, |studio, it| {
+            let recorded = studio.store_and_measure(it, played, fixes)?;
+            let (report, mut filed) = (&played.report, Vec::new());
+            let files_feedback = it.current_stage().is_some_and(|stage| stage.file_feedback != Some(false));
+            for finding in report.findings.iter().filter(|_| files_feedback) {
+                let submit = |studio: &mut Self| studio.submit_feedback(finding.clone().into());
+                let (item, merged) = studio.on_behalf_of(format!("bot:{}", report.config.policy), submit)?;
+                filed.push(Filed { id: item.id, merged, summary: finding.summary.clone(), unknown: Object::new() });
+            }
+            let is_sound = report.bot_faults == 0;
+            if let Some(record) = it.state.open_record_mut() {
+                (record.playtest, record.filed) = (Some(recorded.id), filed);
+                if is_sound {
+                    record.metrics = recorded.metrics.clone();
+                    it.state.metrics = recorded.metrics;
+                }
+            }
+            let summary = [recorded.summary].into_iter().chain(report.bot_errors.first().cloned()).collect::<Vec<_>>().join("; ");
+            studio.close_stage(it, if is_sound { StageStatus::Done } else { StageStatus::Failed }, Some(summary));
+            Ok(())
+        })
+    }
+
+    pub fn fail_playtest(&mut self, ticket: &Ticket, error: &Error) -> Result<()> {
+        self.with_ticket(ticket, |studio, it| {
+            studio.close_stage(it, StageStatus::Failed, Some(error.message.clone()));
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! What members say to each other: one line of `studio/messages.jsonl` each.
+
+use playcrew_project::{Project, ProjectPath, Result, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::record::{add_once, not_blank};
+use crate::store::check_unique;
+use crate::{FeedbackId, MessageId, Object, Studio, TaskId, or_blank, slug};
+
+const FILE: &str = "studio/messages.jsonl";
+const GENERAL: &str = "general";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Message {
+    pub id: MessageId,
+    #[serde(default)]
+    pub at: String,
+    #[serde(default)]
+    pub from: String,
+    #[serde(default)]
+    pub channel: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub to: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<String>,
+    #[serde(default, with = "or_blank", skip_serializing_if = "Option::is_none")]
+    pub thread: Option<MessageId>,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub refs: Object,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub data: Object,
+    #[serde(flatten)]
+    unknown: Object,
+}
+
+impl Message {
+    fn is_for(&self, member: &str) -> bool {
+        let is_for_all = self.channel == GENERAL && self.to.is_empty() && self.mentions.is_empty();
+        self.from != member && (is_for_all || self.to.iter().chain(&self.mentions).any(|id| id == member))
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct NewMessage {
+    /// May mention `@id`, `@role`, `@discipline` or `@all`.
+    pub text: String,
+    /// Members, roles or disciplines.
+    #[serde(default)]
+    pub to: Vec<String>,
+    /// Default `general`, or that of the message replied to. Using a name creates it.
+    pub channel: Option<String>,
+    pub reply_to: Option<MessageId>,
+    pub task: Option<TaskId>,
+    pub feedback: Option<FeedbackId>,
+    /// A word such as `request` or `handoff`. Default `chat`.
+    pub kind: Option<String>,
+    #[serde(default)]
+    pub data: Object,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Query {
+    /// Reads this member's inbox, and marks nothing as read.
+    pub agent: Option<String>,
+    /// Default true.
+    pub unread_only: Option<bool>,
+    /// Reads a whole channel; `*` is all of them.
+    pub channel: Option<String>,
+    /// Reads the thread that has this root.
+    pub thread: Option<MessageId>,
+    /// Only messages after this one.
+    pub after: Option<MessageId>,
+    /// Default 30, at most 500.
+    pub limit: Option<i64>,
+}
+
+impl Query {
+    pub fn moves_cursor(&self) -> bool {
+        self.agent.is_none() && self.channel.is_none() && self.thread.is_none()
+    }
+}
+
+/// In the order of the file.
+pub fn load(project: &Project) -> Result<Vec<Message>> {
+    let messages: Vec<Message> = project.read_text(&ProjectPath::new(FILE)?)?.map_or(Ok(Vec::new()), |file| file.parse_lines())?;
+    check_unique(FILE, messages.iter().map(|message| message.id))?;
+    Ok(messages)
+}
+
+/// The words after an `@` that does not follow a letter, digit or `_`.
+fn mentioned(text: &str) -> impl Iterator<Item = &str> {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let starts = text.match_indices('@').filter(move |(at, _)| !text[..*at].ends_with(is_word));
+    starts.filter_map(move |(at, _)| Some(text[at + 1..].split(|letter| !is_word(letter) && letter != '-').next()?.trim_end_matches('-')))
+}
+
+impl Studio<'_> {
+    pub fn send_message(&mut self, new: NewMessage) -> Result<Message> {
+        let (earlier, text) = (load(self.project)?, not_blank("text", new.text)?);
+        let parent = new.reply_to.map(|id| earlier.iter().find(|it| it.id == id).ok_or_else(|| id.missing())).transpose()?;
+        let (mut to, mut mentions, mut refs) = (Vec::new(), Vec::new(), Object::new());
+        for pattern in &new.to {
+            let members = Some(self.roster.matching(pattern)).filter(|it| !it.is_empty()).ok_or_else(|| self.roster.stranger(pattern))?;
+            members.into_iter().for_each(|member| add_once(&mut to, member.id.clone()));
+        }
+        parent.into_iter().for_each(|parent| add_once(&mut to, parent.from.clone()));
+        to.retain(|id| id != self.actor.name());
+        mentioned(&text).flat_map(|word| self.roster.matching(word)).for_each(|member| add_once(&mut mentions, member.id.clone()));
+        if let Some(task) = new.task {
+            refs.insert("task".into(), json::to_value(self.task(task)?.id));
+        }
+        if let Some(item) = new.feedback {
+            refs.insert("feedback".into(), json::to_value(self.item(item)?.id));
+        }
+        let channel = new.channel.map(|name| slug(&name)).filter(|name| !name.is_empty());
+        let message = Message {
+            id: MessageId::after(earlier.iter().map(|it| it.id)),
+            at: self.now(),
+            from: self.actor.name().into(),
+            channel: channel.or(parent.map(|it| it.channel.clone())).unwrap_or(GENERAL.into()),
+            to,
+            mentions,
+            thread: parent.map(|it| it.thread.unwrap_or(it.id)),
+            text,
+            refs,
+            kind: new.kind.filter(|kind| kind != "chat").unwrap_or_default(),
+            data: new.data,
+            unknown: Object::new(),
+        };
+        let path = ProjectPath::new(FILE)?;
+        let old = self.project.read_text(&path)?.map(|file| file.text).unwrap_or_default();
+        let gap = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
+        self.writes.put(path, format!("{old}{gap}{}\n", json::to_value(&message)));
+        Ok(message)
+    }
+
+    /// All that match, oldest first. The query's `limit` is the caller's to apply.
+    pub fn inbox(&self, query: &Query) -> Result<Vec<Message>> {
+        let mut messages = load(self.project)?;
+        if let Some(id) = query.thread {
+            let named = messages.iter().find(|it| it.id == id).ok_or_else(|| id.missing())?;
+            let root = named.thread.unwrap_or(id);
+            messages.retain(|it| it.thread.unwrap_or(it.id) == root);
+        } else if let Some(channel) = &query.channel {
+            let name = slug(channel);
+            messages.retain(|it| channel == "*" || it.channel == name);
+        } else {
+            let member = query.agent.as_ref().map(|name| self.roster.find(name)).transpose()?.or(self.caller()?);
+            let cursor = self.ledger.read_cursors.get(member.map_or(self.actor.name(), |it| &it.id)).copied();
+            let cursor = cursor.filter(|_| query.unread_only != Some(false));
+            messages.retain(|it| Some(it.id) > cursor && member.is_none_or(|member| it.is_for(&member.id)));
+        }
+        messages.retain(|it| Some(it.id) > query.after);
+        Ok(messages)
+    }
+
+    pub fn mark_read(&mut self, last: MessageId) {
+        let reader = self.actor.name().to_owned();
+        let cursor = self.ledger.read_cursors.entry(reader).or_insert(last);
+        *cursor = last.max(*cursor);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_address_is_no_mention() {
+        let found: Vec<_> = super::mentioned("@art, ask (@zoë-2) or bob@qa.example - @qa_lead-").collect();
+        assert_eq!(found, ["art", "zoë-2", "qa_lead"]);
+    }
+}

@@ -1,0 +1,117 @@
+//! Stored playtests: their reports and heatmaps, and the files that they were played from.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use playcrew_playtest::{Arguments, Metrics, Report};
+use playcrew_project::{PRIVATE_FOLDER, Project, ProjectPath, Result, TextFile, content_hash, json};
+use serde::{Deserialize, Serialize};
+
+use crate::feedback::Feedback;
+use crate::{PlaytestId, Studio};
+
+const FOLDER: &str = "studio/playtests";
+
+/// A playtest that has been played and not yet stored.
+pub struct Played {
+    pub report: Report,
+    pub heatmap: Vec<u8>,
+    pub inputs: BTreeMap<ProjectPath, Arc<[u8]>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Files {
+    pub report: ProjectPath,
+    pub heatmap: ProjectPath,
+}
+
+impl Files {
+    pub fn of(id: PlaytestId) -> Self {
+        let path = |name| ProjectPath::new(format!("{FOLDER}/{id}/{name}")).expect("an id is a plain name");
+        Self { report: path("report.json"), heatmap: path(Report::HEATMAP) }
+    }
+}
+
+/// The part of a stored report that the studio acts on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recorded {
+    pub id: PlaytestId,
+    #[serde(default)]
+    pub by: String,
+    #[serde(default)]
+    pub scene: String,
+    #[serde(default)]
+    pub summary: String,
+    #[serde(default)]
+    pub config: Arguments,
+    pub metrics: Metrics,
+}
+
+#[derive(Serialize)]
+struct Stored<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    id: PlaytestId,
+    created_at: String,
+    by: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a str>,
+    files: &'a Files,
+    /// The hash of each file that it read.
+    inputs: BTreeMap<&'a ProjectPath, String>,
+}
+
+/// Oldest first.
+pub fn ids(project: &Project) -> Result<Vec<PlaytestId>> {
+    let mut ids: Vec<_> = project.list(FOLDER, "")?.iter().filter_map(|name| name.parse().ok()).collect();
+    ids.sort();
+    Ok(ids)
+}
+
+pub fn get(project: &Project, id: PlaytestId) -> Result<Option<Recorded>> {
+    let stored = project.read_text(&Files::of(id).report)?.map(|file| file.parse()).transpose()?;
+    Ok(stored.map(|recorded| Recorded { id, ..recorded }))
+}
+
+pub fn find(project: &Project, id: PlaytestId) -> Result<Recorded> {
+    get(project, id)?.ok_or_else(|| id.missing())
+}
+
+/// The same for a text file however an editor saved it.
+fn hash(path: &ProjectPath, bytes: &[u8]) -> String {
+    let is_text = ["json", "wander", "obj", "gltf"].contains(&path.extension().as_str());
+    let text = is_text.then(|| TextFile::decode(path, bytes).ok()).flatten();
+    content_hash(text.as_ref().map_or(bytes, |file| file.text.as_bytes()))
+}
+
+impl Studio<'_> {
+    /// Stores it as the latest, and points its findings' evidence at it. One per change.
+    pub fn store_playtest(&mut self, played: &mut Played) -> Result<Recorded> {
+        // An id is never used again while a record may cite it, though its folder is gone.
+        let id = PlaytestId::after(ids(self.project)?.into_iter().chain(self.ledger.latest_playtest));
+        let (report, files) = (&mut played.report, Files::of(id));
+        for finding in &mut report.findings {
+            (finding.evidence.playtest, finding.evidence.captures) = (id.to_string(), vec![files.heatmap.to_string()]);
+        }
+        let mut inputs = BTreeMap::new();
+        for (path, bytes) in &played.inputs {
+            let kept = format!("{PRIVATE_FOLDER}/inputs/{}", inputs.entry(path).or_insert(hash(path, bytes)));
+            if !self.project.exists(&kept) {
+                self.writes.put(ProjectPath::new(kept)?, &bytes[..]);
+            }
+        }
+        let label = report.config.label.as_deref();
+        let text = json::tidy(Stored { report, id, created_at: self.now(), by: self.actor.name(), label, files: &files, inputs });
+        let recorded = TextFile { name: files.report.to_string(), text: text.clone() }.parse()?;
+        self.writes.put(files.report, text);
+        self.writes.put(files.heatmap, played.heatmap.clone());
+        (self.ledger.latest_playtest, self.ledger.latest_metrics) = (Some(id), report.metrics.clone());
+        Ok(recorded)
+    }
+
+    /// The playtest in the item's evidence, else the latest.
+    pub(crate) fn baseline_of(&self, item: &Feedback) -> Result<Option<Recorded>> {
+        let mut candidates = item.playtest().into_iter().chain(self.ledger.latest_playtest);
+        candidates.find_map(|id| get(self.project, id).transpose()).transpose()
+    }
+}

@@ -1,0 +1,262 @@
+//! The members of the team, one file each.
+
+use indexmap::IndexMap;
+use playcrew_playtest::PersonaArguments;
+use playcrew_project::{Code, Error, Project, ProjectPath, Result, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::record::set_if_given;
+use crate::rights::{Access, Autonomy, ToolCategory};
+use crate::roles::{Discipline, Role};
+use crate::store::Format;
+use crate::{Object, teams};
+
+pub(crate) const FOLDER: &str = "agents";
+pub(crate) const FORMAT: Format = Format { name: "skywalker.agent", version: 2 };
+const SUFFIX: &str = ".agent.json";
+const COLORS: [&str; 8] = ["#5b8def", "#e0746b", "#4fb286", "#d9a13b", "#9b7bd8", "#3fb1c4", "#d873a8", "#8aa64a"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Face {
+    Happy,
+    Focused,
+    Dreamy,
+    Wink,
+    Determined,
+    Curious,
+}
+
+/// How a member's playtests play.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlayStyle {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
+    #[serde(flatten)]
+    pub persona: PersonaArguments,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: Object,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Agent {
+    pub id: String,
+    pub name: String,
+    pub discipline: Discipline,
+    pub role: Role,
+    pub focus: String,
+    pub focus_tags: Vec<String>,
+    pub persona: String,
+    pub mission: String,
+    pub instructions: String,
+    pub provider: String,
+    pub model: String,
+    pub autonomy: Autonomy,
+    pub permissions: IndexMap<ToolCategory, Access>,
+    pub reports_to: String,
+    pub color: String,
+    pub face: Face,
+    pub max_rounds: u32,
+    pub memory: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub playtest: Option<PlayStyle>,
+    #[serde(flatten)]
+    unknown: Object,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Permission {
+    Allow,
+    Ask,
+    Off,
+    Inherit,
+    Default,
+}
+
+/// Any of a member's keys: a file as people write it, or a change to a member.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[schemars(description = "")]
+pub struct Profile {
+    /// The @handle, which never changes. Default: made from the name.
+    pub id: Option<String>,
+    pub name: Option<String>,
+    /// Default: the role's.
+    pub discipline: Option<Discipline>,
+    /// Required for a new member.
+    pub role: Option<Role>,
+    /// The area that it owns.
+    pub focus: Option<String>,
+    pub focus_tags: Option<Vec<String>>,
+    /// Its voice.
+    pub persona: Option<String>,
+    /// Replaces the role's mission.
+    pub mission: Option<String>,
+    /// Standing rules.
+    pub instructions: Option<String>,
+    /// Default `anthropic`.
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    /// Default `observe` for qa roles, else `autonomous`.
+    pub autonomy: Option<Autonomy>,
+    /// Access by tool category. `inherit` removes an entry.
+    #[schemars(with = "Option<IndexMap<String, Permission>>")]
+    pub permissions: Option<IndexMap<ToolCategory, Option<Permission>>>,
+    /// Its lead's id.
+    pub reports_to: Option<String>,
+    /// `#rrggbb`.
+    pub color: Option<String>,
+    pub face: Option<Face>,
+    /// Tool rounds per task, 1 to 200. Default 40.
+    pub max_rounds: Option<i64>,
+    pub memory: Option<Vec<String>>,
+    pub playtest: Option<PlayStyle>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: Object,
+}
+
+impl Agent {
+    pub(crate) fn new(id: &str, profile: Profile) -> Result<Self> {
+        let role = profile.role.ok_or_else(|| {
+            let roles = Role::ALL.iter().map(Role::to_string).collect::<Vec<_>>().join(", ");
+            Code::InvalidArguments.error(format!("the member `{id}` needs a `role`")).hint(format!("choose from: {roles}"))
+        })?;
+        let pick: usize = id.bytes().map(usize::from).sum();
+        let faces = [Face::Happy, Face::Focused, Face::Dreamy, Face::Wink, Face::Determined, Face::Curious];
+        let mut agent = Self {
+            id: id.into(),
+            name: id.into(),
+            discipline: role.about().discipline,
+            role,
+            focus: String::new(),
+            focus_tags: Vec::new(),
+            persona: String::new(),
+            mission: String::new(),
+            instructions: String::new(),
+            provider: "anthropic".into(),
+            model: String::new(),
+            autonomy: Autonomy::of(role),
+            permissions: IndexMap::new(),
+            reports_to: String::new(),
+            color: COLORS[pick % COLORS.len()].into(),
+            face: faces[pick % faces.len()],
+            max_rounds: 40,
+            memory: Vec::new(),
+            playtest: None,
+            unknown: Object::new(),
+        };
+        agent.apply(profile);
+        Ok(agent)
+    }
+
+    pub(crate) fn apply(&mut self, profile: Profile) {
+        if let Some(role) = profile.role.filter(|role| *role != self.role) {
+            (self.role, self.discipline) = (role, role.about().discipline);
+        }
+        let filled = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        set_if_given(&mut self.name, filled(profile.name));
+        set_if_given(&mut self.discipline, profile.discipline);
+        set_if_given(&mut self.focus, profile.focus);
+        set_if_given(&mut self.focus_tags, profile.focus_tags);
+        set_if_given(&mut self.persona, profile.persona);
+        set_if_given(&mut self.mission, profile.mission);
+        set_if_given(&mut self.instructions, profile.instructions);
+        set_if_given(&mut self.provider, filled(profile.provider));
+        set_if_given(&mut self.model, profile.model);
+        set_if_given(&mut self.autonomy, profile.autonomy);
+        set_if_given(&mut self.reports_to, profile.reports_to);
+        set_if_given(&mut self.color, filled(profile.color));
+        set_if_given(&mut self.face, profile.face);
+        set_if_given(&mut self.max_rounds, profile.max_rounds.map(|rounds| rounds.clamp(1, 200) as u32));
+        set_if_given(&mut self.memory, profile.memory);
+        for (category, permission) in profile.permissions.unwrap_or_default() {
+            match permission {
+                Some(Permission::Allow) => self.permissions.insert(category, Access::Allow),
+                Some(Permission::Ask) => self.permissions.insert(category, Access::Ask),
+                Some(Permission::Off) => self.permissions.insert(category, Access::Off),
+                Some(Permission::Inherit | Permission::Default) | None => self.permissions.shift_remove(&category),
+            };
+        }
+        if let Some(given) = profile.playtest {
+            let style = self.playtest.get_or_insert_default();
+            (style.policy, style.persona) = (given.policy.or(style.policy.take()), given.persona.or(style.persona));
+            style.unknown.extend(given.unknown);
+        }
+        self.unknown.extend(profile.unknown);
+    }
+
+    pub(crate) fn path(&self) -> Result<ProjectPath> {
+        ProjectPath::new(format!("{FOLDER}/{}{SUFFIX}", self.id))
+    }
+}
+
+/// By discipline, then id.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Roster(Vec<Agent>);
+
+impl Roster {
+    /// A project with no `agents/` has the starter crew.
+    pub fn load(project: &Project) -> Result<Self> {
+        let mut roster = Self::default();
+        if !project.exists(FOLDER) {
+            for profile in teams::find(teams::STARTER)?.members {
+                roster.put(Agent::new(&profile.id.clone().unwrap_or_default(), profile)?);
+            }
+        }
+        for id in project.list(FOLDER, SUFFIX)? {
+            let path = ProjectPath::new(format!("{FOLDER}/{id}{SUFFIX}"))?;
+            let Some(mut profile) = FORMAT.read::<Profile>(project, &path)? else { continue };
+            Format::strip(&mut profile.unknown);
+            roster.put(Agent::new(&id, profile).map_err(|error| Error { code: Code::InvalidFile, ..error.at(format!("{path}:1:1")) })?);
+        }
+        Ok(roster)
+    }
+
+    pub fn members(&self) -> &[Agent] {
+        &self.0
+    }
+
+    /// By id, else by name, in any case and with or without `@`.
+    pub fn get(&self, name: &str) -> Option<&Agent> {
+        let wanted = handle(name);
+        let by_id = self.0.iter().find(|agent| agent.id.to_lowercase() == wanted);
+        by_id.or_else(|| self.0.iter().find(|agent| agent.name.to_lowercase() == wanted))
+    }
+
+    pub fn find(&self, name: &str) -> Result<&Agent> {
+        self.get(name).ok_or_else(|| self.stranger(name))
+    }
+
+    pub(crate) fn stranger(&self, name: &str) -> Error {
+        let ids: Vec<_> = self.0.iter().take(100).map(|agent| agent.id.as_str()).collect();
+        let hint = if ids.is_empty() { "the roster is empty; `studio_team_template` fills it".into() } else { format!("the roster: {}", ids.join(", ")) };
+        Code::NotFound.error(format!("there is no member `{name}`")).hint(hint)
+    }
+
+    /// An id, name, `@role`, `@discipline` or `@all`; `a|b` is the first that matches anyone.
+    pub fn matching(&self, pattern: &str) -> Vec<&Agent> {
+        let group = |word: &str| {
+            let wanted = handle(word);
+            let is_in = |agent: &&Agent| wanted == "all" || json::to_value(agent.role) == wanted || json::to_value(agent.discipline) == wanted;
+            self.get(word).map_or_else(|| self.0.iter().filter(is_in).collect(), |agent| vec![agent])
+        };
+        pattern.split('|').map(group).find(|members| !members.is_empty()).unwrap_or_default()
+    }
+
+    pub(crate) fn put(&mut self, agent: Agent) {
+        self.remove(&agent.id);
+        let place = self.0.partition_point(|other| (other.discipline, &other.id) < (agent.discipline, &agent.id));
+        self.0.insert(place, agent);
+    }
+
+    pub(crate) fn remove(&mut self, id: &str) {
+        self.0.retain(|agent| agent.id != id);
+    }
+}
+
+fn handle(name: &str) -> String {
+    name.trim().trim_start_matches('@').to_lowercase()
+}

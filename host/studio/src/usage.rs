@@ -1,0 +1,138 @@
+//! What each member has used, and the rest of `studio/usage.json`.
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use playcrew_playtest::Metrics;
+use playcrew_project::json::round;
+use playcrew_project::{Project, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::store::stamp;
+use crate::{MessageId, Object, PlaytestId, Studio, or_blank};
+
+/// Dollars per million tokens of input, output and cache reads, by what follows `claude-`.
+const PRICES: [(&str, [f64; 3]); 9] = [
+    ("opus-5-5", [4.0, 20.0, 0.2]),
+    ("opus-5", [5.0, 25.0, 0.5]),
+    ("opus-4", [5.0, 25.0, 0.5]),
+    ("sonnet-5", [2.0, 10.0, 0.2]),
+    ("sonnet-4", [3.0, 15.0, 0.3]),
+    ("haiku-4", [1.0, 5.0, 0.1]),
+    ("fable-5-1", [10.0, 50.0, 0.25]),
+    ("fable-5", [10.0, 50.0, 1.0]),
+    ("mythos-5", [10.0, 50.0, 1.0]),
+];
+const CACHE_WRITE_FACTOR: f64 = 1.25;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Spent {
+    /// Default: the member's.
+    pub model: Option<String>,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cache_read_tokens: u64,
+    pub cache_write_tokens: u64,
+}
+
+impl Spent {
+    fn dollars(&self, model: &str) -> f64 {
+        let matches = PRICES.iter().filter(|(prefix, _)| model.strip_prefix("claude-").is_some_and(|rest| rest.starts_with(prefix)));
+        let [input, output, cached] = matches.max_by_key(|(prefix, _)| prefix.len()).map_or([0.0; 3], |(_, prices)| *prices);
+        let written = self.input_tokens as f64 + self.cache_write_tokens as f64 * CACHE_WRITE_FACTOR;
+        (written * input + self.output_tokens as f64 * output + self.cache_read_tokens as f64 * cached) / 1e6
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cache_read_tokens: u64,
+    pub cache_write_tokens: u64,
+    pub requests: u64,
+    pub tool_calls: u64,
+    pub tool_errors: u64,
+    pub cost_usd: f64,
+    pub last_active: String,
+    #[serde(flatten)]
+    unknown: Object,
+}
+
+impl Usage {
+    pub fn tokens(&self) -> u64 {
+        [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens].into_iter().fold(0, u64::saturating_add)
+    }
+
+    fn add(&mut self, more: &Self) {
+        let counts = [
+            (&mut self.input_tokens, more.input_tokens),
+            (&mut self.output_tokens, more.output_tokens),
+            (&mut self.cache_read_tokens, more.cache_read_tokens),
+            (&mut self.cache_write_tokens, more.cache_write_tokens),
+            (&mut self.requests, more.requests),
+            (&mut self.tool_calls, more.tool_calls),
+            (&mut self.tool_errors, more.tool_errors),
+        ];
+        counts.into_iter().for_each(|(count, more)| *count = count.saturating_add(more));
+        self.cost_usd = round(self.cost_usd + more.cost_usd, 4);
+        self.last_active = self.last_active.clone().max(more.last_active.clone());
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub agents: IndexMap<String, Usage>,
+    pub read_cursors: IndexMap<String, MessageId>,
+    #[serde(with = "or_blank")]
+    pub latest_playtest: Option<PlaytestId>,
+    pub latest_metrics: Metrics,
+    #[serde(flatten)]
+    pub(crate) unknown: Object,
+}
+
+impl Ledger {
+    pub fn total(&self) -> Usage {
+        let mut total = Usage::default();
+        self.agents.values().for_each(|usage| total.add(usage));
+        total
+    }
+
+    /// Reads and writes no other file, since it follows every call.
+    pub fn count_call(project: &Project, caller: &str, failed: bool) -> Result<()> {
+        project.change(|writes| {
+            let old = Self::load(project)?;
+            let call = Usage { tool_calls: 1, tool_errors: failed.into(), last_active: stamp(Timestamp::now()), ..Usage::default() };
+            let mut ledger = old.clone();
+            ledger.agents.entry(caller.into()).or_default().add(&call);
+            ledger.save(&old, writes)
+        })
+    }
+}
+
+impl Studio<'_> {
+    pub fn report_usage(&mut self, agent: Option<&str>, spent: &Spent) -> Result<Usage> {
+        let member = self.reporter(agent)?;
+        let (id, model) = (member.id.clone(), spent.model.as_deref().unwrap_or(member.model_in_use()).to_owned());
+        let Spent { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, .. } = *spent;
+        let (cost_usd, last_active) = (spent.dollars(&model), self.now());
+        let usage = self.ledger.agents.entry(id).or_default();
+        usage.add(&Usage { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, requests: 1, cost_usd, last_active, ..Usage::default() });
+        Ok(usage.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_prefix_sets_the_price() {
+        let spent = Spent { input_tokens: 1_000_000, output_tokens: 100_000, cache_write_tokens: 1_000_000, ..Spent::default() };
+        let costs = ["claude-opus-5-5-2026", "claude-opus-5", "llama"].map(|model| spent.dollars(model));
+        assert_eq!(costs, [11.0, 13.75, 0.0]);
+    }
+}
