@@ -3,13 +3,13 @@
 //! New contents are staged and synced, and then a journal that lists them is renamed into
 //! place. That rename is the commit: whoever next takes the lock finishes what a journal lists.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 
 use cap_std::fs::OpenOptions;
 use serde::{Deserialize, Serialize};
 
+use crate::folder::Contents;
 use crate::{Code, Error, PRIVATE_FOLDER, Project, ProjectPath, Result, json};
 
 const LOCK: &str = ".playcrew/lock";
@@ -19,7 +19,7 @@ const JOURNAL: &str = ".playcrew/staging/journal.json";
 
 /// The files that a change writes or removes.
 #[derive(Default)]
-pub struct Writes(BTreeMap<ProjectPath, Option<Vec<u8>>>);
+pub struct Writes(Contents);
 
 impl Writes {
     pub fn put(&mut self, path: ProjectPath, contents: impl Into<Vec<u8>>) {
@@ -54,7 +54,7 @@ impl Project {
 
     /// Runs `edit` under the project's lock and commits what it wrote, unless it fails.
     pub fn change<T>(&self, edit: impl FnOnce(&mut Writes) -> Result<T>) -> Result<T> {
-        let _lock = self.lock().map_err(|cause| Error::io("lock", LOCK, cause))?;
+        let _lock = self.lock(LOCK).map_err(|cause| Error::io("lock", LOCK, cause))?;
         self.finish_journal()?;
         let mut writes = Writes::default();
         let outcome = edit(&mut writes)?;
@@ -63,16 +63,34 @@ impl Project {
             // Without a journal this only clears away what was staged.
             let finished = self.finish_journal();
             staged.and(finished)?;
+            self.held().retain(|path, _| !writes.0.contains_key(path));
         }
         Ok(outcome)
     }
 
-    fn lock(&self) -> io::Result<File> {
+    /// Keeps these in memory. This process reads them in place of the disk's, and no other sees them.
+    pub fn hold(&self, writes: Writes) {
+        self.held().extend(writes.0);
+    }
+
+    /// Goes back to reading this file from the disk.
+    pub fn release(&self, path: &ProjectPath) {
+        self.held().remove(path);
+    }
+
+    /// Runs `work` while no other process runs work of that name. It may make changes.
+    pub fn alone<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let path = format!("{LOCK}-{name}");
+        let _lock = self.lock(&path).map_err(|cause| Error::io("lock", &path, cause))?;
+        work()
+    }
+
+    fn lock(&self, path: &str) -> io::Result<File> {
         if !self.exists(IGNORE) {
             self.dir.create_dir_all(PRIVATE_FOLDER)?;
             self.dir.write(IGNORE, "*\n")?;
         }
-        let lock = self.dir.open_with(LOCK, OpenOptions::new().create(true).write(true))?.into_std();
+        let lock = self.dir.open_with(path, OpenOptions::new().create(true).write(true))?.into_std();
         lock.lock()?;
         Ok(lock)
     }

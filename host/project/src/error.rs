@@ -10,6 +10,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
+    BatchFailed,
     Blocked,
     Cancelled,
     CompileError,
@@ -19,14 +20,18 @@ pub enum Code {
     InvalidArguments,
     InvalidComponent,
     InvalidFile,
+    InvalidHierarchy,
     InvalidLoop,
     InvalidScene,
     InvalidState,
+    InvalidValue,
     IoError,
     NoPlayer,
     NotFound,
     PermissionDenied,
     TooLarge,
+    UnknownComponent,
+    UnknownField,
 }
 
 impl Code {
@@ -54,6 +59,10 @@ impl Error {
     /// Puts the place where it happened before the message.
     pub fn at(self, place: impl fmt::Display) -> Self {
         Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    pub fn with_code(self, code: Code) -> Self {
+        Self { code, ..self }
     }
 
     pub fn io(action: &str, path: impl fmt::Display, cause: std::io::Error) -> Self {

@@ -1,7 +1,9 @@
 //! Reading a project folder. Nothing outside it can be reached, by `..` or by a link.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cap_std::fs::Dir;
 
@@ -12,9 +14,13 @@ pub const PRIVATE_FOLDER: &str = ".playcrew";
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
+/// By path; `None` is a file that is removed.
+pub(crate) type Contents = BTreeMap<ProjectPath, Option<Vec<u8>>>;
+
 pub struct Project {
     root: PathBuf,
     pub(crate) dir: Dir,
+    held: Mutex<Contents>,
 }
 
 impl Project {
@@ -24,7 +30,7 @@ impl Project {
                 .error(format!("cannot open the project folder {}: {cause}", root.display()))
                 .hint("name an existing folder with --project, or make one with `playcrew init`")
         })?;
-        Ok(Self { root: root.into(), dir })
+        Ok(Self { root: root.into(), dir, held: Mutex::default() })
     }
 
     /// The folder as it was named, for messages.
@@ -37,12 +43,19 @@ impl Project {
         full.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
+    pub(crate) fn held(&self) -> MutexGuard<'_, Contents> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn exists(&self, path: &str) -> bool {
         self.dir.exists(path)
     }
 
     /// `None` when there is no such file.
     pub fn read(&self, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
+        if let Some(held) = self.held().get(path) {
+            return Ok(held.clone());
+        }
         let failed = |cause| Error::io("read", path, cause);
         let about = match self.dir.metadata(path.as_str()) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),

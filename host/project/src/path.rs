@@ -38,6 +38,27 @@ impl ProjectPath {
         if parts.is_empty() { Err(outside()) } else { Ok(Self(parts.join("/"))) }
     }
 
+    /// A path that a tool is told to write: a file of the game, of the tool's own type.
+    pub fn for_writing(text: &str, suffix: &str) -> Result<Self> {
+        let path = Self::new(text)?;
+        path.check_is_game_file()?;
+        if !path.0.ends_with(suffix) {
+            return Err(Code::PermissionDenied.error(format!("this writes only {suffix} files, not `{path}`")).hint(format!("end the path with {suffix}")));
+        }
+        Ok(path)
+    }
+
+    pub fn check_is_game_file(&self) -> Result<()> {
+        // Windows drops a name's last dots and spaces, and most desktop systems ignore case.
+        let top = self.0.split('/').next().unwrap_or_default().trim_end_matches(['.', ' ']).to_lowercase();
+        let is_odd = |part: &str| part.starts_with('.') || is_reserved_name(part.split('.').next().unwrap_or(part));
+        if ["agents", "studio", "policies"].contains(&top.as_str()) || self.0.split('/').any(is_odd) {
+            let hint = "keep out of agents/, studio/ and policies/, and use no name that starts with a dot or that Windows reserves";
+            return Err(Code::PermissionDenied.error(format!("`{self}` may not be written")).hint(hint));
+        }
+        Ok(())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -47,7 +68,7 @@ impl ProjectPath {
         self.0.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
     }
 
-    pub(crate) fn folder(&self) -> &str {
+    pub fn folder(&self) -> &str {
         self.0.rsplit_once('/').map_or(".", |(folder, _)| folder)
     }
 }

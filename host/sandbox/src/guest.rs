@@ -36,6 +36,10 @@ pub(crate) struct State<H: ?Sized> {
     panic: Option<String>,
 }
 
+// SAFETY: `host` is `None` whenever the store can be moved.
+#[expect(unsafe_code, reason = "see `State::host`")]
+unsafe impl<H: ?Sized> Send for State<H> {}
+
 impl<H: ?Sized> State<H> {
     pub fn pay(&mut self, fuel: u64) -> wasmtime::Result<()> {
         self.import_fuel = self.import_fuel.checked_sub(fuel).ok_or(Trap::OutOfFuel)?;

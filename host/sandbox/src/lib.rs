@@ -10,10 +10,12 @@ mod fault;
 mod guest;
 pub mod loops;
 pub mod policy;
+mod random;
 mod slots;
 mod wire;
 
 pub use catalog::{Binary, Kind};
 pub use fault::Fault;
 pub use guest::Basics;
+pub use random::Random;
 pub use wire::types::Hit;

@@ -214,7 +214,24 @@ macro_rules! components {
         pub const TYPED: &[(&str, &[&str])] =
             &[("transform", Transform::FIELDS), $((stringify!($name), <$kind>::FIELDS)),+];
 
+        /// Empty for a component whose fields we do not know.
+        pub fn describe(component: &str) -> Vec<crate::FieldInfo> {
+            match component {
+                "transform" => Transform::describe(),
+                $(stringify!($name) => <$kind>::describe(),)+
+                _ => Vec::new(),
+            }
+        }
+
         impl Components {
+            pub fn remove(&mut self, name: &str) {
+                match name {
+                    "transform" => self.transform = Transform::default(),
+                    $(stringify!($name) => self.$name = None,)+
+                    _ => _ = self.others.shift_remove(name),
+                }
+            }
+
             fn find(&self, name: &str) -> Option<&dyn Component> {
                 match name {
                     "transform" => Some(&self.transform),

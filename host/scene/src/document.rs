@@ -1,12 +1,14 @@
 //! Reads a `*.sky.json` file. Its text is kept, so that errors can point into it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use playcrew_project::{Code, Error, ProjectPath, Result, TextFile, closest};
+use playcrew_project::{Code, Error, ProjectPath, Result, TextFile};
 use serde::Deserialize;
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 
-use crate::{Behavior, Entity, EntityId, EntityRef, FieldError, MAX_ENTITIES, Scene, Value, components};
+use crate::prefab::{self, Members};
+use crate::record::Record;
+use crate::{EntityId, EntityRef, Inputs, MAX_ENTITIES, Scene};
 
 const FORMAT: &str = "skywalker.scene";
 
@@ -20,33 +22,25 @@ struct Document {
     entities: Vec<Record>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, expecting = "an entity record")]
-struct Record {
-    id: Option<EntityId>,
-    name: Option<String>,
-    parent: Option<EntityRef>,
-    enabled: Option<bool>,
-    unique: bool,
-    tags: Vec<String>,
-    vars: Map<String, Json>,
-    components: Map<String, Json>,
-    behaviors: Vec<Behavior>,
-    prefab: Option<Json>,
-    #[serde(flatten)]
-    loose_components: Map<String, Json>,
-}
-
 #[derive(Clone, Debug)]
 pub struct SceneFile {
     pub path: ProjectPath,
     pub file: TextFile,
     pub scene: Scene,
     pub warnings: Vec<String>,
+    /// The entity of each record, in the order of the file.
+    pub(crate) stored_ids: Vec<EntityId>,
+    pub(crate) members: Members,
 }
 
 impl SceneFile {
-    pub fn parse(path: ProjectPath, file: TextFile) -> Result<Self> {
+    pub const SUFFIX: &str = ".sky.json";
+
+    pub fn text_of(name: &str, entities: Json) -> String {
+        playcrew_project::json::tidy(serde_json::json!({"format": FORMAT, "version": 1, "name": name, "seed": 1, "entities": entities}))
+    }
+
+    pub fn parse(path: ProjectPath, file: TextFile, inputs: &mut Inputs) -> Result<Self> {
         let document: Document =
             file.parse().map_err(|error| Error { code: Code::InvalidScene, ..error })?;
         let invalid = |steps: &[&str], message: String| {
@@ -64,10 +58,15 @@ impl SceneFile {
         let mut scene = Scene::default();
         scene.name = document.name.unwrap_or_else(|| "Untitled".into());
         scene.seed = document.seed.unwrap_or(1);
-        scene.reserve(document.entities.iter().filter_map(|record| record.id).max().unwrap_or(0));
+        let claimed: HashSet<_> = document.entities.iter().filter_map(|record| record.id).collect();
+        let blocks = document.entities.iter().filter_map(|record| record.prefab.as_ref());
+        let has_instances = blocks.clone().any(prefab::is_instance);
+        scene.reserve(blocks.flat_map(prefab::member_ids).chain(claimed.iter().copied()).max().unwrap_or(0));
+        let whole: Json = if has_instances { file.parse()? } else { Json::Null };
+        let (mut stored_ids, mut members) = (Vec::new(), Members::new());
         let (mut warnings, mut parents) = (Vec::new(), Vec::new());
         for (index, mut record) in document.entities.into_iter().enumerate() {
-            let index = index.to_string();
+            let (stored, index) = (&whole["entities"][index], index.to_string());
             let parent = record.parent.take();
             let unnamed = record.name.is_none();
             let entity = record.into_entity(&mut warnings).map_err(|(steps, message)| {
@@ -78,6 +77,11 @@ impl SceneFile {
             let id = scene.add(entity).map_err(|why| invalid(&["entities", &index], why))?;
             if let Some(entity) = scene.get_mut(id).filter(|_| unnamed) {
                 entity.name = format!("Entity {id}");
+            }
+            stored_ids.push(id);
+            if prefab::is_instance(&stored["prefab"]) {
+                let expanded = prefab::expand(stored, id, &mut scene, &claimed, inputs, &mut warnings);
+                members.extend(expanded.map_err(|error| error.at(file.place(&["entities", &index, "prefab"])))?);
             }
             let is_root = |it: &EntityRef| [EntityRef::Id(0), EntityRef::Name("".into())].contains(it);
             parents.extend(parent.filter(|it| !is_root(it)).map(|parent| (index, id, parent)));
@@ -94,87 +98,15 @@ impl SceneFile {
                     invalid(&["entities", &index, "parent"], why).hint("name another parent, or 0 for none")
                 })?;
         }
-        Ok(Self { path, file, scene, warnings })
+        Ok(Self { path, file, scene, warnings, stored_ids, members })
     }
 
     /// `file:line:column` of a value in an entity's record.
     pub fn place(&self, id: EntityId, steps: &[&str]) -> String {
-        let index = self.scene.index_of(id).unwrap_or(usize::MAX).to_string();
+        let id = self.members.get(&id).map_or(id, |member| member.root);
+        let index = self.stored_ids.iter().position(|stored| *stored == id).unwrap_or(usize::MAX).to_string();
         self.file.place(&[&["entities", &index], steps].concat())
     }
-}
-
-/// The steps from a record to a bad value, and what is wrong with it.
-type BadValue = (Vec<String>, String);
-
-impl Record {
-    fn into_entity(self, warnings: &mut Vec<String>) -> Result<Entity, BadValue> {
-        let id = self.id.unwrap_or(0);
-        let mut entity = Entity {
-            id,
-            enabled: self.enabled.unwrap_or(true),
-            unique: self.unique,
-            tags: self.tags,
-            vars: self.vars.iter().map(|(name, it)| (name.clone(), Value::from_json(it))).collect(),
-            behaviors: self.behaviors,
-            ..Entity::named(self.name.unwrap_or_else(|| format!("Entity {id}")))
-        };
-        let label = entity.name.clone();
-        let mut warn = |text: String| warnings.push(format!("{label}: {text}"));
-        if self.prefab.is_some_and(|prefab| prefab.is_object() && prefab.get("instance").is_none()) {
-            warn("prefabs are not expanded yet, so this instance is empty".into());
-        }
-        for (name, fields) in &self.components {
-            read_component(&mut entity, name, fields, &mut warn)
-                .map_err(|(steps, why)| ([vec!["components".into()], steps].concat(), why))?;
-        }
-        for (name, fields) in &self.loose_components {
-            if components::names().any(|known| known == name) {
-                read_component(&mut entity, name, fields, &mut warn)?;
-            } else {
-                let keys = ["name", "parent", "enabled", "tags", "vars", "components", "behaviors"];
-                warn(unknown("key", name, keys));
-            }
-        }
-        Ok(entity)
-    }
-}
-
-fn read_component(
-    entity: &mut Entity,
-    name: &str,
-    fields: &Json,
-    warn: &mut impl FnMut(String),
-) -> Result<(), BadValue> {
-    if !components::names().any(|known| known == name) {
-        warn(unknown("component", name, components::names()));
-    }
-    let fields = match fields {
-        Json::Object(fields) => fields,
-        _ if fields.is_null() || components::fields_of(name).is_none() => return Ok(()),
-        _ => return Err((vec![name.into()], format!("`{name}` of {} must be an object", entity.name))),
-    };
-    let component = entity.components.ensure(name);
-    for (field, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
-        match component.set(field, &Value::from_plain_json(value)) {
-            Ok(false) => {}
-            Ok(true) => warn(format!("`{name}.{field}` is out of range, and {value} was clamped")),
-            Err(FieldError::Unknown) => {
-                let known = components::fields_of(name).unwrap_or_default();
-                warn(unknown(&format!("`{name}` field"), field, known.iter().copied()));
-            }
-            Err(FieldError::Expected(expected)) => {
-                let message = format!("`{name}.{field}` of {} must be {expected}", entity.name);
-                return Err((vec![name.into(), field.clone()], message));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let guess = closest(name, known).map(|guess| format!("; did you mean `{guess}`?"));
-    format!("the unknown {what} `{name}` is kept but has no effect{}", guess.unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -185,7 +117,9 @@ pub(crate) mod tests {
 
     pub fn parse(entities: &str) -> Result<SceneFile> {
         let text = format!("{{\"format\": \"{FORMAT}\", \"entities\": [\n{entities}]}}");
-        SceneFile::parse(ProjectPath::new("a.sky.json")?, TextFile { name: "a.sky.json".into(), text })
+        let folder = tempfile::tempdir().unwrap();
+        let project = playcrew_project::Project::open(folder.path())?;
+        SceneFile::parse(ProjectPath::new("a.sky.json")?, TextFile { name: "a.sky.json".into(), text }, &mut Inputs::new(&project))
     }
 
     #[test]

@@ -57,12 +57,13 @@ impl Entity {
 }
 
 /// A script on an entity: inline Wander, or a `.wander` or `.wasm` file.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Behavior {
     pub name: String,
     pub intent: String,
     pub source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     pub enabled: bool,
 }

@@ -1,6 +1,7 @@
 //! How a component's fields are read and written by name, for files and scripts alike.
 
 use glam::Vec3;
+use playcrew_project::{Code, Error};
 
 use crate::{Color, Value};
 
@@ -14,10 +15,32 @@ pub enum FieldError {
     Expected(String),
 }
 
+impl FieldError {
+    pub fn explain(self, component: &str, field: &str) -> Error {
+        match self {
+            Self::Unknown => {
+                let known = crate::components::fields_of(component).unwrap_or_default();
+                Error::unknown(&format!("`{component}` field"), field, known).with_code(Code::UnknownField)
+            }
+            Self::Expected(expected) => Code::InvalidValue.error(format!("`{component}.{field}` must be {expected}")),
+        }
+    }
+}
+
+pub struct FieldInfo {
+    pub name: &'static str,
+    pub default: Value,
+    pub range: Option<(f64, f64)>,
+    pub words: &'static [&'static str],
+}
+
 pub(crate) trait Field: Sized {
     fn expected() -> String;
     fn read(value: &Value) -> Option<Self>;
     fn value(&self) -> Value;
+
+    /// Every value that it can have, if it is one of a few words.
+    const WORDS: &[&str] = &[];
 }
 
 impl Field for f32 {
@@ -129,6 +152,8 @@ macro_rules! choice {
         }
 
         impl $crate::fields::Field for $name {
+            const WORDS: &[&str] = &[$($word),+];
+
             fn expected() -> String {
                 format!("one of {}", Self::WORDS.join(", "))
             }
@@ -152,6 +177,16 @@ macro_rules! component {
 
         impl $name {
             pub const FIELDS: &[&str] = &[$($key),+];
+
+            pub fn describe() -> Vec<$crate::FieldInfo> {
+                use $crate::fields::Field;
+                vec![$($crate::FieldInfo {
+                    name: $key,
+                    default: <$kind>::value(&$default),
+                    range: None$(.or(Some(($low, $high))))?,
+                    words: <$kind as Field>::WORDS,
+                }),+]
+            }
         }
 
         impl Default for $name {

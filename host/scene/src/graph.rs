@@ -60,13 +60,26 @@ impl Scene {
         self.highest_id = self.highest_id.max(id);
     }
 
+    /// An id that no entity has had.
+    pub(crate) fn fresh_id(&mut self) -> Result<EntityId, String> {
+        self.highest_id = self.highest_id.checked_add(1).ok_or("the entity ids are used up")?;
+        Ok(self.highest_id)
+    }
+
+    /// Replaces the entity that has this id, keeping its place in the hierarchy, or adds it.
+    pub fn put(&mut self, entity: Entity) -> Result<EntityId, String> {
+        let Some(old) = self.get_mut(entity.id) else { return self.add(entity) };
+        *old = Entity { parent: old.parent, children: std::mem::take(&mut old.children), ..entity };
+        Ok(old.id)
+    }
+
     /// Adds a root at the end. It gets a new id unless its own is free.
     pub fn add(&mut self, mut entity: Entity) -> Result<EntityId, String> {
         if self.count() >= MAX_ENTITIES {
             return Err(format!("a scene holds at most {MAX_ENTITIES} entities"));
         }
         if entity.id == 0 || self.entities.contains_key(&entity.id) {
-            entity.id = self.highest_id.checked_add(1).ok_or("the entity ids are used up")?;
+            entity.id = self.fresh_id()?;
         }
         let id = entity.id;
         self.reserve(id);

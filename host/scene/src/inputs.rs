@@ -24,6 +24,15 @@ impl<'a> Inputs<'a> {
         Ok(self.read.get(path).cloned())
     }
 
+    pub fn project(&self) -> &'a Project {
+        self.project
+    }
+
+    /// From now on, reads this in place of the file.
+    pub fn assume(&mut self, path: ProjectPath, text: &str) {
+        self.read.insert(path, text.as_bytes().into());
+    }
+
     /// `what` names the kind of file in the error for a missing one.
     pub fn required(&mut self, what: &str, path: &ProjectPath) -> Result<Arc<[u8]>> {
         self.optional(path)?.ok_or_else(|| {
@@ -52,7 +61,7 @@ impl<'a> Inputs<'a> {
             None => GameSettings::load(self)?.start_scene(self.project)?,
         };
         let file = self.text("scene", &path)?;
-        SceneFile::parse(path, file)
+        SceneFile::parse(path, file, self)
     }
 
     /// Every file that was read.

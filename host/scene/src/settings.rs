@@ -33,7 +33,7 @@ impl GameSettings {
         inputs.optional_text("game.json")?.map_or_else(|| Ok(Self::default()), |file| file.parse())
     }
 
-    pub(crate) fn start_scene(&self, project: &Project) -> Result<ProjectPath> {
+    pub fn start_scene(&self, project: &Project) -> Result<ProjectPath> {
         if !self.start_scene.is_empty() {
             return ProjectPath::new(&self.start_scene).map_err(|error| error.at("game.json"));
         }
@@ -43,7 +43,7 @@ impl GameSettings {
             let root = project.root().join("scenes");
             Code::NotFound
                 .error(format!("there is no project here: {} has no *.sky.json", root.display()))
-                .hint("name a project with --project, or make one with `playcrew init`")
+                .hint("name a project with --project, or make one with `playcrew init` or the tool `scene_new`")
         })?;
         ProjectPath::new(format!("scenes/{name}.sky.json"))
     }

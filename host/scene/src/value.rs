@@ -26,6 +26,13 @@ impl Color {
         }
         Some(Self(channels))
     }
+
+    /// `None` if a channel is outside 0 to 1.
+    pub fn to_hex(self) -> Option<String> {
+        let shown = &self.0[..if self.0[3] == 1.0 { 3 } else { 4 }];
+        let digits = shown.iter().map(|it| (0.0..=1.0).contains(it).then(|| format!("{:02x}", (it * 255.0).round() as u8)));
+        Some(format!("#{}", digits.collect::<Option<String>>()?))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -22,6 +22,11 @@ impl Actor {
         Self { origin: format!("agent:{id}"), member: Some(id.into()) }
     }
 
+    /// An MCP client. A name that ends in `/ID` claims to be that member.
+    pub fn client(name: &str) -> Self {
+        Self { origin: format!("mcp:{name}"), member: name.rsplit_once('/').map(|(_, id)| id.into()) }
+    }
+
     /// What records call it.
     pub fn name(&self) -> &str {
         self.member.as_ref().unwrap_or(&self.origin)

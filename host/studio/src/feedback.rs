@@ -245,8 +245,8 @@ impl Studio<'_> {
     pub(crate) fn follow_task(&mut self, id: FeedbackId, task: TaskId, moved_to: TaskStatus) -> Result<()> {
         use FeedbackStatus::{Accepted, Fixed, InProgress, Regressed};
         let Ok(item) = self.item(id) else { return Ok(()) };
-        let statuses = self.tasks_of(item).map(|task| task.status);
-        let is_finished = !statuses.clone().any(TaskStatus::is_open) && statuses.clone().any(|it| it == TaskStatus::Done);
+        let statuses: Vec<_> = self.tasks_of(item).map(|task| task.status).collect();
+        let is_finished = !statuses.iter().any(|it| it.is_open()) && statuses.contains(&TaskStatus::Done);
         let status = match item.status {
             Accepted if moved_to == TaskStatus::Doing => InProgress,
             Accepted | InProgress | Regressed if is_finished => Fixed,

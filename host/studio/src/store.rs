@@ -108,7 +108,7 @@ fn write_if_changed<T: Serialize + PartialEq>(writes: &mut Writes, (path, format
 pub(crate) fn check_unique<I: Copy + Eq + Hash + Display>(path: &str, mut ids: impl Iterator<Item = I>) -> Result<()> {
     let mut seen = HashSet::new();
     ids.find(|id| !seen.insert(*id)).map_or(Ok(()), |id| {
-        Err(Code::Conflict.error(format!("{path}: two records have the id {id}, as a git merge can leave them")).hint("give one of them a new id"))
+        Err(Code::Conflict.error(format!("{path}: two records have the id {id}, as a git merge can leave them")).hint("run `playcrew studio repair`"))
     })
 }
 

@@ -41,6 +41,10 @@ impl Basics for View<'_> {
         self.random.draw()
     }
 
+    fn search_size(&self) -> usize {
+        self.studio.board.tasks.len() + self.studio.feedback.items.len()
+    }
+
     /// Standard output belongs to the protocol.
     fn log(&mut self, line: &str) {
         eprintln!("loop template: {}", line.escape_debug());

@@ -1,0 +1,177 @@
+//! Prefab files, and how an instance's one record becomes its entities.
+
+use std::collections::{BTreeMap, HashSet};
+
+use playcrew_project::{Code, ProjectPath, Result, TextFile, json};
+use serde::Deserialize;
+use serde_json::{Map, Value as Json, json};
+
+use crate::{Entity, EntityId, Inputs, Property, Scene};
+
+const FORMAT: &str = "skywalker.prefab";
+pub const SUFFIX: &str = ".prefab.json";
+
+/// A node's number within its prefab.
+pub type Pid = u32;
+
+/// An entity that comes from a prefab. An instance's root is one too.
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub root: EntityId,
+    pub pid: Pid,
+    /// With the instance's overrides applied.
+    pub record: Json,
+}
+
+pub type Members = BTreeMap<EntityId, Member>;
+
+#[derive(Deserialize)]
+struct File {
+    #[serde(default)]
+    format: String,
+    root: Node,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an entity record")]
+struct Node {
+    pid: Option<Pid>,
+    #[serde(default)]
+    children: Vec<Node>,
+    #[serde(flatten)]
+    record: Map<String, Json>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block {
+    source: String,
+    guid: String,
+    ids: BTreeMap<String, EntityId>,
+    overrides: Vec<Override>,
+    removed: Vec<Pid>,
+}
+
+#[derive(Deserialize)]
+struct Override {
+    pid: Pid,
+    property: String,
+    #[serde(default)]
+    value: Json,
+}
+
+pub fn is_instance(block: &Json) -> bool {
+    block.is_object() && block.get("instance").is_none()
+}
+
+pub fn member_ids(block: &Json) -> impl Iterator<Item = EntityId> {
+    block["ids"].as_object().into_iter().flatten().filter_map(|(_, id)| id.as_u64()?.try_into().ok())
+}
+
+/// `root` is a record whose `children` are such records.
+pub fn text_of(root: &Json, about: Map<String, Json>) -> String {
+    let mut file = json!({"format": FORMAT, "version": 2, "name": root["name"]});
+    json::merge(&mut file, about.into());
+    file["root"] = root.clone();
+    json::tidy(file)
+}
+
+/// Depth first, each with its pid and its parent's.
+fn nodes(file: &TextFile) -> Result<Vec<(Pid, Option<Pid>, Json)>> {
+    let File { format, root } = file.parse()?;
+    if format != FORMAT {
+        let error = Code::InvalidFile.error("this is not a prefab file").at(file.place(&["format"]));
+        return Err(error.hint(format!("a prefab has \"format\": \"{FORMAT}\"")));
+    }
+    let (mut flat, mut waiting) = (Vec::new(), vec![(root, None)]);
+    while let Some((Node { pid, children, mut record }, parent)) = waiting.pop() {
+        waiting.extend(children.into_iter().rev().map(|child| (child, Some(flat.len()))));
+        record.retain(|key, _| !["id", "parent", "prefab"].contains(&key.as_str()));
+        flat.push((pid, parent, record));
+    }
+    let (mut highest, mut seen) = (flat.iter().filter_map(|node| node.0).max().unwrap_or(0), HashSet::new());
+    let mut nodes: Vec<(Pid, Option<Pid>, Json)> = Vec::new();
+    for (pid, parent, record) in flat {
+        let pid = pid.filter(|pid| seen.insert(*pid)).unwrap_or_else(|| {
+            highest = highest.wrapping_add(1);
+            highest
+        });
+        nodes.push((pid, parent.map(|index| nodes[index].0), record.into()));
+    }
+    Ok(nodes)
+}
+
+/// The file whose sidecar has the guid, so that a renamed prefab is found; else the stated path.
+fn locate(block: &Block, inputs: &mut Inputs) -> Result<ProjectPath> {
+    let stated = ProjectPath::new(&block.source)?;
+    let mut candidates = vec![stated.clone()];
+    for folder in [stated.folder(), "prefabs"].into_iter().filter(|_| !block.guid.is_empty()) {
+        let names = inputs.project().list(folder, SUFFIX)?;
+        candidates.extend(names.iter().filter_map(|name| ProjectPath::new(format!("{folder}/{name}{SUFFIX}")).ok()));
+    }
+    for path in candidates.into_iter().filter(|_| !block.guid.is_empty()) {
+        let sidecar = inputs.optional_text(&format!("{path}.meta"))?.map(|file| file.parse::<Json>()).transpose()?;
+        if sidecar.is_some_and(|it| it["guid"] == block.guid) {
+            return Ok(path);
+        }
+    }
+    Ok(stated)
+}
+
+/// Fills in the instance whose root is already in the scene. Members take no id that is `claimed`.
+pub fn expand(
+    stored: &Json,
+    root: EntityId,
+    scene: &mut Scene,
+    claimed: &HashSet<EntityId>,
+    inputs: &mut Inputs,
+    warnings: &mut Vec<String>,
+) -> Result<Members> {
+    let invalid = |why: String| Code::InvalidScene.error(why);
+    let block = Block::deserialize(&stored["prefab"]).map_err(|cause| invalid(format!("`prefab`: {cause}")))?;
+    let path = locate(&block, inputs)?;
+    let Some(file) = inputs.optional_text(path.as_str())? else {
+        warnings.push(format!("the prefab {path} is missing, so entity #{root} is empty"));
+        return Ok(Members::new());
+    };
+    let (mut ids, mut taken, mut kept) = (BTreeMap::new(), HashSet::new(), Vec::new());
+    for (pid, parent, record) in nodes(&file)? {
+        let is_removed = parent.is_some_and(|parent| block.removed.contains(&pid) || !ids.contains_key(&parent));
+        if is_removed {
+            continue;
+        }
+        let is_free = |id: &EntityId| *id != 0 && !claimed.contains(id) && scene.get(*id).is_none() && taken.insert(*id);
+        let wanted = if parent.is_none() { Some(root) } else { block.ids.get(&pid.to_string()).copied().filter(is_free) };
+        ids.insert(pid, wanted.map_or_else(|| scene.fresh_id(), Ok).map_err(invalid)?);
+        kept.push((pid, parent, record));
+    }
+    let mut members = Members::new();
+    for (pid, parent, mut record) in kept {
+        let id = ids[&pid];
+        for change in block.overrides.iter().filter(|change| change.pid == pid) {
+            Property::parse(&change.property).write(&mut record, change.value.clone());
+        }
+        if id == root {
+            json::merge(&mut record, stored.clone());
+        }
+        relink(&mut record, "pid", "id", &ids);
+        record["id"] = id.into();
+        let entity = Entity::from_record(&record, warnings).map_err(|why| invalid(why).at(&path))?;
+        scene.put(entity).map_err(invalid)?;
+        if let Some(parent) = parent {
+            scene.set_parent(id, Some(ids[&parent])).map_err(invalid)?;
+        }
+        members.insert(id, Member { root, pid, record });
+    }
+    Ok(members)
+}
+
+/// Rewrites the links in a record's components that `numbers` has a new number for.
+pub fn relink(record: &mut Json, old_key: &str, new_key: &str, numbers: &BTreeMap<u32, u32>) {
+    let components = record.get_mut("components").and_then(Json::as_object_mut).into_iter().flat_map(|it| it.values_mut());
+    for field in components.filter_map(Json::as_object_mut).flat_map(|it| it.values_mut()) {
+        if let Some(new) = field[old_key].as_u64().and_then(|old| numbers.get(&old.try_into().ok()?)) {
+            *field = json!({new_key: new, "name": field["name"]});
+        }
+    }
+}
