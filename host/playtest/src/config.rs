@@ -23,6 +23,8 @@ pub struct Arguments {
     pub controls: Option<Controls>,
     /// The policy's own options.
     pub options: Option<Map<String, Value>>,
+    /// For `scripted`: `sim_input` arguments, each with `t`, the second at which it applies.
+    pub script: Option<Vec<Map<String, Value>>>,
     /// Default: the first entity tagged `player`.
     pub player: Option<EntityRef>,
     /// Metres, 0.1 to 20. Default 1.
@@ -105,6 +107,8 @@ pub struct Config {
     pub goal_radius: f64,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub options: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub script: Vec<Map<String, Value>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub player: Option<EntityRef>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -123,6 +127,10 @@ impl Arguments {
     pub fn settle(self, warnings: &mut Vec<String>) -> Result<Config> {
         if self.runs.is_some_and(|runs| runs > MAX_RUNS.into()) {
             return Err(Code::TooLarge.error(format!("a playtest has at most {MAX_RUNS} runs")).hint("play several, with different seeds"));
+        }
+        let has_script = self.script.as_ref().is_some_and(|script| !script.is_empty());
+        if self.policy.as_deref() == Some("scripted") && !has_script {
+            return Err(Code::InvalidArguments.error("the `scripted` policy needs a `script`").hint(r#"such as [{"t": 0, "hold": ["w"]}]"#));
         }
         let mut within = |name: &str, given: Option<f64>, default: f64, low: f64, high: f64| {
             let given = given.filter(|it| !it.is_nan()).unwrap_or(default);
@@ -145,6 +153,7 @@ impl Arguments {
             controls: self.controls.unwrap_or_default(),
             goal_radius: within("goal_radius", self.goal_radius, 1.0, 0.1, 20.0),
             options: self.options.unwrap_or_default(),
+            script: self.script.unwrap_or_default(),
             player: self.player,
             label: self.label.filter(|label| !label.is_empty()),
         })

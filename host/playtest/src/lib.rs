@@ -6,6 +6,7 @@ mod classes;
 mod config;
 mod findings;
 mod heatmap;
+mod interval;
 mod metrics;
 mod referee;
 mod report;

@@ -55,6 +55,25 @@ pub struct Run {
     pub trajectory: Vec<[Number; 4]>,
 }
 
+impl Run {
+    /// This run's part in a metric that is a mean over runs.
+    pub(crate) fn figure(&self, metric: &str) -> Option<f64> {
+        Some(match metric {
+            "completion_rate" => self.completed.into(),
+            "deaths" => self.deaths.len() as f64,
+            "fails" => self.fails.into(),
+            "damage" => self.damage.into(),
+            "time_to_goal" => self.time_to_goal?.0,
+            "objectives" => self.objectives.len() as f64,
+            "stuck_seconds" => self.stuck_seconds.0,
+            "coverage" => self.coverage.0,
+            "distance" => self.distance.0,
+            "quit_rate" => self.quit.into(),
+            own => self.metrics.get(own)?,
+        })
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Death {
     pub t: Number,
@@ -197,25 +216,24 @@ impl Perf {
 
 impl Playtest {
     pub(crate) fn metrics(&self, played: &[Played]) -> Metrics {
-        let mean_of = |figure: &dyn Fn(&Run) -> Option<f64>| {
-            let figures: Vec<_> = played.iter().filter_map(|it| figure(&it.run)).collect();
+        let mean = |name: &str| {
+            let figures: Vec<_> = played.iter().filter_map(|it| it.run.figure(name)).collect();
             (!figures.is_empty()).then(|| figures.iter().sum::<f64>() / figures.len() as f64)
         };
-        let mean = |figure: fn(&Run) -> f64| mean_of(&|run| Some(figure(run)));
         let perf = Perf::new(played, 0);
         let standard = [
             ("runs", Some(played.len() as f64)),
-            ("completion_rate", mean(|run| run.completed.into())),
-            ("deaths", mean(|run| run.deaths.len() as f64)),
-            ("fails", mean(|run| run.fails.into())),
-            ("damage", mean(|run| run.damage.into())),
-            ("time_to_goal", mean_of(&|run| Some(run.time_to_goal?.0))),
-            ("objectives", mean(|run| run.objectives.len() as f64)),
+            ("completion_rate", mean("completion_rate")),
+            ("deaths", mean("deaths")),
+            ("fails", mean("fails")),
+            ("damage", mean("damage")),
+            ("time_to_goal", mean("time_to_goal")),
+            ("objectives", mean("objectives")),
             ("goals_total", Some(self.yardstick.goals.len() as f64)),
-            ("stuck_seconds", mean(|run| run.stuck_seconds.0)),
-            ("coverage", mean(|run| run.coverage.0)),
-            ("distance", mean(|run| run.distance.0).map(|it| round(it, 1))),
-            ("quit_rate", mean(|run| run.quit.into())),
+            ("stuck_seconds", mean("stuck_seconds")),
+            ("coverage", mean("coverage")),
+            ("distance", mean("distance").map(|it| round(it, 1))),
+            ("quit_rate", mean("quit_rate")),
             ("script_errors", Some(played.iter().map(|it| f64::from(it.run.script_errors)).sum())),
             ("avg_tick_ms", Some(perf.avg_tick_ms.0)),
             ("p95_tick_ms", Some(perf.p95_tick_ms.0)),
@@ -225,7 +243,7 @@ impl Playtest {
         let known = standard.into_iter().filter(|(name, _)| *name == "runs" || !played.is_empty());
         let mut metrics: IndexMap<_, _> = known.map(|(name, figure)| (name.to_owned(), figure.map(Number::of))).collect();
         for name in played.iter().flat_map(|it| it.run.metrics.0.keys()) {
-            metrics.entry(name.clone()).or_insert_with(|| mean_of(&|run| run.metrics.get(name)).map(Number::of));
+            metrics.entry(name.clone()).or_insert_with(|| mean(name).map(Number::of));
         }
         Metrics(metrics)
     }

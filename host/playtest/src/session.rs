@@ -52,6 +52,9 @@ impl Playtest {
             };
             *value = Value::from_plain_json(given);
         }
+        if let Some((_, value)) = options.iter_mut().find(|(name, _)| name == "script" && !config.script.is_empty()) {
+            *value = Value::from_plain_json(&config.script.clone().into());
+        }
         let yardstick = Yardstick::new(&level, &config)?;
         Ok(Self { level, config, policy: Arc::new(policy), options: Value::map(options), yardstick })
     }

@@ -29,8 +29,12 @@ pub struct GameSettings {
 }
 
 impl GameSettings {
+    pub const FILE: &str = "game.json";
+    /// Where a new project keeps its scene.
+    pub const USUAL_SCENE: &str = "scenes/main.sky.json";
+
     pub fn load(inputs: &mut Inputs) -> Result<Self> {
-        inputs.optional_text("game.json")?.map_or_else(|| Ok(Self::default()), |file| file.parse())
+        inputs.optional_text(Self::FILE)?.map_or_else(|| Ok(Self::default()), |file| file.parse())
     }
 
     pub fn start_scene(&self, project: &Project) -> Result<ProjectPath> {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use playcrew_project::{Project, ProjectPath, Result};
 use playcrew_scene::components::{Motion, Shape};
 use playcrew_scene::input_map::InputMap;
-use playcrew_scene::{Entity, GameSettings, Inputs, Models, Scene, SceneFile};
+use playcrew_scene::{Entity, EntityId, GameSettings, Inputs, Models, Scene, SceneFile};
 
 use crate::scripts::Linked;
-use crate::{Scripts, Stage};
+use crate::{Script, Scripts, Stage};
 
 #[derive(Clone)]
 pub struct Level {
@@ -43,6 +43,10 @@ impl Level {
             path,
             warnings,
         })
+    }
+
+    pub fn scripts_of(&self, entity: EntityId) -> impl Iterator<Item = &Script> {
+        self.scripts.scripts.iter().filter(move |script| script.entity == entity)
     }
 }
 

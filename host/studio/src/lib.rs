@@ -24,7 +24,7 @@ pub use actor::Actor;
 pub use effect::{Effect, EffectStatus};
 pub use ids::{DecisionId, FeedbackId, MessageId, PlaytestId, TaskId};
 pub use record::{Note, Object, or_blank, slug};
-pub use store::{Records, Studio};
+pub use store::{Records, Studio, now};
 
 playcrew_project::display_by_name!(
     EffectStatus,

@@ -10,7 +10,7 @@ mod status;
 pub mod templates;
 
 pub use definition::{Loop, LoopPatch, Stage, StageKind, Stop};
-pub use playing::{Order, Ticket};
+pub use playing::{Order, Ticket, Want};
 pub use reports::{Advance, StageReport};
 pub use state::{Iteration, LoopStatus, StageRecord, StageStatus, State};
 pub use status::{Assignment, Status};

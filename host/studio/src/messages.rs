@@ -74,6 +74,8 @@ pub struct Query {
     pub thread: Option<MessageId>,
     /// Only messages after this one.
     pub after: Option<MessageId>,
+    /// Only messages before this one.
+    pub before: Option<MessageId>,
     /// Default 30, at most 500.
     pub limit: Option<i64>,
 }
@@ -154,7 +156,7 @@ impl Studio<'_> {
             let cursor = cursor.filter(|_| query.unread_only != Some(false));
             messages.retain(|it| Some(it.id) > cursor && member.is_none_or(|member| it.is_for(&member.id)));
         }
-        messages.retain(|it| Some(it.id) > query.after);
+        messages.retain(|it| Some(it.id) > query.after && query.before.is_none_or(|before| it.id < before));
         Ok(messages)
     }
 

@@ -207,6 +207,11 @@ impl<'a> Studio<'a> {
     }
 }
 
+/// The time, as records state it.
+pub fn now() -> String {
+    stamp(Timestamp::now())
+}
+
 pub(crate) fn stamp(time: Timestamp) -> String {
     format!("{time:.0}")
 }

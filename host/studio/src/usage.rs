@@ -1,14 +1,12 @@
 //! What each member has used, and the rest of `studio/usage.json`.
 
 use indexmap::IndexMap;
-use jiff::Timestamp;
 use playcrew_playtest::Metrics;
 use playcrew_project::json::round;
 use playcrew_project::{Project, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::store::stamp;
 use crate::{MessageId, Object, PlaytestId, Studio, or_blank};
 
 /// Dollars per million tokens of input, output and cache reads, by what follows `claude-`.
@@ -105,7 +103,7 @@ impl Ledger {
     pub fn count_call(project: &Project, caller: &str, failed: bool) -> Result<()> {
         project.change(|writes| {
             let old = Self::load(project)?;
-            let call = Usage { tool_calls: 1, tool_errors: failed.into(), last_active: stamp(Timestamp::now()), ..Usage::default() };
+            let call = Usage { tool_calls: 1, tool_errors: failed.into(), last_active: crate::now(), ..Usage::default() };
             let mut ledger = old.clone();
             ledger.agents.entry(caller.into()).or_default().add(&call);
             ledger.save(&old, writes)

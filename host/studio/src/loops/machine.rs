@@ -80,6 +80,9 @@ impl Studio<'_> {
                     break;
                 }
                 let Some(stage) = it.current_stage().cloned() else {
+                    if let Some(order) = studio.confirmation_due(it) {
+                        return Ok(Some(order));
+                    }
                     studio.close_iteration(it);
                     continue;
                 };
@@ -188,7 +191,7 @@ impl Studio<'_> {
 
     fn close_iteration(&self, it: &mut Loop) {
         let iteration = it.state.this_iteration();
-        let measured = iteration.stages.iter().rev().find(|record| !record.metrics.is_empty());
+        let (measured, doubt) = (iteration.last_measured(), iteration.confirmation.as_ref().and_then(|it| it.miss.clone()));
         (iteration.metrics, iteration.ended_at) = (measured.map(|record| record.metrics.clone()).unwrap_or_default(), self.now());
         let (metrics, is_signed_off) = (iteration.metrics.clone(), !iteration.signoffs.is_empty());
         for (name, value) in &metrics.0 {
@@ -197,7 +200,7 @@ impl Studio<'_> {
         let targets = &it.stop.metric_targets;
         let conditions = [
             (!targets.is_empty()).then(|| match targets.first_miss(&metrics) {
-                None => Ok(format!("metric targets met ({targets})")),
+                None => doubt.map_or(Ok(format!("metric targets met ({targets})")), Err),
                 Some(name) => Err(format!("{name} still misses its target")),
             }),
             it.stop.director_signoff.then(|| if is_signed_off { Ok("signed off".into()) } else { Err("nobody signed off".into()) }),

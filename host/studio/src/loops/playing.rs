@@ -1,11 +1,15 @@
 //! A playtest stage. The caller plays, outside the lock, and brings each result back.
 
-use playcrew_project::{Error, Result};
+use playcrew_playtest::{Finding, Report};
+use playcrew_project::{Error, Result, json};
 
-use super::state::{Filed, Verified};
+use super::state::{Confirmation, Filed, Verified};
 use super::{Loop, LoopStatus, Stage, StageStatus};
 use crate::playtests::{self, Played, Recorded};
 use crate::{FeedbackId, Object, Studio};
+
+const CONFIRMING_RUNS: u32 = 128;
+const CONFIRMING_SEED_OFFSET: u64 = 2_000_000;
 
 /// Names one stage of one run, so that a result is dropped if the loop has moved on.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,8 +24,14 @@ pub struct Order {
     pub title: String,
     /// The stage's own `playtest_run` arguments.
     pub arguments: Object,
-    /// The fixes to measure, each with the playtest that it must be compared with.
-    pub fixes: Vec<(FeedbackId, Option<Recorded>)>,
+    pub want: Want,
+}
+
+pub enum Want {
+    /// With the fixes to measure, each with the playtest that it must be compared with.
+    Stage(Vec<(FeedbackId, Option<Recorded>)>),
+    /// Many more runs, on other seeds, before the loop may say that it met its targets.
+    Confirmation { runs: u32, seed_offset: u64 },
 }
 
 impl Ticket {
@@ -44,7 +54,37 @@ impl Studio<'_> {
                 fixes.push((item.id, baseline.flatten()));
             }
         }
-        Ok(Order { ticket: Ticket::of(it), title: stage.title.clone(), arguments: stage.playtest.clone().unwrap_or_default(), fixes })
+        Ok(Order { ticket: Ticket::of(it), title: stage.title.clone(), arguments: stage.playtest.clone().unwrap_or_default(), want: Want::Stage(fixes) })
+    }
+
+    /// What must be played before the iteration can end, if its few runs met the loop's targets.
+    pub(super) fn confirmation_due(&self, it: &Loop) -> Option<Order> {
+        let (iteration, targets) = (it.state.iterations.last()?, &it.stop.metric_targets);
+        let measured = iteration.last_measured().filter(|it| !targets.is_empty() && targets.first_miss(&it.metrics).is_none())?;
+        let played = measured.playtest.filter(|_| iteration.confirmation.is_none()).and_then(|id| playtests::find(self.project, id).ok())?;
+        let mut arguments: Object = serde_json::from_value(json::to_value(played.config)).ok()?;
+        arguments.retain(|_, value| !value.is_null());
+        let want = Want::Confirmation { runs: CONFIRMING_RUNS, seed_offset: CONFIRMING_SEED_OFFSET * u64::from(iteration.n) };
+        Some(Order { ticket: Ticket::of(it), title: "Confirming the targets".into(), arguments, want })
+    }
+
+    pub fn confirm_targets(&mut self, ticket: &Ticket, played: &mut Played) -> Result<()> {
+        self.with_ticket(ticket, |studio, it| {
+            let Recorded { id, summary, .. } = studio.store_playtest(played)?;
+            let miss = played.report.sure_miss(&it.stop.metric_targets).map(|name| format!("{name} misses its target in {id}"));
+            let filed = if miss.is_some() { studio.file_findings(&played.report)? } else { Vec::new() };
+            let miss = miss.or(played.report.bot_errors.first().cloned());
+            it.state.this_iteration().confirmation = Some(Confirmation { playtest: Some(id), summary, miss, filed, unknown: Object::new() });
+            Ok(())
+        })
+    }
+
+    fn file_findings(&mut self, report: &Report) -> Result<Vec<Filed>> {
+        let file = |studio: &mut Self, finding: &Finding| {
+            let (item, merged) = studio.submit_feedback(finding.clone().into())?;
+            Ok(Filed { id: item.id, merged, summary: finding.summary.clone(), unknown: Object::new() })
+        };
+        self.on_behalf_of(format!("bot:{}", report.config.policy), |studio| report.findings.iter().map(|it| file(studio, it)).collect())
     }
 
     fn with_ticket(&mut self, ticket: &Ticket, work: impl FnOnce(&mut Self, &mut Loop) -> Result<()>) -> Result<()> {
@@ -75,13 +115,8 @@ impl Studio<'_> {
     pub fn finish_playtest(&mut self, ticket: &Ticket, played: &mut Played, fixes: &[FeedbackId]) -> Result<()> {
         self.with_ticket(ticket, |studio, it| {
             let recorded = studio.store_and_measure(it, played, fixes)?;
-            let (report, mut filed) = (&played.report, Vec::new());
-            let files_feedback = it.current_stage().is_some_and(|stage| stage.file_feedback != Some(false));
-            for finding in report.findings.iter().filter(|_| files_feedback) {
-                let submit = |studio: &mut Self| studio.submit_feedback(finding.clone().into());
-                let (item, merged) = studio.on_behalf_of(format!("bot:{}", report.config.policy), submit)?;
-                filed.push(Filed { id: item.id, merged, summary: finding.summary.clone(), unknown: Object::new() });
-            }
+            let (report, files_feedback) = (&played.report, it.current_stage().is_some_and(|stage| stage.file_feedback != Some(false)));
+            let filed = if files_feedback { studio.file_findings(report)? } else { Vec::new() };
             let is_sound = report.bot_faults == 0;
             if let Some(record) = it.state.open_record_mut() {
                 (record.playtest, record.filed) = (Some(recorded.id), filed);
@@ -98,7 +133,10 @@ impl Studio<'_> {
 
     pub fn fail_playtest(&mut self, ticket: &Ticket, error: &Error) -> Result<()> {
         self.with_ticket(ticket, |studio, it| {
-            studio.close_stage(it, StageStatus::Failed, Some(error.message.clone()));
+            match it.current_stage() {
+                Some(_) => studio.close_stage(it, StageStatus::Failed, Some(error.message.clone())),
+                None => it.state.this_iteration().confirmation = Some(Confirmation { miss: Some(error.message.clone()), ..Confirmation::default() }),
+            }
             Ok(())
         })
     }

@@ -106,6 +106,8 @@ pub struct Iteration {
     pub started_at: String,
     pub stages: Vec<StageRecord>,
     pub signoffs: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmation: Option<Confirmation>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub ended_at: String,
     #[serde(skip_serializing_if = "Metrics::is_empty")]
@@ -158,6 +160,27 @@ pub struct StageRecord {
     pub ended_at: String,
     #[serde(flatten)]
     pub(super) unknown: Object,
+}
+
+/// The longer playtest that checks whether an iteration really met the loop's targets.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Confirmation {
+    pub playtest: Option<PlaytestId>,
+    pub summary: String,
+    /// Why the targets do not count as met.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub miss: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub filed: Vec<Filed>,
+    #[serde(flatten)]
+    pub(super) unknown: Object,
+}
+
+impl Iteration {
+    pub(super) fn last_measured(&self) -> Option<&StageRecord> {
+        self.stages.iter().rev().find(|record| !record.metrics.is_empty())
+    }
 }
 
 impl StageRecord {

@@ -59,6 +59,19 @@ pub struct Status {
     pub stages: Vec<Outline>,
 }
 
+impl Status {
+    pub fn headline(&self) -> String {
+        let place = format!("iteration {} of {}, stage `{}`", self.iteration, self.max_iterations, self.stage);
+        let details = match (self.status, self.waiting_for.as_deref().unwrap_or_default()) {
+            (LoopStatus::Idle, _) => String::new(),
+            (LoopStatus::Done | LoopStatus::Stopped, _) => format!(": {}", self.stop_reason),
+            (_, []) => format!(": {place}"),
+            (_, members) => format!(": {place}, waiting for {}", members.join(", ")),
+        };
+        format!("The loop `{}` is {}{details}.", self.name, self.status)
+    }
+}
+
 impl Studio<'_> {
     pub fn loop_status(&self, it: &Loop, with_history: bool) -> Status {
         let (state, stage) = (&it.state, it.current_stage());

@@ -1,0 +1,19 @@
+//! The tools, and the one way to call them: validate, authorise, run, attribute.
+//! Knows nothing of terminals, MCP or models.
+
+mod arguments;
+mod bench;
+mod dispatch;
+mod engine;
+mod playtests;
+mod reference;
+mod reply;
+mod schema;
+mod studio;
+mod tool;
+
+pub use bench::{Answer, Client, Unattended, Workbench};
+pub use engine::wander::REFERENCE as WANDER_REFERENCE;
+pub use reference::markdown;
+pub use reply::Reply;
+pub use tool::{Tool, all, find};

@@ -1,0 +1,135 @@
+//! The studio at a glance, and what can be loaded into it.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use playcrew_playtest::{Category, Severity};
+use playcrew_project::{Project, Result};
+use playcrew_sandbox::{Kind, behavior, policy};
+use playcrew_studio::board::{Priority, TaskStatus};
+use playcrew_studio::feedback::{Feedback, FeedbackStatus};
+use playcrew_studio::loops::templates;
+use playcrew_studio::rights::Autonomy;
+use playcrew_studio::roles::{Discipline, Role};
+use playcrew_studio::roster::Agent;
+use playcrew_studio::{messages, teams};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::reads;
+use crate::bench::Call;
+use crate::schema::{self, Nothing};
+use crate::{Reply, Tool};
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        reads("studio_overview", overview, "The roster, board, feedback, loops and latest playtest at a glance. Start here.").core(),
+        reads("component_list", components, "The policies, behaviors and loop templates that can be used, with the error of any that is broken."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Overview {
+    /// Adds the roles, statuses, team templates and loop templates.
+    #[serde(default)]
+    include_catalog: bool,
+}
+
+fn words<T: JsonSchema>() -> Json {
+    schema::of::<T>()["enum"].take()
+}
+
+/// Has every value of the enum, with a zero if need be.
+fn tally<T: JsonSchema + Ord + Display>(values: impl Iterator<Item = T>) -> Json {
+    let mut counts = BTreeMap::<_, u32>::new();
+    values.for_each(|value| *counts.entry(value).or_default() += 1);
+    let mut all: Json = words::<T>().as_array().into_iter().flatten().filter_map(Json::as_str).map(|word| (word, 0)).collect();
+    counts.into_iter().for_each(|(value, count)| all[value.to_string()] = count.into());
+    all
+}
+
+fn overview(call: &Call, Overview { include_catalog }: Overview) -> Result<Reply> {
+    call.view(|studio| {
+        let member = |it: &Agent| {
+            let (presence, open_tasks) = (call.presence(&it.id), studio.open_tasks(&it.id));
+            json!({"id": it.id, "name": it.name, "role": it.role, "discipline": it.discipline, "focus": it.focus,
+                "status": presence.status, "activity": presence.activity, "open_tasks": open_tasks})
+        };
+        let mut undecided: Vec<_> = studio.feedback.items.iter().filter(|item| item.status.needs_decision()).collect();
+        undecided.sort_by_key(|item| std::cmp::Reverse(item.severity));
+        let recent = studio.decisions.items.iter().rev().take(5).rev();
+        let recent = recent.map(|it| json!({"id": it.id, "feedback": it.feedback, "verdict": it.verdict, "rationale": it.rationale, "effect": it.effect}));
+        let loops = studio.loops.values().map(|it| json!({"name": it.name, "status": it.state.status, "iteration": it.state.iteration, "stage": it.state.stage}));
+        let mut overview = json!({
+            "project": call.project.name(),
+            "roster": studio.roster.members().iter().map(member).collect::<Json>(),
+            "board": tally(studio.board.tasks.iter().map(|task| task.status)),
+            "feedback": tally(studio.feedback.items.iter().map(|item| item.status)),
+            "needs_decision": undecided.iter().copied().map(Feedback::headline).collect::<Json>(),
+            "recent_decisions": recent.collect::<Json>(),
+            "loops": loops.collect::<Json>(),
+            "latest_playtest": studio.ledger.latest_playtest.map(|id| id.to_string()).unwrap_or_default(),
+            "latest_metrics": studio.ledger.latest_metrics,
+            "messages": messages::load(call.project)?.len(),
+            "usage": studio.ledger.total(),
+        });
+        if include_catalog {
+            overview["catalog"] = catalog(call.project)?;
+        }
+        let (members, open) = (studio.roster.members().len(), studio.board.tasks.iter().filter(|task| task.status.is_open()).count());
+        let summary = format!("Members: {members}. Open tasks: {open}. Feedback that needs a decision: {}.", undecided.len());
+        Ok(Reply::new(summary, overview).rest_by("`studio_feedback_list`, `studio_agent_list` and `studio_loop_status` have the rest"))
+    })
+}
+
+fn catalog(project: &Project) -> Result<Json> {
+    let role = |role: &Role| {
+        let it = role.about();
+        json!({"id": role, "title": it.title, "discipline": it.discipline, "symbol": it.symbol, "mission": it.mission, "autonomy": Autonomy::of(*role)})
+    };
+    let team = |it: teams::Team| json!({"name": it.name, "description": it.description, "members": it.members.into_iter().map(|it| it.id).collect::<Vec<_>>()});
+    Ok(json!({
+        "roles": Role::ALL.iter().map(role).collect::<Json>(),
+        "disciplines": words::<Discipline>(),
+        "feedback_categories": words::<Category>(),
+        "feedback_statuses": words::<FeedbackStatus>(),
+        "severities": words::<Severity>(),
+        "task_statuses": words::<TaskStatus>(),
+        "priorities": words::<Priority>(),
+        "team_templates": teams::all().into_iter().map(team).collect::<Json>(),
+        "loop_templates": listed(project, Kind::LoopTemplate)?,
+    }))
+}
+
+/// A broken one is listed with its error.
+pub fn listed(project: &Project, kind: Kind) -> Result<Vec<Json>> {
+    let describe = |name: &str| match kind {
+        Kind::LoopTemplate => Ok(json!({"description": templates::describe(project, name)?})),
+        Kind::Behavior => behavior::Component::load(&kind.find(project, name)?).map(|_| json!({"description": ""})),
+        Kind::Policy => {
+            let it = policy::Component::load(&kind.find(project, name)?)?.describe()?;
+            Ok(json!({"description": it.summary, "options": playcrew_scene::Value::map(it.options).to_json()}))
+        }
+    };
+    let entry = |name: String| {
+        let file = [".loop.json", ".wasm"].map(|suffix| format!("{}/{name}{suffix}", kind.folder())).into_iter().find(|path| project.exists(path));
+        let mut entry = json!({"name": name, "origin": file.unwrap_or("built-in".into())});
+        playcrew_project::json::merge(&mut entry, describe(&name).unwrap_or_else(|error| json!({"description": "", "error": error.message})));
+        entry
+    };
+    let names = if kind == Kind::LoopTemplate { templates::names(project)? } else { kind.names(project)? };
+    Ok(names.into_iter().map(entry).collect())
+}
+
+fn components(call: &Call, _: Nothing) -> Result<Reply> {
+    let mut all = Vec::new();
+    for (kind, word) in [(Kind::Policy, "policy"), (Kind::Behavior, "behavior"), (Kind::LoopTemplate, "loop")] {
+        for mut entry in listed(call.project, kind)? {
+            entry["kind"] = word.into();
+            all.push(entry);
+        }
+    }
+    let broken = all.iter().filter(|it| it.get("error").is_some()).count();
+    Ok(Reply::new(format!("{} components, {broken} broken.", all.len()), json!({"components": all})))
+}

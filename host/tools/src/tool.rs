@@ -1,0 +1,117 @@
+//! What a tool is, and the list of them all.
+
+use std::sync::{LazyLock, OnceLock};
+
+use playcrew_project::{Error, Result};
+use playcrew_studio::rights::{Reach, ToolCategory};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
+
+use crate::bench::Call;
+use crate::engine::Draft;
+use crate::{Reply, arguments, engine, playtests, schema, studio};
+
+type Plain = Box<dyn Fn(&Call, Json) -> Result<Reply> + Send + Sync>;
+type Edit = Box<dyn Fn(&mut Draft, Json) -> Result<Reply> + Send + Sync>;
+
+pub(crate) enum Body {
+    Plain(Plain),
+    /// One undoable step, or part of a `batch`.
+    Edit(Edit),
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub category: ToolCategory,
+    pub reach: Reach,
+    /// Loop and roster control, which a member's brief leaves out inside a loop.
+    pub is_control: bool,
+    /// In the small set, for clients that take few tools.
+    pub is_core: bool,
+    pub(crate) body: Body,
+    own_schema: fn() -> Json,
+    schema: OnceLock<Json>,
+}
+
+impl Tool {
+    fn with<A: JsonSchema>(name: &'static str, category: ToolCategory, reach: Reach, description: &'static str, body: Body) -> Self {
+        Self { name, description, category, reach, is_control: false, is_core: false, body, own_schema: schema::of::<A>, schema: OnceLock::new() }
+    }
+
+    pub(crate) fn new<A: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        category: ToolCategory,
+        reach: Reach,
+        run: fn(&Call, A) -> Result<Reply>,
+        description: &'static str,
+    ) -> Self {
+        Self::with::<A>(name, category, reach, description, Body::Plain(Box::new(move |call, given| run(call, arguments::typed(given)?))))
+    }
+
+    pub(crate) fn edit<A: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        category: ToolCategory,
+        run: fn(&mut Draft, A) -> Result<Reply>,
+        description: &'static str,
+    ) -> Self {
+        let body = Body::Edit(Box::new(move |draft, given| run(draft, arguments::typed(given)?)));
+        Self::with::<A>(name, category, Reach::Mutating, description, body)
+    }
+
+    pub(crate) fn destructive(self) -> Self {
+        Self { reach: Reach::Destructive, ..self }
+    }
+
+    pub(crate) fn control(self) -> Self {
+        Self { is_control: true, ..self }
+    }
+
+    pub(crate) fn core(self) -> Self {
+        Self { is_core: true, ..self }
+    }
+
+    /// Its own arguments, and those that every tool takes.
+    pub fn schema(&self) -> &Json {
+        self.schema.get_or_init(|| {
+            let mut schema = (self.own_schema)();
+            schema["properties"]["as"] = json!({"type": "string", "description": "The member to act as."});
+            if self.reach != Reach::ReadOnly {
+                schema["properties"]["request_key"] = json!({"type": "string", "description": "Repeating a key returns the first result and does nothing."});
+            }
+            schema
+        })
+    }
+
+    pub fn title(&self) -> String {
+        self.name[..1].to_uppercase() + &self.name[1..].replace('_', " ")
+    }
+
+    /// As MCP lists it.
+    pub fn listing(&self) -> Json {
+        let is_read_only = self.reach == Reach::ReadOnly;
+        json!({
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": self.schema(),
+            "annotations": {
+                "title": self.title(),
+                "readOnlyHint": is_read_only,
+                "destructiveHint": self.reach == Reach::Destructive,
+                "idempotentHint": is_read_only,
+                "openWorldHint": self.reach == Reach::OpenWorld,
+            },
+            "_meta": {"skywalker/category": self.category},
+        })
+    }
+}
+
+pub fn all() -> &'static [Tool] {
+    static ALL: LazyLock<Vec<Tool>> = LazyLock::new(|| [studio::tools(), playtests::tools(), engine::tools()].into_iter().flatten().collect());
+    &ALL
+}
+
+pub fn find(name: &str) -> Result<&'static Tool> {
+    all().iter().find(|tool| tool.name == name).ok_or_else(|| Error::unknown("tool", name, all().iter().map(|tool| tool.name)))
+}
