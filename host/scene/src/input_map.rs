@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use indexmap::IndexMap;
-use playcrew_project::{Code, Result, TextFile};
+use playcrew_project::{Code, Result};
 use serde::Deserialize;
 
 use crate::Inputs;
@@ -44,13 +44,18 @@ pub struct InputMap {
 }
 
 impl InputMap {
+    pub const FILE: &str = "input.json";
+
+    pub fn standard_json() -> serde_json::Value {
+        serde_json::from_str(DEFAULTS).expect("the default input map is JSON")
+    }
+
     pub fn load(inputs: &mut Inputs) -> Result<Self> {
-        inputs.optional_text("input.json")?.map_or_else(|| Ok(Self::standard()), |file| file.parse())
+        inputs.optional_text(Self::FILE)?.map_or_else(|| Ok(Self::standard()), |file| file.parse())
     }
 
     pub fn standard() -> Self {
-        let file = TextFile { name: "the default input map".into(), text: DEFAULTS.into() };
-        file.parse().expect("the default input map is valid")
+        serde_json::from_str(DEFAULTS).expect("the default input map is valid")
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod gltf;
 mod obj;
+mod placing;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -114,6 +114,14 @@ impl Input {
         Ok(())
     }
 
+    pub fn gamepad(&self, index: usize) -> Gamepad {
+        self.pads.get(index).cloned().unwrap_or_default()
+    }
+
+    pub fn mouse_position(&self) -> Vec2 {
+        self.mouse_position
+    }
+
     pub fn place_mouse(&mut self, position: Vec2) -> Answer<()> {
         finite(position).map(|it| self.mouse_position = it.clamp(Vec2::ZERO, Vec2::ONE))
     }

@@ -14,13 +14,13 @@ mod world;
 pub use input::{Gamepad, Input};
 pub use level::Level;
 pub use message::{Message, MessageKind};
-pub use physics::Hit;
+pub use physics::{Filter, Hit, Volume};
 pub use playcrew_sandbox::Random;
 pub use playcrew_sandbox::behavior::Event;
 pub use playcrew_wander::{Diagnostic, Param};
 pub use scripts::{Script, Scripts, compile, compile_error};
 pub use stage::Stage;
-pub use testing::{TestOutcome, run_tests};
+pub use testing::{TestOutcome, Testbed};
 pub use world::{Snapshot, World};
 
 pub const TICKS_PER_SECOND: u32 = 60;

@@ -4,6 +4,7 @@ mod character;
 mod contacts;
 mod probe;
 mod shapes;
+mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,6 +22,7 @@ use rustc_hash::FxHashMap;
 use character::Walker;
 use contacts::Touches;
 use shapes::{Plan, Recipe};
+pub use survey::{Filter, Volume};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {

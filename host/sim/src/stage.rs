@@ -114,8 +114,7 @@ impl Stage {
 
     /// Round an entity's mesh alone.
     pub fn mesh_bounds(&self, entity: &Entity) -> Option<Bounds> {
-        let geometry = self.models.geometry(&entity.components.mesh.as_ref()?.mesh);
-        Some(geometry.bounds.transformed(&self.scene.world_matrix(entity.id)))
+        self.models.bounds(&self.scene, entity)
     }
 
     /// Round the meshes and colliders of an entity and its descendants; a 1 m cube without any.

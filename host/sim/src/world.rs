@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use playcrew_sandbox::Fault;
 use playcrew_sandbox::behavior::{Delivery, Instance};
-use playcrew_scene::{EntityId, Value};
+use playcrew_scene::{EntityId, Scene, Value};
 
 use crate::scripts::{Body, Linked};
 use crate::{Level, Message, MessageKind, Random, Stage};
@@ -75,6 +75,34 @@ impl World {
         kept.unwrap_or_else(|| Value::map(self.stage.scene.get(id).into_iter().flat_map(|it| it.vars.clone())))
     }
 
+    /// A copy of the scene that also has the vars which guests keep.
+    pub fn scene_now(&mut self) -> Scene {
+        let mut scene = self.stage.scene.clone();
+        for id in self.var_keepers.keys().copied().collect::<Vec<_>>() {
+            if let (Value::Map(vars), Some(entity)) = (self.vars(id), scene.get_mut(id)) {
+                entity.vars = *vars;
+            }
+        }
+        scene
+    }
+
+    /// Goes on with an edited copy of [`scene_now`](Self::scene_now).
+    pub fn adopt(&mut self, scene: Scene) {
+        let old = std::mem::replace(&mut self.stage.scene, scene);
+        let gone: Vec<_> = old.iter().map(|it| it.id).filter(|id| self.stage.scene.get(*id).is_none()).collect();
+        gone.into_iter().for_each(|id| self.detach(id));
+        for (id, guest) in self.var_keepers.clone() {
+            let (kept, edited) = (self.vars(id), self.stage.scene.get(id).map(|it| it.vars.clone()).unwrap_or_default());
+            for (name, value) in edited.iter().filter(|(name, value)| kept.get(name) != *value) {
+                self.call(guest, |instance, world| instance.write_var(world, id, name, value));
+            }
+        }
+        let is_moved = |id: &EntityId| old.world_position(*id) != self.stage.scene.world_position(*id);
+        let moved: Vec<_> = old.iter().map(|it| it.id).filter(is_moved).collect();
+        moved.into_iter().for_each(|id| self.stage.physics.lift_off(id));
+        self.stage.sync();
+    }
+
     pub fn step(&mut self) {
         let stage = &mut self.stage;
         let events = std::mem::take(&mut stage.events).into_iter().map(|(event, target)| (target, event.into()));
@@ -107,11 +135,13 @@ impl World {
             return;
         }
         let doomed: Vec<_> = std::mem::take(&mut self.stage.doomed).into_iter().collect();
-        for id in self.stage.scene.remove(&doomed) {
-            self.var_keepers.remove(&id);
-            for guest in 0..self.guests.len() {
-                self.call(guest, |instance, world| instance.detach(world, id));
-            }
+        self.stage.scene.remove(&doomed).into_iter().for_each(|id| self.detach(id));
+    }
+
+    fn detach(&mut self, id: EntityId) {
+        self.var_keepers.remove(&id);
+        for guest in 0..self.guests.len() {
+            self.call(guest, |instance, world| instance.detach(world, id));
         }
     }
 

@@ -12,5 +12,5 @@ pub mod templates;
 pub use definition::{Loop, LoopPatch, Stage, StageKind, Stop};
 pub use playing::{Order, Ticket, Want};
 pub use reports::{Advance, StageReport};
-pub use state::{Iteration, LoopStatus, StageRecord, StageStatus, State};
+pub use state::{Confirmation, Filed, Iteration, LoopStatus, StageRecord, StageStatus, State};
 pub use status::{Assignment, Status};

@@ -13,7 +13,7 @@ use crate::engine::Draft;
 use crate::{Reply, arguments, engine, playtests, schema, studio};
 
 type Plain = Box<dyn Fn(&Call, Json) -> Result<Reply> + Send + Sync>;
-type Edit = Box<dyn Fn(&mut Draft, Json) -> Result<Reply> + Send + Sync>;
+pub(crate) type Edit = Box<dyn Fn(&mut Draft, Json) -> Result<Reply> + Send + Sync>;
 
 pub(crate) enum Body {
     Plain(Plain),

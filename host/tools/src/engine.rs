@@ -1,0 +1,24 @@
+//! The tools that read, edit and run the game.
+
+mod draft;
+mod entity;
+mod history;
+mod input;
+mod physics;
+mod play;
+mod prefab;
+mod scene;
+mod settings;
+mod sim;
+pub mod wander;
+
+pub(crate) use draft::Draft;
+pub(crate) use play::Play;
+pub use scene::new_scene;
+
+use crate::Tool;
+
+pub fn tools() -> Vec<Tool> {
+    let groups = [scene::tools, entity::tools, history::tools, wander::tools, sim::tools, input::tools, physics::tools, prefab::tools, settings::tools];
+    groups.into_iter().flat_map(|group| group()).collect()
+}

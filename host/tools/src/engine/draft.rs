@@ -1,0 +1,102 @@
+//! An edit under way. It lands whole, as one undo step, or not at all.
+
+use std::collections::BTreeMap;
+
+use playcrew_project::{Code, ProjectPath, Result};
+use playcrew_scene::history::{Entry, History};
+use playcrew_scene::{Editor, EntityId, EntityRef, Inputs, Property};
+use serde_json::Value as Json;
+
+use crate::Reply;
+use crate::bench::{Call, locked};
+
+pub(crate) struct Draft<'a> {
+    pub call: &'a Call<'a>,
+    pub inputs: Inputs<'a>,
+    /// Opened on first use, so that a script can be mended while its scene is broken.
+    editor: Option<Editor>,
+    is_in_play: bool,
+    files: BTreeMap<ProjectPath, String>,
+}
+
+impl<'a> Draft<'a> {
+    /// A reply that is an error commits nothing.
+    pub fn commit(call: &'a Call<'a>, label: &str, edit: impl FnOnce(&mut Self) -> Result<Reply>) -> Result<Reply> {
+        let play = call.play();
+        let mut play = locked(&play);
+        call.bench.change_game(|writes| {
+            let editor = play.editor();
+            let mut draft = Self { call, inputs: Inputs::new(call.project), is_in_play: editor.is_some(), editor, files: BTreeMap::new() };
+            let mut reply = edit(&mut draft)?;
+            if reply.is_error {
+                return Ok(reply);
+            }
+            let Self { editor, is_in_play, mut files, .. } = draft;
+            let mut entry = Entry { actor: call.actor.origin.clone(), member: call.actor.member.clone(), label: label.into(), ..Entry::default() };
+            if let Some(editor) = editor.filter(|it| !it.touched.is_empty()) {
+                editor.warnings.iter().take(5).for_each(|warning| reply.summary += &format!(" Warning: {warning}."));
+                if is_in_play {
+                    play.adopt(&editor);
+                    reply.summary += " This is in play, and ends with it.";
+                } else {
+                    editor.path.check_is_game_file()?;
+                    entry.entities = editor.touched.iter().copied().collect();
+                    files.insert(editor.path.clone(), editor.into_text());
+                }
+            }
+            if !files.is_empty() {
+                History::record(call.project, entry, files, writes)?;
+            }
+            Ok(reply)
+        })
+    }
+
+    /// The editor, and what it reads prefabs through.
+    pub fn parts(&mut self) -> Result<(&mut Editor, &mut Inputs<'a>)> {
+        let editor = match self.editor.take() {
+            Some(editor) => editor,
+            None => Editor::open(self.inputs.scene(Some(&self.call.bench.scene_path()?))?)?,
+        };
+        Ok((self.editor.insert(editor), &mut self.inputs))
+    }
+
+    pub fn editor(&mut self) -> Result<&mut Editor> {
+        Ok(self.parts()?.0)
+    }
+
+    pub fn id(&mut self, entity: &EntityRef) -> Result<EntityId> {
+        Ok(self.editor()?.scene().resolve(entity)?.id)
+    }
+
+    /// `None` for the root, which is 0 or an empty name.
+    pub fn parent(&mut self, parent: Option<&EntityRef>) -> Result<Option<EntityId>> {
+        let is_root = |it: &&EntityRef| ["#0", "0", ""].contains(&it.to_string().as_str());
+        parent.filter(|it| !is_root(it)).map(|it| self.id(it)).transpose()
+    }
+
+    /// For a tool that takes `entity` or `entities`.
+    pub fn ids(&mut self, one: Option<EntityRef>, several: Vec<EntityRef>) -> Result<Vec<EntityId>> {
+        let ids = one.iter().chain(&several).map(|it| self.id(it)).collect::<Result<Vec<_>>>()?;
+        if ids.is_empty() { Err(Code::InvalidArguments.error("give `entity` or `entities`")) } else { Ok(ids) }
+    }
+
+    /// `property` is such as `name`, `vars.speed`, `collider` or `mesh.color`.
+    pub fn set(&mut self, id: EntityId, property: &str, value: impl serde::Serialize) -> Result<()> {
+        self.editor()?.set(id, &Property::parse(property), playcrew_project::json::to_value(value))
+    }
+
+    pub fn record(&mut self, id: EntityId) -> Result<Json> {
+        let editor = self.editor()?;
+        Ok(editor.record(editor.scene().resolve(&EntityRef::Id(id))?))
+    }
+
+    /// Writes a file other than the scene. The rest of the edit reads it as written.
+    pub fn write(&mut self, path: ProjectPath, text: String) {
+        self.inputs.assume(path.clone(), &text);
+        self.files.insert(path, text);
+    }
+
+    pub fn require_editing(&self, action: &str) -> Result<()> {
+        if self.is_in_play { Err(super::play::in_play(action)) } else { Ok(()) }
+    }
+}

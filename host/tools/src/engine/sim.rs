@@ -1,0 +1,171 @@
+//! Tools that run the caller's own copy of the game.
+
+use glam::Vec3;
+use playcrew_project::{Code, Result};
+use playcrew_scene::{EntityId, EntityRef, Property, Value};
+use playcrew_sim::World;
+use playcrew_studio::rights::{Reach, ToolCategory};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::input::SimInput;
+use super::{Draft, Play};
+use crate::bench::{Call, locked};
+use crate::{Reply, Tool};
+
+const MAX_STEP_TICKS: i64 = 36_000;
+const MAX_TRACE_TICKS: i64 = 7200;
+const MAX_TRACE_VALUES: usize = 1_000_000;
+
+pub fn tools() -> Vec<Tool> {
+    use ToolCategory::Sim;
+    vec![
+        Tool::new("sim_control", Sim, Reach::Mutating, control, "Plays, steps or stops the caller's own copy of the game. Only `step` moves time on.").core(),
+        Tool::new("sim_trace", Sim, Reach::Mutating, trace, "Runs the game and samples properties of entities as it goes.").core(),
+        Tool::edit("sim_teleport", Sim, teleport, "Puts an entity at a local position and clears its velocity."),
+        Tool::new("logs", Sim, Reach::ReadOnly, logs, "The latest of what scripts logged in the caller's play. 500 messages are kept."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Play,
+    Pause,
+    Stop,
+    Step,
+    Status,
+    PauseGame,
+    ResumeGame,
+    TimeScale,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Control {
+    action: Action,
+    /// For `step`: 1 to 36,000, at 60 a second. Default 60.
+    ticks: Option<i64>,
+    /// For `time_scale`, which takes only 1 for now.
+    scale: Option<f64>,
+    /// Accepted, and has no effect without a window.
+    #[serde(rename = "interpolation")]
+    _interpolation: Option<bool>,
+}
+
+fn control(call: &Call, Control { action, ticks, scale, .. }: Control) -> Result<Reply> {
+    let (play, mut messages) = (call.play(), Vec::new());
+    let mut play = locked(&play);
+    match action {
+        Action::Play => play.begin(call).map(drop).map(|()| play.is_paused = false)?,
+        Action::Pause => play.is_paused = true,
+        Action::Stop => play.stop(),
+        Action::Step => (messages, play.is_paused) = (play.step(call, ticks.unwrap_or(60).clamp(1, MAX_STEP_TICKS) as u32)?, true),
+        Action::Status | Action::ResumeGame => {}
+        Action::TimeScale if scale == Some(1.0) => {}
+        Action::PauseGame | Action::TimeScale => {
+            return Err(Code::InvalidState.error("a game's own pause and time scale are not simulated yet").hint("step fewer ticks instead"));
+        }
+    }
+    let (state, time, frame) = (play.state(), play.time(), play.frame());
+    let status = json!({"state": state, "time": time, "unscaledTime": time, "frame": frame, "game": {"paused": false, "timeScale": 1}, "messages": messages});
+    Ok(Reply::new(format!("The game is {state}, at frame {frame}."), status))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Trace {
+    entities: Vec<EntityRef>,
+    /// Such as `transform.position`, `vars.score`, `name`, `enabled` or `tags`.
+    properties: Vec<String>,
+    /// Default 120, at most 7200.
+    ticks: Option<i64>,
+    /// Ticks between samples. Default 10.
+    every: Option<i64>,
+    /// Keys that are pressed on the first tick.
+    #[serde(default)]
+    press: Vec<String>,
+    /// Keys that are held throughout.
+    #[serde(default)]
+    hold: Vec<String>,
+    /// Goes back to editing, if the trace began there. Default true.
+    restore: Option<bool>,
+    /// Accepted, and has no effect without a window.
+    #[serde(rename = "display_hz")]
+    _display_hz: Option<f64>,
+    /// Accepted, and has no effect without a window.
+    #[serde(rename = "interpolation")]
+    _interpolation: Option<bool>,
+}
+
+fn read(world: &mut World, id: EntityId, paths: &[String]) -> Json {
+    let vars = world.vars(id);
+    let Some(entity) = world.stage.scene.get(id) else { return "destroyed".into() };
+    let value = |path: &String| match Property::parse(path) {
+        Property::Key(key) => entity.to_record()[key].take(),
+        Property::Var(name) => vars.get(&name).to_json(),
+        Property::Component(_) => Json::Null,
+        Property::Field(component, field) => entity.components.get(&component, &field).to_json(),
+    };
+    paths.iter().map(|path| (path, value(path))).collect()
+}
+
+fn trace(call: &Call, trace: Trace) -> Result<Reply> {
+    let play = call.play();
+    let mut play = locked(&play);
+    let goes_back = play.world().is_none() && trace.restore != Some(false);
+    let outcome = sample(call, &mut play, trace);
+    goes_back.then(|| play.stop());
+    outcome
+}
+
+fn sample(call: &Call, play: &mut Play, Trace { entities, properties, ticks, every, press, hold, .. }: Trace) -> Result<Reply> {
+    let (ticks, every) = (ticks.unwrap_or(120).clamp(1, MAX_TRACE_TICKS) as u32, every.unwrap_or(10).clamp(1, MAX_TRACE_TICKS) as u32);
+    if (ticks / every + 1) as usize * entities.len() * properties.len() > MAX_TRACE_VALUES {
+        return Err(Code::TooLarge.error(format!("a trace has at most {MAX_TRACE_VALUES} values")).hint("sample less often"));
+    }
+    let stage = &mut play.begin(call)?.stage;
+    let ids = entities.iter().map(|it| Ok(stage.scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
+    SimInput { press, hold: hold.clone(), ..SimInput::default() }.apply(stage)?;
+    let (mut samples, mut messages, mut done) = (Vec::new(), Vec::new(), 0);
+    for tick in (0..ticks).step_by(every as usize).chain([ticks]) {
+        messages.extend(play.step(call, tick - std::mem::replace(&mut done, tick))?);
+        let mut sample = json!({"tick": tick, "time": play.time()});
+        let world = play.begin(call)?;
+        ids.iter().for_each(|id| sample[id.to_string()] = read(world, *id, &properties));
+        samples.push(sample);
+    }
+    SimInput { release: hold, ..SimInput::default() }.apply(&mut play.begin(call)?.stage)?;
+    Ok(Reply::new(format!("{} samples over {ticks} ticks.", samples.len()), json!({"samples": samples, "messages": messages})).rest_by("sample less often"))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Teleport {
+    entity: EntityRef,
+    position: Option<[f32; 3]>,
+    rotation: Option<[f32; 3]>,
+}
+
+fn teleport(draft: &mut Draft, Teleport { entity, position, rotation }: Teleport) -> Result<Reply> {
+    let id = draft.id(&entity)?;
+    draft.place(id, [position.map(Vec3::from), rotation.map(Vec3::from), None])?;
+    for component in ["character", "body"] {
+        if draft.editor()?.scene().get(id).is_some_and(|it| it.components.has(component)) {
+            draft.set(id, &format!("{component}.velocity"), Json::Null)?;
+        }
+    }
+    let position = draft.local(id)?.position;
+    Ok(Reply::new(format!("#{id} is at {position}."), json!({"entity": id, "position": Value::Vector(position).to_json()})))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Logs {
+    /// Default 30.
+    limit: Option<usize>,
+}
+
+fn logs(call: &Call, Logs { limit }: Logs) -> Result<Reply> {
+    let play = call.play();
+    let log = &locked(&play).log;
+    let messages: Vec<_> = log.iter().skip(log.len().saturating_sub(limit.unwrap_or(30))).collect();
+    Ok(Reply::new(format!("Messages: {} of {}.", messages.len(), log.len()), json!({"messages": messages})))
+}
