@@ -32,7 +32,7 @@ impl Seat<'_> {
         outcome.unwrap_or_else(|why| self.warn(why));
     }
 
-    fn player_id(&self) -> EntityId {
+    fn player_id(&self) -> Option<EntityId> {
         self.playtest.yardstick.player
     }
 }
@@ -121,11 +121,11 @@ impl SenseImports for Seat<'_> {
     }
 
     fn raycast(&mut self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
-        self.world.stage.physics.raycast(origin, direction, reach, |id| id != self.player_id()).map(Into::into)
+        self.world.stage.physics.raycast(origin, direction, reach, |id| Some(id) != self.player_id()).map(Into::into)
     }
 
     fn overlap(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
-        self.world.stage.physics.overlap(centre, radius, |id| id != self.player_id())
+        self.world.stage.physics.overlap(centre, radius, |id| Some(id) != self.player_id())
     }
 
     fn route(&mut self, start: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
@@ -188,9 +188,8 @@ impl InputImports for Seat<'_> {
     }
 
     fn inject_event(&mut self, name: String, payload: Value, target: Option<EntityId>) {
-        let outcome = match self.playtest.config.policy.as_str() {
-            "scripted" => self.world.stage.emit(Event { name, sender: None, payload }, target),
-            _ => Err("only the `scripted` policy may inject events".into()),
+        let outcome = match self.playtest.config.is_scripted() { true => self.world.stage.emit(Event { name, sender: None, payload }, target),
+            false => Err("only the `scripted` policy may inject events".into()),
         };
         self.check(outcome);
     }
@@ -198,7 +197,7 @@ impl InputImports for Seat<'_> {
 
 impl RunImports for Seat<'_> {
     fn player(&mut self) -> Option<EntityId> {
-        Some(self.player_id())
+        self.player_id()
     }
 
     fn goals(&mut self) -> Vec<EntityId> {

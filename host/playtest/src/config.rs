@@ -116,6 +116,10 @@ pub struct Config {
 }
 
 impl Config {
+    pub(crate) fn is_scripted(&self) -> bool {
+        self.policy == "scripted"
+    }
+
     /// Whether two playtests measure the same thing, so that their figures can be compared.
     pub fn plays_like(&self, other: &Self) -> bool {
         *self == Self { label: self.label.clone(), ..other.clone() }

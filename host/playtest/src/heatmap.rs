@@ -79,7 +79,7 @@ impl<'a> Heatmap<'a> {
     /// The highest surface at each pixel: lighter when higher, and darker at the foot of a ledge.
     fn terrain(&self) -> Vec<Vec3> {
         let Yardstick { opening, player, goals, hazards, .. } = self.yardstick;
-        let is_scenery = |id: EntityId| !opening.scene.lineage(id).any(|it| it.id == *player || goals.contains(&it.id) || hazards.contains(&it.id));
+        let is_scenery = |id: EntityId| !opening.scene.lineage(id).any(|it| Some(it.id) == *player || goals.contains(&it.id) || hazards.contains(&it.id));
         let is_drawn = |it: &&Entity| is_scenery(it.id) && it.components.mesh.as_ref().is_some_and(|mesh| mesh.visible);
         let (mut solid, mut seen) = (vec![f32::MIN; SIZE * SIZE], vec![false; SIZE * SIZE]);
         for triangle in opening.physics.triangles(is_scenery) {
@@ -118,7 +118,7 @@ impl<'a> Heatmap<'a> {
             let is_open = |pixel: usize| {
                 let offset = (Vec2::new((pixel % SIZE) as f32, (pixel / SIZE) as f32) + 0.5 - SIZE as f32 / 2.0) / self.pixels_per_metre;
                 let from = (self.yardstick.bounds.centre() + Vec3::new(offset.x, 0.0, offset.y)).with_y(bounds.max.y + 0.01);
-                stage.physics.raycast(from, Vec3::Y, 1e3, |it| it != self.yardstick.player && !stage.scene.is_within(it, *id)).is_none()
+                stage.physics.raycast(from, Vec3::Y, 1e3, |it| Some(it) != self.yardstick.player && !stage.scene.is_within(it, *id)).is_none()
             };
             let is_wide = bounds.size().xz().min_element() > 4.0;
             for triangle in triangles {
@@ -142,7 +142,7 @@ impl<'a> Heatmap<'a> {
             *pixel = PremultipliedColorU8::from_rgba(color.x as u8, color.y as u8, color.z as u8, 255).expect("it is opaque");
         }
         let ring = |radius| move |path: &mut PathBuilder, at: Vec2| path.push_circle(at.x, at.y, radius);
-        mark(&mut image, &[self.pixel(self.yardstick.start)], [80, 160, 255], ring(5.0));
+        mark(&mut image, self.yardstick.player.map(|_| self.pixel(self.yardstick.start)).as_slice(), [80, 160, 255], ring(5.0));
         mark(&mut image, &self.stuck, [255, 220, 40], ring(4.0));
         mark(&mut image, &self.deaths, [255, 255, 255], |path, at| {
             for slant in [2.5, -2.5] {

@@ -74,7 +74,7 @@ impl<'a> Referee<'a> {
     pub fn observe(&mut self, stage: &mut Stage, is_pushing: bool) {
         self.take_messages(stage);
         stage.events.iter().for_each(|(event, _)| self.hear(stage, event));
-        let (player, tick) = (self.yardstick.player, stage.frame);
+        let (Some(player), tick) = (self.yardstick.player, stage.frame) else { return };
         let has_just_died = self.last_death.is_some_and(|died| tick - died <= GRACE_TICKS);
         if stage.scene.get(player).is_none() {
             (!has_just_died).then(|| self.die(tick, "player destroyed".into()));
@@ -100,7 +100,7 @@ impl<'a> Referee<'a> {
             (!has_just_died).then(|| self.die(tick, "fall".into()));
             self.run.player_lost = true;
         }
-        self.check_goals(stage);
+        self.check_goals(stage, player);
         self.check_stuck(tick, is_pushing);
     }
 
@@ -174,8 +174,8 @@ impl<'a> Referee<'a> {
         self.run.time_to_goal.get_or_insert(seconds(tick));
     }
 
-    fn check_goals(&mut self, stage: &Stage) {
-        let (radius, player, from) = (self.config.goal_radius as f32, self.yardstick.player, self.position);
+    fn check_goals(&mut self, stage: &Stage, player: EntityId) {
+        let (radius, from) = (self.config.goal_radius as f32, self.position);
         let is_reached = |&mut (goal, at_start): &mut (EntityId, Bounds)| {
             // A goal that its script has just collected is no longer there to be near.
             let (bounds, radius) = if stage.scene.is_active(goal) { (stage.bounds(goal), radius) } else { (at_start, radius + 2.0) };

@@ -19,7 +19,8 @@ const CELL: f32 = 2.0;
 pub struct Yardstick {
     /// The level once its scripts have set it up, before anyone has played.
     pub opening: Stage,
-    pub player: EntityId,
+    /// Only a scripted playtest can do without.
+    pub player: Option<EntityId>,
     pub start: Vec3,
     pub goals: Vec<EntityId>,
     pub hazards: Vec<EntityId>,
@@ -36,16 +37,17 @@ fn tagged(stage: &Stage, tags: &[&str]) -> Vec<EntityId> {
 impl Yardstick {
     pub fn new(level: &Level, config: &Config) -> Result<Self> {
         let player = match &config.player {
-            Some(named) => level.stage.scene.resolve(named)?.id,
-            None => *tagged(&level.stage, &["player"]).first().ok_or_else(|| {
-                let error = Code::NoPlayer.error(format!("{}: no active entity is tagged `player`", level.path));
-                error.hint("add the tag to the player, or name it with `player`")
-            })?,
-        };
+            Some(named) => Some(level.stage.scene.resolve(named)?.id),
+None => tagged(&level.stage, &["player"]).first().copied(),
+};
+if player.is_none() && !config.is_scripted() {
+let error = Code::NoPlayer.error(format!("{}: no active entity is tagged `player`", level.path));
+return Err(error.hint("add the tag to the player, or name it with `player`"));
+}
         let mut world = World::new(level, config.seed);
         world.step();
         let opening = world.stage;
-        let start = if opening.scene.get(player).is_some() { &opening } else { &level.stage }.scene.world_position(player);
+        let start = player.map_or(Vec3::ZERO, |id| if opening.scene.get(id).is_some() { &opening } else { &level.stage }.scene.world_position(id));
 
         let solid = Bounds::of_points(opening.physics.triangles(|_| true).into_flattened());
         let all = opening.scene.active().filter_map(|it| opening.mesh_bounds(it)).chain(solid).reduce(Bounds::union);
@@ -84,7 +86,7 @@ impl Yardstick {
     /// Built on first use, from the colliders that stay put when the level is left to itself.
     pub fn surface(&self, level: &Level, seed: u64) -> Option<&Surface> {
         let build = || {
-            let character = self.opening.scene.get(self.player)?.components.character.as_ref()?;
+            let character = self.opening.scene.get(self.player?)?.components.character.as_ref()?;
             let mut later = World::new(level, seed);
             (0..TICKS_PER_SECOND).for_each(|_| later.step());
             let is_fixed = |id| {

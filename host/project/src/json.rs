@@ -31,7 +31,7 @@ impl TextFile {
         let reason = crate::shorten(reason, 500);
         let bad_line = self.text.lines().nth(line - 1).unwrap_or_default();
         let (message, hint) = if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| bad_line.starts_with(mark)) {
-            ("the file has merge-conflict markers".into(), "finish the merge")
+            ("the file has merge-conflict markers".into(), if self.name.starts_with("studio/") { "run `playcrew studio repair` while git is still in the merge" } else { "finish the merge" })
         } else if cause.is_eof() {
             ("the file ends too early".into(), "restore it, or close its open brackets and quotes")
         } else if cause.is_data() && path != "." {

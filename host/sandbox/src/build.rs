@@ -26,8 +26,9 @@ pub fn compile(workspace: &Path, target_folder: &Path) -> Fallible<PathBuf> {
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     // Lets guests use a second toolchain where the host's cannot get the target.
     cargo.envs(env::var_os("PLAYCREW_GUEST_RUSTC").map(|rustc| ("RUSTC", rustc)));
-    if !cargo.status()?.success() {
-        return Err(format!("cannot build {}; it needs `rustup target add {TARGET}`", workspace.display()).into());
+    let status = cargo.stdout(std::io::stderr()).status().map_err(|cause| format!("cannot start cargo, which comes with Rust: {cause}"))?;
+    if !status.success() {
+        return Err(format!("cargo cannot build {}; if it lacks the target, run `rustup target add {TARGET}`", workspace.display()).into());
     }
     Ok(target_folder.join(TARGET).join("release"))
 }

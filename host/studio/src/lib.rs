@@ -12,6 +12,7 @@ pub mod loops;
 pub mod messages;
 pub mod playtests;
 mod record;
+mod repair;
 pub mod rights;
 pub mod roles;
 pub mod roster;
@@ -24,6 +25,7 @@ pub use actor::Actor;
 pub use effect::{Effect, EffectStatus};
 pub use ids::{DecisionId, FeedbackId, MessageId, PlaytestId, TaskId};
 pub use record::{Note, Object, or_blank, slug};
+pub use repair::{Repairs, repair};
 pub use store::{Records, Studio, now};
 
 playcrew_project::display_by_name!(

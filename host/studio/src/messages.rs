@@ -8,7 +8,7 @@ use crate::record::{add_once, not_blank};
 use crate::store::check_unique;
 use crate::{FeedbackId, MessageId, Object, Studio, TaskId, or_blank, slug};
 
-const FILE: &str = "studio/messages.jsonl";
+pub(crate) const FILE: &str = "studio/messages.jsonl";
 const GENERAL: &str = "general";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -96,6 +96,11 @@ impl Body {
         (!self.hazards.iter().any(covers)).then_some(hit.point.y)
     }
 
+    /// Whether there is safe ground there, no higher than its head.
+    pub fn can_stand_at(&self, offset: Vec2) -> bool {
+        !self.has_weight || self.ground(offset, self.feet.y + self.height).is_some()
+    }
+
     pub fn has_ground_at(&self, offset: Vec2) -> bool {
         self.ground(offset, self.feet.y + self.step_height).is_some()
     }

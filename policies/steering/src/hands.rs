@@ -2,7 +2,7 @@
 
 use playcrew_guest::Vec2;
 use playcrew_guest::policy::input;
-use playcrew_guest::policy::run::{self, Keys};
+use playcrew_guest::policy::run::Keys;
 
 /// A key is held when the heading leans its way by more than this.
 const LEAN: f32 = 0.38;
@@ -17,8 +17,8 @@ pub struct Hands {
 }
 
 impl Hands {
-    pub fn new() -> Self {
-        Self { keys: run::controls(), heading: Vec2::ZERO, owed: Vec2::ZERO, held: [false; 4], jump_time: None }
+    pub fn on(keys: Keys) -> Self {
+        Self { keys, heading: Vec2::ZERO, owed: Vec2::ZERO, held: [false; 4], jump_time: None }
     }
 
     pub fn heading(&self) -> Vec2 {

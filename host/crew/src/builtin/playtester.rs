@@ -1,0 +1,37 @@
+//! Plays in persona, and files what the bot finds.
+
+use playcrew_playtest::{Evidence, Finding};
+use playcrew_project::{Code, Result};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Item;
+use crate::hands::Hands;
+
+const RUNS: u32 = 16;
+const SECONDS: u32 = 45;
+
+#[derive(Deserialize)]
+struct Played {
+    id: String,
+    summary: String,
+    findings: Vec<Finding>,
+    bot_errors: Vec<String>,
+}
+
+pub fn play(hands: &Hands) -> Result<Vec<String>> {
+    let played: Played = hands.call("playtest_run", json!({"runs": RUNS, "seconds": SECONDS, "include_heatmap": false}))?.parse()?;
+    if let Some(fault) = played.bot_errors.first() {
+        return Err(Code::GuestFault.error(fault));
+    }
+    let (known, mut lines) = (Item::all(hands, json!({"status": "needs_decision"}))?, vec![format!("{}, {}", played.id, played.summary)]);
+    let amount = |evidence: &Evidence| evidence.measure.as_ref().map(|it| it.amount);
+    for finding in played.findings {
+        // An item keeps the evidence of whoever fared worst, since its fix is measured on that.
+        let is_worse = |it: &Item| it.fingerprint == finding.fingerprint && amount(&it.evidence()) > amount(&finding.evidence);
+        if !known.iter().any(is_worse) {
+            lines.push(hands.call("studio_feedback_submit", json!(finding))?.summary);
+        }
+    }
+    Ok(lines)
+}

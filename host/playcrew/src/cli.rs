@@ -1,0 +1,128 @@
+//! The commands, and how they end.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use playcrew_project::{Error, ProjectPath, Result};
+use playcrew_tools::Workbench;
+
+use crate::{call, component, demo, init, mcp, playtest, scripts, setup, studio};
+
+/// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
+#[derive(Parser)]
+#[command(name = "playcrew", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The project's folder
+    #[arg(long, global = true, value_name = "DIR", default_value = ".")]
+    pub project: PathBuf,
+    /// The scene to work on [default: the project's start scene]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub scene: Option<PathBuf>,
+    /// Print one JSON value and nothing else
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Copy the example game to a new folder, and play, triage, fix and verify it
+    Demo(demo::Demo),
+    /// Make a new project
+    Init(init::Init),
+    /// Have a bot play the level
+    Playtest(playtest::Playtest),
+    /// Look at the studio, run a loop, or repair it after a merge
+    Studio(studio::Studio),
+    /// Call one tool
+    Call(call::Call),
+    /// List the tools, or describe one
+    Tools(call::Tools),
+    /// Serve the tools to an MCP client, on standard input and output
+    Mcp(mcp::Mcp),
+    /// Add Playcrew to an MCP client's configuration
+    Setup(setup::Setup),
+    /// Write, build and list bots, behaviors and loop templates
+    #[command(subcommand)]
+    Component(component::Component),
+    /// Run the `test` blocks of Wander scripts
+    Test(scripts::Test),
+    /// Compile a Wander script and print its errors
+    Check(scripts::Check),
+}
+
+/// How a command ended, when it has said all that there is to say.
+pub enum Ending {
+    Done,
+    Failed,
+    /// It was asked for something that makes no sense.
+    Misused(Error),
+}
+
+impl Ending {
+    pub fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Self::Failed } else { Self::Done }
+    }
+}
+
+impl Cli {
+    pub fn run(self) -> ExitCode {
+        let common = &self.common;
+        let ending = match self.command {
+            Command::Demo(it) => it.run(common),
+            Command::Init(it) => it.run(common),
+            Command::Playtest(it) => it.run(common),
+            Command::Studio(it) => it.run(common),
+            Command::Call(it) => it.run(common),
+            Command::Tools(it) => it.run(common),
+            Command::Mcp(it) => it.run(common),
+            Command::Setup(it) => it.run(common),
+            Command::Component(it) => it.run(common),
+            Command::Test(it) => it.run(common),
+            Command::Check(it) => it.run(common),
+        };
+        let (code, error) = match ending {
+            Ok(Ending::Done) => (0, None),
+            Ok(Ending::Failed) => (1, None),
+            Ok(Ending::Misused(error)) => (2, Some(error)),
+            Err(error) => (1, Some(error)),
+        };
+        match error {
+            Some(error) if common.json => common.show(error, String::new),
+            Some(error) => remark!("{error}"),
+            None => {}
+        }
+        ExitCode::from(code)
+    }
+}
+
+impl Common {
+    pub fn open(&self) -> Result<Workbench> {
+        Workbench::open(&self.project, self.scene.as_ref().map(|scene| self.inside(scene)).transpose()?)
+    }
+
+    /// A shell completes paths from where it stands, so those are taken too.
+    fn inside(&self, path: &std::path::Path) -> Result<ProjectPath> {
+        let from_here = path.canonicalize().ok().zip(self.project.canonicalize().ok());
+        let relative = from_here.as_ref().and_then(|(file, root)| file.strip_prefix(root).ok());
+        ProjectPath::new(relative.unwrap_or(path).to_string_lossy())
+    }
+
+    /// Prints a command's result: the value with `--json`, else the text.
+    pub fn show(&self, value: impl serde::Serialize, text: impl FnOnce() -> String) {
+        if self.json {
+            crate::terminal::print(&playcrew_project::json::tidy(value));
+        } else {
+            say!("{}", text().trim_end());
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! The command line and the MCP server: thin callers of the tools.
+
+#[macro_use]
+mod terminal;
+
+mod call;
+mod cli;
+mod component;
+mod demo;
+mod init;
+mod mcp;
+mod playtest;
+mod scripts;
+mod setup;
+mod studio;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The deepest legal script needs a 2 MiB WebAssembly stack, with the host's frames on top.
+const STACK_BYTES: usize = 16 << 20;
+
+fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().expect("this is the first pool");
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| cli.run());
+    thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(ExitCode::FAILURE)
+}

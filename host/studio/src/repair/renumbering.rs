@@ -1,0 +1,85 @@
+//! Gives one side's records new ids, wherever that side cites them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use playcrew_project::{ProjectPath, Result};
+use regex::{Captures, Regex};
+use serde_json::Value as Json;
+
+use super::{Contents, LISTS, Repairs, Side};
+
+/// A letter and a number.
+pub type Id = (char, u32);
+
+static ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b([TFDMP])-([0-9]{1,9})\b").expect("the pattern is valid"));
+
+fn parsed(found: &Captures) -> Id {
+    (found[1].chars().next().unwrap_or_default(), found[2].parse().unwrap_or_default())
+}
+
+pub fn ids_in(text: &str) -> impl Iterator<Item = Id> {
+    ID.captures_iter(text).map(|found| parsed(&found))
+}
+
+pub fn id_of(record: &Json) -> Option<Id> {
+    ids_in(record["id"].as_str()?).next()
+}
+
+pub fn shown((letter, number): Id) -> String {
+    format!("{letter}-{number}")
+}
+
+/// The id after the highest of its letter, which is then taken too.
+pub fn take_next(taken: &mut BTreeSet<Id>, letter: char) -> Id {
+    let next = (letter, taken.range((letter, 0)..=(letter, u32::MAX)).next_back().map_or(1, |(_, highest)| highest + 1));
+    taken.insert(next);
+    next
+}
+
+fn rewritten(text: &str, new: &mut impl FnMut(Id) -> Option<Id>) -> String {
+    ID.replace_all(text, |found: &Captures| new(parsed(found)).map_or(found[0].into(), shown)).into_owned()
+}
+
+/// In every string, since comments and paths cite ids too.
+pub fn rewrite(value: &mut Json, new: &mut impl FnMut(Id) -> Option<Id>) {
+    match value {
+        Json::String(text) => *text = rewritten(text, new),
+        Json::Array(items) => items.iter_mut().for_each(|item| rewrite(item, new)),
+        Json::Object(fields) => fields.values_mut().for_each(|field| rewrite(field, new)),
+        _ => {}
+    }
+}
+
+impl Side {
+    /// Each record by its id. A playtest's is its report.
+    fn records(&self) -> BTreeMap<Id, &Json> {
+        let reports = self.0.iter().filter(|(path, _)| path.as_str().ends_with("/report.json"));
+        let reports = reports.filter_map(|(path, contents)| match contents {
+            Contents::Json(report) => Some((ids_in(path.folder()).next()?, report)),
+            Contents::Other(_) => None,
+        });
+        LISTS.iter().flat_map(|list| self.list(*list)).filter_map(|record| Some((id_of(record)?, record))).chain(reports).collect()
+    }
+}
+
+/// Their side, with no new id that is also new on ours.
+pub(super) fn clear_of(base: &Side, ours: &Side, theirs: Side, repairs: &mut Repairs) -> Result<Side> {
+    let (old, own, incoming) = (base.records(), ours.records(), theirs.records());
+    let mut taken: BTreeSet<_> = own.keys().chain(old.keys()).copied().collect();
+    let added: Vec<_> = incoming.iter().filter(|(id, record)| !old.contains_key(id) && own.get(id) != Some(record)).map(|(id, _)| *id).collect();
+    // All of a letter move if one does, so that they stay in the order in which they were made.
+    let crowded: BTreeSet<_> = added.iter().filter(|id| own.contains_key(id)).map(|(letter, _)| *letter).collect();
+    let new: BTreeMap<_, _> = added.into_iter().filter(|id| crowded.contains(&id.0)).map(|id| (id, take_next(&mut taken, id.0))).collect();
+    repairs.renumbered.extend(new.iter().map(|(old, new)| [shown(*old), shown(*new)]));
+
+    let renumber = |(path, mut contents): (ProjectPath, Contents)| {
+        let new = &mut |id| new.get(&id).copied();
+        if let (Contents::Json(value), true) = (&mut contents.clone(), base.0.get(&path) != Some(&contents)) {
+            rewrite(value, new);
+            contents = Contents::Json(value.take());
+        }
+        Ok((ProjectPath::new(rewritten(path.as_str(), new))?, contents))
+    };
+    theirs.0.into_iter().map(renumber).collect::<Result<_>>().map(Side)
+}

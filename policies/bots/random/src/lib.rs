@@ -1,0 +1,38 @@
+//! A bot that mashes the keys, to find what careful play never would.
+
+use playcrew_guest::policy::{Description, Persona, Policy, run};
+use playcrew_guest::{Value, Vec2, export_policy, random};
+use steering::Hands;
+
+const TURN_CHANCE: f32 = 0.55;
+const JUMP_CHANCE: f32 = 0.12;
+
+struct Masher {
+    reaction_time: f32,
+    hands: Hands,
+    next_decision: f32,
+}
+
+impl Policy for Masher {
+    fn describe() -> Description {
+        Description::new("random", "Walks and jumps at random, heedless of goals and hazards.")
+    }
+
+    fn start(persona: Persona, _options: &Value) -> Self {
+        Self { reaction_time: persona.reaction_time, hands: Hands::on(run::controls()), next_decision: 0.0 }
+    }
+
+    fn decide(&mut self, time: f32) {
+        if time >= self.next_decision {
+            self.next_decision = time + self.reaction_time;
+            if self.hands.heading() == Vec2::ZERO || random::chance(TURN_CHANCE) {
+                let [x, z] = [(); 2].map(|()| random::between(-1.0, 2.0).floor());
+                self.hands.steer(Vec2::new(x, z).normalize_or_zero());
+            }
+            random::chance(JUMP_CHANCE).then(|| self.hands.jump_at(time));
+        }
+        self.hands.act(time);
+    }
+}
+
+export_policy!(Masher);
