@@ -44,7 +44,10 @@ pub fn set_var(id: Entity, name: &str, value: impl Into<Value>) -> Result<(), St
 
 /// Queues an event for the next tick, for `target` or for everyone.
 pub fn emit(me: Entity, name: &str, payload: &Value, target: Option<Entity>) -> Result<(), String> {
-    events::emit(&events::Event { name: name.into(), sender: Some(me), payload: payload.to_atoms() }, target)
+    events::emit(
+        &events::Event { name: name.into(), sender: Some(me), payload: payload.to_atoms() },
+        target,
+    )
 }
 
 /// Makes a type that implements [`Behavior`] this component's script.
@@ -56,7 +59,8 @@ macro_rules! export_behavior {
             use $crate::Entity;
             use $crate::behavior::{Behavior, Moment, bindings};
 
-            static ALL: $crate::instance::Slot<BTreeMap<Entity, $script>> = $crate::instance::Slot::holding(BTreeMap::new());
+            static ALL: $crate::instance::Slot<BTreeMap<Entity, $script>> =
+                $crate::instance::Slot::holding(BTreeMap::new());
             struct Exports;
 
             impl bindings::Guest for Exports {
@@ -74,7 +78,9 @@ macro_rules! export_behavior {
                     ALL.with(|all| {
                         for id in order {
                             let Some(script) = all.get_mut(&id) else { continue };
-                            for delivery in deliveries.iter().filter(|it| it.target.is_none_or(|to| to == id)) {
+                            for delivery in
+                                deliveries.iter().filter(|it| it.target.is_none_or(|to| to == id))
+                            {
                                 Behavior::on(script, id, &delivery.what);
                             }
                             Behavior::tick(script, id, now);
@@ -94,7 +100,7 @@ macro_rules! export_behavior {
                 }
             }
 
-            bindings::export_behavior_bindings!(Exports with_types_in bindings);
+    bindings::export_behavior_bindings!(Exports with_types_in bindings);
         };
     };
 }

@@ -1,10 +1,10 @@
 //! Write Playcrew guests in Rust: one trait and one macro for each world.
 
+pub mod behavior;
 #[cfg(target_arch = "wasm32")]
 mod heap;
 #[doc(hidden)]
 pub mod instance;
-pub mod behavior;
 pub mod loops;
 pub mod policy;
 pub mod random;

@@ -59,18 +59,31 @@ pub mod studio {
 
 impl Stage {
     fn new(id: &str, title: &str, work: Work) -> Self {
-        Self { id: id.into(), title: title.into(), work, inputs: Vec::new(), skip_if: Vec::new(), human_approval: false }
+        Self {
+            id: id.into(),
+            title: title.into(),
+            work,
+            inputs: Vec::new(),
+            skip_if: Vec::new(),
+            human_approval: false,
+        }
     }
 
     pub fn agents(id: &str, title: &str, assignees: &[&str], instruction: &str) -> Self {
         let assignees = assignees.iter().map(|it| it.to_string()).collect();
-        let work = Teamwork { assignees, instruction: instruction.into(), parallel: true, only_with_tasks: false };
+        let work = Teamwork {
+            assignees,
+            instruction: instruction.into(),
+            parallel: true,
+            only_with_tasks: false,
+        };
         Self::new(id, title, Work::Agents(work))
     }
 
     /// `arguments` is a map of `playtest_run` arguments. The findings are filed.
     pub fn playtest(id: &str, title: &str, arguments: &Value) -> Self {
-        let work = Botwork { arguments: arguments.to_atoms(), file_feedback: true, verify_fixed: false };
+        let work =
+            Botwork { arguments: arguments.to_atoms(), file_feedback: true, verify_fixed: false };
         Self::new(id, title, Work::Playtest(work))
     }
 
@@ -98,7 +111,13 @@ impl Stage {
 
 impl StopRules {
     pub fn after(max_iterations: u32) -> Self {
-        Self { max_iterations, metric_targets: Vec::new(), director_signoff: false, token_budget: 0, time_budget_minutes: 0.0 }
+        Self {
+            max_iterations,
+            metric_targets: Vec::new(),
+            director_signoff: false,
+            token_budget: 0,
+            time_budget_minutes: 0.0,
+        }
     }
 
     /// Also ends the loop once every such target is met.
@@ -133,7 +152,7 @@ macro_rules! export_loop {
                 }
             }
 
-            bindings::export_loop_bindings!(Exports with_types_in bindings);
+    bindings::export_loop_bindings!(Exports with_types_in bindings);
         };
     };
 }

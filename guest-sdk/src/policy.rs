@@ -46,7 +46,11 @@ impl Description {
     /// Declares a key of the playtest's `options`.
     pub fn option(mut self, name: &str, default: impl Into<Value>, summary: &str) -> Self {
         let default = default.into().to_atoms();
-        self.options.push(bindings::Setting { name: name.into(), summary: summary.into(), default });
+        self.options.push(bindings::Setting {
+            name: name.into(),
+            summary: summary.into(),
+            default,
+        });
         self
     }
 }
@@ -73,11 +77,13 @@ macro_rules! export_policy {
                 }
 
                 fn decide(tick: u32) {
-                    BOT.with(|bot| Policy::decide(bot, tick as f32 / $crate::policy::TICKS_PER_SECOND));
+                    BOT.with(|bot| {
+                        Policy::decide(bot, tick as f32 / $crate::policy::TICKS_PER_SECOND)
+                    });
                 }
             }
 
-            bindings::export_policy_bindings!(Exports with_types_in bindings);
+    bindings::export_policy_bindings!(Exports with_types_in bindings);
         };
     };
 }

@@ -37,13 +37,21 @@ pub struct Pose {
 
 impl From<wit::types::Pose> for Pose {
     fn from(pose: wit::types::Pose) -> Self {
-        Self { position: pose.position.into(), rotation: pose.rotation.into(), scale: pose.scale.into() }
+        Self {
+            position: pose.position.into(),
+            rotation: pose.rotation.into(),
+            scale: pose.scale.into(),
+        }
     }
 }
 
 impl From<Pose> for wit::types::Pose {
     fn from(pose: Pose) -> Self {
-        Self { position: pose.position.into(), rotation: pose.rotation.into(), scale: pose.scale.into() }
+        Self {
+            position: pose.position.into(),
+            rotation: pose.rotation.into(),
+            scale: pose.scale.into(),
+        }
     }
 }
 
@@ -82,6 +90,11 @@ pub struct Hit {
 
 impl From<wit::types::Hit> for Hit {
     fn from(hit: wit::types::Hit) -> Self {
-        Self { entity: hit.entity, point: hit.point.into(), normal: hit.normal.into(), distance: hit.distance }
+        Self {
+            entity: hit.entity,
+            point: hit.point.into(),
+            normal: hit.normal.into(),
+            distance: hit.distance,
+        }
     }
 }

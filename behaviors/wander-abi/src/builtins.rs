@@ -124,8 +124,14 @@ pub const ABSENT: &[(Neutral, &str)] = &[
          unload_scene/1 probe_bake/0-1 vehicle_drive/3-5 vehicle_shift/2 vehicle_wheel/2 \
          cursor_lock/1 quit_game/0",
     ),
-    (Neutral::False, "jump2d/1-2 grounded2d/1 drop_through2d/1 load_game/1 has_save/1 delete_save/1"),
-    (Neutral::Zero, "water_height/1-2 tile_at/2-3 loading_progress/0 layer_mask/1-240 vehicle_speed/1"),
+    (
+        Neutral::False,
+        "jump2d/1-2 grounded2d/1 drop_through2d/1 load_game/1 has_save/1 delete_save/1",
+    ),
+    (
+        Neutral::Zero,
+        "water_height/1-2 tile_at/2-3 loading_progress/0 layer_mask/1-240 vehicle_speed/1",
+    ),
     (Neutral::Text, "anim_state/1 locale/0 current_scene/0 load_additive/1-2"),
     (Neutral::Vector, "velocity2d/1"),
     (Neutral::List, "locales/0 list_saves/0"),

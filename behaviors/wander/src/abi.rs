@@ -29,7 +29,9 @@ extern "C" fn rt_buffer(length: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 extern "C" fn rt_register(entry: extern "C" fn(u32) -> Value) {
     with(|machine| {
-        let manifest: Manifest = postcard::from_bytes(&std::mem::take(&mut machine.manifest_buffer)).expect("the compiler wrote it");
+        let manifest: Manifest =
+            postcard::from_bytes(&std::mem::take(&mut machine.manifest_buffer))
+                .expect("the compiler wrote it");
         let texts = vec![Value::NONE; manifest.texts.len()];
         machine.programs.push(Program { manifest: Rc::new(manifest), entry, texts });
     });

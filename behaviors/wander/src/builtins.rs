@@ -26,14 +26,12 @@ impl Machine {
         use Builtin::*;
         let call = Call { builtin, values };
         match builtin {
-            Add | Subtract | Multiply | Divide | Remainder | Negate | Less | AtMost | Greater | AtLeast | Equal | In => {
-                operators::apply(&mut self.heap, call)
-            }
+            Add | Subtract | Multiply | Divide | Remainder | Negate | Less | AtMost | Greater
+            | AtLeast | Equal | In => operators::apply(&mut self.heap, call),
             Member => self.member(call),
             SetMember => self.set_member(call),
-            MakeList | MakeMap | MakeText | Index | SetIndex | Size | KeyAt | ItemAt | ElementAt => {
-                collections::syntax(&mut self.heap, call)
-            }
+            MakeList | MakeMap | MakeText | Index | SetIndex | Size | KeyAt | ItemAt
+            | ElementAt => collections::syntax(&mut self.heap, call),
             _ if builtin.form() == Form::Method => collections::method(&mut self.heap, call),
             _ if builtin.form() == Form::Mutator => {
                 let (receiver, result) = collections::mutate(&mut self.heap, call)?;
@@ -52,7 +50,12 @@ impl Call<'_> {
     }
 
     fn wrong(&self, heap: &Heap, index: usize, wanted: &str) -> Halt {
-        format!("`{}` needs {wanted} here, not {}", self.builtin.name(), heap.view(self.values[index]).type_name()).into()
+        format!(
+            "`{}` needs {wanted} here, not {}",
+            self.builtin.name(),
+            heap.view(self.values[index]).type_name()
+        )
+        .into()
     }
 
     fn number(&self, heap: &Heap, index: usize) -> Outcome<f64> {
@@ -64,20 +67,34 @@ impl Call<'_> {
     }
 
     fn text<'h>(&self, heap: &'h Heap, index: usize) -> Outcome<&'h str> {
-        let View::Text(text) = heap.view(self.values[index]) else { return Err(self.wrong(heap, index, "a string")) };
+        let View::Text(text) = heap.view(self.values[index]) else {
+            return Err(self.wrong(heap, index, "a string"));
+        };
         crate::heap::charge_bytes(text.len()).map(|()| text)
     }
 
     fn list<'h>(&self, heap: &'h Heap, index: usize) -> Outcome<&'h [Value]> {
-        if let View::List(items) = heap.view(self.values[index]) { Ok(items) } else { Err(self.wrong(heap, index, "a list")) }
+        if let View::List(items) = heap.view(self.values[index]) {
+            Ok(items)
+        } else {
+            Err(self.wrong(heap, index, "a list"))
+        }
     }
 
     fn vector(&self, heap: &Heap, index: usize) -> Outcome<Vec3> {
-        if let View::Vector(it) = heap.view(self.values[index]) { Ok(it) } else { Err(self.wrong(heap, index, "a vector")) }
+        if let View::Vector(it) = heap.view(self.values[index]) {
+            Ok(it)
+        } else {
+            Err(self.wrong(heap, index, "a vector"))
+        }
     }
 
     fn entity(&self, heap: &Heap, index: usize) -> Outcome<Entity> {
-        if let View::Entity(id) = heap.view(self.values[index]) { Ok(id) } else { Err(self.wrong(heap, index, "an entity")) }
+        if let View::Entity(id) = heap.view(self.values[index]) {
+            Ok(id)
+        } else {
+            Err(self.wrong(heap, index, "an entity"))
+        }
     }
 
     /// A vector, or an entity's world position.

@@ -45,7 +45,11 @@ pub fn charge_bytes(bytes: usize) -> Outcome<()> {
 /// Pays for one more level of a walk through a nested value.
 pub fn deeper(depth: usize) -> Outcome<usize> {
     charge(1)?;
-    if depth < MAX_DEPTH { Ok(depth + 1) } else { Err(format!("a value is nested at most {MAX_DEPTH} deep").into()) }
+    if depth < MAX_DEPTH {
+        Ok(depth + 1)
+    } else {
+        Err(format!("a value is nested at most {MAX_DEPTH} deep").into())
+    }
 }
 
 #[derive(Clone)]
@@ -64,7 +68,9 @@ impl Body {
             + match self {
                 Self::Text(text) => text.len(),
                 Self::List(items) => items.len() * ITEM_BYTES,
-                Self::Map(map) => map.keys().map(|key| key.len() + ENTRY_BYTES).sum::<usize>() + ENTRY_BYTES,
+                Self::Map(map) => {
+                    map.keys().map(|key| key.len() + ENTRY_BYTES).sum::<usize>() + ENTRY_BYTES
+                }
                 _ => 0,
             }
     }
@@ -126,7 +132,9 @@ impl Heap {
             return Err("a string, list or map is at most 16 MiB".into());
         }
         if self.live_bytes + self.new_bytes + added > MAX_HEAP_BYTES {
-            return Err("the scripts are out of memory; look for a list or map that only grows".into());
+            return Err(
+                "the scripts are out of memory; look for a list or map that only grows".into()
+            );
         }
         charge_bytes(added)
     }
@@ -180,7 +188,11 @@ impl Heap {
 
     /// An item read from `holder`. It has as many holders as that has.
     pub fn item_of(&self, holder: Value, item: Value) -> Value {
-        if holder.object().is_some_and(|index| self.objects[index].shared.get()) { self.share(item) } else { item }
+        if holder.object().is_some_and(|index| self.objects[index].shared.get()) {
+            self.share(item)
+        } else {
+            item
+        }
     }
 
     /// A list or map that may be changed: itself, or a copy if it is shared.
@@ -209,9 +221,15 @@ impl Heap {
             (View::Entity(a), View::Entity(b)) => a == b,
             (View::Vector(a), View::Vector(b)) => a == b,
             (View::Color(a), View::Color(b)) => a == b,
-            (View::Text(a), View::Text(b)) => charge_bytes(a.len().min(b.len())).map(|()| a == b)?,
-            (View::List(a), View::List(b)) => a.len() == b.len() && all(&mut a.iter().zip(b.iter().map(Some)))?,
-            (View::Map(a), View::Map(b)) => a.len() == b.len() && all(&mut a.iter().map(|(key, it)| (it, b.get(key))))?,
+            (View::Text(a), View::Text(b)) => {
+                charge_bytes(a.len().min(b.len())).map(|()| a == b)?
+            }
+            (View::List(a), View::List(b)) => {
+                a.len() == b.len() && all(&mut a.iter().zip(b.iter().map(Some)))?
+            }
+            (View::Map(a), View::Map(b)) => {
+                a.len() == b.len() && all(&mut a.iter().map(|(key, it)| (it, b.get(key))))?
+            }
             (a, b) => a.number().is_some() && a.number() == b.number(),
         })
     }
@@ -226,7 +244,9 @@ impl Heap {
             Tree::Color(Color { r, g, b, a }) => Body::Color([*r, *g, *b, *a]),
             Tree::Text(text) => Body::Text(text.as_str().into()),
             Tree::List(items) => Body::List(items.iter().map(|item| self.import(item)).collect()),
-            Tree::Map(pairs) => Body::Map(Box::new(pairs.iter().map(|(key, it)| (key.as_str().into(), self.import(it))).collect())),
+            Tree::Map(pairs) => Body::Map(Box::new(
+                pairs.iter().map(|(key, it)| (key.as_str().into(), self.import(it))).collect(),
+            )),
         };
         // The next charge stops a run that this has put over its budget.
         _ = charge_bytes(body.bytes());
@@ -244,9 +264,12 @@ impl Heap {
             View::Vector(vector) => Tree::Vector(vector),
             View::Color(it) => Tree::Color(Color { r: it.x, g: it.y, b: it.z, a: it.w }),
             View::Text(text) => Tree::Text(copy(text)?),
-            View::List(items) => Tree::List(items.iter().map(|item| self.export(*item, depth)).collect::<Outcome<_>>()?),
+            View::List(items) => Tree::List(
+                items.iter().map(|item| self.export(*item, depth)).collect::<Outcome<_>>()?,
+            ),
             View::Map(map) => {
-                let pairs = map.iter().map(|(key, item)| Ok((copy(key)?, self.export(*item, depth)?)));
+                let pairs =
+                    map.iter().map(|(key, item)| Ok((copy(key)?, self.export(*item, depth)?)));
                 Tree::Map(pairs.collect::<Outcome<_>>()?)
             }
         })

@@ -131,7 +131,11 @@ pub fn with<R>(action: impl FnOnce(&mut Machine) -> R) -> R {
 
 impl Machine {
     pub fn attach(&mut self, entity: Entity, number: u32, key: &str, vars: Option<Tree>) -> bool {
-        let program = self.programs.iter().position(|it| it.manifest.key == key).expect("the host linked the program");
+        let program = self
+            .programs
+            .iter()
+            .position(|it| it.manifest.key == key)
+            .expect("the host linked the program");
         let manifest = self.programs[program].manifest.clone();
         let takes_vars = vars.inspect(|vars| self.adopt_vars(entity, vars)).is_some();
         self.scripts_of.entry(entity).or_default().push(self.scripts.len());
@@ -181,7 +185,13 @@ impl Machine {
 
     pub fn say(&self, level: Level, line: u32, text: &str) {
         let script = &self.scripts[self.run.script];
-        report::say(level, script.entity, script.number, line, &text[..text.floor_char_boundary(4096)]);
+        report::say(
+            level,
+            script.entity,
+            script.number,
+            line,
+            &text[..text.floor_char_boundary(4096)],
+        );
     }
 
     pub fn collect_garbage(&mut self) {
@@ -190,7 +200,8 @@ impl Machine {
             let locals = waiting.flat_map(|it| &it.locals);
             let vars = self.var_tables.iter().flat_map(|table| table.values().flatten());
             let texts = self.programs.iter().flat_map(|program| &program.texts);
-            self.heap.collect(locals.chain(vars).chain(texts).chain(self.game_vars.values()).copied());
+            self.heap
+                .collect(locals.chain(vars).chain(texts).chain(self.game_vars.values()).copied());
         }
     }
 }

@@ -26,13 +26,19 @@ pub fn tick(now: Moment, order: &[Entity], deliveries: &[Delivery]) {
         machine.set_clock(now);
         machine.activity_changed = false;
         let input = &mut machine.test_input;
-        let key = |(_, it): &(_, Happening)| if let Happening::Key(key) = it { Some(key.clone()) } else { None };
+        let key = |(_, it): &(_, Happening)| {
+            if let Happening::Key(key) = it { Some(key.clone()) } else { None }
+        };
         input.pressed = input.next_tick.iter().filter_map(key).collect();
         std::mem::take(&mut input.next_tick)
     });
-    let all = deliveries.iter().map(|it| (it.target, &it.what)).chain(from_test.iter().map(|(to, it)| (*to, it)));
+    let all = deliveries
+        .iter()
+        .map(|it| (it.target, &it.what))
+        .chain(from_test.iter().map(|(to, it)| (*to, it)));
     let mut inboxes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    all.enumerate().for_each(|(index, (target, what))| inboxes.entry(target).or_default().push((index, what)));
+    all.enumerate()
+        .for_each(|(index, (target, what))| inboxes.entry(target).or_default().push((index, what)));
 
     let mut inbox = Vec::new();
     for &entity in order {
@@ -40,9 +46,12 @@ pub fn tick(now: Moment, order: &[Entity], deliveries: &[Delivery]) {
             continue;
         }
         inbox.clear();
-        inbox.extend([None, Some(entity)].iter().filter_map(|target| inboxes.get(target)).flatten());
+        inbox
+            .extend([None, Some(entity)].iter().filter_map(|target| inboxes.get(target)).flatten());
         inbox.sort_by_key(|(index, _): &(usize, &Happening)| *index);
-        for script in (0..).map_while(|nth| with(|machine| machine.scripts_of.get(&entity)?.get(nth).copied())) {
+        for script in (0..)
+            .map_while(|nth| with(|machine| machine.scripts_of.get(&entity)?.get(nth).copied()))
+        {
             tick_script(script, &inbox);
         }
     }
@@ -51,9 +60,13 @@ pub fn tick(now: Moment, order: &[Entity], deliveries: &[Delivery]) {
 fn tick_script(script: usize, inbox: &[(usize, &Happening)]) {
     let (manifest, started) = with(|machine| {
         machine.scripts[script].state_changes = 0;
-        (machine.manifest(script).clone(), std::mem::replace(&mut machine.scripts[script].started, true))
+        (
+            machine.manifest(script).clone(),
+            std::mem::replace(&mut machine.scripts[script].started, true),
+        )
     });
-    let behaviors = || (0..manifest.behaviors.len()).map(|behavior| Run { script, behavior, ..Run::default() });
+    let behaviors =
+        || (0..manifest.behaviors.len()).map(|behavior| Run { script, behavior, ..Run::default() });
     if started {
         resume_waits(script);
     } else {
@@ -75,7 +88,9 @@ fn tick_script(script: usize, inbox: &[(usize, &Happening)]) {
             Happening::Action(_) => (Trigger::Action, None, None),
             Happening::Click => (Trigger::Click, None, None),
         };
-        behaviors().for_each(|run| dispatch(&manifest, &Run { other, contact, ..run }, trigger, Some(happening)));
+        behaviors().for_each(|run| {
+            dispatch(&manifest, &Run { other, contact, ..run }, trigger, Some(happening))
+        });
     }
     for run in behaviors() {
         dispatch(&manifest, &run, Trigger::Tick, None);
@@ -101,10 +116,21 @@ fn state_of(run: &Run) -> Option<u32> {
 }
 
 fn dispatch(manifest: &Manifest, base: &Run, trigger: Trigger, happening: Option<&Happening>) {
-    for handler in manifest.behaviors[base.behavior].handlers.iter().filter(|it| it.trigger == trigger) {
-        let in_state = handler.state.is_none() || trigger != Trigger::Start && handler.state == state_of(base);
-        let is_waiting = |machine: &mut Machine| machine.scripts[base.script].waiting.iter().any(|it| it.run.function == handler.function);
-        if !in_state || !passes_filter(handler, happening) || trigger == Trigger::Tick && with(is_waiting) {
+    for handler in
+        manifest.behaviors[base.behavior].handlers.iter().filter(|it| it.trigger == trigger)
+    {
+        let in_state =
+            handler.state.is_none() || trigger != Trigger::Start && handler.state == state_of(base);
+        let is_waiting = |machine: &mut Machine| {
+            machine.scripts[base.script]
+                .waiting
+                .iter()
+                .any(|it| it.run.function == handler.function)
+        };
+        if !in_state
+            || !passes_filter(handler, happening)
+            || trigger == Trigger::Tick && with(is_waiting)
+        {
             continue;
         }
         if let Some(Happening::Event(event)) = happening {
@@ -135,7 +161,9 @@ impl Waiting {
 }
 
 fn resume_waits(script: usize) {
-    with(|machine| machine.scripts[script].waiting.iter_mut().for_each(|it| it.pass_a_tick(machine.dt)));
+    with(|machine| {
+        machine.scripts[script].waiting.iter_mut().for_each(|it| it.pass_a_tick(machine.dt))
+    });
     let take_due = |machine: &mut Machine| {
         let waiting = &mut machine.scripts[script].waiting;
         Some(waiting.remove(waiting.iter().position(|it| it.due)?))
@@ -163,9 +191,13 @@ fn execute(run: Run, locals: Vec<Value>) -> Result<Value, (Halt, u32)> {
         }
         let halt = match machine.halt.take().unwrap_or(Halt::Overrun) {
             Halt::Overrun if METER.depth.load(Relaxed) < 0 => {
-                format!("calls are nested over {MAX_CALL_DEPTH} deep; look for endless recursion").into()
+                format!("calls are nested over {MAX_CALL_DEPTH} deep; look for endless recursion")
+                    .into()
             }
-            Halt::Overrun => format!("this ran for over {STEPS_PER_RUN} steps without a wait; look for an endless loop").into(),
+            Halt::Overrun => format!(
+                "this ran for over {STEPS_PER_RUN} steps without a wait; look for an endless loop"
+            )
+            .into(),
             halt => halt,
         };
         Err((halt, machine.halt_line.unwrap_or(0)))
@@ -183,7 +215,9 @@ fn start(run: Run, locals: Vec<Value>) -> Option<Value> {
         Ok(value) => return Some(value),
         Err((Halt::GoTo(state), line)) => change_state(&run, state, line),
         Err((Halt::Suspend(point), line)) => with(|machine| match machine.script().waiting.len() {
-            MAX_WAITING => machine.fail(line, &format!("over {MAX_WAITING} runs are waiting at once")),
+            MAX_WAITING => {
+                machine.fail(line, &format!("over {MAX_WAITING} runs are waiting at once"))
+            }
             _ => {
                 let waiting = machine.suspended(point);
                 machine.script().waiting.push(waiting);
@@ -203,23 +237,33 @@ fn change_state(from: &Run, state: u32, line: u32) {
         machine.run = base.clone();
         machine.script().state_changes += 1;
         if machine.script().state_changes > MAX_STATE_CHANGES {
-            machine.fail(line, &format!("the state changed over {MAX_STATE_CHANGES} times in one tick"));
+            machine.fail(
+                line,
+                &format!("the state changed over {MAX_STATE_CHANGES} times in one tick"),
+            );
             return None;
         }
-        machine.script().waiting.retain(|it| it.run.behavior != base.behavior || it.run.state.is_none());
+        machine
+            .script()
+            .waiting
+            .retain(|it| it.run.behavior != base.behavior || it.run.state.is_none());
         Some(machine.manifest(base.script).clone())
     });
     let Some(manifest) = manifest else { return };
     let handlers = &manifest.behaviors[base.behavior].handlers;
     if let Some(exit) = handlers.iter().find(|it| it.trigger == Trigger::Exit && it.state == old) {
         match execute(Run { function: exit.function, ..base.clone() }, Vec::new()) {
-            Err((Halt::GoTo(_), line)) => with(|machine| machine.fail(line, "`go to` is ignored in `on exit`")),
+            Err((Halt::GoTo(_), line)) => {
+                with(|machine| machine.fail(line, "`go to` is ignored in `on exit`"))
+            }
             Err((Halt::Error(message), line)) => with(|machine| machine.fail(line, &message)),
             _ => {}
         }
     }
     with(|machine| machine.scripts[base.script].states[base.behavior] = (Some(state), 0.0));
-    if let Some(enter) = handlers.iter().find(|it| it.trigger == Trigger::Enter && it.state == Some(state)) {
+    if let Some(enter) =
+        handlers.iter().find(|it| it.trigger == Trigger::Enter && it.state == Some(state))
+    {
         start(Run { function: enter.function, state: Some(state), ..base }, Vec::new());
     }
 }
@@ -229,9 +273,21 @@ pub fn run_test(number: u32, test: u32, now: Moment) -> bool {
     let ready = with(|machine| {
         machine.set_clock(now);
         let Some(mut waiting) = machine.test.take() else {
-            let script = machine.scripts.iter().position(|it| it.number == number).expect("the host attached it");
+            let script = machine
+                .scripts
+                .iter()
+                .position(|it| it.number == number)
+                .expect("the host attached it");
             let test = &machine.manifest(script).tests[test as usize];
-            return Some((Run { script, behavior: test.behavior as usize, function: test.function, ..Run::default() }, Vec::new()));
+            return Some((
+                Run {
+                    script,
+                    behavior: test.behavior as usize,
+                    function: test.function,
+                    ..Run::default()
+                },
+                Vec::new(),
+            ));
         };
         waiting.pass_a_tick(machine.dt);
         if waiting.due {
@@ -241,8 +297,12 @@ pub fn run_test(number: u32, test: u32, now: Moment) -> bool {
         None
     });
     match ready.map(|(run, locals)| execute(run, locals)) {
-        Some(Err((Halt::Suspend(point), _))) => with(|machine| machine.test = Some(machine.suspended(point))),
-        Some(Err((Halt::Error(message), line))) => with(|machine| machine.say(Level::Error, line, &message)),
+        Some(Err((Halt::Suspend(point), _))) => {
+            with(|machine| machine.test = Some(machine.suspended(point)))
+        }
+        Some(Err((Halt::Error(message), line))) => {
+            with(|machine| machine.say(Level::Error, line, &message))
+        }
         _ => {}
     }
     with(|machine| machine.test.is_none())
@@ -250,7 +310,11 @@ pub fn run_test(number: u32, test: u32, now: Moment) -> bool {
 
 impl Machine {
     fn suspended(&mut self, resume_point: u32) -> Waiting {
-        Waiting { run: Run { resume_point, ..self.run.clone() }, locals: std::mem::take(&mut self.stack), due: false }
+        Waiting {
+            run: Run { resume_point, ..self.run.clone() },
+            locals: std::mem::take(&mut self.stack),
+            due: false,
+        }
     }
 
     fn fail(&mut self, line: u32, message: &str) {
@@ -258,7 +322,11 @@ impl Machine {
         self.script().errors += 1;
         if self.script().errors == MAX_ERRORS {
             self.script().disabled = true;
-            self.say(Level::Warning, line, &format!("the script is disabled on this entity after {MAX_ERRORS} errors"));
+            self.say(
+                Level::Warning,
+                line,
+                &format!("the script is disabled on this entity after {MAX_ERRORS} errors"),
+            );
         }
     }
 
@@ -267,7 +335,10 @@ impl Machine {
         let program = self.scripts[script].program;
         self.steps_taken[program] += steps;
         if self.steps_taken[program] > STEPS_PER_TICK && !self.scripts[script].disabled {
-            self.scripts.iter_mut().filter(|it| it.program == program).for_each(|it| it.disabled = true);
+            self.scripts
+                .iter_mut()
+                .filter(|it| it.program == program)
+                .for_each(|it| it.disabled = true);
             self.run.script = script;
             self.say(Level::Error, 0, &format!("the script took over {STEPS_PER_TICK} steps in one tick, and is disabled on every entity"));
         }

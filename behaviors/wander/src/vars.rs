@@ -16,7 +16,11 @@ pub type VarTable = IndexMap<Box<str>, Option<Value>, FxBuildHasher>;
 
 impl Machine {
     pub fn adopt_vars(&mut self, entity: Entity, vars: &Tree) {
-        let table = vars.pairs().iter().map(|(name, it)| (name.as_str().into(), Some(self.heap.import(it)))).collect();
+        let table = vars
+            .pairs()
+            .iter()
+            .map(|(name, it)| (name.as_str().into(), Some(self.heap.import(it))))
+            .collect();
         self.var_table_of.insert(entity, self.var_tables.len());
         self.var_tables.push(table);
     }
@@ -42,7 +46,9 @@ impl Machine {
     pub fn set_own_var(&mut self, index: usize, value: Value) -> Outcome {
         match &self.scripts[self.run.script].vars {
             Some((table, slots)) => self.var_tables[*table][slots[index]] = Some(value),
-            None => self.set_var(self.me(), &self.manifest(self.run.script).clone().vars[index], value)?,
+            None => {
+                self.set_var(self.me(), &self.manifest(self.run.script).clone().vars[index], value)?
+            }
         }
         Ok(Value::NONE)
     }
@@ -50,7 +56,9 @@ impl Machine {
     pub fn var(&mut self, entity: Entity, name: &str) -> Outcome<Option<Value>> {
         Ok(match self.var_table_of.get(&entity) {
             Some(table) => self.var_tables[*table].get(name).copied().flatten(),
-            None => scene::var(entity, name)?.map(|atoms| self.heap.import(&Tree::from_atoms(atoms))),
+            None => {
+                scene::var(entity, name)?.map(|atoms| self.heap.import(&Tree::from_atoms(atoms)))
+            }
         })
     }
 
@@ -65,8 +73,11 @@ impl Machine {
     /// A var that is too large or too deep to hand over reads as none.
     pub fn export_vars(&mut self, entity: Entity) -> Tree {
         METER.steps.store(crate::scheduler::STEPS_PER_RUN, Relaxed);
-        let vars = self.var_table_of.get(&entity).into_iter().flat_map(|table| &self.var_tables[*table]);
-        Tree::map(vars.filter_map(|(name, value)| Some((&**name, self.heap.export((*value)?, 1).unwrap_or_default()))))
+        let vars =
+            self.var_table_of.get(&entity).into_iter().flat_map(|table| &self.var_tables[*table]);
+        Tree::map(vars.filter_map(|(name, value)| {
+            Some((&**name, self.heap.export((*value)?, 1).unwrap_or_default()))
+        }))
     }
 
     pub fn import_var(&mut self, entity: Entity, name: &str, tree: &Tree) {

@@ -25,7 +25,11 @@ pub fn work(hands: &Hands, member: &Agent, assignment: &Assignment) -> Result<St
         Role::Playtester | Role::QaLead => playtester::play(hands)?,
         _ => fixer::fix(hands, &assignment.tasks)?,
     };
-    Ok(if lines.is_empty() { "There is nothing here that rules can do.".into() } else { lines.join("\n") })
+    Ok(if lines.is_empty() {
+        "There is nothing here that rules can do.".into()
+    } else {
+        lines.join("\n")
+    })
 }
 
 /// Feedback, as `studio_feedback_list` gives it.

@@ -19,12 +19,19 @@ impl Hands<'_> {
     }
 
     /// Every item of a list that a tool returns in pages under `key`.
-    pub fn list<T: DeserializeOwned>(&self, tool: &str, mut arguments: Json, key: &str) -> Result<Vec<T>> {
+    pub fn list<T: DeserializeOwned>(
+        &self,
+        tool: &str,
+        mut arguments: Json,
+        key: &str,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         loop {
             let mut page: Json = self.call(tool, arguments.clone())?.parse()?;
             let more = Vec::deserialize(page[key].take());
-            items.extend(more.map_err(|cause| Code::InternalError.error(format!("`{tool}` lists something unexpected: {cause}")))?);
+            items.extend(more.map_err(|cause| {
+                Code::InternalError.error(format!("`{tool}` lists something unexpected: {cause}"))
+            })?);
             arguments["offset"] = page["next_offset"].take();
             if arguments["offset"].is_null() {
                 return Ok(items);

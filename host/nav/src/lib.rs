@@ -45,13 +45,15 @@ impl Surface {
         };
         mesh.mark_walkable_triangles(walker.max_slope.to_radians());
         let bounds = mesh.compute_aabb()?;
-        let cell_size = FINEST_CELL.max((bounds.max - bounds.min).xz().max_element() / MAX_CELLS_A_SIDE);
+        let cell_size =
+            FINEST_CELL.max((bounds.max - bounds.min).xz().max_element() / MAX_CELLS_A_SIDE);
         let aabb = Aabb3d { min: bounds.min - cell_size, max: bounds.max + cell_size };
         let height = (walker.height / CELL_HEIGHT).ceil() as u16;
         // A cell's width of the steepest slope must not read as a step too high.
         let climb = (walker.step_height.max(cell_size) / CELL_HEIGHT).round() as u16;
 
-        let mut solid = HeightfieldBuilder { aabb, cell_size, cell_height: CELL_HEIGHT }.build().ok()?;
+        let mut solid =
+            HeightfieldBuilder { aabb, cell_size, cell_height: CELL_HEIGHT }.build().ok()?;
         solid.populate_from_trimesh(mesh, height, climb).ok()?;
         let mut field = solid.into_compact(height, climb).ok()?;
         field.erode_walkable_area((walker.radius / cell_size).ceil() as u16);
@@ -61,9 +63,15 @@ impl Surface {
     }
 
     fn spots_in(&self, x: i32, z: i32) -> impl Iterator<Item = Spot> {
-        let is_inside = (0..self.field.width.into()).contains(&x) && (0..self.field.height.into()).contains(&z);
-        let spans = if is_inside { self.field.cell_at(x as u16, z as u16).index_range() } else { 0..0 };
-        spans.filter(|span| self.field.areas[*span].is_walkable()).map(move |span| Spot { x, z, span })
+        let is_inside =
+            (0..self.field.width.into()).contains(&x) && (0..self.field.height.into()).contains(&z);
+        let spans =
+            if is_inside { self.field.cell_at(x as u16, z as u16).index_range() } else { 0..0 };
+        spans.filter(|span| self.field.areas[*span].is_walkable()).map(move |span| Spot {
+            x,
+            z,
+            span,
+        })
     }
 
     fn step(&self, from: Spot, direction: usize) -> Option<Spot> {
@@ -75,7 +83,8 @@ impl Surface {
 
     fn number_islands(&self) -> Vec<u32> {
         let mut islands = vec![0; self.field.spans.len()];
-        let cells = (0..self.field.height.into()).flat_map(|z| (0..self.field.width.into()).map(move |x| (x, z)));
+        let cells = (0..self.field.height.into())
+            .flat_map(|z| (0..self.field.width.into()).map(move |x| (x, z)));
         for (number, seed) in (1..).zip(cells.flat_map(|(x, z)| self.spots_in(x, z))) {
             let mut waiting = vec![seed];
             while let Some(spot) = waiting.pop() {
@@ -89,17 +98,28 @@ impl Surface {
     }
 
     fn position(&self, spot: Spot) -> Vec3 {
-        let cells = Vec3::new(spot.x as f32 + 0.5, self.field.spans[spot.span].y.into(), spot.z as f32 + 0.5);
-        self.field.aabb.min + cells * Vec3::new(self.field.cell_size, CELL_HEIGHT, self.field.cell_size)
+        let cells = Vec3::new(
+            spot.x as f32 + 0.5,
+            self.field.spans[spot.span].y.into(),
+            spot.z as f32 + 0.5,
+        );
+        self.field.aabb.min
+            + cells * Vec3::new(self.field.cell_size, CELL_HEIGHT, self.field.cell_size)
     }
 
     fn nearest(&self, point: Vec3, accepts: impl Fn(&Spot) -> bool) -> Option<Spot> {
-        let centre = ((point - self.field.aabb.min) / self.field.cell_size).clamp(Vec3::splat(-1e6), Vec3::splat(1e6)).as_ivec3();
+        let centre = ((point - self.field.aabb.min) / self.field.cell_size)
+            .clamp(Vec3::splat(-1e6), Vec3::splat(1e6))
+            .as_ivec3();
         let reach = (SNAP.x / self.field.cell_size).ceil() as i32;
-        let cells = (-reach..=reach).flat_map(|z| (-reach..=reach).map(move |x| (centre.x + x, centre.z + z)));
+        let cells = (-reach..=reach)
+            .flat_map(|z| (-reach..=reach).map(move |x| (centre.x + x, centre.z + z)));
         let spots = cells.flat_map(|(x, z)| self.spots_in(x, z)).filter(accepts);
-        let near = spots.filter(|spot| (-SNAP.y / 4.0..SNAP.y).contains(&(point.y - self.position(*spot).y)));
-        near.min_by(|a, b| self.position(*a).distance(point).total_cmp(&self.position(*b).distance(point)))
+        let near = spots
+            .filter(|spot| (-SNAP.y / 4.0..SNAP.y).contains(&(point.y - self.position(*spot).y)));
+        near.min_by(|a, b| {
+            self.position(*a).distance(point).total_cmp(&self.position(*b).distance(point))
+        })
     }
 
     /// The corners of a short walk, after `from` and ending at or beside `to`.
@@ -150,19 +170,30 @@ mod tests {
 
     fn floors(rectangles: &[[f32; 4]]) -> Surface {
         let corners = |&[x0, z0, x1, z1]: &[f32; 4]| {
-            let [a, b, c, d] = [(x0, z0), (x0, z1), (x1, z1), (x1, z0)].map(|(x, z)| Vec3::new(x, 0.0, z));
+            let [a, b, c, d] =
+                [(x0, z0), (x0, z1), (x1, z1), (x1, z0)].map(|(x, z)| Vec3::new(x, 0.0, z));
             [[a, b, c], [a, c, d]]
         };
         let triangles: Vec<_> = rectangles.iter().flat_map(corners).collect();
-        Surface::new(&triangles, &Walker { radius: 0.35, height: 1.8, step_height: 0.35, max_slope: 45.0 }).unwrap()
+        Surface::new(
+            &triangles,
+            &Walker { radius: 0.35, height: 1.8, step_height: 0.35, max_slope: 45.0 },
+        )
+        .unwrap()
     }
 
     #[test]
     fn a_route_keeps_to_the_floor_round_a_corner() {
         let surface = floors(&[[0.0, 0.0, 10.0, 3.0], [7.0, 0.0, 10.0, 10.0]]);
         let corners = surface.route(Vec3::new(1.0, 0.0, 1.5), Vec3::new(8.5, 0.0, 9.0)).unwrap();
-        assert!(corners.iter().any(|it| it.distance(Vec3::new(7.5, 0.0, 2.5)) < 0.7), "{corners:?}");
-        assert!(corners.len() <= 4 && corners[corners.len() - 1].distance(Vec3::new(8.5, 0.0, 9.0)) < 0.3);
+        assert!(
+            corners.iter().any(|it| it.distance(Vec3::new(7.5, 0.0, 2.5)) < 0.7),
+            "{corners:?}"
+        );
+        assert!(
+            corners.len() <= 4
+                && corners[corners.len() - 1].distance(Vec3::new(8.5, 0.0, 9.0)) < 0.3
+        );
     }
 
     #[test]

@@ -41,13 +41,16 @@ pub fn actor_named(name: &str) -> Actor {
 }
 
 pub fn parse_json(name: &str, bytes: &[u8]) -> Result<Json> {
-    TextFile::decode(name, bytes).and_then(|file| file.parse()).map_err(|error| error.with_code(Code::InvalidArguments))
+    TextFile::decode(name, bytes)
+        .and_then(|file| file.parse())
+        .map_err(|error| error.with_code(Code::InvalidArguments))
 }
 
 impl Call {
     pub fn run(self, common: &Common) -> Result<Ending> {
         let text = match self.arguments.as_str() {
-            "-" => std::io::read_to_string(std::io::stdin()).map_err(|cause| Error::io("read", "standard input", cause))?,
+            "-" => std::io::read_to_string(std::io::stdin())
+                .map_err(|cause| Error::io("read", "standard input", cause))?,
             _ => self.arguments,
         };
         let (arguments, mut bench) = (parse_json("arguments", text.as_bytes())?, common.open()?);
@@ -56,8 +59,11 @@ impl Call {
         let reply = bench.call(&actor, &self.tool, arguments, &Terminal::new(self.yes))?;
         let reply = if self.whole { reply } else { reply.fitted() };
         match (&self.output, &reply.image) {
-            (Some(path), Some(image)) => std::fs::write(path, image).map_err(|cause| Error::io("write", path.display(), cause))?,
-            (Some(path), None) => remark!("warning: the reply has no image, so {} was not written", path.display()),
+            (Some(path), Some(image)) => std::fs::write(path, image)
+                .map_err(|cause| Error::io("write", path.display(), cause))?,
+            (Some(path), None) => {
+                remark!("warning: the reply has no image, so {} was not written", path.display())
+            }
             (None, _) => {}
         }
         common.show(reply.data.clone().unwrap_or(json!({"text": reply.summary})), || reply.text());
@@ -76,13 +82,20 @@ pub struct Tools {
 
 impl Tools {
     pub fn run(self, common: &Common) -> Result<Ending> {
-        let row = |tool: &Tool| [tool.name.into(), tool.category.to_string(), tool.description.split_inclusive(". ").next().unwrap_or_default().into()];
+        let row = |tool: &Tool| {
+            [
+                tool.name.into(),
+                tool.category.to_string(),
+                tool.description.split_inclusive(". ").next().unwrap_or_default().into(),
+            ]
+        };
         match self.tool.as_deref().map(find).transpose()? {
             Some(tool) => common.show(tool.listing(), || tool.markdown()),
             None if self.markdown => terminal::print(&playcrew_tools::markdown()),
-            None => common.show(json!({"tools": all().iter().map(Tool::listing).collect::<Json>()}), || {
-                terminal::table(["Tool", "Category", "What it does"], all().iter().map(row))
-            }),
+            None => common
+                .show(json!({"tools": all().iter().map(Tool::listing).collect::<Json>()}), || {
+                    terminal::table(["Tool", "Category", "What it does"], all().iter().map(row))
+                }),
         }
         Ok(Ending::Done)
     }

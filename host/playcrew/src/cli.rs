@@ -107,7 +107,10 @@ impl Cli {
 
 impl Common {
     pub fn open(&self) -> Result<Workbench> {
-        Workbench::open(&self.project, self.scene.as_ref().map(|scene| self.inside(scene)).transpose()?)
+        Workbench::open(
+            &self.project,
+            self.scene.as_ref().map(|scene| self.inside(scene)).transpose()?,
+        )
     }
 
     /// A shell completes paths from where it stands, so those are taken too.

@@ -18,16 +18,33 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, common: &Common) -> Result<Ending> {
-        let mut names = (1..).map(|n| PathBuf::from(if n == 1 { "playcrew-demo".into() } else { format!("playcrew-demo-{n}") }));
+        let mut names = (1..).map(|n| {
+            PathBuf::from(if n == 1 {
+                "playcrew-demo".into()
+            } else {
+                format!("playcrew-demo-{n}")
+            })
+        });
         let folder = self.folder.or_else(|| names.find(|name| !name.exists())).unwrap_or_default();
         init::copy_example("cinder_run", &folder)?;
         if !common.json {
-            say!("Copied the game Cinder Run to {}. A crew that goes by rules, with no model, now works on it.", folder.display());
+            say!(
+                "Copied the game Cinder Run to {}. A crew that goes by rules, with no model, now works on it.",
+                folder.display()
+            );
         }
-        let run = Run { name: Some("playtest_fix_verify".into()), provider: Some("builtin".into()), ..Run::default() };
-        let ending = run.run(&Common { project: folder.clone(), scene: None, json: common.json })?;
+        let run = Run {
+            name: Some("playtest_fix_verify".into()),
+            provider: Some("builtin".into()),
+            ..Run::default()
+        };
+        let ending =
+            run.run(&Common { project: folder.clone(), scene: None, json: common.json })?;
         if !common.json {
-            say!("\nIn {}, try:\n  playcrew studio feedback\n  playcrew playtest --persona newcomer --runs 100\n  playcrew setup claude", folder.display());
+            say!(
+                "\nIn {}, try:\n  playcrew studio feedback\n  playcrew playtest --persona newcomer --runs 100\n  playcrew setup claude",
+                folder.display()
+            );
         }
         Ok(ending)
     }

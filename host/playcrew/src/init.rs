@@ -36,7 +36,9 @@ pub fn files_of(root: &'static Dir) -> Vec<(String, &'static [u8])> {
     let (mut files, mut waiting) = (Vec::new(), vec![root]);
     while let Some(folder) = waiting.pop() {
         waiting.extend(folder.dirs());
-        let name = |path: &Path| path.strip_prefix(root.path()).unwrap_or(path).to_string_lossy().into_owned();
+        let name = |path: &Path| {
+            path.strip_prefix(root.path()).unwrap_or(path).to_string_lossy().into_owned()
+        };
         files.extend(folder.files().map(|file| (name(file.path()), file.contents())));
     }
     files
@@ -45,15 +47,23 @@ pub fn files_of(root: &'static Dir) -> Vec<(String, &'static [u8])> {
 /// Writes all of the files, unless one is there already.
 pub fn write_new(project: &Project, files: Vec<(String, impl Into<Vec<u8>>)>) -> Result<()> {
     if let Some((taken, _)) = files.iter().find(|(path, _)| project.exists(path)) {
-        let error = Code::Conflict.error(format!("{} is there already", project.root().join(taken).display()));
+        let error = Code::Conflict
+            .error(format!("{} is there already", project.root().join(taken).display()));
         return Err(error.hint("choose another name; nothing was changed"));
     }
-    project.change(|writes: &mut Writes| files.into_iter().try_for_each(|(path, bytes)| ProjectPath::new(path).map(|path| writes.put(path, bytes))))
+    project.change(|writes: &mut Writes| {
+        files.into_iter().try_for_each(|(path, bytes)| {
+            ProjectPath::new(path).map(|path| writes.put(path, bytes))
+        })
+    })
 }
 
 pub fn copy_example(name: &str, folder: &Path) -> Result<()> {
     let example = EXAMPLES.dirs().find(|it| it.path() == Path::new(name));
-    let example = example.ok_or_else(|| Error::unknown("example", name, EXAMPLES.dirs().map(|it| it.path().to_string_lossy())))?;
-    std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder.display(), cause))?;
+    let example = example.ok_or_else(|| {
+        Error::unknown("example", name, EXAMPLES.dirs().map(|it| it.path().to_string_lossy()))
+    })?;
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| Error::io("create", folder.display(), cause))?;
     write_new(&Project::open(folder)?, files_of(example))
 }

@@ -23,7 +23,10 @@ const STACK_BYTES: usize = 16 << 20;
 
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().expect("this is the first pool");
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build_global()
+        .expect("this is the first pool");
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| cli.run());
     thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(ExitCode::FAILURE)
 }

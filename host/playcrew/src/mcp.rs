@@ -47,11 +47,21 @@ pub struct Mcp {
 impl Mcp {
     pub fn run(self, common: &Common) -> Result<Ending> {
         let bench = common.open()?;
-        let pinned = self.member.map(|name| bench.identify(&crate::call::actor_named(&name), None)).transpose()?;
+        let pinned = self
+            .member
+            .map(|name| bench.identify(&crate::call::actor_named(&name), None))
+            .transpose()?;
         // If the settings are broken, each call says so, and a client would show nothing of a failed start.
         _ = bench.provide_scene();
-        let server = Server { bench: Arc::new(bench), pinned: pinned.and_then(|(actor, _)| actor.member), tools: self.tools };
-        let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(crate::STACK_BYTES).enable_time().build();
+        let server = Server {
+            bench: Arc::new(bench),
+            pinned: pinned.and_then(|(actor, _)| actor.member),
+            tools: self.tools,
+        };
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .thread_stack_size(crate::STACK_BYTES)
+            .enable_time()
+            .build();
         let runtime = runtime.map_err(|cause| Error::io("start", "the server", cause))?;
         let outcome = runtime.block_on(async {
             match server.serve(rmcp::transport::stdio()).await {
@@ -61,7 +71,9 @@ impl Mcp {
             }
         });
         runtime.shutdown_background();
-        outcome.map(|()| Ending::Done).map_err(|why| Code::IoError.error(format!("the connection failed: {why}")))
+        outcome
+            .map(|()| Ending::Done)
+            .map_err(|why| Code::IoError.error(format!("the connection failed: {why}")))
     }
 }
 
@@ -87,10 +99,13 @@ fn result(outcome: Result<Reply>) -> CallToolResult {
         Ok(reply) => (reply.text(), reply.data, reply.image, reply.is_error),
         Err(error) => (error.to_string(), Some(json!(error)), None, true),
     };
-    let picture = image.as_ref().map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
-    let mut result = CallToolResult::success([ContentBlock::text(text)].into_iter().chain(picture).collect());
+    let picture =
+        image.as_ref().map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
+    let mut result =
+        CallToolResult::success([ContentBlock::text(text)].into_iter().chain(picture).collect());
     // Given structured content, some clients hide the rest, and the image with it.
-    (result.structured_content, result.is_error) = (data.filter(|_| image.is_none()), Some(is_error));
+    (result.structured_content, result.is_error) =
+        (data.filter(|_| image.is_none()), Some(is_error));
     result
 }
 
@@ -100,7 +115,9 @@ impl Server {
     }
 
     fn actor(&self, context: &RequestContext<RoleServer>) -> Actor {
-        let name = context.client_info().map_or("client".into(), |it| playcrew_project::shorten(&it.name, 100).to_owned());
+        let name = context
+            .client_info()
+            .map_or("client".into(), |it| playcrew_project::shorten(&it.name, 100).to_owned());
         match &self.pinned {
             Some(member) => Actor::client(&format!("{name}/{member}")),
             None => Actor::client(&name),
@@ -110,50 +127,105 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build();
-        ServerConfig::new(capabilities).with_server_info(Implementation::new("playcrew", env!("CARGO_PKG_VERSION"))).with_instructions(INSTRUCTIONS)
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_resources()
+            .enable_prompts()
+            .build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("playcrew", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Answered<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(all().iter().filter(|tool| self.offers(tool)).map(|tool| wire(tool.listing())).collect()))
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Answered<ListToolsResult> {
+        Ok(ListToolsResult::with_all_items(
+            all()
+                .iter()
+                .filter(|tool| self.offers(tool))
+                .map(|tool| wire(tool.listing()))
+                .collect(),
+        ))
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
         find(name).ok().filter(|tool| self.offers(tool)).map(|tool| wire(tool.listing()))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Answered<CallToolResponse> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Answered<CallToolResponse> {
         let tool = find(&request.name).map_err(refusal)?;
         if !self.offers(tool) {
-            return Err(refusal(Code::NotFound.error(format!("`{}` is not a core tool", tool.name)).hint("start the server without `--tools core`")));
+            return Err(refusal(
+                Code::NotFound
+                    .error(format!("`{}` is not a core tool", tool.name))
+                    .hint("start the server without `--tools core`"),
+            ));
         }
-        let (bench, actor, caller) = (self.bench.clone(), self.actor(&context), Caller::new(&request, context));
+        let (bench, actor, caller) =
+            (self.bench.clone(), self.actor(&context), Caller::new(&request, context));
         let work = tokio::task::spawn_blocking(move || {
             let outcome = bench.call(&actor, tool.name, request.arguments.into(), &caller);
-            caller.into_question().map_or_else(|| result(outcome).into(), CallToolResponse::InputRequired)
+            caller
+                .into_question()
+                .map_or_else(|| result(outcome).into(), CallToolResponse::InputRequired)
         });
-        Ok(work.await.unwrap_or_else(|cause| result(Err(Code::InternalError.error(cause.to_string()))).into()))
+        Ok(work.await.unwrap_or_else(|cause| {
+            result(Err(Code::InternalError.error(cause.to_string()))).into()
+        }))
     }
 
-    async fn list_resources(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Answered<ListResourcesResult> {
-        Ok(ListResourcesResult::with_all_items(wire(library::resources(&self.bench.project).map_err(refusal)?)))
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Answered<ListResourcesResult> {
+        Ok(ListResourcesResult::with_all_items(wire(
+            library::resources(&self.bench.project).map_err(refusal)?,
+        )))
     }
 
-    async fn list_resource_templates(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Answered<ListResourceTemplatesResult> {
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Answered<ListResourceTemplatesResult> {
         Ok(ListResourceTemplatesResult::with_all_items(wire(library::templates())))
     }
 
-    async fn read_resource(&self, request: ReadResourceRequestParams, _: RequestContext<RoleServer>) -> Answered<ReadResourceResponse> {
-        let contents = library::read(&self.bench.project, &request.uri).map_err(|error| ErrorData::resource_not_found(error.to_string(), None))?;
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Answered<ReadResourceResponse> {
+        let contents = library::read(&self.bench.project, &request.uri)
+            .map_err(|error| ErrorData::resource_not_found(error.to_string(), None))?;
         Ok(ReadResourceResult::new(vec![wire(contents)]).into())
     }
 
-    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Answered<ListPromptsResult> {
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Answered<ListPromptsResult> {
         Ok(ListPromptsResult::with_all_items(wire(library::prompts())))
     }
 
-    async fn get_prompt(&self, request: GetPromptRequestParams, _: RequestContext<RoleServer>) -> Answered<GetPromptResponse> {
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Answered<GetPromptResponse> {
         let text = library::prompt(&request.name, &request.arguments.into()).map_err(refusal)?;
-        Ok(GetPromptResult::new(wire(json!([{"role": "user", "content": {"type": "text", "text": text}}]))).into())
+        Ok(GetPromptResult::new(wire(
+            json!([{"role": "user", "content": {"type": "text", "text": text}}]),
+        ))
+        .into())
     }
 }

@@ -77,8 +77,14 @@ struct Played {
 impl Playtest {
     pub fn run(self, common: &Common) -> Result<Ending> {
         let Self { reaction_time, skill, curiosity, patience, .. } = self;
-        let named = self.persona.as_deref().map(PersonaArguments::named).transpose()?.unwrap_or_default();
-        let read = |path: &PathBuf| parse_json(&path.to_string_lossy(), &std::fs::read(path).map_err(|cause| Error::io("read", path.display(), cause))?);
+        let named =
+            self.persona.as_deref().map(PersonaArguments::named).transpose()?.unwrap_or_default();
+        let read = |path: &PathBuf| {
+            parse_json(
+                &path.to_string_lossy(),
+                &std::fs::read(path).map_err(|cause| Error::io("read", path.display(), cause))?,
+            )
+        };
         let script = self.script.as_ref().map(read).transpose()?;
         let arguments = json!({
             "policy": self.policy.or(script.as_ref().map(|_| "scripted".into())), "runs": self.runs, "seconds": self.seconds, "seed": self.seed,
@@ -86,7 +92,12 @@ impl Playtest {
             "goal_radius": self.goal_radius, "options": self.options.map(|text| parse_json("--options", text.as_bytes())).transpose()?,
             "script": script, "label": self.label,
         });
-        let reply = common.open()?.call(&Actor::human("user"), "playtest_run", arguments, &Terminal::new(false))?;
+        let reply = common.open()?.call(
+            &Actor::human("user"),
+            "playtest_run",
+            arguments,
+            &Terminal::new(false),
+        )?;
         let played: Played = reply.parse()?;
         common.show(&reply.data, || played.describe(common));
         played.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
@@ -97,11 +108,28 @@ impl Playtest {
 
 impl Played {
     fn describe(&self, common: &Common) -> String {
-        let figures = self.metrics.0.iter().map(|(name, value)| [name.clone(), value.map_or("never".into(), |it| it.to_string())]);
-        let findings = self.findings.iter().map(|it| [it.severity.to_string(), it.category.to_string(), it.summary.clone()]);
-        let findings = if self.findings.is_empty() { "No findings.".into() } else { table(["Severity", "Category", "Finding"], findings) };
-        let [report, heatmap] = [&self.files.report, &self.files.heatmap].map(|path| common.project.join(path.as_str()));
+        let figures =
+            self.metrics.0.iter().map(|(name, value)| {
+                [name.clone(), value.map_or("never".into(), |it| it.to_string())]
+            });
+        let findings = self
+            .findings
+            .iter()
+            .map(|it| [it.severity.to_string(), it.category.to_string(), it.summary.clone()]);
+        let findings = if self.findings.is_empty() {
+            "No findings.".into()
+        } else {
+            table(["Severity", "Category", "Finding"], findings)
+        };
+        let [report, heatmap] = [&self.files.report, &self.files.heatmap]
+            .map(|path| common.project.join(path.as_str()));
         let figures = table(["Metric", "Value"], figures);
-        format!("{}, {}\n\n{figures}\n\n{findings}\n\nReport:  {}\nHeatmap: {}", self.id, self.summary, report.display(), heatmap.display())
+        format!(
+            "{}, {}\n\n{figures}\n\n{findings}\n\nReport:  {}\nHeatmap: {}",
+            self.id,
+            self.summary,
+            report.display(),
+            heatmap.display()
+        )
     }
 }

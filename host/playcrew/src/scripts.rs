@@ -10,7 +10,10 @@ use serde_json::json;
 use crate::cli::{Common, Ending};
 
 fn read(path: &Path) -> Result<TextFile> {
-    TextFile::decode(path.display(), &std::fs::read(path).map_err(|cause| Error::io("read", path.display(), cause))?)
+    TextFile::decode(
+        path.display(),
+        &std::fs::read(path).map_err(|cause| Error::io("read", path.display(), cause))?,
+    )
 }
 
 #[derive(Args)]
@@ -24,11 +27,26 @@ impl Check {
         let errors = compile(&text).err().unwrap_or_default();
         let shown = |it: &Diagnostic| {
             let hint = it.hint.as_ref().map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
-            format!("{name}:{}:{}: {}: {} [{}]\n{}\n{hint}", it.line, it.column, it.severity, it.message, it.code, it.excerpt(&text))
+            format!(
+                "{name}:{}:{}: {}: {} [{}]\n{}\n{hint}",
+                it.line,
+                it.column,
+                it.severity,
+                it.message,
+                it.code,
+                it.excerpt(&text)
+            )
         };
-        common.show(json!({"ok": errors.is_empty(), "errors": errors.len(), "diagnostics": errors}), || {
-            if errors.is_empty() { format!("{name} compiles.") } else { errors.iter().map(shown).collect() }
-        });
+        common.show(
+            json!({"ok": errors.is_empty(), "errors": errors.len(), "diagnostics": errors}),
+            || {
+                if errors.is_empty() {
+                    format!("{name} compiles.")
+                } else {
+                    errors.iter().map(shown).collect()
+                }
+            },
+        );
         Ok(Ending::failed_if(!errors.is_empty()))
     }
 }
@@ -43,12 +61,19 @@ pub struct Test {
 impl Test {
     fn files(&self) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
-        for entry in self.paths.iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name()) {
+        for entry in
+            self.paths.iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name())
+        {
             let entry = entry.map_err(|cause| Code::IoError.error(cause.to_string()))?;
-            let is_wanted = entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "wander");
+            let is_wanted =
+                entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "wander");
             files.extend((is_wanted && entry.path().is_file()).then(|| entry.into_path()));
         }
-        if files.is_empty() { Err(Code::NotFound.error("there is no .wander file there")) } else { Ok(files) }
+        if files.is_empty() {
+            Err(Code::NotFound.error("there is no .wander file there"))
+        } else {
+            Ok(files)
+        }
     }
 
     pub fn run(self, common: &Common) -> Result<Ending> {
@@ -57,7 +82,9 @@ impl Test {
         for path in self.files()? {
             let file = path.display().to_string();
             match read(&path).and_then(|script| Testbed::default().run(&script)) {
-                Ok(tests) => results.extend(tests.into_iter().map(|it| (file.clone(), it.name, it.failures.iter().map(ToString::to_string).collect()))),
+                Ok(tests) => results.extend(tests.into_iter().map(|it| {
+                    (file.clone(), it.name, it.failures.iter().map(ToString::to_string).collect())
+                })),
                 Err(error) => results.push((file, "compiles".into(), vec![error.to_string()])),
             }
         }
@@ -65,11 +92,19 @@ impl Test {
         let passed = results.len() - failed;
         let tests: Vec<_> = results.iter().map(|(file, name, failures)| json!({"file": file, "name": name, "passed": failures.is_empty(), "failures": failures})).collect();
         common.show(json!({"passed": passed, "failed": failed, "tests": tests}), || {
-            let line = |(file, name, failures): &(String, String, Vec<String>)| match failures.as_slice() {
+            let line = |(file, name, failures): &(String, String, Vec<String>)| match failures
+                .as_slice()
+            {
                 [] => format!("ok    {file}: {name}\n"),
-                _ => format!("FAIL  {file}: {name}\n      {}\n", failures.join("\n").replace('\n', "\n      ")),
+                _ => format!(
+                    "FAIL  {file}: {name}\n      {}\n",
+                    failures.join("\n").replace('\n', "\n      ")
+                ),
             };
-            format!("{}{passed} passed, {failed} failed", results.iter().map(line).collect::<String>())
+            format!(
+                "{}{passed} passed, {failed} failed",
+                results.iter().map(line).collect::<String>()
+            )
         });
         Ok(Ending::failed_if(failed > 0))
     }

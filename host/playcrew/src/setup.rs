@@ -63,25 +63,43 @@ impl Setup {
     pub fn run(self, common: &Common) -> Result<Ending> {
         let lost = |what: &str| Code::NotFound.error(format!("cannot find {what}"));
         let root = match self.global {
-            true => self.home.clone().or_else(dirs::home_dir).ok_or_else(|| lost("the home folder").hint("pass --home"))?,
+            true => self
+                .home
+                .clone()
+                .or_else(dirs::home_dir)
+                .ok_or_else(|| lost("the home folder").hint("pass --home"))?,
             false => common.project.clone(),
         };
-        let folder = Dir::open_ambient_dir(&root, cap_std::ambient_authority()).map_err(|cause| Error::io("open", root.display(), cause))?;
-        let program = self.binary.clone().or_else(|| std::env::current_exe().ok()).ok_or_else(|| lost("this program").hint("pass --binary"))?;
+        let folder = Dir::open_ambient_dir(&root, cap_std::ambient_authority())
+            .map_err(|cause| Error::io("open", root.display(), cause))?;
+        let program = self
+            .binary
+            .clone()
+            .or_else(|| std::env::current_exe().ok())
+            .ok_or_else(|| lost("this program").hint("pass --binary"))?;
         let mut arguments = vec!["mcp".to_owned()];
         // A global entry with no project named serves whichever folder the client is in.
         if !self.global || common.project != Path::new(".") {
-            let project = std::path::absolute(&common.project).map_err(|cause| Error::io("find", common.project.display(), cause))?;
+            let project = std::path::absolute(&common.project)
+                .map_err(|cause| Error::io("find", common.project.display(), cause))?;
             arguments.extend(["--project".into(), project.to_string_lossy().into_owned()]);
         }
-        let clients = Client::value_variants().iter().filter(|it| **it != Client::All && [**it, Client::All].contains(&self.client));
-        let changes = clients.map(|client| self.plan(*client, &folder, &program.to_string_lossy(), arguments.clone())).collect::<Result<Vec<_>>>()?;
+        let clients = Client::value_variants()
+            .iter()
+            .filter(|it| **it != Client::All && [**it, Client::All].contains(&self.client));
+        let changes = clients
+            .map(|client| {
+                self.plan(*client, &folder, &program.to_string_lossy(), arguments.clone())
+            })
+            .collect::<Result<Vec<_>>>()?;
 
         let (mut text, mut files) = (String::new(), Vec::new());
         for change in changes {
-            let (shown, writes) = (root.join(change.path), change.is_needed && !self.dry_run && !self.print);
+            let (shown, writes) =
+                (root.join(change.path), change.is_needed && !self.dry_run && !self.print);
             if writes {
-                replace(&folder, change.path, &change.text).map_err(|cause| Error::io("write", shown.display(), cause))?;
+                replace(&folder, change.path, &change.text)
+                    .map_err(|cause| Error::io("write", shown.display(), cause))?;
             }
             let verb = match () {
                 () if self.print => "For",
@@ -89,14 +107,24 @@ impl Setup {
                 () if change.is_needed => "Would write",
                 () => "Already set up:",
             };
-            text += &format!("{verb} {}\n{}", shown.display(), if self.print || self.verbose { &change.text } else { "" });
+            text += &format!(
+                "{verb} {}\n{}",
+                shown.display(),
+                if self.print || self.verbose { &change.text } else { "" }
+            );
             files.push(json!({"path": shown, "written": writes, "text": self.print.then_some(change.text)}));
         }
         common.show(json!({"files": files}), || text);
         Ok(Ending::Done)
     }
 
-    fn plan(&self, client: Client, folder: &Dir, program: &str, mut arguments: Vec<String>) -> Result<Change> {
+    fn plan(
+        &self,
+        client: Client,
+        folder: &Dir,
+        program: &str,
+        mut arguments: Vec<String>,
+    ) -> Result<Change> {
         let path = match client {
             Client::Claude if self.global => ".claude.json",
             Client::Claude | Client::All => ".mcp.json",
@@ -105,10 +133,23 @@ impl Setup {
             Client::Cursor => ".cursor/mcp.json",
         };
         // Cursor is reported to take no more than 40 tools.
-        arguments.extend(["--tools", "core"].into_iter().filter(|_| client == Client::Cursor).map(String::from));
+        arguments.extend(
+            ["--tools", "core"].into_iter().filter(|_| client == Client::Cursor).map(String::from),
+        );
         let exists = !self.print && folder.symlink_metadata(path).is_ok();
-        let old = TextFile::decode(path, &if exists { folder.read(path).map_err(|cause| Error::io("read", path, cause))? } else { Vec::new() })?;
-        let (text, is_needed) = if client == Client::Codex { merge_toml(&old, program, arguments)? } else { merge_json(&old, program, arguments)? };
+        let old = TextFile::decode(
+            path,
+            &if exists {
+                folder.read(path).map_err(|cause| Error::io("read", path, cause))?
+            } else {
+                Vec::new()
+            },
+        )?;
+        let (text, is_needed) = if client == Client::Codex {
+            merge_toml(&old, program, arguments)?
+        } else {
+            merge_json(&old, program, arguments)?
+        };
         Ok(Change { path, text, is_needed })
     }
 }
@@ -117,7 +158,9 @@ impl Setup {
 fn merge_json(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<(String, bool)> {
     let old = Json::Object(if file.text.trim().is_empty() { Object::new() } else { file.parse()? });
     if old.get("mcpServers").is_some_and(|servers| !servers.is_object()) {
-        return Err(Code::InvalidFile.error("`mcpServers` must be an object").at(file.place(&["mcpServers"])));
+        return Err(Code::InvalidFile
+            .error("`mcpServers` must be an object")
+            .at(file.place(&["mcpServers"])));
     }
     let mut new = old.clone();
     json::merge(&mut new, json!({"mcpServers": {SERVER: {"command": program, "args": arguments}}}));
@@ -127,13 +170,20 @@ fn merge_json(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<
 fn merge_toml(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<(String, bool)> {
     let mut document: DocumentMut = file.text.parse().map_err(|cause: toml_edit::TomlError| {
         let (line, column) = line_and_column(&file.text, cause.span().map_or(0, |span| span.start));
-        Code::InvalidFile.error(cause.message().trim()).at(format!("{}:{line}:{column}", file.name)).hint("correct the TOML at that place")
+        Code::InvalidFile
+            .error(cause.message().trim())
+            .at(format!("{}:{line}:{column}", file.name))
+            .hint("correct the TOML at that place")
     })?;
     let mut heading = Table::new();
     heading.set_implicit(true);
     let servers = document.entry("mcp_servers").or_insert(Item::Table(heading)).as_table_like_mut();
-    let server = servers.and_then(|servers| servers.entry(SERVER).or_insert(toml_edit::table()).as_table_like_mut());
-    let server = server.ok_or_else(|| Code::InvalidFile.error("`mcp_servers` must be a table of tables").at(&file.name))?;
+    let server = servers.and_then(|servers| {
+        servers.entry(SERVER).or_insert(toml_edit::table()).as_table_like_mut()
+    });
+    let server = server.ok_or_else(|| {
+        Code::InvalidFile.error("`mcp_servers` must be a table of tables").at(&file.name)
+    })?;
     server.insert("command", value(program));
     server.insert("args", value(toml_edit::Array::from_iter(arguments)));
     server.entry("tool_timeout_sec").or_insert(value(CODEX_TIMEOUT_SECONDS));
@@ -143,10 +193,16 @@ fn merge_toml(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<
 /// Whole or not at all. The file may hold keys, so it keeps its permissions.
 fn replace(folder: &Dir, path: &str, text: &str) -> std::io::Result<()> {
     let path = folder.canonicalize(path).unwrap_or(path.into());
-    path.parent().filter(|it| *it != Path::new("")).map(|parent| folder.create_dir_all(parent)).transpose()?;
+    path.parent()
+        .filter(|it| *it != Path::new(""))
+        .map(|parent| folder.create_dir_all(parent))
+        .transpose()?;
     let draft = path.with_extension("playcrew-draft");
     let mut file = folder.create(&draft)?;
-    folder.metadata(&path).into_iter().try_for_each(|old| file.set_permissions(old.permissions()))?;
+    folder
+        .metadata(&path)
+        .into_iter()
+        .try_for_each(|old| file.set_permissions(old.permissions()))?;
     std::io::Write::write_all(&mut file, text.as_bytes())?;
     file.sync_all()?;
     folder.rename(draft, folder, path)

@@ -30,7 +30,10 @@ pub fn harmless(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}")
 }
 
-pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+pub fn table<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(heading).add_rows(rows);
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
@@ -50,7 +53,8 @@ impl Terminal {
                 std::process::exit(130);
             }
         });
-        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len} runs").expect("the template is valid");
+        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len} runs")
+            .expect("the template is valid");
         Self { bar: ProgressBar::no_length().with_style(style), says_yes }
     }
 
@@ -90,7 +94,11 @@ impl Client for Terminal {
         self.clear();
         eprint!("{} [y/N] ", harmless(question));
         let line = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-        if ["y", "yes"].contains(&line.trim().to_lowercase().as_str()) { Answer::Allow } else { Answer::Decline }
+        if ["y", "yes"].contains(&line.trim().to_lowercase().as_str()) {
+            Answer::Allow
+        } else {
+            Answer::Decline
+        }
     }
 
     fn begin(&self, work: &str) {

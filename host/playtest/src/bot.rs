@@ -3,7 +3,8 @@
 use glam::{Vec2, Vec3};
 use playcrew_project::{json, shorten};
 use playcrew_sandbox::policy::{
-    self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Heard, Host, InputImports, Keys, Pad, RunImports, SenseImports, Sighting,
+    self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Heard, Host, InputImports, Keys,
+    Pad, RunImports, SenseImports, Sighting,
 };
 use playcrew_sandbox::{Basics, Hit};
 use playcrew_scene::components::degrees_of;
@@ -45,7 +46,11 @@ impl Basics for Seat<'_> {
     }
 
     fn log(&mut self, text: &str) {
-        self.referee.log(self.world.stage.frame, format!("{}: {text}", self.playtest.config.policy), MessageKind::Log);
+        self.referee.log(
+            self.world.stage.frame,
+            format!("{}: {text}", self.playtest.config.policy),
+            MessageKind::Log,
+        );
     }
 
     fn search_size(&self) -> usize {
@@ -57,9 +62,20 @@ impl SenseImports for Seat<'_> {
     fn look(&mut self, id: EntityId) -> Option<Sighting> {
         let (position, stage) = (self.position(id)?.into(), &self.world.stage);
         let entity = stage.scene.get(id)?;
-        let pose = wit::Pose { position, rotation: degrees_of(stage.scene.world_rotation(id)).into(), scale: stage.scene.world_scale(id).into() };
+        let pose = wit::Pose {
+            position,
+            rotation: degrees_of(stage.scene.world_rotation(id)).into(),
+            scale: stage.scene.world_scale(id).into(),
+        };
         let (velocity, bounds) = (stage.velocity(id).into(), stage.bounds(id).into());
-        Some(Sighting { id, name: entity.name.clone(), tags: entity.tags.clone(), pose, velocity, bounds })
+        Some(Sighting {
+            id,
+            name: entity.name.clone(),
+            tags: entity.tags.clone(),
+            pose,
+            velocity,
+            bounds,
+        })
     }
 
     fn position(&mut self, id: EntityId) -> Option<Vec3> {
@@ -93,7 +109,11 @@ impl SenseImports for Seat<'_> {
 
     fn within(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
         let scene = &self.world.stage.scene;
-        scene.active().map(|it| it.id).filter(|id| scene.world_position(*id).distance(centre) <= radius).collect()
+        scene
+            .active()
+            .map(|it| it.id)
+            .filter(|id| scene.world_position(*id).distance(centre) <= radius)
+            .collect()
     }
 
     fn vars(&mut self, id: EntityId) -> Value {
@@ -106,8 +126,11 @@ impl SenseImports for Seat<'_> {
 
     fn camera(&mut self) -> Option<CameraView> {
         let scene = &self.world.stage.scene;
-        let (id, camera) = scene.active().find_map(|it| Some((it.id, it.components.camera.as_ref().filter(|it| it.primary)?)))?;
-        let [forward, up] = [Vec3::NEG_Z, Vec3::Y].map(|axis| (scene.world_rotation(id) * axis).into());
+        let (id, camera) = scene
+            .active()
+            .find_map(|it| Some((it.id, it.components.camera.as_ref().filter(|it| it.primary)?)))?;
+        let [forward, up] =
+            [Vec3::NEG_Z, Vec3::Y].map(|axis| (scene.world_rotation(id) * axis).into());
         Some(CameraView { position: scene.world_position(id).into(), forward, up, fov: camera.fov })
     }
 
@@ -117,11 +140,22 @@ impl SenseImports for Seat<'_> {
             ActionKind::Axis => wit::ActionKind::Axis,
             ActionKind::Axis2d => wit::ActionKind::Axis2d,
         };
-        self.world.stage.input.map.actions.iter().map(|(name, it)| ActionInfo { name: name.clone(), kind: kind(it.kind) }).collect()
+        self.world
+            .stage
+            .input
+            .map
+            .actions
+            .iter()
+            .map(|(name, it)| ActionInfo { name: name.clone(), kind: kind(it.kind) })
+            .collect()
     }
 
     fn raycast(&mut self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
-        self.world.stage.physics.raycast(origin, direction, reach, |id| Some(id) != self.player_id()).map(Into::into)
+        self.world
+            .stage
+            .physics
+            .raycast(origin, direction, reach, |id| Some(id) != self.player_id())
+            .map(Into::into)
     }
 
     fn overlap(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
@@ -129,7 +163,10 @@ impl SenseImports for Seat<'_> {
     }
 
     fn route(&mut self, start: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
-        self.playtest.yardstick.surface(&self.playtest.level, self.playtest.config.seed)?.route(start, to)
+        self.playtest
+            .yardstick
+            .surface(&self.playtest.level, self.playtest.config.seed)?
+            .route(start, to)
     }
 }
 
@@ -160,8 +197,15 @@ impl InputImports for Seat<'_> {
 
     fn set_gamepad(&mut self, state: Pad) {
         let sticks = [state.left_stick, state.right_stick].map(|it| Vec2::new(it.x, it.y));
-        let pad = Gamepad { sticks, triggers: [state.left_trigger, state.right_trigger], buttons: state.buttons };
-        let outcome = self.world.stage.input.set_gamepad(state.index.into(), if state.connected { pad } else { Gamepad::default() });
+        let pad = Gamepad {
+            sticks,
+            triggers: [state.left_trigger, state.right_trigger],
+            buttons: state.buttons,
+        };
+        let outcome = self.world.stage.input.set_gamepad(
+            state.index.into(),
+            if state.connected { pad } else { Gamepad::default() },
+        );
         self.check(outcome);
     }
 
@@ -188,7 +232,8 @@ impl InputImports for Seat<'_> {
     }
 
     fn inject_event(&mut self, name: String, payload: Value, target: Option<EntityId>) {
-        let outcome = match self.playtest.config.is_scripted() { true => self.world.stage.emit(Event { name, sender: None, payload }, target),
+        let outcome = match self.playtest.config.is_scripted() {
+            true => self.world.stage.emit(Event { name, sender: None, payload }, target),
             false => Err("only the `scripted` policy may inject events".into()),
         };
         self.check(outcome);
@@ -231,14 +276,26 @@ impl RunImports for Seat<'_> {
 
     fn file_finding(&mut self, found: wit::Finding) {
         let Ok(category) = serde_json::from_value(json::to_value(&found.category)) else {
-            return self.warn(format!("a finding was dropped: `{}` is not a feedback category", found.category));
+            return self.warn(format!(
+                "a finding was dropped: `{}` is not a feedback category",
+                found.category
+            ));
         };
         let fingerprint = shorten(&found.fingerprint, 200);
-        if self.findings.len() < MAX_REMARKS && self.findings.iter().all(|it| it.fingerprint != fingerprint) {
-            let positions = found.position.map(Vec3::from).filter(|it| it.is_finite()).map(point).into_iter().collect();
+        if self.findings.len() < MAX_REMARKS
+            && self.findings.iter().all(|it| it.fingerprint != fingerprint)
+        {
+            let positions = found
+                .position
+                .map(Vec3::from)
+                .filter(|it| it.is_finite())
+                .map(point)
+                .into_iter()
+                .collect();
             self.findings.push(Finding {
                 category,
-                severity: [Severity::Low, Severity::Medium, Severity::High, Severity::Critical][found.severity as usize],
+                severity: [Severity::Low, Severity::Medium, Severity::High, Severity::Critical]
+                    [found.severity as usize],
                 summary: shorten(&found.summary, 300).into(),
                 details: shorten(&found.details, 4000).into(),
                 target: String::new(),
@@ -250,7 +307,10 @@ impl RunImports for Seat<'_> {
 
     fn record_metric(&mut self, name: String, amount: f64) {
         let metrics = &mut self.referee.run.metrics.0;
-        if amount.is_finite() && name.len() <= 64 && (metrics.len() < MAX_REMARKS || metrics.contains_key(&name)) {
+        if amount.is_finite()
+            && name.len() <= 64
+            && (metrics.len() < MAX_REMARKS || metrics.contains_key(&name))
+        {
             metrics.insert(name, Some(Number(amount)));
         } else {
             self.warn(format!("a run has at most {MAX_REMARKS} metrics, each finite and with a name of up to 64 bytes"));
@@ -258,7 +318,10 @@ impl RunImports for Seat<'_> {
     }
 
     fn warn(&mut self, text: String) {
-        let (warnings, text) = (&mut self.referee.warnings, format!("{}: {}", self.playtest.config.policy, shorten(&text, 500)));
+        let (warnings, text) = (
+            &mut self.referee.warnings,
+            format!("{}: {}", self.playtest.config.policy, shorten(&text, 500)),
+        );
         if warnings.len() < MAX_REMARKS && !warnings.contains(&text) {
             warnings.push(text);
         }

@@ -30,8 +30,13 @@ pub fn classify(name: &str, settings: &GameSettings) -> EventClass {
 /// Split at punctuation and where the case changes, in lower case.
 fn parts(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();
-    let words = letters.chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()));
-    words.filter(|word| word[0].is_alphabetic()).map(|word| String::from_iter(word).to_lowercase()).collect()
+    let words = letters.chunk_by(|a, b| {
+        a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
+    });
+    words
+        .filter(|word| word[0].is_alphabetic())
+        .map(|word| String::from_iter(word).to_lowercase())
+        .collect()
 }
 
 #[cfg(test)]
@@ -41,10 +46,18 @@ mod tests {
     #[test]
     fn whole_parts_count_and_compounds_need_the_player() {
         let cases = [
-            ("death", Death), ("player_died", Death), ("PlayerKilled", Death), ("gameOver", Fail),
-            ("player.hit", Damage), ("coinCollected", Pickup), ("key_picked_up", Pickup),
-            ("checkpoint2", Checkpoint), ("LEVEL_COMPLETE", Objective),
-            ("enemy_killed", None), ("deathmatch", None), ("goalie", None),
+            ("death", Death),
+            ("player_died", Death),
+            ("PlayerKilled", Death),
+            ("gameOver", Fail),
+            ("player.hit", Damage),
+            ("coinCollected", Pickup),
+            ("key_picked_up", Pickup),
+            ("checkpoint2", Checkpoint),
+            ("LEVEL_COMPLETE", Objective),
+            ("enemy_killed", None),
+            ("deathmatch", None),
+            ("goalie", None),
         ];
         for (name, class) in cases {
             assert_eq!(classify(name, &GameSettings::default()), class, "{name}");

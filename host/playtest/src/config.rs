@@ -49,12 +49,16 @@ pub struct PersonaArguments {
 }
 
 impl PersonaArguments {
-    const NAMED: [(&str, [f64; 4]); 3] =
-        [("newcomer", [0.45, 0.4, 0.6, 12.0]), ("speedrunner", [0.12, 0.95, 0.05, 5.0]), ("explorer", [0.3, 0.6, 0.9, 20.0])];
+    const NAMED: [(&str, [f64; 4]); 3] = [
+        ("newcomer", [0.45, 0.4, 0.6, 12.0]),
+        ("speedrunner", [0.12, 0.95, 0.05, 5.0]),
+        ("explorer", [0.3, 0.6, 0.9, 20.0]),
+    ];
 
     pub fn named(name: &str) -> Result<Self> {
         let found = Self::NAMED.iter().find(|(known, _)| *known == name);
-        let (_, traits) = found.ok_or_else(|| Error::unknown("persona", name, Self::NAMED.map(|(known, _)| known)))?;
+        let (_, traits) = found
+            .ok_or_else(|| Error::unknown("persona", name, Self::NAMED.map(|(known, _)| known)))?;
         let [reaction_time, skill, curiosity, patience] = traits.map(Some);
         Ok(Self { reaction_time, skill, curiosity, patience })
     }
@@ -130,23 +134,31 @@ impl Arguments {
     /// Fills in the defaults. A number out of range is clamped, with a warning.
     pub fn settle(self, warnings: &mut Vec<String>) -> Result<Config> {
         if self.runs.is_some_and(|runs| runs > MAX_RUNS.into()) {
-            return Err(Code::TooLarge.error(format!("a playtest has at most {MAX_RUNS} runs")).hint("play several, with different seeds"));
+            return Err(Code::TooLarge
+                .error(format!("a playtest has at most {MAX_RUNS} runs"))
+                .hint("play several, with different seeds"));
         }
         let has_script = self.script.as_ref().is_some_and(|script| !script.is_empty());
         if self.policy.as_deref() == Some("scripted") && !has_script {
-            return Err(Code::InvalidArguments.error("the `scripted` policy needs a `script`").hint(r#"such as [{"t": 0, "hold": ["w"]}]"#));
+            return Err(Code::InvalidArguments
+                .error("the `scripted` policy needs a `script`")
+                .hint(r#"such as [{"t": 0, "hold": ["w"]}]"#));
         }
         let mut within = |name: &str, given: Option<f64>, default: f64, low: f64, high: f64| {
             let given = given.filter(|it| !it.is_nan()).unwrap_or(default);
             let value = given.clamp(low, high);
-            warnings.extend((value != given).then(|| format!("`{name}` is {low} to {high}, so {given} became {value}")));
+            warnings.extend(
+                (value != given)
+                    .then(|| format!("`{name}` is {low} to {high}, so {given} became {value}")),
+            );
             value
         };
         let persona = self.persona.unwrap_or_default();
         Ok(Config {
             policy: self.policy.unwrap_or_else(|| "goal_seeker".into()),
             seconds: within("seconds", self.seconds, 30.0, 1.0, 600.0),
-            runs: within("runs", self.runs.map(|runs| runs as f64), 1.0, 1.0, MAX_RUNS.into()) as u32,
+            runs: within("runs", self.runs.map(|runs| runs as f64), 1.0, 1.0, MAX_RUNS.into())
+                as u32,
             seed: self.seed.unwrap_or(1),
             persona: Persona {
                 reaction_time: within("reaction_time", persona.reaction_time, 0.25, 0.02, 3.0),

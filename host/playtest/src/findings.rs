@@ -34,7 +34,9 @@ impl Category {
     pub fn metrics(self) -> &'static [&'static str] {
         match self {
             Self::Difficulty => &["deaths", "completion_rate", "time_to_goal", "fails", "damage"],
-            Self::Clarity | Self::Accessibility => &["stuck_seconds", "completion_rate", "time_to_goal"],
+            Self::Clarity | Self::Accessibility => {
+                &["stuck_seconds", "completion_rate", "time_to_goal"]
+            }
             Self::Performance => &["est_fps", "avg_tick_ms", "p95_tick_ms"],
             Self::Bug => &["script_errors", "fails", "stuck_seconds"],
             Self::Fun => &["completion_rate", "quit_rate", "coverage"],
@@ -43,7 +45,9 @@ impl Category {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     Low,
@@ -93,16 +97,33 @@ pub struct Finding {
 }
 
 fn evidence(metric: &str, amount: f64, places: Vec<Point>) -> Evidence {
-    let positions = places.iter().step_by((places.len() / MAX_POSITIONS).max(1)).take(MAX_POSITIONS).copied().collect();
-    Evidence { positions, measure: Some(Measure { metric: metric.into(), amount: Number::of(amount) }), ..Evidence::default() }
+    let positions = places
+        .iter()
+        .step_by((places.len() / MAX_POSITIONS).max(1))
+        .take(MAX_POSITIONS)
+        .copied()
+        .collect();
+    Evidence {
+        positions,
+        measure: Some(Measure { metric: metric.into(), amount: Number::of(amount) }),
+        ..Evidence::default()
+    }
 }
 
 /// The most severe first. `filed` are the policy's own.
 pub(crate) fn of(report: &Report, filed: Vec<Finding>) -> Vec<Finding> {
     let mut own = IndexMap::new();
-    filed.into_iter().for_each(|finding| _ = own.entry(finding.fingerprint.clone()).or_insert(finding));
-    let single = [completion(report), script_errors(report), quitting(report), slow_ticks(report)].into_iter().flatten();
-    let mut all: Vec<_> = deaths(report).chain(stuck(report)).chain(single).chain(own.into_values().take(MAX_FINDINGS_OF_A_KIND)).collect();
+    filed
+        .into_iter()
+        .for_each(|finding| _ = own.entry(finding.fingerprint.clone()).or_insert(finding));
+    let single = [completion(report), script_errors(report), quitting(report), slow_ticks(report)]
+        .into_iter()
+        .flatten();
+    let mut all: Vec<_> = deaths(report)
+        .chain(stuck(report))
+        .chain(single)
+        .chain(own.into_values().take(MAX_FINDINGS_OF_A_KIND))
+        .collect();
     for finding in &mut all {
         finding.evidence.metrics = report.metrics.clone();
         finding.evidence.repro = json!({"tool": "playtest_run", "args": report.config});
@@ -114,16 +135,30 @@ pub(crate) fn of(report: &Report, filed: Vec<Finding>) -> Vec<Finding> {
 fn deaths(report: &Report) -> impl Iterator<Item = Finding> {
     report.death_causes.iter().take(MAX_FINDINGS_OF_A_KIND).map(|(cause, total)| {
         let (runs, rate) = (report.runs.len(), f64::from(*total) / report.runs.len() as f64);
-        let by_run = || report.runs.iter().map(|run| run.deaths.iter().filter(|death| death.cause == *cause));
+        let by_run = || {
+            report.runs.iter().map(|run| run.deaths.iter().filter(|death| death.cause == *cause))
+        };
         let affected = by_run().filter(|deaths| deaths.clone().next().is_some()).count();
         Finding {
             category: Category::Difficulty,
-            severity: if rate >= 2.0 { Severity::High } else if rate >= 0.7 { Severity::Medium } else { Severity::Low },
+            severity: if rate >= 2.0 {
+                Severity::High
+            } else if rate >= 0.7 {
+                Severity::Medium
+            } else {
+                Severity::Low
+            },
             summary: format!("Players die {} times a run to {cause}", round(rate, 2)),
-            details: format!("{total} deaths in {affected} of {runs} runs. The heatmap marks each with a cross."),
+            details: format!(
+                "{total} deaths in {affected} of {runs} runs. The heatmap marks each with a cross."
+            ),
             target: cause.clone(),
             fingerprint: format!("deaths:{cause}"),
-            evidence: evidence("deaths", rate, by_run().flatten().map(|death| death.position).collect()),
+            evidence: evidence(
+                "deaths",
+                rate,
+                by_run().flatten().map(|death| death.position).collect(),
+            ),
         }
     })
 }
@@ -136,12 +171,20 @@ fn stuck(report: &Report) -> impl Iterator<Item = Finding> {
         *seconds += (period.end.0 - period.start.0) / report.runs.len() as f64;
         places.push(period.position);
     }
-    let long = cells.into_iter().filter(|(_, (seconds, _))| *seconds >= 1.5).take(MAX_FINDINGS_OF_A_KIND);
+    let long =
+        cells.into_iter().filter(|(_, (seconds, _))| *seconds >= 1.5).take(MAX_FINDINGS_OF_A_KIND);
     long.map(|((x, z), (seconds, places))| Finding {
         category: Category::Clarity,
         severity: if seconds > 6.0 { Severity::High } else { Severity::Medium },
-        summary: format!("Players are stuck for {} s a run near {}", round(seconds, 1), to_value(places[0])),
-        details: format!("{} times, a player pushed on for 2 s or more and got nowhere.", places.len()),
+        summary: format!(
+            "Players are stuck for {} s a run near {}",
+            round(seconds, 1),
+            to_value(places[0])
+        ),
+        details: format!(
+            "{} times, a player pushed on for 2 s or more and got nowhere.",
+            places.len()
+        ),
         target: format!("position {}", to_value(places[0])),
         fingerprint: format!("stuck:{x},{z}"),
         evidence: evidence("stuck_seconds", seconds, places),
@@ -149,15 +192,36 @@ fn stuck(report: &Report) -> impl Iterator<Item = Finding> {
 }
 
 fn completion(report: &Report) -> Option<Finding> {
-    let rate = report.metrics.get("completion_rate").filter(|rate| *rate < 1.0 && !report.goals.is_empty())?;
+    let rate = report
+        .metrics
+        .get("completion_rate")
+        .filter(|rate| *rate < 1.0 && !report.goals.is_empty())?;
     let unfinished: Vec<_> = report.runs.iter().filter(|run| !run.completed).collect();
-    let (quit, lost) = (unfinished.iter().filter(|run| run.quit).count(), unfinished.iter().filter(|run| run.player_lost).count());
-    let places = unfinished.iter().map(|run| run.deaths.last().map_or(run.end_position, |death| death.position));
+    let (quit, lost) = (
+        unfinished.iter().filter(|run| run.quit).count(),
+        unfinished.iter().filter(|run| run.player_lost).count(),
+    );
+    let places = unfinished
+        .iter()
+        .map(|run| run.deaths.last().map_or(run.end_position, |death| death.position));
     Some(Finding {
         category: if rate == 0.0 { Category::Clarity } else { Category::Difficulty },
-        severity: if rate == 0.0 { Severity::High } else if rate < 0.5 { Severity::Medium } else { Severity::Low },
-        summary: format!("{} of {} runs do not reach the goal", unfinished.len(), report.runs.len()),
-        details: format!("{quit} gave up and {lost} lost the player. A run had {} s.", report.config.seconds),
+        severity: if rate == 0.0 {
+            Severity::High
+        } else if rate < 0.5 {
+            Severity::Medium
+        } else {
+            Severity::Low
+        },
+        summary: format!(
+            "{} of {} runs do not reach the goal",
+            unfinished.len(),
+            report.runs.len()
+        ),
+        details: format!(
+            "{quit} gave up and {lost} lost the player. A run had {} s.",
+            report.config.seconds
+        ),
         target: "goal".into(),
         fingerprint: "completion".into(),
         evidence: evidence("completion_rate", 1.0 - rate, places.collect()),
@@ -165,12 +229,18 @@ fn completion(report: &Report) -> Option<Finding> {
 }
 
 fn script_errors(report: &Report) -> Option<Finding> {
-    let (first, count) = (report.runs.iter().flat_map(|run| &run.errors).next()?, report.metrics.get("script_errors")?);
+    let (first, count) = (
+        report.runs.iter().flat_map(|run| &run.errors).next()?,
+        report.metrics.get("script_errors")?,
+    );
     Some(Finding {
         category: Category::Bug,
         severity: Severity::Critical,
         summary: format!("Script error: {first}"),
-        details: format!("{count} errors over {} runs. Each run lists its first ones under `errors`.", report.runs.len()),
+        details: format!(
+            "{count} errors over {} runs. Each run lists its first ones under `errors`.",
+            report.runs.len()
+        ),
         target: first.clone(),
         fingerprint: "script_errors".into(),
         evidence: evidence("script_errors", count, Vec::new()),
@@ -179,12 +249,16 @@ fn script_errors(report: &Report) -> Option<Finding> {
 
 fn quitting(report: &Report) -> Option<Finding> {
     let rate = report.metrics.get("quit_rate").filter(|rate| *rate > 0.0)?;
-    let places: Vec<_> = report.runs.iter().filter(|run| run.quit).map(|run| run.end_position).collect();
+    let places: Vec<_> =
+        report.runs.iter().filter(|run| run.quit).map(|run| run.end_position).collect();
     Some(Finding {
         category: Category::Fun,
         severity: Severity::Medium,
         summary: format!("{} of {} players give up", places.len(), report.runs.len()),
-        details: format!("Their patience was {} s without progress.", report.config.persona.patience),
+        details: format!(
+            "Their patience was {} s without progress.",
+            report.config.persona.patience
+        ),
         target: "pacing".into(),
         fingerprint: "quit".into(),
         evidence: evidence("quit_rate", rate, places),

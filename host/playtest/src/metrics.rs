@@ -47,8 +47,8 @@ impl Metrics {
     pub fn higher_is_better(name: &str) -> Option<bool> {
         match name {
             "completion_rate" | "objectives" | "coverage" | "est_fps" => Some(true),
-            "deaths" | "fails" | "damage" | "time_to_goal" | "stuck_seconds" | "quit_rate" | "script_errors"
-            | "avg_tick_ms" | "p95_tick_ms" => Some(false),
+            "deaths" | "fails" | "damage" | "time_to_goal" | "stuck_seconds" | "quit_rate"
+            | "script_errors" | "avg_tick_ms" | "p95_tick_ms" => Some(false),
             _ => None,
         }
     }

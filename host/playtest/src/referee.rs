@@ -85,11 +85,13 @@ impl<'a> Referee<'a> {
         let now = stage.scene.world_position(player);
         // On the first tick a script may be putting the player at the start.
         if tick > 1 && stage.relocations.get(&player).is_some_and(|distance| *distance > LEAP) {
-            (!has_just_died).then(|| self.die(tick, self.nearest_hazard(stage).unwrap_or("respawn".into())));
+            (!has_just_died)
+                .then(|| self.die(tick, self.nearest_hazard(stage).unwrap_or("respawn".into())));
             self.free(tick);
             self.trail.clear();
         }
-        self.distance += Some(now.distance(self.position)).filter(|step| *step <= LEAP).map_or(0.0, f64::from);
+        self.distance +=
+            Some(now.distance(self.position)).filter(|step| *step <= LEAP).map_or(0.0, f64::from);
         self.position = now;
         self.visited.extend(self.yardstick.cell(now));
         if tick % TICKS_PER_SAMPLE == 0 {
@@ -117,8 +119,12 @@ impl<'a> Referee<'a> {
         for message in std::mem::take(&mut stage.messages) {
             let text = message.to_string();
             match message.kind {
-                MessageKind::RuntimeError if self.run.errors.len() < MAX_ERRORS => self.run.errors.push(text.clone()),
-                MessageKind::Warning if self.warnings.len() < MAX_ENTRIES => self.warnings.push(text.clone()),
+                MessageKind::RuntimeError if self.run.errors.len() < MAX_ERRORS => {
+                    self.run.errors.push(text.clone())
+                }
+                MessageKind::Warning if self.warnings.len() < MAX_ENTRIES => {
+                    self.warnings.push(text.clone())
+                }
                 _ => {}
             }
             self.log(stage.frame, text, message.kind);
@@ -126,17 +132,41 @@ impl<'a> Referee<'a> {
     }
 
     fn hear(&mut self, stage: &Stage, event: &Event) {
-        let (tick, sender) = (stage.frame, event.sender.and_then(|id| stage.scene.get(id).or(self.yardstick.opening.scene.get(id))));
-        self.note(|| Entry::Event { t: seconds(tick), event: event.name.clone(), source: sender.map(|it| it.name.clone()) });
-        let class = self.classes.get(&event.name).copied().unwrap_or_else(|| classify(&event.name, &self.level.settings));
+        let (tick, sender) = (
+            stage.frame,
+            event
+                .sender
+                .and_then(|id| stage.scene.get(id).or(self.yardstick.opening.scene.get(id))),
+        );
+        self.note(|| Entry::Event {
+            t: seconds(tick),
+            event: event.name.clone(),
+            source: sender.map(|it| it.name.clone()),
+        });
+        let class = self
+            .classes
+            .get(&event.name)
+            .copied()
+            .unwrap_or_else(|| classify(&event.name, &self.level.settings));
         if self.classes.len() < MAX_LISTED && !self.classes.contains_key(&event.name) {
             self.classes.insert(event.name.clone(), class);
         }
         match class {
             EventClass::Death => {
-                let stated = event.payload.get("cause").as_text().map(|it| playcrew_project::shorten(it, 200).into());
-                let emitter = sender.filter(|it| Yardstick::is_hazard(it)).map(|it| it.name.clone());
-                self.die(tick, stated.or(emitter).or_else(|| self.nearest_hazard(stage)).unwrap_or_else(|| event.name.clone()));
+                let stated = event
+                    .payload
+                    .get("cause")
+                    .as_text()
+                    .map(|it| playcrew_project::shorten(it, 200).into());
+                let emitter =
+                    sender.filter(|it| Yardstick::is_hazard(it)).map(|it| it.name.clone());
+                self.die(
+                    tick,
+                    stated
+                        .or(emitter)
+                        .or_else(|| self.nearest_hazard(stage))
+                        .unwrap_or_else(|| event.name.clone()),
+                );
             }
             EventClass::Objective => {
                 self.achieve(tick, event.name.clone());
@@ -153,7 +183,10 @@ impl<'a> Referee<'a> {
     fn nearest_hazard(&self, stage: &Stage) -> Option<String> {
         let hazards = stage.scene.active().filter(|it| Yardstick::is_hazard(it));
         let measured = hazards.map(|it| (stage.bounds(it.id).distance(self.position), &it.name));
-        measured.filter(|(distance, _)| *distance <= BLAME_RADIUS).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name.clone())
+        measured
+            .filter(|(distance, _)| *distance <= BLAME_RADIUS)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, name)| name.clone())
     }
 
     fn die(&mut self, tick: u32, cause: String) {
@@ -178,8 +211,13 @@ impl<'a> Referee<'a> {
         let (radius, from) = (self.config.goal_radius as f32, self.position);
         let is_reached = |&mut (goal, at_start): &mut (EntityId, Bounds)| {
             // A goal that its script has just collected is no longer there to be near.
-            let (bounds, radius) = if stage.scene.is_active(goal) { (stage.bounds(goal), radius) } else { (at_start, radius + 2.0) };
-            let is_wall = |id| !stage.scene.is_within(id, goal) && !stage.scene.is_within(id, player);
+            let (bounds, radius) = if stage.scene.is_active(goal) {
+                (stage.bounds(goal), radius)
+            } else {
+                (at_start, radius + 2.0)
+            };
+            let is_wall =
+                |id| !stage.scene.is_within(id, goal) && !stage.scene.is_within(id, player);
             let is_in_sight = || {
                 let eye = stage.bounds(player).centre();
                 let line = bounds.nearest(eye) - eye;
@@ -212,7 +250,11 @@ impl<'a> Referee<'a> {
 
     fn free(&mut self, tick: u32) {
         if let Some((since, position)) = self.stuck_since.take() {
-            self.run.stuck.push(Stuck { start: seconds(since), end: seconds(tick), position: point(position) });
+            self.run.stuck.push(Stuck {
+                start: seconds(since),
+                end: seconds(tick),
+                position: point(position),
+            });
             // The next period must not be dated back into this one.
             self.trail.clear();
         }
@@ -222,9 +264,13 @@ impl<'a> Referee<'a> {
         self.free(ticks);
         Run {
             duration: seconds(ticks),
-            stuck_seconds: Number::of(self.run.stuck.iter().map(|it| it.end.0 - it.start.0).sum::<f64>()),
+            stuck_seconds: Number::of(
+                self.run.stuck.iter().map(|it| it.end.0 - it.start.0).sum::<f64>(),
+            ),
             distance: Number(playcrew_project::json::round(self.distance, 1)),
-            coverage: Number::of(self.visited.len() as f64 / f64::from(self.yardstick.cells().element_product())),
+            coverage: Number::of(
+                self.visited.len() as f64 / f64::from(self.yardstick.cells().element_product()),
+            ),
             end_position: point(self.position),
             ..std::mem::take(&mut self.run)
         }

@@ -103,7 +103,11 @@ pub enum Entry {
         #[serde(skip_serializing_if = "Option::is_none")]
         source: Option<String>,
     },
-    Log { t: Number, log: String, kind: MessageKind },
+    Log {
+        t: Number,
+        log: String,
+        kind: MessageKind,
+    },
 }
 
 #[derive(Debug, Serialize)]
@@ -157,9 +161,17 @@ impl Report {
         let mut metrics = playtest.metrics(&played);
         metrics.0.insert("bot_faults".into(), Some(Number(faults.len() as f64)));
         let mut death_causes = IndexMap::<String, u32>::new();
-        played.iter().flat_map(|it| &it.run.deaths).for_each(|death| *death_causes.entry(death.cause.clone()).or_default() += 1);
+        played
+            .iter()
+            .flat_map(|it| &it.run.deaths)
+            .for_each(|death| *death_causes.entry(death.cause.clone()).or_default() += 1);
         death_causes.sort_by(|_, a, _, b| b.cmp(a));
-        let warnings: IndexSet<_> = playtest.level.warnings.iter().chain(played.iter().flat_map(|it| &it.warnings)).collect();
+        let warnings: IndexSet<_> = playtest
+            .level
+            .warnings
+            .iter()
+            .chain(played.iter().flat_map(|it| &it.warnings))
+            .collect();
         let untold = warnings.len().saturating_sub(MAX_WARNINGS);
         let names = |ids: &[u32]| ids.iter().map(|id| yardstick.name(*id)).collect();
         let filed: Vec<_> = played.iter().flat_map(|it| it.findings.iter().cloned()).collect();
@@ -174,12 +186,24 @@ impl Report {
             event_classes: played.iter().flat_map(|it| it.classes.clone()).collect(),
             goals: names(&yardstick.goals),
             hazards: names(&yardstick.hazards),
-            level_bounds: Extent { min: point(yardstick.bounds.min), max: point(yardstick.bounds.max) },
+            level_bounds: Extent {
+                min: point(yardstick.bounds.min),
+                max: point(yardstick.bounds.max),
+            },
             bot_faults: faults.len(),
-            bot_errors: faults.iter().take(5).map(|(seed, fault)| format!("seed {seed}: the policy {fault}")).collect(),
+            bot_errors: faults
+                .iter()
+                .take(5)
+                .map(|(seed, fault)| format!("seed {seed}: the policy {fault}"))
+                .collect(),
             screenshots: [],
             heatmap: Self::HEATMAP,
-            warnings: warnings.into_iter().take(MAX_WARNINGS).cloned().chain((untold > 0).then(|| format!("and {untold} more warnings"))).collect(),
+            warnings: warnings
+                .into_iter()
+                .take(MAX_WARNINGS)
+                .cloned()
+                .chain((untold > 0).then(|| format!("and {untold} more warnings")))
+                .collect(),
             findings: Vec::new(),
             runs: played.into_iter().map(|it| it.run).collect(),
         };
@@ -191,7 +215,10 @@ impl Report {
 impl Perf {
     fn new(played: &[Played], entities: usize) -> Self {
         let mut counts = BTreeMap::<u32, u64>::new();
-        played.iter().flat_map(|it| &it.tick_times.counts).for_each(|(time, count)| *counts.entry(*time).or_default() += count);
+        played
+            .iter()
+            .flat_map(|it| &it.tick_times.counts)
+            .for_each(|(time, count)| *counts.entry(*time).or_default() += count);
         let ticks = counts.values().sum::<u64>().max(1);
         let at = |share: f64| {
             let (index, mut seen) = ((share * (ticks - 1) as f64) as u64, 0);
@@ -199,7 +226,12 @@ impl Perf {
                 seen += **count;
                 seen > index
             };
-            Number::of(counts.iter().find(reaches).map_or(0.0, |(microseconds, _)| f64::from(*microseconds) / 1e3))
+            Number::of(
+                counts
+                    .iter()
+                    .find(reaches)
+                    .map_or(0.0, |(microseconds, _)| f64::from(*microseconds) / 1e3),
+            )
         };
         let average = played.iter().map(|it| it.tick_times.total_ms).sum::<f64>() / ticks as f64;
         Self {
@@ -241,7 +273,8 @@ impl Playtest {
         ];
         // With no runs there is nothing to say, and a null would read as "never".
         let known = standard.into_iter().filter(|(name, _)| *name == "runs" || !played.is_empty());
-        let mut metrics: IndexMap<_, _> = known.map(|(name, figure)| (name.to_owned(), figure.map(Number::of))).collect();
+        let mut metrics: IndexMap<_, _> =
+            known.map(|(name, figure)| (name.to_owned(), figure.map(Number::of))).collect();
         for name in played.iter().flat_map(|it| it.run.metrics.0.keys()) {
             metrics.entry(name.clone()).or_insert_with(|| mean(name).map(Number::of));
         }
@@ -250,13 +283,17 @@ impl Playtest {
 }
 
 fn summary(config: &Config, metrics: &Metrics, played: &[Played], faults: usize) -> String {
-    let faulted = (faults > 0).then(|| format!("the bot faulted in {faults} of {} runs", faults + played.len()));
+    let faulted = (faults > 0)
+        .then(|| format!("the bot faulted in {faults} of {} runs", faults + played.len()));
     let completed = played.iter().filter(|it| it.run.completed).count();
     let clauses = [
         (!played.is_empty()).then(|| format!("{completed} of {} runs completed", played.len())),
         metrics.get("deaths").map(|deaths| format!("{} deaths a run", round(deaths, 2))),
         metrics.get("time_to_goal").map(|time| format!("{} s to the goal", round(time, 1))),
-        metrics.get("script_errors").filter(|it| *it > 0.0).map(|errors| format!("{errors} script errors")),
+        metrics
+            .get("script_errors")
+            .filter(|it| *it > 0.0)
+            .map(|errors| format!("{errors} script errors")),
         faulted,
     ];
     format!("{}: {}", config.policy, clauses.into_iter().flatten().collect::<Vec<_>>().join(", "))

@@ -39,7 +39,9 @@ impl TickTimes {
 }
 
 fn is_steering(input: &Input) -> bool {
-    let mut axes = input.map.actions.iter().filter(|(name, it)| it.kind != ActionKind::Button && !["look", "cursor"].contains(&name.as_str()));
+    let mut axes = input.map.actions.iter().filter(|(name, it)| {
+        it.kind != ActionKind::Button && !["look", "cursor"].contains(&name.as_str())
+    });
     axes.any(|(name, _)| input.action(name).is_ok_and(|state| state.held))
 }
 
@@ -54,8 +56,10 @@ impl Playtest {
             ending: None,
         };
         let (who, keys) = (self.config.persona, &self.config.controls);
-        let [reaction_time, skill, curiosity, patience] = [who.reaction_time, who.skill, who.curiosity, who.patience].map(|it| it as f32);
-        let movement_keys = [&keys.up, &keys.down, &keys.left, &keys.right].map(|key| key_name(key));
+        let [reaction_time, skill, curiosity, patience] =
+            [who.reaction_time, who.skill, who.curiosity, who.patience].map(|it| it as f32);
+        let movement_keys =
+            [&keys.up, &keys.down, &keys.left, &keys.right].map(|key| key_name(key));
         let mut bot = self.policy.start()?;
         bot.begin(&mut seat, Persona { reaction_time, skill, curiosity, patience }, &self.options)?;
 
@@ -72,7 +76,16 @@ impl Playtest {
             let is_pushing = holds_a_key || is_steering(&seat.world.stage.input);
             seat.referee.observe(&mut seat.world.stage, is_pushing);
         }
-        let run = Run { quit: seat.ending == Some(Ending::Quit), ..seat.referee.finish(seat.world.stage.frame) };
-        Ok(Played { run, findings: seat.findings, warnings: seat.referee.warnings, classes: seat.referee.classes, tick_times })
+        let run = Run {
+            quit: seat.ending == Some(Ending::Quit),
+            ..seat.referee.finish(seat.world.stage.frame)
+        };
+        Ok(Played {
+            run,
+            findings: seat.findings,
+            warnings: seat.referee.warnings,
+            classes: seat.referee.classes,
+            tick_times,
+        })
     }
 }

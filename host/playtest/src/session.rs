@@ -48,31 +48,57 @@ impl Playtest {
         let mut options = policy.describe()?.options;
         for (name, given) in &config.options {
             let Some((_, value)) = options.iter_mut().find(|(known, _)| known == name) else {
-                return Err(Error::unknown(&format!("`{}` option", config.policy), name, options.iter().map(|(known, _)| known)));
+                return Err(Error::unknown(
+                    &format!("`{}` option", config.policy),
+                    name,
+                    options.iter().map(|(known, _)| known),
+                ));
             };
             *value = Value::from_plain_json(given);
         }
-        if let Some((_, value)) = options.iter_mut().find(|(name, _)| name == "script" && !config.script.is_empty()) {
+        if let Some((_, value)) =
+            options.iter_mut().find(|(name, _)| name == "script" && !config.script.is_empty())
+        {
             *value = Value::from_plain_json(&config.script.clone().into());
         }
         let yardstick = Yardstick::new(&level, &config)?;
-        Ok(Self { level, config, policy: Arc::new(policy), options: Value::map(options), yardstick })
+        Ok(Self {
+            level,
+            config,
+            policy: Arc::new(policy),
+            options: Value::map(options),
+            yardstick,
+        })
     }
 
     /// The same playtest of another level.
     pub(crate) fn of(&self, level: Level) -> Result<Self> {
         let yardstick = Yardstick::new(&level, &self.config)?;
-        Ok(Self { level, config: self.config.clone(), policy: self.policy.clone(), options: self.options.clone(), yardstick })
+        Ok(Self {
+            level,
+            config: self.config.clone(),
+            policy: self.policy.clone(),
+            options: self.options.clone(),
+            yardstick,
+        })
     }
 
     /// Returns the report and the heatmap, as a PNG.
     pub fn play(&self, watch: &dyn Watch) -> Result<(Report, Vec<u8>)> {
         let mut heatmap = Heatmap::new(&self.yardstick);
-        let outcomes = self.play_seeds(self.config.seed, self.config.runs, watch, |played| heatmap.add(&played.run))?;
+        let outcomes = self.play_seeds(self.config.seed, self.config.runs, watch, |played| {
+            heatmap.add(&played.run)
+        })?;
         Ok((Report::new(self, outcomes), heatmap.png()))
     }
 
-    pub(crate) fn play_seeds(&self, first: u64, runs: u32, watch: &dyn Watch, mut each: impl FnMut(&Played)) -> Result<Outcomes> {
+    pub(crate) fn play_seeds(
+        &self,
+        first: u64,
+        runs: u32,
+        watch: &dyn Watch,
+        mut each: impl FnMut(&Played),
+    ) -> Result<Outcomes> {
         let seeds: Vec<u64> = (0..runs).map(|run| first.wrapping_add(run.into())).collect();
         let (opening, rest) = seeds.split_at(FIRST_BATCH.min(seeds.len()));
         let (mut outcomes, done) = (Outcomes::default(), AtomicU32::new(0));
@@ -94,7 +120,9 @@ impl Playtest {
                 }
             }
             if watch.is_cancelled() {
-                return Err(Code::Cancelled.error("the playtest was cancelled, and nothing was saved"));
+                return Err(
+                    Code::Cancelled.error("the playtest was cancelled, and nothing was saved")
+                );
             }
             if outcomes.played.is_empty() {
                 break;

@@ -60,9 +60,15 @@ struct Search<'a> {
     tried: Vec<(Vec<f64>, f64)>,
 }
 
-pub fn search(playtest: &Playtest, knobs: &[Knob], targets: &Targets, watch: &dyn Watch) -> Result<Outcome> {
+pub fn search(
+    playtest: &Playtest,
+    knobs: &[Knob],
+    targets: &Targets,
+    watch: &dyn Watch,
+) -> Result<Outcome> {
     let original: Vec<_> = knobs.iter().map(|knob| knob.value).collect();
-    let mut search = Search { playtest, knobs, targets, watch, baseline: Metrics::default(), tried: Vec::new() };
+    let mut search =
+        Search { playtest, knobs, targets, watch, baseline: Metrics::default(), tried: Vec::new() };
     search.baseline = search.measure(playtest, playtest.config.seed, search.search_runs())?.0;
     let (mut values, mut shortfall) = (original.clone(), search.try_values(&original)?);
     for _ in 0..MOST_CHANGES {
@@ -75,7 +81,8 @@ pub fn search(playtest: &Playtest, knobs: &[Knob], targets: &Targets, watch: &dy
         }
         (values, shortfall) = (better, less);
     }
-    let (before, after) = (search.fresh(&search.variant(&original)?)?, search.fresh(&search.variant(&values)?)?);
+    let (before, after) =
+        (search.fresh(&search.variant(&original)?)?, search.fresh(&search.variant(&values)?)?);
     Ok(Outcome { met: shortfall == 0.0, values, before, after, trials: search.tried.len() })
 }
 
@@ -87,7 +94,11 @@ impl Search<'_> {
     fn variant(&self, values: &[f64]) -> Result<Playtest> {
         let mut level = self.playtest.level.clone();
         for (knob, value) in self.knobs.iter().zip(values) {
-            level.stage.scene.get_mut(knob.entity).map(|entity| entity.vars.insert(knob.var.clone(), Value::Number(*value)));
+            level
+                .stage
+                .scene
+                .get_mut(knob.entity)
+                .map(|entity| entity.vars.insert(knob.var.clone(), Value::Number(*value)));
         }
         self.playtest.of(level)
     }
@@ -96,19 +107,24 @@ impl Search<'_> {
     fn measure(&self, playtest: &Playtest, seed: u64, runs: u32) -> Result<(Metrics, Metrics)> {
         let outcomes = playtest.play_seeds(seed, runs, self.watch, |_| {})?;
         if let Some((_, fault)) = outcomes.faults.into_iter().next() {
-            return Err(Error::from(fault).hint("a faulty policy cannot measure a level; mend it first"));
+            return Err(
+                Error::from(fault).hint("a faulty policy cannot measure a level; mend it first")
+            );
         }
         let own = &outcomes.played[..playtest.config.runs.min(runs) as usize];
         Ok((playtest.metrics(&outcomes.played), playtest.metrics(own)))
     }
 
     fn fresh(&self, playtest: &Playtest) -> Result<Metrics> {
-        Ok(self.measure(playtest, playtest.config.seed.wrapping_add(FRESH_SEED_OFFSET), FRESH_RUNS)?.0)
+        Ok(self
+            .measure(playtest, playtest.config.seed.wrapping_add(FRESH_SEED_OFFSET), FRESH_RUNS)?
+            .0)
     }
 
     fn shortfall(&self, metrics: &Metrics) -> f64 {
         let relative = |(name, target): (&String, &crate::Target)| {
-            target.shortfall(name, metrics.get(name)) / self.baseline.get(name).unwrap_or(1.0).abs().max(1.0)
+            target.shortfall(name, metrics.get(name))
+                / self.baseline.get(name).unwrap_or(1.0).abs().max(1.0)
         };
         self.targets.0.iter().map(relative).sum()
     }
@@ -138,12 +154,17 @@ impl Search<'_> {
     fn moves(&self, from: &[f64]) -> Vec<Vec<usize>> {
         let free = (0..self.knobs.len()).filter(|index| from[*index] == self.knobs[*index].value);
         let mut by_name = IndexMap::<_, Vec<_>>::new();
-        free.clone().for_each(|index| by_name.entry(&self.knobs[index].var).or_default().push(index));
-        free.map(|index| vec![index]).chain(by_name.into_values().filter(|group| group.len() > 1)).collect()
+        free.clone()
+            .for_each(|index| by_name.entry(&self.knobs[index].var).or_default().push(index));
+        free.map(|index| vec![index])
+            .chain(by_name.into_values().filter(|group| group.len() > 1))
+            .collect()
     }
 
     fn turned(&self, from: &[f64], group: &[usize], share: f64) -> Vec<f64> {
-        let value = |index| if group.contains(&index) { self.knobs[index].turned(share) } else { from[index] };
+        let value = |index| {
+            if group.contains(&index) { self.knobs[index].turned(share) } else { from[index] }
+        };
         (0..from.len()).map(value).collect()
     }
 
@@ -155,7 +176,9 @@ impl Search<'_> {
                 let share = sign * stride * f64::from(step);
                 let values = self.turned(from, group, share);
                 match self.try_values(&values)? {
-                    0.0 => return Ok((self.refine(from, group, share - sign * stride, share)?, 0.0)),
+                    0.0 => {
+                        return Ok((self.refine(from, group, share - sign * stride, share)?, 0.0));
+                    }
                     shortfall if shortfall < best.1 => best = (values, shortfall),
                     _ => {}
                 }
@@ -164,7 +187,13 @@ impl Search<'_> {
         Ok(best)
     }
 
-    fn refine(&mut self, from: &[f64], group: &[usize], mut too_little: f64, mut enough: f64) -> Result<Vec<f64>> {
+    fn refine(
+        &mut self,
+        from: &[f64],
+        group: &[usize],
+        mut too_little: f64,
+        mut enough: f64,
+    ) -> Result<Vec<f64>> {
         for _ in 0..REFINEMENTS {
             let between = (too_little + enough) / 2.0;
             let is_enough = self.try_values(&self.turned(from, group, between))? == 0.0;

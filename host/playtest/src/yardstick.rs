@@ -31,27 +31,44 @@ pub struct Yardstick {
 }
 
 fn tagged(stage: &Stage, tags: &[&str]) -> Vec<EntityId> {
-    stage.scene.active().filter(|it| tags.iter().any(|tag| it.has_tag(tag))).map(|it| it.id).collect()
+    stage
+        .scene
+        .active()
+        .filter(|it| tags.iter().any(|tag| it.has_tag(tag)))
+        .map(|it| it.id)
+        .collect()
 }
 
 impl Yardstick {
     pub fn new(level: &Level, config: &Config) -> Result<Self> {
         let player = match &config.player {
             Some(named) => Some(level.stage.scene.resolve(named)?.id),
-None => tagged(&level.stage, &["player"]).first().copied(),
-};
-if player.is_none() && !config.is_scripted() {
-let error = Code::NoPlayer.error(format!("{}: no active entity is tagged `player`", level.path));
-return Err(error.hint("add the tag to the player, or name it with `player`"));
-}
+            None => tagged(&level.stage, &["player"]).first().copied(),
+        };
+        if player.is_none() && !config.is_scripted() {
+            let error = Code::NoPlayer
+                .error(format!("{}: no active entity is tagged `player`", level.path));
+            return Err(error.hint("add the tag to the player, or name it with `player`"));
+        }
         let mut world = World::new(level, config.seed);
         world.step();
         let opening = world.stage;
-        let start = player.map_or(Vec3::ZERO, |id| if opening.scene.get(id).is_some() { &opening } else { &level.stage }.scene.world_position(id));
+        let start = player.map_or(Vec3::ZERO, |id| {
+            if opening.scene.get(id).is_some() { &opening } else { &level.stage }
+                .scene
+                .world_position(id)
+        });
 
         let solid = Bounds::of_points(opening.physics.triangles(|_| true).into_flattened());
-        let all = opening.scene.active().filter_map(|it| opening.mesh_bounds(it)).chain(solid).reduce(Bounds::union);
-        let all = all.filter(|it| it.size().is_finite()).unwrap_or(Bounds::around(start, Vec3::splat(10.0)));
+        let all = opening
+            .scene
+            .active()
+            .filter_map(|it| opening.mesh_bounds(it))
+            .chain(solid)
+            .reduce(Bounds::union);
+        let all = all
+            .filter(|it| it.size().is_finite())
+            .unwrap_or(Bounds::around(start, Vec3::splat(10.0)));
         let limit = Bounds::around(start, Vec3::splat(FURTHEST_FROM_START).with_y(f32::INFINITY));
         Ok(Self {
             goals: tagged(&opening, &GOAL_TAGS),
@@ -76,7 +93,9 @@ return Err(error.hint("add the tag to the player, or name it with `player`"));
     /// The coverage cell that a point is over, if it is over the level.
     pub fn cell(&self, point: Vec3) -> Option<[u32; 2]> {
         let is_over = self.bounds.nearest(point).xz() == point.xz();
-        is_over.then(|| ((point - self.bounds.min).xz() / CELL).as_uvec2().min(self.cells() - 1).into())
+        is_over.then(|| {
+            ((point - self.bounds.min).xz() / CELL).as_uvec2().min(self.cells() - 1).into()
+        })
     }
 
     pub fn cells(&self) -> glam::UVec2 {
@@ -91,9 +110,15 @@ return Err(error.hint("add the tag to the player, or name it with `player`"));
             (0..TICKS_PER_SECOND).for_each(|_| later.step());
             let is_fixed = |id| {
                 let is_ignored = self.opening.scene.lineage(id).any(|it| it.has_tag("nav_ignore"));
-                !is_ignored && self.opening.scene.world_matrix(id) == later.stage.scene.world_matrix(id)
+                !is_ignored
+                    && self.opening.scene.world_matrix(id) == later.stage.scene.world_matrix(id)
             };
-            let walker = Walker { radius: character.radius, height: character.height, step_height: character.step_height, max_slope: character.max_slope };
+            let walker = Walker {
+                radius: character.radius,
+                height: character.height,
+                step_height: character.step_height,
+                max_slope: character.max_slope,
+            };
             Surface::new(&self.opening.physics.triangles(is_fixed), &walker)
         };
         self.surface.get_or_init(build).as_ref()

@@ -90,7 +90,8 @@ impl Project {
             self.dir.create_dir_all(PRIVATE_FOLDER)?;
             self.dir.write(IGNORE, "*\n")?;
         }
-        let lock = self.dir.open_with(path, OpenOptions::new().create(true).write(true))?.into_std();
+        let lock =
+            self.dir.open_with(path, OpenOptions::new().create(true).write(true))?.into_std();
         lock.lock()?;
         Ok(lock)
     }
@@ -119,7 +120,8 @@ impl Project {
         if self.dir.is_dir(path.as_str()) {
             return Err(ErrorKind::IsADirectory.into());
         }
-        let is_locked = |place| self.dir.metadata(place).is_ok_and(|it| it.permissions().readonly());
+        let is_locked =
+            |place| self.dir.metadata(place).is_ok_and(|it| it.permissions().readonly());
         if is_locked(path.as_str()) || cfg!(unix) && is_locked(path.folder()) {
             return Err(io::Error::other("it is read-only"));
         }
@@ -136,7 +138,9 @@ impl Project {
                 let inside = step.path.as_str().trim_start_matches(".playcrew/");
                 if inside.split('/').any(|part| part.starts_with('.')) {
                     let message = format!("{JOURNAL} would write the hidden file {}", step.path);
-                    return Err(Code::PermissionDenied.error(message).hint(format!("delete {STAGING}")));
+                    return Err(Code::PermissionDenied
+                        .error(message)
+                        .hint(format!("delete {STAGING}")));
                 }
                 self.apply(index, step).map_err(|cause| Error::io("write", &step.path, cause))?;
             }

@@ -86,7 +86,9 @@ impl Project {
         let mut names = Vec::new();
         for entry in entries {
             let name = entry.map_err(failed)?.file_name().to_string_lossy().into_owned();
-            names.extend(name.strip_suffix(suffix).filter(|_| !name.starts_with('.')).map(String::from));
+            names.extend(
+                name.strip_suffix(suffix).filter(|_| !name.starts_with('.')).map(String::from),
+            );
         }
         names.sort();
         Ok(names)

@@ -30,8 +30,18 @@ impl TextFile {
         let reason = text.rsplit_once(" at line ").map_or(text.as_str(), |(reason, _)| reason);
         let reason = crate::shorten(reason, 500);
         let bad_line = self.text.lines().nth(line - 1).unwrap_or_default();
-        let (message, hint) = if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| bad_line.starts_with(mark)) {
-            ("the file has merge-conflict markers".into(), if self.name.starts_with("studio/") { "run `playcrew studio repair` while git is still in the merge" } else { "finish the merge" })
+        let (message, hint) = if ["<<<<<<<", "=======", ">>>>>>>"]
+            .iter()
+            .any(|mark| bad_line.starts_with(mark))
+        {
+            (
+                "the file has merge-conflict markers".into(),
+                if self.name.starts_with("studio/") {
+                    "run `playcrew studio repair` while git is still in the merge"
+                } else {
+                    "finish the merge"
+                },
+            )
         } else if cause.is_eof() {
             ("the file ends too early".into(), "restore it, or close its open brackets and quotes")
         } else if cause.is_data() && path != "." {
@@ -154,7 +164,10 @@ mod tests {
     #[test]
     fn errors_name_the_line() {
         let message = |text| file(text).parse::<HashMap<String, u8>>().unwrap_err().message;
-        assert_eq!(message("{\n<<<<<<< ours\n}"), "a.json:2:1: the file has merge-conflict markers");
+        assert_eq!(
+            message("{\n<<<<<<< ours\n}"),
+            "a.json:2:1: the file has merge-conflict markers"
+        );
         assert_eq!(message("{\n\"a\": 1"), "a.json:2:6: the file ends too early");
         assert!(message("{\n\n\"a\": true}").starts_with("a.json:3:9: `a`: invalid type"));
     }

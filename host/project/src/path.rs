@@ -43,18 +43,31 @@ impl ProjectPath {
         let path = Self::new(text)?;
         path.check_is_game_file()?;
         if !path.0.ends_with(suffix) {
-            return Err(Code::PermissionDenied.error(format!("this writes only {suffix} files, not `{path}`")).hint(format!("end the path with {suffix}")));
+            return Err(Code::PermissionDenied
+                .error(format!("this writes only {suffix} files, not `{path}`"))
+                .hint(format!("end the path with {suffix}")));
         }
         Ok(path)
     }
 
     pub fn check_is_game_file(&self) -> Result<()> {
         // Windows drops a name's last dots and spaces, and most desktop systems ignore case.
-        let top = self.0.split('/').next().unwrap_or_default().trim_end_matches(['.', ' ']).to_lowercase();
-        let is_odd = |part: &str| part.starts_with('.') || is_reserved_name(part.split('.').next().unwrap_or(part));
-        if ["agents", "studio", "policies"].contains(&top.as_str()) || self.0.split('/').any(is_odd) {
+        let top = self
+            .0
+            .split('/')
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches(['.', ' '])
+            .to_lowercase();
+        let is_odd = |part: &str| {
+            part.starts_with('.') || is_reserved_name(part.split('.').next().unwrap_or(part))
+        };
+        if ["agents", "studio", "policies"].contains(&top.as_str()) || self.0.split('/').any(is_odd)
+        {
             let hint = "keep out of agents/, studio/ and policies/, and use no name that starts with a dot or that Windows reserves";
-            return Err(Code::PermissionDenied.error(format!("`{self}` may not be written")).hint(hint));
+            return Err(Code::PermissionDenied
+                .error(format!("`{self}` may not be written"))
+                .hint(hint));
         }
         Ok(())
     }
@@ -91,7 +104,10 @@ impl fmt::Display for ProjectPath {
 pub fn is_reserved_name(name: &str) -> bool {
     matches!(
         name.to_ascii_lowercase().as_bytes(),
-        b"con" | b"prn" | b"aux" | b"nul"
+        b"con"
+            | b"prn"
+            | b"aux"
+            | b"nul"
             | [b'c', b'o', b'm', b'1'..=b'9']
             | [b'l', b'p', b't', b'1'..=b'9']
     )

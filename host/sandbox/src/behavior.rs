@@ -116,7 +116,10 @@ imports!(ReportImports of Host serves wit::report::Host {
     fn say(kind: Level, id: EntityId, script: u32, line: u32, text: String) -> ();
 });
 
-pub trait Host: Basics + SceneImports + PhysicsImports + ControlImports + EventImports + ReportImports {}
+pub trait Host:
+    Basics + SceneImports + PhysicsImports + ControlImports + EventImports + ReportImports
+{
+}
 
 /// Compiled and linked, ready to be started any number of times.
 #[derive(Clone)]
@@ -143,7 +146,11 @@ impl Component {
             }
             bindings::Behavior::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state)
         };
-        Ok(Self { name: binary.name.clone(), fuel, prepared: prepare(binary, "behavior", link, bindings::BehaviorPre::new)? })
+        Ok(Self {
+            name: binary.name.clone(),
+            fuel,
+            prepared: prepare(binary, "behavior", link, bindings::BehaviorPre::new)?,
+        })
     }
 
     pub fn start(&self) -> Result<Instance, Fault> {
@@ -156,28 +163,61 @@ pub struct Instance(Guest<dyn Host, bindings::Behavior>);
 lends!(Instance, Host, bindings::Behavior);
 
 impl Instance {
-    pub fn attach(&mut self, host: &mut dyn Host, id: EntityId, script: u32, program: &str, vars: Option<Value>) -> Result<bool, Fault> {
-        self.call(Some(host), None, |guest, store| guest.call_attach(store, id, script, program, vars.lower().as_ref()))
+    pub fn attach(
+        &mut self,
+        host: &mut dyn Host,
+        id: EntityId,
+        script: u32,
+        program: &str,
+        vars: Option<Value>,
+    ) -> Result<bool, Fault> {
+        self.call(Some(host), None, |guest, store| {
+            guest.call_attach(store, id, script, program, vars.lower().as_ref())
+        })
     }
 
     pub fn detach(&mut self, host: &mut dyn Host, id: EntityId) -> Result<(), Fault> {
         self.call(Some(host), None, |guest, store| guest.call_detach(store, id))
     }
 
-    pub fn tick(&mut self, host: &mut dyn Host, now: Moment, order: &[EntityId], deliveries: &[Delivery]) -> Result<(), Fault> {
-        self.call(Some(host), Some(now.frame), |guest, store| guest.call_tick(store, now, order, deliveries))
+    pub fn tick(
+        &mut self,
+        host: &mut dyn Host,
+        now: Moment,
+        order: &[EntityId],
+        deliveries: &[Delivery],
+    ) -> Result<(), Fault> {
+        self.call(Some(host), Some(now.frame), |guest, store| {
+            guest.call_tick(store, now, order, deliveries)
+        })
     }
 
     pub fn read_vars(&mut self, host: &mut dyn Host, id: EntityId) -> Result<Value, Fault> {
         self.call(Some(host), None, |guest, store| Value::lift(guest.call_read_vars(store, id)?))
     }
 
-    pub fn write_var(&mut self, host: &mut dyn Host, id: EntityId, name: &str, to: &Value) -> Result<(), Fault> {
-        self.call(Some(host), None, |guest, store| guest.call_write_var(store, id, name, &atoms(to)))
+    pub fn write_var(
+        &mut self,
+        host: &mut dyn Host,
+        id: EntityId,
+        name: &str,
+        to: &Value,
+    ) -> Result<(), Fault> {
+        self.call(Some(host), None, |guest, store| {
+            guest.call_write_var(store, id, name, &atoms(to))
+        })
     }
 
-    pub fn run_test(&mut self, host: &mut dyn Host, script: u32, test: u32, now: Moment) -> Result<bool, Fault> {
-        self.call(Some(host), Some(now.frame), |guest, store| guest.call_run_test(store, script, test, now))
+    pub fn run_test(
+        &mut self,
+        host: &mut dyn Host,
+        script: u32,
+        test: u32,
+        now: Moment,
+    ) -> Result<bool, Fault> {
+        self.call(Some(host), Some(now.frame), |guest, store| {
+            guest.call_run_test(store, script, test, now)
+        })
     }
 
     pub fn save(&mut self) -> Result<Vec<u8>, Fault> {

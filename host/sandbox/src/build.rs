@@ -17,18 +17,32 @@ type Fallible<T> = Result<T, Box<dyn Error>>;
 /// Builds every crate of a workspace, and returns the folder that holds their core modules.
 pub fn compile(workspace: &Path, target_folder: &Path) -> Fallible<PathBuf> {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["build", "--release", "--target", TARGET, "--target-dir"]).arg(target_folder).current_dir(workspace);
+    cargo
+        .args(["build", "--release", "--target", TARGET, "--target-dir"])
+        .arg(target_folder)
+        .current_dir(workspace);
     // Panic messages name source files; the builder's own folders must not get into them.
-    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cargo")));
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::home_dir()?.join(".cargo")));
     let registries = cargo_home.and_then(|home| fs::read_dir(home.join("registry/src")).ok());
-    let folders = registries.into_iter().flatten().flatten().map(|entry| entry.path()).chain([checkout()]);
-    let flags: Vec<_> = folders.map(|folder| format!("--remap-path-prefix={}=", folder.display())).collect();
+    let folders =
+        registries.into_iter().flatten().flatten().map(|entry| entry.path()).chain([checkout()]);
+    let flags: Vec<_> =
+        folders.map(|folder| format!("--remap-path-prefix={}=", folder.display())).collect();
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     // Lets guests use a second toolchain where the host's cannot get the target.
     cargo.envs(env::var_os("PLAYCREW_GUEST_RUSTC").map(|rustc| ("RUSTC", rustc)));
-    let status = cargo.stdout(std::io::stderr()).status().map_err(|cause| format!("cannot start cargo, which comes with Rust: {cause}"))?;
+    let status = cargo
+        .stdout(std::io::stderr())
+        .status()
+        .map_err(|cause| format!("cannot start cargo, which comes with Rust: {cause}"))?;
     if !status.success() {
-        return Err(format!("cargo cannot build {}; if it lacks the target, run `rustup target add {TARGET}`", workspace.display()).into());
+        return Err(format!(
+            "cargo cannot build {}; if it lacks the target, run `rustup target add {TARGET}`",
+            workspace.display()
+        )
+        .into());
     }
     Ok(target_folder.join(TARGET).join("release"))
 }
@@ -59,13 +73,17 @@ pub fn rebuild_builtins() -> Fallible<()> {
 
 /// Covers everything that the built-in guests are made from.
 fn inputs_hash() -> Fallible<String> {
-    let folders = GUEST_WORKSPACES.into_iter().chain(["wit", "guest-sdk/src", "guest-sdk/Cargo.toml"]);
+    let folders =
+        GUEST_WORKSPACES.into_iter().chain(["wit", "guest-sdk/src", "guest-sdk/Cargo.toml"]);
     let mut waiting: Vec<_> = folders.map(|folder| checkout().join(folder)).collect();
     let mut hashes = Vec::new();
     while let Some(path) = waiting.pop() {
         if path.is_dir() && !path.ends_with("target") {
             waiting.extend(fs::read_dir(path)?.flatten().map(|entry| entry.path()));
-        } else if path.extension().is_some_and(|it| ["rs", "wit", "toml", "lock"].iter().any(|known| it == *known)) {
+        } else if path
+            .extension()
+            .is_some_and(|it| ["rs", "wit", "toml", "lock"].iter().any(|known| it == *known))
+        {
             hashes.push(content_hash(TextFile::decode(path.display(), &fs::read(&path)?)?.text));
         }
     }
@@ -78,6 +96,10 @@ mod tests {
     #[test]
     fn the_built_in_guests_are_fresh() {
         let recorded = include_str!("../builtin/inputs.sha256");
-        assert_eq!(super::inputs_hash().unwrap(), recorded, "run `cargo run --example rebuild-guests`");
+        assert_eq!(
+            super::inputs_hash().unwrap(),
+            recorded,
+            "run `cargo run --example rebuild-guests`"
+        );
     }
 }

@@ -12,8 +12,19 @@ type Embedded = (&'static str, &'static [u8]);
 
 pub fn of_kind(kind: Kind) -> &'static [Embedded] {
     match kind {
-        Kind::Policy => &[embedded!("explorer"),embedded!("goal_seeker"),embedded!("random"),embedded!("scripted")],
-        Kind::LoopTemplate => &[embedded!("art_pass_with_critic"),embedded!("balance_tuning"),embedded!("bug_bash"),embedded!("playtest_fix_verify"),embedded!("vertical_slice_sprint")],
+        Kind::Policy => &[
+            embedded!("explorer"),
+            embedded!("goal_seeker"),
+            embedded!("random"),
+            embedded!("scripted"),
+        ],
+        Kind::LoopTemplate => &[
+            embedded!("art_pass_with_critic"),
+            embedded!("balance_tuning"),
+            embedded!("bug_bash"),
+            embedded!("playtest_fix_verify"),
+            embedded!("vertical_slice_sprint"),
+        ],
         Kind::Behavior => &[],
     }
 }

@@ -28,7 +28,8 @@ pub struct Binary {
 impl Binary {
     pub fn of_file(name: &str, path: &ProjectPath, bytes: Arc<[u8]>) -> Result<Self> {
         if bytes.len() > MAX_FILE_BYTES {
-            let message = format!("{path} is over a component's limit of {} MiB", MAX_FILE_BYTES >> 20);
+            let message =
+                format!("{path} is over a component's limit of {} MiB", MAX_FILE_BYTES >> 20);
             return Err(Code::TooLarge.error(message).hint("build it in release mode, stripped"));
         }
         Ok(Self { name: name.into(), origin: path.to_string(), bytes })

@@ -31,7 +31,11 @@ fn disk_cache() -> Option<Cache> {
 
 type Memo<T> = LazyLock<Mutex<HashMap<String, T>>>;
 
-fn remembered<T: Clone>(memo: &Memo<T>, bytes: &[u8], compile: impl FnOnce() -> wasmtime::Result<T>) -> wasmtime::Result<T> {
+fn remembered<T: Clone>(
+    memo: &Memo<T>,
+    bytes: &[u8],
+    compile: impl FnOnce() -> wasmtime::Result<T>,
+) -> wasmtime::Result<T> {
     let (key, lock) = (content_hash(bytes), || memo.lock().unwrap_or_else(PoisonError::into_inner));
     if let Some(known) = lock().get(&key) {
         return Ok(known.clone());

@@ -63,7 +63,12 @@ struct Allocated {
 }
 
 impl ResourceLimiter for Allocated {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         self.memory_bytes = self.memory_bytes.saturating_add(desired - current);
         if self.memory_bytes > MAX_MEMORY_BYTES {
             bail!("it asked for more than its {} MiB of memory", MAX_MEMORY_BYTES >> 20);
@@ -71,7 +76,12 @@ impl ResourceLimiter for Allocated {
         Ok(true)
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         self.table_elements = self.table_elements.saturating_add(desired - current);
         if self.table_elements > MAX_TABLE_ELEMENTS {
             bail!("it asked for more than its {MAX_TABLE_ELEMENTS} table elements");
@@ -123,11 +133,18 @@ pub(crate) fn prepare<H: ?Sized + 'static, P>(
     index: impl FnOnce(InstancePre<State<H>>) -> wasmtime::Result<P>,
 ) -> playcrew_project::Result<P> {
     let mut linker = Linker::new(&ENGINE);
-    let prepared = link(&mut linker).and_then(|()| index(linker.instantiate_pre(&engine::component(&binary.bytes)?)?));
+    let prepared = link(&mut linker)
+        .and_then(|()| index(linker.instantiate_pre(&engine::component(&binary.bytes)?)?));
     prepared.map_err(|cause| {
         let cause = format!("{cause:#}").split_whitespace().collect::<Vec<_>>().join(" ");
-        let message = format!("{} is not a usable `{world}` component: {}", binary.origin, shorten(&cause, 400));
-        Code::InvalidComponent.error(message).hint("build it for the playcrew:guest@0.1.0 WIT, with no WASI")
+        let message = format!(
+            "{} is not a usable `{world}` component: {}",
+            binary.origin,
+            shorten(&cause, 400)
+        );
+        Code::InvalidComponent
+            .error(message)
+            .hint("build it for the playcrew:guest@0.1.0 WIT, with no WASI")
     })
 }
 
@@ -139,12 +156,26 @@ pub(crate) struct Guest<H: ?Sized + 'static, B> {
 }
 
 impl<H: ?Sized + 'static, B> Guest<H, B> {
-    pub fn start(name: &str, fuel: u64, instantiate: impl FnOnce(&mut Store<State<H>>) -> wasmtime::Result<B>) -> Result<Self, Fault> {
-        let state = State { host: None, import_fuel: 0, allocated: Allocated::default(), log_lines: 0, panic: None };
+    pub fn start(
+        name: &str,
+        fuel: u64,
+        instantiate: impl FnOnce(&mut Store<State<H>>) -> wasmtime::Result<B>,
+    ) -> Result<Self, Fault> {
+        let state = State {
+            host: None,
+            import_fuel: 0,
+            allocated: Allocated::default(),
+            log_lines: 0,
+            panic: None,
+        };
         let mut store = Store::new(&ENGINE, state);
         store.limiter(|state| &mut state.allocated);
         store.set_hostcall_fuel(MAX_MEMORY_BYTES);
-        let bindings = metered(&mut store, fuel, instantiate).map_err(|cause| Fault { guest: name.into(), tick: None, cause })?;
+        let bindings = metered(&mut store, fuel, instantiate).map_err(|cause| Fault {
+            guest: name.into(),
+            tick: None,
+            cause,
+        })?;
         Ok(Self { name: name.into(), fuel, store, bindings })
     }
 
@@ -173,12 +204,18 @@ macro_rules! lends {
                 &mut self,
                 host: Option<&mut dyn $host>,
                 tick: Option<u32>,
-                export: impl FnOnce(&$bindings, &mut wasmtime::Store<State<dyn $host>>) -> wasmtime::Result<R>,
+                export: impl FnOnce(
+                    &$bindings,
+                    &mut wasmtime::Store<State<dyn $host>>,
+                ) -> wasmtime::Result<R>,
             ) -> Result<R, Fault> {
                 use std::ptr::NonNull;
                 // SAFETY: only the lifetime changes, and `host` stays borrowed for the whole call.
                 unsafe {
-                    let erase = std::mem::transmute::<NonNull<dyn $host + '_>, NonNull<dyn $host + 'static>>;
+                    let erase = std::mem::transmute::<
+                        NonNull<dyn $host + '_>,
+                        NonNull<dyn $host + 'static>,
+                    >;
                     self.0.call(host.map(|host| erase(NonNull::from(host))), tick, export)
                 }
             }
@@ -188,7 +225,11 @@ macro_rules! lends {
 
 pub(crate) use lends;
 
-fn metered<H: ?Sized, R>(store: &mut Store<State<H>>, fuel: u64, work: impl FnOnce(&mut Store<State<H>>) -> wasmtime::Result<R>) -> Result<R, String> {
+fn metered<H: ?Sized, R>(
+    store: &mut Store<State<H>>,
+    fuel: u64,
+    work: impl FnOnce(&mut Store<State<H>>) -> wasmtime::Result<R>,
+) -> Result<R, String> {
     store.set_fuel(fuel).expect("the engine counts fuel");
     store.data_mut().import_fuel = fuel;
     // The guest runs on our stack, whichever thread that is.

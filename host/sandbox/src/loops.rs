@@ -20,7 +20,9 @@ mod bindings {
 }
 
 use bindings::playcrew::guest as wit;
-pub use wit::loops::{Botwork, Condition, Definition, Progress, Stage, Step, StopRules, Target, Teamwork, Work};
+pub use wit::loops::{
+    Botwork, Condition, Definition, Progress, Stage, Step, StopRules, Target, Teamwork, Work,
+};
 
 impl wit::loops::Host for State<dyn Host> {}
 
@@ -55,7 +57,9 @@ lends!(Instance, Host, bindings::LoopTemplate);
 
 impl Component {
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
-        let link = |linker: &mut _| bindings::LoopTemplate::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state);
+        let link = |linker: &mut _| {
+            bindings::LoopTemplate::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state)
+        };
         let prepared = prepare(binary, "loop-template", link, bindings::LoopTemplatePre::new)?;
         Ok(Self { name: binary.name.clone(), prepared })
     }
@@ -68,8 +72,13 @@ impl Component {
         self.start()?.call(None, None, |guest, store| guest.call_describe(store))
     }
 
-    pub fn define(&self, host: &mut dyn Host, options: &Value) -> Result<Result<Definition, String>, Fault> {
-        self.start()?.call(Some(host), None, |guest, store| guest.call_define(store, &atoms(options)))
+    pub fn define(
+        &self,
+        host: &mut dyn Host,
+        options: &Value,
+    ) -> Result<Result<Definition, String>, Fault> {
+        self.start()?
+            .call(Some(host), None, |guest, store| guest.call_define(store, &atoms(options)))
     }
 
     pub fn plan(&self, host: &mut dyn Host, at: &Progress, next: &Stage) -> Result<Step, Fault> {

@@ -42,7 +42,11 @@ impl Plain for Heard {
     type Wire = wit::senses::Event;
 
     fn lift(wire: Self::Wire) -> wasmtime::Result<Self> {
-        Ok(Self(Event { name: wire.name, sender: wire.sender, payload: Value::lift(wire.payload)? }))
+        Ok(Self(Event {
+            name: wire.name,
+            sender: wire.sender,
+            payload: Value::lift(wire.payload)?,
+        }))
     }
 
     fn lower(self) -> Self::Wire {
@@ -115,8 +119,13 @@ pub struct Component {
 
 impl Component {
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
-        let link = |linker: &mut _| bindings::Policy::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state);
-        Ok(Self { name: binary.name.clone(), prepared: prepare(binary, "policy", link, bindings::PolicyPre::new)? })
+        let link = |linker: &mut _| {
+            bindings::Policy::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state)
+        };
+        Ok(Self {
+            name: binary.name.clone(),
+            prepared: prepare(binary, "policy", link, bindings::PolicyPre::new)?,
+        })
     }
 
     pub fn start(&self) -> Result<Instance, Fault> {
@@ -126,8 +135,12 @@ impl Component {
     pub fn describe(&self) -> Result<Description, Fault> {
         self.start()?.call(None, None, |guest, store| {
             let described = guest.call_describe(store)?;
-            let options = described.options.into_iter().map(|it| Ok((it.name, Value::lift(it.default)?)));
-            Ok(Description { summary: described.summary, options: options.collect::<wasmtime::Result<_>>()? })
+            let options =
+                described.options.into_iter().map(|it| Ok((it.name, Value::lift(it.default)?)));
+            Ok(Description {
+                summary: described.summary,
+                options: options.collect::<wasmtime::Result<_>>()?,
+            })
         })
     }
 }
@@ -137,8 +150,15 @@ pub struct Instance(Guest<dyn Host, bindings::Policy>);
 lends!(Instance, Host, bindings::Policy);
 
 impl Instance {
-    pub fn begin(&mut self, host: &mut dyn Host, persona: Persona, options: &Value) -> Result<(), Fault> {
-        self.call(Some(host), None, |guest, store| guest.call_start(store, persona, &atoms(options)))
+    pub fn begin(
+        &mut self,
+        host: &mut dyn Host,
+        persona: Persona,
+        options: &Value,
+    ) -> Result<(), Fault> {
+        self.call(Some(host), None, |guest, store| {
+            guest.call_start(store, persona, &atoms(options))
+        })
     }
 
     pub fn decide(&mut self, host: &mut dyn Host, tick: u32) -> Result<(), Fault> {

@@ -150,7 +150,9 @@ fn read(atoms: &mut std::vec::IntoIter<Atom>, depth: usize) -> Result<Value> {
         Atom::Vector(vector) => Value::Vector(vector.into()),
         Atom::Color(types::Color { r, g, b, a }) => Value::Color(Color([r, g, b, a])),
         Atom::Entity(id) => Value::Entity(id),
-        Atom::Items(count) => Value::List((0..count).map(|_| read(atoms, depth + 1)).collect::<Result<_>>()?),
+        Atom::Items(count) => {
+            Value::List((0..count).map(|_| read(atoms, depth + 1)).collect::<Result<_>>()?)
+        }
         Atom::Pairs(count) => {
             let pair = |_| match atoms.next() {
                 Some(Atom::Text(key)) => Ok((key, read(atoms, depth + 1)?)),

@@ -37,7 +37,9 @@ impl SceneFile {
     pub const SUFFIX: &str = ".sky.json";
 
     pub fn text_of(name: &str, entities: Json) -> String {
-        playcrew_project::json::tidy(serde_json::json!({"format": FORMAT, "version": 1, "name": name, "seed": 1, "entities": entities}))
+        playcrew_project::json::tidy(
+            serde_json::json!({"format": FORMAT, "version": 1, "name": name, "seed": 1, "entities": entities}),
+        )
     }
 
     pub fn parse(path: ProjectPath, file: TextFile, inputs: &mut Inputs) -> Result<Self> {
@@ -61,7 +63,9 @@ impl SceneFile {
         let claimed: HashSet<_> = document.entities.iter().filter_map(|record| record.id).collect();
         let blocks = document.entities.iter().filter_map(|record| record.prefab.as_ref());
         let has_instances = blocks.clone().any(prefab::is_instance);
-        scene.reserve(blocks.flat_map(prefab::member_ids).chain(claimed.iter().copied()).max().unwrap_or(0));
+        scene.reserve(
+            blocks.flat_map(prefab::member_ids).chain(claimed.iter().copied()).max().unwrap_or(0),
+        );
         let whole: Json = if has_instances { file.parse()? } else { Json::Null };
         let (mut stored_ids, mut members) = (Vec::new(), Members::new());
         let (mut warnings, mut parents) = (Vec::new(), Vec::new());
@@ -80,10 +84,15 @@ impl SceneFile {
             }
             stored_ids.push(id);
             if prefab::is_instance(&stored["prefab"]) {
-                let expanded = prefab::expand(stored, id, &mut scene, &claimed, inputs, &mut warnings);
-                members.extend(expanded.map_err(|error| error.at(file.place(&["entities", &index, "prefab"])))?);
+                let expanded =
+                    prefab::expand(stored, id, &mut scene, &claimed, inputs, &mut warnings);
+                members.extend(
+                    expanded
+                        .map_err(|error| error.at(file.place(&["entities", &index, "prefab"])))?,
+                );
             }
-            let is_root = |it: &EntityRef| [EntityRef::Id(0), EntityRef::Name("".into())].contains(it);
+            let is_root =
+                |it: &EntityRef| [EntityRef::Id(0), EntityRef::Name("".into())].contains(it);
             parents.extend(parent.filter(|it| !is_root(it)).map(|parent| (index, id, parent)));
         }
 
@@ -95,7 +104,8 @@ impl SceneFile {
                 .ok_or_else(|| format!("the parent `{parent}` is not in the scene"))
                 .and_then(|parent| scene.set_parent(id, Some(parent)))
                 .map_err(|why| {
-                    invalid(&["entities", &index, "parent"], why).hint("name another parent, or 0 for none")
+                    invalid(&["entities", &index, "parent"], why)
+                        .hint("name another parent, or 0 for none")
                 })?;
         }
         Ok(Self { path, file, scene, warnings, stored_ids, members })
@@ -104,7 +114,12 @@ impl SceneFile {
     /// `file:line:column` of a value in an entity's record.
     pub fn place(&self, id: EntityId, steps: &[&str]) -> String {
         let id = self.members.get(&id).map_or(id, |member| member.root);
-        let index = self.stored_ids.iter().position(|stored| *stored == id).unwrap_or(usize::MAX).to_string();
+        let index = self
+            .stored_ids
+            .iter()
+            .position(|stored| *stored == id)
+            .unwrap_or(usize::MAX)
+            .to_string();
         self.file.place(&[&["entities", &index], steps].concat())
     }
 }
@@ -119,7 +134,11 @@ pub(crate) mod tests {
         let text = format!("{{\"format\": \"{FORMAT}\", \"entities\": [\n{entities}]}}");
         let folder = tempfile::tempdir().unwrap();
         let project = playcrew_project::Project::open(folder.path())?;
-        SceneFile::parse(ProjectPath::new("a.sky.json")?, TextFile { name: "a.sky.json".into(), text }, &mut Inputs::new(&project))
+        SceneFile::parse(
+            ProjectPath::new("a.sky.json")?,
+            TextFile { name: "a.sky.json".into(), text },
+            &mut Inputs::new(&project),
+        )
     }
 
     #[test]
@@ -135,7 +154,8 @@ pub(crate) mod tests {
 
     #[test]
     fn unknown_and_clamped_fields_warn() {
-        let loaded = parse(r#"{"name": "A", "components": {"colider": {}, "mesh": {"metallic": 3}}}"#);
+        let loaded =
+            parse(r#"{"name": "A", "components": {"colider": {}, "mesh": {"metallic": 3}}}"#);
         let warnings = loaded.unwrap().warnings;
         assert!(warnings[0].contains("did you mean `collider`?"), "{warnings:?}");
         assert!(warnings[1].contains("`mesh.metallic` is out of range"), "{warnings:?}");

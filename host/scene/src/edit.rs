@@ -29,20 +29,40 @@ fn invalid(why: String) -> Error {
 impl Editor {
     pub const PREFAB_SUFFIX: &str = prefab::SUFFIX;
 
-    pub fn open(SceneFile { path, file, scene, stored_ids, members, .. }: SceneFile) -> Result<Self> {
+    pub fn open(
+        SceneFile { path, file, scene, stored_ids, members, .. }: SceneFile,
+    ) -> Result<Self> {
         let mut document: Json = file.parse()?;
-        let Some(records) = document.as_object_mut().map(|it| it.entry("entities").or_insert(Json::Null).take()) else {
+        let Some(records) =
+            document.as_object_mut().map(|it| it.entry("entities").or_insert(Json::Null).take())
+        else {
             return Err(Code::InvalidScene.error("a scene is an object").at(file.place(&[])));
         };
         let records = if let Json::Array(records) = records { records } else { Vec::new() };
         let stored = stored_ids.into_iter().zip(records).collect();
-        Ok(Self { path, document, stored, members, scene, touched: IndexSet::new(), warnings: Vec::new() })
+        Ok(Self {
+            path,
+            document,
+            stored,
+            members,
+            scene,
+            touched: IndexSet::new(),
+            warnings: Vec::new(),
+        })
     }
 
     /// For a scene that has no file, such as one in play.
     pub fn of_scene(path: ProjectPath, scene: Scene) -> Self {
         let stored = scene.iter().map(|entity| (entity.id, entity.to_record())).collect();
-        Self { path, document: json!({}), stored, members: Members::new(), scene, touched: IndexSet::new(), warnings: Vec::new() }
+        Self {
+            path,
+            document: json!({}),
+            stored,
+            members: Members::new(),
+            scene,
+            touched: IndexSet::new(),
+            warnings: Vec::new(),
+        }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -68,8 +88,11 @@ impl Editor {
             full.as_object_mut().map(|it| it.shift_remove(key));
         }
         json::merge(&mut record, full);
-        if let Some(Member { root, pid, .. }) = self.members.get(&entity.id).filter(|it| it.root != entity.id) {
-            record["prefab"] = json!({"instance": root, "pid": pid, "source": self.prefab_of(*root)});
+        if let Some(Member { root, pid, .. }) =
+            self.members.get(&entity.id).filter(|it| it.root != entity.id)
+        {
+            record["prefab"] =
+                json!({"instance": root, "pid": pid, "source": self.prefab_of(*root)});
         }
         record
     }
@@ -77,7 +100,8 @@ impl Editor {
     /// Null removes the property.
     pub fn set(&mut self, id: EntityId, property: &Property, value: Json) -> Result<()> {
         property.check(&value)?;
-        let is_placement = matches!(property, Property::Key("name")) || property.to_string().starts_with("transform");
+        let is_placement = matches!(property, Property::Key("name"))
+            || property.to_string().starts_with("transform");
         if let Some(Member { root, pid, record }) = self.members.get_mut(&id) {
             property.write(record, value.clone());
             let stored = &mut self.stored[&*root];
@@ -87,9 +111,17 @@ impl Editor {
             }
             if *root != id || !is_placement {
                 let (name, overrides) = (property.to_string(), list_in(stored, "overrides"));
-                let is_replaced = |old: &str| old == name || old.starts_with(&format!("{name}.")) && matches!(property, Property::Component(_));
-                overrides.retain(|it| it["pid"] != *pid || !it["property"].as_str().is_some_and(is_replaced));
-                overrides.push(json!({"pid": pid, "node": record["name"], "property": name, "value": value}));
+                let is_replaced = |old: &str| {
+                    old == name
+                        || old.starts_with(&format!("{name}."))
+                            && matches!(property, Property::Component(_))
+                };
+                overrides.retain(|it| {
+                    it["pid"] != *pid || !it["property"].as_str().is_some_and(is_replaced)
+                });
+                overrides.push(
+                    json!({"pid": pid, "node": record["name"], "property": name, "value": value}),
+                );
             }
         } else {
             property.write(&mut self.stored[&id], value);
@@ -100,7 +132,9 @@ impl Editor {
     fn refresh(&mut self, id: EntityId) -> Result<()> {
         let (mut record, mut warnings) = (self.written(id).clone(), Vec::new());
         record["id"] = id.into();
-        self.scene.put(Entity::from_record(&record, &mut warnings).map_err(invalid)?).map_err(|why| Code::TooLarge.error(why))?;
+        self.scene
+            .put(Entity::from_record(&record, &mut warnings).map_err(invalid)?)
+            .map_err(|why| Code::TooLarge.error(why))?;
         warnings.retain(|warning| !self.warnings.contains(warning));
         self.warnings.extend(warnings);
         self.touched.insert(id);
@@ -109,7 +143,9 @@ impl Editor {
 
     pub fn set_parent(&mut self, id: EntityId, parent: Option<EntityId>) -> Result<()> {
         let Some(record) = self.stored.get_mut(&id) else {
-            let error = Code::InvalidHierarchy.error(format!("entity #{id} is part of a prefab, and stays where the prefab has it"));
+            let error = Code::InvalidHierarchy.error(format!(
+                "entity #{id} is part of a prefab, and stays where the prefab has it"
+            ));
             return Err(error.hint("unpack the instance with `prefab_unpack` first"));
         };
         self.scene.set_parent(id, parent).map_err(|why| Code::InvalidHierarchy.error(why))?;
@@ -119,10 +155,21 @@ impl Editor {
     }
 
     /// Adds a record at the end, with a new id. It may be a prefab's instance.
-    pub fn add(&mut self, record: Json, parent: Option<EntityId>, inputs: &mut Inputs) -> Result<EntityId> {
+    pub fn add(
+        &mut self,
+        record: Json,
+        parent: Option<EntityId>,
+        inputs: &mut Inputs,
+    ) -> Result<EntityId> {
         let id = self.scene.fresh_id().map_err(invalid)?;
         let others = record.as_object().into_iter().flatten().filter(|(key, _)| *key != "id");
-        self.stored.insert(id, [("id".to_owned(), json!(id))].into_iter().chain(others.map(|(key, it)| (key.clone(), it.clone()))).collect());
+        self.stored.insert(
+            id,
+            [("id".to_owned(), json!(id))]
+                .into_iter()
+                .chain(others.map(|(key, it)| (key.clone(), it.clone())))
+                .collect(),
+        );
         self.refresh(id)?;
         self.set_parent(id, parent)?;
         self.expand(id, inputs)?;
@@ -131,7 +178,14 @@ impl Editor {
 
     fn expand(&mut self, id: EntityId, inputs: &mut Inputs) -> Result<()> {
         if prefab::is_instance(&self.stored[&id]["prefab"]) {
-            let members = prefab::expand(&self.stored[&id], id, &mut self.scene, &HashSet::new(), inputs, &mut self.warnings)?;
+            let members = prefab::expand(
+                &self.stored[&id],
+                id,
+                &mut self.scene,
+                &HashSet::new(),
+                inputs,
+                &mut self.warnings,
+            )?;
             self.touched.extend(members.keys());
             self.members.extend(members);
         }
@@ -157,17 +211,32 @@ impl Editor {
         for (id, parent) in originals {
             let member = self.members.get(&id).filter(|it| it.root != id);
             let copy = match member.and_then(|it| Some((*copies.get(&it.root)?, it.pid))) {
-                Some(place) => self.members.range(place.0..).find(|(_, it)| (it.root, it.pid) == place).map_or(place.0, |(id, _)| *id),
+                Some(place) => self
+                    .members
+                    .range(place.0..)
+                    .find(|(_, it)| (it.root, it.pid) == place)
+                    .map_or(place.0, |(id, _)| *id),
                 None => {
-                    let mut record = self.stored.get(&id).unwrap_or_else(|| self.written(id)).clone();
-                    record.get_mut("prefab").and_then(Json::as_object_mut).map(|block| block.shift_remove("ids"));
-                    self.add(record, parent.map(|parent| *copies.get(&parent).unwrap_or(&parent)), inputs)?
+                    let mut record =
+                        self.stored.get(&id).unwrap_or_else(|| self.written(id)).clone();
+                    record
+                        .get_mut("prefab")
+                        .and_then(Json::as_object_mut)
+                        .map(|block| block.shift_remove("ids"));
+                    self.add(
+                        record,
+                        parent.map(|parent| *copies.get(&parent).unwrap_or(&parent)),
+                        inputs,
+                    )?
                 }
             };
             copies.insert(id, copy);
         }
         for copy in copies.values() {
-            self.stored.get_mut(copy).into_iter().for_each(|record| prefab::relink(record, "id", "id", &copies));
+            self.stored
+                .get_mut(copy)
+                .into_iter()
+                .for_each(|record| prefab::relink(record, "id", "id", &copies));
         }
         Ok(copies[&root])
     }
@@ -187,10 +256,13 @@ impl Editor {
         let entity = self.scene.get(id).expect("it is in the subtree");
         let mut node = json!({"pid": pids[&id], "name": entity.name});
         let written = self.written(id).as_object().into_iter().flatten();
-        written.filter(|(key, _)| !["id", "parent", "prefab"].contains(&key.as_str())).for_each(|(key, it)| node[key] = it.clone());
+        written
+            .filter(|(key, _)| !["id", "parent", "prefab"].contains(&key.as_str()))
+            .for_each(|(key, it)| node[key] = it.clone());
         prefab::relink(&mut node, "id", "pid", pids);
         if !entity.children().is_empty() {
-            node["children"] = entity.children().iter().map(|child| self.node(*child, pids)).collect();
+            node["children"] =
+                entity.children().iter().map(|child| self.node(*child, pids)).collect();
         }
         node
     }
@@ -198,12 +270,17 @@ impl Editor {
     /// Makes a subtree an instance of the prefab that [`as_prefab`](Self::as_prefab) made of it.
     pub fn link(&mut self, root: EntityId, source: &ProjectPath) -> Result<()> {
         let Some(entity) = self.scene.get(root).filter(|_| self.stored.contains_key(&root)) else {
-            return Err(Code::InvalidHierarchy.error("a part of one prefab cannot be an instance of another").hint("pass `link: false`"));
+            return Err(Code::InvalidHierarchy
+                .error("a part of one prefab cannot be an instance of another")
+                .hint("pass `link: false`"));
         };
         let mut record = json!({"id": root, "name": entity.name, "components": {"transform": entity.to_record()["components"]["transform"]}});
         json::merge(&mut record, json!({"parent": entity.parent(), "prefab": {"source": source}}));
         let pids = self.pids(root);
-        let members: Vec<_> = pids.iter().map(|(id, pid)| (*id, Member { root, pid: *pid, record: self.written(*id).clone() })).collect();
+        let members: Vec<_> = pids
+            .iter()
+            .map(|(id, pid)| (*id, Member { root, pid: *pid, record: self.written(*id).clone() }))
+            .collect();
         self.members.extend(members);
         self.stored.retain(|id, _| *id == root || !pids.contains_key(id));
         self.stored.insert(root, record);
@@ -213,11 +290,22 @@ impl Editor {
 
     /// Turns the instance that has this entity into ordinary records, and returns its root.
     pub fn unpack(&mut self, id: EntityId) -> Result<EntityId> {
-        let root = self.members.get(&id).ok_or_else(|| Code::InvalidState.error(format!("entity #{id} is not part of a prefab")))?.root;
-        let own: Vec<_> = self.scene.subtree(root).filter(|it| self.members.get(&it.id).is_some_and(|it| it.root == root)).collect();
+        let root = self
+            .members
+            .get(&id)
+            .ok_or_else(|| {
+                Code::InvalidState.error(format!("entity #{id} is not part of a prefab"))
+            })?
+            .root;
+        let own: Vec<_> = self
+            .scene
+            .subtree(root)
+            .filter(|it| self.members.get(&it.id).is_some_and(|it| it.root == root))
+            .collect();
         let first = self.stored.get_index_of(&root).unwrap_or_default();
         for (place, entity) in (first..).zip(own) {
-            let mut record = self.members.remove(&entity.id).map(|member| member.record).unwrap_or_default();
+            let mut record =
+                self.members.remove(&entity.id).map(|member| member.record).unwrap_or_default();
             json::merge(&mut record, json!({"parent": entity.parent(), "prefab": null}));
             self.stored.shift_insert(place, entity.id, record);
         }
@@ -227,14 +315,18 @@ impl Editor {
 
     /// Writes down every id that loading made up, since the next load might make up another.
     pub fn into_text(mut self) -> String {
-        for (id, Member { root, pid, .. }) in self.members.iter().filter(|(id, member)| member.root != **id) {
+        for (id, Member { root, pid, .. }) in
+            self.members.iter().filter(|(id, member)| member.root != **id)
+        {
             json::merge(&mut self.stored[root]["prefab"], json!({"ids": {pid.to_string(): id}}));
         }
         let mut first_named = HashMap::new();
         for (id, record) in &mut self.stored {
             let parent = self.scene.get(*id).and_then(Entity::parent);
             let first_match = |name: &String| self.scene.matches(name).first().map(|it| it.id);
-            if record["parent"].as_str().is_some_and(|name| *first_named.entry(name.to_owned()).or_insert_with_key(first_match) != parent) {
+            if record["parent"].as_str().is_some_and(|name| {
+                *first_named.entry(name.to_owned()).or_insert_with_key(first_match) != parent
+            }) {
                 record["parent"] = parent.unwrap_or(0).into();
             }
             json::merge(record, json!({"id": id}));
@@ -266,7 +358,9 @@ mod tests {
     fn an_edit_keeps_what_it_does_not_touch() {
         let stored = r#"{"id": 1, "note": "mine", "vars": {"a": 1}, "components": {"sparkle": {"x": 0.10}}}"#;
         let mut editor = Editor::open(parse(stored).unwrap()).unwrap();
-        for (property, value) in [("vars.a", json!(null)), ("vars.b", json!(2.5)), ("mesh.visible", json!(false))] {
+        for (property, value) in
+            [("vars.a", json!(null)), ("vars.b", json!(2.5)), ("mesh.visible", json!(false))]
+        {
             editor.set(1, &Property::parse(property), value).unwrap();
         }
         assert_eq!(
@@ -277,8 +371,13 @@ mod tests {
 
     #[test]
     fn a_child_keeps_a_parent_that_is_renamed() {
-        let mut editor = Editor::open(parse(r#"{"name": "Arm"}, {"name": "Hand", "parent": "Arm"}"#).unwrap()).unwrap();
+        let mut editor =
+            Editor::open(parse(r#"{"name": "Arm"}, {"name": "Hand", "parent": "Arm"}"#).unwrap())
+                .unwrap();
         editor.set(1, &Property::Key("name"), json!("Wing")).unwrap();
-        assert_eq!(records(editor), json!([{"id": 1, "name": "Wing"}, {"id": 2, "name": "Hand", "parent": 1}]));
+        assert_eq!(
+            records(editor),
+            json!([{"id": 1, "name": "Wing"}, {"id": 2, "name": "Hand", "parent": 1}])
+        );
     }
 }

@@ -20,9 +20,12 @@ impl FieldError {
         match self {
             Self::Unknown => {
                 let known = crate::components::fields_of(component).unwrap_or_default();
-                Error::unknown(&format!("`{component}` field"), field, known).with_code(Code::UnknownField)
+                Error::unknown(&format!("`{component}` field"), field, known)
+                    .with_code(Code::UnknownField)
             }
-            Self::Expected(expected) => Code::InvalidValue.error(format!("`{component}.{field}` must be {expected}")),
+            Self::Expected(expected) => {
+                Code::InvalidValue.error(format!("`{component}.{field}` must be {expected}"))
+            }
         }
     }
 }

@@ -90,7 +90,8 @@ impl Scene {
 
     /// Removes these entities and their descendants, and returns all that went.
     pub fn remove(&mut self, roots: &[EntityId]) -> Vec<EntityId> {
-        let mut gone: Vec<_> = roots.iter().flat_map(|id| self.subtree(*id)).map(|it| it.id).collect();
+        let mut gone: Vec<_> =
+            roots.iter().flat_map(|id| self.subtree(*id)).map(|it| it.id).collect();
         gone.sort_unstable();
         gone.dedup();
         let parents: FxHashSet<_> = roots.iter().filter_map(|id| self.get(*id)?.parent).collect();
@@ -106,7 +107,8 @@ impl Scene {
 
     /// Keeps the local transform.
     pub fn set_parent(&mut self, id: EntityId, parent: Option<EntityId>) -> Result<(), String> {
-        let above: Vec<_> = parent.iter().flat_map(|it| self.lineage(*it)).map(|it| it.id).collect();
+        let above: Vec<_> =
+            parent.iter().flat_map(|it| self.lineage(*it)).map(|it| it.id).collect();
         if above.contains(&id) {
             return Err("an entity cannot be its own ancestor".into());
         }
@@ -188,7 +190,8 @@ impl Scene {
 
     /// By id (`7`, `#7`), else by exact name, else by name in any case.
     pub fn matches(&self, name: &str) -> Vec<&Entity> {
-        if let Some(entity) = name.trim_start_matches('#').parse().ok().and_then(|id| self.get(id)) {
+        if let Some(entity) = name.trim_start_matches('#').parse().ok().and_then(|id| self.get(id))
+        {
             return vec![entity];
         }
         let exact: Vec<_> = self.iter().filter(|entity| entity.name == name).collect();
@@ -208,7 +211,9 @@ impl Scene {
             ref several => {
                 let ids: Vec<_> = several.iter().take(50).map(|it| it.id.to_string()).collect();
                 let message = format!("{} entities are named `{name}`", several.len());
-                Err(Code::InvalidArguments.error(message).hint(format!("give an id: {}", ids.join(", "))))
+                Err(Code::InvalidArguments
+                    .error(message)
+                    .hint(format!("give an id: {}", ids.join(", "))))
             }
         }
     }

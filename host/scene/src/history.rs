@@ -37,7 +37,8 @@ impl Splice {
         let Some(old) = old else { return Self { at: 0, old: None, new: Some(new.into()) } };
         let same = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
         let at = old.chars().zip(new.chars()).map_while(same).sum();
-        let tail: usize = old[at..].chars().rev().zip(new[at..].chars().rev()).map_while(same).sum();
+        let tail: usize =
+            old[at..].chars().rev().zip(new[at..].chars().rev()).map_while(same).sum();
         let [old, new] = [old, new].map(|text| Some(text[at..text.len() - tail].into()));
         Self { at, old, new }
     }
@@ -72,12 +73,20 @@ fn text(project: &Project, path: &ProjectPath) -> Result<Option<String>> {
 impl History {
     pub fn load(project: &Project) -> Result<Self> {
         let stored = project.read_text(&path_of("index")?)?.map(|file| file.parse()).transpose();
-        Ok(stored.map_err(|error| error.hint(format!("delete {FOLDER} to start a new history")))?.unwrap_or_default())
+        Ok(stored
+            .map_err(|error| error.hint(format!("delete {FOLDER} to start a new history")))?
+            .unwrap_or_default())
     }
 
     /// Forgets every edit if one of their files has been changed by something else, and names it.
-    pub fn drop_if_stale(&mut self, project: &Project, writes: &mut Writes) -> Result<Option<ProjectPath>> {
-        let is_stale = |(path, hash): &(&ProjectPath, &Option<String>)| text(project, path).ok().flatten().map(content_hash) != **hash;
+    pub fn drop_if_stale(
+        &mut self,
+        project: &Project,
+        writes: &mut Writes,
+    ) -> Result<Option<ProjectPath>> {
+        let is_stale = |(path, hash): &(&ProjectPath, &Option<String>)| {
+            text(project, path).ok().flatten().map(content_hash) != **hash
+        };
         let stale = self.left_as.iter().find(is_stale).map(|(path, _)| path.clone());
         if stale.is_some() {
             self.clear(writes)?;
@@ -99,7 +108,12 @@ impl History {
     }
 
     /// Writes the files that differ, as one step that can be undone.
-    pub fn record(project: &Project, mut entry: Entry, files: BTreeMap<ProjectPath, String>, writes: &mut Writes) -> Result<()> {
+    pub fn record(
+        project: &Project,
+        mut entry: Entry,
+        files: BTreeMap<ProjectPath, String>,
+        writes: &mut Writes,
+    ) -> Result<()> {
         let (mut history, mut splices) = (Self::load(project)?, Vec::new());
         history.drop_if_stale(project, writes)?;
         for (path, new) in files {
@@ -118,22 +132,44 @@ impl History {
         entry.entities.truncate(LISTED_ENTITIES);
         writes.put(path_of(history.last_serial)?, json::to_value(splices).to_string());
         history.entries.push(Entry { serial: history.last_serial, ..entry });
-        let oldest = history.entries.iter().filter(|it| !it.undone).nth_back(KEPT).map_or(0, |it| it.serial);
+        let oldest =
+            history.entries.iter().filter(|it| !it.undone).nth_back(KEPT).map_or(0, |it| it.serial);
         history.keep(|it| !it.undone && it.serial > oldest, writes)
     }
 
     /// Undoes or redoes up to `steps` edits, and returns them. A `member` may touch only its own.
-    pub fn travel(&mut self, project: &Project, backward: bool, steps: usize, member: Option<&str>, writes: &mut Writes) -> Result<Vec<Entry>> {
+    pub fn travel(
+        &mut self,
+        project: &Project,
+        backward: bool,
+        steps: usize,
+        member: Option<&str>,
+        writes: &mut Writes,
+    ) -> Result<Vec<Entry>> {
         let (mut texts, mut moved) = (BTreeMap::new(), Vec::new());
         for _ in 0..steps {
-            let next = if backward { self.entries.iter_mut().rfind(|it| !it.undone) } else { self.entries.iter_mut().find(|it| it.undone) };
+            let next = if backward {
+                self.entries.iter_mut().rfind(|it| !it.undone)
+            } else {
+                self.entries.iter_mut().find(|it| it.undone)
+            };
             let Some(entry) = next else { break };
             if let Some(member) = member.filter(|member| entry.member.as_deref() != Some(member)) {
-                let error = Code::PermissionDenied.error(format!("`{}` is an edit by {}, not by {member}", entry.label, entry.actor));
-                return Err(error.hint("a member undoes only its own edits; make a new edit instead"));
+                let error = Code::PermissionDenied.error(format!(
+                    "`{}` is an edit by {}, not by {member}",
+                    entry.label, entry.actor
+                ));
+                return Err(
+                    error.hint("a member undoes only its own edits; make a new edit instead")
+                );
             }
-            let damaged = || Code::InvalidFile.error("the undo history is damaged").hint(format!("delete {FOLDER}"));
-            let splices: Vec<Splice> = project.read_text(&path_of(entry.serial)?)?.ok_or_else(damaged)?.parse()?;
+            let damaged = || {
+                Code::InvalidFile
+                    .error("the undo history is damaged")
+                    .hint(format!("delete {FOLDER}"))
+            };
+            let splices: Vec<Splice> =
+                project.read_text(&path_of(entry.serial)?)?.ok_or_else(damaged)?.parse()?;
             for (path, splice) in entry.files.iter().zip(splices) {
                 path.check_is_game_file()?;
                 let current = texts.remove(path).map_or_else(|| text(project, path), Ok)?;

@@ -21,8 +21,21 @@ const DEFAULTS: &str = r#"{"actions": {
 
 pub const MOUSE_BUTTONS: &[&str] = &["left", "right", "middle"];
 pub const PAD_BUTTONS: &[&str] = &[
-    "south", "east", "west", "north", "select", "start", "guide", "dpadUp", "dpadDown", "dpadLeft",
-    "dpadRight", "leftShoulder", "rightShoulder", "leftStickButton", "rightStickButton",
+    "south",
+    "east",
+    "west",
+    "north",
+    "select",
+    "start",
+    "guide",
+    "dpadUp",
+    "dpadDown",
+    "dpadLeft",
+    "dpadRight",
+    "leftShoulder",
+    "rightShoulder",
+    "leftStickButton",
+    "rightStickButton",
 ];
 
 /// A key's one name: lower case, with aliases resolved.
@@ -163,7 +176,11 @@ impl TryFrom<Written> for Binding {
         };
         let sign = |inverted| if inverted { -1.0 } else { 1.0 };
         let scale = Vec2::new(sign(long.invert_x), sign(long.invert_y)) * long.scale.unwrap_or(1.0);
-        Ok(Self { sources: sources.map_err(|error| error.message)?, scale, deadzone: long.deadzone })
+        Ok(Self {
+            sources: sources.map_err(|error| error.message)?,
+            scale,
+            deadzone: long.deadzone,
+        })
     }
 }
 

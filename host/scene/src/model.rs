@@ -28,7 +28,8 @@ impl Geometry {
     pub fn new(all: Vec<Vec3>, mut triangles: Vec<[u32; 3]>) -> Self {
         triangles.retain(|triangle| {
             let [a, b, c] = triangle.map(|index| all[index as usize]);
-            (b - a).cross(c - a).length() > 1e-6 * (b - a).length_squared().max((c - a).length_squared())
+            (b - a).cross(c - a).length()
+                > 1e-6 * (b - a).length_squared().max((c - a).length_squared())
         });
         let (mut vertices, mut renumbered) = (Vec::new(), vec![None; all.len()]);
         for index in triangles.as_flattened_mut() {
@@ -38,7 +39,11 @@ impl Geometry {
             });
         }
         let bounds = Bounds::of_points(vertices.iter().copied());
-        Self { bounds: bounds.unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO)), vertices, triangles }
+        Self {
+            bounds: bounds.unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO)),
+            vertices,
+            triangles,
+        }
     }
 
     pub fn corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
@@ -65,7 +70,9 @@ impl Models {
 
     /// Loads `name` if it is a model that is not here yet.
     pub fn add(&mut self, name: &str, inputs: &mut Inputs) -> Result<()> {
-        if let Some(reference) = name.strip_prefix(Self::PREFIX).filter(|_| !self.0.contains_key(name)) {
+        if let Some(reference) =
+            name.strip_prefix(Self::PREFIX).filter(|_| !self.0.contains_key(name))
+        {
             self.0.insert(name.into(), Arc::new(load(reference, inputs)?));
         }
         Ok(())
@@ -77,7 +84,9 @@ impl Models {
 
     /// An unknown name is a cube.
     pub fn geometry(&self, name: &str) -> &Arc<Geometry> {
-        self.0.get(name).unwrap_or_else(|| Primitive::from_word(name).unwrap_or(Primitive::Cube).geometry())
+        self.0
+            .get(name)
+            .unwrap_or_else(|| Primitive::from_word(name).unwrap_or(Primitive::Cube).geometry())
     }
 }
 
@@ -90,21 +99,28 @@ struct Soup {
 }
 
 impl Soup {
-    fn add(&mut self, vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>, material: Option<usize>) -> Result<()> {
+    fn add(
+        &mut self,
+        vertices: Vec<Vec3>,
+        triangles: Vec<[u32; 3]>,
+        material: Option<usize>,
+    ) -> Result<()> {
         if triangles.as_flattened().iter().any(|index| *index as usize >= vertices.len()) {
             return Err(broken("a face uses a vertex that does not exist"));
         }
         if !vertices.iter().all(|vertex| is_usable(*vertex)) {
             return Err(broken("a vertex is not a number, or is absurdly far away"));
         }
-        let size = (self.triangles.len() + triangles.len()).max((self.vertices.len() + vertices.len()) / 3);
+        let size = (self.triangles.len() + triangles.len())
+            .max((self.vertices.len() + vertices.len()) / 3);
         if size > MAX_TRIANGLES {
             let message = format!("a model has at most {MAX_TRIANGLES} triangles");
             return Err(Code::TooLarge.error(message).hint("split or simplify it"));
         }
         let first = self.vertices.len() as u32;
         self.vertices.extend(vertices);
-        self.triangles.extend(triangles.into_iter().map(|it| (it.map(|index| first + index), material)));
+        self.triangles
+            .extend(triangles.into_iter().map(|it| (it.map(|index| first + index), material)));
         Ok(())
     }
 }
@@ -128,19 +144,23 @@ struct Import {
 }
 
 fn load(reference: &str, inputs: &mut Inputs) -> Result<Geometry> {
-    let numbered = reference.rsplit_once('#').and_then(|(file, part)| Some((file, part.parse().ok()?)));
+    let numbered =
+        reference.rsplit_once('#').and_then(|(file, part)| Some((file, part.parse().ok()?)));
     let (file, part) = numbered.map_or((reference, None), |(file, part)| (file, Some(part)));
     let path = ProjectPath::new(file)?;
     let bytes = inputs.required("model", &path)?;
     let soup = match path.extension().as_str() {
         "glb" | "gltf" => gltf::read(&path, &bytes, inputs),
         "obj" => obj::read(&bytes),
-        _ => Err(Code::InvalidFile.error("this kind of model cannot be read").hint("use glb, gltf or obj")),
+        _ => Err(Code::InvalidFile
+            .error("this kind of model cannot be read")
+            .hint("use glb, gltf or obj")),
     };
     let Soup { mut vertices, triangles } = soup.map_err(|error| error.at(&path))?;
 
     let sidecar = inputs.optional_text(&format!("{path}.meta"))?;
-    let import = sidecar.map(|file| file.parse::<Sidecar>()).transpose()?.unwrap_or_default().import;
+    let import =
+        sidecar.map(|file| file.parse::<Sidecar>()).transpose()?.unwrap_or_default().import;
     if import.z_up {
         vertices.iter_mut().for_each(|it| *it = Vec3::new(it.x, it.z, -it.y));
     }
@@ -149,7 +169,9 @@ fn load(reference: &str, inputs: &mut Inputs) -> Result<Geometry> {
     }
     let whole = Bounds::of_points(vertices.iter().copied());
     if let Some(whole) = whole.filter(|_| import.normalize.unwrap_or(true)) {
-        vertices.iter_mut().for_each(|it| *it = (*it - whole.centre()) / whole.size().max_element());
+        vertices
+            .iter_mut()
+            .for_each(|it| *it = (*it - whole.centre()) / whole.size().max_element());
     }
 
     let wanted = triangles.into_iter().filter(|(_, material)| part.is_none() || *material == part);

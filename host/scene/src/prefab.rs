@@ -65,7 +65,11 @@ pub fn is_instance(block: &Json) -> bool {
 }
 
 pub fn member_ids(block: &Json) -> impl Iterator<Item = EntityId> {
-    block["ids"].as_object().into_iter().flatten().filter_map(|(_, id)| id.as_u64()?.try_into().ok())
+    block["ids"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(_, id)| id.as_u64()?.try_into().ok())
 }
 
 /// `root` is a record whose `children` are such records.
@@ -80,7 +84,8 @@ pub fn text_of(root: &Json, about: Map<String, Json>) -> String {
 fn nodes(file: &TextFile) -> Result<Vec<(Pid, Option<Pid>, Json)>> {
     let File { format, root } = file.parse()?;
     if format != FORMAT {
-        let error = Code::InvalidFile.error("this is not a prefab file").at(file.place(&["format"]));
+        let error =
+            Code::InvalidFile.error("this is not a prefab file").at(file.place(&["format"]));
         return Err(error.hint(format!("a prefab has \"format\": \"{FORMAT}\"")));
     }
     let (mut flat, mut waiting) = (Vec::new(), vec![(root, None)]);
@@ -89,7 +94,8 @@ fn nodes(file: &TextFile) -> Result<Vec<(Pid, Option<Pid>, Json)>> {
         record.retain(|key, _| !["id", "parent", "prefab"].contains(&key.as_str()));
         flat.push((pid, parent, record));
     }
-    let (mut highest, mut seen) = (flat.iter().filter_map(|node| node.0).max().unwrap_or(0), HashSet::new());
+    let (mut highest, mut seen) =
+        (flat.iter().filter_map(|node| node.0).max().unwrap_or(0), HashSet::new());
     let mut nodes: Vec<(Pid, Option<Pid>, Json)> = Vec::new();
     for (pid, parent, record) in flat {
         let pid = pid.filter(|pid| seen.insert(*pid)).unwrap_or_else(|| {
@@ -107,10 +113,17 @@ fn locate(block: &Block, inputs: &mut Inputs) -> Result<ProjectPath> {
     let mut candidates = vec![stated.clone()];
     for folder in [stated.folder(), "prefabs"].into_iter().filter(|_| !block.guid.is_empty()) {
         let names = inputs.project().list(folder, SUFFIX)?;
-        candidates.extend(names.iter().filter_map(|name| ProjectPath::new(format!("{folder}/{name}{SUFFIX}")).ok()));
+        candidates.extend(
+            names
+                .iter()
+                .filter_map(|name| ProjectPath::new(format!("{folder}/{name}{SUFFIX}")).ok()),
+        );
     }
     for path in candidates.into_iter().filter(|_| !block.guid.is_empty()) {
-        let sidecar = inputs.optional_text(&format!("{path}.meta"))?.map(|file| file.parse::<Json>()).transpose()?;
+        let sidecar = inputs
+            .optional_text(&format!("{path}.meta"))?
+            .map(|file| file.parse::<Json>())
+            .transpose()?;
         if sidecar.is_some_and(|it| it["guid"] == block.guid) {
             return Ok(path);
         }
@@ -128,7 +141,8 @@ pub fn expand(
     warnings: &mut Vec<String>,
 ) -> Result<Members> {
     let invalid = |why: String| Code::InvalidScene.error(why);
-    let block = Block::deserialize(&stored["prefab"]).map_err(|cause| invalid(format!("`prefab`: {cause}")))?;
+    let block = Block::deserialize(&stored["prefab"])
+        .map_err(|cause| invalid(format!("`prefab`: {cause}")))?;
     let path = locate(&block, inputs)?;
     let Some(file) = inputs.optional_text(path.as_str())? else {
         warnings.push(format!("the prefab {path} is missing, so entity #{root} is empty"));
@@ -136,12 +150,19 @@ pub fn expand(
     };
     let (mut ids, mut taken, mut kept) = (BTreeMap::new(), HashSet::new(), Vec::new());
     for (pid, parent, record) in nodes(&file)? {
-        let is_removed = parent.is_some_and(|parent| block.removed.contains(&pid) || !ids.contains_key(&parent));
+        let is_removed =
+            parent.is_some_and(|parent| block.removed.contains(&pid) || !ids.contains_key(&parent));
         if is_removed {
             continue;
         }
-        let is_free = |id: &EntityId| *id != 0 && !claimed.contains(id) && scene.get(*id).is_none() && taken.insert(*id);
-        let wanted = if parent.is_none() { Some(root) } else { block.ids.get(&pid.to_string()).copied().filter(is_free) };
+        let is_free = |id: &EntityId| {
+            *id != 0 && !claimed.contains(id) && scene.get(*id).is_none() && taken.insert(*id)
+        };
+        let wanted = if parent.is_none() {
+            Some(root)
+        } else {
+            block.ids.get(&pid.to_string()).copied().filter(is_free)
+        };
         ids.insert(pid, wanted.map_or_else(|| scene.fresh_id(), Ok).map_err(invalid)?);
         kept.push((pid, parent, record));
     }
@@ -156,7 +177,8 @@ pub fn expand(
         }
         relink(&mut record, "pid", "id", &ids);
         record["id"] = id.into();
-        let entity = Entity::from_record(&record, warnings).map_err(|why| invalid(why).at(&path))?;
+        let entity =
+            Entity::from_record(&record, warnings).map_err(|why| invalid(why).at(&path))?;
         scene.put(entity).map_err(invalid)?;
         if let Some(parent) = parent {
             scene.set_parent(id, Some(ids[&parent])).map_err(invalid)?;
@@ -168,9 +190,15 @@ pub fn expand(
 
 /// Rewrites the links in a record's components that `numbers` has a new number for.
 pub fn relink(record: &mut Json, old_key: &str, new_key: &str, numbers: &BTreeMap<u32, u32>) {
-    let components = record.get_mut("components").and_then(Json::as_object_mut).into_iter().flat_map(|it| it.values_mut());
+    let components = record
+        .get_mut("components")
+        .and_then(Json::as_object_mut)
+        .into_iter()
+        .flat_map(|it| it.values_mut());
     for field in components.filter_map(Json::as_object_mut).flat_map(|it| it.values_mut()) {
-        if let Some(new) = field[old_key].as_u64().and_then(|old| numbers.get(&old.try_into().ok()?)) {
+        if let Some(new) =
+            field[old_key].as_u64().and_then(|old| numbers.get(&old.try_into().ok()?))
+        {
             *field = json!({new_key: new, "name": field["name"]});
         }
     }

@@ -17,7 +17,8 @@ const SEGMENTS: u32 = 24;
 
 impl Primitive {
     /// Names that `spawn` takes and that we draw as cubes, like any unknown name.
-    pub const DECORATIONS: &[&str] = &["grass", "grass_tall", "fern", "flowers", "pebbles", "shell", "rock"];
+    pub const DECORATIONS: &[&str] =
+        &["grass", "grass_tall", "fern", "flowers", "pebbles", "shell", "rock"];
 
     pub fn geometry(self) -> &'static Arc<Geometry> {
         static ALL: LazyLock<Vec<Arc<Geometry>>> = LazyLock::new(|| {
@@ -39,7 +40,9 @@ impl Primitive {
             Self::Sphere => lathe(arc(Vec2::ZERO, 0.5, -FRAC_PI_2, PI)),
             Self::Torus => lathe(arc(point(0.35, 0.0), 0.15, 0.0, TAU)),
             Self::Cone => lathe([point(0.0, -0.5), point(0.5, -0.5), point(0.0, 0.5)]),
-            Self::Cylinder => lathe([point(0.0, -0.5), point(0.5, -0.5), point(0.5, 0.5), point(0.0, 0.5)]),
+            Self::Cylinder => {
+                lathe([point(0.0, -0.5), point(0.5, -0.5), point(0.5, 0.5), point(0.0, 0.5)])
+            }
             Self::Capsule => {
                 let bottom = arc(point(0.0, -0.25), 0.25, -FRAC_PI_2, FRAC_PI_2);
                 lathe(bottom.chain(arc(point(0.0, 0.25), 0.25, 0.0, FRAC_PI_2)))
@@ -55,7 +58,8 @@ fn squares(faces: impl IntoIterator<Item = (Vec3, Vec3)>) -> Geometry {
         let across = Vec3::new(normal.y, normal.z, normal.x) / 2.0;
         let up = normal.cross(across);
         let first = vertices.len() as u32;
-        vertices.extend([-across - up, across - up, across + up, up - across].map(|it| centre + it));
+        vertices
+            .extend([-across - up, across - up, across + up, up - across].map(|it| centre + it));
         triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
     }
     Geometry::new(vertices, triangles)
@@ -63,7 +67,8 @@ fn squares(faces: impl IntoIterator<Item = (Vec3, Vec3)>) -> Geometry {
 
 fn arc(centre: Vec2, radius: f32, start: f32, sweep: f32) -> impl Iterator<Item = Vec2> {
     let steps = (sweep / TAU * SEGMENTS as f32).round();
-    (0..=steps as u32).map(move |step| centre + radius * Vec2::from_angle(start + sweep * step as f32 / steps))
+    (0..=steps as u32)
+        .map(move |step| centre + radius * Vec2::from_angle(start + sweep * step as f32 / steps))
 }
 
 /// Turns an outline of (radius, height) points, bottom first, about the Y axis.

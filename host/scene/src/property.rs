@@ -24,7 +24,10 @@ impl Property {
         match text.split_once('.') {
             Some(("vars", name)) => Self::Var(name.into()),
             Some((component, field)) => Self::Field(component.into(), field.into()),
-            None => KEYS.into_iter().find(|key| *key == text).map_or_else(|| Self::Component(text.into()), Self::Key),
+            None => KEYS
+                .into_iter()
+                .find(|key| *key == text)
+                .map_or_else(|| Self::Component(text.into()), Self::Key),
         }
     }
 
@@ -35,26 +38,34 @@ impl Property {
             return Ok(());
         }
         if !components::names().any(|known| known == name) {
-            return Err(Error::unknown("component", name, components::names()).with_code(Code::UnknownComponent));
+            return Err(Error::unknown("component", name, components::names())
+                .with_code(Code::UnknownComponent));
         }
         match (self, value) {
             (Self::Field(_, field), _) => {
-                let outcome = Components::default().set(name, field, &Value::from_plain_json(value));
+                let outcome =
+                    Components::default().set(name, field, &Value::from_plain_json(value));
                 outcome.map(drop).map_err(|error| error.explain(name, field))
             }
-            (_, Json::Object(fields)) => fields.iter().try_for_each(|(field, it)| Self::Field(name.clone(), field.clone()).check(it)),
-            _ => Err(Code::InvalidValue.error(format!("`{name}` must be an object, or null to remove it"))),
+            (_, Json::Object(fields)) => fields
+                .iter()
+                .try_for_each(|(field, it)| Self::Field(name.clone(), field.clone()).check(it)),
+            _ => Err(Code::InvalidValue
+                .error(format!("`{name}` must be an object, or null to remove it"))),
         }
     }
 
     /// Null removes it.
     pub(crate) fn write(&self, record: &mut Json, value: Json) {
-        let holder_of = |name: &str| if record.get(name).is_some() { None } else { Some("components") };
+        let holder_of =
+            |name: &str| if record.get(name).is_some() { None } else { Some("components") };
         let steps = match self {
             Self::Key(key) => [None, None, Some(*key)],
             Self::Var(name) => [None, Some("vars"), Some(name.as_str())],
             Self::Component(name) => [None, holder_of(name), Some(name.as_str())],
-            Self::Field(name, field) => [holder_of(name), Some(name.as_str()), Some(field.as_str())],
+            Self::Field(name, field) => {
+                [holder_of(name), Some(name.as_str()), Some(field.as_str())]
+            }
         };
         put(record, &steps.into_iter().flatten().collect::<Vec<_>>(), value);
     }
@@ -65,9 +76,13 @@ fn put(holder: &mut Json, steps: &[&str], value: Json) {
         *holder = json!({});
     }
     match steps {
-        [last] if value.is_null() => _ = holder.as_object_mut().and_then(|it| it.shift_remove(*last)),
+        [last] if value.is_null() => {
+            _ = holder.as_object_mut().and_then(|it| it.shift_remove(*last))
+        }
         [last] => holder[*last] = value,
-        [first, rest @ ..] if !value.is_null() || holder.get(*first).is_some() => put(&mut holder[*first], rest, value),
+        [first, rest @ ..] if !value.is_null() || holder.get(*first).is_some() => {
+            put(&mut holder[*first], rest, value)
+        }
         _ => {}
     }
 }

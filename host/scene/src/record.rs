@@ -68,7 +68,12 @@ fn read_component(
     let fields = match fields {
         Json::Object(fields) => fields,
         _ if fields.is_null() || components::fields_of(name).is_none() => return Ok(()),
-        _ => return Err((vec![name.into()], format!("`{name}` of {} must be an object", entity.name))),
+        _ => {
+            return Err((
+                vec![name.into()],
+                format!("`{name}` of {} must be an object", entity.name),
+            ));
+        }
     };
     let component = entity.components.ensure(name);
     for (field, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
@@ -104,11 +109,16 @@ impl Entity {
     pub fn to_record(&self) -> Json {
         let shown = |value: Value| match value {
             Value::Color(color) => color.to_hex().map_or_else(|| value.to_json(), Json::from),
-            Value::Number(number) => Value::Number(playcrew_project::json::round(number, 4)).to_json(),
+            Value::Number(number) => {
+                Value::Number(playcrew_project::json::round(number, 4)).to_json()
+            }
             other => other.to_json(),
         };
         let fields = |name: &str| match components::fields_of(name) {
-            Some(known) => known.iter().map(|field| (*field, shown(self.components.get(name, field)))).collect(),
+            Some(known) => known
+                .iter()
+                .map(|field| (*field, shown(self.components.get(name, field))))
+                .collect(),
             None => Value::map(self.components.others[name].clone()).to_json(),
         };
         let mut record = json!({

@@ -30,7 +30,9 @@ impl Color {
     /// `None` if a channel is outside 0 to 1.
     pub fn to_hex(self) -> Option<String> {
         let shown = &self.0[..if self.0[3] == 1.0 { 3 } else { 4 }];
-        let digits = shown.iter().map(|it| (0.0..=1.0).contains(it).then(|| format!("{:02x}", (it * 255.0).round() as u8)));
+        let digits = shown.iter().map(|it| {
+            (0.0..=1.0).contains(it).then(|| format!("{:02x}", (it * 255.0).round() as u8))
+        });
         Some(format!("#{}", digits.collect::<Option<String>>()?))
     }
 }
@@ -82,7 +84,9 @@ impl Value {
             Json::Number(number) => number.as_f64().map_or(Self::None, Self::Number),
             Json::String(text) => Self::Text(text.clone()),
             Json::Array(items) => Self::List(items.iter().map(inner).collect()),
-            Json::Object(map) => Self::map(map.iter().map(|(key, item)| (key.clone(), inner(item)))),
+            Json::Object(map) => {
+                Self::map(map.iter().map(|(key, item)| (key.clone(), inner(item))))
+            }
         }
     }
 

@@ -3,7 +3,8 @@
 use glam::Vec3;
 use playcrew_project::{Error, shorten};
 use playcrew_sandbox::behavior::{
-    ActionState, Answer, ControlImports, Event, EventImports, Host, Level, Part, PhysicsImports, ReportImports, SceneImports,
+    ActionState, Answer, ControlImports, Event, EventImports, Host, Level, Part, PhysicsImports,
+    ReportImports, SceneImports,
 };
 use playcrew_sandbox::{Basics, Hit};
 use playcrew_scene::components::{self, Character, Mesh, checked, degrees_of};
@@ -24,12 +25,18 @@ fn words(error: Error) -> String {
 
 fn known_component(name: &str) -> Answer<()> {
     let is_known = components::names().any(|known| known == name);
-    if is_known { Ok(()) } else { Err(words(Error::unknown("component", name, components::names()))) }
+    if is_known {
+        Ok(())
+    } else {
+        Err(words(Error::unknown("component", name, components::names())))
+    }
 }
 
 fn check_room(name: &str, used: usize) -> Answer<()> {
     if name.len() > MAX_NAME_BYTES || used >= MAX_NAMES_PER_ENTITY {
-        return Err(format!("an entity has at most {MAX_NAMES_PER_ENTITY} tags or vars, and a name {MAX_NAME_BYTES} bytes"));
+        return Err(format!(
+            "an entity has at most {MAX_NAMES_PER_ENTITY} tags or vars, and a name {MAX_NAME_BYTES} bytes"
+        ));
     }
     Ok(())
 }
@@ -37,7 +44,11 @@ fn check_room(name: &str, used: usize) -> Answer<()> {
 impl World {
     fn character(&self, id: EntityId) -> Answer<&Character> {
         let entity = self.stage.entity(id)?;
-        entity.components.character.as_deref().ok_or_else(|| format!("{} has no `character` component", entity.name))
+        entity
+            .components
+            .character
+            .as_deref()
+            .ok_or_else(|| format!("{} has no `character` component", entity.name))
     }
 
     fn relocate(&mut self, id: EntityId, put: impl FnOnce(&mut Self) -> Answer<()>) -> Answer<()> {
@@ -123,15 +134,27 @@ impl SceneImports for World {
         Ok(self.stage.entity(id)?.parent())
     }
 
-    fn set_parent(&mut self, id: EntityId, parent: Option<EntityId>, keep_world: bool) -> Answer<()> {
-        [Some(id), parent].into_iter().flatten().try_for_each(|id| self.stage.entity(id).map(drop))?;
+    fn set_parent(
+        &mut self,
+        id: EntityId,
+        parent: Option<EntityId>,
+        keep_world: bool,
+    ) -> Answer<()> {
+        [Some(id), parent]
+            .into_iter()
+            .flatten()
+            .try_for_each(|id| self.stage.entity(id).map(drop))?;
         let scene = &mut self.stage.scene;
         let world = scene.world_matrix(id);
         scene.set_parent(id, parent)?;
         let local = parent.map_or(world, |parent| scene.world_matrix(parent).inverse() * world);
         if keep_world && local.matrix3.determinant().is_normal() {
             let (scale, rotation, position) = local.to_scale_rotation_translation();
-            let transform = components::Transform { position: checked(position)?, rotation: checked(degrees_of(rotation))?, scale: checked(scale)? };
+            let transform = components::Transform {
+                position: checked(position)?,
+                rotation: checked(degrees_of(rotation))?,
+                scale: checked(scale)?,
+            };
             self.stage.entity_mut(id)?.components.transform = transform;
         }
         Ok(())
@@ -149,8 +172,12 @@ impl SceneImports for World {
     fn set_local(&mut self, id: EntityId, which: Part, to: Vec3) -> Answer<()> {
         let to = checked(to)?;
         match which {
-            Part::Position => self.relocate(id, |world| world.stage.entity_mut(id).map(|it| it.components.transform.position = to)),
-            Part::Rotation => self.stage.entity_mut(id).map(|it| it.components.transform.rotation = to),
+            Part::Position => self.relocate(id, |world| {
+                world.stage.entity_mut(id).map(|it| it.components.transform.position = to)
+            }),
+            Part::Rotation => {
+                self.stage.entity_mut(id).map(|it| it.components.transform.rotation = to)
+            }
             Part::Scale => self.stage.entity_mut(id).map(|it| it.components.transform.scale = to),
         }
     }
@@ -160,11 +187,15 @@ impl SceneImports for World {
     }
 
     fn world_direction(&mut self, id: EntityId, direction: Vec3) -> Answer<Vec3> {
-        self.stage.entity(id).map(|_| self.stage.scene.world_matrix(id).transform_vector3(direction).normalize_or_zero())
+        self.stage.entity(id).map(|_| {
+            self.stage.scene.world_matrix(id).transform_vector3(direction).normalize_or_zero()
+        })
     }
 
     fn teleport(&mut self, id: EntityId, to: Vec3) -> Answer<()> {
-        self.relocate(id, |world| checked(to).map(|to| world.stage.scene.set_world_position(id, to)))?;
+        self.relocate(id, |world| {
+            checked(to).map(|to| world.stage.scene.set_world_position(id, to))
+        })?;
         if let Some(character) = &mut self.stage.entity_mut(id)?.components.character {
             character.velocity = Vec3::ZERO;
         }
@@ -181,12 +212,21 @@ impl SceneImports for World {
         Ok(self.stage.entity(id)?.components.get(&component, &name))
     }
 
-    fn set_field(&mut self, id: EntityId, component: String, name: String, to: Value) -> Answer<()> {
+    fn set_field(
+        &mut self,
+        id: EntityId,
+        component: String,
+        name: String,
+        to: Value,
+    ) -> Answer<()> {
         known_component(&component)?;
         let set = |world: &mut Self| {
             let components = &mut world.stage.entity_mut(id)?.components;
             check_room(&name, components.others.get(&component).map_or(0, |fields| fields.len()))?;
-            components.set(&component, &name, &to).map(drop).map_err(|error| words(error.explain(&component, &name)))
+            components
+                .set(&component, &name, &to)
+                .map(drop)
+                .map_err(|error| words(error.explain(&component, &name)))
         };
         match (component.as_str(), name.as_str()) {
             ("transform", "position") => self.relocate(id, set),
@@ -204,8 +244,10 @@ impl SceneImports for World {
 
     fn set_var(&mut self, id: EntityId, name: String, to: Value) -> Answer<()> {
         if let Some(guest) = self.var_keepers.get(&id) {
-            let written = self.call(*guest, |instance, world| instance.write_var(world, id, &name, &to));
-            return written.ok_or_else(|| "the script that keeps those vars cannot be reached".into());
+            let written =
+                self.call(*guest, |instance, world| instance.write_var(world, id, &name, &to));
+            return written
+                .ok_or_else(|| "the script that keeps those vars cannot be reached".into());
         }
         let vars = &mut self.stage.entity_mut(id)?.vars;
         check_room(&name, if vars.contains_key(&name) { 0 } else { vars.len() })?;
@@ -218,7 +260,9 @@ impl SceneImports for World {
         if what.starts_with("prefab:") {
             return Err("prefabs cannot be spawned yet".into());
         } else if what.starts_with(Models::PREFIX) && !self.stage.models.has(&what) {
-            return Err(format!("`{what}` is not loaded; the file must be readable, and named in one plain string"));
+            return Err(format!(
+                "`{what}` is not loaded; the file must be readable, and named in one plain string"
+            ));
         } else if !self.stage.models.has(&what) && !shapes.clone().any(|shape| *shape == what) {
             return Err(words(Error::unknown("shape", &what, shapes)));
         } else if self.stage.spawned_this_tick == MAX_SPAWNS_PER_TICK {
@@ -254,11 +298,24 @@ impl PhysicsImports for World {
     fn velocity(&mut self, id: EntityId) -> Answer<Vec3> {
         match self.character(id) {
             Ok(character) => Ok(character.velocity),
-            Err(why) => self.stage.entity(id)?.components.body.as_ref().map(|_| self.stage.velocity(id)).ok_or(why + " or `body`"),
+            Err(why) => self
+                .stage
+                .entity(id)?
+                .components
+                .body
+                .as_ref()
+                .map(|_| self.stage.velocity(id))
+                .ok_or(why + " or `body`"),
         }
     }
 
-    fn raycast(&mut self, origin: Vec3, direction: Vec3, reach: f32, asker: EntityId) -> Option<Hit> {
+    fn raycast(
+        &mut self,
+        origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        asker: EntityId,
+    ) -> Option<Hit> {
         self.stage.physics.raycast(origin, direction, reach, |id| id != asker).map(Into::into)
     }
 
@@ -294,7 +351,11 @@ impl ReportImports for World {
             Level::Warning => MessageKind::Warning,
             Level::Error => MessageKind::RuntimeError,
         };
-        let origin = self.scripts.scripts.get(script as usize).map(|it| Origin { entity, script: it.label.clone(), line });
+        let origin = self.scripts.scripts.get(script as usize).map(|it| Origin {
+            entity,
+            script: it.label.clone(),
+            line,
+        });
         self.stage.say(Message { kind, origin, text: shorten(&text, MAX_MESSAGE_BYTES).into() });
     }
 }

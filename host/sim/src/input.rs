@@ -7,7 +7,10 @@ use glam::Vec2;
 use playcrew_project::suggest;
 use playcrew_sandbox::behavior::{ActionState, Answer, Happening};
 use playcrew_scene::EntityId;
-use playcrew_scene::input_map::{Action, ActionKind, Binding, Control, InputMap, MOUSE_BUTTONS, PAD_BUTTONS, Source, Sources, key_name};
+use playcrew_scene::input_map::{
+    Action, ActionKind, Binding, Control, InputMap, MOUSE_BUTTONS, PAD_BUTTONS, Source, Sources,
+    key_name,
+};
 
 const MAX_AT_ONCE: usize = 256;
 const MAX_ACTION_TICKS: u32 = 360_000;
@@ -37,7 +40,11 @@ pub struct Input {
 }
 
 fn finite(value: Vec2) -> Answer<Vec2> {
-    if value.is_finite() { Ok(value) } else { Err(format!("{value} is not a pair of finite numbers")) }
+    if value.is_finite() {
+        Ok(value)
+    } else {
+        Err(format!("{value} is not a pair of finite numbers"))
+    }
 }
 
 fn unknown(what: &str, name: &str, known: &[&str]) -> String {
@@ -47,7 +54,9 @@ fn unknown(what: &str, name: &str, known: &[&str]) -> String {
 
 fn add_key(keys: &mut BTreeSet<String>, key: &str) -> Answer<()> {
     if keys.len() >= MAX_AT_ONCE || key.len() > 32 {
-        return Err(format!("at most {MAX_AT_ONCE} keys, with names of up to 32 bytes, can be down"));
+        return Err(format!(
+            "at most {MAX_AT_ONCE} keys, with names of up to 32 bytes, can be down"
+        ));
     }
     keys.insert(key_name(key));
     Ok(())
@@ -55,8 +64,13 @@ fn add_key(keys: &mut BTreeSet<String>, key: &str) -> Answer<()> {
 
 impl Input {
     pub(crate) fn new(map: InputMap) -> Self {
-        let idle = |action: &Action| {
-            ActionState { held: false, pressed: false, released: false, two_axes: action.kind == ActionKind::Axis2d, x: 0.0, y: 0.0 }
+        let idle = |action: &Action| ActionState {
+            held: false,
+            pressed: false,
+            released: false,
+            two_axes: action.kind == ActionKind::Axis2d,
+            x: 0.0,
+            y: 0.0,
         };
         Self {
             actions: map.actions.values().map(idle).collect(),
@@ -135,7 +149,11 @@ impl Input {
         if !MOUSE_BUTTONS.contains(&button) {
             return Err(unknown("mouse button", button, MOUSE_BUTTONS));
         }
-        _ = if down { self.mouse_buttons.insert(button.into()) } else { self.mouse_buttons.remove(button) };
+        _ = if down {
+            self.mouse_buttons.insert(button.into())
+        } else {
+            self.mouse_buttons.remove(button)
+        };
         Ok(())
     }
 
@@ -160,16 +178,23 @@ impl Input {
         let mut started = BTreeSet::new();
         for (index, (name, action)) in self.map.actions.iter().enumerate() {
             let bound = action.bindings.iter().map(|binding| self.binding(binding, action));
-            let strongest = || bound.fold(Vec2::ZERO, |best, it| if it.length_squared() > best.length_squared() { it } else { best });
+            let strongest = || {
+                bound.fold(Vec2::ZERO, |best, it| {
+                    if it.length_squared() > best.length_squared() { it } else { best }
+                })
+            };
             let value = self.injected.get(&index).map_or_else(strongest, |(value, _)| *value);
-            let held = value != Vec2::ZERO && (action.kind != ActionKind::Button || value.length() >= action.threshold);
+            let held = value != Vec2::ZERO
+                && (action.kind != ActionKind::Button || value.length() >= action.threshold);
             let before = self.actions[index];
             let (pressed, released) = (held && !before.held, before.held && !held);
-            self.actions[index] = ActionState { held, pressed, released, x: value.x, y: value.y, ..before };
+            self.actions[index] =
+                ActionState { held, pressed, released, x: value.x, y: value.y, ..before };
             started.extend(pressed.then_some(name));
         }
         let keys = self.pressed.iter().cloned().map(Happening::Key);
-        let for_all = keys.chain(started.into_iter().cloned().map(Happening::Action)).map(|it| (None, it));
+        let for_all =
+            keys.chain(started.into_iter().cloned().map(Happening::Action)).map(|it| (None, it));
         for_all.chain(self.clicked.iter().map(|id| (Some(*id), Happening::Click))).collect()
     }
 
@@ -187,9 +212,11 @@ impl Input {
         let deadzone = binding.deadzone.unwrap_or(action.deadzone).clamp(0.0, 0.99);
         let value = match &binding.sources {
             Sources::One(source) => self.source(source, deadzone),
-            Sources::Composite(parts) => {
-                parts.iter().map(|(source, way)| self.source(source, deadzone).x * way).sum::<Vec2>().clamp_length_max(1.0)
-            }
+            Sources::Composite(parts) => parts
+                .iter()
+                .map(|(source, way)| self.source(source, deadzone).x * way)
+                .sum::<Vec2>()
+                .clamp_length_max(1.0),
         };
         value * binding.scale
     }
@@ -197,7 +224,11 @@ impl Input {
     fn source(&self, source: &Source, deadzone: f32) -> Vec2 {
         let button = |down: bool| Vec2::new(down.into(), 0.0);
         let analog = |read: &dyn Fn(&Gamepad) -> Vec2| {
-            let strongest = self.pads.iter().map(read).max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+            let strongest = self
+                .pads
+                .iter()
+                .map(read)
+                .max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
             let (way, amount) = strongest.unwrap_or_default().normalize_and_length();
             way * ((amount - deadzone) / (1.0 - deadzone)).clamp(0.0, 1.0)
         };
@@ -207,7 +238,9 @@ impl Input {
             Control::MouseDelta => self.mouse_delta,
             Control::MouseScroll => Vec2::splat(self.scroll),
             Control::MousePosition => self.mouse_position,
-            Control::PadButton(name) => button(self.pads.iter().any(|pad| pad.buttons.contains(name))),
+            Control::PadButton(name) => {
+                button(self.pads.iter().any(|pad| pad.buttons.contains(name)))
+            }
             Control::PadStick(side) => analog(&|pad| pad.sticks[*side]),
             Control::PadTrigger(side) => analog(&|pad| Vec2::new(pad.triggers[*side], 0.0)),
         };

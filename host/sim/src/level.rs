@@ -32,7 +32,8 @@ impl Level {
         let scripts = Scripts::load(&file, &mut inputs)?;
         // A run reads no files. One that is missing now is an error when a script spawns it.
         scripts.texts().for_each(|text| _ = models.add(text, &mut inputs));
-        let (input_map, settings) = (InputMap::load(&mut inputs)?, GameSettings::load(&mut inputs)?);
+        let (input_map, settings) =
+            (InputMap::load(&mut inputs)?, GameSettings::load(&mut inputs)?);
         let SceneFile { path, scene, mut warnings, .. } = file;
         warnings.extend(not_simulated(&scene));
         Ok(Self {
@@ -53,12 +54,17 @@ impl Level {
 /// A playtest must not pass off as fact what rests on something that we do not run.
 fn not_simulated(scene: &Scene) -> Vec<String> {
     let is_dynamic = |it: &Entity| {
-        let only_senses = it.components.collider.as_ref().is_some_and(|collider| collider.is_trigger);
-        it.components.body.as_ref().is_some_and(|body| body.motion == Motion::Dynamic) && !only_senses
+        let only_senses =
+            it.components.collider.as_ref().is_some_and(|collider| collider.is_trigger);
+        it.components.body.as_ref().is_some_and(|body| body.motion == Motion::Dynamic)
+            && !only_senses
     };
-    let is_heightfield = |it: &Entity| it.components.collider.as_ref().is_some_and(|it| it.shape == Shape::Heightfield);
+    let is_heightfield = |it: &Entity| {
+        it.components.collider.as_ref().is_some_and(|it| it.shape == Shape::Heightfield)
+    };
     let is_moved = |it: &Entity| {
-        let movers = ["joint", "nav_agent", "vehicle", "process", "terrain", "body2d", "character2d"];
+        let movers =
+            ["joint", "nav_agent", "vehicle", "process", "terrain", "body2d", "character2d"];
         movers.iter().any(|component| it.components.has(component))
     };
     let warn = |applies: &dyn Fn(&Entity) -> bool, what: &str| {
@@ -68,9 +74,18 @@ fn not_simulated(scene: &Scene) -> Vec<String> {
         Some(format!("{}{others}: {what}", first.name))
     };
     let warnings = [
-        warn(&is_dynamic, "dynamic bodies are not simulated yet, and move only when a script moves them"),
-        warn(&is_heightfield, "heightfields are not read yet, so the entity's mesh collides instead"),
-        warn(&is_moved, "joints, nav agents, vehicles, terrain, `process` and 2D physics have no effect yet"),
+        warn(
+            &is_dynamic,
+            "dynamic bodies are not simulated yet, and move only when a script moves them",
+        ),
+        warn(
+            &is_heightfield,
+            "heightfields are not read yet, so the entity's mesh collides instead",
+        ),
+        warn(
+            &is_moved,
+            "joints, nav agents, vehicles, terrain, `process` and 2D physics have no effect yet",
+        ),
     ];
     warnings.into_iter().flatten().collect()
 }

@@ -34,7 +34,12 @@ pub struct Hit {
 
 impl From<Hit> for playcrew_sandbox::Hit {
     fn from(hit: Hit) -> Self {
-        Self { entity: hit.entity, point: hit.point.into(), normal: hit.normal.into(), distance: hit.distance }
+        Self {
+            entity: hit.entity,
+            point: hit.point.into(),
+            normal: hit.normal.into(),
+            distance: hit.distance,
+        }
     }
 }
 
@@ -80,12 +85,16 @@ pub struct Physics {
 
 impl Physics {
     pub(crate) fn new(scene: &Scene) -> Self {
-        let settings = scene.active().find_map(|it| it.components.physics_world.clone()).unwrap_or_default();
+        let settings =
+            scene.active().find_map(|it| it.components.physics_world.clone()).unwrap_or_default();
         let pair = |text: &str| {
             let (a, b) = text.trim().split_once('-')?;
             Some([Layer::from_word(a)?, Layer::from_word(b)?])
         };
-        Self { ignored_pairs: settings.ignore_pairs.split(',').filter_map(pair).collect(), ..Self::default() }
+        Self {
+            ignored_pairs: settings.ignore_pairs.split(',').filter_map(pair).collect(),
+            ..Self::default()
+        }
     }
 
     fn collide(&self, a: Layer, b: Layer) -> bool {
@@ -107,12 +116,15 @@ impl Physics {
     fn place(&mut self, key: (EntityId, bool), plan: Option<Plan>) {
         let known = self.leaves.get(&key).copied();
         let old = known.and_then(|leaf| self.colliders[leaf as usize].take());
-        let new = plan.filter(|plan| plan.pose.translation.is_finite()).and_then(|Plan { owner, role, layer, recipe, pose }| {
-            let same = old.as_ref().filter(|old| old.recipe == recipe).map(|old| old.shape.clone());
-            let shape = same.or_else(|| recipe.build())?;
-            let aabb = shape.compute_local_aabb().transform_by(&pose);
-            Some(Collider { entity: key.0, owner, role, layer, recipe, shape, pose, aabb })
-        });
+        let new = plan.filter(|plan| plan.pose.translation.is_finite()).and_then(
+            |Plan { owner, role, layer, recipe, pose }| {
+                let same =
+                    old.as_ref().filter(|old| old.recipe == recipe).map(|old| old.shape.clone());
+                let shape = same.or_else(|| recipe.build())?;
+                let aabb = shape.compute_local_aabb().transform_by(&pose);
+                Some(Collider { entity: key.0, owner, role, layer, recipe, shape, pose, aabb })
+            },
+        );
         let Some(new) = new else {
             if let Some(leaf) = self.leaves.remove(&key) {
                 self.tree.remove(leaf);
@@ -128,7 +140,11 @@ impl Physics {
         if old.is_none_or(|old| old.aabb != new.aabb) {
             self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, 0.25);
         }
-        _ = if matches!(new.role, Role::Moving | Role::Character) { self.movers.insert(leaf) } else { self.movers.remove(&leaf) };
+        _ = if matches!(new.role, Role::Moving | Role::Character) {
+            self.movers.insert(leaf)
+        } else {
+            self.movers.remove(&leaf)
+        };
         self.leaves.insert(key, leaf);
         self.colliders[leaf as usize] = Some(new);
     }
@@ -147,38 +163,69 @@ impl Physics {
     }
 
     /// The first solid collider on the ray whose owner `counts`.
-    pub fn raycast(&self, origin: Vec3, direction: Vec3, reach: f32, counts: impl Fn(EntityId) -> bool) -> Option<Hit> {
-        let ray = Ray::new(origin, direction.try_normalize().filter(|_| origin.is_finite() && reach > 0.0)?);
+    pub fn raycast(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        counts: impl Fn(EntityId) -> bool,
+    ) -> Option<Hit> {
+        let ray = Ray::new(
+            origin,
+            direction.try_normalize().filter(|_| origin.is_finite() && reach > 0.0)?,
+        );
         let (leaf, found) = self.tree.find_best(
             reach,
             |node, best| node.cast_ray(&ray, best),
             |leaf, best| {
-                let it = self.colliders[leaf as usize].as_ref().filter(|it| it.role != Role::Trigger && counts(it.owner))?;
+                let it = self.colliders[leaf as usize]
+                    .as_ref()
+                    .filter(|it| it.role != Role::Trigger && counts(it.owner))?;
                 it.shape.cast_ray_and_get_normal(&it.pose, &ray, best, true)
             },
         )?;
         let entity = self.colliders[leaf as usize].as_ref()?.owner;
-        Some(Hit { entity, point: ray.point_at(found.time_of_impact), normal: found.normal, distance: found.time_of_impact })
+        Some(Hit {
+            entity,
+            point: ray.point_at(found.time_of_impact),
+            normal: found.normal,
+            distance: found.time_of_impact,
+        })
     }
 
     /// The owners of the colliders, triggers included, that touch a sphere. Nearest first.
-    pub fn overlap(&self, centre: Vec3, radius: f32, counts: impl Fn(EntityId) -> bool) -> Vec<EntityId> {
+    pub fn overlap(
+        &self,
+        centre: Vec3,
+        radius: f32,
+        counts: impl Fn(EntityId) -> bool,
+    ) -> Vec<EntityId> {
         if !(centre.is_finite() && radius >= 0.0) {
             return Vec::new();
         }
         let region = Aabb::from_half_extents(centre, Vec3::splat(radius.min(1e9)));
-        let measure = |it: &Collider| Some((it.shape.distance_to_point(&it.pose, centre, true), it.owner)).filter(|found| found.0 <= radius);
-        let mut found: Vec<_> = self.near(&region).filter(|it| counts(it.owner)).filter_map(measure).collect();
+        let measure = |it: &Collider| {
+            Some((it.shape.distance_to_point(&it.pose, centre, true), it.owner))
+                .filter(|found| found.0 <= radius)
+        };
+        let mut found: Vec<_> =
+            self.near(&region).filter(|it| counts(it.owner)).filter_map(measure).collect();
         found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         found.into_iter().map(|(_, id)| id).collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 
     /// The surfaces of the solid colliders whose entity `counts`, in world space and facing outward.
     pub fn triangles(&self, counts: impl Fn(EntityId) -> bool) -> Vec<[Vec3; 3]> {
-        let solid = self.colliders.iter().flatten().filter(|it| matches!(it.role, Role::Static | Role::Moving));
+        let solid = self
+            .colliders
+            .iter()
+            .flatten()
+            .filter(|it| matches!(it.role, Role::Static | Role::Moving));
         let placed = |it: &Collider| {
             let pose = it.pose;
-            shapes::surface(&it.shape).into_iter().map(move |triangle| triangle.map(|corner| pose * corner))
+            shapes::surface(&it.shape)
+                .into_iter()
+                .map(move |triangle| triangle.map(|corner| pose * corner))
         };
         solid.filter(|it| counts(it.entity)).flat_map(placed).collect()
     }

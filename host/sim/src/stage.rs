@@ -100,7 +100,8 @@ impl Stage {
                 continue;
             }
             let now = self.scene.world_position(id);
-            let (before, velocity, frame) = self.motion.entry(id).or_insert((now, Vec3::ZERO, self.frame));
+            let (before, velocity, frame) =
+                self.motion.entry(id).or_insert((now, Vec3::ZERO, self.frame));
             let so_far = if *frame == self.frame { *velocity } else { Vec3::ZERO };
             (*velocity, *before, *frame) = (so_far + (now - *before) / DT, now, self.frame);
         }
@@ -119,7 +120,11 @@ impl Stage {
 
     /// Round the meshes and colliders of an entity and its descendants; a 1 m cube without any.
     pub fn bounds(&self, id: EntityId) -> Bounds {
-        let parts = self.scene.subtree(id).filter(|it| it.enabled).flat_map(|it| [self.mesh_bounds(it), self.physics.bounds(it.id)]);
+        let parts = self
+            .scene
+            .subtree(id)
+            .filter(|it| it.enabled)
+            .flat_map(|it| [self.mesh_bounds(it), self.physics.bounds(it.id)]);
         let bare = || Bounds::around(self.scene.world_position(id), Vec3::splat(0.5));
         parts.flatten().reduce(Bounds::union).unwrap_or_else(bare)
     }
@@ -127,9 +132,15 @@ impl Stage {
     /// An entity's mesh in world space, facing outward.
     pub fn mesh_triangles(&self, entity: &Entity) -> impl Iterator<Item = [Vec3; 3]> {
         let matrix = self.scene.world_matrix(entity.id);
-        let corners = entity.components.mesh.iter().flat_map(|mesh| self.models.geometry(&mesh.mesh).corners());
+        let corners = entity
+            .components
+            .mesh
+            .iter()
+            .flat_map(|mesh| self.models.geometry(&mesh.mesh).corners());
         let is_mirrored = matrix.matrix3.determinant() < 0.0;
-        corners.map(move |[a, b, c]| if is_mirrored { [c, b, a] } else { [a, b, c] }.map(|it| matrix.transform_point3(it)))
+        corners.map(move |[a, b, c]| {
+            if is_mirrored { [c, b, a] } else { [a, b, c] }.map(|it| matrix.transform_point3(it))
+        })
     }
 }
 

@@ -33,7 +33,12 @@ impl World {
 
     pub(crate) fn start(mut stage: Stage, scripts: Arc<Linked>, seed: u64) -> Self {
         stage.random = Random::game(seed);
-        let mut world = Self { stage, scripts: scripts.clone(), guests: Vec::new(), var_keepers: BTreeMap::new() };
+        let mut world = Self {
+            stage,
+            scripts: scripts.clone(),
+            guests: Vec::new(),
+            var_keepers: BTreeMap::new(),
+        };
         for (guest, (component, numbers)) in scripts.guests.iter().enumerate() {
             let instance = component.start().map_err(|fault| world.report(&fault)).ok();
             world.guests.push(instance);
@@ -45,16 +50,23 @@ impl World {
     fn attach(&mut self, guest: usize, number: u32) {
         let script = self.scripts.scripts[number as usize].clone();
         let program = if let Body::Wander(program) = &script.body { program.key() } else { "" };
-        let offer = (!self.var_keepers.contains_key(&script.entity)).then(|| self.vars(script.entity));
+        let offer =
+            (!self.var_keepers.contains_key(&script.entity)).then(|| self.vars(script.entity));
         let was_offered = offer.is_some();
-        let took = self.call(guest, |instance, world| instance.attach(world, script.entity, number, program, offer));
+        let took = self.call(guest, |instance, world| {
+            instance.attach(world, script.entity, number, program, offer)
+        });
         if was_offered && took == Some(true) {
             self.var_keepers.insert(script.entity, guest);
         }
     }
 
     /// `None` if the guest has faulted, now or before. The game goes on without it.
-    pub(crate) fn call<R>(&mut self, guest: usize, export: impl FnOnce(&mut Instance, &mut Self) -> Result<R, Fault>) -> Option<R> {
+    pub(crate) fn call<R>(
+        &mut self,
+        guest: usize,
+        export: impl FnOnce(&mut Instance, &mut Self) -> Result<R, Fault>,
+    ) -> Option<R> {
         let mut instance = self.guests.get_mut(guest)?.take()?;
         let outcome = export(&mut instance, self).map_err(|fault| self.report(&fault)).ok();
         match outcome {
@@ -65,14 +77,21 @@ impl World {
     }
 
     fn report(&mut self, fault: &Fault) {
-        self.stage.say(Message { kind: MessageKind::RuntimeError, origin: None, text: format!("the behavior {fault}") });
+        self.stage.say(Message {
+            kind: MessageKind::RuntimeError,
+            origin: None,
+            text: format!("the behavior {fault}"),
+        });
     }
 
     /// A map of the entity's vars as they are now.
     pub fn vars(&mut self, id: EntityId) -> Value {
         let keeper = self.var_keepers.get(&id).copied();
-        let kept = keeper.and_then(|guest| self.call(guest, |instance, world| instance.read_vars(world, id)));
-        kept.unwrap_or_else(|| Value::map(self.stage.scene.get(id).into_iter().flat_map(|it| it.vars.clone())))
+        let kept = keeper
+            .and_then(|guest| self.call(guest, |instance, world| instance.read_vars(world, id)));
+        kept.unwrap_or_else(|| {
+            Value::map(self.stage.scene.get(id).into_iter().flat_map(|it| it.vars.clone()))
+        })
     }
 
     /// A copy of the scene that also has the vars which guests keep.
@@ -89,15 +108,20 @@ impl World {
     /// Goes on with an edited copy of [`scene_now`](Self::scene_now).
     pub fn adopt(&mut self, scene: Scene) {
         let old = std::mem::replace(&mut self.stage.scene, scene);
-        let gone: Vec<_> = old.iter().map(|it| it.id).filter(|id| self.stage.scene.get(*id).is_none()).collect();
+        let gone: Vec<_> =
+            old.iter().map(|it| it.id).filter(|id| self.stage.scene.get(*id).is_none()).collect();
         gone.into_iter().for_each(|id| self.detach(id));
         for (id, guest) in self.var_keepers.clone() {
-            let (kept, edited) = (self.vars(id), self.stage.scene.get(id).map(|it| it.vars.clone()).unwrap_or_default());
+            let (kept, edited) = (
+                self.vars(id),
+                self.stage.scene.get(id).map(|it| it.vars.clone()).unwrap_or_default(),
+            );
             for (name, value) in edited.iter().filter(|(name, value)| kept.get(name) != *value) {
                 self.call(guest, |instance, world| instance.write_var(world, id, name, value));
             }
         }
-        let is_moved = |id: &EntityId| old.world_position(*id) != self.stage.scene.world_position(*id);
+        let is_moved =
+            |id: &EntityId| old.world_position(*id) != self.stage.scene.world_position(*id);
         let moved: Vec<_> = old.iter().map(|it| it.id).filter(is_moved).collect();
         moved.into_iter().for_each(|id| self.stage.physics.lift_off(id));
         self.stage.sync();
@@ -105,8 +129,11 @@ impl World {
 
     pub fn step(&mut self) {
         let stage = &mut self.stage;
-        let events = std::mem::take(&mut stage.events).into_iter().map(|(event, target)| (target, event.into()));
-        let contacts = stage.physics.take_contacts().into_iter().map(|(target, what)| (Some(target), what));
+        let events = std::mem::take(&mut stage.events)
+            .into_iter()
+            .map(|(event, target)| (target, event.into()));
+        let contacts =
+            stage.physics.take_contacts().into_iter().map(|(target, what)| (Some(target), what));
         let all = events.chain(contacts).chain(stage.input.begin_tick());
         let deliveries: Vec<_> = all.map(|(target, what)| Delivery { target, what }).collect();
         stage.relocations.clear();
@@ -146,7 +173,9 @@ impl World {
     }
 
     pub fn snapshot(&mut self) -> Snapshot {
-        let images = (0..self.guests.len()).map(|guest| self.call(guest, |instance, _| instance.save())).collect();
+        let images = (0..self.guests.len())
+            .map(|guest| self.call(guest, |instance, _| instance.save()))
+            .collect();
         Snapshot { images, stage: self.stage.clone(), var_keepers: self.var_keepers.clone() }
     }
 

@@ -24,7 +24,10 @@ impl Actor {
 
     /// An MCP client. A name that ends in `/ID` claims to be that member.
     pub fn client(name: &str) -> Self {
-        Self { origin: format!("mcp:{name}"), member: name.rsplit_once('/').map(|(_, id)| id.into()) }
+        Self {
+            origin: format!("mcp:{name}"),
+            member: name.rsplit_once('/').map(|(_, id)| id.into()),
+        }
     }
 
     /// What records call it.
@@ -50,7 +53,9 @@ impl Studio<'_> {
 
     pub(crate) fn require_human(&self, action: &str) -> Result<()> {
         match &self.actor.member {
-            Some(member) => Err(Code::PermissionDenied.error(format!("{member} may not {action}")).hint("only the human does that")),
+            Some(member) => Err(Code::PermissionDenied
+                .error(format!("{member} may not {action}"))
+                .hint("only the human does that")),
             None => Ok(()),
         }
     }
@@ -68,10 +73,13 @@ impl Studio<'_> {
         let named = named.map(|name| self.roster.find(name)).transpose()?;
         match (self.caller()?, named) {
             (Some(caller), Some(other)) if caller.id != other.id => {
-                Err(Code::PermissionDenied.error(format!("{} may not act for {}", caller.id, other.id)))
+                Err(Code::PermissionDenied
+                    .error(format!("{} may not act for {}", caller.id, other.id)))
             }
             (caller, named) => caller.or(named).ok_or_else(|| {
-                Code::InvalidArguments.error("this needs a member of the roster").hint("pass `as` or `agent`")
+                Code::InvalidArguments
+                    .error("this needs a member of the roster")
+                    .hint("pass `as` or `agent`")
             }),
         }
     }

@@ -17,7 +17,9 @@ const LINK_KINDS: [&str; 5] = ["feedback", "entities", "assets", "captures", "pl
 /// Starts the comment that records a move.
 const MOVED: &str = "Status: ";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskStatus {
     Backlog,
@@ -40,7 +42,9 @@ impl TaskStatus {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Priority {
     Low,
@@ -91,8 +95,12 @@ impl Task {
 
     /// Handing a task on does not undo having worked on it.
     pub(crate) fn is_work_of(&self, member: &str) -> bool {
-        let is_work = |text: &str| text.starts_with(MOVED) && ["doing", "review", "done"].iter().any(|status| text.ends_with(status));
-        self.assignee == member || self.comments.iter().any(|note| note.by == member && is_work(&note.text))
+        let is_work = |text: &str| {
+            text.starts_with(MOVED)
+                && ["doing", "review", "done"].iter().any(|status| text.ends_with(status))
+        };
+        self.assignee == member
+            || self.comments.iter().any(|note| note.by == member && is_work(&note.text))
     }
 }
 
@@ -152,22 +160,37 @@ impl Records {
 
     /// Leaves out the backlog.
     pub fn open_tasks(&self, member: &str) -> usize {
-        self.board.tasks.iter().filter(|task| task.assignee == member && task.status.is_open() && task.status != TaskStatus::Backlog).count()
+        self.board
+            .tasks
+            .iter()
+            .filter(|task| {
+                task.assignee == member
+                    && task.status.is_open()
+                    && task.status != TaskStatus::Backlog
+            })
+            .count()
     }
 
-    pub(crate) fn least_busy<'a>(&self, members: impl IntoIterator<Item = &'a Agent>) -> Option<&'a Agent> {
+    pub(crate) fn least_busy<'a>(
+        &self,
+        members: impl IntoIterator<Item = &'a Agent>,
+    ) -> Option<&'a Agent> {
         members.into_iter().min_by_key(|agent| self.open_tasks(&agent.id))
     }
 
     fn blocker(&self, task: &Task) -> Option<&Task> {
-        task.depends_on.iter().filter_map(|id| self.task(*id).ok()).find(|other| other.status.is_open())
+        task.depends_on
+            .iter()
+            .filter_map(|id| self.task(*id).ok())
+            .find(|other| other.status.is_open())
     }
 }
 
 impl Studio<'_> {
     pub(crate) fn edit_task(&mut self, id: TaskId) -> Result<&mut Task> {
         let now = self.now();
-        let task = self.board.tasks.iter_mut().find(|task| task.id == id).ok_or_else(|| id.missing())?;
+        let task =
+            self.board.tasks.iter_mut().find(|task| task.id == id).ok_or_else(|| id.missing())?;
         task.updated_at = now;
         Ok(task)
     }
@@ -193,7 +216,12 @@ impl Studio<'_> {
         };
         self.board.tasks.push(task);
         new.feedback.into_iter().try_for_each(|item| self.link(id, item))?;
-        let patch = TaskPatch { assignee: new.assignee, depends_on: Some(new.depends_on), links: Some(new.links), ..TaskPatch::default() };
+        let patch = TaskPatch {
+            assignee: new.assignee,
+            depends_on: Some(new.depends_on),
+            links: Some(new.links),
+            ..TaskPatch::default()
+        };
         self.update_task(id, patch)?;
         match new.status.unwrap_or_default() {
             TaskStatus::Backlog => self.edit_task(id)?.status = TaskStatus::Backlog,
@@ -211,17 +239,28 @@ impl Studio<'_> {
         }
         for (kind, targets) in patch.links.unwrap_or_default() {
             if !LINK_KINDS.contains(&kind.as_str()) {
-                return Err(Error { code: Code::InvalidArguments, ..Error::unknown("kind of link", &kind, LINK_KINDS) });
+                return Err(Error {
+                    code: Code::InvalidArguments,
+                    ..Error::unknown("kind of link", &kind, LINK_KINDS)
+                });
             }
             for target in targets {
                 match kind.as_str() {
-                    "feedback" => self.link(id, target.parse().map_err(|why: String| Code::InvalidArguments.error(why))?)?,
-                    _ => add_once(self.edit_task(id)?.links.entry(kind.clone()).or_default(), target),
+                    "feedback" => self.link(
+                        id,
+                        target.parse().map_err(|why: String| Code::InvalidArguments.error(why))?,
+                    )?,
+                    _ => {
+                        add_once(self.edit_task(id)?.links.entry(kind.clone()).or_default(), target)
+                    }
                 }
             }
         }
         let task = self.edit_task(id)?;
-        set_if_given(&mut task.title, patch.title.map(|title| not_blank("title", title)).transpose()?);
+        set_if_given(
+            &mut task.title,
+            patch.title.map(|title| not_blank("title", title)).transpose()?,
+        );
         set_if_given(&mut task.description, patch.description);
         set_if_given(&mut task.acceptance, patch.acceptance);
         set_if_given(&mut task.priority, patch.priority);
@@ -237,12 +276,15 @@ impl Studio<'_> {
     }
 
     fn assign(&mut self, id: TaskId, pattern: &str) -> Result<()> {
-        let chosen = self.least_busy(self.roster.matching(pattern)).map(|agent| (agent.id.clone(), agent.discipline));
+        let chosen = self
+            .least_busy(self.roster.matching(pattern))
+            .map(|agent| (agent.id.clone(), agent.discipline));
         if chosen.is_none() && !pattern.trim().is_empty() {
             return Err(self.roster.stranger(pattern));
         }
         let (task, (member, discipline)) = (self.edit_task(id)?, chosen.unzip());
-        (task.assignee, task.discipline) = (member.unwrap_or_default(), task.discipline.or(discipline));
+        (task.assignee, task.discipline) =
+            (member.unwrap_or_default(), task.discipline.or(discipline));
         Ok(())
     }
 
@@ -263,7 +305,10 @@ impl Studio<'_> {
 
     pub(crate) fn link(&mut self, task: TaskId, item: FeedbackId) -> Result<()> {
         add_once(&mut self.edit_feedback(item)?.tasks, task);
-        add_once(self.edit_task(task)?.links.entry("feedback".into()).or_default(), item.to_string());
+        add_once(
+            self.edit_task(task)?.links.entry("feedback".into()).or_default(),
+            item.to_string(),
+        );
         Ok(())
     }
 
@@ -277,8 +322,11 @@ impl Studio<'_> {
         if task.status == status {
             return Ok(());
         }
-        if let Some(blocker) = self.blocker(task).filter(|_| matches!(status, TaskStatus::Doing | TaskStatus::Done)) {
-            let error = Code::Blocked.error(format!("{id} waits for {}, which is {}", blocker.id, blocker.status));
+        if let Some(blocker) =
+            self.blocker(task).filter(|_| matches!(status, TaskStatus::Doing | TaskStatus::Done))
+        {
+            let error = Code::Blocked
+                .error(format!("{id} waits for {}, which is {}", blocker.id, blocker.status));
             return Err(error.hint(format!("finish or drop {} first", blocker.id)));
         }
         let (comment, items) = (format!("{MOVED}{} → {status}", task.status), task.feedback());
@@ -288,21 +336,47 @@ impl Studio<'_> {
     }
 
     /// The named task, else the member's most urgent, else the most urgent that it could take.
-    pub fn claim_task(&mut self, named: Option<TaskId>, agent: Option<&str>) -> Result<Option<Task>> {
+    pub fn claim_task(
+        &mut self,
+        named: Option<TaskId>,
+        agent: Option<&str>,
+    ) -> Result<Option<Task>> {
         let member = self.subject(agent)?;
-        let suits = |task: &Task| task.assignee.is_empty() && task.discipline.is_none_or(|it| it == member.discipline);
-        let ready = self.board.tasks.iter().filter(|task| task.status == TaskStatus::Todo && (task.assignee == member.id || suits(task)));
-        let best = || ready.filter(|task| self.blocker(task).is_none()).min_by_key(|task| (task.assignee.is_empty(), Reverse(task.priority), task.id));
-        let Some(task) = named.map(|id| self.task(id)).transpose()?.or_else(best) else { return Ok(None) };
+        let suits = |task: &Task| {
+            task.assignee.is_empty() && task.discipline.is_none_or(|it| it == member.discipline)
+        };
+        let ready = self.board.tasks.iter().filter(|task| {
+            task.status == TaskStatus::Todo && (task.assignee == member.id || suits(task))
+        });
+        let best = || {
+            ready
+                .filter(|task| self.blocker(task).is_none())
+                .min_by_key(|task| (task.assignee.is_empty(), Reverse(task.priority), task.id))
+        };
+        let Some(task) = named.map(|id| self.task(id)).transpose()?.or_else(best) else {
+            return Ok(None);
+        };
         if !task.status.is_open() {
-            return Err(Code::InvalidState.error(format!("{} is {}", task.id, task.status)).hint("move it back to `todo` to work on it again"));
+            return Err(Code::InvalidState
+                .error(format!("{} is {}", task.id, task.status))
+                .hint("move it back to `todo` to work on it again"));
         }
-        if task.status == TaskStatus::Doing && !task.assignee.is_empty() && task.assignee != member.id {
-            return Err(Code::Conflict.error(format!("{} is already doing {}", task.assignee, task.id)).hint("claim another task"));
+        if task.status == TaskStatus::Doing
+            && !task.assignee.is_empty()
+            && task.assignee != member.id
+        {
+            return Err(Code::Conflict
+                .error(format!("{} is already doing {}", task.assignee, task.id))
+                .hint("claim another task"));
         }
         let is_news = task.status != TaskStatus::Doing || task.assignee != member.id;
         let comment = is_news.then(|| format!("Claimed by {}.", member.id));
-        let patch = TaskPatch { assignee: Some(member.id.clone()), status: Some(TaskStatus::Doing), comment, ..TaskPatch::default() };
+        let patch = TaskPatch {
+            assignee: Some(member.id.clone()),
+            status: Some(TaskStatus::Doing),
+            comment,
+            ..TaskPatch::default()
+        };
         self.update_task(task.id, patch).map(Some)
     }
 }

@@ -17,7 +17,11 @@ const HABITS: &str = "\
 impl Agent {
     /// Empty when only the provider knows its default.
     pub fn model_in_use(&self) -> &str {
-        if self.model.is_empty() && self.provider == "anthropic" { DEFAULT_ANTHROPIC_MODEL } else { &self.model }
+        if self.model.is_empty() && self.provider == "anthropic" {
+            DEFAULT_ANTHROPIC_MODEL
+        } else {
+            &self.model
+        }
     }
 
     pub(crate) fn introduction(&self) -> String {
@@ -29,14 +33,25 @@ impl Agent {
 impl Studio<'_> {
     pub fn system_prompt(&self, agent: &Agent) -> String {
         let role = agent.role.about();
-        let notes: Vec<_> = (1..).zip(&agent.memory).map(|(number, note)| format!("{number}. {note}")).collect();
+        let notes: Vec<_> =
+            (1..).zip(&agent.memory).map(|(number, note)| format!("{number}. {note}")).collect();
         let others = self.roster.members().iter().filter(|other| other.id != agent.id);
         let teammates: Vec<_> = others.map(|other| format!("- {}", other.introduction())).collect();
-        let tags = if agent.focus_tags.is_empty() { String::new() } else { format!(" [{}]", agent.focus_tags.join(", ")) };
+        let tags = if agent.focus_tags.is_empty() {
+            String::new()
+        } else {
+            format!(" [{}]", agent.focus_tags.join(", "))
+        };
         let sections = [
-            ("Mission", if agent.mission.is_empty() { role.mission.into() } else { agent.mission.clone() }),
+            (
+                "Mission",
+                if agent.mission.is_empty() { role.mission.into() } else { agent.mission.clone() },
+            ),
             ("Focus", format!("{}{tags}", agent.focus)),
-            ("Your lead", self.roster.get(&agent.reports_to).map(Agent::introduction).unwrap_or_default()),
+            (
+                "Your lead",
+                self.roster.get(&agent.reports_to).map(Agent::introduction).unwrap_or_default(),
+            ),
             ("Voice", agent.persona.clone()),
             ("Standing instructions", agent.instructions.clone()),
             ("Memory", notes.join("\n")),
@@ -44,7 +59,14 @@ impl Studio<'_> {
             ("How you work", HABITS.into()),
         ];
         let sections = sections.into_iter().filter(|(_, text)| !text.trim().is_empty());
-        let body: String = sections.map(|(heading, text)| format!("\n\n## {heading}\n{}", text.trim())).collect();
-        format!("You are {} (@{}), {} on the game \"{}\".{body}", agent.name, agent.id, role.title, self.project.name())
+        let body: String =
+            sections.map(|(heading, text)| format!("\n\n## {heading}\n{}", text.trim())).collect();
+        format!(
+            "You are {} (@{}), {} on the game \"{}\".{body}",
+            agent.name,
+            agent.id,
+            role.title,
+            self.project.name()
+        )
     }
 }

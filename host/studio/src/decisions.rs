@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::board::{NewTask, Priority};
 use crate::feedback::{Feedback, FeedbackStatus};
 use crate::record::{add_once, not_blank};
-use crate::{DecisionId, Effect, EffectStatus, FeedbackId, Object, PlaytestId, Records, Studio, TaskId, or_blank};
+use crate::{
+    DecisionId, Effect, EffectStatus, FeedbackId, Object, PlaytestId, Records, Studio, TaskId,
+    or_blank,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -80,9 +83,12 @@ impl Records {
 impl Studio<'_> {
     pub fn decide(&mut self, new: NewDecision) -> Result<Decision> {
         self.require_decider("rule on feedback")?;
-        let (item, rationale) = (self.item(new.feedback)?.clone(), not_blank("rationale", new.rationale)?);
-        if !item.status.needs_decision() && item.status != FeedbackStatus::Deferred && !new.redecide {
-            let error = Code::InvalidState.error(format!("{} is {}, and needs no decision", item.id, item.status));
+        let (item, rationale) =
+            (self.item(new.feedback)?.clone(), not_blank("rationale", new.rationale)?);
+        if !item.status.needs_decision() && item.status != FeedbackStatus::Deferred && !new.redecide
+        {
+            let error = Code::InvalidState
+                .error(format!("{} is {}, and needs no decision", item.id, item.status));
             return Err(error.hint("pass `redecide: true` to rule on it again"));
         }
         let (mut tasks, mut merge_into) = (Vec::new(), None);
@@ -108,9 +114,16 @@ impl Studio<'_> {
             at: self.now(),
             tasks,
             playtest_before: baseline.as_ref().map(|it| it.id),
-            metrics_before: new.metrics_before.or(baseline.map(|it| it.metrics)).unwrap_or_default(),
+            metrics_before: new
+                .metrics_before
+                .or(baseline.map(|it| it.metrics))
+                .unwrap_or_default(),
             targets: new.targets,
-            effect: Effect::unmeasured(if new.verdict == Ruling::Act { EffectStatus::Pending } else { EffectStatus::NotApplicable }),
+            effect: Effect::unmeasured(if new.verdict == Ruling::Act {
+                EffectStatus::Pending
+            } else {
+                EffectStatus::NotApplicable
+            }),
             merge_into,
             unknown: Object::new(),
         };
@@ -124,9 +137,16 @@ impl Studio<'_> {
         Ok(decision)
     }
 
-    fn tasks_for(&mut self, item: &Feedback, new: Vec<NewTask>, existing: Vec<TaskId>) -> Result<Vec<TaskId>> {
+    fn tasks_for(
+        &mut self,
+        item: &Feedback,
+        new: Vec<NewTask>,
+        existing: Vec<TaskId>,
+    ) -> Result<Vec<TaskId>> {
         if new.is_empty() && existing.is_empty() {
-            return Err(Code::InvalidArguments.error("`act` needs work to do").hint("give `tasks` or `task_ids`"));
+            return Err(Code::InvalidArguments
+                .error("`act` needs work to do")
+                .hint("give `tasks` or `task_ids`"));
         }
         let priority = match item.severity {
             Severity::Low => Priority::Low,
@@ -137,7 +157,9 @@ impl Studio<'_> {
         let mut ids = Vec::new();
         for mut task in new {
             task.priority.get_or_insert(priority);
-            task.description.get_or_insert_with(|| format!("{}\n\n{}", item.summary, item.details).trim().into());
+            task.description.get_or_insert_with(|| {
+                format!("{}\n\n{}", item.summary, item.details).trim().into()
+            });
             ids.push(self.create_task(task)?.id);
         }
         existing.into_iter().for_each(|id| add_once(&mut ids, id));
@@ -147,10 +169,14 @@ impl Studio<'_> {
 
     fn merge(&mut self, item: &Feedback, into: Option<FeedbackId>) -> Result<FeedbackId> {
         let id = into.filter(|id| *id != item.id);
-        let id = id.ok_or_else(|| Code::InvalidArguments.error("`merge_into` must name another feedback item"))?;
+        let id = id.ok_or_else(|| {
+            Code::InvalidArguments.error("`merge_into` must name another feedback item")
+        })?;
         let kept = self.edit_feedback(id)?;
         if let Some(further) = kept.merged_into {
-            return Err(Code::InvalidState.error(format!("{id} was itself merged into {further}")).hint(format!("merge into {further}")));
+            return Err(Code::InvalidState
+                .error(format!("{id} was itself merged into {further}"))
+                .hint(format!("merge into {further}")));
         }
         kept.occurrences = kept.occurrences.saturating_add(item.occurrences);
         self.log(id, format!("{} was merged into this.", item.id))?;

@@ -10,7 +10,9 @@ use crate::record::{not_blank, set_if_given};
 use crate::roles::Role;
 use crate::{DecisionId, FeedbackId, Note, Object, PlaytestId, Records, Studio, TaskId, or_blank};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum FeedbackStatus {
     #[default]
@@ -106,8 +108,18 @@ pub struct NewFeedback {
 }
 
 impl From<Finding> for NewFeedback {
-    fn from(Finding { category, severity, summary, details, target, fingerprint, evidence }: Finding) -> Self {
-        Self { category, summary, severity: Some(severity), details, target, evidence: evidence.into_map(), fingerprint }
+    fn from(
+        Finding { category, severity, summary, details, target, fingerprint, evidence }: Finding,
+    ) -> Self {
+        Self {
+            category,
+            summary,
+            severity: Some(severity),
+            details,
+            target,
+            evidence: evidence.into_map(),
+            fingerprint,
+        }
     }
 }
 
@@ -129,7 +141,10 @@ impl Records {
         self.feedback.items.iter().find(|item| item.id == id).ok_or_else(|| id.missing())
     }
 
-    pub(crate) fn tasks_of<'a>(&'a self, item: &'a Feedback) -> impl Iterator<Item = &'a Task> + Clone {
+    pub(crate) fn tasks_of<'a>(
+        &'a self,
+        item: &'a Feedback,
+    ) -> impl Iterator<Item = &'a Task> + Clone {
         item.tasks.iter().filter_map(|id| self.task(*id).ok())
     }
 }
@@ -137,7 +152,12 @@ impl Records {
 impl Studio<'_> {
     pub(crate) fn edit_feedback(&mut self, id: FeedbackId) -> Result<&mut Feedback> {
         let now = self.now();
-        let item = self.feedback.items.iter_mut().find(|item| item.id == id).ok_or_else(|| id.missing())?;
+        let item = self
+            .feedback
+            .items
+            .iter_mut()
+            .find(|item| item.id == id)
+            .ok_or_else(|| id.missing())?;
         item.updated_at = now;
         Ok(item)
     }
@@ -149,21 +169,35 @@ impl Studio<'_> {
 
     /// Also says whether it joined an item that was there.
     pub fn submit_feedback(&mut self, new: NewFeedback) -> Result<(Feedback, bool)> {
-        let (summary, severity) = (not_blank("summary", new.summary)?, new.severity.unwrap_or_default());
-        let is_same = |it: &&Feedback| !new.fingerprint.is_empty() && it.fingerprint == new.fingerprint && it.status != FeedbackStatus::Verified;
+        let (summary, severity) =
+            (not_blank("summary", new.summary)?, new.severity.unwrap_or_default());
+        let is_same = |it: &&Feedback| {
+            !new.fingerprint.is_empty()
+                && it.fingerprint == new.fingerprint
+                && it.status != FeedbackStatus::Verified
+        };
         if let Some(id) = self.feedback.items.iter().find(is_same).map(|item| item.id) {
             let item = self.item(id)?;
-            if severity > item.severity && matches!(item.status, FeedbackStatus::Dropped | FeedbackStatus::Deferred) {
+            if severity > item.severity
+                && matches!(item.status, FeedbackStatus::Dropped | FeedbackStatus::Deferred)
+            {
                 self.set_status(id, FeedbackStatus::Open, &format!("seen again, now {severity}"))?;
             } else {
                 self.log(id, format!("Seen again: {summary}"))?;
             }
             let item = self.edit_feedback(id)?;
-            (item.occurrences, item.severity) = (item.occurrences.saturating_add(1), item.severity.max(severity));
-            set_if_given(&mut item.evidence, Some(new.evidence).filter(|evidence| !evidence.is_empty()));
+            (item.occurrences, item.severity) =
+                (item.occurrences.saturating_add(1), item.severity.max(severity));
+            set_if_given(
+                &mut item.evidence,
+                Some(new.evidence).filter(|evidence| !evidence.is_empty()),
+            );
             if item.status.needs_decision() {
                 item.summary = summary;
-                set_if_given(&mut item.details, Some(new.details).filter(|details| !details.is_empty()));
+                set_if_given(
+                    &mut item.details,
+                    Some(new.details).filter(|details| !details.is_empty()),
+                );
             }
             return Ok((item.clone(), true));
         }
@@ -192,12 +226,17 @@ impl Studio<'_> {
     }
 
     pub fn update_feedback(&mut self, id: FeedbackId, patch: FeedbackPatch) -> Result<Feedback> {
-        if let Some(status) = patch.status.filter(|status| self.item(id).is_ok_and(|item| item.status != *status)) {
+        if let Some(status) =
+            patch.status.filter(|status| self.item(id).is_ok_and(|item| item.status != *status))
+        {
             self.check_may_set(self.item(id)?, status)?;
             self.set_status(id, status, "set by hand")?;
         }
         let item = self.edit_feedback(id)?;
-        set_if_given(&mut item.summary, patch.summary.map(|summary| not_blank("summary", summary)).transpose()?);
+        set_if_given(
+            &mut item.summary,
+            patch.summary.map(|summary| not_blank("summary", summary)).transpose()?,
+        );
         set_if_given(&mut item.severity, patch.severity);
         set_if_given(&mut item.category, patch.category);
         set_if_given(&mut item.details, patch.details);
@@ -212,26 +251,54 @@ impl Studio<'_> {
     fn check_may_set(&self, item: &Feedback, status: FeedbackStatus) -> Result<()> {
         let Some(member) = self.caller()? else { return Ok(()) };
         match status {
-            FeedbackStatus::Verified if self.tasks_of(item).any(|task| task.is_work_of(&member.id)) => self.require_human("verify its own fix"),
-            FeedbackStatus::Verified if member.role != Role::Critic => self.require_decider("mark feedback verified, since it is no critic"),
-            FeedbackStatus::Dropped | FeedbackStatus::Deferred => self.require_decider("drop or defer feedback"),
+            FeedbackStatus::Verified
+                if self.tasks_of(item).any(|task| task.is_work_of(&member.id)) =>
+            {
+                self.require_human("verify its own fix")
+            }
+            FeedbackStatus::Verified if member.role != Role::Critic => {
+                self.require_decider("mark feedback verified, since it is no critic")
+            }
+            FeedbackStatus::Dropped | FeedbackStatus::Deferred => {
+                self.require_decider("drop or defer feedback")
+            }
             _ => Ok(()),
         }
     }
 
-    pub(crate) fn set_status(&mut self, id: FeedbackId, status: FeedbackStatus, why: &str) -> Result<()> {
+    pub(crate) fn set_status(
+        &mut self,
+        id: FeedbackId,
+        status: FeedbackStatus,
+        why: &str,
+    ) -> Result<()> {
         let item = self.edit_feedback(id)?;
         let old = std::mem::replace(&mut item.status, status);
         item.merged_into.take_if(|_| status != FeedbackStatus::Dropped);
         self.log(id, format!("{old} → {status}: {why}"))?;
         if status == FeedbackStatus::Regressed {
-            self.move_tasks_of(id, TaskStatus::Done, TaskStatus::Todo, &format!("{id} regressed: {why}"))?;
+            self.move_tasks_of(
+                id,
+                TaskStatus::Done,
+                TaskStatus::Todo,
+                &format!("{id} regressed: {why}"),
+            )?;
         }
         Ok(())
     }
 
-    pub(crate) fn move_tasks_of(&mut self, id: FeedbackId, from: TaskStatus, to: TaskStatus, comment: &str) -> Result<()> {
-        let tasks: Vec<_> = self.tasks_of(self.item(id)?).filter(|task| task.status == from).map(|task| task.id).collect();
+    pub(crate) fn move_tasks_of(
+        &mut self,
+        id: FeedbackId,
+        from: TaskStatus,
+        to: TaskStatus,
+        comment: &str,
+    ) -> Result<()> {
+        let tasks: Vec<_> = self
+            .tasks_of(self.item(id)?)
+            .filter(|task| task.status == from)
+            .map(|task| task.id)
+            .collect();
         for task in tasks {
             // One that waits for another stays where it is.
             if self.move_task(task, to).is_ok() {
@@ -242,11 +309,17 @@ impl Studio<'_> {
     }
 
     /// Keeps an item in step with a task of its that has just moved.
-    pub(crate) fn follow_task(&mut self, id: FeedbackId, task: TaskId, moved_to: TaskStatus) -> Result<()> {
+    pub(crate) fn follow_task(
+        &mut self,
+        id: FeedbackId,
+        task: TaskId,
+        moved_to: TaskStatus,
+    ) -> Result<()> {
         use FeedbackStatus::{Accepted, Fixed, InProgress, Regressed};
         let Ok(item) = self.item(id) else { return Ok(()) };
         let statuses: Vec<_> = self.tasks_of(item).map(|task| task.status).collect();
-        let is_finished = !statuses.iter().any(|it| it.is_open()) && statuses.contains(&TaskStatus::Done);
+        let is_finished =
+            !statuses.iter().any(|it| it.is_open()) && statuses.contains(&TaskStatus::Done);
         let status = match item.status {
             Accepted if moved_to == TaskStatus::Doing => InProgress,
             Accepted | InProgress | Regressed if is_finished => Fixed,

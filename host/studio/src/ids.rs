@@ -49,7 +49,10 @@ impl<const LETTER: char> FromStr for Id<LETTER> {
     fn from_str(text: &str) -> Result<Self, String> {
         let upper = text.trim().to_uppercase();
         let number = upper.strip_prefix(&format!("{LETTER}-")).unwrap_or(&upper).parse().ok();
-        number.filter(|number| *number <= Self::HIGHEST).map(Self).ok_or_else(|| format!("expected an id such as {LETTER}-1, not `{text}`"))
+        number
+            .filter(|number| *number <= Self::HIGHEST)
+            .map(Self)
+            .ok_or_else(|| format!("expected an id such as {LETTER}-1, not `{text}`"))
     }
 }
 

@@ -40,7 +40,8 @@ pub struct Message {
 impl Message {
     fn is_for(&self, member: &str) -> bool {
         let is_for_all = self.channel == GENERAL && self.to.is_empty() && self.mentions.is_empty();
-        self.from != member && (is_for_all || self.to.iter().chain(&self.mentions).any(|id| id == member))
+        self.from != member
+            && (is_for_all || self.to.iter().chain(&self.mentions).any(|id| id == member))
     }
 }
 
@@ -88,7 +89,9 @@ impl Query {
 
 /// In the order of the file.
 pub fn load(project: &Project) -> Result<Vec<Message>> {
-    let messages: Vec<Message> = project.read_text(&ProjectPath::new(FILE)?)?.map_or(Ok(Vec::new()), |file| file.parse_lines())?;
+    let messages: Vec<Message> = project
+        .read_text(&ProjectPath::new(FILE)?)?
+        .map_or(Ok(Vec::new()), |file| file.parse_lines())?;
     check_unique(FILE, messages.iter().map(|message| message.id))?;
     Ok(messages)
 }
@@ -97,21 +100,35 @@ pub fn load(project: &Project) -> Result<Vec<Message>> {
 fn mentioned(text: &str) -> impl Iterator<Item = &str> {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let starts = text.match_indices('@').filter(move |(at, _)| !text[..*at].ends_with(is_word));
-    starts.filter_map(move |(at, _)| Some(text[at + 1..].split(|letter| !is_word(letter) && letter != '-').next()?.trim_end_matches('-')))
+    starts.filter_map(move |(at, _)| {
+        Some(
+            text[at + 1..]
+                .split(|letter| !is_word(letter) && letter != '-')
+                .next()?
+                .trim_end_matches('-'),
+        )
+    })
 }
 
 impl Studio<'_> {
     pub fn send_message(&mut self, new: NewMessage) -> Result<Message> {
         let (earlier, text) = (load(self.project)?, not_blank("text", new.text)?);
-        let parent = new.reply_to.map(|id| earlier.iter().find(|it| it.id == id).ok_or_else(|| id.missing())).transpose()?;
+        let parent = new
+            .reply_to
+            .map(|id| earlier.iter().find(|it| it.id == id).ok_or_else(|| id.missing()))
+            .transpose()?;
         let (mut to, mut mentions, mut refs) = (Vec::new(), Vec::new(), Object::new());
         for pattern in &new.to {
-            let members = Some(self.roster.matching(pattern)).filter(|it| !it.is_empty()).ok_or_else(|| self.roster.stranger(pattern))?;
+            let members = Some(self.roster.matching(pattern))
+                .filter(|it| !it.is_empty())
+                .ok_or_else(|| self.roster.stranger(pattern))?;
             members.into_iter().for_each(|member| add_once(&mut to, member.id.clone()));
         }
         parent.into_iter().for_each(|parent| add_once(&mut to, parent.from.clone()));
         to.retain(|id| id != self.actor.name());
-        mentioned(&text).flat_map(|word| self.roster.matching(word)).for_each(|member| add_once(&mut mentions, member.id.clone()));
+        mentioned(&text)
+            .flat_map(|word| self.roster.matching(word))
+            .for_each(|member| add_once(&mut mentions, member.id.clone()));
         if let Some(task) = new.task {
             refs.insert("task".into(), json::to_value(self.task(task)?.id));
         }
@@ -151,12 +168,25 @@ impl Studio<'_> {
             let name = slug(channel);
             messages.retain(|it| channel == "*" || it.channel == name);
         } else {
-            let member = query.agent.as_ref().map(|name| self.roster.find(name)).transpose()?.or(self.caller()?);
-            let cursor = self.ledger.read_cursors.get(member.map_or(self.actor.name(), |it| &it.id)).copied();
+            let member = query
+                .agent
+                .as_ref()
+                .map(|name| self.roster.find(name))
+                .transpose()?
+                .or(self.caller()?);
+            let cursor = self
+                .ledger
+                .read_cursors
+                .get(member.map_or(self.actor.name(), |it| &it.id))
+                .copied();
             let cursor = cursor.filter(|_| query.unread_only != Some(false));
-            messages.retain(|it| Some(it.id) > cursor && member.is_none_or(|member| it.is_for(&member.id)));
+            messages.retain(|it| {
+                Some(it.id) > cursor && member.is_none_or(|member| it.is_for(&member.id))
+            });
         }
-        messages.retain(|it| Some(it.id) > query.after && query.before.is_none_or(|before| it.id < before));
+        messages.retain(|it| {
+            Some(it.id) > query.after && query.before.is_none_or(|before| it.id < before)
+        });
         Ok(messages)
     }
 
@@ -171,7 +201,8 @@ impl Studio<'_> {
 mod tests {
     #[test]
     fn an_address_is_no_mention() {
-        let found: Vec<_> = super::mentioned("@art, ask (@zoë-2) or bob@qa.example - @qa_lead-").collect();
+        let found: Vec<_> =
+            super::mentioned("@art, ask (@zoë-2) or bob@qa.example - @qa_lead-").collect();
         assert_eq!(found, ["art", "zoë-2", "qa_lead"]);
     }
 }

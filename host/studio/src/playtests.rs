@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use playcrew_playtest::{Arguments, Metrics, Report};
-use playcrew_project::{PRIVATE_FOLDER, Project, ProjectPath, Result, TextFile, content_hash, json};
+use playcrew_project::{
+    PRIVATE_FOLDER, Project, ProjectPath, Result, TextFile, content_hash, json,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::feedback::Feedback;
@@ -27,7 +29,9 @@ pub struct Files {
 
 impl Files {
     pub fn of(id: PlaytestId) -> Self {
-        let path = |name| ProjectPath::new(format!("{FOLDER}/{id}/{name}")).expect("an id is a plain name");
+        let path = |name| {
+            ProjectPath::new(format!("{FOLDER}/{id}/{name}")).expect("an id is a plain name")
+        };
         Self { report: path("report.json"), heatmap: path(Report::HEATMAP) }
     }
 }
@@ -63,7 +67,8 @@ struct Stored<'a> {
 
 /// Oldest first.
 pub fn ids(project: &Project) -> Result<Vec<PlaytestId>> {
-    let mut ids: Vec<_> = project.list(FOLDER, "")?.iter().filter_map(|name| name.parse().ok()).collect();
+    let mut ids: Vec<_> =
+        project.list(FOLDER, "")?.iter().filter_map(|name| name.parse().ok()).collect();
     ids.sort();
     Ok(ids)
 }
@@ -88,24 +93,38 @@ impl Studio<'_> {
     /// Stores it as the latest, and points its findings' evidence at it. One per change.
     pub fn store_playtest(&mut self, played: &mut Played) -> Result<Recorded> {
         // An id is never used again while a record may cite it, though its folder is gone.
-        let id = PlaytestId::after(ids(self.project)?.into_iter().chain(self.ledger.latest_playtest));
+        let id =
+            PlaytestId::after(ids(self.project)?.into_iter().chain(self.ledger.latest_playtest));
         let (report, files) = (&mut played.report, Files::of(id));
         for finding in &mut report.findings {
-            (finding.evidence.playtest, finding.evidence.captures) = (id.to_string(), vec![files.heatmap.to_string()]);
+            (finding.evidence.playtest, finding.evidence.captures) =
+                (id.to_string(), vec![files.heatmap.to_string()]);
         }
         let mut inputs = BTreeMap::new();
         for (path, bytes) in &played.inputs {
-            let kept = format!("{PRIVATE_FOLDER}/inputs/{}", inputs.entry(path).or_insert(hash(path, bytes)));
+            let kept = format!(
+                "{PRIVATE_FOLDER}/inputs/{}",
+                inputs.entry(path).or_insert(hash(path, bytes))
+            );
             if !self.project.exists(&kept) {
                 self.writes.put(ProjectPath::new(kept)?, &bytes[..]);
             }
         }
         let label = report.config.label.as_deref();
-        let text = json::tidy(Stored { report, id, created_at: self.now(), by: self.actor.name(), label, files: &files, inputs });
+        let text = json::tidy(Stored {
+            report,
+            id,
+            created_at: self.now(),
+            by: self.actor.name(),
+            label,
+            files: &files,
+            inputs,
+        });
         let recorded = TextFile { name: files.report.to_string(), text: text.clone() }.parse()?;
         self.writes.put(files.report, text);
         self.writes.put(files.heatmap, played.heatmap.clone());
-        (self.ledger.latest_playtest, self.ledger.latest_metrics) = (Some(id), report.metrics.clone());
+        (self.ledger.latest_playtest, self.ledger.latest_metrics) =
+            (Some(id), report.metrics.clone());
         Ok(recorded)
     }
 

@@ -29,14 +29,22 @@ pub fn slug(text: &str) -> String {
 pub(crate) fn file_slug(what: &str, text: &str) -> Result<String> {
     let name = slug(text);
     if name.is_empty() || name.len() > MAX_NAME_BYTES || is_reserved_name(&name) {
-        let hint = format!("it names a file: use 1 to {MAX_NAME_BYTES} letters or digits, and no name that Windows reserves");
-        return Err(Code::InvalidArguments.error(format!("`{}` cannot be {what}", playcrew_project::shorten(text, 200))).hint(hint));
+        let hint = format!(
+            "it names a file: use 1 to {MAX_NAME_BYTES} letters or digits, and no name that Windows reserves"
+        );
+        return Err(Code::InvalidArguments
+            .error(format!("`{}` cannot be {what}", playcrew_project::shorten(text, 200)))
+            .hint(hint));
     }
     Ok(name)
 }
 
 pub(crate) fn not_blank(what: &str, text: String) -> Result<String> {
-    if text.trim().is_empty() { Err(Code::InvalidArguments.error(format!("`{what}` must not be blank"))) } else { Ok(text) }
+    if text.trim().is_empty() {
+        Err(Code::InvalidArguments.error(format!("`{what}` must not be blank")))
+    } else {
+        Ok(text)
+    }
 }
 
 pub(crate) fn set_if_given<T>(field: &mut T, given: Option<T>) {
@@ -57,14 +65,19 @@ pub mod or_blank {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
     use serde_json::Value;
 
-    pub fn serialize<T: Serialize, S: Serializer>(value: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<T: Serialize, S: Serializer>(
+        value: &Option<T>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         match value {
             Some(value) => value.serialize(serializer),
             None => serializer.serialize_str(""),
         }
     }
 
-    pub fn deserialize<'de, T: DeserializeOwned, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    pub fn deserialize<'de, T: DeserializeOwned, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<T>, D::Error> {
         match Value::deserialize(deserializer)? {
             blank if blank == "" => Ok(None),
             value => serde_json::from_value(value).map_err(D::Error::custom),

@@ -18,8 +18,12 @@ use serde_json::Value as Json;
 use crate::messages;
 
 /// Each file that holds records, and the key of their list. Messages are a bare list.
-const LISTS: [(&str, &str); 4] =
-    [("studio/board.json", "/tasks"), ("studio/feedback.json", "/items"), ("studio/decisions.json", "/items"), (messages::FILE, "")];
+const LISTS: [(&str, &str); 4] = [
+    ("studio/board.json", "/tasks"),
+    ("studio/feedback.json", "/items"),
+    ("studio/decisions.json", "/items"),
+    (messages::FILE, ""),
+];
 
 #[derive(Clone, PartialEq)]
 enum Contents {
@@ -42,8 +46,12 @@ impl Contents {
 
     fn bytes(&self, path: &ProjectPath) -> Vec<u8> {
         match self {
-            Self::Json(Json::Array(lines)) if path.extension() == "jsonl" => lines.iter().map(|line| format!("{line}\n")).collect::<String>().into(),
-            Self::Json(report) if path.as_str().ends_with("/report.json") => json::tidy(report).into(),
+            Self::Json(Json::Array(lines)) if path.extension() == "jsonl" => {
+                lines.iter().map(|line| format!("{line}\n")).collect::<String>().into()
+            }
+            Self::Json(report) if path.as_str().ends_with("/report.json") => {
+                json::tidy(report).into()
+            }
             Self::Json(value) => json::pretty(value).into(),
             Self::Other(bytes) => bytes.clone(),
         }
@@ -69,9 +77,15 @@ pub struct Repairs {
 
 impl fmt::Display for Repairs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.renumbered.iter().try_for_each(|[old, new]| writeln!(f, "The incoming {old} is now {new}."))?;
+        self.renumbered
+            .iter()
+            .try_for_each(|[old, new]| writeln!(f, "The incoming {old} is now {new}."))?;
         self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
-        if self.files.is_empty() { f.write_str("There is nothing to repair.") } else { write!(f, "Files repaired: {}.", self.files.len()) }
+        if self.files.is_empty() {
+            f.write_str("There is nothing to repair.")
+        } else {
+            write!(f, "Files repaired: {}.", self.files.len())
+        }
     }
 }
 
@@ -80,7 +94,9 @@ pub fn repair(project: &Project) -> Result<Repairs> {
     let repairs = project.change(|writes| {
         let mut repairs = Repairs::default();
         let files = match &merge {
-            Some(merge) if merge.has_conflicts || splitting::has_duplicates(&splitting::load(project)?) => {
+            Some(merge)
+                if merge.has_conflicts || splitting::has_duplicates(&splitting::load(project)?) =>
+            {
                 let [base, ours, theirs] = merge.sides()?;
                 let theirs = renumbering::clear_of(&base, &ours, theirs, &mut repairs)?;
                 merging::merge(&base, &ours, &theirs, &mut repairs.warnings)
@@ -99,6 +115,9 @@ pub fn repair(project: &Project) -> Result<Repairs> {
         }
         Ok(repairs)
     })?;
-    merge.filter(|it| it.has_conflicts || !repairs.files.is_empty()).map(|it| it.mark_resolved()).transpose()?;
+    merge
+        .filter(|it| it.has_conflicts || !repairs.files.is_empty())
+        .map(|it| it.mark_resolved())
+        .transpose()?;
     Ok(repairs)
 }

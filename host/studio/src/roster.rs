@@ -15,7 +15,8 @@ use crate::{Object, teams};
 pub(crate) const FOLDER: &str = "agents";
 pub(crate) const FORMAT: Format = Format { name: "skywalker.agent", version: 2 };
 const SUFFIX: &str = ".agent.json";
-const COLORS: [&str; 8] = ["#5b8def", "#e0746b", "#4fb286", "#d9a13b", "#9b7bd8", "#3fb1c4", "#d873a8", "#8aa64a"];
+const COLORS: [&str; 8] =
+    ["#5b8def", "#e0746b", "#4fb286", "#d9a13b", "#9b7bd8", "#3fb1c4", "#d873a8", "#8aa64a"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -115,17 +116,20 @@ pub struct Profile {
     pub playtest: Option<PlayStyle>,
     #[serde(flatten)]
     #[schemars(skip)]
-    unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 impl Agent {
     pub(crate) fn new(id: &str, profile: Profile) -> Result<Self> {
         let role = profile.role.ok_or_else(|| {
             let roles = Role::ALL.iter().map(Role::to_string).collect::<Vec<_>>().join(", ");
-            Code::InvalidArguments.error(format!("the member `{id}` needs a `role`")).hint(format!("choose from: {roles}"))
+            Code::InvalidArguments
+                .error(format!("the member `{id}` needs a `role`"))
+                .hint(format!("choose from: {roles}"))
         })?;
         let pick: usize = id.bytes().map(usize::from).sum();
-        let faces = [Face::Happy, Face::Focused, Face::Dreamy, Face::Wink, Face::Determined, Face::Curious];
+        let faces =
+            [Face::Happy, Face::Focused, Face::Dreamy, Face::Wink, Face::Determined, Face::Curious];
         let mut agent = Self {
             id: id.into(),
             name: id.into(),
@@ -170,19 +174,25 @@ impl Agent {
         set_if_given(&mut self.reports_to, profile.reports_to);
         set_if_given(&mut self.color, filled(profile.color));
         set_if_given(&mut self.face, profile.face);
-        set_if_given(&mut self.max_rounds, profile.max_rounds.map(|rounds| rounds.clamp(1, 200) as u32));
+        set_if_given(
+            &mut self.max_rounds,
+            profile.max_rounds.map(|rounds| rounds.clamp(1, 200) as u32),
+        );
         set_if_given(&mut self.memory, profile.memory);
         for (category, permission) in profile.permissions.unwrap_or_default() {
             match permission {
                 Some(Permission::Allow) => self.permissions.insert(category, Access::Allow),
                 Some(Permission::Ask) => self.permissions.insert(category, Access::Ask),
                 Some(Permission::Off) => self.permissions.insert(category, Access::Off),
-                Some(Permission::Inherit | Permission::Default) | None => self.permissions.shift_remove(&category),
+                Some(Permission::Inherit | Permission::Default) | None => {
+                    self.permissions.shift_remove(&category)
+                }
             };
         }
         if let Some(given) = profile.playtest {
             let style = self.playtest.get_or_insert_default();
-            (style.policy, style.persona) = (given.policy.or(style.policy.take()), given.persona.or(style.persona));
+            (style.policy, style.persona) =
+                (given.policy.or(style.policy.take()), given.persona.or(style.persona));
             style.unknown.extend(given.unknown);
         }
         self.unknown.extend(profile.unknown);
@@ -210,7 +220,10 @@ impl Roster {
             let path = ProjectPath::new(format!("{FOLDER}/{id}{SUFFIX}"))?;
             let Some(mut profile) = FORMAT.read::<Profile>(project, &path)? else { continue };
             Format::strip(&mut profile.unknown);
-            roster.put(Agent::new(&id, profile).map_err(|error| Error { code: Code::InvalidFile, ..error.at(format!("{path}:1:1")) })?);
+            roster.put(Agent::new(&id, profile).map_err(|error| Error {
+                code: Code::InvalidFile,
+                ..error.at(format!("{path}:1:1"))
+            })?);
         }
         Ok(roster)
     }
@@ -232,7 +245,11 @@ impl Roster {
 
     pub(crate) fn stranger(&self, name: &str) -> Error {
         let ids: Vec<_> = self.0.iter().take(100).map(|agent| agent.id.as_str()).collect();
-        let hint = if ids.is_empty() { "the roster is empty; `studio_team_template` fills it".into() } else { format!("the roster: {}", ids.join(", ")) };
+        let hint = if ids.is_empty() {
+            "the roster is empty; `studio_team_template` fills it".into()
+        } else {
+            format!("the roster: {}", ids.join(", "))
+        };
         Code::NotFound.error(format!("there is no member `{name}`")).hint(hint)
     }
 
@@ -240,15 +257,22 @@ impl Roster {
     pub fn matching(&self, pattern: &str) -> Vec<&Agent> {
         let group = |word: &str| {
             let wanted = handle(word);
-            let is_in = |agent: &&Agent| wanted == "all" || json::to_value(agent.role) == wanted || json::to_value(agent.discipline) == wanted;
-            self.get(word).map_or_else(|| self.0.iter().filter(is_in).collect(), |agent| vec![agent])
+            let is_in = |agent: &&Agent| {
+                wanted == "all"
+                    || json::to_value(agent.role) == wanted
+                    || json::to_value(agent.discipline) == wanted
+            };
+            self.get(word)
+                .map_or_else(|| self.0.iter().filter(is_in).collect(), |agent| vec![agent])
         };
         pattern.split('|').map(group).find(|members| !members.is_empty()).unwrap_or_default()
     }
 
     pub(crate) fn put(&mut self, agent: Agent) {
         self.remove(&agent.id);
-        let place = self.0.partition_point(|other| (other.discipline, &other.id) < (agent.discipline, &agent.id));
+        let place = self
+            .0
+            .partition_point(|other| (other.discipline, &other.id) < (agent.discipline, &agent.id));
         self.0.insert(place, agent);
     }
 

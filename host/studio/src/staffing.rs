@@ -19,10 +19,13 @@ impl Studio<'_> {
     fn define_with(&mut self, mut profile: Profile, overlay: Profile) -> Result<Agent> {
         self.require_decider("change the roster")?;
         let key = profile.id.clone().or(profile.name.clone());
-        let key = key.ok_or_else(|| Code::InvalidArguments.error("give the member's `id` or `name`"))?;
+        let key =
+            key.ok_or_else(|| Code::InvalidArguments.error("give the member's `id` or `name`"))?;
         let id = file_slug("a member's id", &key)?;
         let by_id = self.roster.members().iter().find(|agent| agent.id == id);
-        let old = by_id.or(self.roster.get(&key).filter(|found| profile.id.is_none() || found.id == key)).cloned();
+        let old = by_id
+            .or(self.roster.get(&key).filter(|found| profile.id.is_none() || found.id == key))
+            .cloned();
         if old.is_some() && profile.id.is_none() {
             // The name only said who is meant.
             profile.name = None;
@@ -39,10 +42,13 @@ impl Studio<'_> {
             agent.reports_to = lead.id.clone();
         }
         if agent.reports_to == agent.id {
-            return Err(Code::InvalidArguments.error(format!("{} cannot be its own lead", agent.id)));
+            return Err(
+                Code::InvalidArguments.error(format!("{} cannot be its own lead", agent.id))
+            );
         }
         if agent.color.len() != "#rrggbb".len() || Color::from_hex(&agent.color).is_none() {
-            return Err(Code::InvalidArguments.error(format!("`color` must be #rrggbb, not `{}`", agent.color)));
+            return Err(Code::InvalidArguments
+                .error(format!("`color` must be #rrggbb, not `{}`", agent.color)));
         }
         self.check_no_gain(old.as_ref(), &agent)?;
         self.roster.put(agent.clone());
@@ -51,16 +57,27 @@ impl Studio<'_> {
 
     fn check_no_gain(&self, old: Option<&Agent>, new: &Agent) -> Result<()> {
         let Some(caller) = self.caller()? else { return Ok(()) };
-        if old.is_some_and(|old| (old.role, old.discipline, &old.provider, &old.model) != (new.role, new.discipline, &new.provider, &new.model)) {
-            self.require_human(&format!("change the role, discipline, provider or model of {}", new.id))?;
+        if old.is_some_and(|old| {
+            (old.role, old.discipline, &old.provider, &old.model)
+                != (new.role, new.discipline, &new.provider, &new.model)
+        }) {
+            self.require_human(&format!(
+                "change the role, discipline, provider or model of {}",
+                new.id
+            ))?;
         }
-        new.right_beyond(old.unwrap_or(caller)).map_or(Ok(()), |gain| self.require_human(&format!("give {} {gain}", new.id)))
+        new.right_beyond(old.unwrap_or(caller))
+            .map_or(Ok(()), |gain| self.require_human(&format!("give {} {gain}", new.id)))
     }
 
     /// Creates a template's members, or updates those that exist.
     pub fn spawn_team(&mut self, name: &str, defaults: Profile) -> Result<Vec<Agent>> {
         let overlay = Profile { id: None, name: None, ..defaults };
-        teams::find(name)?.members.into_iter().map(|member| self.define_with(member, overlay.clone())).collect()
+        teams::find(name)?
+            .members
+            .into_iter()
+            .map(|member| self.define_with(member, overlay.clone()))
+            .collect()
     }
 
     /// Returns the member's id.
@@ -71,17 +88,25 @@ impl Studio<'_> {
             self.require_human("remove itself")?;
         }
         // Removing a member and defining it again would lift what the human had withheld.
-        let unrestricted = Agent::new(&leaving.id, Profile { role: Some(leaving.role), ..Profile::default() })?;
+        let unrestricted =
+            Agent::new(&leaving.id, Profile { role: Some(leaving.role), ..Profile::default() })?;
         if unrestricted.right_beyond(&leaving).is_some() {
             self.require_human(&format!("remove {}, whose rights are restricted", leaving.id))?;
         }
         self.roster.remove(&leaving.id);
-        for mut report in self.roster.members().to_vec().into_iter().filter(|it| it.reports_to == leaving.id) {
+        for mut report in
+            self.roster.members().to_vec().into_iter().filter(|it| it.reports_to == leaving.id)
+        {
             report.reports_to.clear();
             self.roster.put(report);
         }
         let note = self.note(format!("Unassigned: {} left the team.", leaving.id));
-        for task in self.board.tasks.iter_mut().filter(|task| task.assignee == leaving.id && task.status.is_open()) {
+        for task in self
+            .board
+            .tasks
+            .iter_mut()
+            .filter(|task| task.assignee == leaving.id && task.status.is_open())
+        {
             task.assignee.clear();
             task.comments.push(note.clone());
             if task.status == TaskStatus::Doing {
@@ -104,7 +129,9 @@ impl Studio<'_> {
         let mut agent = self.subject(agent)?.clone();
         if !(1..=agent.memory.len()).contains(&number) {
             let hint = format!("{} has {} notes, numbered from 1", agent.id, agent.memory.len());
-            return Err(Code::NotFound.error(format!("there is no note number {number}")).hint(hint));
+            return Err(Code::NotFound
+                .error(format!("there is no note number {number}"))
+                .hint(hint));
         }
         agent.memory.remove(number - 1);
         self.roster.put(agent.clone());

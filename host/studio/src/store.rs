@@ -24,8 +24,10 @@ pub(crate) struct Format {
 }
 
 const BOARD: (&str, Format) = ("studio/board.json", Format { name: "skywalker.board", version: 1 });
-const FEEDBACK: (&str, Format) = ("studio/feedback.json", Format { name: "skywalker.feedback", version: 1 });
-const DECISIONS: (&str, Format) = ("studio/decisions.json", Format { name: "skywalker.decisions", version: 1 });
+const FEEDBACK: (&str, Format) =
+    ("studio/feedback.json", Format { name: "skywalker.feedback", version: 1 });
+const DECISIONS: (&str, Format) =
+    ("studio/decisions.json", Format { name: "skywalker.decisions", version: 1 });
 const USAGE: (&str, Format) = ("studio/usage.json", Format { name: "skywalker.usage", version: 1 });
 
 #[derive(Deserialize)]
@@ -36,14 +38,23 @@ struct Heading {
 }
 
 impl Format {
-    pub fn read<T: DeserializeOwned>(&self, project: &Project, path: &ProjectPath) -> Result<Option<T>> {
+    pub fn read<T: DeserializeOwned>(
+        &self,
+        project: &Project,
+        path: &ProjectPath,
+    ) -> Result<Option<T>> {
         let Some(file) = project.read_text(path)? else { return Ok(None) };
         let Heading { format, version } = file.parse()?;
         if let Some(other) = format.filter(|name| name != self.name) {
-            return Err(Code::InvalidFile.error(format!("this is a `{other}` file, not a `{}`", self.name)).at(file.place(&["format"])));
+            return Err(Code::InvalidFile
+                .error(format!("this is a `{other}` file, not a `{}`", self.name))
+                .at(file.place(&["format"])));
         }
         if let Some(newer) = version.filter(|version| *version > self.version) {
-            let error = Code::InvalidFile.error(format!("this is version {newer} of the format, and we read up to {}", self.version));
+            let error = Code::InvalidFile.error(format!(
+                "this is version {newer} of the format, and we read up to {}",
+                self.version
+            ));
             return Err(error.at(file.place(&["version"])).hint("use a newer playcrew"));
         }
         file.parse().map(Some)
@@ -92,23 +103,37 @@ pub struct Records {
     pub ledger: Ledger,
 }
 
-fn read_or_empty<T: DeserializeOwned + Default>(project: &Project, (path, format): (&str, Format), unknown: fn(&mut T) -> &mut Object) -> Result<T> {
+fn read_or_empty<T: DeserializeOwned + Default>(
+    project: &Project,
+    (path, format): (&str, Format),
+    unknown: fn(&mut T) -> &mut Object,
+) -> Result<T> {
     let mut contents = format.read(project, &ProjectPath::new(path)?)?.unwrap_or_default();
     Format::strip(unknown(&mut contents));
     Ok(contents)
 }
 
-fn write_if_changed<T: Serialize + PartialEq>(writes: &mut Writes, (path, format): (&str, Format), old: &T, new: &T) -> Result<()> {
+fn write_if_changed<T: Serialize + PartialEq>(
+    writes: &mut Writes,
+    (path, format): (&str, Format),
+    old: &T,
+    new: &T,
+) -> Result<()> {
     if old != new {
         writes.put(ProjectPath::new(path)?, json::pretty(format.document(new)));
     }
     Ok(())
 }
 
-pub(crate) fn check_unique<I: Copy + Eq + Hash + Display>(path: &str, mut ids: impl Iterator<Item = I>) -> Result<()> {
+pub(crate) fn check_unique<I: Copy + Eq + Hash + Display>(
+    path: &str,
+    mut ids: impl Iterator<Item = I>,
+) -> Result<()> {
     let mut seen = HashSet::new();
     ids.find(|id| !seen.insert(*id)).map_or(Ok(()), |id| {
-        Err(Code::Conflict.error(format!("{path}: two records have the id {id}, as a git merge can leave them")).hint("run `playcrew studio repair`"))
+        Err(Code::Conflict
+            .error(format!("{path}: two records have the id {id}, as a git merge can leave them"))
+            .hint("run `playcrew studio repair`"))
     })
 }
 
@@ -140,13 +165,25 @@ impl Records {
 
     fn save(&self, old: &Self, project: &Project, writes: &mut Writes) -> Result<()> {
         let is_unwritten = !project.exists(roster::FOLDER);
-        for agent in self.roster.members().iter().filter(|it| is_unwritten || !old.roster.members().contains(it)) {
+        for agent in self
+            .roster
+            .members()
+            .iter()
+            .filter(|it| is_unwritten || !old.roster.members().contains(it))
+        {
             writes.put(agent.path()?, json::pretty(roster::FORMAT.document(agent)));
         }
-        for gone in old.roster.members().iter().filter(|it| self.roster.members().iter().all(|kept| kept.id != it.id)) {
+        for gone in old
+            .roster
+            .members()
+            .iter()
+            .filter(|it| self.roster.members().iter().all(|kept| kept.id != it.id))
+        {
             writes.remove(gone.path()?);
         }
-        for (name, changed) in self.loops.iter().filter(|(name, it)| old.loops.get(*name) != Some(it)) {
+        for (name, changed) in
+            self.loops.iter().filter(|(name, it)| old.loops.get(*name) != Some(it))
+        {
             writes.put(Loop::path(name)?, json::pretty(changed.document()));
         }
         for gone in old.loops.keys().filter(|name| !self.loops.contains_key(*name)) {
@@ -171,15 +208,29 @@ pub struct Studio<'a> {
 
 impl<'a> Studio<'a> {
     fn load(project: &'a Project, actor: &Actor) -> Result<Self> {
-        Ok(Self { project, actor: actor.clone(), time: Timestamp::now(), writes: Writes::default(), records: Records::load(project)? })
+        Ok(Self {
+            project,
+            actor: actor.clone(),
+            time: Timestamp::now(),
+            writes: Writes::default(),
+            records: Records::load(project)?,
+        })
     }
 
-    pub fn view<T>(project: &'a Project, actor: &Actor, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+    pub fn view<T>(
+        project: &'a Project,
+        actor: &Actor,
+        read: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
         project.view(|| read(&Self::load(project, actor)?))
     }
 
     /// Saves all that `edit` did or, if it fails, nothing.
-    pub fn change<T>(project: &'a Project, actor: &Actor, edit: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn change<T>(
+        project: &'a Project,
+        actor: &Actor,
+        edit: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         project.change(|writes| {
             let mut studio = Self::load(project, actor)?;
             let old = studio.records.clone();
@@ -195,11 +246,20 @@ impl<'a> Studio<'a> {
     }
 
     pub(crate) fn note(&self, text: impl Into<String>) -> Note {
-        Note { by: self.actor.name().into(), at: self.now(), text: text.into(), unknown: Object::new() }
+        Note {
+            by: self.actor.name().into(),
+            at: self.now(),
+            text: text.into(),
+            unknown: Object::new(),
+        }
     }
 
     /// Credits part of a change to something else, such as a bot or a loop.
-    pub(crate) fn on_behalf_of<T>(&mut self, origin: String, edit: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn on_behalf_of<T>(
+        &mut self,
+        origin: String,
+        edit: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let caller = std::mem::replace(&mut self.actor, Actor::human(origin));
         let outcome = edit(self);
         self.actor = caller;

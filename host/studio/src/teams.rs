@@ -30,14 +30,19 @@ struct Lineup {
 }
 
 pub fn all() -> Vec<Team> {
-    let Catalog { cast, teams } = serde_json::from_str(include_str!("teams.json")).expect("a test reads every team");
+    let Catalog { cast, teams } =
+        serde_json::from_str(include_str!("teams.json")).expect("a test reads every team");
     let member = |(id, differences): (String, Value)| {
         let mut profile = serde_json::json!({"id": id, "name": id[..1].to_uppercase() + &id[1..]});
         json::merge(&mut profile, cast[&id].clone());
         json::merge(&mut profile, differences);
         serde_json::from_value(profile).expect("a test reads every team")
     };
-    let team = |(name, Lineup { description, members })| Team { name, description, members: members.into_iter().map(member).collect() };
+    let team = |(name, Lineup { description, members })| Team {
+        name,
+        description,
+        members: members.into_iter().map(member).collect(),
+    };
     teams.into_iter().map(team).collect()
 }
 
@@ -54,10 +59,17 @@ mod tests {
     #[test]
     fn every_team_has_its_size_and_its_leads() {
         let teams = super::all();
-        assert_eq!(teams.iter().map(|team| team.members.len()).collect::<Vec<_>>(), [5, 3, 22, 6, 6, 6, 3]);
+        assert_eq!(
+            teams.iter().map(|team| team.members.len()).collect::<Vec<_>>(),
+            [5, 3, 22, 6, 6, 6, 3]
+        );
         for team in teams {
             for lead in team.members.iter().filter_map(|it| it.reports_to.as_ref()) {
-                assert!(team.members.iter().any(|it| it.id.as_ref() == Some(lead)), "{lead} is not in {}", team.name);
+                assert!(
+                    team.members.iter().any(|it| it.id.as_ref() == Some(lead)),
+                    "{lead} is not in {}",
+                    team.name
+                );
             }
         }
     }

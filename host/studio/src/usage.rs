@@ -36,10 +36,17 @@ pub struct Spent {
 
 impl Spent {
     fn dollars(&self, model: &str) -> f64 {
-        let matches = PRICES.iter().filter(|(prefix, _)| model.strip_prefix("claude-").is_some_and(|rest| rest.starts_with(prefix)));
-        let [input, output, cached] = matches.max_by_key(|(prefix, _)| prefix.len()).map_or([0.0; 3], |(_, prices)| *prices);
-        let written = self.input_tokens as f64 + self.cache_write_tokens as f64 * CACHE_WRITE_FACTOR;
-        (written * input + self.output_tokens as f64 * output + self.cache_read_tokens as f64 * cached) / 1e6
+        let matches = PRICES.iter().filter(|(prefix, _)| {
+            model.strip_prefix("claude-").is_some_and(|rest| rest.starts_with(prefix))
+        });
+        let [input, output, cached] =
+            matches.max_by_key(|(prefix, _)| prefix.len()).map_or([0.0; 3], |(_, prices)| *prices);
+        let written =
+            self.input_tokens as f64 + self.cache_write_tokens as f64 * CACHE_WRITE_FACTOR;
+        (written * input
+            + self.output_tokens as f64 * output
+            + self.cache_read_tokens as f64 * cached)
+            / 1e6
     }
 }
 
@@ -61,7 +68,9 @@ pub struct Usage {
 
 impl Usage {
     pub fn tokens(&self) -> u64 {
-        [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens].into_iter().fold(0, u64::saturating_add)
+        [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens]
+            .into_iter()
+            .fold(0, u64::saturating_add)
     }
 
     fn add(&mut self, more: &Self) {
@@ -103,7 +112,12 @@ impl Ledger {
     pub fn count_call(project: &Project, caller: &str, failed: bool) -> Result<()> {
         project.change(|writes| {
             let old = Self::load(project)?;
-            let call = Usage { tool_calls: 1, tool_errors: failed.into(), last_active: crate::now(), ..Usage::default() };
+            let call = Usage {
+                tool_calls: 1,
+                tool_errors: failed.into(),
+                last_active: crate::now(),
+                ..Usage::default()
+            };
             let mut ledger = old.clone();
             ledger.agents.entry(caller.into()).or_default().add(&call);
             ledger.save(&old, writes)
@@ -114,11 +128,22 @@ impl Ledger {
 impl Studio<'_> {
     pub fn report_usage(&mut self, agent: Option<&str>, spent: &Spent) -> Result<Usage> {
         let member = self.reporter(agent)?;
-        let (id, model) = (member.id.clone(), spent.model.as_deref().unwrap_or(member.model_in_use()).to_owned());
-        let Spent { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, .. } = *spent;
+        let (id, model) =
+            (member.id.clone(), spent.model.as_deref().unwrap_or(member.model_in_use()).to_owned());
+        let Spent { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, .. } =
+            *spent;
         let (cost_usd, last_active) = (spent.dollars(&model), self.now());
         let usage = self.ledger.agents.entry(id).or_default();
-        usage.add(&Usage { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, requests: 1, cost_usd, last_active, ..Usage::default() });
+        usage.add(&Usage {
+            input_tokens,
+            output_tokens,
+            cache_read_tokens,
+            cache_write_tokens,
+            requests: 1,
+            cost_usd,
+            last_active,
+            ..Usage::default()
+        });
         Ok(usage.clone())
     }
 }
@@ -129,8 +154,14 @@ mod tests {
 
     #[test]
     fn the_longest_prefix_sets_the_price() {
-        let spent = Spent { input_tokens: 1_000_000, output_tokens: 100_000, cache_write_tokens: 1_000_000, ..Spent::default() };
-        let costs = ["claude-opus-5-5-2026", "claude-opus-5", "llama"].map(|model| spent.dollars(model));
+        let spent = Spent {
+            input_tokens: 1_000_000,
+            output_tokens: 100_000,
+            cache_write_tokens: 1_000_000,
+            ..Spent::default()
+        };
+        let costs =
+            ["claude-opus-5-5-2026", "claude-opus-5", "llama"].map(|model| spent.dollars(model));
         assert_eq!(costs, [11.0, 13.75, 0.0]);
     }
 }

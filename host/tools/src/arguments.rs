@@ -5,27 +5,38 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 fn refusal(path: &str, why: &str) -> Error {
-    Code::InvalidArguments.error(if path.is_empty() { why.into() } else { format!("`{path}`: {why}") })
+    Code::InvalidArguments.error(if path.is_empty() {
+        why.into()
+    } else {
+        format!("`{path}`: {why}")
+    })
 }
 
 /// Refuses unknown names, and reads values that a client sent as text.
 pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
     let branches = schema["anyOf"].as_array().map_or(std::slice::from_ref(schema), Vec::as_slice);
     let takes = |name: &str| branches.iter().find(|branch| branch["type"] == name);
-    if let Some(parsed) = value.as_str().filter(|_| takes("string").is_none()).and_then(|text| serde_json::from_str(text).ok()) {
+    if let Some(parsed) = value
+        .as_str()
+        .filter(|_| takes("string").is_none())
+        .and_then(|text| serde_json::from_str(text).ok())
+    {
         *value = parsed;
     }
-    let inner = |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
+    let inner =
+        |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
     match value {
         Json::Object(given) => {
             let Some(schema) = takes("object") else { return Ok(()) };
             for (key, value) in given {
                 let known = schema["properties"].as_object();
-                match known.and_then(|known| known.get(key)).or(schema.get("additionalProperties")) {
+                match known.and_then(|known| known.get(key)).or(schema.get("additionalProperties"))
+                {
                     Some(schema) => check(value, schema, &inner(key))?,
                     None => {
                         let Some(known) = known else { continue };
-                        let error = refusal(path, &format!("there is no argument `{}`", shorten(key, 100)));
+                        let error =
+                            refusal(path, &format!("there is no argument `{}`", shorten(key, 100)));
                         return Err(Error { hint: suggest(key, known.keys()), ..error });
                     }
                 }
@@ -33,12 +44,20 @@ pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
         }
         Json::Array(items) => {
             let Some(schema) = takes("array") else { return Ok(()) };
-            items.iter_mut().enumerate().try_for_each(|(index, item)| check(item, &schema["items"], &format!("{path}[{index}]")))?;
+            items.iter_mut().enumerate().try_for_each(|(index, item)| {
+                check(item, &schema["items"], &format!("{path}[{index}]"))
+            })?;
         }
         Json::String(word) => {
-            if let Some(words) = schema["enum"].as_array().filter(|words| !words.iter().any(|known| known == word)) {
-                let error = refusal(path, &format!("`{}` is not one of its values", shorten(word, 100)));
-                return Err(Error { hint: suggest(word, words.iter().filter_map(Json::as_str)), ..error });
+            if let Some(words) =
+                schema["enum"].as_array().filter(|words| !words.iter().any(|known| known == word))
+            {
+                let error =
+                    refusal(path, &format!("`{}` is not one of its values", shorten(word, 100)));
+                return Err(Error {
+                    hint: suggest(word, words.iter().filter_map(Json::as_str)),
+                    ..error
+                });
             }
         }
         // Some languages cannot tell 3.0 from 3.
@@ -53,6 +72,7 @@ pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
 pub fn typed<A: DeserializeOwned>(given: Json) -> Result<A> {
     serde_path_to_error::deserialize(given).map_err(|cause| {
         let why = cause.inner().to_string().replace("missing field", "missing the argument");
-        refusal(cause.path().to_string().trim_start_matches('.'), shorten(&why, 500)).hint("`playcrew tools TOOL` shows what a tool takes")
+        refusal(cause.path().to_string().trim_start_matches('.'), shorten(&why, 500))
+            .hint("`playcrew tools TOOL` shows what a tool takes")
     })
 }

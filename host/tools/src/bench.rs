@@ -73,13 +73,18 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Workbench {
     /// `scene` is a path inside the project.
     pub fn open(root: &Path, scene: Option<ProjectPath>) -> Result<Self> {
-        Ok(Self { project: Project::open(root)?, saves: true, memory: Mutex::new(Memory { scene, ..Memory::default() }) })
+        Ok(Self {
+            project: Project::open(root)?,
+            saves: true,
+            memory: Mutex::new(Memory { scene, ..Memory::default() }),
+        })
     }
 
     /// Lets an agent begin in an empty folder.
     pub fn provide_scene(&self) -> Result<()> {
         if self.scene_path().is_err_and(|error| error.code == Code::NotFound) {
-            let (path, mut writes) = (ProjectPath::new(GameSettings::USUAL_SCENE)?, Writes::default());
+            let (path, mut writes) =
+                (ProjectPath::new(GameSettings::USUAL_SCENE)?, Writes::default());
             writes.put(path.clone(), engine::new_scene("Untitled", false));
             self.project.hold(writes);
             self.memory().provisional = Some(path);
@@ -94,7 +99,10 @@ impl Workbench {
     /// The scene that tools work on.
     pub fn scene_path(&self) -> Result<ProjectPath> {
         let mut memory = self.memory();
-        let chosen = memory.scene.clone().map_or_else(|| GameSettings::load(&mut Inputs::new(&self.project))?.start_scene(&self.project), Ok);
+        let chosen = memory.scene.clone().map_or_else(
+            || GameSettings::load(&mut Inputs::new(&self.project))?.start_scene(&self.project),
+            Ok,
+        );
         if let Some(unused) = memory.provisional.take_if(|_| chosen.is_ok()) {
             self.project.release(&unused);
         }

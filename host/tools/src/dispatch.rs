@@ -34,24 +34,35 @@ impl Tool {
     /// Splits checked arguments into the tool's own and the common ones.
     pub(crate) fn accept(&self, mut given: Json) -> Result<(Json, Common)> {
         if reply::size(&given) > MAX_ARGUMENT_BYTES {
-            return Err(Code::TooLarge.error("a call's arguments are at most 4 MiB").hint("split the work into several calls"));
+            return Err(Code::TooLarge
+                .error("a call's arguments are at most 4 MiB")
+                .hint("split the work into several calls"));
         }
         if given.is_null() {
             given = json!({});
         }
-        let Json::Object(keys) = &mut given else { return Err(Code::InvalidArguments.error("the arguments must be a JSON object")) };
+        let Json::Object(keys) = &mut given else {
+            return Err(Code::InvalidArguments.error("the arguments must be a JSON object"));
+        };
         // Gemini CLI adds this one.
         keys.retain(|key, value| key != "wait_for_previous" && !value.is_null());
         arguments::check(&mut given, self.schema(), "")?;
         let mut take = |key: &str| given.as_object_mut().and_then(|keys| keys.shift_remove(key));
-        let common = arguments::typed(json!({"as": take("as"), "request_key": take("request_key")}))?;
+        let common =
+            arguments::typed(json!({"as": take("as"), "request_key": take("request_key")}))?;
         Ok((given, common))
     }
 }
 
 impl Workbench {
     /// The reply is whole. One that a model will read is to be [fitted](Reply::fitted).
-    pub fn call(&self, actor: &Actor, name: &str, given: Json, client: &dyn Client) -> Result<Reply> {
+    pub fn call(
+        &self,
+        actor: &Actor,
+        name: &str,
+        given: Json,
+        client: &dyn Client,
+    ) -> Result<Reply> {
         let tool = find(name)?;
         let claim = given["as"].as_str().filter(|claim| !claim.is_empty());
         let (actor, member) = self.identify(actor, claim)?;
@@ -70,13 +81,23 @@ impl Workbench {
 
     /// Who is really calling, given what the connection and the `as` argument claim.
     pub fn identify(&self, actor: &Actor, claim: Option<&str>) -> Result<(Actor, Option<Agent>)> {
-        let Some(name) = actor.member.as_deref().or(claim) else { return Ok((actor.clone(), None)) };
+        let Some(name) = actor.member.as_deref().or(claim) else {
+            return Ok((actor.clone(), None));
+        };
         let roster = self.project.view(|| Roster::load(&self.project))?;
         let member = roster.find(name)?;
-        if let Some(other) = claim.map(|claim| roster.find(claim)).transpose()?.filter(|other| other.id != member.id) {
-            return Err(Code::PermissionDenied.error(format!("{} may not act as {}", member.id, other.id)).hint("leave out `as`"));
+        if let Some(other) =
+            claim.map(|claim| roster.find(claim)).transpose()?.filter(|other| other.id != member.id)
+        {
+            return Err(Code::PermissionDenied
+                .error(format!("{} may not act as {}", member.id, other.id))
+                .hint("leave out `as`"));
         }
-        let origin = if actor.member.is_some() { actor.origin.clone() } else { format!("{}/{}", actor.origin, member.id) };
+        let origin = if actor.member.is_some() {
+            actor.origin.clone()
+        } else {
+            format!("{}/{}", actor.origin, member.id)
+        };
         Ok((Actor { origin, member: Some(member.id.clone()) }, Some(member.clone())))
     }
 }
@@ -95,14 +116,25 @@ impl Call<'_> {
 
     pub fn authorise(&self, tools: &[&Tool], given: &Json) -> Result<()> {
         let Some(member) = &self.member else { return Ok(()) };
-        let with = |access| tools.iter().find(|tool| member.access(tool.category, tool.reach) == access);
+        let with =
+            |access| tools.iter().find(|tool| member.access(tool.category, tool.reach) == access);
         if let Some(tool) = with(Access::Off) {
-            let error = Code::PermissionDenied.error(format!("`{}` is off for {}", tool.name, member.id));
-            return Err(error.hint(format!("hand the work to a member who may, or ask the human to allow `{}` tools", tool.category)));
+            let error =
+                Code::PermissionDenied.error(format!("`{}` is off for {}", tool.name, member.id));
+            return Err(error.hint(format!(
+                "hand the work to a member who may, or ask the human to allow `{}` tools",
+                tool.category
+            )));
         }
         let Some(tool) = with(Access::Ask) else { return Ok(()) };
-        let (text, declined) = (given.to_string(), |why| Code::PermissionDenied.error(format!("`{}` was declined: {why}", tool.name)));
-        let more = if text.len() > 2000 { format!("… ({} bytes in all)", text.len()) } else { String::new() };
+        let (text, declined) = (given.to_string(), |why| {
+            Code::PermissionDenied.error(format!("`{}` was declined: {why}", tool.name))
+        });
+        let more = if text.len() > 2000 {
+            format!("… ({} bytes in all)", text.len())
+        } else {
+            String::new()
+        };
         match self.client.ask(&format!("Allow {} to call {} with {}{more}?", member.id, tools[0].name, shorten(&text, 2000))) {
             Answer::Allow => Ok(()),
             Answer::Decline => Err(declined("the human said no".into()).hint("do not try it again; say what you needed")),
@@ -113,16 +145,22 @@ impl Call<'_> {
 
     /// Runs the call unless this caller has already made it under this key.
     fn once(&self, key: &str, tool: &Tool, given: Json) -> Result<Reply> {
-        let (name, request) = (content_hash(format!("{}\n{key}", self.actor.name())), content_hash(format!("{}{given}", tool.name)));
+        let (name, request) = (
+            content_hash(format!("{}\n{key}", self.actor.name())),
+            content_hash(format!("{}{given}", tool.name)),
+        );
         let path = ProjectPath::new(format!("{PRIVATE_FOLDER}/requests/{name}.json"))?;
         self.project.alone(&name[..2], || {
             if let Some(first) = self.project.view(|| self.project.read_text(&path))? {
                 let first: Answered = first.parse()?;
-                let reused = Code::Conflict.error("this `request_key` was used for another call").hint("use a new key for each new call");
+                let reused = Code::Conflict
+                    .error("this `request_key` was used for another call")
+                    .hint("use a new key for each new call");
                 return if first.request == request { Ok(first.reply) } else { Err(reused) };
             }
             let reply = self.run(tool, given)?;
-            let kept = json::to_value(Answered { request, reply: reply.clone().fitted() }).to_string();
+            let kept =
+                json::to_value(Answered { request, reply: reply.clone().fitted() }).to_string();
             self.bench.change_game(|writes| {
                 writes.put(path, kept);
                 Ok(reply)

@@ -19,6 +19,16 @@ pub use scene::new_scene;
 use crate::Tool;
 
 pub fn tools() -> Vec<Tool> {
-    let groups = [scene::tools, entity::tools, history::tools, wander::tools, sim::tools, input::tools, physics::tools, prefab::tools, settings::tools];
+    let groups = [
+        scene::tools,
+        entity::tools,
+        history::tools,
+        wander::tools,
+        sim::tools,
+        input::tools,
+        physics::tools,
+        prefab::tools,
+        settings::tools,
+    ];
     groups.into_iter().flat_map(|group| group()).collect()
 }

@@ -51,14 +51,24 @@ pub fn check_arguments(given: Object) -> Result<Object> {
 
 impl Call<'_> {
     /// The settings that a request comes to, and warnings about it.
-    pub fn settle(&self, request: Request, caller: Option<&Agent>) -> Result<(Config, Vec<String>)> {
-        let named = request.agent.map(|name| self.project.view(|| Roster::load(self.project)?.find(&name).cloned())).transpose()?;
+    pub fn settle(
+        &self,
+        request: Request,
+        caller: Option<&Agent>,
+    ) -> Result<(Config, Vec<String>)> {
+        let named = request
+            .agent
+            .map(|name| self.project.view(|| Roster::load(self.project)?.find(&name).cloned()))
+            .transpose()?;
         let (mut arguments, mut warnings) = (request.arguments, Vec::new());
         if let Some(style) = named.as_ref().or(caller).and_then(|agent| agent.playtest.clone()) {
             arguments.policy = arguments.policy.or(style.policy);
             arguments.persona = Some(arguments.persona.unwrap_or_default().or(style.persona));
         }
-        if request.screenshots == Some(true) || request.screenshot_interval > Some(0.0) || request.max_screenshots > Some(0) {
+        if request.screenshots == Some(true)
+            || request.screenshot_interval > Some(0.0)
+            || request.max_screenshots > Some(0)
+        {
             warnings.push("no screenshots were taken: there is no renderer yet".into());
         }
         Ok((arguments.settle(&mut warnings)?, warnings))
@@ -69,7 +79,12 @@ impl Call<'_> {
         Playtest::new(level, config, &policy)
     }
 
-    pub fn play_out(&self, mut level: Level, config: Config, warnings: Vec<String>) -> Result<Played> {
+    pub fn play_out(
+        &self,
+        mut level: Level,
+        config: Config,
+        warnings: Vec<String>,
+    ) -> Result<Played> {
         level.warnings.extend(warnings);
         let playtest = self.prepare(level, config)?;
         let (report, heatmap) = playtest.play(self.client)?;
@@ -85,8 +100,15 @@ fn run(call: &Call, request: Request) -> Result<Reply> {
     let id = call.change(|studio| studio.store_playtest(&mut played))?.id;
     let Played { report, heatmap, .. } = played;
     let mut runs = json::to_value(&report.runs);
-    runs.as_array_mut().into_iter().flatten().for_each(|run| json::merge(run, json!({"trajectory": null, "events": null})));
-    let summary = [format!("{id}: {}.", report.summary)].into_iter().chain(report.bot_errors.first().cloned()).collect::<Vec<_>>().join(" ");
+    runs.as_array_mut()
+        .into_iter()
+        .flatten()
+        .for_each(|run| json::merge(run, json!({"trajectory": null, "events": null})));
+    let summary = [format!("{id}: {}.", report.summary)]
+        .into_iter()
+        .chain(report.bot_errors.first().cloned())
+        .collect::<Vec<_>>()
+        .join(" ");
     let data = json!({"id": id, "summary": report.summary, "metrics": report.metrics, "death_causes": report.death_causes, "findings": report.findings,
         "screenshots": report.screenshots, "files": Files::of(id), "warnings": report.warnings, "bot_faults": report.bot_faults,
         "bot_errors": report.bot_errors, "runs": runs});
@@ -104,15 +126,23 @@ struct Compare {
 }
 
 fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<Reply> {
-    let (old, new) = call.project.view(|| Ok((playtests::find(call.project, before)?, playtests::find(call.project, after)?)))?;
+    let (old, new) = call.project.view(|| {
+        Ok((playtests::find(call.project, before)?, playtests::find(call.project, after)?))
+    })?;
     let Comparison { rows, verdict } = Comparison::overall(&old.metrics, &new.metrics);
     let mut data = json!({"before": before, "after": after, "metrics": rows, "verdict": verdict});
     let mut summary = format!("{before} to {after}: {verdict}.");
-    if !old.config.clone().settle(&mut Vec::new())?.plays_like(&new.config.clone().settle(&mut Vec::new())?) {
+    if !old
+        .config
+        .clone()
+        .settle(&mut Vec::new())?
+        .plays_like(&new.config.clone().settle(&mut Vec::new())?)
+    {
         summary += " Their settings differ, so the level may not be the cause.";
     }
     if let Some(id) = feedback {
-        let effect = call.change(|studio| studio.measure(id, (Some(before), &old.metrics), &new))?;
+        let effect =
+            call.change(|studio| studio.measure(id, (Some(before), &old.metrics), &new))?;
         summary += &format!(" {id}: {}.", effect.describe());
         data["effect"] = json!(effect);
     }
@@ -141,18 +171,41 @@ struct Tune {
 fn knob(level: &Level, Param { entity, property, min, max }: Param) -> Result<Knob> {
     let entity = level.stage.scene.resolve(&entity)?;
     let Property::Var(var) = Property::parse(&property) else {
-        return Err(Code::InvalidArguments.error(format!("`{property}` cannot be tuned")).hint("name a var, as `vars.NAME`"));
+        return Err(Code::InvalidArguments
+            .error(format!("`{property}` cannot be tuned"))
+            .hint("name a var, as `vars.NAME`"));
     };
     let declared = || level.scripts_of(entity.id).flat_map(|script| script.params());
-    let value = entity.vars.get(&var).or(declared().find(|param| param.name == var).map(|param| &param.default));
-    let value = value.ok_or_else(|| Error::unknown(&format!("param of {} named", entity.name), &var, declared().map(|param| &param.name)))?;
-    let invalid = || Code::InvalidArguments.error(format!("`{property}` of {} must be a number, and `min` less than `max`", entity.name));
-    Ok(Knob { entity: entity.id, value: value.as_number().filter(|_| min < max).ok_or_else(invalid)?, var, min, max })
+    let value = entity
+        .vars
+        .get(&var)
+        .or(declared().find(|param| param.name == var).map(|param| &param.default));
+    let value = value.ok_or_else(|| {
+        Error::unknown(
+            &format!("param of {} named", entity.name),
+            &var,
+            declared().map(|param| &param.name),
+        )
+    })?;
+    let invalid = || {
+        Code::InvalidArguments.error(format!(
+            "`{property}` of {} must be a number, and `min` less than `max`",
+            entity.name
+        ))
+    };
+    Ok(Knob {
+        entity: entity.id,
+        value: value.as_number().filter(|_| min < max).ok_or_else(invalid)?,
+        var,
+        min,
+        max,
+    })
 }
 
 fn search(call: &Call, Tune { params, targets, request }: Tune) -> Result<Reply> {
     if targets.is_empty() || !(1..=MAX_KNOBS).contains(&params.len()) {
-        return Err(Code::InvalidArguments.error(format!("give at least one target, and 1 to {MAX_KNOBS} params")));
+        return Err(Code::InvalidArguments
+            .error(format!("give at least one target, and 1 to {MAX_KNOBS} params")));
     }
     let (level, (config, _)) = (call.bench.level()?, call.settle(request, call.member.as_ref())?);
     let knobs = params.into_iter().map(|param| knob(&level, param)).collect::<Result<Vec<_>>>()?;
@@ -167,5 +220,12 @@ fn search(call: &Call, Tune { params, targets, request }: Tune) -> Result<Reply>
     let operation = |(knob, value): (&Knob, &f64)| json!({"tool": "entity_update", "args": {"entity": knob.entity, "vars": {&knob.var: Number(*value)}}});
     let data = json!({"met": found.met, "changes": moved().map(change).collect::<Json>(), "operations": moved().filter(|_| found.met).map(operation).collect::<Json>(),
         "before": found.before, "after": found.after, "fresh_runs": tune::FRESH_RUNS, "trials": found.trials});
-    Ok(Reply::new(format!("The targets were {} after {} trials.", if found.met { "met" } else { "not met" }, found.trials), data))
+    Ok(Reply::new(
+        format!(
+            "The targets were {} after {} trials.",
+            if found.met { "met" } else { "not met" },
+            found.trials
+        ),
+        data,
+    ))
 }

@@ -47,12 +47,16 @@ impl Reply {
 
     /// The summary, and the JSON on the next line.
     pub fn text(&self) -> String {
-        self.data.as_ref().map_or_else(|| self.summary.clone(), |data| format!("{}\n{data}", self.summary))
+        self.data
+            .as_ref()
+            .map_or_else(|| self.summary.clone(), |data| format!("{}\n{data}", self.summary))
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let parsed = T::deserialize(self.data.as_ref().unwrap_or(&Json::Null));
-        parsed.map_err(|cause| Code::InternalError.error(format!("a tool's reply has an unexpected form: {cause}")))
+        parsed.map_err(|cause| {
+            Code::InternalError.error(format!("a tool's reply has an unexpected form: {cause}"))
+        })
     }
 
     /// Cuts the longest lists and texts until it fits, and says so under `truncated`.
@@ -90,18 +94,26 @@ pub fn cut(value: &mut Json, room: usize) -> Vec<Cut> {
 }
 
 fn shrink(value: &mut Json, room: usize, path: &str, cuts: &mut Vec<Cut>) {
-    let mut note = |shown, total| cuts.extend((shown < total).then(|| Cut { path: shorten(path, 70).into(), shown, total }));
+    let mut note = |shown, total| {
+        cuts.extend((shown < total).then(|| Cut { path: shorten(path, 70).into(), shown, total }))
+    };
     let fitting = |sizes: &mut dyn Iterator<Item = usize>| {
-        sizes.scan(2, |used, size| Some(*used + size).filter(|sum| *sum <= room).inspect(|sum| *used = *sum)).count()
+        sizes
+            .scan(2, |used, size| {
+                Some(*used + size).filter(|sum| *sum <= room).inspect(|sum| *used = *sum)
+            })
+            .count()
     };
     match value {
         Json::String(text) => {
-            let (total, escaped) = (text.chars().count(), |letter: char| size(&letter.to_string().into()) - 2);
+            let (total, escaped) =
+                (text.chars().count(), |letter: char| size(&letter.to_string().into()) - 2);
             *text = text.chars().take(fitting(&mut text.chars().map(escaped))).collect();
             note(text.chars().count(), total);
         }
         Json::Array(items) => {
-            let (total, whole) = (items.len(), fitting(&mut items.iter().map(|item| size(item) + 1)));
+            let (total, whole) =
+                (items.len(), fitting(&mut items.iter().map(|item| size(item) + 1)));
             items.truncate(whole.max(1));
             note(items.len(), total);
             if let Some(first) = items.first_mut().filter(|_| whole == 0) {
@@ -110,11 +122,13 @@ fn shrink(value: &mut Json, room: usize, path: &str, cuts: &mut Vec<Cut>) {
         }
         Json::Object(fields) => {
             // The keys get at most half of the room, and the values share the rest, smallest first.
-            let (total, mut kept) = (fields.len(), 0..fitting(&mut fields.keys().map(|key| 2 * (key.len() + 12))));
+            let (total, mut kept) =
+                (fields.len(), 0..fitting(&mut fields.keys().map(|key| 2 * (key.len() + 12))));
             fields.retain(|_, _| kept.next().is_some());
             note(fields.len(), total);
             let mut left = room.saturating_sub(fields.keys().map(|key| key.len() + 4).sum());
-            let mut sized: Vec<_> = fields.iter_mut().map(|(key, value)| (size(value), key, value)).collect();
+            let mut sized: Vec<_> =
+                fields.iter_mut().map(|(key, value)| (size(value), key, value)).collect();
             sized.sort_by_key(|(size, ..)| std::cmp::Reverse(*size));
             while let Some((whole, key, value)) = sized.pop() {
                 let share = left / (sized.len() + 1);
@@ -149,9 +163,19 @@ pub struct Page {
 
 impl Page {
     /// `{key: [...], total}`, and `next_offset` when there is more.
-    pub fn of<T: Serialize>(&self, key: &str, all: impl IntoIterator<Item = T>, usual: i64, most: i64) -> Json {
+    pub fn of<T: Serialize>(
+        &self,
+        key: &str,
+        all: impl IntoIterator<Item = T>,
+        usual: i64,
+        most: i64,
+    ) -> Json {
         let (all, mut used): (Vec<_>, _) = (all.into_iter().collect(), 0);
-        let wanted = all.iter().skip(self.offset).take(self.limit.unwrap_or(usual).clamp(1, most) as usize).map(json::to_value);
+        let wanted = all
+            .iter()
+            .skip(self.offset)
+            .take(self.limit.unwrap_or(usual).clamp(1, most) as usize)
+            .map(json::to_value);
         let fits = |item: &Json| {
             let is_first = used == 0;
             used += size(item) + 1;
@@ -162,7 +186,8 @@ impl Page {
         let mut page = json!({key: shown, "total": all.len()});
         if next < all.len() {
             page["next_offset"] = next.into();
-            page["hint"] = format!("{} more; pass `offset: {next}` to go on", all.len() - next).into();
+            page["hint"] =
+                format!("{} more; pass `offset: {next}` to go on", all.len() - next).into();
         }
         page
     }
@@ -174,13 +199,22 @@ mod tests {
 
     #[test]
     fn every_shape_is_cut_to_the_budget() {
-        let wide: serde_json::Map<_, _> = (0..9000).map(|key| (key.to_string(), json!("é\n"))).collect();
-        for big in [json!("\"é".repeat(30_000)), json!(vec![json!({"a": [1, 2]}); 9000]), json!([["x".repeat(50_000)]]), wide.into()] {
+        let wide: serde_json::Map<_, _> =
+            (0..9000).map(|key| (key.to_string(), json!("é\n"))).collect();
+        for big in [
+            json!("\"é".repeat(30_000)),
+            json!(vec![json!({"a": [1, 2]}); 9000]),
+            json!([["x".repeat(50_000)]]),
+            wide.into(),
+        ] {
             let reply = Reply::new("Big.", json!({"id": 7, "one": big, "two": big})).fitted();
             assert!((BUDGET / 3..=BUDGET).contains(&reply.text().len()), "{}", reply.text().len());
             let data = reply.data.unwrap();
             assert_eq!(data["id"], 7);
-            assert!(data["truncated"]["cut"][0]["shown"].as_u64() < data["truncated"]["cut"][0]["total"].as_u64());
+            assert!(
+                data["truncated"]["cut"][0]["shown"].as_u64()
+                    < data["truncated"]["cut"][0]["total"].as_u64()
+            );
         }
     }
 }

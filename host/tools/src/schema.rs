@@ -10,7 +10,9 @@ use serde_json::{Value as Json, json};
 pub struct Nothing {}
 
 pub fn of<A: JsonSchema>() -> Json {
-    let generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+    let generator = SchemaSettings::draft2020_12()
+        .with(|settings| settings.inline_subschemas = true)
+        .into_generator();
     let mut schema = generator.into_root_schema_for::<A>().to_value();
     simplify(&mut schema);
     playcrew_project::json::merge(&mut schema, json!({"description": null, "properties": {}}));
@@ -40,11 +42,15 @@ fn simplify(schema: &mut Json) {
         *text = text.replace('\n', " ");
     }
     keys.retain(|key, value| key != "description" || value != "");
-    if let Some(Json::Array(mut branches)) = keys.shift_remove("anyOf").or_else(|| keys.shift_remove("oneOf")) {
+    if let Some(Json::Array(mut branches)) =
+        keys.shift_remove("anyOf").or_else(|| keys.shift_remove("oneOf"))
+    {
         branches.retain(|branch| branch["type"] != "null");
         branches.iter_mut().for_each(simplify);
         match <[Json; 1]>::try_from(branches) {
-            Ok([Json::Object(only)]) => only.into_iter().for_each(|(key, value)| _ = keys.entry(key).or_insert(value)),
+            Ok([Json::Object(only)]) => {
+                only.into_iter().for_each(|(key, value)| _ = keys.entry(key).or_insert(value))
+            }
             Ok(_) => {}
             Err(branches) => _ = keys.insert("anyOf".into(), branches.into()),
         }

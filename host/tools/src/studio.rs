@@ -18,13 +18,31 @@ use crate::bench::Call;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
-    [overview::tools(), roster::tools(), board::tools(), feedback::tools(), loops::tools(), messages::tools()].into_iter().flatten().collect()
+    [
+        overview::tools(),
+        roster::tools(),
+        board::tools(),
+        feedback::tools(),
+        loops::tools(),
+        messages::tools(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
-fn reads<A: DeserializeOwned + JsonSchema + 'static>(name: &'static str, run: fn(&Call, A) -> Result<Reply>, description: &'static str) -> Tool {
+fn reads<A: DeserializeOwned + JsonSchema + 'static>(
+    name: &'static str,
+    run: fn(&Call, A) -> Result<Reply>,
+    description: &'static str,
+) -> Tool {
     Tool::new(name, ToolCategory::Studio, Reach::ReadOnly, run, description)
 }
 
-pub fn writes<A: DeserializeOwned + JsonSchema + 'static>(name: &'static str, run: fn(&Call, A) -> Result<Reply>, description: &'static str) -> Tool {
+pub fn writes<A: DeserializeOwned + JsonSchema + 'static>(
+    name: &'static str,
+    run: fn(&Call, A) -> Result<Reply>,
+    description: &'static str,
+) -> Tool {
     Tool::new(name, ToolCategory::Studio, Reach::Mutating, run, description)
 }

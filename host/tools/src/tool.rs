@@ -36,8 +36,24 @@ pub struct Tool {
 }
 
 impl Tool {
-    fn with<A: JsonSchema>(name: &'static str, category: ToolCategory, reach: Reach, description: &'static str, body: Body) -> Self {
-        Self { name, description, category, reach, is_control: false, is_core: false, body, own_schema: schema::of::<A>, schema: OnceLock::new() }
+    fn with<A: JsonSchema>(
+        name: &'static str,
+        category: ToolCategory,
+        reach: Reach,
+        description: &'static str,
+        body: Body,
+    ) -> Self {
+        Self {
+            name,
+            description,
+            category,
+            reach,
+            is_control: false,
+            is_core: false,
+            body,
+            own_schema: schema::of::<A>,
+            schema: OnceLock::new(),
+        }
     }
 
     pub(crate) fn new<A: DeserializeOwned + JsonSchema + 'static>(
@@ -47,7 +63,13 @@ impl Tool {
         run: fn(&Call, A) -> Result<Reply>,
         description: &'static str,
     ) -> Self {
-        Self::with::<A>(name, category, reach, description, Body::Plain(Box::new(move |call, given| run(call, arguments::typed(given)?))))
+        Self::with::<A>(
+            name,
+            category,
+            reach,
+            description,
+            Body::Plain(Box::new(move |call, given| run(call, arguments::typed(given)?))),
+        )
     }
 
     pub(crate) fn edit<A: DeserializeOwned + JsonSchema + 'static>(
@@ -108,10 +130,15 @@ impl Tool {
 }
 
 pub fn all() -> &'static [Tool] {
-    static ALL: LazyLock<Vec<Tool>> = LazyLock::new(|| [studio::tools(), playtests::tools(), engine::tools()].into_iter().flatten().collect());
+    static ALL: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+        [studio::tools(), playtests::tools(), engine::tools()].into_iter().flatten().collect()
+    });
     &ALL
 }
 
 pub fn find(name: &str) -> Result<&'static Tool> {
-    all().iter().find(|tool| tool.name == name).ok_or_else(|| Error::unknown("tool", name, all().iter().map(|tool| tool.name)))
+    all()
+        .iter()
+        .find(|tool| tool.name == name)
+        .ok_or_else(|| Error::unknown("tool", name, all().iter().map(|tool| tool.name)))
 }

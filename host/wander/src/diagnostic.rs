@@ -47,17 +47,23 @@ impl Diagnostic {
         known: impl IntoIterator<Item = S>,
     ) -> Box<Self> {
         let likely = playcrew_project::closest(name, known);
-        self.hint = likely.map(|it| format!("did you mean `{}`?", it.as_ref())).or(self.hint.take());
+        self.hint =
+            likely.map(|it| format!("did you mean `{}`?", it.as_ref())).or(self.hint.take());
         self
     }
 
     /// The offending line of `source`, with a mark under the place.
     pub fn excerpt(&self, source: &str) -> String {
-        let line = source.trim_start_matches('\u{feff}').lines().nth(self.line as usize - 1).unwrap_or_default();
+        let line = source
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .nth(self.line as usize - 1)
+            .unwrap_or_default();
         let start = line.floor_char_boundary(self.column as usize - 1);
         let end = line.floor_char_boundary(start + self.length);
         let snippet = Snippet::source(line).line_start(self.line as usize);
-        let group = Group::with_level(Level::ERROR).element(snippet.annotation(AnnotationKind::Primary.span(start..end)));
+        let group = Group::with_level(Level::ERROR)
+            .element(snippet.annotation(AnnotationKind::Primary.span(start..end)));
         Renderer::plain().render(&[group])
     }
 }

@@ -5,9 +5,9 @@ mod values;
 
 use wasm_encoder::ValType::{F64, I32};
 use wasm_encoder::{
-    BlockType, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection, Elements, EntityType,
-    Function, FunctionSection, GlobalSection, GlobalType, ImportSection, MemoryType, Module, RefType,
-    StartSection, TableType, TypeSection, ValType,
+    BlockType, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection, Elements,
+    EntityType, Function, FunctionSection, GlobalSection, GlobalType, ImportSection, MemoryType,
+    Module, RefType, StartSection, TableType, TypeSection, ValType,
 };
 
 use crate::Program;
@@ -70,11 +70,31 @@ impl Builder {
     fn imports(&mut self) -> ImportSection {
         let mut imports = ImportSection::new();
         for (name, parameters, results) in IMPORTS {
-            imports.import("runtime", name, EntityType::Function(self.signature(parameters, results)));
+            imports.import(
+                "runtime",
+                name,
+                EntityType::Function(self.signature(parameters, results)),
+            );
         }
-        let memory = MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None };
-        let table = TableType { element_type: RefType::FUNCREF, minimum: 0, maximum: None, table64: false, shared: false };
-        imports.import("runtime", "memory", memory).import("runtime", "__indirect_function_table", table);
+        let memory = MemoryType {
+            minimum: 0,
+            maximum: None,
+            memory64: false,
+            shared: false,
+            page_size_log2: None,
+        };
+        let table = TableType {
+            element_type: RefType::FUNCREF,
+            minimum: 0,
+            maximum: None,
+            table64: false,
+            shared: false,
+        };
+        imports.import("runtime", "memory", memory).import(
+            "runtime",
+            "__indirect_function_table",
+            table,
+        );
         imports
     }
 
@@ -112,7 +132,11 @@ pub fn link(programs: &[&Program]) -> Vec<u8> {
     for (program, entry) in programs.iter().zip(&entries) {
         let manifest = postcard::to_allocvec(&program.manifest).expect("a manifest is plain data");
         let length = manifest.len() as i32;
-        code.i32_const(length).call(Runtime::Buffer as u32).i32_const(0).i32_const(length).memory_init(0, data.len());
+        code.i32_const(length)
+            .call(Runtime::Buffer as u32)
+            .i32_const(0)
+            .i32_const(length)
+            .memory_init(0, data.len());
         code.ref_func(*entry).i32_const(1).table_grow(0).call(Runtime::Register as u32);
         data.passive(manifest);
     }
@@ -120,7 +144,10 @@ pub fn link(programs: &[&Program]) -> Vec<u8> {
     let start = StartSection { function_index: builder.add(&[], &[], &start) };
 
     let mut globals = GlobalSection::new();
-    globals.global(GlobalType { val_type: I32, mutable: true, shared: false }, &ConstExpr::i32_const(0));
+    globals.global(
+        GlobalType { val_type: I32, mutable: true, shared: false },
+        &ConstExpr::i32_const(0),
+    );
     let mut elements = ElementSection::new();
     elements.declared(Elements::Functions(entries.into()));
 

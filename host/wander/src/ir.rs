@@ -54,7 +54,11 @@ pub enum Step {
     Discard(Op),
     /// Runs the first block whose condition holds.
     Choose(Vec<(Op, Vec<Step>)>),
-    Loop { condition: Op, body: Vec<Step>, advance: Vec<Step> },
+    Loop {
+        condition: Op,
+        body: Vec<Step>,
+        advance: Vec<Step>,
+    },
     Break,
     Continue,
     Return(Op),
@@ -112,8 +116,12 @@ impl Op {
 pub fn cost(steps: &[Step]) -> u32 {
     let one = |step: &Step| match step {
         Step::Line(_) => 0,
-        Step::SetLocal(_, op) | Step::SetVar(_, op) | Step::Discard(op) | Step::Return(op) => op.cost(),
-        Step::Choose(branches) => branches.iter().map(|(test, block)| test.cost() + cost(block)).sum(),
+        Step::SetLocal(_, op) | Step::SetVar(_, op) | Step::Discard(op) | Step::Return(op) => {
+            op.cost()
+        }
+        Step::Choose(branches) => {
+            branches.iter().map(|(test, block)| test.cost() + cost(block)).sum()
+        }
         Step::Loop { .. } | Step::Break | Step::Continue | Step::Suspend => 1,
     };
     steps.iter().map(one).sum()

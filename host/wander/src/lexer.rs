@@ -7,8 +7,8 @@ use crate::diagnostic::Checked;
 pub const MAX_NESTING: usize = 200;
 
 const SYMBOLS: &[&str] = &[
-    "..=", "..", "->", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "(", ")", "[", "]", "{", "}",
-    ",", ":", ".", "=", "<", ">", "+", "-", "*", "/", "%", "!", "|", "?",
+    "..=", "..", "->", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "(", ")", "[", "]", "{",
+    "}", ",", ":", ".", "=", "<", ">", "+", "-", "*", "/", "%", "!", "|", "?",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -119,26 +119,29 @@ impl<'a> Lexer<'a> {
             self.skip_while(|c| c != '\n');
             return Ok(None);
         }
-        let kind = if rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit()) {
-            self.number()?
-        } else if is_word(first) {
-            self.skip_while(is_word);
-            Kind::Word
-        } else if first == '"' || first == '\'' {
-            self.string(first, depth)?
-        } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
-            self.at += symbol.len();
-            Kind::Symbol
-        } else {
-            self.at += first.len_utf8();
-            let error = self.span_from(start).error("unexpected_character", format!("{first:?} has no meaning here"));
-            return Err(match first {
-                '&' => error.hint("write `and`"),
-                '~' => error.hint("write `!=` for not equal"),
-                '“' | '”' | '‘' | '’' => error.hint("use straight quotes"),
-                _ => error,
-            });
-        };
+        let kind =
+            if rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit()) {
+                self.number()?
+            } else if is_word(first) {
+                self.skip_while(is_word);
+                Kind::Word
+            } else if first == '"' || first == '\'' {
+                self.string(first, depth)?
+            } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
+                self.at += symbol.len();
+                Kind::Symbol
+            } else {
+                self.at += first.len_utf8();
+                let error = self
+                    .span_from(start)
+                    .error("unexpected_character", format!("{first:?} has no meaning here"));
+                return Err(match first {
+                    '&' => error.hint("write `and`"),
+                    '~' => error.hint("write `!=` for not equal"),
+                    '“' | '”' | '‘' | '’' => error.hint("use straight quotes"),
+                    _ => error,
+                });
+            };
         Ok(Some(kind))
     }
 
@@ -155,7 +158,8 @@ impl<'a> Lexer<'a> {
         self.skip_while(is_word);
         let text = &self.source[start..self.at];
         text.parse().map(Kind::Number).map_err(|_| {
-            let error = self.span_from(start).error("invalid_number", format!("`{text}` is not a number"));
+            let error =
+                self.span_from(start).error("invalid_number", format!("`{text}` is not a number"));
             error.hint("put a space or an operator between a number and a name")
         })
     }
@@ -178,7 +182,8 @@ impl<'a> Lexer<'a> {
                     }
                     let code = self.tokens(Some(start), depth + 1)?;
                     if code.len() == 1 {
-                        let error = brace.error("empty_interpolation", "there is nothing between these braces");
+                        let error = brace
+                            .error("empty_interpolation", "there is nothing between these braces");
                         return Err(error.hint("write \\{ for a literal brace"));
                     }
                     pieces.extend([Piece::Plain(std::mem::take(&mut plain)), Piece::Code(code)]);
@@ -192,7 +197,12 @@ impl<'a> Lexer<'a> {
     }
 
     fn string_character(&mut self, quote: usize) -> Checked<char> {
-        let next = self.rest().chars().next().filter(|c| *c != '\n').ok_or_else(|| self.unterminated(quote))?;
+        let next = self
+            .rest()
+            .chars()
+            .next()
+            .filter(|c| *c != '\n')
+            .ok_or_else(|| self.unterminated(quote))?;
         self.at += next.len_utf8();
         Ok(next)
     }

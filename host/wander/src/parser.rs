@@ -127,7 +127,8 @@ impl<'a> Parser<'a> {
     fn name(&mut self) -> Checked<Name> {
         let name = self.word()?;
         if is_reserved(&name.text) {
-            let error = name.span.error("reserved_word", format!("`{}` is a reserved word", name.text));
+            let error =
+                name.span.error("reserved_word", format!("`{}` is a reserved word", name.text));
             return Err(error.hint("choose another name"));
         }
         Ok(name)
@@ -145,7 +146,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Items up to `closing`, between commas.
-    fn list<T>(&mut self, closing: &str, item: impl Fn(&mut Self) -> Checked<T>) -> Checked<Vec<T>> {
+    fn list<T>(
+        &mut self,
+        closing: &str,
+        item: impl Fn(&mut Self) -> Checked<T>,
+    ) -> Checked<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(closing) {
             items.push(item(self)?);
@@ -186,9 +191,14 @@ impl<'a> Parser<'a> {
         } else if self.eat("test") {
             members.tests.push((self.required_string()?, self.body("test", opening)?));
         } else if self.is("end") {
-            return Err(opening.error("unexpected_end", "this `end` closes nothing").hint("remove it"));
+            return Err(opening
+                .error("unexpected_end", "this `end` closes nothing")
+                .hint("remove it"));
         } else {
-            let error = self.expected("unexpected_token", "`var`, `param`, `const`, `fn`, `on`, `state` or `test`");
+            let error = self.expected(
+                "unexpected_token",
+                "`var`, `param`, `const`, `fn`, `on`, `state` or `test`",
+            );
             return Err(error.hint("statements go inside a handler, such as `on tick … end`"));
         }
         Ok(())
@@ -238,7 +248,8 @@ impl<'a> Parser<'a> {
         loop {
             let name = self.word().map_err(|_| self.expected("expected_type", "a type"))?;
             if !TYPES.split(' ').any(|known| known == name.text) {
-                let error = name.span.error("unknown_type", format!("there is no type `{}`", name.text));
+                let error =
+                    name.span.error("unknown_type", format!("there is no type `{}`", name.text));
                 return Err(error.nearest(&name.text, TYPES.split(' ')));
             }
             if !self.eat("|") {

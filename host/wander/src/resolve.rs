@@ -68,7 +68,11 @@ struct Resolver<'a> {
     errors: Vec<Diagnostic>,
 }
 
-pub fn resolve(file: &File, source: &str, components: &[ComponentFields]) -> Result<Program, Vec<Diagnostic>> {
+pub fn resolve(
+    file: &File,
+    source: &str,
+    components: &[ComponentFields],
+) -> Result<Program, Vec<Diagnostic>> {
     let mut resolver = Resolver {
         source,
         components,
@@ -103,7 +107,11 @@ impl Body {
 
     fn declare(&mut self, name: &str, constant: bool) -> u32 {
         let slot = self.slot();
-        self.blocks.last_mut().expect("a body has a block").push(Local { name: name.into(), slot, constant });
+        self.blocks.last_mut().expect("a body has a block").push(Local {
+            name: name.into(),
+            slot,
+            constant,
+        });
         slot
     }
 
@@ -136,7 +144,9 @@ impl Resolver<'_> {
     fn check_distinct<'n>(&mut self, what: &str, names: impl IntoIterator<Item = &'n Name>) {
         let mut seen = HashSet::new();
         for name in names.into_iter().filter(|name| !seen.insert(&name.text)).take(MAX_ERRORS) {
-            let error = name.span.error("duplicate_name", format!("there is already a {what} `{}`", name.text));
+            let error = name
+                .span
+                .error("duplicate_name", format!("there is already a {what} `{}`", name.text));
             self.errors.push(*error.hint("rename or remove one of them"));
         }
     }
@@ -149,7 +159,10 @@ impl Resolver<'_> {
             self.declare(top);
             self.functions(top);
         }
-        let has_main = !(top.vars.is_empty() && top.handlers.is_empty() && top.states.is_empty() && top.tests.is_empty());
+        let has_main = !(top.vars.is_empty()
+            && top.handlers.is_empty()
+            && top.states.is_empty()
+            && top.tests.is_empty());
         if is_bare || has_main {
             self.define_behavior(top, is_bare);
         }
@@ -185,15 +198,22 @@ impl Resolver<'_> {
                 resolver.statements(body)
             });
             let index = self.innermost().functions[&name.text].0;
-            self.program.functions[index as usize] = Function { parameters: Some(parameters.len() as u32), ..function };
+            self.program.functions[index as usize] =
+                Function { parameters: Some(parameters.len() as u32), ..function };
         }
     }
 
-    fn function(&mut self, inside: Inside, span: Span, build: impl FnOnce(&mut Self) -> Vec<Step>) -> Function {
+    fn function(
+        &mut self,
+        inside: Inside,
+        span: Span,
+        build: impl FnOnce(&mut Self) -> Vec<Step>,
+    ) -> Function {
         self.body = Body::new(inside);
         let body = build(self);
         if self.body.most_slots > MAX_LOCALS {
-            let error = span.error("too_complex", format!("this needs over {MAX_LOCALS} locals at once"));
+            let error =
+                span.error("too_complex", format!("this needs over {MAX_LOCALS} locals at once"));
             self.errors.push(*error.hint("move a part of it into a `fn`"));
         }
         Function { parameters: None, locals: self.body.most_slots, line: span.line, body }
@@ -218,7 +238,8 @@ impl Resolver<'_> {
         let initializers = members.vars.iter().map(|var| self.initializer(var)).collect();
         let own = members.handlers.iter().map(|handler| (None, handler));
         let states = (0..).zip(&members.states);
-        let of_states = states.flat_map(|(state, (_, all))| all.iter().map(move |it| (Some(state), it)));
+        let of_states =
+            states.flat_map(|(state, (_, all))| all.iter().map(move |it| (Some(state), it)));
         let mut handlers = Vec::new();
         for (state, handler) in own.chain(of_states) {
             let resolved = self.handler(handler, state, &handlers);
@@ -245,10 +266,13 @@ impl Resolver<'_> {
 
     fn param(&mut self, var: &Var) -> Checked<Option<Param>> {
         let Some(hints) = &var.param else { return Ok(None) };
-        let range = hints.range.as_ref().map(|(low, high)| match (self.fold(low)?, self.fold(high)?) {
-            (Value::Number(low), Value::Number(high)) if low <= high => Ok((low, high)),
-            _ => Err(low.span.error("invalid_range", "a range is two numbers, the smaller first")),
-        });
+        let range =
+            hints.range.as_ref().map(|(low, high)| match (self.fold(low)?, self.fold(high)?) {
+                (Value::Number(low), Value::Number(high)) if low <= high => Ok((low, high)),
+                _ => Err(low
+                    .span
+                    .error("invalid_range", "a range is two numbers, the smaller first")),
+            });
         Ok(Some(Param {
             name: var.name.text.clone(),
             range: range.transpose()?,
@@ -257,7 +281,12 @@ impl Resolver<'_> {
         }))
     }
 
-    fn handler(&mut self, handler: &syntax::Handler, state: Option<u32>, earlier: &[abi::Handler]) -> Checked<abi::Handler> {
+    fn handler(
+        &mut self,
+        handler: &syntax::Handler,
+        state: Option<u32>,
+        earlier: &[abi::Handler],
+    ) -> Checked<abi::Handler> {
         let (trigger, filter) = triggers::resolve(handler, state, earlier)?;
         let function = self.function(Inside::Handler, handler.trigger.span, |resolver| {
             let name = handler.payload.as_ref().map(|name| name.text.as_str());
@@ -271,7 +300,8 @@ impl Resolver<'_> {
 
     fn test(&mut self, name: &Name, body: &Block) {
         let function = self.function(Inside::Test, name.span, |resolver| resolver.statements(body));
-        let (behavior, function) = (self.program.manifest.behaviors.len() as u32, self.add_function(function));
+        let (behavior, function) =
+            (self.program.manifest.behaviors.len() as u32, self.add_function(function));
         self.program.manifest.tests.push(abi::Test { name: name.text.clone(), behavior, function });
     }
 }

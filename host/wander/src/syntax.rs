@@ -66,13 +66,32 @@ pub struct Statement {
 
 #[derive(Debug)]
 pub enum Action {
-    Let { name: Name, value: Expr, constant: bool },
-    Assign { target: Expr, value: Expr },
+    Let {
+        name: Name,
+        value: Expr,
+        constant: bool,
+    },
+    Assign {
+        target: Expr,
+        value: Expr,
+    },
     Call(Expr),
-    If { branches: Vec<(Expr, Block)>, otherwise: Block },
+    If {
+        branches: Vec<(Expr, Block)>,
+        otherwise: Block,
+    },
     While(Expr, Block),
-    Count { name: Option<Name>, range: Box<Range>, body: Block },
-    Each { key: Option<Name>, item: Name, collection: Expr, body: Block },
+    Count {
+        name: Option<Name>,
+        range: Box<Range>,
+        body: Block,
+    },
+    Each {
+        key: Option<Name>,
+        item: Name,
+        collection: Expr,
+        body: Block,
+    },
     /// `every` or `after`.
     Timer(Builtin, Expr, Block),
     Wait(Builtin, Expr),
@@ -152,18 +171,25 @@ impl Action {
     /// The expressions and the blocks directly inside it.
     pub fn contents(&self) -> (Vec<&Expr>, Vec<&Block>) {
         match self {
-            Self::Let { value, .. } | Self::Call(value) | Self::Wait(_, value) | Self::WaitUntil(value)
-            | Self::Return(Some(value)) | Self::Expect(value, _) => (vec![value], vec![]),
+            Self::Let { value, .. }
+            | Self::Call(value)
+            | Self::Wait(_, value)
+            | Self::WaitUntil(value)
+            | Self::Return(Some(value))
+            | Self::Expect(value, _) => (vec![value], vec![]),
             Self::Assign { target, value } => (vec![target, value], vec![]),
             Self::If { branches, otherwise } => {
-                let (conditions, mut blocks): (_, Vec<_>) = branches.iter().map(|(test, block)| (test, block)).unzip();
+                let (conditions, mut blocks): (_, Vec<_>) =
+                    branches.iter().map(|(test, block)| (test, block)).unzip();
                 blocks.push(otherwise);
                 (conditions, blocks)
             }
-            Self::While(value, body) | Self::Timer(_, value, body) | Self::Each { collection: value, body, .. } => {
-                (vec![value], vec![body])
+            Self::While(value, body)
+            | Self::Timer(_, value, body)
+            | Self::Each { collection: value, body, .. } => (vec![value], vec![body]),
+            Self::Count { range, body, .. } => {
+                ([&range.from, &range.to].into_iter().chain(&range.step).collect(), vec![body])
             }
-            Self::Count { range, body, .. } => ([&range.from, &range.to].into_iter().chain(&range.step).collect(), vec![body]),
             Self::Command(_, parts) => (parts.iter().collect(), vec![]),
             Self::Break | Self::Continue | Self::Return(None) | Self::GoTo(_) => (vec![], vec![]),
         }

@@ -33,7 +33,13 @@ pub fn measure_last_fixes(bots: &Value) -> Stage {
 }
 
 pub fn judge() -> Stage {
-    Stage::agents("judge", "Judge the unmeasured fixes", &["@critic|@creative_director|@producer"], JUDGE).skip_if(Condition::NoFixedFeedback)
+    Stage::agents(
+        "judge",
+        "Judge the unmeasured fixes",
+        &["@critic|@creative_director|@producer"],
+        JUDGE,
+    )
+    .skip_if(Condition::NoFixedFeedback)
 }
 
 pub fn is_fixed(item: &Value) -> bool {
@@ -46,7 +52,9 @@ pub fn has_no_metrics(item: &Value) -> bool {
 
 /// Keeps a critic from verifying a fix that the figures did not bear out.
 pub fn plan(next: &Stage) -> Step {
-    if next.id == "judge" && !studio::feedback().iter().any(|item| is_fixed(item) && has_no_metrics(item)) {
+    if next.id == "judge"
+        && !studio::feedback().iter().any(|item| is_fixed(item) && has_no_metrics(item))
+    {
         return Step::Skip("playtests can measure every fix".into());
     }
     Step::Run

@@ -39,7 +39,11 @@ impl Hands {
         let wanted = [aim.x > LEAN, aim.x < -LEAN, aim.y > LEAN, aim.y < -LEAN];
         let [right, left, down, up] = wanted.map(f32::from);
         let taken = Vec2::new(right - left, down - up).normalize_or_zero();
-        self.owed = if taken == Vec2::ZERO { Vec2::ZERO } else { (self.owed - taken).reject_from(self.heading) };
+        self.owed = if taken == Vec2::ZERO {
+            Vec2::ZERO
+        } else {
+            (self.owed - taken).reject_from(self.heading)
+        };
 
         let keys = [&self.keys.right, &self.keys.left, &self.keys.down, &self.keys.up];
         for ((key, wanted), held) in keys.into_iter().zip(wanted).zip(&mut self.held) {

@@ -30,7 +30,14 @@ impl Walker {
     pub fn new(persona: Persona) -> Self {
         // Players do not all set off on the same tick, and so meet moving things at other times.
         let next_decision = random::between(0.0, 1.0) + persona.reaction_time;
-        Self { persona, hands: Hands::on(run::controls()), way: Way::default(), next_decision, deaths: 0, detour: None }
+        Self {
+            persona,
+            hands: Hands::on(run::controls()),
+            way: Way::default(),
+            next_decision,
+            deaths: 0,
+            detour: None,
+        }
     }
 
     /// Plays one tick. At each decision `aim` gives the heading that is wanted, or `None` to wander.
@@ -65,7 +72,8 @@ impl Walker {
         }
         let detour = self.detour.filter(|(_, until)| time < *until).map(|(heading, _)| heading);
         let wanted = detour.unwrap_or(wanted);
-        let steered = (wanted + terrain::push_from_hazards(body, wanted, skill)).normalize_or(wanted);
+        let steered =
+            (wanted + terrain::push_from_hazards(body, wanted, skill)).normalize_or(wanted);
 
         // Where the ground ends ahead, one that has any more of it to the side is preferred.
         let stride = body.speed * reaction_time;
@@ -89,7 +97,8 @@ impl Walker {
     fn steer_in_the_air(&mut self, body: &Body, wanted: Vec2, time: f32) {
         let heading = self.hands.heading().try_normalize().unwrap_or(wanted);
         if body.has_ground_at(Vec2::ZERO) {
-            let overshoots = body.is_falling && !body.has_ground_at(heading * body.speed * self.persona.reaction_time);
+            let overshoots = body.is_falling
+                && !body.has_ground_at(heading * body.speed * self.persona.reaction_time);
             self.hands.steer(if overshoots { Vec2::ZERO } else { heading });
         } else if body.is_falling {
             self.hands.steer(heading);

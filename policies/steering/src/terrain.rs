@@ -43,7 +43,8 @@ pub struct Body {
 impl Body {
     pub fn of(player: Entity) -> Option<Self> {
         let seen = senses::look(player)?;
-        let hazards = run::hazards().into_iter().filter_map(senses::look).map(|it| it.bounds).collect();
+        let hazards =
+            run::hazards().into_iter().filter_map(senses::look).map(|it| it.bounds).collect();
         let weightless = Self {
             feet: seen.pose.position.with_y(seen.bounds.min.y),
             speed: flat(seen.velocity).length().max(4.0),
@@ -57,7 +58,9 @@ impl Body {
             has_weight: false,
             hazards,
         };
-        let Some(it) = senses::character(player).filter(|it| it.gravity > 0.0) else { return Some(weightless) };
+        let Some(it) = senses::character(player).filter(|it| it.gravity > 0.0) else {
+            return Some(weightless);
+        };
         Some(Self {
             feet: it.feet,
             speed: it.move_speed.max(0.1),
@@ -75,7 +78,11 @@ impl Body {
 
     /// How far before an obstacle a jump should start.
     pub fn lead(&self, obstacle: Obstacle) -> f32 {
-        if obstacle == Obstacle::Hurdle { self.radius + self.jump_length / 4.0 } else { self.radius / 2.0 }
+        if obstacle == Obstacle::Hurdle {
+            self.radius + self.jump_length / 4.0
+        } else {
+            self.radius / 2.0
+        }
     }
 
     fn is_in_reach(&self, hazard: &Bounds) -> bool {
@@ -92,7 +99,9 @@ impl Body {
     fn ground(&self, offset: Vec2, top: f32) -> Option<f32> {
         let from = Vec3::new(self.feet.x + offset.x, top, self.feet.z + offset.y);
         let hit = senses::raycast(from, Vec3::NEG_Y, top - self.feet.y + SAFE_DROP)?;
-        let covers = |it: &Bounds| flat(it.nearest(from)) == flat(from) && it.max.y >= hit.point.y && it.max.y < top;
+        let covers = |it: &Bounds| {
+            flat(it.nearest(from)) == flat(from) && it.max.y >= hit.point.y && it.max.y < top
+        };
         (!self.hazards.iter().any(covers)).then_some(hit.point.y)
     }
 
@@ -108,21 +117,38 @@ impl Body {
     /// The first thing in the way within `reach`, and how far off it is.
     pub fn obstacle(&self, heading: Vec2, reach: f32) -> Option<(f32, Obstacle)> {
         let along = Vec3::new(heading.x, 0.0, heading.y);
-        let blocked = |height: f32, reach| senses::raycast(self.feet + Vec3::Y * height, along, reach).filter(|hit| hit.normal.y < 0.65);
+        let blocked = |height: f32, reach| {
+            senses::raycast(self.feet + Vec3::Y * height, along, reach)
+                .filter(|hit| hit.normal.y < 0.65)
+        };
         let wall = blocked(self.step_height + 0.05, reach).map(|hit| {
-            let is_low = self.has_weight && blocked(self.jump_height * 1.4 + self.step_height, hit.distance + self.radius).is_none();
+            let is_low = self.has_weight
+                && blocked(self.jump_height * 1.4 + self.step_height, hit.distance + self.radius)
+                    .is_none();
             (hit.distance, if is_low { Obstacle::Hurdle } else { Obstacle::Wall })
         });
         if !self.has_weight {
             return wall;
         }
-        let probes = |from: f32, to: f32| (1..200).map(move |step| from + step as f32 * PROBE_SPACING).take_while(move |at| *at <= to);
+        let probes = |from: f32, to: f32| {
+            (1..200)
+                .map(move |step| from + step as f32 * PROBE_SPACING)
+                .take_while(move |at| *at <= to)
+        };
         // A ramp can rise as fast as the probes go on.
-        let top = |at: f32| self.feet.y + self.jump_height.max(at.min(self.height)) + self.step_height;
+        let top =
+            |at: f32| self.feet.y + self.jump_height.max(at.min(self.height)) + self.step_height;
         let mut near = probes(0.0, wall.map_or(reach, |(distance, _)| distance));
-        let Some(edge) = near.find(|at| self.ground(heading * *at, top(*at)).is_none()) else { return wall };
-        let lands = probes(edge, edge + self.jump_length * OPTIMISM).any(|at| self.ground(heading * at, top(at)).is_some());
-        let is_hazard = self.hazards.iter().any(|it| self.is_in_reach(it) && flat(it.nearest(self.feet + along * edge) - self.feet).distance(heading * edge) < 0.01);
+        let Some(edge) = near.find(|at| self.ground(heading * *at, top(*at)).is_none()) else {
+            return wall;
+        };
+        let lands = probes(edge, edge + self.jump_length * OPTIMISM)
+            .any(|at| self.ground(heading * at, top(at)).is_some());
+        let is_hazard = self.hazards.iter().any(|it| {
+            self.is_in_reach(it)
+                && flat(it.nearest(self.feet + along * edge) - self.feet).distance(heading * edge)
+                    < 0.01
+        });
         let edge = edge - PROBE_SPACING / 2.0 - if is_hazard { self.radius } else { 0.0 };
         Some((edge, if lands { Obstacle::Gap } else { Obstacle::Brink }))
     }
@@ -132,7 +158,9 @@ impl Body {
     pub fn passable_heading(&self, steered: Vec2, wanted: Vec2, stride: f32, dares: bool) -> Vec2 {
         let side = if steered.perp_dot(wanted) < 0.0 { -1.0 } else { 1.0 };
         let turns = [0.0, 22.0, -22.0, 45.0, -45.0, 90.0, -90.0, 135.0, -135.0, 180.0];
-        let mut headings = turns.map(|turn: f32| steered.rotate(Vec2::from_angle(side * turn.to_radians()))).into_iter();
+        let mut headings = turns
+            .map(|turn: f32| steered.rotate(Vec2::from_angle(side * turn.to_radians())))
+            .into_iter();
         let is_passable = |heading: &Vec2| match self.obstacle(*heading, stride + self.radius) {
             None | Some((_, Obstacle::Hurdle)) => true,
             Some((_, Obstacle::Gap)) => dares && heading.dot(wanted) > 0.7,
@@ -155,6 +183,7 @@ pub fn push_from_hazards(body: &Body, wanted: Vec2, skill: f32) -> Vec2 {
         let ahead = (-away.dot(wanted)).max(0.0);
         (away + (wanted * 0.75 + side) * ahead) * weight
     };
-    let in_the_way = body.hazards.iter().filter(|it| body.is_in_reach(it) && !body.can_clear(it, wanted));
+    let in_the_way =
+        body.hazards.iter().filter(|it| body.is_in_reach(it) && !body.can_clear(it, wanted));
     in_the_way.map(push).sum()
 }

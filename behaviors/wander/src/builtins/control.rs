@@ -58,24 +58,39 @@ impl Machine {
         let heap = &self.heap;
         match call.builtin {
             WaitSeconds | WaitFrames => {
-                self.run.wait_left = Some(call.number(heap, 0)?).filter(|it| it.is_finite()).ok_or("a wait must be finite")?;
+                self.run.wait_left = Some(call.number(heap, 0)?)
+                    .filter(|it| it.is_finite())
+                    .ok_or("a wait must be finite")?;
                 self.run.waits_in_frames = call.builtin == WaitFrames;
             }
             Log => self.say(Level::Log, call.number(heap, 1)? as u32, &heap.show(call.values[0])?),
             Absent => {
                 let name = call.text(heap, 0)?;
                 if self.warned.insert(name.into()) {
-                    let text = format!("`{name}` does nothing: Playcrew does not have that part of the engine");
+                    let text = format!(
+                        "`{name}` does nothing: Playcrew does not have that part of the engine"
+                    );
                     self.say(Level::Warning, call.number(heap, 1)? as u32, &text);
                 }
             }
             Unmet => {
-                let sides = call.has(2).then(|| heap.join(&call.values[2..], " and ")).transpose()?;
-                let sides = sides.map(|sides| format!("; the sides are {sides}")).unwrap_or_default();
-                self.say(Level::Error, call.number(heap, 0)? as u32, &format!("{}{sides}", call.text(heap, 1)?));
+                let sides =
+                    call.has(2).then(|| heap.join(&call.values[2..], " and ")).transpose()?;
+                let sides =
+                    sides.map(|sides| format!("; the sides are {sides}")).unwrap_or_default();
+                self.say(
+                    Level::Error,
+                    call.number(heap, 0)? as u32,
+                    &format!("{}{sides}", call.text(heap, 1)?),
+                );
             }
-            Press => self.test_input.next_tick.push((None, Happening::Key(call.text(heap, 0)?.to_lowercase()))),
-            Click => self.test_input.next_tick.push((Some(call.entity(heap, 0)?), Happening::Click)),
+            Press => self
+                .test_input
+                .next_tick
+                .push((None, Happening::Key(call.text(heap, 0)?.to_lowercase()))),
+            Click => {
+                self.test_input.next_tick.push((Some(call.entity(heap, 0)?), Happening::Click))
+            }
             Hold => _ = self.test_input.held.insert(call.text(heap, 0)?.to_lowercase()),
             Release => _ = self.test_input.held.remove(&call.text(heap, 0)?.to_lowercase()),
             _ => return Ok(false),

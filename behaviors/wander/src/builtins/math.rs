@@ -74,11 +74,16 @@ fn scalar(heap: &Heap, call: Call) -> Outcome<Option<f64>> {
             (x(0)? * scale).round() / scale
         }
         Min | Max => {
-            let all = Call { values: if call.has(1) { call.values } else { call.list(heap, 0)? }, ..call };
+            let all = Call {
+                values: if call.has(1) { call.values } else { call.list(heap, 0)? },
+                ..call
+            };
             charge(all.values.len())?;
             let pick = if call.builtin == Min { f64::min } else { f64::max };
             let numbers = (0..all.values.len()).map(|index| all.number(heap, index));
-            numbers.reduce(|a, b| Ok(pick(a?, b?))).ok_or("an empty list has no smallest or largest item")??
+            numbers
+                .reduce(|a, b| Ok(pick(a?, b?)))
+                .ok_or("an empty list has no smallest or largest item")??
         }
         Clamp => x(0)?.max(x(1)?.min(x(2)?)).min(x(1)?.max(x(2)?)),
         Lerp if heap.view(call.values[0]).number().is_some() => x(0)? + (x(1)? - x(0)?) * x(2)?,
@@ -90,7 +95,8 @@ fn scalar(heap: &Heap, call: Call) -> Outcome<Option<f64>> {
         Approach => (x(0)? - x(2)?.abs()).max(x(1)?),
         Noise => noise(x(0)?, call.number_or(heap, 1, 0.0)?),
         Random => {
-            let (low, high) = if call.has(1) { (x(0)?, x(1)?) } else { (0.0, call.number_or(heap, 0, 1.0)?) };
+            let (low, high) =
+                if call.has(1) { (x(0)?, x(1)?) } else { (0.0, call.number_or(heap, 0, 1.0)?) };
             low + (high - low) * draw()
         }
         RandomInt => {
@@ -119,7 +125,9 @@ fn normalize(vector: Vec3) -> Vec3 {
 
 fn noise(x: f64, y: f64) -> f64 {
     let (i, j) = (x.floor(), y.floor());
-    let lattice = |i: f64, j: f64| (((57.0 * i + 131.0 * j) * 127.1 + 311.7).sin() * 43758.5453123).rem_euclid(1.0);
+    let lattice = |i: f64, j: f64| {
+        (((57.0 * i + 131.0 * j) * 127.1 + 311.7).sin() * 43758.5453123).rem_euclid(1.0)
+    };
     let row = |j| lattice(i, j) + (lattice(i + 1.0, j) - lattice(i, j)) * ease(x - i);
     (row(j) + (row(j + 1.0) - row(j)) * ease(y - j)) * 2.0 - 1.0
 }

@@ -27,8 +27,16 @@ pub(super) fn apply(heap: &mut Heap, call: Call) -> Outcome {
         (Subtract, View::Vector(a), View::Vector(b)) => heap.vector(a - b),
         (Multiply, View::Vector(a), View::Vector(b)) => heap.vector(a * b),
         (Negate, View::Vector(a), _) => heap.vector(-a),
-        (Multiply, View::Vector(it), _) | (Multiply, _, View::Vector(it)) if let Some(by) = factor => heap.vector(it * by),
-        (Multiply, View::Color(it), _) | (Multiply, _, View::Color(it)) if let Some(by) = factor => heap.color((it * by).with_w(it.w)),
+        (Multiply, View::Vector(it), _) | (Multiply, _, View::Vector(it))
+            if let Some(by) = factor =>
+        {
+            heap.vector(it * by)
+        }
+        (Multiply, View::Color(it), _) | (Multiply, _, View::Color(it))
+            if let Some(by) = factor =>
+        {
+            heap.color((it * by).with_w(it.w))
+        }
         (Divide, View::Vector(it), _) if let Some(by) = factor => heap.vector(it / by),
         (Less | AtMost | Greater | AtLeast, View::Text(a), View::Text(b)) => {
             charge_bytes(a.len().min(b.len()))?;
@@ -43,7 +51,15 @@ pub(super) fn apply(heap: &mut Heap, call: Call) -> Outcome {
             (Negate, Some((a, _))) => (-a).into(),
             (Less | AtMost | Greater | AtLeast, Some((a, b))) => compare(operator, a, b),
             (Negate, None) => return Err(call.wrong(heap, 0, "a number or a vector")),
-            _ => return Err(format!("`{}` does not work on {} and {}", operator.name(), left.type_name(), right.type_name()).into()),
+            _ => {
+                return Err(format!(
+                    "`{}` does not work on {} and {}",
+                    operator.name(),
+                    left.type_name(),
+                    right.type_name()
+                )
+                .into());
+            }
         },
     })
 }

@@ -46,7 +46,9 @@ impl Machine {
                 let (from, reach) = (position(me)?, call.number_or(heap, 1, f64::INFINITY)? as f32);
                 let others = scene::tagged(text(0)?, false);
                 charge(others.len())?;
-                let measured = others.into_iter().filter_map(|id| Some((id, position(id).ok()?.distance(from))));
+                let measured = others
+                    .into_iter()
+                    .filter_map(|id| Some((id, position(id).ok()?.distance(from))));
                 let near = measured.filter(|(id, distance)| *id != me && *distance <= reach);
                 Value::entity_or_none(near.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(id, _)| id))
             }
@@ -58,8 +60,12 @@ impl Machine {
                 let name = call.values.get(2).map(|name| heap.show(*name)).transpose()?;
                 Value::entity(scene::spawn(text(0)?, at.into(), name.as_deref())?)
             }
-            Key => (controls::key_held(text(0)?) || self.test_input.held.contains(&text(0)?.to_lowercase())).into(),
-            KeyPressed => (controls::key_pressed(text(0)?) || self.test_input.pressed.contains(&text(0)?.to_lowercase())).into(),
+            Key => (controls::key_held(text(0)?)
+                || self.test_input.held.contains(&text(0)?.to_lowercase()))
+            .into(),
+            KeyPressed => (controls::key_pressed(text(0)?)
+                || self.test_input.pressed.contains(&text(0)?.to_lowercase()))
+            .into(),
             Action => controls::action(text(0)?)?.held.into(),
             Pressed => controls::action(text(0)?)?.pressed.into(),
             Released => controls::action(text(0)?)?.released.into(),
@@ -69,17 +75,29 @@ impl Machine {
             },
             Velocity => heap.vector(physics::velocity(entity(0)?)?),
             Grounded => physics::grounded(entity(0)?)?.into(),
-            Jump => physics::jump(entity(0)?, call.has(1).then(|| call.number(heap, 1)).transpose()?.map(|it| it as f32))?.into(),
+            Jump => physics::jump(
+                entity(0)?,
+                call.has(1).then(|| call.number(heap, 1)).transpose()?.map(|it| it as f32),
+            )?
+            .into(),
             Raycast => {
-                let direction = call.vector(heap, 1)?.try_normalize().ok_or("`raycast` needs a direction that is not zero")?;
+                let direction = call
+                    .vector(heap, 1)?
+                    .try_normalize()
+                    .ok_or("`raycast` needs a direction that is not zero")?;
                 let reach = call.number_or(heap, 2, 1000.0)? as f32;
-                self.hit = physics::raycast(call.point(heap, 0)?.into(), direction.into(), reach, me).map(Into::into);
+                self.hit =
+                    physics::raycast(call.point(heap, 0)?.into(), direction.into(), reach, me)
+                        .map(Into::into);
                 Value::entity_or_none(self.hit.map(|hit| hit.entity))
             }
             OverlapSphere => {
                 let tag = call.has(2).then(|| text(2)).transpose()?;
-                let touched = physics::overlap(call.point(heap, 0)?.into(), call.number(heap, 1)? as f32, me);
-                Value::entity_or_none(touched.into_iter().find(|id| tag.is_none_or(|tag| has_tag(*id, tag))))
+                let touched =
+                    physics::overlap(call.point(heap, 0)?.into(), call.number(heap, 1)? as f32, me);
+                Value::entity_or_none(
+                    touched.into_iter().find(|id| tag.is_none_or(|tag| has_tag(*id, tag))),
+                )
             }
             _ => self.command(call).map(|()| Value::NONE)?,
         })
@@ -89,8 +107,15 @@ impl Machine {
         let (me, heap) = (self.me(), &self.heap);
         let subject = || call.entity(heap, 0);
         match call.builtin {
-            SetField => scene::set_field(subject()?, call.text(heap, 1)?, call.text(heap, 2)?, &heap.export(call.values[3], 0)?.to_atoms())?,
-            MoveBy => call.vector(heap, 1).and_then(|by| change(subject()?, Part::Position, |at| at + by))?,
+            SetField => scene::set_field(
+                subject()?,
+                call.text(heap, 1)?,
+                call.text(heap, 2)?,
+                &heap.export(call.values[3], 0)?.to_atoms(),
+            )?,
+            MoveBy => call
+                .vector(heap, 1)
+                .and_then(|by| change(subject()?, Part::Position, |at| at + by))?,
             MoveToward => {
                 let offset = call.point(heap, 1)? - position(subject()?)?;
                 let step = ((call.number(heap, 2)? * self.dt) as f32).min(offset.length());
@@ -99,12 +124,15 @@ impl Machine {
                 }
             }
             Rotate => {
-                let (by, wrap) = (call.vector(heap, 1)?, |angle: f32| angle - (angle / 360.0).round_ties_even() * 360.0);
+                let (by, wrap) = (call.vector(heap, 1)?, |angle: f32| {
+                    angle - (angle / 360.0).round_ties_even() * 360.0
+                });
                 change(subject()?, Part::Rotation, |angles| (angles + by).map(wrap))?;
             }
             Look => {
                 let to = call.point(heap, 1)? - position(subject()?)?;
-                let angles = Vec3::new(to.y.atan2(to.x.hypot(to.z)), (-to.x).atan2(-to.z), 0.0).map(f32::to_degrees);
+                let angles = Vec3::new(to.y.atan2(to.x.hypot(to.z)), (-to.x).atan2(-to.z), 0.0)
+                    .map(f32::to_degrees);
                 if to.length() > 1e-6 {
                     scene::set_local(subject()?, Part::Rotation, angles.into())?;
                 }
@@ -114,14 +142,22 @@ impl Machine {
                 behavior::emit(me, call.text(heap, 0)?, &heap.export(call.values[1], 0)?, target)?;
             }
             Destroy => subject().into_iter().for_each(scene::destroy),
-            AddTag | RemoveTag => scene::set_tag(subject()?, call.text(heap, 1)?, call.builtin == AddTag)?,
+            AddTag | RemoveTag => {
+                scene::set_tag(subject()?, call.text(heap, 1)?, call.builtin == AddTag)?
+            }
             SetParent => {
-                let parent = (!call.values[1].is_none()).then(|| call.entity(heap, 1)).transpose()?;
-                let keep_world = call.values.get(2).is_none_or(|it| !matches!(heap.view(*it), View::Bool(false)));
+                let parent =
+                    (!call.values[1].is_none()).then(|| call.entity(heap, 1)).transpose()?;
+                let keep_world = call
+                    .values
+                    .get(2)
+                    .is_none_or(|it| !matches!(heap.view(*it), View::Bool(false)));
                 scene::set_parent(subject()?, parent, keep_world)?;
                 self.activity_changed = true;
             }
-            Teleport => scene::teleport(subject()?, call.point(heap, call.values.len() - 1)?.into())?,
+            Teleport => {
+                scene::teleport(subject()?, call.point(heap, call.values.len() - 1)?.into())?
+            }
             Walk => physics::walk(subject()?, call.vector(heap, 1)?.into())?,
             other => unreachable!("no module handles `{}`", other.name()),
         }

@@ -18,7 +18,9 @@ fn targets(Evidence { measure, metrics, .. }: Evidence) -> Option<Targets> {
     let Measure { metric, amount } = measure.filter(|it| !Metrics::is_timing(&it.metric))?;
     let now = metrics.get(&metric)?;
     let target = match metric.as_str() {
-        "completion_rate" => Target::between(Some(if now < FAIR_COMPLETION { FAIR_COMPLETION } else { 1.0 }), None),
+        "completion_rate" => {
+            Target::between(Some(if now < FAIR_COMPLETION { FAIR_COMPLETION } else { 1.0 }), None)
+        }
         "script_errors" => Target::between(None, Some(0.0)),
         _ => Target::between(None, Some(round(now - CURE * amount.0, 2).max(0.0))),
     };
@@ -29,23 +31,41 @@ pub fn triage(hands: &Hands) -> Result<Vec<String>> {
     let all = Item::all(hands, json!({}))?;
     let mut waiting: Vec<_> = all.iter().filter(|it| it.status.needs_decision()).collect();
     waiting.sort_by_key(|it| (std::cmp::Reverse(it.severity), it.id));
-    let has_worse = waiting.iter().any(|it| it.severity > Severity::Low && targets(it.evidence()).is_some());
+    let has_worse =
+        waiting.iter().any(|it| it.severity > Severity::Low && targets(it.evidence()).is_some());
     let mut lines = Vec::new();
     for item in waiting {
-        let was_eased = all.iter().any(|it| it.status == FeedbackStatus::Verified && it.fingerprint == item.fingerprint);
+        let was_eased = all
+            .iter()
+            .any(|it| it.status == FeedbackStatus::Verified && it.fingerprint == item.fingerprint);
         let ruling = match targets(item.evidence()) {
-            _ if item.status == FeedbackStatus::Regressed => Err("its fix made things worse, so it needs a person or a model"),
+            _ if item.status == FeedbackStatus::Regressed => {
+                Err("its fix made things worse, so it needs a person or a model")
+            }
             None => Err("no playtest figure that rules can act on measures it"),
-            Some(_) if item.severity == Severity::Low && was_eased => Err("it has been eased, and what is left is a fair challenge"),
-            Some(_) if item.severity == Severity::Low && has_worse => Err("it is minor, and worse things come first"),
+            Some(_) if item.severity == Severity::Low && was_eased => {
+                Err("it has been eased, and what is left is a fair challenge")
+            }
+            Some(_) if item.severity == Severity::Low && has_worse => {
+                Err("it is minor, and worse things come first")
+            }
             Some(targets) => Ok(targets),
         };
         let (decision, outcome) = match ruling {
-            Err(why) => (json!({"verdict": "defer", "rationale": format!("Deferred: {why}.")}), format!("deferred, since {why}")),
+            Err(why) => (
+                json!({"verdict": "defer", "rationale": format!("Deferred: {why}.")}),
+                format!("deferred, since {why}"),
+            ),
             Ok(targets) => {
                 let task = json!({"title": format!("Mend: {}", item.summary), "acceptance": [targets.to_string()], "assignee": MAKERS});
-                let rationale = format!("Its severity is {}, and a playtest can measure the fix.", item.severity);
-                (json!({"verdict": "act", "rationale": rationale, "targets": targets, "tasks": [task]}), format!("act, aiming for {targets}"))
+                let rationale = format!(
+                    "Its severity is {}, and a playtest can measure the fix.",
+                    item.severity
+                );
+                (
+                    json!({"verdict": "act", "rationale": rationale, "targets": targets, "tasks": [task]}),
+                    format!("act, aiming for {targets}"),
+                )
             }
         };
         let mut arguments = json!({"feedback": item.id});

@@ -99,7 +99,10 @@ pub fn fix(hands: &Hands, assigned: &[TaskId]) -> Result<Vec<String>> {
             Ok(Outcome::AsBefore) | Err(_) => ("todo", None),
         };
         let is_new = |text: &&String| task.comments.iter().all(|note| note.text != **text);
-        hands.call("studio_task_update", json!({"task": id, "status": status, "comment": comment.filter(is_new)}))?;
+        hands.call(
+            "studio_task_update",
+            json!({"task": id, "status": status, "comment": comment.filter(is_new)}),
+        )?;
         lines.push(match outcome? {
             Outcome::Done(comment) => format!("{id} is done. {comment}"),
             Outcome::Open(comment) => format!("{id} stays open. {comment}"),
@@ -110,41 +113,83 @@ pub fn fix(hands: &Hands, assigned: &[TaskId]) -> Result<Vec<String>> {
 }
 
 fn attempt(hands: &Hands, task: &Task) -> Result<Outcome> {
-    let item = task.feedback().first().map(|id| Item::all(hands, json!({"feedback": id}))).transpose()?.and_then(|mut found| found.pop());
+    let item = task
+        .feedback()
+        .first()
+        .map(|id| Item::all(hands, json!({"feedback": id})))
+        .transpose()?
+        .and_then(|mut found| found.pop());
     let Some(item) = item.filter(|it| !it.verdict.targets.is_empty()) else {
-        return Ok(Outcome::Open("It has no target that a playtest can measure, so it needs a person or a model.".into()));
+        return Ok(Outcome::Open(
+            "It has no target that a playtest can measure, so it needs a person or a model.".into(),
+        ));
     };
     let targets = &item.verdict.targets;
     if targets.0.contains_key("script_errors") {
-        return Ok(Outcome::Open("A script has to be corrected, which needs a person or a model.".into()));
+        return Ok(Outcome::Open(
+            "A script has to be corrected, which needs a person or a model.".into(),
+        ));
     }
     let knobs = knobs_near(hands, &item)?;
     if knobs.is_empty() {
-        return Ok(Outcome::Open("No param can mend this: no script here declares one with a range.".into()));
+        return Ok(Outcome::Open(
+            "No param can mend this: no script here declares one with a range.".into(),
+        ));
     }
-    let searched = format!("No param mends this. Searched: {}.", knobs.iter().map(|it| it.label.as_str()).collect::<Vec<_>>().join(", "));
+    let searched = format!(
+        "No param mends this. Searched: {}.",
+        knobs.iter().map(|it| it.label.as_str()).collect::<Vec<_>>().join(", ")
+    );
     if task.comments.iter().any(|note| note.text.starts_with(&searched)) {
         return Ok(Outcome::AsBefore);
     }
     let mut arguments = item.evidence().repro["args"].take();
-    json::merge(&mut arguments, json!({"params": knobs.into_iter().map(|it| it.argument).collect::<Json>(), "targets": targets}));
+    json::merge(
+        &mut arguments,
+        json!({"params": knobs.into_iter().map(|it| it.argument).collect::<Json>(), "targets": targets}),
+    );
     let tuned: Tuned = hands.call("playtest_tune", arguments)?.parse()?;
     if !tuned.met {
-        return Ok(Outcome::Open(format!("{searched} None of {} settings gave {targets}. Nothing was changed.", tuned.trials)));
+        return Ok(Outcome::Open(format!(
+            "{searched} None of {} settings gave {targets}. Nothing was changed.",
+            tuned.trials
+        )));
     }
     if tuned.changes.is_empty() {
-        return Ok(Outcome::Done(format!("The level now gives {targets}, so it needs no further change.")));
+        return Ok(Outcome::Done(format!(
+            "The level now gives {targets}, so it needs no further change."
+        )));
     }
-    hands.call("batch", json!({"operations": tuned.operations, "label": format!("{}: {}", task.id, task.title)}))?;
+    hands.call(
+        "batch",
+        json!({"operations": tuned.operations, "label": format!("{}: {}", task.id, task.title)}),
+    )?;
     Ok(Outcome::Done(tuned.describe(targets)))
 }
 
 impl Tuned {
     fn describe(&self, targets: &Targets) -> String {
-        let changes: Vec<_> = self.changes.iter().map(|it| format!("{}.{} {} → {}", it.name, it.param, it.from, it.to)).collect();
-        let figure = |metrics: &Metrics, name| metrics.get(name).map_or("never".into(), |it| it.to_string());
-        let moved: Vec<_> = targets.0.keys().map(|name| format!("{name} {} → {}", figure(&self.before, name), figure(&self.after, name))).collect();
-        format!("Changed {}, after {} trials. On {} fresh runs: {}.", changes.join(", "), self.trials, self.fresh_runs, moved.join(", "))
+        let changes: Vec<_> = self
+            .changes
+            .iter()
+            .map(|it| format!("{}.{} {} → {}", it.name, it.param, it.from, it.to))
+            .collect();
+        let figure =
+            |metrics: &Metrics, name| metrics.get(name).map_or("never".into(), |it| it.to_string());
+        let moved: Vec<_> = targets
+            .0
+            .keys()
+            .map(|name| {
+                format!("{name} {} → {}", figure(&self.before, name), figure(&self.after, name))
+            })
+            .collect();
+        format!(
+            "Changed {}, after {} trials. On {} fresh runs: {}.",
+            changes.join(", "),
+            self.trials,
+            self.fresh_runs,
+            moved.join(", ")
+        )
     }
 }
 
@@ -154,11 +199,21 @@ fn knobs_near(hands: &Hands, item: &Item) -> Result<Vec<Knob>> {
         json::merge(&mut filter, json!({"component": "behaviors", "limit": NEIGHBOURS}));
         Ok(hands.call("scene_query", filter)?.parse::<Matches>()?.matches)
     };
-    let around = item.evidence().positions.into_iter().map(|near| scripted(json!({"near": near, "radius": 1e7}))).collect::<Result<Vec<_>>>()?;
-    let nearest_first = (0..NEIGHBOURS).flat_map(|rank| around.iter().filter_map(move |list| list.get(rank).cloned()));
-    let candidates: IndexSet<_> = scripted(json!({"name": item.target}))?.into_iter().chain(nearest_first).collect();
+    let around = item
+        .evidence()
+        .positions
+        .into_iter()
+        .map(|near| scripted(json!({"near": near, "radius": 1e7})))
+        .collect::<Result<Vec<_>>>()?;
+    let nearest_first = (0..NEIGHBOURS)
+        .flat_map(|rank| around.iter().filter_map(move |list| list.get(rank).cloned()));
+    let candidates: IndexSet<_> =
+        scripted(json!({"name": item.target}))?.into_iter().chain(nearest_first).collect();
     // Moving the goal would change the measure, not the level.
-    let (players, goals) = (scripted(json!({"tag": "player"}))?, [scripted(json!({"tag": "goal"}))?, scripted(json!({"tag": "objective"}))?].concat());
+    let (players, goals) = (
+        scripted(json!({"tag": "player"}))?,
+        [scripted(json!({"tag": "goal"}))?, scripted(json!({"tag": "objective"}))?].concat(),
+    );
 
     let mut groups = Vec::new();
     for entity in candidates.iter().filter(|it| !players.contains(it) && !goals.contains(it)) {
@@ -172,13 +227,22 @@ fn knobs_near(hands: &Hands, item: &Item) -> Result<Vec<Knob>> {
 }
 
 fn knobs_of(hands: &Hands, entity: &Entity) -> Result<Vec<Knob>> {
-    let Inspected { scripts } = hands.call("wander_inspect", json!({"entity": entity.id}))?.parse()?;
+    let Inspected { scripts } =
+        hands.call("wander_inspect", json!({"entity": entity.id}))?.parse()?;
     let knob = |Param { name, value, min, max }: Param| {
         let (value, min, max) = (value.as_f64()?, min?, max?);
         let margin = (max - min) * ZERO_MARGIN;
-        let (min, max) = (if min == 0.0 { margin.min(value) } else { min }, if max == 0.0 { (-margin).max(value) } else { max });
+        let (min, max) = (
+            if min == 0.0 { margin.min(value) } else { min },
+            if max == 0.0 { (-margin).max(value) } else { max },
+        );
         let argument = json!({"entity": entity.id, "property": format!("vars.{name}"), "min": min, "max": max});
         (min < max).then(|| Knob { label: format!("{}.{name} ({value})", entity.name), argument })
     };
-    Ok(scripts.into_iter().filter(|it| it.enabled).flat_map(|it| it.params).filter_map(knob).collect())
+    Ok(scripts
+        .into_iter()
+        .filter(|it| it.enabled)
+        .flat_map(|it| it.params)
+        .filter_map(knob)
+        .collect())
 }

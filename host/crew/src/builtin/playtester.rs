@@ -20,15 +20,23 @@ struct Played {
 }
 
 pub fn play(hands: &Hands) -> Result<Vec<String>> {
-    let played: Played = hands.call("playtest_run", json!({"runs": RUNS, "seconds": SECONDS, "include_heatmap": false}))?.parse()?;
+    let played: Played = hands
+        .call("playtest_run", json!({"runs": RUNS, "seconds": SECONDS, "include_heatmap": false}))?
+        .parse()?;
     if let Some(fault) = played.bot_errors.first() {
         return Err(Code::GuestFault.error(fault));
     }
-    let (known, mut lines) = (Item::all(hands, json!({"status": "needs_decision"}))?, vec![format!("{}, {}", played.id, played.summary)]);
+    let (known, mut lines) = (
+        Item::all(hands, json!({"status": "needs_decision"}))?,
+        vec![format!("{}, {}", played.id, played.summary)],
+    );
     let amount = |evidence: &Evidence| evidence.measure.as_ref().map(|it| it.amount);
     for finding in played.findings {
         // An item keeps the evidence of whoever fared worst, since its fix is measured on that.
-        let is_worse = |it: &Item| it.fingerprint == finding.fingerprint && amount(&it.evidence()) > amount(&finding.evidence);
+        let is_worse = |it: &Item| {
+            it.fingerprint == finding.fingerprint
+                && amount(&it.evidence()) > amount(&finding.evidence)
+        };
         if !known.iter().any(is_worse) {
             lines.push(hands.call("studio_feedback_submit", json!(finding))?.summary);
         }

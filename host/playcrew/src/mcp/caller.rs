@@ -42,14 +42,26 @@ fn form(question: &str) -> Json {
 
 impl Caller {
     pub fn new(request: &CallToolRequestParams, context: RequestContext<RoleServer>) -> Self {
-        let says_yes = request.input_responses.as_ref().and_then(|all| all.get(QUESTION_KEY)).map(|it| it["action"] == "accept");
-        Self { context, runtime: Handle::current(), progress: Mutex::default(), answer: request.request_state.clone().zip(says_yes), question: OnceLock::new() }
+        let says_yes = request
+            .input_responses
+            .as_ref()
+            .and_then(|all| all.get(QUESTION_KEY))
+            .map(|it| it["action"] == "accept");
+        Self {
+            context,
+            runtime: Handle::current(),
+            progress: Mutex::default(),
+            answer: request.request_state.clone().zip(says_yes),
+            question: OnceLock::new(),
+        }
     }
 
     /// What the client must ask the human before it calls again.
     pub fn into_question(self) -> Option<InputRequiredResult> {
         let question = self.question.into_inner()?;
-        let requests = wire(json!({QUESTION_KEY: {"method": "elicitation/create", "params": form(&question)}}));
+        let requests = wire(
+            json!({QUESTION_KEY: {"method": "elicitation/create", "params": form(&question)}}),
+        );
         Some(InputRequiredResult::new(Some(requests), Some(content_hash(question))))
     }
 }
@@ -59,7 +71,9 @@ impl Watch for Caller {
         let Some(token) = self.context.meta.get_progress_token() else { return };
         let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
         progress.runs += 1;
-        if done == total || progress.last_sent.is_none_or(|last| last.elapsed() >= LEAST_PROGRESS_GAP) {
+        if done == total
+            || progress.last_sent.is_none_or(|last| last.elapsed() >= LEAST_PROGRESS_GAP)
+        {
             progress.last_sent = Some(Instant::now());
             let note = json!({"progressToken": token, "progress": progress.runs, "total": progress.runs + total - done, "message": progress.work});
             // A client that has gone has cancelled too.
@@ -78,9 +92,18 @@ impl Client for Caller {
         if self.context.client_capabilities().is_none_or(|it| it.elicitation.is_none()) {
             return Answer::Unasked;
         }
-        if self.context.protocol_version().is_none_or(|version| version.as_str() < FIRST_STATELESS_VERSION) {
-            let asked = self.runtime.block_on(self.context.ct.run_until_cancelled(self.context.peer.create_elicitation(wire(form(question)))));
-            return asked.and_then(Result::ok).map_or(Answer::Unasked, |it| answer(it.action == ElicitationAction::Accept));
+        if self
+            .context
+            .protocol_version()
+            .is_none_or(|version| version.as_str() < FIRST_STATELESS_VERSION)
+        {
+            let asked =
+                self.runtime.block_on(self.context.ct.run_until_cancelled(
+                    self.context.peer.create_elicitation(wire(form(question))),
+                ));
+            return asked
+                .and_then(Result::ok)
+                .map_or(Answer::Unasked, |it| answer(it.action == ElicitationAction::Accept));
         }
         match &self.answer {
             Some((answered, says_yes)) if *answered == content_hash(question) => answer(*says_yes),

@@ -14,9 +14,13 @@ const LISTED_PLAYTESTS: usize = 50;
 const RUN_LOOP: &str = "run_loop";
 
 pub fn resources(project: &Project) -> Result<Json> {
-    let reference = json!({"uri": REFERENCE, "name": "Wander reference", "mimeType": "text/markdown"});
+    let reference =
+        json!({"uri": REFERENCE, "name": "Wander reference", "mimeType": "text/markdown"});
     let report = |id| json!({"uri": format!("{PLAYTESTS}{id}/report.json"), "name": format!("Report of {id}"), "mimeType": "application/json"});
-    Ok([reference].into_iter().chain(playtests::ids(project)?.into_iter().rev().take(LISTED_PLAYTESTS).map(report)).collect())
+    Ok([reference]
+        .into_iter()
+        .chain(playtests::ids(project)?.into_iter().rev().take(LISTED_PLAYTESTS).map(report))
+        .collect())
 }
 
 pub fn templates() -> Json {
@@ -28,7 +32,10 @@ pub fn templates() -> Json {
 
 pub fn read(project: &Project, uri: &str) -> Result<Json> {
     let missing = || Code::NotFound.error(format!("there is no resource {uri}"));
-    let playtest = uri.strip_prefix(PLAYTESTS).and_then(|rest| rest.split_once('/')).and_then(|(id, name)| Some((Files::of(id.parse().ok()?), name)));
+    let playtest = uri
+        .strip_prefix(PLAYTESTS)
+        .and_then(|rest| rest.split_once('/'))
+        .and_then(|(id, name)| Some((Files::of(id.parse().ok()?), name)));
     project.view(|| match playtest {
         Some((files, "report.json")) => Ok(json!({"uri": uri, "mimeType": "application/json", "text": project.read_text(&files.report)?.ok_or_else(missing)?.text})),
         Some((files, "heatmap.png")) => Ok(json!({"uri": uri, "mimeType": "image/png", "blob": BASE64_STANDARD.encode(project.read(&files.heatmap)?.ok_or_else(missing)?)})),

@@ -5,7 +5,9 @@ use playcrew_crew::{Brief, Log};
 use playcrew_playtest::{Number, Trend};
 use playcrew_project::{Code, Result};
 use playcrew_studio::feedback::Feedback;
-use playcrew_studio::loops::{Assignment, Confirmation, Filed, StageKind, StageRecord, StageStatus, Status};
+use playcrew_studio::loops::{
+    Assignment, Confirmation, Filed, StageKind, StageRecord, StageStatus, Status,
+};
 use playcrew_studio::playtests::{self, Files};
 use playcrew_studio::roster::Agent;
 use playcrew_studio::{Actor, Studio};
@@ -46,13 +48,22 @@ impl Run {
         let (mut bench, terminal) = (common.open()?, Terminal::new(self.yes));
         bench.saves = !self.no_save;
         let log = LiveLog { terminal: &terminal, is_aside: common.json, is_verbose: self.verbose };
-        let brief = Brief { name: self.name, goal: self.goal, iterations: self.iterations, provider: self.provider, approve: self.approve };
+        let brief = Brief {
+            name: self.name,
+            goal: self.goal,
+            iterations: self.iterations,
+            provider: self.provider,
+            approve: self.approve,
+        };
         let status = match playcrew_crew::run(&bench, brief, &terminal, &log) {
-            Err(error) if error.code == Code::InvalidArguments => return Ok(Ending::Misused(error)),
+            Err(error) if error.code == Code::InvalidArguments => {
+                return Ok(Ending::Misused(error));
+            }
             status => status?,
         };
         terminal.clear();
-        let text = Studio::view(&bench.project, &Actor::human("user"), |studio| outcome(studio, &status))?;
+        let text =
+            Studio::view(&bench.project, &Actor::human("user"), |studio| outcome(studio, &status))?;
         common.show(&status, || text);
         Ok(Ending::failed_if(stages(&status).any(|stage| stage.status == StageStatus::Failed)))
     }
@@ -65,10 +76,19 @@ fn stages(status: &Status) -> impl Iterator<Item = &StageRecord> {
 fn outcome(studio: &Studio, status: &Status) -> Result<String> {
     let mut text = format!("\n{}\n", status.headline());
     text.extend(status.status.is_under_way().then_some("Run it again with --approve to go on.\n"));
-    let was_measured = |item: &&Feedback| stages(status).flat_map(|it| &it.verified).any(|it| it.feedback == item.id);
+    let was_measured = |item: &&Feedback| {
+        stages(status).flat_map(|it| &it.verified).any(|it| it.feedback == item.id)
+    };
     let mut shown = Vec::new();
-    for (item, decision) in studio.feedback.items.iter().filter(was_measured).filter_map(|item| Some((item, studio.decision_on(item)?))) {
-        let (effect, pair) = (&decision.effect, [decision.effect.playtest_before, decision.effect.playtest_after]);
+    for (item, decision) in studio
+        .feedback
+        .items
+        .iter()
+        .filter(was_measured)
+        .filter_map(|item| Some((item, studio.decision_on(item)?)))
+    {
+        let (effect, pair) =
+            (&decision.effect, [decision.effect.playtest_before, decision.effect.playtest_after]);
         text += &format!("\n{} is {}: {}\n", item.id, item.status, item.summary);
         if shown.contains(&pair) {
             text += &format!("  {}\n", effect.describe());
@@ -76,12 +96,24 @@ fn outcome(studio: &Studio, status: &Status) -> Result<String> {
         }
         shown.push(pair);
         let figure = |value: Option<Number>| value.map_or("never".into(), |it| it.to_string());
-        let rows = effect.metrics.iter().flatten().filter(|(name, row)| row.verdict != Trend::Same || decision.targets.0.contains_key(*name));
-        let rows = rows.map(|(name, row)| [name.clone(), figure(row.before), figure(row.after), row.verdict.to_string()]);
+        let rows = effect.metrics.iter().flatten().filter(|(name, row)| {
+            row.verdict != Trend::Same || decision.targets.0.contains_key(*name)
+        });
+        let rows = rows.map(|(name, row)| {
+            [name.clone(), figure(row.before), figure(row.after), row.verdict.to_string()]
+        });
         text += &indented(&table(["", "Before", "After", ""], rows), "  ");
-        for (when, id) in ["before:", "after: "].into_iter().zip(pair).filter_map(|(when, id)| Some((when, id?))) {
-            let runs = playtests::get(studio.project, id)?.and_then(|it| it.config.runs).map(|runs| format!(" ({runs} runs)")).unwrap_or_default();
-            text += &format!("  Heatmap {when} {}{runs}\n", studio.project.root().join(Files::of(id).heatmap.as_str()).display());
+        for (when, id) in
+            ["before:", "after: "].into_iter().zip(pair).filter_map(|(when, id)| Some((when, id?)))
+        {
+            let runs = playtests::get(studio.project, id)?
+                .and_then(|it| it.config.runs)
+                .map(|runs| format!(" ({runs} runs)"))
+                .unwrap_or_default();
+            text += &format!(
+                "  Heatmap {when} {}{runs}\n",
+                studio.project.root().join(Files::of(id).heatmap.as_str()).display()
+            );
         }
     }
     let open: Vec<_> = studio.board.tasks.iter().filter(|task| task.status.is_due()).collect();
@@ -108,7 +140,14 @@ impl LiveLog<'_> {
     }
 
     fn filed(&self, filed: &[Filed]) {
-        filed.iter().for_each(|it| self.line(&format!("    {} {} {}", if it.merged { "Seen again:" } else { "Filed" }, it.id, it.summary)));
+        filed.iter().for_each(|it| {
+            self.line(&format!(
+                "    {} {} {}",
+                if it.merged { "Seen again:" } else { "Filed" },
+                it.id,
+                it.summary
+            ))
+        });
     }
 }
 
@@ -119,23 +158,41 @@ impl Log for LiveLog<'_> {
 
     fn stage_ended(&self, stage: &StageRecord) {
         match (stage.status, stage.playtest) {
-            (StageStatus::Failed, _) => self.line(&format!("  {} failed: {}", stage.title, stage.summary)),
-            (StageStatus::Skipped, _) if self.is_verbose => self.line(&format!("  {} is skipped: {}", stage.title, stage.summary)),
-            (_, Some(id)) if stage.kind == StageKind::Playtest => self.line(&format!("  {}, by bots\n    {id}, {}", stage.title, stage.summary)),
+            (StageStatus::Failed, _) => {
+                self.line(&format!("  {} failed: {}", stage.title, stage.summary))
+            }
+            (StageStatus::Skipped, _) if self.is_verbose => {
+                self.line(&format!("  {} is skipped: {}", stage.title, stage.summary))
+            }
+            (_, Some(id)) if stage.kind == StageKind::Playtest => {
+                self.line(&format!("  {}, by bots\n    {id}, {}", stage.title, stage.summary))
+            }
             _ => {}
         }
-        stage.verified.iter().for_each(|it| self.line(&format!("    The fix for {} is measured: {}", it.feedback, it.effect)));
+        stage.verified.iter().for_each(|it| {
+            self.line(&format!("    The fix for {} is measured: {}", it.feedback, it.effect))
+        });
         self.filed(&stage.filed);
     }
 
     fn confirmed(&self, it: &Confirmation) {
         let played = it.playtest.map(|id| format!("{id}, {}", it.summary));
-        self.line(&format!("  Confirm on fresh seeds, by bots\n{}", indented(&played.into_iter().chain(it.miss.clone()).collect::<Vec<_>>().join("\n"), "    ")));
+        self.line(&format!(
+            "  Confirm on fresh seeds, by bots\n{}",
+            indented(
+                &played.into_iter().chain(it.miss.clone()).collect::<Vec<_>>().join("\n"),
+                "    "
+            )
+        ));
         self.filed(&it.filed);
     }
 
     fn assigned(&self, title: &str, member: &Agent, assignment: &Assignment) {
-        self.line(&format!("  {title}, by {} ({})", member.id, member.role.about().title.to_lowercase()));
+        self.line(&format!(
+            "  {title}, by {} ({})",
+            member.id,
+            member.role.about().title.to_lowercase()
+        ));
         self.is_verbose.then(|| self.line(&indented(&assignment.prompt, "    > ")));
     }
 

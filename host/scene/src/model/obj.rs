@@ -9,8 +9,12 @@ pub(super) fn read(bytes: &[u8]) -> Result<Soup> {
     // Only names and comments can be other than ASCII, and we use neither.
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let mut unread = text.as_bytes();
-    let options =
-        tobj::LoadOptions { triangulate: true, ignore_points: true, ignore_lines: true, ..Default::default() };
+    let options = tobj::LoadOptions {
+        triangulate: true,
+        ignore_points: true,
+        ignore_lines: true,
+        ..Default::default()
+    };
     let loaded = tobj::load_obj_buf(&mut unread, &options, |_| Ok(Default::default()));
     let (models, _) = loaded.map_err(|cause| {
         let line = text[..text.len() - unread.len()].lines().count();

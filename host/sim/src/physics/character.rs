@@ -45,7 +45,9 @@ pub(super) struct Walker {
 
 impl Physics {
     pub(crate) fn walk(&mut self, id: EntityId, direction: Vec3) {
-        self.walkers.entry(id).and_modify(|it| it.wish = direction.with_y(0.0).clamp_length_max(1.0));
+        self.walkers
+            .entry(id)
+            .and_modify(|it| it.wish = direction.with_y(0.0).clamp_length_max(1.0));
     }
 
     pub(crate) fn jump(&mut self, id: EntityId, speed: f32) -> bool {
@@ -68,10 +70,14 @@ impl Physics {
     pub(crate) fn move_characters(&mut self, scene: &mut Scene) {
         let (mut walkers, mut bumps) = (std::mem::take(&mut self.walkers), Touches::new());
         for (&id, walker) in &mut walkers {
-            let Some(character) = scene.get(id).and_then(|it| it.components.character.as_deref()) else { continue };
+            let Some(character) = scene.get(id).and_then(|it| it.components.character.as_deref())
+            else {
+                continue;
+            };
             let (start, offset) = (scene.world_position(id) + character.offset, character.offset);
             let (end, velocity, ground) = self.advance(id, character, walker, start, &mut bumps);
-            let (own_motion, turn) = (walker.wish * character.move_speed, character.turn_speed * DT);
+            let (own_motion, turn) =
+                (walker.wish * character.move_speed, character.turn_speed * DT);
             *walker = Walker { ground, ..Walker::default() };
 
             scene.set_world_position(id, end - offset);
@@ -79,7 +85,10 @@ impl Physics {
             components.character.iter_mut().for_each(|it| it.velocity = velocity);
             if own_motion.length() > SLOWEST_TURNING_SPEED {
                 let yaw = &mut components.transform.rotation.y;
-                let change = libm::remainderf(libm::atan2f(-own_motion.x, -own_motion.z).to_degrees() - *yaw, 360.0);
+                let change = libm::remainderf(
+                    libm::atan2f(-own_motion.x, -own_motion.z).to_degrees() - *yaw,
+                    360.0,
+                );
                 *yaw = libm::remainderf(*yaw + change.clamp(-turn, turn), 360.0);
             }
         }
@@ -87,15 +96,24 @@ impl Physics {
     }
 
     /// One tick. Returns the capsule's new centre, its velocity, and what it stands on.
-    fn advance(&self, id: EntityId, character: &Character, walker: &Walker, start: Vec3, bumps: &mut Touches) -> (Vec3, Vec3, Option<Ground>) {
+    fn advance(
+        &self,
+        id: EntityId,
+        character: &Character,
+        walker: &Walker,
+        start: Vec3,
+        bumps: &mut Touches,
+    ) -> (Vec3, Vec3, Option<Ground>) {
         let carry = walker.ground.and_then(|ground| {
             let now = self.collider((ground.entity, false)).filter(|it| it.pose != ground.pose)?;
-            Some(now.pose * (ground.pose.inverse() * start) - start).filter(|it| it.length() <= FURTHEST_CARRY)
+            Some(now.pose * (ground.pose.inverse() * start) - start)
+                .filter(|it| it.length() <= FURTHEST_CARRY)
         });
         let carry = carry.unwrap_or_default();
         let (wanted, mut velocity) = (walker.wish * character.move_speed, character.velocity);
         if walker.ground.is_none() {
-            velocity += (wanted - velocity).with_y(0.0) * if walker.keeps_velocity { 0.0 } else { character.air_control };
+            velocity += (wanted - velocity).with_y(0.0)
+                * if walker.keeps_velocity { 0.0 } else { character.air_control };
         } else if !walker.keeps_velocity {
             velocity = wanted;
         }
@@ -114,16 +132,31 @@ impl Physics {
             footing: stays_down.map(|ground| ground.height + carry.y),
         };
         body.slide(velocity.with_y(0.0) * DT);
-        let support = body.footing.and_then(|_| body.settle(character.step_height + TOUCH)).or_else(|| body.fall());
+        let support = body
+            .footing
+            .and_then(|_| body.settle(character.step_height + TOUCH))
+            .or_else(|| body.fall());
 
         for near in body.probe.around(body.centre, TOUCH) {
-            let touch = Touch { point: near.point, normal: near.normal, speed: (-velocity.dot(near.normal)).max(0.0) };
+            let touch = Touch {
+                point: near.point,
+                normal: near.normal,
+                speed: (-velocity.dot(near.normal)).max(0.0),
+            };
             touch.record(bumps, id, near.collider.owner);
         }
-        let ground = support.map(|it| Ground { entity: it.collider.entity, pose: it.collider.pose, height: it.point.y });
+        let ground = support.map(|it| Ground {
+            entity: it.collider.entity,
+            pose: it.collider.pose,
+            height: it.point.y,
+        });
         let velocity = if ground.is_some() { body.velocity.with_y(0.0) } else { body.velocity };
         let leaves_platform = ground.is_none() || !walker.keeps_velocity;
-        (body.centre, velocity + if leaves_platform { carry.with_y(0.0) / DT } else { Vec3::ZERO }, ground)
+        (
+            body.centre,
+            velocity + if leaves_platform { carry.with_y(0.0) / DT } else { Vec3::ZERO },
+            ground,
+        )
     }
 }
 
@@ -144,7 +177,10 @@ impl<'a> Body<'a> {
     }
 
     fn deepest(&self) -> Option<Proximity<'a>> {
-        self.probe.around(self.centre, 0.0).filter(|it| it.gap < -SLOP).min_by(|a, b| a.gap.total_cmp(&b.gap))
+        self.probe
+            .around(self.centre, 0.0)
+            .filter(|it| it.gap < -SLOP)
+            .min_by(|a, b| a.gap.total_cmp(&b.gap))
     }
 
     fn is_ground(&self, near: &Proximity) -> bool {
@@ -158,7 +194,10 @@ impl<'a> Body<'a> {
             return None;
         }
         let highest = footing + self.step_height + 0.005;
-        let (top, normal) = self.probe.surface_below((near.point + inward * 0.01).with_y(highest), self.step_height + TOUCH)?;
+        let (top, normal) = self.probe.surface_below(
+            (near.point + inward * 0.01).with_y(highest),
+            self.step_height + TOUCH,
+        )?;
         (normal.y >= self.least_rise && top >= near.point.y - 0.011).then_some(top)
     }
 
@@ -166,9 +205,13 @@ impl<'a> Body<'a> {
     fn step_up(&mut self, near: &Proximity) -> bool {
         let (Some(top), before) = (self.step_top(near), self.centre) else { return false };
         let aside = (self.centre - near.point).xz().length_squared();
-        let lifted = top + (self.probe.radius.powi(2) - aside).max(0.0).sqrt() + self.probe.half_axis;
+        let lifted =
+            top + (self.probe.radius.powi(2) - aside).max(0.0).sqrt() + self.probe.half_axis;
         self.centre.y = lifted.max(before.y);
-        let fits = lifted > before.y && self.deepest().is_none_or(|it| it.normal.y > -0.1 && it.point.y > top + TOUCH || it.gap > -TOUCH);
+        let fits = lifted > before.y
+            && self
+                .deepest()
+                .is_none_or(|it| it.normal.y > -0.1 && it.point.y > top + TOUCH || it.gap > -TOUCH);
         self.centre = if fits { self.centre } else { before };
         fits
     }
@@ -190,7 +233,10 @@ impl<'a> Body<'a> {
                     self.centre.y -= near.gap / near.normal.y;
                 } else if !self.step_up(&near) {
                     let sideways = near.normal.with_y(0.0);
-                    self.push_out(&near, if sideways.length() > 0.1 { sideways.normalize() } else { near.normal });
+                    self.push_out(
+                        &near,
+                        if sideways.length() > 0.1 { sideways.normalize() } else { near.normal },
+                    );
                 }
             }
             // Wedged, as under a sloping roof: better not to move than to be squeezed through.
@@ -207,8 +253,13 @@ impl<'a> Body<'a> {
         for _ in 0..PUSHES {
             // Each piece is convex, so it cannot be met sooner than its tangent plane is.
             let drop = |it: &Proximity| if it.gap < SLOP { 0.0 } else { it.gap / it.normal.y };
-            let below = self.probe.around(self.centre - Vec3::Y * lowered, reach - lowered).filter(|it| it.normal.y > 0.02);
-            let first = below.min_by(|a, b| drop(a).total_cmp(&drop(b)).then(b.normal.y.total_cmp(&a.normal.y)))?;
+            let below = self
+                .probe
+                .around(self.centre - Vec3::Y * lowered, reach - lowered)
+                .filter(|it| it.normal.y > 0.02);
+            let first = below.min_by(|a, b| {
+                drop(a).total_cmp(&drop(b)).then(b.normal.y.total_cmp(&a.normal.y))
+            })?;
             lowered += drop(&first);
             if lowered > reach {
                 return None;
@@ -216,7 +267,8 @@ impl<'a> Body<'a> {
             if first.gap < 4.0 * SLOP {
                 let at = self.centre - Vec3::Y * lowered;
                 let touching = self.probe.around(at, TOUCH / 2.0).filter(|it| it.normal.y > 0.02);
-                let bearing = touching.filter(|it| self.is_ground(it) || self.step_top(it).is_some());
+                let bearing =
+                    touching.filter(|it| self.is_ground(it) || self.step_top(it).is_some());
                 let support = bearing.max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))?;
                 self.centre = at;
                 return Some(support);

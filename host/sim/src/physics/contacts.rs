@@ -29,9 +29,21 @@ impl Touch {
 }
 
 /// What is in `touches` and not in `others`.
-fn only_in(touches: &Touches, others: &Touches, kind: fn(Contact) -> Happening) -> impl Iterator<Item = (EntityId, Happening)> {
+fn only_in(
+    touches: &Touches,
+    others: &Touches,
+    kind: fn(Contact) -> Happening,
+) -> impl Iterator<Item = (EntityId, Happening)> {
     touches.iter().filter(|(pair, _)| !others.contains_key(pair)).map(move |(&(own, other), it)| {
-        (own, kind(Contact { other, point: it.point.into(), normal: it.normal.into(), speed: it.speed }))
+        (
+            own,
+            kind(Contact {
+                other,
+                point: it.point.into(),
+                normal: it.normal.into(),
+                speed: it.speed,
+            }),
+        )
     })
 }
 
@@ -39,10 +51,20 @@ impl Physics {
     pub(crate) fn find_contacts(&mut self) {
         let mut overlaps = Touches::new();
         for mover in self.movers.iter().filter_map(|leaf| self.colliders[*leaf as usize].as_ref()) {
-            for trigger in self.near(&mover.aabb).filter(|it| it.role == Role::Trigger && it.owner != mover.owner) {
-                let found = query::contact(&mover.pose, &*mover.shape, &trigger.pose, &*trigger.shape, 0.0);
-                if let Some(contact) = found.ok().flatten().filter(|_| self.collide(mover.layer, trigger.layer)) {
-                    Touch { point: contact.point2, normal: contact.normal2, speed: 0.0 }.record(&mut overlaps, mover.owner, trigger.owner);
+            for trigger in self
+                .near(&mover.aabb)
+                .filter(|it| it.role == Role::Trigger && it.owner != mover.owner)
+            {
+                let found =
+                    query::contact(&mover.pose, &*mover.shape, &trigger.pose, &*trigger.shape, 0.0);
+                if let Some(contact) =
+                    found.ok().flatten().filter(|_| self.collide(mover.layer, trigger.layer))
+                {
+                    Touch { point: contact.point2, normal: contact.normal2, speed: 0.0 }.record(
+                        &mut overlaps,
+                        mover.owner,
+                        trigger.owner,
+                    );
                 }
             }
         }

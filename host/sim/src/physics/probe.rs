@@ -49,20 +49,36 @@ pub struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     /// Gathers what the character could meet within `reach` of its capsule.
-    pub fn new(physics: &'a Physics, id: EntityId, character: &Character, centre: Vec3, reach: f32) -> Self {
-        let (radius, half_axis) = (character.radius, (character.height / 2.0 - character.radius).max(1e-3));
+    pub fn new(
+        physics: &'a Physics,
+        id: EntityId,
+        character: &Character,
+        centre: Vec3,
+        reach: f32,
+    ) -> Self {
+        let (radius, half_axis) =
+            (character.radius, (character.height / 2.0 - character.radius).max(1e-3));
         let region = Aabb::from_half_extents(centre, Vec3::Y * half_axis + radius + reach);
-        let blocks = |it: &Collider| it.role != Role::Trigger && it.owner != id && physics.collide(character.layer, it.layer);
+        let blocks = |it: &Collider| {
+            it.role != Role::Trigger && it.owner != id && physics.collide(character.layer, it.layer)
+        };
         let mut pieces = Vec::new();
         for leaf in physics.tree.intersect_aabb(&region) {
-            let Some(collider) = physics.colliders[leaf as usize].as_ref().filter(|it| blocks(it)) else { continue };
+            let Some(collider) = physics.colliders[leaf as usize].as_ref().filter(|it| blocks(it))
+            else {
+                continue;
+            };
             let Some(mesh) = collider.shape.as_trimesh() else {
                 pieces.push(Piece { collider, triangle: None, aabb: collider.aabb });
                 continue;
             };
             for index in mesh.bvh().intersect_aabb(&region.transform_by(&collider.pose.inverse())) {
                 let triangle = mesh.triangle(index).transformed(&collider.pose);
-                pieces.push(Piece { collider, aabb: triangle.local_aabb(), triangle: Some(triangle) });
+                pieces.push(Piece {
+                    collider,
+                    aabb: triangle.local_aabb(),
+                    triangle: Some(triangle),
+                });
             }
         }
         Self { radius, half_axis, pieces }
@@ -71,17 +87,32 @@ impl<'a> Probe<'a> {
     /// Everything within `margin` of the capsule when it is at `centre`.
     pub fn around(&self, centre: Vec3, margin: f32) -> impl Iterator<Item = Proximity<'a>> {
         let (reach, half) = (self.radius + margin, Vec3::Y * self.half_axis);
-        let is_near = move |it: &&Piece| (it.aabb.mins - centre - half).max(centre - half - it.aabb.maxs).max(Vec3::ZERO).length_squared() <= reach * reach;
+        let is_near = move |it: &&Piece| {
+            (it.aabb.mins - centre - half)
+                .max(centre - half - it.aabb.maxs)
+                .max(Vec3::ZERO)
+                .length_squared()
+                <= reach * reach
+        };
         self.pieces.iter().filter(is_near).filter_map(move |piece| {
             let (point, normal, distance) = nearest(piece, centre, half, reach)?;
-            (distance <= reach).then_some(Proximity { collider: piece.collider, point, normal, gap: distance - self.radius })
+            (distance <= reach).then_some(Proximity {
+                collider: piece.collider,
+                point,
+                normal,
+                gap: distance - self.radius,
+            })
         })
     }
 
     /// The height and the normal of the first surface under `from`.
     pub fn surface_below(&self, from: Vec3, reach: f32) -> Option<(f32, Vec3)> {
         let ray = Ray::new(from, Vec3::NEG_Y);
-        let hits = self.pieces.iter().map(Piece::placed).filter_map(|(pose, shape)| shape.cast_ray_and_get_normal(pose, &ray, reach, true));
+        let hits = self
+            .pieces
+            .iter()
+            .map(Piece::placed)
+            .filter_map(|(pose, shape)| shape.cast_ray_and_get_normal(pose, &ray, reach, true));
         let first = hits.min_by(|a, b| a.time_of_impact.total_cmp(&b.time_of_impact))?;
         (first.time_of_impact > 0.0).then_some((from.y - first.time_of_impact, first.normal))
     }
@@ -98,6 +129,13 @@ fn nearest(piece: &Piece, centre: Vec3, half: Vec3, reach: f32) -> Option<(Vec3,
             return Some((found.point, normal, distance));
         }
     }
-    let contact = query::contact(&Pose::from_translation(centre), &Segment::new(-half, half), pose, shape, reach).ok()??;
+    let contact = query::contact(
+        &Pose::from_translation(centre),
+        &Segment::new(-half, half),
+        pose,
+        shape,
+        reach,
+    )
+    .ok()??;
     contact.normal2.is_normalized().then_some((contact.point2, contact.normal2, contact.dist))
 }

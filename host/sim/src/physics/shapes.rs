@@ -51,18 +51,32 @@ impl Recipe {
             geometry.vertices.iter().map(|vertex| vertex * scale).collect()
         };
         Some(match self {
-            Self::Box(size) => SharedShape::cuboid(usable(size.x) / 2.0, usable(size.y) / 2.0, usable(size.z) / 2.0),
+            Self::Box(size) => SharedShape::cuboid(
+                usable(size.x) / 2.0,
+                usable(size.y) / 2.0,
+                usable(size.z) / 2.0,
+            ),
             Self::Sphere(radius) => SharedShape::ball(usable(*radius)),
-            Self::Capsule { radius, height } => SharedShape::capsule_y(usable((height / 2.0 - radius).max(0.0)), usable(*radius)),
-            Self::Cylinder { radius, height } => SharedShape::cylinder(usable(*height) / 2.0, usable(*radius)),
+            Self::Capsule { radius, height } => {
+                SharedShape::capsule_y(usable((height / 2.0 - radius).max(0.0)), usable(*radius))
+            }
+            Self::Cylinder { radius, height } => {
+                SharedShape::cylinder(usable(*height) / 2.0, usable(*radius))
+            }
             Self::Hull(model, scale) => {
-                let hull = try_convex_hull(&scaled(model, *scale)).ok().and_then(|(points, faces)| SharedShape::convex_mesh(points, &faces));
+                let hull = try_convex_hull(&scaled(model, *scale))
+                    .ok()
+                    .and_then(|(points, faces)| SharedShape::convex_mesh(points, &faces));
                 // Flat geometry has no hull.
                 hull.or_else(|| Self::Triangles(model.clone(), *scale).build())?
             }
             Self::Triangles(model, scale) => {
                 let is_mirrored = scale.element_product() < 0.0;
-                let faces = model.0.triangles.iter().map(|&[a, b, c]| if is_mirrored { [c, b, a] } else { [a, b, c] });
+                let faces = model
+                    .0
+                    .triangles
+                    .iter()
+                    .map(|&[a, b, c]| if is_mirrored { [c, b, a] } else { [a, b, c] });
                 SharedShape::trimesh(scaled(model, *scale), faces.collect()).ok()?
             }
         })
@@ -78,47 +92,86 @@ pub fn capsule(scene: &Scene, entity: &Entity) -> Option<Plan> {
 
 pub fn collider(scene: &Scene, models: &Models, entity: &Entity) -> Option<Plan> {
     let automatic = components::Collider::default();
-    let has_parts = || scene.subtree(entity.id).any(|it| it.components.collider.as_ref().is_some_and(|it| !it.is_trigger));
-    let implied = entity.components.body.is_some() && (entity.components.mesh.is_some() || !has_parts());
+    let has_parts = || {
+        scene
+            .subtree(entity.id)
+            .any(|it| it.components.collider.as_ref().is_some_and(|it| !it.is_trigger))
+    };
+    let implied =
+        entity.components.body.is_some() && (entity.components.mesh.is_some() || !has_parts());
     let collider = entity.components.collider.as_deref().or(implied.then_some(&automatic))?;
 
-    let body = scene.lineage(entity.id).filter_map(|it| Some((it.id, it.components.body.as_ref()?))).last();
+    let body = scene
+        .lineage(entity.id)
+        .filter_map(|it| Some((it.id, it.components.body.as_ref()?)))
+        .last();
     let (owner, role, layer) = match body {
         _ if collider.is_trigger => (entity.id, Role::Trigger, Layer::Trigger),
         _ if scene.lineage(entity.id).any(|it| it.components.character.is_some()) => return None,
-        Some((owner, body)) => (owner, if body.motion == Motion::Static { Role::Static } else { Role::Moving }, body.layer),
+        Some((owner, body)) => (
+            owner,
+            if body.motion == Motion::Static { Role::Static } else { Role::Moving },
+            body.layer,
+        ),
         None => (entity.id, Role::Static, Layer::Static),
     };
     let scale = scene.world_scale(entity.id);
     let (recipe, centre) = recipe(scene, models, entity, collider, scale);
     let (turn, own_turn) = (scene.world_rotation(entity.id), rotation_of(collider.rotation));
-    let position = scene.world_position(entity.id) + turn * (collider.offset * scale + own_turn * centre);
+    let position =
+        scene.world_position(entity.id) + turn * (collider.offset * scale + own_turn * centre);
     let rotation: Quat = (turn * own_turn).normalize();
-    scale.is_finite().then(|| Plan { owner, role, layer, recipe, pose: Pose::from_parts(position, rotation) })
+    scale.is_finite().then(|| Plan {
+        owner,
+        role,
+        layer,
+        recipe,
+        pose: Pose::from_parts(position, rotation),
+    })
 }
 
 /// The shape, and where its centre is from the collider's.
-fn recipe(scene: &Scene, models: &Models, entity: &Entity, collider: &components::Collider, scale: Vec3) -> (Recipe, Vec3) {
+fn recipe(
+    scene: &Scene,
+    models: &Models,
+    entity: &Entity,
+    collider: &components::Collider,
+    scale: Vec3,
+) -> (Recipe, Vec3) {
     let size = scale.abs();
-    let (across, mesh) = (size.x.max(size.z), entity.components.mesh.as_ref().map(|it| it.mesh.as_str()));
+    let (across, mesh) =
+        (size.x.max(size.z), entity.components.mesh.as_ref().map(|it| it.mesh.as_str()));
     let model = || Model(models.geometry(mesh.unwrap_or_default()).clone());
-    let primitive = mesh.filter(|name| !models.has(name)).map(|name| Primitive::from_word(name).unwrap_or(Primitive::Cube));
+    let primitive = mesh
+        .filter(|name| !models.has(name))
+        .map(|name| Primitive::from_word(name).unwrap_or(Primitive::Cube));
     let recipe = match (collider.shape, primitive) {
         (Shape::Box, _) => Recipe::Box(collider.size * size),
         (Shape::Sphere, _) => Recipe::Sphere(collider.radius * size.max_element()),
-        (Shape::Capsule, _) => Recipe::Capsule { radius: collider.radius * across, height: collider.height * size.y },
-        (Shape::Cylinder, _) => Recipe::Cylinder { radius: collider.radius * across, height: collider.height * size.y },
+        (Shape::Capsule, _) => {
+            Recipe::Capsule { radius: collider.radius * across, height: collider.height * size.y }
+        }
+        (Shape::Cylinder, _) => {
+            Recipe::Cylinder { radius: collider.radius * across, height: collider.height * size.y }
+        }
         (Shape::Auto, _) if mesh.is_none() && entity.components.collider.is_none() => {
-            let around = children_bounds(scene, models, entity).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::splat(0.5)));
+            let around = children_bounds(scene, models, entity)
+                .unwrap_or(Bounds::around(Vec3::ZERO, Vec3::splat(0.5)));
             return (Recipe::Box(around.size() * size), around.centre() * scale);
         }
         _ if mesh.is_none() => Recipe::Box(size),
-        (Shape::Auto, Some(Primitive::Plane)) => return (Recipe::Box(size * Vec3::new(1.0, 0.2, 1.0)), Vec3::Y * -0.1 * scale.y),
+        (Shape::Auto, Some(Primitive::Plane)) => {
+            return (Recipe::Box(size * Vec3::new(1.0, 0.2, 1.0)), Vec3::Y * -0.1 * scale.y);
+        }
         (Shape::Auto, Some(Primitive::Quad)) => Recipe::Box(size * Vec3::new(1.0, 1.0, 0.02)),
         (_, Some(Primitive::Cube)) => Recipe::Box(size),
         (Shape::Auto, Some(Primitive::Sphere)) => Recipe::Sphere(size.max_element() / 2.0),
-        (Shape::Auto, Some(Primitive::Cylinder)) => Recipe::Cylinder { radius: across / 2.0, height: size.y },
-        (Shape::Auto, Some(Primitive::Capsule)) => Recipe::Capsule { radius: across / 4.0, height: size.y },
+        (Shape::Auto, Some(Primitive::Cylinder)) => {
+            Recipe::Cylinder { radius: across / 2.0, height: size.y }
+        }
+        (Shape::Auto, Some(Primitive::Capsule)) => {
+            Recipe::Capsule { radius: across / 4.0, height: size.y }
+        }
         (Shape::Auto, Some(Primitive::Cone)) | (Shape::Convex, _) => Recipe::Hull(model(), scale),
         _ => Recipe::Triangles(model(), scale),
     };
@@ -128,8 +181,19 @@ fn recipe(scene: &Scene, models: &Models, entity: &Entity, collider: &components
 /// In the entity's own space.
 fn children_bounds(scene: &Scene, models: &Models, entity: &Entity) -> Option<Bounds> {
     let inward = scene.world_matrix(entity.id).inverse();
-    let of_mesh = |it: &Entity| Some(models.geometry(&it.components.mesh.as_ref()?.mesh).bounds.transformed(&(inward * scene.world_matrix(it.id))));
-    scene.subtree(entity.id).filter_map(of_mesh).reduce(Bounds::union).filter(|it| it.size().is_finite())
+    let of_mesh = |it: &Entity| {
+        Some(
+            models
+                .geometry(&it.components.mesh.as_ref()?.mesh)
+                .bounds
+                .transformed(&(inward * scene.world_matrix(it.id))),
+        )
+    };
+    scene
+        .subtree(entity.id)
+        .filter_map(of_mesh)
+        .reduce(Bounds::union)
+        .filter(|it| it.size().is_finite())
 }
 
 pub fn surface(shape: &SharedShape) -> Vec<[Vec3; 3]> {
@@ -144,7 +208,9 @@ pub fn surface(shape: &SharedShape) -> Vec<[Vec3; 3]> {
         _ => unreachable!("a recipe makes no other shape"),
     };
     let outward = |[a, b, c]: [Vec3; 3]| {
-        let faces_in = shape.is_convex() && (b - a).cross(c - a).dot(a - points.iter().sum::<Vec3>() / points.len() as f32) < 0.0;
+        let faces_in = shape.is_convex()
+            && (b - a).cross(c - a).dot(a - points.iter().sum::<Vec3>() / points.len() as f32)
+                < 0.0;
         if faces_in { [c, b, a] } else { [a, b, c] }
     };
     faces.iter().map(|face| outward(face.map(|index| points[index as usize]))).collect()

@@ -15,7 +15,10 @@ pub enum Volume {
     Sphere(f32),
     /// Its whole size.
     Box(Vec3),
-    Capsule { radius: f32, height: f32 },
+    Capsule {
+        radius: f32,
+        height: f32,
+    },
 }
 
 impl Volume {
@@ -38,8 +41,13 @@ pub struct Filter<'a> {
 
 impl Physics {
     fn passing<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Collider> {
-        let is_on_a_layer = |it: &Collider| filter.layers.is_empty() || filter.layers.contains(&it.layer);
-        self.colliders.iter().flatten().filter(move |it| (filter.triggers || it.role != Role::Trigger) && is_on_a_layer(it) && (filter.counts)(it.owner))
+        let is_on_a_layer =
+            |it: &Collider| filter.layers.is_empty() || filter.layers.contains(&it.layer);
+        self.colliders.iter().flatten().filter(move |it| {
+            (filter.triggers || it.role != Role::Trigger)
+                && is_on_a_layer(it)
+                && (filter.counts)(it.owner)
+        })
     }
 
     fn nearest_first(&self, filter: &Filter, cast: impl Fn(&Collider) -> Option<Hit>) -> Vec<Hit> {
@@ -53,22 +61,62 @@ impl Physics {
         let ray = Ray::new(origin, direction);
         self.nearest_first(filter, |it| {
             let found = it.shape.cast_ray_and_get_normal(&it.pose, &ray, reach, true)?;
-            Some(Hit { entity: it.owner, point: ray.point_at(found.time_of_impact), normal: found.normal, distance: found.time_of_impact })
+            Some(Hit {
+                entity: it.owner,
+                point: ray.point_at(found.time_of_impact),
+                normal: found.normal,
+                distance: found.time_of_impact,
+            })
         })
     }
 
     /// `direction` has length 1.
-    pub fn sweep(&self, volume: Volume, origin: Vec3, turn: Quat, direction: Vec3, reach: f32, filter: &Filter) -> Vec<Hit> {
-        let (shape, pose, options) = (volume.shape(), Pose::from_parts(origin, turn), ShapeCastOptions::with_max_time_of_impact(reach));
+    pub fn sweep(
+        &self,
+        volume: Volume,
+        origin: Vec3,
+        turn: Quat,
+        direction: Vec3,
+        reach: f32,
+        filter: &Filter,
+    ) -> Vec<Hit> {
+        let (shape, pose, options) = (
+            volume.shape(),
+            Pose::from_parts(origin, turn),
+            ShapeCastOptions::with_max_time_of_impact(reach),
+        );
         self.nearest_first(filter, |it| {
-            let found = query::cast_shapes(&pose, direction, &*shape, &it.pose, Vec3::ZERO, &*it.shape, options).ok()??;
-            Some(Hit { entity: it.owner, point: it.pose * found.witness2, normal: it.pose.rotation * found.normal2, distance: found.time_of_impact })
+            let found = query::cast_shapes(
+                &pose,
+                direction,
+                &*shape,
+                &it.pose,
+                Vec3::ZERO,
+                &*it.shape,
+                options,
+            )
+            .ok()??;
+            Some(Hit {
+                entity: it.owner,
+                point: it.pose * found.witness2,
+                normal: it.pose.rotation * found.normal2,
+                distance: found.time_of_impact,
+            })
         })
     }
 
-    pub fn touching(&self, volume: Volume, origin: Vec3, turn: Quat, filter: &Filter) -> Vec<EntityId> {
+    pub fn touching(
+        &self,
+        volume: Volume,
+        origin: Vec3,
+        turn: Quat,
+        filter: &Filter,
+    ) -> Vec<EntityId> {
         let (shape, pose) = (volume.shape(), Pose::from_parts(origin, turn));
-        let touched = self.passing(filter).filter(|it| query::intersection_test(&pose, &*shape, &it.pose, &*it.shape).unwrap_or(false));
+        let touched = self.passing(filter).filter(|it| {
+            query::intersection_test(&pose, &*shape, &it.pose, &*it.shape)
+                .is_ok_and(|found| found.intersecting)
+        });
         touched.map(|it| it.owner).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 }

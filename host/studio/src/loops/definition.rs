@@ -58,7 +58,8 @@ pub struct Gate {
 
 fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Condition>, D::Error> {
     let given = Value::deserialize(deserializer)?;
-    Vec::deserialize(if given.is_array() { given } else { Value::Array(vec![given]) }).map_err(serde::de::Error::custom)
+    Vec::deserialize(if given.is_array() { given } else { Value::Array(vec![given]) })
+        .map_err(serde::de::Error::custom)
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -105,7 +106,8 @@ impl Stage {
         if self.title.is_empty() {
             self.title = self.id.clone();
         }
-        let is_earlier = |id: &str| earlier.iter().any(|stage| stage.id == slug(id).replace('-', "_"));
+        let is_earlier =
+            |id: &str| earlier.iter().any(|stage| stage.id == slug(id).replace('-', "_"));
         if self.id.is_empty() {
             return Err("it needs an `id` or a `title`".into());
         }
@@ -117,14 +119,18 @@ impl Stage {
         }
         self.inputs.iter_mut().for_each(|id| *id = slug(id).replace('-', "_"));
         match self.kind {
-            StageKind::Agents if self.assignees.is_empty() || self.instruction.trim().is_empty() => {
+            StageKind::Agents
+                if self.assignees.is_empty() || self.instruction.trim().is_empty() =>
+            {
                 return Err("an `agents` stage needs `assignees` and an `instruction`; bots play in one of `kind` `playtest`".into());
             }
             StageKind::Agents => self.parallel = self.parallel.or(Some(true)),
             StageKind::Playtest => {
                 let arguments = Value::Object(self.playtest.get_or_insert_default().clone());
-                Arguments::deserialize(arguments).map_err(|cause| format!("`playtest`: {cause}"))?;
-                (self.file_feedback, self.verify_fixed) = (self.file_feedback.or(Some(true)), self.verify_fixed.or(Some(false)));
+                Arguments::deserialize(arguments)
+                    .map_err(|cause| format!("`playtest`: {cause}"))?;
+                (self.file_feedback, self.verify_fixed) =
+                    (self.file_feedback.or(Some(true)), self.verify_fixed.or(Some(false)));
             }
         }
         Ok(())
@@ -150,7 +156,14 @@ pub struct Stop {
 impl Default for Stop {
     fn default() -> Self {
         let (metric_targets, time_budget_minutes, unknown) = Default::default();
-        Self { max_iterations: 3, metric_targets, director_signoff: false, token_budget: 0, time_budget_minutes, unknown }
+        Self {
+            max_iterations: 3,
+            metric_targets,
+            director_signoff: false,
+            token_budget: 0,
+            time_budget_minutes,
+            unknown,
+        }
     }
 }
 
@@ -210,25 +223,37 @@ impl Loop {
     }
 
     pub(crate) fn load_all(project: &Project) -> Result<BTreeMap<String, Self>> {
-        let read = |name: String| Ok(Self::read(project, &Self::path(&name)?)?.map(|stored| (name.clone(), Self { name, ..stored })));
-        project.list(FOLDER, SUFFIX)?.into_iter().filter_map(|name| read(name).transpose()).collect()
+        let read = |name: String| {
+            Ok(Self::read(project, &Self::path(&name)?)?
+                .map(|stored| (name.clone(), Self { name, ..stored })))
+        };
+        project
+            .list(FOLDER, SUFFIX)?
+            .into_iter()
+            .filter_map(|name| read(name).transpose())
+            .collect()
     }
 
     pub(super) fn settle(&mut self) -> Result<()> {
         self.stop.max_iterations = self.stop.max_iterations.clamp(1, MAX_ITERATIONS);
         if self.stages.is_empty() {
-            return Err(Code::InvalidLoop.error("a loop needs a stage").hint("give `stages` or a `template`"));
+            return Err(Code::InvalidLoop
+                .error("a loop needs a stage")
+                .hint("give `stages` or a `template`"));
         }
         for index in 0..self.stages.len() {
             let (earlier, rest) = self.stages.split_at_mut(index);
-            rest[0].settle(earlier).map_err(|why| Code::InvalidLoop.error(why).at(format!("stage {}", index + 1)))?;
+            rest[0]
+                .settle(earlier)
+                .map_err(|why| Code::InvalidLoop.error(why).at(format!("stage {}", index + 1)))?;
         }
         Ok(())
     }
 
     pub(super) fn check_at_rest(&self) -> Result<()> {
         if self.state.status.is_under_way() {
-            let error = Code::InvalidState.error(format!("the loop `{}` is {}", self.name, self.state.status));
+            let error = Code::InvalidState
+                .error(format!("the loop `{}` is {}", self.name, self.state.status));
             return Err(error.hint("advance it to its end, or stop it with `studio_loop_stop`"));
         }
         Ok(())
@@ -237,10 +262,16 @@ impl Loop {
 
 impl Records {
     pub fn find_loop(&self, name: &str) -> Result<&Loop> {
-        let found = self.loops.get(name).or_else(|| self.loops.values().find(|it| loop_name(&it.name) == loop_name(name)));
+        let found = self
+            .loops
+            .get(name)
+            .or_else(|| self.loops.values().find(|it| loop_name(&it.name) == loop_name(name)));
         found.ok_or_else(|| {
             let error = Error::unknown("loop", name, self.loops.keys());
-            Error { hint: error.hint.clone().or(Some("define one with `studio_loop_define`".into())), ..error }
+            Error {
+                hint: error.hint.clone().or(Some("define one with `studio_loop_define`".into())),
+                ..error
+            }
         })
     }
 }
@@ -250,7 +281,8 @@ impl Studio<'_> {
     pub fn define_loop(&mut self, patch: LoopPatch) -> Result<Option<Loop>> {
         self.require_decider("define loops")?;
         let given = patch.name.as_ref().or(patch.template.as_ref());
-        let given = given.ok_or_else(|| Code::InvalidArguments.error("give a `name` or a `template`"))?;
+        let given =
+            given.ok_or_else(|| Code::InvalidArguments.error("give a `name` or a `template`"))?;
         let old = self.find_loop(given).cloned();
         old.iter().try_for_each(Loop::check_at_rest)?;
         if patch.delete {
@@ -259,12 +291,16 @@ impl Studio<'_> {
         }
         let name = file_slug("a loop's name", given)?.replace('-', "_");
         let mut defined = old.unwrap_or(Loop { name, ..Loop::default() });
-        let had_approval = defined.stages.iter().any(|stage| stage.gate.as_ref().is_some_and(|gate| gate.approval.is_some()));
+        let had_approval = defined
+            .stages
+            .iter()
+            .any(|stage| stage.gate.as_ref().is_some_and(|gate| gate.approval.is_some()));
         if had_approval && (patch.template.is_some() || patch.stages.is_some()) {
             self.require_human("replace the stages of a loop that waits for the human's approval")?;
         }
         if let Some(template) = patch.template {
-            let Loop { goal, description, stages, stop, .. } = templates::define(self, &template, patch.options)?;
+            let Loop { goal, description, stages, stop, .. } =
+                templates::define(self, &template, patch.options)?;
             defined = Loop { goal, description, template, stages, stop, ..defined };
         }
         set_if_given(&mut defined.goal, patch.goal);
@@ -272,7 +308,8 @@ impl Studio<'_> {
         set_if_given(&mut defined.stages, patch.stages);
         let mut stop = json::to_value(&defined.stop);
         json::merge(&mut stop, patch.stop.into());
-        defined.stop = Stop::deserialize(stop).map_err(|cause| Code::InvalidLoop.error(format!("`stop`: {cause}")))?;
+        defined.stop = Stop::deserialize(stop)
+            .map_err(|cause| Code::InvalidLoop.error(format!("`stop`: {cause}")))?;
         defined.settle()?;
         self.loops.insert(defined.name.clone(), defined.clone());
         Ok(Some(defined))

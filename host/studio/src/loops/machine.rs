@@ -6,7 +6,9 @@ use playcrew_project::{Code, Result};
 use super::definition::{Condition, MAX_ITERATIONS};
 use super::state::PreviousRun;
 use super::templates::{self, Plan};
-use super::{Iteration, Loop, LoopStatus, Order, Stage, StageKind, StageRecord, StageStatus, State};
+use super::{
+    Iteration, Loop, LoopStatus, Order, Stage, StageKind, StageRecord, StageStatus, State,
+};
 use crate::board::TaskStatus;
 use crate::record::add_once;
 use crate::roster::Agent;
@@ -22,25 +24,57 @@ impl Loop {
 
 impl Studio<'_> {
     /// Works on a copy of the loop, so that the rest of the studio can change beside it.
-    pub(super) fn with_loop<T>(&mut self, name: &str, work: impl FnOnce(&mut Self, &mut Loop) -> Result<T>) -> Result<T> {
+    pub(super) fn with_loop<T>(
+        &mut self,
+        name: &str,
+        work: impl FnOnce(&mut Self, &mut Loop) -> Result<T>,
+    ) -> Result<T> {
         let mut it = self.find_loop(name)?.clone();
         let outcome = work(self, &mut it)?;
         self.loops.insert(it.name.clone(), it);
         Ok(outcome)
     }
 
-    pub fn start_loop(&mut self, name: &str, goal: Option<String>, max_iterations: Option<i64>) -> Result<()> {
+    pub fn start_loop(
+        &mut self,
+        name: &str,
+        goal: Option<String>,
+        max_iterations: Option<i64>,
+    ) -> Result<()> {
         self.require_decider("start loops")?;
         self.with_loop(name, |studio, it| {
             it.check_at_rest()?;
             let path = Loop::path(&it.name)?;
             it.settle().map_err(|error| error.at(path))?;
-            if studio.roster.members().is_empty() && it.stages.iter().any(|stage| stage.kind == StageKind::Agents) {
-                return Err(Code::InvalidState.error("the loop has work for a team, and the roster is empty").hint("fill it with `studio_team_template`"));
+            if studio.roster.members().is_empty()
+                && it.stages.iter().any(|stage| stage.kind == StageKind::Agents)
+            {
+                return Err(Code::InvalidState
+                    .error("the loop has work for a team, and the roster is empty")
+                    .hint("fill it with `studio_team_template`"));
             }
-            let State { status, run, runs, iteration, metrics, stop_reason, ended_at, mut previous_runs, unknown, .. } = std::mem::take(&mut it.state);
+            let State {
+                status,
+                run,
+                runs,
+                iteration,
+                metrics,
+                stop_reason,
+                ended_at,
+                mut previous_runs,
+                unknown,
+                ..
+            } = std::mem::take(&mut it.state);
             if status != LoopStatus::Idle {
-                previous_runs.push(PreviousRun { run, ended_at, status, stop_reason, iterations: iteration, metrics, unknown: Object::new() });
+                previous_runs.push(PreviousRun {
+                    run,
+                    ended_at,
+                    status,
+                    stop_reason,
+                    iterations: iteration,
+                    metrics,
+                    unknown: Object::new(),
+                });
                 previous_runs.drain(..previous_runs.len().saturating_sub(KEPT_RUNS));
             }
             it.state = State {
@@ -51,7 +85,9 @@ impl Studio<'_> {
                 started_at: studio.now(),
                 started_epoch: Number(studio.time.as_millisecond() as f64 / 1e3),
                 started_by: studio.actor.name().into(),
-                max_iterations: max_iterations.unwrap_or(it.stop.max_iterations).clamp(1, MAX_ITERATIONS) as u32,
+                max_iterations: max_iterations
+                    .unwrap_or(it.stop.max_iterations)
+                    .clamp(1, MAX_ITERATIONS) as u32,
                 tokens_at_start: studio.ledger.total().tokens(),
                 previous_runs,
                 unknown,
@@ -66,7 +102,11 @@ impl Studio<'_> {
         self.require_decider("stop loops")?;
         self.with_loop(name, |studio, it| {
             it.check_under_way()?;
-            studio.end(it, LoopStatus::Stopped, reason.unwrap_or_else(|| format!("stopped by {}", studio.actor.name())));
+            studio.end(
+                it,
+                LoopStatus::Stopped,
+                reason.unwrap_or_else(|| format!("stopped by {}", studio.actor.name())),
+            );
             Ok(())
         })
     }
@@ -91,9 +131,13 @@ impl Studio<'_> {
                 it.state.pending.retain(|id| studio.roster.get(id).is_some());
                 match it.state.open_record() {
                     None => studio.open_stage(it, stage),
-                    Some(_) if stage.kind == StageKind::Playtest => return studio.order(it, &stage).map(Some),
+                    Some(_) if stage.kind == StageKind::Playtest => {
+                        return studio.order(it, &stage).map(Some);
+                    }
                     Some(record) if record.assignments.is_empty() => studio.hand_out(it, &stage)?,
-                    Some(_) if it.state.pending.is_empty() => studio.close_stage(it, StageStatus::Done, None),
+                    Some(_) if it.state.pending.is_empty() => {
+                        studio.close_stage(it, StageStatus::Done, None)
+                    }
                     Some(_) => break,
                 }
             }
@@ -102,21 +146,31 @@ impl Studio<'_> {
     }
 
     pub(super) fn tokens_used(&self, it: &Loop) -> u64 {
-        if it.state.status == LoopStatus::Idle { 0 } else { self.ledger.total().tokens().saturating_sub(it.state.tokens_at_start) }
+        if it.state.status == LoopStatus::Idle {
+            0
+        } else {
+            self.ledger.total().tokens().saturating_sub(it.state.tokens_at_start)
+        }
     }
 
     fn spent_budget(&self, it: &Loop) -> Option<String> {
         let (tokens, Number(minutes)) = (it.stop.token_budget, it.stop.time_budget_minutes);
         let elapsed = (self.time.as_millisecond() as f64 / 1e3 - it.state.started_epoch.0) / 60.0;
-        let out_of_tokens = (tokens > 0 && self.tokens_used(it) >= tokens).then(|| format!("the token budget of {tokens} is spent"));
-        out_of_tokens.or((minutes > 0.0 && elapsed >= minutes).then(|| format!("the time budget of {minutes} minutes is spent")))
+        let out_of_tokens = (tokens > 0 && self.tokens_used(it) >= tokens)
+            .then(|| format!("the token budget of {tokens} is spent"));
+        out_of_tokens.or((minutes > 0.0 && elapsed >= minutes)
+            .then(|| format!("the time budget of {minutes} minutes is spent")))
     }
 
     fn holds(&self, condition: Condition, iteration: u32) -> bool {
         match condition {
-            Condition::NoOpenFeedback => !self.feedback.items.iter().any(|item| item.status.needs_decision()),
+            Condition::NoOpenFeedback => {
+                !self.feedback.items.iter().any(|item| item.status.needs_decision())
+            }
             Condition::NoTodoTasks => !self.board.tasks.iter().any(|task| task.status.is_due()),
-            Condition::NoFixedFeedback => !self.feedback.items.iter().any(|item| self.awaits_measuring(item)),
+            Condition::NoFixedFeedback => {
+                !self.feedback.items.iter().any(|item| self.awaits_measuring(item))
+            }
             Condition::FirstIteration => iteration == 1,
             Condition::NotFirstIteration => iteration != 1,
         }
@@ -124,38 +178,72 @@ impl Studio<'_> {
 
     fn open_stage(&mut self, it: &mut Loop, stage: Stage) {
         let gate = stage.gate.clone().unwrap_or_default();
-        let plan = match gate.skip_if.iter().find(|condition| self.holds(**condition, it.state.iteration)) {
-            Some(condition) => Ok(Plan::Skip(playcrew_project::json::to_value(condition).as_str().unwrap_or_default().into())),
-            None => templates::plan(self, it, &stage),
-        };
+        let plan =
+            match gate.skip_if.iter().find(|condition| self.holds(**condition, it.state.iteration))
+            {
+                Some(condition) => Ok(Plan::Skip(
+                    playcrew_project::json::to_value(condition).as_str().unwrap_or_default().into(),
+                )),
+                None => templates::plan(self, it, &stage),
+            };
         if let Ok(Plan::Change(changed)) = &plan {
             it.state.changed_stage = Some(changed.as_ref().clone());
         }
-        let Stage { id, title, kind, gate: own_gate, .. } = it.state.changed_stage.clone().unwrap_or(stage);
+        let Stage { id, title, kind, gate: own_gate, .. } =
+            it.state.changed_stage.clone().unwrap_or(stage);
         // A template can add an approval, and cannot take one away.
         let needs_approval = gate.approval.or(own_gate.and_then(|gate| gate.approval)).is_some();
-        let status = if needs_approval { StageStatus::AwaitingApproval } else { StageStatus::Running };
-        it.state.this_iteration().stages.push(StageRecord { id, title, kind, started_at: self.now(), status, ..StageRecord::default() });
+        let status =
+            if needs_approval { StageStatus::AwaitingApproval } else { StageStatus::Running };
+        it.state.this_iteration().stages.push(StageRecord {
+            id,
+            title,
+            kind,
+            started_at: self.now(),
+            status,
+            ..StageRecord::default()
+        });
         match plan {
             Ok(Plan::Skip(reason)) => self.close_stage(it, StageStatus::Skipped, Some(reason)),
             Ok(Plan::End(reason)) => self.end(it, LoopStatus::Done, reason),
-            Ok(Plan::Run | Plan::Change(_)) if needs_approval => it.state.status = LoopStatus::AwaitingApproval,
+            Ok(Plan::Run | Plan::Change(_)) if needs_approval => {
+                it.state.status = LoopStatus::AwaitingApproval
+            }
             Ok(Plan::Run | Plan::Change(_)) => {}
             Err(error) => {
                 self.close_stage(it, StageStatus::Failed, Some(error.message.clone()));
-                self.end(it, LoopStatus::Stopped, format!("its template failed: {}", error.message));
+                self.end(
+                    it,
+                    LoopStatus::Stopped,
+                    format!("its template failed: {}", error.message),
+                );
             }
         }
     }
 
     fn hand_out(&mut self, it: &mut Loop, stage: &Stage) -> Result<()> {
         let mut team = Vec::new();
-        stage.assignees.iter().flat_map(|pattern| self.roster.matching(pattern)).for_each(|member| add_once(&mut team, member.clone()));
-        let why_none = if team.is_empty() { format!("nobody on the roster is {}", stage.assignees.join(" or ")) } else { "nobody has tasks".into() };
+        stage
+            .assignees
+            .iter()
+            .flat_map(|pattern| self.roster.matching(pattern))
+            .for_each(|member| add_once(&mut team, member.clone()));
+        let why_none = if team.is_empty() {
+            format!("nobody on the roster is {}", stage.assignees.join(" or "))
+        } else {
+            "nobody has tasks".into()
+        };
         if stage.only_with_tasks {
-            let free = self.board.tasks.iter().filter(|task| task.status == TaskStatus::Todo && task.assignee.is_empty());
-            for (id, discipline) in free.map(|task| (task.id, task.discipline)).collect::<Vec<_>>() {
-                let suited = team.iter().filter(|member| discipline.is_none_or(|it| it == member.discipline));
+            let free = self
+                .board
+                .tasks
+                .iter()
+                .filter(|task| task.status == TaskStatus::Todo && task.assignee.is_empty());
+            for (id, discipline) in free.map(|task| (task.id, task.discipline)).collect::<Vec<_>>()
+            {
+                let suited = team
+                    .iter()
+                    .filter(|member| discipline.is_none_or(|it| it == member.discipline));
                 if let Some(member) = self.least_busy(suited) {
                     self.edit_task(id)?.assignee = member.id.clone();
                 }
@@ -164,8 +252,14 @@ impl Studio<'_> {
         }
         it.state.pending = team.into_iter().map(|member| member.id).collect();
         match it.state.pending.clone() {
-            nobody if nobody.is_empty() => self.close_stage(it, StageStatus::Skipped, Some(why_none)),
-            members => it.state.open_record_mut().into_iter().for_each(|record| record.assignments = members.clone()),
+            nobody if nobody.is_empty() => {
+                self.close_stage(it, StageStatus::Skipped, Some(why_none))
+            }
+            members => it
+                .state
+                .open_record_mut()
+                .into_iter()
+                .for_each(|record| record.assignments = members.clone()),
         }
         Ok(())
     }
@@ -186,13 +280,21 @@ impl Studio<'_> {
 
     fn begin_iteration(&self, it: &mut Loop) {
         (it.state.iteration, it.state.stage_index) = (it.state.iteration + 1, 0);
-        it.state.iterations.push(Iteration { n: it.state.iteration, started_at: self.now(), ..Iteration::default() });
+        it.state.iterations.push(Iteration {
+            n: it.state.iteration,
+            started_at: self.now(),
+            ..Iteration::default()
+        });
     }
 
     fn close_iteration(&self, it: &mut Loop) {
         let iteration = it.state.this_iteration();
-        let (measured, doubt) = (iteration.last_measured(), iteration.confirmation.as_ref().and_then(|it| it.miss.clone()));
-        (iteration.metrics, iteration.ended_at) = (measured.map(|record| record.metrics.clone()).unwrap_or_default(), self.now());
+        let (measured, doubt) = (
+            iteration.last_measured(),
+            iteration.confirmation.as_ref().and_then(|it| it.miss.clone()),
+        );
+        (iteration.metrics, iteration.ended_at) =
+            (measured.map(|record| record.metrics.clone()).unwrap_or_default(), self.now());
         let (metrics, is_signed_off) = (iteration.metrics.clone(), !iteration.signoffs.is_empty());
         for (name, value) in &metrics.0 {
             it.state.trends.entry(name.clone()).or_default().push(*value);
@@ -203,13 +305,23 @@ impl Studio<'_> {
                 None => doubt.map_or(Ok(format!("metric targets met ({targets})")), Err),
                 Some(name) => Err(format!("{name} still misses its target")),
             }),
-            it.stop.director_signoff.then(|| if is_signed_off { Ok("signed off".into()) } else { Err("nobody signed off".into()) }),
+            it.stop.director_signoff.then(|| {
+                if is_signed_off {
+                    Ok("signed off".into())
+                } else {
+                    Err("nobody signed off".into())
+                }
+            }),
         ];
         match conditions.into_iter().flatten().collect::<Result<Vec<String>, String>>() {
             Ok(met) if !met.is_empty() => self.end(it, LoopStatus::Done, met.join(", and ")),
             outcome if it.state.iteration >= it.state.max_iterations => {
                 let shortfall = outcome.err().map(|why| format!("; {why}")).unwrap_or_default();
-                self.end(it, LoopStatus::Done, format!("max iterations ({}) reached{shortfall}", it.state.max_iterations));
+                self.end(
+                    it,
+                    LoopStatus::Done,
+                    format!("max iterations ({}) reached{shortfall}", it.state.max_iterations),
+                );
             }
             _ => self.begin_iteration(it),
         }
@@ -224,7 +336,8 @@ impl Studio<'_> {
 impl Loop {
     pub(super) fn check_under_way(&self) -> Result<()> {
         if !self.state.status.is_under_way() {
-            let error = Code::InvalidState.error(format!("the loop `{}` is {}", self.name, self.state.status));
+            let error = Code::InvalidState
+                .error(format!("the loop `{}` is {}", self.name, self.state.status));
             return Err(error.hint("start it with `studio_loop_start`"));
         }
         Ok(())

@@ -36,7 +36,10 @@ pub enum Want {
 
 impl Ticket {
     fn of(it: &Loop) -> Self {
-        Self { name: it.name.clone(), place: (it.state.run, it.state.iteration, it.state.stage_index) }
+        Self {
+            name: it.name.clone(),
+            place: (it.state.run, it.state.iteration, it.state.stage_index),
+        }
     }
 
     fn origin(&self) -> String {
@@ -46,35 +49,73 @@ impl Ticket {
 
 impl Studio<'_> {
     pub(super) fn order(&self, it: &Loop, stage: &Stage) -> Result<Order> {
-        let measured = it.state.open_record().map(|record| record.verified.as_slice()).unwrap_or_default();
+        let measured =
+            it.state.open_record().map(|record| record.verified.as_slice()).unwrap_or_default();
         let mut fixes = Vec::new();
-        for item in self.feedback.items.iter().filter(|item| stage.verify_fixed == Some(true) && self.awaits_measuring(item)) {
+        for item in self
+            .feedback
+            .items
+            .iter()
+            .filter(|item| stage.verify_fixed == Some(true) && self.awaits_measuring(item))
+        {
             if measured.iter().all(|done| done.feedback != item.id) {
-                let baseline = self.figures_before(item).0.map(|id| playtests::get(self.project, id)).transpose()?;
+                let baseline = self
+                    .figures_before(item)
+                    .0
+                    .map(|id| playtests::get(self.project, id))
+                    .transpose()?;
                 fixes.push((item.id, baseline.flatten()));
             }
         }
-        Ok(Order { ticket: Ticket::of(it), title: stage.title.clone(), arguments: stage.playtest.clone().unwrap_or_default(), want: Want::Stage(fixes) })
+        Ok(Order {
+            ticket: Ticket::of(it),
+            title: stage.title.clone(),
+            arguments: stage.playtest.clone().unwrap_or_default(),
+            want: Want::Stage(fixes),
+        })
     }
 
     /// What must be played before the iteration can end, if its few runs met the loop's targets.
     pub(super) fn confirmation_due(&self, it: &Loop) -> Option<Order> {
         let (iteration, targets) = (it.state.iterations.last()?, &it.stop.metric_targets);
-        let measured = iteration.last_measured().filter(|it| !targets.is_empty() && targets.first_miss(&it.metrics).is_none())?;
-        let played = measured.playtest.filter(|_| iteration.confirmation.is_none()).and_then(|id| playtests::find(self.project, id).ok())?;
+        let measured = iteration
+            .last_measured()
+            .filter(|it| !targets.is_empty() && targets.first_miss(&it.metrics).is_none())?;
+        let played = measured
+            .playtest
+            .filter(|_| iteration.confirmation.is_none())
+            .and_then(|id| playtests::find(self.project, id).ok())?;
         let mut arguments: Object = serde_json::from_value(json::to_value(played.config)).ok()?;
         arguments.retain(|_, value| !value.is_null());
-        let want = Want::Confirmation { runs: CONFIRMING_RUNS, seed_offset: CONFIRMING_SEED_OFFSET * u64::from(iteration.n) };
-        Some(Order { ticket: Ticket::of(it), title: "Confirming the targets".into(), arguments, want })
+        let want = Want::Confirmation {
+            runs: CONFIRMING_RUNS,
+            seed_offset: CONFIRMING_SEED_OFFSET * u64::from(iteration.n),
+        };
+        Some(Order {
+            ticket: Ticket::of(it),
+            title: "Confirming the targets".into(),
+            arguments,
+            want,
+        })
     }
 
     pub fn confirm_targets(&mut self, ticket: &Ticket, played: &mut Played) -> Result<()> {
         self.with_ticket(ticket, |studio, it| {
             let Recorded { id, summary, .. } = studio.store_playtest(played)?;
-            let miss = played.report.sure_miss(&it.stop.metric_targets).map(|name| format!("{name} misses its target in {id}"));
-            let filed = if miss.is_some() { studio.file_findings(&played.report)? } else { Vec::new() };
+            let miss = played
+                .report
+                .sure_miss(&it.stop.metric_targets)
+                .map(|name| format!("{name} misses its target in {id}"));
+            let filed =
+                if miss.is_some() { studio.file_findings(&played.report)? } else { Vec::new() };
             let miss = miss.or(played.report.bot_errors.first().cloned());
-            it.state.this_iteration().confirmation = Some(Confirmation { playtest: Some(id), summary, miss, filed, unknown: Object::new() });
+            it.state.this_iteration().confirmation = Some(Confirmation {
+                playtest: Some(id),
+                summary,
+                miss,
+                filed,
+                unknown: Object::new(),
+            });
             Ok(())
         })
     }
@@ -82,40 +123,82 @@ impl Studio<'_> {
     fn file_findings(&mut self, report: &Report) -> Result<Vec<Filed>> {
         let file = |studio: &mut Self, finding: &Finding| {
             let (item, merged) = studio.submit_feedback(finding.clone().into())?;
-            Ok(Filed { id: item.id, merged, summary: finding.summary.clone(), unknown: Object::new() })
+            Ok(Filed {
+                id: item.id,
+                merged,
+                summary: finding.summary.clone(),
+                unknown: Object::new(),
+            })
         };
-        self.on_behalf_of(format!("bot:{}", report.config.policy), |studio| report.findings.iter().map(|it| file(studio, it)).collect())
+        self.on_behalf_of(format!("bot:{}", report.config.policy), |studio| {
+            report.findings.iter().map(|it| file(studio, it)).collect()
+        })
     }
 
-    fn with_ticket(&mut self, ticket: &Ticket, work: impl FnOnce(&mut Self, &mut Loop) -> Result<()>) -> Result<()> {
+    fn with_ticket(
+        &mut self,
+        ticket: &Ticket,
+        work: impl FnOnce(&mut Self, &mut Loop) -> Result<()>,
+    ) -> Result<()> {
         self.with_loop(&ticket.name, |studio, it| {
             let is_current = it.state.status == LoopStatus::Running && Ticket::of(it) == *ticket;
-            if is_current { studio.on_behalf_of(ticket.origin(), |studio| work(studio, it)) } else { Ok(()) }
+            if is_current {
+                studio.on_behalf_of(ticket.origin(), |studio| work(studio, it))
+            } else {
+                Ok(())
+            }
         })
     }
 
     /// Stores a playtest that was played only to measure these fixes.
-    pub fn measure_fixes(&mut self, ticket: &Ticket, played: &mut Played, fixes: &[FeedbackId]) -> Result<()> {
+    pub fn measure_fixes(
+        &mut self,
+        ticket: &Ticket,
+        played: &mut Played,
+        fixes: &[FeedbackId],
+    ) -> Result<()> {
         self.with_ticket(ticket, |studio, it| studio.store_and_measure(it, played, fixes).map(drop))
     }
 
-    fn store_and_measure(&mut self, it: &mut Loop, played: &mut Played, fixes: &[FeedbackId]) -> Result<Recorded> {
+    fn store_and_measure(
+        &mut self,
+        it: &mut Loop,
+        played: &mut Played,
+        fixes: &[FeedbackId],
+    ) -> Result<Recorded> {
         let recorded = self.store_playtest(played)?;
         // Figures from the few runs that a faulty bot finished prove nothing.
         for id in fixes.iter().filter(|_| played.report.bot_faults == 0) {
-            let Some(item) = self.item(*id).ok().filter(|item| self.awaits_measuring(item)) else { continue };
+            let Some(item) = self.item(*id).ok().filter(|item| self.awaits_measuring(item)) else {
+                continue;
+            };
             let (playtest, before) = self.figures_before(item);
-            let verified = Verified { feedback: *id, effect: self.measure(*id, (playtest, &before), &recorded)?.status, unknown: Object::new() };
-            it.state.open_record_mut().into_iter().for_each(|record| record.verified.push(verified.clone()));
+            let verified = Verified {
+                feedback: *id,
+                effect: self.measure(*id, (playtest, &before), &recorded)?.status,
+                unknown: Object::new(),
+            };
+            it.state
+                .open_record_mut()
+                .into_iter()
+                .for_each(|record| record.verified.push(verified.clone()));
         }
         Ok(recorded)
     }
 
     /// Ends the stage with its own playtest, which also measures `fixes`.
-    pub fn finish_playtest(&mut self, ticket: &Ticket, played: &mut Played, fixes: &[FeedbackId]) -> Result<()> {
+    pub fn finish_playtest(
+        &mut self,
+        ticket: &Ticket,
+        played: &mut Played,
+        fixes: &[FeedbackId],
+    ) -> Result<()> {
         self.with_ticket(ticket, |studio, it| {
             let recorded = studio.store_and_measure(it, played, fixes)?;
-            let (report, files_feedback) = (&played.report, it.current_stage().is_some_and(|stage| stage.file_feedback != Some(false)));
+            let (report, files_feedback) = (
+                &played.report,
+                it.current_stage().is_some_and(|stage| stage.file_feedback != Some(false)),
+            );
             let filed = if files_feedback { studio.file_findings(report)? } else { Vec::new() };
             let is_sound = report.bot_faults == 0;
             if let Some(record) = it.state.open_record_mut() {
@@ -125,8 +208,16 @@ impl Studio<'_> {
                     it.state.metrics = recorded.metrics;
                 }
             }
-            let summary = [recorded.summary].into_iter().chain(report.bot_errors.first().cloned()).collect::<Vec<_>>().join("; ");
-            studio.close_stage(it, if is_sound { StageStatus::Done } else { StageStatus::Failed }, Some(summary));
+            let summary = [recorded.summary]
+                .into_iter()
+                .chain(report.bot_errors.first().cloned())
+                .collect::<Vec<_>>()
+                .join("; ");
+            studio.close_stage(
+                it,
+                if is_sound { StageStatus::Done } else { StageStatus::Failed },
+                Some(summary),
+            );
             Ok(())
         })
     }
@@ -135,7 +226,12 @@ impl Studio<'_> {
         self.with_ticket(ticket, |studio, it| {
             match it.current_stage() {
                 Some(_) => studio.close_stage(it, StageStatus::Failed, Some(error.message.clone())),
-                None => it.state.this_iteration().confirmation = Some(Confirmation { miss: Some(error.message.clone()), ..Confirmation::default() }),
+                None => {
+                    it.state.this_iteration().confirmation = Some(Confirmation {
+                        miss: Some(error.message.clone()),
+                        ..Confirmation::default()
+                    })
+                }
             }
             Ok(())
         })

@@ -15,7 +15,12 @@ const MAX_LIST_BYTES: usize = 5000;
 impl Records {
     /// The most urgent first.
     pub(super) fn due_tasks(&self, member: &str) -> impl Iterator<Item = &Task> {
-        let mut tasks: Vec<_> = self.board.tasks.iter().filter(|task| task.assignee == member && task.status.is_due()).collect();
+        let mut tasks: Vec<_> = self
+            .board
+            .tasks
+            .iter()
+            .filter(|task| task.assignee == member && task.status.is_due())
+            .collect();
         tasks.sort_by_key(|task| std::cmp::Reverse(task.priority));
         tasks.into_iter()
     }
@@ -38,15 +43,22 @@ fn listed(lines: impl Iterator<Item = String>, rest_in: &str) -> String {
 }
 
 fn task_line(task: &Task) -> String {
-    let criteria: String = task.acceptance.iter().map(|criterion| format!("\n  done when: {criterion}")).collect();
+    let criteria: String =
+        task.acceptance.iter().map(|criterion| format!("\n  done when: {criterion}")).collect();
     format!("{} [{}, {}] {}{criteria}", task.id, task.status, task.priority, task.title)
 }
 
 fn results(iteration: Option<&Iteration>, only: &[String]) -> String {
-    let stages = iteration.into_iter().flat_map(|it| &it.stages).filter(|it| !it.is_open() && (only.is_empty() || only.contains(&it.id)));
+    let stages = iteration
+        .into_iter()
+        .flat_map(|it| &it.stages)
+        .filter(|it| !it.is_open() && (only.is_empty() || only.contains(&it.id)));
     let lines = stages.flat_map(|stage| {
-        let played = stage.playtest.map(|id| format!("{}, playtest {id}: {}", stage.title, stage.summary));
-        let reports = stage.reports.iter().map(|it| format!("{}, @{}: {}", stage.title, it.agent, shorten(&it.report, MAX_INPUT_BYTES)));
+        let played =
+            stage.playtest.map(|id| format!("{}, playtest {id}: {}", stage.title, stage.summary));
+        let reports = stage.reports.iter().map(|it| {
+            format!("{}, @{}: {}", stage.title, it.agent, shorten(&it.report, MAX_INPUT_BYTES))
+        });
         played.into_iter().chain(reports)
     });
     listed(lines, "studio_loop_status")
@@ -56,7 +68,11 @@ fn results(iteration: Option<&Iteration>, only: &[String]) -> String {
 fn fill(instruction: &str, variable: impl Fn(&str) -> Option<String>) -> String {
     let mut parts = instruction.split("{{");
     let first = parts.next().unwrap_or_default().to_owned();
-    let filled = |part: &str| part.split_once("}}").and_then(|(name, rest)| Some(variable(name.trim())? + rest)).unwrap_or_else(|| format!("{{{{{part}"));
+    let filled = |part: &str| {
+        part.split_once("}}")
+            .and_then(|(name, rest)| Some(variable(name.trim())? + rest))
+            .unwrap_or_else(|| format!("{{{{{part}"))
+    };
     first + &parts.map(filled).collect::<String>()
 }
 
@@ -64,7 +80,8 @@ impl Studio<'_> {
     pub(super) fn prompt(&self, it: &Loop, stage: &Stage, agent: &Agent) -> String {
         let state = &it.state;
         let feedback = |wanted: fn(FeedbackStatus) -> bool| {
-            let mut items: Vec<_> = self.feedback.items.iter().filter(|item| wanted(item.status)).collect();
+            let mut items: Vec<_> =
+                self.feedback.items.iter().filter(|item| wanted(item.status)).collect();
             items.sort_by_key(|item| std::cmp::Reverse(item.severity));
             listed(items.into_iter().map(Feedback::headline), "studio_feedback_list")
         };
@@ -83,18 +100,35 @@ impl Studio<'_> {
                 "open_feedback" => feedback(FeedbackStatus::needs_decision),
                 "fixed_feedback" => feedback(|status| status == FeedbackStatus::Fixed),
                 "my_tasks" => listed(self.due_tasks(&agent.id).map(task_line), "studio_task_list"),
-                "todo_tasks" => listed(self.board.tasks.iter().filter(|task| task.status == TaskStatus::Todo).map(task_line), "studio_task_list"),
+                "todo_tasks" => listed(
+                    self.board
+                        .tasks
+                        .iter()
+                        .filter(|task| task.status == TaskStatus::Todo)
+                        .map(task_line),
+                    "studio_task_list",
+                ),
                 "metrics" => json::to_value(&self.ledger.latest_metrics).to_string(),
                 "trends" => json::to_value(&state.trends).to_string(),
-                "roster" => listed(self.roster.members().iter().map(Agent::introduction), "studio_agent_list"),
+                "roster" => listed(
+                    self.roster.members().iter().map(Agent::introduction),
+                    "studio_agent_list",
+                ),
                 _ => return None,
             })
         };
         let heading = "Loop {{loop}}, iteration {{iteration}} of {{max_iterations}}, stage: {{stage}}\nGoal: {{goal}}";
         let may_sign = it.stop.director_signoff && agent.is_decider();
-        let signing = if may_sign { " If the goal is met and you have seen it, begin the report with SIGNOFF." } else { "" };
+        let signing = if may_sign {
+            " If the goal is met and you have seen it, begin the report with SIGNOFF."
+        } else {
+            ""
+        };
         let (heading, instruction) = (fill(heading, variable), fill(&stage.instruction, variable));
-        format!("{heading}\nYou are {}\n\n{instruction}\n\nEnd with a short report of what you did and found.{signing}", agent.introduction())
+        format!(
+            "{heading}\nYou are {}\n\n{instruction}\n\nEnd with a short report of what you did and found.{signing}",
+            agent.introduction()
+        )
     }
 }
 

@@ -60,10 +60,22 @@ impl Studio<'_> {
                     (record.approved, record.status) = (Some(approved), StageStatus::Running);
                     it.state.status = LoopStatus::Running;
                     if !approved {
-                        studio.end(it, LoopStatus::Stopped, format!("{} declined the stage `{}`", studio.actor.name(), it.state.stage));
+                        studio.end(
+                            it,
+                            LoopStatus::Stopped,
+                            format!(
+                                "{} declined the stage `{}`",
+                                studio.actor.name(),
+                                it.state.stage
+                            ),
+                        );
                     }
                 }
-                (_, Some(record)) if advance.complete_stage && !is_at_gate && record.kind == StageKind::Agents => {
+                (_, Some(record))
+                    if advance.complete_stage
+                        && !is_at_gate
+                        && record.kind == StageKind::Agents =>
+                {
                     studio.close_stage(it, StageStatus::Done, None);
                 }
                 (Some(_), _) => remarks.push("No gate was waiting for an answer.".into()),
@@ -79,16 +91,31 @@ impl Studio<'_> {
             self.report_usage(Some(&member.id), spent)?;
         }
         let is_awaited = it.state.pending.contains(&member.id);
-        let signoff = is_awaited && member.is_decider() && (report.signoff || report.report.trim_start().starts_with("SIGNOFF"));
+        let signoff = is_awaited
+            && member.is_decider()
+            && (report.signoff || report.report.trim_start().starts_with("SIGNOFF"));
         if signoff {
             add_once(&mut it.state.this_iteration().signoffs, member.id.clone());
         }
         it.state.pending.retain(|id| *id != member.id);
-        let kept = KeptReport { agent: member.id.clone(), report: shorten(&report.report, MAX_REPORT_BYTES).into(), signoff, unknown: Object::new() };
+        let kept = KeptReport {
+            agent: member.id.clone(),
+            report: shorten(&report.report, MAX_REPORT_BYTES).into(),
+            signoff,
+            unknown: Object::new(),
+        };
         let record = it.state.this_iteration().stages.last_mut();
-        let record = record.ok_or_else(|| Code::InvalidState.error("no stage has begun").hint("advance the loop without reports"))?;
+        let record = record.ok_or_else(|| {
+            Code::InvalidState.error("no stage has begun").hint("advance the loop without reports")
+        })?;
         if is_awaited { &mut record.reports } else { &mut record.notes }.push(kept);
-        let awaited = if it.state.pending.is_empty() { "nobody".into() } else { it.state.pending.join(", ") };
-        Ok((!is_awaited).then(|| format!("The report of {} is kept as a note: the stage `{}` waits for {awaited}.", member.id, it.state.stage)))
+        let awaited =
+            if it.state.pending.is_empty() { "nobody".into() } else { it.state.pending.join(", ") };
+        Ok((!is_awaited).then(|| {
+            format!(
+                "The report of {} is kept as a note: the stage `{}` waits for {awaited}.",
+                member.id, it.state.stage
+            )
+        }))
     }
 }

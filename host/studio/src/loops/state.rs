@@ -58,7 +58,11 @@ pub struct State {
 
 impl Serialize for State {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if *self == Self::default() { serde_json::json!({"status": self.status, "runs": 0}).serialize(serializer) } else { Self::serialize(self, serializer) }
+        if *self == Self::default() {
+            serde_json::json!({"status": self.status, "runs": 0}).serialize(serializer)
+        } else {
+            Self::serialize(self, serializer)
+        }
     }
 }
 

@@ -61,7 +61,10 @@ pub struct Status {
 
 impl Status {
     pub fn headline(&self) -> String {
-        let place = format!("iteration {} of {}, stage `{}`", self.iteration, self.max_iterations, self.stage);
+        let place = format!(
+            "iteration {} of {}, stage `{}`",
+            self.iteration, self.max_iterations, self.stage
+        );
         let details = match (self.status, self.waiting_for.as_deref().unwrap_or_default()) {
             (LoopStatus::Idle, _) => String::new(),
             (LoopStatus::Done | LoopStatus::Stopped, _) => format!(": {}", self.stop_reason),
@@ -77,26 +80,45 @@ impl Studio<'_> {
         let (state, stage) = (&it.state, it.current_stage());
         let is_running = state.status == LoopStatus::Running;
         let assignment = |id: &String| {
-            let (stage, tasks) = (stage?, self.due_tasks(id).take(LISTED_TASKS).map(|task| task.id).collect());
-            Some(Assignment { agent: id.clone(), stage: stage.id.clone(), tasks, prompt: self.prompt(it, stage, self.roster.get(id)?) })
+            let (stage, tasks) =
+                (stage?, self.due_tasks(id).take(LISTED_TASKS).map(|task| task.id).collect());
+            Some(Assignment {
+                agent: id.clone(),
+                stage: stage.id.clone(),
+                tasks,
+                prompt: self.prompt(it, stage, self.roster.get(id)?),
+            })
         };
         let next = match state.status {
             LoopStatus::Idle => Some("Start it with `studio_loop_start`."),
-            LoopStatus::Running if state.pending.is_empty() => Some("A playtest is due or under way. `studio_loop_advance` plays it."),
+            LoopStatus::Running if state.pending.is_empty() => {
+                Some("A playtest is due or under way. `studio_loop_advance` plays it.")
+            }
             LoopStatus::Running => Some(
                 "For each assignment, get `studio_agent_brief` with `loop_member: true`, do the work as that member (pass `as`), and send its report to `studio_loop_advance`.",
             ),
-            LoopStatus::AwaitingApproval => Some("The human answers with `studio_loop_advance` and `approve`."),
+            LoopStatus::AwaitingApproval => {
+                Some("The human answers with `studio_loop_advance` and `approve`.")
+            }
             LoopStatus::Done | LoopStatus::Stopped => None,
         };
-        let outline = |it: &super::Stage| Outline { id: it.id.clone(), title: it.title.clone(), kind: it.kind, parallel: it.parallel == Some(true) };
+        let outline = |it: &super::Stage| Outline {
+            id: it.id.clone(),
+            title: it.title.clone(),
+            kind: it.kind,
+            parallel: it.parallel == Some(true),
+        };
         let has_run = state.status != LoopStatus::Idle;
         Status {
             name: it.name.clone(),
             goal: if has_run { &state.goal } else { &it.goal }.clone(),
             status: state.status,
             iteration: state.iteration,
-            max_iterations: if has_run { state.max_iterations } else { it.stop.max_iterations as u32 },
+            max_iterations: if has_run {
+                state.max_iterations
+            } else {
+                it.stop.max_iterations as u32
+            },
             stage: state.stage.clone(),
             stage_index: state.stage_index,
             assignments: is_running.then(|| state.pending.iter().filter_map(assignment).collect()),

@@ -39,26 +39,35 @@ fn load(project: &Project, name: &str) -> Result<Template> {
     }
     let path = ProjectPath::new(format!("{}/{name}{SUFFIX}", Kind::LoopTemplate.folder()))?;
     match Loop::read(project, &path)? {
-        Some(mut file) => file.settle().map_err(|error| error.at(path)).map(|()| Template::File(file.into())),
+        Some(mut file) => {
+            file.settle().map_err(|error| error.at(path)).map(|()| Template::File(file.into()))
+        }
         None => Component::load(&Kind::LoopTemplate.find(project, name)?).map(Template::Component),
     }
 }
 
 pub fn describe(project: &Project, name: &str) -> Result<String> {
     match load(project, name)? {
-        Template::File(file) => Ok(if file.description.is_empty() { file.goal } else { file.description }),
+        Template::File(file) => {
+            Ok(if file.description.is_empty() { file.goal } else { file.description })
+        }
         Template::Component(component) => Ok(component.describe()?),
     }
 }
 
 pub(super) fn define(studio: &Studio, name: &str, options: Object) -> Result<Loop> {
     let component = match load(studio.project, name)? {
-        Template::File(_) if !options.is_empty() => return Err(Code::InvalidArguments.error(format!("the template `{name}` is a file, and has no options"))),
+        Template::File(_) if !options.is_empty() => {
+            return Err(Code::InvalidArguments
+                .error(format!("the template `{name}` is a file, and has no options")));
+        }
         Template::File(file) => return Ok(*file),
         Template::Component(component) => component,
     };
     let invalid = |why: String| Code::InvalidLoop.error(why).at(format!("the template `{name}`"));
-    let definition = component.define(&mut View::new(studio, 0), &Value::from_plain_json(&options.into()))?.map_err(invalid)?;
+    let definition = component
+        .define(&mut View::new(studio, 0), &Value::from_plain_json(&options.into()))?
+        .map_err(invalid)?;
     Ok(Loop { description: component.describe()?, ..wire::lift(definition).map_err(invalid)? })
 }
 
@@ -67,16 +76,28 @@ pub(super) fn plan(studio: &Studio, it: &Loop, next: &Stage) -> Result<Plan> {
     if !names(studio.project)?.contains(&it.template) {
         return Ok(Plan::Run);
     }
-    let Template::Component(component) = load(studio.project, &it.template)? else { return Ok(Plan::Run) };
+    let Template::Component(component) = load(studio.project, &it.template)? else {
+        return Ok(Plan::Run);
+    };
     let state = &it.state;
-    let at = Progress { loop_: it.name.clone(), iteration: state.iteration, max_iterations: state.max_iterations };
-    let seed = u64::from(state.run) << 32 | u64::from(state.iteration) << 16 | state.stage_index as u64;
+    let at = Progress {
+        loop_: it.name.clone(),
+        iteration: state.iteration,
+        max_iterations: state.max_iterations,
+    };
+    let seed =
+        u64::from(state.run) << 32 | u64::from(state.iteration) << 16 | state.stage_index as u64;
     Ok(match component.plan(&mut View::new(studio, seed), &at, &wire::lower_stage(next))? {
         Step::Run => Plan::Run,
         Step::Skip(reason) => Plan::Skip(reason),
         Step::End(reason) => Plan::End(reason),
         Step::Change(stage) => {
-            let invalid = |why| Code::InvalidLoop.error(format!("`{}` changed the stage `{}` wrongly: {why}", it.template, next.id));
+            let invalid = |why| {
+                Code::InvalidLoop.error(format!(
+                    "`{}` changed the stage `{}` wrongly: {why}",
+                    it.template, next.id
+                ))
+            };
             let mut changed = wire::lift_stage(stage).map_err(invalid)?;
             changed.settle(&it.stages[..state.stage_index]).map_err(invalid)?;
             Plan::Change(changed.into())

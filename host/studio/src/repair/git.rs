@@ -18,38 +18,73 @@ pub struct Merge {
 fn git(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     // A repository's configuration could otherwise name programs for git to run.
     let unhooked = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
-    let failed = |why: &str| Code::IoError.error(format!("`git {}` failed: {}", arguments[0], why.trim()));
-    let output = Command::new("git").args(unhooked).args(arguments).current_dir(root).stdin(Stdio::null()).output();
+    let failed =
+        |why: &str| Code::IoError.error(format!("`git {}` failed: {}", arguments[0], why.trim()));
+    let output = Command::new("git")
+        .args(unhooked)
+        .args(arguments)
+        .current_dir(root)
+        .stdin(Stdio::null())
+        .output();
     let output = output.map_err(|cause| failed(&cause.to_string()))?;
-    if output.status.success() { Ok(output.stdout) } else { Err(failed(&String::from_utf8_lossy(&output.stderr))) }
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(failed(&String::from_utf8_lossy(&output.stderr)))
+    }
 }
 
 impl Merge {
     /// Also a rebase or a cherry-pick. `None` outside a repository, or without git.
     pub fn under_way(root: &Path) -> Result<Option<Self>> {
-        let line = |arguments: &[&str]| git(root, arguments).ok().map(|out| String::from_utf8_lossy(&out).trim().to_owned());
+        let line = |arguments: &[&str]| {
+            git(root, arguments).ok().map(|out| String::from_utf8_lossy(&out).trim().to_owned())
+        };
         let commit = |name: &str| line(&["rev-parse", "--quiet", "--verify", name]);
-        let (base, theirs) = match (commit("MERGE_HEAD"), commit("CHERRY_PICK_HEAD").or_else(|| commit("REBASE_HEAD"))) {
+        let (base, theirs) = match (
+            commit("MERGE_HEAD"),
+            commit("CHERRY_PICK_HEAD").or_else(|| commit("REBASE_HEAD")),
+        ) {
             (Some(theirs), _) => (line(&["merge-base", "HEAD", &theirs]), theirs),
             (None, Some(theirs)) => (commit(&format!("{theirs}^")), theirs),
             (None, None) => return Ok(None),
         };
         let has_conflicts = !git(root, &["ls-files", "--unmerged", "--", "studio"])?.is_empty();
-        Ok(Some(Self { root: root.into(), commits: [base, Some("HEAD".into()), Some(theirs)], has_conflicts }))
+        Ok(Some(Self {
+            root: root.into(),
+            commits: [base, Some("HEAD".into()), Some(theirs)],
+            has_conflicts,
+        }))
     }
 
     pub fn sides(&self) -> Result<[Side; 3]> {
-        let [base, ours, theirs] = self.commits.each_ref().map(|commit| commit.as_ref().map_or(Ok(Side::default()), |it| self.side(it)));
+        let [base, ours, theirs] = self
+            .commits
+            .each_ref()
+            .map(|commit| commit.as_ref().map_or(Ok(Side::default()), |it| self.side(it)));
         Ok([base?, ours?, theirs?])
     }
 
     fn side(&self, commit: &str) -> Result<Side> {
-        let names = git(&self.root, &["ls-tree", "-r", "-z", "--name-only", commit, "--", "studio"])?;
+        let names =
+            git(&self.root, &["ls-tree", "-r", "-z", "--name-only", commit, "--", "studio"])?;
         let read = |name: &str| {
-            let (path, bytes) = (ProjectPath::new(name)?, git(&self.root, &["cat-file", "blob", &format!("{commit}:./{name}")])?);
-            Ok((path.clone(), Contents::read(&path, bytes).map_err(|error| error.at(format!("in the commit {commit}")))?))
+            let (path, bytes) = (
+                ProjectPath::new(name)?,
+                git(&self.root, &["cat-file", "blob", &format!("{commit}:./{name}")])?,
+            );
+            Ok((
+                path.clone(),
+                Contents::read(&path, bytes)
+                    .map_err(|error| error.at(format!("in the commit {commit}")))?,
+            ))
         };
-        String::from_utf8_lossy(&names).split_terminator('\0').filter(|name| !name.contains("/.")).map(read).collect::<Result<_>>().map(Side)
+        String::from_utf8_lossy(&names)
+            .split_terminator('\0')
+            .filter(|name| !name.contains("/."))
+            .map(read)
+            .collect::<Result<_>>()
+            .map(Side)
     }
 
     /// Otherwise a second repair would start from the commits again, and undo later work.

@@ -12,7 +12,8 @@ use super::{Contents, LISTS, Repairs, Side};
 /// A letter and a number.
 pub type Id = (char, u32);
 
-static ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b([TFDMP])-([0-9]{1,9})\b").expect("the pattern is valid"));
+static ID: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b([TFDMP])-([0-9]{1,9})\b").expect("the pattern is valid"));
 
 fn parsed(found: &Captures) -> Id {
     (found[1].chars().next().unwrap_or_default(), found[2].parse().unwrap_or_default())
@@ -32,13 +33,20 @@ pub fn shown((letter, number): Id) -> String {
 
 /// The id after the highest of its letter, which is then taken too.
 pub fn take_next(taken: &mut BTreeSet<Id>, letter: char) -> Id {
-    let next = (letter, taken.range((letter, 0)..=(letter, u32::MAX)).next_back().map_or(1, |(_, highest)| highest + 1));
+    let next = (
+        letter,
+        taken
+            .range((letter, 0)..=(letter, u32::MAX))
+            .next_back()
+            .map_or(1, |(_, highest)| highest + 1),
+    );
     taken.insert(next);
     next
 }
 
 fn rewritten(text: &str, new: &mut impl FnMut(Id) -> Option<Id>) -> String {
-    ID.replace_all(text, |found: &Captures| new(parsed(found)).map_or(found[0].into(), shown)).into_owned()
+    ID.replace_all(text, |found: &Captures| new(parsed(found)).map_or(found[0].into(), shown))
+        .into_owned()
 }
 
 /// In every string, since comments and paths cite ids too.
@@ -59,23 +67,44 @@ impl Side {
             Contents::Json(report) => Some((ids_in(path.folder()).next()?, report)),
             Contents::Other(_) => None,
         });
-        LISTS.iter().flat_map(|list| self.list(*list)).filter_map(|record| Some((id_of(record)?, record))).chain(reports).collect()
+        LISTS
+            .iter()
+            .flat_map(|list| self.list(*list))
+            .filter_map(|record| Some((id_of(record)?, record)))
+            .chain(reports)
+            .collect()
     }
 }
 
 /// Their side, with no new id that is also new on ours.
-pub(super) fn clear_of(base: &Side, ours: &Side, theirs: Side, repairs: &mut Repairs) -> Result<Side> {
+pub(super) fn clear_of(
+    base: &Side,
+    ours: &Side,
+    theirs: Side,
+    repairs: &mut Repairs,
+) -> Result<Side> {
     let (old, own, incoming) = (base.records(), ours.records(), theirs.records());
     let mut taken: BTreeSet<_> = own.keys().chain(old.keys()).copied().collect();
-    let added: Vec<_> = incoming.iter().filter(|(id, record)| !old.contains_key(id) && own.get(id) != Some(record)).map(|(id, _)| *id).collect();
+    let added: Vec<_> = incoming
+        .iter()
+        .filter(|(id, record)| !old.contains_key(id) && own.get(id) != Some(record))
+        .map(|(id, _)| *id)
+        .collect();
     // All of a letter move if one does, so that they stay in the order in which they were made.
-    let crowded: BTreeSet<_> = added.iter().filter(|id| own.contains_key(id)).map(|(letter, _)| *letter).collect();
-    let new: BTreeMap<_, _> = added.into_iter().filter(|id| crowded.contains(&id.0)).map(|id| (id, take_next(&mut taken, id.0))).collect();
+    let crowded: BTreeSet<_> =
+        added.iter().filter(|id| own.contains_key(id)).map(|(letter, _)| *letter).collect();
+    let new: BTreeMap<_, _> = added
+        .into_iter()
+        .filter(|id| crowded.contains(&id.0))
+        .map(|id| (id, take_next(&mut taken, id.0)))
+        .collect();
     repairs.renumbered.extend(new.iter().map(|(old, new)| [shown(*old), shown(*new)]));
 
     let renumber = |(path, mut contents): (ProjectPath, Contents)| {
         let new = &mut |id| new.get(&id).copied();
-        if let (Contents::Json(value), true) = (&mut contents.clone(), base.0.get(&path) != Some(&contents)) {
+        if let (Contents::Json(value), true) =
+            (&mut contents.clone(), base.0.get(&path) != Some(&contents))
+        {
             rewrite(value, new);
             contents = Contents::Json(value.take());
         }

@@ -17,7 +17,8 @@ pub(super) fn load(project: &Project) -> Result<Side> {
     let mut side = Side::default();
     for (file, _) in LISTS {
         let path = ProjectPath::new(file)?;
-        let contents = project.read(&path)?.map(|bytes| Contents::read(&path, bytes)).transpose()?;
+        let contents =
+            project.read(&path)?.map(|bytes| Contents::read(&path, bytes)).transpose()?;
         side.0.extend(contents.map(|contents| (path, contents)));
     }
     Ok(side)
@@ -47,8 +48,12 @@ impl Record<'_> {
 }
 
 fn records_of(list: &[Json]) -> Vec<Record<'_>> {
-    let mut records: Vec<_> = list.iter().filter_map(|json| id_of(json).map(|old| Record { json, old, new: old, side: None })).collect();
-    let (mut taken, mut copies) = (records.iter().map(|it| it.old).collect::<BTreeSet<_>>(), HashMap::new());
+    let mut records: Vec<_> = list
+        .iter()
+        .filter_map(|json| id_of(json).map(|old| Record { json, old, new: old, side: None }))
+        .collect();
+    let (mut taken, mut copies) =
+        (records.iter().map(|it| it.old).collect::<BTreeSet<_>>(), HashMap::new());
     let mut side = 0;
     for record in &mut records {
         let earlier = *copies.entry(record.old).and_modify(|count| *count += 1).or_insert(0);
@@ -67,7 +72,14 @@ fn records_of(list: &[Json]) -> Vec<Record<'_>> {
 fn meant<'a>(from: &Record, candidates: &[&'a Record<'a>]) -> (&'a Record<'a>, bool) {
     let citing_back: Vec<_> = candidates.iter().copied().filter(|it| it.cites(from.old)).collect();
     let same_side = candidates.iter().copied().find(|it| it.side == from.side);
-    let latest_before = || candidates.iter().rev().copied().filter(|it| it.time() <= from.time()).max_by_key(|it| it.time());
+    let latest_before = || {
+        candidates
+            .iter()
+            .rev()
+            .copied()
+            .filter(|it| it.time() <= from.time())
+            .max_by_key(|it| it.time())
+    };
     match (citing_back.as_slice(), same_side) {
         ([only], _) if from.side.is_none() => (only, true),
         (_, Some(same_side)) => (same_side, true),
@@ -75,7 +87,10 @@ fn meant<'a>(from: &Record, candidates: &[&'a Record<'a>]) -> (&'a Record<'a>, b
     }
 }
 
-pub(super) fn separate(mut files: Side, repairs: &mut Repairs) -> Vec<(ProjectPath, Option<Contents>)> {
+pub(super) fn separate(
+    mut files: Side,
+    repairs: &mut Repairs,
+) -> Vec<(ProjectPath, Option<Contents>)> {
     let original = files.clone();
     let lists = LISTS.map(|list| records_of(original.list(list)));
     let mut by_id = HashMap::<_, Vec<_>>::new();
@@ -83,25 +98,61 @@ pub(super) fn separate(mut files: Side, repairs: &mut Repairs) -> Vec<(ProjectPa
     by_id.retain(|_, same| same.len() > 1);
 
     for ((file, pointer), records) in LISTS.iter().zip(&lists) {
-        let Some((_, Contents::Json(document))) = files.0.iter_mut().find(|(path, _)| path.as_str() == *file) else { continue };
-        let stored = document.pointer_mut(pointer).and_then(Json::as_array_mut).into_iter().flatten().filter(|it| id_of(it).is_some());
+        let Some((_, Contents::Json(document))) =
+            files.0.iter_mut().find(|(path, _)| path.as_str() == *file)
+        else {
+            continue;
+        };
+        let stored = document
+            .pointer_mut(pointer)
+            .and_then(Json::as_array_mut)
+            .into_iter()
+            .flatten()
+            .filter(|it| id_of(it).is_some());
         for (json, record) in stored.zip(records) {
             let mut mentions = HashMap::new();
             rewrite(json, &mut |id| {
-                let (target, is_sure) = if id == record.old { (record, true) } else { meant(record, by_id.get(&id)?) };
+                let (target, is_sure) =
+                    if id == record.old { (record, true) } else { meant(record, by_id.get(&id)?) };
                 mentions.insert(id, (target.new, is_sure));
                 Some(target.new)
             });
             // An older record may have been linked to both, as a feedback item's `tasks` can be.
-            if let Some(tasks) = json.get_mut("tasks").and_then(Json::as_array_mut).filter(|_| record.side.is_none() && record.old.0 == 'F') {
-                let linked = mentions.keys().filter(|id| id.0 == 'T').flat_map(|id| &by_id[id]).filter(|task| task.cites(record.old));
-                let all: BTreeSet<_> = tasks.iter().filter_map(Json::as_str).flat_map(ids_in).chain(linked.map(|task| task.new)).collect();
+            if let Some(tasks) = json
+                .get_mut("tasks")
+                .and_then(Json::as_array_mut)
+                .filter(|_| record.side.is_none() && record.old.0 == 'F')
+            {
+                let linked = mentions
+                    .keys()
+                    .filter(|id| id.0 == 'T')
+                    .flat_map(|id| &by_id[id])
+                    .filter(|task| task.cites(record.old));
+                let all: BTreeSet<_> = tasks
+                    .iter()
+                    .filter_map(Json::as_str)
+                    .flat_map(ids_in)
+                    .chain(linked.map(|task| task.new))
+                    .collect();
                 *tasks = all.into_iter().map(|id| shown(id).into()).collect();
             }
-            let guesses: BTreeSet<_> = mentions.into_iter().filter(|(_, (_, is_sure))| !is_sure).map(|(old, (new, _))| (old, new)).collect();
-            let guess = |(old, new)| format!("{} cites {}, which is taken to mean {}", shown(record.new), shown(old), shown(new));
+            let guesses: BTreeSet<_> = mentions
+                .into_iter()
+                .filter(|(_, (_, is_sure))| !is_sure)
+                .map(|(old, (new, _))| (old, new))
+                .collect();
+            let guess = |(old, new)| {
+                format!(
+                    "{} cites {}, which is taken to mean {}",
+                    shown(record.new),
+                    shown(old),
+                    shown(new)
+                )
+            };
             repairs.warnings.extend(guesses.into_iter().map(guess));
-            repairs.renumbered.extend((record.new != record.old).then(|| [shown(record.old), shown(record.new)]));
+            repairs
+                .renumbered
+                .extend((record.new != record.old).then(|| [shown(record.old), shown(record.new)]));
         }
     }
     files.0.into_iter().map(|(path, contents)| (path, Some(contents))).collect()

@@ -21,20 +21,39 @@ pub(crate) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// A reply that is an error commits nothing.
-    pub fn commit(call: &'a Call<'a>, label: &str, edit: impl FnOnce(&mut Self) -> Result<Reply>) -> Result<Reply> {
+    pub fn commit(
+        call: &'a Call<'a>,
+        label: &str,
+        edit: impl FnOnce(&mut Self) -> Result<Reply>,
+    ) -> Result<Reply> {
         let play = call.play();
         let mut play = locked(&play);
         call.bench.change_game(|writes| {
             let editor = play.editor();
-            let mut draft = Self { call, inputs: Inputs::new(call.project), is_in_play: editor.is_some(), editor, files: BTreeMap::new() };
+            let mut draft = Self {
+                call,
+                inputs: Inputs::new(call.project),
+                is_in_play: editor.is_some(),
+                editor,
+                files: BTreeMap::new(),
+            };
             let mut reply = edit(&mut draft)?;
             if reply.is_error {
                 return Ok(reply);
             }
             let Self { editor, is_in_play, mut files, .. } = draft;
-            let mut entry = Entry { actor: call.actor.origin.clone(), member: call.actor.member.clone(), label: label.into(), ..Entry::default() };
+            let mut entry = Entry {
+                actor: call.actor.origin.clone(),
+                member: call.actor.member.clone(),
+                label: label.into(),
+                ..Entry::default()
+            };
             if let Some(editor) = editor.filter(|it| !it.touched.is_empty()) {
-                editor.warnings.iter().take(5).for_each(|warning| reply.summary += &format!(" Warning: {warning}."));
+                editor
+                    .warnings
+                    .iter()
+                    .take(5)
+                    .for_each(|warning| reply.summary += &format!(" Warning: {warning}."));
                 if is_in_play {
                     play.adopt(&editor);
                     reply.summary += " This is in play, and ends with it.";
@@ -75,13 +94,26 @@ impl<'a> Draft<'a> {
     }
 
     /// For a tool that takes `entity` or `entities`.
-    pub fn ids(&mut self, one: Option<EntityRef>, several: Vec<EntityRef>) -> Result<Vec<EntityId>> {
+    pub fn ids(
+        &mut self,
+        one: Option<EntityRef>,
+        several: Vec<EntityRef>,
+    ) -> Result<Vec<EntityId>> {
         let ids = one.iter().chain(&several).map(|it| self.id(it)).collect::<Result<Vec<_>>>()?;
-        if ids.is_empty() { Err(Code::InvalidArguments.error("give `entity` or `entities`")) } else { Ok(ids) }
+        if ids.is_empty() {
+            Err(Code::InvalidArguments.error("give `entity` or `entities`"))
+        } else {
+            Ok(ids)
+        }
     }
 
     /// `property` is such as `name`, `vars.speed`, `collider` or `mesh.color`.
-    pub fn set(&mut self, id: EntityId, property: &str, value: impl serde::Serialize) -> Result<()> {
+    pub fn set(
+        &mut self,
+        id: EntityId,
+        property: &str,
+        value: impl serde::Serialize,
+    ) -> Result<()> {
         self.editor()?.set(id, &Property::parse(property), playcrew_project::json::to_value(value))
     }
 

@@ -56,8 +56,11 @@ struct Contents {
 impl Draft<'_> {
     fn fill(&mut self, id: EntityId, Contents { tags, vars, components }: Contents) -> Result<()> {
         tags.into_iter().try_for_each(|tags| self.set(id, "tags", tags))?;
-        vars.into_iter().try_for_each(|(name, value)| self.editor()?.set(id, &Property::Var(name), value))?;
-        components.into_iter().try_for_each(|(name, fields)| self.merge_component(id, &name, fields))
+        vars.into_iter()
+            .try_for_each(|(name, value)| self.editor()?.set(id, &Property::Var(name), value))?;
+        components
+            .into_iter()
+            .try_for_each(|(name, fields)| self.merge_component(id, &name, fields))
     }
 
     /// Adds the component if need be. Null removes it.
@@ -68,7 +71,9 @@ impl Draft<'_> {
         let editor = self.editor()?;
         let is_there = editor.scene().get(id).is_some_and(|it| it.components.has(name));
         match fields {
-            Json::Object(fields) if is_there => fields.into_iter().try_for_each(|(field, it)| editor.set(id, &Property::Field(name.into(), field), it)),
+            Json::Object(fields) if is_there => fields.into_iter().try_for_each(|(field, it)| {
+                editor.set(id, &Property::Field(name.into(), field), it)
+            }),
             whole => editor.set(id, &Property::Component(name.into()), whole),
         }
     }
@@ -87,9 +92,13 @@ impl Draft<'_> {
 
     /// Sets the parts of the transform that are given.
     pub fn place(&mut self, id: EntityId, parts: [Option<Vec3>; 3]) -> Result<()> {
-        let given = ["position", "rotation", "scale"].into_iter().zip(parts).filter_map(|(part, it)| Some((part, it?)));
+        let given = ["position", "rotation", "scale"]
+            .into_iter()
+            .zip(parts)
+            .filter_map(|(part, it)| Some((part, it?)));
         for (part, vector) in given {
-            let vector = components::checked(vector).map_err(|why| Code::InvalidValue.error(format!("`{part}`: {why}")))?;
+            let vector = components::checked(vector)
+                .map_err(|why| Code::InvalidValue.error(format!("`{part}`: {why}")))?;
             self.set(id, &format!("transform.{part}"), Value::Vector(vector).to_json())?;
         }
         Ok(())
@@ -124,7 +133,10 @@ struct Create {
     contents: Contents,
 }
 
-fn create(draft: &mut Draft, Create { name, parent, mesh, color, placement, contents }: Create) -> Result<Reply> {
+fn create(
+    draft: &mut Draft,
+    Create { name, parent, mesh, color, placement, contents }: Create,
+) -> Result<Reply> {
     let parent = draft.parent(parent.as_ref())?;
     let (editor, inputs) = draft.parts()?;
     let id = editor.add(json!({"name": name}), parent, inputs)?;
@@ -150,14 +162,19 @@ struct Update {
     contents: Contents,
 }
 
-fn update(draft: &mut Draft, Update { entity, name, parent, enabled, unique, contents }: Update) -> Result<Reply> {
+fn update(
+    draft: &mut Draft,
+    Update { entity, name, parent, enabled, unique, contents }: Update,
+) -> Result<Reply> {
     let id = draft.id(&entity)?;
     if parent.is_some() {
         let parent = draft.parent(parent.as_ref())?;
         draft.editor()?.set_parent(id, parent)?;
     }
     let keys = [("name", json!(name)), ("enabled", json!(enabled)), ("unique", json!(unique))];
-    keys.into_iter().filter(|(_, value)| !value.is_null()).try_for_each(|(key, value)| draft.set(id, key, value))?;
+    keys.into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .try_for_each(|(key, value)| draft.set(id, key, value))?;
     draft.fill(id, contents)?;
     draft.record(id).map(reply)
 }
@@ -182,16 +199,29 @@ struct Move {
     space: Space,
 }
 
-fn transform(draft: &mut Draft, Move { entity, placement, translate, rotate, space }: Move) -> Result<Reply> {
+fn transform(
+    draft: &mut Draft,
+    Move { entity, placement, translate, rotate, space }: Move,
+) -> Result<Reply> {
     let id = draft.id(&entity)?;
     let (old, [position, rotation, scale]) = (draft.local(id)?, placement.parts());
     let scene = draft.editor()?.scene();
-    let frame = scene.get(id).and_then(|it| it.parent()).filter(|_| space == Space::World).map(|it| scene.world_matrix(it)).unwrap_or_default();
-    let shifted = |set: Option<Vec3>, old: Vec3, by: Option<[f32; 3]>| by.map(|by| set.unwrap_or(old) + Vec3::from(by)).or(set);
-    let position = shifted(position, frame.transform_point3(old.position), translate).map(|it| frame.inverse().transform_point3(it));
+    let frame = scene
+        .get(id)
+        .and_then(|it| it.parent())
+        .filter(|_| space == Space::World)
+        .map(|it| scene.world_matrix(it))
+        .unwrap_or_default();
+    let shifted = |set: Option<Vec3>, old: Vec3, by: Option<[f32; 3]>| {
+        by.map(|by| set.unwrap_or(old) + Vec3::from(by)).or(set)
+    };
+    let position = shifted(position, frame.transform_point3(old.position), translate)
+        .map(|it| frame.inverse().transform_point3(it));
     draft.place(id, [position, shifted(rotation, old.rotation, rotate), scale])?;
     let Transform { position, rotation, scale } = draft.local(id)?;
-    Ok(Reply::text_only(format!("#{id} has position {position}, rotation {rotation} and scale {scale}.")))
+    Ok(Reply::text_only(format!(
+        "#{id} has position {position}, rotation {rotation} and scale {scale}."
+    )))
 }
 
 fn delete(draft: &mut Draft, One { entity }: One) -> Result<Reply> {
@@ -211,14 +241,23 @@ struct Duplicate {
     count: Option<i64>,
 }
 
-fn duplicate(draft: &mut Draft, Duplicate { entity, entities, name, offset, count }: Duplicate) -> Result<Reply> {
+fn duplicate(
+    draft: &mut Draft,
+    Duplicate { entity, entities, name, offset, count }: Duplicate,
+) -> Result<Reply> {
     let mut created = Vec::new();
     for id in draft.ids(entity, entities)? {
         let (start, old) = (draft.local(id)?.position, draft.record(id)?);
         for k in 1..=count.unwrap_or(1).clamp(1, MAX_COPIES) {
             let (editor, inputs) = draft.parts()?;
             let copy = editor.duplicate(id, inputs)?;
-            draft.set(copy, "name", name.clone().unwrap_or_else(|| format!("{} copy", old["name"].as_str().unwrap_or_default())))?;
+            draft.set(
+                copy,
+                "name",
+                name.clone().unwrap_or_else(|| {
+                    format!("{} copy", old["name"].as_str().unwrap_or_default())
+                }),
+            )?;
             draft.place(copy, [offset.map(|it| start + Vec3::from(it) * k as f32), None, None])?;
             created.push(copy);
         }
@@ -235,13 +274,21 @@ fn field_schema(FieldInfo { name, default, range, words }: FieldInfo) -> (&'stat
     let mut schema = match default {
         Value::Bool(_) => json!({"type": "boolean"}),
         Value::Number(_) => json!({"type": "number"}),
-        Value::Vector(_) => json!({"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 3}),
+        Value::Vector(_) => {
+            json!({"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 3})
+        }
         Value::Color(_) => json!({"description": "#rrggbb, or 3 or 4 numbers from 0 to 1"}),
         _ => json!({"type": "string"}),
     };
-    let default = default.as_number().map_or(default, |number| Value::Number(json::round(number, 4))).to_json();
+    let default = default
+        .as_number()
+        .map_or(default, |number| Value::Number(json::round(number, 4)))
+        .to_json();
     let ((minimum, maximum), words) = (range.unzip(), Some(words).filter(|it| !it.is_empty()));
-    json::merge(&mut schema, json!({"default": default, "minimum": minimum, "maximum": maximum, "enum": words}));
+    json::merge(
+        &mut schema,
+        json!({"default": default, "minimum": minimum, "maximum": maximum, "enum": words}),
+    );
     (name, schema)
 }
 
@@ -250,11 +297,20 @@ fn schema(_: &Call, Schema { component }: Schema) -> Result<Reply> {
     let names: Vec<_> = match &component {
         None => components::TYPED.iter().map(|(name, _)| *name).chain(["environment"]).collect(),
         Some(name) if known().any(|it| it == name) => vec![name],
-        Some(name) => return Err(Error::unknown("component", name, known()).with_code(Code::UnknownComponent)),
+        Some(name) => {
+            return Err(Error::unknown("component", name, known()).with_code(Code::UnknownComponent));
+        }
     };
     let schema = |name: &str| match components::fields_of(name) {
-        Some(_) => json!({"type": "object", "properties": components::describe(name).into_iter().map(field_schema).collect::<Json>()}),
-        None => json!({"type": "object", "description": "It is kept as written, and has no effect yet."}),
+        Some(_) => {
+            json!({"type": "object", "properties": components::describe(name).into_iter().map(field_schema).collect::<Json>()})
+        }
+        None => {
+            json!({"type": "object", "description": "It is kept as written, and has no effect yet."})
+        }
     };
-    Ok(Reply::new(format!("Schemas: {}.", names.join(", ")), names.iter().map(|name| (*name, schema(name))).collect::<Json>()))
+    Ok(Reply::new(
+        format!("Schemas: {}.", names.join(", ")),
+        names.iter().map(|name| (*name, schema(name))).collect::<Json>(),
+    ))
 }

@@ -105,12 +105,16 @@ fn invalid(why: String) -> Error {
 impl Push {
     fn apply(&self, stage: &mut Stage, needs_axis: bool) -> Result<()> {
         let (name, known) = (self.action.as_ref().unwrap_or(&self.name), &stage.input.map.actions);
-        let action = known.get(name).ok_or_else(|| Error::unknown("input action", name, known.keys()))?;
+        let action =
+            known.get(name).ok_or_else(|| Error::unknown("input action", name, known.keys()))?;
         if needs_axis && action.kind == ActionKind::Button {
             return Err(invalid(format!("`{name}` is a button")).hint("give it under `actions`"));
         }
         let x = self.x.unwrap_or(if self.y.is_some() { 0.0 } else { self.value.unwrap_or(1.0) });
-        stage.input.set_action(name, Vec2::new(x, self.y.unwrap_or(0.0)), self.ticks.unwrap_or(1)).map_err(invalid)
+        stage
+            .input
+            .set_action(name, Vec2::new(x, self.y.unwrap_or(0.0)), self.ticks.unwrap_or(1))
+            .map_err(invalid)
     }
 }
 
@@ -123,7 +127,10 @@ impl Pad {
         };
         Gamepad {
             sticks: [stick(self.left_stick, old.sticks[0]), stick(self.right_stick, old.sticks[1])],
-            triggers: [self.left_trigger.unwrap_or(old.triggers[0]), self.right_trigger.unwrap_or(old.triggers[1])],
+            triggers: [
+                self.left_trigger.unwrap_or(old.triggers[0]),
+                self.right_trigger.unwrap_or(old.triggers[1]),
+            ],
             buttons: self.buttons.clone().unwrap_or(old.buttons),
         }
     }
@@ -134,16 +141,27 @@ impl SimInput {
         self.controls(&mut stage.input).map_err(invalid)?;
         for act in &self.actions {
             match act {
-                Act::Tap(name) => Push { name: name.clone(), ..Push::default() }.apply(stage, false)?,
+                Act::Tap(name) => {
+                    Push { name: name.clone(), ..Push::default() }.apply(stage, false)?
+                }
                 Act::Push(push) => push.apply(stage, false)?,
             }
         }
         self.axes.iter().try_for_each(|push| push.apply(stage, true))?;
-        self.release_actions.iter().try_for_each(|name| stage.input.release_action(name)).map_err(|why| Code::NotFound.error(why))?;
-        let id = |named: &Option<EntityRef>| named.as_ref().map(|it| stage.scene.resolve(it).map(|it| it.id)).transpose();
+        self.release_actions
+            .iter()
+            .try_for_each(|name| stage.input.release_action(name))
+            .map_err(|why| Code::NotFound.error(why))?;
+        let id = |named: &Option<EntityRef>| {
+            named.as_ref().map(|it| stage.scene.resolve(it).map(|it| it.id)).transpose()
+        };
         let (clicked, target) = (id(&self.click)?, id(&self.target)?);
         clicked.into_iter().for_each(|id| stage.input.click(id));
-        let event = self.event.clone().map(|name| Event { name, sender: None, payload: Value::from_json(&self.data) });
+        let event = self.event.clone().map(|name| Event {
+            name,
+            sender: None,
+            payload: Value::from_json(&self.data),
+        });
         event.into_iter().try_for_each(|event| stage.emit(event, target)).map_err(invalid)
     }
 
@@ -152,13 +170,24 @@ impl SimInput {
         self.hold.iter().try_for_each(|key| input.hold_key(key))?;
         self.release.iter().for_each(|key| input.release_key(key));
         if let Some(pad) = &self.gamepad {
-            input.set_gamepad(pad.index, if pad.connected == Some(false) { Gamepad::default() } else { pad.over(input.gamepad(pad.index)) })?;
+            input.set_gamepad(
+                pad.index,
+                if pad.connected == Some(false) {
+                    Gamepad::default()
+                } else {
+                    pad.over(input.gamepad(pad.index))
+                },
+            )?;
         }
         let Some(mouse) = &self.mouse else { return Ok(()) };
         let old = input.mouse_position();
         input.place_mouse(Vec2::new(mouse.x.unwrap_or(old.x), mouse.y.unwrap_or(old.y)))?;
         input.move_mouse(Vec2::new(mouse.dx, mouse.dy), mouse.scroll)?;
-        mouse.press.iter().chain(&mouse.hold).try_for_each(|button| input.set_mouse_button(button, true))?;
+        mouse
+            .press
+            .iter()
+            .chain(&mouse.hold)
+            .try_for_each(|button| input.set_mouse_button(button, true))?;
         mouse.release.iter().try_for_each(|button| input.set_mouse_button(button, false))
     }
 }
@@ -209,26 +238,48 @@ struct MapEdit {
 }
 
 fn edit_map(draft: &mut Draft, edit: MapEdit) -> Result<Reply> {
-    let mut map = settings::stored(&mut draft.inputs, InputMap::FILE)?.unwrap_or_else(InputMap::standard_json);
+    let mut map = settings::stored(&mut draft.inputs, InputMap::FILE)?
+        .unwrap_or_else(InputMap::standard_json);
     let old = map.clone();
     let patch = match edit.operation {
         Operation::Get => json!({}),
-        Operation::SetAction if edit.name.is_empty() => return Err(invalid("`set_action` needs a `name`".into())),
+        Operation::SetAction if edit.name.is_empty() => {
+            return Err(invalid("`set_action` needs a `name`".into()));
+        }
         Operation::SetAction => {
             let mut action = old["actions"][&edit.name].clone();
             let given = json!({"type": edit.kind, "bindings": edit.bindings, "deadzone": edit.deadzone, "threshold": edit.threshold, "description": edit.description});
-            json::merge(&mut action, given.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null()).map(|(key, it)| (key, it.clone())).collect());
+            json::merge(
+                &mut action,
+                given
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .filter(|(_, it)| !it.is_null())
+                    .map(|(key, it)| (key, it.clone()))
+                    .collect(),
+            );
             json!({"actions": {&edit.name: action}})
         }
         Operation::RemoveAction if old["actions"].get(&edit.name).is_none() => {
-            return Err(Error::unknown("input action", &edit.name, InputMap::load(&mut draft.inputs)?.actions.keys()));
+            return Err(Error::unknown(
+                "input action",
+                &edit.name,
+                InputMap::load(&mut draft.inputs)?.actions.keys(),
+            ));
         }
         Operation::RemoveAction => json!({"actions": {&edit.name: null}}),
         Operation::Reset | Operation::Set => {
             map = json!({});
-            if edit.operation == Operation::Set { edit.map.into() } else { InputMap::standard_json() }
+            if edit.operation == Operation::Set {
+                edit.map.into()
+            } else {
+                InputMap::standard_json()
+            }
         }
-        Operation::AddPreset if edit.preset.as_deref() != Some("drive") => return Err(Error::unknown("preset", &edit.preset.unwrap_or_default(), ["drive"])),
+        Operation::AddPreset if edit.preset.as_deref() != Some("drive") => {
+            return Err(Error::unknown("preset", &edit.preset.unwrap_or_default(), ["drive"]));
+        }
         Operation::AddPreset => json!({"actions": {
             "throttle": {"type": "axis", "bindings": ["key:w", "key:up", "pad:rightTrigger"]},
             "brake": {"type": "axis", "bindings": ["key:s", "key:down", "pad:leftTrigger"]},
@@ -252,7 +303,9 @@ fn map(call: &Call, edit: MapEdit) -> Result<Reply> {
     let mut reply = Draft::commit(call, "input_map", |draft| edit_map(draft, edit))?;
     if let Some((world, data)) = locked(&call.play()).world().zip(reply.data.as_mut()) {
         let input = &world.stage.input;
-        for (name, it) in input.map.actions.keys().filter_map(|name| Some((name, input.action(name).ok()?))) {
+        for (name, it) in
+            input.map.actions.keys().filter_map(|name| Some((name, input.action(name).ok()?)))
+        {
             let value = if it.two_axes { json!([it.x, it.y]) } else { json!(it.x) };
             data["state"][name] = json!({"held": it.held, "pressed": it.pressed, "released": it.released, "value": value});
         }

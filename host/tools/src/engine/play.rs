@@ -23,11 +23,14 @@ pub(crate) struct Play {
 }
 
 pub fn in_play(action: &str) -> Error {
-    Code::InvalidState.error(format!("cannot {action} in play")).hint("stop first, with `sim_control`")
+    Code::InvalidState
+        .error(format!("cannot {action} in play"))
+        .hint("stop first, with `sim_control`")
 }
 
 fn shown(Message { kind, origin, text }: Message) -> Json {
-    let (entity, script, line) = origin.map(|it| (it.entity, it.script, it.line)).unwrap_or_default();
+    let (entity, script, line) =
+        origin.map(|it| (it.entity, it.script, it.line)).unwrap_or_default();
     json!({"kind": kind, "entity": entity, "script": script, "line": line, "text": text})
 }
 
@@ -43,7 +46,9 @@ impl Play {
             None => {
                 let level = call.bench.level()?;
                 let mut world = World::new(&level, level.stage.scene.seed);
-                std::mem::take(&mut self.waiting).iter().try_for_each(|input| input.apply(&mut world.stage))?;
+                std::mem::take(&mut self.waiting)
+                    .iter()
+                    .try_for_each(|input| input.apply(&mut world.stage))?;
                 self.is_paused = true;
                 (level.path, world)
             }
@@ -60,7 +65,8 @@ impl Play {
         let (world, mut said) = (self.begin(call)?, VecDeque::new());
         for _ in 0..ticks {
             if call.client.is_cancelled() {
-                return Err(Code::Cancelled.error(format!("stepping was cancelled at frame {}", world.stage.frame)));
+                return Err(Code::Cancelled
+                    .error(format!("stepping was cancelled at frame {}", world.stage.frame)));
             }
             world.step();
             said.extend(world.stage.messages.drain(..));

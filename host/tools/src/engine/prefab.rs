@@ -14,9 +14,24 @@ use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::edit("prefab_create", Asset, create, "Saves an entity and its descendants as a prefab file."),
-        Tool::edit("prefab_instantiate", Asset, instantiate, "Adds an instance of a prefab. It follows the file, except where it is edited."),
-        Tool::edit("prefab_unpack", Asset, unpack, "Turns a prefab's instance into ordinary entities."),
+        Tool::edit(
+            "prefab_create",
+            Asset,
+            create,
+            "Saves an entity and its descendants as a prefab file.",
+        ),
+        Tool::edit(
+            "prefab_instantiate",
+            Asset,
+            instantiate,
+            "Adds an instance of a prefab. It follows the file, except where it is edited.",
+        ),
+        Tool::edit(
+            "prefab_unpack",
+            Asset,
+            unpack,
+            "Turns a prefab's instance into ordinary entities.",
+        ),
     ]
 }
 
@@ -33,7 +48,10 @@ struct Create {
     link: Option<bool>,
 }
 
-fn create(draft: &mut Draft, Create { entity, path, description, tags, link }: Create) -> Result<Reply> {
+fn create(
+    draft: &mut Draft,
+    Create { entity, path, description, tags, link }: Create,
+) -> Result<Reply> {
     draft.require_editing("make a prefab")?;
     let (id, path) = (draft.id(&entity)?, ProjectPath::for_writing(&path, Editor::PREFAB_SUFFIX)?);
     let about = [("description".into(), description.into()), ("tags".into(), tags.into())];
@@ -63,13 +81,20 @@ struct Instantiate {
 }
 
 fn instantiate(draft: &mut Draft, it: Instantiate) -> Result<Reply> {
-    let (path, parent) = (ProjectPath::new(it.prefab.trim_start_matches("prefab:"))?, draft.parent(it.parent.as_ref())?);
+    let (path, parent) = (
+        ProjectPath::new(it.prefab.trim_start_matches("prefab:"))?,
+        draft.parent(it.parent.as_ref())?,
+    );
     draft.inputs.required("prefab", &path)?;
     let (editor, inputs) = draft.parts()?;
     let id = editor.add(json!({"prefab": {"source": path}}), parent, inputs)?;
     it.name.into_iter().try_for_each(|name| draft.set(id, "name", name))?;
-    let (rotation, own_scale) = (it.rotation.map(Vec3::from).or(it.yaw.map(|yaw| Vec3::Y * yaw)), draft.local(id)?.scale);
-    draft.place(id, [it.position.map(Vec3::from), rotation, it.scale.map(|scale| own_scale * scale)])?;
+    let (rotation, own_scale) =
+        (it.rotation.map(Vec3::from).or(it.yaw.map(|yaw| Vec3::Y * yaw)), draft.local(id)?.scale);
+    draft.place(
+        id,
+        [it.position.map(Vec3::from), rotation, it.scale.map(|scale| own_scale * scale)],
+    )?;
     if it.on_surface {
         let (editor, inputs) = draft.parts()?;
         let mut scene = editor.scene().clone();

@@ -4,7 +4,9 @@ use glam::Vec3;
 use indexmap::IndexMap;
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
 use playcrew_scene::history::History;
-use playcrew_scene::{Editor, Entity, GameSettings, Inputs, Primitive, SceneFile, Value, components};
+use playcrew_scene::{
+    Editor, Entity, GameSettings, Inputs, Primitive, SceneFile, Value, components,
+};
 use playcrew_studio::rights::{Reach, ToolCategory};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -19,12 +21,45 @@ pub fn tools() -> Vec<Tool> {
     use Reach::{Destructive, Mutating, ReadOnly};
     use ToolCategory::Scene;
     vec![
-        Tool::new("engine_info", Scene, ReadOnly, info, "The engine's version, components, primitives and tools."),
-        Tool::new("scene_overview", Scene, ReadOnly, overview, "The scene's entities, in brief.").core(),
-        Tool::new("scene_query", Scene, ReadOnly, query, "The entities that pass every given filter. Default limit 50.").core(),
-        Tool::new("scene_save", Scene, Mutating, save, "Saves the scene under a path, and goes on with that file. Edits need no saving."),
-        Tool::new("scene_load", Scene, Destructive, load, "Turns to another scene file. Stops play and clears the undo history."),
-        Tool::new("scene_new", Scene, Destructive, new, "Starts a scene in a new file, and turns to it. It never overwrites one.").core(),
+        Tool::new(
+            "engine_info",
+            Scene,
+            ReadOnly,
+            info,
+            "The engine's version, components, primitives and tools.",
+        ),
+        Tool::new("scene_overview", Scene, ReadOnly, overview, "The scene's entities, in brief.")
+            .core(),
+        Tool::new(
+            "scene_query",
+            Scene,
+            ReadOnly,
+            query,
+            "The entities that pass every given filter. Default limit 50.",
+        )
+        .core(),
+        Tool::new(
+            "scene_save",
+            Scene,
+            Mutating,
+            save,
+            "Saves the scene under a path, and goes on with that file. Edits need no saving.",
+        ),
+        Tool::new(
+            "scene_load",
+            Scene,
+            Destructive,
+            load,
+            "Turns to another scene file. Stops play and clears the undo history.",
+        ),
+        Tool::new(
+            "scene_new",
+            Scene,
+            Destructive,
+            new,
+            "Starts a scene in a new file, and turns to it. It never overwrites one.",
+        )
+        .core(),
     ]
 }
 
@@ -40,7 +75,8 @@ pub fn new_scene(name: &str, is_empty: bool) -> String {
 fn info(call: &Call, _: Nothing) -> Result<Reply> {
     let mut tools = IndexMap::<_, Vec<_>>::new();
     all().iter().for_each(|tool| tools.entry(tool.category).or_default().push(tool.name));
-    let (version, components) = (env!("CARGO_PKG_VERSION"), components::names().collect::<Vec<_>>());
+    let (version, components) =
+        (env!("CARGO_PKG_VERSION"), components::names().collect::<Vec<_>>());
     let info = json!({"engine": "Playcrew", "version": version, "renderer": "none", "playState": locked(&call.play()).state(),
         "components": components, "primitives": Primitive::WORDS, "tools": tools});
     Ok(Reply::new(format!("Playcrew {version}."), info))
@@ -65,9 +101,13 @@ struct Overview {
 fn overview(call: &Call, Overview { max_entities, offset }: Overview) -> Result<Reply> {
     let editor = &call.look()?;
     let scene = editor.scene();
-    let mut overview = json!({"name": scene.name, "path": editor.path, "count": scene.count(), "selection": []});
+    let mut overview =
+        json!({"name": scene.name, "path": editor.path, "count": scene.count(), "selection": []});
     let briefs = scene.iter().map(|entity| Lazy(move || brief(editor, entity)));
-    json::merge(&mut overview, Page { limit: max_entities, offset }.of("entities", briefs, 300, 10_000));
+    json::merge(
+        &mut overview,
+        Page { limit: max_entities, offset }.of("entities", briefs, 300, 10_000),
+    );
     Ok(Reply::new(format!("{} has {} entities.", scene.name, scene.count()), overview))
 }
 
@@ -89,16 +129,26 @@ struct Query {
 fn query(call: &Call, Query { name, tag, component, near, radius, page }: Query) -> Result<Reply> {
     let editor = &call.look()?;
     let pattern = name.map(|name| wildmatch::WildMatch::new_case_insensitive(&name));
-    let distance = |entity: &Entity| near.map_or(0.0, |near| editor.scene().world_position(entity.id).distance(Vec3::from(near)));
+    let distance = |entity: &Entity| {
+        near.map_or(0.0, |near| editor.scene().world_position(entity.id).distance(Vec3::from(near)))
+    };
     let is_wanted = |it: &&Entity| {
         pattern.as_ref().is_none_or(|pattern| pattern.matches(&it.name))
             && tag.as_ref().is_none_or(|tag| it.has_tag(tag))
-            && component.as_ref().is_none_or(|name| if name == "behaviors" { !it.behaviors.is_empty() } else { it.components.has(name) })
+            && component.as_ref().is_none_or(|name| {
+                if name == "behaviors" { !it.behaviors.is_empty() } else { it.components.has(name) }
+            })
             && (near.is_none() || distance(it) <= radius.unwrap_or(5.0))
     };
-    let mut found: Vec<_> = editor.scene().iter().filter(is_wanted).map(|it| (distance(it), it)).collect();
+    let mut found: Vec<_> =
+        editor.scene().iter().filter(is_wanted).map(|it| (distance(it), it)).collect();
     found.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let matches = page.of("matches", found.iter().map(|(_, entity)| Lazy(move || brief(editor, entity))), 50, 10_000);
+    let matches = page.of(
+        "matches",
+        found.iter().map(|(_, entity)| Lazy(move || brief(editor, entity))),
+        50,
+        10_000,
+    );
     Ok(Reply::new(format!("Matches: {}.", found.len()), matches))
 }
 
@@ -111,7 +161,8 @@ struct Save {
 fn save(call: &Call, Save { path }: Save) -> Result<Reply> {
     call.require_editing("save")?;
     let (bench, current) = (call.bench, call.bench.scene_path()?);
-    let target = ProjectPath::for_writing(path.as_deref().unwrap_or(current.as_str()), SceneFile::SUFFIX)?;
+    let target =
+        ProjectPath::for_writing(path.as_deref().unwrap_or(current.as_str()), SceneFile::SUFFIX)?;
     let is_move = target != current && bench.memory().unnamed.as_ref() == Some(&current);
     // This is how edits that were held in memory reach the disk, so it always writes there.
     call.project.change(|writes| {
@@ -137,7 +188,10 @@ fn load(call: &Call, Load { path }: Load) -> Result<Reply> {
     })?;
     locked(&call.play()).stop();
     call.bench.memory().scene = Some(path);
-    Ok(Reply::new(format!("Loaded {}.", scene.name), json!({"name": scene.name, "entities": scene.count(), "warnings": warnings})))
+    Ok(Reply::new(
+        format!("Loaded {}.", scene.name),
+        json!({"name": scene.name, "entities": scene.count(), "warnings": warnings}),
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -157,16 +211,31 @@ fn new(call: &Call, New { name, empty }: New) -> Result<Reply> {
             Err(Error { code: Code::NotFound, .. }) => GameSettings::USUAL_SCENE.into(),
             path => path?.to_string(),
         };
-        let stem = Some(playcrew_studio::slug(playcrew_project::shorten(&name, 60))).filter(|it| !it.is_empty()).unwrap_or("scene".into());
-        let mut others = (1..).map(|n| format!("scenes/{stem}{}{}", if n == 1 { String::new() } else { format!("-{n}") }, SceneFile::SUFFIX));
+        let stem = Some(playcrew_studio::slug(playcrew_project::shorten(&name, 60)))
+            .filter(|it| !it.is_empty())
+            .unwrap_or("scene".into());
+        let mut others = (1..).map(|n| {
+            format!(
+                "scenes/{stem}{}{}",
+                if n == 1 { String::new() } else { format!("-{n}") },
+                SceneFile::SUFFIX
+            )
+        });
         let is_unnamed = !is_free(&expected);
-        let path = ProjectPath::for_writing(&if is_unnamed { others.find(is_free).unwrap_or_default() } else { expected }, SceneFile::SUFFIX)?;
+        let path = ProjectPath::for_writing(
+            &if is_unnamed { others.find(is_free).unwrap_or_default() } else { expected },
+            SceneFile::SUFFIX,
+        )?;
         writes.put(path.clone(), new_scene(&name, empty));
         Ok((path, is_unnamed))
     })?;
     locked(&call.play()).stop();
     let mut memory = call.bench.memory();
     (memory.scene, memory.unnamed) = (Some(path.clone()), is_unnamed.then(|| path.clone()));
-    let aside = if is_unnamed { format!(" Another process reaches it with --scene {path}.") } else { String::new() };
+    let aside = if is_unnamed {
+        format!(" Another process reaches it with --scene {path}.")
+    } else {
+        String::new()
+    };
     Ok(Reply::text_only(format!("The new scene is {path}.{aside}")))
 }

@@ -12,7 +12,12 @@ use super::Draft;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
-    vec![Tool::edit("game_settings", ToolCategory::Files, settings, "Reads or changes `game.json`, such as its `title`, `startScene` or `playtestEvents`.")]
+    vec![Tool::edit(
+        "game_settings",
+        ToolCategory::Files,
+        settings,
+        "Reads or changes `game.json`, such as its `title`, `startScene` or `playtestEvents`.",
+    )]
 }
 
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
@@ -35,7 +40,11 @@ struct Settings {
 
 /// A JSON file that a project need not have.
 pub fn stored(inputs: &mut Inputs, path: &str) -> Result<Option<Json>> {
-    Ok(inputs.optional_text(path)?.map(|file| file.parse::<Object>()).transpose()?.map(Json::Object))
+    Ok(inputs
+        .optional_text(path)?
+        .map(|file| file.parse::<Object>())
+        .transpose()?
+        .map(Json::Object))
 }
 
 fn settings(draft: &mut Draft, Settings { operation, settings: patch }: Settings) -> Result<Reply> {
@@ -52,5 +61,8 @@ fn settings(draft: &mut Draft, Settings { operation, settings: patch }: Settings
     };
     let (from_file, settings) = (settings.is_some(), settings.unwrap_or(json!({})));
     let bundle_id = settings["bundleId"].as_str().unwrap_or_default();
-    Ok(Reply::new("The game's settings.", json!({"settings": settings, "from_file": from_file, "start_scene": start_scene, "bundle_id": bundle_id})))
+    Ok(Reply::new(
+        "The game's settings.",
+        json!({"settings": settings, "from_file": from_file, "start_scene": start_scene, "bundle_id": bundle_id}),
+    ))
 }

@@ -21,10 +21,35 @@ const MAX_TRACE_VALUES: usize = 1_000_000;
 pub fn tools() -> Vec<Tool> {
     use ToolCategory::Sim;
     vec![
-        Tool::new("sim_control", Sim, Reach::Mutating, control, "Plays, steps or stops the caller's own copy of the game. Only `step` moves time on.").core(),
-        Tool::new("sim_trace", Sim, Reach::Mutating, trace, "Runs the game and samples properties of entities as it goes.").core(),
-        Tool::edit("sim_teleport", Sim, teleport, "Puts an entity at a local position and clears its velocity."),
-        Tool::new("logs", Sim, Reach::ReadOnly, logs, "The latest of what scripts logged in the caller's play. 500 messages are kept."),
+        Tool::new(
+            "sim_control",
+            Sim,
+            Reach::Mutating,
+            control,
+            "Plays, steps or stops the caller's own copy of the game. Only `step` moves time on.",
+        )
+        .core(),
+        Tool::new(
+            "sim_trace",
+            Sim,
+            Reach::Mutating,
+            trace,
+            "Runs the game and samples properties of entities as it goes.",
+        )
+        .core(),
+        Tool::edit(
+            "sim_teleport",
+            Sim,
+            teleport,
+            "Puts an entity at a local position and clears its velocity.",
+        ),
+        Tool::new(
+            "logs",
+            Sim,
+            Reach::ReadOnly,
+            logs,
+            "The latest of what scripts logged in the caller's play. 500 messages are kept.",
+        ),
     ]
 }
 
@@ -60,11 +85,16 @@ fn control(call: &Call, Control { action, ticks, scale, .. }: Control) -> Result
         Action::Play => play.begin(call).map(drop).map(|()| play.is_paused = false)?,
         Action::Pause => play.is_paused = true,
         Action::Stop => play.stop(),
-        Action::Step => (messages, play.is_paused) = (play.step(call, ticks.unwrap_or(60).clamp(1, MAX_STEP_TICKS) as u32)?, true),
+        Action::Step => {
+            (messages, play.is_paused) =
+                (play.step(call, ticks.unwrap_or(60).clamp(1, MAX_STEP_TICKS) as u32)?, true)
+        }
         Action::Status | Action::ResumeGame => {}
         Action::TimeScale if scale == Some(1.0) => {}
         Action::PauseGame | Action::TimeScale => {
-            return Err(Code::InvalidState.error("a game's own pause and time scale are not simulated yet").hint("step fewer ticks instead"));
+            return Err(Code::InvalidState
+                .error("a game's own pause and time scale are not simulated yet")
+                .hint("step fewer ticks instead"));
         }
     }
     let (state, time, frame) = (play.state(), play.time(), play.frame());
@@ -118,13 +148,23 @@ fn trace(call: &Call, trace: Trace) -> Result<Reply> {
     outcome
 }
 
-fn sample(call: &Call, play: &mut Play, Trace { entities, properties, ticks, every, press, hold, .. }: Trace) -> Result<Reply> {
-    let (ticks, every) = (ticks.unwrap_or(120).clamp(1, MAX_TRACE_TICKS) as u32, every.unwrap_or(10).clamp(1, MAX_TRACE_TICKS) as u32);
+fn sample(
+    call: &Call,
+    play: &mut Play,
+    Trace { entities, properties, ticks, every, press, hold, .. }: Trace,
+) -> Result<Reply> {
+    let (ticks, every) = (
+        ticks.unwrap_or(120).clamp(1, MAX_TRACE_TICKS) as u32,
+        every.unwrap_or(10).clamp(1, MAX_TRACE_TICKS) as u32,
+    );
     if (ticks / every + 1) as usize * entities.len() * properties.len() > MAX_TRACE_VALUES {
-        return Err(Code::TooLarge.error(format!("a trace has at most {MAX_TRACE_VALUES} values")).hint("sample less often"));
+        return Err(Code::TooLarge
+            .error(format!("a trace has at most {MAX_TRACE_VALUES} values"))
+            .hint("sample less often"));
     }
     let stage = &mut play.begin(call)?.stage;
-    let ids = entities.iter().map(|it| Ok(stage.scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
+    let ids =
+        entities.iter().map(|it| Ok(stage.scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
     SimInput { press, hold: hold.clone(), ..SimInput::default() }.apply(stage)?;
     let (mut samples, mut messages, mut done) = (Vec::new(), Vec::new(), 0);
     for tick in (0..ticks).step_by(every as usize).chain([ticks]) {
@@ -135,7 +175,11 @@ fn sample(call: &Call, play: &mut Play, Trace { entities, properties, ticks, eve
         samples.push(sample);
     }
     SimInput { release: hold, ..SimInput::default() }.apply(&mut play.begin(call)?.stage)?;
-    Ok(Reply::new(format!("{} samples over {ticks} ticks.", samples.len()), json!({"samples": samples, "messages": messages})).rest_by("sample less often"))
+    Ok(Reply::new(
+        format!("{} samples over {ticks} ticks.", samples.len()),
+        json!({"samples": samples, "messages": messages}),
+    )
+    .rest_by("sample less often"))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -154,7 +198,10 @@ fn teleport(draft: &mut Draft, Teleport { entity, position, rotation }: Teleport
         }
     }
     let position = draft.local(id)?.position;
-    Ok(Reply::new(format!("#{id} is at {position}."), json!({"entity": id, "position": Value::Vector(position).to_json()})))
+    Ok(Reply::new(
+        format!("#{id} is at {position}."),
+        json!({"entity": id, "position": Value::Vector(position).to_json()}),
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -167,5 +214,8 @@ fn logs(call: &Call, Logs { limit }: Logs) -> Result<Reply> {
     let play = call.play();
     let log = &locked(&play).log;
     let messages: Vec<_> = log.iter().skip(log.len().saturating_sub(limit.unwrap_or(30))).collect();
-    Ok(Reply::new(format!("Messages: {} of {}.", messages.len(), log.len()), json!({"messages": messages})))
+    Ok(Reply::new(
+        format!("Messages: {} of {}.", messages.len(), log.len()),
+        json!({"messages": messages}),
+    ))
 }

@@ -19,15 +19,32 @@ const LISTED_COMMENTS: usize = 3;
 pub fn tools() -> Vec<Tool> {
     vec![
         writes("studio_task_create", create, "Puts a task on the board.").core(),
-        writes("studio_task_update", update, "Moves, reassigns, edits or comments on a task. Its feedback follows it.").core(),
-        reads("studio_task_list", list, "Tasks, oldest first, each with its last three comments. Default limit 100.").core(),
-        writes("studio_task_claim", claim, "Starts a task as a member: the named one, else the most urgent that it can take.").core(),
+        writes(
+            "studio_task_update",
+            update,
+            "Moves, reassigns, edits or comments on a task. Its feedback follows it.",
+        )
+        .core(),
+        reads(
+            "studio_task_list",
+            list,
+            "Tasks, oldest first, each with its last three comments. Default limit 100.",
+        )
+        .core(),
+        writes(
+            "studio_task_claim",
+            claim,
+            "Starts a task as a member: the named one, else the most urgent that it can take.",
+        )
+        .core(),
     ]
 }
 
 fn reply(task: Task) -> Reply {
-    let owner = if task.assignee.is_empty() { "unassigned".into() } else { format!("@{}", task.assignee) };
-    Reply::new(format!("{} [{}, {owner}] {}", task.id, task.status, task.title), task).rest_by("studio/board.json has all of it")
+    let owner =
+        if task.assignee.is_empty() { "unassigned".into() } else { format!("@{}", task.assignee) };
+    Reply::new(format!("{} [{}, {owner}] {}", task.id, task.status, task.title), task)
+        .rest_by("studio/board.json has all of it")
 }
 
 fn create(call: &Call, new: NewTask) -> Result<Reply> {
@@ -82,15 +99,28 @@ struct Listed {
 
 fn list(call: &Call, List { status, assignee, discipline, mine, page }: List) -> Result<Reply> {
     call.view(|studio| {
-        let owner = if mine { Some(studio.subject(None)?) } else { assignee.map(|name| studio.roster.find(&name)).transpose()? };
-        let has_status = |task: &Task| status == Filter::All || status == Filter::Open && task.status.is_open() || json::to_value(&status) == json::to_value(task.status);
-        let is_wanted = |task: &&Task| has_status(task) && owner.is_none_or(|it| it.id == task.assignee) && (discipline.is_none() || discipline == task.discipline);
+        let owner = if mine {
+            Some(studio.subject(None)?)
+        } else {
+            assignee.map(|name| studio.roster.find(&name)).transpose()?
+        };
+        let has_status = |task: &Task| {
+            status == Filter::All
+                || status == Filter::Open && task.status.is_open()
+                || json::to_value(&status) == json::to_value(task.status)
+        };
+        let is_wanted = |task: &&Task| {
+            has_status(task)
+                && owner.is_none_or(|it| it.id == task.assignee)
+                && (discipline.is_none() || discipline == task.discipline)
+        };
         let listed = |task: &Task| {
             let (mut task, comment_count) = (task.clone(), task.comments.len());
             task.comments.drain(..comment_count.saturating_sub(LISTED_COMMENTS));
             Listed { task, comment_count }
         };
-        let tasks = page.of("tasks", studio.board.tasks.iter().filter(is_wanted).map(listed), 100, 1000);
+        let tasks =
+            page.of("tasks", studio.board.tasks.iter().filter(is_wanted).map(listed), 100, 1000);
         Ok(Reply::new(format!("Tasks: {}.", tasks["total"]), tasks))
     })
 }

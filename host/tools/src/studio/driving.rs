@@ -24,7 +24,8 @@ impl Call<'_> {
     }
 
     fn fulfil(&self, order: &Order) -> Result<()> {
-        let request: Request = arguments::typed(playtests::check_arguments(order.arguments.clone())?.into())?;
+        let request: Request =
+            arguments::typed(playtests::check_arguments(order.arguments.clone())?.into())?;
         let (own, warnings) = self.settle(request, None)?;
         let level = self.bench.level()?;
         let play = |config: Config, warnings| {
@@ -34,14 +35,19 @@ impl Call<'_> {
         let fixes = match &order.want {
             Want::Stage(fixes) => fixes,
             Want::Confirmation { runs, seed_offset } => {
-                let mut played = play(Config { runs: *runs, seed: own.seed.wrapping_add(*seed_offset), ..own }, warnings)?;
+                let mut played = play(
+                    Config { runs: *runs, seed: own.seed.wrapping_add(*seed_offset), ..own },
+                    warnings,
+                )?;
                 return self.change(|studio| studio.confirm_targets(&order.ticket, &mut played));
             }
         };
         // A fix is measured with the settings of the playtest that it is compared with.
         let mut groups: Vec<(Config, Vec<FeedbackId>)> = vec![(own.clone(), Vec::new())];
         for (item, baseline) in fixes {
-            let config = baseline.as_ref().map_or(Ok(own.clone()), |it| it.config.clone().settle(&mut Vec::new()))?;
+            let config = baseline
+                .as_ref()
+                .map_or(Ok(own.clone()), |it| it.config.clone().settle(&mut Vec::new()))?;
             match groups.iter_mut().find(|(known, _)| known.plays_like(&config)) {
                 Some((_, items)) => items.push(*item),
                 None => groups.push((config, vec![*item])),

@@ -25,7 +25,11 @@ pub fn tools() -> Vec<Tool> {
 
 fn submit(call: &Call, new: NewFeedback) -> Result<Reply> {
     let (item, merged) = call.change(|studio| studio.submit_feedback(new))?;
-    Ok(Reply::new(format!("{} {}", if merged { "Seen again:" } else { "Filed" }, item.headline()), item).rest_by("studio/feedback.json has all of it"))
+    Ok(Reply::new(
+        format!("{} {}", if merged { "Seen again:" } else { "Filed" }, item.headline()),
+        item,
+    )
+    .rest_by("studio/feedback.json has all of it"))
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -89,11 +93,15 @@ struct Update {
 
 fn update(call: &Call, Update { feedback, patch }: Update) -> Result<Reply> {
     let item = call.change(|studio| studio.update_feedback(feedback, patch))?;
-    Ok(Reply::new(format!("{} is {}.", item.id, item.status), item).rest_by("studio/feedback.json has all of it"))
+    Ok(Reply::new(format!("{} is {}.", item.id, item.status), item)
+        .rest_by("studio/feedback.json has all of it"))
 }
 
 fn decide(call: &Call, new: NewDecision) -> Result<Reply> {
     let decision = call.change(|studio| studio.decide(new))?;
     let tasks: String = decision.tasks.iter().map(|task| format!(", {task}")).collect();
-    Ok(Reply::new(format!("{} on {}: {}{tasks}.", decision.id, decision.feedback, decision.verdict), decision))
+    Ok(Reply::new(
+        format!("{} on {}: {}{tasks}.", decision.id, decision.feedback, decision.verdict),
+        decision,
+    ))
 }

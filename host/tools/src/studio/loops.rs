@@ -26,10 +26,16 @@ pub fn tools() -> Vec<Tool> {
 fn define(call: &Call, mut patch: LoopPatch) -> Result<Reply> {
     for (index, stage) in patch.stages.iter_mut().flatten().enumerate() {
         let checked = stage.playtest.take().map(playtests::check_arguments).transpose();
-        stage.playtest = checked.map_err(|error| error.with_code(Code::InvalidLoop).at(format!("stage {}", index + 1)))?;
+        stage.playtest = checked.map_err(|error| {
+            error.with_code(Code::InvalidLoop).at(format!("stage {}", index + 1))
+        })?;
     }
     Ok(match call.change(|studio| studio.define_loop(patch))? {
-        Some(it) => Reply::new(format!("The loop `{}` has {} stages.", it.name, it.stages.len()), it.document()).rest_by("its file in studio/loops has all of it"),
+        Some(it) => Reply::new(
+            format!("The loop `{}` has {} stages.", it.name, it.stages.len()),
+            it.document(),
+        )
+        .rest_by("its file in studio/loops has all of it"),
         None => Reply::text_only("The loop is deleted."),
     })
 }
@@ -59,9 +65,14 @@ struct Onward {
 }
 
 fn advance(call: &Call, Onward { name, advance }: Onward) -> Result<Reply> {
-    let (were_pending, remarks) = call.change(|studio| Ok((studio.find_loop(&name)?.state.pending.clone(), studio.advance_loop(&name, advance)?)))?;
+    let (were_pending, remarks) = call.change(|studio| {
+        Ok((studio.find_loop(&name)?.state.pending.clone(), studio.advance_loop(&name, advance)?))
+    })?;
     let pending = call.view(|studio| Ok(studio.find_loop(&name)?.state.pending.clone()))?;
-    were_pending.iter().filter(|id| !pending.contains(id)).for_each(|id| call.set_presence(id, Busy::Idle, ""));
+    were_pending
+        .iter()
+        .filter(|id| !pending.contains(id))
+        .for_each(|id| call.set_presence(id, Busy::Idle, ""));
     call.drive(&name)?;
     report(call, &name, false, 0, remarks)
 }
@@ -81,8 +92,11 @@ fn status(call: &Call, Status { name, history, offset }: Status) -> Result<Reply
     if let Some(name) = name {
         return report(call, &name, history != Some(false), offset, Vec::new());
     }
-    let loops: Vec<_> = call.view(|studio| Ok(studio.loops.values().map(|it| studio.loop_status(it, false)).collect()))?;
-    let all = json!({"loops": loops, "templates": overview::listed(call.project, Kind::LoopTemplate)?});
+    let loops: Vec<_> = call.view(|studio| {
+        Ok(studio.loops.values().map(|it| studio.loop_status(it, false)).collect())
+    })?;
+    let all =
+        json!({"loops": loops, "templates": overview::listed(call.project, Kind::LoopTemplate)?});
     Ok(Reply::new(format!("Loops: {}.", loops.len()), all).rest_by("name one loop"))
 }
 
@@ -99,15 +113,31 @@ fn stop(call: &Call, Stop { name, reason }: Stop) -> Result<Reply> {
 }
 
 /// Assignments come first and whole; the rest is cut to fit beside them.
-fn report(call: &Call, name: &str, with_history: bool, offset: usize, remarks: Vec<String>) -> Result<Reply> {
-    let mut status = call.view(|studio| Ok(studio.loop_status(studio.find_loop(name)?, with_history)))?;
+fn report(
+    call: &Call,
+    name: &str,
+    with_history: bool,
+    offset: usize,
+    remarks: Vec<String>,
+) -> Result<Reply> {
+    let mut status =
+        call.view(|studio| Ok(studio.loop_status(studio.find_loop(name)?, with_history)))?;
     let mut summary = status.headline();
     remarks.iter().take(5).for_each(|remark| summary += &format!(" {remark}"));
     let (mut page, mut used, mut next) = (Vec::new(), summary.len(), None);
-    for (index, assignment) in status.assignments.iter_mut().flat_map(std::mem::take).map(json::to_value).enumerate().skip(offset) {
+    for (index, assignment) in status
+        .assignments
+        .iter_mut()
+        .flat_map(std::mem::take)
+        .map(json::to_value)
+        .enumerate()
+        .skip(offset)
+    {
         if !page.is_empty() && used + reply::size(&assignment) > BUDGET - 5000 {
             next = Some(index);
-            summary += &format!(" There are more assignments: call `studio_loop_status` with `offset: {index}`.");
+            summary += &format!(
+                " There are more assignments: call `studio_loop_status` with `offset: {index}`."
+            );
             break;
         }
         used += reply::size(&assignment);
@@ -115,8 +145,13 @@ fn report(call: &Call, name: &str, with_history: bool, offset: usize, remarks: V
     }
     let mut data = json::to_value(&status);
     let cuts = reply::cut(&mut data, (BUDGET - 500).saturating_sub(used).max(4000));
-    let truncated = (!cuts.is_empty()).then(|| json!({"cut": cuts, "hint": "the loop's file in studio/loops has all of it"}));
-    let (assignments, remarks) = (status.assignments.map(|_| Json::from(page)), Some(remarks).filter(|it| !it.is_empty()));
-    json::merge(&mut data, json!({"assignments": assignments, "next_offset": next, "truncated": truncated, "remarks": remarks}));
+    let truncated = (!cuts.is_empty())
+        .then(|| json!({"cut": cuts, "hint": "the loop's file in studio/loops has all of it"}));
+    let (assignments, remarks) =
+        (status.assignments.map(|_| Json::from(page)), Some(remarks).filter(|it| !it.is_empty()));
+    json::merge(
+        &mut data,
+        json!({"assignments": assignments, "next_offset": next, "truncated": truncated, "remarks": remarks}),
+    );
     Ok(Reply::new(summary, data).paged())
 }

@@ -1,8 +1,8 @@
 //! Tools for messages.
 
 use playcrew_project::Result;
-use playcrew_studio::messages::{Message, NewMessage, Query};
 use playcrew_studio::Studio;
+use playcrew_studio::messages::{Message, NewMessage, Query};
 use serde_json::{Value as Json, json};
 
 use super::{reads, writes};
@@ -42,7 +42,13 @@ fn inbox(call: &Call, query: Query) -> Result<Reply> {
     };
     inbox["messages"] = json!(shown);
     if let Some(oldest) = shown.first().filter(|_| shown.len() < all.len()) {
-        inbox["hint"] = format!("{} older; pass `before: \"{}\"` and `unread_only: false` to read them", all.len() - shown.len(), oldest.id).into();
+        inbox["hint"] = format!(
+            "{} older; pass `before: \"{}\"` and `unread_only: false` to read them",
+            all.len() - shown.len(),
+            oldest.id
+        )
+        .into();
     }
-    Ok(Reply::new(format!("Messages: {} of {}.", shown.len(), all.len()), inbox).rest_by("studio/messages.jsonl has all of it"))
+    Ok(Reply::new(format!("Messages: {} of {}.", shown.len(), all.len()), inbox)
+        .rest_by("studio/messages.jsonl has all of it"))
 }

@@ -24,8 +24,17 @@ use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        reads("studio_overview", overview, "The roster, board, feedback, loops and latest playtest at a glance. Start here.").core(),
-        reads("component_list", components, "The policies, behaviors and loop templates that can be used, with the error of any that is broken."),
+        reads(
+            "studio_overview",
+            overview,
+            "The roster, board, feedback, loops and latest playtest at a glance. Start here.",
+        )
+        .core(),
+        reads(
+            "component_list",
+            components,
+            "The policies, behaviors and loop templates that can be used, with the error of any that is broken.",
+        ),
     ]
 }
 
@@ -44,7 +53,13 @@ fn words<T: JsonSchema>() -> Json {
 fn tally<T: JsonSchema + Ord + Display>(values: impl Iterator<Item = T>) -> Json {
     let mut counts = BTreeMap::<_, u32>::new();
     values.for_each(|value| *counts.entry(value).or_default() += 1);
-    let mut all: Json = words::<T>().as_array().into_iter().flatten().filter_map(Json::as_str).map(|word| (word, 0)).collect();
+    let mut all: Json = words::<T>()
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Json::as_str)
+        .map(|word| (word, 0))
+        .collect();
     counts.into_iter().for_each(|(value, count)| all[value.to_string()] = count.into());
     all
 }
@@ -106,30 +121,46 @@ fn catalog(project: &Project) -> Result<Json> {
 pub fn listed(project: &Project, kind: Kind) -> Result<Vec<Json>> {
     let describe = |name: &str| match kind {
         Kind::LoopTemplate => Ok(json!({"description": templates::describe(project, name)?})),
-        Kind::Behavior => behavior::Component::load(&kind.find(project, name)?).map(|_| json!({"description": ""})),
+        Kind::Behavior => behavior::Component::load(&kind.find(project, name)?)
+            .map(|_| json!({"description": ""})),
         Kind::Policy => {
             let it = policy::Component::load(&kind.find(project, name)?)?.describe()?;
-            Ok(json!({"description": it.summary, "options": playcrew_scene::Value::map(it.options).to_json()}))
+            Ok(
+                json!({"description": it.summary, "options": playcrew_scene::Value::map(it.options).to_json()}),
+            )
         }
     };
     let entry = |name: String| {
-        let file = [".loop.json", ".wasm"].map(|suffix| format!("{}/{name}{suffix}", kind.folder())).into_iter().find(|path| project.exists(path));
+        let file = [".loop.json", ".wasm"]
+            .map(|suffix| format!("{}/{name}{suffix}", kind.folder()))
+            .into_iter()
+            .find(|path| project.exists(path));
         let mut entry = json!({"name": name, "origin": file.unwrap_or("built-in".into())});
-        playcrew_project::json::merge(&mut entry, describe(&name).unwrap_or_else(|error| json!({"description": "", "error": error.message})));
+        playcrew_project::json::merge(
+            &mut entry,
+            describe(&name)
+                .unwrap_or_else(|error| json!({"description": "", "error": error.message})),
+        );
         entry
     };
-    let names = if kind == Kind::LoopTemplate { templates::names(project)? } else { kind.names(project)? };
+    let names =
+        if kind == Kind::LoopTemplate { templates::names(project)? } else { kind.names(project)? };
     Ok(names.into_iter().map(entry).collect())
 }
 
 fn components(call: &Call, _: Nothing) -> Result<Reply> {
     let mut all = Vec::new();
-    for (kind, word) in [(Kind::Policy, "policy"), (Kind::Behavior, "behavior"), (Kind::LoopTemplate, "loop")] {
+    for (kind, word) in
+        [(Kind::Policy, "policy"), (Kind::Behavior, "behavior"), (Kind::LoopTemplate, "loop")]
+    {
         for mut entry in listed(call.project, kind)? {
             entry["kind"] = word.into();
             all.push(entry);
         }
     }
     let broken = all.iter().filter(|it| it.get("error").is_some()).count();
-    Ok(Reply::new(format!("{} components, {broken} broken.", all.len()), json!({"components": all})))
+    Ok(Reply::new(
+        format!("{} components, {broken} broken.", all.len()),
+        json!({"components": all}),
+    ))
 }

@@ -63,8 +63,15 @@ impl Call<'_> {
     }
 
     pub fn set_presence(&self, member: &str, status: Busy, activity: &str) {
-        let presence = Presence { status, activity: shorten(activity, MAX_ACTIVITY_BYTES).into(), since: playcrew_studio::now() };
-        self.bench.memory().presence.insert(member.into(), if status == Busy::Idle { Presence::default() } else { presence });
+        let presence = Presence {
+            status,
+            activity: shorten(activity, MAX_ACTIVITY_BYTES).into(),
+            since: playcrew_studio::now(),
+        };
+        self.bench.memory().presence.insert(
+            member.into(),
+            if status == Busy::Idle { Presence::default() } else { presence },
+        );
     }
 }
 
@@ -85,7 +92,19 @@ struct List {
 }
 
 fn list(call: &Call, List { discipline, role, include_profiles, page }: List) -> Result<Reply> {
-    const SHORT: [&str; 11] = ["id", "name", "role", "discipline", "focus", "autonomy", "provider", "model", "reports_to", "color", "face"];
+    const SHORT: [&str; 11] = [
+        "id",
+        "name",
+        "role",
+        "discipline",
+        "focus",
+        "autonomy",
+        "provider",
+        "model",
+        "reports_to",
+        "color",
+        "face",
+    ];
     call.view(|studio| {
         let entry = |agent: &Agent| {
             let (profile, usage) = (json::to_value(agent), studio.ledger.agents.get(&agent.id));
@@ -151,9 +170,16 @@ struct Team {
 fn team(call: &Call, Team { template, defaults }: Team) -> Result<Reply> {
     let mut defaults = Json::Object(defaults);
     arguments::check(&mut defaults, &schema::of::<Profile>(), "defaults")?;
-    let members = call.change(|studio| studio.spawn_team(&template, arguments::typed(defaults)?))?;
-    let agents: Json = members.iter().map(|it| json!({"id": it.id, "name": it.name, "role": it.role, "focus": it.focus})).collect();
-    Ok(Reply::new(format!("{template} is on the roster: {} members.", members.len()), json!({"template": template, "agents": agents})))
+    let members =
+        call.change(|studio| studio.spawn_team(&template, arguments::typed(defaults)?))?;
+    let agents: Json = members
+        .iter()
+        .map(|it| json!({"id": it.id, "name": it.name, "role": it.role, "focus": it.focus}))
+        .collect();
+    Ok(Reply::new(
+        format!("{template} is on the roster: {} members.", members.len()),
+        json!({"template": template, "agents": agents}),
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -177,13 +203,17 @@ struct Memory {
 }
 
 fn memory(call: &Call, Memory { action, text, number, agent }: Memory) -> Result<Reply> {
-    let number = number.ok_or_else(|| Code::InvalidArguments.error("`forget` needs the note's `number`"));
+    let number =
+        number.ok_or_else(|| Code::InvalidArguments.error("`forget` needs the note's `number`"));
     let agent = match action {
         MemoryAction::Note => call.change(|studio| studio.remember(agent.as_deref(), text)),
         MemoryAction::Forget => call.change(|studio| studio.forget(agent.as_deref(), number?)),
         MemoryAction::List => call.view(|studio| studio.subject(agent.as_deref()).cloned()),
     }?;
-    let reply = Reply::new(format!("Notes of @{}: {}.", agent.id, agent.memory.len()), json!({"agent": agent.id, "memory": agent.memory}));
+    let reply = Reply::new(
+        format!("Notes of @{}: {}.", agent.id, agent.memory.len()),
+        json!({"agent": agent.id, "memory": agent.memory}),
+    );
     Ok(reply.rest_by("`studio_agent_brief` has every note"))
 }
 
@@ -213,7 +243,11 @@ fn presence(call: &Call, SetPresence { status, activity, agent }: SetPresence) -
     call.view(|studio| {
         let id = &studio.subject(agent.as_deref())?.id;
         call.set_presence(id, status, &activity);
-        let presence = call.presence(id).shown(studio.ledger.agents.get(id).map(|it| &it.last_active));
-        Ok(Reply::new(format!("@{id} is {}.", presence["status"].as_str().unwrap_or_default()), json!({"agent": id, "presence": presence})))
+        let presence =
+            call.presence(id).shown(studio.ledger.agents.get(id).map(|it| &it.last_active));
+        Ok(Reply::new(
+            format!("@{id} is {}.", presence["status"].as_str().unwrap_or_default()),
+            json!({"agent": id, "presence": presence}),
+        ))
     })
 }

@@ -136,7 +136,9 @@ impl Emitter {
             let resume = self.resume();
             self.code().call(Runtime::ResumePoint as u32).local_tee(resume);
             self.open_if(None);
-            (0..function.locals).rev().for_each(|local| _ = self.code().call(Runtime::Pop as u32).local_set(local));
+            (0..function.locals)
+                .rev()
+                .for_each(|local| _ = self.code().call(Runtime::Pop as u32).local_set(local));
             self.close();
         }
         self.steps(&function.body);
@@ -173,7 +175,12 @@ impl Emitter {
     /// Whether the wait being resumed is in these steps, which come next.
     fn is_resuming_in(&mut self, steps: &[Step]) {
         let (resume, first, count) = (self.resume(), self.waits_passed + 1, suspensions(steps));
-        self.code().local_get(resume).i32_const(first as i32).i32_sub().i32_const(count as i32).i32_lt_u();
+        self.code()
+            .local_get(resume)
+            .i32_const(first as i32)
+            .i32_sub()
+            .i32_const(count as i32)
+            .i32_lt_u();
     }
 
     /// Whether to enter `block`. A resumed run does not test its way back in.
@@ -219,7 +226,9 @@ impl Emitter {
                 }
                 self.close();
             }
-            Step::Loop { condition, body, advance } => self.repeat(condition, body, advance, can_resume),
+            Step::Loop { condition, body, advance } => {
+                self.repeat(condition, body, advance, can_resume)
+            }
             Step::Break => self.jump(self.loops[self.loops.len() - 1].0),
             Step::Continue => self.jump(self.loops[self.loops.len() - 1].1),
             Step::Return(value) => {
@@ -252,7 +261,8 @@ impl Emitter {
         let (resume, point) = (self.resume(), self.waits_passed as i32);
         self.code().local_get(resume).i32_eqz();
         self.open_if(None);
-        (0..self.scratch).for_each(|local| _ = self.code().local_get(local).call(Runtime::Push as u32));
+        (0..self.scratch)
+            .for_each(|local| _ = self.code().local_get(local).call(Runtime::Push as u32));
         self.code().i32_const(point).call(Runtime::Suspend as u32);
         self.halt();
         self.close();

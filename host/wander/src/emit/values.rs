@@ -1,6 +1,8 @@
 //! Expressions. Arithmetic and comparison run inline, and reach the runtime only on a NaN.
 
-use wander_abi::Builtin::{self, Add, AtLeast, AtMost, Divide, Equal, Greater, Less, Multiply, Subtract};
+use wander_abi::Builtin::{
+    self, Add, AtLeast, AtMost, Divide, Equal, Greater, Less, Multiply, Subtract,
+};
 use wander_abi::bits;
 use wasm_encoder::ValType::{F64, I32};
 
@@ -23,13 +25,18 @@ impl Emitter {
                 self.code().i32_const(*var as i32).call(Runtime::Var as u32);
                 self.check();
             }
-            Op::Not(_) | Op::And(_) | Op::Or(_) | Op::Builtin(Less | AtMost | Greater | AtLeast | Equal, _) => {
+            Op::Not(_)
+            | Op::And(_)
+            | Op::Or(_)
+            | Op::Builtin(Less | AtMost | Greater | AtLeast | Equal, _) => {
                 self.constant(bits::TRUE);
                 self.constant(bits::FALSE);
                 self.condition(op);
                 self.code().select();
             }
-            Op::Builtin(operator @ (Add | Subtract | Multiply | Divide), operands) => self.arithmetic(*operator, operands),
+            Op::Builtin(operator @ (Add | Subtract | Multiply | Divide), operands) => {
+                self.arithmetic(*operator, operands)
+            }
             Op::Builtin(builtin, arguments) => self.builtin(*builtin, arguments),
             Op::Call(function, arguments) => {
                 arguments.iter().for_each(|argument| self.value(argument));
@@ -73,7 +80,9 @@ impl Emitter {
                 self.value(&pair[0]);
                 self.has_bits(bits::NONE);
             }
-            Op::Builtin(operator @ (Less | AtMost | Greater | AtLeast | Equal), operands) => self.comparison(*operator, operands),
+            Op::Builtin(operator @ (Less | AtMost | Greater | AtLeast | Equal), operands) => {
+                self.comparison(*operator, operands)
+            }
             Op::After(steps, result) => {
                 self.steps(steps);
                 self.condition(result);
@@ -119,7 +128,14 @@ impl Emitter {
 
     fn comparison(&mut self, operator: Builtin, operands: &[Op]) {
         let (left, right) = self.pair(operands);
-        self.code().local_get(left).local_get(left).f64_eq().local_get(right).local_get(right).f64_eq().i32_and();
+        self.code()
+            .local_get(left)
+            .local_get(left)
+            .f64_eq()
+            .local_get(right)
+            .local_get(right)
+            .f64_eq()
+            .i32_and();
         self.open_if(Some(I32));
         let mut code = self.code();
         code.local_get(left).local_get(right);

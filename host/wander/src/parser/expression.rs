@@ -35,7 +35,11 @@ impl Parser<'_> {
     pub(super) fn node(&self, kind: Term, parts: Vec<Expr>, start: Span) -> Checked<Expr> {
         let height = parts.iter().map(|part| part.height + 1).max().unwrap_or(0);
         let span = Span { end: self.previous().span.end, ..start };
-        if height > MAX_HEIGHT { Err(too_deep(span)) } else { Ok(Expr { kind, parts, span, height }) }
+        if height > MAX_HEIGHT {
+            Err(too_deep(span))
+        } else {
+            Ok(Expr { kind, parts, span, height })
+        }
     }
 
     fn operators(&mut self, loosest: Tightness, allow_in: bool) -> Checked<Expr> {
@@ -98,7 +102,11 @@ impl Parser<'_> {
             value = if self.eat(".") {
                 let name = self.word()?;
                 match self.arguments()? {
-                    Some(rest) => self.node(Term::Method(name), [value].into_iter().chain(rest).collect(), start)?,
+                    Some(rest) => self.node(
+                        Term::Method(name),
+                        [value].into_iter().chain(rest).collect(),
+                        start,
+                    )?,
                     None => self.node(Term::Member(name), vec![value], start)?,
                 }
             } else if self.on_same_line() && self.eat("[") {
@@ -126,7 +134,9 @@ impl Parser<'_> {
             (_, "pi") => Value::Number(std::f64::consts::PI),
             (_, "(") => return self.parenthesis(),
             (_, "[" | "{") => return self.collection(),
-            (Kind::Word, word) if !is_reserved(word) || Builtin::ALL.iter().any(|it| names(*it, word)) => {
+            (Kind::Word, word)
+                if !is_reserved(word) || Builtin::ALL.iter().any(|it| names(*it, word)) =>
+            {
                 let name = self.word()?;
                 return match self.arguments()? {
                     Some(arguments) => self.node(Term::Call(name), arguments, token.span),
@@ -149,7 +159,9 @@ impl Parser<'_> {
             1 => Ok(parts.remove(0)),
             3 => self.node(Term::Operation(Builtin::Vector), parts, start),
             4 => self.node(Term::Operation(Builtin::Color), parts, start),
-            _ => Err(start.error("invalid_vector", "a vector has 2 or 3 parts and a color 4").hint("a list is written [a, b, …]")),
+            _ => Err(start
+                .error("invalid_vector", "a vector has 2 or 3 parts and a color 4")
+                .hint("a list is written [a, b, …]")),
         }
     }
 
@@ -174,11 +186,19 @@ impl Parser<'_> {
             Piece::Code(tokens) => {
                 let mut inner = Parser { tokens, at: 0, nesting: self.nesting };
                 let value = inner.expression()?;
-                if inner.peek().kind == Kind::End { Ok(value) } else { Err(inner.expected("expected_symbol", "`}`")) }
+                if inner.peek().kind == Kind::End {
+                    Ok(value)
+                } else {
+                    Err(inner.expected("expected_symbol", "`}`"))
+                }
             }
         };
         let mut parts = pieces.iter().map(part).collect::<Checked<Vec<_>>>()?;
-        if parts.len() == 1 { Ok(parts.remove(0)) } else { self.node(Term::Operation(Builtin::MakeText), parts, span) }
+        if parts.len() == 1 {
+            Ok(parts.remove(0))
+        } else {
+            self.node(Term::Operation(Builtin::MakeText), parts, span)
+        }
     }
 }
 

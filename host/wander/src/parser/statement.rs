@@ -83,7 +83,10 @@ impl Parser<'_> {
                 let condition = self.expression()?;
                 self.eat(",");
                 let on_its_line = self.peek().span.line == opening.line;
-                Action::Expect(condition, on_its_line.then(|| self.string()).flatten().map(|it| it.text))
+                Action::Expect(
+                    condition,
+                    on_its_line.then(|| self.string()).flatten().map(|it| it.text),
+                )
             }
             "stop" => Action::Command(Builtin::Stop, Vec::new()),
             "move" => self.movement()?,
@@ -100,7 +103,8 @@ impl Parser<'_> {
             "hold" if before_string => self.command(Builtin::Hold)?,
             "release" if before_string => self.command(Builtin::Release)?,
             "var" | "param" => {
-                let error = opening.error("unexpected_keyword", format!("a `{word}` cannot be declared here"));
+                let error = opening
+                    .error("unexpected_keyword", format!("a `{word}` cannot be declared here"));
                 return Err(error.hint("use `let` for a local, or move it up into the behavior"));
             }
             _ => {
@@ -131,7 +135,9 @@ impl Parser<'_> {
             "-=" => Some(Builtin::Subtract),
             "*=" => Some(Builtin::Multiply),
             "/=" => Some(Builtin::Divide),
-            _ if matches!(target.kind, Term::Call(_) | Term::Method(_)) => return Ok(Action::Call(target)),
+            _ if matches!(target.kind, Term::Call(_) | Term::Method(_)) => {
+                return Ok(Action::Call(target));
+            }
             _ => {
                 let error = target.span.error("not_a_statement", "this value is not used");
                 return Err(error.hint("assign it with `=`, or call a function"));
@@ -140,7 +146,8 @@ impl Parser<'_> {
         self.advance();
         let mut value = self.expression()?;
         if let Some(operator) = operator {
-            value = self.node(Term::Operation(operator), vec![target.clone(), value], target.span)?;
+            value =
+                self.node(Term::Operation(operator), vec![target.clone(), value], target.span)?;
         }
         Ok(Action::Assign { target, value })
     }
@@ -151,7 +158,8 @@ impl Parser<'_> {
             let condition = self.expression()?;
             self.eat("then");
             branches.push((condition, self.block("if", opening)?));
-            let another = self.eat("elif") || self.eat("else") && self.on_same_line() && self.eat("if");
+            let another =
+                self.eat("elif") || self.eat("else") && self.on_same_line() && self.eat("if");
             if !another {
                 return Ok(Action::If { branches, otherwise: self.body("if", opening)? });
             }
@@ -170,10 +178,18 @@ impl Parser<'_> {
                 Some(item) => (Some(first), item),
                 None => (None, first),
             };
-            return Ok(Action::Each { key, item, collection: from, body: self.body("for", opening)? });
+            return Ok(Action::Each {
+                key,
+                item,
+                collection: from,
+                body: self.body("for", opening)?,
+            });
         }
         if let Some(second) = second {
-            return Err(second.span.error("invalid_for", "a range gives one value a round").hint("use one name"));
+            return Err(second
+                .span
+                .error("invalid_for", "a range gives one value a round")
+                .hint("use one name"));
         }
         let to = self.expression()?;
         let step = self.eat("step").then(|| self.expression()).transpose()?;
@@ -201,7 +217,8 @@ impl Parser<'_> {
             let [goal, speed] = self.pair("at")?;
             return Ok(Action::Command(Builtin::MoveToward, vec![mover, goal, speed]));
         }
-        self.expect("by").map_err(|error| error.hint("write `move e by v` or `move e toward p at speed`"))?;
+        self.expect("by")
+            .map_err(|error| error.hint("write `move e by v` or `move e toward p at speed`"))?;
         Ok(Action::Command(Builtin::MoveBy, vec![mover, self.expression()?]))
     }
 
@@ -216,7 +233,10 @@ impl Parser<'_> {
             } else {
                 let payload = payload.unwrap_or(Expr::literal(Value::None, name.span));
                 let given = [Expr::literal(Value::Text(name.text), name.span), payload];
-                return Ok(Action::Command(Builtin::Emit, given.into_iter().chain(target).collect()));
+                return Ok(Action::Command(
+                    Builtin::Emit,
+                    given.into_iter().chain(target).collect(),
+                ));
             }
         }
     }

@@ -15,18 +15,23 @@ const MAX_CONSTANT_PARTS: usize = 1 << 20;
 
 impl Resolver<'_> {
     pub(super) fn constant(&mut self, name: &str, span: Span) -> Checked<Option<Value>> {
-        let Some(value) = self.scopes.iter().rev().find_map(|scope| scope.consts.get(name)) else { return Ok(None) };
+        let Some(value) = self.scopes.iter().rev().find_map(|scope| scope.consts.get(name)) else {
+            return Ok(None);
+        };
         if self.constant_parts <= MAX_CONSTANT_PARTS {
             self.constant_parts += parts(value, 1);
         }
         if self.constant_parts > MAX_CONSTANT_PARTS {
-            return Err(span.error("too_complex", "the constants are too large").hint("use a `var` for large data"));
+            return Err(span
+                .error("too_complex", "the constants are too large")
+                .hint("use a `var` for large data"));
         }
         Ok(Some(value.clone()))
     }
 
     pub(super) fn fold(&mut self, expression: &Expr) -> Checked<Value> {
-        let parts = expression.parts.iter().map(|part| self.fold(part)).collect::<Checked<Vec<_>>>()?;
+        let parts =
+            expression.parts.iter().map(|part| self.fold(part)).collect::<Checked<Vec<_>>>()?;
         let folded = match (&expression.kind, &parts[..]) {
             (Term::Literal(value), _) => Some(value.clone()),
             (Term::Name(name), _) => self.constant(name, expression.span)?,
@@ -35,7 +40,8 @@ impl Resolver<'_> {
             _ => None,
         };
         folded.ok_or_else(|| {
-            let error = expression.span.error("not_constant", "this is not known before the game runs");
+            let error =
+                expression.span.error("not_constant", "this is not known before the game runs");
             error.hint("use literals, earlier consts and arithmetic, or make it a `var`")
         })
     }
@@ -46,9 +52,13 @@ impl Resolver<'_> {
             Value::Bool(flag) => Op::Constant(if *flag { bits::TRUE } else { bits::FALSE }),
             Value::Number(number) => Op::number(*number),
             Value::Text(text) => self.text(text),
-            Value::Vector(vector) => Op::builtin(Builtin::Vector, vector.to_array().map(Op::number)),
+            Value::Vector(vector) => {
+                Op::builtin(Builtin::Vector, vector.to_array().map(Op::number))
+            }
             Value::Color(color) => Op::builtin(Builtin::Color, color.0.map(Op::number)),
-            Value::List(items) => Op::Builtin(Builtin::MakeList, items.iter().map(|it| self.literal(it)).collect()),
+            Value::List(items) => {
+                Op::Builtin(Builtin::MakeList, items.iter().map(|it| self.literal(it)).collect())
+            }
             Value::Map(map) => {
                 let pairs = map.iter().flat_map(|(key, item)| [self.text(key), self.literal(item)]);
                 Op::Builtin(Builtin::MakeMap, pairs.collect())
@@ -61,7 +71,9 @@ impl Resolver<'_> {
 fn parts(value: &Value, depth: usize) -> usize {
     match value {
         Value::Text(text) => depth + text.len() / 16,
-        Value::List(items) => depth + items.iter().map(|item| parts(item, depth + 1)).sum::<usize>(),
+        Value::List(items) => {
+            depth + items.iter().map(|item| parts(item, depth + 1)).sum::<usize>()
+        }
         Value::Map(map) => depth + map.values().map(|item| parts(item, depth + 1)).sum::<usize>(),
         _ => depth,
     }
@@ -72,9 +84,15 @@ fn apply(operation: Builtin, parts: Vec<Value>) -> Option<Value> {
     use Value::{Number, Text, Vector};
     Some(match (operation, &parts[..]) {
         (MakeList, _) => Value::List(parts),
-        (MakeMap, _) => Value::map(parts.chunks(2).filter_map(|pair| Some((pair[0].as_text()?.into(), pair[1].clone())))),
-        (Builtin::Vector, &[Number(x), Number(y), Number(z)]) => Vector(Vec3::new(x as f32, y as f32, z as f32)),
-        (Builtin::Color, &[Number(r), Number(g), Number(b), Number(a)]) => Value::Color(Color([r, g, b, a].map(|it| it as f32))),
+        (MakeMap, _) => Value::map(
+            parts.chunks(2).filter_map(|pair| Some((pair[0].as_text()?.into(), pair[1].clone()))),
+        ),
+        (Builtin::Vector, &[Number(x), Number(y), Number(z)]) => {
+            Vector(Vec3::new(x as f32, y as f32, z as f32))
+        }
+        (Builtin::Color, &[Number(r), Number(g), Number(b), Number(a)]) => {
+            Value::Color(Color([r, g, b, a].map(|it| it as f32)))
+        }
         (Negate, [Number(a)]) => Number(-a),
         (Negate, [Vector(a)]) => Vector(-a),
         (Add, [Number(a), Number(b)]) => Number(a + b),

@@ -11,8 +11,19 @@ use crate::syntax::{Expr, Name, Term};
 
 /// Functions of the language that need a part of the engine that is not built yet.
 const NOT_YET: &[&str] = &[
-    "push", "impulse", "torque", "navigate", "stop_navigation", "arrived", "path_length", "pause_game",
-    "resume_game", "is_paused", "time_scale", "unscaled_dt", "unscaled_time",
+    "push",
+    "impulse",
+    "torque",
+    "navigate",
+    "stop_navigation",
+    "arrived",
+    "path_length",
+    "pause_game",
+    "resume_game",
+    "is_paused",
+    "time_scale",
+    "unscaled_dt",
+    "unscaled_time",
 ];
 
 pub(super) fn builtins(form: Form) -> impl Iterator<Item = Builtin> {
@@ -32,8 +43,14 @@ impl Resolver<'_> {
             Term::Not => self.value(&parts[0])?.not(),
             Term::And => Op::And(Box::new([self.value(&parts[0])?, self.value(&parts[1])?])),
             Term::Or => Op::Or(Box::new([self.value(&parts[0])?, self.value(&parts[1])?])),
-            Term::Operation(Builtin::Negate) if let Term::Literal(Value::Number(number)) = parts[0].kind => Op::number(-number),
-            Term::Operation(maker @ (Builtin::MakeList | Builtin::MakeMap)) => Op::Builtin(*maker, self.all_kept(parts)?),
+            Term::Operation(Builtin::Negate)
+                if let Term::Literal(Value::Number(number)) = parts[0].kind =>
+            {
+                Op::number(-number)
+            }
+            Term::Operation(maker @ (Builtin::MakeList | Builtin::MakeMap)) => {
+                Op::Builtin(*maker, self.all_kept(parts)?)
+            }
             Term::Operation(operation) => Op::Builtin(*operation, self.operands(parts)?),
             Term::Index => Op::Builtin(Builtin::Index, self.operands(parts)?),
             Term::Member(_) => self.read_member(expression)?,
@@ -58,7 +75,11 @@ impl Resolver<'_> {
     }
 
     pub(super) fn before(&mut self, expression: &Expr, later: &[Expr]) -> Checked<Op> {
-        if self.may_change(later, expression) { self.kept(expression) } else { self.value(expression) }
+        if self.may_change(later, expression) {
+            self.kept(expression)
+        } else {
+            self.value(expression)
+        }
     }
 
     pub(super) fn var(&mut self, name: &str) -> Option<u32> {
@@ -83,15 +104,21 @@ impl Resolver<'_> {
             return Err(error.hint(format!("compare with its name: state == \"{name}\"")));
         }
         let locals = self.body.blocks.iter().flatten().map(|local| &local.name);
-        let declared = self.scopes.iter().flat_map(|scope| scope.vars.iter().chain(scope.consts.keys()));
-        let known = locals.chain(declared).map(String::as_str).chain(builtins(Form::Name).map(|it| it.name()));
+        let declared =
+            self.scopes.iter().flat_map(|scope| scope.vars.iter().chain(scope.consts.keys()));
+        let known = locals
+            .chain(declared)
+            .map(String::as_str)
+            .chain(builtins(Form::Name).map(|it| it.name()));
         let error = span.error("unknown_name", format!("there is no name `{name}`"));
         Err(error.hint("declare it with `let`, `var` or `param`").nearest(name, known))
     }
 
     fn call(&mut self, name: &Name, arguments: &[Expr], line: u32) -> Checked<Op> {
         let text = name.text.as_str();
-        if let Some(&(index, count)) = self.scopes.iter().rev().find_map(|scope| scope.functions.get(text)) {
+        if let Some(&(index, count)) =
+            self.scopes.iter().rev().find_map(|scope| scope.functions.get(text))
+        {
             check_arity(name, arguments, Some((count, count)))?;
             return Ok(Op::Call(index, self.all_kept(arguments)?));
         }
@@ -103,7 +130,9 @@ impl Resolver<'_> {
             check_arity(name, arguments, Some(arity))?;
             let mut arguments = self.operands(arguments)?.into_iter();
             let result = match neutral {
-                Neutral::FirstArgument => Op::Builtin(Builtin::Str, arguments.next().into_iter().collect()),
+                Neutral::FirstArgument => {
+                    Op::Builtin(Builtin::Str, arguments.next().into_iter().collect())
+                }
                 Neutral::None => Op::NONE,
                 Neutral::False => Op::TRUE.not(),
                 Neutral::Zero => Op::number(0),
@@ -113,11 +142,16 @@ impl Resolver<'_> {
                 Neutral::Map => Op::builtin(Builtin::MakeMap, []),
             };
             let warn = Op::builtin(Builtin::Absent, [self.text(text), Op::number(line)]);
-            return Ok(Op::After(arguments.chain([warn]).map(Step::Discard).collect(), Box::new(result)));
+            return Ok(Op::After(
+                arguments.chain([warn]).map(Step::Discard).collect(),
+                Box::new(result),
+            ));
         }
         if NOT_YET.contains(&text) {
             let error = name.span.error("unsupported", format!("`{text}` is not supported yet"));
-            return Err(error.hint("forces, navigation, pausing and time scale are not simulated; remove the call"));
+            return Err(error.hint(
+                "forces, navigation, pausing and time scale are not simulated; remove the call",
+            ));
         }
         let own = self.scopes.iter().flat_map(|scope| scope.functions.keys()).map(String::as_str);
         let error = name.span.error("unknown_function", format!("there is no function `{text}`"));
@@ -125,8 +159,10 @@ impl Resolver<'_> {
     }
 
     fn method(&mut self, name: &Name, parts: &[Expr]) -> Checked<Op> {
-        let Some(method) = builtin(Form::Method, &name.text).or(builtin(Form::Mutator, &name.text)) else {
-            let error = name.span.error("unknown_method", format!("there is no method `{}`", name.text));
+        let Some(method) = builtin(Form::Method, &name.text).or(builtin(Form::Mutator, &name.text))
+        else {
+            let error =
+                name.span.error("unknown_method", format!("there is no method `{}`", name.text));
             let known = builtins(Form::Method).chain(builtins(Form::Mutator)).map(Builtin::name);
             return Err(error.nearest(&name.text, known));
         };
@@ -140,7 +176,8 @@ impl Resolver<'_> {
 
 fn absent(name: &str) -> Option<(Neutral, (usize, usize))> {
     ABSENT.iter().find_map(|(neutral, entries)| {
-        let arity = entries.split(' ').find_map(|entry| entry.strip_prefix(name)?.strip_prefix('/'))?;
+        let arity =
+            entries.split(' ').find_map(|entry| entry.strip_prefix(name)?.strip_prefix('/'))?;
         let (least, most) = arity.split_once('-').unwrap_or((arity, arity));
         Some((*neutral, (least.parse().ok()?, most.parse().ok()?)))
     })
@@ -154,5 +191,7 @@ fn check_arity(name: &Name, arguments: &[Expr], arity: Option<(usize, usize)>) -
         0 => format!("{least} arguments"),
         _ => format!("{least} to {most} arguments"),
     };
-    Err(name.span.error("wrong_arity", format!("`{}` takes {takes}, not {}", name.text, arguments.len())))
+    Err(name
+        .span
+        .error("wrong_arity", format!("`{}` takes {takes}, not {}", name.text, arguments.len())))
 }

@@ -18,7 +18,11 @@ const READ_ONLY_MEMBERS: &[&str] = &["id", "tags", "parent", "state"];
 enum Member<'a> {
     /// `self.x` for a declared var.
     Var(u32),
-    Field { entity: &'a Expr, component: &'a Name, field: &'a Name },
+    Field {
+        entity: &'a Expr,
+        component: &'a Name,
+        field: &'a Name,
+    },
     Plain(&'a Expr, &'a Name),
 }
 
@@ -42,8 +46,14 @@ impl Resolver<'_> {
             return Ok(Member::Field { entity: &holder.parts[0], component: inner, field: name });
         }
         if self.components.iter().any(|(known, _)| *known == name.text) {
-            let error = name.span.error("component_as_value", format!("`{}` is a component, not a value", name.text));
-            return Err(error.hint(format!("name one of its fields, or write [\"{}\"] for a map's key", name.text)));
+            let error = name.span.error(
+                "component_as_value",
+                format!("`{}` is a component, not a value", name.text),
+            );
+            return Err(error.hint(format!(
+                "name one of its fields, or write [\"{}\"] for a map's key",
+                name.text
+            )));
         }
         Ok(Member::Plain(holder, name))
     }
@@ -56,10 +66,13 @@ impl Resolver<'_> {
     pub(super) fn read_member(&mut self, expression: &Expr) -> Checked<Op> {
         Ok(match self.member(expression)? {
             Member::Var(var) => Op::Var(var),
-            Member::Plain(holder, name) => Op::builtin(Builtin::Member, [self.value(holder)?, self.text(&name.text)]),
-            Member::Field { entity, component, field } => {
-                Op::builtin(Builtin::Field, [self.value(entity)?, self.text(&component.text), self.text(&field.text)])
+            Member::Plain(holder, name) => {
+                Op::builtin(Builtin::Member, [self.value(holder)?, self.text(&name.text)])
             }
+            Member::Field { entity, component, field } => Op::builtin(
+                Builtin::Field,
+                [self.value(entity)?, self.text(&component.text), self.text(&field.text)],
+            ),
         })
     }
 
@@ -69,14 +82,18 @@ impl Resolver<'_> {
             return Ok(vec![self.set_name(name, target, value)?]);
         }
         if !target.is_place() {
-            return Err(target.span.error("not_assignable", "only a variable, a member or an item can be assigned"));
+            return Err(target
+                .span
+                .error("not_assignable", "only a variable, a member or an item can be assigned"));
         }
         if let Term::Member(name) = &target.kind
             && READ_ONLY_MEMBERS.contains(&name.text.as_str())
             && is_named(&target.parts[0], &["self", "other"])
             && self.own_var(target).is_none()
         {
-            return Err(name.span.error("readonly", format!("an entity's `{}` cannot be assigned", name.text)));
+            return Err(name
+                .span
+                .error("readonly", format!("an entity's `{}` cannot be assigned", name.text)));
         }
         let slot = self.body.slot();
         Ok([Step::SetLocal(slot, value)].into_iter().chain(self.store(target, slot)?).collect())
@@ -111,12 +128,21 @@ impl Resolver<'_> {
             Term::Member(_) => match self.member(target)? {
                 Member::Var(var) => return Ok(vec![Step::SetVar(var, value)]),
                 Member::Field { entity, component, field } => {
-                    let arguments = [self.value(entity)?, self.text(&component.text), self.text(&field.text), value];
+                    let arguments = [
+                        self.value(entity)?,
+                        self.text(&component.text),
+                        self.text(&field.text),
+                        value,
+                    ];
                     return Ok(vec![Step::Discard(Op::builtin(Builtin::SetField, arguments))]);
                 }
-                Member::Plain(holder, name) => {
-                    (holder, Op::builtin(Builtin::SetMember, [self.value(holder)?, self.text(&name.text), value]))
-                }
+                Member::Plain(holder, name) => (
+                    holder,
+                    Op::builtin(
+                        Builtin::SetMember,
+                        [self.value(holder)?, self.text(&name.text), value],
+                    ),
+                ),
             },
             _ => return Ok(Vec::new()),
         };
@@ -129,7 +155,10 @@ impl Resolver<'_> {
         }
         // A write to an entity gives none: there is nothing to store back.
         let was_entity = Op::builtin(Builtin::Equal, [Op::Local(slot), Op::NONE]);
-        Ok(vec![Step::SetLocal(slot, write), Step::Choose(vec![(was_entity.not(), self.store(holder, slot)?)])])
+        Ok(vec![
+            Step::SetLocal(slot, write),
+            Step::Choose(vec![(was_entity.not(), self.store(holder, slot)?)]),
+        ])
     }
 
     fn is_local_const(&self, expression: &Expr) -> bool {
@@ -137,22 +166,35 @@ impl Resolver<'_> {
     }
 
     /// A call such as `items.push(1)`.
-    pub(super) fn mutation(&mut self, method: Builtin, receiver: &Expr, arguments: &[Expr]) -> Checked<Op> {
+    pub(super) fn mutation(
+        &mut self,
+        method: Builtin,
+        receiver: &Expr,
+        arguments: &[Expr],
+    ) -> Checked<Op> {
         let root = receiver.path().last().unwrap_or(receiver);
         let is_stored = match &root.kind {
             Term::Name(name) => match self.body.local(name) {
                 Some(local) => !local.constant,
-                None => self.var(name).is_some() || is_named(root, &["self", "other"]) && !receiver.parts.is_empty(),
+                None => {
+                    self.var(name).is_some()
+                        || is_named(root, &["self", "other"]) && !receiver.parts.is_empty()
+                }
             },
             _ => false,
         };
-        let first = if is_stored { self.before(receiver, arguments)? } else { self.kept(receiver)? };
-        let call = Op::Builtin(method, [first].into_iter().chain(self.all_kept(arguments)?).collect());
+        let first =
+            if is_stored { self.before(receiver, arguments)? } else { self.kept(receiver)? };
+        let call =
+            Op::Builtin(method, [first].into_iter().chain(self.all_kept(arguments)?).collect());
         if !is_stored {
             return Ok(call);
         }
         let (result, changed) = (self.body.slot(), self.body.slot());
-        let mut steps = vec![Step::SetLocal(result, call), Step::SetLocal(changed, Op::builtin(Builtin::Receiver, []))];
+        let mut steps = vec![
+            Step::SetLocal(result, call),
+            Step::SetLocal(changed, Op::builtin(Builtin::Receiver, [])),
+        ];
         steps.extend(self.store(receiver, changed)?);
         Ok(Op::After(steps, Box::new(Op::Local(result))))
     }
@@ -160,10 +202,15 @@ impl Resolver<'_> {
     /// Whether evaluating `later` could change, in place, the list or map at `place`.
     pub(super) fn may_change(&self, later: &[Expr], place: &Expr) -> bool {
         let names: Vec<_> = place.path_names().collect();
-        let by_calls = names.iter().any(|name| self.body.local(name).is_none() && self.changed_by_functions.contains(*name));
+        let by_calls = names.iter().any(|name| {
+            self.body.local(name).is_none() && self.changed_by_functions.contains(*name)
+        });
         let changes = |it: &Expr| match &it.kind {
-            Term::Call(name) => by_calls && self.scopes.iter().any(|scope| scope.functions.contains_key(&name.text)),
-            _ => mutated(it).is_some_and(|receiver| receiver.path_names().any(|name| names.contains(&name))),
+            Term::Call(name) => {
+                by_calls && self.scopes.iter().any(|scope| scope.functions.contains_key(&name.text))
+            }
+            _ => mutated(it)
+                .is_some_and(|receiver| receiver.path_names().any(|name| names.contains(&name))),
         };
         // Looking through a very long list costs more than the copy that it could save.
         !names.is_empty() && (later.len() > 16 || later.iter().any(|it| it.contains(&changes)))
@@ -183,18 +230,23 @@ fn mutated(expression: &Expr) -> Option<&Expr> {
 pub(super) fn changed_by_functions(file: &File) -> HashSet<String> {
     let mut names = HashSet::new();
     let all = file.behaviors.iter().map(|(_, members)| members).chain([&file.top]);
-    all.flat_map(|members| &members.functions).for_each(|function| changed_in(&function.body, &mut names));
+    all.flat_map(|members| &members.functions)
+        .for_each(|function| changed_in(&function.body, &mut names));
     names
 }
 
 fn changed_in(block: &Block, names: &mut HashSet<String>) {
     for statement in block {
         if let Action::Assign { target, .. } = &statement.kind {
-            names.extend(target.parts.first().into_iter().flat_map(Expr::path_names).map(String::from));
+            names.extend(
+                target.parts.first().into_iter().flat_map(Expr::path_names).map(String::from),
+            );
         }
         let (mut waiting, blocks) = statement.kind.contents();
         while let Some(expression) = waiting.pop() {
-            names.extend(mutated(expression).into_iter().flat_map(Expr::path_names).map(String::from));
+            names.extend(
+                mutated(expression).into_iter().flat_map(Expr::path_names).map(String::from),
+            );
             waiting.extend(&expression.parts);
         }
         blocks.into_iter().for_each(|inner| changed_in(inner, names));

@@ -42,7 +42,11 @@ const TRIGGERS: &[(&str, Trigger, Filter)] = &[
     ("collide_end", Trigger::Event, Filter::Word),
 ];
 
-pub fn resolve(handler: &Handler, state: Option<u32>, earlier: &[abi::Handler]) -> Checked<(Trigger, Option<String>)> {
+pub fn resolve(
+    handler: &Handler,
+    state: Option<u32>,
+    earlier: &[abi::Handler],
+) -> Checked<(Trigger, Option<String>)> {
     let Name { text: word, span } = &handler.trigger;
     let Some(&(_, trigger, rule)) = TRIGGERS.iter().find(|(known, ..)| known == word) else {
         let error = span.error("unknown_trigger", format!("there is no trigger `{word}`"));
@@ -51,11 +55,13 @@ pub fn resolve(handler: &Handler, state: Option<u32>, earlier: &[abi::Handler]) 
     };
     if matches!(trigger, Trigger::Enter | Trigger::Exit) {
         if state.is_none() {
-            let error = span.error("enter_outside_state", format!("`on {word}` belongs in a `state`"));
+            let error =
+                span.error("enter_outside_state", format!("`on {word}` belongs in a `state`"));
             return Err(error.hint(format!("for a trigger zone, write `on trigger_{word}`")));
         }
         if earlier.iter().any(|other| other.state == state && other.trigger == trigger) {
-            let error = span.error("duplicate_handler", format!("this state already has an `on {word}`"));
+            let error =
+                span.error("duplicate_handler", format!("this state already has an `on {word}`"));
             return Err(error.hint("join the two"));
         }
     }
@@ -64,7 +70,9 @@ pub fn resolve(handler: &Handler, state: Option<u32>, earlier: &[abi::Handler]) 
         (Filter::After(prefix), Some(name)) => Some(format!("{prefix}{name}")),
         (Filter::Word, None) => Some(word.clone()),
         (Filter::After(_), None) => {
-            return Err(span.error("expected_string", format!("`on {word}` needs a name in quotes")));
+            return Err(
+                span.error("expected_string", format!("`on {word}` needs a name in quotes"))
+            );
         }
         (Filter::None | Filter::Word, Some(_)) => {
             return Err(span.error("unexpected_token", format!("`on {word}` takes no name")));

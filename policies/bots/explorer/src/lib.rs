@@ -29,15 +29,25 @@ fn cell(point: Vec3) -> [i32; 2] {
 
 fn choose(known: &mut BTreeSet<[i32; 2]>, body: &Body) -> Option<Vec3> {
     let ([x, z], level) = (cell(body.feet), run::level_bounds());
-    let centre = |[x, z]: [i32; 2]| Vec3::new(level.min.x + (x as f32 + 0.5) * CELL, body.feet.y, level.min.z + (z as f32 + 0.5) * CELL);
+    let centre = |[x, z]: [i32; 2]| {
+        Vec3::new(
+            level.min.x + (x as f32 + 0.5) * CELL,
+            body.feet.y,
+            level.min.z + (z as f32 + 0.5) * CELL,
+        )
+    };
     let around = (-SIGHT..=SIGHT).flat_map(|dx| (-SIGHT..=SIGHT).map(move |dz| [x + dx, z + dz]));
-    let unknown = around.filter(|it| !known.contains(it) && flat(level.nearest(centre(*it))) == flat(centre(*it)));
-    let mut scored: Vec<_> = unknown.map(|it| (centre(it).distance(body.feet) * random::between(0.8, 1.2), it)).collect();
+    let unknown = around
+        .filter(|it| !known.contains(it) && flat(level.nearest(centre(*it))) == flat(centre(*it)));
+    let mut scored: Vec<_> = unknown
+        .map(|it| (centre(it).distance(body.feet) * random::between(0.8, 1.2), it))
+        .collect();
     scored.sort_by(|a, b| a.0.total_cmp(&b.0));
     scored.into_iter().take(MOST_TESTED).find_map(|(_, it)| {
         known.insert(it);
         let offset: Vec2 = flat(centre(it) - body.feet);
-        let ground = senses::raycast(centre(it) + Vec3::Y * 2.0, Vec3::NEG_Y, 6.0).map_or(centre(it), |hit| hit.point);
+        let ground = senses::raycast(centre(it) + Vec3::Y * 2.0, Vec3::NEG_Y, 6.0)
+            .map_or(centre(it), |hit| hit.point);
         body.can_stand_at(offset).then_some(ground)
     })
 }
@@ -54,11 +64,16 @@ impl Policy for Explorer {
     fn decide(&mut self, time: f32) {
         self.walker.play(time, |body, way| {
             self.known.insert(cell(body.feet));
-            let is_over = |(place, since): (Vec3, f32)| flat(place - body.feet).length() < ARRIVED_WITHIN || time - since > SECONDS_PER_PLACE || run::stuck();
+            let is_over = |(place, since): (Vec3, f32)| {
+                flat(place - body.feet).length() < ARRIVED_WITHIN
+                    || time - since > SECONDS_PER_PLACE
+                    || run::stuck()
+            };
             if self.place.is_none_or(is_over) {
                 self.place = choose(&mut self.known, body).map(|place| (place, time));
             }
-            let (next, _) = way.follow(body, self.place?.0, body.speed * self.persona.reaction_time);
+            let (next, _) =
+                way.follow(body, self.place?.0, body.speed * self.persona.reaction_time);
             flat(next - body.feet).try_normalize()
         });
     }

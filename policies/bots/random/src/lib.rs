@@ -19,7 +19,11 @@ impl Policy for Masher {
     }
 
     fn start(persona: Persona, _options: &Value) -> Self {
-        Self { reaction_time: persona.reaction_time, hands: Hands::on(run::controls()), next_decision: 0.0 }
+        Self {
+            reaction_time: persona.reaction_time,
+            hands: Hands::on(run::controls()),
+            next_decision: 0.0,
+        }
     }
 
     fn decide(&mut self, time: f32) {

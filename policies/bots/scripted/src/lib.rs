@@ -4,7 +4,8 @@ use playcrew_guest::policy::input::{self, Pad, Stick};
 use playcrew_guest::policy::{Description, Persona, Policy, run, senses};
 use playcrew_guest::{Entity, Value, export_policy};
 
-const KEYS: &str = "t press hold release actions axes release_actions gamepad mouse click event data target";
+const KEYS: &str =
+    "t press hold release actions axes release_actions gamepad mouse click event data target";
 /// Times are written in decimals and ticks are sixtieths, so neither is exact.
 const SLACK: f32 = 1e-4;
 
@@ -21,7 +22,9 @@ fn number(value: &Value, key: &str) -> Option<f32> {
 
 fn texts<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     let list = value.get(key);
-    if !matches!(list, Value::List(_) | Value::None) || list.items().iter().any(|item| item.as_text().is_none()) {
+    if !matches!(list, Value::List(_) | Value::None)
+        || list.items().iter().any(|item| item.as_text().is_none())
+    {
         run::warn(&format!("`{key}` must be a list of names"));
     }
     list.items().iter().filter_map(Value::as_text)
@@ -36,7 +39,10 @@ fn entity(value: &Value) -> Option<Entity> {
 }
 
 fn push(action: &Value) {
-    let name = [action, action.get("name"), action.get("action")].into_iter().find_map(Value::as_text).unwrap_or_default();
+    let name = [action, action.get("name"), action.get("action")]
+        .into_iter()
+        .find_map(Value::as_text)
+        .unwrap_or_default();
     let (x, y) = (number(action, "x"), number(action, "y"));
     let x = x.unwrap_or(if y.is_some() { 0.0 } else { number(action, "value").unwrap_or(1.0) });
     input::set_action(name, x, y.unwrap_or(0.0), number(action, "ticks").unwrap_or(1.0) as u32);
@@ -44,7 +50,9 @@ fn push(action: &Value) {
 
 impl Scripted {
     fn give(&mut self, entry: &Value) {
-        for (key, _) in entry.pairs().iter().filter(|(key, _)| !KEYS.split(' ').any(|known| known == key)) {
+        for (key, _) in
+            entry.pairs().iter().filter(|(key, _)| !KEYS.split(' ').any(|known| known == key))
+        {
             run::warn(&format!("`{key}` is not an argument of `sim_input`"));
         }
         texts(entry, "press").for_each(input::press_key);
@@ -56,16 +64,25 @@ impl Scripted {
         (!entry.get("mouse").is_none()).then(|| self.mouse(entry.get("mouse")));
         entity(entry.get("click")).into_iter().for_each(input::click);
         let (target, is_for_all) = (entity(entry.get("target")), entry.get("target").is_none());
-        if let Some(name) = entry.get("event").as_text().filter(|_| is_for_all || target.is_some()) {
+        if let Some(name) = entry.get("event").as_text().filter(|_| is_for_all || target.is_some())
+        {
             input::inject_event(name, entry.get("data"), target);
         }
     }
 
     fn gamepad(&mut self, given: &Value) {
-        let Some(pad) = self.pads.get_mut(number(given, "index").unwrap_or(0.0) as usize) else { return run::warn("a gamepad's index is 0 to 3") };
-        for (stick, value) in [(&mut pad.left_stick, given.get("leftStick")), (&mut pad.right_stick, given.get("rightStick"))] {
-            let part = |index, key| value.items().get(index).unwrap_or(value.get(key)).as_number().unwrap_or(0.0) as f32;
-            *stick = if value.is_none() { *stick } else { Stick { x: part(0, "x"), y: part(1, "y") } };
+        let Some(pad) = self.pads.get_mut(number(given, "index").unwrap_or(0.0) as usize) else {
+            return run::warn("a gamepad's index is 0 to 3");
+        };
+        for (stick, value) in [
+            (&mut pad.left_stick, given.get("leftStick")),
+            (&mut pad.right_stick, given.get("rightStick")),
+        ] {
+            let part = |index, key| {
+                value.items().get(index).unwrap_or(value.get(key)).as_number().unwrap_or(0.0) as f32
+            };
+            *stick =
+                if value.is_none() { *stick } else { Stick { x: part(0, "x"), y: part(1, "y") } };
         }
         pad.connected = given.get("connected").as_bool().unwrap_or(true);
         pad.left_trigger = number(given, "leftTrigger").unwrap_or(pad.left_trigger);
@@ -77,7 +94,10 @@ impl Scripted {
     }
 
     fn mouse(&mut self, given: &Value) {
-        self.pointer = [number(given, "x").unwrap_or(self.pointer[0]), number(given, "y").unwrap_or(self.pointer[1])];
+        self.pointer = [
+            number(given, "x").unwrap_or(self.pointer[0]),
+            number(given, "y").unwrap_or(self.pointer[1]),
+        ];
         input::place_mouse(self.pointer[0], self.pointer[1]);
         let [dx, dy, scroll] = ["dx", "dy", "scroll"].map(|key| number(given, key).unwrap_or(0.0));
         input::move_mouse(dx, dy, scroll);
@@ -93,7 +113,8 @@ fn due(entry: &Value) -> f32 {
 
 impl Policy for Scripted {
     fn describe() -> Description {
-        let description = Description::new("scripted", "Gives the input of a script, each entry at its time.");
+        let description =
+            Description::new("scripted", "Gives the input of a script, each entry at its time.");
         description.option("script", Vec::new(), "`sim_input` arguments, each with `t` in seconds")
     }
 
@@ -102,7 +123,15 @@ impl Policy for Scripted {
         entries.sort_by(|a, b| due(a).total_cmp(&due(b)));
         entries.reverse();
         let rest = Stick { x: 0.0, y: 0.0 };
-        let idle = |index| Pad { index, connected: true, left_stick: rest, right_stick: rest, left_trigger: 0.0, right_trigger: 0.0, buttons: Vec::new() };
+        let idle = |index| Pad {
+            index,
+            connected: true,
+            left_stick: rest,
+            right_stick: rest,
+            left_trigger: 0.0,
+            right_trigger: 0.0,
+            buttons: Vec::new(),
+        };
         Self { entries, pads: [0, 1, 2, 3].map(idle), pointer: [0.0; 2] }
     }
 

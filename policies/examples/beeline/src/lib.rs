@@ -10,7 +10,11 @@ struct Bot {
 
 impl Policy for Bot {
     fn describe() -> Description {
-        Description::new("beeline", "Walks straight at the goal.").option("jumps", false, "Whether it hops all the way")
+        Description::new("beeline", "Walks straight at the goal.").option(
+            "jumps",
+            false,
+            "Whether it hops all the way",
+        )
     }
 
     fn start(_persona: Persona, options: &Value) -> Self {
@@ -28,7 +32,9 @@ impl Policy for Bot {
             input::set_action("jump", 1.0, 0.0, 1);
         }
         if run::stuck() {
-            Finding::new("clarity", Severity::Low, "The straight way to the goal is blocked").at(here).file();
+            Finding::new("clarity", Severity::Low, "The straight way to the goal is blocked")
+                .at(here)
+                .file();
             run::end(Ending::Quit);
         }
     }

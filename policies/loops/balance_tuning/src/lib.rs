@@ -1,6 +1,8 @@
 //! Measure and tune, until the level is hard but can be beaten.
 
-use playcrew_guest::loops::{Condition, Definition, LoopTemplate, Progress, Stage, Step, StopRules, Work};
+use playcrew_guest::loops::{
+    Condition, Definition, LoopTemplate, Progress, Stage, Step, StopRules, Work,
+};
 use playcrew_guest::{Value, export_loop};
 
 const DECIDE: &str = "Work out which numbers to change. If you may rule on feedback, do so with `studio_decide`, \
@@ -13,24 +15,31 @@ const TUNE: &str = "Claim each of your tasks. Change params and nothing else: `w
 struct BalanceTuning;
 
 impl LoopTemplate for BalanceTuning {
-    const DESCRIPTION: &str = "Bots measure the difficulty, and designers tune params until it meets the targets.";
+    const DESCRIPTION: &str =
+        "Bots measure the difficulty, and designers tune params until it meets the targets.";
 
     fn define(_options: &Value) -> Result<Definition, String> {
         let bots = stages::bots("goal_seeker", 5, 60);
         let deciders = "@systems_designer|@economy_designer|@creative_director|@producer";
-        let mut tune = Stage::agents("tune", "Tune", &["@design", "@engineering"], TUNE).only_with_tasks();
+        let mut tune =
+            Stage::agents("tune", "Tune", &["@design", "@engineering"], TUNE).only_with_tasks();
         // Two changes made at once cannot be told apart.
         if let Work::Agents(work) = &mut tune.work {
             work.parallel = false;
         }
         let stages = vec![
             Stage::playtest("measure", "Measure", &bots).verifying(),
-            Stage::agents("decide", "Decide", &[deciders], DECIDE).skip_if(Condition::NoOpenFeedback),
+            Stage::agents("decide", "Decide", &[deciders], DECIDE)
+                .skip_if(Condition::NoOpenFeedback),
             tune,
             stages::measure_last_fixes(&bots),
             stages::judge(),
         ];
-        let stop = StopRules::after(5).or_when("completion_rate", Some(0.6), None).or_when("deaths", None, Some(2.0));
+        let stop = StopRules::after(5).or_when("completion_rate", Some(0.6), None).or_when(
+            "deaths",
+            None,
+            Some(2.0),
+        );
         Ok(Definition { goal: "Make the level hard but beatable".into(), stages, stop })
     }
 

@@ -22,7 +22,11 @@ impl LoopTemplate for BugBash {
             stages::measure_last_fixes(&explorers),
             stages::judge(),
         ];
-        Ok(Definition { goal: "Find defects and fix them".into(), stages, stop: StopRules::after(2) })
+        Ok(Definition {
+            goal: "Find defects and fix them".into(),
+            stages,
+            stop: StopRules::after(2),
+        })
     }
 
     fn plan(_at: &Progress, next: Stage) -> Step {

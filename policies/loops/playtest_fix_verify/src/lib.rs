@@ -1,6 +1,8 @@
 //! Play, decide, fix and measure, until every run reaches the goal.
 
-use playcrew_guest::loops::{Condition, Definition, LoopTemplate, Progress, Stage, Step, StopRules};
+use playcrew_guest::loops::{
+    Condition, Definition, LoopTemplate, Progress, Stage, Step, StopRules,
+};
 use playcrew_guest::{Value, export_loop};
 
 const PLAY: &str = "Play the level with `playtest_run`, as yourself so that your persona applies. \

@@ -1,6 +1,8 @@
 //! Plan, build, play and review one whole section of the game.
 
-use playcrew_guest::loops::{Condition, Definition, LoopTemplate, Progress, Stage, Step, StopRules};
+use playcrew_guest::loops::{
+    Condition, Definition, LoopTemplate, Progress, Stage, Step, StopRules,
+};
 use playcrew_guest::{Value, export_loop};
 
 const PLAN: &str = "Break the goal into 4 to 10 tasks with `studio_task_create`. Give each a discipline and acceptance \
@@ -18,13 +20,19 @@ impl LoopTemplate for VerticalSlice {
 
     fn define(_options: &Value) -> Result<Definition, String> {
         let stages = vec![
-            Stage::agents("plan", "Plan", &["@producer|@creative_director"], PLAN).skip_if(Condition::NotFirstIteration),
+            Stage::agents("plan", "Plan", &["@producer|@creative_director"], PLAN)
+                .skip_if(Condition::NotFirstIteration),
             Stage::agents("build", "Build", stages::MAKERS, BUILD).only_with_tasks(),
-            Stage::playtest("playtest", "Playtest", &stages::bots("goal_seeker", 2, 45)).verifying(),
+            Stage::playtest("playtest", "Playtest", &stages::bots("goal_seeker", 2, 45))
+                .verifying(),
             Stage::agents("review", "Review", &["@creative_director|@producer"], REVIEW),
             stages::judge(),
         ];
-        Ok(Definition { goal: "Build one complete section of the game".into(), stages, stop: StopRules { director_signoff: true, ..StopRules::after(2) } })
+        Ok(Definition {
+            goal: "Build one complete section of the game".into(),
+            stages,
+            stop: StopRules { director_signoff: true, ..StopRules::after(2) },
+        })
     }
 
     fn plan(_at: &Progress, next: Stage) -> Step {

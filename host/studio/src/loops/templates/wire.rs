@@ -65,7 +65,11 @@ impl StudioImports for View<'_> {
     }
 
     fn playtests(&mut self, limit: u32) -> Vec<Value> {
-        let newest = playtests::ids(self.studio.project).unwrap_or_default().into_iter().rev().take(limit.min(MAX_PLAYTESTS) as usize);
+        let newest = playtests::ids(self.studio.project)
+            .unwrap_or_default()
+            .into_iter()
+            .rev()
+            .take(limit.min(MAX_PLAYTESTS) as usize);
         values(newest.filter_map(|id| playtests::find(self.studio.project, id).ok()))
     }
 }
@@ -73,7 +77,8 @@ impl StudioImports for View<'_> {
 impl guest::Host for View<'_> {}
 
 pub fn lift(guest::Definition { goal, stages, stop }: guest::Definition) -> Result<Loop, String> {
-    let targets = stop.metric_targets.into_iter().map(|it| (it.metric, Target::between(it.min, it.max)));
+    let targets =
+        stop.metric_targets.into_iter().map(|it| (it.metric, Target::between(it.min, it.max)));
     let stop = Stop {
         max_iterations: stop.max_iterations.into(),
         metric_targets: Targets(targets.collect()),
@@ -82,13 +87,34 @@ pub fn lift(guest::Definition { goal, stages, stop }: guest::Definition) -> Resu
         time_budget_minutes: Number(stop.time_budget_minutes),
         unknown: Object::new(),
     };
-    Ok(Loop { goal, stages: stages.into_iter().map(lift_stage).collect::<Result<_, _>>()?, stop, ..Loop::default() })
+    Ok(Loop {
+        goal,
+        stages: stages.into_iter().map(lift_stage).collect::<Result<_, _>>()?,
+        stop,
+        ..Loop::default()
+    })
 }
 
-pub fn lift_stage(guest::Stage { id, title, work, inputs, skip_if, human_approval }: guest::Stage) -> Result<Stage, String> {
-    let skip_if = CONDITIONS.iter().filter(|(_, theirs)| skip_if.contains(theirs)).map(|(ours, _)| *ours).collect();
-    let gate = Some(Gate { skip_if, approval: human_approval.then_some(Approval::Human), unknown: Object::new() });
-    let stage = Stage { id, title, inputs, gate: gate.filter(|gate| *gate != Gate::default()), ..Stage::default() };
+pub fn lift_stage(
+    guest::Stage { id, title, work, inputs, skip_if, human_approval }: guest::Stage,
+) -> Result<Stage, String> {
+    let skip_if = CONDITIONS
+        .iter()
+        .filter(|(_, theirs)| skip_if.contains(theirs))
+        .map(|(ours, _)| *ours)
+        .collect();
+    let gate = Some(Gate {
+        skip_if,
+        approval: human_approval.then_some(Approval::Human),
+        unknown: Object::new(),
+    });
+    let stage = Stage {
+        id,
+        title,
+        inputs,
+        gate: gate.filter(|gate| *gate != Gate::default()),
+        ..Stage::default()
+    };
     Ok(match work {
         Work::Agents(Teamwork { assignees, instruction, parallel, only_with_tasks }) => {
             Stage { assignees, instruction, parallel: Some(parallel), only_with_tasks, ..stage }
@@ -97,23 +123,40 @@ pub fn lift_stage(guest::Stage { id, title, work, inputs, skip_if, human_approva
             kind: StageKind::Playtest,
             file_feedback: Some(bots.file_feedback),
             verify_fixed: Some(bots.verify_fixed),
-            playtest: Some(bots.unpack()?.to_json().as_object().cloned().ok_or("a playtest's arguments must be a map")?),
+            playtest: Some(
+                bots.unpack()?
+                    .to_json()
+                    .as_object()
+                    .cloned()
+                    .ok_or("a playtest's arguments must be a map")?,
+            ),
             ..stage
         },
     })
 }
 
 pub fn lower_stage(stage: &Stage) -> guest::Stage {
-    let Stage { id, title, assignees, instruction, only_with_tasks, playtest, inputs, gate, .. } = stage.clone();
+    let Stage {
+        id, title, assignees, instruction, only_with_tasks, playtest, inputs, gate, ..
+    } = stage.clone();
     let gate = gate.unwrap_or_default();
     let work = match stage.kind {
-        StageKind::Agents => Work::Agents(Teamwork { assignees, instruction, parallel: stage.parallel == Some(true), only_with_tasks }),
+        StageKind::Agents => Work::Agents(Teamwork {
+            assignees,
+            instruction,
+            parallel: stage.parallel == Some(true),
+            only_with_tasks,
+        }),
         StageKind::Playtest => Work::Playtest(Botwork {
             arguments: Botwork::pack(&Value::from_plain_json(&playtest.unwrap_or_default().into())),
             file_feedback: stage.file_feedback == Some(true),
             verify_fixed: stage.verify_fixed == Some(true),
         }),
     };
-    let skip_if = CONDITIONS.iter().filter(|(ours, _)| gate.skip_if.contains(ours)).map(|(_, theirs)| *theirs).collect();
+    let skip_if = CONDITIONS
+        .iter()
+        .filter(|(ours, _)| gate.skip_if.contains(ours))
+        .map(|(_, theirs)| *theirs)
+        .collect();
     guest::Stage { id, title, work, inputs, skip_if, human_approval: gate.approval.is_some() }
 }
