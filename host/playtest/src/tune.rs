@@ -16,8 +16,10 @@ const REFINEMENTS: u32 = 2;
 const MOST_CHANGES: usize = 3;
 const LEAST_SEARCH_RUNS: u32 = 12;
 pub const FRESH_RUNS: u32 = 32;
-/// Far from any seed that the search played.
-const FRESH_SEED_OFFSET: u64 = 1_000_000;
+/// A setting must also hold on these seeds, which are far from the playtest's own.
+const CHECKING_SEEDS: u64 = 1_000_000;
+/// The figures that are reported come from seeds that had no say in the choice.
+const FRESH_SEEDS: u64 = 1_500_000;
 /// A change that is not enough is built on only if it leaves at most this much of the shortfall.
 const WORTH_KEEPING: f64 = 0.75;
 
@@ -82,7 +84,7 @@ pub fn search(
         (values, shortfall) = (better, less);
     }
     let (before, after) =
-        (search.fresh(&search.variant(&original)?)?, search.fresh(&search.variant(&values)?)?);
+        (search.apart(&search.variant(&original)?, FRESH_SEEDS)?, search.apart(&search.variant(&values)?, FRESH_SEEDS)?);
     Ok(Outcome { met: shortfall == 0.0, values, before, after, trials: search.tried.len() })
 }
 
@@ -115,9 +117,9 @@ impl Search<'_> {
         Ok((playtest.metrics(&outcomes.played), playtest.metrics(own)))
     }
 
-    fn fresh(&self, playtest: &Playtest) -> Result<Metrics> {
+    fn apart(&self, playtest: &Playtest, offset: u64) -> Result<Metrics> {
         Ok(self
-            .measure(playtest, playtest.config.seed.wrapping_add(FRESH_SEED_OFFSET), FRESH_RUNS)?
+            .measure(playtest, playtest.config.seed.wrapping_add(offset), FRESH_RUNS)?
             .0)
     }
 
@@ -129,7 +131,7 @@ impl Search<'_> {
         self.targets.0.iter().map(relative).sum()
     }
 
-    /// Zero only if the targets are met on the playtest's own seeds, on more, and on fresh ones.
+    /// Zero only if the targets are met on the playtest's own seeds, on more, and on distant ones.
     fn try_values(&mut self, values: &[f64]) -> Result<f64> {
         if let Some((_, known)) = self.tried.iter().find(|(tried, _)| tried == values) {
             return Ok(*known);
@@ -144,7 +146,7 @@ impl Search<'_> {
             shortfall = self.shortfall(&own);
         }
         if shortfall == 0.0 {
-            shortfall = self.shortfall(&self.fresh(&variant)?);
+            shortfall = self.shortfall(&self.apart(&variant, CHECKING_SEEDS)?);
         }
         self.tried.push((values.into(), shortfall));
         Ok(shortfall)

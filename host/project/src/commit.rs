@@ -3,6 +3,7 @@
 //! New contents are staged and synced, and then a journal that lists them is renamed into
 //! place. That rename is the commit: whoever next takes the lock finishes what a journal lists.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 
@@ -19,15 +20,24 @@ const JOURNAL: &str = ".playcrew/staging/journal.json";
 
 /// The files that a change writes or removes.
 #[derive(Default)]
-pub struct Writes(Contents);
+pub struct Writes {
+ files: Contents,
+ premises: Vec<(ProjectPath, Vec<u8>)>,
+}
 
 impl Writes {
     pub fn put(&mut self, path: ProjectPath, contents: impl Into<Vec<u8>>) {
-        self.0.insert(path, Some(contents.into()));
+        self.files.insert(path, Some(contents.into()));
     }
 
     pub fn remove(&mut self, path: ProjectPath) {
-        self.0.insert(path, None);
+        self.files.insert(path, None);
+    }
+
+    /// Fails the change with [`Code::Conflict`] if the file no longer holds these bytes. A text
+    /// editor takes no lock, and may save while a change is being worked out.
+    pub fn require(&mut self, path: ProjectPath, contents: impl Into<Vec<u8>>) {
+        self.premises.push((path, contents.into()));
     }
 }
 
@@ -58,19 +68,19 @@ impl Project {
         self.finish_journal()?;
         let mut writes = Writes::default();
         let outcome = edit(&mut writes)?;
-        if !writes.0.is_empty() {
+        if !writes.files.is_empty() {
             let staged = self.stage(&writes);
             // Without a journal this only clears away what was staged.
             let finished = self.finish_journal();
             staged.and(finished)?;
-            self.held().retain(|path, _| !writes.0.contains_key(path));
+            self.held().retain(|path, _| !writes.files.contains_key(path));
         }
         Ok(outcome)
     }
 
     /// Keeps these in memory. This process reads them in place of the disk's, and no other sees them.
     pub fn hold(&self, writes: Writes) {
-        self.held().extend(writes.0);
+        self.held().extend(writes.files);
     }
 
     /// Goes back to reading this file from the disk.
@@ -99,7 +109,7 @@ impl Project {
     fn stage(&self, writes: &Writes) -> Result<()> {
         self.dir.create_dir_all(STAGING).map_err(|cause| Error::io("create", STAGING, cause))?;
         let mut steps = Vec::new();
-        for (index, (path, contents)) in writes.0.iter().enumerate() {
+        for (index, (path, contents)) in writes.files.iter().enumerate() {
             if let Some(contents) = contents {
                 self.check_writable(path)
                     .and_then(|()| self.write_synced(&format!("{STAGING}/{index}"), contents))
@@ -108,10 +118,14 @@ impl Project {
             steps.push(Step { path: path.clone(), remove: contents.is_none() });
         }
         let draft = format!("{STAGING}/draft");
-        self.write_synced(&draft, json::pretty(steps).as_bytes())
-            .and_then(|()| self.dir.rename(&draft, &self.dir, JOURNAL))
-            .and_then(|()| self.sync_folder(STAGING))
-            .map_err(|cause| Error::io("write", JOURNAL, cause))
+        let failed = |cause| Error::io("write", JOURNAL, cause);
+self.write_synced(&draft, json::pretty(steps).as_bytes()).map_err(failed)?;
+for (path, expected) in &writes.premises {
+if self.read(path)?.as_ref() != Some(expected) {
+return Err(Code::Conflict.error(format!("{path} was saved by another program during the change")).hint("try again"));
+}
+}
+self.dir.rename(&draft, &self.dir, JOURNAL).and_then(|()| self.sync_folder(STAGING)).map_err(failed)
     }
 
     /// Finds out before the commit what would stop the rename after it.
@@ -133,7 +147,8 @@ impl Project {
             return Ok(());
         }
         if let Some(journal) = self.read_text(&ProjectPath::new(JOURNAL)?)? {
-            for (index, step) in journal.parse::<Vec<Step>>()?.iter().enumerate() {
+            let steps: Vec<Step> = journal.parse()?;
+for (index, step) in steps.iter().enumerate() {
                 // A stranger's journal must not plant, say, a git hook.
                 let inside = step.path.as_str().trim_start_matches(".playcrew/");
                 if inside.split('/').any(|part| part.starts_with('.')) {
@@ -142,9 +157,10 @@ impl Project {
                         .error(message)
                         .hint(format!("delete {STAGING}")));
                 }
-                self.apply(index, step).map_err(|cause| Error::io("write", &step.path, cause))?;
-            }
-        }
+                self.apply(index, step).map_err(|cause| Error::io("write", &step.path, cause))?; }
+let folders: BTreeSet<_> = steps.iter().map(|step| step.path.folder()).filter(|folder| self.exists(folder)).collect();
+folders.into_iter().try_for_each(|folder| self.sync_folder(folder).map_err(|cause| Error::io("write", folder, cause)))?;
+}
         self.dir.remove_dir_all(STAGING).map_err(|cause| Error::io("remove", STAGING, cause))
     }
 
@@ -158,7 +174,7 @@ impl Project {
         match applied {
             // Done before the last process died.
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
-            applied => applied.and_then(|()| self.sync_folder(step.path.folder())),
+            applied => applied,
         }
     }
 
@@ -211,6 +227,20 @@ mod tests {
         let outcome = project.change(|writes| Ok(std::mem::replace(writes, two_files())));
         assert!(outcome.is_err());
         assert_eq!(text(&project, "a"), None);
+    }
+
+    #[test]
+    fn an_outside_save_during_a_change_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::open(folder.path()).unwrap();
+        let outcome = project.change(|writes| {
+            *writes = two_files();
+            writes.require(path("a"), "as it was read");
+            std::fs::write(folder.path().join("a"), "saved outside").unwrap();
+            Ok(())
+        });
+        assert_eq!(outcome.unwrap_err().code, Code::Conflict);
+        assert_eq!((text(&project, "a").as_deref(), text(&project, "deep/b")), (Some("saved outside"), None));
     }
 
     #[test]

@@ -110,7 +110,7 @@ impl Call<'_> {
         }
         match &tool.body {
             Body::Plain(run) => run(self, given),
-            Body::Edit(run) => Draft::commit(self, tool.name, |draft| run(draft, given)),
+            Body::Edit(run) => Draft::commit(self, tool.name, |draft| run(draft, given.clone())),
         }
     }
 

@@ -25,8 +25,9 @@ impl Hands {
         self.heading
     }
 
+    /// Calls off a jump, since that was timed for the old heading.
     pub fn steer(&mut self, heading: Vec2) {
-        (self.heading, self.owed) = (heading, Vec2::ZERO);
+        (self.heading, self.owed, self.jump_time) = (heading, Vec2::ZERO, None);
     }
 
     pub fn jump_at(&mut self, time: f32) {

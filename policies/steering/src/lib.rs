@@ -64,9 +64,9 @@ impl Walker {
             return self.steer_in_the_air(body, wanted, time);
         }
         let detour_ended = self.detour.map_or(f32::MIN, |(_, until)| until);
-        if run::stuck() && time > detour_ended + 1.0 {
+        let breaks_free = run::stuck() && time > detour_ended + 1.0;
+        if breaks_free {
             self.start_detour(time + random::between(0.8, 2.0));
-            random::chance(0.4 + 0.5 * skill).then(|| self.hands.jump_at(time));
         } else if time > detour_ended && (aim.is_none() || random::chance(0.04 * curiosity)) {
             self.start_detour(time + 0.5 + curiosity);
         }
@@ -91,6 +91,7 @@ impl Walker {
             }
             _ => self.hands.steer(heading.rotate(Vec2::from_angle(slip))),
         }
+        (breaks_free && random::chance(0.4 + 0.5 * skill)).then(|| self.hands.jump_at(time));
     }
 
     /// Lets go over ground that it would otherwise overshoot, and tries a second jump over none.

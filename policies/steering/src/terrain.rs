@@ -154,7 +154,7 @@ impl Body {
     }
 
     /// `steered`, or the nearest turn from it that leads neither into a wall nor off the level.
-    /// A gap is passable only on the way that is `wanted`, and only for one who `dares`.
+    /// A gap is passable only for one who `dares`, and never away from what is `wanted`.
     pub fn passable_heading(&self, steered: Vec2, wanted: Vec2, stride: f32, dares: bool) -> Vec2 {
         let side = if steered.perp_dot(wanted) < 0.0 { -1.0 } else { 1.0 };
         let turns = [0.0, 22.0, -22.0, 45.0, -45.0, 90.0, -90.0, 135.0, -135.0, 180.0];
@@ -163,7 +163,7 @@ impl Body {
             .into_iter();
         let is_passable = |heading: &Vec2| match self.obstacle(*heading, stride + self.radius) {
             None | Some((_, Obstacle::Hurdle)) => true,
-            Some((_, Obstacle::Gap)) => dares && heading.dot(wanted) > 0.7,
+            Some((_, Obstacle::Gap)) => dares && heading.dot(wanted) > -0.1,
             Some((distance, Obstacle::Wall)) => distance > self.radius + stride / 2.0,
             Some((_, Obstacle::Brink)) => false,
         };

@@ -10,6 +10,9 @@ use serde_json::Value as Json;
 use crate::Reply;
 use crate::bench::{Call, locked};
 
+/// How often an edit is made again because an outside editor saved the scene under it.
+const RETRIES: usize = 20;
+
 pub(crate) struct Draft<'a> {
     pub call: &'a Call<'a>,
     pub inputs: Inputs<'a>,
@@ -21,7 +24,13 @@ pub(crate) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// A reply that is an error commits nothing.
-    pub fn commit(
+    pub fn commit(call: &'a Call<'a>, label: &str, edit: impl Fn(&mut Self) -> Result<Reply>) -> Result<Reply> {
+        let mut outcomes = (0..RETRIES).map(|_| Self::attempt(call, label, &edit));
+        let settled = outcomes.find(|outcome| !outcome.as_ref().is_err_and(|error| error.code == Code::Conflict));
+        settled.unwrap_or_else(|| Self::attempt(call, label, &edit))
+    }
+
+    fn attempt(
         call: &'a Call<'a>,
         label: &str,
         edit: impl FnOnce(&mut Self) -> Result<Reply>,
@@ -41,7 +50,7 @@ impl<'a> Draft<'a> {
             if reply.is_error {
                 return Ok(reply);
             }
-            let Self { editor, is_in_play, mut files, .. } = draft;
+            let Self { editor, is_in_play, mut files, mut inputs, .. } = draft;
             let mut entry = Entry {
                 actor: call.actor.origin.clone(),
                 member: call.actor.member.clone(),
@@ -59,7 +68,8 @@ impl<'a> Draft<'a> {
                     reply.summary += " This is in play, and ends with it.";
                 } else {
                     editor.path.check_is_game_file()?;
-                    entry.entities = editor.touched.iter().copied().collect();
+                    writes.require(editor.path.clone(), &*inputs.required("scene", &editor.path)?);
+entry.entities = editor.touched.iter().copied().collect();
                     files.insert(editor.path.clone(), editor.into_text());
                 }
             }

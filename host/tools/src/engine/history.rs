@@ -94,7 +94,7 @@ fn batch(call: &Call, Batch { operations, label }: Batch) -> Result<Reply> {
                     Ok(reply) => Ok(reply.data.unwrap_or(reply.summary.into())),
                     Err(error) => Err(failed(index, tool.name, error)),
                 };
-            let results = steps.into_iter().enumerate().map(run).collect::<Result<Vec<_>>>()?;
+            let results = steps.iter().cloned().enumerate().map(run).collect::<Result<Vec<_>>>()?;
             Ok(Reply::new(
                 format!("Edits made: {}.", results.len()),
                 json!({"ok": true, "results": results}),

@@ -202,7 +202,7 @@ fn give(call: &Call, input: SimInput) -> Result<Reply> {
     Ok(Reply::text_only("The input is set for the next tick."))
 }
 
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Operation {
     #[default]
@@ -214,7 +214,7 @@ enum Operation {
     AddPreset,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct MapEdit {
     /// Default `get`.
@@ -300,7 +300,7 @@ fn edit_map(draft: &mut Draft, edit: MapEdit) -> Result<Reply> {
 }
 
 fn map(call: &Call, edit: MapEdit) -> Result<Reply> {
-    let mut reply = Draft::commit(call, "input_map", |draft| edit_map(draft, edit))?;
+    let mut reply = Draft::commit(call, "input_map", |draft| edit_map(draft, edit.clone()))?;
     if let Some((world, data)) = locked(&call.play()).world().zip(reply.data.as_mut()) {
         let input = &world.stage.input;
         for (name, it) in
