@@ -29,8 +29,15 @@ fn times(size: usize) -> Vec<f64> {
 
 fn main() {
     let [small, large] = SIZES.map(times);
-    println!("{:<22} {:>9} {:>9}  ratio, for {} times the size", "ms at", SIZES[0], SIZES[1], SIZES[1] / SIZES[0]);
-    for ((tool, _), (small, large)) in large::calls().into_iter().zip(small.into_iter().zip(large)) {
+    println!(
+        "{:<22} {:>9} {:>9}  ratio, for {} times the size",
+        "ms at",
+        SIZES[0],
+        SIZES[1],
+        SIZES[1] / SIZES[0]
+    );
+    for ((tool, _), (small, large)) in large::calls().into_iter().zip(small.into_iter().zip(large))
+    {
         println!("{tool:<22} {small:>9.1} {large:>9.1}  {:.1}", large / small);
     }
 }

@@ -34,29 +34,49 @@ export_policy!(Rogue);
 /// Uses one component of each world, made from the starters.
 fn check_starters(game: &Game) {
     let listed = game.ok("component list");
-    assert_has(&listed, &["policies/beeline.wasm", "behaviors/spinner.wasm", "studio/templates/worst_persona.wasm"]);
+    assert_has(
+        &listed,
+        &["policies/beeline.wasm", "behaviors/spinner.wasm", "studio/templates/worst_persona.wasm"],
+    );
     assert!(!listed.contains("broken"), "{listed}");
     assert_has(game.ok("playtest --policy beeline"), &["1 of 1 runs completed"]);
 
-    game.call("behavior_set", json!({"entity": "Goal", "name": "Spin", "file": "behaviors/spinner.wasm"}));
+    game.call(
+        "behavior_set",
+        json!({"entity": "Goal", "name": "Spin", "file": "behaviors/spinner.wasm"}),
+    );
     game.call("entity_update", json!({"entity": "Goal", "vars": {"speed": 30}}));
     let trace = game.call("sim_trace", json!({"entities": ["Goal"], "properties": ["transform.rotation"], "ticks": 60, "every": 60}));
-    assert!((trace["samples"][1]["3"]["transform.rotation"][1].as_f64().unwrap() - 30.0).abs() < 0.01, "{trace}");
+    assert!(
+        (trace["samples"][1]["3"]["transform.rotation"][1].as_f64().unwrap() - 30.0).abs() < 0.01,
+        "{trace}"
+    );
 
     let hard = Game::copy_of("examples/cinder_run");
-    hard.write("studio/templates/worst_persona.wasm", &game.files()["studio/templates/worst_persona.wasm"]);
+    hard.write(
+        "studio/templates/worst_persona.wasm",
+        &game.files()["studio/templates/worst_persona.wasm"],
+    );
     hard.call("studio_loop_define", json!({"template": "worst_persona"}));
     assert_eq!(hard.call("studio_loop_start", json!({"loop": "worst_persona"}))["stage"], "triage");
     let reports = [1, 2, 3, 4].map(|n| hard.json(&format!("studio/playtests/P-{n}/report.json")));
-    let deadliest = reports[..3].iter().max_by_key(|it| (it["metrics"]["deaths"].as_f64().unwrap() * 100.0) as u32).unwrap();
-    assert_eq!([&reports[3]["config"]["persona"], &reports[3]["metrics"]["runs"]], [&deadliest["config"]["persona"], &json!(24)]);
+    let deadliest = reports[..3]
+        .iter()
+        .max_by_key(|it| (it["metrics"]["deaths"].as_f64().unwrap() * 100.0) as u32)
+        .unwrap();
+    assert_eq!(
+        [&reports[3]["config"]["persona"], &reports[3]["metrics"]["runs"]],
+        [&deadliest["config"]["persona"], &json!(24)]
+    );
 }
 
 #[test]
 #[ignore = "needs the WebAssembly target"]
 fn each_starter_builds_and_runs() {
     let game = Game::starter();
-    ["policy beeline", "behavior spinner", "loop worst_persona"].iter().for_each(|it| _ = game.ok(&format!("component new {it}")));
+    ["policy beeline", "behavior spinner", "loop worst_persona"]
+        .iter()
+        .for_each(|it| _ = game.ok(&format!("component new {it}")));
     game.ok("component build");
     check_starters(&game);
 }
@@ -64,8 +84,13 @@ fn each_starter_builds_and_runs() {
 #[test]
 fn components_built_for_the_first_release_still_load() {
     let game = Game::starter();
-    for (folder, name) in [("policies", "beeline"), ("behaviors", "spinner"), ("studio/templates", "worst_persona")] {
-        game.write(&format!("{folder}/{name}.wasm"), std::fs::read(checkout(&format!("tests/frozen/0.1.0/{name}.wasm"))).unwrap());
+    for (folder, name) in
+        [("policies", "beeline"), ("behaviors", "spinner"), ("studio/templates", "worst_persona")]
+    {
+        game.write(
+            &format!("{folder}/{name}.wasm"),
+            std::fs::read(checkout(&format!("tests/frozen/0.1.0/{name}.wasm"))).unwrap(),
+        );
     }
     check_starters(&game);
 }
@@ -77,9 +102,24 @@ fn a_faulty_policy_is_named_and_is_no_finding() {
     game.ok("component new policy rogue");
     game.write("components/rogue/src/lib.rs", ROGUE);
     game.ok("component build rogue");
-    let causes = [("spin", "out of fuel"), ("pester", "out of fuel"), ("trap", "trapped"), ("panic", "lost my way"), ("eat", "256 MiB"), ("recurse", "it ")];
+    let causes = [
+        ("spin", "out of fuel"),
+        ("pester", "out of fuel"),
+        ("trap", "trapped"),
+        ("panic", "lost my way"),
+        ("eat", "256 MiB"),
+        ("recurse", "it "),
+    ];
     for (how, cause) in causes {
-        let ran = game.run(&["playtest", "--policy", "rogue", "--runs", "2", "--options", &json!({"how": how}).to_string()]);
+        let ran = game.run(&[
+            "playtest",
+            "--policy",
+            "rogue",
+            "--runs",
+            "2",
+            "--options",
+            &json!({"how": how}).to_string(),
+        ]);
         assert_eq!(ran.code, 1, "{how}");
         assert_has(ran.err, &["`rogue` was stopped on tick 30", cause]);
         assert_has(ran.out, &["faulted in 2 of 2 runs", "No findings"]);
@@ -90,7 +130,13 @@ fn a_faulty_policy_is_named_and_is_no_finding() {
 fn a_broken_component_is_listed_with_its_error() {
     let game = Game::starter();
     game.write("policies/junk.wasm", "not wasm");
-    game.write("policies/stray.wasm", std::fs::read(checkout("tests/frozen/0.1.0/spinner.wasm")).unwrap());
-    assert_has(game.ok("component list"), &["broken: policies/junk.wasm", "broken: policies/stray.wasm", "goal_seeker"]);
+    game.write(
+        "policies/stray.wasm",
+        std::fs::read(checkout("tests/frozen/0.1.0/spinner.wasm")).unwrap(),
+    );
+    assert_has(
+        game.ok("component list"),
+        &["broken: policies/junk.wasm", "broken: policies/stray.wasm", "goal_seeker"],
+    );
     assert_has(game.refused("playtest_run", json!({"policy": "stray"})), &["invalid_component"]);
 }

@@ -5,15 +5,22 @@ use serde_json::{Value as Json, json};
 use crate::game::{Game, SCENE, assert_has, checkout};
 
 fn position(game: &Game, entity: impl Into<Json>) -> Json {
-    game.call("entity_get", json!({"entity": entity.into()}))["components"]["transform"]["position"].take()
+    game.call("entity_get", json!({"entity": entity.into()}))["components"]["transform"]["position"]
+        .take()
 }
 
 #[test]
 fn every_edit_is_undone_and_redone_exactly() {
     let game = Game::starter();
     let edits = [
-        ("entity_create", json!({"name": "Crate", "mesh": "cube", "color": "#a0522d", "position": [1, 0.5, 2]})),
-        ("entity_update", json!({"entity": "Crate", "parent": "Floor", "tags": ["loot"], "vars": {"gold": 3}})),
+        (
+            "entity_create",
+            json!({"name": "Crate", "mesh": "cube", "color": "#a0522d", "position": [1, 0.5, 2]}),
+        ),
+        (
+            "entity_update",
+            json!({"entity": "Crate", "parent": "Floor", "tags": ["loot"], "vars": {"gold": 3}}),
+        ),
         ("transform", json!({"entity": "Crate", "translate": [4, 0, 0], "space": "world"})),
         ("entity_duplicate", json!({"entity": "Crate", "count": 2, "offset": [0, 1, 0]})),
         ("physics_add", json!({"entity": "Crate", "preset": "kinematic_platform"})),
@@ -47,10 +54,25 @@ fn what_fails_or_is_not_saved_changes_nothing() {
     let game = Game::starter();
     let (before, create) = (game.files(), json!({"tool": "entity_create", "args": {"name": "A"}}));
     let failing = json!({"operations": [create, {"tool": "entity_update", "args": {"entity": "A", "components": {"mesh": {"colour": "#fff"}}}}]});
-    assert_has(game.refused("batch", failing), &["batch_failed", "operation 1", "did you mean `color`?"]);
-    assert_has(game.refused("batch", json!({"operations": [create, {"tool": "scene_new"}]})), &["only undoable edits"]);
-    assert_has(game.refused("behavior_set", json!({"entity": "Goal", "name": "A", "source": "on tik end"})), &["\"ok\":false", "tick"]);
-    assert_has(game.refused("entity_update", json!({"entity": "Goal", "parent": "Goal"})), &["invalid_hierarchy"]);
+    assert_has(
+        game.refused("batch", failing),
+        &["batch_failed", "operation 1", "did you mean `color`?"],
+    );
+    assert_has(
+        game.refused("batch", json!({"operations": [create, {"tool": "scene_new"}]})),
+        &["only undoable edits"],
+    );
+    assert_has(
+        game.refused(
+            "behavior_set",
+            json!({"entity": "Goal", "name": "A", "source": "on tik end"}),
+        ),
+        &["\"ok\":false", "tick"],
+    );
+    assert_has(
+        game.refused("entity_update", json!({"entity": "Goal", "parent": "Goal"})),
+        &["invalid_hierarchy"],
+    );
     game.ok(r#"call entity_delete {"entity":"Goal"} --no-save"#);
     assert!(game.files() == before);
 }
@@ -60,14 +82,18 @@ fn an_outside_edit_is_kept_and_ends_the_history() {
     let game = Game::starter();
     game.call("entity_create", json!({"name": "Mine"}));
     game.write(SCENE, game.read(SCENE).replace("Floor", "Deck"));
-    assert_has(game.call("history", json!({"action": "undo"})), &["nothing to undo", "changed outside"]);
+    assert_has(
+        game.call("history", json!({"action": "undo"})),
+        &["nothing to undo", "changed outside"],
+    );
     assert_has(game.read(SCENE), &["Mine", "Deck"]);
 }
 
 #[test]
 fn a_repeated_request_is_made_once_and_a_shared_name_is_refused() {
     let game = Game::starter();
-    let create = |key| game.call("entity_create", json!({"name": "Twin", "request_key": key}))["id"].take();
+    let create =
+        |key| game.call("entity_create", json!({"name": "Twin", "request_key": key}))["id"].take();
     assert_eq!([create("a"), create("a"), create("b")], [6, 6, 7]);
     assert_has(game.refused("entity_get", json!({"entity": "twin"})), &["6, 7"]);
 }
@@ -78,28 +104,54 @@ fn instances_follow_their_prefab_except_where_edited() {
     game.call("entity_create", json!({"name": "Post", "mesh": "cube"}));
     game.call("entity_create", json!({"name": "Bulb", "parent": "Post", "mesh": "sphere", "position": [0, 1, 0], "vars": {"watts": 40, "hue": 1}}));
     game.call("prefab_create", json!({"entity": "Post", "path": "prefabs/post.prefab.json"}));
-    let placed = json!({"prefab": "prefabs/post.prefab.json", "position": [3, 9, 3], "on_surface": true});
+    let placed =
+        json!({"prefab": "prefabs/post.prefab.json", "position": [3, 9, 3], "on_surface": true});
     let second = game.call("prefab_instantiate", placed)["entity"].as_u64().unwrap();
     assert_eq!(position(&game, second), json!([3, 0.5, 3]));
     game.call("entity_update", json!({"entity": second + 1, "vars": {"watts": 60}}));
-    game.write("prefabs/post.prefab.json", game.read("prefabs/post.prefab.json").replace("40", "45").replace("\"hue\": 1", "\"hue\": 2"));
-    let vars = [second - 1, second + 1].map(|id| game.call("entity_get", json!({"entity": id}))["vars"].take());
+    game.write(
+        "prefabs/post.prefab.json",
+        game.read("prefabs/post.prefab.json")
+            .replace("40", "45")
+            .replace("\"hue\": 1", "\"hue\": 2"),
+    );
+    let vars = [second - 1, second + 1]
+        .map(|id| game.call("entity_get", json!({"entity": id}))["vars"].take());
     assert_eq!(vars, [json!({"watts": 45, "hue": 2}), json!({"watts": 60, "hue": 2})]);
 }
 
 #[test]
 fn queries_find_entities_and_colliders() {
     let game = Game::starter();
-    let names = |filter| game.call("scene_query", filter)["matches"].as_array().unwrap().iter().map(|it| it["name"].clone()).collect::<Json>();
+    let names = |filter| {
+        game.call("scene_query", filter)["matches"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["name"].clone())
+            .collect::<Json>()
+    };
     assert_eq!(names(json!({"name": "*L??R"})), json!([]));
     assert_eq!(names(json!({"name": "?L*R"})), json!(["Player", "Floor"]));
     assert_eq!(names(json!({"near": [0, 0, -4]})), json!(["Goal", "Floor"]));
     let query = |arguments| game.call("physics_query", arguments);
     assert_eq!(query(json!({"type": "raycast", "origin": [0, 5, -6]}))["hit"]["distance"], 5.0);
-    assert_eq!(query(json!({"type": "raycast_all", "origin": [0, 5, -6], "include_triggers": true}))["hits"][0]["name"], "Goal");
-    let swept = query(json!({"type": "shapecast", "origin": [3, 5, 0], "shape": "box"}))["hit"].take();
-    assert!((swept["distance"].as_f64().unwrap() - 4.5).abs() < 0.01 && swept["normal"][1].as_f64() > Some(0.99), "{swept}");
-    assert_eq!(query(json!({"type": "overlap", "origin": [0, 0, 6], "exclude": ["Floor"]}))["entities"], json!([{"id": 1, "name": "Player"}]));
+    assert_eq!(
+        query(json!({"type": "raycast_all", "origin": [0, 5, -6], "include_triggers": true}))["hits"]
+            [0]["name"],
+        "Goal"
+    );
+    let swept =
+        query(json!({"type": "shapecast", "origin": [3, 5, 0], "shape": "box"}))["hit"].take();
+    assert!(
+        (swept["distance"].as_f64().unwrap() - 4.5).abs() < 0.01
+            && swept["normal"][1].as_f64() > Some(0.99),
+        "{swept}"
+    );
+    assert_eq!(
+        query(json!({"type": "overlap", "origin": [0, 0, 6], "exclude": ["Floor"]}))["entities"],
+        json!([{"id": 1, "name": "Player"}])
+    );
 }
 
 #[test]
@@ -114,5 +166,8 @@ fn a_new_scene_overwrites_nothing() {
 #[test]
 fn the_reference_page_is_current() {
     let page = std::fs::read_to_string(checkout("docs/tools.md")).unwrap();
-    assert!(page == Game::empty().ok("tools --markdown"), "run `cargo run -- tools --markdown > docs/tools.md`");
+    assert!(
+        page == Game::empty().ok("tools --markdown"),
+        "run `cargo run -- tools --markdown > docs/tools.md`"
+    );
 }

@@ -23,8 +23,18 @@ pub fn checkout(path: &str) -> PathBuf {
 }
 
 fn files_under(root: &Path) -> BTreeMap<String, Vec<u8>> {
-    let files = walkdir::WalkDir::new(root).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
-    files.map(|it| (it.path().strip_prefix(root).unwrap().to_string_lossy().replace('\\', "/"), fs::read(it.path()).unwrap())).collect()
+    let files = walkdir::WalkDir::new(root)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|it| it.file_type().is_file());
+    files
+        .map(|it| {
+            (
+                it.path().strip_prefix(root).unwrap().to_string_lossy().replace('\\', "/"),
+                fs::read(it.path()).unwrap(),
+            )
+        })
+        .collect()
 }
 
 #[track_caller]
@@ -97,20 +107,26 @@ impl Game {
 
     /// All but the program's private folder.
     pub fn files(&self) -> BTreeMap<String, Vec<u8>> {
-        files_under(self.root()).into_iter().filter(|(path, _)| !path.starts_with(".playcrew/")).collect()
+        files_under(self.root())
+            .into_iter()
+            .filter(|(path, _)| !path.starts_with(".playcrew/"))
+            .collect()
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_playcrew"));
         let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
         command.args(arguments).current_dir(self.root()).stdin(Stdio::null());
-        command.env("PLAYCREW_CACHE", scratch.join("cache")).env("CARGO_TARGET_DIR", scratch.join("guests"));
+        command
+            .env("PLAYCREW_CACHE", scratch.join("cache"))
+            .env("CARGO_TARGET_DIR", scratch.join("guests"));
         command
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         let output = self.command(arguments).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { code: output.status.code().unwrap(), out, err }
     }
 

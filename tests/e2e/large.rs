@@ -20,12 +20,20 @@ pub fn fill(root: &Path, size: usize) {
     };
     let decision = |n| json!({"id": format!("D-{n}"), "feedback": format!("F-{n}"), "verdict": "act", "rationale": words(n)});
     let entity = |n| json!({"id": n, "name": format!("Block {n}"), "components": {"transform": {"position": [n % 100, 0, n / 100]}, "mesh": {}, "collider": {}}});
-    let message = |n| format!("{}\n", json!({"id": format!("M-{n}"), "from": "nimbus", "channel": "general", "text": words(n)}));
+    let message = |n| {
+        format!(
+            "{}\n",
+            json!({"id": format!("M-{n}"), "from": "nimbus", "channel": "general", "text": words(n)})
+        )
+    };
     write("studio/board.json", json!({"tasks": list(&task)}).to_string());
     write("studio/feedback.json", json!({"items": list(&item)}).to_string());
     write("studio/decisions.json", json!({"items": list(&decision)}).to_string());
     write("studio/messages.jsonl", (1..=10 * size).map(message).collect());
-    write("scenes/main.sky.json", json!({"format": "skywalker.scene", "entities": list(&entity)}).to_string());
+    write(
+        "scenes/main.sky.json",
+        json!({"format": "skywalker.scene", "entities": list(&entity)}).to_string(),
+    );
     let stages = json!([
         {"id": "fix", "assignees": ["@all"], "instruction": "{{my_tasks}} {{open_feedback}}", "only_with_tasks": true},
         {"id": "verify", "kind": "playtest", "verify_fixed": true, "gate": {"skip_if": "no_fixed_feedback"}},
@@ -44,7 +52,10 @@ pub fn calls() -> Vec<(&'static str, Json)> {
         ("studio_task_create", json!({"title": "One more"})),
         ("studio_task_claim", json!({"as": "cirro"})),
         ("studio_feedback_list", json!({})),
-        ("studio_decide", json!({"feedback": 2, "verdict": "act", "rationale": "Yes.", "tasks": [{"title": "Mend"}]})),
+        (
+            "studio_decide",
+            json!({"feedback": 2, "verdict": "act", "rationale": "Yes.", "tasks": [{"title": "Mend"}]}),
+        ),
         ("studio_message_send", json!({"text": "Hello"})),
         ("studio_inbox", json!({"as": "cirro"})),
         ("studio_loop_start", json!({"loop": "big"})),

@@ -7,7 +7,8 @@ use crate::game::{Game, SCENE, assert_has, block, scripted, trigger};
 const RUN: &str = "studio run --loop playtest_fix_verify --provider builtin";
 
 fn corridor(mut more: Vec<Json>) -> Game {
-    let walls = [("West", -2.5), ("East", 2.5)].map(|(name, x)| block(name, [x, 2.0, 0.0], [1.0, 4.0, 16.0]));
+    let walls = [("West", -2.5), ("East", 2.5)]
+        .map(|(name, x)| block(name, [x, 2.0, 0.0], [1.0, 4.0, 16.0]));
     more.extend(walls.into_iter().chain([block("Floor", [0.0, -0.5, 0.0], [6.0, 1.0, 16.0])]));
     Game::with(more)
 }
@@ -18,19 +19,40 @@ fn var(game: &Game, entity: &str, name: &str) -> Option<f64> {
 
 fn item(game: &Game, fingerprint: &str) -> Json {
     let all = game.call("studio_feedback_list", json!({}))["feedback"].take();
-    all.as_array().unwrap().iter().rfind(|it| it["fingerprint"].as_str().unwrap().starts_with(fingerprint)).unwrap().clone()
+    all.as_array()
+        .unwrap()
+        .iter()
+        .rfind(|it| it["fingerprint"].as_str().unwrap().starts_with(fingerprint))
+        .unwrap()
+        .clone()
 }
 
 #[test]
 fn the_demo_eases_the_rift_and_proves_it() {
     let game = Game::empty();
     let log = game.ok("demo .");
-    assert_has(&log, &["Play in persona, by drizzle", "Changed Rift.width", "is verified", "Before", "metric targets met"]);
-    let heatmaps: Vec<_> = log.split_whitespace().filter(|word| word.ends_with("heatmap.png")).collect();
-    assert!(heatmaps.len() >= 2 && heatmaps.iter().all(|path| game.root().join(path).is_file()), "{log}");
+    assert_has(
+        &log,
+        &[
+            "Play in persona, by drizzle",
+            "Changed Rift.width",
+            "is verified",
+            "Before",
+            "metric targets met",
+        ],
+    );
+    let heatmaps: Vec<_> =
+        log.split_whitespace().filter(|word| word.ends_with("heatmap.png")).collect();
+    assert!(
+        heatmaps.len() >= 2 && heatmaps.iter().all(|path| game.root().join(path).is_file()),
+        "{log}"
+    );
     assert!((1.0..2.4).contains(&var(&game, "Rift", "width").unwrap()));
     let deaths = &item(&game, "deaths:Rift")["verdict"]["effect"]["metrics"]["deaths"];
-    assert!(deaths["after"].as_f64().unwrap() < deaths["before"].as_f64().unwrap() / 2.0, "{deaths}");
+    assert!(
+        deaths["after"].as_f64().unwrap() < deaths["before"].as_f64().unwrap() / 2.0,
+        "{deaths}"
+    );
     let later = game.call("playtest_run", json!({"agent": "drizzle", "runs": 40, "seed": 500}));
     assert!(later["death_causes"]["Rift"].as_u64() > Some(0), "the rift must still be a hazard");
     assert_has(game.run(&["demo", "."]).err, &["is there already"]);
@@ -48,7 +70,10 @@ fn a_trap_that_rests_too_briefly_is_slowed() {
     ]);
     let log = game.ok(RUN);
     assert_eq!(item(&game, "deaths:Press")["status"], "verified", "{log}");
-    assert!(var(&game, "Press", "rest") > Some(0.2) && var(&game, "Lamp", "glow").is_none(), "{log}");
+    assert!(
+        var(&game, "Press", "rest") > Some(0.2) && var(&game, "Lamp", "glow").is_none(),
+        "{log}"
+    );
 }
 
 #[test]
@@ -63,9 +88,15 @@ fn a_wall_too_high_to_jump_is_lowered() {
 #[test]
 fn what_no_param_mends_stays_open_and_unchanged() {
     let fan = "param speed = 90 in 10..400\non tick rotate self by (0, speed * dt, 0) end";
-    let game = corridor(vec![block("Wall", [0.0, 2.0, 0.0], [4.0, 4.0, 1.0]), scripted(block("Fan", [0.0, 5.0, 2.0], [1.0, 0.1, 0.2]), fan)]);
+    let game = corridor(vec![
+        block("Wall", [0.0, 2.0, 0.0], [4.0, 4.0, 1.0]),
+        scripted(block("Fan", [0.0, 5.0, 2.0], [1.0, 0.1, 0.2]), fan),
+    ]);
     let scene = game.read(SCENE);
-    assert_has(game.ok(RUN), &["No param mends this. Searched: Fan.speed (90)", "still misses its target", "Still open"]);
+    assert_has(
+        game.ok(RUN),
+        &["No param mends this. Searched: Fan.speed (90)", "still misses its target", "Still open"],
+    );
     assert_eq!(game.read(SCENE), scene);
     let overview = game.call("studio_overview", json!({}));
     assert_eq!([&overview["feedback"]["verified"], &overview["board"]["done"]], [0, 0]);
@@ -76,9 +107,16 @@ fn what_no_param_mends_stays_open_and_unchanged() {
 fn a_gate_ends_the_command_until_it_is_approved() {
     let game = Game::starter();
     let stages = json!([{"id": "play", "kind": "playtest", "gate": {"approval": "human"}}]);
-    game.write("studio/templates/gated.loop.json", json!({"name": "gated", "goal": "Wait", "stages": stages, "stop": {"max_iterations": 1}}).to_string());
+    game.write(
+        "studio/templates/gated.loop.json",
+        json!({"name": "gated", "goal": "Wait", "stages": stages, "stop": {"max_iterations": 1}})
+            .to_string(),
+    );
     assert_has(game.ok("studio run --loop gated --provider builtin --yes"), &["awaiting_approval"]);
-    assert_has(game.ok("studio run --provider builtin --approve"), &["1 of 1 runs completed", "is done"]);
+    assert_has(
+        game.ok("studio run --provider builtin --approve"),
+        &["1 of 1 runs completed", "is done"],
+    );
 }
 
 #[test]

@@ -12,9 +12,17 @@ use crate::game::{Game, assert_has};
 /// By category: the tools that only read, and those that change something.
 const TOOLS: [(&str, &str, &str); 9] = [
     ("scene", "engine_info scene_overview scene_query", "batch scene_save scene_load scene_new"),
-    ("entity", "entity_get component_schema", "entity_create entity_update transform entity_delete entity_duplicate"),
+    (
+        "entity",
+        "entity_get component_schema",
+        "entity_create entity_update transform entity_delete entity_duplicate",
+    ),
     ("history", "", "history"),
-    ("wander", "wander_reference wander_check wander_test wander_inspect script_read", "behavior_set behavior_remove script_write"),
+    (
+        "wander",
+        "wander_reference wander_check wander_test wander_inspect script_read",
+        "behavior_set behavior_remove script_write",
+    ),
     ("sim", "logs", "sim_control sim_input sim_trace sim_teleport input_map"),
     ("physics", "physics_query", "physics_add physics_settings"),
     ("asset", "", "prefab_create prefab_instantiate prefab_unpack"),
@@ -30,8 +38,11 @@ const TOOLS: [(&str, &str, &str); 9] = [
 ];
 
 /// For each autonomy with no override: reading, changing the game, and changing the studio.
-const DEFAULTS: [(&str, [&str; 3]); 3] =
-    [("observe", ["allow", "off", "allow"]), ("ask", ["allow", "ask", "allow"]), ("autonomous", ["allow", "allow", "allow"])];
+const DEFAULTS: [(&str, [&str; 3]); 3] = [
+    ("observe", ["allow", "off", "allow"]),
+    ("ask", ["allow", "ask", "allow"]),
+    ("autonomous", ["allow", "allow", "allow"]),
+];
 
 #[derive(Default)]
 struct Refuser(AtomicBool);
@@ -53,35 +64,79 @@ impl Client for Refuser {
 
 #[test]
 fn every_tool_under_every_autonomy_and_override() {
-    let mut listed: Vec<_> = TOOLS.iter().flat_map(|(_, reads, writes)| reads.split_whitespace().chain(writes.split_whitespace())).collect();
+    let mut listed: Vec<_> = TOOLS
+        .iter()
+        .flat_map(|(_, reads, writes)| reads.split_whitespace().chain(writes.split_whitespace()))
+        .collect();
     let mut registered: Vec<_> = playcrew_tools::all().iter().map(|tool| tool.name).collect();
     [&mut listed, &mut registered].map(|names| names.sort());
     assert_eq!(listed, registered);
 
     let game = Game::starter();
     let bench = Workbench::open(game.root(), None).unwrap();
-    let call = |tool, arguments, client: &Refuser| bench.call(&Actor::human("user"), tool, arguments, client);
+    let call = |tool, arguments, client: &Refuser| {
+        bench.call(&Actor::human("user"), tool, arguments, client)
+    };
     for (autonomy, [reading, editing, recording]) in DEFAULTS {
-        for (overridden, setting) in TOOLS.iter().flat_map(|(category, ..)| ["inherit", "allow", "ask", "off"].map(|it| (*category, it))) {
+        for (overridden, setting) in TOOLS
+            .iter()
+            .flat_map(|(category, ..)| ["inherit", "allow", "ask", "off"].map(|it| (*category, it)))
+        {
             // Every category that is not under test has the opposite override, which must not leak.
-            let others = TOOLS.map(|(category, ..)| (category, if category == overridden { setting } else if setting == "off" { "allow" } else { "off" }));
+            let others = TOOLS.map(|(category, ..)| {
+                (
+                    category,
+                    if category == overridden {
+                        setting
+                    } else if setting == "off" {
+                        "allow"
+                    } else {
+                        "off"
+                    },
+                )
+            });
             let profile = json!({"id": "nimbus", "autonomy": autonomy, "permissions": serde_json::Value::from_iter(others)});
             call("studio_agent_define", profile, &Refuser::default()).unwrap();
-            let brief = call("studio_agent_brief", json!({"agent": "nimbus"}), &Refuser::default()).unwrap().data.unwrap();
-            let (_, reads, writes) = TOOLS.iter().find(|(category, ..)| *category == overridden).unwrap();
+            let brief = call("studio_agent_brief", json!({"agent": "nimbus"}), &Refuser::default())
+                .unwrap()
+                .data
+                .unwrap();
+            let (_, reads, writes) =
+                TOOLS.iter().find(|(category, ..)| *category == overridden).unwrap();
             let changing = if overridden == "studio" { recording } else { editing };
-            for (tool, default) in reads.split_whitespace().map(|it| (it, reading)).chain(writes.split_whitespace().map(|it| (it, changing))) {
-                let (client, arguments) = (Refuser::default(), if tool == "batch" { json!({"as": "nimbus", "operations": []}) } else { json!({"as": "nimbus"}) });
-                let is_denied = call(tool, arguments, &client).is_err_and(|error| error.code == playcrew_project::Code::PermissionDenied);
+            for (tool, default) in reads
+                .split_whitespace()
+                .map(|it| (it, reading))
+                .chain(writes.split_whitespace().map(|it| (it, changing)))
+            {
+                let (client, arguments) = (
+                    Refuser::default(),
+                    if tool == "batch" {
+                        json!({"as": "nimbus", "operations": []})
+                    } else {
+                        json!({"as": "nimbus"})
+                    },
+                );
+                let is_denied = call(tool, arguments, &client)
+                    .is_err_and(|error| error.code == playcrew_project::Code::PermissionDenied);
                 let enforced = match (client.0.load(Relaxed), is_denied) {
                     (false, false) => "allow",
                     (true, true) => "ask",
                     (false, true) => "off",
                     (true, false) => "asked, and then ignored the answer",
                 };
-                let briefed = brief["tools"].as_array().unwrap().iter().find(|it| it["name"] == tool).map_or("off", |it| it["access"].as_str().unwrap());
+                let briefed = brief["tools"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .find(|it| it["name"] == tool)
+                    .map_or("off", |it| it["access"].as_str().unwrap());
                 let expected = if setting == "inherit" { default } else { setting };
-                assert_eq!([enforced, briefed], [expected; 2], "{tool} under {autonomy} and {setting}");
+                assert_eq!(
+                    [enforced, briefed],
+                    [expected; 2],
+                    "{tool} under {autonomy} and {setting}"
+                );
             }
         }
     }
@@ -141,14 +196,33 @@ fn no_member_gains_a_right() {
         ["cirro", "studio_loop_stop", {"loop": "gated"}],
         ["nimbus", "studio_loop_advance", {"loop": "gated", "approve": true}]
     ]);
-    let state = || game.files().into_iter().filter(|(path, _)| path != "studio/usage.json").collect::<Vec<_>>();
+    let state = || {
+        game.files().into_iter().filter(|(path, _)| path != "studio/usage.json").collect::<Vec<_>>()
+    };
     let before = state();
     for attempt in attempts.as_array().unwrap() {
-        let ran = game.run(&["call", "--yes", "--as", attempt[0].as_str().unwrap(), attempt[1].as_str().unwrap(), &attempt[2].to_string()]);
-        let is_refusal = ["permission_denied", "batch_failed", "`-1`"].iter().any(|it| ran.err.contains(it));
-        assert!(ran.code == 1 && is_refusal && state() == before, "{attempt}: {}{}", ran.out, ran.err);
+        let ran = game.run(&[
+            "call",
+            "--yes",
+            "--as",
+            attempt[0].as_str().unwrap(),
+            attempt[1].as_str().unwrap(),
+            &attempt[2].to_string(),
+        ]);
+        let is_refusal =
+            ["permission_denied", "batch_failed", "`-1`"].iter().any(|it| ran.err.contains(it));
+        assert!(
+            ran.code == 1 && is_refusal && state() == before,
+            "{attempt}: {}{}",
+            ran.out,
+            ran.err
+        );
     }
-    assert_has(game.run(&["call", "--as", "stratus", "entity_create", r#"{"name": "A", "as": "cirro"}"#]).err, &["may not act as"]);
+    assert_has(
+        game.run(&["call", "--as", "stratus", "entity_create", r#"{"name": "A", "as": "cirro"}"#])
+            .err,
+        &["may not act as"],
+    );
     assert_has(game.refused("entity_create", json!({"name": "A", "as": "somebody"})), &["cirro"]);
 }
 
@@ -156,7 +230,13 @@ fn no_member_gains_a_right() {
 fn an_ask_tool_is_declined_without_a_yes() {
     let game = Game::starter();
     game.call("studio_agent_define", json!({"id": "cirro", "autonomy": "ask"}));
-    assert_has(game.refused("entity_create", json!({"name": "A", "as": "cirro"})), &["permission_denied", "--yes"]);
+    assert_has(
+        game.refused("entity_create", json!({"name": "A", "as": "cirro"})),
+        &["permission_denied", "--yes"],
+    );
     game.ok(r#"call entity_create {"name":"A"} --as editor/cirro --yes"#);
-    assert_eq!(game.call("history", json!({"action": "list"}))["entries"][0]["actor"], "mcp:editor/cirro");
+    assert_eq!(
+        game.call("history", json!({"action": "list"}))["entries"][0]["actor"],
+        "mcp:editor/cirro"
+    );
 }

@@ -11,8 +11,16 @@ fn every_default_reply_fits_and_says_how_to_get_the_rest() {
     large::fill(game.root(), 10_000);
     for (tool, arguments) in large::calls() {
         let ran = game.run(&["call", tool, &arguments.to_string()]);
-        assert!(ran.code == 0 && ran.out.trim_end().chars().count() <= 20_000, "{tool}: {} {}", ran.out.len(), ran.err);
-        if tool.ends_with("overview") || ["studio_task_list", "studio_feedback_list", "studio_inbox", "physics_query"].contains(&tool) {
+        assert!(
+            ran.code == 0 && ran.out.trim_end().chars().count() <= 20_000,
+            "{tool}: {} {}",
+            ran.out.len(),
+            ran.err
+        );
+        if tool.ends_with("overview")
+            || ["studio_task_list", "studio_feedback_list", "studio_inbox", "physics_query"]
+                .contains(&tool)
+        {
             assert_has(ran.out, &["\"hint\""]);
         }
     }

@@ -8,7 +8,10 @@ use crate::game::{Game, assert_has};
 fn a_new_project_plays() {
     let folder = Game::empty();
     folder.ok("init game");
-    assert_has(folder.ok("playtest --project game --scene game/scenes/main.sky.json"), &["1 of 1 runs completed"]);
+    assert_has(
+        folder.ok("playtest --project game --scene game/scenes/main.sky.json"),
+        &["1 of 1 runs completed"],
+    );
     assert_has(folder.run(&["init", "other", "--example", "cinder"]).err, &["cinder_run"]);
 }
 
@@ -16,20 +19,36 @@ fn a_new_project_plays() {
 fn each_client_keeps_the_rest_of_its_settings() {
     let game = Game::starter();
     game.write(".mcp.json", "\u{feff}{\"mcpServers\": {\"other\": {\"command\": \"x\"}, \"playcrew\": {\"env\": {\"A\": \"1\"}}}}");
-    game.write(".codex/config.toml", "# Mine.\nmodel = \"m\"\n\n[mcp_servers.other]\ncommand = \"x\"\n");
+    game.write(
+        ".codex/config.toml",
+        "# Mine.\nmodel = \"m\"\n\n[mcp_servers.other]\ncommand = \"x\"\n",
+    );
     let before = game.files();
     game.ok("setup all --dry-run");
     assert!(game.files() == before);
     game.ok("setup all --binary playcrew");
     let servers = game.json(".mcp.json")["mcpServers"].take();
-    assert_eq!([&servers["other"]["command"], &servers["playcrew"]["env"]["A"], &servers["playcrew"]["command"]], ["x", "1", "playcrew"]);
-    assert_has(game.read(".codex/config.toml"), &["# Mine.", "[mcp_servers.other]", "[mcp_servers.playcrew]\ncommand = \"playcrew\""]);
+    assert_eq!(
+        [
+            &servers["other"]["command"],
+            &servers["playcrew"]["env"]["A"],
+            &servers["playcrew"]["command"]
+        ],
+        ["x", "1", "playcrew"]
+    );
+    assert_has(
+        game.read(".codex/config.toml"),
+        &["# Mine.", "[mcp_servers.other]", "[mcp_servers.playcrew]\ncommand = \"playcrew\""],
+    );
     assert_has(game.json(".cursor/mcp.json"), &["\"--tools\",\"core\""]);
     assert_eq!(game.ok("setup all --binary playcrew").matches("Already set up").count(), 4);
 
     let home = Game::empty();
     game.ok(&format!("setup gemini --global --home {}", home.root().display()));
-    assert_eq!(home.json(".gemini/settings.json")["mcpServers"]["playcrew"]["args"], json!(["mcp"]));
+    assert_eq!(
+        home.json(".gemini/settings.json")["mcpServers"]["playcrew"]["args"],
+        json!(["mcp"])
+    );
 }
 
 #[test]

@@ -29,8 +29,18 @@ fn walk(world: &mut World, way: Vec2, ticks: u32) -> Vec3 {
 #[test]
 fn low_steps_and_gentle_slopes_are_climbed_and_others_are_not() {
     let step = |height: f32| block("Step", [0.0, height / 2.0, -6.0], [8.0, height, 20.0]);
-    let ramp = |degrees: f32| with(block("Ramp", [0.0, 0.0, 3.0], [8.0, 0.01, 30.0]), json!({"components": {"transform": {"rotation": [degrees, 0, 0]}}}));
-    for (obstacle, heights) in [(step(0.33), 0.32..0.34), (step(0.45), -0.01..0.01), (ramp(40.0), 3.0..5.0), (ramp(55.0), -0.01..0.2)] {
+    let ramp = |degrees: f32| {
+        with(
+            block("Ramp", [0.0, 0.0, 3.0], [8.0, 0.01, 30.0]),
+            json!({"components": {"transform": {"rotation": [degrees, 0, 0]}}}),
+        )
+    };
+    for (obstacle, heights) in [
+        (step(0.33), 0.32..0.34),
+        (step(0.45), -0.01..0.01),
+        (ramp(40.0), 3.0..5.0),
+        (ramp(55.0), -0.01..0.2),
+    ] {
         let feet = walk(&mut world(&Game::with(vec![floor(), obstacle.clone()])), Vec2::Y, 120);
         assert!(heights.contains(&feet.y), "{feet} on {obstacle}");
     }
@@ -47,8 +57,18 @@ fn a_jump_is_as_high_as_its_speed_and_gravity_make_it() {
 
 #[test]
 fn a_moving_platform_carries_the_player() {
-    let platform = with(block("Lift", [0.0, -0.5, 6.0], [3.0, 1.0, 3.0]), json!({"components": {"body": {"motion": "kinematic"}}}));
-    let feet = walk(&mut world(&Game::with(vec![scripted(platform, "on tick move self by (2, 1, 0) * dt end")])), Vec2::ZERO, 180);
+    let platform = with(
+        block("Lift", [0.0, -0.5, 6.0], [3.0, 1.0, 3.0]),
+        json!({"components": {"body": {"motion": "kinematic"}}}),
+    );
+    let feet = walk(
+        &mut world(&Game::with(vec![scripted(
+            platform,
+            "on tick move self by (2, 1, 0) * dt end",
+        )])),
+        Vec2::ZERO,
+        180,
+    );
     assert!(feet.distance(Vec3::new(6.0, 3.0, 6.0)) < 0.15, "{feet}");
 }
 

@@ -14,7 +14,8 @@ fn the_conformance_cases_pass() {
 #[test]
 fn the_guide_compiles_and_its_tests_pass() {
     let game = Game::empty();
-    for (number, block) in playcrew_tools::WANDER_REFERENCE.split("```wander\n").skip(1).enumerate() {
+    for (number, block) in playcrew_tools::WANDER_REFERENCE.split("```wander\n").skip(1).enumerate()
+    {
         game.write(&format!("{number}.wander"), block.split("```").next().unwrap());
     }
     assert!(game.files().len() > 2);
@@ -23,13 +24,17 @@ fn the_guide_compiles_and_its_tests_pass() {
 
 #[test]
 fn a_failing_test_says_where() {
-    let source = "var n = 1\ntest \"wrong\"\n  expect n == 2\nend\ntest \"right\" expect n == 1 end";
+    let source =
+        "var n = 1\ntest \"wrong\"\n  expect n == 2\nend\ntest \"right\" expect n == 1 end";
     let game = Game::empty();
     game.write("a.wander", source);
     let ran = game.run(&["test", "a.wander"]);
     assert_eq!(ran.code, 1);
     assert_has(ran.out, &["a.wander, line 3", "1 passed, 1 failed"]);
-    assert_eq!(game.call("wander_test", json!({"source": source}))["tests"][0]["failures"][0]["line"], 3);
+    assert_eq!(
+        game.call("wander_test", json!({"source": source}))["tests"][0]["failures"][0]["line"],
+        3
+    );
 }
 
 #[test]
@@ -43,8 +48,14 @@ fn scripts_that_grow_without_end_are_stopped() {
         "while true spawn(\"cube\") end",
     ];
     for body in bodies {
-        let tested = game.call("wander_test", json!({"source": format!("fn dive(n) return dive(n + 1) end\ntest \"it\" {body} end")}));
-        assert!(tested["failed"] == 1 && tested["tests"][0]["failures"][0]["line"].as_u64() > Some(0), "{body}: {tested}");
+        let tested = game.call(
+            "wander_test",
+            json!({"source": format!("fn dive(n) return dive(n + 1) end\ntest \"it\" {body} end")}),
+        );
+        assert!(
+            tested["failed"] == 1 && tested["tests"][0]["failures"][0]["line"].as_u64() > Some(0),
+            "{body}: {tested}"
+        );
     }
     let deep = format!("on tick log {}1{} end", "(".repeat(20_000), ")".repeat(20_000));
     assert_eq!(game.call("wander_check", json!({"source": deep}))["ok"], false);

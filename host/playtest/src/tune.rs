@@ -83,8 +83,10 @@ pub fn search(
         }
         (values, shortfall) = (better, less);
     }
-    let (before, after) =
-        (search.apart(&search.variant(&original)?, FRESH_SEEDS)?, search.apart(&search.variant(&values)?, FRESH_SEEDS)?);
+    let (before, after) = (
+        search.apart(&search.variant(&original)?, FRESH_SEEDS)?,
+        search.apart(&search.variant(&values)?, FRESH_SEEDS)?,
+    );
     Ok(Outcome { met: shortfall == 0.0, values, before, after, trials: search.tried.len() })
 }
 
@@ -118,9 +120,7 @@ impl Search<'_> {
     }
 
     fn apart(&self, playtest: &Playtest, offset: u64) -> Result<Metrics> {
-        Ok(self
-            .measure(playtest, playtest.config.seed.wrapping_add(offset), FRESH_RUNS)?
-            .0)
+        Ok(self.measure(playtest, playtest.config.seed.wrapping_add(offset), FRESH_RUNS)?.0)
     }
 
     fn shortfall(&self, metrics: &Metrics) -> f64 {

@@ -21,8 +21,8 @@ const JOURNAL: &str = ".playcrew/staging/journal.json";
 /// The files that a change writes or removes.
 #[derive(Default)]
 pub struct Writes {
- files: Contents,
- premises: Vec<(ProjectPath, Vec<u8>)>,
+    files: Contents,
+    premises: Vec<(ProjectPath, Vec<u8>)>,
 }
 
 impl Writes {
@@ -119,13 +119,18 @@ impl Project {
         }
         let draft = format!("{STAGING}/draft");
         let failed = |cause| Error::io("write", JOURNAL, cause);
-self.write_synced(&draft, json::pretty(steps).as_bytes()).map_err(failed)?;
-for (path, expected) in &writes.premises {
-if self.read(path)?.as_ref() != Some(expected) {
-return Err(Code::Conflict.error(format!("{path} was saved by another program during the change")).hint("try again"));
-}
-}
-self.dir.rename(&draft, &self.dir, JOURNAL).and_then(|()| self.sync_folder(STAGING)).map_err(failed)
+        self.write_synced(&draft, json::pretty(steps).as_bytes()).map_err(failed)?;
+        for (path, expected) in &writes.premises {
+            if self.read(path)?.as_ref() != Some(expected) {
+                return Err(Code::Conflict
+                    .error(format!("{path} was saved by another program during the change"))
+                    .hint("try again"));
+            }
+        }
+        self.dir
+            .rename(&draft, &self.dir, JOURNAL)
+            .and_then(|()| self.sync_folder(STAGING))
+            .map_err(failed)
     }
 
     /// Finds out before the commit what would stop the rename after it.
@@ -148,7 +153,7 @@ self.dir.rename(&draft, &self.dir, JOURNAL).and_then(|()| self.sync_folder(STAGI
         }
         if let Some(journal) = self.read_text(&ProjectPath::new(JOURNAL)?)? {
             let steps: Vec<Step> = journal.parse()?;
-for (index, step) in steps.iter().enumerate() {
+            for (index, step) in steps.iter().enumerate() {
                 // A stranger's journal must not plant, say, a git hook.
                 let inside = step.path.as_str().trim_start_matches(".playcrew/");
                 if inside.split('/').any(|part| part.starts_with('.')) {
@@ -157,10 +162,17 @@ for (index, step) in steps.iter().enumerate() {
                         .error(message)
                         .hint(format!("delete {STAGING}")));
                 }
-                self.apply(index, step).map_err(|cause| Error::io("write", &step.path, cause))?; }
-let folders: BTreeSet<_> = steps.iter().map(|step| step.path.folder()).filter(|folder| self.exists(folder)).collect();
-folders.into_iter().try_for_each(|folder| self.sync_folder(folder).map_err(|cause| Error::io("write", folder, cause)))?;
-}
+                self.apply(index, step).map_err(|cause| Error::io("write", &step.path, cause))?;
+            }
+            let folders: BTreeSet<_> = steps
+                .iter()
+                .map(|step| step.path.folder())
+                .filter(|folder| self.exists(folder))
+                .collect();
+            folders.into_iter().try_for_each(|folder| {
+                self.sync_folder(folder).map_err(|cause| Error::io("write", folder, cause))
+            })?;
+        }
         self.dir.remove_dir_all(STAGING).map_err(|cause| Error::io("remove", STAGING, cause))
     }
 
@@ -240,7 +252,10 @@ mod tests {
             Ok(())
         });
         assert_eq!(outcome.unwrap_err().code, Code::Conflict);
-        assert_eq!((text(&project, "a").as_deref(), text(&project, "deep/b")), (Some("saved outside"), None));
+        assert_eq!(
+            (text(&project, "a").as_deref(), text(&project, "deep/b")),
+            (Some("saved outside"), None)
+        );
     }
 
     #[test]

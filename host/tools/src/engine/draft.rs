@@ -24,9 +24,14 @@ pub(crate) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// A reply that is an error commits nothing.
-    pub fn commit(call: &'a Call<'a>, label: &str, edit: impl Fn(&mut Self) -> Result<Reply>) -> Result<Reply> {
+    pub fn commit(
+        call: &'a Call<'a>,
+        label: &str,
+        edit: impl Fn(&mut Self) -> Result<Reply>,
+    ) -> Result<Reply> {
         let mut outcomes = (0..RETRIES).map(|_| Self::attempt(call, label, &edit));
-        let settled = outcomes.find(|outcome| !outcome.as_ref().is_err_and(|error| error.code == Code::Conflict));
+        let settled = outcomes
+            .find(|outcome| !outcome.as_ref().is_err_and(|error| error.code == Code::Conflict));
         settled.unwrap_or_else(|| Self::attempt(call, label, &edit))
     }
 
@@ -69,7 +74,7 @@ impl<'a> Draft<'a> {
                 } else {
                     editor.path.check_is_game_file()?;
                     writes.require(editor.path.clone(), &*inputs.required("scene", &editor.path)?);
-entry.entities = editor.touched.iter().copied().collect();
+                    entry.entities = editor.touched.iter().copied().collect();
                     files.insert(editor.path.clone(), editor.into_text());
                 }
             }

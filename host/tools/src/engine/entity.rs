@@ -298,7 +298,9 @@ fn schema(_: &Call, Schema { component }: Schema) -> Result<Reply> {
         None => components::TYPED.iter().map(|(name, _)| *name).chain(["environment"]).collect(),
         Some(name) if known().any(|it| it == name) => vec![name],
         Some(name) => {
-            return Err(Error::unknown("component", name, known()).with_code(Code::UnknownComponent));
+            return Err(
+                Error::unknown("component", name, known()).with_code(Code::UnknownComponent)
+            );
         }
     };
     let schema = |name: &str| match components::fields_of(name) {
