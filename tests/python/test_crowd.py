@@ -76,7 +76,10 @@ def kill_after_writes(command, project, count):
 
     seen = listing()
     child = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, preexec_fn=lambda: ptrace(trace_me, 0, 0, 0), start_new_session=True
+        command,
+        stdout=subprocess.DEVNULL,
+        preexec_fn=lambda: ptrace(trace_me, 0, 0, 0),
+        start_new_session=True,
     )
     os.waitpid(child.pid, 0)
     assert ptrace(set_options, child.pid, 0, follow_threads) == 0
@@ -101,7 +104,12 @@ def kill_after_writes(command, project, count):
 def test_a_decision_killed_at_any_write_is_whole_or_absent(starter):
     assert sys.platform == "linux", "this test needs Linux's ptrace"
     playcrew(starter, "call", "studio_feedback_submit", '{"category": "bug", "summary": "A hole"}')
-    ruling = {"feedback": "F-1", "verdict": "act", "rationale": "Yes.", "tasks": [{"title": "A"}, {"title": "B"}]}
+    ruling = {
+        "feedback": "F-1",
+        "verdict": "act",
+        "rationale": "Yes.",
+        "tasks": [{"title": "A"}, {"title": "B"}],
+    }
     outcomes = []
     for count in range(1, 200):
         copy = shutil.copytree(starter, starter.parent / str(count))
@@ -111,7 +119,9 @@ def test_a_decision_killed_at_any_write_is_whole_or_absent(starter):
             break
         assert code == -signal.SIGKILL
         studio = playcrew(copy, "call", "studio_overview")
-        outcomes.append((studio["feedback"]["accepted"], len(studio["recent_decisions"]), studio["board"]["todo"]))
+        outcomes.append(
+            (studio["feedback"]["accepted"], len(studio["recent_decisions"]), studio["board"]["todo"])
+        )
         playcrew(copy, "call", "studio_task_create", '{"title": "Nobody is blocked"}')
     assert code == 0 and len(outcomes) > 10
     assert set(outcomes) == {(0, 0, 0), (1, 1, 2)} and outcomes == sorted(outcomes)

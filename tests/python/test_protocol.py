@@ -52,7 +52,11 @@ async def test_errors_and_sloppy_arguments(starter, era):
         result = await client.call_tool("entity_get", {"entity": "Playr"})
         assert result.is_error and result.structured_content["hint"] == "did you mean `Player`?"
         sloppy = {"name": "Box", "position": "[1, 2, 3]", "wait_for_previous": True}
-        assert (await call(client, "entity_create", sloppy))["components"]["transform"]["position"] == [1, 2, 3]
+        assert (await call(client, "entity_create", sloppy))["components"]["transform"]["position"] == [
+            1,
+            2,
+            3,
+        ]
         history = await call(client, "history", {"action": "list"})
         assert history["entries"][0]["actor"] == "mcp:tester"
 

@@ -53,13 +53,18 @@ async def work(client, template, assignment):
 
     is_art = template == "art_pass_with_critic"
     undecided = (await use("studio_feedback_list", status="needs_decision"))["feedback"]
-    task = {"title": "Repaint the floor" if is_art else "Narrow the fire", "discipline": "art" if is_art else "design"}
+    task = {
+        "title": "Repaint the floor" if is_art else "Narrow the fire",
+        "discipline": "art" if is_art else "design",
+    }
     if stage == "critique" and not (await use("studio_feedback_list"))["total"]:
         await use("studio_feedback_submit", category="visuals", summary="The floor is drab")
         return "Filed."
     if stage in ("triage", "review"):
         for item in undecided:
-            await use("studio_decide", feedback=item["id"], verdict="act", rationale="It is real.", tasks=[task])
+            await use(
+                "studio_decide", feedback=item["id"], verdict="act", rationale="It is real.", tasks=[task]
+            )
         return "Ruled." if undecided else "SIGNOFF"
     if stage in ("plan", "decide"):
         await use("studio_task_create", **task, feedback=[item["id"] for item in undecided])
@@ -110,7 +115,9 @@ async def test_the_known_recipes_run_as_written(tmp_path, era):
         await build_level(client)
         await run("studio_loop_define", {"template": loop, "goal": "Newcomers reach the exit"})
         await run("studio_loop_start", {"loop": loop})
-        await run("studio_loop_advance", {"loop": loop, "reports": [{"agent": "nimbus", "report": "Ruled on F-1."}]})
+        await run(
+            "studio_loop_advance", {"loop": loop, "reports": [{"agent": "nimbus", "report": "Ruled on F-1."}]}
+        )
         assert (await run("studio_loop_status", {"loop": loop}))["waiting_for"] == ["bolt", "drizzle"]
 
         assert len((await run("studio_overview", {"include_catalog": True}))["catalog"]["roles"]) == 24
@@ -121,7 +128,11 @@ async def test_the_known_recipes_run_as_written(tmp_path, era):
         found = {"category": "difficulty", "severity": "high", "summary": "Most runs end at the ford"}
         found |= {"as": "drizzle", "evidence": {"playtest": before}, "fingerprint": "ford"}
         item = (await run("studio_feedback_submit", found))["id"]
-        task = {"title": "Widen the ford", "acceptance": ["one death a run at most"], "assignee": "@level_designer"}
+        task = {
+            "title": "Widen the ford",
+            "acceptance": ["one death a run at most"],
+            "assignee": "@level_designer",
+        }
         ruling = {"feedback": item, "verdict": "act", "rationale": "The ford is too narrow."}
         await run("studio_decide", {**ruling, "targets": {"deaths": {"max": 1}}, "tasks": [task]})
         message = {"as": "nimbus", "text": "@lighting_artist please light the ford", "feedback": item}
@@ -129,7 +140,10 @@ async def test_the_known_recipes_run_as_written(tmp_path, era):
         await run("studio_agent_brief", {"agent": "cirro", "loop_member": True})
         assert (await run("studio_task_claim", {"as": "cirro"}))["id"] == "T-1"
         await run("entity_update", {"as": "cirro", "entity": "Fire", "vars": {"depth": 0.6}})
-        await run("studio_task_update", {"as": "cirro", "task": "T-1", "status": "review", "comment": "Now 3 m wide."})
+        await run(
+            "studio_task_update",
+            {"as": "cirro", "task": "T-1", "status": "review", "comment": "Now 3 m wide."},
+        )
         after = (await run("playtest_run", bots))["id"]
         compared = await run("playtest_compare", {"before": before, "after": after, "feedback": item})
         assert compared["effect"]["status"] == "improved"
