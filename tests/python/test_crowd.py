@@ -11,6 +11,7 @@ import sys
 
 import anyio
 import pytest
+
 from conftest import PLAYCREW, call, connect, playcrew
 
 CHANGES = 200
@@ -66,7 +67,7 @@ async def test_eight_processes_lose_nothing(starter):
 
 
 def kill_after_writes(command, project, count):
-    """Steps our own child through its system calls, and kills it once the project has changed `count` times."""
+    """Steps our own child through its system calls, and kills it at the `count`th change to the project."""
     trace_me, to_next_call, set_options, follow_threads, all_threads = 0, 24, 0x4200, 8, 0x40000000
     ptrace = ctypes.CDLL(None).ptrace
     ptrace.argtypes = [ctypes.c_long] * 4

@@ -5,9 +5,10 @@ import json
 
 import anyio
 import pytest
-from conftest import call, connect, playcrew
 from mcp import MCPError
 from mcp.types import ElicitResult
+
+from conftest import call, connect, playcrew
 
 pytestmark = pytest.mark.anyio
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from conftest import call, connect
 
 pytestmark = pytest.mark.anyio
