@@ -69,7 +69,8 @@ fn every_tool_under_every_autonomy_and_override() {
         .flat_map(|(_, reads, writes)| reads.split_whitespace().chain(writes.split_whitespace()))
         .collect();
     let mut registered: Vec<_> = playcrew_tools::all().iter().map(|tool| tool.name).collect();
-    [&mut listed, &mut registered].map(|names| names.sort());
+    listed.sort();
+    registered.sort();
     assert_eq!(listed, registered);
 
     let game = Game::starter();
