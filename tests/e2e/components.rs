@@ -108,7 +108,7 @@ fn a_faulty_policy_is_named_and_is_no_finding() {
         ("trap", "trapped"),
         ("panic", "lost my way"),
         ("eat", "256 MiB"),
-        ("recurse", "it "),
+        ("recurse", "stack overflowed"),
     ];
     for (how, cause) in causes {
         let ran = game.run(&[

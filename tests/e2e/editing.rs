@@ -131,7 +131,7 @@ fn queries_find_entities_and_colliders() {
             .map(|it| it["name"].clone())
             .collect::<Json>()
     };
-    assert_eq!(names(json!({"name": "*L??R"})), json!([]));
+    assert_eq!(names(json!({"name": "*L??R"})), json!(["Floor"]));
     assert_eq!(names(json!({"name": "?L*R"})), json!(["Player", "Floor"]));
     assert_eq!(names(json!({"near": [0, 0, -4]})), json!(["Goal", "Floor"]));
     let query = |arguments| game.call("physics_query", arguments);

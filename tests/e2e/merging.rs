@@ -63,7 +63,7 @@ fn check_references(game: &Game, sides: usize, has_playtests: bool) {
     let all = records(game);
     assert_eq!(all.each_ref().map(Vec::len), [2, 1, 1, 2].map(|each| each * sides));
     let side = |it: &Json| {
-        ["title", "summary", "rationale", "text", "label"]
+        ["label", "title", "summary", "rationale", "text"]
             .iter()
             .find_map(|key| it[key].as_str()?.split(' ').next().map(String::from))
     };
