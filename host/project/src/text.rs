@@ -27,8 +27,8 @@ impl TextFile {
 /// Both from 1; the column counts bytes.
 pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     let before = &text.as_bytes()[..offset.min(text.len())];
-    let lines = before.split(|byte| *byte == b'\n');
-    (lines.clone().count(), lines.last().map_or(0, <[u8]>::len) + 1)
+    let mut lines = before.split(|byte| *byte == b'\n');
+    (lines.clone().count(), lines.next_back().map_or(0, <[u8]>::len) + 1)
 }
 
 /// At most `bytes` of the text, cut between characters.

@@ -101,13 +101,13 @@ fn add_primitive(
         Some(_) => reader.read_indices().ok_or_else(cut_short)?.into_u32().collect(),
         None => (0..vertices.len() as u32).collect(),
     };
-    let runs = indices.windows(3).enumerate();
+    let runs = indices.windows(3);
     let mut triangles: Vec<[u32; 3]> = match primitive.mode() {
         Mode::Triangles => indices.as_chunks().0.to_vec(),
         Mode::TriangleStrip => {
-            runs.map(|(at, run)| [run[at % 2], run[1 - at % 2], run[2]]).collect()
+            runs.enumerate().map(|(at, run)| [run[at % 2], run[1 - at % 2], run[2]]).collect()
         }
-        Mode::TriangleFan => runs.map(|(_, run)| [indices[0], run[1], run[2]]).collect(),
+        Mode::TriangleFan => runs.map(|run| [indices[0], run[1], run[2]]).collect(),
         _ => return Ok(()),
     };
     if matrix.determinant() < 0.0 {
