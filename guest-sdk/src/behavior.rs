@@ -1,6 +1,9 @@
 //! Game scripts in Rust: implement [`Behavior`] and name the type in
 //! [`export_behavior!`](crate::export_behavior).
 
+#[doc(hidden)]
+pub mod cast;
+
 use crate::{Entity, Value};
 
 #[doc(hidden)]
@@ -20,8 +23,17 @@ pub mod bindings {
 }
 
 pub use bindings::Moment;
-pub use bindings::playcrew::guest::{controls, events, physics, report, scene};
+pub use bindings::playcrew::guest::{clock, controls, events, physics, report, scene};
 pub use events::Happening;
+
+/// How many happenings wait for a script while the game is paused. Older ones are dropped.
+pub const MAX_HELD: usize = 256;
+
+impl events::Event {
+    pub fn data(&self) -> Value {
+        Value::from_atoms(self.payload.clone())
+    }
+}
 
 /// Each entity that uses the component gets one.
 pub trait Behavior: Sized + 'static {
@@ -31,6 +43,9 @@ pub trait Behavior: Sized + 'static {
     fn on(&mut self, _me: Entity, _happening: &Happening) {}
 
     fn tick(&mut self, _me: Entity, _now: Moment) {}
+
+    /// Called before a frame is shown. What it does to the scene is undone afterwards.
+    fn display(&self, _me: Entity, _now: Moment) {}
 }
 
 /// An entity's var, shared with its other scripts. `Value::None` if it has none.
@@ -55,48 +70,47 @@ pub fn emit(me: Entity, name: &str, payload: &Value, target: Option<Entity>) -> 
 macro_rules! export_behavior {
     ($script:ty) => {
         const _: () = {
-            use ::std::collections::BTreeMap;
             use $crate::Entity;
-            use $crate::behavior::{Behavior, Moment, bindings};
+            use $crate::behavior::bindings::{self, Delivery, Moment, TestProgress, Turn};
+            use $crate::behavior::cast::Cast;
+            use $crate::instance::Slot;
 
-            static ALL: $crate::instance::Slot<BTreeMap<Entity, $script>> =
-                $crate::instance::Slot::holding(BTreeMap::new());
+            static CAST: Slot<Cast<$script>> = Slot::holding(Cast::EMPTY);
+
             struct Exports;
 
             impl bindings::Guest for Exports {
-                fn attach(id: Entity, _: u32, _: String, _: Option<bindings::Value>) -> bool {
+                fn attach(id: Entity, script: u32, _: String, _: Option<bindings::Value>) -> bool {
                     $crate::instance::report_panics();
-                    ALL.with(|all| all.insert(id, <$script as Behavior>::attach(id)));
+                    CAST.with(|cast| cast.attach(id, script));
                     false
                 }
 
-                fn detach(id: Entity) {
-                    ALL.with(|all| all.remove(&id));
+                fn detach(id: Entity, script: Option<u32>) {
+                    CAST.with(|cast| cast.detach(id, script));
                 }
 
-                fn tick(now: Moment, order: Vec<Entity>, deliveries: Vec<bindings::Delivery>) {
-                    ALL.with(|all| {
-                        for id in order {
-                            let Some(script) = all.get_mut(&id) else { continue };
-                            for delivery in
-                                deliveries.iter().filter(|it| it.target.is_none_or(|to| to == id))
-                            {
-                                Behavior::on(script, id, &delivery.what);
-                            }
-                            Behavior::tick(script, id, now);
-                        }
-                    });
+                fn tick(now: Moment, order: Vec<Turn>, deliveries: Vec<Delivery>) {
+                    CAST.with(|cast| cast.tick(now, &order, &deliveries));
+                }
+
+                fn display(now: Moment, order: Vec<Turn>) {
+                    CAST.with(|cast| cast.display(now, &order));
+                }
+
+                fn inspect(_: Entity, _: u32) -> bindings::Value {
+                    Vec::new()
                 }
 
                 // It declined the vars and has no tests, so the host calls none of these.
-                fn read_vars(_: Entity) -> bindings::Value {
+                fn read_vars(_: Entity, _: Option<String>) -> bindings::Value {
                     Vec::new()
                 }
 
                 fn write_var(_: Entity, _: String, _: bindings::Value) {}
 
-                fn run_test(_: u32, _: u32, _: Moment) -> bool {
-                    true
+                fn run_test(_: Entity, _: u32, _: u32, _: Moment) -> TestProgress {
+                    TestProgress { ended: true, expectations: 0 }
                 }
             }
 

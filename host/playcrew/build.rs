@@ -1,7 +1,5 @@
 //! Cargo cannot see which folders `include_dir!` embeds.
 
 fn main() {
-    for folder in ["examples", "guest-sdk/src", "wit"] {
-        println!("cargo::rerun-if-changed=../../{folder}");
-    }
+    println!("cargo::rerun-if-changed=../../examples");
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::game::{Game, assert_has};
 
 /// By category: the tools that only read, and those that change something.
-const TOOLS: [(&str, &str, &str); 9] = [
+const TOOLS: [(&str, &str, &str); 10] = [
     ("scene", "engine_info scene_overview scene_query", "batch scene_save scene_load scene_new"),
     (
         "entity",
@@ -23,6 +23,7 @@ const TOOLS: [(&str, &str, &str); 9] = [
         "wander_reference wander_check wander_test wander_inspect script_read",
         "behavior_set behavior_remove script_write",
     ),
+    ("code", "", "wander_compile_native native_build"),
     ("sim", "logs", "sim_control sim_input sim_trace sim_teleport input_map"),
     ("physics", "physics_query", "physics_add physics_settings"),
     ("asset", "", "prefab_create prefab_instantiate prefab_unpack"),
@@ -38,6 +39,7 @@ const TOOLS: [(&str, &str, &str); 9] = [
 ];
 
 /// For each autonomy with no override: reading, changing the game, and changing the studio.
+/// `native_build` runs another program, so it is never simply allowed.
 const DEFAULTS: [(&str, [&str; 3]); 3] = [
     ("observe", ["allow", "off", "allow"]),
     ("ask", ["allow", "ask", "allow"]),
@@ -105,11 +107,11 @@ fn every_tool_under_every_autonomy_and_override() {
             let (_, reads, writes) =
                 TOOLS.iter().find(|(category, ..)| *category == overridden).unwrap();
             let changing = if overridden == "studio" { recording } else { editing };
-            for (tool, default) in reads
-                .split_whitespace()
-                .map(|it| (it, reading))
-                .chain(writes.split_whitespace().map(|it| (it, changing)))
-            {
+            for (tool, default) in reads.split_whitespace().map(|it| (it, reading)).chain(
+                writes.split_whitespace().map(|it| {
+                    (it, if it == "native_build" && changing == "allow" { "ask" } else { changing })
+                }),
+            ) {
                 let (client, arguments) = (
                     Refuser::default(),
                     if tool == "batch" {

@@ -3,44 +3,112 @@
 //! Every value is an `f64`. A number is itself, and anything else is a NaN that arithmetic
 //! never makes. So compiled code does the sum first and calls the runtime only on a NaN.
 
-mod builtins;
-
-pub use builtins::{ABSENT, Builtin, Form, Neutral};
 use serde::{Deserialize, Serialize};
 
-/// The bits of the values that are not numbers. Everything from `NONE` up is one of them.
-pub mod bits {
-    pub const NONE: u64 = 0xFFF9 << 48;
-    pub const FALSE: u64 = NONE + 2;
-    pub const TRUE: u64 = NONE + 3;
-    /// Not a value: the run is ending, and the runtime knows why.
-    pub const HALT: u64 = NONE + 4;
-    /// Plus an entity's id.
-    pub const ENTITY: u64 = 0xFFFA << 48;
-    /// Plus a place on the runtime's heap.
-    pub const OBJECT: u64 = 0xFFFB << 48;
+/// The upper 32 bits of what is not a number. Below them is an entity's id or an address.
+pub mod tag {
+    pub const SIMPLE: u32 = 0xFFF9_0000;
+    pub const ENTITY: u32 = SIMPLE + 1;
+    pub const VECTOR: u32 = SIMPLE + 2;
+    pub const COLOR: u32 = SIMPLE + 3;
+    pub const TEXT: u32 = SIMPLE + 4;
+    /// This and all above can be changed in place.
+    pub const LIST: u32 = SIMPLE + 5;
+    pub const MAP: u32 = SIMPLE + 6;
 }
 
-/// Offsets of two `i32`s from the address that `rt_meter` gives. Each counts down.
-pub mod meter {
-    pub const STEPS: u64 = 0;
-    pub const DEPTH: u64 = 4;
+pub mod bits {
+    pub const NONE: u64 = (super::tag::SIMPLE as u64) << 32;
+    pub const FALSE: u64 = NONE + 1;
+    pub const TRUE: u64 = NONE + 2;
+    /// Not a value: the run is ending, and the runtime knows why.
+    pub const HALT: u64 = NONE + 3;
+    /// Not a value: an argument that was left out, or a var that the runtime must be asked for.
+    pub const UNSET: u64 = NONE + 4;
+}
+
+/// Where compiled code finds things, in bytes. The runtime checks its layouts against these.
+pub mod offset {
+    /// From the address that `rt_registers` gives: the steps that are left, as an `i32`.
+    pub const STEPS: usize = 0;
+    /// The address of the program's constants.
+    pub const CONSTANTS: usize = 4;
+    /// The address of the addresses of the script's vars.
+    pub const VARS: usize = 8;
+    /// From a list or a map: a byte that is 1 if a change must be made to a copy.
+    pub const SHARED: usize = 4;
+    /// From a list.
+    pub const LENGTH: usize = 8;
+    pub const CAPACITY: usize = 12;
+    pub const ITEMS: usize = 16;
+}
+
+pub const MAX_CALL_DEPTH: i32 = 200;
+
+/// Whether `on frame` may write its fields.
+pub fn is_cosmetic_component(name: &str) -> bool {
+    matches!(name, "transform" | "mesh" | "light" | "camera" | "sprite" | "text" | "ui" | "light2d")
+}
+
+/// What a script's author calls the builtin that the runtime exports as `rt_SYMBOL`.
+pub fn spoken(symbol: &str) -> &str {
+    match symbol.split_once('_') {
+        Some(("method" | "name", word)) => word,
+        Some(("do", words)) => words.split('_').next().unwrap_or(words),
+        _ => symbol,
+    }
+}
+
+/// A line of the script or of one of its modules, in one number.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(transparent)]
+pub struct Place(pub u32);
+
+impl Place {
+    const LINE_BITS: u32 = 20;
+
+    /// Unit 0 is the script, and the rest are `Manifest::modules`.
+    pub fn new(unit: usize, line: u32) -> Self {
+        Self((unit as u32) << Self::LINE_BITS | line)
+    }
+
+    pub fn line(self) -> u32 {
+        self.0 & ((1 << Self::LINE_BITS) - 1)
+    }
+
+    pub fn module(self) -> Option<usize> {
+        ((self.0 >> Self::LINE_BITS) as usize).checked_sub(1)
+    }
 }
 
 /// A compiled script's table of contents. A `function` is an argument for its entry point.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Manifest {
     pub key: String,
-    pub texts: Vec<String>,
+    pub modules: Vec<String>,
+    pub constants: Vec<Constant>,
     pub vars: Vec<String>,
     pub timers: u32,
     pub behaviors: Vec<Behavior>,
     pub tests: Vec<Test>,
 }
 
+/// Numbers are given by their bits. A list or a map names earlier constants.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Constant {
+    Bits(u64),
+    Vector([u32; 3]),
+    Color([u32; 4]),
+    Text(String),
+    List(Vec<u32>),
+    Map(Vec<(u32, u32)>),
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Behavior {
-    pub states: Vec<String>,
+    pub name: String,
+    /// The constants that hold their names.
+    pub states: Vec<u32>,
     /// Each var and the function that gives its first value.
     pub initializers: Vec<(u32, u32)>,
     /// The behavior's own first, then its states', each in source order.

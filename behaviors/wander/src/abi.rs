@@ -1,113 +1,83 @@
-//! The functions that compiled scripts import.
+//! What compiled code needs besides the builtins: linking, vars, halting and waiting.
 
-use std::rc::Rc;
+use std::cell::Cell;
 
-use wander_abi::{Builtin, Manifest, bits};
+use wander_abi::{MAX_CALL_DEPTH, Place};
 
-use crate::heap::METER;
-use crate::machine::{Halt, Machine, Outcome, Program, with};
+use crate::builtins::answer;
+use crate::meter::{Halt, Halted, REGISTERS};
+use crate::run::{CURRENT, Run, with_script};
 use crate::value::Value;
+use crate::{script, vars};
 
-fn answer(work: impl FnOnce(&mut Machine) -> Outcome) -> Value {
-    with(|machine| {
-        work(machine).unwrap_or_else(|halt| {
-            machine.halt = Some(halt);
-            Value::from_bits(bits::HALT)
-        })
-    })
+thread_local! {
+    static MANIFEST: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
 /// Room for the manifest of the program that registers next.
 #[unsafe(no_mangle)]
 extern "C" fn rt_buffer(length: usize) -> *mut u8 {
-    with(|machine| {
-        machine.manifest_buffer = vec![0; length];
-        machine.manifest_buffer.as_mut_ptr()
-    })
+    let mut buffer = vec![0; length];
+    let start = buffer.as_mut_ptr();
+    MANIFEST.set(buffer);
+    start
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rt_register(entry: extern "C" fn(u32) -> Value) {
-    with(|machine| {
-        let manifest: Manifest =
-            postcard::from_bytes(&std::mem::take(&mut machine.manifest_buffer))
-                .expect("the compiler wrote it");
-        let texts = vec![Value::NONE; manifest.texts.len()];
-        machine.programs.push(Program { manifest: Rc::new(manifest), entry, texts });
-    });
+extern "C" fn rt_register(entry: script::Entry) {
+    script::register(postcard::from_bytes(&MANIFEST.take()).expect("the compiler wrote it"), entry);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rt_meter() -> usize {
-    (&raw const METER).expose_provenance()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rt_call(a: Value, b: Value, c: Value, builtin: usize, count: usize) -> Value {
-    answer(|machine| machine.call(Builtin::ALL[builtin], &[a, b, c][..count]))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rt_call_pushed(builtin: usize, count: usize) -> Value {
-    answer(|machine| {
-        let arguments = machine.stack.split_off(machine.stack.len() - count);
-        machine.call(Builtin::ALL[builtin], &arguments)
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rt_push(value: Value) {
-    with(|machine| machine.stack.push(value));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rt_pop() -> Value {
-    with(|machine| machine.stack.pop().expect("a resumed run has its locals"))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rt_text(index: usize) -> Value {
-    with(|machine| {
-        let program = &mut machine.programs[machine.scripts[machine.run.script].program];
-        if program.texts[index].is_none() {
-            program.texts[index] = machine.heap.text(&*program.manifest.texts[index]);
-        }
-        program.texts[index]
-    })
+extern "C" fn rt_registers() -> usize {
+    (&raw const REGISTERS).expose_provenance()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn rt_var(index: usize) -> Value {
-    answer(|machine| Ok(machine.own_var(index)?.unwrap_or(Value::NONE)))
+    answer(with_script(|it| vars::get(it.entity, &it.program.manifest.vars[index])))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn rt_set_var(value: Value, index: usize) -> Value {
-    answer(|machine| machine.set_own_var(index, value))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rt_share(value: Value) {
-    with(|machine| machine.heap.share(value));
+    answer(with_script(|it| vars::set(it.entity, &it.program.manifest.vars[index], value)))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn rt_truthy(value: Value) -> u32 {
-    with(|machine| machine.heap.is_true(value)).into()
+    value.is_true().into()
 }
 
-/// Each function that a halt passes through calls this. The innermost knows the line.
+/// Each function that a halt passes through calls this. The innermost knows the place.
 #[unsafe(no_mangle)]
-extern "C" fn rt_unwind(line: u32) {
-    with(|machine| _ = machine.halt_line.get_or_insert(line));
+extern "C" fn rt_unwind(place: Place) {
+    CURRENT.halted_at.set(CURRENT.halted_at.get().or(Some(place)));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rt_suspend(point: u32) {
-    with(|machine| machine.halt = Some(Halt::Suspend(point)));
+extern "C" fn rt_too_deep() {
+    _ = Halted::from(format!(
+        "calls are nested over {MAX_CALL_DEPTH} deep; look for endless recursion"
+    ));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rt_save_local(value: Value) {
+    CURRENT.locals.borrow_mut().push(value);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rt_restore_local() -> Value {
+    CURRENT.locals.borrow_mut().pop().expect("a resumed run has its locals")
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rt_suspend(resume_point: u32) {
+    CURRENT.run.set(Run { resume_point, ..CURRENT.run.get() });
+    _ = Halted::from(Halt::Suspend);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn rt_resume_point() -> u32 {
-    with(|machine| machine.run.resume_point)
+    CURRENT.run.get().resume_point
 }

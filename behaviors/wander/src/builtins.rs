@@ -1,108 +1,124 @@
-//! Checks a builtin's arguments and hands it to the module for its kind.
+//! Exports typed functions as builtins. The compiler's `builtins.txt` lists the same ones.
+
+use playcrew_guest::glam::Vec4;
+use playcrew_guest::{Entity, Vec3};
+
+use crate::heap::{List, Map, Text};
+use crate::host;
+use crate::meter::{Halted, Outcome};
+use crate::value::{Object, Value, View};
+
+/// Each function is exported as `rt_NAME`, with its arguments checked and unwrapped. Its body
+/// may use `?`.
+macro_rules! builtins {
+    ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? $body:block)+) => {$(
+        const _: () = {
+            #[inline(always)]
+            #[allow(unused_parens, unreachable_code, clippy::diverging_sub_expression, clippy::needless_question_mark, clippy::unit_arg)]
+            fn checked($($argument: $crate::value::Value),*) -> $crate::meter::Outcome<($($result)?)> {
+                $(let $argument = <$kind as $crate::builtins::Argument>::read($argument, stringify!($name))?;)*
+                Ok($body)
+            }
+
+            $(#[$doc])*
+            #[unsafe(export_name = concat!("rt_", stringify!($name)))]
+            extern "C" fn export($($argument: $crate::value::Value),*) -> $crate::value::Value {
+                $crate::builtins::answer(checked($($argument),*))
+            }
+        };
+    )+};
+}
 
 mod collections;
 mod control;
+mod input;
+mod lists;
 mod math;
 mod members;
 mod operators;
-mod world;
+mod physics;
+mod random;
+mod scene;
+mod strings;
 
-use playcrew_guest::behavior::scene;
-use playcrew_guest::{Entity, Vec3};
-use wander_abi::{Builtin, Form};
+#[inline(always)]
+pub fn answer(outcome: Outcome<impl Into<Value>>) -> Value {
+    outcome.map_or(Value::HALT, Into::into)
+}
 
-use crate::heap::Heap;
-use crate::machine::{Halt, Machine, Outcome};
-use crate::value::{Value, View};
+#[cold]
+#[inline(never)]
+fn wrong(symbol: &str, wanted: &str, given: Value) -> Halted {
+    let (name, given) = (wander_abi::spoken(symbol), given.type_name());
+    format!("`{name}` needs {wanted} here, not {given}").into()
+}
 
+trait Argument: Sized {
+    fn read(value: Value, symbol: &str) -> Outcome<Self>;
+}
+
+/// A vector, or an entity's world position.
+struct Point(Vec3);
+
+/// An entity that may no longer exist.
 #[derive(Clone, Copy)]
-struct Call<'a> {
-    builtin: Builtin,
-    values: &'a [Value],
+struct Id(Entity);
+
+impl From<Id> for Value {
+    fn from(Id(id): Id) -> Self {
+        Self::entity(id)
+    }
 }
 
-impl Machine {
-    pub fn call(&mut self, builtin: Builtin, values: &[Value]) -> Outcome {
-        use Builtin::*;
-        let call = Call { builtin, values };
-        match builtin {
-            Add | Subtract | Multiply | Divide | Remainder | Negate | Less | AtMost | Greater
-            | AtLeast | Equal | In => operators::apply(&mut self.heap, call),
-            Member => self.member(call),
-            SetMember => self.set_member(call),
-            MakeList | MakeMap | MakeText | Index | SetIndex | Size | KeyAt | ItemAt
-            | ElementAt => collections::syntax(&mut self.heap, call),
-            _ if builtin.form() == Form::Method => collections::method(&mut self.heap, call),
-            _ if builtin.form() == Form::Mutator => {
-                let (receiver, result) = collections::mutate(&mut self.heap, call)?;
-                self.receiver = Some(receiver);
-                Ok(result)
+macro_rules! arguments {
+    ($($kind:ty, $wanted:literal, |$value:ident| $read:expr;)+) => {$(
+        impl Argument for $kind {
+            #[inline(always)]
+            fn read($value: Value, symbol: &str) -> Outcome<Self> {
+                $read.ok_or_else(|| wrong(symbol, $wanted, $value))
             }
-            // Each of these passes on what is not its own.
-            _ => math::apply(self, call),
+        }
+    )+};
+}
+
+fn object<T: Object>(value: Value) -> Option<&'static T> {
+    value.object()
+}
+
+arguments! {
+    Value, "a value", |it| Some(it);
+    f64, "a number", |it| it.number();
+    f32, "a number", |it| it.number().map(|number| number as f32);
+    Vec3, "a vector", |it| if let View::Vector(vector) = it.view() { Some(vector) } else { None };
+    Vec4, "a color", |it| if let View::Color(color) = it.view() { Some(color) } else { None };
+    Id, "an entity", |it| if let View::Entity(id) = it.view() { Some(Id(id)) } else { None };
+    &'static Text, "a string", |it| object(it);
+    &'static List, "a list", |it| object(it);
+    &'static Map, "a map", |it| object(it);
+}
+
+/// For a string that is read from end to end.
+impl Argument for &'static str {
+    fn read(value: Value, symbol: &str) -> Outcome<Self> {
+        <&Text>::read(value, symbol)?.scanned()
+    }
+}
+
+impl Argument for Point {
+    #[inline]
+    fn read(value: Value, symbol: &str) -> Outcome<Self> {
+        match value.view() {
+            View::Vector(point) => Ok(Self(point)),
+            View::Entity(id) => host::world_position(id).map(Self),
+            _ => Err(wrong(symbol, "a vector or an entity", value)),
         }
     }
 }
 
-impl Call<'_> {
-    fn has(&self, index: usize) -> bool {
-        index < self.values.len()
-    }
-
-    fn wrong(&self, heap: &Heap, index: usize, wanted: &str) -> Halt {
-        format!(
-            "`{}` needs {wanted} here, not {}",
-            self.builtin.name(),
-            heap.view(self.values[index]).type_name()
-        )
-        .into()
-    }
-
-    fn number(&self, heap: &Heap, index: usize) -> Outcome<f64> {
-        heap.view(self.values[index]).number().ok_or_else(|| self.wrong(heap, index, "a number"))
-    }
-
-    fn number_or(&self, heap: &Heap, index: usize, default: f64) -> Outcome<f64> {
-        if self.has(index) { self.number(heap, index) } else { Ok(default) }
-    }
-
-    fn text<'h>(&self, heap: &'h Heap, index: usize) -> Outcome<&'h str> {
-        let View::Text(text) = heap.view(self.values[index]) else {
-            return Err(self.wrong(heap, index, "a string"));
-        };
-        crate::heap::charge_bytes(text.len()).map(|()| text)
-    }
-
-    fn list<'h>(&self, heap: &'h Heap, index: usize) -> Outcome<&'h [Value]> {
-        if let View::List(items) = heap.view(self.values[index]) {
-            Ok(items)
-        } else {
-            Err(self.wrong(heap, index, "a list"))
-        }
-    }
-
-    fn vector(&self, heap: &Heap, index: usize) -> Outcome<Vec3> {
-        if let View::Vector(it) = heap.view(self.values[index]) {
-            Ok(it)
-        } else {
-            Err(self.wrong(heap, index, "a vector"))
-        }
-    }
-
-    fn entity(&self, heap: &Heap, index: usize) -> Outcome<Entity> {
-        if let View::Entity(id) = heap.view(self.values[index]) {
-            Ok(id)
-        } else {
-            Err(self.wrong(heap, index, "an entity"))
-        }
-    }
-
-    /// A vector, or an entity's world position.
-    fn point(&self, heap: &Heap, index: usize) -> Outcome<Vec3> {
-        match heap.view(self.values[index]) {
-            View::Vector(point) => Ok(point),
-            View::Entity(id) => Ok(scene::world_position(id)?.into()),
-            _ => Err(self.wrong(heap, index, "a vector or an entity")),
-        }
+/// `None` when it was left out.
+impl<T: Argument> Argument for Option<T> {
+    #[inline(always)]
+    fn read(value: Value, symbol: &str) -> Outcome<Self> {
+        if value.is(Value::UNSET) { Ok(None) } else { T::read(value, symbol).map(Some) }
     }
 }

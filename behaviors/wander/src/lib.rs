@@ -1,46 +1,66 @@
 //! The Wander runtime: values, builtins and the scheduler. It has no interpreter; the host
-//! compiles scripts to modules that are linked against `abi`.
+//! compiles scripts to modules that are linked against `abi` and `builtins`.
 #![cfg(target_arch = "wasm32")]
 
 mod abi;
 mod builtins;
+mod collector;
 mod heap;
-mod machine;
+mod host;
+mod inbox;
+mod meter;
+mod run;
 mod scheduler;
-mod text;
+mod script;
+mod show;
+mod testing;
+mod tree;
 mod value;
 mod vars;
 
+use playcrew_guest::Entity;
 use playcrew_guest::behavior::{Moment, bindings};
-use playcrew_guest::{Entity, Value as Tree};
-
-use machine::with;
+use playcrew_guest::instance::report_panics;
 
 struct Exports;
 
 impl bindings::Guest for Exports {
     fn attach(id: Entity, script: u32, program: String, vars: Option<bindings::Value>) -> bool {
-        with(|machine| machine.attach(id, script, &program, vars.map(Tree::from_atoms)))
+        report_panics();
+        let takes_vars = vars.map(|vars| vars::adopt(id, vars)).is_some();
+        script::attach(id, script, &program);
+        takes_vars
     }
 
-    fn detach(id: Entity) {
-        with(|machine| machine.detach(id));
+    fn detach(id: Entity, script: Option<u32>) {
+        script::detach(id, script);
+        if script.is_none() {
+            vars::forget(id);
+        }
     }
 
-    fn tick(now: Moment, order: Vec<Entity>, deliveries: Vec<bindings::Delivery>) {
-        scheduler::tick(now, &order, &deliveries);
+    fn tick(now: Moment, order: Vec<bindings::Turn>, deliveries: Vec<bindings::Delivery>) {
+        host::batched(|| scheduler::tick(now, &order, deliveries));
     }
 
-    fn read_vars(id: Entity) -> bindings::Value {
-        with(|machine| machine.export_vars(id)).to_atoms()
+    fn display(now: Moment, order: Vec<bindings::Turn>) {
+        host::batched(|| scheduler::display(now, &order));
+    }
+
+    fn read_vars(id: Entity, only: Option<String>) -> bindings::Value {
+        vars::export(id, only.as_deref())
     }
 
     fn write_var(id: Entity, name: String, to: bindings::Value) {
-        with(|machine| machine.import_var(id, &name, &Tree::from_atoms(to)));
+        vars::import(id, &name, to);
     }
 
-    fn run_test(script: u32, test: u32, now: Moment) -> bool {
-        scheduler::run_test(script, test, now)
+    fn inspect(id: Entity, script: u32) -> bindings::Value {
+        script::numbered(id, script).map(|it| it.describe().to_atoms()).unwrap_or_default()
+    }
+
+    fn run_test(id: Entity, script: u32, test: u32, now: Moment) -> bindings::TestProgress {
+        host::batched(|| testing::advance(id, script, test, now))
     }
 }
 

@@ -1,347 +1,243 @@
 //! Which handler runs when: the order of a tick, waits, states and errors.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::Ordering::Relaxed;
+use std::rc::Rc;
 
+use playcrew_guest::behavior::bindings::Turn;
 use playcrew_guest::behavior::events::Delivery;
 use playcrew_guest::behavior::report::Level;
-use playcrew_guest::behavior::{Happening, Moment, scene};
-use playcrew_guest::{Entity, Value as Tree};
-use wander_abi::{Handler, Manifest, Trigger, bits};
+use playcrew_guest::behavior::{MAX_HELD, Moment, clock, scene};
+use wander_abi::{Handler, Place, Trigger};
 
-use crate::heap::METER;
-use crate::machine::{Halt, Machine, Run, Waiting, with};
+use crate::inbox::{Inbox, Occurrence};
+use crate::meter::{self, Halt};
+use crate::run::{CURRENT, Run, Waiting, execute};
+use crate::script::{self, Script};
 use crate::value::Value;
+use crate::{collector, testing, vars};
 
-pub const STEPS_PER_RUN: i32 = 1_000_000;
-/// For one source, over all the entities that it scripts.
-const STEPS_PER_TICK: u32 = 12_000_000;
-const MAX_CALL_DEPTH: i32 = 200;
 const MAX_WAITING: usize = 64;
 const MAX_STATE_CHANGES: u32 = 32;
-const MAX_ERRORS: u32 = 5;
 
-pub fn tick(now: Moment, order: &[Entity], deliveries: &[Delivery]) {
-    let from_test = with(|machine| {
-        machine.set_clock(now);
-        machine.activity_changed = false;
-        let input = &mut machine.test_input;
-        let key = |(_, it): &(_, Happening)| {
-            if let Happening::Key(key) = it { Some(key.clone()) } else { None }
-        };
-        input.pressed = input.next_tick.iter().filter_map(key).collect();
-        std::mem::take(&mut input.next_tick)
-    });
-    let all = deliveries
-        .iter()
-        .map(|it| (it.target, &it.what))
-        .chain(from_test.iter().map(|(to, it)| (*to, it)));
-    let mut inboxes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    all.enumerate()
-        .for_each(|(index, (target, what))| inboxes.entry(target).or_default().push((index, what)));
-
-    let mut inbox = Vec::new();
-    for &entity in order {
-        if with(|machine| machine.activity_changed) && !scene::active(entity) {
+fn each_script(now: Moment, order: &[Turn], mut visit: impl FnMut(&Rc<Script>, &Turn)) {
+    script::renew_budgets();
+    CURRENT.activity_changed.set(false);
+    for turn in order {
+        CURRENT.now.set(Moment { dt: turn.dt, ..now });
+        if CURRENT.activity_changed.get() && !scene::active(turn.id) {
             continue;
         }
-        inbox.clear();
-        inbox
-            .extend([None, Some(entity)].iter().filter_map(|target| inboxes.get(target)).flatten());
-        inbox.sort_by_key(|(index, _): &(usize, &Happening)| *index);
-        for script in (0..)
-            .map_while(|nth| with(|machine| machine.scripts_of.get(&entity)?.get(nth).copied()))
+        let scripts = script::of(turn.id);
+        scripts
+            .iter()
+            .flat_map(|all| all.iter())
+            .filter(|it| it.is_enabled())
+            .for_each(|it| visit(it, turn));
+    }
+}
+
+pub fn tick(now: Moment, order: &[Turn], deliveries: Vec<Delivery>) {
+    let mut inbox = Inbox::new(deliveries.into_iter().chain(testing::begin_tick()));
+    each_script(now, order, |script, turn| {
+        script.state_changes.set(0);
+        let heard = inbox.take_for(script);
+        if turn.stopped { stand_by(script, heard) } else { advance(script, &heard) }
+    });
+}
+
+pub fn display(now: Moment, order: &[Turn]) {
+    CURRENT.is_cosmetic.set(true);
+    each_script(now, order, |script, turn| {
+        for behavior in
+            (0..script.behaviors.len()).filter(|_| !turn.stopped && script.has_started.get())
         {
-            tick_script(script, &inbox);
+            dispatch(script, Run { behavior, ..Run::default() }, |it| {
+                it.trigger == Trigger::Frame && script.displays.get()
+            });
+        }
+    });
+    CURRENT.is_cosmetic.set(false);
+}
+
+/// A stopped script hears of the pause itself. Other events wait for it, if the game is paused.
+fn stand_by(script: &Rc<Script>, heard: Vec<Rc<Occurrence>>) {
+    for occurrence in heard {
+        if occurrence.trigger == Trigger::Event
+            && ["pause", "resume"].contains(&occurrence.name.as_str())
+        {
+            if script.has_started.get() {
+                deliver(script, &occurrence);
+            }
+        } else if (occurrence.trigger == Trigger::Event || occurrence.contact.is_some())
+            && clock::now().paused
+        {
+            // On the heap, its payload counts against what the script may hold.
+            occurrence.open();
+            collector::collect_if_due(script);
+            let mut held = script.held.borrow_mut();
+            if held.len() == MAX_HELD {
+                held.pop_front();
+            }
+            held.push_back(occurrence);
         }
     }
 }
 
-fn tick_script(script: usize, inbox: &[(usize, &Happening)]) {
-    let (manifest, started) = with(|machine| {
-        machine.scripts[script].state_changes = 0;
-        (
-            machine.manifest(script).clone(),
-            std::mem::replace(&mut machine.scripts[script].started, true),
-        )
-    });
-    let behaviors =
-        || (0..manifest.behaviors.len()).map(|behavior| Run { script, behavior, ..Run::default() });
-    if started {
-        resume_waits(script);
+fn advance(script: &Rc<Script>, heard: &[Rc<Occurrence>]) {
+    let dt = f64::from(CURRENT.now.get().dt);
+    if script.has_started.replace(true) {
+        resume_waits(script, dt);
     } else {
-        behaviors().for_each(|run| initialize(&manifest, run));
-        behaviors().for_each(|run| dispatch(&manifest, &run, Trigger::Start, None));
-        for run in behaviors().filter(|run| !manifest.behaviors[run.behavior].states.is_empty()) {
-            if state_of(&run).is_none() {
-                change_state(&run, 0, 0);
+        begin(script);
+    }
+    // Each stays in the queue, which is a root, until it has been heard.
+    let first_held = || script.held.borrow().front().cloned();
+    while let Some(held) = first_held() {
+        deliver(script, &held);
+        script.held.borrow_mut().pop_front();
+    }
+    heard.iter().take_while(|_| script.is_enabled()).for_each(|it| deliver(script, it));
+    for (behavior, progress) in script.behaviors.iter().enumerate() {
+        let is_waiting = |handler: &Handler| {
+            script.waiting.borrow().iter().any(|it| it.run.function == handler.function)
+        };
+        dispatch(script, Run { behavior, ..Run::default() }, |it| {
+            it.trigger == Trigger::Tick && !is_waiting(it)
+        });
+        progress.state_time.set(progress.state_time.get() + dt);
+    }
+}
+
+fn begin(script: &Rc<Script>) {
+    let manifest = &script.program.manifest;
+    let behaviors = || manifest.behaviors.iter().enumerate();
+    for (behavior, declared) in behaviors() {
+        for &(var, function) in &declared.initializers {
+            let name = &manifest.vars[var as usize];
+            meter::renew();
+            if !matches!(
+                vars::get(script.entity, name).map_err(|halted| halted.reason()),
+                Ok(Some(_))
+            ) {
+                let value = run(script, Run { behavior, function, ..Run::default() });
+                meter::renew();
+                if let Err(Halt::Error(why)) =
+                    vars::set(script.entity, name, value).map_err(|halted| halted.reason())
+                {
+                    script.fail(Place::default(), &why);
+                }
+                collector::collect_if_due(script);
             }
         }
     }
-    for (_, happening) in inbox.iter().take_while(|_| with(|machine| machine.spend(script, 1))) {
-        let (trigger, other, contact) = match happening {
-            Happening::Event(event) => (Trigger::Event, event.sender, None),
-            Happening::Collide(it) => (Trigger::Collide, Some(it.other), Some(*it)),
-            Happening::TriggerEnter(it) => (Trigger::TriggerEnter, Some(it.other), Some(*it)),
-            Happening::TriggerExit(it) => (Trigger::TriggerExit, Some(it.other), Some(*it)),
-            Happening::Key(_) => (Trigger::Key, None, None),
-            Happening::Action(_) => (Trigger::Action, None, None),
-            Happening::Click => (Trigger::Click, None, None),
-        };
-        behaviors().for_each(|run| {
-            dispatch(&manifest, &Run { other, contact, ..run }, trigger, Some(happening))
+    for (behavior, _) in behaviors() {
+        dispatch(script, Run { behavior, ..Run::default() }, |it| {
+            it.trigger == Trigger::Start && it.state.is_none()
         });
     }
-    for run in behaviors() {
-        dispatch(&manifest, &run, Trigger::Tick, None);
-        with(|machine| machine.scripts[script].states[run.behavior].1 += machine.dt);
-    }
-}
-
-fn initialize(manifest: &Manifest, run: Run) {
-    for &(var, function) in &manifest.behaviors[run.behavior].initializers {
-        let is_set = with(|machine| {
-            machine.run = run.clone();
-            matches!(machine.own_var(var as usize), Ok(Some(_)))
-        });
-        if !is_set {
-            let value = start(Run { function, ..run.clone() }, Vec::new()).unwrap_or(Value::NONE);
-            with(|machine| machine.set_own_var(var as usize, value).unwrap_or(Value::NONE));
+    for (behavior, declared) in behaviors() {
+        if !declared.states.is_empty() && script.behaviors[behavior].state.get().is_none() {
+            change_state(script, behavior, 0, Place::default());
+            collector::collect_if_due(script);
         }
     }
 }
 
-fn state_of(run: &Run) -> Option<u32> {
-    with(|machine| machine.scripts[run.script].states[run.behavior].0)
-}
-
-fn dispatch(manifest: &Manifest, base: &Run, trigger: Trigger, happening: Option<&Happening>) {
-    for handler in
-        manifest.behaviors[base.behavior].handlers.iter().filter(|it| it.trigger == trigger)
-    {
-        let in_state =
-            handler.state.is_none() || trigger != Trigger::Start && handler.state == state_of(base);
-        let is_waiting = |machine: &mut Machine| {
-            machine.scripts[base.script]
-                .waiting
-                .iter()
-                .any(|it| it.run.function == handler.function)
+fn deliver(script: &Rc<Script>, occurrence: &Rc<Occurrence>) {
+    for behavior in 0..script.behaviors.len() {
+        let base = Run {
+            behavior,
+            other: occurrence.other,
+            contact: occurrence.contact,
+            ..Run::default()
         };
-        if !in_state
-            || !passes_filter(handler, happening)
-            || trigger == Trigger::Tick && with(is_waiting)
-        {
-            continue;
-        }
-        if let Some(Happening::Event(event)) = happening {
-            with(|machine| machine.payload = Some(Tree::from_atoms(event.payload.clone())));
-        }
-        start(Run { function: handler.function, state: handler.state, ..base.clone() }, Vec::new());
+        dispatch(script, base, |handler| {
+            occurrence.suits(handler) && {
+                CURRENT.payload.set(occurrence.open());
+                true
+            }
+        });
     }
 }
 
-fn passes_filter(handler: &Handler, happening: Option<&Happening>) -> bool {
-    let Some((filter, happening)) = handler.filter.as_ref().zip(happening) else { return true };
-    match happening {
-        Happening::Event(event) => event.name == *filter,
-        Happening::Key(name) | Happening::Action(name) => name == filter,
-        Happening::Collide(it) | Happening::TriggerEnter(it) | Happening::TriggerExit(it) => {
-            scene::tags(it.other).is_ok_and(|tags| tags.contains(filter))
-                || scene::name(it.other).is_ok_and(|name| name.eq_ignore_ascii_case(filter))
+/// Runs a behavior's handlers that are wanted, testing each against the state at that moment.
+#[inline]
+fn dispatch(script: &Rc<Script>, base: Run, wanted: impl Fn(&Handler) -> bool) {
+    let current = &script.behaviors[base.behavior].state;
+    for handler in &script.program.manifest.behaviors[base.behavior].handlers {
+        if (handler.state.is_none() || handler.state == current.get()) && wanted(handler) {
+            run(script, Run { function: handler.function, state: handler.state, ..base });
+            collector::collect_if_due(script);
         }
-        Happening::Click => true,
     }
 }
 
-impl Waiting {
-    fn pass_a_tick(&mut self, dt: f64) {
-        self.run.wait_left -= if self.run.waits_in_frames { 1.0 } else { dt };
-        self.due = self.run.wait_left <= 1e-9;
-    }
-}
-
-fn resume_waits(script: usize) {
-    with(|machine| {
-        machine.scripts[script].waiting.iter_mut().for_each(|it| it.pass_a_tick(machine.dt))
-    });
-    let take_due = |machine: &mut Machine| {
-        let waiting = &mut machine.scripts[script].waiting;
-        Some(waiting.remove(waiting.iter().position(|it| it.due)?))
+fn resume_waits(script: &Rc<Script>, dt: f64) {
+    script.waiting.borrow_mut().iter_mut().for_each(|it| it.pass_a_tick(dt));
+    let take_due = || {
+        let mut waiting = script.waiting.borrow_mut();
+        waiting
+            .iter()
+            .position(|it| it.is_due && script.is_enabled())
+            .map(|index| waiting.remove(index))
     };
-    while let Some(Waiting { run, locals, .. }) = with(take_due) {
-        start(run, locals);
+    while let Some(waiting) = take_due() {
+        run(script, waiting.wake());
+        collector::collect_if_due(script);
     }
 }
 
-/// Runs compiled code to its end, or to a halt and the line of that.
-fn execute(run: Run, locals: Vec<Value>) -> Result<Value, (Halt, u32)> {
-    let (script, function) = (run.script, run.function);
-    let entry = with(|machine| {
-        (machine.run, machine.stack, machine.hit, machine.halt_line) = (run, locals, None, None);
-        machine.programs[machine.scripts[script].program].entry
-    });
-    METER.steps.store(STEPS_PER_RUN, Relaxed);
-    METER.depth.store(MAX_CALL_DEPTH, Relaxed);
-    let result = entry(function);
-    with(|machine| {
-        machine.payload = None;
-        machine.spend(script, STEPS_PER_RUN.abs_diff(METER.steps.load(Relaxed)) + 20);
-        if result.bits() != bits::HALT {
-            return Ok(result);
-        }
-        let halt = match machine.halt.take().unwrap_or(Halt::Overrun) {
-            Halt::Overrun if METER.depth.load(Relaxed) < 0 => {
-                format!("calls are nested over {MAX_CALL_DEPTH} deep; look for endless recursion")
-                    .into()
+/// Starts or resumes a run, and acts on how it ends. Gives none unless it ran to its end.
+fn run(script: &Rc<Script>, run: Run) -> Value {
+    match script.is_enabled().then(|| execute(script, run)) {
+        Some(Ok(value)) => return value,
+        Some(Err((Halt::GoTo(state), place))) => change_state(script, run.behavior, state, place),
+        Some(Err((Halt::Suspend, place))) => {
+            let waiting = Waiting::of_current(place);
+            if script.waiting.borrow().len() == MAX_WAITING {
+                script.fail(place, &format!("over {MAX_WAITING} runs are waiting at once"));
+            } else {
+                script.waiting.borrow_mut().push(waiting);
             }
-            Halt::Overrun => format!(
-                "this ran for over {STEPS_PER_RUN} steps without a wait; look for an endless loop"
-            )
-            .into(),
-            halt => halt,
-        };
-        Err((halt, machine.halt_line.unwrap_or(0)))
-    })
-}
-
-/// Starts or resumes a run and acts on how it ends.
-fn start(run: Run, locals: Vec<Value>) -> Option<Value> {
-    let may_run = with(|machine| {
-        // A resumed run's locals are in no root, so it must not be collected round.
-        locals.is_empty().then(|| machine.collect_garbage());
-        !machine.scripts[run.script].disabled
-    });
-    match may_run.then(|| execute(run.clone(), locals))? {
-        Ok(value) => return Some(value),
-        Err((Halt::GoTo(state), line)) => change_state(&run, state, line),
-        Err((Halt::Suspend(point), line)) => with(|machine| match machine.script().waiting.len() {
-            MAX_WAITING => {
-                machine.fail(line, &format!("over {MAX_WAITING} runs are waiting at once"))
+        }
+        Some(Err((Halt::Error(message), place))) => {
+            script.fail(place, &message);
+            if CURRENT.is_cosmetic.get() && !script.displays.get() {
+                script.say(
+                    Level::Warning,
+                    place,
+                    "the script's `on frame` handlers are turned off",
+                );
             }
-            _ => {
-                let waiting = machine.suspended(point);
-                machine.script().waiting.push(waiting);
-            }
-        }),
-        Err((Halt::Error(message), line)) => with(|machine| machine.fail(line, &message)),
-        Err((Halt::Stop | Halt::Overrun, _)) => {}
+        }
+        Some(Err((Halt::Stop, _))) | None => {}
     }
-    with(Machine::collect_garbage);
-    None
+    Value::NONE
 }
 
-fn change_state(from: &Run, state: u32, line: u32) {
-    let base = Run { script: from.script, behavior: from.behavior, ..Run::default() };
-    let old = state_of(&base);
-    let manifest = with(|machine| {
-        machine.run = base.clone();
-        machine.script().state_changes += 1;
-        if machine.script().state_changes > MAX_STATE_CHANGES {
-            machine.fail(
-                line,
-                &format!("the state changed over {MAX_STATE_CHANGES} times in one tick"),
-            );
-            return None;
-        }
-        machine
-            .script()
-            .waiting
-            .retain(|it| it.run.behavior != base.behavior || it.run.state.is_none());
-        Some(machine.manifest(base.script).clone())
-    });
-    let Some(manifest) = manifest else { return };
-    let handlers = &manifest.behaviors[base.behavior].handlers;
-    if let Some(exit) = handlers.iter().find(|it| it.trigger == Trigger::Exit && it.state == old) {
-        match execute(Run { function: exit.function, ..base.clone() }, Vec::new()) {
-            Err((Halt::GoTo(_), line)) => {
-                with(|machine| machine.fail(line, "`go to` is ignored in `on exit`"))
-            }
-            Err((Halt::Error(message), line)) => with(|machine| machine.fail(line, &message)),
-            _ => {}
-        }
+fn change_state(script: &Rc<Script>, behavior: usize, state: u32, place: Place) {
+    script.state_changes.set(script.state_changes.get() + 1);
+    if script.state_changes.get() > MAX_STATE_CHANGES {
+        return script
+            .fail(place, &format!("the state changed over {MAX_STATE_CHANGES} times in one tick"));
     }
-    with(|machine| machine.scripts[base.script].states[base.behavior] = (Some(state), 0.0));
-    if let Some(enter) =
-        handlers.iter().find(|it| it.trigger == Trigger::Enter && it.state == Some(state))
-    {
-        start(Run { function: enter.function, state: Some(state), ..base }, Vec::new());
+    script.waiting.borrow_mut().retain(|it| it.run.behavior != behavior || it.run.state.is_none());
+    let progress = &script.behaviors[behavior];
+    let handler = |trigger| {
+        // A chain of states is many runs, whose garbage must not pile up.
+        collector::collect_if_due(script);
+        let (handlers, state) =
+            (&script.program.manifest.behaviors[behavior].handlers, progress.state.get());
+        let found = handlers
+            .iter()
+            .find(|it| it.trigger == trigger && it.state == state && script.is_enabled());
+        found.map(|it| Run { behavior, function: it.function, state, ..Run::default() })
+    };
+    match handler(Trigger::Exit).map(|exit| execute(script, exit)) {
+        Some(Err((Halt::GoTo(_), place))) => script.fail(place, "`go to` is ignored in `on exit`"),
+        Some(Err((Halt::Error(message), place))) => script.fail(place, &message),
+        _ => CURRENT.locals.borrow_mut().clear(),
     }
-}
-
-/// Says whether the test has ended.
-pub fn run_test(number: u32, test: u32, now: Moment) -> bool {
-    let ready = with(|machine| {
-        machine.set_clock(now);
-        let Some(mut waiting) = machine.test.take() else {
-            let script = machine
-                .scripts
-                .iter()
-                .position(|it| it.number == number)
-                .expect("the host attached it");
-            let test = &machine.manifest(script).tests[test as usize];
-            return Some((
-                Run {
-                    script,
-                    behavior: test.behavior as usize,
-                    function: test.function,
-                    ..Run::default()
-                },
-                Vec::new(),
-            ));
-        };
-        waiting.pass_a_tick(machine.dt);
-        if waiting.due {
-            return Some((waiting.run, waiting.locals));
-        }
-        machine.test = Some(waiting);
-        None
-    });
-    match ready.map(|(run, locals)| execute(run, locals)) {
-        Some(Err((Halt::Suspend(point), _))) => {
-            with(|machine| machine.test = Some(machine.suspended(point)))
-        }
-        Some(Err((Halt::Error(message), line))) => {
-            with(|machine| machine.say(Level::Error, line, &message))
-        }
-        _ => {}
-    }
-    with(|machine| machine.test.is_none())
-}
-
-impl Machine {
-    fn suspended(&mut self, resume_point: u32) -> Waiting {
-        Waiting {
-            run: Run { resume_point, ..self.run.clone() },
-            locals: std::mem::take(&mut self.stack),
-            due: false,
-        }
-    }
-
-    fn fail(&mut self, line: u32, message: &str) {
-        self.say(Level::Error, line, message);
-        self.script().errors += 1;
-        if self.script().errors == MAX_ERRORS {
-            self.script().disabled = true;
-            self.say(
-                Level::Warning,
-                line,
-                &format!("the script is disabled on this entity after {MAX_ERRORS} errors"),
-            );
-        }
-    }
-
-    /// Counts steps against the tick's budget, and says whether the script may go on.
-    fn spend(&mut self, script: usize, steps: u32) -> bool {
-        let program = self.scripts[script].program;
-        self.steps_taken[program] += steps;
-        if self.steps_taken[program] > STEPS_PER_TICK && !self.scripts[script].disabled {
-            self.scripts
-                .iter_mut()
-                .filter(|it| it.program == program)
-                .for_each(|it| it.disabled = true);
-            self.run.script = script;
-            self.say(Level::Error, 0, &format!("the script took over {STEPS_PER_TICK} steps in one tick, and is disabled on every entity"));
-        }
-        !self.scripts[script].disabled
-    }
+    progress.state.set(Some(state));
+    progress.state_time.set(0.0);
+    handler(Trigger::Enter).map(|enter| run(script, enter));
 }

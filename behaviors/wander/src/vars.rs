@@ -1,88 +1,125 @@
 //! Entities' vars. We keep those that the host handed over, and ask it for the rest.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use indexmap::IndexMap;
+use playcrew_guest::Entity;
 use playcrew_guest::behavior::scene;
-use playcrew_guest::{Entity, Value as Tree};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use wander_abi::tag;
 
-use crate::heap::METER;
-use crate::machine::{Machine, Outcome};
-use crate::value::Value;
+use crate::collector::Root;
+use crate::heap::{Map, Text};
+use crate::host;
+use crate::meter::{self, Outcome};
+use crate::tree::{self, Atoms};
+use crate::value::{Value, View};
 
-/// A var that is declared but has no value yet is `None`.
-pub type VarTable = IndexMap<Box<str>, Option<Value>, FxBuildHasher>;
+/// Compiled code reads and writes its value in place, unless that is unset.
+pub struct Var {
+    pub value: Root,
+}
 
-impl Machine {
-    pub fn adopt_vars(&mut self, entity: Entity, vars: &Tree) {
-        let table = vars
-            .pairs()
-            .iter()
-            .map(|(name, it)| (name.as_str().into(), Some(self.heap.import(it))))
-            .collect();
-        self.var_table_of.insert(entity, self.var_tables.len());
-        self.var_tables.push(table);
+type Table = IndexMap<Box<str>, Rc<Var>, FxBuildHasher>;
+
+thread_local! {
+    static TABLES: RefCell<FxHashMap<Entity, Table>> = RefCell::default();
+    /// The map that `game_var` reads and writes, or none.
+    static GAME: Cell<Value> = const { Cell::new(Value::NONE) };
+}
+
+impl Var {
+    fn unset() -> Rc<Self> {
+        Rc::new(Self { value: Root::new(Value::UNSET) })
     }
 
-    pub fn var_slots(&mut self, entity: Entity, names: &[String]) -> Option<(usize, Vec<usize>)> {
-        let table = *self.var_table_of.get(&entity)?;
-        let slot = |name: &String| {
-            let entry = self.var_tables[table].entry(name.as_str().into());
-            let index = entry.index();
-            entry.or_default();
-            index
-        };
-        Some((table, names.iter().map(slot).collect()))
+    fn get(&self) -> Option<Value> {
+        Some(self.value.get()).filter(|it| !it.is(Value::UNSET))
     }
 
-    pub fn own_var(&mut self, index: usize) -> Outcome<Option<Value>> {
-        match &self.scripts[self.run.script].vars {
-            Some((table, slots)) => Ok(self.var_tables[*table][slots[index]]),
-            None => self.var(self.me(), &self.manifest(self.run.script).clone().vars[index]),
+    /// Lets go of what can be large.
+    pub fn release(&self) {
+        if self.value.get().tag() > tag::ENTITY {
+            self.value.set(Value::NONE);
         }
     }
+}
 
-    pub fn set_own_var(&mut self, index: usize, value: Value) -> Outcome {
-        match &self.scripts[self.run.script].vars {
-            Some((table, slots)) => self.var_tables[*table][slots[index]] = Some(value),
-            None => {
-                self.set_var(self.me(), &self.manifest(self.run.script).clone().vars[index], value)?
-            }
+pub fn adopt(entity: Entity, vars: Atoms) {
+    TABLES.with_borrow_mut(|tables| tables.insert(entity, Table::default()));
+    if let View::Map(map) = tree::import(vars).view() {
+        map.pairs().for_each(|(name, value)| declare(entity, name).value.set(value));
+    }
+}
+
+pub fn forget(entity: Entity) {
+    TABLES.with_borrow_mut(|tables| tables.remove(&entity));
+}
+
+/// Where the host has the entity's vars, this is one that stays unset.
+pub fn declare(entity: Entity, name: &str) -> Rc<Var> {
+    TABLES.with_borrow_mut(|tables| match tables.get_mut(&entity) {
+        Some(table) => table.entry(name.into()).or_insert_with(Var::unset).clone(),
+        None => Var::unset(),
+    })
+}
+
+pub fn get(entity: Entity, name: &str) -> Outcome<Option<Value>> {
+    match TABLES.with_borrow(|tables| Some(tables.get(&entity)?.get(name).and_then(|it| it.get())))
+    {
+        Some(ours) => Ok(ours),
+        // A change to this copy must be stored back, which a shared value always is.
+        None => Ok(host::ask(|| scene::var(entity, name))??.map(|it| tree::import(it).shared())),
+    }
+}
+
+pub fn set(entity: Entity, name: &str, value: Value) -> Outcome<()> {
+    match TABLES.with_borrow(|tables| Some(tables.get(&entity)?.get(name).cloned())) {
+        Some(known) => known.unwrap_or_else(|| declare(entity, name)).value.set(value),
+        None => {
+            let atoms = tree::export(value)?;
+            host::ask(|| scene::set_var(entity, name, &atoms))??;
         }
-        Ok(Value::NONE)
     }
+    Ok(())
+}
 
-    pub fn var(&mut self, entity: Entity, name: &str) -> Outcome<Option<Value>> {
-        Ok(match self.var_table_of.get(&entity) {
-            Some(table) => self.var_tables[*table].get(name).copied().flatten(),
-            None => {
-                scene::var(entity, name)?.map(|atoms| self.heap.import(&Tree::from_atoms(atoms)))
-            }
-        })
-    }
+/// A var that is too large to hand over reads as none.
+pub fn export(entity: Entity, only: Option<&str>) -> Atoms {
+    meter::renew();
+    TABLES.with_borrow(|tables| {
+        let all = tables.get(&entity).into_iter().flatten();
+        let wanted = all.filter(|(name, _)| only.is_none_or(|only| only == &***name));
+        tree::export_pairs(wanted.filter_map(|(name, var)| Some((&**name, var.get()?))))
+    })
+}
 
-    pub fn set_var(&mut self, entity: Entity, name: &str, value: Value) -> Outcome<()> {
-        match self.var_table_of.get(&entity) {
-            Some(table) => _ = self.var_tables[*table].insert(name.into(), Some(value)),
-            None => scene::set_var(entity, name, &self.heap.export(value, 0)?.to_atoms())?,
-        }
-        Ok(())
-    }
+pub fn import(entity: Entity, name: &str, atoms: Atoms) {
+    declare(entity, name).value.set(tree::import(atoms));
+}
 
-    /// A var that is too large or too deep to hand over reads as none.
-    pub fn export_vars(&mut self, entity: Entity) -> Tree {
-        METER.steps.store(crate::scheduler::STEPS_PER_RUN, Relaxed);
-        let vars =
-            self.var_table_of.get(&entity).into_iter().flat_map(|table| &self.var_tables[*table]);
-        Tree::map(vars.filter_map(|(name, value)| {
-            Some((&**name, self.heap.export((*value)?, 1).unwrap_or_default()))
-        }))
-    }
+pub fn game(name: &Text) -> Value {
+    Value::from(GAME.get().object().and_then(|map: &Map| map.get(name))).shared()
+}
 
-    pub fn import_var(&mut self, entity: Entity, name: &str, tree: &Tree) {
-        let value = self.heap.import(tree);
-        // The host writes only the vars that we keep, and storing those cannot fail.
-        _ = self.set_var(entity, name, value);
-    }
+pub fn set_game(name: &'static Text, value: Value) -> Outcome<()> {
+    let map = GAME.get().object().map_or_else(|| Map::with_room(0), Ok)?;
+    GAME.set(map.into());
+    map.insert(name, value.shared())
+}
+
+pub fn keep_undeclared() {
+    GAME.set(GAME.get().kept());
+    TABLES.with_borrow(|tables| {
+        tables.values().flat_map(Table::values).for_each(|it| it.value.keep())
+    });
+}
+
+pub fn release_undeclared() {
+    GAME.set(Value::NONE);
+    TABLES.with_borrow(|tables| {
+        let all = tables.values().flat_map(Table::values);
+        all.filter(|var| Rc::strong_count(var) == 1).for_each(|var| var.release());
+    });
 }

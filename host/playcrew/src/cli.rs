@@ -1,13 +1,13 @@
 //! The commands, and how they end.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 use playcrew_project::{Error, ProjectPath, Result};
 use playcrew_tools::Workbench;
 
-use crate::{call, component, demo, init, mcp, playtest, scripts, setup, studio};
+use crate::{call, component, demo, init, mcp, playtest, run, scripts, setup, studio};
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
 #[derive(Parser)]
@@ -56,8 +56,12 @@ enum Command {
     Component(component::Component),
     /// Run the `test` blocks of Wander scripts
     Test(scripts::Test),
-    /// Compile a Wander script and print its errors
+    /// Print a Wander script's errors and warnings, its tidy form or its WebAssembly
     Check(scripts::Check),
+    /// Make a stand-alone behavior component of a Wander script
+    Compile(scripts::Compile),
+    /// Run a scene with nobody playing, and print what its scripts say
+    Run(run::Run),
 }
 
 /// How a command ended, when it has said all that there is to say.
@@ -89,6 +93,8 @@ impl Cli {
             Command::Component(it) => it.run(common),
             Command::Test(it) => it.run(common),
             Command::Check(it) => it.run(common),
+            Command::Compile(it) => it.run(common),
+            Command::Run(it) => it.run(common),
         };
         let (code, error) = match ending {
             Ok(Ending::Done) => (0, None),
@@ -113,8 +119,25 @@ impl Common {
         )
     }
 
+    /// The named project, else the nearest one that holds `path`. With none, it is this folder if
+    /// that holds the path, and else the path's own.
+    pub fn project_of(&self, path: &Path) -> PathBuf {
+        let (Ok(full), true) = (path.canonicalize(), self.project == Path::new(".")) else {
+            return self.project.clone();
+        };
+        let folders = || full.ancestors().filter(|it| it.is_dir());
+        let marked =
+            folders().find(|it| it.join("game.json").is_file() || it.join("scenes").is_dir());
+        let here =
+            || folders().find(|it| self.project.canonicalize().is_ok_and(|here| here == *it));
+        marked
+            .or_else(here)
+            .or_else(|| folders().next())
+            .map_or(self.project.clone(), Path::to_path_buf)
+    }
+
     /// A shell completes paths from where it stands, so those are taken too.
-    fn inside(&self, path: &std::path::Path) -> Result<ProjectPath> {
+    fn inside(&self, path: &Path) -> Result<ProjectPath> {
         let from_here = path.canonicalize().ok().zip(self.project.canonicalize().ok());
         let relative = from_here.as_ref().and_then(|(file, root)| file.strip_prefix(root).ok());
         ProjectPath::new(relative.unwrap_or(path).to_string_lossy())

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use include_dir::{Dir, include_dir};
-use playcrew_project::{Code, Error, Project, ProjectPath, Result, Writes};
+use playcrew_project::{Error, Project, Result};
+use playcrew_tools::crates::{files_of, write_new};
 use serde_json::json;
 
 use crate::cli::{Common, Ending};
@@ -29,33 +30,6 @@ impl Init {
         common.show(json!({"project": folder}), || format!("Made a project in {shown}. In that folder, try:\n  playcrew playtest\n  playcrew setup claude"));
         Ok(Ending::Done)
     }
-}
-
-/// Every file under an embedded folder, by its path from there.
-pub fn files_of(root: &'static Dir) -> Vec<(String, &'static [u8])> {
-    let (mut files, mut waiting) = (Vec::new(), vec![root]);
-    while let Some(folder) = waiting.pop() {
-        waiting.extend(folder.dirs());
-        let name = |path: &Path| {
-            path.strip_prefix(root.path()).unwrap_or(path).to_string_lossy().into_owned()
-        };
-        files.extend(folder.files().map(|file| (name(file.path()), file.contents())));
-    }
-    files
-}
-
-/// Writes all of the files, unless one is there already.
-pub fn write_new(project: &Project, files: Vec<(String, impl Into<Vec<u8>>)>) -> Result<()> {
-    if let Some((taken, _)) = files.iter().find(|(path, _)| project.exists(path)) {
-        let error = Code::Conflict
-            .error(format!("{} is there already", project.root().join(taken).display()));
-        return Err(error.hint("choose another name; nothing was changed"));
-    }
-    project.change(|writes: &mut Writes| {
-        files.into_iter().try_for_each(|(path, bytes)| {
-            ProjectPath::new(path).map(|path| writes.put(path, bytes))
-        })
-    })
 }
 
 pub fn copy_example(name: &str, folder: &Path) -> Result<()> {

@@ -10,6 +10,7 @@ mod demo;
 mod init;
 mod mcp;
 mod playtest;
+mod run;
 mod scripts;
 mod setup;
 mod studio;

@@ -1,10 +1,13 @@
-//! `playcrew test` and `playcrew check`.
+//! `playcrew check`, `test` and `compile`.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use playcrew_project::{Code, Error, Result, TextFile};
-use playcrew_sim::{Diagnostic, Testbed, compile};
+use playcrew_project::{Code, Error, Project, Result, TextFile};
+use playcrew_scene::Inputs;
+use playcrew_sim::{Testbed, wander};
+use playcrew_tools::Checkup;
+use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::{Common, Ending};
@@ -19,35 +22,76 @@ fn read(path: &Path) -> Result<TextFile> {
 #[derive(Args)]
 pub struct Check {
     file: PathBuf,
+    /// Print the script tidily laid out, with its comments
+    #[arg(long)]
+    format: bool,
+    /// Print the WebAssembly that it compiles to, as text
+    #[arg(long)]
+    disassemble: bool,
 }
 
 impl Check {
     pub fn run(self, common: &Common) -> Result<Ending> {
-        let TextFile { name, text } = read(&self.file)?;
-        let errors = compile(&text).err().unwrap_or_default();
-        let shown = |it: &Diagnostic| {
-            let hint = it.hint.as_ref().map(|hint| format!("hint: {hint}\n")).unwrap_or_default();
-            format!(
-                "{name}:{}:{}: {}: {} [{}]\n{}\n{hint}",
-                it.line,
-                it.column,
-                it.severity,
-                it.message,
-                it.code,
-                it.excerpt(&text)
-            )
-        };
-        common.show(
-            json!({"ok": errors.is_empty(), "errors": errors.len(), "diagnostics": errors}),
-            || {
-                if errors.is_empty() {
-                    format!("{name} compiles.")
-                } else {
-                    errors.iter().map(shown).collect()
-                }
-            },
-        );
-        Ok(Ending::failed_if(!errors.is_empty()))
+        let (TextFile { name, text }, project) =
+            (read(&self.file)?, Project::open(&common.project_of(&self.file))?);
+        let checkup = Checkup::of(&text, &mut Inputs::new(&project), self.format, self.disassemble);
+        let diagnostics: String =
+            checkup.diagnostics.iter().map(|it| it.render(&name) + "\n").collect();
+        let output: String =
+            checkup.formatted.iter().chain(&checkup.bytecode).map(String::as_str).collect();
+        // What was asked for stays alone on standard output, so that it can be saved.
+        let is_alone = checkup.formatted.is_some() || checkup.bytecode.is_some();
+        if is_alone && !common.json && !diagnostics.is_empty() {
+            remark!("{}", diagnostics.trim_end());
+        }
+        common.show(&checkup, || {
+            if is_alone { output } else { format!("{diagnostics}{name}: {}", checkup.tally()) }
+        });
+        Ok(Ending::failed_if(!checkup.ok))
+    }
+}
+
+#[derive(Args)]
+pub struct Compile {
+    file: PathBuf,
+    /// The component to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+impl Compile {
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let (TextFile { name, text }, project) =
+            (read(&self.file)?, Project::open(&common.project_of(&self.file))?);
+        if self
+            .output
+            .canonicalize()
+            .is_ok_and(|output| self.file.canonicalize().is_ok_and(|file| file == output))
+        {
+            return Ok(Ending::Misused(
+                Code::InvalidArguments
+                    .error("that would overwrite the script")
+                    .hint("name a .wasm file"),
+            ));
+        }
+        let compiled = wander::compile(&text, &mut Inputs::new(&project));
+        if compiled.program.is_some() {
+            compiled.diagnostics.iter().for_each(|warning| remark!("{}", warning.render(&name)));
+        }
+        let component = wander::stand_alone(&wander::program_of(compiled, |line, column| {
+            format!("{name}:{line}:{column}")
+        })?);
+        let written = self
+            .output
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| std::fs::write(&self.output, &component));
+        written.map_err(|cause| Error::io("write", self.output.display(), cause))?;
+        common
+            .show(json!({"path": self.output.to_string_lossy(), "bytes": component.len()}), || {
+                format!("Wrote {}.", self.output.display())
+            });
+        Ok(Ending::Done)
     }
 }
 
@@ -56,54 +100,95 @@ pub struct Test {
     /// Scripts, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Only the tests whose names contain this
+    #[arg(long, default_value = "", hide_default_value = true, value_name = "TEXT")]
+    filter: String,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    file: String,
+    name: String,
+    passed: bool,
+    failures: Vec<String>,
+    logs: Vec<String>,
+}
+
+impl Outcome {
+    fn text(&self) -> String {
+        let details = self
+            .failures
+            .iter()
+            .chain(&self.logs)
+            .filter(|_| !self.passed)
+            .flat_map(|it| it.lines());
+        let details: String = details.map(|line| format!("      {line}\n")).collect();
+        format!(
+            "{}  {}: {}\n{details}",
+            if self.passed { "ok  " } else { "FAIL" },
+            self.file,
+            self.name
+        )
+    }
+}
+
+fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    for entry in
+        walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible)
+    {
+        let entry = entry.map_err(|cause| Code::IoError.error(cause.to_string()))?;
+        let is_wanted =
+            entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "wander");
+        files.extend((is_wanted && entry.path().is_file()).then(|| entry.into_path()));
+    }
+    if files.is_empty() {
+        Err(Code::NotFound.error(format!("there is no .wander file in {}", path.display())))
+    } else {
+        Ok(files)
+    }
 }
 
 impl Test {
-    fn files(&self) -> Result<Vec<PathBuf>> {
-        let mut files = Vec::new();
-        for entry in
-            self.paths.iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name())
-        {
-            let entry = entry.map_err(|cause| Code::IoError.error(cause.to_string()))?;
-            let is_wanted =
-                entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "wander");
-            files.extend((is_wanted && entry.path().is_file()).then(|| entry.into_path()));
-        }
-        if files.is_empty() {
-            Err(Code::NotFound.error("there is no .wander file there"))
-        } else {
-            Ok(files)
+    fn outcomes(&self, path: &Path, project: &Project) -> Vec<Outcome> {
+        let (file, bed) = (
+            path.display().to_string(),
+            Testbed { filter: self.filter.clone(), ..Testbed::default() },
+        );
+        let outcome = |name, failures: Vec<String>, logs| Outcome {
+            file: file.clone(),
+            name,
+            passed: failures.is_empty(),
+            failures,
+            logs,
+        };
+        let lines = |messages: Vec<playcrew_sim::Message>| {
+            messages.iter().map(ToString::to_string).collect()
+        };
+        match read(path).and_then(|script| bed.run(&script, &mut Inputs::new(project))) {
+            Ok(tests) => tests
+                .into_iter()
+                .map(|it| outcome(it.name, lines(it.failures), lines(it.logs)))
+                .collect(),
+            Err(error) => vec![outcome("compiles".into(), vec![error.to_string()], Vec::new())],
         }
     }
 
     pub fn run(self, common: &Common) -> Result<Ending> {
-        // Each has a file, a test's name and its failures.
-        let mut results: Vec<(String, String, Vec<String>)> = Vec::new();
-        for path in self.files()? {
-            let file = path.display().to_string();
-            match read(&path).and_then(|script| Testbed::default().run(&script)) {
-                Ok(tests) => results.extend(tests.into_iter().map(|it| {
-                    (file.clone(), it.name, it.failures.iter().map(ToString::to_string).collect())
-                })),
-                Err(error) => results.push((file, "compiles".into(), vec![error.to_string()])),
-            }
+        let mut tests = Vec::new();
+        for path in &self.paths {
+            let (files, project) = (scripts_in(path)?, Project::open(&common.project_of(path))?);
+            tests.extend(files.iter().flat_map(|file| self.outcomes(file, &project)));
         }
-        let failed = results.iter().filter(|(.., failures)| !failures.is_empty()).count();
-        let passed = results.len() - failed;
-        let tests: Vec<_> = results.iter().map(|(file, name, failures)| json!({"file": file, "name": name, "passed": failures.is_empty(), "failures": failures})).collect();
+        let passed = tests.iter().filter(|it| it.passed).count();
+        let failed = tests.len() - passed;
         common.show(json!({"passed": passed, "failed": failed, "tests": tests}), || {
-            let line = |(file, name, failures): &(String, String, Vec<String>)| match failures
-                .as_slice()
-            {
-                [] => format!("ok    {file}: {name}\n"),
-                _ => format!(
-                    "FAIL  {file}: {name}\n      {}\n",
-                    failures.join("\n").replace('\n', "\n      ")
-                ),
-            };
             format!(
                 "{}{passed} passed, {failed} failed",
-                results.iter().map(line).collect::<String>()
+                tests.iter().map(Outcome::text).collect::<String>()
             )
         });
         Ok(Ending::failed_if(failed > 0))

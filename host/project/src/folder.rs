@@ -1,6 +1,6 @@
 //! Reading a project folder. Nothing outside it can be reached, by `..` or by a link.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -74,6 +74,29 @@ impl Project {
 
     pub fn read_text(&self, path: &ProjectPath) -> Result<Option<TextFile>> {
         self.read(path)?.map(|bytes| TextFile::decode(path, &bytes)).transpose()
+    }
+
+    /// The sorted paths of the files that end in `suffix`. Hidden folders and links are left out,
+    /// and so is whatever lies past the first 100,000 names.
+    pub fn search(&self, suffix: &str) -> Vec<String> {
+        let (mut found, mut folders, mut room) =
+            (Vec::new(), VecDeque::from([String::new()]), 100_000usize);
+        while let Some(folder) = folders.pop_front().filter(|_| room > 0) {
+            let entries = self.dir.read_dir(format!("./{folder}")).into_iter().flatten().flatten();
+            let mut entries: Vec<_> = entries
+                .filter_map(|it| Some((it.file_name().into_string().ok()?, it.file_type().ok()?)))
+                .collect();
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            room = room.saturating_sub(entries.len());
+            for (name, kind) in entries.into_iter().filter(|(name, _)| !name.starts_with('.')) {
+                folders.extend(kind.is_dir().then(|| format!("{folder}{name}/")));
+                found.extend(
+                    (kind.is_file() && name.ends_with(suffix)).then(|| format!("{folder}{name}")),
+                );
+            }
+        }
+        found.sort();
+        found
     }
 
     /// The sorted names in a folder that end in `suffix`, without it. Hidden ones are left out.

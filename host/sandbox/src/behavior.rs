@@ -1,5 +1,7 @@
 //! The `behavior` world. Its WIT says what each function means.
 
+use std::sync::LazyLock;
+
 use glam::Vec3;
 use playcrew_scene::{EntityId, Value};
 
@@ -20,13 +22,16 @@ mod bindings {
     });
 }
 
-pub use bindings::Moment;
 use bindings::playcrew::guest as wit;
+pub use bindings::{Moment, TestProgress, Turn};
 pub use slots::SLOTS;
+pub use wit::clock::Reading;
 pub use wit::controls::ActionState;
 pub use wit::events::{Contact, Delivery, Happening};
 pub use wit::report::Level;
-pub use wit::scene::Part;
+pub use wit::scene::{Change, Part, Placement};
+
+pub use crate::wire::types::Pose;
 
 /// Wander counts its own steps, for every script of a world. This is only the backstop.
 const WANDER_FUEL: u64 = 20 * FUEL;
@@ -63,13 +68,18 @@ impl From<Event> for Happening {
     }
 }
 
-same!(Part, Level, ActionState);
+same!(Part, Level, ActionState, Reading, Placement, Change);
 
 imports!(SceneImports of Host serves wit::scene::Host {
     fn exists(id: EntityId) -> bool;
     fn active(id: EntityId) -> bool;
-    [search 20] fn find(name: String, asker: EntityId) -> Option<EntityId>;
-    [search 10] fn tagged(tag: String, inactive_too: bool) -> Vec<EntityId>;
+    fn find(name: String, asker: EntityId) -> Option<EntityId>;
+    fn tagged(tag: String) -> Vec<EntityId>;
+    fn count(tag: String) -> u32;
+    [search 4] fn nearest(tag: String, to: EntityId, reach: f32) -> Answer<Option<EntityId>>;
+    fn has_tag(id: EntityId, tag: String) -> bool;
+    fn placements(ids: Vec<EntityId>) -> Vec<Placement>;
+    fn change_all(changes: Vec<Change>) -> ();
     fn name(id: EntityId) -> Answer<String>;
     fn set_name(id: EntityId, name: String) -> Answer<()>;
     fn enabled(id: EntityId) -> Answer<bool>;
@@ -108,16 +118,28 @@ imports!(ControlImports of Host serves wit::controls::Host {
     fn action(name: String) -> Answer<ActionState>;
 });
 
+imports!(ClockImports of Host serves wit::clock::Host {
+    fn now() -> Reading;
+    fn request_pause(paused: bool) -> ();
+    fn request_scale(scale: f64) -> ();
+});
+
 imports!(EventImports of Host serves wit::events::Host {
     fn emit(sent: Event, target: Option<EntityId>) -> Answer<()>;
 });
 
 imports!(ReportImports of Host serves wit::report::Host {
-    fn say(kind: Level, id: EntityId, script: u32, line: u32, text: String) -> ();
+    fn say(kind: Level, id: EntityId, script: u32, file: Option<String>, line: u32, text: String) -> ();
 });
 
 pub trait Host:
-    Basics + SceneImports + PhysicsImports + ControlImports + EventImports + ReportImports
+    Basics
+    + SceneImports
+    + PhysicsImports
+    + ControlImports
+    + ClockImports
+    + EventImports
+    + ReportImports
 {
 }
 
@@ -126,17 +148,37 @@ pub trait Host:
 pub struct Component {
     name: String,
     fuel: u64,
+    /// The models and prefabs that it says it may spawn.
+    pub references: Vec<String>,
     prepared: bindings::BehaviorPre<State<dyn Host>>,
 }
 
 impl Component {
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
-        Self::link(binary, FUEL, &[])
+        Ok(match slots::references(&binary.bytes) {
+            Some(references) => Self { references, ..Self::link(binary, WANDER_FUEL, &[])? },
+            None => Self::link(binary, FUEL, &[])?,
+        })
+    }
+
+    /// The file of a component that holds the Wander runtime and one core module of scripts.
+    pub fn stand_alone(module: &[u8], references: &[&str]) -> Vec<u8> {
+        slots::with_module(&builtin::wander().bytes, module, references)
+            .expect("the runtime is a component")
     }
 
     /// The Wander runtime, with a core module of compiled scripts in each of its slots.
     pub fn wander(modules: &[Vec<u8>; SLOTS]) -> playcrew_project::Result<Self> {
-        Self::link(&builtin::wander(), WANDER_FUEL, modules)
+        static RUNTIME: LazyLock<Binary> = LazyLock::new(|| {
+            let runtime = builtin::wander();
+            Binary {
+                bytes: slots::with_slots(&runtime.bytes)
+                    .expect("the runtime is a component")
+                    .into(),
+                ..runtime
+            }
+        });
+        Self::link(&RUNTIME, WANDER_FUEL, modules)
     }
 
     fn link(binary: &Binary, fuel: u64, modules: &[Vec<u8>]) -> playcrew_project::Result<Self> {
@@ -149,6 +191,7 @@ impl Component {
         Ok(Self {
             name: binary.name.clone(),
             fuel,
+            references: Vec::new(),
             prepared: prepare(binary, "behavior", link, bindings::BehaviorPre::new)?,
         })
     }
@@ -176,15 +219,20 @@ impl Instance {
         })
     }
 
-    pub fn detach(&mut self, host: &mut dyn Host, id: EntityId) -> Result<(), Fault> {
-        self.call(Some(host), None, |guest, store| guest.call_detach(store, id))
+    pub fn detach(
+        &mut self,
+        host: &mut dyn Host,
+        id: EntityId,
+        script: Option<u32>,
+    ) -> Result<(), Fault> {
+        self.call(Some(host), None, |guest, store| guest.call_detach(store, id, script))
     }
 
     pub fn tick(
         &mut self,
         host: &mut dyn Host,
         now: Moment,
-        order: &[EntityId],
+        order: &[Turn],
         deliveries: &[Delivery],
     ) -> Result<(), Fault> {
         self.call(Some(host), Some(now.frame), |guest, store| {
@@ -192,8 +240,35 @@ impl Instance {
         })
     }
 
-    pub fn read_vars(&mut self, host: &mut dyn Host, id: EntityId) -> Result<Value, Fault> {
-        self.call(Some(host), None, |guest, store| Value::lift(guest.call_read_vars(store, id)?))
+    pub fn display(
+        &mut self,
+        host: &mut dyn Host,
+        now: Moment,
+        order: &[Turn],
+    ) -> Result<(), Fault> {
+        self.call(Some(host), Some(now.frame), |guest, store| guest.call_display(store, now, order))
+    }
+
+    pub fn inspect(
+        &mut self,
+        host: &mut dyn Host,
+        id: EntityId,
+        script: u32,
+    ) -> Result<Value, Fault> {
+        self.call(Some(host), None, |guest, store| {
+            Value::lift(guest.call_inspect(store, id, script)?)
+        })
+    }
+
+    pub fn read_vars(
+        &mut self,
+        host: &mut dyn Host,
+        id: EntityId,
+        only: Option<&str>,
+    ) -> Result<Value, Fault> {
+        self.call(Some(host), None, |guest, store| {
+            Value::lift(guest.call_read_vars(store, id, only)?)
+        })
     }
 
     pub fn write_var(
@@ -211,12 +286,13 @@ impl Instance {
     pub fn run_test(
         &mut self,
         host: &mut dyn Host,
+        id: EntityId,
         script: u32,
         test: u32,
         now: Moment,
-    ) -> Result<bool, Fault> {
+    ) -> Result<TestProgress, Fault> {
         self.call(Some(host), Some(now.frame), |guest, store| {
-            guest.call_run_test(store, script, test, now)
+            guest.call_run_test(store, id, script, test, now)
         })
     }
 

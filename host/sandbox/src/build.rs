@@ -2,20 +2,28 @@
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use playcrew_project::{TextFile, content_hash};
 
-use crate::{Kind, builtin, slots};
+use crate::{Kind, builtin};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const GUEST_WORKSPACES: [&str; 2] = ["behaviors", "policies"];
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
+/// What becomes of cargo's messages.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Output {
+    Shown,
+    /// For the error, if there is one.
+    Kept,
+}
+
 /// Builds every crate of a workspace, and returns the folder that holds their core modules.
-pub fn compile(workspace: &Path, target_folder: &Path) -> Fallible<PathBuf> {
+pub fn compile(workspace: &Path, target_folder: &Path, output: Output) -> Fallible<PathBuf> {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
         .args(["build", "--release", "--target", TARGET, "--target-dir"])
@@ -33,16 +41,22 @@ pub fn compile(workspace: &Path, target_folder: &Path) -> Fallible<PathBuf> {
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     // Lets guests use a second toolchain where the host's cannot get the target.
     cargo.envs(env::var_os("PLAYCREW_GUEST_RUSTC").map(|rustc| ("RUSTC", rustc)));
-    let status = cargo
-        .stdout(std::io::stderr())
-        .status()
+    match output {
+        Output::Shown => cargo.stdout(std::io::stderr()).stderr(Stdio::inherit()),
+        Output::Kept => cargo.arg("--quiet"),
+    };
+    let ran = cargo
+        .output()
         .map_err(|cause| format!("cannot start cargo, which comes with Rust: {cause}"))?;
-    if !status.success() {
-        return Err(format!(
-            "cargo cannot build {}; if it lacks the target, run `rustup target add {TARGET}`",
-            workspace.display()
-        )
-        .into());
+    if !ran.status.success() {
+        let advice = format!("if it lacks the target, run `rustup target add {TARGET}`");
+        let messages = String::from_utf8_lossy(&ran.stderr);
+        let message = format!(
+            "cargo cannot build {}; {advice}\n{}",
+            workspace.display(),
+            playcrew_project::shorten(&messages, 12_000)
+        );
+        return Err(message.trim_end().into());
     }
     Ok(target_folder.join(TARGET).join("release"))
 }
@@ -61,10 +75,10 @@ fn checkout() -> PathBuf {
 pub fn rebuild_builtins() -> Fallible<()> {
     let (root, mut modules) = (checkout(), PathBuf::new());
     for workspace in GUEST_WORKSPACES {
-        modules = compile(&root.join(workspace), &root.join("target/guests"))?;
+        modules = compile(&root.join(workspace), &root.join("target/guests"), Output::Shown)?;
     }
     let folder = root.join("host/sandbox/builtin");
-    fs::write(folder.join("wander.wasm"), slots::append(component(&modules, "wander")?)?)?;
+    fs::write(folder.join("wander.wasm"), component(&modules, "wander")?)?;
     for (name, _) in [Kind::Policy, Kind::LoopTemplate].into_iter().flat_map(builtin::of_kind) {
         fs::write(folder.join(format!("{name}.wasm")), component(&modules, name)?)?;
     }

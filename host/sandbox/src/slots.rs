@@ -1,18 +1,22 @@
-//! Gives the Wander runtime its slots: places where a core module of compiled scripts is
-//! instantiated against the runtime's memory, table and `rt_*` functions. The runtime is then
-//! compiled once, and an edited script recompiles only its slot.
+//! Joins compiled scripts to the Wander runtime. A core module of scripts is instantiated
+//! against the runtime's memory, table and `rt_*` functions.
+//!
+//! For a game, the runtime gets slots that import such modules. It is then compiled once, and an
+//! edited script recompiles only its slot. A stand-alone component embeds its one module.
 
 use std::error::Error;
 
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{
-    ComponentImportSection, ComponentSection, ComponentTypeRef, CoreTypeSection, InstanceSection,
-    ModuleArg, ModuleType,
+    ComponentImportSection, ComponentSection, ComponentSectionId, ComponentTypeRef,
+    CoreTypeSection, CustomSection, InstanceSection, ModuleArg, ModuleType, RawSection,
 };
-use wasmparser::types::EntityType;
-use wasmparser::{Instance, Parser, Payload, Validator};
+use wasmparser::types::{EntityType, Types};
+use wasmparser::{Instance, Parser, Payload, ValidPayload, Validator};
 
 pub const SLOTS: usize = 8;
+/// Marks a stand-alone component, and lists the files that its script may spawn.
+const SECTION: &str = "playcrew:wander";
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -20,57 +24,96 @@ pub fn name(slot: usize) -> String {
     format!("scripts-{}", char::from(b'a' + slot as u8))
 }
 
-pub fn append(mut component: Vec<u8>) -> Fallible<Vec<u8>> {
-    let (mut main_module, mut instances) = (None, Vec::new());
-    for payload in Parser::new(0).parse_all(&component) {
-        match payload? {
-            Payload::ModuleSection { unchecked_range, .. } => {
-                _ = main_module.get_or_insert(unchecked_range)
-            }
-            Payload::InstanceSection(section) => instances.extend(section),
-            _ => {}
-        }
-    }
-    let main_instance = instances
-        .iter()
-        .position(|it| matches!(it, Ok(Instance::Instantiate { module_index: 0, .. })));
-    let (main_module, main_instance) =
-        main_module.zip(main_instance).ok_or("the component has no main module")?;
-    let existing = Validator::new().validate_all(&component)?;
+struct Runtime {
+    component: Types,
+    main_module: Types,
+    main_instance: u32,
+}
 
-    let mut types = CoreTypeSection::new();
-    types.ty().module(&script_module_type(&component[main_module])?);
-    let (mut imports, mut instances) = (ComponentImportSection::new(), InstanceSection::new());
+impl Runtime {
+    fn read(component: &[u8]) -> Fallible<Self> {
+        let (mut validator, mut ended, mut instances) = (Validator::new(), Vec::new(), Vec::new());
+        for payload in Parser::new(0).parse_all(component) {
+            let payload = payload?;
+            if let Payload::InstanceSection(section) = &payload {
+                instances.extend(section.clone());
+            }
+            if let ValidPayload::End(types) = validator.payload(&payload)? {
+                ended.push(types);
+            }
+        }
+        let main_instance = instances
+            .iter()
+            .position(|it| matches!(it, Ok(Instance::Instantiate { module_index: 0, .. })));
+        let found = ended.pop().zip(ended.into_iter().next()).zip(main_instance);
+        let ((component, main_module), main_instance) =
+            found.ok_or("the component has no main module")?;
+        Ok(Self { component, main_module, main_instance: main_instance as u32 })
+    }
+
+    /// Instantiates the next `count` modules that are added to the component.
+    fn instances(&self, count: usize) -> InstanceSection {
+        let (mut instances, first) =
+            (InstanceSection::new(), self.component.as_ref().module_count());
+        for module in first..first + count as u32 {
+            instances.instantiate(module, [("runtime", ModuleArg::Instance(self.main_instance))]);
+        }
+        instances
+    }
+
+    /// A module that may import what the runtime offers to scripts.
+    fn script_module_type(&self) -> Fallible<ModuleType> {
+        let (types, mut module) = (&self.main_module, ModuleType::new());
+        for (name, export) in types.as_ref().core_exports().into_iter().flatten() {
+            let import: wasm_encoder::EntityType = match export {
+                EntityType::Func(id) if name.starts_with("rt_") => {
+                    module
+                        .ty()
+                        .func_type(&RoundtripReencoder.func_type(types[id].unwrap_func().clone())?);
+                    wasm_encoder::EntityType::Function(module.type_count() - 1)
+                }
+                EntityType::Memory(memory) => RoundtripReencoder.memory_type(memory)?.into(),
+                EntityType::Table(table) => RoundtripReencoder.table_type(table)?.into(),
+                _ => continue,
+            };
+            module.import("runtime", name, import);
+        }
+        Ok(module)
+    }
+}
+
+pub fn with_slots(runtime: &[u8]) -> Fallible<Vec<u8>> {
+    let (mut component, runtime) = (runtime.to_vec(), Runtime::read(runtime)?);
+    let (mut types, mut imports) = (CoreTypeSection::new(), ComponentImportSection::new());
+    types.ty().module(&runtime.script_module_type()?);
     for slot in 0..SLOTS {
         imports.import(
             name(slot),
-            ComponentTypeRef::Module(existing.as_ref().core_type_count_in_component()),
+            ComponentTypeRef::Module(runtime.component.as_ref().core_type_count_in_component()),
         );
-        let module = existing.as_ref().module_count() + slot as u32;
-        instances.instantiate(module, [("runtime", ModuleArg::Instance(main_instance as u32))]);
     }
     types.append_to_component(&mut component);
     imports.append_to_component(&mut component);
-    instances.append_to_component(&mut component);
+    runtime.instances(SLOTS).append_to_component(&mut component);
     Ok(component)
 }
 
-/// A module that may import what the runtime offers to scripts.
-fn script_module_type(runtime: &[u8]) -> Fallible<ModuleType> {
-    let (types, mut module) = (Validator::new().validate_all(runtime)?, ModuleType::new());
-    for (name, export) in types.as_ref().core_exports().into_iter().flatten() {
-        let import: wasm_encoder::EntityType = match export {
-            EntityType::Func(id) if name.starts_with("rt_") => {
-                module
-                    .ty()
-                    .func_type(&RoundtripReencoder.func_type(types[id].unwrap_func().clone())?);
-                wasm_encoder::EntityType::Function(module.type_count() - 1)
-            }
-            EntityType::Memory(memory) => RoundtripReencoder.memory_type(memory)?.into(),
-            EntityType::Table(table) => RoundtripReencoder.table_type(table)?.into(),
-            _ => continue,
-        };
-        module.import("runtime", name, import);
-    }
-    Ok(module)
+pub fn with_module(runtime: &[u8], module: &[u8], references: &[&str]) -> Fallible<Vec<u8>> {
+    let mut component = runtime.to_vec();
+    RawSection { id: ComponentSectionId::CoreModule as u8, data: module }
+        .append_to_component(&mut component);
+    Runtime::read(runtime)?.instances(1).append_to_component(&mut component);
+    CustomSection { name: SECTION.into(), data: references.join("\n").into_bytes().into() }
+        .append_to_component(&mut component);
+    Ok(component)
+}
+
+/// `None` unless [`with_module`] made the component.
+pub fn references(component: &[u8]) -> Option<Vec<String>> {
+    Parser::new(0).parse_all(component).map_while(Result::ok).find_map(|payload| match payload {
+        Payload::CustomSection(section) if section.name() == SECTION => {
+            Some(String::from_utf8_lossy(section.data()).lines().map(String::from).collect())
+        }
+        _ => None,
+    })
 }

@@ -17,6 +17,8 @@ pub struct Entity {
     pub name: String,
     pub enabled: bool,
     pub unique: bool,
+    /// The root of the prefab instance that it is part of.
+    pub instance: Option<EntityId>,
     pub tags: Vec<String>,
     pub vars: IndexMap<String, Value>,
     pub components: Components,
@@ -33,6 +35,7 @@ impl Entity {
             name: name.into(),
             enabled: true,
             unique: false,
+            instance: None,
             tags: Vec::new(),
             vars: IndexMap::new(),
             components: Components::default(),

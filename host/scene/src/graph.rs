@@ -69,7 +69,12 @@ impl Scene {
     /// Replaces the entity that has this id, keeping its place in the hierarchy, or adds it.
     pub fn put(&mut self, entity: Entity) -> Result<EntityId, String> {
         let Some(old) = self.get_mut(entity.id) else { return self.add(entity) };
-        *old = Entity { parent: old.parent, children: std::mem::take(&mut old.children), ..entity };
+        *old = Entity {
+            instance: entity.instance.or(old.instance),
+            parent: old.parent,
+            children: std::mem::take(&mut old.children),
+            ..entity
+        };
         Ok(old.id)
     }
 
@@ -86,6 +91,23 @@ impl Scene {
         self.entities.insert(id, Arc::new(entity));
         self.touched.push(id);
         Ok(id)
+    }
+
+    /// Adds a copy of a prefab's scene, and returns the new id of each of its entities, in order.
+    pub fn graft(&mut self, prefab: &Self) -> Result<Vec<EntityId>, String> {
+        if self.count() + prefab.count() > MAX_ENTITIES {
+            return Err(format!("a scene holds at most {MAX_ENTITIES} entities"));
+        }
+        let ids = prefab.iter().map(|_| self.fresh_id()).collect::<Result<Vec<_>, _>>()?;
+        let new = |old: &EntityId| prefab.index_of(*old).map(|index| ids[index]);
+        for (entity, &id) in prefab.iter().zip(&ids) {
+            let (parent, children) = (
+                entity.parent.as_ref().and_then(new),
+                entity.children.iter().filter_map(new).collect(),
+            );
+            self.add(Entity { id, instance: Some(ids[0]), parent, children, ..entity.clone() })?;
+        }
+        Ok(ids)
     }
 
     /// Removes these entities and their descendants, and returns all that went.

@@ -11,7 +11,7 @@ pub mod history;
 pub mod input_map;
 mod inputs;
 mod model;
-mod prefab;
+pub mod prefab;
 mod primitives;
 mod property;
 mod record;

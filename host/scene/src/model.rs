@@ -52,7 +52,7 @@ impl Geometry {
 }
 
 /// The models that a scene uses, by the text of `mesh.mesh`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Models(BTreeMap<String, Arc<Geometry>>);
 
 impl Models {

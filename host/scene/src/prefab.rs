@@ -131,6 +131,27 @@ fn locate(block: &Block, inputs: &mut Inputs) -> Result<ProjectPath> {
     Ok(stated)
 }
 
+/// A script may leave the suffix out.
+pub fn path_of(given: &str) -> String {
+    if given.ends_with(".json") { given.into() } else { format!("{given}{SUFFIX}") }
+}
+
+/// A scene that holds one instance, with its root first.
+pub fn load(path: &ProjectPath, inputs: &mut Inputs) -> Result<Scene> {
+    inputs.required("prefab", path)?;
+    let mut scene = Scene::default();
+    let root = scene.add(Entity::named("")).expect("an empty scene has room");
+    expand(
+        &json!({"prefab": {"source": path}}),
+        root,
+        &mut scene,
+        &HashSet::new(),
+        inputs,
+        &mut Vec::new(),
+    )?;
+    Ok(scene)
+}
+
 /// Fills in the instance whose root is already in the scene. Members take no id that is `claimed`.
 pub fn expand(
     stored: &Json,
@@ -179,7 +200,7 @@ pub fn expand(
         record["id"] = id.into();
         let entity =
             Entity::from_record(&record, warnings).map_err(|why| invalid(why).at(&path))?;
-        scene.put(entity).map_err(invalid)?;
+        scene.put(Entity { instance: Some(root), ..entity }).map_err(invalid)?;
         if let Some(parent) = parent {
             scene.set_parent(id, Some(ids[&parent])).map_err(invalid)?;
         }

@@ -1,25 +1,26 @@
 //! What behavior guests can do to the world.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use playcrew_project::{Error, shorten};
 use playcrew_sandbox::behavior::{
-    ActionState, Answer, ControlImports, Event, EventImports, Host, Level, Part, PhysicsImports,
-    ReportImports, SceneImports,
+    ActionState, Answer, Change, ClockImports, ControlImports, Event, EventImports, Host, Level,
+    Part, PhysicsImports, Placement, Pose, Reading, ReportImports, SceneImports,
 };
 use playcrew_sandbox::{Basics, Hit};
-use playcrew_scene::components::{self, Character, Mesh, checked, degrees_of};
-use playcrew_scene::{Entity, EntityId, Models, Primitive, Value};
+use playcrew_scene::components::{self, Character, checked, degrees_of};
+use playcrew_scene::{Entity, EntityId, Value};
 
 use crate::message::Origin;
-use crate::{Message, MessageKind, World};
+use crate::{DT, Message, MessageKind, World, process};
 
-const MAX_SPAWNS_PER_TICK: u32 = 256;
 /// These keep a script from filling the host's memory, which no guest's cap covers.
-const MAX_NAME_BYTES: usize = 1024;
+pub(crate) const MAX_NAME_BYTES: usize = 1024;
 const MAX_NAMES_PER_ENTITY: usize = 1024;
 const MAX_MESSAGE_BYTES: usize = 4096;
 
-fn words(error: Error) -> String {
+pub(crate) fn words(error: Error) -> String {
     error.hint.map_or(error.message.clone(), |hint| format!("{}; {hint}", error.message))
 }
 
@@ -49,6 +50,16 @@ impl World {
             .character
             .as_deref()
             .ok_or_else(|| format!("{} has no `character` component", entity.name))
+    }
+
+    fn active_with(&self, tag: &str) -> impl Iterator<Item = EntityId> {
+        self.stage
+            .directory
+            .tags
+            .get(tag)
+            .iter()
+            .copied()
+            .filter(|id| self.stage.scene.is_active(*id))
     }
 
     fn relocate(&mut self, id: EntityId, put: impl FnOnce(&mut Self) -> Answer<()>) -> Answer<()> {
@@ -85,17 +96,50 @@ impl SceneImports for World {
         self.stage.scene.is_active(id)
     }
 
-    fn find(&mut self, name: String, _asker: EntityId) -> Option<EntityId> {
-        let scene = &self.stage.scene;
-        match name.strip_prefix('%') {
-            Some(name) => scene.iter().find(|it| it.unique && it.name == name).map(|it| it.id),
-            None => scene.matches(&name).first().map(|it| it.id),
-        }
+    fn find(&mut self, name: String, asker: EntityId) -> Option<EntityId> {
+        self.stage.directory.find(&self.stage.scene, &name, asker)
     }
 
-    fn tagged(&mut self, tag: String, inactive_too: bool) -> Vec<EntityId> {
-        let ids = self.stage.scene.iter().filter(|it| it.has_tag(&tag)).map(|it| it.id);
-        ids.filter(|id| inactive_too || self.stage.scene.is_active(*id)).collect()
+    fn tagged(&mut self, tag: String) -> Vec<EntityId> {
+        self.active_with(&tag).collect()
+    }
+
+    fn count(&mut self, tag: String) -> u32 {
+        self.stage.directory.tags.get(&tag).len() as u32
+    }
+
+    fn nearest(&mut self, tag: String, to: EntityId, reach: f32) -> Answer<Option<EntityId>> {
+        let from = self.world_position(to)?;
+        let measured = self
+            .active_with(&tag)
+            .filter(|id| *id != to)
+            .map(|id| (id, self.stage.scene.world_position(id).distance(from)));
+        Ok(measured
+            .filter(|(_, distance)| *distance <= reach)
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(id, _)| id))
+    }
+
+    fn has_tag(&mut self, id: EntityId, tag: String) -> bool {
+        self.stage.scene.get(id).is_some_and(|it| it.has_tag(&tag))
+    }
+
+    fn placements(&mut self, ids: Vec<EntityId>) -> Vec<Placement> {
+        let placement = |entity: &Entity| {
+            let components::Transform { position, rotation, scale } = entity.components.transform;
+            let pose =
+                Pose { position: position.into(), rotation: rotation.into(), scale: scale.into() };
+            Placement { id: entity.id, pose, is_root: entity.parent().is_none() }
+        };
+        ids.into_iter()
+            .filter(|_| self.batches)
+            .filter_map(|id| self.stage.scene.get(id))
+            .map(placement)
+            .collect()
+    }
+
+    fn change_all(&mut self, changes: Vec<Change>) {
+        changes.into_iter().for_each(|it| _ = self.set_local(it.id, it.which, it.to.into()));
     }
 
     fn name(&mut self, id: EntityId) -> Answer<String> {
@@ -104,7 +148,11 @@ impl SceneImports for World {
 
     fn set_name(&mut self, id: EntityId, name: String) -> Answer<()> {
         check_room(&name, 0)?;
-        self.stage.entity_mut(id).map(|entity| entity.name = name)
+        let old = std::mem::replace(&mut self.stage.entity_mut(id)?.name, name.clone());
+        let directory = Arc::make_mut(&mut self.stage.directory);
+        directory.set_name(&self.stage.scene, &old, id, false);
+        directory.set_name(&self.stage.scene, &name, id, true);
+        Ok(())
     }
 
     fn enabled(&mut self, id: EntityId) -> Answer<bool> {
@@ -125,8 +173,9 @@ impl SceneImports for World {
             tags.retain(|own| *own != tag);
         } else if !tags.contains(&tag) {
             check_room(&tag, tags.len())?;
-            tags.push(tag);
+            tags.push(tag.clone());
         }
+        Arc::make_mut(&mut self.stage.directory).tags.set(&self.stage.scene, &tag, id, present);
         Ok(())
     }
 
@@ -230,20 +279,21 @@ impl SceneImports for World {
         };
         match (component.as_str(), name.as_str()) {
             ("transform", "position") => self.relocate(id, set),
+            ("process", field) => process::check(field, &to).and_then(|()| set(self)),
             ("character", "velocity") => set(self).map(|()| self.stage.physics.keep_velocity(id)),
             _ => set(self),
         }
     }
 
     fn var(&mut self, id: EntityId, name: String) -> Answer<Option<Value>> {
-        if !self.var_keepers.contains_key(&id) {
-            return Ok(self.stage.entity(id)?.vars.get(&name).cloned());
+        match self.kept_vars(id, Some(&name)) {
+            Some(Value::Map(mut vars)) => Ok(vars.swap_remove(&name)),
+            _ => Ok(self.stage.entity(id)?.vars.get(&name).cloned()),
         }
-        Ok(if let Value::Map(mut vars) = self.vars(id) { vars.swap_remove(&name) } else { None })
     }
 
     fn set_var(&mut self, id: EntityId, name: String, to: Value) -> Answer<()> {
-        if let Some(guest) = self.var_keepers.get(&id) {
+        if let Some(guest) = self.cast.var_keepers.get(&id) {
             let written =
                 self.call(*guest, |instance, world| instance.write_var(world, id, &name, &to));
             return written
@@ -256,23 +306,7 @@ impl SceneImports for World {
     }
 
     fn spawn(&mut self, what: String, position: Vec3, name: Option<String>) -> Answer<EntityId> {
-        let shapes = Primitive::WORDS.iter().chain(Primitive::DECORATIONS);
-        if what.starts_with("prefab:") {
-            return Err("prefabs cannot be spawned yet".into());
-        } else if what.starts_with(Models::PREFIX) && !self.stage.models.has(&what) {
-            return Err(format!(
-                "`{what}` is not loaded; the file must be readable, and named in one plain string"
-            ));
-        } else if !self.stage.models.has(&what) && !shapes.clone().any(|shape| *shape == what) {
-            return Err(words(Error::unknown("shape", &what, shapes)));
-        } else if self.stage.spawned_this_tick == MAX_SPAWNS_PER_TICK {
-            return Err(format!("at most {MAX_SPAWNS_PER_TICK} entities can be spawned in a tick"));
-        }
-        let mut entity = Entity::named(shorten(name.as_ref().unwrap_or(&what), MAX_NAME_BYTES));
-        entity.components.transform.position = checked(position)?;
-        entity.components.mesh = Some(Box::new(Mesh { mesh: what, ..Mesh::default() }));
-        self.stage.spawned_this_tick += 1;
-        self.stage.scene.add(entity)
+        self.add_entity(&what, position, name.as_deref())
     }
 
     fn destroy(&mut self, id: EntityId) {
@@ -344,17 +378,51 @@ impl EventImports for World {
     }
 }
 
+impl ClockImports for World {
+    fn now(&mut self) -> Reading {
+        let clock = &self.stage.clock;
+        let (unscaled_time, scale_requested) =
+            (f64::from(self.stage.frame) * f64::from(DT), clock.wanted_scale());
+        Reading {
+            paused: clock.is_paused,
+            pause_requested: clock.wants_pause,
+            scale_requested,
+            unscaled_dt: DT,
+            unscaled_time,
+        }
+    }
+
+    fn request_pause(&mut self, paused: bool) {
+        self.stage.clock.wants_pause = paused;
+    }
+
+    fn request_scale(&mut self, scale: f64) {
+        self.stage.clock.request_scale(scale);
+    }
+}
+
 impl ReportImports for World {
-    fn say(&mut self, kind: Level, entity: EntityId, script: u32, line: u32, text: String) {
+    fn say(
+        &mut self,
+        kind: Level,
+        entity: EntityId,
+        script: u32,
+        file: Option<String>,
+        line: u32,
+        text: String,
+    ) {
         let kind = match kind {
             Level::Log => MessageKind::Log,
             Level::Warning => MessageKind::Warning,
             Level::Error => MessageKind::RuntimeError,
         };
-        let origin = self.scripts.scripts.get(script as usize).map(|it| Origin {
-            entity,
-            script: it.label.clone(),
-            line,
+        let origin = self.scripts.scripts.get(script as usize).map(|it| {
+            let file = shorten(file.as_ref().unwrap_or(&it.file), MAX_NAME_BYTES);
+            let owner = self.stage.scene.get(entity).filter(|_| !it.name.is_empty());
+            let script = owner.map_or(file.into(), |owner| {
+                format!("{file}: script {} of {}", it.name, owner.name)
+            });
+            Origin { entity, script, line }
         });
         self.stage.say(Message { kind, origin, text: shorten(&text, MAX_MESSAGE_BYTES).into() });
     }

@@ -8,8 +8,8 @@ use playcrew_scene::components::{Motion, Shape};
 use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{Entity, EntityId, GameSettings, Inputs, Models, Scene, SceneFile};
 
-use crate::scripts::Linked;
-use crate::{Script, Scripts, Stage};
+use crate::scripts::{Linked, Linker};
+use crate::{Script, Stage};
 
 #[derive(Clone)]
 pub struct Level {
@@ -20,7 +20,9 @@ pub struct Level {
     pub warnings: Vec<String>,
     /// Every file that it was made from.
     pub files: BTreeMap<ProjectPath, Arc<[u8]>>,
-    pub(crate) scripts: Arc<Linked>,
+    pub(crate) linked: Arc<Linked>,
+    /// How many of the linked scripts are the scene's. The rest are its prefabs'.
+    own_scripts: usize,
 }
 
 impl Level {
@@ -28,26 +30,52 @@ impl Level {
     pub fn load(project: &Project, scene: Option<&ProjectPath>) -> Result<Self> {
         let mut inputs = Inputs::new(project);
         let file = inputs.scene(scene)?;
-        let mut models = Models::load(&file, &mut inputs)?;
-        let scripts = Scripts::load(&file, &mut inputs)?;
-        // A run reads no files. One that is missing now is an error when a script spawns it.
-        scripts.texts().for_each(|text| _ = models.add(text, &mut inputs));
-        let (input_map, settings) =
-            (InputMap::load(&mut inputs)?, GameSettings::load(&mut inputs)?);
+        let (models, mut linker) = (Models::load(&file, &mut inputs)?, Linker::default());
+        linker.add_scene(&file.scene, file.path.as_str(), &mut inputs, |id, steps| {
+            file.place(id, steps)
+        })?;
         let SceneFile { path, scene, mut warnings, .. } = file;
         warnings.extend(not_simulated(&scene));
-        Ok(Self {
-            stage: Stage::new(scene, models, input_map),
-            scripts: Arc::new(scripts.link()?),
-            settings: Arc::new(settings),
-            files: inputs.into_files(),
+        let level = Self::assemble(
             path,
+            (scene, models, InputMap::load(&mut inputs)?),
+            linker,
+            &mut inputs,
+        )?;
+        Ok(Self {
+            settings: Arc::new(GameSettings::load(&mut inputs)?),
+            files: inputs.into_files(),
             warnings,
+            ..level
         })
     }
 
+    pub(crate) fn assemble(
+        path: ProjectPath,
+        (scene, mut models, input_map): (Scene, Models, InputMap),
+        linker: Linker,
+        inputs: &mut Inputs,
+    ) -> Result<Self> {
+        let (own_scripts, linked) = (linker.count(), Arc::new(linker.link(&mut models, inputs)?));
+        let stage = Stage::new(scene, models, input_map);
+        Ok(Self {
+            stage,
+            path,
+            settings: Arc::default(),
+            warnings: Vec::new(),
+            files: BTreeMap::new(),
+            linked,
+            own_scripts,
+        })
+    }
+
+    /// Those of the scene itself, in its order.
+    pub(crate) fn scripts(&self) -> impl Iterator<Item = &Script> {
+        self.linked.scripts[..self.own_scripts].iter()
+    }
+
     pub fn scripts_of(&self, entity: EntityId) -> impl Iterator<Item = &Script> {
-        self.scripts.scripts.iter().filter(move |script| script.entity == entity)
+        self.scripts().filter(move |script| script.entity == entity)
     }
 }
 
@@ -63,8 +91,7 @@ fn not_simulated(scene: &Scene) -> Vec<String> {
         it.components.collider.as_ref().is_some_and(|it| it.shape == Shape::Heightfield)
     };
     let is_moved = |it: &Entity| {
-        let movers =
-            ["joint", "nav_agent", "vehicle", "process", "terrain", "body2d", "character2d"];
+        let movers = ["joint", "nav_agent", "vehicle", "terrain", "body2d", "character2d"];
         movers.iter().any(|component| it.components.has(component))
     };
     let warn = |applies: &dyn Fn(&Entity) -> bool, what: &str| {
@@ -82,10 +109,7 @@ fn not_simulated(scene: &Scene) -> Vec<String> {
             &is_heightfield,
             "heightfields are not read yet, so the entity's mesh collides instead",
         ),
-        warn(
-            &is_moved,
-            "joints, nav agents, vehicles, terrain, `process` and 2D physics have no effect yet",
-        ),
+        warn(&is_moved, "joints, nav agents, vehicles, terrain and 2D physics have no effect yet"),
     ];
     warnings.into_iter().flatten().collect()
 }

@@ -1,24 +1,32 @@
 //! Advances a level one fixed tick at a time: input, scripts, characters, triggers.
 //! Knows nothing of bots, reports or the studio, and writes no files.
 
+mod clock;
+mod directory;
+mod editing;
+mod events;
 mod hosting;
 mod input;
 mod level;
 mod message;
 mod physics;
+mod process;
 mod scripts;
+mod spawning;
 mod stage;
 mod testing;
+pub mod wander;
 mod world;
 
+pub use clock::Clock;
 pub use input::{Gamepad, Input};
 pub use level::Level;
 pub use message::{Message, MessageKind};
 pub use physics::{Filter, Hit, Volume};
 pub use playcrew_sandbox::Random;
 pub use playcrew_sandbox::behavior::Event;
-pub use playcrew_wander::{Diagnostic, Param};
-pub use scripts::{Script, Scripts, compile, compile_error};
+pub use playcrew_wander::{Compiled, Diagnostic, Outline, Param, Severity, format, signatures};
+pub use scripts::Script;
 pub use stage::Stage;
 pub use testing::{TestOutcome, Testbed};
 pub use world::{Snapshot, World};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use playcrew_scene::EntityId;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +28,25 @@ pub struct Origin {
     pub script: String,
     /// In the script's own source; 0 when there is none.
     pub line: u32,
+}
+
+impl Serialize for Message {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Flat<'a> {
+            kind: MessageKind,
+            entity: EntityId,
+            script: &'a str,
+            line: u32,
+            text: &'a str,
+        }
+        let (entity, script, line) = self
+            .origin
+            .as_ref()
+            .map(|it| (it.entity, it.script.as_str(), it.line))
+            .unwrap_or_default();
+        Flat { kind: self.kind, entity, script, line, text: &self.text }.serialize(serializer)
+    }
 }
 
 impl fmt::Display for Message {

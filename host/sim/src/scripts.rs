@@ -1,35 +1,18 @@
-//! A scene's behaviors: compiled, checked, and linked into components.
+//! A game's behaviors, its prefabs' included: compiled, checked, and linked into components.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::ops::Range;
+use std::sync::Arc;
 
-use playcrew_project::{Code, Error, ProjectPath, Result};
+use playcrew_project::{ProjectPath, Result};
 use playcrew_sandbox::Binary;
-use playcrew_sandbox::behavior::{Component, SLOTS};
-use playcrew_scene::{Behavior, Entity, EntityId, Inputs, SceneFile, components};
-use playcrew_wander::{ComponentFields, Diagnostic, Param, Program};
+use playcrew_sandbox::behavior::{Answer, Component, SLOTS};
+use playcrew_scene::{Behavior, Entity, EntityId, Inputs, Models, Scene, prefab};
+use playcrew_wander::{Param, Program};
 
-pub fn compile(source: &str) -> Result<Program, Vec<Diagnostic>> {
-    static COMPONENTS: LazyLock<Vec<ComponentFields>> = LazyLock::new(|| {
-        components::names().map(|name| (name, components::fields_of(name))).collect()
-    });
-    playcrew_wander::compile(source, &COMPONENTS)
-}
+use crate::wander;
 
-/// The first of a script's errors, with its excerpt. `place` words its line and column.
-pub fn compile_error(
-    errors: &[Diagnostic],
-    source: &str,
-    place: impl FnOnce(u32, u32) -> String,
-) -> Error {
-    let (first, others) = (&errors[0], errors.len() - 1);
-    let others = if others > 0 { format!(" (and {others} more)") } else { String::new() };
-    let message = format!("{} [{}]{others}\n{}", first.message, first.code, first.excerpt(source));
-    Error {
-        hint: first.hint.clone(),
-        ..Code::CompileError.error(message).at(place(first.line, first.column))
-    }
-}
+pub(crate) const PREFAB_PREFIX: &str = "prefab:";
 
 #[derive(Clone)]
 pub(crate) enum Body {
@@ -40,11 +23,14 @@ pub(crate) enum Body {
 /// One enabled behavior record.
 #[derive(Clone)]
 pub struct Script {
+    /// In its scene, or in its prefab.
     pub entity: EntityId,
+    /// Empty for a script that is being tested.
     pub name: String,
-    /// What messages call it.
-    pub(crate) label: String,
+    /// Where its source is.
+    pub(crate) file: String,
     pub(crate) body: Body,
+    pub(crate) guest: usize,
 }
 
 impl Script {
@@ -53,118 +39,195 @@ impl Script {
     }
 }
 
-#[derive(Default)]
-pub struct Scripts {
-    /// In scene order.
-    pub all: Vec<Script>,
-    /// By source.
-    pub(crate) programs: BTreeMap<String, Arc<Program>>,
-    components: BTreeMap<ProjectPath, Component>,
+pub(crate) struct Prefab {
+    pub scene: Scene,
+    /// The numbers of its scripts.
+    pub scripts: Range<usize>,
 }
 
+/// Everything that can run. A script's number is its place in `scripts`.
+#[derive(Clone, Default)]
 pub(crate) struct Linked {
     pub scripts: Vec<Script>,
-    /// In the order in which they tick, each with the numbers of the scripts that it runs.
-    pub guests: Vec<(Component, Vec<u32>)>,
+    /// In the order in which they tick.
+    pub guests: Vec<Component>,
+    /// By path, each with the reason if it cannot be used.
+    pub prefabs: BTreeMap<String, Answer<Arc<Prefab>>>,
 }
 
-impl Scripts {
-    pub fn load(scene: &SceneFile, inputs: &mut Inputs) -> Result<Self> {
-        let mut scripts = Self::default();
-        for entity in scene.scene.iter() {
-            for (index, behavior) in
-                entity.behaviors.iter().enumerate().filter(|(_, it)| it.enabled)
-            {
-                let key = if behavior.file.is_some() { "file" } else { "source" };
-                let place = || scene.place(entity.id, &["behaviors", &index.to_string(), key]);
-                let (file, body) =
-                    scripts.body(entity, behavior, inputs).map_err(|error| error.at(place()))?;
-                let label = format!(
-                    "{}: script {} of {}",
-                    file.as_ref().unwrap_or(&scene.path),
-                    behavior.name,
-                    entity.name
-                );
-                scripts.all.push(Script {
-                    entity: entity.id,
-                    name: behavior.name.clone(),
-                    label,
-                    body,
-                });
-            }
-        }
-        Ok(scripts)
+/// Adds scripts to what is linked.
+#[derive(Default)]
+pub(crate) struct Linker {
+    linked: Linked,
+    /// How many of its scripts already have a guest.
+    settled: usize,
+    /// By source.
+    programs: BTreeMap<String, Arc<Program>>,
+    components: BTreeMap<ProjectPath, Component>,
+    /// Models and prefabs that scripts name, not yet loaded.
+    references: Vec<String>,
+    may_spawn_any_prefab: bool,
+    pub is_unoptimized: bool,
+}
+
+impl Linker {
+    pub fn extending(linked: &Linked) -> Self {
+        Self { linked: linked.clone(), settled: linked.scripts.len(), ..Self::default() }
     }
 
-    fn body(
+    pub fn count(&self) -> usize {
+        self.linked.scripts.len()
+    }
+
+    /// `home` is the file that holds the scene, and `place` words where in it a record's key is.
+    pub fn add_scene(
+        &mut self,
+        scene: &Scene,
+        home: &str,
+        inputs: &mut Inputs,
+        place: impl Fn(EntityId, &[&str]) -> String,
+    ) -> Result<()> {
+        for entity in scene.iter() {
+            for (index, behavior) in entity.behaviors.iter().enumerate() {
+                let key = if behavior.file.is_some() { "file" } else { "source" };
+                let added = self.add(entity, behavior, home, inputs);
+                added.map_err(|error| {
+                    error.at(place(entity.id, &["behaviors", &index.to_string(), key]))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add(
         &mut self,
         entity: &Entity,
         behavior: &Behavior,
+        home: &str,
         inputs: &mut Inputs,
-    ) -> Result<(Option<ProjectPath>, Body)> {
-        let Some(path) = behavior.file.as_ref().map(ProjectPath::new).transpose()? else {
-            let place = |line, column| {
-                format!("script {} of {}, line {line}:{column}", behavior.name, entity.name)
-            };
-            return Ok((None, self.program(&behavior.source, place)?));
-        };
-        let body = if path.extension() == "wasm" {
-            if !self.components.contains_key(&path) {
-                let binary =
-                    Binary::of_file(path.as_str(), &path, inputs.required("behavior", &path)?)?;
-                self.components.insert(path.clone(), Component::load(&binary)?);
+    ) -> Result<()> {
+        if !behavior.enabled {
+            return Ok(());
+        }
+        let body = match behavior.file.as_ref().map(ProjectPath::new).transpose()? {
+            Some(path) if path.extension() == "wasm" => self.component(path, inputs)?,
+            Some(path) => {
+                self.program(&inputs.text("script", &path)?.text, inputs, |line, column| {
+                    format!("{path}:{line}:{column}")
+                })?
             }
-            Body::Component(path.clone())
-        } else {
-            self.program(&inputs.text("script", &path)?.text, |line, column| {
-                format!("{path}:{line}:{column}")
-            })?
+            None => {
+                let place = |line, column| {
+                    format!("script {} of {}, line {line}:{column}", behavior.name, entity.name)
+                };
+                self.program(&behavior.source, inputs, place)?
+            }
         };
-        Ok((Some(path), body))
+        self.add_body(entity.id, &behavior.name, behavior.file.as_deref().unwrap_or(home), body);
+        Ok(())
     }
 
-    pub(crate) fn program(
+    pub fn add_body(&mut self, entity: EntityId, name: &str, file: &str, body: Body) {
+        self.linked.scripts.push(Script {
+            entity,
+            name: name.into(),
+            file: file.into(),
+            body,
+            guest: 0,
+        });
+    }
+
+    fn component(&mut self, path: ProjectPath, inputs: &mut Inputs) -> Result<Body> {
+        if !self.components.contains_key(&path) {
+            let component = Component::load(&Binary::of_file(
+                path.as_str(),
+                &path,
+                inputs.required("behavior", &path)?,
+            )?)?;
+            self.references.extend(component.references.iter().cloned());
+            self.components.insert(path.clone(), component);
+            self.may_spawn_any_prefab = true;
+        }
+        Ok(Body::Component(path))
+    }
+
+    pub fn program(
         &mut self,
         source: &str,
+        inputs: &mut Inputs,
         place: impl FnOnce(u32, u32) -> String,
     ) -> Result<Body> {
         if !self.programs.contains_key(source) {
-            let program =
-                compile(source).map_err(|errors| compile_error(&errors, source, place))?;
-            self.programs.insert(source.into(), Arc::new(program));
+            let program = wander::program_of(wander::compile(source, inputs), place)?;
+            self.references.extend(wander::references(&program).map(String::from));
+            self.may_spawn_any_prefab |= program.spawns_computed_names;
+            self.programs.insert(
+                source.into(),
+                Arc::new(if self.is_unoptimized { program.unoptimized() } else { program }),
+            );
         }
         Ok(Body::Wander(self.programs[source].clone()))
     }
 
-    pub(crate) fn texts(&self) -> impl Iterator<Item = &String> {
-        self.programs.values().flat_map(|program| program.texts())
+    fn prefab(&mut self, path: &str, models: &mut Models, inputs: &mut Inputs) -> Result<Prefab> {
+        let (scene, first) = (prefab::load(&ProjectPath::new(path)?, inputs)?, self.count());
+        scene
+            .iter()
+            .filter_map(|it| it.components.mesh.as_ref())
+            .try_for_each(|mesh| models.add(&mesh.mesh, inputs))?;
+        self.add_scene(&scene, path, inputs, |_, _| path.into())?;
+        Ok(Prefab { scene, scripts: first..self.count() })
     }
 
-    pub(crate) fn link(self) -> Result<Linked> {
-        let numbers = |runs: &dyn Fn(&Body) -> bool| {
-            (0..).zip(&self.all).filter(|(_, it)| runs(&it.body)).map(|(n, _)| n).collect()
-        };
-        let mut guests = Vec::new();
-        if !self.programs.is_empty() {
+    /// A run reads no files, so all that can be spawned is loaded now. What is missing or broken
+    /// is an error only when a script spawns it.
+    fn load_references(&mut self, models: &mut Models, inputs: &mut Inputs) {
+        let mut has_listed = false;
+        loop {
+            if self.may_spawn_any_prefab && !std::mem::replace(&mut has_listed, true) {
+                let all = inputs.project().search(prefab::SUFFIX);
+                self.references.extend(all.iter().map(|path| format!("{PREFAB_PREFIX}{path}")));
+            }
+            let Some(reference) = self.references.pop() else { break };
+            match reference.strip_prefix(PREFAB_PREFIX).map(prefab::path_of) {
+                Some(path) if !self.linked.prefabs.contains_key(&path) => {
+                    let prefab = self
+                        .prefab(&path, models, inputs)
+                        .map(Arc::new)
+                        .map_err(crate::hosting::words);
+                    self.linked.prefabs.insert(path, prefab);
+                }
+                _ => _ = models.add(&reference, inputs),
+            }
+        }
+    }
+
+    pub fn link(mut self, models: &mut Models, inputs: &mut Inputs) -> Result<Linked> {
+        self.load_references(models, inputs);
+        let Self { mut linked, programs, components, settled, .. } = self;
+        let wander_guest = linked.guests.len();
+        if !programs.is_empty() {
+            let distinct: BTreeMap<_, _> =
+                programs.values().map(|it| (it.key(), it.as_ref())).collect();
             let modules = std::array::from_fn(|slot| {
                 let is_in_slot = |it: &&Program| {
                     it.key().bytes().map(usize::from).sum::<usize>() % SLOTS == slot
                 };
                 playcrew_wander::link(
-                    &self.programs.values().map(Arc::as_ref).filter(is_in_slot).collect::<Vec<_>>(),
+                    &distinct.values().copied().filter(is_in_slot).collect::<Vec<_>>(),
                 )
             });
-            guests.push((
-                Component::wander(&modules)?,
-                numbers(&|body| matches!(body, Body::Wander(_))),
-            ));
+            linked.guests.push(Component::wander(&modules)?);
         }
-        for (path, component) in &self.components {
-            guests.push((
-                component.clone(),
-                numbers(&|body| matches!(body, Body::Component(own) if own == path)),
-            ));
+        for script in &mut linked.scripts[settled..] {
+            script.guest = match &script.body {
+                Body::Wander(_) => wander_guest,
+                Body::Component(path) => {
+                    linked.guests.len() + components.keys().take_while(|it| *it != path).count()
+                }
+            };
         }
-        Ok(Linked { scripts: self.all, guests })
+        linked.guests.extend(components.into_values());
+        Ok(linked)
     }
 }

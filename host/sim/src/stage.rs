@@ -9,10 +9,12 @@ use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{Bounds, Entity, EntityId, Models, Scene};
 use rustc_hash::FxHashMap;
 
+use crate::clock::Clock;
+use crate::directory::Directory;
+use crate::events::Queue;
 use crate::physics::Physics;
 use crate::{DT, Input, Message, MessageKind, Random};
 
-const MAX_QUEUED_EVENTS: usize = 100_000;
 const MAX_MESSAGES: usize = 500;
 
 #[derive(Clone)]
@@ -23,14 +25,16 @@ pub struct Stage {
     pub input: Input,
     /// Ticks completed.
     pub frame: u32,
-    /// Emitted on the last tick and heard on the next, each with its target.
-    pub events: Vec<(Event, Option<EntityId>)>,
+    pub clock: Clock,
+    /// Emitted on the last tick and heard on the next.
+    pub events: Queue,
     /// How far scripts put each entity on the last tick by writing its position, at most.
     pub relocations: FxHashMap<EntityId, f32>,
     /// Said and not yet taken. Past a cap only the first of them are kept.
     pub messages: Vec<Message>,
     /// Every script error so far, kept or not.
     pub script_errors: u32,
+    pub(crate) directory: Arc<Directory>,
     pub(crate) random: Random,
     pub(crate) doomed: BTreeSet<EntityId>,
     pub(crate) spawned_this_tick: u32,
@@ -43,11 +47,13 @@ impl Stage {
         let mut stage = Self {
             physics: Physics::new(&scene),
             random: Random::game(scene.seed),
+            directory: Arc::new(Directory::of(&scene)),
             scene,
             models: Arc::new(models),
             input: Input::new(input_map),
             frame: 0,
-            events: Vec::new(),
+            clock: Clock::default(),
+            events: Queue::default(),
             relocations: FxHashMap::default(),
             messages: Vec::new(),
             script_errors: 0,
@@ -60,7 +66,7 @@ impl Stage {
     }
 
     pub fn now(&self) -> Moment {
-        Moment { frame: self.frame, time: f64::from(self.frame) * f64::from(DT), dt: DT }
+        Moment { frame: self.frame, time: self.clock.time, dt: self.clock.dt() }
     }
 
     pub(crate) fn entity(&self, id: EntityId) -> Answer<&Entity> {
@@ -73,10 +79,7 @@ impl Stage {
 
     pub fn emit(&mut self, event: Event, target: Option<EntityId>) -> Answer<()> {
         target.map(|id| self.entity(id)).transpose()?;
-        if self.events.len() < MAX_QUEUED_EVENTS {
-            self.events.push((event, target));
-        }
-        Ok(())
+        self.events.push(event, target)
     }
 
     pub(crate) fn say(&mut self, message: Message) {

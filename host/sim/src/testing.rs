@@ -1,22 +1,22 @@
 //! Runs a script's `test` blocks, each in a fresh world.
 
-use std::sync::Arc;
-
-use playcrew_project::{Result, TextFile};
+use playcrew_project::{ProjectPath, Result, TextFile};
 use playcrew_scene::input_map::InputMap;
-use playcrew_scene::{Entity, EntityId, Models, Scene};
+use playcrew_scene::{Entity, EntityId, GameSettings, Inputs, Models, Scene};
 
-use crate::scripts::Script;
-use crate::{Message, MessageKind, Scripts, Stage, World};
+use crate::scripts::{Body, Linker};
+use crate::{DT, Level, Message, MessageKind, World};
 
-/// Where a script is tested. No other script runs there.
+/// Where a script is tested. The scripts that the scene has run too.
 pub struct Testbed {
     pub scene: Scene,
-    /// The entity that has the script.
+    /// The entity that gets the script.
     pub subject: EntityId,
     /// Only the tests whose names contain this.
     pub filter: String,
     pub max_ticks: u32,
+    /// Leaves every operation to the runtime, which must change nothing.
+    pub is_unoptimized: bool,
 }
 
 impl Default for Testbed {
@@ -30,41 +30,54 @@ impl Default for Testbed {
 pub struct TestOutcome {
     pub name: String,
     pub ticks: u32,
+    pub expectations: u32,
     /// Empty when it passed.
     pub failures: Vec<Message>,
     pub logs: Vec<Message>,
 }
 
 impl Testbed {
-    /// A copy of the entity, alone.
+    /// A copy of the entity, alone and without its scripts.
     pub fn of(entity: &Entity) -> Self {
         let (mut copy, mut scene) = (Entity::named(&entity.name), Scene::default());
         (copy.tags, copy.vars, copy.components) =
             (entity.tags.clone(), entity.vars.clone(), entity.components.clone());
         let subject = scene.add(copy).expect("an empty scene has room");
-        Self { scene, subject, filter: String::new(), max_ticks: 36_000 }
+        Self { scene, subject, filter: String::new(), max_ticks: 36_000, is_unoptimized: false }
     }
 
-    pub fn run(self, file: &TextFile) -> Result<Vec<TestOutcome>> {
-        let stage = Stage::new(self.scene, Models::default(), InputMap::standard());
-        let mut scripts = Scripts::default();
-        let body =
-            scripts.program(&file.text, |line, column| format!("{}:{line}:{column}", file.name))?;
-        let names: Vec<String> = scripts.programs[&file.text].tests().map(String::from).collect();
-        scripts.all.push(Script {
-            entity: self.subject,
-            name: file.name.clone(),
-            label: file.name.clone(),
-            body,
-        });
-        let scripts = Arc::new(scripts.link()?);
-        let run = |(test, name)| {
-            let mut world = World::start(stage.clone(), scripts.clone(), 1);
+    /// The scene with the script on its subject. That is the level's last script.
+    pub fn level(&self, file: &TextFile, inputs: &mut Inputs) -> Result<Level> {
+        let (mut linker, mut models) = (Linker::default(), Models::default());
+        linker.is_unoptimized = self.is_unoptimized;
+        self.scene
+            .iter()
+            .filter_map(|it| it.components.mesh.as_ref())
+            .try_for_each(|mesh| models.add(&mesh.mesh, inputs))?;
+        linker.add_scene(&self.scene, "the scene", inputs, |_, _| "the scene".into())?;
+        let body = linker
+            .program(&file.text, inputs, |line, column| format!("{}:{line}:{column}", file.name))?;
+        linker.add_body(self.subject, "", &file.name, body);
+        let parts = (self.scene.clone(), models, InputMap::load(inputs)?);
+        Level::assemble(ProjectPath::new(GameSettings::USUAL_SCENE)?, parts, linker, inputs)
+    }
+
+    pub fn run(&self, file: &TextFile, inputs: &mut Inputs) -> Result<Vec<TestOutcome>> {
+        let level = self.level(file, inputs)?;
+        let (number, script) =
+            level.scripts().enumerate().last().expect("it has the tested script");
+        let Body::Wander(program) = &script.body else {
+            unreachable!("it was compiled from source")
+        };
+        let run = |(test, name): (u32, &str)| {
+            let (mut world, mut expectations) = (World::new(&level, 1), 0);
             let ended = (0..self.max_ticks).any(|_| {
                 world.step();
-                let now = world.stage.now();
-                world.call(0, |instance, world| instance.run_test(world, 0, test, now))
-                    != Some(false)
+                let now = playcrew_sandbox::behavior::Moment { dt: DT, ..world.stage.now() };
+                let progress = world.call(script.guest, |instance, world| {
+                    instance.run_test(world, self.subject, number as u32, test, now)
+                });
+                progress.inspect(|it| expectations = it.expectations).is_none_or(|it| it.ended)
             });
             let (mut failures, logs): (Vec<_>, _) =
                 world.stage.messages.drain(..).partition(|it| it.kind == MessageKind::RuntimeError);
@@ -75,8 +88,18 @@ impl Testbed {
                 origin: None,
                 text,
             }));
-            TestOutcome { name, ticks: world.stage.frame, failures, logs }
+            TestOutcome {
+                name: name.into(),
+                ticks: world.stage.frame,
+                expectations,
+                failures,
+                logs,
+            }
         };
-        Ok((0..).zip(names).filter(|(_, name)| name.contains(&self.filter)).map(run).collect())
+        Ok((0..)
+            .zip(program.tests())
+            .filter(|(_, name)| name.contains(&self.filter))
+            .map(run)
+            .collect())
     }
 }

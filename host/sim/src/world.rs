@@ -1,63 +1,103 @@
 //! A running game: its stage, its behavior guests, and the order of a tick.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use playcrew_sandbox::Fault;
-use playcrew_sandbox::behavior::{Delivery, Instance};
+use playcrew_sandbox::behavior::{Delivery, Instance, Moment, Turn};
 use playcrew_scene::{EntityId, Scene, Value};
 
 use crate::scripts::{Body, Linked};
-use crate::{Level, Message, MessageKind, Random, Stage};
+use crate::{DT, Level, Message, MessageKind, Random, Stage};
+
+/// Which script, by its number, is on which entity.
+#[derive(Clone, Default)]
+pub(crate) struct Cast {
+    /// In scene order.
+    pub attached: Vec<(EntityId, usize)>,
+    /// Waiting to be attached.
+    pub arrivals: Vec<(EntityId, usize)>,
+    /// The guest that keeps each entity's vars. The scene keeps the rest.
+    pub var_keepers: BTreeMap<EntityId, usize>,
+}
 
 pub struct World {
     pub stage: Stage,
+    /// Whether guests are given transforms in bulk, to cache. No script can tell, which tests check.
+    pub batches: bool,
     pub(crate) scripts: Arc<Linked>,
+    pub(crate) cast: Cast,
     /// `None` while one is being called, and for good once it has faulted.
     guests: Vec<Option<Instance>>,
-    /// The guest that keeps each entity's vars. The scene keeps the rest.
-    pub(crate) var_keepers: BTreeMap<EntityId, usize>,
 }
 
 /// A moment of a world, to go back to.
 pub struct Snapshot {
     stage: Stage,
+    scripts: Arc<Linked>,
+    cast: Cast,
     images: Vec<Option<Vec<u8>>>,
-    var_keepers: BTreeMap<EntityId, usize>,
+}
+
+impl Snapshot {
+    /// The memory that the guests use.
+    pub fn guest_bytes(&self) -> usize {
+        self.images.iter().flatten().map(Vec::len).sum()
+    }
 }
 
 impl World {
     pub fn new(level: &Level, seed: u64) -> Self {
-        Self::start(level.stage.clone(), level.scripts.clone(), seed)
-    }
-
-    pub(crate) fn start(mut stage: Stage, scripts: Arc<Linked>, seed: u64) -> Self {
+        let mut stage = level.stage.clone();
         stage.random = Random::game(seed);
-        let mut world = Self {
-            stage,
-            scripts: scripts.clone(),
-            guests: Vec::new(),
-            var_keepers: BTreeMap::new(),
-        };
-        for (guest, (component, numbers)) in scripts.guests.iter().enumerate() {
-            let instance = component.start().map_err(|fault| world.report(&fault)).ok();
-            world.guests.push(instance);
-            numbers.iter().for_each(|number| world.attach(guest, *number));
-        }
+        let arrivals =
+            level.scripts().enumerate().map(|(number, script)| (script.entity, number)).collect();
+        let cast = Cast { arrivals, ..Cast::default() };
+        let mut world =
+            Self { stage, batches: true, scripts: level.linked.clone(), cast, guests: Vec::new() };
+        world.attach_arrivals();
         world
     }
 
-    fn attach(&mut self, guest: usize, number: u32) {
-        let script = self.scripts.scripts[number as usize].clone();
+    pub(crate) fn attach_arrivals(&mut self) {
+        while let Some(component) = self.scripts.guests.get(self.guests.len()) {
+            let instance = component.start().map_err(|fault| self.report(&fault)).ok();
+            self.guests.push(instance);
+        }
+        for (id, number) in std::mem::take(&mut self.cast.arrivals) {
+            if self.stage.scene.get(id).is_some() {
+                self.attach(id, number);
+            }
+        }
+    }
+
+    fn attach(&mut self, id: EntityId, number: usize) {
+        let scripts = self.scripts.clone();
+        let script = &scripts.scripts[number];
         let program = if let Body::Wander(program) = &script.body { program.key() } else { "" };
-        let offer =
-            (!self.var_keepers.contains_key(&script.entity)).then(|| self.vars(script.entity));
+        let offer = (!self.cast.var_keepers.contains_key(&id)).then(|| self.vars(id));
         let was_offered = offer.is_some();
-        let took = self.call(guest, |instance, world| {
-            instance.attach(world, script.entity, number, program, offer)
+        let took = self.call(script.guest, |instance, world| {
+            instance.attach(world, id, number as u32, program, offer)
         });
         if was_offered && took == Some(true) {
-            self.var_keepers.insert(script.entity, guest);
+            self.cast.var_keepers.insert(id, script.guest);
+        }
+        self.cast.attached.push((id, number));
+    }
+
+    /// For entities that are no longer in the scene.
+    pub(crate) fn detach(&mut self, gone: &[EntityId]) {
+        if gone.is_empty() {
+            return;
+        }
+        let ended =
+            self.cast.attached.extract_if(.., |(id, _)| self.stage.scene.get(*id).is_none());
+        let mut told: BTreeSet<_> =
+            ended.map(|(id, number)| (id, self.scripts.scripts[number].guest)).collect();
+        told.extend(gone.iter().filter_map(|id| self.cast.var_keepers.remove_entry(id)));
+        for (id, guest) in told {
+            self.call(guest, |instance, world| instance.detach(world, id, None));
         }
     }
 
@@ -71,7 +111,7 @@ impl World {
         let outcome = export(&mut instance, self).map_err(|fault| self.report(&fault)).ok();
         match outcome {
             Some(_) => self.guests[guest] = Some(instance),
-            None => self.var_keepers.retain(|_, keeper| *keeper != guest),
+            None => self.cast.var_keepers.retain(|_, keeper| *keeper != guest),
         }
         outcome
     }
@@ -84,53 +124,50 @@ impl World {
         });
     }
 
+    /// `None` when the scene has the entity's vars.
+    pub(crate) fn kept_vars(&mut self, id: EntityId, only: Option<&str>) -> Option<Value> {
+        let guest = *self.cast.var_keepers.get(&id)?;
+        self.call(guest, |instance, world| instance.read_vars(world, id, only))
+    }
+
     /// A map of the entity's vars as they are now.
     pub fn vars(&mut self, id: EntityId) -> Value {
-        let keeper = self.var_keepers.get(&id).copied();
-        let kept = keeper
-            .and_then(|guest| self.call(guest, |instance, world| instance.read_vars(world, id)));
-        kept.unwrap_or_else(|| {
+        self.kept_vars(id, None).unwrap_or_else(|| {
             Value::map(self.stage.scene.get(id).into_iter().flat_map(|it| it.vars.clone()))
         })
     }
 
-    /// A copy of the scene that also has the vars which guests keep.
-    pub fn scene_now(&mut self) -> Scene {
-        let mut scene = self.stage.scene.clone();
-        for id in self.var_keepers.keys().copied().collect::<Vec<_>>() {
-            if let (Value::Map(vars), Some(entity)) = (self.vars(id), scene.get_mut(id)) {
-                entity.vars = *vars;
-            }
-        }
-        scene
+    /// What each of the entity's scripts, by name, says of its states and waits.
+    pub fn inspect(&mut self, id: EntityId) -> Vec<(String, Value)> {
+        let (scripts, own) = (
+            self.scripts.clone(),
+            Vec::from_iter(self.cast.attached.iter().copied().filter(|it| it.0 == id)),
+        );
+        let inspect = |(_, number): (_, usize)| {
+            let script = &scripts.scripts[number];
+            let said = self
+                .call(script.guest, |instance, world| instance.inspect(world, id, number as u32));
+            (script.name.clone(), said.unwrap_or_default())
+        };
+        own.into_iter().map(inspect).collect()
     }
 
-    /// Goes on with an edited copy of [`scene_now`](Self::scene_now).
-    pub fn adopt(&mut self, scene: Scene) {
-        let old = std::mem::replace(&mut self.stage.scene, scene);
-        let gone: Vec<_> =
-            old.iter().map(|it| it.id).filter(|id| self.stage.scene.get(*id).is_none()).collect();
-        gone.into_iter().for_each(|id| self.detach(id));
-        for (id, guest) in self.var_keepers.clone() {
-            let (kept, edited) = (
-                self.vars(id),
-                self.stage.scene.get(id).map(|it| it.vars.clone()).unwrap_or_default(),
-            );
-            for (name, value) in edited.iter().filter(|(name, value)| kept.get(name) != *value) {
-                self.call(guest, |instance, world| instance.write_var(world, id, name, value));
-            }
-        }
-        let is_moved =
-            |id: &EntityId| old.world_position(*id) != self.stage.scene.world_position(*id);
-        let moved: Vec<_> = old.iter().map(|it| it.id).filter(is_moved).collect();
-        moved.into_iter().for_each(|id| self.stage.physics.lift_off(id));
-        self.stage.sync();
+    fn turns(&self, guest: usize, dt: f32) -> Vec<Turn> {
+        let mut last = None;
+        let own = self
+            .cast
+            .attached
+            .iter()
+            .filter(|(_, number)| self.scripts.scripts[*number].guest == guest);
+        self.stage.turns(own.map(|it| it.0).filter(|id| last.replace(*id) != Some(*id)), dt)
     }
 
     pub fn step(&mut self) {
         let stage = &mut self.stage;
-        let events = std::mem::take(&mut stage.events)
+        let announcement = stage.clock.begin_tick().map(|event| (event, None));
+        let events = announcement
             .into_iter()
+            .chain(stage.events.take())
             .map(|(event, target)| (target, event.into()));
         let contacts =
             stage.physics.take_contacts().into_iter().map(|(target, what)| (Some(target), what));
@@ -139,53 +176,67 @@ impl World {
         stage.relocations.clear();
         stage.spawned_this_tick = 0;
 
-        let (now, scripts) = (stage.now(), self.scripts.clone());
-        for (guest, (_, numbers)) in scripts.guests.iter().enumerate() {
-            let entities = numbers.iter().map(|number| scripts.scripts[*number as usize].entity);
-            let mut order: Vec<_> = entities.filter(|id| self.stage.scene.is_active(*id)).collect();
-            order.dedup();
+        let now = stage.now();
+        for guest in 0..self.guests.len() {
+            let order = self.turns(guest, DT);
             self.call(guest, |instance, world| instance.tick(world, now, &order, &deliveries));
         }
-        self.destroy_doomed();
+        let gone = self.remove_doomed();
+        self.detach(&gone);
+        self.attach_arrivals();
 
         let stage = &mut self.stage;
         stage.sync();
-        stage.physics.move_characters(&mut stage.scene);
-        stage.sync();
-        stage.physics.find_contacts();
+        if let Some(dt) = stage.clock.progress() {
+            stage.physics.move_characters(&mut stage.scene, dt);
+            stage.sync();
+            stage.physics.find_contacts();
+            stage.clock.time += f64::from(dt);
+        }
         stage.input.end_tick();
         stage.frame += 1;
     }
 
-    fn destroy_doomed(&mut self) {
-        if self.stage.doomed.is_empty() {
-            return;
-        }
-        let doomed: Vec<_> = std::mem::take(&mut self.stage.doomed).into_iter().collect();
-        self.stage.scene.remove(&doomed).into_iter().for_each(|id| self.detach(id));
-    }
-
-    fn detach(&mut self, id: EntityId) {
-        self.var_keepers.remove(&id);
+    /// The scene as a frame shows it, `ahead` seconds after the last tick and `dt` after the last
+    /// frame. What scripts do for it is undone, but for their messages.
+    pub fn display(&mut self, ahead: f32, dt: f32) -> Scene {
+        let (before, now) = (self.stage.clone(), self.stage.now());
+        let ahead = before.clock.progress().map_or(0.0, |tick| ahead * tick / DT);
+        let now = Moment { time: now.time + f64::from(ahead), ..now };
         for guest in 0..self.guests.len() {
-            self.call(guest, |instance, world| instance.detach(world, id));
+            let order = self.turns(guest, dt);
+            self.call(guest, |instance, world| instance.display(world, now, &order));
         }
+        let shown = std::mem::replace(&mut self.stage, before);
+        (self.stage.messages, self.stage.script_errors) = (shown.messages, shown.script_errors);
+        self.cast.arrivals.clear();
+        shown.scene
     }
 
     pub fn snapshot(&mut self) -> Snapshot {
         let images = (0..self.guests.len())
             .map(|guest| self.call(guest, |instance, _| instance.save()))
             .collect();
-        Snapshot { images, stage: self.stage.clone(), var_keepers: self.var_keepers.clone() }
+        Snapshot {
+            images,
+            stage: self.stage.clone(),
+            scripts: self.scripts.clone(),
+            cast: self.cast.clone(),
+        }
     }
 
     /// The snapshot must be of a world of the same level.
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        (self.stage, self.var_keepers) = (snapshot.stage.clone(), snapshot.var_keepers.clone());
+        if !Arc::ptr_eq(&self.scripts, &snapshot.scripts) {
+            self.guests.clear();
+        }
+        self.guests.resize_with(snapshot.images.len(), || None);
+        (self.stage, self.scripts, self.cast) =
+            (snapshot.stage.clone(), snapshot.scripts.clone(), snapshot.cast.clone());
         for (guest, image) in snapshot.images.iter().enumerate() {
             let instance = self.guests[guest].take();
             if let Some(image) = image {
-                self.guests[guest] = instance.or_else(|| self.scripts.guests[guest].0.start().ok());
+                self.guests[guest] = instance.or_else(|| self.scripts.guests[guest].start().ok());
                 self.call(guest, |instance, _| instance.restore(image));
             }
         }

@@ -4,10 +4,12 @@ mod draft;
 mod entity;
 mod history;
 mod input;
+mod native;
 mod physics;
 mod play;
 mod prefab;
 mod scene;
+mod scripts;
 mod settings;
 mod sim;
 pub mod wander;
@@ -24,6 +26,8 @@ pub fn tools() -> Vec<Tool> {
         entity::tools,
         history::tools,
         wander::tools,
+        scripts::tools,
+        native::tools,
         sim::tools,
         input::tools,
         physics::tools,

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod bench;
+pub mod crates;
 mod dispatch;
 mod engine;
 mod playtests;
@@ -13,7 +14,7 @@ mod studio;
 mod tool;
 
 pub use bench::{Answer, Client, Unattended, Workbench};
-pub use engine::wander::REFERENCE as WANDER_REFERENCE;
+pub use engine::wander::{Checkup, REFERENCE as WANDER_REFERENCE};
 pub use reference::markdown;
 pub use reply::Reply;
 pub use tool::{Tool, all, find};

@@ -1,80 +1,139 @@
 //! IR to a core module: its imports, and the start function that announces each program.
 
 mod control;
+mod lists;
+mod numbers;
 mod values;
 
+use indexmap::IndexMap;
 use wasm_encoder::ValType::{F64, I32};
 use wasm_encoder::{
     BlockType, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection, Elements,
     EntityType, Function, FunctionSection, GlobalSection, GlobalType, ImportSection, MemoryType,
-    Module, RefType, StartSection, TableType, TypeSection, ValType,
+    Module, NameMap, NameSection, RefType, StartSection, TableType, TypeSection, ValType,
 };
 
 use crate::Program;
 
-macro_rules! runtime {
-    ($($case:ident $name:literal [$($parameter:ident)*] [$($result:ident)?]),+ $(,)?) => {
-        /// The runtime's functions, by their index among the imports.
-        #[derive(Clone, Copy)]
-        enum Runtime { $($case),+ }
+type Signature = (Vec<ValType>, Vec<ValType>);
 
-        const IMPORTS: &[(&str, &[ValType], &[ValType])] = &[$(($name, &[$($parameter),*], &[$($result)?])),+];
-    };
+/// What the runtime exports besides the builtins, which take and give values.
+const PLUMBING: &[(&str, &[ValType], &[ValType])] = &[
+    ("buffer", &[I32], &[I32]),
+    ("register", &[I32], &[]),
+    ("registers", &[], &[I32]),
+    ("var", &[I32], &[F64]),
+    ("set_var", &[F64, I32], &[F64]),
+    ("truthy", &[F64], &[I32]),
+    ("unwind", &[I32], &[]),
+    ("too_deep", &[], &[]),
+    ("save_local", &[F64], &[]),
+    ("restore_local", &[], &[F64]),
+    ("suspend", &[I32], &[]),
+    ("resume_point", &[], &[I32]),
+];
+
+/// The global that holds the address of the runtime's registers.
+const REGISTERS: u32 = 0;
+
+/// The runtime's functions that the module calls.
+#[derive(Default)]
+struct Imports(IndexMap<&'static str, Signature>);
+
+impl Imports {
+    fn index(&mut self, symbol: &'static str) -> u32 {
+        let entry = self.0.entry(symbol);
+        let index = entry.index() as u32;
+        entry.or_insert_with(|| match PLUMBING.iter().find(|(name, ..)| *name == symbol) {
+            Some((_, parameters, results)) => (parameters.to_vec(), results.to_vec()),
+            None => (vec![F64; crate::builtins::get(symbol).parameters.len()], vec![F64]),
+        });
+        index
+    }
 }
-
-runtime! {
-    Buffer "rt_buffer" [I32] [I32],
-    Register "rt_register" [I32] [],
-    Meter "rt_meter" [] [I32],
-    Call "rt_call" [F64 F64 F64 I32 I32] [F64],
-    CallPushed "rt_call_pushed" [I32 I32] [F64],
-    Push "rt_push" [F64] [],
-    Pop "rt_pop" [] [F64],
-    Text "rt_text" [I32] [F64],
-    Var "rt_var" [I32] [F64],
-    SetVar "rt_set_var" [F64 I32] [F64],
-    Share "rt_share" [F64] [],
-    Truthy "rt_truthy" [F64] [I32],
-    Unwind "rt_unwind" [I32] [],
-    Suspend "rt_suspend" [I32] [],
-    ResumePoint "rt_resume_point" [] [I32],
-}
-
-/// The global that holds the address of the runtime's counters.
-const METER: u32 = 0;
 
 #[derive(Default)]
 struct Builder {
-    types: TypeSection,
+    imports: Imports,
+    /// The number of the first function that is not imported.
+    first: u32,
+    signatures: indexmap::IndexSet<Signature>,
     functions: FunctionSection,
     code: CodeSection,
+    names: NameMap,
+    data: DataSection,
+    entries: Vec<u32>,
 }
 
 impl Builder {
-    fn signature(&mut self, parameters: &[ValType], results: &[ValType]) -> u32 {
-        self.types.ty().function(parameters.iter().copied(), results.iter().copied());
-        self.types.len() - 1
-    }
-
-    fn next_function(&self) -> u32 {
-        IMPORTS.len() as u32 + self.functions.len()
-    }
-
-    fn add(&mut self, parameters: &[ValType], results: &[ValType], body: &Function) -> u32 {
-        let (index, signature) = (self.next_function(), self.signature(parameters, results));
-        self.functions.function(signature);
+    fn add(&mut self, name: &str, signature: Signature, body: &Function) -> u32 {
+        let index = self.first + self.functions.len();
+        self.functions.function(self.signatures.insert_full(signature).0 as u32);
         self.code.function(body);
+        self.names.append(index, name);
         index
     }
 
-    fn imports(&mut self) -> ImportSection {
-        let mut imports = ImportSection::new();
-        for (name, parameters, results) in IMPORTS {
-            imports.import(
-                "runtime",
-                name,
-                EntityType::Function(self.signature(parameters, results)),
-            );
+    /// Adds a program's functions, and the one that starts any of them by number.
+    fn add_program(&mut self, program: &Program) {
+        let (first, count) = (self.first + self.functions.len(), program.functions.len() as u32);
+        let mut entry = Function::new([]);
+        let mut code = entry.instructions();
+        (0..=count).for_each(|_| _ = code.block(BlockType::Empty));
+        code.local_get(0).br_table(0..count, count).end();
+        for function in &program.functions {
+            // A `fn` is also told how many more calls may be nested.
+            let parameters =
+                function.parameters.map(|count| [vec![F64; count as usize], vec![I32]].concat());
+            let body = control::emit(program, function, first, &mut self.imports);
+            let index =
+                self.add(&function.name, (parameters.unwrap_or_default(), vec![F64]), &body);
+            if function.parameters.is_none() {
+                code.call(index).return_();
+            }
+            code.end();
+        }
+        code.unreachable().end();
+        let entry = self.add("entry", (vec![I32], vec![F64]), &entry);
+        self.entries.push(entry);
+    }
+
+    fn add_start(&mut self, programs: &[&Program]) -> u32 {
+        let mut start = Function::new([]);
+        let mut code = start.instructions();
+        code.call(self.imports.index("registers")).global_set(REGISTERS);
+        for (program, entry) in programs.iter().zip(&self.entries) {
+            let manifest =
+                postcard::to_allocvec(&program.manifest).expect("a manifest is plain data");
+            let length = manifest.len() as i32;
+            code.i32_const(length)
+                .call(self.imports.index("buffer"))
+                .i32_const(0)
+                .i32_const(length)
+                .memory_init(0, self.data.len());
+            code.ref_func(*entry).i32_const(1).table_grow(0).call(self.imports.index("register"));
+            self.data.passive(manifest);
+        }
+        code.end();
+        self.add("start", Signature::default(), &start)
+    }
+
+    /// Also gives the start function. Calls are right only if `imports` already has them all.
+    fn filled(programs: &[&Program], imports: Imports) -> (Self, u32) {
+        let mut builder = Self { first: imports.0.len() as u32, imports, ..Self::default() };
+        (0..)
+            .zip(builder.imports.0.keys())
+            .for_each(|(index, symbol)| builder.names.append(index, &format!("rt_{symbol}")));
+        programs.iter().for_each(|program| builder.add_program(program));
+        let start = builder.add_start(programs);
+        (builder, start)
+    }
+
+    fn import_section(&mut self) -> ImportSection {
+        let mut section = ImportSection::new();
+        for (symbol, signature) in &self.imports.0 {
+            let signature = self.signatures.insert_full(signature.clone()).0 as u32;
+            section.import("runtime", &format!("rt_{symbol}"), EntityType::Function(signature));
         }
         let memory = MemoryType {
             minimum: 0,
@@ -90,70 +149,49 @@ impl Builder {
             table64: false,
             shared: false,
         };
-        imports.import("runtime", "memory", memory).import(
+        section.import("runtime", "memory", memory).import(
             "runtime",
             "__indirect_function_table",
             table,
         );
-        imports
-    }
-
-    /// Adds a program's functions, and returns the one that starts any of them by number.
-    fn add_program(&mut self, program: &Program) -> u32 {
-        let first = self.next_function();
-        let mut entry = Function::new([]);
-        let mut code = entry.instructions();
-        let count = program.functions.len() as u32;
-        (0..=count).for_each(|_| _ = code.block(BlockType::Empty));
-        code.local_get(0).br_table(0..count, count).end();
-        for function in &program.functions {
-            let parameters = vec![F64; function.parameters.unwrap_or(0) as usize];
-            let index = self.add(&parameters, &[F64], &control::emit(function, first));
-            if function.parameters.is_none() {
-                code.call(index).return_();
-            }
-            code.end();
-        }
-        code.unreachable().end();
-        self.add(&[I32], &[F64], &entry)
+        section
     }
 }
 
 /// One core module that holds these programs. It exports nothing: when it is instantiated
 /// against the runtime, it hands over each program's manifest and entry point.
 pub fn link(programs: &[&Program]) -> Vec<u8> {
-    let mut builder = Builder::default();
-    let imports = builder.imports();
-    let entries: Vec<_> = programs.iter().map(|program| builder.add_program(program)).collect();
+    // Imports are numbered before functions, so a first pass finds out which are needed.
+    let (mut builder, function_index) = crate::with_deep_stack(|| {
+        let (trial, _) = Builder::filled(programs, Imports::default());
+        Builder::filled(programs, trial.imports)
+    });
 
-    let (mut data, mut start) = (DataSection::new(), Function::new([]));
-    let mut code = start.instructions();
-    code.call(Runtime::Meter as u32).global_set(METER);
-    for (program, entry) in programs.iter().zip(&entries) {
-        let manifest = postcard::to_allocvec(&program.manifest).expect("a manifest is plain data");
-        let length = manifest.len() as i32;
-        code.i32_const(length)
-            .call(Runtime::Buffer as u32)
-            .i32_const(0)
-            .i32_const(length)
-            .memory_init(0, data.len());
-        code.ref_func(*entry).i32_const(1).table_grow(0).call(Runtime::Register as u32);
-        data.passive(manifest);
+    let (imports, mut types) = (builder.import_section(), TypeSection::new());
+    for (parameters, results) in &builder.signatures {
+        types.ty().function(parameters.iter().copied(), results.iter().copied());
     }
-    code.end();
-    let start = StartSection { function_index: builder.add(&[], &[], &start) };
-
-    let mut globals = GlobalSection::new();
+    let (mut globals, mut elements, mut names) =
+        (GlobalSection::new(), ElementSection::new(), NameSection::new());
     globals.global(
         GlobalType { val_type: I32, mutable: true, shared: false },
         &ConstExpr::i32_const(0),
     );
-    let mut elements = ElementSection::new();
-    elements.declared(Elements::Functions(entries.into()));
-
+    elements.declared(Elements::Functions(builder.entries.into()));
+    names.functions(&builder.names);
     let mut module = Module::new();
-    module.section(&builder.types).section(&imports).section(&builder.functions).section(&globals);
-    module.section(&start).section(&elements).section(&DataCountSection { count: data.len() });
-    module.section(&builder.code).section(&data);
+    module.section(&types).section(&imports).section(&builder.functions).section(&globals);
+    module
+        .section(&StartSection { function_index })
+        .section(&elements)
+        .section(&DataCountSection { count: builder.data.len() });
+    module.section(&builder.code).section(&builder.data).section(&names);
     module.finish()
+}
+
+impl Program {
+    /// Its module, as WebAssembly text.
+    pub fn disassemble(&self) -> String {
+        wasmprinter::print_bytes(link(&[self])).expect("we emit valid modules")
+    }
 }

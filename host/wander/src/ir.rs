@@ -1,13 +1,23 @@
 //! A checked script: every name is a number, and every loop, wait and path is spelled out.
 
 use playcrew_scene::Value;
-use wander_abi::{Builtin, Manifest};
+use serde::Serialize;
+use wander_abi::{Constant, Manifest, Place, bits};
+
+use crate::builtins::{self, Builtin};
+use crate::syntax::Operator;
+use crate::types::Types;
 
 #[derive(Debug, Default)]
 pub struct Program {
     pub params: Vec<Param>,
+    pub outline: Vec<Outline>,
+    /// Whether it spawns something whose name is not known until it runs.
+    pub spawns_computed_names: bool,
     pub(crate) manifest: Manifest,
     pub(crate) functions: Vec<Function>,
+    /// Whether the types in `functions` may be relied on, and common cases done in place.
+    pub(crate) is_optimized: bool,
 }
 
 impl Program {
@@ -17,12 +27,21 @@ impl Program {
     }
 
     /// Every string that is written in it.
-    pub fn texts(&self) -> &[String] {
-        &self.manifest.texts
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.manifest
+            .constants
+            .iter()
+            .filter_map(|it| if let Constant::Text(text) = it { Some(text.as_str()) } else { None })
     }
 
     pub fn tests(&self) -> impl Iterator<Item = &str> {
         self.manifest.tests.iter().map(|test| test.name.as_str())
+    }
+
+    /// With every operation left to the runtime, and every change made to a copy. It must
+    /// behave the same, which tests check.
+    pub fn unoptimized(self) -> Self {
+        Self { is_optimized: false, ..self }
     }
 }
 
@@ -35,20 +54,43 @@ pub struct Param {
     pub description: String,
 }
 
+/// What one behavior declares.
+#[derive(Debug, Serialize)]
+pub struct Outline {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub intent: Option<String>,
+    pub vars: Vec<String>,
+    pub handlers: Vec<String>,
+    pub states: Vec<String>,
+    pub functions: Vec<String>,
+    pub tests: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Local {
+    /// Locals whose scopes do not overlap share one.
+    pub slot: u32,
+    /// What it is proven to hold. Annotations play no part in this.
+    pub types: Types,
+}
+
 #[derive(Debug, Default)]
 pub struct Function {
-    /// `None` for what the runtime starts: a handler, an initializer or a test.
+    pub name: String,
+    /// How many of the first locals are parameters. `None` for what the runtime starts: a
+    /// handler, an initializer or a test.
     pub parameters: Option<u32>,
-    /// Parameters included.
-    pub locals: u32,
-    pub line: u32,
+    pub locals: Vec<Local>,
+    pub result: Types,
+    pub place: Place,
     pub body: Vec<Step>,
 }
 
 #[derive(Debug)]
 pub enum Step {
-    /// Errors from here on are at this line.
-    Line(u32),
+    /// Errors from here on are at this place.
+    At(Place),
     SetLocal(u32, Op),
     SetVar(u32, Op),
     Discard(Op),
@@ -62,51 +104,81 @@ pub enum Step {
     Break,
     Continue,
     Return(Op),
-    /// Hands the locals to the runtime and ends the run, to go on from here later.
-    Suspend,
+    /// Hands this many slots to the runtime and ends the run, to go on from here later.
+    Suspend(u32),
 }
 
 #[derive(Debug)]
 pub enum Op {
-    /// The bits of a number, a bool or none.
-    Constant(u64),
-    Text(u32),
+    /// A number, a bool or none.
+    Bits(u64),
+    Constant(u32, Types),
     Local(u32),
     Var(u32),
     Not(Box<Op>),
     And(Box<[Op; 2]>),
     Or(Box<[Op; 2]>),
-    Builtin(Builtin, Vec<Op>),
+    /// Whether the two have the same bits.
+    Same(Box<[Op; 2]>),
+    Operator(Operator, Box<[Op; 2]>),
+    Builtin(&'static Builtin, Vec<Op>),
+    /// Calls the builtin again and again, on its last result and the next of the rest. The first
+    /// stands for the result before any call, and has the type of them all.
+    Fold(&'static Builtin, Vec<Op>),
     Call(u32, Vec<Op>),
     /// Marks a list or map as having two holders, so that a change copies it first.
     Share(Box<Op>),
     After(Vec<Step>, Box<Op>),
 }
 
+pub fn bits_type(value: u64) -> Types {
+    match value {
+        bits::NONE => Types::NONE,
+        bits::TRUE | bits::FALSE => Types::BOOL,
+        _ => Types::NUMBER,
+    }
+}
+
 impl Op {
-    pub const NONE: Self = Self::Constant(wander_abi::bits::NONE);
-    pub const TRUE: Self = Self::Constant(wander_abi::bits::TRUE);
+    pub const NONE: Self = Self::Bits(bits::NONE);
+    pub const TRUE: Self = Self::Bits(bits::TRUE);
 
     pub fn number(number: impl Into<f64>) -> Self {
         let number = number.into();
-        Self::Constant(if number.is_nan() { f64::NAN } else { number }.to_bits())
+        Self::Bits(if number.is_nan() { f64::NAN } else { number }.to_bits())
     }
 
-    pub fn builtin<const N: usize>(builtin: Builtin, arguments: [Op; N]) -> Self {
-        Self::Builtin(builtin, arguments.into())
+    pub fn builtin<const N: usize>(symbol: &str, arguments: [Op; N]) -> Self {
+        Self::Builtin(builtins::get(symbol), arguments.into())
+    }
+
+    pub fn operator(operator: Operator, left: Self, right: Self) -> Self {
+        Self::Operator(operator, Box::new([left, right]))
+    }
+
+    pub fn same(self, other: Self) -> Self {
+        Self::Same(Box::new([self, other]))
     }
 
     pub fn not(self) -> Self {
         Self::Not(Box::new(self))
     }
 
-    /// What it is charged against a run's steps.
+    pub fn shared(self) -> Self {
+        Self::Share(Box::new(self))
+    }
+
+    /// What it is charged against a run's steps: one for each operation that the author wrote.
     pub fn cost(&self) -> u32 {
-        1 + match self {
-            Self::Constant(_) | Self::Text(_) | Self::Local(_) | Self::Var(_) => 0,
+        let all = |parts: &[Op]| parts.iter().map(Self::cost).sum::<u32>();
+        match self {
+            Self::Bits(_) | Self::Constant(..) | Self::Local(_) | Self::Var(_) => 0,
             Self::Not(inner) | Self::Share(inner) => inner.cost(),
-            Self::And(pair) | Self::Or(pair) => pair.iter().map(Self::cost).sum(),
-            Self::Builtin(_, parts) | Self::Call(_, parts) => parts.iter().map(Self::cost).sum(),
+            Self::And(pair) | Self::Or(pair) | Self::Same(pair) => all(&**pair),
+            Self::Operator(_, pair) => 1 + all(&**pair),
+            Self::Builtin(builtin, parts) => u32::from(builtin.symbol != "do_own") + all(parts),
+            Self::Call(_, parts) => 1 + all(parts),
+            Self::Fold(_, parts) => parts.len() as u32 - 1 + all(parts),
             Self::After(steps, result) => cost(steps) + result.cost(),
         }
     }
@@ -115,22 +187,23 @@ impl Op {
 /// An inner loop pays for its own rounds.
 pub fn cost(steps: &[Step]) -> u32 {
     let one = |step: &Step| match step {
-        Step::Line(_) => 0,
-        Step::SetLocal(_, op) | Step::SetVar(_, op) | Step::Discard(op) | Step::Return(op) => {
-            op.cost()
-        }
+        Step::At(_) | Step::Break | Step::Continue => 0,
+        Step::SetLocal(_, op) | Step::Discard(op) | Step::Return(op) => op.cost(),
+        Step::SetVar(_, op) => op.cost().max(1),
         Step::Choose(branches) => {
             branches.iter().map(|(test, block)| test.cost() + cost(block)).sum()
         }
-        Step::Loop { .. } | Step::Break | Step::Continue | Step::Suspend => 1,
+        Step::Loop { condition, .. } => condition.cost(),
+        Step::Suspend(_) => 1,
     };
-    steps.iter().map(one).sum()
+    // Even copying between locals takes time, if there is enough of it.
+    steps.iter().map(one).sum::<u32>() + steps.len() as u32 / 16
 }
 
 /// How many places in these steps a run can be resumed from.
 pub fn suspensions(steps: &[Step]) -> u32 {
     let one = |step: &Step| match step {
-        Step::Suspend => 1,
+        Step::Suspend(_) => 1,
         Step::Choose(branches) => branches.iter().map(|(_, block)| suspensions(block)).sum(),
         Step::Loop { body, .. } => suspensions(body),
         _ => 0,

@@ -1,11 +1,12 @@
-//! Source to tokens.
+//! Source to tokens. It goes on after an error, with a token that stands in for the bad one.
 
 use playcrew_scene::Color;
 
-use crate::diagnostic::Checked;
+use crate::Diagnostic;
+use crate::diagnostic::{Checked, MAX_ERRORS};
 
 pub const MAX_NESTING: usize = 200;
-
+const MAX_SOURCE_BYTES: usize = 512 << 10;
 const SYMBOLS: &[&str] = &[
     "..=", "..", "->", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "(", ")", "[", "]", "{",
     "}", ",", ":", ".", "=", "<", ">", "+", "-", "*", "/", "%", "!", "|", "?",
@@ -34,6 +35,7 @@ pub enum Kind<'a> {
     Number(f64),
     Color(Color),
     Text(Vec<Piece<'a>>),
+    Comment,
     End,
 }
 
@@ -43,9 +45,54 @@ pub enum Piece<'a> {
     Code(Vec<Token<'a>>),
 }
 
-/// The last token is always `End`.
-pub fn lex(source: &str) -> Checked<Vec<Token<'_>>> {
-    Lexer { source, at: 0, line: 1, line_start: 0 }.tokens(None, 0)
+#[derive(Default)]
+pub struct Lexed<'a> {
+    /// The last is always `End`.
+    pub tokens: Vec<Token<'a>>,
+    pub comments: Vec<Token<'a>>,
+    pub errors: Vec<Diagnostic>,
+}
+
+/// The text that every position refers to.
+pub fn normalize(source: &str) -> String {
+    source.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+pub fn lex(source: &str) -> Lexed<'_> {
+    let mut lexed = Lexed::default();
+    let is_too_large = source.len() > MAX_SOURCE_BYTES;
+    if is_too_large {
+        let error = Span::default().error("too_large", "a script is at most 512 KiB");
+        lexed.errors.push(*error.hint("move some of it into modules, or into other scripts"));
+    }
+    let mut lexer =
+        Lexer { source: if is_too_large { "" } else { source }, at: 0, line: 1, line_start: 0 };
+    loop {
+        lexer.skip_space();
+        let start = lexer.at;
+        let kind = match lexer.rest().chars().next().filter(|_| lexed.errors.len() < MAX_ERRORS) {
+            None => Kind::End,
+            Some('\n') => {
+                lexer.at += 1;
+                (lexer.line, lexer.line_start) = (lexer.line + 1, lexer.at);
+                continue;
+            }
+            Some(first) => lexer.token(first, 0).unwrap_or_else(|error| {
+                lexed.errors.push(*error);
+                if first == '"' || first == '\'' {
+                    lexer.skip_while(|c| c != '\n');
+                }
+                Kind::Number(0.0)
+            }),
+        };
+        let token = lexer.finish(kind, start);
+        match token.kind {
+            Kind::Comment => lexed.comments.push(token),
+            Kind::End => break lexed.tokens.push(token),
+            _ => lexed.tokens.push(token),
+        }
+    }
+    lexed
 }
 
 struct Lexer<'a> {
@@ -68,81 +115,76 @@ impl<'a> Lexer<'a> {
         self.at += self.rest().find(|c| !keep(c)).unwrap_or(self.rest().len());
     }
 
+    fn skip_space(&mut self) {
+        self.skip_while(|c| c != '\n' && (c.is_ascii_whitespace() || c == ';'));
+    }
+
     fn span_from(&self, start: usize) -> Span {
         Span { start, end: self.at, line: self.line, column: (start - self.line_start) as u32 + 1 }
     }
 
-    /// Inside the string that begins at `quote`, it stops at the brace that ends the insertion.
-    fn tokens(&mut self, quote: Option<usize>, depth: usize) -> Checked<Vec<Token<'a>>> {
+    fn finish(&self, kind: Kind<'a>, start: usize) -> Token<'a> {
+        Token { kind, text: &self.source[start..self.at], span: self.span_from(start) }
+    }
+
+    /// The tokens of an insertion, in the string that begins at `quote`, up to its closing brace.
+    fn insertion(&mut self, quote: usize, depth: usize) -> Checked<Vec<Token<'a>>> {
         let (mut tokens, mut open_braces) = (Vec::new(), 0);
         loop {
-            self.skip_while(|c| c != '\n' && (c.is_ascii_whitespace() || c == ';'));
-            let (start, rest) = (self.at, self.rest());
-            let kind = match (rest.chars().next(), quote) {
-                (None | Some('\n'), Some(quote)) => return Err(self.unterminated(quote)),
-                (None, None) => Kind::End,
-                (Some('}'), Some(_)) if open_braces == 0 => {
+            self.skip_space();
+            let start = self.at;
+            let kind = match self.rest().chars().next() {
+                None | Some('\n') => return Err(self.unterminated(quote)),
+                Some('}') if open_braces == 0 => {
                     self.at += 1;
-                    Kind::End
+                    tokens.push(self.finish(Kind::End, start));
+                    return Ok(tokens);
                 }
-                (Some('\n'), None) => {
-                    self.at += 1;
-                    (self.line, self.line_start) = (self.line + 1, self.at);
-                    continue;
-                }
-                (Some(first), _) => match self.token(first, depth)? {
-                    Some(kind) => kind,
-                    None => continue,
-                },
+                Some(first) => self.token(first, depth)?,
             };
-            let text = &self.source[start..self.at];
-            open_braces += i32::from(text == "{") - i32::from(text == "}");
-            let done = kind == Kind::End;
-            tokens.push(Token { kind, text, span: self.span_from(start) });
-            if done {
-                return Ok(tokens);
-            }
+            let token = tokens.push_mut(self.finish(kind, start));
+            open_braces += i32::from(token.text == "{") - i32::from(token.text == "}");
         }
     }
 
-    /// `None` for a comment.
-    fn token(&mut self, first: char, depth: usize) -> Checked<Option<Kind<'a>>> {
+    fn token(&mut self, first: char, depth: usize) -> Checked<Kind<'a>> {
         let (start, rest) = (self.at, self.rest());
         if first == '#' {
             self.at += 1;
             self.skip_while(is_word);
             if let Some(color) = Color::from_hex(&self.source[start..self.at]) {
-                return Ok(Some(Kind::Color(color)));
+                return Ok(Kind::Color(color));
             }
         }
         if ["--", "//", "#"].iter().any(|mark| rest.starts_with(mark)) {
             self.skip_while(|c| c != '\n');
-            return Ok(None);
+            Ok(Kind::Comment)
+        } else if rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit()) {
+            self.number()
+        } else if is_word(first) {
+            self.skip_while(is_word);
+            Ok(Kind::Word)
+        } else if first == '"' || first == '\'' {
+            self.string(first, depth)
+        } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
+            self.at += symbol.len();
+            Ok(Kind::Symbol)
+        } else {
+            self.at += first.len_utf8();
+            self.skip_while(|c| c == first || !c.is_ascii());
+            let error = self
+                .span_from(start)
+                .error("unexpected_character", format!("{first:?} has no meaning here"));
+            Err(error.hint(match first {
+                '&' => "write `and`",
+                '~' => "write `!=` for not equal",
+                '^' => "write `pow(x, y)`",
+                '“' | '”' | '‘' | '’' | '`' => "use straight quotes",
+                _ if first.is_alphabetic() => "a name has only the letters A to Z, digits and _",
+                _ if first.is_whitespace() => "use a plain space",
+                _ => "remove it, or put it in a string",
+            }))
         }
-        let kind =
-            if rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit()) {
-                self.number()?
-            } else if is_word(first) {
-                self.skip_while(is_word);
-                Kind::Word
-            } else if first == '"' || first == '\'' {
-                self.string(first, depth)?
-            } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
-                self.at += symbol.len();
-                Kind::Symbol
-            } else {
-                self.at += first.len_utf8();
-                let error = self
-                    .span_from(start)
-                    .error("unexpected_character", format!("{first:?} has no meaning here"));
-                return Err(match first {
-                    '&' => error.hint("write `and`"),
-                    '~' => error.hint("write `!=` for not equal"),
-                    '“' | '”' | '‘' | '’' => error.hint("use straight quotes"),
-                    _ => error,
-                });
-            };
-        Ok(Some(kind))
     }
 
     fn number(&mut self) -> Checked<Kind<'a>> {
@@ -158,9 +200,10 @@ impl<'a> Lexer<'a> {
         self.skip_while(is_word);
         let text = &self.source[start..self.at];
         text.parse().map(Kind::Number).map_err(|_| {
-            let error =
-                self.span_from(start).error("invalid_number", format!("`{text}` is not a number"));
-            error.hint("put a space or an operator between a number and a name")
+            let message = format!("`{}` is not a number", playcrew_project::shorten(text, 40));
+            self.span_from(start)
+                .error("invalid_number", message)
+                .hint("put a space or an operator between a number and a name")
         })
     }
 
@@ -178,9 +221,11 @@ impl<'a> Lexer<'a> {
                 '{' if quote == '"' => {
                     let brace = self.span_from(self.at - 1);
                     if depth == MAX_NESTING {
-                        return Err(brace.error("too_deep", "strings are nested too deeply"));
+                        return Err(brace
+                            .error("too_deep", "strings are nested too deeply")
+                            .hint("break it up with `let`"));
                     }
-                    let code = self.tokens(Some(start), depth + 1)?;
+                    let code = self.insertion(start, depth + 1)?;
                     if code.len() == 1 {
                         let error = brace
                             .error("empty_interpolation", "there is nothing between these braces");
@@ -207,7 +252,7 @@ impl<'a> Lexer<'a> {
         Ok(next)
     }
 
-    fn unterminated(&self, quote: usize) -> Box<crate::Diagnostic> {
+    fn unterminated(&self, quote: usize) -> Box<Diagnostic> {
         let error = self.span_from(quote).error("unterminated_string", "this string is not closed");
         error.hint("close it on the same line; write \\n for a line break and \\{ for a brace")
     }

@@ -1,37 +1,72 @@
 //! Compiles Wander source to a core WebAssembly module that runs against the Wander runtime.
 //! Knows nothing of files, scenes or wasmtime.
 //!
-//! Source is lexed, parsed to `syntax`, resolved to `ir`, and emitted. Only `resolve` can
-//! refuse a parsed script, so nothing unchecked reaches `emit`.
+//! Source is lexed, parsed to `syntax`, resolved to `ir`, typed by `infer`, and emitted. Only
+//! `resolve` can refuse a parsed script, so nothing unchecked reaches `emit`.
 
+mod builtins;
 mod diagnostic;
 mod emit;
+mod format;
+mod infer;
 mod ir;
 mod lexer;
+mod modules;
 mod parser;
 mod resolve;
 mod syntax;
+mod types;
 
-pub use diagnostic::Diagnostic;
+pub use builtins::signatures;
+pub use diagnostic::{Diagnostic, Severity};
 pub use emit::link;
-pub use ir::{Param, Program};
+pub use format::format;
+pub use ir::{Outline, Param, Program};
+pub use modules::Modules;
+use playcrew_scene::Value;
 
-/// A component's name and, if they are known, its fields.
-pub type ComponentFields = (&'static str, Option<&'static [&'static str]>);
+/// An entity's component, as scripts may name it.
+pub struct Component {
+    pub name: &'static str,
+    /// Each with a value of its type. Empty when they are not known, and any name will do.
+    pub fields: Vec<(&'static str, Value)>,
+}
 
-const MAX_SOURCE_BYTES: usize = 512 << 10;
+pub struct Compiled {
+    /// `None` if there is an error.
+    pub program: Option<Program>,
+    /// Sorted by position. Syntax errors are reported alone.
+    pub diagnostics: Vec<Diagnostic>,
+}
 
-/// The errors are sorted by position. A syntax error is reported alone.
-pub fn compile(source: &str, components: &[ComponentFields]) -> Result<Program, Vec<Diagnostic>> {
-    let source = &source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let parsed = if source.len() > MAX_SOURCE_BYTES {
-        let error = lexer::Span::default().error("too_large", "a script is at most 512 KiB");
-        Err(error.hint("split it into several behaviors"))
-    } else {
-        lexer::lex(source).and_then(parser::parse)
-    };
-    let file = parsed.map_err(|error| vec![*error])?;
-    let mut program = resolve::resolve(&file, source, components)?;
-    program.manifest.key = playcrew_project::content_hash(source);
-    Ok(program)
+impl Compiled {
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|it| it.severity == Severity::Error)
+    }
+}
+
+/// The deepest legal script needs more stack than a thread is sure to have.
+fn with_deep_stack<R>(work: impl FnOnce() -> R) -> R {
+    const BYTES: usize = 32 << 20;
+    stacker::grow(BYTES, work)
+}
+
+pub fn compile(source: &str, components: &[Component], modules: Option<&mut Modules>) -> Compiled {
+    with_deep_stack(|| run_passes(source, components, modules))
+}
+
+fn run_passes(source: &str, components: &[Component], modules: Option<&mut Modules>) -> Compiled {
+    let (units, mut diagnostics) = modules::load(source, modules);
+    let mut program =
+        diagnostics.is_empty().then(|| resolve::resolve(&units, components, &mut diagnostics));
+    program.take_if(|_| diagnostics.iter().any(|it| it.severity == Severity::Error));
+    diagnostics.sort_by_key(|it| (it.file.clone(), it.line, it.column));
+    diagnostics.dedup();
+    if let Some(program) = &mut program {
+        let sources: Vec<_> =
+            units.iter().map(|unit| playcrew_project::content_hash(&unit.source)).collect();
+        program.manifest.key = playcrew_project::content_hash(sources.concat());
+        infer::infer(program);
+    }
+    Compiled { program, diagnostics }
 }

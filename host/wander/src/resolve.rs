@@ -1,7 +1,13 @@
-//! Syntax to IR: declarations, scopes, and the errors of both.
+//! Syntax to IR: what each unit declares, and the errors of that.
 
+mod behaviors;
+mod body;
+mod calls;
+mod changes;
 mod constants;
 mod expressions;
+mod loops;
+mod members;
 mod places;
 mod statements;
 mod triggers;
@@ -9,179 +15,211 @@ mod triggers;
 use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
-use playcrew_scene::Value;
-use wander_abi::{self as abi, Builtin, Trigger};
+use wander_abi::{Constant, Place};
 
-use crate::diagnostic::Checked;
-use crate::ir::{Function, Op, Param, Program, Step};
+use self::body::{Body, Inside};
+use self::changes::Changes;
+use self::constants::Known;
+use crate::diagnostic::{Checked, MAX_ERRORS};
+use crate::ir::{Function, Op, Program, Step};
 use crate::lexer::Span;
-use crate::syntax::{self, Block, File, Members, Name, Var};
-use crate::{ComponentFields, Diagnostic};
+use crate::modules::Unit;
+use crate::syntax::{self, Annotation, Members, Name};
+use crate::types::Types;
+use crate::{Component, Diagnostic, Severity, builtins};
 
-const MAX_LOCALS: u32 = 240;
-const MAX_ERRORS: usize = 31;
+const MAX_WARNINGS: usize = 100;
 
-/// What a behavior, or the file round it, declares.
+/// An expression, and the types that it has if the annotations are true.
+struct Typed {
+    op: Op,
+    types: Types,
+}
+
+impl Op {
+    fn typed(self, types: Types) -> Typed {
+        Typed { op: self, types }
+    }
+}
+
+#[derive(Clone)]
+struct Signature<'a> {
+    index: u32,
+    declared: &'a syntax::Function,
+    parameters: Vec<Types>,
+    result: Types,
+}
+
+/// What a unit, or a behavior in the script, declares.
 #[derive(Default)]
-struct Declared {
-    vars: IndexSet<String>,
-    consts: IndexMap<String, Value>,
-    /// Each with its index and its number of parameters.
-    functions: IndexMap<String, (u32, usize)>,
-    states: IndexSet<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Inside {
-    Handler,
-    Function,
-    Test,
-}
-
-struct Local {
-    name: String,
-    slot: u32,
-    constant: bool,
-}
-
-/// The function being resolved.
-struct Body {
-    inside: Inside,
-    blocks: Vec<Vec<Local>>,
-    slots_in_use: u32,
-    most_slots: u32,
-    loops: u32,
+struct Declared<'a> {
+    vars: IndexMap<&'a str, Types>,
+    consts: IndexMap<&'a str, Known>,
+    functions: IndexMap<&'a str, Signature<'a>>,
+    states: IndexSet<&'a str>,
 }
 
 struct Resolver<'a> {
-    source: &'a str,
-    components: &'a [ComponentFields],
+    units: &'a [Unit],
+    components: &'a [Component],
+    changes: Changes<'a>,
+    /// For each unit so far. The last is the one being resolved.
+    files: Vec<Declared<'a>>,
+    behavior: Option<Declared<'a>>,
+    /// Those of all the script's behaviors.
+    declared_vars: HashSet<&'a str>,
+    has_frame_handler: bool,
     program: Program,
-    texts: IndexSet<String>,
-    vars: IndexSet<String>,
-    /// The file, and then the behavior if we are in one.
-    scopes: Vec<Declared>,
-    /// Names whose lists and maps some `fn` changes in place.
-    changed_by_functions: HashSet<String>,
+    constants: IndexSet<Constant>,
     constant_parts: usize,
+    vars: IndexSet<String>,
     body: Body,
-    errors: Vec<Diagnostic>,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    errors: usize,
 }
 
-pub fn resolve(
-    file: &File,
-    source: &str,
-    components: &[ComponentFields],
-) -> Result<Program, Vec<Diagnostic>> {
+/// The program is of use only if no error is added to `diagnostics`.
+pub fn resolve<'a>(
+    units: &'a [Unit],
+    components: &'a [Component],
+    diagnostics: &'a mut Vec<Diagnostic>,
+) -> Program {
+    let members = || units.iter().flat_map(|unit| unit.file.all_members());
     let mut resolver = Resolver {
-        source,
+        units,
         components,
+        changes: Changes::new(members().flat_map(|it| &it.functions)),
+        files: Vec::new(),
+        behavior: None,
+        declared_vars: members()
+            .flat_map(|it| &it.vars)
+            .map(|it| it.binding.name.text.as_str())
+            .collect(),
+        has_frame_handler: members()
+            .flat_map(Members::all_handlers)
+            .any(|(_, it)| it.trigger.text == "frame"),
         program: Program::default(),
-        texts: IndexSet::new(),
-        vars: IndexSet::new(),
-        scopes: vec![Declared::default()],
-        changed_by_functions: places::changed_by_functions(file),
+        constants: IndexSet::new(),
         constant_parts: 0,
-        body: Body::new(Inside::Function),
-        errors: Vec::new(),
+        vars: IndexSet::new(),
+        body: Body::new(Inside::Initializer),
+        diagnostics,
+        errors: 0,
     };
-    resolver.file(file);
-    let Resolver { mut program, texts, vars, mut errors, .. } = resolver;
-    program.manifest.texts = texts.into_iter().collect();
+    units.iter().for_each(|unit| resolver.unit(unit));
+    let Resolver { mut program, constants, vars, .. } = resolver;
+    program.manifest.constants = constants.into_iter().collect();
     program.manifest.vars = vars.into_iter().collect();
-    errors.sort_by_key(|error| (error.line, error.column));
-    errors.dedup();
-    if errors.is_empty() { Ok(program) } else { Err(errors) }
+    program.manifest.modules = units.iter().filter_map(|unit| unit.path.clone()).collect();
+    program
 }
 
-impl Body {
-    fn new(inside: Inside) -> Self {
-        Self { inside, blocks: vec![Vec::new()], slots_in_use: 0, most_slots: 0, loops: 0 }
+impl<'a> Resolver<'a> {
+    fn current_unit(&self) -> &'a Unit {
+        &self.units[self.files.len() - 1]
     }
 
-    fn slot(&mut self) -> u32 {
-        self.slots_in_use += 1;
-        self.most_slots = self.most_slots.max(self.slots_in_use);
-        self.slots_in_use - 1
+    fn place(&self, span: Span) -> Place {
+        Place::new(self.files.len() % self.units.len(), span.line)
     }
 
-    fn declare(&mut self, name: &str, constant: bool) -> u32 {
-        let slot = self.slot();
-        self.blocks.last_mut().expect("a body has a block").push(Local {
-            name: name.into(),
-            slot,
-            constant,
-        });
-        slot
+    fn note(&mut self, diagnostic: Diagnostic) {
+        let (is_error, unit) = (diagnostic.severity == Severity::Error, self.current_unit());
+        let has_room =
+            if is_error { !self.has_given_up() } else { self.diagnostics.len() < MAX_WARNINGS };
+        if has_room {
+            self.errors += usize::from(is_error);
+            self.diagnostics.push(diagnostic.locate(&unit.source, unit.path.as_deref()));
+        }
     }
 
-    fn local(&self, name: &str) -> Option<&Local> {
-        self.blocks.iter().flatten().rev().find(|local| local.name == name)
-    }
-}
-
-impl Resolver<'_> {
     fn report<T>(&mut self, outcome: Checked<T>) -> Option<T> {
-        outcome.map_err(|error| self.errors.push(*error)).ok()
+        outcome.map_err(|error| self.note(*error)).ok()
     }
 
     fn has_given_up(&self) -> bool {
-        self.errors.len() >= MAX_ERRORS
+        self.errors >= MAX_ERRORS
     }
 
-    fn innermost(&mut self) -> &mut Declared {
-        self.scopes.last_mut().expect("the file is a scope")
+    /// The behavior's, if we are in one, and then the unit's.
+    fn scopes(&self) -> impl Iterator<Item = &Declared<'a>> {
+        self.behavior.iter().chain(self.files.last())
     }
 
-    fn behavior(&self) -> Option<&Declared> {
-        self.scopes.get(1)
-    }
-
-    fn text(&mut self, text: &str) -> Op {
-        Op::Text(self.texts.insert_full(text.into()).0 as u32)
+    fn innermost(&mut self) -> &mut Declared<'a> {
+        self.behavior.as_mut().or(self.files.last_mut()).expect("a unit is being resolved")
     }
 
     fn check_distinct<'n>(&mut self, what: &str, names: impl IntoIterator<Item = &'n Name>) {
-        let mut seen = HashSet::new();
-        for name in names.into_iter().filter(|name| !seen.insert(&name.text)).take(MAX_ERRORS) {
+        let (mut names, mut seen) = (Vec::from_iter(names), HashSet::new());
+        names.sort_by_key(|name| name.span.start);
+        for name in names.into_iter().filter(|name| !seen.insert(&name.text)) {
             let error = name
                 .span
                 .error("duplicate_name", format!("there is already a {what} `{}`", name.text));
-            self.errors.push(*error.hint("rename or remove one of them"));
+            self.note(*error.hint("rename or remove one of them"));
         }
     }
 
-    fn file(&mut self, file: &File) {
-        let top = &file.top;
-        self.check_distinct("behavior", file.behaviors.iter().map(|(name, _)| name));
-        let is_bare = file.behaviors.is_empty();
+    /// `None` when there is no annotation.
+    fn annotated(&mut self, annotation: &Annotation) -> Option<Types> {
+        let one = |Name { text, span }: &Name| {
+            let error = || {
+                let error = span.error("unknown_type", format!("there is no type `{text}`"));
+                let error = error.hint("the types are number, bool, string, vec, color, entity, list, map, point, none and any");
+                error.nearest(text, Types::WORDS.iter().map(|(word, _)| word))
+            };
+            self.report(Types::named(text).ok_or_else(error)).unwrap_or(Types::ANY)
+        };
+        annotation.iter().map(one).reduce(Types::union)
+    }
+
+    fn unit(&mut self, unit: &'a Unit) {
+        self.files.push(Declared::default());
+        self.check_distinct("module", unit.imports.iter().map(|(name, _)| name));
+        self.check_distinct("behavior", unit.file.behaviors.iter().map(|(name, _)| name));
+        let top = &unit.file.top;
+        let is_bare = unit.path.is_none() && unit.file.behaviors.is_empty();
         if !is_bare {
+            self.check_distinct("const", top.consts.iter().map(|(it, _)| &it.name));
             self.declare(top);
-            self.functions(top);
+            self.define_functions(top);
         }
-        let has_main = !(top.vars.is_empty()
-            && top.handlers.is_empty()
-            && top.states.is_empty()
-            && top.tests.is_empty());
-        if is_bare || has_main {
-            self.define_behavior(top, is_bare);
+        if is_bare
+            || unit.path.is_none() && (top.first_of_a_behavior().is_some() || !top.tests.is_empty())
+        {
+            self.define_behavior("Main", top, is_bare);
         }
-        for (_, members) in &file.behaviors {
-            self.define_behavior(members, true);
+        for (name, members) in &unit.file.behaviors {
+            self.define_behavior(&name.text, members, true);
         }
     }
 
     /// Declares the consts and the functions.
-    fn declare(&mut self, members: &Members) {
-        self.check_distinct("function", members.functions.iter().map(|it| &it.name));
-        for (name, expression) in &members.consts {
-            let value = self.fold(expression);
-            let value = self.report(value).unwrap_or_default();
-            self.innermost().consts.insert(name.text.clone(), value);
+    fn declare(&mut self, members: &'a Members) {
+        for (binding, expression) in &members.consts {
+            let known = self.declared_const(binding, expression);
+            let known = self.report(known).unwrap_or_else(Known::failed);
+            self.innermost().consts.insert(&binding.name.text, known);
         }
-        for function in &members.functions {
-            let entry = (self.add_function(Function::default()), function.parameters.len());
-            self.innermost().functions.insert(function.name.text.clone(), entry);
+        self.check_distinct("function", members.functions.iter().map(|it| &it.name));
+        for declared in &members.functions {
+            let Name { text, span } = &declared.name;
+            if builtins::find(builtins::Form::Function, text).is_some() {
+                let warning =
+                    span.warning("shadows_builtin", format!("this hides the built-in `{text}`"));
+                self.note(*warning.hint("rename it if you need both"));
+            }
+            let parameters = declared
+                .parameters
+                .iter()
+                .map(|it| self.annotated(&it.annotation).unwrap_or(Types::ANY))
+                .collect();
+            let result = self.annotated(&declared.result).unwrap_or(Types::ANY);
+            let index = self.add_function(Function::default());
+            self.innermost()
+                .functions
+                .insert(text, Signature { index, declared, parameters, result });
         }
     }
 
@@ -190,14 +228,25 @@ impl Resolver<'_> {
         self.program.functions.len() as u32 - 1
     }
 
-    fn functions(&mut self, members: &Members) {
-        for syntax::Function { name, parameters, body } in &members.functions {
-            self.check_distinct("parameter", parameters);
-            let function = self.function(Inside::Function, name.span, |resolver| {
-                parameters.iter().for_each(|it| _ = resolver.body.declare(&it.text, false));
-                resolver.statements(body)
-            });
-            let index = self.innermost().functions[&name.text].0;
+    fn define_functions(&mut self, members: &'a Members) {
+        for syntax::Function { name, parameters, body, .. } in &members.functions {
+            self.check_distinct("parameter", parameters.iter().map(|it| &it.name));
+            let Signature { index, parameters: types, result, .. } =
+                self.innermost().functions[name.text.as_str()].clone();
+            let function = self.function(
+                format!("fn {}", name.text),
+                Inside::Function(result),
+                name.span,
+                |resolver| {
+                    for (parameter, types) in parameters
+                        .iter()
+                        .zip(types.into_iter().chain(std::iter::repeat(Types::ANY)))
+                    {
+                        resolver.declare_borrowed(&parameter.name, types);
+                    }
+                    resolver.statements(body)
+                },
+            );
             self.program.functions[index as usize] =
                 Function { parameters: Some(parameters.len() as u32), ..function };
         }
@@ -205,103 +254,42 @@ impl Resolver<'_> {
 
     fn function(
         &mut self,
+        name: String,
         inside: Inside,
         span: Span,
         build: impl FnOnce(&mut Self) -> Vec<Step>,
     ) -> Function {
         self.body = Body::new(inside);
         let body = build(self);
-        if self.body.most_slots > MAX_LOCALS {
-            let error =
-                span.error("too_complex", format!("this needs over {MAX_LOCALS} locals at once"));
-            self.errors.push(*error.hint("move a part of it into a `fn`"));
+        let fits = self.body.check_size(span);
+        self.report(fits);
+        let locals = std::mem::take(&mut self.body.locals);
+        Function {
+            name,
+            parameters: None,
+            locals,
+            result: Types::ANY,
+            place: self.place(span),
+            body,
         }
-        Function { parameters: None, locals: self.body.most_slots, line: span.line, body }
     }
+}
 
-    /// `owns_functions` is false for a `Main` whose consts and functions are the file's.
-    fn define_behavior(&mut self, members: &Members, owns_functions: bool) {
-        self.check_distinct("state", members.states.iter().map(|(name, _)| name));
-        self.check_distinct("test", members.tests.iter().map(|(name, _)| name));
-        let consts = members.consts.iter().map(|(name, _)| name);
-        self.check_distinct("var or const", members.vars.iter().map(|it| &it.name).chain(consts));
-        self.scopes.push(Declared {
-            vars: members.vars.iter().map(|var| var.name.text.clone()).collect(),
-            states: members.states.iter().map(|(name, _)| name.text.clone()).collect(),
-            ..Declared::default()
-        });
-        if owns_functions {
-            self.declare(members);
-            self.functions(members);
+/// Refuses a value that can have none of the wanted types. `what` is the one who wants them.
+fn require(found: Types, wanted: Types, span: Span, what: impl FnOnce() -> String) -> Checked<()> {
+    if found.intersects(wanted) {
+        return Ok(());
+    }
+    let error = span.error("type_mismatch", format!("{} must be {wanted}, not {found}", what()));
+    Err(match (found, wanted) {
+        (Types::STRING, _) if wanted.contains(Types::NUMBER) => {
+            error.hint("`num(text)` reads a number")
         }
-
-        let initializers = members.vars.iter().map(|var| self.initializer(var)).collect();
-        let own = members.handlers.iter().map(|handler| (None, handler));
-        let states = (0..).zip(&members.states);
-        let of_states =
-            states.flat_map(|(state, (_, all))| all.iter().map(move |it| (Some(state), it)));
-        let mut handlers = Vec::new();
-        for (state, handler) in own.chain(of_states) {
-            let resolved = self.handler(handler, state, &handlers);
-            handlers.extend(self.report(resolved));
+        (Types::STRING, _) if wanted.contains(Types::ENTITY) => {
+            error.hint("`find(name)` gives an entity")
         }
-        for (name, body) in &members.tests {
-            self.test(name, body);
-        }
-        let states = members.states.iter().map(|(name, _)| name.text.clone()).collect();
-        self.program.manifest.behaviors.push(abi::Behavior { states, initializers, handlers });
-        self.scopes.pop();
-    }
-
-    fn initializer(&mut self, var: &Var) -> (u32, u32) {
-        let param = self.param(var);
-        let param = self.report(param).flatten();
-        self.program.params.extend(param);
-        let function = self.function(Inside::Function, var.name.span, |resolver| {
-            let value = resolver.kept(&var.initial);
-            resolver.report(value).map(Step::Return).into_iter().collect()
-        });
-        (self.vars.insert_full(var.name.text.clone()).0 as u32, self.add_function(function))
-    }
-
-    fn param(&mut self, var: &Var) -> Checked<Option<Param>> {
-        let Some(hints) = &var.param else { return Ok(None) };
-        let range =
-            hints.range.as_ref().map(|(low, high)| match (self.fold(low)?, self.fold(high)?) {
-                (Value::Number(low), Value::Number(high)) if low <= high => Ok((low, high)),
-                _ => Err(low
-                    .span
-                    .error("invalid_range", "a range is two numbers, the smaller first")),
-            });
-        Ok(Some(Param {
-            name: var.name.text.clone(),
-            range: range.transpose()?,
-            default: self.fold(&var.initial)?,
-            description: hints.description.clone(),
-        }))
-    }
-
-    fn handler(
-        &mut self,
-        handler: &syntax::Handler,
-        state: Option<u32>,
-        earlier: &[abi::Handler],
-    ) -> Checked<abi::Handler> {
-        let (trigger, filter) = triggers::resolve(handler, state, earlier)?;
-        let function = self.function(Inside::Handler, handler.trigger.span, |resolver| {
-            let name = handler.payload.as_ref().map(|name| name.text.as_str());
-            let name = name.or((trigger == Trigger::Event).then_some("data"));
-            let slot = name.map(|name| resolver.body.declare(name, false));
-            let payload = slot.map(|slot| Step::SetLocal(slot, Op::builtin(Builtin::Payload, [])));
-            payload.into_iter().chain(resolver.block(&handler.body)).collect()
-        });
-        Ok(abi::Handler { trigger, filter, state, function: self.add_function(function) })
-    }
-
-    fn test(&mut self, name: &Name, body: &Block) {
-        let function = self.function(Inside::Test, name.span, |resolver| resolver.statements(body));
-        let (behavior, function) =
-            (self.program.manifest.behaviors.len() as u32, self.add_function(function));
-        self.program.manifest.tests.push(abi::Test { name: name.text.clone(), behavior, function });
-    }
+        (_, Types::STRING) => error.hint("`str(value)` gives any value's text"),
+        _ if wanted.contains(Types::VECTOR) => error.hint("a vector is written (x, y, z)"),
+        _ => error,
+    })
 }

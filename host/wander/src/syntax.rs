@@ -1,7 +1,6 @@
 //! A script as it was written.
 
 use playcrew_scene::Value;
-use wander_abi::Builtin;
 
 use crate::lexer::Span;
 
@@ -11,8 +10,19 @@ pub struct Name {
     pub span: Span,
 }
 
+/// The words of a type, such as `number|string?`. The `?` is given as `none`.
+pub type Annotation = Vec<Name>;
+
+#[derive(Debug)]
+pub struct Binding {
+    pub name: Name,
+    pub annotation: Annotation,
+}
+
 #[derive(Debug, Default)]
 pub struct File {
+    /// Each module's path, and the name after `as`.
+    pub uses: Vec<(Name, Option<Name>)>,
     /// What stands outside any `behavior` block.
     pub top: Members,
     pub behaviors: Vec<(Name, Members)>,
@@ -20,17 +30,45 @@ pub struct File {
 
 #[derive(Debug, Default)]
 pub struct Members {
+    pub intent: Option<Name>,
     pub vars: Vec<Var>,
-    pub consts: Vec<(Name, Expr)>,
+    pub consts: Vec<(Binding, Expr)>,
     pub functions: Vec<Function>,
     pub handlers: Vec<Handler>,
     pub states: Vec<(Name, Vec<Handler>)>,
     pub tests: Vec<(Name, Block)>,
 }
 
+impl Members {
+    /// The first of what only a behavior can have.
+    pub fn first_of_a_behavior(&self) -> Option<Span> {
+        let vars = self.vars.iter().map(|it| &it.binding.name);
+        let handlers = self.handlers.iter().map(|it| &it.trigger);
+        let states = self.states.iter().map(|(name, _)| name);
+        vars.chain(handlers)
+            .chain(states)
+            .chain(&self.intent)
+            .map(|it| it.span)
+            .min_by_key(|it| it.start)
+    }
+
+    pub fn all_handlers(&self) -> impl Iterator<Item = (Option<u32>, &Handler)> {
+        let of_states = (0..)
+            .zip(&self.states)
+            .flat_map(|(state, (_, all))| all.iter().map(move |it| (Some(state), it)));
+        self.handlers.iter().map(|handler| (None, handler)).chain(of_states)
+    }
+}
+
+impl File {
+    pub fn all_members(&self) -> impl Iterator<Item = &Members> {
+        [&self.top].into_iter().chain(self.behaviors.iter().map(|(_, members)| members))
+    }
+}
+
 #[derive(Debug)]
 pub struct Var {
-    pub name: Name,
+    pub binding: Binding,
     pub initial: Expr,
     pub param: Option<ParamHints>,
 }
@@ -44,7 +82,8 @@ pub struct ParamHints {
 #[derive(Debug)]
 pub struct Function {
     pub name: Name,
-    pub parameters: Vec<Name>,
+    pub parameters: Vec<Binding>,
+    pub result: Annotation,
     pub body: Block,
 }
 
@@ -64,10 +103,11 @@ pub struct Statement {
     pub span: Span,
 }
 
+/// Where a variant has a `&str`, that is the symbol of the builtin which does the work.
 #[derive(Debug)]
 pub enum Action {
     Let {
-        name: Name,
+        binding: Binding,
         value: Expr,
         constant: bool,
     },
@@ -92,17 +132,18 @@ pub enum Action {
         collection: Expr,
         body: Block,
     },
-    /// `every` or `after`.
-    Timer(Builtin, Expr, Block),
-    Wait(Builtin, Expr),
+    Timer(&'static str, Expr, Block),
+    Wait(&'static str, Expr),
     WaitUntil(Expr),
     Break,
     Continue,
+    Stop,
     Return(Option<Expr>),
     GoTo(Name),
+    Log(Expr),
     Expect(Expr, Option<String>),
-    /// A statement that is one call to the runtime, such as `move` or `emit`.
-    Command(Builtin, Vec<Expr>),
+    /// Such as `move` or `emit`.
+    Command(&'static str, Vec<Expr>),
 }
 
 #[derive(Debug)]
@@ -111,6 +152,47 @@ pub struct Range {
     pub to: Expr,
     pub inclusive: bool,
     pub step: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Equal,
+    In,
+}
+
+impl Operator {
+    /// As it is written, and the symbol of its builtin.
+    pub fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Add => ("+", "do_add"),
+            Self::Subtract => ("-", "do_subtract"),
+            Self::Multiply => ("*", "do_multiply"),
+            Self::Divide => ("/", "do_divide"),
+            Self::Remainder => ("%", "do_remainder"),
+            Self::Less => ("<", "do_less"),
+            Self::AtMost => ("<=", "do_at_most"),
+            Self::Greater => (">", "do_greater"),
+            Self::AtLeast => (">=", "do_at_least"),
+            Self::Equal => ("==", "do_equal"),
+            Self::In => ("in", "do_in"),
+        }
+    }
+
+    pub fn compares(self) -> bool {
+        !matches!(
+            self,
+            Self::Add | Self::Subtract | Self::Multiply | Self::Divide | Self::Remainder
+        )
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -130,8 +212,14 @@ pub enum Term {
     Not,
     And,
     Or,
-    /// An operator, or a list, map, vector, color or interpolated string.
-    Operation(Builtin),
+    Negate,
+    Operator(Operator),
+    Vector,
+    Color,
+    List,
+    Map(Vec<Name>),
+    /// A string with insertions. The first part is a literal.
+    Text,
     Index,
     Member(Name),
     Call(Name),
@@ -144,6 +232,10 @@ impl Expr {
         Self { kind: Term::Literal(value), parts: Vec::new(), span, height: 0 }
     }
 
+    pub fn name(&self) -> Option<&str> {
+        if let Term::Name(name) = &self.kind { Some(name) } else { None }
+    }
+
     /// Whether it names something stored, as opposed to making a new value.
     pub fn is_place(&self) -> bool {
         matches!(self.kind, Term::Name(_) | Term::Index | Term::Member(_))
@@ -154,16 +246,14 @@ impl Expr {
         std::iter::successors(Some(self), |step| step.parts.first().filter(|_| step.is_place()))
     }
 
-    /// The variable and member names along its path.
-    pub fn path_names(&self) -> impl Iterator<Item = &str> {
-        self.path().filter_map(|step| match &step.kind {
-            Term::Name(name) | Term::Member(Name { text: name, .. }) => Some(name.as_str()),
-            _ => None,
-        })
+    pub fn root(&self) -> &Self {
+        self.path().last().unwrap_or(self)
     }
 
-    pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        test(self) || self.parts.iter().any(|part| part.contains(test))
+    /// It and everything in it.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || waiting.pop().inspect(|next| waiting.extend(&next.parts)))
     }
 }
 
@@ -176,6 +266,7 @@ impl Action {
             | Self::Wait(_, value)
             | Self::WaitUntil(value)
             | Self::Return(Some(value))
+            | Self::Log(value)
             | Self::Expect(value, _) => (vec![value], vec![]),
             Self::Assign { target, value } => (vec![target, value], vec![]),
             Self::If { branches, otherwise } => {
@@ -191,7 +282,19 @@ impl Action {
                 ([&range.from, &range.to].into_iter().chain(&range.step).collect(), vec![body])
             }
             Self::Command(_, parts) => (parts.iter().collect(), vec![]),
-            Self::Break | Self::Continue | Self::Return(None) | Self::GoTo(_) => (vec![], vec![]),
+            Self::Break | Self::Continue | Self::Stop | Self::Return(None) | Self::GoTo(_) => {
+                (vec![], vec![])
+            }
         }
     }
+}
+
+/// A block's statements, and those in the blocks inside them.
+pub fn walk(block: &Block) -> impl Iterator<Item = &Action> {
+    let mut waiting: Vec<_> = block.iter().collect();
+    std::iter::from_fn(move || {
+        let action = &waiting.pop()?.kind;
+        waiting.extend(action.contents().1.into_iter().flatten());
+        Some(action)
+    })
 }

@@ -1,112 +1,126 @@
-//! The run itself: its bare names, waits, timers, logs and tests.
+//! The run itself: its bare names, waits, timers, logs, expectations and the game's clock.
 
-use playcrew_guest::behavior::Happening;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use playcrew_guest::Vec3;
+use playcrew_guest::behavior::clock;
 use playcrew_guest::behavior::report::Level;
-use wander_abi::Builtin::*;
+use wander_abi::Place;
 
-use super::Call;
-use crate::heap::ENTRY_BYTES;
-use crate::machine::{Halt, Machine, Outcome};
-use crate::value::{Value, View};
+use super::Id;
+use crate::heap::Text;
+use crate::meter::{Halt, Outcome, charge};
+use crate::run::{CURRENT, Delay, me, with_script};
+use crate::testing::TEST;
+use crate::value::Value;
+use crate::{host, show, vars};
 
-impl Machine {
-    pub(super) fn control(&mut self, call: Call) -> Outcome {
-        let (me, heap) = (self.me(), &mut self.heap);
-        Ok(match call.builtin {
-            Own => Value::entity(me),
-            Other => Value::entity_or_none(self.run.other),
-            Dt => self.dt.into(),
-            Time => self.time.into(),
-            Frame => f64::from(self.frame).into(),
-            State => self.heap.import(&self.state_name(self.run.script, self.run.behavior)),
-            StateTime => self.scripts[self.run.script].states[self.run.behavior].1.into(),
-            ContactPoint => self.run.contact.map_or(Value::NONE, |it| heap.vector(it.point)),
-            ContactNormal => self.run.contact.map_or(Value::NONE, |it| heap.vector(it.normal)),
-            Impact => self.run.contact.map_or(0.0, |it| it.speed).into(),
-            HitPoint => self.hit.map_or(Value::NONE, |it| heap.vector(it.point)),
-            HitNormal => self.hit.map_or(Value::NONE, |it| heap.vector(it.normal)),
-            HitDistance => self.hit.map_or(Value::NONE, |it| it.distance.into()),
-            Payload => heap.import(&self.payload.take().unwrap_or_default()),
-            Receiver => self.receiver.take().unwrap_or(Value::NONE),
-            Stride if call.number(heap, 0)? == 0.0 => return Err("a `step` of 0 never ends".into()),
-            Bound | Stride => call.number(heap, 0)?.into(),
-            Stop => return Err(Halt::Stop),
-            GoTo => return Err(Halt::GoTo(call.number(heap, 0)? as u32)),
-            Every | After => self.timer(call)?.into(),
-            Str => heap.text(heap.show(call.values[0])?),
-            TypeOf => heap.text(heap.view(call.values[0]).type_name()),
-            Num => match heap.view(call.values[0]) {
-                View::Text(_) => call.text(heap, 0)?.trim_ascii().parse::<f64>().ok(),
-                other => other.number(),
-            }
-            .map_or(Value::NONE, Value::from),
-            GameVar => {
-                let name: Box<str> = call.text(heap, 0)?.into();
-                if let Some(value) = call.values.get(1) {
-                    heap.grow(self.game_vars.len() * (ENTRY_BYTES + name.len()), 0)?;
-                    self.game_vars.insert(name.clone(), *value);
-                }
-                heap.share(self.game_vars.get(&name).copied().unwrap_or(Value::NONE))
-            }
-            _ if self.effect(call)? => Value::NONE,
-            _ => return self.world(call),
-        })
+const LOG_STEPS: usize = 24;
+
+thread_local! {
+    static WARNED: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+pub(super) fn forbid_in_frame() -> Outcome<()> {
+    if CURRENT.is_cosmetic.get() {
+        with_script(|script| script.displays.set(false));
+        return Err("`on frame` may change only how things look; do this in `on tick`".into());
     }
+    Ok(())
+}
 
-    /// Says whether the builtin was one of those that only have an effect on the run.
-    fn effect(&mut self, call: Call) -> Outcome<bool> {
-        let heap = &self.heap;
-        match call.builtin {
-            WaitSeconds | WaitFrames => {
-                self.run.wait_left = Some(call.number(heap, 0)?)
-                    .filter(|it| it.is_finite())
-                    .ok_or("a wait must be finite")?;
-                self.run.waits_in_frames = call.builtin == WaitFrames;
-            }
-            Log => self.say(Level::Log, call.number(heap, 1)? as u32, &heap.show(call.values[0])?),
-            Absent => {
-                let name = call.text(heap, 0)?;
-                if self.warned.insert(name.into()) {
-                    let text = format!(
-                        "`{name}` does nothing: Playcrew does not have that part of the engine"
-                    );
-                    self.say(Level::Warning, call.number(heap, 1)? as u32, &text);
-                }
-            }
-            Unmet => {
-                let sides =
-                    call.has(2).then(|| heap.join(&call.values[2..], " and ")).transpose()?;
-                let sides =
-                    sides.map(|sides| format!("; the sides are {sides}")).unwrap_or_default();
-                self.say(
-                    Level::Error,
-                    call.number(heap, 0)? as u32,
-                    &format!("{}{sides}", call.text(heap, 1)?),
-                );
-            }
-            Press => self
-                .test_input
-                .next_tick
-                .push((None, Happening::Key(call.text(heap, 0)?.to_lowercase()))),
-            Click => {
-                self.test_input.next_tick.push((Some(call.entity(heap, 0)?), Happening::Click))
-            }
-            Hold => _ = self.test_input.held.insert(call.text(heap, 0)?.to_lowercase()),
-            Release => _ = self.test_input.held.remove(&call.text(heap, 0)?.to_lowercase()),
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
+fn say(level: Level, place: f64, text: &str) -> Outcome<()> {
+    charge(LOG_STEPS + text.len() / 16)?;
+    with_script(|script| script.say(level, Place(place as u32), text));
+    Ok(())
+}
 
-    fn timer(&mut self, call: Call) -> Outcome<bool> {
-        let (interval, index) = (call.number(&self.heap, 0)?, call.number(&self.heap, 1)? as usize);
-        if call.builtin == Every && interval <= 0.0 {
+fn finite(amount: f64) -> Outcome<f64> {
+    if amount.is_finite() { Ok(amount) } else { Err("a wait must be finite".into()) }
+}
+
+/// Adds this tick to a timer. If that makes it due, `rest` says what it goes on from.
+fn timer(index: f64, interval: f64, rest: impl FnOnce(f64) -> Option<f64>) -> bool {
+    with_script(|script| {
+        let timer = &script.timers[index as usize];
+        let Some(sum) = timer.get().map(|sum| sum + f64::from(CURRENT.now.get().dt)) else {
+            return false;
+        };
+        timer.set(if sum >= interval { rest(sum) } else { Some(sum) });
+        sum >= interval
+    })
+}
+
+builtins! {
+    fn name_self() -> Id { Id(me()) }
+    fn name_other() -> Option<Id> { CURRENT.run.get().other.map(Id) }
+    fn name_dt() -> f32 { CURRENT.now.get().dt }
+    fn name_time() -> f64 { CURRENT.now.get().time }
+    fn name_frame() -> f64 { CURRENT.now.get().frame.into() }
+    fn name_state() -> Option<Value> { with_script(|it| it.state_name(CURRENT.run.get().behavior)) }
+    fn name_state_time() -> f64 { with_script(|it| it.behaviors[CURRENT.run.get().behavior].state_time.get()) }
+    fn name_contact_point() -> Option<Vec3> { CURRENT.run.get().contact.map(|it| it.point.into()) }
+    fn name_contact_normal() -> Option<Vec3> { CURRENT.run.get().contact.map(|it| it.normal.into()) }
+    fn name_impact() -> f32 { CURRENT.run.get().contact.map_or(0.0, |it| it.speed) }
+    fn name_hit_point() -> Option<Vec3> { CURRENT.hit.get().map(|it| it.point) }
+    fn name_hit_normal() -> Option<Vec3> { CURRENT.hit.get().map(|it| it.normal) }
+    fn name_hit_distance() -> Option<f32> { CURRENT.hit.get().map(|it| it.distance) }
+
+    fn do_payload() -> Value { CURRENT.payload.replace(Value::NONE) }
+    fn do_for_bound(bound: f64) -> f64 { bound }
+    fn do_repeat(count: f64) -> f64 { count }
+    fn do_step(stride: f64) -> f64 { if stride == 0.0 { return Err("a `step` of 0 never ends".into()) } else { stride } }
+    fn do_stop() { return Err(Halt::Stop.into()); }
+    fn do_goto(state: f64) { return Err(Halt::GoTo(state as u32).into()); }
+    fn do_not_in_frame() { forbid_in_frame()? }
+    fn do_wait_seconds(amount: f64) { CURRENT.delay.set(Delay::Seconds(finite(amount)?)) }
+    fn do_wait_frames(amount: f64) { CURRENT.delay.set(Delay::Frames(finite(amount)?)) }
+    fn do_after(interval: f64, index: f64) -> bool { timer(index, interval, |_| None) }
+
+    fn do_every(interval: f64, index: f64) -> bool {
+        if interval <= 0.0 {
             return Err("`every` needs an interval above 0".into());
         }
-        let timer = &mut self.scripts[self.run.script].timers[index];
-        let Some(sum) = timer.map(|sum| sum + self.dt) else { return Ok(false) };
-        let is_due = sum >= interval;
-        *timer = if is_due { (call.builtin == Every).then(|| sum % interval) } else { Some(sum) };
-        Ok(is_due)
+        timer(index, interval, |sum| Some(sum % interval))
+    }
+
+    fn do_log(value: Value, place: f64) { value.with_text(|text| say(Level::Log, place, text))? }
+
+    fn do_absent(name: &str, place: f64) {
+        if WARNED.with_borrow_mut(|warned| !warned.contains(name) && warned.insert(name.into())) {
+            say(Level::Warning, place, &format!("`{name}` does nothing: Playcrew does not have that part of the engine"))?;
+        }
+    }
+
+    fn do_expect(holds: Value, place: f64, message: &str, left: Option<Value>, right: Option<Value>) {
+        TEST.with_borrow_mut(|test| test.expectations += 1);
+        if !holds.is_true() {
+            let sides = left.zip(right).map(|(left, right)| show::join([left, right], " and ")).transpose()?;
+            let sides = sides.map(|sides| format!("; the sides are {sides}")).unwrap_or_default();
+            say(Level::Error, place, &format!("{message}{sides}"))?;
+        }
+    }
+
+    fn game_var(name: &Text, value: Option<Value>) -> Value {
+        if let Some(value) = value {
+            forbid_in_frame()?;
+            vars::set_game(name, value)?;
+        }
+        vars::game(name)
+    }
+
+    fn pause_game(paused: Option<Value>) { host::ask(|| clock::request_pause(paused.is_none_or(Value::is_true)))? }
+    fn resume_game() { host::ask(|| clock::request_pause(false))? }
+    fn is_paused() -> bool { host::ask(clock::now)?.pause_requested }
+    fn unscaled_dt() -> f32 { host::ask(clock::now)?.unscaled_dt }
+    fn unscaled_time() -> f64 { host::ask(clock::now)?.unscaled_time }
+
+    fn time_scale(scale: Option<f64>) -> f64 {
+        if let Some(scale) = scale {
+            forbid_in_frame()?;
+            host::ask(|| clock::request_scale(scale))?;
+        }
+        host::ask(clock::now)?.scale_requested
     }
 }

@@ -1,15 +1,16 @@
-//! `value.name`, read and written.
+//! `value.name` and `entity.component.field`, read and written.
 
+use playcrew_guest::Entity;
 use playcrew_guest::behavior::scene::{self, Part};
-use playcrew_guest::{Entity, Value as Tree};
+use wander_abi::is_cosmetic_component;
 
-use super::{Call, collections};
-use crate::heap::{Body, charge};
-use crate::machine::{Halt, Machine, Outcome};
+use super::control::forbid_in_frame;
+use super::{Argument, Id, Point};
+use crate::heap::{List, Map, Text};
+use crate::meter::{Halted, Outcome};
+use crate::run::CURRENT;
 use crate::value::{Value, View};
-
-/// What a call to the host costs, in steps.
-pub(super) const HOST_CALL: usize = 10;
+use crate::{host, script, tree, vars};
 
 fn part(name: &str) -> Option<Part> {
     match name {
@@ -22,107 +23,135 @@ fn part(name: &str) -> Option<Part> {
 
 /// The component whose color `entity.color` means.
 fn colored(id: Entity) -> Outcome<&'static str> {
-    Ok(if !scene::has(id, "mesh")? && scene::has(id, "light")? { "light" } else { "mesh" })
+    let has = |component| -> Outcome<bool> { Ok(host::ask(|| scene::has(id, component))??) };
+    Ok(if !has("mesh")? && has("light")? { "light" } else { "mesh" })
 }
 
-fn lane(name: &str, lanes: &str) -> Option<usize> {
-    lanes.find(name).filter(|_| name.len() == 1)
+#[inline(always)]
+fn lane(name: &str, lanes: &[u8]) -> Option<usize> {
+    let [letter] = name.as_bytes() else { return None };
+    lanes.iter().position(|it| it == letter)
 }
 
-fn no_member(holder: View, name: &str) -> Halt {
+#[cold]
+fn no_member(holder: Value, name: &str) -> Halted {
     format!("{} has no member `{name}`", holder.type_name()).into()
 }
 
-impl Machine {
-    pub(super) fn member(&mut self, call: Call) -> Outcome {
-        let (holder, name) = (call.values[0], call.text(&self.heap, 1)?);
-        Ok(match (self.heap.view(holder), name) {
-            (View::Entity(id), _) => return self.entity_member(id, &String::from(name)),
-            (View::Map(map), _) => {
-                self.heap.item_of(holder, map.get(name).copied().unwrap_or(Value::NONE))
-            }
-            (View::Vector(vector), "length") => vector.length().into(),
-            (View::List(items), "length") => items.len().into(),
-            (View::Text(_), "length") => call.text(&self.heap, 0)?.chars().count().into(),
-            (View::Vector(vector), _) if let Some(lane) = lane(name, "xyz") => vector[lane].into(),
-            (View::Color(color), _) if let Some(lane) = lane(name, "rgba") => color[lane].into(),
-            (other, _) => return Err(no_member(other, name)),
-        })
-    }
+#[inline(always)]
+fn member(holder: Value, key: &Text) -> Outcome {
+    holder.object().map_or_else(|| other_member(holder, key), |map: &Map| Ok(map.get(key).into()))
+}
 
-    fn entity_member(&mut self, id: Entity, name: &str) -> Outcome {
-        charge(HOST_CALL)?;
-        Ok(match name {
-            _ if let Some(part) = part(name) => self.heap.vector(scene::local(id, part)?),
-            "color" => self.heap.import(&Tree::from_atoms(scene::field(id, colored(id)?, name)?)),
-            "name" => self.heap.add(Body::Text(scene::name(id)?.into()))?,
-            "enabled" => scene::enabled(id)?.into(),
-            "id" => scene::enabled(id).map(|_| f64::from(id))?.into(),
-            "tags" => self
-                .heap
-                .import(&Tree::List(scene::tags(id)?.into_iter().map(Tree::Text).collect())),
-            "parent" => Value::entity_or_none(scene::parent(id)?),
-            "state" => {
-                scene::enabled(id)?;
-                let scripts = self.scripts_of.get(&id).into_iter().flatten();
-                let mut states = scripts.flat_map(|it| {
-                    (0..self.scripts[*it].states.len())
-                        .map(|behavior| self.state_name(*it, behavior))
-                });
-                let state = states.find(|state| !state.is_none()).unwrap_or_default();
-                self.heap.import(&state)
-            }
-            _ => self.var(id, name)?.unwrap_or(Value::NONE),
-        })
-    }
+fn other_member(holder: Value, name: &str) -> Outcome {
+    Ok(match (holder.view(), name) {
+        (View::Vector(vector), _) if let Some(lane) = lane(name, b"xyz") => vector[lane].into(),
+        (View::Color(color), _) if let Some(lane) = lane(name, b"rgba") => color[lane].into(),
+        (View::Entity(id), _) => entity_member(id, name)?,
+        (View::Vector(vector), "length") => vector.length().into(),
+        (View::List(list), "length") => list.items().len().into(),
+        (View::Text(text), "length") => text.characters()?.into(),
+        _ => return Err(no_member(holder, name)),
+    })
+}
 
-    pub(super) fn state_name(&self, script: usize, behavior: usize) -> Tree {
-        let names = &self.manifest(script).behaviors[behavior].states;
-        self.scripts[script].states[behavior]
-            .0
-            .map_or(Tree::None, |state| names[state as usize].as_str().into())
+/// What comes from the host is a copy. It is marked shared, so that a change is stored back.
+fn field(id: Entity, component: &str, name: &str) -> Outcome {
+    match part(name).filter(|_| component == "transform") {
+        Some(part) => host::local(id, part).map(Value::from),
+        None => Ok(tree::import(host::ask(|| scene::field(id, component, name))??).shared()),
     }
+}
 
-    /// Returns the changed holder, or none if it is an entity.
-    pub(super) fn set_member(&mut self, call: Call) -> Outcome {
-        let name = call.text(&self.heap, 1)?;
-        match self.heap.view(call.values[0]) {
-            View::Entity(id) => {
-                self.set_entity_member(id, &String::from(name), call).map(|()| Value::NONE)
+fn set_field(id: Entity, component: &str, name: &str, to: Value) -> Outcome<()> {
+    if !is_cosmetic_component(component) {
+        forbid_in_frame()?;
+    }
+    let atoms = tree::export(to)?;
+    let write = || scene::set_field(id, component, name, &atoms);
+    Ok(if component == "transform" { host::rearrange(id, write) } else { host::ask(write) }??)
+}
+
+#[inline(never)]
+fn entity_member(id: Entity, name: &str) -> Outcome {
+    let enabled = || -> Outcome<bool> { Ok(host::ask(|| scene::enabled(id))??) };
+    Ok(match name {
+        _ if let Some(part) = part(name) => host::local(id, part)?.into(),
+        "color" => field(id, colored(id)?, name)?,
+        "name" => Text::new(&host::ask(|| scene::name(id))??)?.into(),
+        "enabled" => enabled()?.into(),
+        "id" => enabled().map(|_| f64::from(id))?.into(),
+        "parent" => host::ask(|| scene::parent(id))??.map(Id).into(),
+        "tags" => {
+            let list: &List =
+                super::strings::texts(host::ask(|| scene::tags(id))??.iter().map(String::as_str))?;
+            Value::from(list).shared()
+        }
+        "state" => {
+            let scripts = enabled().map(|_| script::of(id))?;
+            let mut all = scripts.iter().flat_map(|all| all.iter());
+            all.find_map(|it| (0..it.behaviors.len()).find_map(|behavior| it.state_name(behavior)))
+                .into()
+        }
+        _ => vars::get(id, name)?.into(),
+    })
+}
+
+#[inline(never)]
+fn set_entity_member(id: Entity, name: &str, to: Value) -> Outcome<()> {
+    if let Some(part) = part(name) {
+        return host::set_local(id, part, Point::read(to, name)?.0);
+    } else if name == "color" {
+        return set_field(id, colored(id)?, name, to);
+    }
+    forbid_in_frame()?;
+    match name {
+        "name" => to.with_text(|text| Ok(host::ask(|| scene::set_name(id, text))??)),
+        "enabled" => {
+            CURRENT.activity_changed.set(true);
+            Ok(host::ask(|| scene::set_enabled(id, to.is_true()))??)
+        }
+        "id" | "tags" | "parent" | "state" => {
+            Err(format!("an entity's `{name}` cannot be assigned").into())
+        }
+        _ => vars::set(id, name, to),
+    }
+}
+
+fn owner(holder: Value, component: &str) -> Outcome<Entity> {
+    match holder.view() {
+        View::Entity(id) => Ok(id),
+        View::Map(_) => Err(format!(
+            "`.{component}` is an entity's component; write [\"{component}\"] for a map's key"
+        )
+        .into()),
+        _ => Err(no_member(holder, component)),
+    }
+}
+
+builtins! {
+    fn do_member(holder: Value, name: &Text) -> Value { member(holder, name)? }
+    fn do_member_to_change(holder: Value, name: &Text) -> Value { member(holder, name)?.held_by(holder) }
+    /// The compiler tells this member from the others, since it reads a list's in place.
+    fn do_length(holder: Value, name: &Text) -> Value { member(holder, name)? }
+
+    /// Returns the changed holder.
+    fn do_set_member(holder: Value, name: &Text, to: Value) -> Value {
+        match holder.view() {
+            View::Map(map) => map.set(name, to)?.into(),
+            View::Entity(id) => set_entity_member(id, name, to).map(|()| holder)?,
+            View::Vector(mut vector) if let Some(lane) = lane(name, b"xyz") => {
+                vector[lane] = f32::read(to, name)?;
+                vector.into()
             }
-            View::Map(_) => collections::set_key(&mut self.heap, call),
-            View::Vector(mut vector) if let Some(lane) = lane(name, "xyz") => {
-                vector[lane] = call.number(&self.heap, 2)? as f32;
-                Ok(self.heap.vector(vector))
+            View::Color(mut color) if let Some(lane) = lane(name, b"rgba") => {
+                color[lane] = f32::read(to, name)?;
+                color.into()
             }
-            View::Color(mut color) if let Some(lane) = lane(name, "rgba") => {
-                color[lane] = call.number(&self.heap, 2)? as f32;
-                Ok(self.heap.color(color))
-            }
-            other => Err(no_member(other, name)),
+            _ => return Err(format!("`{}` cannot be assigned on {}", &**name, holder.type_name()).into()),
         }
     }
 
-    fn set_entity_member(&mut self, id: Entity, name: &str, call: Call) -> Outcome<()> {
-        charge(HOST_CALL)?;
-        let value = call.values[2];
-        match name {
-            _ if let Some(part) = part(name) => {
-                scene::set_local(id, part, call.point(&self.heap, 2)?.into())?
-            }
-            "color" => {
-                scene::set_field(id, colored(id)?, name, &self.heap.export(value, 0)?.to_atoms())?
-            }
-            "name" => scene::set_name(id, &self.heap.show(value)?)?,
-            "enabled" => {
-                self.activity_changed = true;
-                scene::set_enabled(id, self.heap.is_true(value))?;
-            }
-            "id" | "tags" | "parent" | "state" => {
-                return Err(format!("an entity's `{name}` cannot be assigned").into());
-            }
-            _ => self.set_var(id, name, value)?,
-        }
-        Ok(())
-    }
+    fn do_field(holder: Value, component: &Text, name: &Text) -> Value { field(owner(holder, component)?, component, name)? }
+    fn do_set_field(holder: Value, component: &Text, name: &Text, to: Value) { set_field(owner(holder, component)?, component, name, to)? }
 }

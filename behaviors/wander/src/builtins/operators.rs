@@ -1,83 +1,97 @@
 //! Operators, where compiled code could not apply them to two plain numbers.
 
-use wander_abi::Builtin::{self, *};
+use std::cmp::Ordering;
 
-use super::Call;
-use crate::heap::{Heap, charge_bytes};
-use crate::machine::Outcome;
+use crate::heap::{List, Text};
+use crate::meter::{Halted, Outcome, charge};
 use crate::value::{Value, View};
 
-pub(super) fn apply(heap: &mut Heap, call: Call) -> Outcome {
-    let (operator, a, b) = (call.builtin, call.values[0], call.values[call.values.len() - 1]);
-    let (left, right) = (heap.view(a), heap.view(b));
-    if matches!(operator, Divide | Remainder) && right.number() == Some(0.0) {
-        return Err("division by zero".into());
-    }
-    let factor = left.number().or(right.number()).map(|it| it as f32);
-    Ok(match (operator, left, right) {
-        (Equal, ..) => heap.equal(a, b, 0)?.into(),
-        (In, _, View::List(items)) => position(heap, items, a)?.is_some().into(),
-        (In, View::Text(_), View::Map(map)) => map.contains_key(call.text(heap, 0)?).into(),
-        (In, _, View::Map(_)) => false.into(),
-        (In, View::Text(part), View::Text(_)) => call.text(heap, 1)?.contains(part).into(),
-        (Add, View::Text(_), _) | (Add, _, View::Text(_)) => heap.text(heap.join(&[a, b], "")?),
-        (Add, View::List(a), View::List(b)) => heap.list_of_shared([a, b].concat())?,
-        (Add, View::Color(a), View::Color(b)) => heap.color((a + b).with_w(a.w.max(b.w))),
-        (Add, View::Vector(a), View::Vector(b)) => heap.vector(a + b),
-        (Subtract, View::Vector(a), View::Vector(b)) => heap.vector(a - b),
-        (Multiply, View::Vector(a), View::Vector(b)) => heap.vector(a * b),
-        (Negate, View::Vector(a), _) => heap.vector(-a),
-        (Multiply, View::Vector(it), _) | (Multiply, _, View::Vector(it))
-            if let Some(by) = factor =>
-        {
-            heap.vector(it * by)
-        }
-        (Multiply, View::Color(it), _) | (Multiply, _, View::Color(it))
-            if let Some(by) = factor =>
-        {
-            heap.color((it * by).with_w(it.w))
-        }
-        (Divide, View::Vector(it), _) if let Some(by) = factor => heap.vector(it / by),
-        (Less | AtMost | Greater | AtLeast, View::Text(a), View::Text(b)) => {
-            charge_bytes(a.len().min(b.len()))?;
-            compare(operator, a, b)
-        }
-        _ => match (operator, left.number().zip(right.number())) {
-            (Add, Some((a, b))) => (a + b).into(),
-            (Subtract, Some((a, b))) => (a - b).into(),
-            (Multiply, Some((a, b))) => (a * b).into(),
-            (Divide, Some((a, b))) => (a / b).into(),
-            (Remainder, Some((a, b))) => (a % b).into(),
-            (Negate, Some((a, _))) => (-a).into(),
-            (Less | AtMost | Greater | AtLeast, Some((a, b))) => compare(operator, a, b),
-            (Negate, None) => return Err(call.wrong(heap, 0, "a number or a vector")),
-            _ => {
-                return Err(format!(
-                    "`{}` does not work on {} and {}",
-                    operator.name(),
-                    left.type_name(),
-                    right.type_name()
-                )
-                .into());
-            }
-        },
-    })
+#[cold]
+fn unfit(operator: &str, a: Value, b: Value) -> Halted {
+    format!("`{operator}` does not work on {} and {}", a.type_name(), b.type_name()).into()
 }
 
-fn compare<T: PartialOrd>(operator: Builtin, a: T, b: T) -> Value {
-    Value::from(match operator {
-        Less => a < b,
-        AtMost => a <= b,
-        Greater => a > b,
-        _ => a >= b,
-    })
+#[inline(always)]
+fn numbers(operator: &str, a: Value, b: Value) -> Outcome<(f64, f64)> {
+    a.number().zip(b.number()).ok_or_else(|| unfit(operator, a, b))
 }
 
-pub(super) fn position(heap: &Heap, items: &[Value], sought: Value) -> Outcome<Option<usize>> {
-    for (index, item) in items.iter().enumerate() {
-        if heap.equal(*item, sought, 0)? {
-            return Ok(Some(index));
+fn divisor(value: Value) -> Outcome<()> {
+    if value.number() == Some(0.0) { Err("division by zero".into()) } else { Ok(()) }
+}
+
+fn order(operator: &str, a: Value, b: Value) -> Outcome<Option<Ordering>> {
+    match (a.object::<Text>(), b.object::<Text>()) {
+        (Some(a), Some(b)) => Ok(Some(a.scanned()?.cmp(b))),
+        _ => numbers(operator, a, b).map(|(a, b)| a.partial_cmp(&b)),
+    }
+}
+
+builtins! {
+    fn do_add(a: Value, b: Value) -> Value {
+        match (a.view(), b.view()) {
+            (View::Text(a), _) => b.with_text(|b| a.plus(b))?.into(),
+            (_, View::Text(b)) => a.to_text()?.plus(b)?.into(),
+            (View::Vector(a), View::Vector(b)) => (a + b).into(),
+            (View::Color(a), View::Color(b)) => (a + b).with_w(a.w.max(b.w)).into(),
+            (View::List(a), View::List(b)) => List::of(a.values().chain(b.values()))?.into(),
+            _ => numbers("+", a, b).map(|(a, b)| a + b)?.into(),
         }
     }
-    Ok(None)
+
+    fn do_subtract(a: Value, b: Value) -> Value {
+        match (a.view(), b.view()) {
+            (View::Vector(a), View::Vector(b)) => (a - b).into(),
+            _ => numbers("-", a, b).map(|(a, b)| a - b)?.into(),
+        }
+    }
+
+    fn do_multiply(a: Value, b: Value) -> Value {
+        match (a.view(), b.view(), a.number().or(b.number())) {
+            (View::Vector(a), View::Vector(b), _) => (a * b).into(),
+            (View::Vector(it), _, Some(by)) | (_, View::Vector(it), Some(by)) => (it * by as f32).into(),
+            (View::Color(it), _, Some(by)) | (_, View::Color(it), Some(by)) => (it * by as f32).with_w(it.w).into(),
+            _ => numbers("*", a, b).map(|(a, b)| a * b)?.into(),
+        }
+    }
+
+    fn do_divide(a: Value, b: Value) -> Value {
+        divisor(b)?;
+        match (a.view(), b.number()) {
+            (View::Vector(it), Some(by)) => (it / by as f32).into(),
+            _ => numbers("/", a, b).map(|(a, b)| a / b)?.into(),
+        }
+    }
+
+    fn do_remainder(a: Value, b: Value) -> f64 {
+        divisor(b)?;
+        let (a, b) = numbers("%", a, b)?;
+        // It takes a round for each bit by which the two differ in size.
+        let exponent = |it: f64| it.abs().to_bits() >> (f64::MANTISSA_DIGITS - 1);
+        charge(exponent(a).saturating_sub(exponent(b)) as usize / 8)?;
+        a % b
+    }
+
+    fn do_negate(it: Value) -> Value {
+        match (it.view(), it.number()) {
+            (View::Vector(vector), _) => (-vector).into(),
+            (_, Some(number)) => (-number).into(),
+            _ => return Err(format!("`-` does not work on {}", it.type_name()).into()),
+        }
+    }
+
+    fn do_less(a: Value, b: Value) -> bool { order("<", a, b)?.is_some_and(Ordering::is_lt) }
+    fn do_at_most(a: Value, b: Value) -> bool { order("<=", a, b)?.is_some_and(Ordering::is_le) }
+    fn do_greater(a: Value, b: Value) -> bool { order(">", a, b)?.is_some_and(Ordering::is_gt) }
+    fn do_at_least(a: Value, b: Value) -> bool { order(">=", a, b)?.is_some_and(Ordering::is_ge) }
+    fn do_equal(a: Value, b: Value) -> bool { a.equals(b)? }
+
+    fn do_in(item: Value, holder: Value) -> bool {
+        match (item.object::<Text>(), holder.view()) {
+            (_, View::List(list)) => list.position(item)?.is_some(),
+            (key, View::Map(map)) => key.is_some_and(|key| map.get(key).is_some()),
+            (Some(part), View::Text(text)) => text.scanned()?.contains(part.scanned()?),
+            _ => return Err(unfit("in", item, holder)),
+        }
+    }
 }

@@ -12,7 +12,6 @@ use rapier3d::math::Pose;
 use super::contacts::{Touch, Touches};
 use super::probe::{Probe, Proximity};
 use super::{Physics, Role};
-use crate::DT;
 
 /// Overlaps smaller than this are rounding.
 const SLOP: f32 = 5e-4;
@@ -67,7 +66,7 @@ impl Physics {
         self.walkers.entry(id).and_modify(|it| *it = Walker::default());
     }
 
-    pub(crate) fn move_characters(&mut self, scene: &mut Scene) {
+    pub(crate) fn move_characters(&mut self, scene: &mut Scene, dt: f32) {
         let (mut walkers, mut bumps) = (std::mem::take(&mut self.walkers), Touches::new());
         for (&id, walker) in &mut walkers {
             let Some(character) = scene.get(id).and_then(|it| it.components.character.as_deref())
@@ -75,9 +74,10 @@ impl Physics {
                 continue;
             };
             let (start, offset) = (scene.world_position(id) + character.offset, character.offset);
-            let (end, velocity, ground) = self.advance(id, character, walker, start, &mut bumps);
+            let (end, velocity, ground) =
+                self.advance(id, character, walker, start, dt, &mut bumps);
             let (own_motion, turn) =
-                (walker.wish * character.move_speed, character.turn_speed * DT);
+                (walker.wish * character.move_speed, character.turn_speed * dt);
             *walker = Walker { ground, ..Walker::default() };
 
             scene.set_world_position(id, end - offset);
@@ -102,6 +102,7 @@ impl Physics {
         character: &Character,
         walker: &Walker,
         start: Vec3,
+        dt: f32,
         bumps: &mut Touches,
     ) -> (Vec3, Vec3, Option<Ground>) {
         let carry = walker.ground.and_then(|ground| {
@@ -119,10 +120,10 @@ impl Physics {
         }
         velocity.y = walker.jump.unwrap_or(velocity.y);
         let stays_down = walker.ground.filter(|_| velocity.y <= 0.0);
-        velocity.y = (velocity.y - character.gravity * DT).max(-TOP_FALL_SPEED);
+        velocity.y = (velocity.y - character.gravity * dt).max(-TOP_FALL_SPEED);
         velocity = velocity.clamp_length_max(TOP_SPEED);
 
-        let reach = velocity.length() * DT + character.step_height + character.radius / 2.0;
+        let reach = velocity.length() * dt + character.step_height + character.radius / 2.0;
         let mut body = Body {
             probe: Probe::new(self, id, character, start + carry, reach),
             centre: start + carry,
@@ -131,11 +132,11 @@ impl Physics {
             step_height: character.step_height,
             footing: stays_down.map(|ground| ground.height + carry.y),
         };
-        body.slide(velocity.with_y(0.0) * DT);
+        body.slide(velocity.with_y(0.0) * dt);
         let support = body
             .footing
             .and_then(|_| body.settle(character.step_height + TOUCH))
-            .or_else(|| body.fall());
+            .or_else(|| body.fall(dt));
 
         for near in body.probe.around(body.centre, TOUCH) {
             let touch = Touch {
@@ -154,7 +155,7 @@ impl Physics {
         let leaves_platform = ground.is_none() || !walker.keeps_velocity;
         (
             body.centre,
-            velocity + if leaves_platform { carry.with_y(0.0) / DT } else { Vec3::ZERO },
+            velocity + if leaves_platform { carry.with_y(0.0) / dt } else { Vec3::ZERO },
             ground,
         )
     }
@@ -278,8 +279,8 @@ impl<'a> Body<'a> {
     }
 
     /// Moves up or down through the air, and returns what it landed on.
-    fn fall(&mut self) -> Option<Proximity<'a>> {
-        let (travel, start) = (self.velocity.y * DT, self.centre);
+    fn fall(&mut self, dt: f32) -> Option<Proximity<'a>> {
+        let (travel, start) = (self.velocity.y * dt, self.centre);
         let (pieces, mut last) = (self.pieces(travel.abs()), None);
         self.footing = None;
         for _ in 0..pieces {

@@ -69,7 +69,7 @@ impl<'a> Draft<'a> {
                     .take(5)
                     .for_each(|warning| reply.summary += &format!(" Warning: {warning}."));
                 if is_in_play {
-                    play.adopt(&editor);
+                    play.adopt(&editor, &mut inputs)?;
                     reply.summary += " This is in play, and ends with it.";
                 } else {
                     editor.path.check_is_game_file()?;

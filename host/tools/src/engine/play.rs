@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use playcrew_project::{Code, Error, ProjectPath, Result};
-use playcrew_scene::Editor;
-use playcrew_sim::{DT, Message, World};
-use serde_json::{Value as Json, json};
+use playcrew_project::{Code, Error, ProjectPath, Result, json};
+use playcrew_scene::{Editor, Inputs};
+use playcrew_sim::{DT, TICKS_PER_SECOND, World};
+use serde_json::Value as Json;
 
 use super::input::SimInput;
 use crate::bench::{Call, locked};
@@ -28,10 +28,12 @@ pub fn in_play(action: &str) -> Error {
         .hint("stop first, with `sim_control`")
 }
 
-fn shown(Message { kind, origin, text }: Message) -> Json {
-    let (entity, script, line) =
-        origin.map(|it| (it.entity, it.script, it.line)).unwrap_or_default();
-    json!({"kind": kind, "entity": entity, "script": script, "line": line, "text": text})
+fn display_until_next_tick(world: &mut World, hertz: f64) {
+    let seconds = |tick: u32| f64::from(tick) / f64::from(TICKS_PER_SECOND);
+    let (now, frames_by) = (world.stage.frame, |tick| (seconds(tick) * hertz).ceil() as u64);
+    for frame in frames_by(now)..frames_by(now + 1) {
+        world.display((frame as f64 / hertz - seconds(now)) as f32, hertz.recip() as f32);
+    }
 }
 
 impl Play {
@@ -61,7 +63,7 @@ impl Play {
     }
 
     /// Runs the ticks, and returns the last of what scripts said.
-    pub fn step(&mut self, call: &Call, ticks: u32) -> Result<Vec<Json>> {
+    pub fn step(&mut self, call: &Call, ticks: u32, display_hz: Option<f64>) -> Result<Vec<Json>> {
         let (world, mut said) = (self.begin(call)?, VecDeque::new());
         for _ in 0..ticks {
             if call.client.is_cancelled() {
@@ -69,10 +71,11 @@ impl Play {
                     .error(format!("stepping was cancelled at frame {}", world.stage.frame)));
             }
             world.step();
+            display_hz.inspect(|hertz| display_until_next_tick(world, *hertz));
             said.extend(world.stage.messages.drain(..));
             said.drain(..said.len().saturating_sub(KEPT_MESSAGES));
         }
-        let said: Vec<_> = said.into_iter().map(shown).collect();
+        let said: Vec<_> = said.into_iter().map(json::to_value).collect();
         self.log.extend(said.iter().cloned());
         self.log.drain(..self.log.len().saturating_sub(KEPT_MESSAGES));
         Ok(said)
@@ -90,8 +93,13 @@ impl Play {
         self.running.as_ref().map_or(0, |(_, world)| world.stage.frame)
     }
 
+    /// The game's own, which a pause stops.
     pub fn time(&self) -> f64 {
-        playcrew_project::json::round(self.frame() as f32 * DT, 4)
+        json::round(self.running.as_ref().map_or(0.0, |(_, world)| world.stage.clock.time), 4)
+    }
+
+    pub fn unscaled_time(&self) -> f64 {
+        json::round(self.frame() as f32 * DT, 4)
     }
 
     /// For the live scene. `None` while editing.
@@ -99,8 +107,10 @@ impl Play {
         self.running.as_mut().map(|(path, world)| Editor::of_scene(path.clone(), world.scene_now()))
     }
 
-    pub fn adopt(&mut self, editor: &Editor) {
-        self.world().into_iter().for_each(|world| world.adopt(editor.scene().clone()));
+    pub fn adopt(&mut self, editor: &Editor, inputs: &mut Inputs) -> Result<()> {
+        self.running.as_mut().map_or(Ok(()), |(path, world)| {
+            world.adopt(editor.scene().clone(), path.as_str(), inputs)
+        })
     }
 }
 

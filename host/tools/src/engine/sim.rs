@@ -3,7 +3,7 @@
 use glam::Vec3;
 use playcrew_project::{Code, Result};
 use playcrew_scene::{EntityId, EntityRef, Property, Value};
-use playcrew_sim::World;
+use playcrew_sim::{Clock, World};
 use playcrew_studio::rights::{Reach, ToolCategory};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -71,11 +71,17 @@ struct Control {
     action: Action,
     /// For `step`: 1 to 36,000, at 60 a second. Default 60.
     ticks: Option<i64>,
-    /// For `time_scale`, which takes only 1 for now.
+    /// For `time_scale`, from 0 to 10. It acts on the next tick, as a pause does.
     scale: Option<f64>,
     /// Accepted, and has no effect without a window.
     #[serde(rename = "interpolation")]
     _interpolation: Option<bool>,
+}
+
+fn clock(play: &mut Play) -> Result<&mut Clock> {
+    let error =
+        || Code::InvalidState.error("the game is not running").hint("`play` or `step` first");
+    play.world().map(|world| &mut world.stage.clock).ok_or_else(error)
 }
 
 fn control(call: &Call, Control { action, ticks, scale, .. }: Control) -> Result<Reply> {
@@ -87,18 +93,20 @@ fn control(call: &Call, Control { action, ticks, scale, .. }: Control) -> Result
         Action::Stop => play.stop(),
         Action::Step => {
             (messages, play.is_paused) =
-                (play.step(call, ticks.unwrap_or(60).clamp(1, MAX_STEP_TICKS) as u32)?, true)
+                (play.step(call, ticks.unwrap_or(60).clamp(1, MAX_STEP_TICKS) as u32, None)?, true)
         }
-        Action::Status | Action::ResumeGame => {}
-        Action::TimeScale if scale == Some(1.0) => {}
-        Action::PauseGame | Action::TimeScale => {
-            return Err(Code::InvalidState
-                .error("a game's own pause and time scale are not simulated yet")
-                .hint("step fewer ticks instead"));
-        }
+        Action::Status => {}
+        Action::PauseGame => clock(&mut play)?.wants_pause = true,
+        Action::ResumeGame => clock(&mut play)?.wants_pause = false,
+        Action::TimeScale => clock(&mut play)?.request_scale(
+            scale.ok_or_else(|| Code::InvalidArguments.error("give the `scale`, from 0 to 10"))?,
+        ),
     }
-    let (state, time, frame) = (play.state(), play.time(), play.frame());
-    let status = json!({"state": state, "time": time, "unscaledTime": time, "frame": frame, "game": {"paused": false, "timeScale": 1}, "messages": messages});
+    let (state, frame) = (play.state(), play.frame());
+    let (paused, scale) =
+        clock(&mut play).map_or((false, 1.0), |it| (it.wants_pause, it.wanted_scale()));
+    let status = json!({"state": state, "time": play.time(), "unscaledTime": play.unscaled_time(), "frame": frame,
+        "game": {"paused": paused, "timeScale": Value::Number(scale).to_json()}, "messages": messages});
     Ok(Reply::new(format!("The game is {state}, at frame {frame}."), status))
 }
 
@@ -119,9 +127,8 @@ struct Trace {
     hold: Vec<String>,
     /// Goes back to editing, if the trace began there. Default true.
     restore: Option<bool>,
-    /// Accepted, and has no effect without a window.
-    #[serde(rename = "display_hz")]
-    _display_hz: Option<f64>,
+    /// Runs `on frame` handlers this often a second, from 1 to 480. Their writes are undone, so only their messages show.
+    display_hz: Option<f64>,
     /// Accepted, and has no effect without a window.
     #[serde(rename = "interpolation")]
     _interpolation: Option<bool>,
@@ -151,7 +158,7 @@ fn trace(call: &Call, trace: Trace) -> Result<Reply> {
 fn sample(
     call: &Call,
     play: &mut Play,
-    Trace { entities, properties, ticks, every, press, hold, .. }: Trace,
+    Trace { entities, properties, ticks, every, press, hold, display_hz, .. }: Trace,
 ) -> Result<Reply> {
     let (ticks, every) = (
         ticks.unwrap_or(120).clamp(1, MAX_TRACE_TICKS) as u32,
@@ -168,7 +175,11 @@ fn sample(
     SimInput { press, hold: hold.clone(), ..SimInput::default() }.apply(stage)?;
     let (mut samples, mut messages, mut done) = (Vec::new(), Vec::new(), 0);
     for tick in (0..ticks).step_by(every as usize).chain([ticks]) {
-        messages.extend(play.step(call, tick - std::mem::replace(&mut done, tick))?);
+        messages.extend(play.step(
+            call,
+            tick - std::mem::replace(&mut done, tick),
+            display_hz.map(|it| it.clamp(1.0, 480.0)),
+        )?);
         let mut sample = json!({"tick": tick, "time": play.time()});
         let world = play.begin(call)?;
         ids.iter().for_each(|id| sample[id.to_string()] = read(world, *id, &properties));

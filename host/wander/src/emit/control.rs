@@ -3,64 +3,118 @@
 //! A resumed function starts from the top with its `resume` local set to the number of the
 //! wait. It skips every step that does not hold that wait, and clears the local on arriving.
 
-use wander_abi::{bits, meter};
-use wasm_encoder::{BlockType, InstructionSink, MemArg, ValType};
+use wander_abi::{MAX_CALL_DEPTH, Place, bits, offset};
+use wasm_encoder::ValType::{self, F64, I32};
+use wasm_encoder::{BlockType, InstructionSink, MemArg};
 
-use super::{METER, Runtime};
-use crate::ir::{Function, Op, Step, cost, suspensions};
+use super::{Imports, REGISTERS};
+use crate::ir::{Function, Op, Program, Step, cost, suspensions};
+
+/// Doing common cases in place makes more code. A function this long would be slow to compile.
+const MAX_INLINED_BYTES: usize = 48 << 10;
 
 /// A block's place in the nest of open blocks, from the outside.
 #[derive(Clone, Copy)]
 pub(super) struct Label(u32);
 
-const FINISH: Label = Label(1);
-/// Takes the line at which the run halted.
-const HALT: Label = Label(2);
+/// Takes the place at which the run halted.
+const HALT: Label = Label(1);
 
-pub(super) struct Emitter {
-    bytes: Vec<u8>,
+/// Working locals. Nothing is evaluated while they are in use.
+pub(super) struct Scratch {
+    /// An operation's arguments, and then its result.
+    pub values: [u32; 4],
+    pub address: u32,
+    pub index: u32,
+    resume: u32,
+}
+
+pub(super) struct Emitter<'a> {
+    pub program: &'a Program,
+    pub function: &'a Function,
     pub first_function: u32,
-    /// Three `f64` locals from here on. Nothing is evaluated while they are in use.
-    pub scratch: u32,
-    line: u32,
+    pub scratch: Scratch,
+    imports: &'a mut Imports,
+    bytes: Vec<u8>,
+    place: Place,
     open_blocks: u32,
     /// Where `break` and `continue` go.
     loops: Vec<(Label, Label)>,
     waits_passed: u32,
 }
 
-pub(super) fn emit(function: &Function, first_function: u32) -> wasm_encoder::Function {
+pub(super) fn emit(
+    program: &Program,
+    function: &Function,
+    first_function: u32,
+    imports: &mut Imports,
+) -> wasm_encoder::Function {
+    let parameters = function.parameters.unwrap_or(0);
+    let slots = function.locals.iter().map(|it| it.slot + 1).max().unwrap_or(0);
+    let first = slots + u32::from(function.parameters.is_some());
+    let scratch = Scratch {
+        values: [first, first + 1, first + 2, first + 3],
+        address: first + 4,
+        index: first + 5,
+        resume: first + 6,
+    };
+    let (bytes, place, loops) = (Vec::new(), function.place, Vec::new());
     let mut emitter = Emitter {
-        bytes: Vec::new(),
+        program,
+        function,
         first_function,
-        scratch: function.locals,
-        line: function.line,
+        scratch,
+        imports,
+        bytes,
+        place,
         open_blocks: 0,
-        loops: Vec::new(),
+        loops,
         waits_passed: 0,
     };
-    emitter.function(function);
-    let numbers = function.locals - function.parameters.unwrap_or(0) + 3;
-    let mut encoded = wasm_encoder::Function::new([(numbers, ValType::F64), (2, ValType::I32)]);
+    emitter.body();
+    let mut encoded = wasm_encoder::Function::new([(slots - parameters + 4, F64), (3, I32)]);
     encoded.raw(emitter.bytes);
     encoded
 }
 
-impl Emitter {
+pub(super) fn at(offset: usize) -> MemArg {
+    MemArg { offset: offset as u64, align: 0, memory_index: 0 }
+}
+
+impl Emitter<'_> {
     pub fn code(&mut self) -> InstructionSink<'_> {
         InstructionSink::new(&mut self.bytes)
     }
 
-    pub fn call(&mut self, function: Runtime) {
-        self.code().call(function as u32);
+    pub fn call(&mut self, symbol: &'static str) {
+        let index = self.imports.index(symbol);
+        self.code().call(index);
     }
 
     pub fn constant(&mut self, bits: u64) {
         self.code().f64_const(wasm_encoder::Ieee64::new(bits));
     }
 
-    fn resume(&self) -> u32 {
-        self.scratch + 3
+    /// Whether this code may run many times a tick, so that common cases are worth doing in place.
+    pub fn is_hot(&self) -> bool {
+        self.may_inline() && (self.function.parameters.is_some() || !self.loops.is_empty())
+    }
+
+    pub fn may_inline(&self) -> bool {
+        self.program.is_optimized && self.bytes.len() < MAX_INLINED_BYTES
+    }
+
+    /// The count of calls that are left comes after a `fn`'s parameters.
+    pub fn local_of_slot(&self, slot: u32) -> u32 {
+        slot + u32::from(self.function.parameters.is_some_and(|count| slot >= count))
+    }
+
+    /// Leaves how many calls may be nested in one that this function makes.
+    pub fn calls_left(&mut self) {
+        match self.function.parameters {
+            Some(own) => self.code().local_get(own).i32_const(1).i32_sub(),
+            None => self.code().i32_const(MAX_CALL_DEPTH),
+        };
     }
 
     pub fn open_block(&mut self, result: Option<ValType>) -> Label {
@@ -83,98 +137,87 @@ impl Emitter {
         self.code().end();
     }
 
-    fn jump(&mut self, label: Label) {
+    pub fn jump(&mut self, label: Label) {
         let depth = self.open_blocks - label.0;
         self.code().br(depth);
     }
 
-    /// Halts the run if the `i32` on the stack is true.
-    fn halt_if(&mut self) {
-        self.open_if(None);
-        self.halt();
-        self.close();
+    pub fn jump_if(&mut self, label: Label) {
+        let depth = self.open_blocks - label.0;
+        self.code().br_if(depth);
     }
 
-    fn halt(&mut self) {
-        let line = self.line as i32;
-        self.code().i32_const(line);
-        self.jump(HALT);
+    /// Halts the run if `test` leaves a true `i32`.
+    fn halt_if(&mut self, test: impl FnOnce(&mut Self)) {
+        let place = self.place.0 as i32;
+        self.code().i32_const(place);
+        test(self);
+        self.jump_if(HALT);
+        self.code().drop();
     }
 
     /// Halts the run if the result on the stack says to, and leaves it there if not.
     pub fn check(&mut self) {
-        let result = self.scratch;
-        self.code().local_tee(result).i64_reinterpret_f64().i64_const(bits::HALT as i64).i64_eq();
-        self.halt_if();
-        self.code().local_get(result);
+        let result = self.scratch.values[3];
+        self.code().local_tee(result);
+        self.halt_if(|it| {
+            it.code().local_get(result);
+            it.has_bits(bits::HALT);
+        });
     }
 
-    /// Leaves the counter's new value in the last local.
-    fn count_down(&mut self, offset: u64, amount: i32) {
-        let (counter, left) = (MemArg { offset, align: 2, memory_index: 0 }, self.scratch + 4);
+    /// The runtime takes a halt with no other reason for this one.
+    fn spend(&mut self, steps: u32) {
+        let left = self.scratch.index;
         let mut code = self.code();
-        code.global_get(METER).global_get(METER).i32_load(counter).i32_const(amount).i32_sub();
-        code.local_tee(left).i32_store(counter);
+        code.global_get(REGISTERS).global_get(REGISTERS).i32_load(at(offset::STEPS));
+        code.i32_const(steps.max(1) as i32).i32_sub().local_tee(left).i32_store(at(offset::STEPS));
+        self.halt_if(|it| _ = it.code().local_get(left).i32_const(0).i32_lt_s());
     }
 
-    /// The runtime sees the counter below zero, and so knows why the run halted.
-    fn spend(&mut self, offset: u64, amount: u32) {
-        self.count_down(offset, amount as i32);
-        let left = self.scratch + 4;
-        self.code().local_get(left).i32_const(0).i32_lt_s();
-        self.halt_if();
-    }
-
-    fn function(&mut self, function: &Function) {
-        self.open_block(Some(ValType::F64));
-        self.open_block(Some(ValType::I32));
-        if function.parameters.is_some() {
-            self.spend(meter::DEPTH, 1);
-        }
-        self.spend(meter::STEPS, cost(&function.body) + 1);
-        if suspensions(&function.body) > 0 {
-            let resume = self.resume();
-            self.code().call(Runtime::ResumePoint as u32).local_tee(resume);
+    fn body(&mut self) {
+        let (function, resume) = (self.function, self.scratch.resume);
+        self.open_block(Some(I32));
+        if let Some(calls_left) = function.parameters {
+            self.code().local_get(calls_left).i32_eqz();
             self.open_if(None);
-            (0..function.locals)
-                .rev()
-                .for_each(|local| _ = self.code().call(Runtime::Pop as u32).local_set(local));
+            self.call("too_deep");
+            self.halt_if(|it| _ = it.code().i32_const(1));
             self.close();
+        }
+        self.spend(cost(&function.body));
+        if suspensions(&function.body) > 0 {
+            self.call("resume_point");
+            self.code().local_set(resume);
         }
         self.steps(&function.body);
         self.step(&Step::Return(Op::NONE));
         self.close();
-        self.call(Runtime::Unwind);
+        self.call("unwind");
         self.constant(bits::HALT);
-        self.code().return_();
-        self.close();
-        if function.parameters.is_some() {
-            self.count_down(meter::DEPTH, -1);
-        }
         self.code().end();
     }
 
     pub fn steps(&mut self, steps: &[Step]) {
         let waits_in = |step: &Step| suspensions(std::slice::from_ref(step));
-        let can_resume = suspensions(steps) > 0;
+        if suspensions(steps) == 0 {
+            return steps.iter().for_each(|step| self.step(step));
+        }
         for run in steps.chunk_by(|a, b| waits_in(a) + waits_in(b) == 0) {
-            if can_resume {
-                let resume = self.resume();
-                self.code().local_get(resume).i32_eqz();
-                self.is_resuming_in(run);
-                self.code().i32_or();
-                self.open_if(None);
-            }
+            let resume = self.scratch.resume;
+            self.code().local_get(resume).i32_eqz();
+            self.is_resuming_in(run);
+            self.code().i32_or();
+            self.open_if(None);
             run.iter().for_each(|step| self.step(step));
-            if can_resume {
-                self.close();
-            }
+            self.close();
         }
     }
 
     /// Whether the wait being resumed is in these steps, which come next.
     fn is_resuming_in(&mut self, steps: &[Step]) {
-        let (resume, first, count) = (self.resume(), self.waits_passed + 1, suspensions(steps));
+        let (resume, first, count) =
+            (self.scratch.resume, self.waits_passed + 1, suspensions(steps));
         self.code()
             .local_get(resume)
             .i32_const(first as i32)
@@ -188,9 +231,9 @@ impl Emitter {
         if !can_resume {
             return self.condition(condition);
         }
-        let resume = self.resume();
+        let resume = self.scratch.resume;
         self.code().local_get(resume);
-        self.open_if(Some(ValType::I32));
+        self.open_if(Some(I32));
         self.is_resuming_in(block);
         self.code().else_();
         self.condition(condition);
@@ -200,17 +243,13 @@ impl Emitter {
     fn step(&mut self, step: &Step) {
         let can_resume = suspensions(std::slice::from_ref(step)) > 0;
         match step {
-            Step::Line(line) => self.line = *line,
+            Step::At(place) => self.place = *place,
             Step::SetLocal(local, value) => {
                 self.value(value);
-                self.code().local_set(*local);
+                let local = self.local_of_slot(self.function.locals[*local as usize].slot);
+                self.code().local_set(local);
             }
-            Step::SetVar(var, value) => {
-                self.value(value);
-                self.code().i32_const(*var as i32).call(Runtime::SetVar as u32);
-                self.check();
-                self.code().drop();
-            }
+            Step::SetVar(var, value) => self.set_var(*var, value),
             Step::Discard(value) => {
                 self.value(value);
                 self.code().drop();
@@ -233,39 +272,49 @@ impl Emitter {
             Step::Continue => self.jump(self.loops[self.loops.len() - 1].1),
             Step::Return(value) => {
                 self.value(value);
-                self.jump(FINISH);
+                self.code().return_();
             }
-            Step::Suspend => self.suspend(),
+            Step::Suspend(slots) => self.suspend(*slots),
         }
     }
 
     fn repeat(&mut self, condition: &Op, body: &[Step], advance: &[Step], can_resume: bool) {
+        let done = self.open_block(None);
         self.code().loop_(BlockType::Empty);
         let again = self.opened();
-        self.enters(condition, body, can_resume);
-        let done = self.open_if(None);
-        self.spend(meter::STEPS, condition.cost() + cost(body) + cost(advance));
         let round_done = self.open_block(None);
         self.loops.push((done, round_done));
+        self.enters(condition, body, can_resume);
+        self.code().i32_eqz();
+        self.jump_if(done);
+        self.spend(condition.cost().max(1) + cost(body));
         self.steps(body);
-        self.loops.pop();
         self.close();
         self.steps(advance);
+        self.loops.pop();
         self.jump(again);
         self.close();
         self.close();
     }
 
-    fn suspend(&mut self) {
+    /// On the way in it saves the slots and halts. On the way back it restores them.
+    fn suspend(&mut self, slots: u32) {
         self.waits_passed += 1;
-        let (resume, point) = (self.resume(), self.waits_passed as i32);
+        let (resume, point) = (self.scratch.resume, self.waits_passed as i32);
         self.code().local_get(resume).i32_eqz();
         self.open_if(None);
-        (0..self.scratch)
-            .for_each(|local| _ = self.code().local_get(local).call(Runtime::Push as u32));
-        self.code().i32_const(point).call(Runtime::Suspend as u32);
-        self.halt();
+        for slot in 0..slots {
+            self.code().local_get(slot);
+            self.call("save_local");
+        }
+        self.code().i32_const(point);
+        self.call("suspend");
+        self.halt_if(|it| _ = it.code().i32_const(1));
         self.close();
+        for slot in (0..slots).rev() {
+            self.call("restore_local");
+            self.code().local_set(slot);
+        }
         self.code().i32_const(0).local_set(resume);
     }
 }

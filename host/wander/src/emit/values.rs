@@ -1,68 +1,90 @@
-//! Expressions. Arithmetic and comparison run inline, and reach the runtime only on a NaN.
+//! Expressions. Each leaves an `f64`, and gives the types that it is proven to have.
 
-use wander_abi::Builtin::{
-    self, Add, AtLeast, AtMost, Divide, Equal, Greater, Less, Multiply, Subtract,
-};
-use wander_abi::bits;
-use wasm_encoder::ValType::{F64, I32};
+use wander_abi::{bits, offset};
+use wasm_encoder::ValType::{self, F64, I32};
 
-use super::Runtime;
-use super::control::Emitter;
-use crate::ir::Op;
+use super::REGISTERS;
+use super::control::{Emitter, Label, at};
+use crate::builtins::Builtin;
+use crate::ir::{Op, bits_type};
+use crate::types::Types;
 
-/// `rt_call` takes this many arguments directly. More are pushed first.
-const DIRECT_ARGUMENTS: usize = 3;
-
-impl Emitter {
-    /// Leaves an `f64`.
-    pub fn value(&mut self, op: &Op) {
-        let held = self.scratch;
-        match op {
-            Op::Constant(bits) => self.constant(*bits),
-            Op::Local(local) => _ = self.code().local_get(*local),
-            Op::Text(text) => _ = self.code().i32_const(*text as i32).call(Runtime::Text as u32),
-            Op::Var(var) => {
-                self.code().i32_const(*var as i32).call(Runtime::Var as u32);
-                self.check();
+impl Emitter<'_> {
+    pub fn value(&mut self, op: &Op) -> Types {
+        let types = match op {
+            Op::Bits(bits) => {
+                self.constant(*bits);
+                bits_type(*bits)
             }
-            Op::Not(_)
-            | Op::And(_)
-            | Op::Or(_)
-            | Op::Builtin(Less | AtMost | Greater | AtLeast | Equal, _) => {
-                self.constant(bits::TRUE);
-                self.constant(bits::FALSE);
+            Op::Constant(index, types) => {
+                self.code()
+                    .global_get(REGISTERS)
+                    .i32_load(at(offset::CONSTANTS))
+                    .f64_load(at(*index as usize * size_of::<f64>()));
+                *types
+            }
+            Op::Local(local) => {
+                let local = self.function.locals[*local as usize];
+                let index = self.local_of_slot(local.slot);
+                self.code().local_get(index);
+                local.types
+            }
+            Op::Var(var) => self.var(*var),
+            Op::Operator(operator, pair) if !operator.compares() => {
+                self.arithmetic(*operator, pair)
+            }
+            Op::Not(_) | Op::And(_) | Op::Or(_) | Op::Same(_) | Op::Operator(..) => {
                 self.condition(op);
-                self.code().select();
+                self.code()
+                    .i64_extend_i32_u()
+                    .i64_const(bits::FALSE as i64)
+                    .i64_add()
+                    .f64_reinterpret_i64();
+                Types::BOOL
             }
-            Op::Builtin(operator @ (Add | Subtract | Multiply | Divide), operands) => {
-                self.arithmetic(*operator, operands)
+            Op::Builtin(builtin, arguments) => {
+                let types: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
+                self.builtin(builtin, &types);
+                builtin.result(types.first().copied().unwrap_or_default())
             }
-            Op::Builtin(builtin, arguments) => self.builtin(*builtin, arguments),
+            Op::Fold(builtin, parts) => {
+                let types = self.value(&parts[0]);
+                for next in parts[1..].chunks(builtin.parameters.len() - 1) {
+                    let all: Vec<_> =
+                        [types].into_iter().chain(next.iter().map(|it| self.value(it))).collect();
+                    self.builtin(builtin, &all);
+                }
+                types
+            }
             Op::Call(function, arguments) => {
-                arguments.iter().for_each(|argument| self.value(argument));
+                arguments.iter().for_each(|argument| _ = self.value(argument));
+                self.calls_left();
                 let index = self.first_function + function;
                 self.code().call(index);
                 self.check();
+                self.program.functions[*function as usize].result
             }
             Op::Share(inner) => {
-                self.value(inner);
-                self.code().local_tee(held).local_get(held).f64_ne();
-                self.open_if(None);
-                self.code().local_get(held).call(Runtime::Share as u32);
-                self.close();
-                self.code().local_get(held);
+                let types = self.value(inner);
+                types.intersects(Types::COLLECTION).then(|| self.share());
+                types
             }
             Op::After(steps, result) => {
                 self.steps(steps);
-                self.value(result);
+                self.value(result)
             }
+        };
+        if !self.program.is_optimized && matches!(op, Op::Local(_) | Op::Var(_)) {
+            self.share();
         }
+        // No type at all means that this is never reached.
+        if self.program.is_optimized && !types.is_empty() { types } else { Types::ANY }
     }
 
     /// Leaves an `i32`: 1 if the value counts as true, else 0.
     pub fn condition(&mut self, op: &Op) {
         match op {
-            Op::Constant(bits::TRUE) => _ = self.code().i32_const(1),
+            Op::Bits(bits::TRUE) => _ = self.code().i32_const(1),
             Op::Not(inner) => {
                 self.condition(inner);
                 self.code().i32_eqz();
@@ -76,93 +98,128 @@ impl Emitter {
                 self.condition(&pair[1]);
                 self.close();
             }
-            Op::Builtin(Equal, pair) if matches!(pair[1], Op::Constant(bits::NONE)) => {
-                self.value(&pair[0]);
-                self.has_bits(bits::NONE);
+            Op::Same(pair) => {
+                for side in pair.iter() {
+                    self.value(side);
+                    self.code().i64_reinterpret_f64();
+                }
+                self.code().i64_eq();
             }
-            Op::Builtin(operator @ (Less | AtMost | Greater | AtLeast | Equal), operands) => {
-                self.comparison(*operator, operands)
-            }
+            Op::Operator(operator, pair) if operator.compares() => self.comparison(*operator, pair),
             Op::After(steps, result) => {
                 self.steps(steps);
                 self.condition(result);
             }
-            _ => {
-                self.value(op);
-                self.call(Runtime::Truthy);
-            }
+            _ => match self.value(op) {
+                Types::NUMBER => _ = self.code().f64_const(0.0.into()).f64_ne(),
+                types if (Types::BOOL | Types::NONE).contains(types) => self.has_bits(bits::TRUE),
+                _ if self.is_hot() => self.truth(),
+                _ => self.call("truthy"),
+            },
         }
     }
 
-    fn has_bits(&mut self, bits: u64) {
+    fn truth(&mut self) {
+        let [value] = self.take();
+        let fast = |it: &mut Self, slow| {
+            it.code().local_get(value).i64_reinterpret_f64().i64_const(bits::NONE as i64).i64_sub();
+            it.code().i64_const((bits::TRUE - bits::NONE) as i64).i64_gt_u();
+            it.jump_if(slow);
+            it.code().local_get(value);
+            it.has_bits(bits::TRUE);
+        };
+        self.either(Some(I32), fast, |it| {
+            it.code().local_get(value);
+            it.call("truthy");
+        });
+    }
+
+    pub fn has_bits(&mut self, bits: u64) {
         self.code().i64_reinterpret_f64().i64_const(bits as i64).i64_eq();
     }
 
-    /// Evaluates two operands into the scratch locals, and returns those.
-    fn pair(&mut self, operands: &[Op]) -> (u32, u32) {
-        operands.iter().for_each(|operand| self.value(operand));
-        let (left, right) = (self.scratch + 1, self.scratch + 2);
-        self.code().local_set(right).local_set(left);
-        (left, right)
+    /// Moves the top of the stack into working locals, and returns those.
+    pub fn take<const N: usize>(&mut self) -> [u32; N] {
+        let locals: [u32; N] = std::array::from_fn(|index| self.scratch.values[index]);
+        locals.iter().rev().for_each(|local| _ = self.code().local_set(*local));
+        locals
     }
 
-    fn arithmetic(&mut self, operator: Builtin, operands: &[Op]) {
-        let (result, (left, right)) = (self.scratch, self.pair(operands));
-        let mut code = self.code();
-        code.local_get(left).local_get(right);
-        match operator {
-            Add => code.f64_add(),
-            Subtract => code.f64_sub(),
-            Multiply => code.f64_mul(),
-            _ => code.f64_div(),
-        };
-        code.local_tee(result).local_get(result).f64_eq();
-        if operator == Divide {
-            code.local_get(right).f64_const(0.0.into()).f64_ne().i32_and();
-        }
-        self.open_if(Some(F64));
-        self.code().local_get(result).else_();
-        self.builtin(operator, &[Op::Local(left), Op::Local(right)]);
+    /// Runs `fast`, which leaves the result or jumps to its label, where `slow` takes over.
+    pub fn either(
+        &mut self,
+        result: Option<ValType>,
+        fast: impl FnOnce(&mut Self, Label),
+        slow: impl FnOnce(&mut Self),
+    ) {
+        let (done, label) = (self.open_block(result), self.open_block(None));
+        fast(self, label);
+        self.jump(done);
+        self.close();
+        slow(self);
         self.close();
     }
 
-    fn comparison(&mut self, operator: Builtin, operands: &[Op]) {
-        let (left, right) = self.pair(operands);
-        self.code()
-            .local_get(left)
-            .local_get(left)
-            .f64_eq()
-            .local_get(right)
-            .local_get(right)
-            .f64_eq()
-            .i32_and();
-        self.open_if(Some(I32));
-        let mut code = self.code();
-        code.local_get(left).local_get(right);
-        match operator {
-            Less => code.f64_lt(),
-            AtMost => code.f64_le(),
-            Greater => code.f64_gt(),
-            AtLeast => code.f64_ge(),
-            _ => code.f64_eq(),
-        };
-        code.else_();
-        self.builtin(operator, &[Op::Local(left), Op::Local(right)]);
-        self.has_bits(bits::TRUE);
-        self.close();
-    }
-
-    fn builtin(&mut self, builtin: Builtin, arguments: &[Op]) {
-        let is_direct = arguments.len() <= DIRECT_ARGUMENTS;
-        for argument in arguments {
-            self.value(argument);
-            if !is_direct {
-                self.call(Runtime::Push);
-            }
-        }
-        (arguments.len()..DIRECT_ARGUMENTS).for_each(|_| self.constant(0));
-        self.code().i32_const(builtin as i32).i32_const(arguments.len() as i32);
-        self.call(if is_direct { Runtime::Call } else { Runtime::CallPushed });
+    /// Calls a builtin on what is in these locals.
+    pub fn call_with(&mut self, symbol: &'static str, arguments: &[u32]) {
+        arguments.iter().for_each(|local| _ = self.code().local_get(*local));
+        self.call(symbol);
         self.check();
+    }
+
+    /// Its arguments are on the stack.
+    fn builtin(&mut self, builtin: &'static Builtin, types: &[Types]) {
+        let symbol = builtin.symbol.as_str();
+        if !self.number_builtin(symbol, types) && !self.list_builtin(symbol, types) {
+            (types.len()..builtin.parameters.len()).for_each(|_| self.constant(bits::UNSET));
+            self.call(symbol);
+            self.check();
+        }
+    }
+
+    /// Leaves the var's address in a working local, unless the runtime must be asked for the var.
+    fn find_var(&mut self, var: u32, slow: Label) -> u32 {
+        let address = self.scratch.address;
+        self.code()
+            .global_get(REGISTERS)
+            .i32_load(at(offset::VARS))
+            .i32_load(at(var as usize * size_of::<u32>()));
+        self.code().local_tee(address).i64_load(at(0)).i64_const(bits::UNSET as i64).i64_eq();
+        self.jump_if(slow);
+        address
+    }
+
+    fn var(&mut self, var: u32) -> Types {
+        let fast = |it: &mut Self, slow| {
+            let address = it.find_var(var, slow);
+            it.code().local_get(address).f64_load(at(0));
+        };
+        let slow = |it: &mut Self| {
+            it.code().i32_const(var as i32);
+            it.call("var");
+            it.check();
+        };
+        if self.may_inline() {
+            self.either(Some(F64), fast, slow)
+        } else {
+            slow(self)
+        }
+        Types::ANY
+    }
+
+    pub fn set_var(&mut self, var: u32, value: &Op) {
+        self.value(value);
+        let [value] = self.take();
+        let fast = |it: &mut Self, slow| {
+            let address = it.find_var(var, slow);
+            it.code().local_get(address).local_get(value).f64_store(at(0));
+        };
+        let slow = |it: &mut Self| {
+            it.code().local_get(value).i32_const(var as i32);
+            it.call("set_var");
+            it.check();
+            it.code().drop();
+        };
+        if self.may_inline() { self.either(None, fast, slow) } else { slow(self) }
     }
 }

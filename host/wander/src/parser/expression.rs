@@ -1,12 +1,13 @@
 //! Expressions, loosest operator first.
 
 use playcrew_scene::Value;
-use wander_abi::Builtin;
 
-use super::{Parser, is_reserved, too_deep};
+use super::{Parser, Role, is_reserved, too_deep};
+use crate::Diagnostic;
+use crate::builtins::{self, Form};
 use crate::diagnostic::Checked;
 use crate::lexer::{Kind, Piece, Span};
-use crate::syntax::{Expr, Term};
+use crate::syntax::{Expr, Operator, Term};
 
 /// Allows a long chain such as `a + b + …`, which nests without brackets.
 const MAX_HEIGHT: usize = 500;
@@ -44,10 +45,12 @@ impl Parser<'_> {
 
     fn operators(&mut self, loosest: Tightness, allow_in: bool) -> Checked<Expr> {
         let start = self.peek().span;
-        let prefix = if loosest <= Tightness::Comparison && self.eat_any(&["not", "!"]) {
+        let prefix = if loosest <= Tightness::Comparison
+            && (self.eat("not") || self.eat_as("!", Role::Prefix))
+        {
             Some((Term::Not, Tightness::Comparison))
         } else {
-            self.eat("-").then_some((Term::Operation(Builtin::Negate), Tightness::Unary))
+            self.eat_as("-", Role::Prefix).then_some((Term::Negate, Tightness::Unary))
         };
         let mut left = match prefix {
             Some((kind, binds)) => {
@@ -74,23 +77,23 @@ impl Parser<'_> {
     /// The next operator, how tightly it and its right side bind, and its length in tokens.
     fn infix(&self, allow_in: bool) -> Option<(Term, Tightness, Tightness, usize)> {
         use Tightness::{And, Comparison, Or, Product, Sum, Unary};
-        let compare = |builtin, words| (Term::Operation(builtin), Comparison, Sum, words);
+        let compare = |operator, words| (Term::Operator(operator), Comparison, Sum, words);
         Some(match (self.peek().text, self.ahead(1).text) {
             ("or", _) => (Term::Or, Or, And, 1),
             ("and", _) => (Term::And, And, Comparison, 1),
-            ("is", "not") => compare(Builtin::Equal, 2),
-            ("not", "in") if allow_in => compare(Builtin::In, 2),
-            ("in", _) if allow_in => compare(Builtin::In, 1),
-            ("==" | "!=" | "is", _) => compare(Builtin::Equal, 1),
-            ("<", _) => compare(Builtin::Less, 1),
-            ("<=", _) => compare(Builtin::AtMost, 1),
-            (">", _) => compare(Builtin::Greater, 1),
-            (">=", _) => compare(Builtin::AtLeast, 1),
-            ("+", _) => (Term::Operation(Builtin::Add), Sum, Product, 1),
-            ("-", _) => (Term::Operation(Builtin::Subtract), Sum, Product, 1),
-            ("*", _) => (Term::Operation(Builtin::Multiply), Product, Unary, 1),
-            ("/", _) => (Term::Operation(Builtin::Divide), Product, Unary, 1),
-            ("%", _) => (Term::Operation(Builtin::Remainder), Product, Unary, 1),
+            ("is", "not") => compare(Operator::Equal, 2),
+            ("not", "in") if allow_in => compare(Operator::In, 2),
+            ("in", _) if allow_in => compare(Operator::In, 1),
+            ("==" | "!=" | "is", _) => compare(Operator::Equal, 1),
+            ("<", _) => compare(Operator::Less, 1),
+            ("<=", _) => compare(Operator::AtMost, 1),
+            (">", _) => compare(Operator::Greater, 1),
+            (">=", _) => compare(Operator::AtLeast, 1),
+            ("+", _) => (Term::Operator(Operator::Add), Sum, Product, 1),
+            ("-", _) => (Term::Operator(Operator::Subtract), Sum, Product, 1),
+            ("*", _) => (Term::Operator(Operator::Multiply), Product, Unary, 1),
+            ("/", _) => (Term::Operator(Operator::Divide), Product, Unary, 1),
+            ("%", _) => (Term::Operator(Operator::Remainder), Product, Unary, 1),
             _ => return None,
         })
     }
@@ -109,7 +112,7 @@ impl Parser<'_> {
                     )?,
                     None => self.node(Term::Member(name), vec![value], start)?,
                 }
-            } else if self.on_same_line() && self.eat("[") {
+            } else if self.on_same_line() && self.eat_as("[", Role::Attached) {
                 let index = self.expression()?;
                 self.expect("]")?;
                 self.node(Term::Index, vec![value, index], start)?
@@ -120,7 +123,9 @@ impl Parser<'_> {
     }
 
     fn arguments(&mut self) -> Checked<Option<Vec<Expr>>> {
-        (self.on_same_line() && self.eat("(")).then(|| self.list(")", Self::expression)).transpose()
+        (self.on_same_line() && self.eat_as("(", Role::Attached))
+            .then(|| self.list(")", Self::expression))
+            .transpose()
     }
 
     fn primary(&mut self) -> Checked<Expr> {
@@ -135,7 +140,7 @@ impl Parser<'_> {
             (_, "(") => return self.parenthesis(),
             (_, "[" | "{") => return self.collection(),
             (Kind::Word, word)
-                if !is_reserved(word) || Builtin::ALL.iter().any(|it| names(*it, word)) =>
+                if !is_reserved(word) || builtins::find(Form::Name, word).is_some() =>
             {
                 let name = self.word()?;
                 return match self.arguments()? {
@@ -143,10 +148,30 @@ impl Parser<'_> {
                     None => self.node(Term::Name(name.text), Vec::new(), token.span),
                 };
             }
-            (Kind::Word, _) => return Err(self.expected("unexpected_keyword", "a value")),
-            _ => return Err(self.expected("unexpected_token", "a value")),
+            _ => return Err(self.no_value()),
         };
         Ok(Expr::literal(literal, self.advance().span))
+    }
+
+    fn no_value(&self) -> Box<Diagnostic> {
+        let next = self.comments.partition_point(|it| it.span.start < self.previous().span.end);
+        let comment = self.comments.get(next).filter(|it| it.span.start < self.peek().span.start);
+        let digits = comment
+            .and_then(|it| it.text.strip_prefix('#')?.split(|c: char| !c.is_alphanumeric()).next());
+        match comment.zip(digits) {
+            Some((comment, digits)) if !digits.is_empty() => {
+                let error = comment
+                    .span
+                    .error("invalid_color", "this is read as a comment, since it is not a color");
+                error.hint("a color is `#` and 3, 4, 6 or 8 hex digits")
+            }
+            _ if self.peek().kind == Kind::Word => self.expected("unexpected_keyword", "a value"),
+            _ if self.peek().text.is_empty() => self.expected("unexpected_end", "a value"),
+            _ if self.is("+") && self.previous().text == "+" => {
+                self.expected("unexpected_token", "a value").hint("write `+= 1`")
+            }
+            _ => self.expected("unexpected_token", "a value"),
+        }
     }
 
     fn parenthesis(&mut self) -> Checked<Expr> {
@@ -157,8 +182,8 @@ impl Parser<'_> {
         }
         match parts.len() {
             1 => Ok(parts.remove(0)),
-            3 => self.node(Term::Operation(Builtin::Vector), parts, start),
-            4 => self.node(Term::Operation(Builtin::Color), parts, start),
+            3 => self.node(Term::Vector, parts, start),
+            4 => self.node(Term::Color, parts, start),
             _ => Err(start
                 .error("invalid_vector", "a vector has 2 or 3 parts and a color 4")
                 .hint("a list is written [a, b, …]")),
@@ -169,14 +194,15 @@ impl Parser<'_> {
         let opening = self.advance();
         if opening.text == "[" {
             let items = self.list("]", Self::expression)?;
-            return self.node(Term::Operation(Builtin::MakeList), items, opening.span);
+            return self.node(Term::List, items, opening.span);
         }
         let pairs = self.list("}", |parser| {
             let key = parser.string().map_or_else(|| parser.word(), Ok)?;
-            parser.expect(":")?;
-            Ok([Expr::literal(Value::Text(key.text), key.span), parser.expression()?])
+            parser.expect(":").map_err(|error| error.hint("a map is written {key: value}"))?;
+            Ok((key, parser.expression()?))
         })?;
-        self.node(Term::Operation(Builtin::MakeMap), pairs.into_flattened(), opening.span)
+        let (keys, values) = pairs.into_iter().unzip();
+        self.node(Term::Map(keys), values, opening.span)
     }
 
     fn text(&mut self, pieces: &[Piece]) -> Checked<Expr> {
@@ -184,9 +210,9 @@ impl Parser<'_> {
         let part = |piece: &Piece| match piece {
             Piece::Plain(text) => Ok(Expr::literal(Value::Text(text.clone()), span)),
             Piece::Code(tokens) => {
-                let mut inner = Parser { tokens, at: 0, nesting: self.nesting };
+                let mut inner = Parser::new(tokens, &[], self.nesting);
                 let value = inner.expression()?;
-                if inner.peek().kind == Kind::End {
+                if inner.at_end() {
                     Ok(value)
                 } else {
                     Err(inner.expected("expected_symbol", "`}`"))
@@ -194,15 +220,6 @@ impl Parser<'_> {
             }
         };
         let mut parts = pieces.iter().map(part).collect::<Checked<Vec<_>>>()?;
-        if parts.len() == 1 {
-            Ok(parts.remove(0))
-        } else {
-            self.node(Term::Operation(Builtin::MakeText), parts, span)
-        }
+        if parts.len() == 1 { Ok(parts.remove(0)) } else { self.node(Term::Text, parts, span) }
     }
-}
-
-/// Whether `word` is this builtin's bare name, such as `self` or `dt`.
-fn names(builtin: Builtin, word: &str) -> bool {
-    builtin.form() == wander_abi::Form::Name && builtin.name() == word
 }

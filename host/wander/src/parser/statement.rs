@@ -1,39 +1,54 @@
 //! Statements and blocks.
 
 use playcrew_scene::Value;
-use wander_abi::Builtin;
 
-use super::{Parser, missing_end};
+use super::declaration::missing_end;
+use super::{Parser, RESERVED, Role};
 use crate::diagnostic::Checked;
 use crate::lexer::{Kind, Span};
-use crate::syntax::{Action, Block, Expr, Range, Statement, Term};
+use crate::syntax::{Action, Block, Expr, Operator, Range, Statement, Term};
 
 const SECONDS: &[&str] = &["seconds", "second", "s"];
 const FRAMES: &[&str] = &["frames", "frame"];
-const DECLARATIONS: &[&str] = &["behavior", "on", "fn", "test"];
+const BLOCK_ENDS: &[&str] = &["end", "elif", "else"];
 
 impl Parser<'_> {
     /// A block and its `end`.
     pub(super) fn body(&mut self, what: &str, opening: Span) -> Checked<Block> {
-        let block = self.block(what, opening)?;
-        self.expect("end")?;
-        Ok(block)
-    }
-
-    fn block(&mut self, what: &str, opening: Span) -> Checked<Block> {
-        let mut block = Vec::new();
-        while !self.at_block_end() {
-            if self.peek().kind == Kind::End || DECLARATIONS.iter().any(|word| self.is(word)) {
-                return Err(missing_end(what, opening));
+        let mut block = self.block(what, opening)?;
+        while !self.eat_as("end", Role::Closes) {
+            let error = self.expected("unexpected_keyword", "`end`");
+            self.report(
+                *error.hint("it belongs to an `if` that is still open and has had no `else`"),
+            );
+            self.advance();
+            while self.on_same_line() && !self.is("end") {
+                self.advance();
             }
-            let span = self.peek().span;
-            block.push(Statement { kind: self.nested(Self::statement)?, span });
+            block.extend(self.block(what, opening)?);
         }
         Ok(block)
     }
 
-    fn at_block_end(&self) -> bool {
-        self.is("end") || self.is("elif") || self.is("else")
+    /// Fails only if it has no end.
+    pub(super) fn block(&mut self, what: &str, opening: Span) -> Checked<Block> {
+        let mut block = Vec::new();
+        while !self.is_any(BLOCK_ENDS) {
+            let starts_state = self.is("state") && self.ahead(1).kind == Kind::Word;
+            if self.at_end() || starts_state || self.is_any(&["behavior", "on", "fn", "test"]) {
+                return Err(missing_end(what, opening));
+            }
+            let (first, span) = (self.at, self.peek().span);
+            match self.item(Self::statement) {
+                Ok(kind) => block.push(Statement { kind, span }),
+                Err(error) if error.code == "missing_end" => return Err(error),
+                Err(error) => {
+                    self.report(*error);
+                    self.skip_statement(first);
+                }
+            }
+        }
+        Ok(block)
     }
 
     fn statement(&mut self) -> Checked<Action> {
@@ -42,19 +57,15 @@ impl Parser<'_> {
         let before_string = matches!(self.peek().kind, Kind::Text(_));
         Ok(match word {
             "let" | "const" => {
-                let (name, value) = self.binding()?;
-                Action::Let { name, value, constant: word == "const" }
+                let (binding, value) = self.assignment()?;
+                Action::Let { binding, value, constant: word == "const" }
             }
             "set" => {
                 let [target, value] = self.pair("to")?;
                 Action::Assign { target, value }
             }
             "if" => self.conditional(opening)?,
-            "while" => {
-                let condition = self.expression()?;
-                self.eat("do");
-                Action::While(condition, self.body(word, opening)?)
-            }
+            "while" => Action::While(self.condition("do")?, self.body(word, opening)?),
             "repeat" => {
                 let (from, to) = (Expr::literal(Value::Number(0.0), opening), self.expression()?);
                 self.expect("times")?;
@@ -65,14 +76,18 @@ impl Parser<'_> {
             "every" | "after" => {
                 let interval = self.expression()?;
                 self.eat_any(SECONDS);
-                let timer = if word == "every" { Builtin::Every } else { Builtin::After };
-                Action::Timer(timer, interval, self.body(word, opening)?)
+                Action::Timer(
+                    if word == "every" { "do_every" } else { "do_after" },
+                    interval,
+                    self.body(word, opening)?,
+                )
             }
             "wait" => self.wait()?,
             "break" => Action::Break,
             "continue" => Action::Continue,
+            "stop" => Action::Stop,
             "return" => {
-                let has_value = self.on_same_line() && !self.at_block_end();
+                let has_value = self.on_same_line() && !self.is_any(BLOCK_ENDS);
                 Action::Return(has_value.then(|| self.expression()).transpose()?)
             }
             "go" | "goto" => {
@@ -88,24 +103,21 @@ impl Parser<'_> {
                     on_its_line.then(|| self.string()).flatten().map(|it| it.text),
                 )
             }
-            "stop" => Action::Command(Builtin::Stop, Vec::new()),
             "move" => self.movement()?,
-            "rotate" => Action::Command(Builtin::Rotate, self.pair("by")?.into()),
-            "look" => Action::Command(Builtin::Look, self.pair("at")?.into()),
+            "rotate" => Action::Command("do_rotate", self.pair("by")?.into()),
+            "look" => Action::Command("do_look", self.pair("at")?.into()),
             "emit" => self.emit()?,
-            "destroy" => self.command(Builtin::Destroy)?,
-            "log" | "print" => {
-                let line = Expr::literal(Value::Number(opening.line.into()), opening);
-                Action::Command(Builtin::Log, vec![self.expression()?, line])
-            }
-            "click" => self.command(Builtin::Click)?,
-            "press" if before_string => self.command(Builtin::Press)?,
-            "hold" if before_string => self.command(Builtin::Hold)?,
-            "release" if before_string => self.command(Builtin::Release)?,
-            "var" | "param" => {
+            "log" | "print" => Action::Log(self.expression()?),
+            "destroy" => self.command("do_destroy")?,
+            "click" => self.command("do_click")?,
+            "press" if before_string => self.command("do_press")?,
+            "hold" if before_string => self.command("do_hold")?,
+            "release" if before_string => self.command("do_release")?,
+            "var" | "param" | "use" | "intent" => {
                 let error = opening
-                    .error("unexpected_keyword", format!("a `{word}` cannot be declared here"));
-                return Err(error.hint("use `let` for a local, or move it up into the behavior"));
+                    .error("unexpected_keyword", format!("`{word}` cannot stand in a block"));
+                return Err(error
+                    .hint("move it out of the handler or function; a local is made with `let`"));
             }
             _ => {
                 self.at -= 1;
@@ -114,8 +126,8 @@ impl Parser<'_> {
         })
     }
 
-    fn command(&mut self, builtin: Builtin) -> Checked<Action> {
-        Ok(Action::Command(builtin, vec![self.expression()?]))
+    fn command(&mut self, symbol: &'static str) -> Checked<Action> {
+        Ok(Action::Command(symbol, vec![self.expression()?]))
     }
 
     fn pair(&mut self, between: &str) -> Checked<[Expr; 2]> {
@@ -124,30 +136,54 @@ impl Parser<'_> {
         Ok([first, self.expression()?])
     }
 
+    fn condition(&mut self, optional_word: &str) -> Checked<Expr> {
+        let condition = self.expression()?;
+        let hint = match self.peek().text {
+            "=" => "write `==` to compare",
+            "|" => "write `or`",
+            "{" | ":" => "a block needs no brace or colon, and is closed with `end`",
+            _ => {
+                self.eat(optional_word);
+                return Ok(condition);
+            }
+        };
+        Err(self
+            .expected("unexpected_token", &format!("`{optional_word}` or a statement"))
+            .hint(hint))
+    }
+
     fn assignment_or_call(&mut self) -> Checked<Action> {
-        if self.peek().kind != Kind::Word {
+        let first = self.peek();
+        if first.kind != Kind::Word {
             return Err(self.expected("unexpected_token", "a statement"));
         }
         let target = self.expression()?;
         let operator = match self.peek().text {
             "=" => None,
-            "+=" => Some(Builtin::Add),
-            "-=" => Some(Builtin::Subtract),
-            "*=" => Some(Builtin::Multiply),
-            "/=" => Some(Builtin::Divide),
+            "+=" => Some(Operator::Add),
+            "-=" => Some(Operator::Subtract),
+            "*=" => Some(Operator::Multiply),
+            "/=" => Some(Operator::Divide),
             _ if matches!(target.kind, Term::Call(_) | Term::Method(_)) => {
                 return Ok(Action::Call(target));
             }
             _ => {
                 let error = target.span.error("not_a_statement", "this value is not used");
-                return Err(error.hint("assign it with `=`, or call a function"));
+                return Err(match (&target.kind, first.text) {
+                    (Term::Operator(Operator::Equal), _) => error.hint("write `=` to assign"),
+                    (_, "local") => error.hint("write `let`"),
+                    (Term::Name(_), word) => error
+                        .hint("assign it with `=`, or call it with `()`")
+                        .nearest(word, RESERVED),
+                    _ => error.hint("assign it with `=`, or call a function"),
+                });
             }
         };
         self.advance();
         let mut value = self.expression()?;
         if let Some(operator) = operator {
             value =
-                self.node(Term::Operation(operator), vec![target.clone(), value], target.span)?;
+                self.node(Term::Operator(operator), vec![target.clone(), value], target.span)?;
         }
         Ok(Action::Assign { target, value })
     }
@@ -155,11 +191,9 @@ impl Parser<'_> {
     fn conditional(&mut self, opening: Span) -> Checked<Action> {
         let mut branches = Vec::new();
         loop {
-            let condition = self.expression()?;
-            self.eat("then");
-            branches.push((condition, self.block("if", opening)?));
-            let another =
-                self.eat("elif") || self.eat("else") && self.on_same_line() && self.eat("if");
+            branches.push((self.condition("then")?, self.block("if", opening)?));
+            let another = self.eat_as("elif", Role::Closes)
+                || self.eat_as("else", Role::Closes) && self.on_same_line() && self.eat("if");
             if !another {
                 return Ok(Action::If { branches, otherwise: self.body("if", opening)? });
             }
@@ -169,7 +203,8 @@ impl Parser<'_> {
     fn for_loop(&mut self, opening: Span) -> Checked<Action> {
         let first = self.name()?;
         let second = self.eat(",").then(|| self.name()).transpose()?;
-        self.expect("in")?;
+        self.expect("in")
+            .map_err(|error| error.hint("write `for i in 0..10` or `for item in list`"))?;
         let from = self.expression_before_in()?;
         let inclusive = self.is("..=");
         if !self.eat_any(&["..", "..="]) {
@@ -205,21 +240,21 @@ impl Parser<'_> {
         let frames_first = self.eat_any(FRAMES);
         let amount = self.expression()?;
         if frames_first || self.eat_any(FRAMES) {
-            return Ok(Action::Wait(Builtin::WaitFrames, amount));
+            return Ok(Action::Wait("do_wait_frames", amount));
         }
         self.eat_any(SECONDS);
-        Ok(Action::Wait(Builtin::WaitSeconds, amount))
+        Ok(Action::Wait("do_wait_seconds", amount))
     }
 
     fn movement(&mut self) -> Checked<Action> {
         let mover = self.expression()?;
         if self.eat_any(&["toward", "towards", "to"]) {
             let [goal, speed] = self.pair("at")?;
-            return Ok(Action::Command(Builtin::MoveToward, vec![mover, goal, speed]));
+            return Ok(Action::Command("do_move_toward", vec![mover, goal, speed]));
         }
         self.expect("by")
             .map_err(|error| error.hint("write `move e by v` or `move e toward p at speed`"))?;
-        Ok(Action::Command(Builtin::MoveBy, vec![mover, self.expression()?]))
+        Ok(Action::Command("do_move_by", vec![mover, self.expression()?]))
     }
 
     fn emit(&mut self) -> Checked<Action> {
@@ -233,10 +268,7 @@ impl Parser<'_> {
             } else {
                 let payload = payload.unwrap_or(Expr::literal(Value::None, name.span));
                 let given = [Expr::literal(Value::Text(name.text), name.span), payload];
-                return Ok(Action::Command(
-                    Builtin::Emit,
-                    given.into_iter().chain(target).collect(),
-                ));
+                return Ok(Action::Command("do_emit", given.into_iter().chain(target).collect()));
             }
         }
     }

@@ -1,197 +1,197 @@
-//! Names, calls and operators.
+//! Names, literals and operators.
 
 use playcrew_scene::Value;
-use wander_abi::{ABSENT, Builtin, Form, Neutral};
 
-use super::Resolver;
+use super::constants::is_literal;
+use super::members::Purpose;
+use super::{Declared, Resolver, Typed, require};
+use crate::builtins::{self, Form};
 use crate::diagnostic::Checked;
-use crate::ir::{Op, Step};
+use crate::ir::Op;
 use crate::lexer::Span;
-use crate::syntax::{Expr, Name, Term};
+use crate::syntax::{Expr, Operator, Term};
+use crate::types::Types;
 
-/// Functions of the language that need a part of the engine that is not built yet.
-const NOT_YET: &[&str] = &[
-    "push",
-    "impulse",
-    "torque",
-    "navigate",
-    "stop_navigation",
-    "arrived",
-    "path_length",
-    "pause_game",
-    "resume_game",
-    "is_paused",
-    "time_scale",
-    "unscaled_dt",
-    "unscaled_time",
-];
-
-pub(super) fn builtins(form: Form) -> impl Iterator<Item = Builtin> {
-    Builtin::ALL.iter().copied().filter(move |builtin| builtin.form() == form)
-}
-
-pub(super) fn builtin(form: Form, name: &str) -> Option<Builtin> {
-    builtins(form).find(|builtin| builtin.name() == name)
-}
-
-impl Resolver<'_> {
-    pub(super) fn value(&mut self, expression: &Expr) -> Checked<Op> {
-        let parts = &expression.parts[..];
+impl<'a> Resolver<'a> {
+    pub(super) fn value(&mut self, expression: &Expr) -> Checked<Typed> {
+        let (parts, span) = (&expression.parts[..], expression.span);
+        if let Term::Map(keys) = &expression.kind {
+            self.check_distinct("key", keys);
+        }
+        if let Some(known) = self.known(expression) {
+            return Ok(known.read());
+        }
+        // An empty list or map is about to be filled, which a shared constant would make slower.
+        if (expression.height > 0 || matches!(expression.kind, Term::Literal(_)))
+            && is_literal(expression)
+        {
+            for inner in expression.walk().skip(1) {
+                if let Term::Map(keys) = &inner.kind {
+                    self.check_distinct("key", keys);
+                }
+            }
+            let value = self.fold(expression)?;
+            return self.literal(&value, span);
+        }
+        self.body.operations += 1;
         Ok(match &expression.kind {
-            Term::Literal(value) => self.literal(value),
-            Term::Name(name) => self.name(name, expression.span)?,
-            Term::Not => self.value(&parts[0])?.not(),
-            Term::And => Op::And(Box::new([self.value(&parts[0])?, self.value(&parts[1])?])),
-            Term::Or => Op::Or(Box::new([self.value(&parts[0])?, self.value(&parts[1])?])),
-            Term::Operation(Builtin::Negate)
-                if let Term::Literal(Value::Number(number)) = parts[0].kind =>
-            {
-                Op::number(-number)
+            Term::Literal(value) => self.literal(value, span)?,
+            Term::Name(name) => self.name(name, span)?,
+            Term::Not => self.value(&parts[0])?.op.not().typed(Types::BOOL),
+            Term::And | Term::Or => {
+                let pair = Box::new([self.value(&parts[0])?.op, self.value(&parts[1])?.op]);
+                if matches!(expression.kind, Term::And) { Op::And(pair) } else { Op::Or(pair) }
+                    .typed(Types::BOOL)
             }
-            Term::Operation(maker @ (Builtin::MakeList | Builtin::MakeMap)) => {
-                Op::Builtin(*maker, self.all_kept(parts)?)
+            Term::Negate => {
+                let operand = self.value(&parts[0])?;
+                require(operand.types, Types::SCALAR | Types::VECTOR, span, || {
+                    "what follows `-`".into()
+                })?;
+                apply("do_negate", [operand])
             }
-            Term::Operation(operation) => Op::Builtin(*operation, self.operands(parts)?),
-            Term::Index => Op::Builtin(Builtin::Index, self.operands(parts)?),
-            Term::Member(_) => self.read_member(expression)?,
-            Term::Call(name) => self.call(name, parts, expression.span.line)?,
-            Term::Method(name) => self.method(name, parts)?,
+            Term::Operator(operator) => {
+                let (left, right) = (self.before(&parts[0], &parts[1..])?, self.value(&parts[1])?);
+                operate(*operator, left, right, span)?
+            }
+            Term::Vector => self.builtin_call(builtins::get("vec"), parts, span)?,
+            Term::Color => self.builtin_call(builtins::get("color"), parts, span)?,
+            Term::List | Term::Map(_) => self.collection(expression)?,
+            Term::Text => {
+                let is_empty = |part: &Expr| matches!(&part.kind, Term::Literal(Value::Text(text)) if text.is_empty());
+                let pieces =
+                    parts.iter().enumerate().filter(|(index, part)| *index == 0 || !is_empty(part));
+                let pieces =
+                    pieces.map(|(_, part)| Ok(self.value(part)?.op)).collect::<Checked<_>>()?;
+                Op::Fold(builtins::get("do_add"), pieces).typed(Types::STRING)
+            }
+            Term::Index | Term::Member(_) => self.read(expression, Purpose::Reading)?,
+            Term::Call(name) => self.call(name, parts, span)?,
+            Term::Method(name) => self.method(name, parts, span)?,
         })
     }
 
-    /// A value that something is about to hold on to.
-    pub(super) fn kept(&mut self, expression: &Expr) -> Checked<Op> {
-        let value = self.value(expression)?;
-        Ok(if expression.is_place() { Op::Share(Box::new(value)) } else { value })
-    }
-
-    pub(super) fn all_kept(&mut self, expressions: &[Expr]) -> Checked<Vec<Op>> {
-        expressions.iter().map(|expression| self.kept(expression)).collect()
-    }
-
-    /// Values that are only read. Each stays as it was even if a later one changes its place.
-    pub(super) fn operands(&mut self, parts: &[Expr]) -> Checked<Vec<Op>> {
-        (0..parts.len()).map(|index| self.before(&parts[index], &parts[index + 1..])).collect()
-    }
-
-    pub(super) fn before(&mut self, expression: &Expr, later: &[Expr]) -> Checked<Op> {
-        if self.may_change(later, expression) {
-            self.kept(expression)
-        } else {
-            self.value(expression)
-        }
-    }
-
-    pub(super) fn var(&mut self, name: &str) -> Option<u32> {
-        self.behavior()?.vars.contains(name).then(|| self.vars.insert_full(name.into()).0 as u32)
-    }
-
-    fn name(&mut self, name: &str, span: Span) -> Checked<Op> {
-        if let Some(local) = self.body.local(name) {
-            return Ok(Op::Local(local.slot));
-        }
-        if let Some(var) = self.var(name) {
-            return Ok(Op::Var(var));
-        }
-        if let Some(value) = self.constant(name, span)? {
-            return Ok(self.literal(&value));
-        }
-        if let Some(builtin) = builtin(Form::Name, name) {
-            return Ok(Op::builtin(builtin, []));
-        }
-        if self.behavior().is_some_and(|behavior| behavior.states.contains(name)) {
-            let error = span.error("state_as_value", format!("`{name}` is a state, not a value"));
-            return Err(error.hint(format!("compare with its name: state == \"{name}\"")));
-        }
-        let locals = self.body.blocks.iter().flatten().map(|local| &local.name);
-        let declared =
-            self.scopes.iter().flat_map(|scope| scope.vars.iter().chain(scope.consts.keys()));
-        let known = locals
-            .chain(declared)
-            .map(String::as_str)
-            .chain(builtins(Form::Name).map(|it| it.name()));
-        let error = span.error("unknown_name", format!("there is no name `{name}`"));
-        Err(error.hint("declare it with `let`, `var` or `param`").nearest(name, known))
-    }
-
-    fn call(&mut self, name: &Name, arguments: &[Expr], line: u32) -> Checked<Op> {
-        let text = name.text.as_str();
-        if let Some(&(index, count)) =
-            self.scopes.iter().rev().find_map(|scope| scope.functions.get(text))
-        {
-            check_arity(name, arguments, Some((count, count)))?;
-            return Ok(Op::Call(index, self.all_kept(arguments)?));
-        }
-        if let Some(builtin) = builtin(Form::Function, text) {
-            check_arity(name, arguments, builtin.arity())?;
-            return Ok(Op::Builtin(builtin, self.operands(arguments)?));
-        }
-        if let Some((neutral, arity)) = absent(text) {
-            check_arity(name, arguments, Some(arity))?;
-            let mut arguments = self.operands(arguments)?.into_iter();
-            let result = match neutral {
-                Neutral::FirstArgument => {
-                    Op::Builtin(Builtin::Str, arguments.next().into_iter().collect())
-                }
-                Neutral::None => Op::NONE,
-                Neutral::False => Op::TRUE.not(),
-                Neutral::Zero => Op::number(0),
-                Neutral::Text => self.text(""),
-                Neutral::Vector => self.literal(&Value::Vector(glam::Vec3::ZERO)),
-                Neutral::List => Op::builtin(Builtin::MakeList, []),
-                Neutral::Map => Op::builtin(Builtin::MakeMap, []),
-            };
-            let warn = Op::builtin(Builtin::Absent, [self.text(text), Op::number(line)]);
-            return Ok(Op::After(
-                arguments.chain([warn]).map(Step::Discard).collect(),
-                Box::new(result),
-            ));
-        }
-        if NOT_YET.contains(&text) {
-            let error = name.span.error("unsupported", format!("`{text}` is not supported yet"));
-            return Err(error.hint(
-                "forces, navigation, pausing and time scale are not simulated; remove the call",
-            ));
-        }
-        let own = self.scopes.iter().flat_map(|scope| scope.functions.keys()).map(String::as_str);
-        let error = name.span.error("unknown_function", format!("there is no function `{text}`"));
-        Err(error.nearest(text, own.chain(builtins(Form::Function).map(|it| it.name()))))
-    }
-
-    fn method(&mut self, name: &Name, parts: &[Expr]) -> Checked<Op> {
-        let Some(method) = builtin(Form::Method, &name.text).or(builtin(Form::Mutator, &name.text))
-        else {
-            let error =
-                name.span.error("unknown_method", format!("there is no method `{}`", name.text));
-            let known = builtins(Form::Method).chain(builtins(Form::Mutator)).map(Builtin::name);
-            return Err(error.nearest(&name.text, known));
+    fn collection(&mut self, Expr { kind, parts, .. }: &Expr) -> Checked<Typed> {
+        let (keys, new, add, types) = match kind {
+            Term::Map(keys) => (&keys[..], "do_new_map", "do_with_entry", Types::MAP),
+            _ => (&[][..], "do_new_list", "do_with_item", Types::LIST),
         };
-        check_arity(name, &parts[1..], method.arity())?;
-        match method.form() {
-            Form::Mutator => self.mutation(method, &parts[0], &parts[1..]),
-            _ => Ok(Op::Builtin(method, self.operands(parts)?)),
+        let mut all = vec![Op::builtin(new, [Op::number(parts.len() as u32)])];
+        for (index, part) in parts.iter().enumerate() {
+            self.body.operations += 1;
+            all.extend(keys.get(index).map(|key| self.text(&key.text)));
+            all.push(self.kept(part)?.op);
+        }
+        Ok(Op::Fold(builtins::get(add), all).typed(types))
+    }
+
+    /// A value that something is about to hold on to.
+    pub(super) fn kept(&mut self, expression: &Expr) -> Checked<Typed> {
+        self.value(expression).map(|value| value.shared_if(expression.is_place()))
+    }
+
+    /// A value that is only read. It stays as it was even if a later one changes its place.
+    pub(super) fn before(&mut self, expression: &Expr, later: &[Expr]) -> Checked<Typed> {
+        let is_at_risk = !later.is_empty() && self.may_change(expression, later, None);
+        self.value(expression).map(|value| value.shared_if(is_at_risk))
+    }
+
+    pub(super) fn var_types(&self, name: &str) -> Option<Types> {
+        self.behavior.as_ref()?.vars.get(name).copied()
+    }
+
+    pub(super) fn var(&mut self, name: &str) -> Option<(u32, Types)> {
+        self.var_types(name).map(|types| (self.vars.insert_full(name.into()).0 as u32, types))
+    }
+
+    /// The module that this names, unless something nearer has its name.
+    pub(super) fn module(&self, expression: &Expr) -> Option<&Declared<'a>> {
+        let name = expression.name()?;
+        let (_, unit) = self.current_unit().imports.iter().find(|(alias, _)| alias.text == name)?;
+        (self.body.local(name).is_none()
+            && self.var_types(name).is_none()
+            && self.known(expression).is_none())
+        .then(|| &self.files[*unit])
+    }
+
+    fn name(&mut self, name: &str, span: Span) -> Checked<Typed> {
+        if let Some(local) = self.body.local(name) {
+            return Ok(Op::Local(local.index).typed(local.types));
+        } else if let Some((var, types)) = self.var(name) {
+            return Ok(Op::Var(var).typed(types));
+        } else if let Some(builtin) = builtins::find(Form::Name, name) {
+            return Ok(Op::Builtin(builtin, Vec::new()).typed(builtin.result(Types::empty())));
+        }
+        Err(if self.current_unit().imports.iter().any(|(alias, _)| alias.text == name) {
+            let error = span.error("module_as_value", format!("`{name}` is a module, not a value"));
+            error.hint(format!("name what you want from it, as in `{name}.f(…)`"))
+        } else if self.scopes().any(|scope| scope.states.contains(name)) {
+            let error = span.error("state_as_value", format!("`{name}` is a state, not a value"));
+            error.hint(format!("compare with its name: state == \"{name}\""))
+        } else {
+            self.unknown_name(name, span)
+        })
+    }
+
+    fn unknown_name(&self, name: &str, span: Span) -> Box<crate::Diagnostic> {
+        let error = span.error("unknown_name", format!("there is no name `{name}`"));
+        let is_function = self.scopes().any(|it| it.functions.contains_key(name))
+            || builtins::find(Form::Function, name).is_some();
+        let declared =
+            self.scopes().flat_map(|scope| scope.vars.keys().chain(scope.consts.keys())).copied();
+        let known = self
+            .body
+            .names()
+            .chain(declared)
+            .chain(builtins::names(Form::Name).map(|it| -> &str { it }));
+        match name {
+            "nil" | "null" | "None" => error.hint("write `none`"),
+            "this" => error.hint("write `self`"),
+            "position" | "rotation" | "scale" | "name" | "enabled" => {
+                error.hint(format!("write `self.{name}`"))
+            }
+            _ if self.declared_vars.contains(name) => {
+                error.hint(format!("only its own behavior sees that var; write `self.{name}`"))
+            }
+            _ if is_function => {
+                error.hint(format!("a function is not a value; call it as `{name}(…)`"))
+            }
+            _ => error
+                .hint("declare it with `let`, `var` or `param`")
+                .nearest(name, known.chain(["true", "false", "none"])),
         }
     }
 }
 
-fn absent(name: &str) -> Option<(Neutral, (usize, usize))> {
-    ABSENT.iter().find_map(|(neutral, entries)| {
-        let arity =
-            entries.split(' ').find_map(|entry| entry.strip_prefix(name)?.strip_prefix('/'))?;
-        let (least, most) = arity.split_once('-').unwrap_or((arity, arity));
-        Some((*neutral, (least.parse().ok()?, most.parse().ok()?)))
-    })
+impl Typed {
+    pub(super) fn shared_if(self, is_shared: bool) -> Self {
+        if is_shared { self.op.shared().typed(self.types) } else { self }
+    }
 }
 
-fn check_arity(name: &Name, arguments: &[Expr], arity: Option<(usize, usize)>) -> Checked<()> {
-    let (least, most) = arity.unwrap_or_default();
-    let takes = match most - least {
-        _ if (least..=most).contains(&arguments.len()) => return Ok(()),
-        0 if least == 1 => "1 argument".into(),
-        0 => format!("{least} arguments"),
-        _ => format!("{least} to {most} arguments"),
-    };
-    Err(name
-        .span
-        .error("wrong_arity", format!("`{}` takes {takes}, not {}", name.text, arguments.len())))
+/// A builtin on arguments that are already checked.
+pub(super) fn apply<const N: usize>(symbol: &str, arguments: [Typed; N]) -> Typed {
+    let types =
+        builtins::get(symbol).result(arguments.first().map_or(Types::empty(), |it| it.types));
+    Op::builtin(symbol, arguments.map(|it| it.op)).typed(types)
+}
+
+pub(super) fn operate(operator: Operator, left: Typed, right: Typed, span: Span) -> Checked<Typed> {
+    let types = left.types.operate(operator, right.types);
+    if types.is_empty() {
+        let message =
+            format!("`{}` does not work on {} and {}", operator.names().0, left.types, right.types);
+        let error = span.error("type_mismatch", message);
+        return Err(match left.types | right.types {
+            both if both.contains(Types::STRING) => {
+                error.hint("`num(text)` reads a number, and `str(value)` gives text")
+            }
+            both if both.contains(Types::ENTITY) => error.hint("use its `.position`"),
+            both if both.contains(Types::VECTOR) => {
+                error.hint("use a part such as `.x`, its `.length`, or a vector on both sides")
+            }
+            _ => error,
+        });
+    }
+    Ok(Op::operator(operator, left.op, right.op).typed(types))
 }

@@ -1,254 +1,221 @@
-//! Reading and writing through paths such as `grid[1].cell.x`.
+//! Writing through paths such as `grid[1].cell.x`.
 //!
-//! Lists and maps are values, so a write makes a changed holder and stores that in its own
-//! place in turn, until it reaches a variable or an entity.
+//! Lists, maps and vectors are values, so a write gives a changed holder. If that is not the one
+//! that was there, it is stored in its own place in turn, up to a variable or an entity.
 
-use std::collections::HashSet;
+use wander_abi::is_cosmetic_component;
 
-use wander_abi::{Builtin, Form};
-
-use super::Resolver;
-use super::expressions::builtin;
+use super::body::Inside;
+use super::members::{Access, Link, Purpose};
+use super::{Resolver, Typed, require};
+use crate::builtins::{self, Form};
 use crate::diagnostic::Checked;
 use crate::ir::{Op, Step};
-use crate::syntax::{Action, Block, Expr, File, Name, Term};
+use crate::lexer::Span;
+use crate::syntax::{Expr, Term};
+use crate::types::Types;
 
-const READ_ONLY_MEMBERS: &[&str] = &["id", "tags", "parent", "state"];
-
-enum Member<'a> {
-    /// `self.x` for a declared var.
-    Var(u32),
-    Field {
-        entity: &'a Expr,
-        component: &'a Name,
-        field: &'a Name,
-    },
-    Plain(&'a Expr, &'a Name),
-}
+/// Storing back reads the path again at each step, so its cost grows with the square of this.
+const MAX_PATH: usize = 32;
+const COSMETIC_MEMBERS: &[&str] = &["position", "rotation", "scale", "color"];
 
 impl Resolver<'_> {
-    fn member<'a>(&mut self, expression: &'a Expr) -> Checked<Member<'a>> {
-        let (Term::Member(name), [holder]) = (&expression.kind, &expression.parts[..]) else {
-            unreachable!("the caller matched a member")
+    pub(super) fn assign(&mut self, target: &Expr, value: &Expr) -> Checked<Vec<Step>> {
+        if !target.is_place() {
+            let error = target
+                .span
+                .error("not_assignable", "only a variable, a member or an item can be assigned");
+            return Err(error.hint("to compare, write `==` in an `if`"));
+        }
+        let (value, mut steps) =
+            (self.kept(value)?, Vec::from_iter(self.guard_write(target, target.span)?));
+        let value = if target.parts.is_empty() {
+            value
+        } else {
+            Op::Local(self.body.hold(value.op, &mut steps)).typed(value.types)
         };
-        if let Some(var) = self.own_var(expression) {
-            return Ok(Member::Var(var));
-        }
-        let component = |name: &Name| self.components.iter().find(|(known, _)| *known == name.text);
-        if let Term::Member(inner) = &holder.kind
-            && let Some(&(_, fields)) = component(inner)
-            && self.own_var(holder).is_none()
-        {
-            if let Some(fields) = fields.filter(|fields| !fields.contains(&name.text.as_str())) {
-                let message = format!("`{}` has no field `{}`", inner.text, name.text);
-                return Err(name.span.error("unknown_field", message).nearest(&name.text, fields));
-            }
-            return Ok(Member::Field { entity: &holder.parts[0], component: inner, field: name });
-        }
-        if self.components.iter().any(|(known, _)| *known == name.text) {
-            let error = name.span.error(
-                "component_as_value",
-                format!("`{}` is a component, not a value", name.text),
-            );
-            return Err(error.hint(format!(
-                "name one of its fields, or write [\"{}\"] for a map's key",
-                name.text
-            )));
-        }
-        Ok(Member::Plain(holder, name))
+        steps.extend(self.store(target, value, true)?);
+        Ok(steps)
     }
 
-    fn own_var(&mut self, expression: &Expr) -> Option<u32> {
-        let Term::Member(name) = &expression.kind else { return None };
-        is_named(&expression.parts[0], &["self"]).then(|| self.var(&name.text))?
-    }
-
-    pub(super) fn read_member(&mut self, expression: &Expr) -> Checked<Op> {
-        Ok(match self.member(expression)? {
-            Member::Var(var) => Op::Var(var),
-            Member::Plain(holder, name) => {
-                Op::builtin(Builtin::Member, [self.value(holder)?, self.text(&name.text)])
+    /// Whether a method that changes this receiver stores it back.
+    pub(super) fn is_stored(&self, receiver: &Expr) -> bool {
+        receiver.root().name().is_some_and(|name| match self.body.local(name) {
+            Some(local) => !local.is_const,
+            None => {
+                self.var_types(name).is_some()
+                    || ["self", "other"].contains(&name) && !receiver.parts.is_empty()
             }
-            Member::Field { entity, component, field } => Op::builtin(
-                Builtin::Field,
-                [self.value(entity)?, self.text(&component.text), self.text(&field.text)],
-            ),
         })
     }
 
-    pub(super) fn assign(&mut self, target: &Expr, value: &Expr) -> Checked<Vec<Step>> {
-        let value = self.kept(value)?;
-        if let Term::Name(name) = &target.kind {
-            return Ok(vec![self.set_name(name, target, value)?]);
+    /// Keeps `on frame` from changing a var, or anything of an entity but its looks.
+    pub(super) fn guard_write(&mut self, target: &Expr, span: Span) -> Checked<Option<Step>> {
+        let mut path: Vec<_> = target.path().collect();
+        let (root, first) = (path.pop().and_then(Expr::name), path.pop());
+        let member = first.and_then(|it| {
+            if let Term::Member(name) = &it.kind { Some(name.text.as_str()) } else { None }
+        });
+        let is_cosmetic =
+            member.is_some_and(|it| COSMETIC_MEMBERS.contains(&it) || is_cosmetic_component(it));
+        let is_forbidden = match root.filter(|name| self.body.local(name).is_none()) {
+            Some("self") if first.is_some_and(|it| self.own_var(it).is_some()) => true,
+            Some(name) if self.var_types(name).is_some() => !is_cosmetic,
+            // The runtime sees to other entities, which only it can tell from maps.
+            Some(_) => self.body.inside == Inside::Frame && !is_cosmetic,
+            None => false,
+        };
+        if is_forbidden { self.forbid_in_frame(span, "this write") } else { Ok(None) }
+    }
+
+    /// For a path that has been read already, and warned of.
+    pub(super) fn quietly<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> T {
+        let (count, errors) = (self.diagnostics.len(), self.errors);
+        let outcome = resolve(self);
+        self.diagnostics.truncate(count);
+        self.errors = errors;
+        outcome
+    }
+
+    fn set_name(
+        &mut self,
+        name: &str,
+        target: &Expr,
+        value: Typed,
+        is_direct: bool,
+    ) -> Checked<Vec<Step>> {
+        let check = |wanted| {
+            let checked = if is_direct {
+                require(value.types, wanted, target.span, || format!("`{name}`"))
+            } else {
+                Ok(())
+            };
+            checked.map_err(|error| {
+                error.hint(format!("to let it hold both, declare it as `{name}: any`"))
+            })
+        };
+        let const_assign = || {
+            target
+                .span
+                .error("const_assign", format!("`{name}` is a const"))
+                .hint("declare it with `let` or `var`")
+        };
+        if let Some(local) = self.body.local_mut(name) {
+            if local.is_const {
+                // A const may hold an entity, whose members can be written.
+                return if is_direct || !local.types.contains(Types::ENTITY) {
+                    Err(const_assign())
+                } else {
+                    Ok(Vec::new())
+                };
+            } else if local.is_annotated {
+                check(local.types)?;
+            } else if is_direct {
+                local.types |= value.types;
+            }
+            return Ok(vec![Step::SetLocal(local.index, value.op)]);
         }
-        if !target.is_place() {
+        if let Some((var, types)) = self.var(name) {
+            check(types)?;
+            return Ok(vec![Step::SetVar(var, value.op)]);
+        }
+        match name {
+            _ if self.known(target).is_some() => Err(const_assign()),
+            "self" | "other" if !is_direct => Ok(Vec::new()),
+            _ if builtins::find(Form::Name, name).is_some() => {
+                let error = target.span.error("readonly", format!("`{name}` cannot be assigned"));
+                Err(error.hint(if name == "state" {
+                    "use `go to`"
+                } else {
+                    "copy it with `let`, and change the copy"
+                }))
+            }
+            _ => self.value(target).map(|_| Vec::new()),
+        }
+    }
+
+    /// `is_direct` is false when the value is a changed holder that is being stored back.
+    pub(super) fn store(
+        &mut self,
+        target: &Expr,
+        value: Typed,
+        is_direct: bool,
+    ) -> Checked<Vec<Step>> {
+        self.body.operations += 1;
+        if target.path().count() > MAX_PATH {
             return Err(target
                 .span
-                .error("not_assignable", "only a variable, a member or an item can be assigned"));
-        }
-        if let Term::Member(name) = &target.kind
-            && READ_ONLY_MEMBERS.contains(&name.text.as_str())
-            && is_named(&target.parts[0], &["self", "other"])
-            && self.own_var(target).is_none()
-        {
-            return Err(name
+                .error(
+                    "too_complex",
+                    format!("a path that is written has at most {MAX_PATH} steps"),
+                )
+                .hint("break it up with `let`"));
+        } else if let Some(name) = target.name() {
+            return self.set_name(name, target, value, is_direct);
+        } else if self.known(target).is_some() {
+            return Err(target
                 .span
-                .error("readonly", format!("an entity's `{}` cannot be assigned", name.text)));
+                .error("const_assign", "a module's const cannot be assigned")
+                .hint("copy it into a `var`"));
+        } else if !target.is_place() {
+            let error =
+                target.span.error("not_assignable", "this changes a value that nothing holds");
+            return if value.types.contains(Types::ENTITY) {
+                Ok(Vec::new())
+            } else {
+                Err(error.hint("keep it with `let` first"))
+            };
         }
-        let slot = self.body.slot();
-        Ok([Step::SetLocal(slot, value)].into_iter().chain(self.store(target, slot)?).collect())
-    }
-
-    fn set_name(&mut self, name: &str, target: &Expr, value: Op) -> Checked<Step> {
-        match (self.body.local(name).map(|local| (local.slot, local.constant)), self.var(name)) {
-            (Some((slot, false)), _) => Ok(Step::SetLocal(slot, value)),
-            (None, Some(var)) => Ok(Step::SetVar(var, value)),
-            (None, None) if builtin(Form::Name, name).is_some() => {
-                let error = target.span.error("readonly", format!("`{name}` cannot be assigned"));
-                Err(if name == "state" { error.hint("use `go to`") } else { error })
+        let Link { access, writable, .. } = self.link(target, Purpose::Changing)?;
+        let written = &self.current_unit().source[target.span.start..target.span.end];
+        match &access {
+            Access::Index(..) if writable.is_empty() => {
+                return Err(target
+                    .span
+                    .error("type_mismatch", "a string cannot be changed")
+                    .hint("build a new one with `slice` and `+`"));
             }
-            _ => {
-                self.value(target)?;
-                let error = target.span.error("const_assign", format!("`{name}` is a const"));
-                Err(error.hint("declare it with `let` or `var`"))
+            // `self.parent.position = …` changes the parent, and stores nothing back.
+            _ if writable.is_empty() && !is_direct && value.types.contains(Types::ENTITY) => {
+                return Ok(Vec::new());
             }
+            Access::Member(_, name) if writable.is_empty() => {
+                let error =
+                    name.span.error("readonly", format!("`{}` cannot be assigned", name.text));
+                return Err(error.hint(match name.text.as_str() {
+                    "tags" => "use `add_tag` and `remove_tag`",
+                    "parent" => "use `set_parent`",
+                    "state" => "use `go to`",
+                    _ => "it can only be read",
+                }));
+            }
+            _ if is_direct => require(value.types, writable, target.span, || {
+                format!("`{}`", playcrew_project::shorten(written, 60))
+            })?,
+            _ => {}
         }
-    }
-
-    /// Writes the local `slot` to `target`, and reuses it for each changed holder.
-    fn store(&mut self, target: &Expr, slot: u32) -> Checked<Vec<Step>> {
-        let value = Op::Local(slot);
-        let (holder, write) = match &target.kind {
-            Term::Name(name) => return Ok(vec![self.set_name(name, target, value)?]),
-            Term::Index => {
-                let mut arguments = self.operands(&target.parts)?;
-                arguments.push(value);
-                (&target.parts[0], Op::Builtin(Builtin::SetIndex, arguments))
+        let (symbol, holder, key) = match access {
+            Access::Var(var) => return Ok(vec![Step::SetVar(var, value.op)]),
+            Access::Field { entity, component, field } => {
+                let arguments =
+                    [entity.op, self.text(&component.text), self.text(&field.text), value.op];
+                return Ok(vec![Step::Discard(Op::builtin("do_set_field", arguments))]);
             }
-            Term::Member(_) => match self.member(target)? {
-                Member::Var(var) => return Ok(vec![Step::SetVar(var, value)]),
-                Member::Field { entity, component, field } => {
-                    let arguments = [
-                        self.value(entity)?,
-                        self.text(&component.text),
-                        self.text(&field.text),
-                        value,
-                    ];
-                    return Ok(vec![Step::Discard(Op::builtin(Builtin::SetField, arguments))]);
-                }
-                Member::Plain(holder, name) => (
-                    holder,
-                    Op::builtin(
-                        Builtin::SetMember,
-                        [self.value(holder)?, self.text(&name.text), value],
-                    ),
-                ),
-            },
-            _ => return Ok(Vec::new()),
+            Access::Member(holder, name) => ("do_set_member", holder, self.text(&name.text)),
+            Access::Index(holder, index) => ("do_set_index", holder, index.op),
         };
-        let is_fixed = is_named(holder, &["self", "other"]) || self.is_local_const(holder);
-        if is_fixed && matches!(target.kind, Term::Member(_)) {
-            // A const may hold an entity. If it holds a map, the change is made to a copy.
-            let Op::Builtin(setter, mut arguments) = write else { unreachable!("built above") };
-            arguments[0] = self.kept(holder)?;
-            return Ok(vec![Step::Discard(Op::Builtin(setter, arguments))]);
+        let mut steps = Vec::new();
+        let before = self.body.hold(holder.op, &mut steps);
+        let after =
+            self.body.hold(Op::builtin(symbol, [Op::Local(before), key, value.op]), &mut steps);
+        let back = self.quietly(|resolver| {
+            resolver.store(&target.parts[0], Op::Local(after).typed(holder.types), false)
+        })?;
+        match back[..] {
+            [] | [Step::SetLocal(..)] => steps.extend(back),
+            _ => steps
+                .push(Step::Choose(vec![(Op::Local(before).same(Op::Local(after)).not(), back)])),
         }
-        // A write to an entity gives none: there is nothing to store back.
-        let was_entity = Op::builtin(Builtin::Equal, [Op::Local(slot), Op::NONE]);
-        Ok(vec![
-            Step::SetLocal(slot, write),
-            Step::Choose(vec![(was_entity.not(), self.store(holder, slot)?)]),
-        ])
-    }
-
-    fn is_local_const(&self, expression: &Expr) -> bool {
-        matches!(&expression.kind, Term::Name(name) if self.body.local(name).is_some_and(|local| local.constant))
-    }
-
-    /// A call such as `items.push(1)`.
-    pub(super) fn mutation(
-        &mut self,
-        method: Builtin,
-        receiver: &Expr,
-        arguments: &[Expr],
-    ) -> Checked<Op> {
-        let root = receiver.path().last().unwrap_or(receiver);
-        let is_stored = match &root.kind {
-            Term::Name(name) => match self.body.local(name) {
-                Some(local) => !local.constant,
-                None => {
-                    self.var(name).is_some()
-                        || is_named(root, &["self", "other"]) && !receiver.parts.is_empty()
-                }
-            },
-            _ => false,
-        };
-        let first =
-            if is_stored { self.before(receiver, arguments)? } else { self.kept(receiver)? };
-        let call =
-            Op::Builtin(method, [first].into_iter().chain(self.all_kept(arguments)?).collect());
-        if !is_stored {
-            return Ok(call);
-        }
-        let (result, changed) = (self.body.slot(), self.body.slot());
-        let mut steps = vec![
-            Step::SetLocal(result, call),
-            Step::SetLocal(changed, Op::builtin(Builtin::Receiver, [])),
-        ];
-        steps.extend(self.store(receiver, changed)?);
-        Ok(Op::After(steps, Box::new(Op::Local(result))))
-    }
-
-    /// Whether evaluating `later` could change, in place, the list or map at `place`.
-    pub(super) fn may_change(&self, later: &[Expr], place: &Expr) -> bool {
-        let names: Vec<_> = place.path_names().collect();
-        let by_calls = names.iter().any(|name| {
-            self.body.local(name).is_none() && self.changed_by_functions.contains(*name)
-        });
-        let changes = |it: &Expr| match &it.kind {
-            Term::Call(name) => {
-                by_calls && self.scopes.iter().any(|scope| scope.functions.contains_key(&name.text))
-            }
-            _ => mutated(it)
-                .is_some_and(|receiver| receiver.path_names().any(|name| names.contains(&name))),
-        };
-        // Looking through a very long list costs more than the copy that it could save.
-        !names.is_empty() && (later.len() > 16 || later.iter().any(|it| it.contains(&changes)))
-    }
-}
-
-fn is_named(expression: &Expr, names: &[&str]) -> bool {
-    matches!(&expression.kind, Term::Name(name) if names.contains(&name.as_str()))
-}
-
-/// The receiver, if this is a call that changes it.
-fn mutated(expression: &Expr) -> Option<&Expr> {
-    let Term::Method(name) = &expression.kind else { return None };
-    builtin(Form::Mutator, &name.text).map(|_| &expression.parts[0])
-}
-
-pub(super) fn changed_by_functions(file: &File) -> HashSet<String> {
-    let mut names = HashSet::new();
-    let all = file.behaviors.iter().map(|(_, members)| members).chain([&file.top]);
-    all.flat_map(|members| &members.functions)
-        .for_each(|function| changed_in(&function.body, &mut names));
-    names
-}
-
-fn changed_in(block: &Block, names: &mut HashSet<String>) {
-    for statement in block {
-        if let Action::Assign { target, .. } = &statement.kind {
-            names.extend(
-                target.parts.first().into_iter().flat_map(Expr::path_names).map(String::from),
-            );
-        }
-        let (mut waiting, blocks) = statement.kind.contents();
-        while let Some(expression) = waiting.pop() {
-            names.extend(
-                mutated(expression).into_iter().flat_map(Expr::path_names).map(String::from),
-            );
-            waiting.extend(&expression.parts);
-        }
-        blocks.into_iter().for_each(|inner| changed_in(inner, names));
+        Ok(steps)
     }
 }

@@ -1,262 +1,268 @@
-//! Statements, with loops, timers and waits spelled out.
+//! Statements, with timers and waits spelled out.
 
-use wander_abi::Builtin::{self, Add, AtLeast, AtMost, Equal, Greater, In, Less};
-
-use super::{Inside, Resolver};
+use super::body::Inside;
+use super::expressions::operate;
+use super::{Resolver, require};
+use crate::builtins;
 use crate::diagnostic::Checked;
 use crate::ir::{Op, Step};
 use crate::lexer::Span;
-use crate::syntax::{Action, Block, Expr, Name, Range, Statement, Term};
+use crate::syntax::{Action, Binding, Block, Expr, Name, Statement, Term};
+use crate::types::Types;
 
 impl Resolver<'_> {
     pub(super) fn block(&mut self, block: &Block) -> Vec<Step> {
         self.scoped(|resolver| resolver.statements(block))
     }
 
-    fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        let slots = self.body.slots_in_use;
-        self.body.blocks.push(Vec::new());
-        let outcome = inside(self);
-        self.body.blocks.pop();
-        self.body.slots_in_use = slots;
-        outcome
-    }
-
     pub(super) fn statements(&mut self, block: &Block) -> Vec<Step> {
+        let leaves = |it: &Statement| {
+            matches!(
+                it.kind,
+                Action::Break
+                    | Action::Continue
+                    | Action::Stop
+                    | Action::Return(_)
+                    | Action::GoTo(_)
+            )
+        };
+        if let Some(pair) = block.windows(2).find(|pair| leaves(&pair[0])) {
+            let warning = pair[1].span.warning("unreachable_code", "this never runs");
+            self.note(*warning.hint(format!("the block is left on line {}", pair[0].span.line)));
+        }
         let mut steps = Vec::new();
         for statement in block {
-            if self.has_given_up() || self.body.most_slots > super::MAX_LOCALS {
+            if self.has_given_up() || self.body.check_size(statement.span).is_err() {
                 break;
             }
+            self.body.operations += 1;
             let resolved = match &statement.kind {
-                Action::Let { name, value, constant } => self.declare_local(name, value, *constant),
+                Action::Let { binding, value, constant } => self.bind(binding, value, *constant),
                 _ => self.scoped(|resolver| resolver.statement(statement)),
             };
-            steps.push(Step::Line(statement.span.line));
+            steps.push(Step::At(self.place(statement.span)));
             steps.extend(self.report(resolved).unwrap_or_default());
         }
         steps
     }
 
-    fn declare_local(&mut self, name: &Name, value: &Expr, constant: bool) -> Checked<Vec<Step>> {
-        let value = self.scoped(|resolver| resolver.kept(value));
-        let in_block =
-            self.body.blocks.last().into_iter().flatten().find(|local| local.name == name.text);
-        let slot = match in_block.map(|local| (local.slot, local.constant)) {
-            Some((_, true)) => {
-                return Err(name.span.error("const_assign", format!("`{}` is a const", name.text)));
+    fn bind(
+        &mut self,
+        Binding { name, annotation }: &Binding,
+        value: &Expr,
+        is_const: bool,
+    ) -> Checked<Vec<Step>> {
+        let annotated = self.annotated(annotation);
+        let (span, value) = (value.span, self.scoped(|resolver| resolver.kept(value)));
+        let mut types = annotated.or(value.as_ref().ok().map(|it| it.types)).unwrap_or(Types::ANY);
+        let earlier =
+            self.body.local(&name.text).filter(|_| self.body.block_has(&name.text)).cloned();
+        let index = match earlier {
+            Some(local) if local.is_const => {
+                return Err(name
+                    .span
+                    .error("const_assign", format!("`{}` is a const", name.text))
+                    .hint("choose another name"));
             }
-            Some((slot, false)) => slot,
-            None => self.body.declare(&name.text, constant),
+            Some(local) => {
+                let warning = name.span.warning(
+                    "redeclared",
+                    format!("this block already has a `{}`, which this assigns", name.text),
+                );
+                self.note(*warning.hint("leave out the `let`"));
+                types |= if annotated.is_some() { Types::empty() } else { local.types };
+                local.index
+            }
+            None => self.declare_local(name, types),
         };
-        Ok(vec![Step::SetLocal(slot, value?)])
+        if let Some(local) = self.body.local_mut(&name.text) {
+            (local.types, local.is_annotated, local.is_const) =
+                (types, annotated.is_some(), is_const);
+        }
+        let value = value?;
+        require(value.types, types, span, || format!("`{}`", name.text))?;
+        Ok(vec![Step::SetLocal(index, value.op)])
     }
 
     fn statement(&mut self, Statement { kind, span }: &Statement) -> Checked<Vec<Step>> {
         self.check_placement(kind, *span)?;
+        let only = |op| vec![Step::Discard(op)];
         Ok(match kind {
             Action::Let { .. } => unreachable!("a `let` belongs to its block"),
             Action::Assign { target, value } => self.assign(target, value)?,
-            Action::Call(call) => vec![Step::Discard(self.value(call)?)],
-            Action::Command(builtin, parts) => {
-                vec![Step::Discard(Op::Builtin(*builtin, self.operands(parts)?))]
+            Action::Call(call) => only(self.value(call)?.op),
+            Action::Command(symbol, parts) => {
+                only(self.builtin_call(builtins::get(symbol), parts, *span)?.op)
             }
             Action::If { branches, otherwise } => {
-                let mut choices = Vec::new();
-                for (condition, block) in branches {
-                    let test = self.scoped(|resolver| resolver.value(condition));
-                    let test = self.report(test).unwrap_or(Op::NONE);
-                    choices.push((
-                        Op::After(vec![Step::Line(condition.span.line)], Box::new(test)),
-                        self.block(block),
-                    ));
-                }
-                choices.push((Op::TRUE, self.block(otherwise)));
+                let mut choices = Vec::from_iter(
+                    branches
+                        .iter()
+                        .map(|(condition, block)| (self.condition(condition), self.block(block))),
+                );
+                choices.extend((!otherwise.is_empty()).then(|| (Op::TRUE, self.block(otherwise))));
                 vec![Step::Choose(choices)]
             }
-            Action::While(condition, body) => {
-                vec![Step::Loop {
-                    condition: self.value(condition)?,
-                    body: self.loop_body(Vec::new(), body),
-                    advance: Vec::new(),
-                }]
-            }
+            Action::While(condition, body) => self.repeat_while(condition, body),
             Action::Count { name, range, body } => self.count(name.as_ref(), range, body)?,
             Action::Each { key, item, collection, body } => {
                 self.each(key.as_ref(), item, collection, body)?
             }
-            Action::Timer(timer, interval, body) => {
-                let due = Op::builtin(
-                    *timer,
-                    [self.value(interval)?, Op::number(self.program.manifest.timers)],
+            Action::Timer(symbol, interval, body) => {
+                let timer = Expr::literal(
+                    playcrew_scene::Value::Number(self.program.manifest.timers.into()),
+                    *span,
                 );
                 self.program.manifest.timers += 1;
+                let due =
+                    self.builtin_call(builtins::get(symbol), &[interval.clone(), timer], *span)?.op;
                 vec![Step::Choose(vec![(due, self.block(body))])]
             }
-            Action::Wait(unit, amount) => wait(*unit, self.value(amount)?),
+            Action::Wait(symbol, amount) => {
+                let delay = self
+                    .builtin_call(builtins::get(symbol), std::slice::from_ref(amount), *span)?
+                    .op;
+                vec![Step::Discard(delay), Step::Suspend(self.body.slots_in_use)]
+            }
             Action::WaitUntil(condition) => {
-                let body = wait(Builtin::WaitFrames, Op::number(1));
+                self.forbid_in_frame(*span, "`wait`")?;
+                let body = vec![
+                    Step::Discard(Op::builtin("do_wait_frames", [Op::number(1)])),
+                    Step::Suspend(self.body.slots_in_use),
+                ];
                 vec![Step::Loop {
-                    condition: self.value(condition)?.not(),
+                    condition: self.condition(condition).not(),
                     body,
                     advance: Vec::new(),
                 }]
             }
             Action::Break => vec![Step::Break],
             Action::Continue => vec![Step::Continue],
-            Action::Return(None) => vec![Step::Return(Op::NONE)],
-            Action::Return(Some(value)) => vec![Step::Return(self.kept(value)?)],
-            Action::GoTo(name) => {
-                vec![Step::Discard(Op::builtin(Builtin::GoTo, [self.state(name)?]))]
+            Action::Stop => only(Op::builtin("do_stop", [])),
+            Action::Return(value) => {
+                vec![Step::Return(value.as_ref().map_or(Ok(Op::NONE), |it| self.result(it))?)]
             }
+            Action::GoTo(name) => {
+                let jump = Step::Discard(Op::builtin("do_goto", [self.state(name)?]));
+                self.forbid_in_frame(*span, "`go to`")?.into_iter().chain([jump]).collect()
+            }
+            Action::Log(value) => only(Op::builtin(
+                "do_log",
+                [self.value(value)?.op, Op::number(self.place(*span).0)],
+            )),
             Action::Expect(condition, message) => {
-                self.expect(condition, message.as_deref(), span.line)?
+                self.expect(condition, message.as_deref(), *span)?
             }
         })
     }
 
+    /// Its error is reported here, so that the block after it is checked too.
+    pub(super) fn condition(&mut self, condition: &Expr) -> Op {
+        let test = self.scoped(|resolver| resolver.value(condition));
+        let test = self.report(test).map_or(Op::NONE, |it| it.op);
+        Op::After(vec![Step::At(self.place(condition.span))], Box::new(test))
+    }
+
+    fn result(&mut self, expression: &Expr) -> Checked<Op> {
+        // A local's own list is handed over, since the local is about to go.
+        let is_ours = expression
+            .name()
+            .and_then(|name| self.body.local(name))
+            .is_some_and(|it| !it.is_borrowed);
+        let value = if is_ours { self.value(expression) } else { self.kept(expression) }?;
+        if let Inside::Function(declared) = self.body.inside {
+            require(value.types, declared, expression.span, || "this function's result".into())?;
+        }
+        Ok(value.op)
+    }
+
     fn check_placement(&self, action: &Action, span: Span) -> Checked<()> {
-        use Builtin::{Click, Hold, Press, Release};
-        let (code, message) = match (action, self.body.inside) {
-            (Action::Break | Action::Continue, _) if self.body.loops == 0 => {
-                ("outside_loop", "this belongs in a loop")
+        let is_input = matches!(
+            action,
+            Action::Command("do_press" | "do_hold" | "do_release" | "do_click", _)
+        );
+        let (code, message, hint) = match (action, self.body.inside) {
+            (Action::Break | Action::Continue, _) if self.body.loops == 0 => (
+                "outside_loop",
+                "this belongs in a loop",
+                "`return` leaves a handler or a function",
+            ),
+            (Action::Wait(..) | Action::WaitUntil(_), Inside::Function(_)) => (
+                "wait_outside_handler",
+                "only a handler or a test can wait",
+                "wait in the handler that calls this",
+            ),
+            (Action::Timer(..), Inside::Function(_) | Inside::Test) => (
+                "timer_outside_handler",
+                "`every` and `after` belong in a handler",
+                "move it to `on tick`",
+            ),
+            (Action::Return(Some(_)), Inside::Handler | Inside::Frame | Inside::Test) => (
+                "return_value_in_handler",
+                "only a `fn` returns a value",
+                "write `return` alone on its line",
+            ),
+            (Action::GoTo(_), Inside::Test) => (
+                "goto_in_test",
+                "a test cannot change the state",
+                "emit an event whose handler does",
+            ),
+            (Action::GoTo(_), _) if self.behavior.is_none() => (
+                "goto_outside_behavior",
+                "`go to` belongs inside a behavior",
+                "move this `fn` into the behavior",
+            ),
+            (_, Inside::Test) => return Ok(()),
+            _ if is_input || matches!(action, Action::Expect(..)) => {
+                ("test_only", "this belongs in a `test`", "move it into `test \"name\" … end`")
             }
-            (Action::Wait(..) | Action::WaitUntil(_), Inside::Function) => {
-                ("wait_outside_handler", "only a handler or a test can wait")
-            }
-            (Action::Timer(..), Inside::Function | Inside::Test) => {
-                ("timer_outside_handler", "`every` and `after` belong in a handler")
-            }
-            (Action::Return(Some(_)), Inside::Handler | Inside::Test) => {
-                ("return_value_in_handler", "only a `fn` returns a value")
-            }
-            (Action::GoTo(_), Inside::Test) => ("goto_in_test", "a test cannot change the state"),
-            (Action::GoTo(_), _) if self.behavior().is_none() => {
-                ("goto_outside_behavior", "`go to` belongs inside a behavior")
-            }
-            (
-                Action::Expect(..) | Action::Command(Press | Hold | Release | Click, _),
-                Inside::Handler | Inside::Function,
-            ) => ("test_only", "this belongs in a `test`"),
             _ => return Ok(()),
         };
-        Err(span.error(code, message))
+        Err(span.error(code, message).hint(hint))
     }
 
-    fn state(&self, name: &Name) -> Checked<Op> {
-        let states = self.behavior().into_iter().flat_map(|behavior| &behavior.states);
-        let index = states.clone().position(|state| *state == name.text).ok_or_else(|| {
-            name.span
-                .error("unknown_state", format!("there is no state `{}`", name.text))
-                .nearest(&name.text, states)
-        })?;
-        Ok(Op::number(index as u32))
-    }
-
-    fn loop_body(&mut self, mut steps: Vec<Step>, body: &Block) -> Vec<Step> {
-        self.body.loops += 1;
-        steps.extend(self.block(body));
-        self.body.loops -= 1;
-        steps
-    }
-
-    fn count(&mut self, name: Option<&Name>, range: &Range, body: &Block) -> Checked<Vec<Step>> {
-        let [at, end] = [self.body.slot(), self.body.slot()];
-        let mut steps = vec![
-            Step::SetLocal(at, Op::builtin(Builtin::Bound, [self.value(&range.from)?])),
-            Step::SetLocal(end, Op::builtin(Builtin::Bound, [self.value(&range.to)?])),
-        ];
-        let [up, down] = if range.inclusive { [AtMost, AtLeast] } else { [Less, Greater] };
-        let before_end = |test| Op::builtin(test, [Op::Local(at), Op::Local(end)]);
-        let (condition, stride) = match &range.step {
-            None => (before_end(up), Op::number(1)),
-            Some(step) => {
-                let stride = self.body.slot();
-                steps.push(Step::SetLocal(
-                    stride,
-                    Op::builtin(Builtin::Stride, [self.value(step)?]),
-                ));
-                let going = |sign, test| {
-                    Op::And(Box::new([
-                        Op::builtin(sign, [Op::Local(stride), Op::number(0)]),
-                        before_end(test),
-                    ]))
-                };
-                (Op::Or(Box::new([going(Greater, up), going(Less, down)])), Op::Local(stride))
-            }
-        };
-        let copy =
-            name.map(|name| Step::SetLocal(self.body.declare(&name.text, false), Op::Local(at)));
-        let body = self.loop_body(copy.into_iter().collect(), body);
-        steps.push(Step::Loop { condition, body, advance: advance(at, stride) });
-        Ok(steps)
-    }
-
-    fn each(
-        &mut self,
-        key: Option<&Name>,
-        item: &Name,
-        collection: &Expr,
-        body: &Block,
-    ) -> Checked<Vec<Step>> {
-        let [all, size, at] = [self.body.slot(), self.body.slot(), self.body.slot()];
-        let mut steps = vec![
-            Step::SetLocal(all, Op::Share(Box::new(self.value(collection)?))),
-            Step::SetLocal(size, Op::builtin(Builtin::Size, [Op::Local(all)])),
-            Step::SetLocal(at, Op::number(0)),
-        ];
-        let names = match key {
-            Some(key) => vec![(key, Builtin::KeyAt), (item, Builtin::ItemAt)],
-            None => vec![(item, Builtin::ElementAt)],
-        };
-        let bind = |(name, read): (&Name, _)| {
-            Step::SetLocal(
-                self.body.declare(&name.text, false),
-                Op::builtin(read, [Op::Local(all), Op::Local(at)]),
-            )
-        };
-        let bindings = names.into_iter().map(bind).collect();
-        let condition = Op::builtin(Less, [Op::Local(at), Op::Local(size)]);
-        steps.push(Step::Loop {
-            condition,
-            body: self.loop_body(bindings, body),
-            advance: advance(at, Op::number(1)),
-        });
-        Ok(steps)
+    fn state(&self, Name { text, span }: &Name) -> Checked<Op> {
+        let states = self.scopes().flat_map(|it| &it.states);
+        match self.behavior.as_ref().and_then(|it| it.states.get_index_of(text.as_str())) {
+            Some(index) => Ok(Op::number(index as u32)),
+            None => Err(span
+                .error("unknown_state", format!("there is no state `{text}`"))
+                .hint(format!("add `state {text} … end`"))
+                .nearest(text, states)),
+        }
     }
 
     /// A comparison's two sides are kept, to be shown if it fails.
-    fn expect(&mut self, condition: &Expr, message: Option<&str>, line: u32) -> Checked<Vec<Step>> {
-        let written =
-            format!("expected {}", &self.source[condition.span.start..condition.span.end]);
-        let (mut steps, mut details) =
-            (Vec::new(), vec![Op::number(line), self.text(message.unwrap_or(&written))]);
-        let holds = match condition.kind {
-            Term::Operation(test @ (Less | AtMost | Greater | AtLeast | Equal | In)) => {
-                let sides = [self.body.slot(), self.body.slot()];
-                steps.extend(
-                    sides
-                        .into_iter()
-                        .zip(self.all_kept(&condition.parts)?)
-                        .map(|(slot, it)| Step::SetLocal(slot, it)),
-                );
-                details.extend(sides.map(Op::Local));
-                Op::builtin(test, sides.map(Op::Local))
+    fn expect(
+        &mut self,
+        condition: &Expr,
+        message: Option<&str>,
+        span: Span,
+    ) -> Checked<Vec<Step>> {
+        let written = format!(
+            "expected {}",
+            &self.current_unit().source[condition.span.start..condition.span.end]
+        );
+        let (mut steps, mut details) = (
+            Vec::new(),
+            vec![Op::number(self.place(span).0), self.text(message.unwrap_or(&written))],
+        );
+        let is_negated = matches!(condition.kind, Term::Not);
+        let inner = if is_negated { &condition.parts[0] } else { condition };
+        let holds = match inner.kind {
+            Term::Operator(operator) if operator.compares() => {
+                let mut side = |part| {
+                    let value = self.kept(part)?;
+                    let local = self.body.hold(value.op, &mut steps);
+                    details.push(Op::Local(local));
+                    Checked::Ok(Op::Local(local).typed(value.types))
+                };
+                operate(operator, side(&inner.parts[0])?, side(&inner.parts[1])?, inner.span)?
             }
-            _ => self.value(condition)?,
+            _ => self.value(inner)?,
         };
-        steps.push(Step::Choose(vec![(
-            holds.not(),
-            vec![Step::Discard(Op::Builtin(Builtin::Unmet, details))],
-        )]));
+        details.insert(0, if is_negated { holds.op.not() } else { holds.op });
+        steps.push(Step::Discard(Op::Builtin(builtins::get("do_expect"), details)));
         Ok(steps)
     }
-}
-
-fn wait(unit: Builtin, amount: Op) -> Vec<Step> {
-    vec![Step::Discard(Op::builtin(unit, [amount])), Step::Suspend]
-}
-
-fn advance(counter: u32, stride: Op) -> Vec<Step> {
-    vec![Step::SetLocal(counter, Op::builtin(Add, [Op::Local(counter), stride]))]
 }

@@ -1,0 +1,33 @@
+//! Characters, rays and overlaps.
+
+use playcrew_guest::Vec3;
+use playcrew_guest::behavior::{physics, scene};
+
+use super::{Id, Point};
+use crate::host;
+use crate::meter::charge;
+use crate::run::{CURRENT, me};
+
+const QUERY_STEPS: usize = 64;
+const STEPS_PER_OVERLAP: usize = 16;
+
+builtins! {
+    fn velocity(who: Id) -> Vec3 { host::ask(|| physics::velocity(who.0))??.into() }
+    fn grounded(who: Id) -> bool { host::ask(|| physics::grounded(who.0))?? }
+    fn walk(who: Id, direction: Vec3) { host::ask(|| physics::walk(who.0, direction.into()))?? }
+    fn jump(who: Id, speed: Option<f32>) -> bool { host::ask(|| physics::jump(who.0, speed))?? }
+
+    fn raycast(from: Point, along: Vec3, reach: Option<f32>) -> Option<Id> {
+        charge(QUERY_STEPS)?;
+        let along = along.try_normalize().ok_or("`raycast` needs a direction that is not zero")?;
+        let hit = host::observe(|| physics::raycast(from.0.into(), along.into(), reach.unwrap_or(1000.0), me()))?;
+        CURRENT.hit.set(hit.map(Into::into));
+        hit.map(|it| Id(it.entity))
+    }
+
+    fn overlap_sphere(centre: Point, radius: f32, tag: Option<&str>) -> Option<Id> {
+        let touched = host::observe(|| physics::overlap(centre.0.into(), radius, me()))?;
+        charge(QUERY_STEPS + touched.len() * STEPS_PER_OVERLAP)?;
+        touched.into_iter().find(|id| tag.is_none_or(|tag| scene::has_tag(*id, tag))).map(Id)
+    }
+}

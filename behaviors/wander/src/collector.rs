@@ -1,0 +1,106 @@
+//! When garbage is collected, from which roots, and what becomes of a script that hoards.
+
+use std::cell::Cell;
+
+use crate::heap::space;
+use crate::script::{self, Script};
+use crate::value::Value;
+use crate::{inbox, testing, vars};
+
+/// With the garbage between two collections and the copy that one makes, this stays under the
+/// sandbox's cap.
+const MAX_LIVE_BYTES: usize = 40 << 20;
+const GARBAGE_BYTES: std::ops::RangeInclusive<usize> = 128 << 10..=24 << 20;
+/// What going through a script's roots is worth, in bytes copied.
+const SCRIPT_BYTES: usize = 128;
+const BYTES_PER_STEP: usize = 16;
+
+thread_local! {
+    static COLLECTIONS: Cell<u32> = const { Cell::new(0) };
+    static NEXT_AT: Cell<usize> = const { Cell::new(*GARBAGE_BYTES.start()) };
+}
+
+/// Must be called only when every value that is still wanted is in a root. `last` has just run.
+#[inline]
+pub fn collect_if_due(last: &Script) {
+    if space::used_bytes() > NEXT_AT.get() {
+        collect(last);
+    }
+}
+
+#[inline(never)]
+fn collect(last: &Script) {
+    let scripts = script::all();
+    loop {
+        let (held, unclaimed) = space::replace(|| keep_roots(&scripts));
+        last.spend((space::used_bytes() / BYTES_PER_STEP) as u32);
+        let largest = scripts.iter().max_by_key(|it| held[it.program.index]);
+        let message = format!(
+            "the scripts hold over {} MiB; look for a string, list or map that only grows",
+            MAX_LIVE_BYTES >> 20
+        );
+        match largest {
+            _ if held.iter().sum::<usize>() + unclaimed <= MAX_LIVE_BYTES => break,
+            Some(hoarder) if held[hoarder.program.index] > unclaimed => {
+                hoarder.disable_program(&message);
+                let same = scripts.iter().filter(|it| it.program.index == hoarder.program.index);
+                same.for_each(|it| it.release());
+            }
+            _ => {
+                last.disable_program(&message);
+                vars::release_undeclared();
+            }
+        }
+    }
+    let live = space::used_bytes();
+    let worth = live + scripts.len() * SCRIPT_BYTES;
+    NEXT_AT.set(live + worth.clamp(*GARBAGE_BYTES.start(), *GARBAGE_BYTES.end()));
+}
+
+/// A value that several holders can lead a collection to. It is moved only once.
+pub struct Root {
+    value: Cell<Value>,
+    kept_in: Cell<u32>,
+}
+
+impl Root {
+    pub fn new(value: Value) -> Self {
+        Self { value: Cell::new(value), kept_in: Cell::new(0) }
+    }
+
+    pub fn keep(&self) {
+        if self.kept_in.replace(COLLECTIONS.get()) != COLLECTIONS.get() {
+            self.value.set(self.value.get().kept());
+        }
+    }
+}
+
+impl std::ops::Deref for Root {
+    type Target = Cell<Value>;
+
+    fn deref(&self) -> &Cell<Value> {
+        &self.value
+    }
+}
+
+fn bytes_kept_by(work: impl FnOnce()) -> usize {
+    let before = space::used_bytes();
+    work();
+    space::used_bytes() - before
+}
+
+/// Returns the bytes that each program's scripts hold, and those in vars that none declares.
+fn keep_roots(scripts: &[std::rc::Rc<Script>]) -> (Vec<usize>, usize) {
+    COLLECTIONS.set(COLLECTIONS.get() + 1);
+    let programs = script::programs();
+    for constant in programs.iter().flat_map(|program| &program.constants) {
+        constant.set(constant.get().kept().shared());
+    }
+    inbox::keep_roots();
+    let mut held = vec![0; programs.len()];
+    for script in scripts {
+        held[script.program.index] += bytes_kept_by(|| script.keep_roots());
+    }
+    testing::keep_roots();
+    (held, bytes_kept_by(vars::keep_undeclared))
+}

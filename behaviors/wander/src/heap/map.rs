@@ -1,0 +1,208 @@
+//! Maps: entries in insertion order, and a hash index over them once there are many.
+
+use std::cell::Cell;
+use std::mem::offset_of;
+
+use wander_abi::{offset, tag};
+
+use super::{Holding, Moved, Text, admit, move_once, space};
+use crate::meter::{Outcome, charge};
+use crate::value::{Object, Value};
+
+/// Up to this many entries are searched in order.
+const FEW: usize = 8;
+/// With its two slots in the index.
+const ENTRY_BYTES: usize = size_of::<Entry>() + 2 * size_of::<usize>();
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// `None` once it is removed.
+    key: Option<&'static Text>,
+    hash: u32,
+    value: Value,
+}
+
+const VACANT: Entry = Entry { key: None, hash: 0, value: Value::NONE };
+
+#[derive(Clone)]
+#[repr(C)]
+pub struct Map {
+    moved: Moved<Self>,
+    pub(super) holding: Holding,
+    count: Cell<usize>,
+    /// Removed entries included.
+    used: Cell<usize>,
+    entries: Cell<&'static [Cell<Entry>]>,
+    /// Each is 0, or an entry's position plus 1. At most half are taken.
+    slots: Cell<&'static [Cell<usize>]>,
+}
+
+const _: () = assert!(offset_of!(Map, holding.shared) == offset::SHARED);
+
+impl Object for Map {
+    const TAG: u32 = tag::MAP;
+}
+
+impl Map {
+    #[inline]
+    fn unchecked(capacity: usize) -> Self {
+        let slots =
+            if capacity > FEW { space::filled(2 * capacity.next_power_of_two(), 0) } else { &[] };
+        Self {
+            moved: Cell::new(None),
+            holding: Holding::sole(1),
+            count: Cell::new(0),
+            used: Cell::new(0),
+            entries: Cell::new(space::filled(capacity, VACANT)),
+            slots: Cell::new(slots),
+        }
+    }
+
+    #[inline]
+    pub fn with_room(capacity: usize) -> Outcome<&'static Self> {
+        admit(capacity * ENTRY_BYTES, 0).map(|_| space::place(Self::unchecked(capacity)))
+    }
+
+    /// For distinct keys, and what is already known to be within the limits.
+    pub fn trusted(
+        room: usize,
+        pairs: impl Iterator<Item = (&'static Text, Value)>,
+    ) -> &'static Self {
+        let map = space::place(Self::unchecked(room));
+        for (key, value) in pairs {
+            map.holding.depth.set(map.holding.depth.get().max(value.depth().saturating_add(1)));
+            map.append(key, value);
+        }
+        map
+    }
+
+    pub fn count(&self) -> usize {
+        self.count.get()
+    }
+
+    #[inline(always)]
+    fn used(&self) -> &'static [Cell<Entry>] {
+        &self.entries.get()[..self.used.get()]
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&'static Text, Value)> + use<> {
+        self.used().iter().filter_map(|entry| Some((entry.get().key?, entry.get().value)))
+    }
+
+    #[inline(always)]
+    fn find(&self, key: &Text) -> Option<&'static Cell<Entry>> {
+        let (hash, slots, entries) = (key.hash(), self.slots.get(), self.used());
+        let is_it = |entry: &&Cell<Entry>| entry.get().hash == hash && entry.get().key == Some(key);
+        if slots.is_empty() {
+            return entries.iter().find(is_it);
+        }
+        let mut at = hash as usize;
+        loop {
+            let entry = entries.get(slots[at & (slots.len() - 1)].get().wrapping_sub(1))?;
+            if is_it(&entry) {
+                return Some(entry);
+            }
+            at = at.wrapping_add(1);
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, key: &Text) -> Option<Value> {
+        self.find(key).map(|entry| entry.get().value)
+    }
+
+    /// For a key that it lacks, when there is room.
+    #[inline]
+    fn append(&self, key: &'static Text, value: Value) {
+        let (hash, slots, entries) = (key.hash(), self.slots.get(), self.entries.get());
+        let is_free = |slot: &&Cell<usize>| {
+            entries.get(slot.get().wrapping_sub(1)).is_none_or(|entry| entry.get().key.is_none())
+        };
+        let probes =
+            (0..slots.len()).map(|n| &slots[(hash as usize).wrapping_add(n) & (slots.len() - 1)]);
+        probes.into_iter().find(is_free).inspect(|slot| slot.set(self.used.get() + 1));
+        entries[self.used.get()].set(Entry { key: Some(key), hash, value });
+        self.used.set(self.used.get() + 1);
+        self.count.set(self.count.get() + 1);
+    }
+
+    /// Itself if it may be changed, else a copy.
+    #[inline]
+    pub fn owned(&'static self) -> Outcome<&'static Self> {
+        if self.holding.shared.get() { self.copy() } else { Ok(self) }
+    }
+
+    #[inline(never)]
+    fn copy(&self) -> Outcome<&'static Self> {
+        charge(self.count() + 1)?;
+        Ok(Self::trusted(self.count(), self.pairs().map(|(key, value)| (key, value.shared()))))
+    }
+
+    /// Returns the changed map, which has a new address if it became deeper, as a list does.
+    #[inline]
+    pub fn set(&'static self, key: &'static Text, value: Value) -> Outcome<&'static Self> {
+        let map = self.owned()?;
+        let is_deeper = map.holding.deepens(value)?;
+        map.put(key, value)?;
+        Ok(if is_deeper { space::place(map.clone()) } else { map })
+    }
+
+    /// For a map that is not shared.
+    pub fn insert(&self, key: &'static Text, value: Value) -> Outcome<()> {
+        self.holding.deepens(value)?;
+        self.put(key, value)
+    }
+
+    #[inline]
+    fn put(&self, key: &'static Text, value: Value) -> Outcome<()> {
+        match self.find(key) {
+            Some(entry) => entry.set(Entry { value, ..entry.get() }),
+            None => {
+                if self.used.get() == self.entries.get().len() {
+                    self.rebuild()?;
+                }
+                self.append(key, value);
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops the removed entries, and leaves room for more.
+    #[inline(never)]
+    fn rebuild(&self) -> Outcome<()> {
+        let wanted = (self.count() * 3 / 2 + 3).next_power_of_two();
+        let room = admit((self.count() + 1) * ENTRY_BYTES, wanted * ENTRY_BYTES)? / ENTRY_BYTES;
+        let fresh = Self::unchecked(room);
+        self.pairs().for_each(|(key, value)| fresh.append(key, value));
+        self.take_over(&fresh);
+        Ok(())
+    }
+
+    fn take_over(&self, other: &Self) {
+        self.count.swap(&other.count);
+        self.used.swap(&other.used);
+        self.entries.swap(&other.entries);
+        self.slots.swap(&other.slots);
+    }
+
+    pub fn remove(&self, key: &Text) -> Outcome<bool> {
+        let Some(entry) = self.find(key) else { return Ok(false) };
+        entry.set(VACANT);
+        self.count.set(self.count() - 1);
+        // A walk is charged by the count, so it must not meet many more entries than that.
+        if self.used.get() > 4 * self.count() + FEW {
+            self.rebuild()?;
+        }
+        Ok(true)
+    }
+
+    pub fn clear(&self) {
+        self.take_over(&Self::unchecked(0));
+    }
+
+    pub(super) fn kept(&self) -> &'static Self {
+        self.moved.get().inspect(|copy| copy.holding.shared.set(true));
+        let pairs = self.pairs().map(|(key, value)| (key.kept(), value.kept()));
+        move_once(&self.moved, || Self::trusted(self.count(), pairs))
+    }
+}

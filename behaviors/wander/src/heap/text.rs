@@ -1,0 +1,176 @@
+//! Strings. Each is the start of a buffer, and the longest string of a buffer grows into its
+//! spare room. So building one piece by piece takes linear time.
+
+use std::cell::Cell;
+use std::hash::Hasher;
+use std::ops::{Deref, Range};
+
+use rustc_hash::FxHasher;
+use wander_abi::tag;
+
+use super::{Moved, admit, move_once, space};
+use crate::meter::{Outcome, charge_bytes};
+use crate::value::Object;
+
+/// Below this, a loop is quicker than the call that `memory.copy` makes.
+const SHORT: usize = 16;
+
+/// Its bytes follow it.
+struct Buffer {
+    moved: Moved<Self>,
+    used: Cell<usize>,
+    capacity: usize,
+}
+
+impl Buffer {
+    #[inline]
+    fn new(capacity: usize) -> &'static Self {
+        let room = space::reserve::<u8>(size_of::<Self>() + capacity).cast::<Self>();
+        // SAFETY: the room is fresh and aligned, and lasts until a collection.
+        unsafe {
+            room.write(Self { moved: Cell::new(None), used: Cell::new(0), capacity });
+            &*room
+        }
+    }
+
+    #[inline(always)]
+    fn start(&self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(std::ptr::from_ref(self).addr() + size_of::<Self>())
+    }
+
+    /// Callers make room first.
+    #[inline]
+    fn append(&self, piece: &[u8]) {
+        let end = self.start().wrapping_add(self.used.get());
+        // SAFETY: no string reaches past `used`, so nothing else has these bytes.
+        unsafe {
+            if piece.len() < SHORT {
+                (0..).zip(piece).for_each(|(at, byte)| end.add(at).write_volatile(*byte));
+            } else {
+                end.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+            }
+        }
+        self.used.set(self.used.get() + piece.len());
+    }
+
+    #[inline(always)]
+    fn first(&self, length: usize) -> &'static [u8] {
+        // SAFETY: callers ask for no more than is used, which never changes.
+        unsafe { std::slice::from_raw_parts(self.start(), length) }
+    }
+}
+
+pub struct Text {
+    moved: Moved<Self>,
+    buffer: &'static Buffer,
+    length: usize,
+    /// 0 until it is needed.
+    hash: Cell<u32>,
+    is_ascii: bool,
+}
+
+impl Object for Text {
+    const TAG: u32 = tag::TEXT;
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    #[inline(always)]
+    fn deref(&self) -> &str {
+        // SAFETY: only whole strings are appended to a buffer.
+        unsafe { str::from_utf8_unchecked(self.buffer.first(self.length)) }
+    }
+}
+
+impl PartialEq for Text {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.length == other.length && self.has_bytes_of(other)
+    }
+}
+
+impl Text {
+    #[inline]
+    fn all_of(buffer: &'static Buffer, is_ascii: bool) -> &'static Self {
+        let (moved, hash) = (Cell::new(None), Cell::new(0));
+        space::place(Self { moved, buffer, length: buffer.used.get(), hash, is_ascii })
+    }
+
+    /// For text whose size is bounded or already paid for.
+    pub fn trusted(text: &str) -> &'static Self {
+        let buffer = Buffer::new(text.len());
+        buffer.append(text.as_bytes());
+        Self::all_of(buffer, text.is_ascii())
+    }
+
+    pub fn new(text: &str) -> Outcome<&'static Self> {
+        admit(text.len(), text.len() + size_of::<Self>() + size_of::<Buffer>())
+            .map(|_| Self::trusted(text))
+    }
+
+    pub fn plus(&self, piece: &str) -> Outcome<&'static Self> {
+        let (mut buffer, length) = (self.buffer, self.length + piece.len());
+        if buffer.used.get() != self.length || length > buffer.capacity {
+            buffer = Buffer::new(admit(length, length + length / 2 + 2 * SHORT)?);
+            buffer.append(self.as_bytes());
+        }
+        charge_bytes(piece.len())?;
+        buffer.append(piece.as_bytes());
+        Ok(Self::all_of(buffer, self.is_ascii && piece.is_ascii()))
+    }
+
+    fn has_bytes_of(&self, other: &Self) -> bool {
+        // The next charge stops a run that this has put over its budget.
+        _ = charge_bytes(self.length * 4);
+        self.as_bytes() == other.as_bytes()
+    }
+
+    #[inline(always)]
+    pub fn hash(&self) -> u32 {
+        if self.hash.get() == 0 {
+            self.compute_hash();
+        }
+        self.hash.get()
+    }
+
+    #[inline(never)]
+    fn compute_hash(&self) {
+        _ = charge_bytes(self.length);
+        let mut hasher = FxHasher::default();
+        hasher.write(self.as_bytes());
+        self.hash.set((hasher.finish() as u32).max(1));
+    }
+
+    /// The text, once a pass over it is paid for.
+    pub fn scanned(&self) -> Outcome<&str> {
+        charge_bytes(self.length * 4).map(|()| &**self)
+    }
+
+    pub fn characters(&self) -> Outcome<usize> {
+        if self.is_ascii { Ok(self.length) } else { Ok(self.scanned()?.chars().count()) }
+    }
+
+    /// By character. The range must be within it.
+    pub fn slice(&self, range: Range<usize>) -> Outcome<&'static Self> {
+        if self.is_ascii {
+            return Self::new(&self[range]);
+        }
+        let text = self.scanned()?;
+        let byte = |index| text.char_indices().nth(index).map_or(text.len(), |(at, _)| at);
+        Self::new(&text[byte(range.start)..byte(range.end)])
+    }
+
+    pub(super) fn kept(&self) -> &'static Self {
+        let old = self.buffer;
+        let copy = || {
+            let buffer = Buffer::new(old.used.get());
+            buffer.append(old.first(old.used.get()));
+            buffer
+        };
+        move_once(&self.moved, || {
+            let (moved, buffer) = (Cell::new(None), move_once(&old.moved, copy));
+            space::place(Self { moved, buffer, hash: self.hash.clone(), ..*self })
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! A run's budget of steps, and why a run ends early.
+
+use std::cell::Cell;
+use std::mem::offset_of;
+
+use wander_abi::offset;
+
+use crate::value::Value;
+
+pub const STEPS_PER_RUN: i32 = 1_000_000;
+/// Since allocating is charged, this also bounds what one run can add to the heap.
+const BYTES_PER_STEP: usize = 32;
+
+/// What compiled code reads and writes in place.
+#[repr(C)]
+pub struct Registers {
+    pub steps: Cell<i32>,
+    pub constants: Cell<*const Cell<Value>>,
+    pub vars: Cell<*const *mut Value>,
+}
+
+// SAFETY: a guest has one thread.
+unsafe impl Sync for Registers {}
+
+const _: () = assert!(
+    offset_of!(Registers, steps) == offset::STEPS
+        && offset_of!(Registers, constants) == offset::CONSTANTS
+        && offset_of!(Registers, vars) == offset::VARS
+);
+
+pub static REGISTERS: Registers = Registers {
+    steps: Cell::new(0),
+    constants: Cell::new(std::ptr::null()),
+    vars: Cell::new(std::ptr::null()),
+};
+
+/// Why a run ends before its last line.
+pub enum Halt {
+    Error(String),
+    Stop,
+    GoTo(u32),
+    Suspend,
+}
+
+thread_local! {
+    static REASON: Cell<Option<Halt>> = const { Cell::new(None) };
+}
+
+/// The run is ending. The reason is kept aside, so that a result fits in a register.
+pub struct Halted;
+
+pub type Outcome<T = Value> = Result<T, Halted>;
+
+impl From<Halt> for Halted {
+    #[cold]
+    fn from(reason: Halt) -> Self {
+        REASON.set(Some(reason));
+        Self
+    }
+}
+
+impl From<String> for Halted {
+    #[cold]
+    fn from(message: String) -> Self {
+        Halt::Error(message).into()
+    }
+}
+
+impl From<&str> for Halted {
+    #[cold]
+    fn from(message: &str) -> Self {
+        String::from(message).into()
+    }
+}
+
+impl Halted {
+    /// With no other reason on record, the steps ran out.
+    pub fn reason(self) -> Halt {
+        REASON.take().unwrap_or_else(|| {
+            let advice = "look for an endless loop, or a string or list that only grows";
+            Halt::Error(format!("this ran for over {STEPS_PER_RUN} steps without a wait; {advice}"))
+        })
+    }
+}
+
+pub fn renew() {
+    REGISTERS.steps.set(STEPS_PER_RUN);
+}
+
+pub fn steps_taken() -> u32 {
+    STEPS_PER_RUN.abs_diff(REGISTERS.steps.get())
+}
+
+#[inline]
+pub fn charge(steps: usize) -> Outcome<()> {
+    let left = REGISTERS.steps.get().saturating_sub_unsigned(steps as u32).max(-1);
+    REGISTERS.steps.set(left);
+    if left < 0 { Err(Halted) } else { Ok(()) }
+}
+
+#[inline]
+pub fn charge_bytes(bytes: usize) -> Outcome<()> {
+    charge(bytes / BYTES_PER_STEP)
+}

@@ -1,0 +1,145 @@
+//! One execution of a handler, an initializer or a test.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use playcrew_guest::behavior::Moment;
+use playcrew_guest::behavior::events::Contact;
+use playcrew_guest::{Entity, Hit};
+use wander_abi::Place;
+
+use crate::meter::{self, Halt, Halted, REGISTERS};
+use crate::script::Script;
+use crate::value::Value;
+
+/// What starting a run costs.
+const RUN_STEPS: u32 = 4;
+
+/// What a run is about. It outlasts a wait.
+#[derive(Clone, Copy, Default)]
+pub struct Run {
+    pub behavior: usize,
+    pub function: u32,
+    /// The state whose handler it is.
+    pub state: Option<u32>,
+    pub other: Option<Entity>,
+    pub contact: Option<Contact>,
+    /// Which wait it goes on from, or 0.
+    pub resume_point: u32,
+}
+
+#[derive(Clone, Copy)]
+pub enum Delay {
+    Seconds(f64),
+    Frames(f64),
+}
+
+pub struct Waiting {
+    pub run: Run,
+    pub place: Place,
+    delay: Delay,
+    locals: Vec<Value>,
+    /// It is resumed on this tick, unless a state change cancels it first.
+    pub is_due: bool,
+}
+
+/// What builtins know of the run under way.
+pub struct Current {
+    script: RefCell<Option<Rc<Script>>>,
+    pub run: Cell<Run>,
+    pub now: Cell<Moment>,
+    pub payload: Cell<Value>,
+    pub hit: Cell<Option<Hit>>,
+    pub is_cosmetic: Cell<bool>,
+    /// Whether a script may have made an entity inactive on this tick.
+    pub activity_changed: Cell<bool>,
+    pub delay: Cell<Delay>,
+    /// The locals of a run that is being suspended or resumed.
+    pub locals: RefCell<Vec<Value>>,
+    pub halted_at: Cell<Option<Place>>,
+}
+
+// SAFETY: a guest has one thread.
+unsafe impl Sync for Current {}
+
+pub static CURRENT: Current = Current {
+    script: RefCell::new(None),
+    run: Cell::new(Run {
+        behavior: 0,
+        function: 0,
+        state: None,
+        other: None,
+        contact: None,
+        resume_point: 0,
+    }),
+    now: Cell::new(Moment { frame: 0, time: 0.0, dt: 0.0 }),
+    payload: Cell::new(Value::NONE),
+    hit: Cell::new(None),
+    is_cosmetic: Cell::new(false),
+    activity_changed: Cell::new(false),
+    delay: Cell::new(Delay::Frames(0.0)),
+    locals: RefCell::new(Vec::new()),
+    halted_at: Cell::new(None),
+};
+
+#[inline]
+pub fn with_script<R>(read: impl FnOnce(&Script) -> R) -> R {
+    read(CURRENT.script.borrow().as_ref().expect("builtins are called from a run"))
+}
+
+#[inline]
+pub fn me() -> Entity {
+    with_script(|script| script.entity)
+}
+
+pub type Ending = Result<Value, (Halt, Place)>;
+
+/// Runs compiled code to its end, or to a halt.
+#[inline]
+pub fn execute(script: &Rc<Script>, run: Run) -> Ending {
+    CURRENT.script.replace(Some(script.clone()));
+    CURRENT.run.set(run);
+    CURRENT.hit.set(None);
+    REGISTERS.constants.set(script.program.constants.as_ptr());
+    REGISTERS.vars.set(script.var_addresses.as_ptr());
+    meter::renew();
+    let result = (script.program.entry)(run.function);
+    script.spend(meter::steps_taken() + RUN_STEPS);
+    if result.is(Value::HALT) {
+        Err((Halted.reason(), CURRENT.halted_at.take().unwrap_or_default()))
+    } else {
+        Ok(result)
+    }
+}
+
+impl Waiting {
+    /// The run that has just been suspended.
+    pub fn of_current(place: Place) -> Self {
+        Self {
+            run: CURRENT.run.get(),
+            place,
+            delay: CURRENT.delay.get(),
+            locals: CURRENT.locals.take(),
+            is_due: false,
+        }
+    }
+
+    pub fn pass_a_tick(&mut self, dt: f64) {
+        let (left, passed) = match &mut self.delay {
+            Delay::Seconds(left) => (left, dt),
+            Delay::Frames(left) => (left, 1.0),
+        };
+        *left -= passed;
+        self.is_due = *left <= 1e-9;
+    }
+
+    /// The run must be executed next, since its locals are then in no root.
+    pub fn wake(self) -> Run {
+        CURRENT.locals.replace(self.locals);
+        self.run
+    }
+
+    pub fn keep_roots(&mut self) {
+        self.locals.iter_mut().for_each(|local| *local = local.kept());
+    }
+}

@@ -1,0 +1,51 @@
+//! `playcrew run`: a scene, with nobody playing.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use playcrew_project::{Result, json};
+use playcrew_sim::World;
+use serde_json::json;
+
+use crate::cli::{Common, Ending};
+
+#[derive(Args)]
+pub struct Run {
+    /// [default: the project's start scene]
+    #[arg(value_name = "SCENE")]
+    file: Option<PathBuf>,
+    /// There are 60 in a second
+    #[arg(long, default_value_t = 60)]
+    ticks: u32,
+}
+
+impl Run {
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let project =
+            self.file.as_ref().map_or(common.project.clone(), |file| common.project_of(file));
+        let level =
+            Common { project, scene: self.file.or(common.scene.clone()), json: common.json }
+                .open()?
+                .level()?;
+        level.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+        let (mut world, mut messages) = (World::new(&level, level.stage.scene.seed), Vec::new());
+        for _ in 0..self.ticks {
+            world.step();
+            messages.append(&mut world.stage.messages);
+            if !common.json {
+                messages.drain(..).for_each(|message| say!("{}", json::to_value(message)));
+            }
+        }
+        let stage = &world.stage;
+        let (ticks, time, entities, errors) = (
+            stage.frame,
+            json::round(stage.clock.time, 4),
+            stage.scene.count(),
+            stage.script_errors,
+        );
+        common.show(json!({"ticks": ticks, "time": time, "entities": entities, "script_errors": errors, "messages": messages}), || {
+            format!("Ran {ticks} ticks of {} ({time} s). Entities: {entities}. Script errors: {errors}.", level.path)
+        });
+        Ok(Ending::Done)
+    }
+}

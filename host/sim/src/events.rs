@@ -1,0 +1,61 @@
+//! The events that wait for the next tick.
+
+use playcrew_sandbox::behavior::{Answer, Event};
+use playcrew_scene::{EntityId, Value};
+use rustc_hash::FxHashMap;
+
+const MAX_EVENTS: usize = 100_000;
+/// Every guest is sent a copy, which must fit in its memory.
+const MAX_BYTES: usize = 16 << 20;
+/// A sender of more than this many has its share in a full queue, and is told so.
+const INNOCENT_EVENTS: u32 = 8;
+
+#[derive(Clone, Default)]
+pub struct Queue {
+    events: Vec<(Event, Option<EntityId>)>,
+    bytes: usize,
+    sent_by: FxHashMap<Option<EntityId>, u32>,
+}
+
+fn bytes(value: &Value) -> usize {
+    32 + match value {
+        Value::Text(text) => text.len(),
+        Value::List(items) => items.iter().map(bytes).sum(),
+        Value::Map(map) => map.iter().map(|(key, item)| 32 + key.len() + bytes(item)).sum(),
+        _ => 0,
+    }
+}
+
+impl Queue {
+    /// Each with its target.
+    pub fn iter(&self) -> impl Iterator<Item = &(Event, Option<EntityId>)> {
+        self.events.iter()
+    }
+
+    pub(crate) fn push(&mut self, event: Event, target: Option<EntityId>) -> Answer<()> {
+        let (size, sent) = (
+            event.name.len() + bytes(&event.payload),
+            self.sent_by.entry(event.sender).or_default(),
+        );
+        *sent += 1;
+        if self.events.len() < MAX_EVENTS && self.bytes + size <= MAX_BYTES {
+            self.bytes += size;
+            self.events.push((event, target));
+        } else if *sent > INNOCENT_EVENTS || size > MAX_BYTES / 100 {
+            let limit = format!(
+                "a tick has at most {MAX_EVENTS} events, of {} MiB in all",
+                MAX_BYTES >> 20
+            );
+            return Err(format!(
+                "{limit}; look for a handler that emits the event that it handles"
+            ));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn take(&mut self) -> Vec<(Event, Option<EntityId>)> {
+        self.bytes = 0;
+        self.sent_by.clear();
+        std::mem::take(&mut self.events)
+    }
+}

@@ -1,0 +1,90 @@
+//! Entities that scripts add and destroy.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use playcrew_project::{Error, shorten};
+use playcrew_sandbox::behavior::Answer;
+use playcrew_scene::components::{Mesh, checked};
+use playcrew_scene::{Entity, EntityId, Models, Primitive, prefab};
+
+use crate::World;
+use crate::hosting::{MAX_NAME_BYTES, words};
+use crate::scripts::PREFAB_PREFIX;
+
+const MAX_SPAWNS_PER_TICK: u32 = 256;
+
+impl World {
+    pub(crate) fn add_entity(
+        &mut self,
+        what: &str,
+        position: Vec3,
+        name: Option<&str>,
+    ) -> Answer<EntityId> {
+        let position = checked(position)?;
+        if self.stage.spawned_this_tick == MAX_SPAWNS_PER_TICK {
+            return Err(format!("at most {MAX_SPAWNS_PER_TICK} entities can be spawned in a tick"));
+        }
+        let added = match what.strip_prefix(PREFAB_PREFIX) {
+            Some(path) => self.add_prefab(&prefab::path_of(path))?,
+            None => vec![self.add_shape(what)?],
+        };
+        let (stage, root) = (&mut self.stage, added[0]);
+        stage.spawned_this_tick += 1;
+        let entity = stage.entity_mut(root)?;
+        entity.components.transform.position = position;
+        entity.name = shorten(name.unwrap_or(&entity.name), MAX_NAME_BYTES).into();
+        let directory = Arc::make_mut(&mut stage.directory);
+        added
+            .iter()
+            .filter_map(|id| stage.scene.get(*id))
+            .for_each(|it| directory.add(&stage.scene, it));
+        Ok(root)
+    }
+
+    fn add_shape(&mut self, what: &str) -> Answer<EntityId> {
+        let shapes = Primitive::WORDS.iter().chain(Primitive::DECORATIONS);
+        if what.starts_with(Models::PREFIX) && !self.stage.models.has(what) {
+            return Err(format!(
+                "`{what}` is not loaded; the file must be readable, and named in one plain string"
+            ));
+        } else if !self.stage.models.has(what) && !shapes.clone().any(|shape| *shape == what) {
+            return Err(words(Error::unknown("shape", what, shapes)));
+        }
+        let mut entity = Entity::named(what);
+        entity.components.mesh = Some(Box::new(Mesh { mesh: what.into(), ..Mesh::default() }));
+        self.stage.scene.add(entity)
+    }
+
+    /// The root comes first. Its scripts are attached once the tick's guests have returned.
+    fn add_prefab(&mut self, path: &str) -> Answer<Vec<EntityId>> {
+        let Some(prefab) = self.scripts.prefabs.get(path).cloned().transpose()? else {
+            return Err(words(Error::unknown(
+                "prefab",
+                path,
+                self.scripts.prefabs.iter().filter(|it| it.1.is_ok()).map(|it| it.0),
+            )));
+        };
+        let added = self.stage.scene.graft(&prefab.scene)?;
+        let new_id = |number: usize| {
+            prefab
+                .scene
+                .index_of(self.scripts.scripts[number].entity)
+                .map(|index| (added[index], number))
+        };
+        self.cast.arrivals.extend(prefab.scripts.clone().filter_map(new_id));
+        Ok(added)
+    }
+
+    /// Returns all that went.
+    pub(crate) fn remove_doomed(&mut self) -> Vec<EntityId> {
+        let stage = &mut self.stage;
+        if stage.doomed.is_empty() {
+            return Vec::new();
+        }
+        let doomed = Vec::from_iter(std::mem::take(&mut stage.doomed));
+        Arc::make_mut(&mut stage.directory)
+            .remove(&doomed.iter().flat_map(|id| stage.scene.subtree(*id)).collect::<Vec<_>>());
+        stage.scene.remove(&doomed)
+    }
+}

@@ -1,0 +1,123 @@
+//! Which lists and maps some code may change in place, by name.
+//!
+//! A value that nothing can change while it is being read needs no mark that makes the next
+//! change copy it. So passing a big list to a `fn`, or walking it, costs nothing later.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::Resolver;
+use crate::builtins::{self, Form};
+use crate::syntax::{self, Action, Block, Expr, Function, Name, Term};
+
+/// Looking through more arguments than this costs more than the copy that it could save.
+const MAX_LATER: usize = 16;
+
+/// What running some code can do.
+#[derive(Default)]
+pub struct Effects<'a> {
+    /// The variables and members along the paths that it changes in place.
+    pub changed: HashSet<&'a str>,
+    /// The names that it calls. Some are not the script's own functions.
+    called: HashSet<&'a str>,
+    waits: bool,
+}
+
+fn path_names(place: &Expr) -> impl Iterator<Item = &str> {
+    place.path().filter_map(|step| match &step.kind {
+        Term::Name(name) | Term::Member(Name { text: name, .. }) => Some(name.as_str()),
+        _ => None,
+    })
+}
+
+impl<'a> Effects<'a> {
+    pub fn of_block(block: &'a Block) -> Self {
+        let mut effects = Self::default();
+        for action in syntax::walk(block) {
+            if let Action::Assign { target, .. } = action {
+                effects.changed.extend(target.parts.first().into_iter().flat_map(path_names));
+            }
+            effects.waits |= matches!(action, Action::Wait(..) | Action::WaitUntil(_));
+            action.contents().0.into_iter().for_each(|it| effects.add(it));
+        }
+        effects
+    }
+
+    fn add(&mut self, expression: &'a Expr) {
+        for part in expression.walk() {
+            if let Term::Call(name) | Term::Method(name) = &part.kind {
+                self.called.insert(&name.text);
+            }
+            if let Term::Method(name) = &part.kind
+                && builtins::find(Form::Method, &name.text).is_some_and(|it| it.changes_receiver)
+            {
+                self.changed.extend(path_names(&part.parts[0]));
+            }
+        }
+    }
+}
+
+/// Functions of the same name are taken together.
+pub struct Changes<'a> {
+    direct: HashMap<&'a str, Effects<'a>>,
+    callers: HashMap<&'a str, Vec<&'a str>>,
+    /// For each name asked about, the functions that can lead to a change of it.
+    known: RefCell<HashMap<String, Rc<HashSet<&'a str>>>>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(functions: impl Iterator<Item = &'a Function>) -> Self {
+        let (mut direct, mut callers) = (HashMap::<_, Effects>::new(), HashMap::<_, Vec<_>>::new());
+        for function in functions {
+            let Effects { changed, called, .. } = Effects::of_block(&function.body);
+            called.into_iter().for_each(|callee| {
+                callers.entry(callee).or_default().push(function.name.text.as_str())
+            });
+            direct.entry(function.name.text.as_str()).or_default().changed.extend(changed);
+        }
+        Self { direct, callers, known: RefCell::default() }
+    }
+
+    pub fn changes_directly(&self, function: &str, name: &str) -> bool {
+        self.direct.get(function).is_some_and(|it| it.changed.contains(name))
+    }
+
+    fn changers_of(&self, name: &str) -> Rc<HashSet<&'a str>> {
+        let search = || {
+            let mut waiting: Vec<_> =
+                self.direct.keys().copied().filter(|it| self.changes_directly(it, name)).collect();
+            let mut found = HashSet::new();
+            while let Some(function) = waiting.pop() {
+                if found.insert(function) {
+                    waiting.extend(self.callers.get(function).into_iter().flatten());
+                }
+            }
+            Rc::new(found)
+        };
+        self.known.borrow_mut().entry(name.into()).or_insert_with(search).clone()
+    }
+}
+
+impl Resolver<'_> {
+    /// Whether code with these effects could change, in place, the list or map at `place`.
+    pub(super) fn is_at_risk(&self, place: &Expr, effects: &Effects) -> bool {
+        let local = place.root().name().filter(|name| self.body.local(name).is_some());
+        let mut outside =
+            path_names(place).take(path_names(place).count() - usize::from(local.is_some()));
+        path_names(place).any(|name| effects.changed.contains(name))
+            || outside.any(|name| {
+                effects.waits || !self.changes.changers_of(name).is_disjoint(&effects.called)
+            })
+    }
+
+    /// Whether evaluating `later`, and then calling `callee`, could change what is at `place`.
+    pub(super) fn may_change(&self, place: &Expr, later: &[Expr], callee: Option<&str>) -> bool {
+        place.is_place() && {
+            let mut effects =
+                Effects { called: callee.into_iter().collect(), ..Effects::default() };
+            later.iter().take(MAX_LATER).for_each(|it| effects.add(it));
+            later.len() > MAX_LATER || self.is_at_risk(place, &effects)
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Random scripts that compile and mostly run. They lean on what is easy to get wrong: copies of
+//! lists and maps, mixed types, waits in loops, and transforms in a hierarchy.
+
+use playcrew_sim::Random;
+
+/// A capital letter after `$` is replaced by one of its forms. The first is the plainest.
+const GRAMMAR: &[(char, &[&str])] = &[
+    (
+        'N',
+        &[
+            "n",
+            "k",
+            "3",
+            "-2",
+            "0.5",
+            "frame",
+            "time",
+            "random()",
+            "($N + $N)",
+            "($N - $N)",
+            "($N * 0.5)",
+            "($N % 3)",
+            "($N % (abs($N) + 1))",
+            "($N / 4)",
+            "(- $N)",
+            "floor($N)",
+            "sqrt($N)",
+            "min($N, $N)",
+            "max($N, $N, 1)",
+            "$L.length",
+            "$S.length",
+            "$V.x",
+            "(true + $N)",
+            "twice($N)",
+            "grow($L)",
+            "bump()",
+            "m.get('n', 1)",
+            "distance($E, $E)",
+            "grid[$I][$I]",
+        ],
+    ),
+    ('I', &["0", "1", "-1", "frame % 2"]),
+    (
+        'S',
+        &[
+            "s",
+            "t",
+            "'é'",
+            "\"<{$A}>\"",
+            "($S + $N)",
+            "$S.slice(1, 6)",
+            "$S.upper()",
+            "str($A).slice(0, 9)",
+            "$E.name",
+        ],
+    ),
+    (
+        'L',
+        &[
+            "l",
+            "a",
+            "grid[$I]",
+            "m.list",
+            "[$N, $S]",
+            "K",
+            "($L + [$A]).slice(-3)",
+            "same($L)",
+            "m.keys()",
+        ],
+    ),
+    ('P', &["l", "a", "grid[$I]", "m.list", "self.l"]),
+    (
+        'V',
+        &[
+            "(1, 2, 3)",
+            "$E.position",
+            "$E.rotation",
+            "$E.transform.scale",
+            "world_position($E)",
+            "forward($E)",
+            "($V - $V)",
+            "($V * 0.5)",
+            "(sin($N), 1)",
+        ],
+    ),
+    ('E', &["self", "find('Subject')", "find('Child')", "find('Other')"]),
+    ('A', &["none", "$N", "$S", "$L.slice(0, 2)", "$V", "$B", "x", "$E", "{a: $N}"]),
+    (
+        'B',
+        &[
+            "true",
+            "$N < $N",
+            "$N >= $N",
+            "$A == $A",
+            "x != none",
+            "not x",
+            "($B and $B)",
+            "($B or $B)",
+            "$A in $L",
+            "$S < $S",
+            "chance(0.5)",
+        ],
+    ),
+    (
+        'X',
+        &[
+            "log $A",
+            "n = $N % 100",
+            "k = $N % 100",
+            "x = $A",
+            "s = $S.slice(-20)",
+            "t += $S.slice(0, 3)",
+            "l = $L",
+            "a = $L",
+            "m.list = $L",
+            "m[$S.slice(0, 1)] = $A",
+            "m.remove($S)",
+            "grid[$I][$I] = $N % 9",
+            "grid[$I] = [$N % 9, 2]",
+            "let copy = grid copy[0][1] = 7 log [copy, grid]",
+            "let copy = m copy.list.push(1) log [copy, m]",
+            "if l.length < 6 then l.push($A) end",
+            "if a.length < 6 then a.push($A) end",
+            "m.list.push($N) m.list.remove_at(0)",
+            "$P.reverse()",
+            "log [$P, $P.reverse(), $P]",
+            "if l then log l.pop() end",
+            "if a then a[0] = $N end",
+            "log [l, a, m, grid, s, t]",
+            "if $B then $X else\n$X end",
+            "for i in 0..3 k += i $X end",
+            "for item in $L.slice(0, 3) $X log item end",
+            "for row in grid grid[1][0] = $N % 9 row[0] = 1 log row end",
+            "for key, value in {a: l, b: a} $X log [key, value] end",
+            "repeat 2 times $X if $B then break end $X end",
+            "wait frames 2",
+            "wait 0.02",
+            "wait until frame % 3 == 0",
+            "emit 'ping' with [$L, $N] to self",
+            "$E.position = normalize($V)",
+            "$E.position.y += 0.25",
+            "$E.transform.scale = (1, 2, 1)",
+            "rotate $E by (5, $N % 30, 0)",
+            "move $E by normalize($V)",
+            "move $E toward $E at 9",
+            "look $E at $V",
+            "teleport($E, normalize($V))",
+            "set_parent(find('Other'), self)",
+            "set_parent(find('Other'), none)",
+            "log nearest('thing')",
+            "log raycast($E, (0, -1, 0))",
+            "repeat 40 times x = [\"{k} of garbage\", (k, k, k)] end",
+        ],
+    ),
+];
+
+fn expand(form: &str, random: &mut Random, depth: u32) -> String {
+    let mut pieces = form.split('$');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (_, forms) = GRAMMAR.iter().find(|(letter, _)| piece.starts_with(*letter)).unwrap();
+        let choice = random.draw() as usize % forms.len();
+        let form = if depth == 0 && forms[choice].contains('$') { forms[0] } else { forms[choice] };
+        text += &(expand(form, random, depth.saturating_sub(1)) + &piece[1..]);
+    }
+    text
+}
+
+pub fn script(seed: u64) -> String {
+    let locals = "let k = 1 let a = [1] let t = 'a' let x = none -- locals\n";
+    let block = format!("{locals}$X\n$X $X\n$X;$X\n $X");
+    let whole = format!(
+        "const K = [1, [2]] var n = 1 var s = 'abc' var l = [1, 2] var grid = [[1, 2], [3, 4]] var m = {{list: [0]}}
+        fn twice(value) return value * 2 end   // any number
+        fn same(items) return items end
+        fn grow(items) items.push(1) return items.length end
+        fn bump() grid[0].reverse() if l.length < 6 then l.push(n) end return 1 end
+        on tick {block} end
+        on event 'ping' {locals} data[0].push(1) log data end
+        state A on tick {block} if frame % 7 == 0 then go to B end end end
+        state B on enter {block} go to A end end"
+    );
+    expand(&whole, &mut Random::game(seed), 3)
+}
