@@ -37,10 +37,18 @@ pub mod offset {
     pub const VARS: usize = 8;
     /// From a list or a map: a byte that is 1 if a change must be made to a copy.
     pub const SHARED: usize = 4;
-    /// From a list.
+    /// Its items, or its entries with the removed ones.
     pub const LENGTH: usize = 8;
     pub const CAPACITY: usize = 12;
     pub const ITEMS: usize = 16;
+    /// From a map's entry: the address of its key.
+    pub const ENTRY_KEY: usize = 0;
+    pub const ENTRY_VALUE: usize = 8;
+    pub const ENTRY_SIZE: usize = 16;
+    /// From a string: its hash, or 0 if that is not known yet.
+    pub const HASH: usize = 4;
+    /// The number of the entry at which it was last a key, in whatever map.
+    pub const LAST_ENTRY: usize = 8;
 }
 
 pub const MAX_CALL_DEPTH: i32 = 200;

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::heap::space;
+use crate::heap::{Text, space};
 use crate::script::{self, Script};
 use crate::value::Value;
 use crate::{inbox, testing, vars};
@@ -96,6 +96,7 @@ fn keep_roots(scripts: &[std::rc::Rc<Script>]) -> (Vec<usize>, usize) {
     for constant in programs.iter().flat_map(|program| &program.constants) {
         constant.set(constant.get().kept().shared());
     }
+    Text::forget_letters();
     inbox::keep_roots();
     let mut held = vec![0; programs.len()];
     for script in scripts {

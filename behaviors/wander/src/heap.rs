@@ -47,7 +47,7 @@ impl<const N: usize> Lanes<N> {
     }
 
     fn kept(&self) -> &'static Self {
-        move_once(&self.moved, || Self::new(self.lanes))
+        made_once(&self.moved, || Self::new(self.lanes))
     }
 }
 
@@ -64,7 +64,7 @@ impl From<Vec4> for Value {
     }
 }
 
-fn move_once<T>(moved: &Moved<T>, copy: impl FnOnce() -> &'static T) -> &'static T {
+fn made_once<T>(moved: &Moved<T>, copy: impl FnOnce() -> &'static T) -> &'static T {
     let copy = moved.get().unwrap_or_else(copy);
     moved.set(Some(copy));
     copy

@@ -18,7 +18,7 @@ use crate::vars::{self, Var};
 
 pub const MAX_ENTITIES: usize = 200_000;
 /// For one program, over all the entities that it scripts.
-const STEPS_PER_TICK: u32 = 24_000_000;
+const STEPS_PER_TICK: u32 = 16_000_000;
 const MAX_ERRORS: u32 = 5;
 const MAX_MESSAGE_BYTES: usize = 4096;
 
@@ -72,7 +72,7 @@ pub fn register(mut manifest: Manifest, entry: Entry) {
             Constant::Bits(bits) => Value::from_bits(bits),
             Constant::Vector(lanes) => Vec3::from(lanes.map(f32::from_bits)).into(),
             Constant::Color(lanes) => Vec4::from(lanes.map(f32::from_bits)).into(),
-            Constant::Text(text) => Text::trusted(&text).into(),
+            Constant::Text(text) => Text::hashed(&text).into(),
             Constant::List(items) => List::trusted(items.into_iter().map(earlier)).into(),
             Constant::Map(pairs) => {
                 let entries = pairs

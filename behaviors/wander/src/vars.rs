@@ -99,7 +99,7 @@ pub fn import(entity: Entity, name: &str, atoms: Atoms) {
     declare(entity, name).value.set(tree::import(atoms));
 }
 
-pub fn game(name: &Text) -> Value {
+pub fn game(name: &'static Text) -> Value {
     Value::from(GAME.get().object().and_then(|map: &Map| map.get(name))).shared()
 }
 

@@ -15,6 +15,8 @@ const REMEMBERED: usize = 256;
 pub static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     let mut config = Config::new();
     config.consume_fuel(true).max_wasm_stack(GUEST_STACK_BYTES).relaxed_simd_deterministic(true);
+    // Hints only move rare paths out of the way.
+    config.wasm_branch_hinting(true);
     // A guest's own stack is of no use in a report, and is slow to capture.
     config.wasm_backtrace_max_frames(None).cache(disk_cache());
     Engine::new(&config).expect("the settings suit every platform that we build for")

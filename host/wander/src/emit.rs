@@ -1,16 +1,17 @@
 //! IR to a core module: its imports, and the start function that announces each program.
 
+mod collections;
 mod control;
-mod lists;
 mod numbers;
 mod values;
 
 use indexmap::IndexMap;
 use wasm_encoder::ValType::{F64, I32};
 use wasm_encoder::{
-    BlockType, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection, Elements,
-    EntityType, Function, FunctionSection, GlobalSection, GlobalType, ImportSection, MemoryType,
-    Module, NameMap, NameSection, RefType, StartSection, TableType, TypeSection, ValType,
+    BlockType, BranchHints, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection,
+    Elements, EntityType, Function, FunctionSection, GlobalSection, GlobalType, ImportSection,
+    MemoryType, Module, NameMap, NameSection, RefType, StartSection, TableType, TypeSection,
+    ValType,
 };
 
 use crate::Program;
@@ -60,6 +61,7 @@ struct Builder {
     signatures: indexmap::IndexSet<Signature>,
     functions: FunctionSection,
     code: CodeSection,
+    hints: BranchHints,
     names: NameMap,
     data: DataSection,
     entries: Vec<u32>,
@@ -85,9 +87,10 @@ impl Builder {
             // A `fn` is also told how many more calls may be nested.
             let parameters =
                 function.parameters.map(|count| [vec![F64; count as usize], vec![I32]].concat());
-            let body = control::emit(program, function, first, &mut self.imports);
+            let (body, hints) = control::emit(program, function, first, &mut self.imports);
             let index =
                 self.add(&function.name, (parameters.unwrap_or_default(), vec![F64]), &body);
+            self.hints.function_hints(index, hints);
             if function.parameters.is_none() {
                 code.call(index).return_();
             }
@@ -185,7 +188,7 @@ pub fn link(programs: &[&Program]) -> Vec<u8> {
         .section(&StartSection { function_index })
         .section(&elements)
         .section(&DataCountSection { count: builder.data.len() });
-    module.section(&builder.code).section(&builder.data).section(&names);
+    module.section(&builder.hints).section(&builder.code).section(&builder.data).section(&names);
     module.finish()
 }
 

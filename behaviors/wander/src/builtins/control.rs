@@ -16,7 +16,7 @@ use crate::testing::TEST;
 use crate::value::Value;
 use crate::{host, show, vars};
 
-const LOG_STEPS: usize = 24;
+const LOG_STEPS: usize = 40;
 
 thread_local! {
     static WARNED: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };

@@ -39,7 +39,7 @@ fn no_member(holder: Value, name: &str) -> Halted {
 }
 
 #[inline(always)]
-fn member(holder: Value, key: &Text) -> Outcome {
+fn member(holder: Value, key: &'static Text) -> Outcome {
     holder.object().map_or_else(|| other_member(holder, key), |map: &Map| Ok(map.get(key).into()))
 }
 

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use wander_abi::{offset, tag};
 
-use super::{Holding, Moved, admit, move_once, space};
+use super::{Holding, Moved, admit, made_once, space};
 use crate::meter::{Outcome, charge, charge_bytes};
 use crate::value::{Object, Value};
 
@@ -172,6 +172,6 @@ impl List {
 
     pub(super) fn kept(&self) -> &'static Self {
         self.moved.get().inspect(|copy| copy.holding.shared.set(true));
-        move_once(&self.moved, || Self::trusted(self.values().map(Value::kept)))
+        made_once(&self.moved, || Self::trusted(self.values().map(Value::kept)))
     }
 }

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use wander_abi::{offset, tag};
 
-use super::{Holding, Moved, Text, admit, move_once, space};
+use super::{Holding, Moved, Text, admit, made_once, space};
 use crate::meter::{Outcome, charge};
 use crate::value::{Object, Value};
 
@@ -15,6 +15,7 @@ const FEW: usize = 8;
 const ENTRY_BYTES: usize = size_of::<Entry>() + 2 * size_of::<usize>();
 
 #[derive(Clone, Copy)]
+#[repr(C)]
 struct Entry {
     /// `None` once it is removed.
     key: Option<&'static Text>,
@@ -29,15 +30,23 @@ const VACANT: Entry = Entry { key: None, hash: 0, value: Value::NONE };
 pub struct Map {
     moved: Moved<Self>,
     pub(super) holding: Holding,
-    count: Cell<usize>,
     /// Removed entries included.
     used: Cell<usize>,
-    entries: Cell<&'static [Cell<Entry>]>,
+    capacity: Cell<usize>,
+    entries: Cell<*const Cell<Entry>>,
+    count: Cell<usize>,
     /// Each is 0, or an entry's position plus 1. At most half are taken.
     slots: Cell<&'static [Cell<usize>]>,
 }
 
-const _: () = assert!(offset_of!(Map, holding.shared) == offset::SHARED);
+const _: () = assert!(
+    offset_of!(Map, holding.shared) == offset::SHARED
+        && offset_of!(Map, used) == offset::LENGTH
+        && offset_of!(Map, entries) == offset::ITEMS
+        && offset_of!(Entry, key) == offset::ENTRY_KEY
+        && offset_of!(Entry, value) == offset::ENTRY_VALUE
+        && size_of::<Entry>() == offset::ENTRY_SIZE
+);
 
 impl Object for Map {
     const TAG: u32 = tag::MAP;
@@ -53,7 +62,8 @@ impl Map {
             holding: Holding::sole(1),
             count: Cell::new(0),
             used: Cell::new(0),
-            entries: Cell::new(space::filled(capacity, VACANT)),
+            capacity: Cell::new(capacity),
+            entries: Cell::new(space::filled(capacity, VACANT).as_ptr()),
             slots: Cell::new(slots),
         }
     }
@@ -81,40 +91,55 @@ impl Map {
     }
 
     #[inline(always)]
+    fn entries(&self) -> &'static [Cell<Entry>] {
+        // SAFETY: `unchecked` filled this many.
+        unsafe { std::slice::from_raw_parts(self.entries.get(), self.capacity.get()) }
+    }
+
+    #[inline(always)]
     fn used(&self) -> &'static [Cell<Entry>] {
-        &self.entries.get()[..self.used.get()]
+        &self.entries()[..self.used.get()]
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = (&'static Text, Value)> + use<> {
         self.used().iter().filter_map(|entry| Some((entry.get().key?, entry.get().value)))
     }
 
+    /// Compiled code looks only where a key was last found, and only for that very string. So a
+    /// search leaves things that way for the next.
     #[inline(always)]
-    fn find(&self, key: &Text) -> Option<&'static Cell<Entry>> {
+    fn find(&self, key: &'static Text) -> Option<&'static Cell<Entry>> {
+        let (index, entries) = (self.search(key)?, self.used());
+        key.last_entry.set(index);
+        entries.get(index).inspect(|entry| entry.set(Entry { key: Some(key), ..entry.get() }))
+    }
+
+    #[inline(always)]
+    fn search(&self, key: &Text) -> Option<usize> {
         let (hash, slots, entries) = (key.hash(), self.slots.get(), self.used());
-        let is_it = |entry: &&Cell<Entry>| entry.get().hash == hash && entry.get().key == Some(key);
+        let is_it = |entry: &Cell<Entry>| entry.get().hash == hash && entry.get().key == Some(key);
         if slots.is_empty() {
-            return entries.iter().find(is_it);
+            return entries.iter().position(is_it);
         }
         let mut at = hash as usize;
         loop {
-            let entry = entries.get(slots[at & (slots.len() - 1)].get().wrapping_sub(1))?;
-            if is_it(&entry) {
-                return Some(entry);
+            let index = slots[at & (slots.len() - 1)].get().wrapping_sub(1);
+            if is_it(entries.get(index)?) {
+                return Some(index);
             }
             at = at.wrapping_add(1);
         }
     }
 
     #[inline]
-    pub fn get(&self, key: &Text) -> Option<Value> {
+    pub fn get(&self, key: &'static Text) -> Option<Value> {
         self.find(key).map(|entry| entry.get().value)
     }
 
     /// For a key that it lacks, when there is room.
     #[inline]
     fn append(&self, key: &'static Text, value: Value) {
-        let (hash, slots, entries) = (key.hash(), self.slots.get(), self.entries.get());
+        let (hash, slots, entries) = (key.hash(), self.slots.get(), self.entries());
         let is_free = |slot: &&Cell<usize>| {
             entries.get(slot.get().wrapping_sub(1)).is_none_or(|entry| entry.get().key.is_none())
         };
@@ -122,6 +147,7 @@ impl Map {
             (0..slots.len()).map(|n| &slots[(hash as usize).wrapping_add(n) & (slots.len() - 1)]);
         probes.into_iter().find(is_free).inspect(|slot| slot.set(self.used.get() + 1));
         entries[self.used.get()].set(Entry { key: Some(key), hash, value });
+        key.last_entry.set(self.used.get());
         self.used.set(self.used.get() + 1);
         self.count.set(self.count.get() + 1);
     }
@@ -158,7 +184,7 @@ impl Map {
         match self.find(key) {
             Some(entry) => entry.set(Entry { value, ..entry.get() }),
             None => {
-                if self.used.get() == self.entries.get().len() {
+                if self.used.get() == self.capacity.get() {
                     self.rebuild()?;
                 }
                 self.append(key, value);
@@ -181,11 +207,12 @@ impl Map {
     fn take_over(&self, other: &Self) {
         self.count.swap(&other.count);
         self.used.swap(&other.used);
+        self.capacity.swap(&other.capacity);
         self.entries.swap(&other.entries);
         self.slots.swap(&other.slots);
     }
 
-    pub fn remove(&self, key: &Text) -> Outcome<bool> {
+    pub fn remove(&self, key: &'static Text) -> Outcome<bool> {
         let Some(entry) = self.find(key) else { return Ok(false) };
         entry.set(VACANT);
         self.count.set(self.count() - 1);
@@ -203,6 +230,6 @@ impl Map {
     pub(super) fn kept(&self) -> &'static Self {
         self.moved.get().inspect(|copy| copy.holding.shared.set(true));
         let pairs = self.pairs().map(|(key, value)| (key.kept(), value.kept()));
-        move_once(&self.moved, || Self::trusted(self.count(), pairs))
+        made_once(&self.moved, || Self::trusted(self.count(), pairs))
     }
 }

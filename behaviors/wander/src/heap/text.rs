@@ -3,12 +3,13 @@
 
 use std::cell::Cell;
 use std::hash::Hasher;
+use std::mem::offset_of;
 use std::ops::{Deref, Range};
 
 use rustc_hash::FxHasher;
-use wander_abi::tag;
+use wander_abi::{offset, tag};
 
-use super::{Moved, admit, move_once, space};
+use super::{Moved, admit, made_once, space};
 use crate::meter::{Outcome, charge_bytes};
 use crate::value::Object;
 
@@ -60,13 +61,25 @@ impl Buffer {
     }
 }
 
+#[derive(Clone)]
+#[repr(C)]
 pub struct Text {
     moved: Moved<Self>,
-    buffer: &'static Buffer,
-    length: usize,
     /// 0 until it is needed.
     hash: Cell<u32>,
+    pub(super) last_entry: Cell<usize>,
+    buffer: &'static Buffer,
+    length: usize,
     is_ascii: bool,
+}
+
+const _: () = assert!(
+    offset_of!(Text, hash) == offset::HASH && offset_of!(Text, last_entry) == offset::LAST_ENTRY
+);
+
+thread_local! {
+    /// The strings of one ASCII character that have been asked for since the last collection.
+    static LETTERS: [Cell<Option<&'static Text>>; 128] = const { [const { Cell::new(None) }; 128] };
 }
 
 impl Object for Text {
@@ -94,7 +107,14 @@ impl Text {
     #[inline]
     fn all_of(buffer: &'static Buffer, is_ascii: bool) -> &'static Self {
         let (moved, hash) = (Cell::new(None), Cell::new(0));
-        space::place(Self { moved, buffer, length: buffer.used.get(), hash, is_ascii })
+        space::place(Self {
+            moved,
+            hash,
+            last_entry: Cell::new(0),
+            buffer,
+            length: buffer.used.get(),
+            is_ascii,
+        })
     }
 
     /// For text whose size is bounded or already paid for.
@@ -104,7 +124,23 @@ impl Text {
         Self::all_of(buffer, text.is_ascii())
     }
 
+    /// With its hash, by which compiled code tells it from another at once.
+    pub fn hashed(text: &str) -> &'static Self {
+        let made = Self::trusted(text);
+        made.compute_hash();
+        made
+    }
+
+    pub fn forget_letters() {
+        LETTERS.with(|letters| letters.iter().for_each(|it| it.set(None)));
+    }
+
+    #[inline]
     pub fn new(text: &str) -> Outcome<&'static Self> {
+        if let &[letter] = text.as_bytes() {
+            return Ok(LETTERS
+                .with(|letters| made_once(&letters[usize::from(letter)], || Self::hashed(text))));
+        }
         admit(text.len(), text.len() + size_of::<Self>() + size_of::<Buffer>())
             .map(|_| Self::trusted(text))
     }
@@ -123,7 +159,7 @@ impl Text {
     fn has_bytes_of(&self, other: &Self) -> bool {
         // The next charge stops a run that this has put over its budget.
         _ = charge_bytes(self.length * 4);
-        self.as_bytes() == other.as_bytes()
+        self.as_bytes().first() == other.as_bytes().first() && self.as_bytes() == other.as_bytes()
     }
 
     #[inline(always)]
@@ -152,6 +188,7 @@ impl Text {
     }
 
     /// By character. The range must be within it.
+    #[inline]
     pub fn slice(&self, range: Range<usize>) -> Outcome<&'static Self> {
         if self.is_ascii {
             return Self::new(&self[range]);
@@ -168,9 +205,9 @@ impl Text {
             buffer.append(old.first(old.used.get()));
             buffer
         };
-        move_once(&self.moved, || {
-            let (moved, buffer) = (Cell::new(None), move_once(&old.moved, copy));
-            space::place(Self { moved, buffer, hash: self.hash.clone(), ..*self })
+        made_once(&self.moved, || {
+            let (moved, buffer) = (Cell::new(None), made_once(&old.moved, copy));
+            space::place(Self { moved, buffer, ..self.clone() })
         })
     }
 }

@@ -5,7 +5,7 @@
 
 use wander_abi::{MAX_CALL_DEPTH, Place, bits, offset};
 use wasm_encoder::ValType::{self, F64, I32};
-use wasm_encoder::{BlockType, InstructionSink, MemArg};
+use wasm_encoder::{BlockType, BranchHint, InstructionSink, MemArg};
 
 use super::{Imports, REGISTERS};
 use crate::ir::{Function, Op, Program, Step, cost, suspensions};
@@ -36,6 +36,8 @@ pub(super) struct Emitter<'a> {
     pub scratch: Scratch,
     imports: &'a mut Imports,
     bytes: Vec<u8>,
+    /// Where in them a branch is that is seldom taken.
+    rare_branches: Vec<usize>,
     place: Place,
     open_blocks: u32,
     /// Where `break` and `continue` go.
@@ -48,7 +50,7 @@ pub(super) fn emit(
     function: &Function,
     first_function: u32,
     imports: &mut Imports,
-) -> wasm_encoder::Function {
+) -> (wasm_encoder::Function, Vec<BranchHint>) {
     let parameters = function.parameters.unwrap_or(0);
     let slots = function.locals.iter().map(|it| it.slot + 1).max().unwrap_or(0);
     let first = slots + u32::from(function.parameters.is_some());
@@ -66,6 +68,7 @@ pub(super) fn emit(
         scratch,
         imports,
         bytes,
+        rare_branches: Vec::new(),
         place,
         open_blocks: 0,
         loops,
@@ -73,8 +76,13 @@ pub(super) fn emit(
     };
     emitter.body();
     let mut encoded = wasm_encoder::Function::new([(slots - parameters + 4, F64), (3, I32)]);
+    let hint = |at: &usize| BranchHint {
+        branch_func_offset: (encoded.byte_len() + at) as u32,
+        branch_hint_value: 0,
+    };
+    let hints = emitter.rare_branches.iter().map(hint).collect();
     encoded.raw(emitter.bytes);
-    encoded
+    (encoded, hints)
 }
 
 pub(super) fn at(offset: usize) -> MemArg {
@@ -142,7 +150,13 @@ impl Emitter<'_> {
         self.code().br(depth);
     }
 
-    pub fn jump_if(&mut self, label: Label) {
+    /// A jump that is seldom taken, to code that can be kept out of the way.
+    pub fn give_up_if(&mut self, label: Label) {
+        self.rare_branches.push(self.bytes.len());
+        self.jump_if(label);
+    }
+
+    fn jump_if(&mut self, label: Label) {
         let depth = self.open_blocks - label.0;
         self.code().br_if(depth);
     }
@@ -152,7 +166,7 @@ impl Emitter<'_> {
         let place = self.place.0 as i32;
         self.code().i32_const(place);
         test(self);
-        self.jump_if(HALT);
+        self.give_up_if(HALT);
         self.code().drop();
     }
 
@@ -180,6 +194,7 @@ impl Emitter<'_> {
         self.open_block(Some(I32));
         if let Some(calls_left) = function.parameters {
             self.code().local_get(calls_left).i32_eqz();
+            self.rare_branches.push(self.bytes.len());
             self.open_if(None);
             self.call("too_deep");
             self.halt_if(|it| _ = it.code().i32_const(1));

@@ -4,6 +4,7 @@
 use wander_abi::bits;
 use wasm_encoder::ValType::{F64, I32};
 
+use super::collections::Operand;
 use super::control::{Emitter, Label};
 use crate::ir::Op;
 use crate::syntax::Operator;
@@ -39,14 +40,14 @@ impl Emitter<'_> {
 
     fn unless_number(&mut self, local: u32, slow: Label) {
         self.code().local_get(local).local_get(local).f64_ne();
-        self.jump_if(slow);
+        self.give_up_if(slow);
     }
 
     fn unless_whole(&mut self, local: u32, slow: Label) {
         self.code().local_get(local).f64_trunc().local_get(local).f64_ne();
-        self.jump_if(slow);
+        self.give_up_if(slow);
         self.code().local_get(local).f64_abs().f64_const(TWO_TO_THE_52.into()).f64_ge();
-        self.jump_if(slow);
+        self.give_up_if(slow);
     }
 
     pub fn arithmetic(&mut self, operator: Operator, pair: &[Op; 2]) -> Types {
@@ -62,7 +63,7 @@ impl Emitter<'_> {
             let fast = |it: &mut Self, slow| {
                 if may_be_zero {
                     it.code().local_get(b).f64_const(0.0.into()).f64_eq();
-                    it.jump_if(slow);
+                    it.give_up_if(slow);
                 }
                 if operator == Operator::Remainder {
                     return it.whole_remainder([a, b], literal(&pair[1]), slow);
@@ -103,6 +104,7 @@ impl Emitter<'_> {
         let (left, right, symbol) =
             (self.value(&pair[0]), self.value(&pair[1]), operator.names().1);
         let is_numeric = operator != Operator::In && (left & right).contains(Types::NUMBER);
+        let is_textual = operator == Operator::Equal && left & right == Types::STRING;
         if is_numeric && left | right == Types::NUMBER {
             self.instruction(operator);
         } else if operator == Operator::Equal && (left == Types::NONE || right == Types::NONE) {
@@ -113,13 +115,16 @@ impl Emitter<'_> {
                 .local_get(b)
                 .i64_reinterpret_f64()
                 .i64_eq();
-        } else if is_numeric && self.is_hot() {
+        } else if (is_numeric || is_textual) && self.is_hot() {
             let [a, b] = self.take();
+            let operands = [Operand { local: a, types: left }, Operand { local: b, types: right }];
             let fast = |it: &mut Self, slow| {
-                let unproven = [(a, left), (b, right)]
-                    .into_iter()
-                    .filter(|(_, types)| *types != Types::NUMBER);
-                unproven.for_each(|(local, _)| it.unless_number(local, slow));
+                if is_textual {
+                    return it.are_equal_texts(operands, slow);
+                }
+                let unproven =
+                    operands.into_iter().filter(|operand| operand.types != Types::NUMBER);
+                unproven.for_each(|operand| it.unless_number(operand.local, slow));
                 it.code().local_get(a).local_get(b);
                 it.instruction(operator);
             };

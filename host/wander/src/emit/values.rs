@@ -124,7 +124,7 @@ impl Emitter<'_> {
         let fast = |it: &mut Self, slow| {
             it.code().local_get(value).i64_reinterpret_f64().i64_const(bits::NONE as i64).i64_sub();
             it.code().i64_const((bits::TRUE - bits::NONE) as i64).i64_gt_u();
-            it.jump_if(slow);
+            it.give_up_if(slow);
             it.code().local_get(value);
             it.has_bits(bits::TRUE);
         };
@@ -170,7 +170,7 @@ impl Emitter<'_> {
     /// Its arguments are on the stack.
     fn builtin(&mut self, builtin: &'static Builtin, types: &[Types]) {
         let symbol = builtin.symbol.as_str();
-        if !self.number_builtin(symbol, types) && !self.list_builtin(symbol, types) {
+        if !self.number_builtin(symbol, types) && !self.collection_builtin(symbol, types) {
             (types.len()..builtin.parameters.len()).for_each(|_| self.constant(bits::UNSET));
             self.call(symbol);
             self.check();
@@ -185,7 +185,7 @@ impl Emitter<'_> {
             .i32_load(at(offset::VARS))
             .i32_load(at(var as usize * size_of::<u32>()));
         self.code().local_tee(address).i64_load(at(0)).i64_const(bits::UNSET as i64).i64_eq();
-        self.jump_if(slow);
+        self.give_up_if(slow);
         address
     }
 
