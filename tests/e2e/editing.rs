@@ -171,3 +171,36 @@ fn the_reference_page_is_current() {
         "run `cargo run -- tools --markdown > docs/tools.md`"
     );
 }
+
+#[test]
+fn saving_over_another_scene_can_be_undone_and_spares_a_broken_one() {
+    let game = Game::starter();
+    let other = playcrew_scene::SceneFile::text_of("Other", json!([{"name": "Precious"}]));
+    game.write("other.sky.json", &other);
+    game.call("scene_save", json!({"path": "other.sky.json"}));
+    assert_ne!(game.read("other.sky.json"), other);
+    game.call("scene_load", json!({"as": "haze", "path": "scenes/main.sky.json"}));
+    game.call("history", json!({"action": "undo"}));
+    assert_eq!(game.read("other.sky.json"), other);
+    game.write("other.sky.json", &other[..20]);
+    game.refused("scene_save", json!({"path": "other.sky.json"}));
+    assert_eq!(game.read("other.sky.json"), other[..20]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_does_not_open_a_protected_folder() {
+    let game = Game::starter();
+    game.write("studio/.keep", "");
+    std::os::unix::fs::symlink("studio", game.root().join("alias")).unwrap();
+    assert!(
+        game.refused("script_write", json!({"path": "alias/new/a.wander", "source": ""}))
+            .contains("permission_denied")
+    );
+}
+
+#[test]
+fn a_jump_on_the_first_tick_counts() {
+    let trace = Game::starter().call("sim_trace", json!({"entities": ["Player"], "properties": ["transform.position"], "ticks": 10, "press": ["space"]}));
+    assert!(trace["samples"][1]["1"]["transform.position"][1].as_f64() > Some(1.3), "{trace}");
+}

@@ -2,6 +2,8 @@
 //! `tests/run` runs them.
 
 mod bad_input;
+mod bodies;
+mod character;
 mod components;
 mod editing;
 mod game;

@@ -43,6 +43,8 @@ fn work(game: &Game, side: &str) {
     )["id"]
         .take();
     game.call("studio_message_send", json!({"text": side, "reply_to": message}));
+    game.call("studio_memory", json!({"as": "cirro", "action": "note", "text": text}));
+    (side == "theirs").then(|| game.call("studio_inbox", json!({"as": "haze"})));
     game.call("studio_task_update", json!({"task": "T-1", "comment": format!("From {side}.")}));
 }
 
@@ -112,6 +114,18 @@ fn a_stopped_merge_or_rebase_is_repaired() {
         assert_has(game.ok("studio repair"), &["nothing to repair"]);
         assert!(git(&game, &format!("{verb} --continue")));
         check_references(&game, 3, true);
+        let (all, memory) = (records(&game), game.json("agents/cirro.agent.json")["memory"].take());
+        assert!(
+            memory
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|note| all[3].iter().any(|it| it["text"] == *note)),
+            "{memory}"
+        );
+        assert!(
+            verb == "rebase" || game.json("studio/usage.json")["read_cursors"]["haze"] == "M-2"
+        );
         assert_has(
             &game.json("studio/board.json")["tasks"][0],
             &["From base.", "From ours.", "From theirs."],

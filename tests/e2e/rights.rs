@@ -25,7 +25,7 @@ const TOOLS: [(&str, &str, &str); 10] = [
     ),
     ("code", "", "wander_compile_native native_build"),
     ("sim", "logs", "sim_control sim_input sim_trace sim_teleport input_map"),
-    ("physics", "physics_query", "physics_add physics_settings"),
+    ("physics", "physics_query", "physics_add physics_settings physics_settle"),
     ("asset", "", "prefab_create prefab_instantiate prefab_unpack"),
     ("files", "", "game_settings"),
     (

@@ -27,26 +27,6 @@ fn walk(world: &mut World, way: Vec2, ticks: u32) -> Vec3 {
 }
 
 #[test]
-fn low_steps_and_gentle_slopes_are_climbed_and_others_are_not() {
-    let step = |height: f32| block("Step", [0.0, height / 2.0, -6.0], [8.0, height, 20.0]);
-    let ramp = |degrees: f32| {
-        with(
-            block("Ramp", [0.0, 0.0, 3.0], [8.0, 0.01, 30.0]),
-            json!({"components": {"transform": {"rotation": [degrees, 0, 0]}}}),
-        )
-    };
-    for (obstacle, heights) in [
-        (step(0.33), 0.32..0.34),
-        (step(0.45), -0.01..0.01),
-        (ramp(40.0), 3.0..5.0),
-        (ramp(55.0), -0.01..0.2),
-    ] {
-        let feet = walk(&mut world(&Game::with(vec![floor(), obstacle.clone()])), Vec2::Y, 120);
-        assert!(heights.contains(&feet.y), "{feet} on {obstacle}");
-    }
-}
-
-#[test]
 fn a_jump_is_as_high_as_its_speed_and_gravity_make_it() {
     let mut world = world(&Game::with(vec![floor()]));
     walk(&mut world, Vec2::ZERO, 5);

@@ -106,3 +106,37 @@ fn gates_variables_and_stop_rules() {
     game.call("studio_loop_define", json!({"name": "mine", "stop": {"time_budget_minutes": 1e-9}}));
     assert_has(start(), &["stopped", "time budget"]);
 }
+
+#[test]
+fn feedback_is_not_settled_by_a_shortcut() {
+    let game = Game::starter();
+    [1, 20, 20]
+        .iter()
+        .for_each(|seconds| _ = game.call("playtest_run", json!({"seconds": seconds})));
+    let item =
+        game.call(
+            "studio_feedback_submit",
+            json!({"category": "difficulty", "summary": "Too hard"}),
+        )["id"]
+            .take();
+    for (before, after) in [(1, 2), (3, 2)] {
+        assert_eq!(
+            game.call(
+                "playtest_compare",
+                json!({"before": before, "after": after, "feedback": item})
+            )["measured"],
+            false
+        );
+    }
+    let accepted = game.refused(
+        "studio_feedback_update",
+        json!({"feedback": item, "status": "accepted", "as": "cirro"}),
+    );
+    assert!(accepted.contains("permission_denied"));
+    for (targets, why) in
+        [(json!({"deths": 1}), "`deaths`"), (json!({"deaths": {"min": 3, "max": 1}}), "above its")]
+    {
+        let decision = json!({"feedback": item, "verdict": "act", "rationale": "r", "tasks": [{"title": "t"}], "targets": targets});
+        assert!(game.refused("studio_decide", decision).contains(why));
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use wander_abi::Place;
+
 use crate::heap::{Text, space};
 use crate::script::{self, Script};
 use crate::value::Value;
@@ -42,12 +44,12 @@ fn collect(last: &Script) {
         match largest {
             _ if held.iter().sum::<usize>() + unclaimed <= MAX_LIVE_BYTES => break,
             Some(hoarder) if held[hoarder.program.index] > unclaimed => {
-                hoarder.disable_program(&message);
+                hoarder.disable_program(Place::default(), &message);
                 let same = scripts.iter().filter(|it| it.program.index == hoarder.program.index);
                 same.for_each(|it| it.release());
             }
             _ => {
-                last.disable_program(&message);
+                last.disable_program(Place::default(), &message);
                 vars::release_undeclared();
             }
         }
@@ -96,7 +98,7 @@ fn keep_roots(scripts: &[std::rc::Rc<Script>]) -> (Vec<usize>, usize) {
     for constant in programs.iter().flat_map(|program| &program.constants) {
         constant.set(constant.get().kept().shared());
     }
-    Text::forget_letters();
+    Text::forget_caches();
     inbox::keep_roots();
     let mut held = vec![0; programs.len()];
     for script in scripts {

@@ -105,11 +105,12 @@ pub fn execute(script: &Rc<Script>, run: Run) -> Ending {
     meter::renew();
     let result = (script.program.entry)(run.function);
     script.spend(meter::steps_taken() + RUN_STEPS);
-    if result.is(Value::HALT) {
-        Err((Halted.reason(), CURRENT.halted_at.take().unwrap_or_default()))
-    } else {
-        Ok(result)
+    if !result.is(Value::HALT) {
+        return Ok(result);
     }
+    let place = CURRENT.halted_at.take().unwrap_or_default();
+    (REGISTERS.steps.get() < 0).then(|| script.note_overrun(place));
+    Err((Halted.reason(), place))
 }
 
 impl Waiting {

@@ -18,7 +18,9 @@ use crate::vars::{self, Var};
 
 pub const MAX_ENTITIES: usize = 200_000;
 /// For one program, over all the entities that it scripts.
-const STEPS_PER_TICK: u32 = 16_000_000;
+const STEPS_PER_TICK: u32 = 48_000_000;
+/// Runs that use up all their steps are endless ones, and get less patience.
+const OVERRUNS_PER_TICK: u32 = 5;
 const MAX_ERRORS: u32 = 5;
 const MAX_MESSAGE_BYTES: usize = 4096;
 
@@ -30,6 +32,7 @@ pub struct Program {
     pub entry: Entry,
     pub constants: Box<[Cell<Value>]>,
     steps_taken: Cell<u32>,
+    overruns: Cell<u32>,
     is_disabled: Cell<bool>,
 }
 
@@ -90,6 +93,7 @@ pub fn register(mut manifest: Manifest, entry: Entry) {
             entry,
             constants: constants.into_iter().map(Cell::new).collect(),
             steps_taken: Cell::new(0),
+            overruns: Cell::new(0),
             is_disabled: Cell::new(false),
         })));
     });
@@ -100,7 +104,9 @@ pub fn programs() -> Vec<&'static Program> {
 }
 
 pub fn renew_budgets() {
-    PROGRAMS.with_borrow(|programs| programs.iter().for_each(|it| it.steps_taken.set(0)));
+    PROGRAMS.with_borrow(|programs| {
+        programs.iter().flat_map(|it| [&it.steps_taken, &it.overruns]).for_each(|it| it.set(0))
+    });
 }
 
 /// With no key, it is the one program of a stand-alone component.
@@ -188,19 +194,26 @@ impl Script {
         let taken = self.program.steps_taken.get().saturating_add(steps);
         self.program.steps_taken.set(taken);
         if taken > STEPS_PER_TICK {
-            self.disable_program(&format!(
-                "the script took over {STEPS_PER_TICK} steps in one tick"
-            ));
+            self.disable_program(
+                Place::default(),
+                &format!("the script took over {STEPS_PER_TICK} steps in one tick"),
+            );
         }
     }
 
-    pub fn disable_program(&self, why: &str) {
-        if !self.program.is_disabled.replace(true) {
-            self.say(
-                Level::Error,
-                Place::default(),
-                &format!("{why}; it is disabled on every entity"),
+    pub fn note_overrun(&self, place: Place) {
+        self.program.overruns.set(self.program.overruns.get() + 1);
+        if self.program.overruns.get() > OVERRUNS_PER_TICK {
+            self.disable_program(
+                place,
+                &format!("the script ran out of steps over {OVERRUNS_PER_TICK} times in one tick"),
             );
+        }
+    }
+
+    pub fn disable_program(&self, place: Place, why: &str) {
+        if !self.program.is_disabled.replace(true) {
+            self.say(Level::Error, place, &format!("{why}; it is disabled on every entity"));
         }
     }
 

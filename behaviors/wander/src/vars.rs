@@ -65,18 +65,30 @@ pub fn declare(entity: Entity, name: &str) -> Rc<Var> {
     })
 }
 
+/// A list or a map is too costly to fetch on each use, so one makes us keep the entity's vars.
+fn take_over_for(entity: Entity, value: Value) -> Outcome<bool> {
+    let vars =
+        if value.tag() >= tag::LIST { host::ask(|| scene::keep_vars(entity))? } else { None };
+    Ok(vars.map(|vars| adopt(entity, vars)).is_some())
+}
+
 pub fn get(entity: Entity, name: &str) -> Outcome<Option<Value>> {
-    match TABLES.with_borrow(|tables| Some(tables.get(&entity)?.get(name).and_then(|it| it.get())))
+    if let Some(ours) =
+        TABLES.with_borrow(|tables| Some(tables.get(&entity)?.get(name).and_then(|it| it.get())))
     {
-        Some(ours) => Ok(ours),
-        // A change to this copy must be stored back, which a shared value always is.
-        None => Ok(host::ask(|| scene::var(entity, name))??.map(|it| tree::import(it).shared())),
+        return Ok(ours);
+    }
+    match host::ask(|| scene::var(entity, name))??.map(tree::import) {
+        Some(copy) if take_over_for(entity, copy)? => get(entity, name),
+        // A change to a copy must be stored back, which a shared value always is.
+        copy => Ok(copy.map(Value::shared)),
     }
 }
 
 pub fn set(entity: Entity, name: &str, value: Value) -> Outcome<()> {
     match TABLES.with_borrow(|tables| Some(tables.get(&entity)?.get(name).cloned())) {
         Some(known) => known.unwrap_or_else(|| declare(entity, name)).value.set(value),
+        None if take_over_for(entity, value)? => declare(entity, name).value.set(value),
         None => {
             let atoms = tree::export(value)?;
             host::ask(|| scene::set_var(entity, name, &atoms))??;

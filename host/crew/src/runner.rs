@@ -48,13 +48,13 @@ pub fn run(bench: &Workbench, brief: Brief, client: &dyn Client, log: &dyn Log) 
     // Nothing is written to a project that cannot be played, or for a crew that cannot work.
     bench.level()?;
     let (name, is_defined) = Studio::view(&bench.project, &hands.actor, |studio| {
+        let chosen = choose(studio, brief.name.as_deref())?;
         let mut providers = studio
             .roster
             .members()
             .iter()
             .map(|member| brief.provider.as_ref().unwrap_or(&member.provider));
-        providers.try_for_each(|provider| check_provider(provider))?;
-        choose(studio, brief.name.as_deref())
+        providers.try_for_each(|provider| check_provider(provider)).map(|()| chosen)
     })?;
     if !is_defined {
         hands.call("studio_loop_define", json!({"template": name}))?;

@@ -62,6 +62,8 @@ enum Command {
     Compile(scripts::Compile),
     /// Run a scene with nobody playing, and print what its scripts say
     Run(run::Run),
+    /// Print the version
+    Version,
 }
 
 /// How a command ended, when it has said all that there is to say.
@@ -95,6 +97,13 @@ impl Cli {
             Command::Check(it) => it.run(common),
             Command::Compile(it) => it.run(common),
             Command::Run(it) => it.run(common),
+            Command::Version => {
+                let version = env!("CARGO_PKG_VERSION");
+                common.show(serde_json::json!({"version": version}), || {
+                    format!("playcrew {version}")
+                });
+                Ok(Ending::Done)
+            }
         };
         let (code, error) = match ending {
             Ok(Ending::Done) => (0, None),

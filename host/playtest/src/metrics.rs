@@ -6,6 +6,19 @@ use indexmap::IndexMap;
 use playcrew_project::json::round;
 use serde::{Deserialize, Serialize};
 
+const HIGHER_IS_BETTER: [&str; 4] = ["completion_rate", "objectives", "coverage", "est_fps"];
+const LOWER_IS_BETTER: [&str; 9] = [
+    "deaths",
+    "fails",
+    "damage",
+    "time_to_goal",
+    "stuck_seconds",
+    "quit_rate",
+    "script_errors",
+    "avg_tick_ms",
+    "p95_tick_ms",
+];
+
 /// A figure that is written without a fraction when it has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize, schemars::JsonSchema)]
 #[schemars(description = "")]
@@ -45,12 +58,19 @@ impl Metrics {
 
     /// `None` for a metric that is neither better nor worse when higher.
     pub fn higher_is_better(name: &str) -> Option<bool> {
-        match name {
-            "completion_rate" | "objectives" | "coverage" | "est_fps" => Some(true),
-            "deaths" | "fails" | "damage" | "time_to_goal" | "stuck_seconds" | "quit_rate"
-            | "script_errors" | "avg_tick_ms" | "p95_tick_ms" => Some(false),
-            _ => None,
-        }
+        HIGHER_IS_BETTER
+            .contains(&name)
+            .then_some(true)
+            .or(LOWER_IS_BETTER.contains(&name).then_some(false))
+    }
+
+    /// One of ours that `name` misses by a letter.
+    pub fn misspelt(name: &str) -> Option<&'static str> {
+        let nearest =
+            playcrew_project::closest(name, HIGHER_IS_BETTER.into_iter().chain(LOWER_IS_BETTER));
+        nearest.filter(|it| {
+            *it != name && it.len().abs_diff(name.len()) <= 1 && it.get(..2) == name.get(..2)
+        })
     }
 
     /// Whether it measures the machine, and so differs between two plays of one seed.

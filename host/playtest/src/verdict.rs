@@ -56,6 +56,21 @@ impl Targets {
         self.0.is_empty()
     }
 
+    /// Refuses what could never be met. A name that is unlike ours may be a bot's own metric.
+    pub fn check(&self) -> playcrew_project::Result<()> {
+        let refusal = |why: String| Err(playcrew_project::Code::InvalidArguments.error(why));
+        for (name, target) in &self.0 {
+            if let (Some(min), Some(max)) = target.limits(name)
+                && min > max
+            {
+                return refusal(format!("the target for `{name}` has its `min` above its `max`"));
+            } else if let Some(meant) = Metrics::misspelt(name) {
+                return refusal(format!("there is no metric `{name}`; did you mean `{meant}`?"));
+            }
+        }
+        Ok(())
+    }
+
     /// The first metric that misses its target.
     pub fn first_miss(&self, metrics: &Metrics) -> Option<&str> {
         let misses =

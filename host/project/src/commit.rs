@@ -106,10 +106,22 @@ impl Project {
         Ok(lock)
     }
 
+    /// A link must not lead a game's file into a folder that is kept from tools.
+    fn check_not_diverted(&self, path: &ProjectPath) -> Result<()> {
+        let mut folders = std::path::Path::new(path.folder()).ancestors();
+        match folders.find_map(|folder| self.dir.canonicalize(folder).ok()) {
+            Some(real) if path.check_is_game_file().is_ok() => {
+                ProjectPath::new(real.join("file").to_string_lossy())?.check_is_game_file()
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn stage(&self, writes: &Writes) -> Result<()> {
         self.dir.create_dir_all(STAGING).map_err(|cause| Error::io("create", STAGING, cause))?;
         let mut steps = Vec::new();
         for (index, (path, contents)) in writes.files.iter().enumerate() {
+            self.check_not_diverted(path)?;
             if let Some(contents) = contents {
                 self.check_writable(path)
                     .and_then(|()| self.write_synced(&format!("{STAGING}/{index}"), contents))

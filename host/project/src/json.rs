@@ -36,7 +36,7 @@ impl TextFile {
         {
             (
                 "the file has merge-conflict markers".into(),
-                if self.name.starts_with("studio/") {
+                if ["studio/", "agents/"].iter().any(|folder| self.name.starts_with(folder)) {
                     "run `playcrew studio repair` while git is still in the merge"
                 } else {
                     "finish the merge"

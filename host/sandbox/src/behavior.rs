@@ -99,6 +99,7 @@ imports!(SceneImports of Host serves wit::scene::Host {
     fn set_field(id: EntityId, component: String, name: String, to: Value) -> Answer<()>;
     <extra 2000> fn var(id: EntityId, name: String) -> Answer<Option<Value>>;
     <extra 2000> fn set_var(id: EntityId, name: String, to: Value) -> Answer<()>;
+    fn keep_vars(id: EntityId) -> Option<Value>;
     fn spawn(what: String, position: Vec3, name: Option<String>) -> Answer<EntityId>;
     fn destroy(id: EntityId) -> ();
 });
@@ -106,6 +107,9 @@ imports!(SceneImports of Host serves wit::scene::Host {
 imports!(PhysicsImports of Host serves wit::physics::Host {
     fn walk(id: EntityId, direction: Vec3) -> Answer<()>;
     fn jump(id: EntityId, speed: Option<f32>) -> Answer<bool>;
+    fn push(id: EntityId, force: Vec3) -> Answer<()>;
+    fn impulse(id: EntityId, impulse: Vec3) -> Answer<()>;
+    fn torque(id: EntityId, torque: Vec3) -> Answer<()>;
     fn grounded(id: EntityId) -> Answer<bool>;
     fn velocity(id: EntityId) -> Answer<Vec3>;
     <extra 2000> fn raycast(origin: Vec3, direction: Vec3, reach: f32, asker: EntityId) -> Option<Hit>;

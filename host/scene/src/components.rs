@@ -4,7 +4,7 @@ use glam::{Affine3A, EulerRot, Quat, Vec3};
 use indexmap::IndexMap;
 
 use crate::fields::{Component, choice, component, is_usable};
-use crate::{Color, FieldError, Value};
+use crate::{Color, FieldError, Link, Value};
 
 choice!(Shading { Pbr = "pbr", Toon = "toon", Unlit = "unlit", Water = "water" });
 choice!(LightKind { Point = "point", Directional = "directional", Spot = "spot" });
@@ -15,6 +15,9 @@ choice!(Axes { None = "none", X = "x", Y = "y", Z = "z", Xy = "xy", Xz = "xz", Y
 choice!(Layer {
     Default = "default", Static = "static", Player = "player", Enemy = "enemy",
     Projectile = "projectile", Trigger = "trigger", Debris = "debris",
+});
+choice!(JointKind {
+    Fixed = "fixed", Hinge = "hinge", Ball = "ball", Slider = "slider", Distance = "distance", Spring = "spring",
 });
 choice!(Shape {
     Auto = "auto", Box = "box", Sphere = "sphere", Capsule = "capsule", Cylinder = "cylinder",
@@ -144,6 +147,23 @@ component!(Character {
     velocity "velocity": Vec3 = Vec3::ZERO,
 });
 
+component!(Joint {
+    kind "kind": JointKind = JointKind::Fixed,
+    target "target": Link = Link::default(),
+    anchor "anchor": Vec3 = Vec3::ZERO,
+    connected_anchor "connectedAnchor": Vec3 = Vec3::ZERO,
+    axis "axis": Vec3 = Vec3::Y,
+    limit_min "limitMin": f32 = 0.0,
+    limit_max "limitMax": f32 = 0.0,
+    motor_speed "motorSpeed": f32 = 0.0,
+    motor_force "motorForce": f32 = 0.0; 0.0 to 1e7,
+    stiffness "stiffness": f32 = 2.0; 0.0 to 1e3,
+    damping "damping": f32 = 0.5; 0.0 to 1e3,
+    break_force "breakForce": f32 = 0.0; 0.0 to 1e7,
+    collide_connected "collideConnected": bool = false,
+    enabled "enabled": bool = true,
+});
+
 component!(PhysicsWorld {
     gravity "gravity": Vec3 = Vec3::new(0.0, -9.81, 0.0),
     substeps "substeps": f32 = 1.0; 1.0 to 8.0,
@@ -154,7 +174,6 @@ component!(PhysicsWorld {
 
 /// Components of the format that we keep, and let scripts read and write, but do not run.
 pub const INERT: &[&str] = &[
-    "joint",
     "nav_agent",
     "navmesh",
     "particles",
@@ -285,7 +304,7 @@ macro_rules! components {
 }
 
 components!(
-    mesh: Mesh, light: Light, camera: Camera, body: Body, collider: Collider, character: Character,
+    mesh: Mesh, light: Light, camera: Camera, body: Body, collider: Collider, character: Character, joint: Joint,
     physics_world: PhysicsWorld
 );
 

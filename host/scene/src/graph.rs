@@ -105,7 +105,13 @@ impl Scene {
                 entity.parent.as_ref().and_then(new),
                 entity.children.iter().filter_map(new).collect(),
             );
-            self.add(Entity { id, instance: Some(ids[0]), parent, children, ..entity.clone() })?;
+            let mut copy =
+                Entity { id, instance: Some(ids[0]), parent, children, ..entity.clone() };
+            copy.components
+                .joint
+                .iter_mut()
+                .for_each(|it| it.target.id = it.target.id.as_ref().and_then(new));
+            self.add(copy)?;
         }
         Ok(ids)
     }

@@ -1,6 +1,7 @@
 //! The triangles behind a `mesh` component: a primitive, or a model placed as its sidecar says.
 
 mod gltf;
+mod heightmap;
 mod obj;
 mod placing;
 
@@ -11,9 +12,11 @@ use glam::Vec3;
 use playcrew_project::{Code, Error, ProjectPath, Result};
 use serde::Deserialize;
 
+use crate::components::{Collider, Shape};
 use crate::fields::is_usable;
-use crate::{Bounds, Inputs, Primitive, SceneFile};
+use crate::{Bounds, Entity, Inputs, Primitive, Scene, SceneFile};
 
+const MAX_HEIGHTFIELD_SIDE: f32 = 1024.0;
 const MAX_TRIANGLES: usize = 5_000_000;
 
 #[derive(Debug)]
@@ -61,11 +64,54 @@ impl Models {
     pub fn load(scene: &SceneFile, inputs: &mut Inputs) -> Result<Self> {
         let mut models = Self::default();
         for entity in scene.scene.iter() {
-            let Some(mesh) = &entity.components.mesh else { continue };
-            let place = || scene.place(entity.id, &["components", "mesh", "mesh"]);
-            models.add(&mesh.mesh, inputs).map_err(|error| error.at(&entity.name).at(place()))?;
+            let place = |steps: &[&str]| scene.place(entity.id, steps);
+            models
+                .add_mesh(entity, inputs)
+                .map_err(|error| error.at(place(&["components", "mesh", "mesh"])))?;
+            models
+                .add_heightmap(entity, inputs)
+                .map_err(|error| error.at(place(&["components", "collider", "heightmap"])))?;
         }
         Ok(models)
+    }
+
+    /// For a scene that is in no file.
+    pub fn add_all(&mut self, scene: &Scene, inputs: &mut Inputs) -> Result<()> {
+        scene.iter().try_for_each(|entity| {
+            self.add_mesh(entity, inputs).and_then(|()| self.add_heightmap(entity, inputs))
+        })
+    }
+
+    fn add_mesh(&mut self, entity: &Entity, inputs: &mut Inputs) -> Result<()> {
+        entity
+            .components
+            .mesh
+            .iter()
+            .try_for_each(|it| self.add(&it.mesh, inputs))
+            .map_err(|error| error.at(&entity.name))
+    }
+
+    fn add_heightmap(&mut self, entity: &Entity, inputs: &mut Inputs) -> Result<()> {
+        let has_one = |it: &&Collider| {
+            it.shape == Shape::Heightfield
+                && !it.heightmap.is_empty()
+                && self.heightfield(it).is_none()
+        };
+        if let Some(collider) = entity.components.collider.as_deref().filter(has_one) {
+            let resolution = collider.resolution.min(MAX_HEIGHTFIELD_SIDE) as usize;
+            let ground =
+                heightmap::load(&ProjectPath::new(&collider.heightmap)?, resolution, inputs);
+            self.0.insert(
+                heightfield_name(collider),
+                Arc::new(ground.map_err(|error| error.at(&entity.name))?),
+            );
+        }
+        Ok(())
+    }
+
+    /// It is 1 across, and from 0 to 1 high.
+    pub fn heightfield(&self, collider: &Collider) -> Option<&Arc<Geometry>> {
+        self.0.get(&heightfield_name(collider))
     }
 
     /// Loads `name` if it is a model that is not here yet.
@@ -88,6 +134,10 @@ impl Models {
             .get(name)
             .unwrap_or_else(|| Primitive::from_word(name).unwrap_or(Primitive::Cube).geometry())
     }
+}
+
+fn heightfield_name(collider: &Collider) -> String {
+    format!("heights:{}:{}", collider.resolution, collider.heightmap)
 }
 
 /// A model as its file has it.

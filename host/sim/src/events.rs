@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 const MAX_EVENTS: usize = 100_000;
 /// Every guest is sent a copy, which must fit in its memory.
 const MAX_BYTES: usize = 16 << 20;
-/// A sender of more than this many has its share in a full queue, and is told so.
+/// A sender's first few small events draw on a reserve, so that another's storm does not cost them.
 const INNOCENT_EVENTS: u32 = 8;
+const INNOCENT_BYTES: usize = 4096;
 
 #[derive(Clone, Default)]
 pub struct Queue {
@@ -38,10 +39,14 @@ impl Queue {
             self.sent_by.entry(event.sender).or_default(),
         );
         *sent += 1;
-        if self.events.len() < MAX_EVENTS && self.bytes + size <= MAX_BYTES {
+        let is_innocent = *sent <= INNOCENT_EVENTS && size <= INNOCENT_BYTES;
+        let reserve = usize::from(is_innocent);
+        if self.events.len() < MAX_EVENTS + reserve * MAX_EVENTS / 2
+            && self.bytes + size <= MAX_BYTES + reserve * MAX_BYTES / 4
+        {
             self.bytes += size;
             self.events.push((event, target));
-        } else if *sent > INNOCENT_EVENTS || size > MAX_BYTES / 100 {
+        } else if !is_innocent {
             let limit = format!(
                 "a tick has at most {MAX_EVENTS} events, of {} MiB in all",
                 MAX_BYTES >> 20

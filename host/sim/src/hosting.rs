@@ -9,10 +9,11 @@ use playcrew_sandbox::behavior::{
     Part, PhysicsImports, Placement, Pose, Reading, ReportImports, SceneImports,
 };
 use playcrew_sandbox::{Basics, Hit};
-use playcrew_scene::components::{self, Character, checked, degrees_of};
+use playcrew_scene::components::{self, Character, Motion, checked, degrees_of};
 use playcrew_scene::{Entity, EntityId, Value};
 
 use crate::message::Origin;
+use crate::physics::Load;
 use crate::{DT, Message, MessageKind, World, process};
 
 /// These keep a script from filling the host's memory, which no guest's cap covers.
@@ -50,6 +51,15 @@ impl World {
             .character
             .as_deref()
             .ok_or_else(|| format!("{} has no `character` component", entity.name))
+    }
+
+    fn dynamic_body(&mut self, id: EntityId) -> Answer<&mut components::Body> {
+        let Entity { name, components, .. } = self.stage.entity_mut(id)?;
+        components
+            .body
+            .as_deref_mut()
+            .filter(|it| it.motion == Motion::Dynamic)
+            .ok_or_else(|| format!("{name} has no dynamic `body`"))
     }
 
     fn active_with(&self, tag: &str) -> impl Iterator<Item = EntityId> {
@@ -248,6 +258,9 @@ impl SceneImports for World {
         if let Some(character) = &mut self.stage.entity_mut(id)?.components.character {
             character.velocity = Vec3::ZERO;
         }
+        if let Ok(body) = self.dynamic_body(id) {
+            (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
+        }
         self.stage.physics.lift_off(id);
         Ok(())
     }
@@ -292,6 +305,14 @@ impl SceneImports for World {
         }
     }
 
+    fn keep_vars(&mut self, id: EntityId) -> Option<Value> {
+        let is_free =
+            self.stage.scene.get(id).is_some() && !self.cast.var_keepers.contains_key(&id);
+        is_free
+            .then(|| self.vars(id))
+            .inspect(|_| _ = self.cast.var_keepers.insert(id, self.caller))
+    }
+
     fn set_var(&mut self, id: EntityId, name: String, to: Value) -> Answer<()> {
         if let Some(guest) = self.cast.var_keepers.get(&id) {
             let written =
@@ -330,17 +351,29 @@ impl PhysicsImports for World {
     }
 
     fn velocity(&mut self, id: EntityId) -> Answer<Vec3> {
-        match self.character(id) {
-            Ok(character) => Ok(character.velocity),
-            Err(why) => self
-                .stage
-                .entity(id)?
-                .components
-                .body
-                .as_ref()
-                .map(|_| self.stage.velocity(id))
-                .ok_or(why + " or `body`"),
+        match (self.character(id), &self.stage.entity(id)?.components.body) {
+            (Ok(character), _) => Ok(character.velocity),
+            (_, Some(body)) if body.motion == Motion::Dynamic => Ok(body.velocity),
+            (_, Some(_)) => Ok(self.stage.velocity(id)),
+            (Err(why), None) => Err(why + " or `body`"),
         }
+    }
+
+    fn push(&mut self, id: EntityId, force: Vec3) -> Answer<()> {
+        self.dynamic_body(id)?;
+        checked(force)
+            .map(|force| self.stage.physics.add_load(id, Load { force, ..Load::default() }))
+    }
+
+    fn torque(&mut self, id: EntityId, torque: Vec3) -> Answer<()> {
+        self.dynamic_body(id)?;
+        checked(torque)
+            .map(|torque| self.stage.physics.add_load(id, Load { torque, ..Load::default() }))
+    }
+
+    fn impulse(&mut self, id: EntityId, impulse: Vec3) -> Answer<()> {
+        let body = self.dynamic_body(id)?;
+        checked(body.velocity + impulse / body.mass).map(|velocity| body.velocity = velocity)
     }
 
     fn raycast(

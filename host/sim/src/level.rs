@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use playcrew_project::{Project, ProjectPath, Result};
-use playcrew_scene::components::{Motion, Shape};
 use playcrew_scene::input_map::InputMap;
-use playcrew_scene::{Entity, EntityId, GameSettings, Inputs, Models, Scene, SceneFile};
+use playcrew_scene::{EntityId, GameSettings, Inputs, Models, Scene, SceneFile};
 
 use crate::scripts::{Linked, Linker};
 use crate::{Script, Stage};
@@ -80,36 +79,14 @@ impl Level {
 }
 
 /// A playtest must not pass off as fact what rests on something that we do not run.
-fn not_simulated(scene: &Scene) -> Vec<String> {
-    let is_dynamic = |it: &Entity| {
-        let only_senses =
-            it.components.collider.as_ref().is_some_and(|collider| collider.is_trigger);
-        it.components.body.as_ref().is_some_and(|body| body.motion == Motion::Dynamic)
-            && !only_senses
-    };
-    let is_heightfield = |it: &Entity| {
-        it.components.collider.as_ref().is_some_and(|it| it.shape == Shape::Heightfield)
-    };
-    let is_moved = |it: &Entity| {
-        let movers = ["joint", "nav_agent", "vehicle", "terrain", "body2d", "character2d"];
-        movers.iter().any(|component| it.components.has(component))
-    };
-    let warn = |applies: &dyn Fn(&Entity) -> bool, what: &str| {
-        let mut affected = scene.iter().filter(|it| applies(it));
-        let (first, others) = (affected.next()?, affected.count());
-        let others = if others > 0 { format!(" and {others} more") } else { String::new() };
-        Some(format!("{}{others}: {what}", first.name))
-    };
-    let warnings = [
-        warn(
-            &is_dynamic,
-            "dynamic bodies are not simulated yet, and move only when a script moves them",
-        ),
-        warn(
-            &is_heightfield,
-            "heightfields are not read yet, so the entity's mesh collides instead",
-        ),
-        warn(&is_moved, "joints, nav agents, vehicles, terrain and 2D physics have no effect yet"),
-    ];
-    warnings.into_iter().flatten().collect()
+fn not_simulated(scene: &Scene) -> Option<String> {
+    let movers = ["nav_agent", "vehicle", "terrain", "body2d", "character2d"];
+    let mut affected =
+        scene.iter().filter(|it| movers.iter().any(|component| it.components.has(component)));
+    let (first, others) = (affected.next()?, affected.count());
+    let others = if others > 0 { format!(" and {others} more") } else { String::new() };
+    Some(format!(
+        "{}{others}: nav agents, vehicles, terrain and 2D physics have no effect yet",
+        first.name
+    ))
 }

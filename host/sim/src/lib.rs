@@ -1,4 +1,4 @@
-//! Advances a level one fixed tick at a time: input, scripts, characters, triggers.
+//! Advances a level one fixed tick at a time: input, scripts, characters, bodies, triggers.
 //! Knows nothing of bots, reports or the studio, and writes no files.
 
 mod clock;
@@ -12,6 +12,7 @@ mod message;
 mod physics;
 mod process;
 mod scripts;
+mod settling;
 mod spawning;
 mod stage;
 mod testing;

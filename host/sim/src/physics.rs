@@ -1,16 +1,19 @@
-//! The scene's colliders, kept in a tree for rapier's geometric queries.
+//! The scene's colliders, kept in a tree for geometric queries.
 
 mod character;
 mod contacts;
+mod dynamics;
+mod joints;
 mod probe;
 mod shapes;
 mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use glam::Vec3;
 use playcrew_sandbox::behavior::Happening;
-use playcrew_scene::components::Layer;
+use playcrew_scene::components::{Layer, PhysicsWorld};
 use playcrew_scene::{Bounds, EntityId, Models, Scene};
 use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::Aabb;
@@ -21,8 +24,16 @@ use rustc_hash::FxHashMap;
 
 use character::Walker;
 use contacts::Touches;
+use dynamics::Dynamics;
+pub(crate) use dynamics::Load;
 use shapes::{Plan, Recipe};
 pub use survey::{Filter, Volume};
+
+/// What goes further in one tick has teleported, and carries or pushes nothing.
+const FURTHEST_CARRY: f32 = 2.0;
+
+/// An entity's own collider, or with `true` its character's capsule.
+type Key = (EntityId, bool);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
@@ -46,7 +57,7 @@ impl From<Hit> for playcrew_sandbox::Hit {
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Static,
-    /// Part of a body that scripts move.
+    /// Part of a kinematic or a dynamic body.
     Moving,
     Character,
     Trigger,
@@ -58,7 +69,10 @@ struct Collider {
     /// Who hears of its contacts: the body that it is a part of, or itself.
     owner: EntityId,
     role: Role,
+    is_dynamic: bool,
     layer: Layer,
+    /// Friction and restitution.
+    surface: [f32; 2],
     recipe: Recipe,
     shape: SharedShape,
     pose: Pose,
@@ -70,12 +84,20 @@ pub struct Physics {
     /// By their leaf in the tree.
     colliders: Vec<Option<Collider>>,
     free_leaves: Vec<u32>,
-    /// An entity's own collider, and then its character's capsule.
-    leaves: FxHashMap<(EntityId, bool), u32>,
+    leaves: FxHashMap<Key, u32>,
     /// The leaves that triggers can sense.
     movers: BTreeSet<u32>,
     tree: Bvh,
+    settings: PhysicsWorld,
+    /// The entities that have a `physics_world` or once had.
+    settings_holders: BTreeSet<EntityId>,
     ignored_pairs: Vec<[Layer; 2]>,
+    /// `None` until there is a dynamic body.
+    dynamics: Option<Arc<Dynamics>>,
+    /// Changed since `dynamics` last saw them.
+    stale: BTreeSet<Key>,
+    jointed: BTreeSet<EntityId>,
+    loads: BTreeMap<EntityId, Load>,
     walkers: BTreeMap<EntityId, Walker>,
     bumps: Touches,
     earlier_bumps: Touches,
@@ -85,16 +107,29 @@ pub struct Physics {
 
 impl Physics {
     pub(crate) fn new(scene: &Scene) -> Self {
-        let settings =
-            scene.active().find_map(|it| it.components.physics_world.clone()).unwrap_or_default();
+        let mut physics = Self::default();
+        physics.read_settings(scene);
+        physics
+    }
+
+    fn read_settings(&mut self, scene: &Scene) {
+        let holders = self
+            .settings_holders
+            .iter()
+            .filter(|id| scene.is_active(**id))
+            .filter_map(|id| scene.get(*id));
+        let first = holders
+            .filter(|it| it.components.physics_world.is_some())
+            .min_by_key(|it| scene.index_of(it.id));
+        self.settings = first
+            .and_then(|it| it.components.physics_world.as_deref())
+            .cloned()
+            .unwrap_or_default();
         let pair = |text: &str| {
             let (a, b) = text.trim().split_once('-')?;
             Some([Layer::from_word(a)?, Layer::from_word(b)?])
         };
-        Self {
-            ignored_pairs: settings.ignore_pairs.split(',').filter_map(pair).collect(),
-            ..Self::default()
-        }
+        self.ignored_pairs = self.settings.ignore_pairs.split(',').filter_map(pair).collect();
     }
 
     fn collide(&self, a: Layer, b: Layer) -> bool {
@@ -104,6 +139,17 @@ impl Physics {
     /// Makes an entity's colliders match the scene.
     pub(crate) fn refresh(&mut self, scene: &Scene, models: &Models, id: EntityId) {
         let entity = scene.get(id).filter(|_| scene.is_active(id));
+        if entity.is_some_and(|it| it.components.physics_world.is_some())
+            || self.settings_holders.contains(&id)
+        {
+            self.settings_holders.insert(id);
+            self.read_settings(scene);
+        }
+        _ = if entity.is_some_and(|it| it.components.joint.is_some()) {
+            self.jointed.insert(id)
+        } else {
+            self.jointed.remove(&id)
+        };
         let capsule = entity.and_then(|entity| shapes::capsule(scene, entity));
         match capsule {
             Some(_) => _ = self.walkers.entry(id).or_default(),
@@ -113,18 +159,33 @@ impl Physics {
         self.place((id, false), entity.and_then(|entity| shapes::collider(scene, models, entity)));
     }
 
-    fn place(&mut self, key: (EntityId, bool), plan: Option<Plan>) {
+    fn place(&mut self, key: Key, plan: Option<Plan>) {
         let known = self.leaves.get(&key).copied();
         let old = known.and_then(|leaf| self.colliders[leaf as usize].take());
         let new = plan.filter(|plan| plan.pose.translation.is_finite()).and_then(
-            |Plan { owner, role, layer, recipe, pose }| {
+            |Plan { owner, role, is_dynamic, layer, surface, recipe, pose }| {
                 let same =
                     old.as_ref().filter(|old| old.recipe == recipe).map(|old| old.shape.clone());
                 let shape = same.or_else(|| recipe.build())?;
                 let aabb = shape.compute_local_aabb().transform_by(&pose);
-                Some(Collider { entity: key.0, owner, role, layer, recipe, shape, pose, aabb })
+                Some(Collider {
+                    entity: key.0,
+                    owner,
+                    role,
+                    is_dynamic,
+                    layer,
+                    surface,
+                    recipe,
+                    shape,
+                    pose,
+                    aabb,
+                })
             },
         );
+        if new.as_ref().or(old.as_ref()).is_some_and(|it| it.is_dynamic || self.dynamics.is_some())
+        {
+            self.stale.insert(key);
+        }
         let Some(new) = new else {
             if let Some(leaf) = self.leaves.remove(&key) {
                 self.tree.remove(leaf);
@@ -149,7 +210,7 @@ impl Physics {
         self.colliders[leaf as usize] = Some(new);
     }
 
-    fn collider(&self, key: (EntityId, bool)) -> Option<&Collider> {
+    fn collider(&self, key: Key) -> Option<&Collider> {
         self.colliders[*self.leaves.get(&key)? as usize].as_ref()
     }
 

@@ -171,10 +171,7 @@ impl Linker {
 
     fn prefab(&mut self, path: &str, models: &mut Models, inputs: &mut Inputs) -> Result<Prefab> {
         let (scene, first) = (prefab::load(&ProjectPath::new(path)?, inputs)?, self.count());
-        scene
-            .iter()
-            .filter_map(|it| it.components.mesh.as_ref())
-            .try_for_each(|mesh| models.add(&mesh.mesh, inputs))?;
+        models.add_all(&scene, inputs)?;
         self.add_scene(&scene, path, inputs, |_, _| path.into())?;
         Ok(Prefab { scene, scripts: first..self.count() })
     }

@@ -62,6 +62,7 @@ impl Stage {
             motion: FxHashMap::default(),
         };
         stage.sync();
+        stage.physics.find_footing(&stage.scene);
         stage
     }
 

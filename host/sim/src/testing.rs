@@ -48,12 +48,8 @@ impl Testbed {
 
     /// The scene with the script on its subject. That is the level's last script.
     pub fn level(&self, file: &TextFile, inputs: &mut Inputs) -> Result<Level> {
-        let (mut linker, mut models) = (Linker::default(), Models::default());
+        let (mut linker, models) = (Linker::default(), Models::of(&self.scene, inputs)?);
         linker.is_unoptimized = self.is_unoptimized;
-        self.scene
-            .iter()
-            .filter_map(|it| it.components.mesh.as_ref())
-            .try_for_each(|mesh| models.add(&mesh.mesh, inputs))?;
         linker.add_scene(&self.scene, "the scene", inputs, |_, _| "the scene".into())?;
         let body = linker
             .program(&file.text, inputs, |line, column| format!("{}:{line}:{column}", file.name))?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use playcrew_sandbox::Fault;
-use playcrew_sandbox::behavior::{Delivery, Instance, Moment, Turn};
+use playcrew_sandbox::behavior::{Delivery, Event, Instance, Moment, Turn};
 use playcrew_scene::{EntityId, Scene, Value};
 
 use crate::scripts::{Body, Linked};
@@ -29,6 +29,8 @@ pub struct World {
     pub(crate) cast: Cast,
     /// `None` while one is being called, and for good once it has faulted.
     guests: Vec<Option<Instance>>,
+    /// The guest whose import is being served.
+    pub(crate) caller: usize,
 }
 
 /// A moment of a world, to go back to.
@@ -53,8 +55,14 @@ impl World {
         let arrivals =
             level.scripts().enumerate().map(|(number, script)| (script.entity, number)).collect();
         let cast = Cast { arrivals, ..Cast::default() };
-        let mut world =
-            Self { stage, batches: true, scripts: level.linked.clone(), cast, guests: Vec::new() };
+        let mut world = Self {
+            stage,
+            batches: true,
+            scripts: level.linked.clone(),
+            cast,
+            guests: Vec::new(),
+            caller: 0,
+        };
         world.attach_arrivals();
         world
     }
@@ -108,7 +116,9 @@ impl World {
         export: impl FnOnce(&mut Instance, &mut Self) -> Result<R, Fault>,
     ) -> Option<R> {
         let mut instance = self.guests.get_mut(guest)?.take()?;
+        let outer = std::mem::replace(&mut self.caller, guest);
         let outcome = export(&mut instance, self).map_err(|fault| self.report(&fault)).ok();
+        self.caller = outer;
         match outcome {
             Some(_) => self.guests[guest] = Some(instance),
             None => self.cast.var_keepers.retain(|_, keeper| *keeper != guest),
@@ -163,6 +173,7 @@ impl World {
     }
 
     pub fn step(&mut self) {
+        self.attach_arrivals();
         let stage = &mut self.stage;
         let announcement = stage.clock.begin_tick().map(|event| (event, None));
         let events = announcement
@@ -189,6 +200,13 @@ impl World {
         stage.sync();
         if let Some(dt) = stage.clock.progress() {
             stage.physics.move_characters(&mut stage.scene, dt);
+            stage.sync();
+            for id in stage.physics.move_bodies(&mut stage.scene, dt) {
+                _ = stage.emit(
+                    Event { name: "joint_broken".into(), sender: Some(id), payload: Value::None },
+                    Some(id),
+                );
+            }
             stage.sync();
             stage.physics.find_contacts();
             stage.clock.time += f64::from(dt);

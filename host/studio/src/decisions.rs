@@ -118,7 +118,7 @@ impl Studio<'_> {
                 .metrics_before
                 .or(baseline.map(|it| it.metrics))
                 .unwrap_or_default(),
-            targets: new.targets,
+            targets: new.targets.check().map(|()| new.targets)?,
             effect: Effect::unmeasured(if new.verdict == Ruling::Act {
                 EffectStatus::Pending
             } else {

@@ -259,6 +259,9 @@ impl Studio<'_> {
             FeedbackStatus::Verified if member.role != Role::Critic => {
                 self.require_decider("mark feedback verified, since it is no critic")
             }
+            FeedbackStatus::Accepted if item.decision.is_none() => {
+                self.require_decider("accept feedback")
+            }
             FeedbackStatus::Dropped | FeedbackStatus::Deferred => {
                 self.require_decider("drop or defer feedback")
             }

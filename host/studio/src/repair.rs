@@ -31,7 +31,7 @@ enum Contents {
     Other(Vec<u8>),
 }
 
-/// The files under `studio/`, as one side has them.
+/// The files under `studio/` and `agents/`, as one side has them.
 #[derive(Clone, Default)]
 struct Side(BTreeMap<ProjectPath, Contents>);
 
@@ -98,8 +98,13 @@ pub fn repair(project: &Project) -> Result<Repairs> {
                 if merge.has_conflicts || splitting::has_duplicates(&splitting::load(project)?) =>
             {
                 let [base, ours, theirs] = merge.sides()?;
-                let theirs = renumbering::clear_of(&base, &ours, theirs, &mut repairs)?;
-                merging::merge(&base, &ours, &theirs, &mut repairs.warnings)
+                let renumbered = renumbering::clear_of(&base, &ours, theirs.clone(), &mut repairs)?;
+                let mut files = merging::merge(&base, &ours, &renumbered, &mut repairs.warnings);
+                // What they did not change stays as it is on disk, committed or not.
+                files.retain(|(path, _)| {
+                    [&theirs, &renumbered].iter().any(|it| it.0.get(path) != base.0.get(path))
+                });
+                files
             }
             _ => splitting::separate(splitting::load(project)?, &mut repairs),
         };

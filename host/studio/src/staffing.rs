@@ -35,6 +35,11 @@ impl Studio<'_> {
                 agent.apply(profile);
                 agent
             }
+            None if ["all", "user"].contains(&id.as_str()) => {
+                return Err(Code::InvalidArguments
+                    .error(format!("`{id}` already stands for everyone or for the human"))
+                    .hint("choose another id"));
+            }
             None => Agent::new(&id, profile)?,
         };
         agent.apply(overlay);

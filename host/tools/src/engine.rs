@@ -11,6 +11,7 @@ mod prefab;
 mod scene;
 mod scripts;
 mod settings;
+mod settle;
 mod sim;
 pub mod wander;
 
@@ -31,6 +32,7 @@ pub fn tools() -> Vec<Tool> {
         sim::tools,
         input::tools,
         physics::tools,
+        settle::tools,
         prefab::tools,
         settings::tools,
     ];

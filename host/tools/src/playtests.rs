@@ -132,15 +132,19 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
     let Comparison { rows, verdict } = Comparison::overall(&old.metrics, &new.metrics);
     let mut data = json!({"before": before, "after": after, "metrics": rows, "verdict": verdict});
     let mut summary = format!("{before} to {after}: {verdict}.");
-    if !old
+    let are_alike = old
         .config
         .clone()
         .settle(&mut Vec::new())?
-        .plays_like(&new.config.clone().settle(&mut Vec::new())?)
-    {
+        .plays_like(&new.config.clone().settle(&mut Vec::new())?);
+    if !are_alike {
         summary += " Their settings differ, so the level may not be the cause.";
     }
-    if let Some(id) = feedback {
+    if let Some(id) = feedback.filter(|_| !are_alike || after <= before) {
+        summary +=
+            &format!(" {id} is not measured: that needs a later playtest with the same settings.");
+        data["measured"] = false.into();
+    } else if let Some(id) = feedback {
         let effect =
             call.change(|studio| studio.measure(id, (Some(before), &old.metrics), &new))?;
         summary += &format!(" {id}: {}.", effect.describe());

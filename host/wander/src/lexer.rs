@@ -55,7 +55,7 @@ pub struct Lexed<'a> {
 
 /// The text that every position refers to.
 pub fn normalize(source: &str) -> String {
-    source.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub fn lex(source: &str) -> Lexed<'_> {

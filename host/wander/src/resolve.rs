@@ -243,6 +243,15 @@ impl<'a> Resolver<'a> {
                         .zip(types.into_iter().chain(std::iter::repeat(Types::ANY)))
                     {
                         resolver.declare_borrowed(&parameter.name, types);
+                        // A caller gives up, or marks as shared, what the function changes.
+                        let is_own =
+                            resolver.changes.changes_directly(&name.text, &parameter.name.text);
+                        resolver
+                            .body
+                            .visible()
+                            .last_mut()
+                            .into_iter()
+                            .for_each(|it| it.is_borrowed = !is_own);
                     }
                     resolver.statements(body)
                 },
@@ -289,6 +298,9 @@ fn require(found: Types, wanted: Types, span: Span, what: impl FnOnce() -> Strin
             error.hint("`find(name)` gives an entity")
         }
         (_, Types::STRING) => error.hint("`str(value)` gives any value's text"),
+        _ if wanted.contains(Types::COLOR | Types::STRING) => {
+            error.hint("a color is written #rrggbb")
+        }
         _ if wanted.contains(Types::VECTOR) => error.hint("a vector is written (x, y, z)"),
         _ => error,
     })

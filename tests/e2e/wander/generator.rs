@@ -115,6 +115,9 @@ const GRAMMAR: &[(char, &[&str])] = &[
             "t += $S.slice(0, 3)",
             "l = $L",
             "a = $L",
+            "a = longer(a)",
+            "if l.length < 6 then l += [$A] end",
+            "if a.length < 6 then a = a + [$L.slice(0, 1)] end",
             "m.list = $L",
             "m[$S.slice(0, 1)] = $A",
             "m.remove($S)",
@@ -140,7 +143,7 @@ const GRAMMAR: &[(char, &[&str])] = &[
             "for key, value in {a: l, b: a} $X log [key, value] end",
             "repeat 2 times $X if $B then break end $X end",
             "wait frames 2",
-            "wait 0.02",
+            "wait 0.02 seconds",
             "wait until frame % 3 == 0",
             "emit 'ping' with [$L, $N] to self",
             "$E.position = normalize($V)",
@@ -178,6 +181,7 @@ pub fn script(seed: u64) -> String {
     let whole = format!(
         "const K = [1, [2]] var n = 1 var s = 'abc' var l = [1, 2] var grid = [[1, 2], [3, 4]] var m = {{list: [0]}}
         fn twice(value) return value * 2 end   // any number
+        fn longer(items) if items.length < 6 then items += [n] end items.reverse() return items end
         fn same(items) return items end
         fn grow(items) items.push(1) return items.length end
         fn bump() grid[0].reverse() if l.length < 6 then l.push(n) end return 1 end

@@ -22,8 +22,7 @@ const fn runaway(
     Runaway { name, entities, source, error }
 }
 
-const BYSTANDER: &str =
-    "var ticks = 0 on tick let words = [\"tick {ticks}\"] ticks += words.length end";
+const BYSTANDER: &str = "var ticks = 1 on tick emit 'count' with [\"tick {ticks}\"] to self end on event 'count' ticks += data.length end";
 const GROWS: &str = "only grows";
 
 pub const ALL: &[Runaway] = &[

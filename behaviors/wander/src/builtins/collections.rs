@@ -47,7 +47,7 @@ fn item(holder: Value, index: Value) -> Outcome {
             list.items()[position(index, list.items().len(), list.items().len())?].get()
         }
         View::Text(text) => {
-            let length = text.characters()?;
+            let length = text.characters();
             position(index, length, length).and_then(|at| text.slice(at..at + 1))?.into()
         }
         _ => return Err(format!("{} cannot be indexed", holder.type_name()).into()),
@@ -147,7 +147,7 @@ builtins! {
 
     fn method_slice(holder: Value, from: f64, to: Option<f64>) -> Value {
         match holder.view() {
-            View::Text(text) => text.slice(bounds(from, to, text.characters()?))?.into(),
+            View::Text(text) => text.slice(bounds(from, to, text.characters()))?.into(),
             View::List(list) => List::of(list.items()[bounds(from, to, list.items().len())].iter().map(|it| it.get()))?.into(),
             _ => return Err(no_method(holder, "slice")),
         }

@@ -7,10 +7,12 @@ use wander_abi::is_cosmetic_component;
 use super::control::forbid_in_frame;
 use super::{Argument, Id, Point};
 use crate::heap::{List, Map, Text};
-use crate::meter::{Halted, Outcome};
+use crate::meter::{Halted, Outcome, charge};
 use crate::run::CURRENT;
 use crate::value::{Value, View};
 use crate::{host, script, tree, vars};
+
+const FIELD_STEPS: usize = 8;
 
 fn part(name: &str) -> Option<Part> {
     match name {
@@ -50,7 +52,7 @@ fn other_member(holder: Value, name: &str) -> Outcome {
         (View::Entity(id), _) => entity_member(id, name)?,
         (View::Vector(vector), "length") => vector.length().into(),
         (View::List(list), "length") => list.items().len().into(),
-        (View::Text(text), "length") => text.characters()?.into(),
+        (View::Text(text), "length") => text.characters().into(),
         _ => return Err(no_member(holder, name)),
     })
 }
@@ -67,7 +69,7 @@ fn set_field(id: Entity, component: &str, name: &str, to: Value) -> Outcome<()> 
     if !is_cosmetic_component(component) {
         forbid_in_frame()?;
     }
-    let atoms = tree::export(to)?;
+    let atoms = charge(FIELD_STEPS).and_then(|()| tree::export(to))?;
     let write = || scene::set_field(id, component, name, &atoms);
     Ok(if component == "transform" { host::rearrange(id, write) } else { host::ask(write) }??)
 }

@@ -27,16 +27,26 @@ fn order(operator: &str, a: Value, b: Value) -> Outcome<Option<Ordering>> {
     }
 }
 
+fn add(a: Value, b: Value) -> Outcome {
+    Ok(match (a.view(), b.view()) {
+        (View::Text(a), View::Text(_)) if a.is_empty() => b,
+        (View::Text(a), _) => b.with_text(|b| a.plus(b))?.into(),
+        (_, View::Text(b)) => a.to_text()?.plus(b)?.into(),
+        (View::Vector(a), View::Vector(b)) => (a + b).into(),
+        (View::Color(a), View::Color(b)) => (a + b).with_w(a.w.max(b.w)).into(),
+        (View::List(a), View::List(b)) => List::of(a.values().chain(b.values()))?.into(),
+        _ => numbers("+", a, b).map(|(a, b)| a + b)?.into(),
+    })
+}
+
 builtins! {
-    fn do_add(a: Value, b: Value) -> Value {
-        match (a.view(), b.view()) {
-            (View::Text(a), _) => b.with_text(|b| a.plus(b))?.into(),
-            (_, View::Text(b)) => a.to_text()?.plus(b)?.into(),
-            (View::Vector(a), View::Vector(b)) => (a + b).into(),
-            (View::Color(a), View::Color(b)) => (a + b).with_w(a.w.max(b.w)).into(),
-            (View::List(a), View::List(b)) => List::of(a.values().chain(b.values()))?.into(),
-            _ => numbers("+", a, b).map(|(a, b)| a + b)?.into(),
-        }
+    fn do_add(a: Value, b: Value) -> Value { add(a, b)? }
+
+    /// As `+`, where the sum replaces the left side, so that a list can grow in place.
+    fn do_extend(a: Value, more: &List) -> Value {
+        let Some(list) = a.object().map(List::owned).transpose()? else { return add(a, more.into()) };
+        charge(more.items().len())?;
+        more.values().try_for_each(|item| list.push(item.shared())).map(|()| list)?.into()
     }
 
     fn do_subtract(a: Value, b: Value) -> Value {

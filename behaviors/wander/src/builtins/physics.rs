@@ -1,4 +1,4 @@
-//! Characters, rays and overlaps.
+//! Bodies, characters, rays and overlaps.
 
 use playcrew_guest::Vec3;
 use playcrew_guest::behavior::{physics, scene};
@@ -13,6 +13,9 @@ const STEPS_PER_OVERLAP: usize = 16;
 
 builtins! {
     fn velocity(who: Id) -> Vec3 { host::ask(|| physics::velocity(who.0))??.into() }
+    fn push(who: Id, force: Vec3) { host::ask(|| physics::push(who.0, force.into()))?? }
+    fn impulse(who: Id, change: Vec3) { host::ask(|| physics::impulse(who.0, change.into()))?? }
+    fn torque(who: Id, turn: Vec3) { host::ask(|| physics::torque(who.0, turn.into()))?? }
     fn grounded(who: Id) -> bool { host::ask(|| physics::grounded(who.0))?? }
     fn walk(who: Id, direction: Vec3) { host::ask(|| physics::walk(who.0, direction.into()))?? }
     fn jump(who: Id, speed: Option<f32>) -> bool { host::ask(|| physics::jump(who.0, speed))?? }

@@ -70,7 +70,7 @@ pub struct Text {
     pub(super) last_entry: Cell<usize>,
     buffer: &'static Buffer,
     length: usize,
-    is_ascii: bool,
+    characters: usize,
 }
 
 const _: () = assert!(
@@ -78,8 +78,15 @@ const _: () = assert!(
 );
 
 thread_local! {
+    /// The string that was last sliced, one of its characters, and the byte at which that starts.
+    static CURSOR: Cell<(*const Text, usize, usize)> = const { Cell::new((std::ptr::null(), 0, 0)) };
     /// The strings of one ASCII character that have been asked for since the last collection.
     static LETTERS: [Cell<Option<&'static Text>>; 128] = const { [const { Cell::new(None) }; 128] };
+}
+
+#[inline]
+fn characters_in(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
 }
 
 impl Object for Text {
@@ -105,7 +112,7 @@ impl PartialEq for Text {
 
 impl Text {
     #[inline]
-    fn all_of(buffer: &'static Buffer, is_ascii: bool) -> &'static Self {
+    fn all_of(buffer: &'static Buffer, characters: usize) -> &'static Self {
         let (moved, hash) = (Cell::new(None), Cell::new(0));
         space::place(Self {
             moved,
@@ -113,7 +120,7 @@ impl Text {
             last_entry: Cell::new(0),
             buffer,
             length: buffer.used.get(),
-            is_ascii,
+            characters,
         })
     }
 
@@ -121,7 +128,7 @@ impl Text {
     pub fn trusted(text: &str) -> &'static Self {
         let buffer = Buffer::new(text.len());
         buffer.append(text.as_bytes());
-        Self::all_of(buffer, text.is_ascii())
+        Self::all_of(buffer, characters_in(text))
     }
 
     /// With its hash, by which compiled code tells it from another at once.
@@ -131,7 +138,8 @@ impl Text {
         made
     }
 
-    pub fn forget_letters() {
+    pub fn forget_caches() {
+        CURSOR.set((std::ptr::null(), 0, 0));
         LETTERS.with(|letters| letters.iter().for_each(|it| it.set(None)));
     }
 
@@ -153,7 +161,7 @@ impl Text {
         }
         charge_bytes(piece.len())?;
         buffer.append(piece.as_bytes());
-        Ok(Self::all_of(buffer, self.is_ascii && piece.is_ascii()))
+        Ok(Self::all_of(buffer, self.characters + characters_in(piece)))
     }
 
     fn has_bytes_of(&self, other: &Self) -> bool {
@@ -183,19 +191,40 @@ impl Text {
         charge_bytes(self.length * 4).map(|()| &**self)
     }
 
-    pub fn characters(&self) -> Outcome<usize> {
-        if self.is_ascii { Ok(self.length) } else { Ok(self.scanned()?.chars().count()) }
+    pub fn characters(&self) -> usize {
+        self.characters
+    }
+
+    /// Goes on from the last place that was asked for, so that a walk by index takes linear time.
+    fn byte_of(&self, character: usize) -> Outcome<usize> {
+        let (last, at, byte) = CURSOR.get();
+        let (at, byte) = if std::ptr::eq(last, self) { (at, byte) } else { (0, 0) };
+        charge_bytes(at.abs_diff(character) * 4)?;
+        let found = match character.checked_sub(at) {
+            Some(ahead) => self[byte..]
+                .char_indices()
+                .nth(ahead)
+                .map_or(self.length, |(offset, _)| byte + offset),
+            None => self[..byte]
+                .char_indices()
+                .nth_back(at - character - 1)
+                .map_or(0, |(offset, _)| offset),
+        };
+        CURSOR.set((self, character, found));
+        Ok(found)
     }
 
     /// By character. The range must be within it.
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> Outcome<&'static Self> {
-        if self.is_ascii {
-            return Self::new(&self[range]);
-        }
-        let text = self.scanned()?;
-        let byte = |index| text.char_indices().nth(index).map_or(text.len(), |(at, _)| at);
-        Self::new(&text[byte(range.start)..byte(range.end)])
+        let is_ascii = self.characters == self.length;
+        Self::new(
+            &self[if is_ascii {
+                range
+            } else {
+                self.byte_of(range.start)?..self.byte_of(range.end)?
+            }],
+        )
     }
 
     pub(super) fn kept(&self) -> &'static Self {

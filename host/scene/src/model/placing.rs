@@ -9,11 +9,7 @@ impl Models {
     /// For a scene that is being edited, and so has no text to point into.
     pub fn of(scene: &Scene, inputs: &mut Inputs) -> Result<Self> {
         let mut models = Self::default();
-        scene
-            .iter()
-            .filter_map(|it| it.components.mesh.as_ref())
-            .try_for_each(|mesh| models.add(&mesh.mesh, inputs))?;
-        Ok(models)
+        models.add_all(scene, inputs).map(|()| models)
     }
 
     /// Round an entity's own mesh, in world space.

@@ -5,13 +5,13 @@
 //! straight up and walls straight sideways, so nothing slides down a ramp or climbs a wall.
 
 use glam::{Vec3, Vec3Swizzles};
-use playcrew_scene::components::Character;
+use playcrew_scene::components::{Character, Motion};
 use playcrew_scene::{EntityId, Scene};
 use rapier3d::math::Pose;
 
 use super::contacts::{Touch, Touches};
 use super::probe::{Probe, Proximity};
-use super::{Physics, Role};
+use super::{FURTHEST_CARRY, Load, Physics, Role};
 
 /// Overlaps smaller than this are rounding.
 const SLOP: f32 = 5e-4;
@@ -19,9 +19,9 @@ const SLOP: f32 = 5e-4;
 const TOUCH: f32 = 0.02;
 const TOP_FALL_SPEED: f32 = 55.0;
 const TOP_SPEED: f32 = 300.0;
-/// A platform that goes further in one tick has teleported, and carries nobody.
-const FURTHEST_CARRY: f32 = 2.0;
 const SLOWEST_TURNING_SPEED: f32 = 0.2;
+/// A touch whose normal rises less than this is from the side.
+const STEEP: f32 = 0.7;
 const PUSHES: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -66,6 +66,24 @@ impl Physics {
         self.walkers.entry(id).and_modify(|it| *it = Walker::default());
     }
 
+    /// A character that starts on the ground can jump on the first tick.
+    pub(crate) fn find_footing(&mut self, scene: &Scene) {
+        let footing = |(&id, walker): (&EntityId, &Walker)| {
+            let character = scene.get(id)?.components.character.as_deref()?;
+            let start = scene.world_position(id) + character.offset;
+            Some((
+                id,
+                Walker {
+                    ground: self
+                        .advance(id, character, walker, start, crate::DT, &mut Touches::new())
+                        .2,
+                    ..Walker::default()
+                },
+            ))
+        };
+        self.walkers = self.walkers.iter().filter_map(footing).collect();
+    }
+
     pub(crate) fn move_characters(&mut self, scene: &mut Scene, dt: f32) {
         let (mut walkers, mut bumps) = (std::mem::take(&mut self.walkers), Touches::new());
         for (&id, walker) in &mut walkers {
@@ -78,6 +96,7 @@ impl Physics {
                 self.advance(id, character, walker, start, dt, &mut bumps);
             let (own_motion, turn) =
                 (walker.wish * character.move_speed, character.turn_speed * dt);
+            self.shove(scene, id, own_motion, character.push_strength, &bumps, dt);
             *walker = Walker { ground, ..Walker::default() };
 
             scene.set_world_position(id, end - offset);
@@ -93,6 +112,37 @@ impl Physics {
             }
         }
         (self.walkers, self.bumps) = (walkers, bumps);
+    }
+
+    /// Pushes the dynamic bodies that a character walks into, up to its own speed. The push goes
+    /// through a body's centre, so that a crate slides and does not tip.
+    fn shove(
+        &mut self,
+        scene: &Scene,
+        id: EntityId,
+        motion: Vec3,
+        strength: f32,
+        bumps: &Touches,
+        dt: f32,
+    ) {
+        for (&(_, other), touch) in
+            bumps.range((id, 0)..=(id, EntityId::MAX)).filter(|(_, it)| it.normal.y < STEEP)
+        {
+            let body = scene
+                .get(other)
+                .and_then(|it| it.components.body.as_deref())
+                .filter(|it| it.motion == Motion::Dynamic);
+            if let Some((body, way)) = body
+                .zip((-touch.normal).with_y(0.0).try_normalize())
+                .filter(|(_, way)| motion.dot(*way) > 0.0)
+            {
+                let needed = (motion - body.velocity).dot(way) * body.mass / dt;
+                self.add_load(
+                    other,
+                    Load { force: way * needed.clamp(0.0, strength), ..Load::default() },
+                );
+            }
+        }
     }
 
     /// One tick. Returns the capsule's new centre, its velocity, and what it stands on.

@@ -18,7 +18,9 @@ const LARGEST: f32 = 1e7;
 pub struct Plan {
     pub owner: EntityId,
     pub role: Role,
+    pub is_dynamic: bool,
     pub layer: Layer,
+    pub surface: [f32; 2],
     pub recipe: Recipe,
     pub pose: Pose,
 }
@@ -87,7 +89,15 @@ pub fn capsule(scene: &Scene, entity: &Entity) -> Option<Plan> {
     let it = entity.components.character.as_ref()?;
     let pose = Pose::from_translation(scene.world_position(entity.id) + it.offset);
     let recipe = Recipe::Capsule { radius: it.radius, height: it.height };
-    Some(Plan { owner: entity.id, role: Role::Character, layer: it.layer, recipe, pose })
+    Some(Plan {
+        owner: entity.id,
+        role: Role::Character,
+        is_dynamic: false,
+        surface: [0.0; 2],
+        layer: it.layer,
+        recipe,
+        pose,
+    })
 }
 
 pub fn collider(scene: &Scene, models: &Models, entity: &Entity) -> Option<Plan> {
@@ -116,7 +126,17 @@ pub fn collider(scene: &Scene, models: &Models, entity: &Entity) -> Option<Plan>
         None => (entity.id, Role::Static, Layer::Static),
     };
     let scale = scene.world_scale(entity.id);
-    let (recipe, centre) = recipe(scene, models, entity, collider, scale);
+    let is_dynamic =
+        role == Role::Moving && body.is_some_and(|(_, it)| it.motion == Motion::Dynamic);
+    let (recipe, centre) = match recipe(scene, models, entity, collider, scale) {
+        (Recipe::Triangles(model, scale), centre) if is_dynamic => {
+            (Recipe::Hull(model, scale), centre)
+        }
+        other => other,
+    };
+    let inherited = body.map_or([0.5, 0.0], |(_, it)| [it.friction, it.restitution]);
+    let own = [collider.friction, collider.restitution.min(1.0)];
+    let surface = [0, 1].map(|at| if own[at] < 0.0 { inherited[at] } else { own[at] });
     let (turn, own_turn) = (scene.world_rotation(entity.id), rotation_of(collider.rotation));
     let position =
         scene.world_position(entity.id) + turn * (collider.offset * scale + own_turn * centre);
@@ -124,6 +144,8 @@ pub fn collider(scene: &Scene, models: &Models, entity: &Entity) -> Option<Plan>
     scale.is_finite().then(|| Plan {
         owner,
         role,
+        is_dynamic,
+        surface,
         layer,
         recipe,
         pose: Pose::from_parts(position, rotation),
@@ -146,6 +168,9 @@ fn recipe(
         .filter(|name| !models.has(name))
         .map(|name| Primitive::from_word(name).unwrap_or(Primitive::Cube));
     let recipe = match (collider.shape, primitive) {
+        (Shape::Heightfield, _) if let Some(ground) = models.heightfield(collider) => {
+            Recipe::Triangles(Model(ground.clone()), collider.size * scale)
+        }
         (Shape::Box, _) => Recipe::Box(collider.size * size),
         (Shape::Sphere, _) => Recipe::Sphere(collider.radius * size.max_element()),
         (Shape::Capsule, _) => {

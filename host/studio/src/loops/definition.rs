@@ -310,6 +310,7 @@ impl Studio<'_> {
         json::merge(&mut stop, patch.stop.into());
         defined.stop = Stop::deserialize(stop)
             .map_err(|cause| Code::InvalidLoop.error(format!("`stop`: {cause}")))?;
+        defined.stop.metric_targets.check()?;
         defined.settle()?;
         self.loops.insert(defined.name.clone(), defined.clone());
         Ok(Some(defined))

@@ -11,7 +11,7 @@ pub struct Merge {
     root: PathBuf,
     /// The base, ours and theirs. Unrelated branches have no base.
     commits: [Option<String>; 3],
-    /// Under `studio/`.
+    /// Under `studio/` or `agents/`.
     pub has_conflicts: bool,
 }
 
@@ -49,7 +49,8 @@ impl Merge {
             (None, Some(theirs)) => (commit(&format!("{theirs}^")), theirs),
             (None, None) => return Ok(None),
         };
-        let has_conflicts = !git(root, &["ls-files", "--unmerged", "--", "studio"])?.is_empty();
+        let has_conflicts =
+            !git(root, &["ls-files", "--unmerged", "--", "studio", "agents"])?.is_empty();
         Ok(Some(Self {
             root: root.into(),
             commits: [base, Some("HEAD".into()), Some(theirs)],
@@ -66,8 +67,10 @@ impl Merge {
     }
 
     fn side(&self, commit: &str) -> Result<Side> {
-        let names =
-            git(&self.root, &["ls-tree", "-r", "-z", "--name-only", commit, "--", "studio"])?;
+        let names = git(
+            &self.root,
+            &["ls-tree", "-r", "-z", "--name-only", commit, "--", "studio", "agents"],
+        )?;
         let read = |name: &str| {
             let (path, bytes) = (
                 ProjectPath::new(name)?,
@@ -89,6 +92,7 @@ impl Merge {
 
     /// Otherwise a second repair would start from the commits again, and undo later work.
     pub fn mark_resolved(&self) -> Result<()> {
-        git(&self.root, &["add", "--", "studio"]).map(drop)
+        let mut folders = ["studio", "agents"].into_iter().filter(|it| self.root.join(it).exists());
+        folders.try_for_each(|folder| git(&self.root, &["add", "--", folder]).map(drop))
     }
 }

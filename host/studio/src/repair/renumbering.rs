@@ -100,11 +100,25 @@ pub(super) fn clear_of(
         .collect();
     repairs.renumbered.extend(new.iter().map(|(old, new)| [shown(*old), shown(*new)]));
 
+    // Their new messages now follow ours, which their readers have not seen.
+    let last_shared = old.keys().rfind(|id| id.0 == 'M').map(|id| shown(*id));
+    let rewind = |ledger: &mut Json| {
+        if let Some(cursors) = ledger.get_mut("read_cursors").and_then(Json::as_object_mut) {
+            let is_moved = |cursor: &Json| {
+                cursor.as_str().into_iter().flat_map(ids_in).any(|id| new.contains_key(&id))
+            };
+            cursors.retain(|_, cursor| {
+                !is_moved(cursor)
+                    || last_shared.as_ref().map(|id| *cursor = id.as_str().into()).is_some()
+            });
+        }
+    };
     let renumber = |(path, mut contents): (ProjectPath, Contents)| {
         let new = &mut |id| new.get(&id).copied();
         if let (Contents::Json(value), true) =
             (&mut contents.clone(), base.0.get(&path) != Some(&contents))
         {
+            rewind(value);
             rewrite(value, new);
             contents = Contents::Json(value.take());
         }

@@ -171,12 +171,7 @@ fn add(draft: &mut Draft, Add { preset, entity, entities, overrides }: Add) -> R
         );
         results.push(result);
     }
-    let is_dynamic = matches!(preset, Preset::Prop | Preset::Debris | Preset::Projectile);
-    let caveat = if is_dynamic { " Dynamic bodies are not simulated yet." } else { "" };
-    Ok(Reply::new(
-        format!("Entities set up: {}.{caveat}", results.len()),
-        json!({"entities": results}),
-    ))
+    Ok(Reply::new(format!("Entities set up: {}.", results.len()), json!({"entities": results})))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use indexmap::IndexMap;
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
-use playcrew_scene::history::History;
+use playcrew_scene::history::{Entry, History};
 use playcrew_scene::{
     Editor, Entity, GameSettings, Inputs, Primitive, SceneFile, Value, components,
 };
@@ -50,7 +50,7 @@ pub fn tools() -> Vec<Tool> {
             Scene,
             Destructive,
             load,
-            "Turns to another scene file. Stops play and clears the undo history.",
+            "Turns to another scene file. Stops play. For the human, it also clears the undo history.",
         ),
         Tool::new(
             "scene_new",
@@ -166,7 +166,16 @@ fn save(call: &Call, Save { path }: Save) -> Result<Reply> {
     let is_move = target != current && bench.memory().unnamed.as_ref() == Some(&current);
     // This is how edits that were held in memory reach the disk, so it always writes there.
     call.project.change(|writes| {
-        writes.put(target.clone(), Inputs::new(call.project).scene(Some(&current))?.file.text);
+        let mut inputs = Inputs::new(call.project);
+        let text = inputs.scene(Some(&current))?.file.text;
+        if target != current && call.project.exists(target.as_str()) {
+            // Another scene is replaced only if it reads, and so that this can be undone.
+            inputs.scene(Some(&target))?;
+            let (actor, member) = (call.actor.origin.clone(), call.actor.member.clone());
+            let entry = Entry { actor, member, label: "scene_save".into(), ..Entry::default() };
+            History::record(call.project, entry, [(target.clone(), text.clone())].into(), writes)?;
+        }
+        writes.put(target.clone(), text);
         is_move.then(|| writes.remove(current.clone()));
         Ok(())
     })?;
@@ -183,7 +192,10 @@ struct Load {
 fn load(call: &Call, Load { path }: Load) -> Result<Reply> {
     let path = ProjectPath::new(path)?;
     let SceneFile { scene, warnings, .. } = call.bench.change_game(|writes| {
-        History::load(call.project)?.clear(writes)?;
+        // The history is everyone's.
+        if call.member.is_none() {
+            History::load(call.project)?.clear(writes)?;
+        }
         Inputs::new(call.project).scene(Some(&path))
     })?;
     locked(&call.play()).stop();

@@ -45,7 +45,14 @@ fn reference(_: &Call, Reference { topic }: Reference) -> Result<Reply> {
         !it.lines().next().is_some_and(|heading| heading.to_lowercase().contains(&topic))
     });
     let entries: Vec<_> = signatures.chain(sections).collect();
-    Ok(Reply::new(format!("Entries: {}.", entries.len()), json!({"entries": entries})))
+    let names = playcrew_sim::signatures().filter_map(|it| it.split('(').next());
+    let guess = playcrew_project::closest(&topic, names)
+        .filter(|_| entries.is_empty())
+        .map(|it| format!(" Did you mean `{it}`?"));
+    Ok(Reply::new(
+        format!("Entries: {}.{}", entries.len(), guess.unwrap_or_default()),
+        json!({"entries": entries}),
+    ))
 }
 
 /// What checking a source finds.

@@ -167,6 +167,9 @@ impl Parser<'_> {
             }
             _ if self.peek().kind == Kind::Word => self.expected("unexpected_keyword", "a value"),
             _ if self.peek().text.is_empty() => self.expected("unexpected_end", "a value"),
+            _ if self.is("=") && self.previous().text == "%" => {
+                self.expected("unexpected_token", "a value").hint("write `x = x % n`")
+            }
             _ if self.is("+") && self.previous().text == "+" => {
                 self.expected("unexpected_token", "a value").hint("write `+= 1`")
             }

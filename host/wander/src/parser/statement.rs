@@ -155,7 +155,16 @@ impl Parser<'_> {
     fn assignment_or_call(&mut self) -> Checked<Action> {
         let first = self.peek();
         if first.kind != Kind::Word {
-            return Err(self.expected("unexpected_token", "a statement"));
+            let error = self.expected("unexpected_token", "a statement");
+            return Err(match first.text {
+                ".." => error.hint("join strings with `+`, or write \"{a}{b}\""),
+                "?" => error.hint("there is no `? :`; use `if`"),
+                "{" | "}" => error.hint("a block needs no braces, and is closed with `end`"),
+                "(" | "[" => {
+                    error.hint("a call's `(` or an index's `[` must be on the line before it")
+                }
+                _ => error.hint("a statement starts with a word"),
+            });
         }
         let target = self.expression()?;
         let operator = match self.peek().text {

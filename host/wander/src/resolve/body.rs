@@ -40,6 +40,8 @@ pub struct Body {
     pub loops: u32,
     pub operations: u32,
     pub slots_in_use: u32,
+    /// An argument whose local is about to be assigned the call's result.
+    pub handed_over: Option<Span>,
     most_slots: u32,
     visible: Vec<Local>,
     /// Where the innermost block's locals begin among the visible ones.
@@ -54,6 +56,7 @@ impl Body {
             loops: 0,
             operations: 0,
             slots_in_use: 0,
+            handed_over: None,
             most_slots: 0,
             visible: Vec::new(),
             block_start: 0,

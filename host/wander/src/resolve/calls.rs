@@ -69,7 +69,8 @@ impl Resolver<'_> {
             let is_at_risk = self.changes.changes_directly(&name.text, parameter)
                 && argument.is_place()
                 || self.may_change(argument, &arguments[index + 1..], Some(&name.text));
-            let value = self.value(argument)?.shared_if(is_at_risk);
+            let is_shared = is_at_risk && self.body.handed_over != Some(argument.span);
+            let value = self.value(argument)?.shared_if(is_shared);
             require(value.types, function.parameters[index], argument.span, || {
                 format!("`{parameter}` of `{}`", name.text)
             })?;
@@ -254,9 +255,10 @@ fn unknown_method(Name { text, span }: &Name, receiver: Types) -> Box<crate::Dia
     let methods: Vec<_> = methods.map(Builtin::name).collect();
     match text.as_str() {
         "append" | "add" if receiver.contains(Types::LIST) => error.hint("did you mean `push`?"),
+        "destroy" => error.hint("write `destroy self`"),
         "length" | "len" | "size" => error.hint("write `.length`, with no brackets"),
-        _ if let Some(function) =
-            builtins::find(Form::Function, text).filter(|it| !it.is_absent) =>
+        _ if let Some(function) = builtins::find(Form::Function, text)
+            .filter(|it| !it.is_absent && builtins::find(Form::Method, text).is_none()) =>
         {
             error.hint(format!("it is a function: {}", function.signature))
         }

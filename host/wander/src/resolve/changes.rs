@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use super::Resolver;
 use crate::builtins::{self, Form};
-use crate::syntax::{self, Action, Block, Expr, Function, Name, Term};
+use crate::syntax::{self, Action, Block, Expr, Function, Name, Operator, Term};
 
 /// Looking through more arguments than this costs more than the copy that it could save.
 const MAX_LATER: usize = 16;
@@ -31,11 +31,31 @@ fn path_names(place: &Expr) -> impl Iterator<Item = &str> {
     })
 }
 
+/// In `x = x + [item]` and `x = f(x)`, the `x` on the right. Its old value is not needed again,
+/// so it may be changed in place.
+pub fn handed_over<'e>(target: &Expr, value: &'e Expr) -> Option<&'e Expr> {
+    let is_target = |it: &&Expr| it.name().is_some() && it.name() == target.name();
+    let candidates = match &value.kind {
+        Term::Operator(Operator::Add) if matches!(value.parts[1].kind, Term::List) => {
+            &value.parts[..1]
+        }
+        Term::Call(_) => &value.parts[..],
+        Term::Method(name) if builtins::find(Form::Method, &name.text).is_none() => {
+            &value.parts[1..]
+        }
+        _ => return None,
+    };
+    candidates.iter().find(is_target).filter(|_| {
+        matches!(value.kind, Term::Operator(_)) || value.walk().filter(is_target).count() == 1
+    })
+}
+
 impl<'a> Effects<'a> {
     pub fn of_block(block: &'a Block) -> Self {
         let mut effects = Self::default();
         for action in syntax::walk(block) {
-            if let Action::Assign { target, .. } = action {
+            if let Action::Assign { target, value } = action {
+                effects.changed.extend(handed_over(target, value).and_then(Expr::name));
                 effects.changed.extend(target.parts.first().into_iter().flat_map(path_names));
             }
             effects.waits |= matches!(action, Action::Wait(..) | Action::WaitUntil(_));

@@ -146,6 +146,18 @@ impl<'a> Resolver<'a> {
             .chain(builtins::names(Form::Name).map(|it| -> &str { it }));
         match name {
             "nil" | "null" | "None" => error.hint("write `none`"),
+            "data" => {
+                error.hint("it is the payload in `on event`, unless `with` gives that another name")
+            }
+            _ if self
+                .current_unit()
+                .file
+                .all_members()
+                .flat_map(|it| &it.consts)
+                .any(|(it, _)| it.name.text == name) =>
+            {
+                error.hint("that const is declared later, or in another behavior")
+            }
             "this" => error.hint("write `self`"),
             "position" | "rotation" | "scale" | "name" | "enabled" => {
                 error.hint(format!("write `self.{name}`"))

@@ -229,6 +229,7 @@ fn field<'e>(
     field: &'e Name,
 ) -> Checked<Link<'e>> {
     let types = match known.fields.iter().find(|(name, _)| *name == field.text) {
+        Some((_, playcrew_scene::Value::None)) => Types::ANY,
         Some((_, sample)) => Types::of(sample),
         None if known.fields.is_empty() => Types::ANY,
         None => {

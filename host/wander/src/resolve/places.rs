@@ -6,13 +6,15 @@
 use wander_abi::is_cosmetic_component;
 
 use super::body::Inside;
+use super::changes::handed_over;
+use super::expressions::operate;
 use super::members::{Access, Link, Purpose};
 use super::{Resolver, Typed, require};
 use crate::builtins::{self, Form};
 use crate::diagnostic::Checked;
 use crate::ir::{Op, Step};
 use crate::lexer::Span;
-use crate::syntax::{Expr, Term};
+use crate::syntax::{Expr, Operator, Term};
 use crate::types::Types;
 
 /// Storing back reads the path again at each step, so its cost grows with the square of this.
@@ -21,14 +23,21 @@ const COSMETIC_MEMBERS: &[&str] = &["position", "rotation", "scale", "color"];
 
 impl Resolver<'_> {
     pub(super) fn assign(&mut self, target: &Expr, value: &Expr) -> Checked<Vec<Step>> {
-        if !target.is_place() {
+        if &self.current_unit().source[target.span.start..target.span.end] == "pi" {
+            return Err(target
+                .span
+                .error("readonly", "`pi` cannot be assigned")
+                .hint("choose another name"));
+        } else if !target.is_place() {
             let error = target
                 .span
                 .error("not_assignable", "only a variable, a member or an item can be assigned");
             return Err(error.hint("to compare, write `==` in an `if`"));
         }
-        let (value, mut steps) =
-            (self.kept(value)?, Vec::from_iter(self.guard_write(target, target.span)?));
+        let (value, mut steps) = (
+            self.replacement(target, value)?,
+            Vec::from_iter(self.guard_write(target, target.span)?),
+        );
         let value = if target.parts.is_empty() {
             value
         } else {
@@ -36,6 +45,29 @@ impl Resolver<'_> {
         };
         steps.extend(self.store(target, value, true)?);
         Ok(steps)
+    }
+
+    fn replacement(&mut self, target: &Expr, value: &Expr) -> Checked<Typed> {
+        match handed_over(target, value) {
+            Some(old) if matches!(value.kind, Term::Operator(_)) => {
+                let (old, more) =
+                    (self.before(old, &value.parts[1..])?, self.value(&value.parts[1])?);
+                let types = operate(
+                    Operator::Add,
+                    Op::NONE.typed(old.types),
+                    Op::NONE.typed(more.types),
+                    value.span,
+                )?
+                .types;
+                Ok(Op::builtin("do_extend", [old.op, more.op]).typed(types))
+            }
+            // A function could still read a var, or fail and leave it changed.
+            Some(old) if old.name().is_some_and(|name| self.body.local(name).is_some()) => {
+                self.body.handed_over = Some(old.span);
+                self.kept(value)
+            }
+            _ => self.kept(value),
+        }
     }
 
     /// Whether a method that changes this receiver stores it back.
@@ -204,12 +236,18 @@ impl Resolver<'_> {
             Access::Member(holder, name) => ("do_set_member", holder, self.text(&name.text)),
             Access::Index(holder, index) => ("do_set_index", holder, index.op),
         };
+        // A write that reached an entity has changed nothing that holds the entity.
+        let types = if !is_direct && value.types.contains(Types::ENTITY) {
+            Types::ANY
+        } else {
+            holder.types
+        };
         let mut steps = Vec::new();
         let before = self.body.hold(holder.op, &mut steps);
         let after =
             self.body.hold(Op::builtin(symbol, [Op::Local(before), key, value.op]), &mut steps);
         let back = self.quietly(|resolver| {
-            resolver.store(&target.parts[0], Op::Local(after).typed(holder.types), false)
+            resolver.store(&target.parts[0], Op::Local(after).typed(types), false)
         })?;
         match back[..] {
             [] | [Step::SetLocal(..)] => steps.extend(back),
