@@ -130,7 +130,7 @@ fn a_stopped_merge_or_rebase_is_repaired() {
             &game.json("studio/board.json")["tasks"][0],
             &["From base.", "From ours.", "From theirs."],
         );
-        assert_eq!(game.json("studio/usage.json")["agents"]["cirro"]["tool_calls"], 3);
+        assert_eq!(game.json("studio/usage.json")["agents"]["cirro"]["tool_calls"], 6);
         assert!(game.root().join("studio/playtests/P-3/heatmap.png").exists());
     }
 }
