@@ -1,7 +1,8 @@
 //! Walkable surfaces and paths from triangles. Knows nothing of scenes, jumps or moving things.
 
+mod search;
+
 use glam::{UVec3, Vec3, Vec3Swizzles};
-use pathfinding::directed::astar::astar;
 use rerecast::{Aabb3d, AreaType, CompactHeightfield, HeightfieldBuilder, TriMesh};
 
 /// A wider level gets coarser cells.
@@ -22,7 +23,7 @@ pub struct Walker {
 }
 
 /// One floor of one cell.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 struct Spot {
     x: i32,
     z: i32,
@@ -74,6 +75,7 @@ impl Surface {
         })
     }
 
+    #[inline]
     fn step(&self, from: Spot, direction: usize) -> Option<Spot> {
         let floor = self.field.spans[from.span].con(direction as u8)?;
         let (x, z) = (from.x + STEPS[direction].0, from.z + STEPS[direction].1);
@@ -129,18 +131,7 @@ impl Surface {
         if self.is_straight_walk(start, end) {
             return Some(vec![self.position(end)]);
         }
-        let neighbours = |&spot: &Spot| {
-            (0..4).flat_map(move |direction| {
-                let side = self.step(spot, direction);
-                let corner = side.and_then(|side| self.step(side, (direction + 1) % 4));
-                side.map(|it| (it, 10)).into_iter().chain(corner.map(|it| (it, 14)))
-            })
-        };
-        let estimate = |spot: &Spot| {
-            let (x, z) = ((spot.x - end.x).abs(), (spot.z - end.z).abs());
-            10 * x.max(z) + 4 * x.min(z)
-        };
-        let (path, _) = astar(&start, neighbours, estimate, |spot| *spot == end)?;
+        let path = self.shortest_path(start, end)?;
         let mut corners = vec![start];
         for pair in path.windows(2).skip(1) {
             if !self.is_straight_walk(corners[corners.len() - 1], pair[1]) {

@@ -9,11 +9,14 @@ use playcrew_project::json::round;
 use playcrew_project::{Error, Result};
 use playcrew_scene::{EntityId, Value};
 
+use crate::run::Played;
 use crate::{Metrics, Playtest, Targets, Watch};
 
 const STEPS: u32 = 8;
 const REFINEMENTS: u32 = 2;
 const MOST_CHANGES: usize = 3;
+/// Means of figures that are never negative, so that some runs can prove the mean of all too high.
+const ADDING_UP: [&str; 4] = ["deaths", "fails", "stuck_seconds", "quit_rate"];
 const LEAST_SEARCH_RUNS: u32 = 12;
 pub const FRESH_RUNS: u32 = 32;
 /// A setting must also hold on these seeds, which are far from the playtest's own.
@@ -60,6 +63,8 @@ struct Search<'a> {
     baseline: Metrics,
     /// Each setting tried, and how far short it fell.
     tried: Vec<(Vec<f64>, f64)>,
+    /// Each setting that has only the first half of its runs so far.
+    begun: Vec<(Vec<f64>, Vec<Played>)>,
 }
 
 pub fn search(
@@ -69,10 +74,19 @@ pub fn search(
     watch: &dyn Watch,
 ) -> Result<Outcome> {
     let original: Vec<_> = knobs.iter().map(|knob| knob.value).collect();
-    let mut search =
-        Search { playtest, knobs, targets, watch, baseline: Metrics::default(), tried: Vec::new() };
-    search.baseline = search.measure(playtest, playtest.config.seed, search.search_runs())?.0;
-    let (mut values, mut shortfall) = (original.clone(), search.try_values(&original)?);
+    let mut search = Search {
+        playtest,
+        knobs,
+        targets,
+        watch,
+        baseline: Metrics::default(),
+        tried: Vec::new(),
+        begun: Vec::new(),
+    };
+    let (all, own) = search.measure(playtest, Vec::new())?;
+    search.baseline = all.clone();
+    let (mut values, mut shortfall) =
+        (original.clone(), search.judge(&original, playtest, (all, own))?);
     for _ in 0..MOST_CHANGES {
         if shortfall == 0.0 {
             break;
@@ -83,11 +97,19 @@ pub fn search(
         }
         (values, shortfall) = (better, less);
     }
-    let (before, after) = (
-        search.apart(&search.variant(&original)?, FRESH_SEEDS)?,
-        search.apart(&search.variant(&values)?, FRESH_SEEDS)?,
-    );
-    Ok(Outcome { met: shortfall == 0.0, values, before, after, trials: search.tried.len() })
+    let before = search.apart(playtest, FRESH_SEEDS)?;
+    let after = if values == original {
+        before.clone()
+    } else {
+        search.apart(&search.variant(&values)?, FRESH_SEEDS)?
+    };
+    Ok(Outcome {
+        met: shortfall == 0.0,
+        values,
+        before,
+        after,
+        trials: search.tried.len() + search.begun.len(),
+    })
 }
 
 impl Search<'_> {
@@ -107,20 +129,60 @@ impl Search<'_> {
         self.playtest.of(level)
     }
 
-    /// The metrics of all the runs, and of as many as the playtest itself has.
-    fn measure(&self, playtest: &Playtest, seed: u64, runs: u32) -> Result<(Metrics, Metrics)> {
-        let outcomes = playtest.play_seeds(seed, runs, self.watch, |_| {})?;
-        if let Some((_, fault)) = outcomes.faults.into_iter().next() {
-            return Err(
-                Error::from(fault).hint("a faulty policy cannot measure a level; mend it first")
-            );
+    fn play(&self, playtest: &Playtest, offset: u64, runs: u32) -> Result<Vec<Played>> {
+        let outcomes = playtest.play_seeds(
+            playtest.config.seed.wrapping_add(offset),
+            runs,
+            self.watch,
+            |_| {},
+        )?;
+        match outcomes.faults.into_iter().next() {
+            Some((_, fault)) => {
+                Err(Error::from(fault)
+                    .hint("a faulty policy cannot measure a level; mend it first"))
+            }
+            None => Ok(outcomes.played),
         }
-        let own = &outcomes.played[..playtest.config.runs.min(runs) as usize];
-        Ok((playtest.metrics(&outcomes.played), playtest.metrics(own)))
+    }
+
+    /// Plays the rest of the search's runs. Gives the metrics of all, and of as many as the
+    /// playtest itself has.
+    fn measure(&self, playtest: &Playtest, mut played: Vec<Played>) -> Result<(Metrics, Metrics)> {
+        played.extend(self.play(
+            playtest,
+            played.len() as u64,
+            self.search_runs() - played.len() as u32,
+        )?);
+        Ok((playtest.metrics(&played), playtest.metrics(&played[..playtest.config.runs as usize])))
     }
 
     fn apart(&self, playtest: &Playtest, offset: u64) -> Result<Metrics> {
-        Ok(self.measure(playtest, playtest.config.seed.wrapping_add(offset), FRESH_RUNS)?.0)
+        Ok(playtest.metrics(&self.play(playtest, offset, FRESH_RUNS)?))
+    }
+
+    /// Stops after half the runs if no outcome of the others could meet the targets.
+    fn meets_targets(&mut self, values: &[f64]) -> Result<bool> {
+        let is_known = self
+            .tried
+            .iter()
+            .map(|it| &it.0)
+            .chain(self.begun.iter().map(|it| &it.0))
+            .any(|it| it == values);
+        if !is_known {
+            let variant = self.variant(values)?;
+            let played = self.play(&variant, 0, self.search_runs() / 2)?;
+            let (so_far, share) =
+                (variant.metrics(&played), played.len() as f64 / f64::from(self.search_runs()));
+            self.begun.push((values.into(), played));
+            let is_missed = |name: &&str| {
+                let most = self.targets.0.get(*name).and_then(|it| it.limits(name).1);
+                so_far.get(name).zip(most).is_some_and(|(mean, most)| mean * share > most + 1e-3)
+            };
+            if ADDING_UP.iter().any(is_missed) {
+                return Ok(false);
+            }
+        }
+        Ok(self.try_values(values)? == 0.0)
     }
 
     fn shortfall(&self, metrics: &Metrics) -> f64 {
@@ -131,13 +193,27 @@ impl Search<'_> {
         self.targets.0.iter().map(relative).sum()
     }
 
-    /// Zero only if the targets are met on the playtest's own seeds, on more, and on distant ones.
     fn try_values(&mut self, values: &[f64]) -> Result<f64> {
         if let Some((_, known)) = self.tried.iter().find(|(tried, _)| tried == values) {
             return Ok(*known);
         }
+        let begun = self
+            .begun
+            .extract_if(.., |(it, _)| it == values)
+            .flat_map(|(_, played)| played)
+            .collect();
         let variant = self.variant(values)?;
-        let (all, own) = self.measure(&variant, variant.config.seed, self.search_runs())?;
+        let measured = self.measure(&variant, begun)?;
+        self.judge(values, &variant, measured)
+    }
+
+    /// Zero only if the targets are met on the playtest's own seeds, on more, and on distant ones.
+    fn judge(
+        &mut self,
+        values: &[f64],
+        variant: &Playtest,
+        (all, own): (Metrics, Metrics),
+    ) -> Result<f64> {
         // A player who cannot move never dies, and nor does one whose hazard has crashed.
         let is_harmful = all.get("completion_rate") < self.baseline.get("completion_rate")
             || all.get("script_errors") > self.baseline.get("script_errors");
@@ -146,7 +222,7 @@ impl Search<'_> {
             shortfall = self.shortfall(&own);
         }
         if shortfall == 0.0 {
-            shortfall = self.shortfall(&self.apart(&variant, CHECKING_SEEDS)?);
+            shortfall = self.shortfall(&self.apart(variant, CHECKING_SEEDS)?);
         }
         self.tried.push((values.into(), shortfall));
         Ok(shortfall)
@@ -172,18 +248,22 @@ impl Search<'_> {
 
     fn best_change(&mut self, from: &[f64]) -> Result<(Vec<f64>, f64)> {
         let (moves, stride) = (self.moves(from), 1.0 / f64::from(STEPS));
+        let turns = (1..=STEPS).flat_map(|step| {
+            moves.iter().flat_map(move |group| {
+                [-stride, stride].map(|stride| (group, stride, stride * f64::from(step)))
+            })
+        });
+        for (group, stride, share) in turns.clone() {
+            if self.meets_targets(&self.turned(from, group, share))? {
+                return Ok((self.refine(from, group, share - stride, share)?, 0.0));
+            }
+        }
         let mut best = (from.to_vec(), f64::INFINITY);
-        for step in 1..=STEPS {
-            for (group, sign) in moves.iter().flat_map(|group| [(group, -1.0), (group, 1.0)]) {
-                let share = sign * stride * f64::from(step);
-                let values = self.turned(from, group, share);
-                match self.try_values(&values)? {
-                    0.0 => {
-                        return Ok((self.refine(from, group, share - sign * stride, share)?, 0.0));
-                    }
-                    shortfall if shortfall < best.1 => best = (values, shortfall),
-                    _ => {}
-                }
+        for (group, _, share) in turns {
+            let values = self.turned(from, group, share);
+            let shortfall = self.try_values(&values)?;
+            if shortfall < best.1 {
+                best = (values, shortfall);
             }
         }
         Ok(best)
@@ -198,7 +278,7 @@ impl Search<'_> {
     ) -> Result<Vec<f64>> {
         for _ in 0..REFINEMENTS {
             let between = (too_little + enough) / 2.0;
-            let is_enough = self.try_values(&self.turned(from, group, between))? == 0.0;
+            let is_enough = self.meets_targets(&self.turned(from, group, between))?;
             *if is_enough { &mut enough } else { &mut too_little } = between;
         }
         Ok(self.turned(from, group, enough))
