@@ -110,24 +110,19 @@ fn gates_variables_and_stop_rules() {
 #[test]
 fn feedback_is_not_settled_by_a_shortcut() {
     let game = Game::starter();
-    [1, 20, 20]
-        .iter()
-        .for_each(|seconds| _ = game.call("playtest_run", json!({"seconds": seconds})));
+    [1, 20].iter().for_each(|seconds| _ = game.call("playtest_run", json!({"seconds": seconds})));
     let item =
         game.call(
             "studio_feedback_submit",
             json!({"category": "difficulty", "summary": "Too hard"}),
         )["id"]
             .take();
-    for (before, after) in [(1, 2), (3, 2)] {
-        assert_eq!(
-            game.call(
-                "playtest_compare",
-                json!({"before": before, "after": after, "feedback": item})
-            )["measured"],
-            false
-        );
-    }
+    let compared =
+        game.call("playtest_compare", json!({"before": 1, "after": 2, "feedback": item}));
+    assert_eq!(
+        [&compared["effect"]["status"], &compared["effect"]["playtest_after"]],
+        ["unchanged", "P-3"]
+    );
     let accepted = game.refused(
         "studio_feedback_update",
         json!({"feedback": item, "status": "accepted", "as": "cirro"}),

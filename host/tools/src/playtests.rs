@@ -132,24 +132,26 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
     let Comparison { rows, verdict } = Comparison::overall(&old.metrics, &new.metrics);
     let mut data = json!({"before": before, "after": after, "metrics": rows, "verdict": verdict});
     let mut summary = format!("{before} to {after}: {verdict}.");
-    let are_alike = old
-        .config
-        .clone()
-        .settle(&mut Vec::new())?
-        .plays_like(&new.config.clone().settle(&mut Vec::new())?);
+    let settings = old.config.clone().settle(&mut Vec::new())?;
+    let are_alike = settings.plays_like(&new.config.clone().settle(&mut Vec::new())?);
     if !are_alike {
         summary += " Their settings differ, so the level may not be the cause.";
     }
-    if let Some(id) = feedback.filter(|_| !are_alike || after <= before) {
-        summary +=
-            &format!(" {id} is not measured: that needs a later playtest with the same settings.");
-        data["measured"] = false.into();
-    } else if let Some(id) = feedback {
-        let effect =
-            call.change(|studio| studio.measure(id, (Some(before), &old.metrics), &new))?;
-        summary += &format!(" {id}: {}.", effect.describe());
-        data["effect"] = json!(effect);
+    let Some(id) = feedback else { return Ok(Reply::new(summary, data)) };
+    // Otherwise an easier bot, or the pair the wrong way round, could verify a fix.
+    let mut replay = None;
+    if !are_alike || after < before {
+        call.view(|studio| studio.item(id).map(drop))?;
+        call.client.begin("Playing");
+        replay = Some(call.play_out(call.bench.level()?, settings, Vec::new())?);
+        summary += &format!(" The level as it is now was played with the settings of {before}.");
     }
+    let effect = call.change(|studio| {
+        let measured = replay.as_mut().map_or(Ok(new), |played| studio.store_playtest(played))?;
+        studio.measure(id, (Some(before), &old.metrics), &measured)
+    })?;
+    summary += &format!(" {id}: {}.", effect.describe());
+    data["effect"] = json!(effect);
     Ok(Reply::new(summary, data))
 }
 
