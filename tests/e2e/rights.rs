@@ -243,3 +243,13 @@ fn an_ask_tool_is_declined_without_a_yes() {
         "mcp:editor/cirro"
     );
 }
+
+#[test]
+fn a_removed_member_does_not_come_back_in_another_role() {
+    let game = Game::starter();
+    game.call("studio_agent_remove", json!({"agent": "haze", "as": "nimbus"}));
+    let refusal = game
+        .refused("studio_agent_define", json!({"id": "haze", "role": "producer", "as": "nimbus"}));
+    assert_has(refusal, &["permission_denied", "bring back haze"]);
+    game.call("studio_agent_define", json!({"id": "haze", "role": "producer"}));
+}

@@ -62,6 +62,10 @@ impl Studio<'_> {
 
     fn check_no_gain(&self, old: Option<&Agent>, new: &Agent) -> Result<()> {
         let Some(caller) = self.caller()? else { return Ok(()) };
+        // Otherwise removing a member and defining it again would change its role or model.
+        if old.is_none() && self.ledger.dismissed.contains(&new.id) {
+            self.require_human(&format!("bring back {}, whom a member removed", new.id))?;
+        }
         if old.is_some_and(|old| {
             (old.role, old.discipline, &old.provider, &old.model)
                 != (new.role, new.discipline, &new.provider, &new.model)
@@ -99,6 +103,9 @@ impl Studio<'_> {
             self.require_human(&format!("remove {}, whose rights are restricted", leaving.id))?;
         }
         self.roster.remove(&leaving.id);
+        if self.actor.member.is_some() && !self.ledger.dismissed.contains(&leaving.id) {
+            self.ledger.dismissed.push(leaving.id.clone());
+        }
         for mut report in
             self.roster.members().to_vec().into_iter().filter(|it| it.reports_to == leaving.id)
         {

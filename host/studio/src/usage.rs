@@ -97,6 +97,9 @@ pub struct Ledger {
     #[serde(with = "or_blank")]
     pub latest_playtest: Option<PlaytestId>,
     pub latest_metrics: Metrics,
+    /// The ids that a member removed. Only the human brings one back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) dismissed: Vec<String>,
     #[serde(flatten)]
     pub(crate) unknown: Object,
 }
