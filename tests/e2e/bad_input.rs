@@ -29,6 +29,18 @@ fn edited(path: &str, old: &str, new: &str) -> (Game, usize) {
     (game, text[..text.find(old).unwrap()].matches('\n').count() + 1)
 }
 
+/// The starter with feedback, a decision, a task and a loop on disk.
+fn with_studio_files() -> Game {
+    let game = Game::starter();
+    game.call("studio_feedback_submit", json!({"category": "bug", "summary": "A"}));
+    game.call(
+        "studio_decide",
+        json!({"feedback": 1, "verdict": "act", "rationale": "B", "tasks": [{"title": "C"}]}),
+    );
+    game.call("studio_loop_define", json!({"template": "bug_bash"}));
+    game
+}
+
 #[test]
 fn each_fault_in_a_project_gets_one_message_with_its_place() {
     check_refused(&Game::empty(), &["there is no project here", "playcrew init"]);
@@ -46,13 +58,7 @@ fn each_fault_in_a_project_gets_one_message_with_its_place() {
 
 #[test]
 fn a_damaged_studio_file_is_named_and_left_alone() {
-    let game = Game::starter();
-    game.call("studio_feedback_submit", json!({"category": "bug", "summary": "A"}));
-    game.call(
-        "studio_decide",
-        json!({"feedback": 1, "verdict": "act", "rationale": "B", "tasks": [{"title": "C"}]}),
-    );
-    game.call("studio_loop_define", json!({"template": "bug_bash"}));
+    let game = with_studio_files();
     game.call("studio_message_send", json!({"text": "D", "as": "cirro"}));
     for path in game
         .files()
@@ -78,13 +84,7 @@ fn a_damaged_studio_file_is_named_and_left_alone() {
 
 #[test]
 fn keys_added_by_hand_survive() {
-    let game = Game::starter();
-    game.call("studio_feedback_submit", json!({"category": "bug", "summary": "A"}));
-    game.call(
-        "studio_decide",
-        json!({"feedback": 1, "verdict": "act", "rationale": "B", "tasks": [{"title": "C"}]}),
-    );
-    game.call("studio_loop_define", json!({"template": "bug_bash"}));
+    let game = with_studio_files();
     let places = [
         ("studio/board.json", "/tasks/0"),
         ("studio/feedback.json", "/items/0/history/0"),
