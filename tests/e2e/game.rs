@@ -119,6 +119,7 @@ impl Game {
         command.args(arguments).current_dir(self.root()).stdin(Stdio::null());
         command
             .env("PLAYCREW_CACHE", scratch.join("cache"))
+            .env("PLAYCREW_RENDERER", "none")
             .env("CARGO_TARGET_DIR", scratch.join("guests"));
         command
     }

@@ -7,6 +7,8 @@ from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
 PLAYCREW = os.environ["PLAYCREW"]
+NO_SCREENSHOTS = {"PLAYCREW_RENDERER": "none"}
+os.environ.update(NO_SCREENSHOTS)
 
 
 def playcrew(project, *arguments):
@@ -17,7 +19,9 @@ def playcrew(project, *arguments):
 
 
 def connect(project, mode="auto", *flags, name="tester", **options):
-    server = StdioServerParameters(command=PLAYCREW, args=["mcp", "--project", str(project), *flags])
+    server = StdioServerParameters(
+        command=PLAYCREW, args=["mcp", "--project", str(project), *flags], env=NO_SCREENSHOTS
+    )
     return Client(server, client_info=Implementation(name=name, version="1"), mode=mode, **options)
 
 

@@ -7,7 +7,9 @@ use clap::{Args, Parser, Subcommand};
 use playcrew_project::{Error, ProjectPath, Result};
 use playcrew_tools::Workbench;
 
-use crate::{call, component, demo, init, mcp, playtest, run, scripts, setup, studio};
+use crate::{
+    call, component, demo, import, init, mcp, play, playtest, render, run, scripts, setup, studio,
+};
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
 #[derive(Parser)]
@@ -37,8 +39,14 @@ pub struct Common {
 enum Command {
     /// Copy the example game to a new folder, and play, triage, fix and verify it
     Demo(demo::Demo),
-    /// Make a new project
+    /// Make a new project, from an example or from an exported level
     Init(init::Init),
+    /// Refresh the scene from a new export of its level, and keep your edits
+    Import(import::Import),
+    /// Play the game in a window. Saving a file reloads it
+    Play(play::Play),
+    /// Draw a scene to a PNG file
+    Render(render::Render),
     /// Have a bot play the level
     Playtest(playtest::Playtest),
     /// Look at the studio, run a loop, or repair it after a merge
@@ -86,6 +94,9 @@ impl Cli {
         let ending = match self.command {
             Command::Demo(it) => it.run(common),
             Command::Init(it) => it.run(common),
+            Command::Import(it) => it.run(common),
+            Command::Play(it) => it.run(common),
+            Command::Render(it) => it.run(common),
             Command::Playtest(it) => it.run(common),
             Command::Studio(it) => it.run(common),
             Command::Call(it) => it.run(common),
@@ -126,6 +137,12 @@ impl Common {
             &self.project,
             self.scene.as_ref().map(|scene| self.inside(scene)).transpose()?,
         )
+    }
+
+    /// For a command that takes a scene's file, which also tells which project is meant.
+    pub fn open_scene(&self, file: Option<PathBuf>) -> Result<Workbench> {
+        let project = file.as_ref().map_or(self.project.clone(), |file| self.project_of(file));
+        Self { project, scene: file.or(self.scene.clone()), json: self.json }.open()
     }
 
     /// The named project, else the nearest one that holds `path`. With none, it is this folder if

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use include_dir::{Dir, include_dir};
-use playcrew_project::{Error, Project, Result};
+use playcrew_import::{Options, Source};
+use playcrew_project::{Code, Error, Project, Result, json};
 use playcrew_tools::crates::{files_of, write_new};
 use serde_json::json;
 
 use crate::cli::{Common, Ending};
+use crate::import::{Flags, describe};
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples");
 
@@ -20,14 +22,35 @@ pub struct Init {
     /// `starter` is a floor, a player and a goal; `cinder_run` is the demo's game
     #[arg(long, value_name = "NAME", default_value = "starter")]
     example: String,
+    /// A glb, gltf or obj file to make the level of
+    #[arg(long, value_name = "LEVEL", conflicts_with = "example")]
+    from: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
 }
 
 impl Init {
     pub fn run(self, common: &Common) -> Result<Ending> {
         let folder = self.folder.as_ref().unwrap_or(&common.project);
-        copy_example(&self.example, folder)?;
+        let (options, mut data, mut told) =
+            (self.flags.options(), json!({"project": folder}), String::new());
+        match (&self.from, options.check()) {
+            (_, Err(error)) => return Ok(Ending::Misused(error)),
+            (Some(level), _) => {
+                let account = playcrew_import::init(folder, Source::open(level)?, options)?;
+                json::merge(&mut data, json::to_value(&account));
+                told = describe(&account) + "\n";
+            }
+            (None, _) if options != Options::default() => {
+                return Ok(Ending::Misused(
+                    Code::InvalidArguments
+                        .error("the flags for a level and its player need --from"),
+                ));
+            }
+            (None, _) => copy_example(&self.example, folder)?,
+        }
         let shown = folder.display();
-        common.show(json!({"project": folder}), || format!("Made a project in {shown}. In that folder, try:\n  playcrew playtest\n  playcrew setup claude"));
+        common.show(data, || format!("{told}Made a project in {shown}. In that folder, try:\n  playcrew playtest\n  playcrew play\n  playcrew setup claude"));
         Ok(Ending::Done)
     }
 }

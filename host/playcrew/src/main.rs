@@ -7,9 +7,12 @@ mod call;
 mod cli;
 mod component;
 mod demo;
+mod import;
 mod init;
 mod mcp;
+mod play;
 mod playtest;
+mod render;
 mod run;
 mod scripts;
 mod setup;
@@ -28,6 +31,6 @@ fn main() -> ExitCode {
         .stack_size(STACK_BYTES)
         .build_global()
         .expect("this is the first pool");
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| cli.run());
-    thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(ExitCode::FAILURE)
+    // Not on another thread, since only this one may open a window.
+    stacker::grow(STACK_BYTES, || cli.run())
 }

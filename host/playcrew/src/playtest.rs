@@ -61,6 +61,21 @@ pub struct Playtest {
     /// A name for the report
     #[arg(long)]
     label: Option<String>,
+    /// Take no screenshots, and leave the cost of drawing out of est_fps
+    #[arg(long)]
+    no_screenshots: bool,
+    /// Also take a screenshot this often
+    #[arg(long, value_name = "SECONDS")]
+    screenshot_interval: Option<f64>,
+    /// Over all runs, up to 40 [default: 8]
+    #[arg(long, value_name = "COUNT")]
+    max_screenshots: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct Perf {
+    renderer: String,
+    software_renderer: bool,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +83,8 @@ struct Played {
     id: String,
     summary: String,
     metrics: Metrics,
+    perf: Perf,
+    screenshots: Vec<serde::de::IgnoredAny>,
     findings: Vec<Finding>,
     files: Files,
     warnings: Vec<String>,
@@ -90,7 +107,8 @@ impl Playtest {
             "policy": self.policy.or(script.as_ref().map(|_| "scripted".into())), "runs": self.runs, "seconds": self.seconds, "seed": self.seed,
             "persona": PersonaArguments { reaction_time, skill, curiosity, patience }.or(named), "agent": self.agent, "player": self.player,
             "goal_radius": self.goal_radius, "options": self.options.map(|text| parse_json("--options", text.as_bytes())).transpose()?,
-            "script": script, "label": self.label,
+            "script": script, "label": self.label, "screenshots": self.no_screenshots.then_some(false),
+            "screenshot_interval": self.screenshot_interval, "max_screenshots": self.max_screenshots,
         });
         let reply = common.open()?.call(
             &Actor::human("user"),
@@ -124,8 +142,16 @@ impl Played {
         let [report, heatmap] = [&self.files.report, &self.files.heatmap]
             .map(|path| common.project.join(path.as_str()));
         let figures = table(["Metric", "Value"], figures);
+        let Perf { renderer, software_renderer } = &self.perf;
+        let drawn = match (self.screenshots.len(), software_renderer) {
+            (count, true) => format!(
+                "\nScreenshots beside it: {count}, by {renderer}. With no graphics card, est_fps is low."
+            ),
+            (0, false) => String::new(),
+            (count, false) => format!("\nScreenshots beside it: {count}, by {renderer}."),
+        };
         format!(
-            "{}, {}\n\n{figures}\n\n{findings}\n\nReport:  {}\nHeatmap: {}",
+            "{}, {}\n\n{figures}\n\n{findings}\n\nReport:  {}\nHeatmap: {}{drawn}",
             self.id,
             self.summary,
             report.display(),

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use playcrew_project::{Result, json};
+use playcrew_render::Set;
 use playcrew_sim::World;
 use serde_json::json;
 
 use crate::cli::{Common, Ending};
+use crate::render::Picture;
 
 #[derive(Args)]
 pub struct Run {
@@ -17,16 +19,14 @@ pub struct Run {
     /// There are 60 in a second
     #[arg(long, default_value_t = 60)]
     ticks: u32,
+    #[command(flatten)]
+    picture: Picture,
 }
 
 impl Run {
     pub fn run(self, common: &Common) -> Result<Ending> {
-        let project =
-            self.file.as_ref().map_or(common.project.clone(), |file| common.project_of(file));
-        let level =
-            Common { project, scene: self.file.or(common.scene.clone()), json: common.json }
-                .open()?
-                .level()?;
+        let bench = common.open_scene(self.file)?;
+        let level = bench.level()?;
         level.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
         let (mut world, mut messages) = (World::new(&level, level.stage.scene.seed), Vec::new());
         for _ in 0..self.ticks {
@@ -37,6 +37,13 @@ impl Run {
             }
         }
         let stage = &world.stage;
+        if let Some(path) = &self.picture.output {
+            self.picture.take(
+                Set { scene: &stage.scene, models: &stage.models },
+                &bench.project,
+                path,
+            )?;
+        }
         let (ticks, time, entities, errors) = (
             stage.frame,
             json::round(stage.clock.time, 4),

@@ -10,27 +10,25 @@ use playcrew_sandbox::{Basics, Hit};
 use playcrew_scene::components::degrees_of;
 use playcrew_scene::input_map::ActionKind;
 use playcrew_scene::{EntityId, Value};
-use playcrew_sim::{Event, Gamepad, MessageKind, Random, World};
+use playcrew_sim::{Gamepad, Gesture, MessageKind, Random};
 
-use crate::referee::Referee;
 use crate::report::point;
-use crate::{Evidence, Finding, Number, Playtest, Severity};
+use crate::{Attempt, Evidence, Finding, Number, Playtest, Severity};
 
 /// Of findings, of metrics and of warnings, for one run.
 const MAX_REMARKS: usize = 32;
 
 pub struct Seat<'a> {
     pub playtest: &'a Playtest,
-    pub world: World,
-    pub referee: Referee<'a>,
+    pub attempt: Attempt<'a>,
     pub random: Random,
     pub findings: Vec<Finding>,
     pub ending: Option<Ending>,
 }
 
 impl Seat<'_> {
-    fn check(&mut self, outcome: Result<(), String>) {
-        outcome.unwrap_or_else(|why| self.warn(why));
+    fn give(&mut self, gesture: Gesture) {
+        self.attempt.give(gesture).unwrap_or_else(|why| self.warn(why));
     }
 
     fn player_id(&self) -> Option<EntityId> {
@@ -46,21 +44,21 @@ impl Basics for Seat<'_> {
     }
 
     fn log(&mut self, text: &str) {
-        self.referee.log(
-            self.world.stage.frame,
+        self.attempt.referee.log(
+            self.attempt.world.stage.frame,
             format!("{}: {text}", self.playtest.config.policy),
             MessageKind::Log,
         );
     }
 
     fn search_size(&self) -> usize {
-        self.world.stage.scene.count()
+        self.attempt.world.stage.scene.count()
     }
 }
 
 impl SenseImports for Seat<'_> {
     fn look(&mut self, id: EntityId) -> Option<Sighting> {
-        let (position, stage) = (self.position(id)?.into(), &self.world.stage);
+        let (position, stage) = (self.position(id)?.into(), &self.attempt.world.stage);
         let entity = stage.scene.get(id)?;
         let pose = wit::Pose {
             position,
@@ -79,12 +77,12 @@ impl SenseImports for Seat<'_> {
     }
 
     fn position(&mut self, id: EntityId) -> Option<Vec3> {
-        let scene = &self.world.stage.scene;
+        let scene = &self.attempt.world.stage.scene;
         scene.is_active(id).then(|| scene.world_position(id))
     }
 
     fn character(&mut self, id: EntityId) -> Option<CharacterInfo> {
-        let (position, stage) = (self.position(id)?, &self.world.stage);
+        let (position, stage) = (self.position(id)?, &self.attempt.world.stage);
         let it = stage.scene.get(id)?.components.character.as_ref()?;
         Some(CharacterInfo {
             feet: (position + it.offset - Vec3::Y * (it.height / 2.0).max(it.radius)).into(),
@@ -100,15 +98,22 @@ impl SenseImports for Seat<'_> {
     }
 
     fn tagged(&mut self, tag: String) -> Vec<EntityId> {
-        self.world.stage.scene.active().filter(|it| it.has_tag(&tag)).map(|it| it.id).collect()
+        self.attempt
+            .world
+            .stage
+            .scene
+            .active()
+            .filter(|it| it.has_tag(&tag))
+            .map(|it| it.id)
+            .collect()
     }
 
     fn named(&mut self, name: String) -> Option<EntityId> {
-        self.world.stage.scene.matches(&name).first().map(|it| it.id)
+        self.attempt.world.stage.scene.matches(&name).first().map(|it| it.id)
     }
 
     fn within(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
-        let scene = &self.world.stage.scene;
+        let scene = &self.attempt.world.stage.scene;
         scene
             .active()
             .map(|it| it.id)
@@ -117,18 +122,17 @@ impl SenseImports for Seat<'_> {
     }
 
     fn vars(&mut self, id: EntityId) -> Value {
-        self.world.vars(id)
+        self.attempt.world.vars(id)
     }
 
     fn events(&mut self) -> Vec<Heard> {
-        self.world.stage.events.iter().map(|(event, _)| Heard(event.clone())).collect()
+        self.attempt.world.stage.events.iter().map(|(event, _)| Heard(event.clone())).collect()
     }
 
     fn camera(&mut self) -> Option<CameraView> {
-        let scene = &self.world.stage.scene;
-        let (id, camera) = scene
-            .active()
-            .find_map(|it| Some((it.id, it.components.camera.as_ref().filter(|it| it.primary)?)))?;
+        let scene = &self.attempt.world.stage.scene;
+        let (id, camera) =
+            scene.game_camera().and_then(|it| Some((it.id, it.components.camera.as_ref()?)))?;
         let [forward, up] =
             [Vec3::NEG_Z, Vec3::Y].map(|axis| (scene.world_rotation(id) * axis).into());
         Some(CameraView { position: scene.world_position(id).into(), forward, up, fov: camera.fov })
@@ -140,7 +144,8 @@ impl SenseImports for Seat<'_> {
             ActionKind::Axis => wit::ActionKind::Axis,
             ActionKind::Axis2d => wit::ActionKind::Axis2d,
         };
-        self.world
+        self.attempt
+            .world
             .stage
             .input
             .map
@@ -151,7 +156,8 @@ impl SenseImports for Seat<'_> {
     }
 
     fn raycast(&mut self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
-        self.world
+        self.attempt
+            .world
             .stage
             .physics
             .raycast(origin, direction, reach, |id| Some(id) != self.player_id())
@@ -159,7 +165,7 @@ impl SenseImports for Seat<'_> {
     }
 
     fn overlap(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
-        self.world.stage.physics.overlap(centre, radius, |id| Some(id) != self.player_id())
+        self.attempt.world.stage.physics.overlap(centre, radius, |id| Some(id) != self.player_id())
     }
 
     fn route(&mut self, start: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
@@ -172,27 +178,23 @@ impl SenseImports for Seat<'_> {
 
 impl InputImports for Seat<'_> {
     fn press_key(&mut self, key: String) {
-        let outcome = self.world.stage.input.press_key(&key);
-        self.check(outcome);
+        self.give(Gesture::Press(key));
     }
 
     fn hold_key(&mut self, key: String) {
-        let outcome = self.world.stage.input.hold_key(&key);
-        self.check(outcome);
+        self.give(Gesture::Hold(key));
     }
 
     fn release_key(&mut self, key: String) {
-        self.world.stage.input.release_key(&key);
+        self.give(Gesture::Release(key));
     }
 
     fn set_action(&mut self, name: String, x: f32, y: f32, ticks: u32) {
-        let outcome = self.world.stage.input.set_action(&name, Vec2::new(x, y), ticks);
-        self.check(outcome);
+        self.give(Gesture::Action(name, Vec2::new(x, y), ticks));
     }
 
     fn release_action(&mut self, name: String) {
-        let outcome = self.world.stage.input.release_action(&name);
-        self.check(outcome);
+        self.give(Gesture::ReleaseAction(name));
     }
 
     fn set_gamepad(&mut self, state: Pad) {
@@ -202,41 +204,33 @@ impl InputImports for Seat<'_> {
             triggers: [state.left_trigger, state.right_trigger],
             buttons: state.buttons,
         };
-        let outcome = self.world.stage.input.set_gamepad(
+        self.give(Gesture::Gamepad(
             state.index.into(),
             if state.connected { pad } else { Gamepad::default() },
-        );
-        self.check(outcome);
+        ));
     }
 
     fn place_mouse(&mut self, x: f32, y: f32) {
-        let outcome = self.world.stage.input.place_mouse(Vec2::new(x, y));
-        self.check(outcome);
+        self.give(Gesture::PlaceMouse(Vec2::new(x, y)));
     }
 
     fn move_mouse(&mut self, dx: f32, dy: f32, scroll: f32) {
-        let outcome = self.world.stage.input.move_mouse(Vec2::new(dx, dy), scroll);
-        self.check(outcome);
+        self.give(Gesture::MoveMouse(Vec2::new(dx, dy), scroll));
     }
 
     fn set_mouse_button(&mut self, button: String, down: bool) {
-        let outcome = self.world.stage.input.set_mouse_button(&button, down);
-        self.check(outcome);
+        self.give(Gesture::MouseButton(button, down));
     }
 
     fn click(&mut self, target: EntityId) {
-        match self.position(target) {
-            Some(_) => self.world.stage.input.click(target),
-            None => self.warn(format!("there is no active entity #{target} to click")),
-        }
+        self.give(Gesture::Click(target));
     }
 
     fn inject_event(&mut self, name: String, payload: Value, target: Option<EntityId>) {
-        let outcome = match self.playtest.config.is_scripted() {
-            true => self.world.stage.emit(Event { name, sender: None, payload }, target),
-            false => Err("only the `scripted` policy may inject events".into()),
-        };
-        self.check(outcome);
+        match self.playtest.config.is_scripted() {
+            true => self.give(Gesture::Event(name, payload, target)),
+            false => self.warn("only the `scripted` policy may inject events".into()),
+        }
     }
 }
 
@@ -246,7 +240,7 @@ impl RunImports for Seat<'_> {
     }
 
     fn goals(&mut self) -> Vec<EntityId> {
-        self.referee.goals.iter().map(|(id, _)| *id).collect()
+        self.attempt.referee.goals.iter().map(|(id, _)| *id).collect()
     }
 
     fn hazards(&mut self) -> Vec<EntityId> {
@@ -263,15 +257,15 @@ impl RunImports for Seat<'_> {
     }
 
     fn completed(&mut self) -> bool {
-        self.referee.run.completed
+        self.attempt.referee.run.completed
     }
 
     fn stuck(&mut self) -> bool {
-        self.referee.stuck_since.is_some()
+        self.attempt.referee.stuck_since.is_some()
     }
 
     fn deaths(&mut self) -> u32 {
-        self.referee.run.deaths.len() as u32
+        self.attempt.referee.run.deaths.len() as u32
     }
 
     fn file_finding(&mut self, found: wit::Finding) {
@@ -306,7 +300,7 @@ impl RunImports for Seat<'_> {
     }
 
     fn record_metric(&mut self, name: String, amount: f64) {
-        let metrics = &mut self.referee.run.metrics.0;
+        let metrics = &mut self.attempt.referee.run.metrics.0;
         if amount.is_finite()
             && name.len() <= 64
             && (metrics.len() < MAX_REMARKS || metrics.contains_key(&name))
@@ -319,7 +313,7 @@ impl RunImports for Seat<'_> {
 
     fn warn(&mut self, text: String) {
         let (warnings, text) = (
-            &mut self.referee.warnings,
+            &mut self.attempt.referee.warnings,
             format!("{}: {}", self.playtest.config.policy, shorten(&text, 500)),
         );
         if warnings.len() < MAX_REMARKS && !warnings.contains(&text) {

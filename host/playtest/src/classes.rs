@@ -17,7 +17,7 @@ pub fn classify(name: &str, settings: &GameSettings) -> EventClass {
     if let Some(class) = settings.playtest_events.get(name) {
         return *class;
     }
-    let parts = format!("_{}_", parts(name).join("_"));
+    let parts = format!("_{}_", playcrew_project::words_of(name).join("_"));
     let has = |word: &str| parts.contains(&format!("_{word}_"));
     let matches = |(class, words): &&(EventClass, &str)| {
         // `enemy_killed` is good news.
@@ -25,18 +25,6 @@ pub fn classify(name: &str, settings: &GameSettings) -> EventClass {
         words.split(' ').any(|word| has(word) && (is_about_us || parts.trim_matches('_') == word))
     };
     WORDS.iter().find(matches).map_or(None, |(class, _)| *class)
-}
-
-/// Split at punctuation and where the case changes, in lower case.
-fn parts(name: &str) -> Vec<String> {
-    let letters: Vec<char> = name.chars().collect();
-    let words = letters.chunk_by(|a, b| {
-        a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
-    });
-    words
-        .filter(|word| word[0].is_alphabetic())
-        .map(|word| String::from_iter(word).to_lowercase())
-        .collect()
 }
 
 #[cfg(test)]

@@ -120,8 +120,15 @@ pub struct Config {
 }
 
 impl Config {
+    /// The policy of a playtest that a person played.
+    pub const HUMAN: &str = "human";
+
     pub(crate) fn is_scripted(&self) -> bool {
         self.policy == "scripted"
+    }
+
+    pub(crate) fn needs_a_player(&self) -> bool {
+        !self.is_scripted() && self.policy != Self::HUMAN
     }
 
     /// Whether two playtests measure the same thing, so that their figures can be compared.

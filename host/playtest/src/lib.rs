@@ -1,6 +1,7 @@
 //! Bots play a level; their runs become a report, findings and a heatmap. Also judges one
 //! playtest against another, and searches params. Knows nothing of the studio, and writes no files.
 
+mod attempt;
 mod bot;
 mod classes;
 mod config;
@@ -11,16 +12,20 @@ mod metrics;
 mod referee;
 mod report;
 mod run;
+pub mod screenshots;
 mod session;
+mod tape;
 pub mod tune;
 mod verdict;
 mod yardstick;
 
+pub use attempt::{Attempt, Course};
 pub use config::{Arguments, Config, PersonaArguments};
 pub use findings::{Category, Evidence, Finding, Measure, Severity};
 pub use metrics::{Metrics, Number};
-pub use report::{Report, Run};
+pub use report::{Entry, Report, Run};
 pub use session::{Playtest, Watch};
+pub use tape::Tape;
 pub use verdict::{Comparison, Row, Target, Targets, Trend, Verdict};
 
 playcrew_project::display_by_name!(Category, Severity, Trend, Verdict);

@@ -36,7 +36,7 @@ pub struct Referee<'a> {
     pub stuck_since: Option<(u32, Vec3)>,
     pub classes: BTreeMap<String, EventClass>,
     pub warnings: Vec<String>,
-    position: Vec3,
+    pub position: Vec3,
     /// Recent positions, newest first, since the player last began to push.
     trail: VecDeque<Vec3>,
     idle_ticks: usize,

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use indexmap::{IndexMap, IndexSet};
+use playcrew_project::Result;
 use playcrew_project::json::round;
+use playcrew_render::Wardrobe;
 use playcrew_scene::EventClass;
 use playcrew_sim::MessageKind;
 use serde::Serialize;
 
 use crate::run::Played;
+use crate::screenshots::{Album, Screenshot, Wanted};
 use crate::session::Outcomes;
-use crate::{Config, Finding, Metrics, Number, Playtest, findings};
+use crate::{Config, Course, Finding, Metrics, Number, Tape, findings};
 
 const MAX_WARNINGS: usize = 50;
 
@@ -119,6 +122,8 @@ pub struct Perf {
     pub render_ms: Number,
     pub est_fps: Number,
     pub renderer: &'static str,
+    /// The frames were drawn by the CPU, so `est_fps` is far below what a graphics card gives.
+    pub software_renderer: bool,
     pub entities: usize,
 }
 
@@ -146,7 +151,10 @@ pub struct Report {
     pub bot_faults: usize,
     /// What went wrong with the first few of those.
     pub bot_errors: Vec<String>,
-    pub screenshots: [(); 0],
+    pub screenshots: Vec<Screenshot>,
+    /// One for each run.
+    #[serde(skip)]
+    pub tapes: Vec<Tape>,
     pub heatmap: &'static str,
     pub warnings: Vec<String>,
     pub findings: Vec<Finding>,
@@ -155,10 +163,16 @@ pub struct Report {
 impl Report {
     pub const HEATMAP: &str = "heatmap.png";
 
-    pub(crate) fn new(playtest: &Playtest, Outcomes { played, faults }: Outcomes) -> Self {
+    fn new(
+        playtest: &Course,
+        Outcomes { played, faults }: Outcomes,
+        album: Option<Album>,
+        lacking: &[String],
+    ) -> Self {
         let yardstick = &playtest.yardstick;
-        let perf = Perf::new(&played, yardstick.opening.scene.count());
+        let perf = Perf::new(&played, yardstick.opening.scene.count(), album.as_ref());
         let mut metrics = playtest.metrics(&played);
+        metrics.0.entry("est_fps".into()).and_modify(|it| *it = Some(perf.est_fps));
         metrics.0.insert("bot_faults".into(), Some(Number(faults.len() as f64)));
         let mut death_causes = IndexMap::<String, u32>::new();
         played
@@ -171,6 +185,7 @@ impl Report {
             .warnings
             .iter()
             .chain(played.iter().flat_map(|it| &it.warnings))
+            .chain(lacking)
             .collect();
         let untold = warnings.len().saturating_sub(MAX_WARNINGS);
         let names = |ids: &[u32]| ids.iter().map(|id| yardstick.name(*id)).collect();
@@ -196,7 +211,8 @@ impl Report {
                 .take(5)
                 .map(|(seed, fault)| format!("seed {seed}: the policy {fault}"))
                 .collect(),
-            screenshots: [],
+            screenshots: album.map(|it| it.screenshots).unwrap_or_default(),
+            tapes: played.iter().map(|it| it.tape.clone()).collect(),
             heatmap: Self::HEATMAP,
             warnings: warnings
                 .into_iter()
@@ -213,7 +229,7 @@ impl Report {
 }
 
 impl Perf {
-    fn new(played: &[Played], entities: usize) -> Self {
+    fn new(played: &[Played], entities: usize, album: Option<&Album>) -> Self {
         let mut counts = BTreeMap::<u32, u64>::new();
         played
             .iter()
@@ -234,25 +250,39 @@ impl Perf {
             )
         };
         let average = played.iter().map(|it| it.tick_times.total_ms).sum::<f64>() / ticks as f64;
+        let render_ms = album.map_or(0.0, |it| it.render_ms);
         Self {
             avg_tick_ms: Number::of(average),
             p95_tick_ms: at(0.95),
             max_tick_ms: at(1.0),
-            render_ms: Number(0.0),
-            est_fps: Number(round((1000.0 / average).min(1000.0), 1)),
-            renderer: "none",
+            render_ms: Number::of(render_ms),
+            est_fps: Number(round((1000.0 / (average + render_ms)).min(1000.0), 1)),
+            renderer: album.map_or("none", |it| &it.renderer.name),
+            software_renderer: album.is_some_and(|it| it.renderer.is_software),
             entities,
         }
     }
 }
 
-impl Playtest {
+impl Course {
+    pub(crate) fn report(
+        &self,
+        outcomes: Outcomes,
+        pictures: Option<(Wanted, &mut Wardrobe)>,
+    ) -> Result<Report> {
+        let Some((wanted, wardrobe)) = pictures else {
+            return Ok(Report::new(self, outcomes, None, &[]));
+        };
+        let album = self.photograph(&outcomes.played, wanted, wardrobe)?;
+        Ok(Report::new(self, outcomes, album, &Vec::from_iter(wardrobe.warnings.iter().cloned())))
+    }
+
     pub(crate) fn metrics(&self, played: &[Played]) -> Metrics {
         let mean = |name: &str| {
             let figures: Vec<_> = played.iter().filter_map(|it| it.run.figure(name)).collect();
             (!figures.is_empty()).then(|| figures.iter().sum::<f64>() / figures.len() as f64)
         };
-        let perf = Perf::new(played, 0);
+        let perf = Perf::new(played, 0, None);
         let standard = [
             ("runs", Some(played.len() as f64)),
             ("completion_rate", mean("completion_rate")),

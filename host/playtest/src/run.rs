@@ -6,15 +6,15 @@ use std::time::Instant;
 use playcrew_sandbox::Fault;
 use playcrew_sandbox::policy::{Ending, Persona};
 use playcrew_scene::EventClass;
-use playcrew_scene::input_map::{ActionKind, key_name};
-use playcrew_sim::{Input, Random, TICKS_PER_SECOND, World};
+use playcrew_sim::{Random, TICKS_PER_SECOND, World};
 
 use crate::bot::Seat;
 use crate::referee::Referee;
-use crate::{Finding, Playtest, Run, Watch};
+use crate::{Attempt, Finding, Playtest, Run, Tape, Watch};
 
 pub struct Played {
     pub run: Run,
+    pub tape: Tape,
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
     pub classes: BTreeMap<String, EventClass>,
@@ -29,7 +29,9 @@ pub struct TickTimes {
 }
 
 impl TickTimes {
-    fn record(&mut self, since: Instant) {
+    pub fn step(&mut self, world: &mut World) {
+        let since = Instant::now();
+        world.step();
         let milliseconds = since.elapsed().as_secs_f64() * 1e3;
         let microseconds = (milliseconds * 1e3).round() as u32;
         let coarseness = 10u32.pow(microseconds.max(100).ilog10() - 2);
@@ -38,54 +40,37 @@ impl TickTimes {
     }
 }
 
-fn is_steering(input: &Input) -> bool {
-    let mut axes = input.map.actions.iter().filter(|(name, it)| {
-        it.kind != ActionKind::Button && !["look", "cursor"].contains(&name.as_str())
-    });
-    axes.any(|(name, _)| input.action(name).is_ok_and(|state| state.held))
-}
-
 impl Playtest {
     pub(crate) fn run(&self, seed: u64, watch: &dyn Watch) -> Result<Played, Fault> {
         let mut seat = Seat {
             playtest: self,
-            world: World::new(&self.level, seed),
-            referee: Referee::new(&self.level, &self.config, &self.yardstick, seed),
+            attempt: Attempt::new(self, seed),
             random: Random::guest(seed),
             findings: Vec::new(),
             ending: None,
         };
-        let (who, keys) = (self.config.persona, &self.config.controls);
+        let who = self.config.persona;
         let [reaction_time, skill, curiosity, patience] =
             [who.reaction_time, who.skill, who.curiosity, who.patience].map(|it| it as f32);
-        let movement_keys =
-            [&keys.up, &keys.down, &keys.left, &keys.right].map(|key| key_name(key));
         let mut bot = self.policy.start()?;
         bot.begin(&mut seat, Persona { reaction_time, skill, curiosity, patience }, &self.options)?;
 
         let mut tick_times = TickTimes::default();
         for tick in 0..(self.config.seconds * f64::from(TICKS_PER_SECOND)).round() as u32 {
             bot.decide(&mut seat, tick)?;
-            if seat.ending.is_some() || seat.referee.run.player_lost || watch.is_cancelled() {
+            if seat.ending.is_some() || seat.attempt.run().player_lost || watch.is_cancelled() {
                 break;
             }
-            let holds_a_key = movement_keys.iter().any(|key| seat.world.stage.input.is_down(key));
-            let started = Instant::now();
-            seat.world.step();
-            tick_times.record(started);
-            let is_pushing = holds_a_key || is_steering(&seat.world.stage.input);
-            seat.referee.observe(&mut seat.world.stage, is_pushing);
+            seat.attempt.step_with(|world| tick_times.step(world));
         }
-        let run = Run {
-            quit: seat.ending == Some(Ending::Quit),
-            ..seat.referee.finish(seat.world.stage.frame)
-        };
-        Ok(Played {
-            run,
-            findings: seat.findings,
-            warnings: seat.referee.warnings,
-            classes: seat.referee.classes,
-            tick_times,
-        })
+        seat.attempt.referee.run.quit = seat.ending == Some(Ending::Quit);
+        Ok(Played { findings: seat.findings, ..Played::of(seat.attempt, tick_times) })
+    }
+}
+
+impl Played {
+    pub fn of(mut attempt: Attempt, tick_times: TickTimes) -> Self {
+        let ((run, tape), Referee { warnings, classes, .. }) = (attempt.finish(), attempt.referee);
+        Self { run, tape, findings: Vec::new(), warnings, classes, tick_times }
     }
 }

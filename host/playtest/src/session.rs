@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use playcrew_project::{Code, Error, Result};
+use playcrew_render::Wardrobe;
 use playcrew_sandbox::{Binary, Fault, policy};
 use playcrew_scene::Value;
 use playcrew_sim::Level;
@@ -11,8 +12,8 @@ use rayon::prelude::*;
 
 use crate::heatmap::Heatmap;
 use crate::run::Played;
-use crate::yardstick::Yardstick;
-use crate::{Config, Report};
+use crate::screenshots::Wanted;
+use crate::{Config, Course, Report};
 
 /// Only this many runs keep their trajectory and events.
 const DETAILED_RUNS: usize = 20;
@@ -28,11 +29,17 @@ pub trait Watch: Sync {
 }
 
 pub struct Playtest {
-    pub level: Level,
-    pub config: Config,
+    pub course: Course,
     pub(crate) policy: Arc<policy::Component>,
     pub(crate) options: Value,
-    pub(crate) yardstick: Yardstick,
+}
+
+impl std::ops::Deref for Playtest {
+    type Target = Course;
+
+    fn deref(&self) -> &Course {
+        &self.course
+    }
 }
 
 #[derive(Default)]
@@ -61,35 +68,33 @@ impl Playtest {
         {
             *value = Value::from_plain_json(&config.script.clone().into());
         }
-        let yardstick = Yardstick::new(&level, &config)?;
         Ok(Self {
-            level,
-            config,
+            course: Course::new(level, config)?,
             policy: Arc::new(policy),
             options: Value::map(options),
-            yardstick,
         })
     }
 
     /// The same playtest of another level.
     pub(crate) fn of(&self, level: Level) -> Result<Self> {
-        let yardstick = Yardstick::new(&level, &self.config)?;
         Ok(Self {
-            level,
-            config: self.config.clone(),
+            course: Course::new(level, self.config.clone())?,
             policy: self.policy.clone(),
             options: self.options.clone(),
-            yardstick,
         })
     }
 
     /// Returns the report and the heatmap, as a PNG.
-    pub fn play(&self, watch: &dyn Watch) -> Result<(Report, Vec<u8>)> {
+    pub fn play(
+        &self,
+        watch: &dyn Watch,
+        pictures: Option<(Wanted, &mut Wardrobe)>,
+    ) -> Result<(Report, Vec<u8>)> {
         let mut heatmap = Heatmap::new(&self.yardstick);
         let outcomes = self.play_seeds(self.config.seed, self.config.runs, watch, |played| {
             heatmap.add(&played.run)
         })?;
-        Ok((Report::new(self, outcomes), heatmap.png()))
+        Ok((self.report(outcomes, pictures)?, heatmap.png()))
     }
 
     pub(crate) fn play_seeds(

@@ -45,7 +45,7 @@ impl Yardstick {
             Some(named) => Some(level.stage.scene.resolve(named)?.id),
             None => tagged(&level.stage, &["player"]).first().copied(),
         };
-        if player.is_none() && !config.is_scripted() {
+        if player.is_none() && config.needs_a_player() {
             let error = Code::NoPlayer
                 .error(format!("{}: no active entity is tagged `player`", level.path));
             return Err(error.hint("add the tag to the player, or name it with `player`"));

@@ -12,4 +12,4 @@ pub use commit::Writes;
 pub use error::{Code, Error, Result, closest, suggest};
 pub use folder::{PRIVATE_FOLDER, Project};
 pub use path::{ProjectPath, is_reserved_name};
-pub use text::{TextFile, content_hash, line_and_column, shorten};
+pub use text::{TextFile, content_hash, line_and_column, shorten, words_of};

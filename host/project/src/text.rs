@@ -40,3 +40,15 @@ pub fn shorten(text: &str, bytes: usize) -> &str {
 pub fn content_hash(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
+
+/// A name split at punctuation and where the case changes, in lower case.
+pub fn words_of(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().collect();
+    let words = letters.chunk_by(|a, b| {
+        a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
+    });
+    words
+        .filter(|word| word[0].is_alphabetic())
+        .map(|word| String::from_iter(word).to_lowercase())
+        .collect()
+}

@@ -37,6 +37,12 @@ impl Bounds {
         self.nearest(point).distance(point)
     }
 
+    pub fn corners(&self) -> [Vec3; 8] {
+        std::array::from_fn(|at| {
+            Vec3::select(glam::BVec3::new(at & 1 > 0, at & 2 > 0, at & 4 > 0), self.max, self.min)
+        })
+    }
+
     /// The box round this one once it is transformed.
     pub fn transformed(&self, transform: &Affine3A) -> Self {
         let half_size = transform.matrix3.abs() * (self.size() / 2.0);

@@ -3,7 +3,7 @@
 use glam::{Affine3A, EulerRot, Quat, Vec3};
 use indexmap::IndexMap;
 
-use crate::fields::{Component, choice, component, is_usable};
+use crate::fields::{Component, Fields, choice, component, is_usable};
 use crate::{Color, FieldError, Link, Value};
 
 choice!(Shading { Pbr = "pbr", Toon = "toon", Unlit = "unlit", Water = "water" });

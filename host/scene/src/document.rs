@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use crate::prefab::{self, Members};
 use crate::record::Record;
-use crate::{EntityId, EntityRef, Inputs, MAX_ENTITIES, Scene};
+use crate::{EntityId, EntityRef, Environment, Inputs, MAX_ENTITIES, Scene};
 
 const FORMAT: &str = "skywalker.scene";
 
@@ -18,6 +18,8 @@ struct Document {
     format: String,
     name: Option<String>,
     seed: Option<u64>,
+    #[serde(default)]
+    environment: Json,
     #[serde(default)]
     entities: Vec<Record>,
 }
@@ -69,6 +71,7 @@ impl SceneFile {
         let whole: Json = if has_instances { file.parse()? } else { Json::Null };
         let (mut stored_ids, mut members) = (Vec::new(), Members::new());
         let (mut warnings, mut parents) = (Vec::new(), Vec::new());
+        scene.environment = Environment::read(&document.environment, &mut warnings).into();
         for (index, mut record) in document.entities.into_iter().enumerate() {
             let (stored, index) = (&whole["entities"][index], index.to_string());
             let parent = record.parent.take();

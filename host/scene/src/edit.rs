@@ -1,13 +1,14 @@
 //! Edits to a scene file. They work on its JSON, so whatever they do not touch stays as it was.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
 use serde_json::{Map, Value as Json, json};
 
 use crate::prefab::{self, Member, Members};
-use crate::{Entity, EntityId, Inputs, Property, Scene, SceneFile};
+use crate::{Entity, EntityId, Fields, Inputs, Property, Scene, SceneFile};
 
 /// After an edit fails it may be half done, and is to be dropped.
 pub struct Editor {
@@ -19,6 +20,7 @@ pub struct Editor {
     scene: Scene,
     /// The entities that were added, changed or removed.
     pub touched: IndexSet<EntityId>,
+    pub has_new_environment: bool,
     pub warnings: Vec<String>,
 }
 
@@ -47,6 +49,7 @@ impl Editor {
             members,
             scene,
             touched: IndexSet::new(),
+            has_new_environment: false,
             warnings: Vec::new(),
         })
     }
@@ -61,6 +64,7 @@ impl Editor {
             members: Members::new(),
             scene,
             touched: IndexSet::new(),
+            has_new_environment: false,
             warnings: Vec::new(),
         }
     }
@@ -127,6 +131,22 @@ impl Editor {
             property.write(&mut self.stored[&id], value);
         }
         self.refresh(id)
+    }
+
+    /// With every default, and whatever else the file has.
+    pub fn environment(&self) -> Json {
+        let mut all = self.document["environment"].clone();
+        json::merge(&mut all, self.scene.environment.to_json());
+        all
+    }
+
+    pub fn set_environment(&mut self, field: &str, value: Json) -> Result<()> {
+        if Arc::make_mut(&mut self.scene.environment).assign(field, &value)? {
+            self.warnings.push(format!("`{field}` is out of range, and {value} was clamped"));
+        }
+        json::merge(&mut self.document, json!({"environment": {field: value}}));
+        self.has_new_environment = true;
+        Ok(())
     }
 
     fn refresh(&mut self, id: EntityId) -> Result<()> {

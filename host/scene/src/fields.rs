@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use playcrew_project::{Code, Error};
+use serde_json::Value as Json;
 
 use crate::{Color, Value};
 
@@ -134,10 +135,48 @@ impl Field for Color {
     }
 }
 
-pub(crate) trait Component {
+pub trait Component {
     fn get(&self, field: &str) -> Option<Value>;
     /// Says whether the value had to be clamped.
     fn set(&mut self, field: &str, value: &Value) -> Result<bool, FieldError>;
+}
+
+/// A component whose fields we know.
+pub trait Fields: Component + Default {
+    fn describe() -> Vec<FieldInfo>;
+
+    /// Says whether the value had to be clamped. Null changes nothing.
+    fn assign(&mut self, field: &str, value: &Json) -> playcrew_project::Result<bool> {
+        let outcome = if value.is_null() {
+            Ok(false)
+        } else {
+            self.set(field, &Value::from_plain_json(value))
+        };
+        outcome.map_err(|error| match error {
+            FieldError::Unknown => {
+                Error::unknown("field", field, Self::describe().iter().map(|it| it.name))
+                    .with_code(Code::UnknownField)
+            }
+            FieldError::Expected(expected) => {
+                Code::InvalidValue.error(format!("`{field}` must be {expected}"))
+            }
+        })
+    }
+
+    /// Every field, default or not.
+    fn to_json(&self) -> Json {
+        let entry =
+            |it: FieldInfo| (it.name, self.get(it.name).unwrap_or_default().to_field_json());
+        Self::describe().into_iter().map(entry).collect()
+    }
+
+    /// The fields that are not at their defaults.
+    fn changes(&self) -> Json {
+        let entry = |it: FieldInfo| {
+            Some((it.name, self.get(it.name).filter(|own| *own != it.default)?.to_field_json()))
+        };
+        Self::describe().into_iter().filter_map(entry).collect()
+    }
 }
 
 /// An enum that files and scripts spell as words.
@@ -180,8 +219,10 @@ macro_rules! component {
 
         impl $name {
             pub const FIELDS: &[&str] = &[$($key),+];
+        }
 
-            pub fn describe() -> Vec<$crate::FieldInfo> {
+        impl $crate::Fields for $name {
+            fn describe() -> Vec<$crate::FieldInfo> {
                 use $crate::fields::Field;
                 vec![$($crate::FieldInfo {
                     name: $key,

@@ -8,7 +8,7 @@ use playcrew_project::{Code, Error};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::components::rotation_of;
-use crate::{Entity, EntityId, EntityRef};
+use crate::{Entity, EntityId, EntityRef, Environment};
 
 pub const MAX_ENTITIES: usize = 200_000;
 const MAX_ANCESTORS: usize = 256;
@@ -17,6 +17,7 @@ const MAX_ANCESTORS: usize = 256;
 pub struct Scene {
     pub name: String,
     pub seed: u64,
+    pub environment: Arc<Environment>,
     entities: IndexMap<EntityId, Arc<Entity>, FxBuildHasher>,
     highest_id: EntityId,
     touched: Vec<EntityId>,
@@ -214,6 +215,11 @@ impl Scene {
         if let Some(entity) = self.get_mut(id).filter(|_| local.is_finite()) {
             entity.components.transform.position = local;
         }
+    }
+
+    /// The camera that the game uses.
+    pub fn game_camera(&self) -> Option<&Entity> {
+        self.active().find(|it| it.components.camera.as_ref().is_some_and(|it| it.primary))
     }
 
     /// By id (`7`, `#7`), else by exact name, else by name in any case.

@@ -19,9 +19,29 @@ impl<'a> Inputs<'a> {
 
     pub fn optional(&mut self, path: &ProjectPath) -> Result<Option<Arc<[u8]>>> {
         if !self.read.contains_key(path) {
-            self.read.extend(self.project.read(path)?.map(|bytes| (path.clone(), bytes.into())));
+            let bytes = self.project.read(path)?.or_else(|| self.mounted(path).ok()?);
+            self.read.extend(bytes.map(|bytes| (path.clone(), bytes.into())));
         }
         Ok(self.read.get(path).cloned())
+    }
+
+    /// A stranger's project must not read the user's files, so the user names the outside folders.
+    fn mounted(&mut self, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
+        let Some((name, rest)) = path.as_str().split_once('/') else { return Ok(None) };
+        let settings = GameSettings::load(self).unwrap_or_default();
+        let Some(folder) = settings.mounts.get(name) else { return Ok(None) };
+        if let Ok(inside) = ProjectPath::new(format!("{folder}/{rest}")) {
+            return self.project.read(&inside);
+        }
+        let allowed = std::env::var_os("PLAYCREW_MOUNTS").unwrap_or_default();
+        let mut allowed = std::env::split_paths(&allowed).filter_map(|it| it.canonicalize().ok());
+        let outside = self.project.root().join(folder).canonicalize().ok();
+        match outside.filter(|outside| allowed.any(|it| outside.starts_with(it))) {
+            Some(outside) => Project::open(&outside)?.read(&ProjectPath::new(rest)?),
+            None => Err(Code::PermissionDenied
+                .error(format!("game.json mounts `{name}` on {folder}, which is outside the project"))
+                .hint("if the folder exists and you trust the project, list it in the environment variable PLAYCREW_MOUNTS")),
+        }
     }
 
     pub fn project(&self) -> &'a Project {
@@ -36,6 +56,9 @@ impl<'a> Inputs<'a> {
     /// `what` names the kind of file in the error for a missing one.
     pub fn required(&mut self, what: &str, path: &ProjectPath) -> Result<Arc<[u8]>> {
         self.optional(path)?.ok_or_else(|| {
+            if let Err(refusal) = self.mounted(path) {
+                return refusal;
+            }
             let (folder, name) = path.as_str().rsplit_once('/').unwrap_or((".", path.as_str()));
             let hint = match closest(name, self.project.list(folder, "").unwrap_or_default()) {
                 Some(likely) => format!("did you mean {folder}/{likely}?"),
@@ -62,6 +85,11 @@ impl<'a> Inputs<'a> {
         };
         let file = self.text("scene", &path)?;
         SceneFile::parse(path, file, self)
+    }
+
+    /// Of the files read so far.
+    pub fn paths(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.read.keys()
     }
 
     /// Every file that was read.

@@ -1,65 +1,37 @@
 //! The triangles behind a `mesh` component: a primitive, or a model placed as its sidecar says.
 
+mod extent;
+pub(crate) mod file;
 mod gltf;
 mod heightmap;
 mod obj;
-mod placing;
+mod scans;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Affine3A, Mat3, Vec3};
 use playcrew_project::{Code, Error, ProjectPath, Result};
 use serde::Deserialize;
 
 use crate::components::{Collider, Shape};
-use crate::fields::is_usable;
-use crate::{Bounds, Entity, Inputs, Primitive, Scene, SceneFile};
+use crate::{Entity, Geometry, Inputs, Primitive, Scene, SceneFile};
+use file::ModelFile;
 
 const MAX_HEIGHTFIELD_SIDE: f32 = 1024.0;
-const MAX_TRIANGLES: usize = 5_000_000;
-
-#[derive(Debug)]
-pub struct Geometry {
-    pub vertices: Vec<Vec3>,
-    pub triangles: Vec<[u32; 3]>,
-    pub bounds: Bounds,
-}
-
-impl Geometry {
-    /// Drops triangles with no area, and vertices that no triangle uses.
-    pub fn new(all: Vec<Vec3>, mut triangles: Vec<[u32; 3]>) -> Self {
-        triangles.retain(|triangle| {
-            let [a, b, c] = triangle.map(|index| all[index as usize]);
-            (b - a).cross(c - a).length()
-                > 1e-6 * (b - a).length_squared().max((c - a).length_squared())
-        });
-        let (mut vertices, mut renumbered) = (Vec::new(), vec![None; all.len()]);
-        for index in triangles.as_flattened_mut() {
-            *index = *renumbered[*index as usize].get_or_insert_with(|| {
-                vertices.push(all[*index as usize]);
-                vertices.len() as u32 - 1
-            });
-        }
-        let bounds = Bounds::of_points(vertices.iter().copied());
-        Self {
-            bounds: bounds.unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO)),
-            vertices,
-            triangles,
-        }
-    }
-
-    pub fn corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        self.triangles.iter().map(|triangle| triangle.map(|index| self.vertices[index as usize]))
-    }
-}
 
 /// The models that a scene uses, by the text of `mesh.mesh`.
 #[derive(Clone, Debug, Default)]
-pub struct Models(BTreeMap<String, Arc<Geometry>>);
+pub struct Models {
+    by_name: BTreeMap<String, Arc<Geometry>>,
+    /// Those whose meshes are used one by one, which are parsed once.
+    files: BTreeMap<ProjectPath, Arc<ModelFile>>,
+}
 
 impl Models {
     pub const PREFIX: &str = "asset:";
+    /// After a file's path, it names one of the file's meshes, at its real size.
+    pub const ONE_MESH: &str = "#mesh=";
 
     pub fn load(scene: &SceneFile, inputs: &mut Inputs) -> Result<Self> {
         let mut models = Self::default();
@@ -101,7 +73,7 @@ impl Models {
             let resolution = collider.resolution.min(MAX_HEIGHTFIELD_SIDE) as usize;
             let ground =
                 heightmap::load(&ProjectPath::new(&collider.heightmap)?, resolution, inputs);
-            self.0.insert(
+            self.by_name.insert(
                 heightfield_name(collider),
                 Arc::new(ground.map_err(|error| error.at(&entity.name))?),
             );
@@ -111,26 +83,48 @@ impl Models {
 
     /// It is 1 across, and from 0 to 1 high.
     pub fn heightfield(&self, collider: &Collider) -> Option<&Arc<Geometry>> {
-        self.0.get(&heightfield_name(collider))
+        self.by_name.get(&heightfield_name(collider))
     }
 
     /// Loads `name` if it is a model that is not here yet.
     pub fn add(&mut self, name: &str, inputs: &mut Inputs) -> Result<()> {
         if let Some(reference) =
-            name.strip_prefix(Self::PREFIX).filter(|_| !self.0.contains_key(name))
+            name.strip_prefix(Self::PREFIX).filter(|_| !self.by_name.contains_key(name))
         {
-            self.0.insert(name.into(), Arc::new(load(reference, inputs)?));
+            let geometry = match reference.split_once(Self::ONE_MESH) {
+                Some((file, mesh)) => self.load_one(&ProjectPath::new(file)?, mesh, inputs)?,
+                None => load_whole(reference, inputs)?,
+            };
+            if geometry.triangles.is_empty() {
+                return Err(broken(format!("{reference} has no triangles that have an area")));
+            }
+            self.by_name.insert(name.into(), Arc::new(geometry));
         }
         Ok(())
     }
 
+    fn load_one(
+        &mut self,
+        path: &ProjectPath,
+        mesh: &str,
+        inputs: &mut Inputs,
+    ) -> Result<Geometry> {
+        if !self.files.contains_key(path) {
+            self.files.insert(path.clone(), Arc::new(ModelFile::open(path, inputs)?));
+        }
+        let file = &self.files[path];
+        let names = || file.meshes.iter().map(|it| it.name.as_str());
+        let number = names().position(|name| name == mesh);
+        Ok(file.geometry(number.ok_or_else(|| Error::unknown("mesh", mesh, names()).at(path))?))
+    }
+
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.by_name.contains_key(name)
     }
 
     /// An unknown name is a cube.
     pub fn geometry(&self, name: &str) -> &Arc<Geometry> {
-        self.0
+        self.by_name
             .get(name)
             .unwrap_or_else(|| Primitive::from_word(name).unwrap_or(Primitive::Cube).geometry())
     }
@@ -140,43 +134,16 @@ fn heightfield_name(collider: &Collider) -> String {
     format!("heights:{}:{}", collider.resolution, collider.heightmap)
 }
 
-/// A model as its file has it.
-#[derive(Default)]
-struct Soup {
-    vertices: Vec<Vec3>,
-    /// Each with its glTF material.
-    triangles: Vec<([u32; 3], Option<usize>)>,
+pub(crate) fn broken(why: impl std::fmt::Display) -> Error {
+    Code::InvalidFile.error(why.to_string()).hint("mend the model, and export it again")
 }
 
-impl Soup {
-    fn add(
-        &mut self,
-        vertices: Vec<Vec3>,
-        triangles: Vec<[u32; 3]>,
-        material: Option<usize>,
-    ) -> Result<()> {
-        if triangles.as_flattened().iter().any(|index| *index as usize >= vertices.len()) {
-            return Err(broken("a face uses a vertex that does not exist"));
-        }
-        if !vertices.iter().all(|vertex| is_usable(*vertex)) {
-            return Err(broken("a vertex is not a number, or is absurdly far away"));
-        }
-        let size = (self.triangles.len() + triangles.len())
-            .max((self.vertices.len() + vertices.len()) / 3);
-        if size > MAX_TRIANGLES {
-            let message = format!("a model has at most {MAX_TRIANGLES} triangles");
-            return Err(Code::TooLarge.error(message).hint("split or simplify it"));
-        }
-        let first = self.vertices.len() as u32;
-        self.vertices.extend(vertices);
-        self.triangles
-            .extend(triangles.into_iter().map(|it| (it.map(|index| first + index), material)));
-        Ok(())
+impl ModelFile {
+    pub fn open(path: &ProjectPath, inputs: &mut Inputs) -> Result<Self> {
+        let bytes = inputs.required("model", path)?;
+        Self::read(path, &bytes, &mut |what, name| inputs.required(what, &path.sibling(name)?))
+            .map_err(|error| error.at(path))
     }
-}
-
-fn broken(why: impl std::fmt::Display) -> Error {
-    Code::InvalidFile.error(why.to_string()).hint("export the model again, uncompressed")
 }
 
 #[derive(Default, Deserialize)]
@@ -193,41 +160,29 @@ struct Import {
     turn_around: bool,
 }
 
-fn load(reference: &str, inputs: &mut Inputs) -> Result<Geometry> {
+/// A whole file as one mesh, or with `#N` the triangles of its material N.
+fn load_whole(reference: &str, inputs: &mut Inputs) -> Result<Geometry> {
     let numbered =
         reference.rsplit_once('#').and_then(|(file, part)| Some((file, part.parse().ok()?)));
     let (file, part) = numbered.map_or((reference, None), |(file, part)| (file, Some(part)));
     let path = ProjectPath::new(file)?;
-    let bytes = inputs.required("model", &path)?;
-    let soup = match path.extension().as_str() {
-        "glb" | "gltf" => gltf::read(&path, &bytes, inputs),
-        "obj" => obj::read(&bytes),
-        _ => Err(Code::InvalidFile
-            .error("this kind of model cannot be read")
-            .hint("use glb, gltf or obj")),
-    };
-    let Soup { mut vertices, triangles } = soup.map_err(|error| error.at(&path))?;
+    let file = ModelFile::open(&path, inputs)?;
+    let mut soup = file.flattened().map_err(|error| error.at(&path))?;
 
     let sidecar = inputs.optional_text(&format!("{path}.meta"))?;
     let import =
         sidecar.map(|file| file.parse::<Sidecar>()).transpose()?.unwrap_or_default().import;
     if import.z_up {
-        vertices.iter_mut().for_each(|it| *it = Vec3::new(it.x, it.z, -it.y));
+        soup = soup.transformed(Affine3A::from_mat3(Mat3::from_cols(Vec3::X, -Vec3::Z, Vec3::Y)));
     }
     if import.turn_around {
-        vertices.iter_mut().for_each(|it| *it = Vec3::new(-it.x, it.y, -it.z));
+        soup = soup.transformed(Affine3A::from_scale(Vec3::new(-1.0, 1.0, -1.0)));
     }
-    let whole = Bounds::of_points(vertices.iter().copied());
-    if let Some(whole) = whole.filter(|_| import.normalize.unwrap_or(true)) {
-        vertices
-            .iter_mut()
-            .for_each(|it| *it = (*it - whole.centre()) / whole.size().max_element());
+    if let Some(whole) = soup.bounds().filter(|_| import.normalize.unwrap_or(true)) {
+        for (position, _) in &mut soup.vertices {
+            *position = (*position - whole.centre()) / whole.size().max_element();
+        }
     }
-
-    let wanted = triangles.into_iter().filter(|(_, material)| part.is_none() || *material == part);
-    let geometry = Geometry::new(vertices, wanted.map(|(triangle, _)| triangle).collect());
-    if geometry.triangles.is_empty() {
-        return Err(broken(format!("{reference} has no triangles")));
-    }
-    Ok(geometry)
+    soup.triangles.retain(|(_, material)| part.is_none() || *material == part);
+    Ok(file.finish(soup))
 }

@@ -3,10 +3,10 @@
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 use std::sync::{Arc, LazyLock};
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use crate::Geometry;
 use crate::fields::choice;
+use crate::{Attributes, Geometry};
 
 choice!(Primitive {
     Cube = "cube", Sphere = "sphere", Cylinder = "cylinder", Capsule = "capsule", Cone = "cone",
@@ -37,15 +37,18 @@ impl Primitive {
             }
             Self::Plane => squares([(Vec3::ZERO, Vec3::Y)]),
             Self::Quad => squares([(Vec3::ZERO, Vec3::Z)]),
-            Self::Sphere => lathe(arc(Vec2::ZERO, 0.5, -FRAC_PI_2, PI)),
-            Self::Torus => lathe(arc(point(0.35, 0.0), 0.15, 0.0, TAU)),
-            Self::Cone => lathe([point(0.0, -0.5), point(0.5, -0.5), point(0.0, 0.5)]),
-            Self::Cylinder => {
-                lathe([point(0.0, -0.5), point(0.5, -0.5), point(0.5, 0.5), point(0.0, 0.5)])
-            }
+            Self::Sphere => lathe([curve(Vec2::ZERO, 0.5, -FRAC_PI_2, PI)]),
+            Self::Torus => lathe([curve(point(0.35, 0.0), 0.15, 0.0, TAU)]),
+            Self::Cone => lathe(lines(&[point(0.0, -0.5), point(0.5, -0.5), point(0.0, 0.5)])),
+            Self::Cylinder => lathe(lines(&[
+                point(0.0, -0.5),
+                point(0.5, -0.5),
+                point(0.5, 0.5),
+                point(0.0, 0.5),
+            ])),
             Self::Capsule => {
-                let bottom = arc(point(0.0, -0.25), 0.25, -FRAC_PI_2, FRAC_PI_2);
-                lathe(bottom.chain(arc(point(0.0, 0.25), 0.25, 0.0, FRAC_PI_2)))
+                let bottom = curve(point(0.0, -0.25), 0.25, -FRAC_PI_2, FRAC_PI_2);
+                lathe([[bottom, curve(point(0.0, 0.25), 0.25, 0.0, FRAC_PI_2)].concat()])
             }
         }
     }
@@ -55,34 +58,56 @@ impl Primitive {
 fn squares(faces: impl IntoIterator<Item = (Vec3, Vec3)>) -> Geometry {
     let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
     for (centre, normal) in faces {
-        let across = Vec3::new(normal.y, normal.z, normal.x) / 2.0;
-        let up = normal.cross(across);
+        let up = if normal.y == 0.0 { Vec3::Y } else { Vec3::NEG_Z * normal.y };
+        let corner = |[u, v]: [f32; 2]| {
+            let attributes = Attributes { normal, uv: Vec2::new(u, v), ..Attributes::default() };
+            (centre + up.cross(normal) * (u - 0.5) + up * (0.5 - v), attributes)
+        };
         let first = vertices.len() as u32;
-        vertices
-            .extend([-across - up, across - up, across + up, up - across].map(|it| centre + it));
+        vertices.extend([[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]].map(corner));
         triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
     }
     Geometry::new(vertices, triangles)
 }
 
-fn arc(centre: Vec2, radius: f32, start: f32, sweep: f32) -> impl Iterator<Item = Vec2> {
+/// A smooth stretch of an outline: points of radius and height, bottom first, with their normals.
+type Stretch = Vec<(Vec2, Vec2)>;
+
+fn curve(centre: Vec2, radius: f32, start: f32, sweep: f32) -> Stretch {
     let steps = (sweep / TAU * SEGMENTS as f32).round();
-    (0..=steps as u32)
-        .map(move |step| centre + radius * Vec2::from_angle(start + sweep * step as f32 / steps))
+    let normals =
+        (0..=steps as u32).map(|step| Vec2::from_angle(start + sweep * step as f32 / steps));
+    normals.map(|normal| (centre + radius * normal, normal)).collect()
 }
 
-/// Turns an outline of (radius, height) points, bottom first, about the Y axis.
-fn lathe(outline: impl IntoIterator<Item = Vec2>) -> Geometry {
-    let ring = |point: Vec2| {
-        let circle = arc(Vec2::ZERO, point.x, 0.0, TAU).take(SEGMENTS as usize);
-        circle.map(move |at| Vec3::new(at.x, point.y, -at.y))
-    };
-    let vertices: Vec<_> = outline.into_iter().flat_map(ring).collect();
-    let triangles = (0..vertices.len() as u32 - SEGMENTS).flat_map(|here| {
-        let next = here - here % SEGMENTS + (here + 1) % SEGMENTS;
-        [[here, next, next + SEGMENTS], [here, next + SEGMENTS, here + SEGMENTS]]
-    });
-    let triangles = triangles.collect();
+fn lines(points: &[Vec2]) -> impl Iterator<Item = Stretch> {
+    points.windows(2).map(|ends| {
+        let normal = -(ends[1] - ends[0]).perp().normalize();
+        vec![(ends[0], normal), (ends[1], normal)]
+    })
+}
+
+/// Turns an outline about the Y axis.
+fn lathe(outline: impl IntoIterator<Item = Stretch>) -> Geometry {
+    const RING: u32 = SEGMENTS + 1;
+    let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
+    for stretch in outline {
+        let first = vertices.len() as u32;
+        for (point, normal) in &stretch {
+            vertices.extend((0..RING).map(|step| {
+                let way = Vec2::from_angle(TAU * (step % SEGMENTS) as f32 / SEGMENTS as f32);
+                let turned = |it: &Vec2| Vec3::new(it.x * way.x, it.y, -it.x * way.y);
+                let is_cap = stretch.iter().all(|(_, normal)| normal.x == 0.0);
+                let around = Vec2::new(step as f32 / SEGMENTS as f32, 0.5 - point.y);
+                let uv = if is_cap { turned(point).xz() + 0.5 } else { around };
+                (turned(point), Attributes { normal: turned(normal), uv, ..Attributes::default() })
+            }));
+        }
+        let corners = (first..vertices.len() as u32 - RING).filter(|at| at % RING < SEGMENTS);
+        triangles.extend(
+            corners.flat_map(|at| [[at, at + 1, at + 1 + RING], [at, at + 1 + RING, at + RING]]),
+        );
+    }
     Geometry::new(vertices, triangles)
 }
 

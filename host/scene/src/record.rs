@@ -107,17 +107,10 @@ impl Entity {
 
     /// With every field, default or not.
     pub fn to_record(&self) -> Json {
-        let shown = |value: Value| match value {
-            Value::Color(color) => color.to_hex().map_or_else(|| value.to_json(), Json::from),
-            Value::Number(number) => {
-                Value::Number(playcrew_project::json::round(number, 4)).to_json()
-            }
-            other => other.to_json(),
-        };
         let fields = |name: &str| match components::fields_of(name) {
             Some(known) => known
                 .iter()
-                .map(|field| (*field, shown(self.components.get(name, field))))
+                .map(|field| (*field, self.components.get(name, field).to_field_json()))
                 .collect(),
             None => Value::map(self.components.others[name].clone()).to_json(),
         };

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use playcrew_project::{Code, Project, ProjectPath, Result};
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 
 use crate::Inputs;
 
@@ -26,6 +27,54 @@ pub struct GameSettings {
     start_scene: String,
     /// The classes of events whose names do not tell.
     pub playtest_events: BTreeMap<String, EventClass>,
+    /// Folders, by the name that paths start with.
+    #[serde(deserialize_with = "or_default")]
+    pub(crate) mounts: BTreeMap<String, String>,
+    #[serde(deserialize_with = "or_default")]
+    pub title: String,
+    #[serde(deserialize_with = "or_default")]
+    pub window: Window,
+    #[serde(deserialize_with = "or_default")]
+    pub quality: Quality,
+    /// Of the window's size. Zero leaves it to the renderer.
+    #[serde(deserialize_with = "or_default")]
+    pub render_scale: f32,
+    #[serde(deserialize_with = "or_default")]
+    pub quit_on_escape: bool,
+    #[serde(deserialize_with = "or_default")]
+    pub pause_on_focus_loss: Option<bool>,
+}
+
+/// A mistake in how the game is shown must not keep it from being played.
+fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    from: D,
+) -> Result<T, D::Error> {
+    serde_json::Value::deserialize(from).map(|it| serde_json::from_value(it).unwrap_or_default())
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct Window {
+    pub width: u32,
+    pub height: u32,
+    pub fullscreen: bool,
+    pub resizable: bool,
+}
+
+impl Default for Window {
+    fn default() -> Self {
+        Self { width: 1280, height: 720, fullscreen: false, resizable: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Quality {
+    Low,
+    Medium,
+    #[default]
+    High,
+    Ultra,
 }
 
 impl GameSettings {

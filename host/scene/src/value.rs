@@ -1,13 +1,14 @@
 //! The values that vars, fields and payloads hold, and their JSON form.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::EntityId;
 
 /// Red, green, blue and alpha, in sRGB.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Color(pub [f32; 4]);
 
 impl Color {
@@ -27,6 +28,20 @@ impl Color {
         Some(Self(channels))
     }
 
+    /// Without its alpha.
+    pub fn linear(self) -> Vec3 {
+        let decode = |it: f32| {
+            if it <= 0.04045 { it.max(0.0) / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) }
+        };
+        Vec4::from(self.0).truncate().map(decode)
+    }
+
+    pub fn from_linear(linear: Vec4) -> Self {
+        let encode =
+            |it: f32| if it <= 0.0031308 { it * 12.92 } else { 1.055 * it.powf(1.0 / 2.4) - 0.055 };
+        Self(linear.truncate().map(encode).extend(linear.w).into())
+    }
+
     /// `None` if a channel is outside 0 to 1.
     pub fn to_hex(self) -> Option<String> {
         let shown = &self.0[..if self.0[3] == 1.0 { 3 } else { 4 }];
@@ -37,7 +52,8 @@ impl Color {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Serde gives it an exact form, for replays. Files that people edit use [`Value::to_json`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     #[default]
     None,
@@ -104,6 +120,17 @@ impl Value {
             Self::Entity(id) => json!({"$entity": id}),
             Self::List(items) => items.iter().map(Self::to_json).collect(),
             Self::Map(map) => map.iter().map(|(key, item)| (key.clone(), item.to_json())).collect(),
+        }
+    }
+
+    /// As a component's field is saved: colors in hex, and numbers to four decimals.
+    pub fn to_field_json(&self) -> Json {
+        match self {
+            Self::Color(color) => color.to_hex().map_or_else(|| self.to_json(), Json::from),
+            Self::Number(number) => {
+                Self::Number(playcrew_project::json::round(*number, 4)).to_json()
+            }
+            other => other.to_json(),
         }
     }
 

@@ -29,6 +29,7 @@ impl World {
     /// script that was replaced starts again, and the entity's vars stay.
     pub fn adopt(&mut self, scene: Scene, home: &str, inputs: &mut Inputs) -> Result<()> {
         self.link_new_scripts(&scene, home, inputs)?;
+        Arc::make_mut(&mut self.stage.models).add_all(&scene, inputs)?;
         let old = std::mem::replace(&mut self.stage.scene, scene);
         self.stage.directory = Arc::new(Directory::of(&self.stage.scene));
         self.detach(

@@ -15,7 +15,7 @@ use playcrew_scene::input_map::{
 const MAX_AT_ONCE: usize = 256;
 const MAX_ACTION_TICKS: u32 = 360_000;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Gamepad {
     /// Left, then right.
     pub sticks: [Vec2; 2],

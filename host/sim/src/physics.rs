@@ -4,6 +4,7 @@ mod character;
 mod contacts;
 mod dynamics;
 mod joints;
+mod outline;
 mod probe;
 mod shapes;
 mod survey;
@@ -26,6 +27,7 @@ use character::Walker;
 use contacts::Touches;
 use dynamics::Dynamics;
 pub(crate) use dynamics::Load;
+pub use outline::ColliderKind;
 use shapes::{Plan, Recipe};
 pub use survey::{Filter, Volume};
 

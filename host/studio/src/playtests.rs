@@ -29,10 +29,11 @@ pub struct Files {
 
 impl Files {
     pub fn of(id: PlaytestId) -> Self {
-        let path = |name| {
-            ProjectPath::new(format!("{FOLDER}/{id}/{name}")).expect("an id is a plain name")
-        };
-        Self { report: path("report.json"), heatmap: path(Report::HEATMAP) }
+        Self { report: Self::named(id, "report.json"), heatmap: Self::named(id, Report::HEATMAP) }
+    }
+
+    pub fn named(id: PlaytestId, name: &str) -> ProjectPath {
+        ProjectPath::new(format!("{FOLDER}/{id}/{name}")).expect("these are plain names")
     }
 }
 
@@ -96,9 +97,14 @@ impl Studio<'_> {
         let id =
             PlaytestId::after(ids(self.project)?.into_iter().chain(self.ledger.latest_playtest));
         let (report, files) = (&mut played.report, Files::of(id));
+        let mut captures = vec![files.heatmap.to_string()];
+        for shot in &report.screenshots {
+            captures.push(Files::named(id, &shot.file).to_string());
+            self.writes.put(Files::named(id, &shot.file), shot.png.clone());
+        }
         for finding in &mut report.findings {
             (finding.evidence.playtest, finding.evidence.captures) =
-                (id.to_string(), vec![files.heatmap.to_string()]);
+                (id.to_string(), captures.clone());
         }
         let mut inputs = BTreeMap::new();
         for (path, bytes) in &played.inputs {

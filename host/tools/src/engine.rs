@@ -1,9 +1,14 @@
 //! The tools that read, edit and run the game.
 
+mod asset;
+mod camera;
 mod draft;
 mod entity;
+mod environment;
+mod fields;
 mod history;
 mod input;
+mod material;
 mod native;
 mod physics;
 mod play;
@@ -13,7 +18,10 @@ mod scripts;
 mod settings;
 mod settle;
 mod sim;
+mod view;
 pub mod wander;
+mod wireframe;
+mod world;
 
 pub(crate) use draft::Draft;
 pub(crate) use play::Play;
@@ -26,6 +34,8 @@ pub fn tools() -> Vec<Tool> {
         scene::tools,
         entity::tools,
         history::tools,
+        view::tools,
+        camera::tools,
         wander::tools,
         scripts::tools,
         native::tools,
@@ -33,6 +43,11 @@ pub fn tools() -> Vec<Tool> {
         input::tools,
         physics::tools,
         settle::tools,
+        wireframe::tools,
+        world::tools,
+        environment::tools,
+        asset::tools,
+        material::tools,
         prefab::tools,
         settings::tools,
     ];

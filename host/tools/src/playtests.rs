@@ -1,10 +1,12 @@
 //! The `playtest_*` tools.
 
+use playcrew_playtest::screenshots::Wanted;
 use playcrew_playtest::tune::{self, Knob};
 use playcrew_playtest::{Arguments, Comparison, Config, Number, Playtest, Targets};
 use playcrew_project::{Code, Error, Result, json};
+use playcrew_render::{Renderer, Wardrobe};
 use playcrew_sandbox::Kind;
-use playcrew_scene::{EntityRef, Property};
+use playcrew_scene::{EntityRef, Inputs, Property};
 use playcrew_sim::Level;
 use playcrew_studio::playtests::{self, Files, Played};
 use playcrew_studio::rights::{Reach, ToolCategory};
@@ -37,10 +39,21 @@ pub struct Request {
     agent: Option<String>,
     /// Attaches the heatmap. Default true.
     include_heatmap: Option<bool>,
-    /// Accepted, but no screenshots are taken yet.
+    /// Default true. False also leaves the cost of drawing out of `est_fps`.
     screenshots: Option<bool>,
+    /// Seconds between periodic screenshots, up to 600. Default 0, which takes none.
     screenshot_interval: Option<f64>,
+    /// Over all runs, 0 to 40. Default 8.
     max_screenshots: Option<i64>,
+}
+
+impl Request {
+    pub fn pictures(&self) -> Option<Wanted> {
+        self.screenshots.unwrap_or(!Renderer::is_off()).then(|| Wanted {
+            interval: self.screenshot_interval.unwrap_or(0.0).clamp(0.0, 600.0),
+            most: self.max_screenshots.unwrap_or(8).clamp(0, 40) as usize,
+        })
+    }
 }
 
 pub fn check_arguments(given: Object) -> Result<Object> {
@@ -65,12 +78,6 @@ impl Call<'_> {
             arguments.policy = arguments.policy.or(style.policy);
             arguments.persona = Some(arguments.persona.unwrap_or_default().or(style.persona));
         }
-        if request.screenshots == Some(true)
-            || request.screenshot_interval > Some(0.0)
-            || request.max_screenshots > Some(0)
-        {
-            warnings.push("no screenshots were taken: there is no renderer yet".into());
-        }
         Ok((arguments.settle(&mut warnings)?, warnings))
     }
 
@@ -84,19 +91,22 @@ impl Call<'_> {
         mut level: Level,
         config: Config,
         warnings: Vec<String>,
+        pictures: Option<Wanted>,
     ) -> Result<Played> {
         level.warnings.extend(warnings);
         let playtest = self.prepare(level, config)?;
-        let (report, heatmap) = playtest.play(self.client)?;
-        Ok(Played { report, heatmap, inputs: playtest.level.files })
+        let mut wardrobe = Wardrobe::new(Inputs::new(self.project));
+        let (report, heatmap) =
+            playtest.play(self.client, pictures.map(|it| (it, &mut wardrobe)))?;
+        Ok(Played { report, heatmap, inputs: playtest.course.level.files })
     }
 }
 
 fn run(call: &Call, request: Request) -> Result<Reply> {
-    let attaches = request.include_heatmap != Some(false);
+    let (attaches, pictures) = (request.include_heatmap != Some(false), request.pictures());
     let (config, warnings) = call.settle(request, call.member.as_ref())?;
     call.client.begin("Playing");
-    let mut played = call.play_out(call.bench.level()?, config, warnings)?;
+    let mut played = call.play_out(call.bench.level()?, config, warnings, pictures)?;
     let id = call.change(|studio| studio.store_playtest(&mut played))?.id;
     let Played { report, heatmap, .. } = played;
     let mut runs = json::to_value(&report.runs);
@@ -110,11 +120,10 @@ fn run(call: &Call, request: Request) -> Result<Reply> {
         .collect::<Vec<_>>()
         .join(" ");
     let data = json!({"id": id, "summary": report.summary, "metrics": report.metrics, "death_causes": report.death_causes, "findings": report.findings,
-        "screenshots": report.screenshots, "files": Files::of(id), "warnings": report.warnings, "bot_faults": report.bot_faults,
+        "screenshots": report.screenshots, "perf": report.perf, "files": Files::of(id), "warnings": report.warnings, "bot_faults": report.bot_faults,
         "bot_errors": report.bot_errors, "runs": runs});
-    let mut reply = Reply::new(summary, data).rest_by("the report named in `files` has all of it");
-    reply.image = attaches.then_some(heatmap);
-    Ok(reply)
+    let reply = Reply::new(summary, data).rest_by("the report named in `files` has all of it");
+    Ok(reply.with_image(attaches.then_some(heatmap)))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -143,7 +152,7 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
     if !are_alike || after < before {
         call.view(|studio| studio.item(id).map(drop))?;
         call.client.begin("Playing");
-        replay = Some(call.play_out(call.bench.level()?, settings, Vec::new())?);
+        replay = Some(call.play_out(call.bench.level()?, settings, Vec::new(), None)?);
         summary += &format!(" The level as it is now was played with the settings of {before}.");
     }
     let effect = call.change(|studio| {

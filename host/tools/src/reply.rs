@@ -33,6 +33,10 @@ impl Reply {
         Self { summary: summary.into(), ..Self::default() }
     }
 
+    pub(crate) fn with_image(self, image: Option<Vec<u8>>) -> Self {
+        Self { image, ..self }
+    }
+
     pub(crate) fn rest_by(self, how: &'static str) -> Self {
         Self { rest: Some(how), ..self }
     }

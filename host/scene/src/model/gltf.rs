@@ -1,73 +1,83 @@
-//! glTF and GLB, with their nodes flattened to one mesh.
+//! glTF and GLB.
+
+mod materials;
+mod nodes;
+mod triangles;
 
 use std::sync::Arc;
 
 use base64::Engine;
-use glam::{Mat4, Vec3};
-use gltf::accessor::{DataType, Dimensions};
-use gltf::mesh::{Mode, Semantic};
-use playcrew_project::{ProjectPath, Result};
+use playcrew_project::{Code, ProjectPath, Result};
 
-use super::{Soup, broken};
-use crate::Inputs;
+use super::broken;
+use super::file::{Fetch, ModelFile};
+use materials::Looks;
 
 /// Extensions that change how vertices are stored. The others only change how a model looks.
 const COMPRESSIONS: [&str; 3] = ["draco", "meshopt", "mesh_quantization"];
 
-pub(super) fn read(path: &ProjectPath, bytes: &[u8], inputs: &mut Inputs) -> Result<Soup> {
-    let gltf::Gltf { document, blob } = parse(bytes)?;
+pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<ModelFile> {
+    let (gltf::Gltf { document, blob }, looks) = parse(bytes)?;
     let blob: Option<Arc<[u8]>> = blob.map(Arc::from);
     let buffers = document.buffers().map(|buffer| match buffer.source() {
         gltf::buffer::Source::Bin => {
-            blob.clone().ok_or_else(|| broken("its binary part is missing"))
+            blob.clone().ok_or_else(|| broken("it is cut short: its binary part is missing"))
         }
-        gltf::buffer::Source::Uri(uri) => {
-            match uri.strip_prefix("data:").and_then(|it| it.split_once(',')) {
-                Some((_, data)) => {
-                    base64::prelude::BASE64_STANDARD.decode(data).map(Arc::from).map_err(broken)
-                }
-                None => {
-                    let file = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-                    inputs.required("buffer", &path.sibling(&file)?)
-                }
-            }
-        }
+        gltf::buffer::Source::Uri(uri) => match Address::of(uri)? {
+            Address::Inline(bytes) => Ok(bytes),
+            Address::File(name) => fetch("buffer", &name),
+        },
     });
     let buffers = buffers.collect::<Result<Vec<_>>>()?;
-
-    let scene = document.default_scene().or_else(|| document.scenes().next());
-    let mut waiting: Vec<_> =
-        scene.iter().flat_map(|it| it.nodes()).map(|it| (it, Mat4::IDENTITY)).collect();
-    let mut visited = vec![false; document.nodes().len()];
-    let mut soup = Soup::default();
-    while let Some((node, above)) = waiting.pop() {
-        if std::mem::replace(&mut visited[node.index()], true) {
-            return Err(broken("its nodes do not form a tree"));
-        }
-        let matrix = above * Mat4::from_cols_array_2d(&node.transform().matrix());
-        for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
-            add_primitive(&mut soup, &primitive, matrix, &buffers)?;
-        }
-        waiting.extend(node.children().map(|child| (child, matrix)));
-    }
-    Ok(soup)
+    let generator = document.as_json().asset.generator.clone().unwrap_or_default();
+    let mut file = ModelFile { generator, ..ModelFile::default() };
+    looks.add_to(&mut file, path, &document, &buffers);
+    nodes::add_to(&mut file, &document, &buffers, &looks)?;
+    Ok(file)
 }
 
-fn parse(bytes: &[u8]) -> Result<gltf::Gltf> {
+enum Address {
+    Inline(Arc<[u8]>),
+    File(String),
+}
+
+impl Address {
+    fn of(uri: &str) -> Result<Self> {
+        Ok(match uri.strip_prefix("data:").and_then(|it| it.split_once(',')) {
+            Some((_, data)) => {
+                Self::Inline(base64::prelude::BASE64_STANDARD.decode(data).map_err(broken)?.into())
+            }
+            None => {
+                Self::File(percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into())
+            }
+        })
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<(gltf::Gltf, Looks)> {
     let is_binary = bytes.starts_with(b"glTF");
-    // The library subtracts its header's size from the stated length unchecked.
-    if is_binary && bytes.get(8..12).is_none_or(|length| length[0] < 12 && length[1..] == [0; 3]) {
-        return Err(broken("its header is damaged"));
+    if is_binary {
+        let stated = bytes.get(8..).and_then(<[u8]>::first_chunk).map(|it| u32::from_le_bytes(*it));
+        // The library subtracts its header's size from the stated length unchecked.
+        match stated.map_or(usize::MAX, |length| length as usize) {
+            ..12 => return Err(broken("its header is damaged")),
+            length if length > bytes.len() => {
+                return Err(broken(format!("it is cut short, after {} bytes", bytes.len())));
+            }
+            _ => {}
+        }
     }
     let text = (!is_binary).then(|| encoding_rs::UTF_8.decode(bytes).0);
     let bytes = text.as_ref().map_or(bytes, |text| text.as_bytes());
     let gltf::Gltf { document, blob } =
-        gltf::Gltf::from_slice_without_validation(bytes).map_err(broken)?;
+        gltf::Gltf::from_slice_without_validation(bytes).map_err(|cause| explain(cause, bytes))?;
     let mut root = document.into_json();
     let required = std::mem::take(&mut root.extensions_required);
     if let Some(name) = required.iter().find(|name| COMPRESSIONS.iter().any(|it| name.contains(it)))
     {
-        return Err(broken(format!("it needs the extension {name}, which is not supported")));
+        return Err(Code::InvalidFile
+            .error(format!("it needs the extension {name}, which is not supported"))
+            .hint("export the model again, uncompressed"));
     }
     // Its validation indexes with these before it checks them.
     let mut used =
@@ -75,56 +85,22 @@ fn parse(bytes: &[u8]) -> Result<gltf::Gltf> {
     if used.any(|accessor| accessor.value() >= root.accessors.len()) {
         return Err(broken("a mesh uses an accessor that does not exist"));
     }
-    Ok(gltf::Gltf { document: gltf::Document::from_json(root).map_err(broken)?, blob })
+    let looks = Looks::take(&mut root);
+    Ok((gltf::Gltf { document: gltf::Document::from_json(root).map_err(broken)?, blob }, looks))
 }
 
-fn add_primitive(
-    soup: &mut Soup,
-    primitive: &gltf::Primitive,
-    matrix: Mat4,
-    buffers: &[Arc<[u8]>],
-) -> Result<()> {
-    let cut_short = || broken("its vertex data is cut short or of the wrong type");
-    let whole = [DataType::U8, DataType::U16, DataType::U32];
-    if !primitive
-        .get(&Semantic::Positions)
-        .is_some_and(|it| is_readable(&it, &[DataType::F32], Dimensions::Vec3))
-        || primitive.indices().is_some_and(|it| !is_readable(&it, &whole, Dimensions::Scalar))
-    {
-        return Err(cut_short());
+/// Exporters write NaN as a bare word or as null, and JSON has neither among its numbers.
+fn explain(cause: gltf::Error, bytes: &[u8]) -> playcrew_project::Error {
+    let gltf::Error::Deserialize(fault) = &cause else { return broken(cause) };
+    let json = if bytes.starts_with(b"glTF") { bytes.get(20..).unwrap_or_default() } else { bytes };
+    let line = json.split(|byte| *byte == b'\n').nth(fault.line().saturating_sub(1));
+    let rest = line.and_then(|it| it.get(fault.column().saturating_sub(1)..)).unwrap_or_default();
+    let is_no_number = rest.starts_with(b"NaN")
+        || rest.starts_with(b"Inf")
+        || fault.to_string().contains("null, expected f32");
+    match fault.is_eof() {
+        true => broken(format!("it is cut short: {fault}")),
+        false if is_no_number => broken(format!("a number is NaN or infinite: {fault}")),
+        false => broken(fault),
     }
-    let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(AsRef::as_ref));
-    let positions = reader.read_positions().ok_or_else(cut_short)?;
-    let vertices: Vec<_> =
-        positions.map(|it| matrix.transform_point3(Vec3::from_array(it))).collect();
-    let indices: Vec<u32> = match primitive.indices() {
-        Some(_) => reader.read_indices().ok_or_else(cut_short)?.into_u32().collect(),
-        None => (0..vertices.len() as u32).collect(),
-    };
-    let runs = indices.windows(3);
-    let mut triangles: Vec<[u32; 3]> = match primitive.mode() {
-        Mode::Triangles => indices.as_chunks().0.to_vec(),
-        Mode::TriangleStrip => {
-            runs.enumerate().map(|(at, run)| [run[at % 2], run[1 - at % 2], run[2]]).collect()
-        }
-        Mode::TriangleFan => runs.map(|run| [indices[0], run[1], run[2]]).collect(),
-        _ => return Ok(()),
-    };
-    if matrix.determinant() < 0.0 {
-        triangles.iter_mut().for_each(|triangle| triangle.reverse());
-    }
-    soup.add(vertices, triangles, primitive.material().index())
-}
-
-/// The library's readers panic on what this refuses.
-fn is_readable(accessor: &gltf::Accessor, types: &[DataType], dimensions: Dimensions) -> bool {
-    let fits = |view: gltf::buffer::View| {
-        view.stride().is_none_or(|stride| stride >= accessor.size())
-            && [view.offset(), view.length(), accessor.offset()].iter().all(|it| *it < 1 << 31)
-    };
-    types.contains(&accessor.data_type())
-        && accessor.dimensions() == dimensions
-        && (1..=3 * super::MAX_TRIANGLES).contains(&accessor.count())
-        && accessor.sparse().is_none()
-        && accessor.view().is_some_and(fits)
 }

@@ -1,12 +1,20 @@
-//! Wavefront OBJ.
+//! Wavefront OBJ, and its MTL.
 
-use glam::Vec3;
-use playcrew_project::Result;
+use std::cell::RefCell;
+use std::sync::Arc;
 
-use super::{Soup, broken};
+use glam::{Vec2, Vec3};
+use playcrew_project::{ProjectPath, Result};
 
-pub(super) fn read(bytes: &[u8]) -> Result<Soup> {
-    // Only names and comments can be other than ASCII, and we use neither.
+use super::broken;
+use super::file::{Fetch, ModelFile, Node, Shape};
+use crate::geometry::Soup;
+use crate::{Attributes, Color, Material};
+
+/// In radians, between a face and its corner's normal.
+const HARD_EDGE: f32 = 0.4;
+
+pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<ModelFile> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let mut unread = text.as_bytes();
     let options = tobj::LoadOptions {
@@ -15,15 +23,78 @@ pub(super) fn read(bytes: &[u8]) -> Result<Soup> {
         ignore_lines: true,
         ..Default::default()
     };
-    let loaded = tobj::load_obj_buf(&mut unread, &options, |_| Ok(Default::default()));
-    let (models, _) = loaded.map_err(|cause| {
+    let (fetch, warnings) = (RefCell::new(fetch), RefCell::new(Vec::new()));
+    let loaded = tobj::load_obj_buf(&mut unread, &options, |name| {
+        let name = name.to_string_lossy();
+        let library = fetch.borrow_mut()("material library", &name)
+            .map_err(|it| it.message)
+            .and_then(|bytes| {
+                tobj::load_mtl_buf(&mut encoding_rs::UTF_8.decode(&bytes).0.as_bytes())
+                    .map_err(|cause| format!("the material library {name} cannot be read: {cause}"))
+            });
+        Ok(library.map_err(|why| warnings.borrow_mut().push(why)).unwrap_or_default())
+    });
+    let (models, materials) = loaded.map_err(|cause| {
         let line = text[..text.len() - unread.len()].lines().count();
         broken(format!("line {line}: {cause}"))
     })?;
-    let mut soup = Soup::default();
-    for tobj::Model { mesh, .. } in models {
-        let vertices = mesh.positions.as_chunks().0.iter().copied().map(Vec3::from_array);
-        soup.add(vertices.collect(), mesh.indices.as_chunks().0.to_vec(), None)?;
+    let mut file = ModelFile { warnings: warnings.into_inner(), ..ModelFile::default() };
+    for material in materials.unwrap_or_default() {
+        let converted = convert(&material, path, &mut file);
+        file.materials.push(Arc::new(converted));
     }
-    Ok(soup)
+    // An object is split wherever its material changes.
+    for pieces in models.chunk_by(|a, b| a.name == b.name) {
+        let (name, mut soup) = (&pieces[0].name, Soup::default());
+        pieces.iter().try_for_each(|it| soup.add(triangles(&it.mesh))).map_err(|it| it.at(name))?;
+        let pivot = soup.bounds().map_or(Vec3::ZERO, |it| it.centre());
+        file.nodes.push(Node { mesh: Some(file.meshes.len()), ..Node::named(name) });
+        file.meshes.push(Shape { name: name.clone(), soup, pivot });
+    }
+    Ok(file)
+}
+
+/// Each corner has its own vertex, since OBJ numbers positions, normals and coordinates apart.
+fn triangles(mesh: &tobj::Mesh) -> Soup {
+    fn pick<const N: usize>(all: &[f32], numbers: &[u32], at: usize) -> Option<[f32; N]> {
+        all.as_chunks().0.get(*numbers.get(at)? as usize).copied()
+    }
+    let vertex = |at: usize| {
+        let attributes = Attributes {
+            normal: pick(&mesh.normals, &mesh.normal_indices, at).map_or(Vec3::ZERO, Vec3::from),
+            uv: pick(&mesh.texcoords, &mesh.texcoord_indices, at)
+                .map_or(Vec2::ZERO, |[u, v]| Vec2::new(u, 1.0 - v)),
+            color: pick(&mesh.vertex_color, &mesh.indices, at).map_or(Vec3::ONE, Vec3::from),
+        };
+        (pick(&mesh.positions, &mesh.indices, at).map_or(Vec3::NAN, Vec3::from), attributes)
+    };
+    let faces = (0..mesh.indices.len() as u32 / 3).map(|face| [0, 1, 2].map(|it| 3 * face + it));
+    let mut vertices: Vec<_> = (0..mesh.indices.len()).map(vertex).collect();
+    // Many tools smooth an OBJ's normals across hard edges too, which makes boxes look melted.
+    for corners in vertices.as_chunks_mut::<3>().0 {
+        let [a, b, c] = corners.map(|(position, _)| position);
+        if corners.iter().any(|(_, it)| it.normal.angle_between((b - a).cross(c - a)) > HARD_EDGE) {
+            corners.iter_mut().for_each(|(_, it)| it.normal = Vec3::ZERO);
+        }
+    }
+    Soup::of(vertices, faces, mesh.material_id)
+}
+
+fn convert(it: &tobj::Material, path: &ProjectPath, file: &mut ModelFile) -> Material {
+    let plain = Material::default();
+    let texture = it.diffuse_texture.as_ref().map(|name| file.texture(path, name));
+    let color = if texture.is_some() { Some([1.0; 3]) } else { it.diffuse };
+    Material {
+        color: color.map_or(plain.color, |rgb| {
+            Color::from_linear(Vec3::from(rgb).extend(it.dissolve.unwrap_or(1.0)))
+        }),
+        emissive: it
+            .emissive
+            .map_or(plain.emissive, |rgb| Color::from_linear(Vec3::from(rgb).extend(1.0))),
+        roughness: it
+            .shininess
+            .map_or(plain.roughness, |power| 1.0 - (power.max(0.0) / 1000.0).sqrt()),
+        texture: texture.unwrap_or_default(),
+        ..plain
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 use playcrew_scene::components::{self, Layer, Motion, Shape, rotation_of};
 use playcrew_scene::{Bounds, Entity, EntityId, Geometry, Models, Primitive, Scene};
 use rapier3d::math::Pose;
@@ -41,16 +41,15 @@ pub enum Recipe {
     Sphere(f32),
     Capsule { radius: f32, height: f32 },
     Cylinder { radius: f32, height: f32 },
-    Hull(Model, Vec3),
-    Triangles(Model, Vec3),
+    Hull(Model, Mat3),
+    Triangles(Model, Mat3),
 }
 
 impl Recipe {
     pub fn build(&self) -> Option<SharedShape> {
         let usable = |length: f32| length.abs().clamp(THINNEST, LARGEST);
-        let scaled = |Model(geometry): &Model, scale: Vec3| -> Vec<_> {
-            let scale = scale.map(|it| usable(it).copysign(it));
-            geometry.vertices.iter().map(|vertex| vertex * scale).collect()
+        let scaled = |Model(geometry): &Model, scale: Mat3| -> Vec<_> {
+            geometry.vertices.iter().map(|vertex| scale * *vertex).collect()
         };
         Some(match self {
             Self::Box(size) => SharedShape::cuboid(
@@ -73,7 +72,7 @@ impl Recipe {
                 hull.or_else(|| Self::Triangles(model.clone(), *scale).build())?
             }
             Self::Triangles(model, scale) => {
-                let is_mirrored = scale.element_product() < 0.0;
+                let is_mirrored = scale.determinant() < 0.0;
                 let faces = model
                     .0
                     .triangles
@@ -169,7 +168,7 @@ fn recipe(
         .map(|name| Primitive::from_word(name).unwrap_or(Primitive::Cube));
     let recipe = match (collider.shape, primitive) {
         (Shape::Heightfield, _) if let Some(ground) = models.heightfield(collider) => {
-            Recipe::Triangles(Model(ground.clone()), collider.size * scale)
+            Recipe::Triangles(Model(ground.clone()), stretch(collider.size * scale))
         }
         (Shape::Box, _) => Recipe::Box(collider.size * size),
         (Shape::Sphere, _) => Recipe::Sphere(collider.radius * size.max_element()),
@@ -197,10 +196,26 @@ fn recipe(
         (Shape::Auto, Some(Primitive::Capsule)) => {
             Recipe::Capsule { radius: across / 4.0, height: size.y }
         }
-        (Shape::Auto, Some(Primitive::Cone)) | (Shape::Convex, _) => Recipe::Hull(model(), scale),
-        _ => Recipe::Triangles(model(), scale),
+        (Shape::Auto, Some(Primitive::Cone)) | (Shape::Convex, _) => {
+            Recipe::Hull(model(), as_drawn(scene, entity.id, scale))
+        }
+        _ => Recipe::Triangles(model(), as_drawn(scene, entity.id, scale)),
     };
     (recipe, Vec3::ZERO)
+}
+
+fn stretch(scale: Vec3) -> Mat3 {
+    Mat3::from_diagonal(scale.map(|it| it.abs().clamp(THINNEST, LARGEST).copysign(it)))
+}
+
+/// A turned child of an unevenly scaled parent is drawn sheared, and its triangles must collide so.
+fn as_drawn(scene: &Scene, id: EntityId, scale: Vec3) -> Mat3 {
+    let (plain, turn) = (stretch(scale), Mat3::from_quat(scene.world_rotation(id).inverse()));
+    let exact = turn * Mat3::from(scene.world_matrix(id).matrix3);
+    // Rounding alone must not rebuild the shape of whatever turns.
+    let is_alike =
+        |axis| exact.col(axis).abs_diff_eq(plain.col(axis), THINNEST + 1e-4 * scale[axis].abs());
+    if (0..3).all(is_alike) || !exact.determinant().is_normal() { plain } else { exact }
 }
 
 /// In the entity's own space.

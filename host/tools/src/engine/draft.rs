@@ -62,7 +62,9 @@ impl<'a> Draft<'a> {
                 label: label.into(),
                 ..Entry::default()
             };
-            if let Some(editor) = editor.filter(|it| !it.touched.is_empty()) {
+            if let Some(editor) =
+                editor.filter(|it| !it.touched.is_empty() || it.has_new_environment)
+            {
                 editor
                     .warnings
                     .iter()
@@ -74,6 +76,7 @@ impl<'a> Draft<'a> {
                 } else {
                     editor.path.check_is_game_file()?;
                     writes.require(editor.path.clone(), &*inputs.required("scene", &editor.path)?);
+                    entry.environment = editor.has_new_environment;
                     entry.entities = editor.touched.iter().copied().collect();
                     files.insert(editor.path.clone(), editor.into_text());
                 }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use playcrew_project::{Code, Error, Result, json};
 use playcrew_scene::components::{self, Transform};
-use playcrew_scene::{EntityId, EntityRef, FieldInfo, Models, Primitive, Property, Value};
+use playcrew_scene::{EntityId, EntityRef, Models, Primitive, Property, Value};
 use playcrew_studio::Object;
 use playcrew_studio::rights::{Reach, ToolCategory};
 use schemars::JsonSchema;
@@ -270,28 +270,6 @@ struct Schema {
     component: Option<String>,
 }
 
-fn field_schema(FieldInfo { name, default, range, words }: FieldInfo) -> (&'static str, Json) {
-    let mut schema = match default {
-        Value::Bool(_) => json!({"type": "boolean"}),
-        Value::Number(_) => json!({"type": "number"}),
-        Value::Vector(_) => {
-            json!({"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 3})
-        }
-        Value::Color(_) => json!({"description": "#rrggbb, or 3 or 4 numbers from 0 to 1"}),
-        _ => json!({"type": "string"}),
-    };
-    let default = default
-        .as_number()
-        .map_or(default, |number| Value::Number(json::round(number, 4)))
-        .to_json();
-    let ((minimum, maximum), words) = (range.unzip(), Some(words).filter(|it| !it.is_empty()));
-    json::merge(
-        &mut schema,
-        json!({"default": default, "minimum": minimum, "maximum": maximum, "enum": words}),
-    );
-    (name, schema)
-}
-
 fn schema(_: &Call, Schema { component }: Schema) -> Result<Reply> {
     let known = || components::names().chain(["environment"]);
     let names: Vec<_> = match &component {
@@ -304,9 +282,8 @@ fn schema(_: &Call, Schema { component }: Schema) -> Result<Reply> {
         }
     };
     let schema = |name: &str| match components::fields_of(name) {
-        Some(_) => {
-            json!({"type": "object", "properties": components::describe(name).into_iter().map(field_schema).collect::<Json>()})
-        }
+        Some(_) => super::fields::schema_of(components::describe(name)),
+        None if name == "environment" => super::environment::schema(),
         None => {
             json!({"type": "object", "description": "It is kept as written, and has no effect yet."})
         }

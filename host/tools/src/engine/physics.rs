@@ -3,7 +3,7 @@
 use glam::Vec3;
 use playcrew_project::{Error, Result, json};
 use playcrew_scene::components::{self, Layer, rotation_of};
-use playcrew_scene::{Bounds, EntityId, EntityRef, Models, Value};
+use playcrew_scene::{Bounds, EntityId, EntityRef, Models};
 use playcrew_sim::{Filter, Hit, Stage, Volume};
 use playcrew_studio::Object;
 use playcrew_studio::rights::{Reach, ToolCategory};
@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::Draft;
-use crate::bench::{Call, locked};
+use super::camera::vector;
+use crate::bench::Call;
 use crate::{Reply, Tool};
 
 const KILOGRAMS_PER_CUBIC_METRE: f32 = 300.0;
@@ -221,9 +222,7 @@ struct Query {
 }
 
 fn query(call: &Call, query: Query) -> Result<Reply> {
-    let live = locked(&call.play()).world().map(|world| world.stage.clone());
-    let Stage { scene, physics, .. } =
-        live.map_or_else(|| call.bench.level().map(|level| level.stage), Ok)?;
+    let Stage { scene, physics, .. } = call.stage()?;
     let excluded =
         query.exclude.iter().map(|it| Ok(scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
     let layer = |word: &String| {
@@ -253,7 +252,6 @@ fn query(call: &Call, query: Query) -> Result<Reply> {
         QueryShape::Capsule => Volume::Capsule { radius, height: query.height.unwrap_or(1.8) },
     };
     let name = |id: EntityId| scene.get(id).map(|it| it.name.as_str());
-    let vector = |it: Vec3| Value::Vector(it.map(|part| json::round(part, 4) as f32)).to_json();
     let shown = |it: &Hit| json!({"entity": it.entity, "name": name(it.entity), "point": vector(it.point), "normal": vector(it.normal), "distance": json::round(it.distance, 4)});
     let first = |hits: Vec<Hit>| {
         let summary = hits.first().map_or("Nothing is hit.".into(), |hit| {

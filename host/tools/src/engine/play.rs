@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
 use playcrew_scene::{Editor, Inputs};
-use playcrew_sim::{DT, TICKS_PER_SECOND, World};
+use playcrew_sim::{DT, Stage, TICKS_PER_SECOND, World};
 use serde_json::Value as Json;
 
 use super::input::SimInput;
@@ -20,6 +20,8 @@ pub(crate) struct Play {
     /// Input given before play began.
     pub waiting: Vec<SimInput>,
     pub log: VecDeque<Json>,
+    /// `None` frames the whole scene.
+    pub camera: Option<playcrew_render::Orbit>,
 }
 
 pub fn in_play(action: &str) -> Error {
@@ -119,6 +121,12 @@ impl Call<'_> {
     pub fn look(&self) -> Result<Editor> {
         let live = locked(&self.play()).editor();
         live.map_or_else(|| Editor::open(self.bench.scene()?), Ok)
+    }
+
+    /// As [`look`](Self::look), with physics.
+    pub fn stage(&self) -> Result<Stage> {
+        let live = locked(&self.play()).world().map(|world| world.stage.clone());
+        live.map_or_else(|| self.bench.level().map(|level| level.stage), Ok)
     }
 
     pub fn require_editing(&self, action: &str) -> Result<()> {

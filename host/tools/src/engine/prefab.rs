@@ -96,11 +96,8 @@ fn instantiate(draft: &mut Draft, it: Instantiate) -> Result<Reply> {
         [it.position.map(Vec3::from), rotation, it.scale.map(|scale| own_scale * scale)],
     )?;
     if it.on_surface {
-        let (editor, inputs) = draft.parts()?;
-        let mut scene = editor.scene().clone();
-        let drop = playcrew_scene::Models::of(&scene, inputs)?.gap_below(&scene, id).unwrap_or(0.0);
-        scene.set_world_position(id, scene.world_position(id) - Vec3::Y * drop);
-        draft.place(id, [scene.get(id).map(|it| it.components.transform.position), None, None])?;
+        let ground = draft.ground()?;
+        draft.rest(id, 0.0, &ground)?;
     }
     Ok(Reply::new(format!("#{id} is an instance of {path}."), json!({"entity": id})))
 }

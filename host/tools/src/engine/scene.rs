@@ -77,7 +77,7 @@ fn info(call: &Call, _: Nothing) -> Result<Reply> {
     all().iter().for_each(|tool| tools.entry(tool.category).or_default().push(tool.name));
     let (version, components) =
         (env!("CARGO_PKG_VERSION"), components::names().collect::<Vec<_>>());
-    let info = json!({"engine": "Playcrew", "version": version, "renderer": "none", "playState": locked(&call.play()).state(),
+    let info = json!({"engine": "Playcrew", "version": version, "renderer": playcrew_render::Renderer::shared()?.name, "playState": locked(&call.play()).state(),
         "components": components, "primitives": Primitive::WORDS, "tools": tools});
     Ok(Reply::new(format!("Playcrew {version}."), info))
 }

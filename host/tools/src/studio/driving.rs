@@ -26,11 +26,12 @@ impl Call<'_> {
     fn fulfil(&self, order: &Order) -> Result<()> {
         let request: Request =
             arguments::typed(playtests::check_arguments(order.arguments.clone())?.into())?;
+        let pictures = request.pictures();
         let (own, warnings) = self.settle(request, None)?;
         let level = self.bench.level()?;
         let play = |config: Config, warnings| {
             self.client.begin(&order.title);
-            self.play_out(level.clone(), config, warnings)
+            self.play_out(level.clone(), config, warnings, pictures)
         };
         let fixes = match &order.want {
             Want::Stage(fixes) => fixes,

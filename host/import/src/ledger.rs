@@ -1,0 +1,53 @@
+//! What the last import made, which tells the user's edits from the export's.
+
+use indexmap::IndexMap;
+use playcrew_project::{Code, ProjectPath, Result};
+use playcrew_scene::{EntityId, Inputs, SceneFile};
+use serde::{Deserialize, Serialize};
+
+use crate::Options;
+use crate::plan::Planned;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Made {
+    pub id: EntityId,
+    #[serde(flatten)]
+    pub planned: Planned,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ledger {
+    pub version: u32,
+    pub options: Options,
+    /// The scene had a player before its first import.
+    pub has_own_player: bool,
+    /// By name.
+    pub entities: IndexMap<String, Made>,
+}
+
+impl Ledger {
+    pub fn new(options: Options) -> Self {
+        Self { version: VERSION, options, has_own_player: false, entities: IndexMap::new() }
+    }
+
+    pub fn path(scene: &ProjectPath) -> Result<ProjectPath> {
+        ProjectPath::new(format!(
+            "{}.import.json",
+            scene.as_str().trim_end_matches(SceneFile::SUFFIX)
+        ))
+    }
+
+    pub fn load(scene: &ProjectPath, inputs: &mut Inputs) -> Result<Option<Self>> {
+        let path = Self::path(scene)?;
+        let ledger: Option<Self> =
+            inputs.optional_text(path.as_str())?.map(|it| it.parse()).transpose()?;
+        if ledger.as_ref().is_some_and(|it| it.version > VERSION) {
+            return Err(Code::InvalidFile
+                .error(format!("{path} is from a later Playcrew"))
+                .hint("update Playcrew"));
+        }
+        Ok(ledger)
+    }
+}

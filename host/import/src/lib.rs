@@ -1,0 +1,105 @@
+//! Turns a level that was exported from another program into a playable scene, and brings later
+//! exports into that scene. Knows nothing of physics, bots or the studio.
+
+mod cast;
+mod ledger;
+mod merge;
+mod naming;
+mod options;
+mod plan;
+mod source;
+mod survey;
+
+use std::path::Path;
+
+use playcrew_project::{Code, Project, ProjectPath, Result, json};
+use playcrew_scene::{Editor, Inputs, SceneFile};
+use serde::Serialize;
+
+use ledger::Ledger;
+pub use merge::Changes;
+pub use options::{Options, Place, Solid};
+use plan::Plan;
+pub use source::Source;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Account {
+    pub entities: usize,
+    pub triangles: usize,
+    /// In metres.
+    pub size: [f64; 3],
+    pub found: Vec<String>,
+    pub assumed: Vec<String>,
+    pub warnings: Vec<String>,
+    /// `None` for a scene's first import.
+    pub changes: Option<Changes>,
+}
+
+/// Makes a project's files. Nothing is written unless the level is good.
+pub fn init(folder: &Path, source: Source, options: Options) -> Result<Account> {
+    let scene = ProjectPath::new(playcrew_scene::GameSettings::USUAL_SCENE)?;
+    let plan = Plan::new(&source, &scene, &options, false)?;
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| playcrew_project::Error::io("create", folder.display(), cause))?;
+    let (project, settings) =
+        (Project::open(folder)?, ProjectPath::new(playcrew_scene::GameSettings::FILE)?);
+    project.change(|writes| {
+        if let Some(taken) = [&scene, &settings].into_iter().find(|it| project.exists(it.as_str()))
+        {
+            let error = Code::Conflict
+                .error(format!("{} is there already", folder.join(taken.as_str()).display()));
+            return Err(error.hint("choose another folder, or use `playcrew import` in this one"));
+        }
+        let mut inputs = Inputs::new(&project);
+        inputs.assume(scene.clone(), &SceneFile::text_of(&source.title, serde_json::json!([])));
+        writes.put(
+            settings,
+            json::tidy(serde_json::json!({"title": source.title, "startScene": scene})),
+        );
+        let editor = Editor::open(inputs.scene(Some(&scene))?)?;
+        apply(plan, editor, Ledger::new(options), &mut inputs, writes)
+    })
+}
+
+/// Options that are not given stay as the last import had them.
+pub fn refresh(
+    project: &Project,
+    scene: &ProjectPath,
+    source: Source,
+    options: Options,
+) -> Result<Account> {
+    scene.check_is_game_file()?;
+    project.change(|writes| {
+        let mut inputs = Inputs::new(project);
+        writes.require(scene.clone(), &*inputs.required("scene", scene)?);
+        let editor = Editor::open(inputs.scene(Some(scene))?)?;
+        let mut ledger = Ledger::load(scene, &mut inputs)?.unwrap_or_else(|| Ledger {
+            has_own_player: editor.scene().iter().any(|it| it.has_tag("player")),
+            ..Ledger::new(Options::default())
+        });
+        ledger.options = options.or(ledger.options);
+        let plan = Plan::new(&source, scene, &ledger.options, ledger.has_own_player)?;
+        apply(plan, editor, ledger, &mut inputs, writes)
+    })
+}
+
+fn apply(
+    plan: Plan,
+    mut editor: Editor,
+    mut ledger: Ledger,
+    inputs: &mut Inputs,
+    writes: &mut playcrew_project::Writes,
+) -> Result<Account> {
+    let is_first = ledger.entities.is_empty();
+    let changes = merge::merge(&plan, &mut editor, &mut ledger, inputs)?;
+    for (path, text) in plan.scripts() {
+        let path = ProjectPath::new(path)?;
+        if inputs.optional(&path)?.is_none() {
+            writes.put(path, text);
+        }
+    }
+    plan.files.into_iter().for_each(|(path, bytes)| writes.put(path, &*bytes));
+    writes.put(Ledger::path(&editor.path)?, json::tidy(ledger));
+    writes.put(editor.path.clone(), editor.into_text());
+    Ok(Account { changes: (!is_first).then_some(changes), ..plan.account })
+}

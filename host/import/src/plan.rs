@@ -1,0 +1,183 @@
+//! The entities that an export comes to.
+
+mod player;
+mod records;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use glam::Vec3;
+use indexmap::IndexMap;
+use playcrew_project::{Code, ProjectPath, Result, json};
+use playcrew_scene::{Bounds, Models, Value};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use crate::cast::Cast;
+use crate::naming::Role;
+use crate::{Account, Options, Source};
+
+const SCRIPTS: [(&str, &str); 6] = [
+    ("Walk", include_str!("scripts/walk.wander")),
+    ("Respawn", include_str!("scripts/respawn.wander")),
+    ("Hazard", include_str!("scripts/hazard.wander")),
+    ("Checkpoint", include_str!("scripts/checkpoint.wander")),
+    ("Goal", include_str!("scripts/goal.wander")),
+    ("Pickup", include_str!("scripts/pickup.wander")),
+];
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Planned {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// A hash of its triangles and materials.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub looks: String,
+    /// Without its name.
+    pub record: Json,
+}
+
+pub struct Plan {
+    /// By name, parents first.
+    pub entities: IndexMap<String, Planned>,
+    /// What `mesh.mesh` starts with for the level's meshes.
+    pub prefix: String,
+    pub meshes: BTreeSet<String>,
+    pub files: Vec<(ProjectPath, Arc<[u8]>)>,
+    /// A player that falls below this is dead.
+    pub abyss: f64,
+    pub account: Account,
+}
+
+fn script_path(name: &str) -> String {
+    format!("scripts/imported/{}.wander", name.to_lowercase())
+}
+
+pub fn behavior(name: &str) -> Json {
+    json!({"name": name, "file": script_path(name)})
+}
+
+fn vector(it: Vec3, decimals: i32) -> Json {
+    Value::Vector(it.map(|part| json::round(part, decimals) as f32)).to_json()
+}
+
+fn number(it: f32) -> Json {
+    Value::Number(it.into()).to_field_json()
+}
+
+/// The first few, and how many more there are.
+pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 8;
+    let names: Vec<_> = names
+        .into_iter()
+        .map(|it| playcrew_project::shorten(it.as_ref(), 120).to_owned())
+        .collect();
+    let more = if names.len() > SHOWN {
+        format!(" and {} more", names.len() - SHOWN)
+    } else {
+        String::new()
+    };
+    names[..names.len().min(SHOWN)].join(", ") + &more
+}
+
+impl Plan {
+    pub fn new(
+        source: &Source,
+        scene: &ProjectPath,
+        options: &Options,
+        has_own_player: bool,
+    ) -> Result<Self> {
+        options.check()?;
+        let (mut cast, files) = (Cast::new(&source.file, options)?, source.copies(scene)?);
+        let extent = cast.extent().ok_or_else(|| {
+            Code::InvalidFile
+                .error("the level has no triangles that have an area")
+                .at(source.path.display())
+                .hint("export it again, with its meshes selected and visible")
+        })?;
+        if playcrew_scene::components::checked(extent.size()).is_err() {
+            return Err(Code::InvalidFile
+                .error("the level is absurdly large")
+                .at(source.path.display())
+                .hint("check its nodes' scales"));
+        }
+        let usable =
+            source.file.meshes.iter().zip(&cast.meshes).filter(|(_, geometry)| geometry.is_some());
+        let mut plan = Self {
+            entities: IndexMap::new(),
+            prefix: format!("{}{}{}", Models::PREFIX, files[0].0, Models::ONE_MESH),
+            meshes: usable.map(|(it, _)| it.name.clone()).collect(),
+            files,
+            abyss: f64::from(extent.min.y - 10.0).floor(),
+            account: Account { warnings: source.file.warnings.clone(), ..Account::default() },
+        };
+        plan.describe(&cast, extent, options);
+        plan.add_nodes(&cast, &source.file);
+        plan.add_goal(&mut cast, options)?;
+        if has_own_player {
+            plan.account.assumed.push("the scene's own player, which stays where it is".into());
+        } else {
+            plan.add_player(&mut cast, options)?;
+        }
+        plan.account.entities = plan.entities.len();
+        Ok(plan)
+    }
+
+    /// Those in use, each with its path.
+    pub fn scripts(&self) -> impl Iterator<Item = (String, &'static str)> {
+        let used: BTreeSet<_> = self
+            .entities
+            .values()
+            .filter_map(|it| it.record["behaviors"].as_array())
+            .flatten()
+            .filter_map(|it| it["name"].as_str())
+            .collect();
+        SCRIPTS
+            .into_iter()
+            .filter(move |(name, _)| *name == "Respawn" || used.contains(name))
+            .map(|(name, text)| (script_path(name), text))
+    }
+
+    fn describe(&mut self, cast: &Cast, extent: Bounds, options: &Options) {
+        let account = &mut self.account;
+        account.size = extent.size().to_array().map(|it| json::round(it, 1));
+        account.triangles =
+            cast.kept().filter_map(|(_, it)| cast.geometry(it)).map(|it| it.triangles.len()).sum();
+        let mut tell = |what: &str, names: Vec<&String>| {
+            account.found.extend((!names.is_empty()).then(|| format!("{what}: {}", listed(names))))
+        };
+        for role in
+            [Role::Player, Role::Spawn, Role::Goal, Role::Checkpoint, Role::Hazard, Role::Pickup]
+        {
+            tell(role.tag(), cast.with_role(role).map(|(_, it)| &it.node.name).collect());
+        }
+        let all = |test: &dyn Fn(&crate::cast::Member) -> bool| {
+            cast.members.iter().filter(|it| test(it)).map(|it| &it.node.name).collect::<Vec<_>>()
+        };
+        tell("left out", all(&|it| it.is_skipped));
+        tell("lights", all(&|it| !it.is_skipped && it.node.light.is_some()));
+        let mut warn = |why: &str, names: Vec<&String>| {
+            account
+                .warnings
+                .extend((!names.is_empty()).then(|| format!("{why}: {}", listed(names))))
+        };
+        warn(
+            "no triangle has an area, so there is no mesh on",
+            all(&|it| !it.is_skipped && it.node.mesh.is_some() && cast.geometry(it).is_none()),
+        );
+        warn(
+            "a zero scale flattens",
+            all(&|it| !it.is_skipped && it.node.scale.abs().min_element() == 0.0),
+        );
+        if options.scale.is_none() {
+            account.assumed.push("one unit is a metre (--scale)".into());
+            if !(3.0..3000.0).contains(&extent.size().max_element()) {
+                account.warnings.push("the level has an odd size; if its units are not metres, give --scale, such as 0.01 for centimetres".into());
+            }
+        }
+        if options.colliders.is_none() && cast.kept().any(|(_, it)| it.meaning.suffix.is_some()) {
+            account.assumed.push("meshes with no suffix are solid too (--colliders marked)".into());
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The exported file, and those that it names, wherever they lie.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use playcrew_project::{Code, Error, Project, ProjectPath, Result};
+use playcrew_scene::{ModelFile, SceneFile, picture};
+
+/// How many folders up a level may reach for its textures.
+const MAX_CLIMB: usize = 8;
+
+pub struct Source {
+    pub(crate) title: String,
+    pub(crate) path: PathBuf,
+    pub(crate) file: ModelFile,
+    bytes: Arc<[u8]>,
+    extension: String,
+    /// Each as the level names it.
+    companions: Vec<(String, Arc<[u8]>)>,
+}
+
+fn export_steps(extension: &str) -> Option<(&'static str, &'static str)> {
+    Some(match extension {
+        "tscn" | "scn" | "escn" | "godot" => (
+            "Godot",
+            "open the scene in Godot, choose Scene > Export As > glTF 2.0 Scene, and save it as .glb",
+        ),
+        "unity" | "prefab" | "unitypackage" => (
+            "Unity",
+            "add the glTFast package (com.unity.cloud.gltfast) in Unity, open the scene, and choose File > Export Scene > glTF-Binary (.glb)",
+        ),
+        "umap" | "uasset" | "uproject" => (
+            "Unreal",
+            "enable the glTF Exporter plugin in Unreal, open the level, choose File > Export All, and save it as .glb",
+        ),
+        "blend" | "blend1" => (
+            "Blender",
+            "in Blender choose File > Export > glTF 2.0, tick Include > Custom Properties and Apply Modifiers, and save it as .glb",
+        ),
+        "fbx" | "dae" | "usd" | "usdc" | "usdz" | "max" | "ma" | "mb" => (
+            "modelling tool's",
+            "export it as glTF 2.0 (.glb) from its own program, or import it into Blender and choose File > Export > glTF 2.0",
+        ),
+        _ => return None,
+    })
+}
+
+fn read(what: &str, path: &Path) -> Result<Arc<[u8]>> {
+    let missing = || Code::NotFound.error(format!("the {what} {} is missing", path.display()));
+    let full = path.canonicalize().map_err(|_| missing())?;
+    let (folder, name) = full.parent().zip(full.file_name()).ok_or_else(missing)?;
+    Ok(Project::open(folder)?
+        .read(&ProjectPath::new(name.to_string_lossy())?)?
+        .ok_or_else(missing)?
+        .into())
+}
+
+fn climb(reference: &str) -> usize {
+    reference.split(['/', '\\']).filter(|part| *part == "..").count()
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self> {
+        let [title, extension] = [path.file_stem(), path.extension()]
+            .map(|it| it.unwrap_or_default().to_string_lossy().into_owned());
+        let extension = extension.to_lowercase();
+        if let Some((program, steps)) = export_steps(&extension) {
+            return Err(Code::InvalidFile
+                .error(format!(
+                    "{} is a {program} file, and a level has to be exported first",
+                    path.display()
+                ))
+                .hint(steps));
+        }
+        let (bytes, mut companions) = (read("level", path)?, Vec::new());
+        let beside =
+            |reference: &str| -> PathBuf { path.with_file_name(reference.replace('\\', "/")) };
+        let deep = ProjectPath::new(format!("{}level.{extension}", "in/".repeat(MAX_CLIMB)))?;
+        let mut fetch = |what: &str, reference: &str| {
+            // Otherwise a stranger's level could have any of the user's files copied into a project.
+            if !["bin", "glbin", "glbuf", "mtl"]
+                .contains(&deep.sibling(reference)?.extension().as_str())
+            {
+                return Err(Code::PermissionDenied
+                    .error(format!("the {what} {reference} is not a .bin or .mtl file")));
+            }
+            read(what, &beside(reference))
+                .inspect(|bytes| companions.push((reference.to_owned(), bytes.clone())))
+        };
+        let mut file =
+            ModelFile::read(&deep, &bytes, &mut fetch).map_err(|error| error.at(path.display()))?;
+        for (reference, kept_as) in std::mem::take(&mut file.textures) {
+            let bytes = read("texture", &beside(&reference))
+                .or_else(|error| read("texture", &beside(&kept_as)).map_err(|_| error));
+            match bytes.and_then(|it| picture::decode(&reference, &it).map(|_| it)) {
+                Ok(bytes) => companions.push((kept_as, bytes)),
+                Err(Error { message, .. }) => {
+                    file.warnings.push(format!("{message}, so it is left out"))
+                }
+            }
+        }
+        Ok(Self { title, path: path.into(), file, bytes, extension, companions })
+    }
+
+    /// The project's copies, the level's first.
+    pub(crate) fn copies(&self, scene: &ProjectPath) -> Result<Vec<(ProjectPath, Arc<[u8]>)>> {
+        let stem = scene.as_str().trim_start_matches("scenes/").trim_end_matches(SceneFile::SUFFIX);
+        let depth =
+            self.companions.iter().map(|(reference, _)| climb(reference)).max().unwrap_or(0);
+        let level = ProjectPath::new(format!(
+            "models/imported/{stem}/{}level.{}",
+            "in/".repeat(depth.min(MAX_CLIMB)),
+            self.extension
+        ))?;
+        let copy = |(reference, bytes): &(String, Arc<[u8]>)| {
+            Ok((level.sibling(reference)?, bytes.clone()))
+        };
+        [Ok((level.clone(), self.bytes.clone()))]
+            .into_iter()
+            .chain(self.companions.iter().map(copy))
+            .collect()
+    }
+}

@@ -1,0 +1,120 @@
+//! `playcrew import`, and the flags that it shares with `init --from`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use playcrew_import::{Account, Options, Place, Solid, Source};
+use playcrew_project::Result;
+
+use crate::cli::{Common, Ending};
+
+#[derive(Args)]
+#[command(next_help_heading = "The level and its player")]
+pub struct Flags {
+    /// Where the player's feet start: a point, or a node's name [default: a node named `spawn` or `player`]
+    #[arg(long, value_name = "X,Y,Z|NODE", allow_hyphen_values = true)]
+    start: Option<Place>,
+    /// A point, or a node's name [default: the nodes named `goal`]
+    #[arg(long, value_name = "X,Y,Z|NODE", allow_hyphen_values = true)]
+    goal: Option<Place>,
+    /// Of the player's capsule [default: 1.8, or that of a `player` mesh]
+    #[arg(long, value_name = "METRES", alias = "capsule-height")]
+    height: Option<f32>,
+    /// Of the player's capsule [default: 0.35, in proportion to the height]
+    #[arg(long, value_name = "METRES", alias = "capsule-radius")]
+    radius: Option<f32>,
+    /// In metres a second [default: 4]
+    #[arg(long)]
+    speed: Option<f32>,
+    /// [default: 0.85]
+    #[arg(long, value_name = "METRES")]
+    jump_height: Option<f32>,
+    /// 1 is a double jump [default: 0]
+    #[arg(long, value_name = "COUNT")]
+    air_jumps: Option<u32>,
+    /// On the player, in m/s² [default: 20]
+    #[arg(long)]
+    gravity: Option<f32>,
+    /// Metres in one of the file's units [default: 1]
+    #[arg(long)]
+    scale: Option<f32>,
+    /// The file has Z up
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    z_up: Option<bool>,
+    /// Which meshes are solid: `all`, or those `marked` with a suffix such as -col [default: all]
+    #[arg(long, value_name = "WHICH")]
+    colliders: Option<Solid>,
+}
+
+impl Flags {
+    pub fn options(self) -> Options {
+        let Self {
+            start,
+            goal,
+            height,
+            radius,
+            speed,
+            jump_height,
+            air_jumps,
+            gravity,
+            scale,
+            z_up,
+            colliders,
+        } = self;
+        Options {
+            start,
+            goal,
+            height,
+            radius,
+            speed,
+            jump_height,
+            air_jumps,
+            gravity,
+            scale,
+            z_up,
+            colliders,
+        }
+    }
+}
+
+pub fn describe(account: &Account) -> String {
+    let Account { entities, triangles, size: [x, y, z], .. } = account;
+    let section = |title: &str, lines: &[String]| match lines {
+        [] => String::new(),
+        _ => lines.iter().fold(format!("\n{title}\n"), |all, line| format!("{all}  {line}\n")),
+    };
+    let middle = match &account.changes {
+        Some(changes) => format!("\n{changes}"),
+        None => section("Assumed", &account.assumed),
+    };
+    format!(
+        "The level is {x} by {z} m, and {y} m high. Entities: {entities}. Triangles: {triangles}.\n{}{middle}{}",
+        section("Found", &account.found),
+        section("Warnings", &account.warnings)
+    )
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// A glb, gltf or obj file
+    level: PathBuf,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Import {
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let (bench, options) = (common.open()?, self.flags.options());
+        if let Err(error) = options.check() {
+            return Ok(Ending::Misused(error));
+        }
+        let account = playcrew_import::refresh(
+            &bench.project,
+            &bench.scene_path()?,
+            Source::open(&self.level)?,
+            options,
+        )?;
+        common.show(&account, || describe(&account));
+        Ok(Ending::Done)
+    }
+}

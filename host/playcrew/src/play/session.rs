@@ -1,0 +1,211 @@
+//! Input, ticks and frames, in real time.
+
+use std::time::{Duration, Instant};
+
+use glam::{UVec2, Vec2};
+use playcrew_playtest::{Attempt, Course};
+use playcrew_project::{Project, Result};
+use playcrew_render::{Meshes, Renderer, Set, Shot, View, Wardrobe};
+use playcrew_scene::{Inputs, Quality};
+use playcrew_sim::{DT, Gesture};
+
+use super::saves::Saves;
+use super::window::{Happening, Window};
+
+/// After a stall, the game slows down and does not race to catch up.
+const MOST_LAG: f32 = 0.25;
+/// How many pixels a renderer with no graphics card draws, unless `renderScale` says.
+const SOFTWARE_PIXELS: f32 = 640.0 * 360.0;
+
+pub enum Stop {
+    Quit,
+    Restart,
+    Reload(Box<Course>),
+}
+
+pub struct Session<'a> {
+    project: &'a Project,
+    window: Window,
+    renderer: &'static Renderer,
+    saves: Saves,
+    follows: bool,
+    is_paused: bool,
+    /// The keys that are down, which a new attempt has to be told of.
+    held: Vec<String>,
+    /// Why the last save did not load.
+    fault: Option<String>,
+}
+
+impl<'a> Session<'a> {
+    pub fn open(project: &'a Project, course: &Course, follows: bool) -> Result<Self> {
+        let (level, renderer) = (&course.level, Renderer::shared()?);
+        let title = Some(&level.settings.title)
+            .filter(|it| !it.is_empty())
+            .unwrap_or(&level.stage.scene.name);
+        let window = Window::open(&level.settings, &format!("{title} - Playcrew"))?;
+        remark!(
+            "Playing {} with {}. F2 switches the camera, F5 starts again, and F10 quits.",
+            level.path,
+            renderer.name
+        );
+        Ok(Self {
+            project,
+            window,
+            renderer,
+            saves: Saves::new(),
+            follows,
+            is_paused: false,
+            held: Vec::new(),
+            fault: None,
+        })
+    }
+
+    /// `load` makes the course again, once a file has been saved.
+    pub fn play(
+        &mut self,
+        attempt: &mut Attempt,
+        load: impl Fn() -> Result<Course>,
+    ) -> Result<Stop> {
+        let (level, mut wardrobe) =
+            (&attempt.course().level, Wardrobe::new(Inputs::new(self.project)));
+        let optional =
+            [playcrew_scene::GameSettings::FILE, playcrew_scene::input_map::InputMap::FILE];
+        self.saves.watch(
+            level
+                .files
+                .keys()
+                .map(|it| it.as_str())
+                .chain(optional)
+                .map(|it| self.project.root().join(it)),
+        );
+        self.held.iter().for_each(|key| _ = attempt.give(Gesture::Hold(key.clone())));
+        let (mut last, mut owed, mut warned) = (Instant::now(), 0.0, 0);
+        loop {
+            for happening in self.window.listen() {
+                if let Some(stop) = self.hear(happening, attempt) {
+                    return Ok(stop);
+                }
+            }
+            if self.saves.has_changed() {
+                match load() {
+                    Ok(course) => {
+                        remark!("Reloaded {}.", course.level.path);
+                        self.fault = None;
+                        return Ok(Stop::Reload(Box::new(course)));
+                    }
+                    Err(error) => {
+                        remark!("{error}");
+                        self.fault = error.message.lines().next().map(String::from);
+                    }
+                }
+            }
+            let elapsed = std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f32();
+            owed = if self.is_paused { 0.0 } else { (owed + elapsed).min(MOST_LAG) };
+            while owed >= DT {
+                step(attempt);
+                owed -= DT;
+            }
+            self.show(attempt, (owed, elapsed), &mut wardrobe)?;
+            self.saves
+                .watch(wardrobe.inputs.paths().map(|it| self.project.root().join(it.as_str())));
+            if std::mem::replace(&mut warned, wardrobe.warnings.len()) != warned {
+                wardrobe.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+            }
+            std::thread::sleep(Duration::from_secs_f32(DT - owed).saturating_sub(last.elapsed()));
+        }
+    }
+
+    fn hear(&mut self, happening: Happening, attempt: &mut Attempt) -> Option<Stop> {
+        let settings = &attempt.course().level.settings;
+        let gesture = match happening {
+            Happening::Close => return Some(Stop::Quit),
+            Happening::Focus(has_focus) => {
+                self.is_paused = !has_focus && settings.pause_on_focus_loss != Some(false);
+                return None;
+            }
+            Happening::Click(place) => {
+                let (size, player) = (self.window.size(), attempt.course().player());
+                let view = self.view(attempt, attempt.set(), size);
+                let is_behind = |id| {
+                    player == Some(id) && attempt.world.stage.bounds(id).distance(view.eye) == 0.0
+                };
+                Gesture::Click(
+                    Meshes::of(attempt.set())
+                        .pick(&view, place * size.as_vec2(), size, |id| !is_behind(id))?
+                        .entity,
+                )
+            }
+            Happening::Gesture(gesture) => gesture,
+        };
+        match &gesture {
+            Gesture::Press(key) if key == "f10" || key == "escape" && settings.quit_on_escape => {
+                return Some(Stop::Quit);
+            }
+            Gesture::Press(key) if key == "f5" => return Some(Stop::Restart),
+            Gesture::Press(key) if key == "f2" => self.follows = !self.follows,
+            Gesture::Hold(key) => self.held.push(key.clone()),
+            Gesture::Release(key) => self.held.retain(|it| it != key),
+            _ => {}
+        }
+        // Only a key with an absurd name is refused.
+        _ = attempt.give(gesture);
+        None
+    }
+
+    fn view(&self, attempt: &Attempt, set: Set, size: UVec2) -> View {
+        let own = set.scene.game_camera().filter(|_| !self.follows);
+        own.map_or_else(|| attempt.follow_view(size), |camera| View::of(set.scene, camera))
+    }
+
+    fn show(
+        &mut self,
+        attempt: &mut Attempt,
+        (ahead, dt): (f32, f32),
+        wardrobe: &mut Wardrobe,
+    ) -> Result<()> {
+        let (settings, whole) = (&attempt.course().level.settings, self.window.size().as_vec2());
+        let scale = match settings.render_scale {
+            given @ 0.1.. => given.min(1.0),
+            _ if self.renderer.is_software => {
+                (SOFTWARE_PIXELS / whole.element_product()).sqrt().min(1.0)
+            }
+            _ => 1.0,
+        };
+        let size = (whole * scale).as_uvec2().max(UVec2::splat(16));
+        let scene = attempt.world.display(ahead, dt);
+        let set = Set { scene: &scene, ..attempt.set() };
+        let is_antialiased = settings.quality > Quality::Low && !self.renderer.is_software;
+        let mut canvas = self.renderer.draw(
+            set,
+            Shot { is_antialiased, ..Shot::new(self.view(attempt, set, size), size) },
+            wardrobe,
+        );
+        let run = attempt.run();
+        let notes = [
+            self.fault.as_ref().map(|it| format!("Not reloaded: {it}")),
+            run.time_to_goal.map(|it| format!("Completed in {it} s")),
+            run.player_lost.then(|| "The player is lost. F5 starts again.".into()),
+            (!run.deaths.is_empty()).then(|| format!("Deaths: {}", run.deaths.len())),
+            self.is_paused.then(|| "Paused".into()),
+        ];
+        (0..).zip(notes.iter().flatten()).for_each(|(row, text)| {
+            canvas.label(text, Vec2::new(6.0, 6.0 + 17.0 * row as f32), [255; 4])
+        });
+        self.window.show(&canvas)
+    }
+}
+
+/// One tick, with what came of it printed.
+fn step(attempt: &mut Attempt) {
+    let (deaths, was_complete) = (attempt.run().deaths.len(), attempt.run().completed);
+    if attempt.run().player_lost {
+        return;
+    }
+    attempt.step_with(|world| {
+        world.step();
+        world.stage.messages.iter().for_each(|message| remark!("{message}"));
+    });
+    let run = attempt.run();
+    run.deaths[deaths..].iter().for_each(|it| remark!("Died at {} s: {}.", it.t, it.cause));
+    run.time_to_goal.filter(|_| !was_complete).inspect(|it| remark!("Completed in {it} s."));
+}

@@ -1,0 +1,176 @@
+//! A window that shows pictures, and gathers what the keyboard and mouse do.
+
+use std::num::NonZeroU32;
+use std::rc::Rc;
+use std::time::Duration;
+
+use glam::{UVec2, Vec2};
+use playcrew_project::{Code, Error, Result};
+use playcrew_render::Canvas;
+use playcrew_scene::GameSettings;
+use playcrew_sim::Gesture;
+use winit::application::ApplicationHandler;
+use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::keyboard::{Key, NamedKey};
+use winit::platform::modifier_supplement::KeyEventExtModifierSupplement;
+use winit::platform::pump_events::EventLoopExtPumpEvents;
+use winit::window::{Fullscreen, WindowAttributes, WindowId};
+
+const PIXELS_PER_LINE: f32 = 40.0;
+
+type Handle = Rc<winit::window::Window>;
+
+pub enum Happening {
+    Gesture(Gesture),
+    /// With the left button, as a share of the window from its top left.
+    Click(Vec2),
+    Focus(bool),
+    Close,
+}
+
+pub struct Window {
+    events: EventLoop<()>,
+    listener: Listener,
+    surface: softbuffer::Surface<Handle, Handle>,
+}
+
+#[derive(Default)]
+struct Listener {
+    wanted: WindowAttributes,
+    opened: Option<Result<Handle>>,
+    pointer: Option<Vec2>,
+    heard: Vec<Happening>,
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    // The library puts its own source file before the reason.
+    let text = cause.to_string();
+    Code::IoError
+        .error(format!("cannot show a window: {}", text.rsplit(": ").next().unwrap_or_default()))
+        .hint("run it on a desktop, with X11 or XWayland on Linux; `playcrew render` needs no display")
+}
+
+fn key_name(event: &KeyEvent) -> Option<String> {
+    Some(match event.key_without_modifiers() {
+        Key::Character(letter) => letter.to_lowercase(),
+        Key::Named(NamedKey::Control) => "ctrl".into(),
+        Key::Named(NamedKey::Super | NamedKey::Meta) => "cmd".into(),
+        Key::Named(named) => format!("{named:?}").to_lowercase(),
+        _ => return None,
+    })
+}
+
+impl Listener {
+    fn size(&self) -> UVec2 {
+        let size =
+            self.opened.iter().flatten().next().map(|it| it.inner_size()).unwrap_or_default();
+        UVec2::new(size.width, size.height).max(UVec2::ONE)
+    }
+
+    fn give(&mut self, gestures: impl IntoIterator<Item = Gesture>) {
+        self.heard.extend(gestures.into_iter().map(Happening::Gesture));
+    }
+}
+
+impl ApplicationHandler for Listener {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        self.opened.get_or_insert_with(|| {
+            events.create_window(self.wanted.clone()).map(Rc::new).map_err(failed)
+        });
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => {
+                self.heard.push(Happening::Close)
+            }
+            WindowEvent::Focused(has_focus) => self.heard.push(Happening::Focus(has_focus)),
+            WindowEvent::KeyboardInput { event, .. } if !event.repeat => match key_name(&event) {
+                Some(key) if event.state.is_pressed() => {
+                    self.give([Gesture::Press(key.clone()), Gesture::Hold(key)])
+                }
+                key => self.give(key.map(Gesture::Release)),
+            },
+            WindowEvent::CursorLeft { .. } => self.pointer = None,
+            WindowEvent::CursorMoved { position, .. } => {
+                let now = Vec2::new(position.x as f32, position.y as f32);
+                let moved = (now - self.pointer.replace(now).unwrap_or(now)) * Vec2::new(1.0, -1.0);
+                self.give([
+                    Gesture::PlaceMouse(now / self.size().as_vec2()),
+                    Gesture::MoveMouse(moved, 0.0),
+                ]);
+            }
+            WindowEvent::MouseWheel { delta, .. } => self.give([Gesture::MoveMouse(
+                Vec2::ZERO,
+                match delta {
+                    MouseScrollDelta::LineDelta(_, lines) => lines,
+                    MouseScrollDelta::PixelDelta(by) => by.y as f32 / PIXELS_PER_LINE,
+                },
+            )]),
+            WindowEvent::MouseInput {
+                state,
+                button: button @ (MouseButton::Left | MouseButton::Right | MouseButton::Middle),
+                ..
+            } => {
+                self.give([Gesture::MouseButton(
+                    format!("{button:?}").to_lowercase(),
+                    state.is_pressed(),
+                )]);
+                let clicked =
+                    self.pointer.filter(|_| button == MouseButton::Left && state.is_pressed());
+                self.heard.extend(clicked.map(|at| Happening::Click(at / self.size().as_vec2())));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Window {
+    pub fn open(settings: &GameSettings, title: &str) -> Result<Self> {
+        let own = &settings.window;
+        let wanted = WindowAttributes::default()
+            .with_title(title)
+            .with_inner_size(winit::dpi::LogicalSize::new(
+                own.width.clamp(64, 8192),
+                own.height.clamp(64, 8192),
+            ))
+            .with_resizable(own.resizable)
+            .with_fullscreen(own.fullscreen.then_some(Fullscreen::Borderless(None)));
+        let (mut events, mut listener) =
+            (EventLoop::new().map_err(failed)?, Listener { wanted, ..Listener::default() });
+        let handle = loop {
+            events.pump_app_events(Some(Duration::from_millis(10)), &mut listener);
+            if let Some(opened) = &listener.opened {
+                break opened.clone()?;
+            }
+        };
+        let context = softbuffer::Context::new(handle.clone()).map_err(failed)?;
+        Ok(Self {
+            surface: softbuffer::Surface::new(&context, handle).map_err(failed)?,
+            events,
+            listener,
+        })
+    }
+
+    pub fn size(&self) -> UVec2 {
+        self.listener.size()
+    }
+
+    /// What has happened since the last call.
+    pub fn listen(&mut self) -> Vec<Happening> {
+        self.events.pump_app_events(Some(Duration::ZERO), &mut self.listener);
+        std::mem::take(&mut self.listener.heard)
+    }
+
+    /// Stretches the picture to fill the window.
+    pub fn show(&mut self, picture: &Canvas) -> Result<()> {
+        let size = self.size();
+        let [width, height] =
+            size.to_array().map(|it| NonZeroU32::new(it).unwrap_or(NonZeroU32::MIN));
+        self.surface.resize(width, height).map_err(failed)?;
+        let mut buffer = self.surface.buffer_mut().map_err(failed)?;
+        picture.stretch_into(&mut buffer, size);
+        buffer.present().map_err(failed)
+    }
+}

@@ -1,0 +1,90 @@
+//! `playcrew render`, and the flags that it shares with `run`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use glam::UVec2;
+use playcrew_project::{Code, Error, Project, Result};
+use playcrew_render::{Orbit, Renderer, Set, Shot, View, Wardrobe};
+use playcrew_scene::{Inputs, Models};
+use serde_json::json;
+
+use crate::cli::{Common, Ending};
+
+#[derive(Args)]
+#[command(next_help_heading = "The picture")]
+pub struct Picture {
+    /// The PNG file to write
+    #[arg(short, long, value_name = "PNG")]
+    pub output: Option<PathBuf>,
+    #[arg(long, default_value_t = 1280, value_parser = clap::value_parser!(u32).range(16..=8192))]
+    width: u32,
+    #[arg(long, default_value_t = 720, value_parser = clap::value_parser!(u32).range(16..=8192))]
+    height: u32,
+    /// 1 turns anti-aliasing off
+    #[arg(long, default_value_t = 8)]
+    samples: u32,
+    /// Draw boxes with ids and names
+    #[arg(long)]
+    annotate: bool,
+    /// Use the game's camera, and do not frame everything
+    #[arg(long)]
+    scene_camera: bool,
+}
+
+impl Picture {
+    /// Returns the warnings, which it has also printed.
+    pub fn take(&self, set: Set, project: &Project, path: &PathBuf) -> Result<Vec<String>> {
+        let size = UVec2::new(self.width, self.height);
+        let view = match (self.scene_camera, set.scene.game_camera()) {
+            (false, _) => Orbit::default().framing(&set.outline(None), size).view(),
+            (true, Some(camera)) => View::of(set.scene, camera),
+            (true, None) => {
+                return Err(Code::NotFound
+                    .error("the scene has no active primary camera")
+                    .hint("add one, or leave out --scene-camera"));
+            }
+        };
+        let (shot, mut wardrobe) = (
+            Shot { is_antialiased: self.samples > 1, ..Shot::new(view, size) },
+            Wardrobe::new(Inputs::new(project)),
+        );
+        let mut canvas = Renderer::shared()?.draw(set, shot, &mut wardrobe);
+        self.annotate.then(|| canvas.annotate(&set.visible(shot)));
+        std::fs::write(path, canvas.png())
+            .map_err(|cause| Error::io("write", path.display(), cause))?;
+        wardrobe.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+        Ok(wardrobe.warnings.into_iter().collect())
+    }
+}
+
+#[derive(Args)]
+pub struct Render {
+    /// [default: the project's start scene]
+    #[arg(value_name = "SCENE")]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    picture: Picture,
+}
+
+impl Render {
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let (bench, path) = (
+            common.open_scene(self.file)?,
+            self.picture.output.clone().unwrap_or("render.png".into()),
+        );
+        let file = bench.scene()?;
+        file.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+        let models = Models::load(&file, &mut Inputs::new(&bench.project))?;
+        let warnings = self.picture.take(
+            Set { scene: &file.scene, models: &models },
+            &bench.project,
+            &path,
+        )?;
+        let (renderer, Picture { width, height, .. }) = (&Renderer::shared()?.name, self.picture);
+        common.show(json!({"file": path, "width": width, "height": height, "renderer": renderer, "warnings": warnings}), || {
+            format!("Wrote {}, {width} by {height}, with {renderer}.", path.display())
+        });
+        Ok(Ending::Done)
+    }
+}

@@ -1,0 +1,135 @@
+//! A level being played under the referee's eye, by a bot, a person or a tape.
+
+use std::collections::VecDeque;
+
+use glam::Vec3;
+use playcrew_project::Result;
+use playcrew_scene::EntityId;
+use playcrew_scene::input_map::{ActionKind, key_name};
+use playcrew_sim::{Gesture, Input, Level, World};
+
+use crate::referee::Referee;
+use crate::yardstick::Yardstick;
+use crate::{Config, Run, Tape};
+
+/// Over 25 for each tick of the longest run.
+const MAX_GESTURES: usize = 1_000_000;
+
+/// A level, and the rules that its runs are judged by.
+pub struct Course {
+    pub level: Level,
+    pub config: Config,
+    pub(crate) yardstick: Yardstick,
+}
+
+impl Course {
+    pub fn new(level: Level, config: Config) -> Result<Self> {
+        Ok(Self { yardstick: Yardstick::new(&level, &config)?, level, config })
+    }
+
+    pub fn player(&self) -> Option<EntityId> {
+        self.yardstick.player
+    }
+}
+
+pub struct Attempt<'a> {
+    pub world: World,
+    pub(crate) referee: Referee<'a>,
+    course: &'a Course,
+    movement_keys: [String; 4],
+    given: Vec<(u32, Gesture)>,
+    /// What a tape has yet to give.
+    waiting: VecDeque<(u32, Gesture)>,
+    digest: u64,
+}
+
+fn is_steering(input: &Input) -> bool {
+    let mut axes = input.map.actions.iter().filter(|(name, it)| {
+        it.kind != ActionKind::Button && !["look", "cursor"].contains(&name.as_str())
+    });
+    axes.any(|(name, _)| input.action(name).is_ok_and(|state| state.held))
+}
+
+/// FNV-1a, since stored digests must not change with a library.
+fn digested(digest: u64, bytes: impl IntoIterator<Item = u8>) -> u64 {
+    bytes
+        .into_iter()
+        .fold(digest, |sum, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(course: &'a Course, seed: u64) -> Self {
+        let keys = &course.config.controls;
+        Self {
+            world: World::new(&course.level, seed),
+            referee: Referee::new(&course.level, &course.config, &course.yardstick, seed),
+            course,
+            movement_keys: [&keys.up, &keys.down, &keys.left, &keys.right].map(|key| key_name(key)),
+            given: Vec::new(),
+            waiting: VecDeque::new(),
+            digest: 0xcbf2_9ce4_8422_2325,
+        }
+    }
+
+    pub fn replaying(course: &'a Course, tape: &Tape) -> Result<Self> {
+        Ok(Self { waiting: tape.gestures()?.into(), ..Self::new(course, tape.seed) })
+    }
+
+    pub fn tick(&self) -> u32 {
+        self.world.stage.frame
+    }
+
+    /// What has happened so far.
+    pub fn run(&self) -> &Run {
+        &self.referee.run
+    }
+
+    /// Where the player is, or last was.
+    pub fn position(&self) -> Vec3 {
+        self.referee.position
+    }
+
+    pub fn give(&mut self, gesture: Gesture) -> Result<(), String> {
+        if self.given.len() >= MAX_GESTURES {
+            return Err(format!("a run takes at most {MAX_GESTURES} inputs"));
+        }
+        self.world.stage.apply(&gesture).map(|()| self.given.push((self.tick(), gesture)))
+    }
+
+    pub fn step(&mut self) {
+        self.step_with(World::step);
+    }
+
+    /// `step` has to step the world once.
+    pub fn step_with(&mut self, step: impl FnOnce(&mut World)) {
+        let now = self.tick();
+        while let Some((_, gesture)) = self.waiting.pop_front_if(|(tick, _)| *tick <= now) {
+            // On a level that has changed, an action or an entity may be gone.
+            _ = self.give(gesture);
+        }
+        let holds_a_key = self.movement_keys.iter().any(|key| self.world.stage.input.is_down(key));
+        step(&mut self.world);
+        let stage = &mut self.world.stage;
+        let is_pushing = holds_a_key || is_steering(&stage.input);
+        self.referee.observe(stage, is_pushing);
+        let place = self.referee.position.to_array().into_iter().flat_map(f32::to_le_bytes);
+        self.digest = digested(
+            self.digest,
+            place.chain(stage.events.iter().flat_map(|(event, _)| event.name.bytes())),
+        );
+    }
+
+    pub fn step_to(&mut self, tick: u32) {
+        (self.tick()..tick).for_each(|_| self.step());
+    }
+
+    pub fn finish(&mut self) -> (Run, Tape) {
+        let run = self.referee.finish(self.tick());
+        let tape = Tape::new(run.seed, self.tick(), self.digest, &self.given);
+        (run, tape)
+    }
+
+    pub fn course(&self) -> &'a Course {
+        self.course
+    }
+}

@@ -1,0 +1,105 @@
+//! Which entities a picture holds, and the marks that name them.
+
+use glam::Vec2;
+use playcrew_scene::{Bounds, Entity};
+
+use crate::view::may_see;
+use crate::{Canvas, Ink, Set, Shot};
+
+/// More would hide the picture.
+const MAX_LABELS: usize = 24;
+const INKS: [Ink; 6] = [
+    [255, 214, 90, 255],
+    [120, 220, 255, 255],
+    [150, 245, 150, 255],
+    [255, 160, 200, 255],
+    [205, 180, 255, 255],
+    [255, 175, 110, 255],
+];
+
+pub struct Sighting<'a> {
+    pub entity: &'a Entity,
+    /// The corners of its box, in pixels.
+    pub min: Vec2,
+    pub max: Vec2,
+    pub distance: f32,
+    /// The share of the picture that its box takes.
+    pub coverage: f32,
+}
+
+impl<'a> Set<'a> {
+    /// Nearest first, hidden behind others or not.
+    pub fn visible(self, Shot { view, size, .. }: Shot) -> Vec<Sighting<'a>> {
+        let (project, to_clip, whole) = (view.projector(size), view.to_clip(size), size.as_vec2());
+        let sighting = |it: crate::frame::Placed<'a>| {
+            let bounds = it.bounds();
+            may_see(&to_clip, &Bounds { min: bounds.min - view.eye, max: bounds.max - view.eye })
+                .then_some(())?;
+            let corners =
+                it.geometry.bounds.corners().map(|corner| it.matrix.transform_point3(corner));
+            let edges =
+                (0..8).flat_map(|at| [1, 2, 4].map(|axis| [corners[at], corners[at | axis]]));
+            let pixels =
+                Bounds::of_points(edges.filter_map(&project).flatten().map(|it| it.extend(0.0)))?;
+            let (min, max) =
+                (pixels.min.truncate().max(Vec2::ZERO), pixels.max.truncate().min(whole));
+            let (distance, coverage) =
+                (bounds.centre().distance(view.eye), ((max - min) / whole).element_product());
+            min.cmple(max).all().then_some(Sighting {
+                entity: it.entity,
+                min,
+                max,
+                distance,
+                coverage,
+            })
+        };
+        let mut all: Vec<_> =
+            self.placed().filter(|it| it.is_in(&view)).filter_map(sighting).collect();
+        all.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        all
+    }
+
+    /// Rings where the lights and cameras are, which have no mesh to show them.
+    pub fn mark_fixtures(self, Shot { view, size, .. }: Shot, canvas: &mut Canvas) {
+        let project = view.projector(size);
+        for entity in self
+            .scene
+            .active()
+            .filter(|it| it.components.light.is_some() || it.components.camera.is_some())
+        {
+            let own = crate::View::of(self.scene, entity);
+            let ink = INKS[usize::from(entity.components.light.is_none())];
+            if let Some([at, _]) = project([own.eye; 2]) {
+                canvas.ring(at, 4.0, ink);
+                canvas.lines(project([own.eye, own.eye + own.forward()]), ink, 1.0);
+            }
+        }
+    }
+}
+
+impl Canvas {
+    /// Labels tagged entities first, and leaves out a label that would cover another.
+    pub fn annotate(&mut self, sightings: &[Sighting]) {
+        let mut order: Vec<_> = sightings.iter().collect();
+        order.sort_by_key(|it| it.entity.tags.is_empty());
+        let mut labels: Vec<(Vec2, Vec2, String, Ink)> = Vec::new();
+        for it in order.into_iter().take(40 * MAX_LABELS) {
+            let text =
+                format!("#{} {}", it.entity.id, playcrew_project::shorten(&it.entity.name, 24));
+            let (size, ink) = (Self::label_size(&text), INKS[it.entity.id as usize % INKS.len()]);
+            let at = (it.min - Vec2::Y * size.y).min(self.size().as_vec2() - size).max(Vec2::ZERO);
+            let is_free = labels
+                .iter()
+                .all(|(min, max, ..)| !(at.cmplt(*max) & (at + size).cmpgt(*min)).all());
+            if is_free && labels.len() < MAX_LABELS {
+                self.outline(
+                    it.min.round() + 0.5,
+                    it.max.round() - 0.5,
+                    [ink[0], ink[1], ink[2], 170],
+                );
+                labels.push((at, at + size, text, ink));
+            }
+        }
+        labels.iter().for_each(|(at, _, text, ink)| self.label(text, *at, *ink));
+    }
+}

@@ -1,0 +1,27 @@
+//! Where meshes lie in a scene.
+
+use playcrew_project::Result;
+
+use crate::{Bounds, Entity, EntityId, Inputs, Models, Scene};
+
+impl Models {
+    /// For a scene that is being edited, and so has no text to point into.
+    pub fn of(scene: &Scene, inputs: &mut Inputs) -> Result<Self> {
+        let mut models = Self::default();
+        models.add_all(scene, inputs).map(|()| models)
+    }
+
+    /// Round an entity's own mesh, in world space.
+    pub fn bounds(&self, scene: &Scene, entity: &Entity) -> Option<Bounds> {
+        Some(
+            self.geometry(&entity.components.mesh.as_ref()?.mesh)
+                .bounds
+                .transformed(&scene.world_matrix(entity.id)),
+        )
+    }
+
+    /// Round the meshes of an entity and its descendants.
+    pub fn subtree_bounds(&self, scene: &Scene, id: EntityId) -> Option<Bounds> {
+        scene.subtree(id).filter_map(|it| self.bounds(scene, it)).reduce(Bounds::union)
+    }
+}

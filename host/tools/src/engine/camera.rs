@@ -1,0 +1,160 @@
+//! What a caller is looking at, and from where.
+
+use std::sync::Arc;
+
+use glam::{UVec2, Vec3};
+use playcrew_project::{Code, Result, json};
+use playcrew_render::{Lens, Orbit, Set, View, Wardrobe};
+use playcrew_scene::{EntityRef, Inputs, Models, Scene, Value, components};
+use playcrew_studio::rights::{Reach, ToolCategory};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use crate::bench::{Call, locked};
+use crate::{Reply, Tool};
+
+const USUAL_SIZE: UVec2 = UVec2::new(768, 432);
+
+pub fn tools() -> Vec<Tool> {
+    vec![Tool::new(
+        "camera_set",
+        ToolCategory::View,
+        Reach::ReadOnly,
+        set,
+        "Moves your editor camera, which at first frames the whole scene. It lasts as long as the connection.",
+    )]
+}
+
+pub fn vector(it: Vec3) -> Json {
+    Value::Vector(it.map(|part| json::round(part, 4) as f32)).to_json()
+}
+
+pub fn point(name: &str, given: [f32; 3]) -> Result<Vec3> {
+    components::checked(given.into())
+        .map_err(|why| Code::InvalidValue.error(format!("`{name}`: {why}")))
+}
+
+pub fn side(given: Option<i64>, usual: u32) -> u32 {
+    given.map_or(usual, |it| it.clamp(16, 2048) as u32)
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Size {
+    /// Default 768, and 16 to 2048.
+    width: Option<i64>,
+    /// Default 432, and 16 to 2048.
+    height: Option<i64>,
+}
+
+impl Size {
+    pub fn pixels(&self) -> UVec2 {
+        UVec2::new(side(self.width, USUAL_SIZE.x), side(self.height, USUAL_SIZE.y))
+    }
+}
+
+/// The scene as a caller sees it: live in play, else as it is stored.
+pub struct Sight<'a> {
+    pub scene: Scene,
+    pub models: Arc<Models>,
+    pub is_in_play: bool,
+    camera: Option<Orbit>,
+    call: &'a Call<'a>,
+}
+
+impl<'a> Sight<'a> {
+    /// With `displays`, a game in play first runs its `on frame` handlers.
+    pub fn of(call: &'a Call<'a>, displays: bool) -> Result<Self> {
+        let play = call.play();
+        let mut play = locked(&play);
+        let (camera, is_in_play) = (play.camera, play.world().is_some());
+        let (scene, models) = match play.world() {
+            Some(world) if displays => {
+                (world.display(0.0, playcrew_sim::DT), world.stage.models.clone())
+            }
+            Some(world) => (world.stage.scene.clone(), world.stage.models.clone()),
+            None => {
+                let file = call.bench.scene()?;
+                let models =
+                    call.project.view(|| Models::load(&file, &mut Inputs::new(call.project)))?;
+                (file.scene, Arc::new(models))
+            }
+        };
+        Ok(Self { scene, models, is_in_play, camera, call })
+    }
+
+    pub fn set(&self) -> Set<'_> {
+        Set { scene: &self.scene, models: &self.models }
+    }
+
+    pub fn wardrobe(&self) -> Wardrobe<'a> {
+        Wardrobe::new(Inputs::new(self.call.project))
+    }
+
+    pub fn outline(&self, focus: Option<&EntityRef>) -> Result<Vec<Vec3>> {
+        Ok(self.set().outline(focus.map(|it| self.scene.resolve(it)).transpose()?.map(|it| it.id)))
+    }
+
+    pub fn has_moved_camera(&self) -> bool {
+        self.camera.is_some()
+    }
+
+    pub fn editor_camera(&self, size: UVec2) -> Orbit {
+        self.camera.unwrap_or_else(|| Orbit::default().framing(&self.set().outline(None), size))
+    }
+
+    pub fn game_view(&self) -> Option<View> {
+        self.scene.game_camera().map(|camera| View::of(&self.scene, camera))
+    }
+
+    /// What a capture with no other arguments shows, and so what its pixels mean.
+    pub fn usual_view(&self, size: UVec2) -> View {
+        self.game_view()
+            .filter(|_| self.is_in_play)
+            .unwrap_or_else(|| self.editor_camera(size).view())
+    }
+}
+
+pub fn with_fov(view: View, fov: Option<f32>) -> View {
+    View { lens: fov.map_or(view.lens, |it| Lens::Perspective(it.clamp(1.0, 179.0))), ..view }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Camera {
+    /// An entity to fit in the picture, or `all`.
+    frame: Option<EntityRef>,
+    eye: Option<[f32; 3]>,
+    target: Option<[f32; 3]>,
+    /// Degrees round the target. At 0 the eye is on its +Z side, and at 90 on its +X side.
+    yaw: Option<f32>,
+    /// Degrees above the target, -90 to 90.
+    pitch: Option<f32>,
+    distance: Option<f32>,
+}
+
+fn set(call: &Call, it: Camera) -> Result<Reply> {
+    let sight = Sight::of(call, false)?;
+    let mut orbit = sight.editor_camera(USUAL_SIZE);
+    orbit.target = it.target.map_or(Ok(orbit.target), |it| point("target", it))?;
+    if let Some(eye) = it.eye {
+        orbit = Orbit::between(point("eye", eye)?, orbit.target);
+    }
+    orbit.yaw = it.yaw.map_or(orbit.yaw, |it| it.clamp(-1e7, 1e7) % 360.0);
+    orbit.pitch = it.pitch.map_or(orbit.pitch, |it| it.clamp(-90.0, 90.0));
+    if let Some(subject) = &it.frame {
+        orbit = orbit.framing(
+            &sight.outline(Some(subject).filter(|it| it.to_string() != "all"))?,
+            USUAL_SIZE,
+        );
+    }
+    if let Some(distance) = it.distance {
+        (orbit.distance, orbit.clear) = (distance.clamp(0.01, 1e7), 0.0);
+    }
+    locked(&call.play()).camera = Some(orbit);
+    let [yaw, pitch, distance] =
+        [orbit.yaw, orbit.pitch, orbit.distance].map(|it| json::round(it, 4));
+    Ok(Reply::new(
+        "The editor camera.",
+        json!({"eye": vector(orbit.view().eye), "target": vector(orbit.target), "yaw": yaw, "pitch": pitch, "distance": distance, "fov": View::FOV}),
+    ))
+}

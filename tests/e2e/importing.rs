@@ -1,0 +1,307 @@
+//! Levels from other programs, and models that are broken.
+
+use std::process::Command;
+
+use base64::Engine;
+use proptest::prelude::*;
+use serde_json::{Value as Json, json};
+
+use crate::bodies::{after, at};
+use crate::game::{Game, SCENE, assert_has, checkout, with};
+use crate::picture::png;
+
+/// Its one mesh is a square, 1 m across, that faces up.
+fn gltf(nodes: Json) -> Json {
+    gltf_of(
+        &[
+            [-0.5, 0.0, -0.5],
+            [-0.5, 0.0, 0.5],
+            [0.5, 0.0, 0.5],
+            [-0.5, 0.0, -0.5],
+            [0.5, 0.0, 0.5],
+            [0.5, 0.0, -0.5],
+        ],
+        nodes,
+    )
+}
+
+fn gltf_of(corners: &[[f32; 3]], nodes: Json) -> Json {
+    let bytes = Vec::from_iter(corners.as_flattened().iter().flat_map(|it| it.to_le_bytes()));
+    let all = nodes.as_array().unwrap();
+    let roots = (0..all.len()).filter(|at| {
+        !all.iter().any(|it| it["children"].as_array().is_some_and(|it| it.contains(&json!(at))))
+    });
+    json!({
+        "asset": {"version": "2.0"}, "scenes": [{"nodes": Vec::from_iter(roots)}], "nodes": nodes,
+        "meshes": [{"name": "Square", "primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": corners.len(), "type": "VEC3", "min": [-1, -1, -1], "max": [1, 1, 1]}],
+        "bufferViews": [{"buffer": 0, "byteLength": bytes.len()}],
+        "buffers": [{"byteLength": bytes.len(), "uri": format!("data:application/octet-stream;base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes))}],
+    })
+}
+
+fn ground() -> Json {
+    json!({"name": "Ground", "mesh": 0, "scale": [40, 1, 40]})
+}
+
+fn imported(level: &Json, flags: &str) -> (Game, String) {
+    let game = Game::empty();
+    game.write("export/level.gltf", level.to_string());
+    let told = game.ok(format!("init --from export/level.gltf {flags}").trim());
+    (game, told)
+}
+
+fn entity(game: &Game, name: &str) -> Json {
+    game.call("entity_get", json!({"entity": name}))
+}
+
+fn assert_completes(game: &Game) {
+    let played = game.call("playtest_run", json!({"runs": 2, "persona": {"skill": 1}}));
+    assert_eq!(
+        [&played["metrics"]["completion_rate"], &played["metrics"]["script_errors"]],
+        [1, 0],
+        "{played}"
+    );
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_level_from_blender_is_completed_after_each_export() {
+    for file in ["level.glb", "level.obj"] {
+        let game = Game::empty();
+        let export = |version: &str| {
+            let mut blender = Command::new("blender");
+            blender
+                .args(["-b", "--python-exit-code", "1", "-P"])
+                .arg(checkout("tests/blender/level.py"))
+                .arg("--")
+                .arg(game.root().join(file))
+                .arg(version);
+            let output = blender.output().expect("Blender is on the path");
+            assert!(output.status.success(), "{output:?}");
+        };
+        export("1");
+        assert_has(
+            game.ok(&format!("init --from {file}")),
+            &["goal: Goal.001", "hazard: Lava", "left out: Sketch-noimp"],
+        );
+        assert_completes(&game);
+        game.call(
+            "entity_update",
+            json!({"entity": "Player", "components": {"character": {"moveSpeed": 5}}}),
+        );
+        export("2");
+        assert_has(
+            game.ok(&format!("import {file}")),
+            &["Added: Bench", "Moved: ", "Wall-col", "Removed: Statue"],
+        );
+        assert_eq!(entity(&game, "Player")["components"]["character"]["moveSpeed"], 5);
+        assert_completes(&game);
+    }
+}
+
+#[test]
+fn hazards_checkpoints_pickups_and_jumps_work_as_imported() {
+    let level = gltf(
+        json!([ground(), {"name": "Spawn", "translation": [0, 0.7, 9]}, {"name": "Goal", "translation": [15, 0, 0]},
+        {"name": "Coin.002", "translation": [0, 1, 7]}, {"name": "Arch", "translation": [0, 1, 4], "extras": {"checkpoint": true}},
+        {"name": "Hazards", "children": [6, 7]}, {"name": "Pool", "mesh": 0, "scale": [3, 1, 3]}, {"name": "Pool", "mesh": 0, "scale": [3, 1, 3]}]),
+    );
+    let (game, told) = imported(&level, "--jump-height 1.5 --air-jumps 1 --gravity 30 --speed 6");
+    assert_has(
+        told,
+        &["spawn: Spawn", "hazard: Hazards/Pool, Hazards/Pool (2)", "the player is 1.8 m tall"],
+    );
+    let script = json!([{"t": 0, "hold": ["w"]}, {"t": 1.3, "release": ["w"]}]);
+    let run = &game
+        .call("playtest_run", json!({"policy": "scripted", "script": script, "seconds": 2}))["runs"]
+        [0];
+    assert_eq!([&run["pickups"], &run["checkpoints"], &run["script_errors"]], [1, 1, 0], "{run}");
+    assert_eq!(
+        (run["deaths"].as_array().unwrap().len(), &run["deaths"][0]["cause"]),
+        (1, &json!("Hazards/Pool"))
+    );
+    assert!((run["end_position"][2].as_f64().unwrap() - 3.7).abs() < 0.6, "{run}");
+
+    let (mut world, mut highest) = (after(5, &game), 0f32);
+    for tick in 0..120 {
+        [0, 18, 36].contains(&tick).then(|| world.stage.input.press_key("space"));
+        world.step();
+        highest = highest.max(at(&world, "Player").y - 0.9);
+    }
+    assert!((highest - 3.0).abs() < 0.03, "two of three jumps rose {highest}");
+}
+
+#[test]
+fn suffixes_choose_what_is_seen_and_solid_and_shear_is_kept() {
+    let level = gltf(
+        json!([ground(), {"name": "Tree", "mesh": 0}, {"name": "Tree-convcolonly", "mesh": 0}, {"name": "Old-noimp", "children": [4]}, {"name": "Child", "mesh": 0},
+        {"name": "Stretch", "scale": [1, 1, 3], "translation": [0, 5, 0], "children": [6]}, {"name": "Ramp-col", "mesh": 0, "rotation": [0.3826834, 0, 0, 0.9238795]},
+        {"name": "Player", "mesh": 0, "translation": [5, 1, 5], "rotation": [0.5, 0.5, 0.5, 0.5], "scale": [2, 2, 2]}]),
+    );
+    let (game, _) = imported(&level, "--goal -5,0,-5");
+    let proxy = entity(&game, "Tree-convcolonly")["components"].take();
+    assert_eq!(
+        (&proxy["mesh"]["visible"], &proxy["collider"]["shape"]),
+        (&json!(false), &json!("convex"))
+    );
+    assert!(
+        entity(&game, "Tree")["components"]["collider"].is_null()
+            && !game.read(SCENE).contains("Child")
+    );
+    assert_eq!(entity(&game, "Player")["components"]["character"]["height"], 2);
+    let drawn = game.call("raycast", json!({"origin": [0, 9, 0.9]}));
+    let solid = game.call("physics_query", json!({"type": "raycast", "origin": [0, 9, 0.9]}));
+    assert_eq!((&drawn["name"], &drawn["point"]), (&json!("Ramp-col"), &solid["hit"]["point"]));
+    assert_completes(&game);
+    game.ok("import export/level.gltf --colliders marked");
+    assert!(entity(&game, "Ground")["components"]["collider"].is_null());
+}
+
+#[test]
+fn a_second_import_keeps_the_users_work() {
+    let nodes = |x: i32| json!([ground(), {"name": "Lava", "mesh": 0, "translation": [x, 0, 9], "extras": {"heat": x}}, {"name": "Goal", "translation": [0, 0, -9]}, {"name": "Rock", "mesh": 0}]);
+    let mut first = nodes(3);
+    first.as_array_mut().unwrap().extend([
+        json!({"name": "Door", "mesh": 0}),
+        json!({"name": "Shelf", "translation": [0, 2, 0]}),
+    ]);
+    let (game, _) = imported(&gltf(first), "--speed 7");
+    let before = game.files();
+    assert_has(game.ok("import export/level.gltf"), &["Nothing changed"]);
+    assert_eq!(game.files(), before);
+
+    for name in ["Lava", "Door"] {
+        game.call(
+            "behavior_set",
+            json!({"entity": name, "name": "Mine", "source": "on start\n log 1\nend"}),
+        );
+    }
+    game.call("entity_update", json!({"entity": "Lava", "name": "Magma", "vars": {"heat": 99}, "components": {"mesh": {"color": "#ff0000"}}}));
+    game.call("entity_create", json!({"name": "Vase", "parent": "Shelf", "position": [1, 0, 0]}));
+    game.call("entity_delete", json!({"entity": "Rock"}));
+    game.write("scripts/imported/goal.wander", "on start\n log 2\nend\n");
+    game.write("next.gltf", gltf(nodes(5)).to_string());
+    assert_has(
+        game.ok("import next.gltf"),
+        &["Moved: Lava", "Removed: Shelf", "your edits: Door", "Lava.vars.heat (yours stands)"],
+    );
+    let magma = entity(&game, "Magma");
+    assert_eq!(
+        (&magma["components"]["transform"]["position"], &magma["vars"]["heat"]),
+        (&json!([5, 0, 9]), &json!(99))
+    );
+    assert_has(&magma, &["#ff0000", "Mine", "hazard.wander"]);
+    assert_eq!(entity(&game, "Vase")["components"]["transform"]["position"], json!([1, 2, 0]));
+    assert_eq!(entity(&game, "Player")["components"]["character"]["moveSpeed"], 7);
+    assert!(
+        !game.read(SCENE).contains("Rock")
+            && game.read("scripts/imported/goal.wander").contains("log 2")
+    );
+    assert_completes(&game);
+}
+
+#[test]
+fn textures_are_copied_from_beside_the_export() {
+    let looks = json!({"materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 0}}], "textures": [{"source": 0}], "images": [{"uri": "../art/red%20one.png"}]});
+    let mut level = with(gltf(json!([ground()])), looks);
+    level["meshes"][0]["primitives"][0]["material"] = 0.into();
+    let (game, told) = imported(&level, "");
+    assert_has(told, &["red one.png is missing", "there is no goal"]);
+    game.write("art/red one.png", png(2, 2, |_, _| [255, 0, 0, 255]));
+    game.ok("import export/level.gltf");
+    std::fs::remove_dir_all(game.root().join("art")).unwrap();
+    let ground = game
+        .picture("cpu", "viewport_capture", json!({"width": 64, "height": 64, "annotate": false}))
+        .0
+        .at(0.4, 0.55);
+    assert!(ground.x > 2.0 * ground.y, "{ground}");
+}
+
+#[test]
+fn what_cannot_be_imported_is_named_and_leaves_nothing() {
+    let (good, flag) = (
+        gltf(json!([ground()])),
+        std::fs::read(checkout("tests/levels/sky_platforms/models/flag.glb")).unwrap(),
+    );
+    let text = |level: Json| level.to_string().into_bytes();
+    let cases = [
+        ("a.glb", flag[..flag.len() / 2].to_vec(), "cut short"),
+        ("a.gltf", text(good.clone())[..200].to_vec(), "cut short"),
+        (
+            "a.gltf",
+            text(with(good.clone(), json!({"extensionsRequired": ["KHR_draco_mesh_compression"]}))),
+            "KHR_draco_mesh_compression",
+        ),
+        (
+            "a.gltf",
+            text(with(good.clone(), json!({"buffers": [{"byteLength": 72, "uri": "a.bin"}]}))),
+            "a.bin is missing",
+        ),
+        (
+            "a.gltf",
+            text(with(good.clone(), json!({"buffers": [{"byteLength": 72, "uri": "../secret"}]}))),
+            "not a .bin",
+        ),
+        ("a.gltf", good.to_string().replace("[40,1,40]", "[NaN,1,40]").into_bytes(), "NaN"),
+        (
+            "a.gltf",
+            text(gltf_of(&[[f32::NAN; 3]; 3], json!([ground()]))),
+            "Ground: a vertex is not a number",
+        ),
+        (
+            "a.gltf",
+            text(gltf_of(&[[1.0; 3]; 3], json!([ground()]))),
+            "no triangles that have an area",
+        ),
+        ("a.obj", b"v 0 0 0\nf 1 2 3\n".to_vec(), "line 2"),
+        (
+            "a.ply",
+            b"ply\nformat ascii 1.0\nelement vertex 9999999999\nproperty float x\nend_header\n"
+                .to_vec(),
+            "cut short",
+        ),
+        ("a.tscn", Vec::new(), "Scene > Export As"),
+        ("a.unity", Vec::new(), "glTFast"),
+        ("a.blend", Vec::new(), "File > Export > glTF"),
+    ];
+    for (name, bytes, cause) in cases {
+        let game = Game::empty();
+        game.write(name, bytes);
+        let ran = game.run(&["init", "new", "--from", name]);
+        assert_has(&ran.err, &[name, cause]);
+        assert!(ran.code == 1 && !game.root().join("new").exists(), "{}", ran.err);
+    }
+}
+
+#[test]
+fn zero_and_mirrored_scales_and_other_formats_play() {
+    let level = gltf(
+        json!([with(ground(), json!({"scale": [-40, 1, 40]})), {"name": "Dot", "mesh": 0, "scale": [0, 0, 0], "rotation": [0, 0, 0, 0], "translation": [9, 0, 9]}, {"name": "Goal", "translation": [0, 0, -9]}]),
+    );
+    let (game, told) = imported(&level, "");
+    assert_has(told, &["a zero scale flattens: Dot"]);
+    assert_completes(&game);
+    game.write("a.stl", "solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 1 0\nendloop\nendfacet\nendsolid a\n");
+    game.write("a.ply", "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty float z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0\n2 0 0\n2 1 0\n0 1 0\n4 0 1 2 3\n");
+    for (path, triangles) in [("a.stl", 1), ("a.ply", 2)] {
+        let made = game.call("asset_import", json!({"path": path, "normalize": false}));
+        assert_eq!((&made["triangles"], &made["size"]), (&json!(triangles), &json!([2, 1, 0])));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: proptest::test_runner::RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_damaged_model_is_refused_or_whole(changes in prop::collection::vec((20..1500usize, b'0'..=b'9'), 1..6)) {
+        let mut bytes = std::fs::read(checkout("tests/levels/sky_platforms/models/platform.glb")).unwrap();
+        for (at, digit) in changes {
+            bytes[at..].iter_mut().find(|it| it.is_ascii_digit()).into_iter().for_each(|it| *it = digit);
+        }
+        let path = playcrew_project::ProjectPath::new("a.glb").unwrap();
+        if let Ok(file) = playcrew_scene::ModelFile::read(&path, &bytes, &mut |_, _| unreachable!()) {
+            prop_assert!((0..file.meshes.len()).all(|it| file.geometry(it).corners().flatten().all(|it| it.is_finite())));
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! `playcrew play`, on a display of the test's own, with real key presses.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use serde_json::{Value as Json, json};
+
+use crate::game::{Game, assert_has};
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+pub struct Player {
+    game: Running,
+    display: String,
+    said: Receiver<String>,
+    _screen: Running,
+}
+
+impl Player {
+    pub fn start(game: &Game, arguments: &[&str]) -> Self {
+        game.call(
+            "game_settings",
+            json!({"operation": "set", "settings": {"window": {"width": 320, "height": 200}}}),
+        );
+        let screen = Command::new("Xvfb")
+            .args(["-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn();
+        let mut screen = Running(screen.expect("Xvfb is on the path"));
+        let display = format!(
+            ":{}",
+            BufReader::new(screen.0.stdout.take().unwrap()).lines().next().unwrap().unwrap()
+        );
+        let mut command = game.drawing("gpu", &[&["play", "--json"], arguments].concat());
+        let mut game = Running(
+            command
+                .env("DISPLAY", &display)
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        );
+        let ((sender, said), lines) =
+            (channel(), BufReader::new(game.0.stderr.take().unwrap()).lines());
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
+        let player = Self { game, display, said, _screen: screen };
+        player.hears("Playing");
+        player.does("search --sync --onlyvisible --name Playcrew windowfocus --sync");
+        player
+    }
+
+    pub fn does(&self, line: &str) {
+        let done =
+            Command::new("xdotool").args(line.split(' ')).env("DISPLAY", &self.display).status();
+        assert!(done.expect("xdotool is on the path").success(), "{line}");
+    }
+
+    #[track_caller]
+    pub fn hears(&self, text: &str) {
+        let mut heard = String::new();
+        while !heard.contains(text) {
+            heard += &self
+                .said
+                .recv_timeout(Duration::from_secs(90))
+                .unwrap_or_else(|_| panic!("no `{text}` in: {heard}"));
+        }
+    }
+
+    pub fn quits(mut self) -> Json {
+        self.does("key F10");
+        let mut out = String::new();
+        self.game.0.stdout.take().unwrap().read_to_string(&mut out).unwrap();
+        assert!(self.game.0.wait().unwrap().success(), "{out}");
+        serde_json::from_str(&out).unwrap()
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
+fn keys_reach_the_goal_a_click_reaches_its_entity_and_a_save_reloads() {
+    let game = Game::starter();
+    let player = Player::start(&game, &["--camera", "follow"]);
+    let script = game.read("scripts/player.wander");
+    game.write("scripts/player.wander", "behavior Player\n  on tik\n");
+    player.hears("compile_error");
+    game.write(
+        "scripts/player.wander",
+        script.replace("  on tick", "  on click\n    log \"poked\"\n  end\n\n  on tick"),
+    );
+    player.hears("Reloaded");
+    player.does("search --name Playcrew mousemove --window %1 160 100 click 1");
+    player.hears("poked");
+    player.does("keydown w");
+    player.hears("Completed");
+    player.does("keyup w");
+    assert_eq!(player.quits()["completed"], true);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_display_it_says_so() {
+    let game = Game::starter();
+    let output = game
+        .command(&["play"])
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY")
+        .output()
+        .unwrap();
+    assert_has(
+        String::from_utf8_lossy(&output.stderr),
+        &["cannot show a window", "playcrew render"],
+    );
+}
