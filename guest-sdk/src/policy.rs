@@ -1,6 +1,7 @@
 //! Playtest bots: implement [`Policy`] and name the type in [`export_policy!`](crate::export_policy).
 
 pub mod input;
+pub mod routes;
 pub mod run;
 pub mod senses;
 
@@ -34,7 +35,7 @@ pub trait Policy: Sized + 'static {
     fn start(persona: Persona, options: &Value) -> Self;
 
     /// Called before each tick, with the seconds since the run began. Look
-    /// through [`senses`], act through [`input`] and report through [`run`].
+    /// through [`senses`] and [`routes`], act through [`input`] and report through [`run`].
     fn decide(&mut self, time: f32);
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::game::{Game, assert_has, checkout};
+use crate::game::{Game, assert_has, block, checkout, scripted, with};
 
 const ROGUE: &str = r#"
 use playcrew_guest::policy::{Description, Persona, Policy, senses};
@@ -79,6 +79,50 @@ fn each_starter_builds_and_runs() {
         .for_each(|it| _ = game.ok(&format!("component new {it}")));
     game.ok("component build");
     check_starters(&game);
+}
+
+#[test]
+#[ignore = "needs the WebAssembly target"]
+fn the_guides_bot_is_built_and_kills_its_enemy() {
+    let source = "var health = 5\non action \"fire\"\n health -= 1\n if health == 0 then emit \"enemy_killed\" end\nend\n";
+    let enemy = with(block("Ogre", [5.0, 1.0, -3.0], [1.0; 3]), json!({"tags": ["enemy"]}));
+    let game = Game::with(vec![crate::bodies::floor(), scripted(enemy, source)]);
+    let bot = std::fs::read_to_string(checkout("policies/examples/hunter/src/lib.rs")).unwrap();
+    assert!(
+        std::fs::read_to_string(checkout("docs/bots.md")).unwrap().contains(&bot),
+        "the guide shows another bot"
+    );
+    game.ok("component new policy hunter");
+    game.write("components/hunter/src/lib.rs", bot);
+    game.ok("component build");
+    assert_has(
+        game.ok(r#"playtest --json --policy hunter --options {"range":2}"#),
+        &["\"shots\": 5", "An enemy takes over four shots"],
+    );
+}
+
+#[test]
+fn a_file_that_is_no_policy_is_refused_with_the_remedy() {
+    let (game, frozen) = (Game::starter(), |name: &str| {
+        std::fs::read(checkout(&format!("tests/frozen/0.1.0/{name}.wasm"))).unwrap()
+    });
+    let mut later = frozen("beeline");
+    for at in Vec::from_iter((0..later.len() - 6).filter(|at| later[*at..].starts_with(b"@0.1.0")))
+    {
+        later[at + 3] = b'7';
+    }
+    let cases = [
+        (b"text".to_vec(), "component build"),
+        (frozen("spinner"), "it is a `behavior` component"),
+        (later, "playcrew:guest@0.7.0, and this is 0.1.0: update Playcrew"),
+    ];
+    for (bytes, remedy) in cases {
+        game.write("policies/mine.wasm", bytes);
+        assert_has(
+            game.refused("playtest_run", json!({"policy": "mine"})),
+            &["policies/mine.wasm", remedy],
+        );
+    }
 }
 
 #[test]

@@ -87,6 +87,13 @@ impl Game {
         game
     }
 
+    pub fn copy_to(&self, folder: &Path) {
+        for (path, bytes) in self.files() {
+            fs::create_dir_all(folder.join(&path).parent().unwrap()).unwrap();
+            fs::write(folder.join(path), bytes).unwrap();
+        }
+    }
+
     pub fn root(&self) -> &Path {
         self.0.path()
     }

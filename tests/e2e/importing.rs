@@ -202,6 +202,70 @@ fn a_second_import_keeps_the_users_work() {
 }
 
 #[test]
+fn edits_stay_with_a_node_that_is_renamed_joined_by_a_namesake_or_away_for_a_while() {
+    let room = |name: &str, child: usize| json!({"name": name, "children": [child]});
+    let at = |name: &str, x: i32| json!({"name": name, "mesh": 0, "translation": [x, 1, 9]});
+    let (game, _) = imported(
+        &gltf(json!([
+            ground(),
+            room("A", 2),
+            at("Crate", 1),
+            at("Sign", 2),
+            at("Lamp", 3),
+            at("Last", 4)
+        ])),
+        "",
+    );
+    for name in ["Crate", "Sign", "Lamp", "Player"] {
+        game.call("entity_update", json!({"entity": name, "vars": {"was": name}}));
+    }
+    game.call("entity_delete", json!({"entity": "Last"}));
+    game.call("entity_create", json!({"name": "Last", "position": [4, 1, 9]}));
+    let mut nodes = json!([ground(), room("A", 2), at("Crate", 1), at("Board", 2), room("B", 5), at("Crate", 7), {"name": "player"}]);
+    game.write("next.gltf", gltf(nodes.clone()).to_string());
+    assert_has(
+        game.ok("import next.gltf"),
+        &["Crate to A/Crate", "Sign to Board", "your edits: Lamp"],
+    );
+    nodes.as_array_mut().unwrap().push(at("Lamp", 3));
+    game.write("next.gltf", gltf(nodes).to_string());
+    game.ok("import next.gltf");
+    for (name, was) in
+        [("A/Crate", "Crate"), ("Board", "Sign"), ("Lamp", "Lamp"), ("player", "Player")]
+    {
+        assert_eq!(
+            (&entity(&game, name)["vars"]["was"], &entity(&game, name)["enabled"]),
+            (&json!(was), &json!(true))
+        );
+    }
+    assert_has(entity(&game, "Lamp"), &["#mesh=Square"]);
+    assert!(entity(&game, "Last")["components"]["mesh"].is_null());
+}
+
+#[test]
+fn a_level_that_is_named_like_a_marker_or_is_very_tall_still_plays() {
+    for name in ["DangerZone", "Level_Start", "Coins"] {
+        let moon = json!({"name": "Moon", "mesh": 0, "translation": [0, 5000, 0]});
+        assert_completes(&imported(&gltf(json!([{"name": name, "children": [1, 2, 3, 4]}, ground(), {"name": "Spawn"}, {"name": "Goal", "translation": [0, 0, -9]}, moon])), "").0);
+    }
+}
+
+#[test]
+fn a_concave_face_keeps_its_notch() {
+    let game = Game::empty();
+    game.write(
+        "a.obj",
+        "v 10 0 0\nv 0 0 0\nv 0 0 10\nv 2 0 10\nv 2 0 2\nv 10 0 2\nf 1 2 3 4 5 6\n",
+    );
+    game.ok("init --from a.obj --start 1,0,1");
+    assert_eq!(
+        [[4, 4], [1, 8], [8, 1]]
+            .map(|[x, z]| game.call("raycast", json!({"origin": [x, 5, z]}))["hit"].take()),
+        [false, true, true]
+    );
+}
+
+#[test]
 fn textures_are_copied_from_beside_the_export() {
     let looks = json!({"materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 0}}], "textures": [{"source": 0}], "images": [{"uri": "../art/red%20one.png"}]});
     let mut level = with(gltf(json!([ground()])), looks);

@@ -1,22 +1,27 @@
 //! The program as its users meet it. The ignored tests need the WebAssembly target or other
 //! programs, or are slow, and `tests/run` runs them.
 
+mod audits;
 mod bad_input;
 mod bodies;
+mod bots;
 mod character;
 mod components;
 mod dressing;
 mod editing;
 mod game;
+mod generated;
 mod importing;
 mod large;
 mod loops;
 #[cfg(target_os = "linux")]
 mod memory;
 mod merging;
+mod navigation;
 mod picture;
 mod playtests;
 mod rendering;
+mod replays;
 mod rights;
 mod scale;
 mod setup;

@@ -47,7 +47,7 @@ fn twenty_thousand_runs_keep_memory_flat() {
     )
     .unwrap();
     let after_a_thousand = |_| {
-        assert_eq!(playtest.play(&Unattended, None).unwrap().0.runs.len(), 1000);
+        assert_eq!(playtest.play(&Unattended, None).unwrap().runs.len(), 1000);
         resident_kibibytes()
     };
     let sizes = Vec::from_iter((0..20).map(after_a_thousand));

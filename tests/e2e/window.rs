@@ -91,7 +91,7 @@ impl Player {
 #[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
 fn keys_reach_the_goal_a_click_reaches_its_entity_and_a_save_reloads() {
     let game = Game::starter();
-    let player = Player::start(&game, &["--camera", "follow"]);
+    let player = Player::start(&game, &["--camera", "follow", "--record"]);
     let script = game.read("scripts/player.wander");
     game.write("scripts/player.wander", "behavior Player\n  on tik\n");
     player.hears("compile_error");
@@ -105,7 +105,13 @@ fn keys_reach_the_goal_a_click_reaches_its_entity_and_a_save_reloads() {
     player.does("keydown w");
     player.hears("Completed");
     player.does("keyup w");
-    assert_eq!(player.quits()["completed"], true);
+    assert_eq!(player.quits()["playtests"], json!(["P-1"]));
+    assert_eq!(game.call("playtest_replay", json!({"playtest": "P-1"}))["matches"], true);
+    game.ok("playtest");
+    assert_has(game.read("studio/playtests/P-2/report.html"), &["<td>human<br>"]);
+    let watcher = Player::start(&game, &["--replay", "P-1"]);
+    watcher.hears("Completed");
+    watcher.quits();
 }
 
 #[test]

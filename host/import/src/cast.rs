@@ -9,6 +9,9 @@ use playcrew_scene::{Geometry, ModelFile, Names, Node};
 use crate::naming::{Meaning, Role, Suffix};
 use crate::{Options, Place, Solid};
 
+/// In metres.
+const WIDEST_MARKER: f32 = 2.5;
+
 pub struct Member {
     pub node: Node,
     pub meaning: Meaning,
@@ -111,10 +114,37 @@ impl Cast {
             .map(|it| &self.members[it])
     }
 
+    /// A level or a room may be named like a marker, and is told from one by what it holds.
+    fn is_a_place(&self, number: usize, role: Role) -> bool {
+        let is_an_end = |it: &Member| {
+            it.meaning.role.is_some_and(|own| {
+                own != role && [Role::Spawn, Role::Goal, Role::Player].contains(&own)
+            })
+        };
+        let width =
+            self.bounds(number, Affine3A::IDENTITY).map_or(0.0, |it| it.size().x.min(it.size().z));
+        let (member, holds_an_end) = (
+            &self.members[number],
+            role != Role::Spawn && self.subtree(number).skip(1).any(is_an_end),
+        );
+        let is_a_group = !member.children.is_empty() && !member.meaning.is_plural;
+        match role {
+            Role::Player => false,
+            Role::Spawn => width > WIDEST_MARKER,
+            Role::Hazard => holds_an_end,
+            _ => holds_an_end || is_a_group && width > 3.0 * WIDEST_MARKER,
+        }
+    }
+
     fn assign_roles(&mut self, options: &Options) -> Result<()> {
         for number in 0..self.members.len() {
             let member = &self.members[number];
             let Some(role) = member.meaning.role else { continue };
+            if self.is_a_place(number, role) {
+                let meaning = &mut self.members[number].meaning;
+                meaning.hint = meaning.role.take();
+                continue;
+            }
             let is_group = !member.children.is_empty() && self.geometry(member).is_none();
             let has_namesake =
                 member.children.iter().any(|it| self.members[*it].meaning.role == Some(role));

@@ -84,7 +84,7 @@ pub fn refresh(
 }
 
 fn apply(
-    plan: Plan,
+    mut plan: Plan,
     mut editor: Editor,
     mut ledger: Ledger,
     inputs: &mut Inputs,
@@ -92,6 +92,17 @@ fn apply(
 ) -> Result<Account> {
     let is_first = ledger.entities.is_empty();
     let changes = merge::merge(&plan, &mut editor, &mut ledger, inputs)?;
+    for path in inputs.search(Editor::PREFAB_SUFFIX) {
+        let text = inputs.optional_text(&path).ok().flatten().map(|it| it.text).unwrap_or_default();
+        let stale = text
+            .split(&plan.prefix)
+            .skip(1)
+            .filter_map(|it| it.split('"').next())
+            .find(|it| !plan.meshes.contains(*it));
+        plan.account.warnings.extend(
+            stale.map(|mesh| format!("{path} uses the mesh {mesh}, which the level no longer has")),
+        );
+    }
     for (path, text) in plan.scripts() {
         let path = ProjectPath::new(path)?;
         if inputs.optional(&path)?.is_none() {

@@ -18,6 +18,7 @@ const THE_EXPORTS: [&str; 3] =
 #[derive(Debug, Default, Serialize)]
 pub struct Changes {
     pub added: Vec<String>,
+    pub renamed: Vec<String>,
     pub moved: Vec<String>,
     pub changed: Vec<String>,
     pub removed: Vec<String>,
@@ -30,6 +31,7 @@ impl std::fmt::Display for Changes {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let groups = [
             ("Added", &self.added),
+            ("Renamed", &self.renamed),
             ("Moved", &self.moved),
             ("Changed", &self.changed),
             ("Removed", &self.removed),
@@ -78,17 +80,61 @@ fn three_way(path: &str, [old, new, mine]: [&Json; 3], conflicts: &mut Vec<Strin
     }
 }
 
-/// An id is used again once the last entity is deleted, so the name or the mesh has to agree.
-fn is_it(entity: &Entity, name: &str, made: &Made) -> bool {
-    let record = &made.planned.record;
-    entity.name == name
-        || entity
-            .components
-            .mesh
-            .as_ref()
-            .is_some_and(|it| record["components"]["mesh"]["mesh"] == it.mesh)
-        || record["components"]["transform"]["position"]
-            == Value::Vector(entity.components.transform.position).to_json()
+/// Ids are used again and names change, so each entity's record names its node.
+const NODE: Property = Property::Key("node");
+
+/// Moves the ledger's entries to the names that their nodes have now. A node is known by being the
+/// player, or under the same parent by its own name or by its place and looks.
+fn follow_renames(
+    plan: &Plan,
+    ledger: &mut Ledger,
+    editor: &mut Editor,
+    changes: &mut Changes,
+) -> Result<()> {
+    let mut gone = Vec::from_iter(
+        ledger.entities.keys().filter(|it| !plan.entities.contains_key(*it)).cloned(),
+    );
+    let (leaf, is_player) = (
+        |name: &str| name.rsplit('/').next().map(String::from),
+        |it: &Planned| it.record["tags"][0] == "player",
+    );
+    for (name, new) in plan
+        .entities
+        .iter()
+        .filter(|(name, _)| !ledger.entities.contains_key(*name))
+        .collect::<Vec<_>>()
+    {
+        let is_it = |old_name: &String| {
+            let old = &ledger.entities[old_name].planned;
+            let lies_alike = !new.looks.is_empty()
+                && old.looks == new.looks
+                && old.record["components"]["transform"] == new.record["components"]["transform"];
+            is_player(old) && is_player(new)
+                || old.parent == new.parent && (lies_alike || leaf(old_name) == leaf(name))
+        };
+        let Some(old_name) = gone.iter().position(is_it).map(|at| gone.remove(at)) else {
+            continue;
+        };
+        let Some(made) = ledger.entities.shift_remove(&old_name) else { continue };
+        if let Some(id) = locate(editor, &old_name, &made) {
+            editor.set(id, &NODE, name.as_str().into())?;
+            (editor.written(id)["name"] == old_name)
+                .then(|| editor.set(id, &Property::Key("name"), name.as_str().into()))
+                .transpose()?;
+            changes.renamed.push(format!("{old_name} to {name}"));
+        }
+        ledger
+            .entities
+            .values_mut()
+            .filter(|it| it.planned.parent.as_ref() == Some(&old_name))
+            .for_each(|it| it.planned.parent = Some(name.clone()));
+        ledger.entities.insert(name.clone(), made);
+    }
+    Ok(())
+}
+
+fn locate(editor: &Editor, name: &str, made: &Made) -> Option<EntityId> {
+    editor.scene().get(made.id).map(|it| it.id).filter(|id| editor.written(*id)["node"] == name)
 }
 
 fn update(
@@ -105,7 +151,7 @@ fn update(
             .into_iter()
             .map(move |key| (property(key.clone()), group, Some(key)))
     };
-    let whole = ["tags", "behaviors"].map(|key| (Property::Key(key), key, None));
+    let whole = ["tags", "behaviors", "enabled"].map(|key| (Property::Key(key), key, None));
     for (property, group, key) in
         inside("components", Property::Component).chain(inside("vars", Property::Var)).chain(whole)
     {
@@ -146,98 +192,56 @@ fn free(id: EntityId, editor: &mut Editor) -> Result<()> {
     )
 }
 
+/// One that is kept stays in the ledger as it is left, so that its node can come back to it.
 fn retire(
-    gone: Vec<(EntityId, String, Planned)>,
+    gone: Vec<(String, Made)>,
     editor: &mut Editor,
+    ledger: &mut Ledger,
     changes: &mut Changes,
 ) -> Result<()> {
-    let has_work = |id, planned: &Planned| {
-        let mine = editor.written(id);
-        ["behaviors", "vars", "tags"].iter().any(|key| mine[key] != planned.record[key])
-            || keys(&[&mine["components"]])
-                .iter()
-                .any(|key| planned.record["components"][key].is_null())
+    let has_work = |Made { id, planned }: &Made| {
+        let [mine, made] = [editor.written(*id), &planned.record].map(|it| {
+            let mut own = json!([it["behaviors"], it["vars"], it["tags"], it["components"]]);
+            own[3]["transform"] = Json::Null;
+            own
+        });
+        mine != made
     };
     let doomed: HashSet<_> =
-        gone.iter().filter(|(id, _, it)| !has_work(*id, it)).map(|it| it.0).collect();
-    for (id, name, _) in &gone {
-        let children = editor.scene().get(*id).map_or(Vec::new(), |it| it.children().to_vec());
+        gone.iter().filter(|(_, it)| !has_work(it)).map(|it| it.1.id).collect();
+    for (_, made) in &gone {
+        let children = editor.scene().get(made.id).map_or(Vec::new(), |it| it.children().to_vec());
         children
             .into_iter()
             .filter(|it| !doomed.contains(it))
             .try_for_each(|it| free(it, editor))?;
-        if doomed.contains(id) { &mut changes.removed } else { &mut changes.disabled }
-            .push(name.clone());
     }
-    gone.iter().try_for_each(|(id, ..)| {
-        if doomed.contains(id) { Ok(_ = editor.remove(*id)) } else { disable(*id, editor) }
-    })
+    for (name, mut made) in gone {
+        if doomed.contains(&made.id) {
+            editor.remove(made.id);
+            changes.removed.push(name);
+            continue;
+        }
+        if made.planned.record["enabled"] != false {
+            disable(made.id, editor)?;
+            changes.disabled.push(name.clone());
+        }
+        let (record, mine) = (&mut made.planned.record, editor.written(made.id));
+        record["components"]["mesh"].as_object_mut().map(|it| it.shift_remove("mesh"));
+        record["components"]
+            .as_object_mut()
+            .into_iter()
+            .for_each(|it| it.retain(|_, it| !it.is_null()));
+        (record["enabled"], record["components"]["transform"]) =
+            (false.into(), mine["components"]["transform"].clone());
+        made.planned.parent = made.planned.parent.filter(|_| !mine["parent"].is_null());
+        ledger.entities.insert(name, made);
+    }
+    Ok(())
 }
 
-pub fn merge(
-    plan: &Plan,
-    editor: &mut Editor,
-    ledger: &mut Ledger,
-    inputs: &mut Inputs,
-) -> Result<Changes> {
-    let (mut changes, before) = (Changes::default(), editor.scene().clone());
-    if let Some(own) = before
-        .iter()
-        .find(|it| it.has_tag("player"))
-        .filter(|_| ledger.has_own_player && ledger.entities.is_empty())
-    {
-        let behaviors =
-            editor.written(own.id)["behaviors"].as_array().into_iter().flatten().cloned();
-        editor.set(
-            own.id,
-            &Property::Key("behaviors"),
-            behaviors.chain([behavior("Respawn")]).collect(),
-        )?;
-        editor.set(own.id, &Property::parse("vars.abyss"), plan.abyss.into())?;
-    }
-    let by_name: HashMap<_, _> = before.iter().map(|it| (it.name.as_str(), it.id)).collect();
-    let locate = |name: &str, made: &Made| {
-        before
-            .get(made.id)
-            .filter(|it| is_it(it, name, made))
-            .map(|it| it.id)
-            .or(by_name.get(name).copied())
-    };
-    let (mut made, mut ids) = (IndexMap::new(), HashMap::new());
-    for (name, new) in &plan.entities {
-        let (old, parent) =
-            (ledger.entities.get(name), new.parent.as_ref().map(|it| ids.get(it).copied()));
-        let id = match (old, old.and_then(|it| locate(name, it))) {
-            (Some(old), Some(id)) => {
-                update(id, name, [&old.planned, new], editor, &mut changes)?;
-                (old.planned.parent != new.parent)
-                    .then(|| editor.set_parent(id, parent.flatten()))
-                    .transpose()?;
-                Some(id)
-            }
-            // The user deleted it, or its parent.
-            (Some(_), None) => None,
-            (None, _) if parent == Some(None) => None,
-            (None, _) => {
-                let mut record = json!({"name": name});
-                playcrew_project::json::merge(&mut record, new.record.clone());
-                changes.added.push(name.clone());
-                Some(editor.add(record, parent.flatten(), inputs)?)
-            }
-        };
-        ids.extend(id.map(|id| (name, id)));
-        made.insert(name.clone(), Made { id: id.unwrap_or(0), planned: new.clone() });
-    }
-    let old = std::mem::replace(&mut ledger.entities, made)
-        .into_iter()
-        .filter(|(name, _)| !plan.entities.contains_key(name));
-    retire(
-        old.filter_map(|(name, it)| Some((locate(&name, &it)?, name, it.planned))).collect(),
-        editor,
-        &mut changes,
-    )?;
-
-    // The user's copies of a mesh that is gone would keep the scene from loading.
+/// The user's copies of a node follow its mesh. One whose mesh is gone would keep the scene from loading.
+fn mend_copies(plan: &Plan, editor: &mut Editor, changes: &mut Changes) -> Result<()> {
     let is_stale = |it: &&Entity| {
         it.components
             .mesh
@@ -248,8 +252,69 @@ pub fn merge(
     for (id, name) in
         Vec::from_iter(editor.scene().iter().filter(is_stale).map(|it| (it.id, it.name.clone())))
     {
-        disable(id, editor)?;
-        changes.disabled.push(name);
+        let node = editor.written(id)["node"].as_str().and_then(|it| plan.entities.get(it));
+        match node.map(|it| &it.record["components"]["mesh"]["mesh"]).filter(|it| it.is_string()) {
+            Some(mesh) => editor.set(id, &Property::parse("mesh.mesh"), mesh.clone())?,
+            None => disable(id, editor).map(|()| changes.disabled.push(name))?,
+        }
     }
-    Ok(changes)
+    Ok(())
+}
+
+pub fn merge(
+    plan: &Plan,
+    editor: &mut Editor,
+    ledger: &mut Ledger,
+    inputs: &mut Inputs,
+) -> Result<Changes> {
+    let mut changes = Changes::default();
+    let own = editor.scene().iter().find(|it| it.has_tag("player")).map(|it| it.id);
+    if let Some(own) = own.filter(|_| ledger.has_own_player && ledger.entities.is_empty()) {
+        let behaviors = editor.written(own)["behaviors"].as_array().into_iter().flatten().cloned();
+        editor.set(
+            own,
+            &Property::Key("behaviors"),
+            behaviors.chain([behavior("Respawn")]).collect(),
+        )?;
+        editor.set(own, &Property::parse("vars.abyss"), plan.abyss.into())?;
+    }
+    follow_renames(plan, ledger, editor, &mut changes)?;
+    let (mut made, mut ids) = (IndexMap::new(), HashMap::new());
+    for (name, new) in &plan.entities {
+        let (old, parent) =
+            (ledger.entities.get(name), new.parent.as_ref().map(|it| ids.get(it).copied()));
+        let id = match (old, old.and_then(|it| locate(editor, name, it))) {
+            (Some(old), Some(id)) => {
+                update(id, name, [&old.planned, new], editor, &mut changes)?;
+                let moved = (old.planned.parent != new.parent)
+                    .then(|| editor.set_parent(id, parent.flatten()))
+                    .transpose();
+                moved.map_err(|it| {
+                    it.at(name).hint(
+                        "the scene and the export nest it the opposite ways: change one of them",
+                    )
+                })?;
+                Some(id)
+            }
+            // The user deleted it, or its parent.
+            (Some(_), None) => None,
+            (None, _) if parent == Some(None) => None,
+            (None, _) => {
+                let mut record = json!({"name": name, "node": name});
+                playcrew_project::json::merge(&mut record, new.record.clone());
+                changes.added.push(name.clone());
+                Some(editor.add(record, parent.flatten(), inputs)?)
+            }
+        };
+        ids.extend(id.map(|id| (name, id)));
+        made.insert(name.clone(), Made { id: id.unwrap_or(0), planned: new.clone() });
+    }
+    let old = std::mem::replace(&mut ledger.entities, made).into_iter();
+    let gone = old
+        .filter(|(name, it)| {
+            !plan.entities.contains_key(name) && locate(editor, name, it).is_some()
+        })
+        .collect();
+    retire(gone, editor, ledger, &mut changes)?;
+    mend_copies(plan, editor, &mut changes).map(|()| changes)
 }

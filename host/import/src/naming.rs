@@ -77,6 +77,7 @@ const STRUCTURES: &[&str] = &[
     "stairs", "tower", "roof", "ledge", "sign", "light", "lamp", "camera", "door", "post",
     "pillar", "path", "corridor", "hall",
 ];
+const SIGNAGE: &[&str] = &["sign", "stripe", "stripes", "tape", "light", "decal", "label"];
 const TAG_KEYS: [&str; 5] = ["tag", "tags", "type", "role", "kind"];
 
 #[derive(Debug, Default, PartialEq)]
@@ -129,19 +130,17 @@ impl Meaning {
             .filter(|it| !own.contains(it) && !FILLERS.contains(&it.as_str()))
             .collect();
         let is_structure = others.iter().any(|it| STRUCTURES.contains(&it.as_str()));
-        let is_ground =
-            others.iter().all(|it| ["floor", "ground", "pad", "wall"].contains(&it.as_str()));
+        let are_all = |known: &[&str]| {
+            others.iter().all(|it| known.contains(&it.as_str()) || Role::of_word(it) == Some(role))
+        };
+        let leads = own[0].trim_end_matches('s') == role.tag() && words[0] == own[0];
         let holds = match role {
-            Role::Hazard => {
-                own[0] == role.tag() && !others.iter().any(|it| *it == "sign")
-                    || !is_structure
-                    || is_ground
-            }
-            Role::Checkpoint if own[0] == role.tag() => !is_structure,
-            Role::Goal if own[0] == role.tag() => {
-                !is_structure && words[0] == own[0] || others.is_empty()
-            }
-            Role::Pickup => !is_structure,
+            Role::Hazard if leads => !others.iter().any(|it| SIGNAGE.contains(&it.as_str())),
+            Role::Hazard => are_all(&[
+                "floor", "ground", "pad", "wall", "pit", "pool", "lake", "river", "strip",
+            ]),
+            Role::Checkpoint | Role::Goal | Role::Pickup if leads => !is_structure,
+            Role::Pickup => are_all(&["gold", "silver", "red", "green", "blue", "big", "small"]),
             _ => others.is_empty(),
         };
         (self.role, self.hint) = (holds.then_some(role), is_structure.then_some(role));
@@ -210,7 +209,7 @@ mod tests {
             ),
             (
                 None,
-                "Goalie, GoalPlatform, EnemySpawn, StartRoom, SpawnPad, ExitSign, PlayerHouse, HazardSign, LavaBridge, Trapdoor",
+                "Goalie, GoalPlatform, EnemySpawn, StartRoom, SpawnPad, ExitSign, PlayerHouse, HazardSign, LavaBridge, Trapdoor, LavaRock, Lava_Cave, Death Valley, Hazard_Stripes, Gem_Statue, Coin Rush",
             ),
         ];
         for (role, names) in cases {

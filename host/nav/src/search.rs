@@ -1,53 +1,62 @@
-//! A* over a surface's spots. They are numbered, so arrays can stand in for the hash maps that a
-//! general search needs, and that took a fifth of a playtest's time.
+//! The frontier of a search for cheapest ways, over any nodes that have numbers.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{Spot, Surface};
+use rustc_hash::FxHashMap;
 
-const SIDE: u32 = 10;
-const DIAGONAL: u32 = 14;
+/// `How` is what the caller wants to remember of each edge.
+pub struct Search<How> {
+    best: FxHashMap<u32, (f32, Option<u32>, How)>,
+    /// Costs are never negative, so their bits are in their order.
+    waiting: BinaryHeap<Reverse<(u32, u32, u32)>>,
+}
 
-impl Surface {
-    /// Both ends are included.
-    pub(super) fn shortest_path(&self, start: Spot, end: Spot) -> Option<Vec<Spot>> {
-        let estimate = |spot: Spot| {
-            let (x, z) = (spot.x.abs_diff(end.x), spot.z.abs_diff(end.z));
-            SIDE * x.max(z) + (DIAGONAL - SIDE) * x.min(z)
-        };
-        // Each visit has its spot, its cost plus 1, and the visit before it. A cost of 0 is none yet.
-        let (mut visits, mut least_cost) = (vec![(start, 1, 0)], vec![0; self.field.spans.len()]);
-        // Of equally good visits the latest goes first, which heads straight on across open ground.
-        let mut waiting = BinaryHeap::from([(Reverse(0), 0u32)]);
-        least_cost[start.span] = 1;
-        while let Some((_, visit)) = waiting.pop() {
-            let (spot, cost, _) = visits[visit as usize];
-            if spot == end {
-                let back = std::iter::successors(Some(visit), |it| {
-                    (*it != 0).then(|| visits[*it as usize].2)
-                });
-                let mut path: Vec<_> = back.map(|it| visits[it as usize].0).collect();
-                path.reverse();
-                return Some(path);
-            } else if cost > least_cost[spot.span] {
-                continue;
-            }
-            let mut reach = |next: Spot, cost: u32| {
-                if least_cost[next.span] == 0 || cost < least_cost[next.span] {
-                    least_cost[next.span] = cost;
-                    waiting.push((Reverse(cost + estimate(next)), visits.len() as u32));
-                    visits.push((next, cost, visit));
-                }
-            };
-            for direction in 0..4 {
-                let Some(side) = self.step(spot, direction) else { continue };
-                reach(side, cost + SIDE);
-                if let Some(corner) = self.step(side, (direction + 1) % 4) {
-                    reach(corner, cost + DIAGONAL);
-                }
+impl<How> Default for Search<How> {
+    fn default() -> Self {
+        Self { best: FxHashMap::default(), waiting: BinaryHeap::new() }
+    }
+}
+
+impl<How: Copy> Search<How> {
+    pub fn offer(&mut self, node: u32, cost: f32, from: Option<u32>, how: How) {
+        self.offer_toward(node, cost, 0.0, from, how);
+    }
+
+    /// `least_left` is at most the cost from there to the end.
+    pub fn offer_toward(
+        &mut self,
+        node: u32,
+        cost: f32,
+        least_left: f32,
+        from: Option<u32>,
+        how: How,
+    ) {
+        if self.cost(node).is_none_or(|known| cost < known) {
+            self.best.insert(node, (cost, from, how));
+            self.waiting.push(Reverse(((cost + least_left).to_bits(), node, cost.to_bits())));
+        }
+    }
+
+    /// The most promising node, with its cost.
+    pub fn take(&mut self) -> Option<(u32, f32)> {
+        loop {
+            let Reverse((_, node, cost)) = self.waiting.pop()?;
+            if self.best[&node].0.to_bits() == cost {
+                return Some((node, f32::from_bits(cost)));
             }
         }
-        None
+    }
+
+    pub fn cost(&self, node: u32) -> Option<f32> {
+        self.best.get(&node).map(|it| it.0)
+    }
+
+    /// From the start to a node that was offered.
+    pub fn way_to(&self, node: u32) -> Vec<(u32, How)> {
+        let back = std::iter::successors(Some(node), |it| self.best[it].1);
+        let mut way: Vec<_> = back.map(|it| (it, self.best[&it].2)).collect();
+        way.reverse();
+        way
     }
 }

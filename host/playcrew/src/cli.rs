@@ -8,7 +8,8 @@ use playcrew_project::{Error, ProjectPath, Result};
 use playcrew_tools::Workbench;
 
 use crate::{
-    call, component, demo, import, init, mcp, play, playtest, render, run, scripts, setup, studio,
+    call, component, demo, import, init, mcp, play, playtest, prune, render, run, scripts, setup,
+    studio,
 };
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
@@ -49,6 +50,10 @@ enum Command {
     Render(render::Render),
     /// Have a bot play the level
     Playtest(playtest::Playtest),
+    /// Search the level for softlocks, leaks, skips and unreachable goals
+    Audit(playtest::Audit),
+    /// Remove the playtests that no record cites
+    Prune(prune::Prune),
     /// Look at the studio, run a loop, or repair it after a merge
     Studio(studio::Studio),
     /// Call one tool
@@ -98,6 +103,8 @@ impl Cli {
             Command::Play(it) => it.run(common),
             Command::Render(it) => it.run(common),
             Command::Playtest(it) => it.run(common),
+            Command::Audit(it) => it.run(common),
+            Command::Prune(it) => it.run(common),
             Command::Studio(it) => it.run(common),
             Command::Call(it) => it.run(common),
             Command::Tools(it) => it.run(common),

@@ -12,6 +12,7 @@ mod init;
 mod mcp;
 mod play;
 mod playtest;
+mod prune;
 mod render;
 mod run;
 mod scripts;

@@ -1,4 +1,4 @@
-//! `playcrew playtest`.
+//! `playcrew playtest` and `playcrew audit`.
 
 use std::path::PathBuf;
 
@@ -110,18 +110,48 @@ impl Playtest {
             "script": script, "label": self.label, "screenshots": self.no_screenshots.then_some(false),
             "screenshot_interval": self.screenshot_interval, "max_screenshots": self.max_screenshots,
         });
-        let reply = common.open()?.call(
-            &Actor::human("user"),
-            "playtest_run",
-            arguments,
-            &Terminal::new(false),
-        )?;
-        let played: Played = reply.parse()?;
-        common.show(&reply.data, || played.describe(common));
-        played.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
-        played.bot_errors.iter().for_each(|error| remark!("error [guest_fault]: {error}"));
-        Ok(Ending::failed_if(!played.bot_errors.is_empty()))
+        play(common, "playtest_run", arguments)
     }
+}
+
+#[derive(Args)]
+pub struct Audit {
+    /// Of simulated play, in all [default: 20000]
+    #[arg(long)]
+    seconds: Option<f64>,
+    /// [default: 1]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// The entity to play [default: the first tagged `player`]
+    #[arg(long)]
+    player: Option<String>,
+    /// A name for the report
+    #[arg(long)]
+    label: Option<String>,
+    /// Take no screenshots
+    #[arg(long)]
+    no_screenshots: bool,
+}
+
+impl Audit {
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let Self { seconds, seed, player, label, no_screenshots } = self;
+        play(
+            common,
+            "playtest_audit",
+            json!({"seconds": seconds, "seed": seed, "player": player, "label": label, "screenshots": no_screenshots.then_some(false)}),
+        )
+    }
+}
+
+fn play(common: &Common, tool: &str, arguments: serde_json::Value) -> Result<Ending> {
+    let reply =
+        common.open()?.call(&Actor::human("user"), tool, arguments, &Terminal::new(false))?;
+    let played: Played = reply.parse()?;
+    common.show(&reply.data, || played.describe(common));
+    played.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+    played.bot_errors.iter().for_each(|error| remark!("error [guest_fault]: {error}"));
+    Ok(Ending::failed_if(!played.bot_errors.is_empty()))
 }
 
 impl Played {
@@ -139,7 +169,7 @@ impl Played {
         } else {
             table(["Severity", "Category", "Finding"], findings)
         };
-        let [report, heatmap] = [&self.files.report, &self.files.heatmap]
+        let [page, report, heatmap] = [&self.files.page, &self.files.report, &self.files.heatmap]
             .map(|path| common.project.join(path.as_str()));
         let figures = table(["Metric", "Value"], figures);
         let Perf { renderer, software_renderer } = &self.perf;
@@ -151,9 +181,10 @@ impl Played {
             (count, false) => format!("\nScreenshots beside it: {count}, by {renderer}."),
         };
         format!(
-            "{}, {}\n\n{figures}\n\n{findings}\n\nReport:  {}\nHeatmap: {}{drawn}",
+            "{}, {}\n\n{figures}\n\n{findings}\n\nPage:    {}\nReport:  {}\nHeatmap: {}{drawn}",
             self.id,
             self.summary,
+            page.display(),
             report.display(),
             heatmap.display()
         )

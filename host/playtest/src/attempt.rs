@@ -1,13 +1,15 @@
 //! A level being played under the referee's eye, by a bot, a person or a tape.
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 
 use glam::Vec3;
 use playcrew_project::Result;
 use playcrew_scene::EntityId;
 use playcrew_scene::input_map::{ActionKind, key_name};
-use playcrew_sim::{Gesture, Input, Level, World};
+use playcrew_sim::{Gesture, Input, Level, Snapshot, Stage, World};
 
+use crate::atlas::Scout;
 use crate::referee::Referee;
 use crate::yardstick::Yardstick;
 use crate::{Config, Run, Tape};
@@ -20,15 +22,49 @@ pub struct Course {
     pub level: Level,
     pub config: Config,
     pub(crate) yardstick: Yardstick,
+    scout: OnceLock<Option<Scout>>,
 }
 
 impl Course {
     pub fn new(level: Level, config: Config) -> Result<Self> {
-        Ok(Self { yardstick: Yardstick::new(&level, &config)?, level, config })
+        Ok(Self {
+            yardstick: Yardstick::new(&level, &config)?,
+            level,
+            config,
+            scout: OnceLock::new(),
+        })
+    }
+
+    /// Made on first use. `None` with no player.
+    pub(crate) fn scout(&self) -> Option<&Scout> {
+        self.scout.get_or_init(|| self.player().map(|player| Scout::new(self, player))).as_ref()
+    }
+
+    /// Learns the player's abilities and the level's routes now, and not when a run first asks.
+    /// Returns how many places can be reached.
+    pub fn prepare(&self) -> usize {
+        self.scout().inspect(|it| it.prepare()).map_or(0, |it| it.places().len())
     }
 
     pub fn player(&self) -> Option<EntityId> {
         self.yardstick.player
+    }
+}
+
+/// An attempt at one tick, without its history, to go on from any number of times.
+pub(crate) struct Moment<'a> {
+    snapshot: Snapshot,
+    referee: Referee<'a>,
+}
+
+impl Moment<'_> {
+    pub fn stage(&self) -> &Stage {
+        self.snapshot.stage()
+    }
+
+    /// Roughly. Entities are shared, and the tables of them and of their colliders are not.
+    pub fn bytes(&self) -> usize {
+        16_384 + self.snapshot.guest_bytes() + 500 * self.stage().scene.count()
     }
 }
 
@@ -51,7 +87,7 @@ fn is_steering(input: &Input) -> bool {
 }
 
 /// FNV-1a, since stored digests must not change with a library.
-fn digested(digest: u64, bytes: impl IntoIterator<Item = u8>) -> u64 {
+pub(crate) fn digested(digest: u64, bytes: impl IntoIterator<Item = u8>) -> u64 {
     bytes
         .into_iter()
         .fold(digest, |sum, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
@@ -59,10 +95,27 @@ fn digested(digest: u64, bytes: impl IntoIterator<Item = u8>) -> u64 {
 
 impl<'a> Attempt<'a> {
     pub fn new(course: &'a Course, seed: u64) -> Self {
+        let referee = Referee::new(&course.level, &course.config, &course.yardstick, seed);
+        Self::of(course, World::new(&course.level, seed), referee)
+    }
+
+    pub(crate) fn resume(course: &'a Course, moment: &Moment<'a>) -> Self {
+        Self::of(course, World::resume(&moment.snapshot), moment.referee.clone())
+    }
+
+    pub(crate) fn moment(&mut self) -> Moment<'a> {
+        Moment { snapshot: self.world.snapshot(), referee: self.referee.without_history() }
+    }
+
+    pub(crate) fn take_given(&mut self) -> Vec<(u32, Gesture)> {
+        std::mem::take(&mut self.given)
+    }
+
+    fn of(course: &'a Course, world: World, referee: Referee<'a>) -> Self {
         let keys = &course.config.controls;
         Self {
-            world: World::new(&course.level, seed),
-            referee: Referee::new(&course.level, &course.config, &course.yardstick, seed),
+            world,
+            referee,
             course,
             movement_keys: [&keys.up, &keys.down, &keys.left, &keys.right].map(|key| key_name(key)),
             given: Vec::new(),
@@ -123,8 +176,17 @@ impl<'a> Attempt<'a> {
         (self.tick()..tick).for_each(|_| self.step());
     }
 
+    /// To the end of the tape that it is replaying, or until the player is lost.
+    pub fn play_out(&mut self, tape: &Tape) {
+        while self.tick() < tape.ticks && !self.run().player_lost {
+            self.step();
+        }
+    }
+
     pub fn finish(&mut self) -> (Run, Tape) {
-        let run = self.referee.finish(self.tick());
+        let run = self
+            .referee
+            .finish(self.tick(), self.course.scout().into_iter().flat_map(Scout::cells));
         let tape = Tape::new(run.seed, self.tick(), self.digest, &self.given);
         (run, tape)
     }

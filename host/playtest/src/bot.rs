@@ -1,5 +1,7 @@
 //! What a policy guest can see and do during a run.
 
+pub mod routes;
+
 use glam::{Vec2, Vec3};
 use playcrew_project::{json, shorten};
 use playcrew_sandbox::policy::{
@@ -13,26 +15,36 @@ use playcrew_scene::{EntityId, Value};
 use playcrew_sim::{Gamepad, Gesture, MessageKind, Random};
 
 use crate::report::point;
-use crate::{Attempt, Evidence, Finding, Number, Playtest, Severity};
+use crate::{Attempt, Evidence, Finding, Number, Severity};
 
 /// Of findings, of metrics and of warnings, for one run.
 const MAX_REMARKS: usize = 32;
 
 pub struct Seat<'a> {
-    pub playtest: &'a Playtest,
     pub attempt: Attempt<'a>,
+    pub navigator: routes::Navigator,
     pub random: Random,
     pub findings: Vec<Finding>,
     pub ending: Option<Ending>,
 }
 
-impl Seat<'_> {
+impl<'a> Seat<'a> {
+    pub fn new(attempt: Attempt<'a>, seed: u64) -> Self {
+        Self {
+            attempt,
+            navigator: Default::default(),
+            random: Random::guest(seed),
+            findings: Vec::new(),
+            ending: None,
+        }
+    }
+
     fn give(&mut self, gesture: Gesture) {
         self.attempt.give(gesture).unwrap_or_else(|why| self.warn(why));
     }
 
     fn player_id(&self) -> Option<EntityId> {
-        self.playtest.yardstick.player
+        self.attempt.course().yardstick.player
     }
 }
 
@@ -44,11 +56,8 @@ impl Basics for Seat<'_> {
     }
 
     fn log(&mut self, text: &str) {
-        self.attempt.referee.log(
-            self.attempt.world.stage.frame,
-            format!("{}: {text}", self.playtest.config.policy),
-            MessageKind::Log,
-        );
+        let text = format!("{}: {text}", self.attempt.course().config.policy);
+        self.attempt.referee.log(self.attempt.world.stage.frame, text, MessageKind::Log);
     }
 
     fn search_size(&self) -> usize {
@@ -169,10 +178,14 @@ impl SenseImports for Seat<'_> {
     }
 
     fn route(&mut self, start: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
-        self.playtest
-            .yardstick
-            .surface(&self.playtest.level, self.playtest.config.seed)?
+        self.attempt
+            .course()
+            .scout()?
+            .opening()
+            .surface
             .route(start, to)
+            .filter(|it| it.1)
+            .map(|it| it.0)
     }
 }
 
@@ -227,7 +240,7 @@ impl InputImports for Seat<'_> {
     }
 
     fn inject_event(&mut self, name: String, payload: Value, target: Option<EntityId>) {
-        match self.playtest.config.is_scripted() {
+        match self.attempt.course().config.is_scripted() {
             true => self.give(Gesture::Event(name, payload, target)),
             false => self.warn("only the `scripted` policy may inject events".into()),
         }
@@ -244,15 +257,15 @@ impl RunImports for Seat<'_> {
     }
 
     fn hazards(&mut self) -> Vec<EntityId> {
-        self.playtest.yardstick.hazards.clone()
+        self.attempt.course().yardstick.hazards.clone()
     }
 
     fn level_bounds(&mut self) -> wit::Bounds {
-        self.playtest.yardstick.bounds.into()
+        self.attempt.course().yardstick.bounds.into()
     }
 
     fn controls(&mut self) -> Keys {
-        let it = self.playtest.config.controls.clone();
+        let it = self.attempt.course().config.controls.clone();
         Keys { up: it.up, down: it.down, left: it.left, right: it.right, jump: it.jump }
     }
 
@@ -312,10 +325,8 @@ impl RunImports for Seat<'_> {
     }
 
     fn warn(&mut self, text: String) {
-        let (warnings, text) = (
-            &mut self.attempt.referee.warnings,
-            format!("{}: {}", self.playtest.config.policy, shorten(&text, 500)),
-        );
+        let text = format!("{}: {}", self.attempt.course().config.policy, shorten(&text, 500));
+        let warnings = &mut self.attempt.referee.warnings;
         if warnings.len() < MAX_REMARKS && !warnings.contains(&text) {
             warnings.push(text);
         }

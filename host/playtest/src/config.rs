@@ -138,6 +138,25 @@ impl Config {
 }
 
 impl Arguments {
+    /// The policy and its persona, in a few words.
+    pub fn player_name(&self) -> String {
+        let (policy, own) =
+            (self.policy.clone().unwrap_or_default(), self.persona.unwrap_or_default());
+        let named = PersonaArguments::NAMED
+            .iter()
+            .find(|(name, _)| PersonaArguments::named(name) == Ok(own));
+        let [reaction, skill, curiosity, patience] =
+            [own.reaction_time, own.skill, own.curiosity, own.patience]
+                .map(Option::unwrap_or_default);
+        match named {
+            _ if [Config::HUMAN, "scripted"].contains(&policy.as_str()) => policy,
+            Some((name, _)) => format!("{policy}, {name}"),
+            None => format!(
+                "{policy}, skill {skill}, reaction {reaction} s, curiosity {curiosity}, patience {patience} s"
+            ),
+        }
+    }
+
     /// Fills in the defaults. A number out of range is clamped, with a warning.
     pub fn settle(self, warnings: &mut Vec<String>) -> Result<Config> {
         if self.runs.is_some_and(|runs| runs > MAX_RUNS.into()) {

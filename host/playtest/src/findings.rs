@@ -38,7 +38,15 @@ impl Category {
                 &["stuck_seconds", "completion_rate", "time_to_goal"]
             }
             Self::Performance => &["est_fps", "avg_tick_ms", "p95_tick_ms"],
-            Self::Bug => &["script_errors", "fails", "stuck_seconds"],
+            Self::Bug => &[
+                "script_errors",
+                "fails",
+                "stuck_seconds",
+                "unreachable_goals",
+                "softlocks",
+                "leaks",
+                "skips",
+            ],
             Self::Fun => &["completion_rate", "quit_rate", "coverage"],
             Self::Visuals | Self::Audio | Self::Narrative => &[],
         }

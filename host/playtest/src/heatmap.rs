@@ -1,256 +1,173 @@
-//! The level from above, with -Z up, and where the runs went.
+//! Where the runs went, over the level's maps, with a legend and a scale.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
-use playcrew_scene::{Entity, EntityId};
-use tiny_skia::{Color, Paint, PathBuilder, Pixmap, PremultipliedColorU8, Stroke, Transform};
+use glam::{UVec2, Vec2, Vec3};
+use playcrew_render::{Canvas, Ink};
 
-use crate::Run;
+use crate::chart::{BACKGROUND, Chart, GOAL, HAZARD, ink};
 use crate::report::position;
-use crate::yardstick::Yardstick;
+use crate::{Course, Run};
 
-const SIZE: usize = 320;
-const MARGIN_METRES: f32 = 2.0;
+const SIDE: usize = 320;
+const LEGEND_HEIGHT: u32 = 40;
 /// Samples further apart than this have a respawn between them.
 const LONGEST_STRIDE: f32 = 3.0;
 const MAX_MARKS: usize = 2000;
 
-const BACKGROUND: Vec3 = Vec3::new(16.0, 18.0, 24.0);
-const GEOMETRY: Vec3 = Vec3::new(128.0, 133.0, 142.0);
-const HAZARD: Vec3 = Vec3::new(225.0, 60.0, 55.0);
-const GOAL: Vec3 = Vec3::new(60.0, 220.0, 110.0);
 /// From seldom to most trodden.
 const HEAT: [Vec3; 3] =
     [Vec3::new(120.0, 50.0, 200.0), Vec3::new(235.0, 110.0, 120.0), Vec3::new(255.0, 235.0, 70.0)];
+const START: Ink = [80, 160, 255, 255];
+const STUCK: Ink = [255, 220, 40, 255];
+const WHITE: Ink = [255; 4];
 
 pub struct Heatmap<'a> {
-    yardstick: &'a Yardstick,
-    pixels_per_metre: f32,
-    visits: Vec<u32>,
-    deaths: Vec<Vec2>,
-    stuck: Vec<Vec2>,
+    course: &'a Course,
+    chart: Chart,
+    /// By floor.
+    visits: Vec<Vec<u32>>,
+    deaths: Vec<Vec3>,
+    stuck: Vec<Vec3>,
 }
 
-fn index(pixel: Vec2) -> Option<usize> {
-    let is_inside = pixel.min_element() >= 0.0 && pixel.max_element() < SIZE as f32;
-    is_inside.then(|| pixel.y as usize * SIZE + pixel.x as usize)
+fn heat(share: f32) -> Vec3 {
+    if share < 0.5 {
+        HEAT[0].lerp(HEAT[1], 2.0 * share)
+    } else {
+        HEAT[1].lerp(HEAT[2], 2.0 * share - 1.0)
+    }
+}
+
+fn cross(canvas: &mut Canvas, at: Vec2) {
+    canvas.lines(
+        [Vec2::splat(2.5), Vec2::new(2.5, -2.5)].map(|arm| [at - arm, at + arm]),
+        WHITE,
+        1.5,
+    );
 }
 
 impl<'a> Heatmap<'a> {
-    pub fn new(yardstick: &'a Yardstick) -> Self {
-        let pixels_per_metre =
-            SIZE as f32 / (yardstick.bounds.size().xz().max_element() + 2.0 * MARGIN_METRES);
+    pub fn new(course: &'a Course) -> Self {
+        let chart = Chart::new(course, SIDE);
         Self {
-            yardstick,
-            pixels_per_metre,
-            visits: vec![0; SIZE * SIZE],
+            course,
+            visits: chart.floors().map(|_| vec![0; SIDE * SIDE]).collect(),
+            chart,
             deaths: Vec::new(),
             stuck: Vec::new(),
         }
     }
 
-    fn pixel(&self, point: Vec3) -> Vec2 {
-        (point - self.yardstick.bounds.centre()).xz() * self.pixels_per_metre + SIZE as f32 / 2.0
-    }
-
     pub fn add(&mut self, run: &Run) {
-        let points: Vec<_> = run
-            .trajectory
-            .iter()
-            .map(|&[_, x, y, z]| position(&[x, y, z]))
-            .chain([position(&run.end_position)])
-            .collect();
+        let points = Vec::from_iter(
+            run.trajectory
+                .iter()
+                .map(|&[_, x, y, z]| position(&[x, y, z]))
+                .chain([position(&run.end_position)]),
+        );
         for stride in points.windows(2).filter(|pair| pair[0].distance(pair[1]) <= LONGEST_STRIDE) {
-            let (from, to) = (self.pixel(stride[0]), self.pixel(stride[1]));
-            let steps = from.distance(to).ceil().max(1.0);
-            for centre in (0..steps as u32).map(|step| from.lerp(to, step as f32 / steps)) {
-                let brush = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
-                    .map(|offset| index(centre + offset - 0.5));
-                brush.into_iter().flatten().for_each(|pixel| self.visits[pixel] += 1);
-            }
-        }
-        let deaths: Vec<_> =
-            run.deaths.iter().map(|it| self.pixel(position(&it.position))).collect();
-        let stuck: Vec<_> = run.stuck.iter().map(|it| self.pixel(position(&it.position))).collect();
-        for (marks, more) in [(&mut self.deaths, deaths), (&mut self.stuck, stuck)] {
-            marks.extend(more);
-            marks.truncate(MAX_MARKS);
-        }
-    }
-
-    /// Calls `cover` with each pixel under a triangle, and the triangle's height there.
-    fn fill(&self, corners: [Vec3; 3], mut cover: impl FnMut(usize, f32)) {
-        let [a, b, c] = corners.map(|corner| self.pixel(corner));
-        let area = (b - a).perp_dot(c - a);
-        let low = a.min(b).min(c).max(Vec2::ZERO).as_uvec2();
-        let high = a.max(b).max(c).min(Vec2::splat(SIZE as f32 - 1.0)).as_uvec2();
-        for at in (low.y..=high.y)
-            .flat_map(|y| (low.x..=high.x).map(move |x| Vec2::new(x as f32, y as f32) + 0.5))
-        {
-            let weights = Vec3::new(
-                (b - at).perp_dot(c - at),
-                (c - at).perp_dot(a - at),
-                (a - at).perp_dot(b - at),
-            ) / area;
-            if let Some(pixel) =
-                index(at).filter(|_| weights.is_finite() && weights.min_element() >= -1e-4)
+            let steps =
+                (stride[0].distance(stride[1]) * self.chart.pixels_per_metre).ceil().max(1.0);
+            for point in
+                (0..steps as u32).map(|step| stride[0].lerp(stride[1], step as f32 / steps))
             {
-                cover(pixel, weights.dot(Vec3::from_array(corners.map(|corner| corner.y))));
+                let brush = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
+                    .map(|offset| self.chart.index(self.chart.pixel(point) + offset - 0.5));
+                brush
+                    .into_iter()
+                    .flatten()
+                    .for_each(|pixel| self.visits[self.chart.floor_of(point)][pixel] += 1);
             }
         }
+        self.deaths.extend(
+            run.deaths.iter().map(|it| position(&it.position)).take(MAX_MARKS - self.deaths.len()),
+        );
+        self.stuck.extend(
+            run.stuck.iter().map(|it| position(&it.position)).take(MAX_MARKS - self.stuck.len()),
+        );
     }
 
-    /// The highest surface at each pixel: lighter when higher, and darker at the foot of a ledge.
-    fn terrain(&self) -> Vec<Vec3> {
-        let Yardstick { opening, player, goals, hazards, .. } = self.yardstick;
-        let is_scenery = |id: EntityId| {
-            !opening.scene.lineage(id).any(|it| {
-                Some(it.id) == *player || goals.contains(&it.id) || hazards.contains(&it.id)
+    fn panel(&self, floor: usize) -> Canvas {
+        let (chart, yardstick) = (&self.chart, &self.course.yardstick);
+        let (mut colors, most) = (
+            chart.map(yardstick, floor),
+            self.visits.iter().flatten().copied().fold(4, u32::max) as f32,
+        );
+        for (color, visits) in colors
+            .iter_mut()
+            .zip(&self.visits[floor])
+            .filter(|(color, visits)| **visits > 0 && **color != GOAL)
+        {
+            *color = color.lerp(heat((*visits as f32 / most).sqrt()), 0.85);
+        }
+        let mut canvas = chart.canvas(&colors);
+        // What happened beyond the picture is marked at its edge.
+        let place = |point: &Vec3| {
+            (chart.floor_of(*point) == floor).then(|| {
+                chart.pixel(*point).clamp(Vec2::splat(3.0), Vec2::splat(SIDE as f32 - 3.0))
             })
         };
-        let is_drawn = |it: &&Entity| {
-            is_scenery(it.id) && it.components.mesh.as_ref().is_some_and(|mesh| mesh.visible)
-        };
-        let (mut solid, mut seen) = (vec![f32::MIN; SIZE * SIZE], vec![false; SIZE * SIZE]);
-        for triangle in opening.physics.triangles(is_scenery) {
-            self.fill(triangle, |pixel, height| solid[pixel] = solid[pixel].max(height));
-        }
-        let has_colliders = solid.iter().any(|height| *height > f32::MIN);
-        for triangle in
-            opening.scene.active().filter(is_drawn).flat_map(|it| opening.mesh_triangles(it))
-        {
-            // What nobody can stand on is only hinted at, unless the game has no physics at all.
-            self.fill(triangle, |pixel, height| {
-                if has_colliders {
-                    seen[pixel] = true
-                } else {
-                    solid[pixel] = solid[pixel].max(height)
-                }
-            });
-        }
-        let heights = solid.iter().copied().filter(|height| *height > f32::MIN);
-        let (lowest, highest) =
-            (heights.clone().fold(f32::MAX, f32::min), heights.fold(f32::MIN, f32::max));
-        let shade = |pixel: usize| {
-            if solid[pixel] == f32::MIN {
-                return BACKGROUND.lerp(GEOMETRY, if seen[pixel] { 0.1 } else { 0.0 });
-            }
-            let neighbours =
-                [pixel.wrapping_sub(1), pixel + 1, pixel.wrapping_sub(SIZE), pixel + SIZE];
-            let is_at_a_ledge = neighbours
-                .iter()
-                .filter_map(|it| solid.get(*it))
-                .any(|it| it - solid[pixel] > 0.15 + 1.5 / self.pixels_per_metre);
-            GEOMETRY
-                * (0.55 + 0.45 * (solid[pixel] - lowest) / (highest - lowest).max(1.0))
-                * if is_at_a_ledge { 0.55 } else { 1.0 }
-        };
-        (0..SIZE * SIZE).map(shade).collect()
+        yardstick.player.and(place(&yardstick.start)).inspect(|at| canvas.ring(*at, 5.0, START));
+        self.stuck.iter().filter_map(place).for_each(|at| canvas.ring(at, 4.0, STUCK));
+        self.deaths.iter().filter_map(place).for_each(|at| cross(&mut canvas, at));
+        (!chart.cuts.is_empty())
+            .then(|| canvas.label(&chart.floor_name(floor), Vec2::splat(3.0), WHITE));
+        canvas
     }
 
-    fn paint(&self, colors: &mut [Vec3], ids: &[EntityId], color: Vec3) {
-        let stage = &self.yardstick.opening;
-        for id in ids {
-            let mut triangles: Vec<_> =
-                stage.scene.subtree(*id).flat_map(|it| stage.mesh_triangles(it)).collect();
-            let bounds = stage.bounds(*id);
-            // With no mesh, or one too thin to see from above, its box stands in.
-            if triangles.is_empty()
-                || bounds.size().xz().min_element() * self.pixels_per_metre < 5.0
-            {
-                let half = (bounds.size() / 2.0).max(Vec3::splat(2.0 / self.pixels_per_metre));
-                let [a, b, c, d] = [half, half.with_x(-half.x), -half, half.with_z(-half.z)]
-                    .map(|it| bounds.centre() + it);
-                triangles = vec![[a, b, c], [a, c, d]];
-            }
-            // One that lies under the floor, as lava does, shows only where the floor is not.
-            let is_open = |pixel: usize| {
-                let offset = (Vec2::new((pixel % SIZE) as f32, (pixel / SIZE) as f32) + 0.5
-                    - SIZE as f32 / 2.0)
-                    / self.pixels_per_metre;
-                let from = (self.yardstick.bounds.centre() + Vec3::new(offset.x, 0.0, offset.y))
-                    .with_y(bounds.max.y + 0.01);
-                stage
-                    .physics
-                    .raycast(from, Vec3::Y, 1e3, |it| {
-                        Some(it) != self.yardstick.player && !stage.scene.is_within(it, *id)
-                    })
-                    .is_none()
-            };
-            let is_wide = bounds.size().xz().min_element() > 4.0;
-            for triangle in triangles {
-                self.fill(triangle, |pixel, _| {
-                    if !is_wide || is_open(pixel) {
-                        colors[pixel] = if is_wide { color * 0.55 } else { color }
-                    }
-                });
-            }
+    fn legend(&self, canvas: &mut Canvas) {
+        let top = (canvas.size().y - LEGEND_HEIGHT) as f32;
+        let marks: [(&str, &dyn Fn(&mut Canvas, Vec2)); 5] = [
+            ("start", &|it, at| it.ring(at, 4.0, START)),
+            ("goal", &|it, at| it.block(at - 4.0, at + 4.0, ink(GOAL))),
+            ("hazard", &|it, at| it.block(at - 4.0, at + 4.0, ink(HAZARD))),
+            ("death", &cross),
+            ("stuck", &|it, at| it.ring(at, 4.0, STUCK)),
+        ];
+        let mut at = Vec2::new(10.0, top + 10.0);
+        for (name, draw) in marks {
+            canvas.label(name, at + Vec2::new(5.0, -8.0), WHITE);
+            draw(canvas, at);
+            at.x += Canvas::label_size(name).x + 18.0;
         }
-    }
-
-    pub fn png(&self) -> Vec<u8> {
-        let mut colors = self.terrain();
-        self.paint(&mut colors, &self.yardstick.hazards, HAZARD);
-        let most = self.visits.iter().copied().max().unwrap_or(0).max(4) as f32;
-        for (color, visits) in
-            colors.iter_mut().zip(&self.visits).filter(|(_, visits)| **visits > 0)
-        {
-            let heat = 2.0 * (*visits as f32 / most).sqrt();
-            *color = color.lerp(
-                if heat < 1.0 {
-                    HEAT[0].lerp(HEAT[1], heat)
-                } else {
-                    HEAT[1].lerp(HEAT[2], heat - 1.0)
-                },
-                0.85,
-            );
-        }
-        self.paint(&mut colors, &self.yardstick.goals, GOAL);
-
-        let mut image = Pixmap::new(SIZE as u32, SIZE as u32).expect("the size is not zero");
-        for (pixel, color) in image.pixels_mut().iter_mut().zip(colors) {
-            *pixel =
-                PremultipliedColorU8::from_rgba(color.x as u8, color.y as u8, color.z as u8, 255)
-                    .expect("it is opaque");
-        }
-        let ring =
-            |radius| move |path: &mut PathBuilder, at: Vec2| path.push_circle(at.x, at.y, radius);
-        mark(
-            &mut image,
-            self.yardstick.player.map(|_| self.pixel(self.yardstick.start)).as_slice(),
-            [80, 160, 255],
-            ring(5.0),
-        );
-        mark(&mut image, &self.stuck, [255, 220, 40], ring(4.0));
-        mark(&mut image, &self.deaths, [255, 255, 255], |path, at| {
-            for slant in [2.5, -2.5] {
-                path.move_to(at.x - 2.5, at.y - slant);
-                path.line_to(at.x + 2.5, at.y + slant);
-            }
+        let row = top + 22.0;
+        canvas.label("seldom", Vec2::new(2.0, row), WHITE);
+        (0..48).for_each(|x| {
+            canvas.block(
+                Vec2::new(52.0 + x as f32, row + 4.0),
+                Vec2::new(53.0 + x as f32, row + 12.0),
+                ink(heat(x as f32 / 47.0)),
+            )
         });
-        image.encode_png().expect("encoding to memory cannot fail")
-    }
-}
-
-fn mark(
-    image: &mut Pixmap,
-    places: &[Vec2],
-    [red, green, blue]: [u8; 3],
-    draw: impl Fn(&mut PathBuilder, Vec2),
-) {
-    let mut path = PathBuilder::new();
-    // What happened beyond the picture is marked at its edge.
-    places
-        .iter()
-        .for_each(|at| draw(&mut path, at.clamp(Vec2::splat(3.0), Vec2::splat(SIZE as f32 - 3.0))));
-    let mut paint = Paint::default();
-    paint.set_color(Color::from_rgba8(red, green, blue, 255));
-    if let Some(path) = path.finish() {
-        image.stroke_path(
-            &path,
-            &paint,
-            &Stroke { width: 1.5, ..Stroke::default() },
-            Transform::identity(),
-            None,
+        canvas.label("often", Vec2::new(102.0, row), WHITE);
+        let lengths = (-1..7).flat_map(|power| [1.0, 2.0, 5.0].map(|it| it * 10f32.powi(power)));
+        let metres =
+            lengths.take_while(|it| it * self.chart.pixels_per_metre <= 90.0).last().unwrap_or(0.1);
+        let [left, right] =
+            [0.0, metres].map(|it| Vec2::new(165.0 + it * self.chart.pixels_per_metre, row + 8.5));
+        canvas.lines(
+            [
+                [left, right],
+                [left - Vec2::Y * 3.0, left + Vec2::Y * 3.0],
+                [right - Vec2::Y * 3.0, right + Vec2::Y * 3.0],
+            ],
+            WHITE,
+            1.0,
         );
+        canvas.label(&format!("{metres} m"), Vec2::new(right.x + 3.0, row), WHITE);
+    }
+
+    /// Up to two floors in a row, lowest first.
+    pub fn png(&self) -> Vec<u8> {
+        let count = self.visits.len() as u32;
+        let mut canvas = Canvas::filled(
+            UVec2::new(count.min(2), count.div_ceil(2)) * SIDE as u32 + UVec2::Y * LEGEND_HEIGHT,
+            ink(BACKGROUND),
+        );
+        (0..count).for_each(|floor| {
+            canvas
+                .paste(&self.panel(floor as usize), UVec2::new(floor % 2, floor / 2) * SIDE as u32)
+        });
+        self.legend(&mut canvas);
+        canvas.png()
     }
 }

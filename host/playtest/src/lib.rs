@@ -1,14 +1,20 @@
 //! Bots play a level; their runs become a report, findings and a heatmap. Also judges one
 //! playtest against another, and searches params. Knows nothing of the studio, and writes no files.
 
+mod ability;
+mod atlas;
 mod attempt;
+pub mod audit;
 mod bot;
+mod chart;
 mod classes;
 mod config;
 mod findings;
+mod floors;
 mod heatmap;
 mod interval;
 mod metrics;
+mod page;
 mod referee;
 mod report;
 mod run;
@@ -23,6 +29,7 @@ pub use attempt::{Attempt, Course};
 pub use config::{Arguments, Config, PersonaArguments};
 pub use findings::{Category, Evidence, Finding, Measure, Severity};
 pub use metrics::{Metrics, Number};
+pub use page::Cohort;
 pub use report::{Entry, Report, Run};
 pub use session::{Playtest, Watch};
 pub use tape::Tape;

@@ -7,7 +7,11 @@ use playcrew_project::json::round;
 use serde::{Deserialize, Serialize};
 
 const HIGHER_IS_BETTER: [&str; 4] = ["completion_rate", "objectives", "coverage", "est_fps"];
-const LOWER_IS_BETTER: [&str; 9] = [
+const LOWER_IS_BETTER: [&str; 13] = [
+    "unreachable_goals",
+    "softlocks",
+    "leaks",
+    "skips",
     "deaths",
     "fails",
     "damage",

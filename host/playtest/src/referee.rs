@@ -8,7 +8,7 @@ use playcrew_sim::{Event, Level, MessageKind, Stage, TICKS_PER_SECOND};
 
 use crate::classes::classify;
 use crate::report::{Death, Entry, Objective, Stuck, point};
-use crate::yardstick::Yardstick;
+use crate::yardstick::{Yardstick, cell_of};
 use crate::{Config, Number, Run};
 
 /// A longer step than this is not walking.
@@ -26,6 +26,7 @@ const MAX_ERRORS: usize = 5;
 /// A script that announces a death on every tick must not fill the report.
 const MAX_LISTED: usize = 1000;
 
+#[derive(Clone)]
 pub struct Referee<'a> {
     level: &'a Level,
     config: &'a Config,
@@ -41,7 +42,7 @@ pub struct Referee<'a> {
     trail: VecDeque<Vec3>,
     idle_ticks: usize,
     last_death: Option<u32>,
-    visited: HashSet<[u32; 2]>,
+    visited: HashSet<glam::IVec2>,
     distance: f64,
 }
 
@@ -70,6 +71,18 @@ impl<'a> Referee<'a> {
         }
     }
 
+    pub fn without_history(&self) -> Self {
+        let run = Run { script_errors: self.run.script_errors, ..Run::default() };
+        let Self { position, last_death, .. } = *self;
+        Self {
+            run,
+            goals: self.goals.clone(),
+            position,
+            last_death,
+            ..Self::new(self.level, self.config, self.yardstick, 0)
+        }
+    }
+
     /// Called after each tick. `is_pushing` says whether there was movement input.
     pub fn observe(&mut self, stage: &mut Stage, is_pushing: bool) {
         self.take_messages(stage);
@@ -93,7 +106,10 @@ impl<'a> Referee<'a> {
         self.distance +=
             Some(now.distance(self.position)).filter(|step| *step <= LEAP).map_or(0.0, f64::from);
         self.position = now;
-        self.visited.extend(self.yardstick.cell(now));
+        let is_a_character =
+            stage.scene.get(player).is_some_and(|it| it.components.character.is_some());
+        self.visited
+            .extend((!is_a_character || stage.physics.is_grounded(player)).then(|| cell_of(now)));
         if tick % TICKS_PER_SAMPLE == 0 {
             let [x, y, z] = point(now);
             self.run.trajectory.push([seconds(tick), x, y, z]);
@@ -260,7 +276,9 @@ impl<'a> Referee<'a> {
         }
     }
 
-    pub fn finish(&mut self, ticks: u32) -> Run {
+    /// Ground that the run stood on counts as reachable too.
+    pub fn finish(&mut self, ticks: u32, reachable: impl Iterator<Item = glam::IVec2>) -> Run {
+        let cells = HashSet::<_>::from_iter(reachable.chain(self.visited.iter().copied())).len();
         self.free(ticks);
         Run {
             duration: seconds(ticks),
@@ -268,9 +286,7 @@ impl<'a> Referee<'a> {
                 self.run.stuck.iter().map(|it| it.end.0 - it.start.0).sum::<f64>(),
             ),
             distance: Number(playcrew_project::json::round(self.distance, 1)),
-            coverage: Number::of(
-                self.visited.len() as f64 / f64::from(self.yardstick.cells().element_product()),
-            ),
+            coverage: Number::of(self.visited.len() as f64 / cells.max(1) as f64),
             end_position: point(self.position),
             ..std::mem::take(&mut self.run)
         }

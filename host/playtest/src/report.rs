@@ -11,12 +11,15 @@ use playcrew_scene::EventClass;
 use playcrew_sim::MessageKind;
 use serde::Serialize;
 
-use crate::run::Played;
+use crate::chart::Chart;
+use crate::heatmap::Heatmap;
+use crate::run::{Played, TickTimes};
 use crate::screenshots::{Album, Screenshot, Wanted};
 use crate::session::Outcomes;
-use crate::{Config, Course, Finding, Metrics, Number, Tape, findings};
+use crate::{Attempt, Config, Course, Finding, Metrics, Number, Tape, findings};
 
 const MAX_WARNINGS: usize = 50;
+const REPLAY_MAP_SIDE: usize = 512;
 
 pub type Point = [Number; 3];
 
@@ -133,6 +136,15 @@ pub struct Extent {
     max: Point,
 }
 
+/// As PNG files.
+#[derive(Debug, Default)]
+pub struct Pictures {
+    pub heatmap: Vec<u8>,
+    pub(crate) chart: Chart,
+    /// Of each floor, with its name.
+    pub(crate) maps: Vec<(String, Vec<u8>)>,
+}
+
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub scene: String,
@@ -155,6 +167,8 @@ pub struct Report {
     /// One for each run.
     #[serde(skip)]
     pub tapes: Vec<Tape>,
+    #[serde(skip)]
+    pub pictures: Pictures,
     pub heatmap: &'static str,
     pub warnings: Vec<String>,
     pub findings: Vec<Finding>,
@@ -213,6 +227,7 @@ impl Report {
                 .collect(),
             screenshots: album.map(|it| it.screenshots).unwrap_or_default(),
             tapes: played.iter().map(|it| it.tape.clone()).collect(),
+            pictures: Pictures::default(),
             heatmap: Self::HEATMAP,
             warnings: warnings
                 .into_iter()
@@ -268,13 +283,52 @@ impl Course {
     pub(crate) fn report(
         &self,
         outcomes: Outcomes,
+        heatmap: &Heatmap,
         pictures: Option<(Wanted, &mut Wardrobe)>,
     ) -> Result<Report> {
-        let Some((wanted, wardrobe)) = pictures else {
-            return Ok(Report::new(self, outcomes, None, &[]));
+        let (album, lacking) = match pictures {
+            Some((wanted, wardrobe)) => (
+                self.photograph(&outcomes.played, wanted, wardrobe)?,
+                Vec::from_iter(wardrobe.warnings.iter().cloned()),
+            ),
+            None => (None, Vec::new()),
         };
-        let album = self.photograph(&outcomes.played, wanted, wardrobe)?;
-        Ok(Report::new(self, outcomes, album, &Vec::from_iter(wardrobe.warnings.iter().cloned())))
+        let chart = Chart::new(self, REPLAY_MAP_SIDE);
+        let maps = chart
+            .floors()
+            .map(|floor| {
+                (chart.floor_name(floor), chart.canvas(&chart.map(&self.yardstick, floor)).png())
+            })
+            .collect();
+        Ok(Report {
+            pictures: Pictures { heatmap: heatmap.png(), chart, maps },
+            ..Report::new(self, outcomes, album, &lacking)
+        })
+    }
+
+    pub(crate) fn report_of(
+        &self,
+        played: Vec<Played>,
+        pictures: Option<(Wanted, &mut Wardrobe)>,
+    ) -> Result<Report> {
+        let mut heatmap = Heatmap::new(self);
+        played.iter().for_each(|it| heatmap.add(&it.run));
+        self.report(Outcomes { played, faults: Vec::new() }, &heatmap, pictures)
+    }
+
+    /// For runs that no bot played.
+    pub fn report_of_tapes(&self, tapes: &[Tape]) -> Result<Report> {
+        let replay = |tape: &Tape| {
+            let (mut attempt, mut times) = (Attempt::replaying(self, tape)?, TickTimes::default());
+            (0..tape.ticks).for_each(|_| attempt.step_with(|world| times.step(world)));
+            Ok(Played::of(attempt, times))
+        };
+        let mut report = self.report_of(tapes.iter().map(replay).collect::<Result<_>>()?, None)?;
+        report.config.runs = tapes.len() as u32;
+        report.findings.iter_mut().for_each(|it| {
+            it.evidence.repro = serde_json::json!({"tool": "playtest_replay", "args": {"run": 0}})
+        });
+        Ok(report)
     }
 
     pub(crate) fn metrics(&self, played: &[Played]) -> Metrics {

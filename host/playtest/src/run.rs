@@ -6,7 +6,7 @@ use std::time::Instant;
 use playcrew_sandbox::Fault;
 use playcrew_sandbox::policy::{Ending, Persona};
 use playcrew_scene::EventClass;
-use playcrew_sim::{Random, TICKS_PER_SECOND, World};
+use playcrew_sim::{TICKS_PER_SECOND, World};
 
 use crate::bot::Seat;
 use crate::referee::Referee;
@@ -42,13 +42,7 @@ impl TickTimes {
 
 impl Playtest {
     pub(crate) fn run(&self, seed: u64, watch: &dyn Watch) -> Result<Played, Fault> {
-        let mut seat = Seat {
-            playtest: self,
-            attempt: Attempt::new(self, seed),
-            random: Random::guest(seed),
-            findings: Vec::new(),
-            ending: None,
-        };
+        let mut seat = Seat::new(Attempt::new(self, seed), seed);
         let who = self.config.persona;
         let [reaction_time, skill, curiosity, patience] =
             [who.reaction_time, who.skill, who.curiosity, who.patience].map(|it| it as f32);

@@ -79,8 +79,13 @@ impl Attempt<'_> {
             offset.clamp_length_max(hit.map_or(f32::MAX, |it| (it.distance - 0.3).max(0.3)))
         };
         let choices =
-            [BEHIND, Vec3::new(0.0, 9.5, 5.5), Vec3::new(0.0, 11.0, 1.0), Vec3::new(0.0, 1.0, 5.0)];
-        let clear = choices.into_iter().find(|offset| room(*offset) == *offset);
+            [BEHIND, Vec3::new(0.0, 9.5, 5.5), Vec3::new(0.0, 10.0, 2.5), Vec3::new(0.0, 1.0, 5.0)];
+        // Closer in at the same angle shows more of the way ahead than straight down does.
+        let clear = choices
+            .into_iter()
+            .map(|it| (room(it), it))
+            .find(|(own, whole)| own.length() >= 0.5 * whole.length())
+            .map(|it| it.0);
         let longest =
             || choices.map(room).into_iter().max_by(|a, b| a.length().total_cmp(&b.length()));
         View::looking(target + clear.or_else(longest).unwrap_or(BEHIND), target)

@@ -84,17 +84,17 @@ impl Playtest {
         })
     }
 
-    /// Returns the report and the heatmap, as a PNG.
     pub fn play(
         &self,
         watch: &dyn Watch,
         pictures: Option<(Wanted, &mut Wardrobe)>,
-    ) -> Result<(Report, Vec<u8>)> {
-        let mut heatmap = Heatmap::new(&self.yardstick);
+    ) -> Result<Report> {
+        self.prepare();
+        let mut heatmap = Heatmap::new(self);
         let outcomes = self.play_seeds(self.config.seed, self.config.runs, watch, |played| {
             heatmap.add(&played.run)
         })?;
-        Ok((self.report(outcomes, pictures)?, heatmap.png()))
+        self.report(outcomes, &heatmap, pictures)
     }
 
     pub(crate) fn play_seeds(
@@ -104,6 +104,7 @@ impl Playtest {
         watch: &dyn Watch,
         mut each: impl FnMut(&Played),
     ) -> Result<Outcomes> {
+        self.prepare();
         let seeds: Vec<u64> = (0..runs).map(|run| first.wrapping_add(run.into())).collect();
         let (opening, rest) = seeds.split_at(FIRST_BATCH.min(seeds.len()));
         let (mut outcomes, done) = (Outcomes::default(), AtomicU32::new(0));

@@ -1,12 +1,9 @@
 //! What the runs of a playtest are measured against: the player, goals, hazards and bounds.
 
-use std::sync::OnceLock;
-
-use glam::{Vec3, Vec3Swizzles};
-use playcrew_nav::{Surface, Walker};
+use glam::{IVec2, Vec3, Vec3Swizzles};
 use playcrew_project::{Code, Result};
 use playcrew_scene::{Bounds, Entity, EntityId};
-use playcrew_sim::{Level, Stage, TICKS_PER_SECOND, World};
+use playcrew_sim::{Level, Stage, World};
 
 use crate::Config;
 
@@ -14,7 +11,6 @@ const GOAL_TAGS: [&str; 2] = ["goal", "objective"];
 const HAZARD_TAGS: [&str; 3] = ["hazard", "enemy", "danger"];
 const FURTHEST_FROM_START: f32 = 400.0;
 const FATAL_FALL: f32 = 50.0;
-const CELL: f32 = 2.0;
 
 pub struct Yardstick {
     /// The level once its scripts have set it up, before anyone has played.
@@ -27,7 +23,6 @@ pub struct Yardstick {
     pub bounds: Bounds,
     /// Below this height a player is lost for good.
     pub abyss: f32,
-    surface: OnceLock<Option<Surface>>,
 }
 
 fn tagged(stage: &Stage, tags: &[&str]) -> Vec<EntityId> {
@@ -75,7 +70,6 @@ impl Yardstick {
             hazards: tagged(&opening, &HAZARD_TAGS),
             bounds: Bounds { min: limit.nearest(all.min), max: limit.nearest(all.max) },
             abyss: solid.unwrap_or(all).min.y - FATAL_FALL,
-            surface: OnceLock::new(),
             opening,
             player,
             start,
@@ -89,38 +83,9 @@ impl Yardstick {
     pub fn name(&self, id: EntityId) -> String {
         self.opening.scene.get(id).map(|it| it.name.clone()).unwrap_or_default()
     }
+}
 
-    /// The coverage cell that a point is over, if it is over the level.
-    pub fn cell(&self, point: Vec3) -> Option<[u32; 2]> {
-        let is_over = self.bounds.nearest(point).xz() == point.xz();
-        is_over.then(|| {
-            ((point - self.bounds.min).xz() / CELL).as_uvec2().min(self.cells() - 1).into()
-        })
-    }
-
-    pub fn cells(&self) -> glam::UVec2 {
-        (self.bounds.size().xz() / CELL).ceil().max(glam::Vec2::ONE).as_uvec2()
-    }
-
-    /// Built on first use, from the colliders that stay put when the level is left to itself.
-    pub fn surface(&self, level: &Level, seed: u64) -> Option<&Surface> {
-        let build = || {
-            let character = self.opening.scene.get(self.player?)?.components.character.as_ref()?;
-            let mut later = World::new(level, seed);
-            (0..TICKS_PER_SECOND).for_each(|_| later.step());
-            let is_fixed = |id| {
-                let is_ignored = self.opening.scene.lineage(id).any(|it| it.has_tag("nav_ignore"));
-                !is_ignored
-                    && self.opening.scene.world_matrix(id) == later.stage.scene.world_matrix(id)
-            };
-            let walker = Walker {
-                radius: character.radius,
-                height: character.height,
-                step_height: character.step_height,
-                max_slope: character.max_slope,
-            };
-            Surface::new(&self.opening.physics.triangles(is_fixed), &walker)
-        };
-        self.surface.get_or_init(build).as_ref()
-    }
+/// The cell that coverage counts a point in.
+pub fn cell_of(point: Vec3) -> IVec2 {
+    (point.xz() / playcrew_nav::TILE).floor().as_ivec2()
 }

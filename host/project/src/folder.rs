@@ -51,6 +51,14 @@ impl Project {
         self.dir.exists(path)
     }
 
+    pub fn is_folder(&self, path: &str) -> bool {
+        self.dir.is_dir(path)
+    }
+
+    pub fn remove_if_empty(&self, folder: &str) {
+        _ = self.dir.remove_dir(folder);
+    }
+
     /// `None` when there is no such file.
     pub fn read(&self, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
         if let Some(held) = self.held().get(path) {

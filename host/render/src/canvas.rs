@@ -31,7 +31,8 @@ impl Canvas {
         Self::of(size, ink.repeat(size.element_product() as usize))
     }
 
-    pub(crate) fn of(size: UVec2, pixels: Vec<u8>) -> Self {
+    /// RGBA, row by row.
+    pub fn of(size: UVec2, pixels: Vec<u8>) -> Self {
         let pixmap =
             IntSize::from_wh(size.x, size.y).and_then(|size| Pixmap::from_vec(pixels, size));
         Self(pixmap.expect("the pixels fill a size that is not empty"))

@@ -110,6 +110,10 @@ imports!(PhysicsImports of Host serves wit::physics::Host {
     fn push(id: EntityId, force: Vec3) -> Answer<()>;
     fn impulse(id: EntityId, impulse: Vec3) -> Answer<()>;
     fn torque(id: EntityId, torque: Vec3) -> Answer<()>;
+    fn navigate(id: EntityId, to: Vec3, follows: Option<EntityId>) -> Answer<()>;
+    fn stop_navigation(id: EntityId) -> Answer<()>;
+    fn arrived(id: EntityId) -> Answer<bool>;
+    <extra 1_000_000> fn path_length(start: Vec3, to: Vec3) -> Option<f32>;
     fn grounded(id: EntityId) -> Answer<bool>;
     fn velocity(id: EntityId) -> Answer<Vec3>;
     <extra 2000> fn raycast(origin: Vec3, direction: Vec3, reach: f32, asker: EntityId) -> Option<Hit>;

@@ -64,9 +64,13 @@ impl Kind {
         if let Some(bytes) = project.read(&path)? {
             return Binary::of_file(name, &path, bytes.into());
         }
-        match builtin::of_kind(self).iter().find(|(known, _)| *known == name) {
-            Some(embedded) => Ok(builtin::binary(embedded)),
-            None => Err(Error::unknown(self.noun(), name, self.names(project)?)),
-        }
+        self.built_in(name)
+            .or_else(|_| Err(Error::unknown(self.noun(), name, self.names(project)?)))
+    }
+
+    pub fn built_in(self, name: &str) -> Result<Binary> {
+        let all = builtin::of_kind(self);
+        let found = all.iter().find(|(known, _)| *known == name).map(builtin::binary);
+        found.ok_or_else(|| Error::unknown(self.noun(), name, all.iter().map(|it| it.0)))
     }
 }

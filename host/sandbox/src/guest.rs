@@ -142,10 +142,34 @@ pub(crate) fn prepare<H: ?Sized + 'static, P>(
             binary.origin,
             shorten(&cause, 400)
         );
-        Code::InvalidComponent
-            .error(message)
-            .hint("build it for the playcrew:guest@0.1.0 WIT, with no WASI")
+        Code::InvalidComponent.error(message).hint(remedy(&binary.bytes, world))
     })
+}
+
+fn remedy(bytes: &[u8], world: &str) -> String {
+    const PACKAGE: &str = "playcrew:guest/";
+    let sections = wasmparser::Parser::new(0).parse_all(bytes).map_while(Result::ok);
+    let imports = sections.filter_map(|it| {
+        if let wasmparser::Payload::ComponentImportSection(it) = it { Some(it) } else { None }
+    });
+    let names = Vec::from_iter(imports.flatten().map_while(Result::ok).map(|it| it.name.name));
+    let version = names
+        .iter()
+        .filter(|it| it.starts_with(PACKAGE))
+        .find_map(|it| Some(it.split_once('@')?.1).filter(|it| *it != "0.1.0"));
+    let uses = |parts: &[&str]| {
+        parts.iter().any(|part| names.iter().any(|it| it.starts_with(&format!("{PACKAGE}{part}@"))))
+    };
+    let worlds = [
+        ("policy", uses(&["senses", "input", "run", "routes"])),
+        ("behavior", uses(&["scene", "physics", "events"])),
+        ("loop-template", uses(&["studio"])),
+    ];
+    match (version, worlds.into_iter().find(|(name, is_it)| *is_it && *name != world)) {
+        (Some(version), _) => format!("it is for playcrew:guest@{version}, and this is 0.1.0: update Playcrew, or build it again with `playcrew component build`"),
+        (_, Some((other, _))) => format!("it is a `{other}` component: move it to the folder for those, which `playcrew component list` shows"),
+        _ => "build it with `playcrew component build`: for the playcrew:guest@0.1.0 WIT, with no WASI. If it is from a later Playcrew, update this one".into(),
+    }
 }
 
 pub(crate) struct Guest<H: ?Sized + 'static, B> {

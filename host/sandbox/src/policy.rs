@@ -24,13 +24,14 @@ mod bindings {
 pub use bindings::Persona;
 use bindings::playcrew::guest as wit;
 pub use wit::input::Pad;
+pub use wit::routes::{Control, Gait, Leg, Place, Plan, Prospect, Skills, Stance, Stride};
 pub use wit::run::{Ending, Finding, Keys, Severity};
 pub use wit::senses::{ActionInfo, ActionKind, CameraView, CharacterInfo, Sighting};
 
 pub use crate::wire::types::{Bounds, Pose};
 
 same!(
-    Bounds, Pad: |it| it.buttons.weight(), Ending, Keys, ActionInfo, CameraView, CharacterInfo,
+    Bounds, Pad: |it| it.buttons.weight(), Ending, Keys, ActionInfo, CameraView, CharacterInfo, Skills, Stance, Place, Plan,
     Sighting: |it| it.name.weight() + it.tags.weight(),
     Finding: |it| it.summary.len() + it.details.len() + it.fingerprint.len() + it.category.len(),
 );
@@ -74,6 +75,19 @@ imports!(SenseImports of Host serves wit::senses::Host {
     <extra 2_000_000> fn route(start: Vec3, to: Vec3) -> Option<Vec<Vec3>>;
 });
 
+imports!(RouteImports of Host serves wit::routes::Host {
+    <extra 2000> fn abilities() -> Skills;
+    [search 10] fn bearing() -> f32;
+    fn footing() -> Option<Stance>;
+    <extra 2_000_000> fn find(targets: Vec<Bounds>, reach: f32, shunned: Vec<Bounds>) -> Option<Plan>;
+    [search 100] fn changed() -> bool;
+    <extra 10_000_000> fn places() -> Vec<Place>;
+    [search 50] fn curiosities() -> Vec<EntityId>;
+    <extra 2000> fn deck(id: EntityId, seconds: f32) -> Option<Bounds>;
+    [search 20] fn threatened() -> bool;
+    <extra 100_000> fn danger(path: Vec<Vec3>, ignoring: Vec<EntityId>) -> Option<u32>;
+});
+
 imports!(InputImports of Host serves wit::input::Host {
     fn press_key(key: String) -> ();
     fn hold_key(key: String) -> ();
@@ -103,7 +117,7 @@ imports!(RunImports of Host serves wit::run::Host {
     fn end(how: Ending) -> ();
 });
 
-pub trait Host: Basics + SenseImports + InputImports + RunImports {}
+pub trait Host: Basics + SenseImports + RouteImports + InputImports + RunImports {}
 
 pub struct Description {
     pub summary: String,

@@ -16,6 +16,8 @@ choice!(Layer {
     Default = "default", Static = "static", Player = "player", Enemy = "enemy",
     Projectile = "projectile", Trigger = "trigger", Debris = "debris",
 });
+choice!(Avoidance { Medium = "medium", None = "none", Low = "low", High = "high" });
+choice!(NavGeometry { Both = "both", Colliders = "colliders", Meshes = "meshes" });
 choice!(JointKind {
     Fixed = "fixed", Hinge = "hinge", Ball = "ball", Slider = "slider", Distance = "distance", Spring = "spring",
 });
@@ -172,10 +174,34 @@ component!(PhysicsWorld {
     enabled "enabled": bool = true,
 });
 
+component!(NavAgent {
+    speed "speed": f32 = 3.5; 0.0 to 300.0,
+    acceleration "acceleration": f32 = 8.0; 0.0 to 1e7,
+    radius "radius": f32 = 0.4; 0.0 to 50.0,
+    height "height": f32 = 1.8; 0.0 to 100.0,
+    stopping_distance "stoppingDistance": f32 = 0.3; 0.0 to 1e7,
+    turn_speed "turnSpeed": f32 = 540.0; 0.0 to 1e7,
+    destination "destination": Vec3 = Vec3::ZERO,
+    navigating "navigating": bool = false,
+    auto_repath "autoRepath": bool = true,
+    avoidance "avoidance": Avoidance = Avoidance::Medium,
+});
+
+component!(Navmesh {
+    agent_radius "agentRadius": f32 = 0.4; 0.0 to 50.0,
+    agent_height "agentHeight": f32 = 1.8; 0.05 to 100.0,
+    max_climb "maxClimb": f32 = 0.4; 0.0 to 50.0,
+    max_slope "maxSlope": f32 = 45.0; 0.0 to 89.0,
+    cell_size "cellSize": f32 = 0.2; 0.05 to 2.0,
+    cell_height "cellHeight": f32 = 0.1,
+    tile_size "tileSize": f32 = 64.0,
+    geometry "geometry": NavGeometry = NavGeometry::Both,
+    data "data": String = String::new(),
+    auto_build "autoBuild": bool = true,
+});
+
 /// Components of the format that we keep, and let scripts read and write, but do not run.
 pub const INERT: &[&str] = &[
-    "nav_agent",
-    "navmesh",
     "particles",
     "water",
     "terrain",
@@ -305,7 +331,7 @@ macro_rules! components {
 
 components!(
     mesh: Mesh, light: Light, camera: Camera, body: Body, collider: Collider, character: Character, joint: Joint,
-    physics_world: PhysicsWorld
+    physics_world: PhysicsWorld, nav_agent: NavAgent, navmesh: Navmesh
 );
 
 /// Every component name of the format.

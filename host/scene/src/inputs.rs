@@ -10,15 +10,35 @@ use crate::{GameSettings, SceneFile};
 pub struct Inputs<'a> {
     project: &'a Project,
     read: BTreeMap<ProjectPath, Arc<[u8]>>,
+    /// There are no files but those that are read already.
+    is_frozen: bool,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(project: &'a Project) -> Self {
-        Self { project, read: BTreeMap::new() }
+        Self { project, read: BTreeMap::new(), is_frozen: false }
+    }
+
+    /// The project as it once was.
+    pub fn frozen(project: &'a Project, read: BTreeMap<ProjectPath, Arc<[u8]>>) -> Self {
+        Self { project, read, is_frozen: true }
+    }
+
+    /// The sorted paths that end in `suffix`.
+    pub fn search(&self, suffix: &str) -> Vec<String> {
+        match self.is_frozen {
+            true => self
+                .read
+                .keys()
+                .map(ToString::to_string)
+                .filter(|it| it.ends_with(suffix))
+                .collect(),
+            false => self.project.search(suffix),
+        }
     }
 
     pub fn optional(&mut self, path: &ProjectPath) -> Result<Option<Arc<[u8]>>> {
-        if !self.read.contains_key(path) {
+        if !self.is_frozen && !self.read.contains_key(path) {
             let bytes = self.project.read(path)?.or_else(|| self.mounted(path).ok()?);
             self.read.extend(bytes.map(|bytes| (path.clone(), bytes.into())));
         }

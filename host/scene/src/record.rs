@@ -19,6 +19,9 @@ pub struct Record {
     components: Map<String, Json>,
     behaviors: Vec<Behavior>,
     pub prefab: Option<Json>,
+    /// The node of an imported level that it stands for.
+    #[serde(rename = "node")]
+    _node: Option<Json>,
     #[serde(flatten)]
     loose_components: Map<String, Json>,
 }

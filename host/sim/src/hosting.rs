@@ -346,6 +346,22 @@ impl PhysicsImports for World {
         checked(Vec3::splat(speed)).map(|_| self.stage.physics.jump(id, speed))
     }
 
+    fn navigate(&mut self, id: EntityId, to: Vec3, follows: Option<EntityId>) -> Answer<()> {
+        self.stage.navigate(id, Some(checked(to)?), follows)
+    }
+
+    fn stop_navigation(&mut self, id: EntityId) -> Answer<()> {
+        self.stage.navigate(id, None, None)
+    }
+
+    fn arrived(&mut self, id: EntityId) -> Answer<bool> {
+        self.stage.has_arrived(id)
+    }
+
+    fn path_length(&mut self, start: Vec3, to: Vec3) -> Option<f32> {
+        self.stage.nav_path(start, to).filter(|it| it.is_whole).map(|it| it.length())
+    }
+
     fn grounded(&mut self, id: EntityId) -> Answer<bool> {
         self.character(id).map(|_| self.stage.physics.is_grounded(id))
     }

@@ -161,6 +161,13 @@ impl Input {
         self.clicked.insert(target);
     }
 
+    /// What lets go of every key and action.
+    pub fn releases(&self) -> Vec<crate::Gesture> {
+        let actions = self.injected.keys().filter_map(|at| self.map.actions.get_index(*at));
+        let actions = actions.map(|(name, _)| crate::Gesture::ReleaseAction(name.clone()));
+        self.held.iter().cloned().map(crate::Gesture::Release).chain(actions).collect()
+    }
+
     pub fn is_down(&self, key: &str) -> bool {
         self.held.contains(key) || self.pressed.contains(key)
     }

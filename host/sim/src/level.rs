@@ -27,7 +27,10 @@ pub struct Level {
 impl Level {
     /// The named scene, else the project's start scene.
     pub fn load(project: &Project, scene: Option<&ProjectPath>) -> Result<Self> {
-        let mut inputs = Inputs::new(project);
+        Self::read(Inputs::new(project), scene)
+    }
+
+    pub fn read(mut inputs: Inputs, scene: Option<&ProjectPath>) -> Result<Self> {
         let file = inputs.scene(scene)?;
         let (models, mut linker) = (Models::load(&file, &mut inputs)?, Linker::default());
         linker.add_scene(&file.scene, file.path.as_str(), &mut inputs, |id, steps| {
@@ -80,13 +83,10 @@ impl Level {
 
 /// A playtest must not pass off as fact what rests on something that we do not run.
 fn not_simulated(scene: &Scene) -> Option<String> {
-    let movers = ["nav_agent", "vehicle", "terrain", "body2d", "character2d"];
+    let movers = ["vehicle", "terrain", "body2d", "character2d"];
     let mut affected =
         scene.iter().filter(|it| movers.iter().any(|component| it.components.has(component)));
     let (first, others) = (affected.next()?, affected.count());
     let others = if others > 0 { format!(" and {others} more") } else { String::new() };
-    Some(format!(
-        "{}{others}: nav agents, vehicles, terrain and 2D physics have no effect yet",
-        first.name
-    ))
+    Some(format!("{}{others}: vehicles, terrain and 2D physics have no effect yet", first.name))
 }

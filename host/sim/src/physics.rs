@@ -7,6 +7,7 @@ mod joints;
 mod outline;
 mod probe;
 mod shapes;
+mod solid;
 mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,12 +24,15 @@ use rapier3d::parry::query::Ray;
 use rapier3d::parry::shape::SharedShape;
 use rustc_hash::FxHashMap;
 
+pub use character::Puppet;
 use character::Walker;
+pub(crate) use character::turn_toward;
 use contacts::Touches;
 use dynamics::Dynamics;
 pub(crate) use dynamics::Load;
 pub use outline::ColliderKind;
 use shapes::{Plan, Recipe};
+pub use solid::Solid;
 pub use survey::{Filter, Volume};
 
 /// What goes further in one tick has teleported, and carries or pushes nothing.

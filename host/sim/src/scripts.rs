@@ -182,7 +182,7 @@ impl Linker {
         let mut has_listed = false;
         loop {
             if self.may_spawn_any_prefab && !std::mem::replace(&mut has_listed, true) {
-                let all = inputs.project().search(prefab::SUFFIX);
+                let all = inputs.search(prefab::SUFFIX);
                 self.references.extend(all.iter().map(|path| format!("{PREFAB_PREFIX}{path}")));
             }
             let Some(reference) = self.references.pop() else { break };

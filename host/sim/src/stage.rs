@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::clock::Clock;
 use crate::directory::Directory;
 use crate::events::Queue;
+use crate::navigation::Navigation;
 use crate::physics::Physics;
 use crate::{DT, Input, Message, MessageKind, Random};
 
@@ -35,6 +36,7 @@ pub struct Stage {
     /// Every script error so far, kept or not.
     pub script_errors: u32,
     pub(crate) directory: Arc<Directory>,
+    pub(crate) navigation: Navigation,
     pub(crate) random: Random,
     pub(crate) doomed: BTreeSet<EntityId>,
     pub(crate) spawned_this_tick: u32,
@@ -48,6 +50,7 @@ impl Stage {
             physics: Physics::new(&scene),
             random: Random::game(scene.seed),
             directory: Arc::new(Directory::of(&scene)),
+            navigation: Navigation::of(&scene),
             scene,
             models: Arc::new(models),
             input: Input::new(input_map),
@@ -64,6 +67,12 @@ impl Stage {
         stage.sync();
         stage.physics.find_footing(&stage.scene);
         stage
+    }
+
+    /// For a scene that is being edited. No script will run on it.
+    pub fn of(scene: Scene, inputs: &mut playcrew_scene::Inputs) -> playcrew_project::Result<Self> {
+        let models = Models::of(&scene, inputs)?;
+        Ok(Self::new(scene, models, InputMap::load(inputs)?))
     }
 
     pub fn now(&self) -> Moment {
@@ -99,6 +108,7 @@ impl Stage {
         changed.extend(below.collect::<BTreeSet<_>>());
         for id in changed {
             self.physics.refresh(&self.scene, &self.models, id);
+            self.navigation.refresh(&self.scene, id);
             if self.scene.get(id).is_none() {
                 self.motion.remove(&id);
                 continue;
@@ -131,20 +141,6 @@ impl Stage {
             .flat_map(|it| [self.mesh_bounds(it), self.physics.bounds(it.id)]);
         let bare = || Bounds::around(self.scene.world_position(id), Vec3::splat(0.5));
         parts.flatten().reduce(Bounds::union).unwrap_or_else(bare)
-    }
-
-    /// An entity's mesh in world space, facing outward.
-    pub fn mesh_triangles(&self, entity: &Entity) -> impl Iterator<Item = [Vec3; 3]> {
-        let matrix = self.scene.world_matrix(entity.id);
-        let corners = entity
-            .components
-            .mesh
-            .iter()
-            .flat_map(|mesh| self.models.geometry(&mesh.mesh).corners());
-        let is_mirrored = matrix.matrix3.determinant() < 0.0;
-        corners.map(move |[a, b, c]| {
-            if is_mirrored { [c, b, a] } else { [a, b, c] }.map(|it| matrix.transform_point3(it))
-        })
     }
 }
 

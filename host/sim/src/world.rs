@@ -42,6 +42,10 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
     /// The memory that the guests use.
     pub fn guest_bytes(&self) -> usize {
         self.images.iter().flatten().map(Vec::len).sum()
@@ -199,6 +203,7 @@ impl World {
         let stage = &mut self.stage;
         stage.sync();
         if let Some(dt) = stage.clock.progress() {
+            stage.steer_agents(dt);
             stage.physics.move_characters(&mut stage.scene, dt);
             stage.sync();
             for id in stage.physics.move_bodies(&mut stage.scene, dt) {
@@ -229,6 +234,21 @@ impl World {
         (self.stage.messages, self.stage.script_errors) = (shown.messages, shown.script_errors);
         self.cast.arrivals.clear();
         shown.scene
+    }
+
+    /// A world of its own that goes on from a snapshot.
+    pub fn resume(snapshot: &Snapshot) -> Self {
+        let Snapshot { stage, scripts, cast, .. } = snapshot;
+        let mut world = Self {
+            stage: stage.clone(),
+            batches: true,
+            scripts: scripts.clone(),
+            cast: cast.clone(),
+            guests: Vec::new(),
+            caller: 0,
+        };
+        world.restore(snapshot);
+        world
     }
 
     pub fn snapshot(&mut self) -> Snapshot {

@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use playcrew_playtest::{Arguments, Metrics, Report};
-use playcrew_project::{
-    PRIVATE_FOLDER, Project, ProjectPath, Result, TextFile, content_hash, json,
-};
+use playcrew_playtest::{Arguments, Cohort, Config, Metrics, Report, audit};
+use playcrew_project::{Project, ProjectPath, Result, TextFile, content_hash, json};
 use serde::{Deserialize, Serialize};
 
 use crate::feedback::Feedback;
 use crate::{PlaytestId, Studio};
 
-const FOLDER: &str = "studio/playtests";
+pub(crate) const FOLDER: &str = "studio/playtests";
+pub(crate) const INPUTS: &str = ".playcrew/inputs";
+pub(crate) const TAPES: &str = "replays.jsonl";
+/// How far back a page looks for other players of its level.
+const PEERS: usize = 12;
 
 /// A playtest that has been played and not yet stored.
 pub struct Played {
     pub report: Report,
-    pub heatmap: Vec<u8>,
     pub inputs: BTreeMap<ProjectPath, Arc<[u8]>>,
 }
 
@@ -25,11 +26,16 @@ pub struct Played {
 pub struct Files {
     pub report: ProjectPath,
     pub heatmap: ProjectPath,
+    pub page: ProjectPath,
 }
 
 impl Files {
     pub fn of(id: PlaytestId) -> Self {
-        Self { report: Self::named(id, "report.json"), heatmap: Self::named(id, Report::HEATMAP) }
+        Self {
+            report: Self::named(id, "report.json"),
+            heatmap: Self::named(id, Report::HEATMAP),
+            page: Self::named(id, Report::PAGE),
+        }
     }
 
     pub fn named(id: PlaytestId, name: &str) -> ProjectPath {
@@ -84,14 +90,14 @@ pub fn find(project: &Project, id: PlaytestId) -> Result<Recorded> {
 }
 
 /// The same for a text file however an editor saved it.
-fn hash(path: &ProjectPath, bytes: &[u8]) -> String {
+pub(crate) fn hash(path: &ProjectPath, bytes: &[u8]) -> String {
     let is_text = ["json", "wander", "obj", "gltf"].contains(&path.extension().as_str());
     let text = is_text.then(|| TextFile::decode(path, bytes).ok()).flatten();
     content_hash(text.as_ref().map_or(bytes, |file| file.text.as_bytes()))
 }
 
 impl Studio<'_> {
-    /// Stores it as the latest, and points its findings' evidence at it. One per change.
+    /// Stores it, and points its findings' evidence at it. One per change.
     pub fn store_playtest(&mut self, played: &mut Played) -> Result<Recorded> {
         // An id is never used again while a record may cite it, though its folder is gone.
         let id =
@@ -105,17 +111,23 @@ impl Studio<'_> {
         for finding in &mut report.findings {
             (finding.evidence.playtest, finding.evidence.captures) =
                 (id.to_string(), captures.clone());
+            if finding.evidence.repro["tool"] == "playtest_replay" {
+                finding.evidence.repro["args"]["playtest"] = id.to_string().into();
+            }
         }
         let mut inputs = BTreeMap::new();
         for (path, bytes) in &played.inputs {
-            let kept = format!(
-                "{PRIVATE_FOLDER}/inputs/{}",
-                inputs.entry(path).or_insert(hash(path, bytes))
-            );
+            let kept = format!("{INPUTS}/{}", inputs.entry(path).or_insert(hash(path, bytes)));
             if !self.project.exists(&kept) {
                 self.writes.put(ProjectPath::new(kept)?, &bytes[..]);
             }
         }
+        self.writes
+            .put(files.page.clone(), report.page(&id.to_string(), self.peers(report, &inputs)?));
+        self.writes.put(
+            Files::named(id, TAPES),
+            String::from_iter(report.tapes.iter().map(|it| format!("{}\n", json::to_value(it)))),
+        );
         let label = report.config.label.as_deref();
         let text = json::tidy(Stored {
             report,
@@ -128,10 +140,41 @@ impl Studio<'_> {
         });
         let recorded = TextFile { name: files.report.to_string(), text: text.clone() }.parse()?;
         self.writes.put(files.report, text);
-        self.writes.put(files.heatmap, played.heatmap.clone());
-        (self.ledger.latest_playtest, self.ledger.latest_metrics) =
-            (Some(id), report.metrics.clone());
+        self.writes.put(files.heatmap, report.pictures.heatmap.clone());
+        // The latest is what a fix is measured against, so it has to be one that bots can repeat.
+        if ![Config::HUMAN, audit::POLICY].contains(&report.config.policy.as_str()) {
+            (self.ledger.latest_playtest, self.ledger.latest_metrics) =
+                (Some(id), report.metrics.clone());
+        }
         Ok(recorded)
+    }
+
+    /// The latest playtest of each other kind of player on the very same files.
+    fn peers(
+        &self,
+        report: &Report,
+        inputs: &BTreeMap<&ProjectPath, String>,
+    ) -> Result<Vec<Cohort>> {
+        #[derive(Deserialize)]
+        struct Level {
+            inputs: BTreeMap<ProjectPath, String>,
+        }
+        let (mut players, mut peers) = (vec![report.config.arguments().player_name()], Vec::new());
+        for id in ids(self.project)?.into_iter().rev().take(PEERS) {
+            // A report that does not read is no reason to lose this one.
+            let Ok(Some(file)) = self.project.read_text(&Files::of(id).report) else { continue };
+            let is_alike = file.parse::<Level>().is_ok_and(|it| {
+                it.inputs.iter().eq(inputs.iter().map(|(path, hash)| (*path, hash)))
+            });
+            let peer = is_alike.then(|| file.parse::<Cohort>().ok()).flatten();
+            if let Some(peer) =
+                peer.filter(|it| !it.is_an_audit() && !players.contains(&it.player()))
+            {
+                players.push(peer.player());
+                peers.push(peer);
+            }
+        }
+        Ok(peers)
     }
 
     /// The playtest in the item's evidence, else the latest.

@@ -10,6 +10,7 @@ mod history;
 mod input;
 mod material;
 mod native;
+mod navigation;
 mod physics;
 mod play;
 mod prefab;
@@ -44,6 +45,7 @@ pub fn tools() -> Vec<Tool> {
         physics::tools,
         settle::tools,
         wireframe::tools,
+        navigation::tools,
         world::tools,
         environment::tools,
         asset::tools,

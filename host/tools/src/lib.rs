@@ -8,6 +8,7 @@ mod dispatch;
 mod engine;
 mod playtests;
 mod reference;
+mod replays;
 mod reply;
 mod schema;
 mod studio;

@@ -2,7 +2,7 @@
 
 use playcrew_playtest::screenshots::Wanted;
 use playcrew_playtest::tune::{self, Knob};
-use playcrew_playtest::{Arguments, Comparison, Config, Number, Playtest, Targets};
+use playcrew_playtest::{Arguments, Comparison, Config, Course, Number, Playtest, Targets, audit};
 use playcrew_project::{Code, Error, Result, json};
 use playcrew_render::{Renderer, Wardrobe};
 use playcrew_sandbox::Kind;
@@ -25,6 +25,7 @@ const MAX_KNOBS: usize = 32;
 pub fn tools() -> Vec<Tool> {
     vec![
         writes("playtest_run", run, "A bot plays a copy of the level. Returns metrics, findings and a heatmap, and stores the report. Edits nothing.").core(),
+        writes("playtest_audit", search_for_faults, "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Each finding has a run for `playtest_replay`. Edits nothing.").core(),
         writes("playtest_compare", compare, "Compares two stored playtests metric by metric. With `feedback`, records that as the effect of its fix.").core(),
         Tool::new("playtest_tune", ToolCategory::Studio, Reach::ReadOnly, search,
             "Searches params for the smallest change that meets the targets, and checks it on fresh seeds. Returns `operations` for `batch`; edits nothing.").core(),
@@ -94,12 +95,64 @@ impl Call<'_> {
         pictures: Option<Wanted>,
     ) -> Result<Played> {
         level.warnings.extend(warnings);
-        let playtest = self.prepare(level, config)?;
         let mut wardrobe = Wardrobe::new(Inputs::new(self.project));
-        let (report, heatmap) =
-            playtest.play(self.client, pictures.map(|it| (it, &mut wardrobe)))?;
-        Ok(Played { report, heatmap, inputs: playtest.course.level.files })
+        let (pictures, inputs) = (pictures.map(|it| (it, &mut wardrobe)), level.files.clone());
+        let report = match config.policy == audit::POLICY
+            && Kind::Policy.find(self.project, audit::POLICY).is_err()
+        {
+            true => Course::new(level, config)?.audit(self.client, pictures)?,
+            false => self.prepare(level, config)?.play(self.client, pictures)?,
+        };
+        Ok(Played { report, inputs })
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Audit {
+    /// Of simulated play, in all. Default 20,000.
+    seconds: Option<f64>,
+    /// Default 1.
+    seed: Option<u64>,
+    /// Default: the first entity tagged `player`.
+    player: Option<EntityRef>,
+    /// Metres, 0.1 to 20. Default 1.
+    goal_radius: Option<f64>,
+    label: Option<String>,
+    /// Attaches the heatmap. Default true.
+    include_heatmap: Option<bool>,
+    /// Default true.
+    screenshots: Option<bool>,
+}
+
+fn search_for_faults(
+    call: &Call,
+    Audit { seconds, seed, player, goal_radius, label, include_heatmap, screenshots }: Audit,
+) -> Result<Reply> {
+    let options = Some(
+        [("seconds".into(), json!(Number(seconds.unwrap_or(audit::USUAL_SECONDS))))]
+            .into_iter()
+            .collect(),
+    );
+    let arguments = Arguments {
+        policy: Some(audit::POLICY.into()),
+        options,
+        seed,
+        player,
+        goal_radius,
+        label,
+        ..Arguments::default()
+    };
+    run(
+        call,
+        Request {
+            arguments,
+            agent: None,
+            include_heatmap,
+            screenshots,
+            screenshot_interval: None,
+            max_screenshots: None,
+        },
+    )
 }
 
 fn run(call: &Call, request: Request) -> Result<Reply> {
@@ -108,7 +161,7 @@ fn run(call: &Call, request: Request) -> Result<Reply> {
     call.client.begin("Playing");
     let mut played = call.play_out(call.bench.level()?, config, warnings, pictures)?;
     let id = call.change(|studio| studio.store_playtest(&mut played))?.id;
-    let Played { report, heatmap, .. } = played;
+    let Played { report, .. } = played;
     let mut runs = json::to_value(&report.runs);
     runs.as_array_mut()
         .into_iter()
@@ -123,7 +176,7 @@ fn run(call: &Call, request: Request) -> Result<Reply> {
         "screenshots": report.screenshots, "perf": report.perf, "files": Files::of(id), "warnings": report.warnings, "bot_faults": report.bot_faults,
         "bot_errors": report.bot_errors, "runs": runs});
     let reply = Reply::new(summary, data).rest_by("the report named in `files` has all of it");
-    Ok(reply.with_image(attaches.then_some(heatmap)))
+    Ok(reply.with_image(attaches.then_some(report.pictures.heatmap)))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -131,7 +131,10 @@ impl Tool {
 
 pub fn all() -> &'static [Tool] {
     static ALL: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-        [studio::tools(), playtests::tools(), engine::tools()].into_iter().flatten().collect()
+        [studio::tools(), playtests::tools(), crate::replays::tools(), engine::tools()]
+            .into_iter()
+            .flatten()
+            .collect()
     });
     &ALL
 }

@@ -1,14 +1,16 @@
-//! Bodies, characters, rays and overlaps.
+//! Bodies, characters, navigation, rays and overlaps.
 
 use playcrew_guest::Vec3;
 use playcrew_guest::behavior::{physics, scene};
 
-use super::{Id, Point};
+use super::{Argument, Id, Point};
 use crate::host;
 use crate::meter::charge;
 use crate::run::{CURRENT, me};
+use crate::value::{Value, View};
 
 const QUERY_STEPS: usize = 64;
+const ROUTE_STEPS: usize = 10_000;
 const STEPS_PER_OVERLAP: usize = 16;
 
 builtins! {
@@ -19,6 +21,20 @@ builtins! {
     fn grounded(who: Id) -> bool { host::ask(|| physics::grounded(who.0))?? }
     fn walk(who: Id, direction: Vec3) { host::ask(|| physics::walk(who.0, direction.into()))?? }
     fn jump(who: Id, speed: Option<f32>) -> bool { host::ask(|| physics::jump(who.0, speed))?? }
+
+    fn stop_navigation(who: Id) { host::ask(|| physics::stop_navigation(who.0))?? }
+    fn arrived(who: Id) -> bool { host::ask(|| physics::arrived(who.0))?? }
+
+    fn navigate(who: Id, to: Value) {
+        let follows = if let View::Entity(id) = to.view() { Some(id) } else { None };
+        let Point(point) = Point::read(to, "navigate")?;
+        host::ask(|| physics::navigate(who.0, point.into(), follows))??
+    }
+
+    fn path_length(from: Point, to: Point) -> Option<f64> {
+        charge(ROUTE_STEPS)?;
+        host::observe(|| physics::path_length(from.0.into(), to.0.into()))?.map(f64::from)
+    }
 
     fn raycast(from: Point, along: Vec3, reach: Option<f32>) -> Option<Id> {
         charge(QUERY_STEPS)?;

@@ -23,7 +23,11 @@ impl Cast {
     }
 
     fn hinted(&self, role: Role) -> Option<usize> {
-        self.kept().find(|(_, it)| it.meaning.hint == Some(role) && it.is_solid).map(|it| it.0)
+        self.kept()
+            .find(|(at, it)| {
+                it.meaning.hint == Some(role) && self.subtree(*at).any(|it| it.is_solid)
+            })
+            .map(|it| it.0)
     }
 }
 
@@ -91,7 +95,7 @@ impl Plan {
         if ground.is_none() {
             self.account
                 .warnings
-                .push(format!("there is no ground under the start, at {}", vector(marked, 2)));
+                .push(format!("there is no ground under the start, at {}: is its floor named as a hazard or a marker?", vector(marked, 2)));
         }
         Ok(ground.unwrap_or(marked))
     }

@@ -29,6 +29,8 @@ pub struct Session<'a> {
     renderer: &'static Renderer,
     saves: Saves,
     follows: bool,
+    /// Of a replay, which takes no input and is not reloaded.
+    last_tick: Option<u32>,
     is_paused: bool,
     /// The keys that are down, which a new attempt has to be told of.
     held: Vec<String>,
@@ -37,7 +39,12 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn open(project: &'a Project, course: &Course, follows: bool) -> Result<Self> {
+    pub fn open(
+        project: &'a Project,
+        course: &Course,
+        follows: bool,
+        last_tick: Option<u32>,
+    ) -> Result<Self> {
         let (level, renderer) = (&course.level, Renderer::shared()?);
         let title = Some(&level.settings.title)
             .filter(|it| !it.is_empty())
@@ -54,6 +61,7 @@ impl<'a> Session<'a> {
             renderer,
             saves: Saves::new(),
             follows,
+            last_tick,
             is_paused: false,
             held: Vec::new(),
             fault: None,
@@ -86,7 +94,7 @@ impl<'a> Session<'a> {
                     return Ok(stop);
                 }
             }
-            if self.saves.has_changed() {
+            if self.last_tick.is_none() && self.saves.has_changed() {
                 match load() {
                     Ok(course) => {
                         remark!("Reloaded {}.", course.level.path);
@@ -102,7 +110,7 @@ impl<'a> Session<'a> {
             let elapsed = std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f32();
             owed = if self.is_paused { 0.0 } else { (owed + elapsed).min(MOST_LAG) };
             while owed >= DT {
-                step(attempt);
+                self.last_tick.is_none_or(|it| attempt.tick() < it).then(|| step(attempt));
                 owed -= DT;
             }
             self.show(attempt, (owed, elapsed), &mut wardrobe)?;
@@ -143,12 +151,13 @@ impl<'a> Session<'a> {
             }
             Gesture::Press(key) if key == "f5" => return Some(Stop::Restart),
             Gesture::Press(key) if key == "f2" => self.follows = !self.follows,
+            _ if self.last_tick.is_some() => {}
             Gesture::Hold(key) => self.held.push(key.clone()),
             Gesture::Release(key) => self.held.retain(|it| it != key),
             _ => {}
         }
         // Only a key with an absurd name is refused.
-        _ = attempt.give(gesture);
+        _ = self.last_tick.is_none().then(|| attempt.give(gesture));
         None
     }
 
@@ -186,6 +195,9 @@ impl<'a> Session<'a> {
             run.time_to_goal.map(|it| format!("Completed in {it} s")),
             run.player_lost.then(|| "The player is lost. F5 starts again.".into()),
             (!run.deaths.is_empty()).then(|| format!("Deaths: {}", run.deaths.len())),
+            self.last_tick
+                .filter(|it| attempt.tick() >= *it)
+                .map(|_| "The replay is over. F5 shows it again.".into()),
             self.is_paused.then(|| "Paused".into()),
         ];
         (0..).zip(notes.iter().flatten()).for_each(|(row, text)| {

@@ -1,5 +1,6 @@
 //! Where meshes lie in a scene.
 
+use glam::Vec3;
 use playcrew_project::Result;
 
 use crate::{Bounds, Entity, EntityId, Inputs, Models, Scene};
@@ -23,5 +24,20 @@ impl Models {
     /// Round the meshes of an entity and its descendants.
     pub fn subtree_bounds(&self, scene: &Scene, id: EntityId) -> Option<Bounds> {
         scene.subtree(id).filter_map(|it| self.bounds(scene, it)).reduce(Bounds::union)
+    }
+
+    /// An entity's mesh in world space, facing outward.
+    pub fn triangles<'a>(
+        &'a self,
+        scene: &Scene,
+        entity: &'a Entity,
+    ) -> impl Iterator<Item = [Vec3; 3]> + use<'a> {
+        let matrix = scene.world_matrix(entity.id);
+        let corners =
+            entity.components.mesh.iter().flat_map(|mesh| self.geometry(&mesh.mesh).corners());
+        let is_mirrored = matrix.matrix3.determinant() < 0.0;
+        corners.map(move |[a, b, c]| {
+            if is_mirrored { [c, b, a] } else { [a, b, c] }.map(|it| matrix.transform_point3(it))
+        })
     }
 }

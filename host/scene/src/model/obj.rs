@@ -17,12 +17,8 @@ const HARD_EDGE: f32 = 0.4;
 pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<ModelFile> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let mut unread = text.as_bytes();
-    let options = tobj::LoadOptions {
-        triangulate: true,
-        ignore_points: true,
-        ignore_lines: true,
-        ..Default::default()
-    };
+    let options =
+        tobj::LoadOptions { ignore_points: true, ignore_lines: true, ..Default::default() };
     let (fetch, warnings) = (RefCell::new(fetch), RefCell::new(Vec::new()));
     let loaded = tobj::load_obj_buf(&mut unread, &options, |name| {
         let name = name.to_string_lossy();
@@ -68,8 +64,20 @@ fn triangles(mesh: &tobj::Mesh) -> Soup {
         };
         (pick(&mesh.positions, &mesh.indices, at).map_or(Vec3::NAN, Vec3::from), attributes)
     };
-    let faces = (0..mesh.indices.len() as u32 / 3).map(|face| [0, 1, 2].map(|it| 3 * face + it));
-    let mut vertices: Vec<_> = (0..mesh.indices.len()).map(vertex).collect();
+    let (mut vertices, mut first) = (Vec::new(), 0);
+    // With none, all are triangles.
+    let threes = std::iter::repeat_n(
+        3,
+        if mesh.face_arities.is_empty() { mesh.indices.len() / 3 } else { 0 },
+    );
+    for count in mesh.face_arities.iter().map(|it| *it as usize).chain(threes) {
+        let corners = Vec::from_iter((first..first + count).map(vertex));
+        vertices.extend(
+            split(&Vec::from_iter(corners.iter().map(|it| it.0))).into_iter().map(|at| corners[at]),
+        );
+        first += count;
+    }
+    let faces = (0..vertices.len() as u32 / 3).map(|face| [0, 1, 2].map(|it| 3 * face + it));
     // Many tools smooth an OBJ's normals across hard edges too, which makes boxes look melted.
     for corners in vertices.as_chunks_mut::<3>().0 {
         let [a, b, c] = corners.map(|(position, _)| position);
@@ -78,6 +86,25 @@ fn triangles(mesh: &tobj::Mesh) -> Soup {
         }
     }
     Soup::of(vertices, faces, mesh.material_id)
+}
+
+/// The corners of a face's triangles. A fan would fill in a concave one.
+fn split(corners: &[Vec3]) -> Vec<usize> {
+    let fan = Vec::from_iter((2..corners.len()).flat_map(|at| [0, at - 1, at]));
+    let facing =
+        |it: &[usize]| (corners[it[1]] - corners[it[0]]).cross(corners[it[2]] - corners[it[0]]);
+    let normal = fan.chunks(3).map(facing).sum::<Vec3>().normalize_or_zero();
+    if normal == Vec3::ZERO || fan.chunks(3).all(|it| facing(it).dot(normal) >= 0.0) {
+        return fan;
+    }
+    let ((across, along), mut cut) = (normal.any_orthonormal_pair(), Vec::<usize>::new());
+    earcut::Earcut::new().earcut(
+        corners.iter().map(|it| [it.dot(across), it.dot(along)]),
+        &[],
+        &mut cut,
+    );
+    cut.chunks_mut(3).filter(|it| facing(it).dot(normal) < 0.0).for_each(<[usize]>::reverse);
+    cut
 }
 
 fn convert(it: &tobj::Material, path: &ProjectPath, file: &mut ModelFile) -> Material {
@@ -95,6 +122,14 @@ fn convert(it: &tobj::Material, path: &ProjectPath, file: &mut ModelFile) -> Mat
             .shininess
             .map_or(plain.roughness, |power| 1.0 - (power.max(0.0) / 1000.0).sqrt()),
         texture: texture.unwrap_or_default(),
+        // Options such as `-bm 1` come before the name.
+        normal_map: it.normal_texture.as_ref().map_or(String::new(), |it| {
+            file.texture(
+                path,
+                if it.starts_with('-') { it.splitn(3, ' ').last().unwrap_or(it) } else { it },
+            )
+        }),
+        alpha_cutoff: if it.dissolve_texture.is_some() { 0.5 } else { 0.0 },
         ..plain
     }
 }

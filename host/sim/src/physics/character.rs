@@ -42,7 +42,54 @@ pub(super) struct Walker {
     ground: Option<Ground>,
 }
 
+/// By at most `most` degrees.
+pub(crate) fn turn_toward(yaw: &mut f32, way: Vec3, most: f32) {
+    let change = libm::remainderf(libm::atan2f(-way.x, -way.z).to_degrees() - *yaw, 360.0);
+    *yaw = libm::remainderf(*yaw + change.clamp(-most, most), 360.0);
+}
+
+/// A character that is in no scene, for trying moves.
+#[derive(Clone)]
+pub struct Puppet {
+    pub body: Character,
+    pub feet: Vec3,
+    walker: Walker,
+}
+
+impl Puppet {
+    pub fn new(body: Character, feet: Vec3) -> Self {
+        Self { body: Character { velocity: Vec3::ZERO, ..body }, feet, walker: Walker::default() }
+    }
+
+    pub fn is_grounded(&self) -> bool {
+        self.walker.ground.is_some()
+    }
+
+    /// One tick. `jump` is an upward speed, on the ground or in the air.
+    pub fn step(&mut self, physics: &Physics, wish: Vec3, jump: Option<f32>) {
+        let (half, ground) =
+            (Vec3::Y * (self.body.height / 2.0).max(self.body.radius), self.walker.ground);
+        // A script jumps in the air by writing the velocity, which then stands for that tick.
+        let walker =
+            Walker { wish, jump, keeps_velocity: jump.is_some() && ground.is_none(), ground };
+        let (centre, velocity, ground) = physics.advance(
+            0,
+            &self.body,
+            &walker,
+            self.feet + half,
+            crate::DT,
+            &mut Touches::new(),
+        );
+        (self.feet, self.body.velocity, self.walker.ground) = (centre - half, velocity, ground);
+    }
+}
+
 impl Physics {
+    /// The owner of what a character stands on.
+    pub fn ground(&self, id: EntityId) -> Option<EntityId> {
+        self.collider((self.walkers.get(&id)?.ground?.entity, false)).map(|it| it.owner)
+    }
+
     pub(crate) fn walk(&mut self, id: EntityId, direction: Vec3) {
         self.walkers
             .entry(id)
@@ -103,12 +150,7 @@ impl Physics {
             let Some(components) = scene.get_mut(id).map(|it| &mut it.components) else { continue };
             components.character.iter_mut().for_each(|it| it.velocity = velocity);
             if own_motion.length() > SLOWEST_TURNING_SPEED {
-                let yaw = &mut components.transform.rotation.y;
-                let change = libm::remainderf(
-                    libm::atan2f(-own_motion.x, -own_motion.z).to_degrees() - *yaw,
-                    360.0,
-                );
-                *yaw = libm::remainderf(*yaw + change.clamp(-turn, turn), 360.0);
+                turn_toward(&mut components.transform.rotation.y, own_motion, turn);
             }
         }
         (self.walkers, self.bumps) = (walkers, bumps);

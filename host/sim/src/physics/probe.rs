@@ -29,6 +29,8 @@ struct Piece<'a> {
     collider: &'a Collider,
     triangle: Option<Triangle>,
     aabb: Aabb,
+    /// A triangle's normal, and else zero. A large triangle's box holds much that is far from it.
+    normal: Vec3,
 }
 
 impl Piece<'_> {
@@ -69,7 +71,12 @@ impl<'a> Probe<'a> {
                 continue;
             };
             let Some(mesh) = collider.shape.as_trimesh() else {
-                pieces.push(Piece { collider, triangle: None, aabb: collider.aabb });
+                pieces.push(Piece {
+                    collider,
+                    triangle: None,
+                    aabb: collider.aabb,
+                    normal: Vec3::ZERO,
+                });
                 continue;
             };
             for index in mesh.bvh().intersect_aabb(&region.transform_by(&collider.pose.inverse())) {
@@ -77,6 +84,7 @@ impl<'a> Probe<'a> {
                 pieces.push(Piece {
                     collider,
                     aabb: triangle.local_aabb(),
+                    normal: triangle.normal().unwrap_or_default(),
                     triangle: Some(triangle),
                 });
             }
@@ -88,11 +96,15 @@ impl<'a> Probe<'a> {
     pub fn around(&self, centre: Vec3, margin: f32) -> impl Iterator<Item = Proximity<'a>> {
         let (reach, half) = (self.radius + margin, Vec3::Y * self.half_axis);
         let is_near = move |it: &&Piece| {
-            (it.aabb.mins - centre - half)
-                .max(centre - half - it.aabb.maxs)
-                .max(Vec3::ZERO)
-                .length_squared()
-                <= reach * reach
+            let off_its_plane = it
+                .triangle
+                .map_or(0.0, |own| it.normal.dot(centre - own.a).abs() - it.normal.dot(half).abs());
+            off_its_plane <= reach + 1e-3
+                && (it.aabb.mins - centre - half)
+                    .max(centre - half - it.aabb.maxs)
+                    .max(Vec3::ZERO)
+                    .length_squared()
+                    <= reach * reach
         };
         self.pieces.iter().filter(is_near).filter_map(move |piece| {
             let (point, normal, distance) = nearest(piece, centre, half, reach)?;

@@ -88,6 +88,14 @@ fn instantiate(draft: &mut Draft, it: Instantiate) -> Result<Reply> {
     draft.inputs.required("prefab", &path)?;
     let (editor, inputs) = draft.parts()?;
     let id = editor.add(json!({"prefab": {"source": path}}), parent, inputs)?;
+    let (mut models, meshes) = (
+        playcrew_scene::Models::default(),
+        editor.scene().subtree(id).filter_map(|it| it.components.mesh.as_ref()),
+    );
+    meshes
+        .into_iter()
+        .try_for_each(|it| models.add(&it.mesh, inputs))
+        .map_err(|error| error.at(&path))?;
     it.name.into_iter().try_for_each(|name| draft.set(id, "name", name))?;
     let (rotation, own_scale) =
         (it.rotation.map(Vec3::from).or(it.yaw.map(|yaw| Vec3::Y * yaw)), draft.local(id)?.scale);

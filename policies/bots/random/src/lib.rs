@@ -1,6 +1,6 @@
 //! A bot that mashes the keys, to find what careful play never would.
 
-use playcrew_guest::policy::{Description, Persona, Policy, run};
+use playcrew_guest::policy::{Description, Persona, Policy, routes};
 use playcrew_guest::{Value, Vec2, export_policy, random};
 use steering::Hands;
 
@@ -10,6 +10,7 @@ const JUMP_CHANCE: f32 = 0.12;
 struct Masher {
     reaction_time: f32,
     hands: Hands,
+    heading: Vec2,
     next_decision: f32,
 }
 
@@ -21,21 +22,25 @@ impl Policy for Masher {
     fn start(persona: Persona, _options: &Value) -> Self {
         Self {
             reaction_time: persona.reaction_time,
-            hands: Hands::on(run::controls()),
+            hands: Hands::new(&routes::abilities()),
+            heading: Vec2::ZERO,
             next_decision: 0.0,
         }
     }
 
     fn decide(&mut self, time: f32) {
+        if routes::footing().is_some_and(|it| it.velocity.y <= 0.0) {
+            self.hands.end_jump();
+        }
         if time >= self.next_decision {
             self.next_decision = time + self.reaction_time;
-            if self.hands.heading() == Vec2::ZERO || random::chance(TURN_CHANCE) {
+            if self.heading == Vec2::ZERO || random::chance(TURN_CHANCE) {
                 let [x, z] = [(); 2].map(|()| random::between(-1.0, 2.0).floor());
-                self.hands.steer(Vec2::new(x, z).normalize_or_zero());
+                self.heading = Vec2::new(x, z).normalize_or_zero();
             }
-            random::chance(JUMP_CHANCE).then(|| self.hands.jump_at(time));
+            random::chance(JUMP_CHANCE).then(|| self.hands.jump());
         }
-        self.hands.act(time);
+        self.hands.steer(self.heading);
     }
 }
 

@@ -1,0 +1,227 @@
+//! From triangles to spots.
+
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use rerecast::{Aabb3d, AreaType, Heightfield, HeightfieldBuilder};
+
+use crate::{CELL_HEIGHT, NOWHERE, STEPS, Span, Spot, Surface, TILE, Walker};
+
+/// A level that needs more gets coarser cells.
+const MAX_CELLS: f32 = 3e6;
+/// Of a vast, bare plain, only this many round what lies on it are kept.
+const PLAIN_CELLS: f32 = 4e5;
+const MAX_HEIGHT: f32 = 1500.0;
+const MAX_SIDE: f32 = 20_000.0;
+
+pub struct Ground<'a> {
+    /// They face outward.
+    pub triangles: &'a [[Vec3; 3]],
+    /// Places that the surface has to hold, however bare they are.
+    pub landmarks: &'a [Vec3],
+    pub is_dangerous: &'a dyn Fn(Vec3) -> bool,
+    pub is_allowed: &'a dyn Fn(Vec3) -> bool,
+}
+
+impl<'a> Ground<'a> {
+    pub fn plain(triangles: &'a [[Vec3; 3]]) -> Self {
+        Self { triangles, landmarks: &[], is_dangerous: &|_| false, is_allowed: &|_| true }
+    }
+
+    fn extent(&self, cell: f32) -> Option<[Vec3; 2]> {
+        let around = |points: &mut dyn Iterator<Item = Vec3>| {
+            points.map(|it| [it; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        };
+        let [min, max] = around(&mut self.triangles.as_flattened().iter().copied())
+            .filter(|it| (it[1] - it[0]).is_finite())?;
+        let span = (max - min).xz().max_element();
+        let is_detail = |it: &&[Vec3; 3]| {
+            (it[0].max(it[1]).max(it[2]) - it[0].min(it[1]).min(it[2])).xz().max_element()
+                < span / 2.0
+        };
+        let details = self.triangles.iter().filter(is_detail).flatten();
+        let Some([low, high]) = around(&mut details.chain(self.landmarks).copied())
+            .filter(|_| !self.landmarks.is_empty())
+        else {
+            return Some([min, max]);
+        };
+        let margin = ((PLAIN_CELLS.sqrt() * cell - (high - low).xz()) / 2.0).max(Vec2::splat(12.0));
+        let margin = Vec3::new(margin.x, f32::MAX, margin.y);
+        let is_small = (max - min).xz().element_product() <= PLAIN_CELLS * cell * cell;
+        Some(if is_small {
+            [min, max]
+        } else {
+            [min.max(low - margin).min(max), max.min(high + margin).max(min)]
+        })
+    }
+}
+
+fn solids(field: &Heightfield, cell: IVec2) -> impl Iterator<Item = &rerecast::Span> {
+    let is_inside =
+        cell.min_element() >= 0 && cell.x < field.width.into() && cell.y < field.height.into();
+    let first = is_inside.then(|| field.span_at(cell.x as u16, cell.y as u16)).flatten();
+    std::iter::successors(first, |it| it.next.map(|key| field.span(key)))
+}
+
+impl Surface {
+    pub fn new(ground: &Ground, walker: &Walker) -> Self {
+        let wanted = walker.cell.unwrap_or((0.57 * walker.radius).min(0.25)).clamp(0.05, TILE);
+        let Some([min, max]) = ground.extent(wanted) else {
+            return Self { cell: wanted, cells_a_tile: 1, ..Self::default() };
+        };
+        // Heights have 16 bits, so of a taller level only the part round its last landmark is kept.
+        let middle = ground.landmarks.last().map_or(min.y.midpoint(max.y), |it| it.y);
+        let (min, max) = (
+            min.with_y(min.y.max(middle - MAX_HEIGHT / 2.0)),
+            max.with_y(max.y.min(middle + MAX_HEIGHT / 2.0)),
+        );
+        let size = (max - min).xz() + 2.0 * TILE;
+        let needed = (size.element_product() / MAX_CELLS).sqrt().max(size.max_element() / MAX_SIDE);
+        let cells_a_tile = (TILE / wanted).round().min((TILE / needed).floor()).max(1.0);
+        let cell = (TILE / cells_a_tile).max(needed);
+        let aabb = Aabb3d { min: (((min - cell) / TILE).floor() * TILE), max: max + cell };
+        let mut surface =
+            Self { origin: aabb.min, cell, cells_a_tile: cells_a_tile as i32, ..Self::default() };
+        let Ok(mut field) =
+            HeightfieldBuilder { aabb, cell_size: cell, cell_height: CELL_HEIGHT }.build()
+        else {
+            return surface;
+        };
+
+        let rise = glam::Vec2::from_angle(walker.max_slope.to_radians());
+        // A cell's width of the steepest slope must not read as a step too high.
+        let climb = (walker.step_height.max(cell * (rise.y / rise.x).min(2.0)) / CELL_HEIGHT + 1e-3)
+            as u16
+            + 1;
+        for &[a, b, c] in ground.triangles {
+            if a.y.min(b.y).min(c.y) > max.y || a.y.max(b.y).max(c.y) < min.y {
+                continue;
+            }
+            let is_gentle = (b - a).cross(c - a).normalize_or_zero().y >= rise.x - 1e-4;
+            let area = if is_gentle { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+            // It fails only for a cell outside the field, which it has clipped away.
+            _ = field.rasterize_triangle(
+                [a, b, c].map(|it| it.with_y(it.y.min(max.y)).into()),
+                area,
+                2,
+            );
+        }
+        field.filter_low_hanging_walkable_obstacles(climb);
+        let (height, rings) = (
+            ((walker.height / CELL_HEIGHT) as u16).saturating_sub(1),
+            (walker.radius / cell - 0.75).round() as u32,
+        );
+        let beside_walls = surface.find_floors(&field, height, climb, rings > 0);
+        drop(field);
+        surface.join(height, climb);
+        surface.peel(beside_walls, rings);
+        if walker.keeps_from_edges {
+            let edges =
+                (0..surface.spans.len() as Spot).filter(|it| surface.edges(*it).next().is_some());
+            surface.peel(edges.collect(), 1);
+        }
+        for spot in 0..surface.spans.len() as Spot {
+            surface.spans[spot as usize].is_dangerous =
+                (ground.is_dangerous)(surface.position(spot));
+        }
+        surface.measure_room();
+        let barred = (0..surface.spans.len() as Spot)
+            .filter(|it| !(ground.is_allowed)(surface.position(*it)));
+        surface.peel(barred.collect(), 1);
+        surface.group();
+        surface
+    }
+
+    /// Returns those that have a wall in the next cell.
+    fn find_floors(
+        &mut self,
+        field: &Heightfield,
+        height: u16,
+        climb: u16,
+        minds_walls: bool,
+    ) -> Vec<Spot> {
+        self.size = IVec2::new(field.width.into(), field.height.into());
+        let mut beside_walls = Vec::new();
+        for cell in (0..field.height).flat_map(|z| (0..field.width).map(move |x| [x, z])) {
+            self.columns.push(self.spans.len() as u32);
+            let here = IVec2::from(cell.map(i32::from));
+            for solid in solids(field, here).filter(|it| it.area.is_walkable()) {
+                let (floor, ceiling) =
+                    (solid.max, solid.next.map_or(u16::MAX, |key| field.span(key).min));
+                if ceiling.saturating_sub(floor) < height {
+                    continue;
+                }
+                let blocks = |aside: IVec2, climb: u16| {
+                    solids(field, here + aside).any(|it| {
+                        it.max > floor.saturating_add(climb)
+                            && it.min < floor.saturating_add(height)
+                    })
+                };
+                if minds_walls
+                    && STEPS
+                        .iter()
+                        .any(|way| blocks(*way, climb) || blocks(*way + way.perp(), 2 * climb))
+                {
+                    beside_walls.push(self.spans.len() as Spot);
+                }
+                self.spans.push(Span {
+                    cell,
+                    floor,
+                    ceiling,
+                    next: [NOWHERE; 4],
+                    patch: 0,
+                    room: u8::MAX,
+                    is_dangerous: false,
+                });
+            }
+        }
+        self.columns.push(self.spans.len() as u32);
+        beside_walls
+    }
+
+    fn join(&mut self, height: u16, climb: u16) {
+        for spot in 0..self.spans.len() as Spot {
+            let own = *self.span(spot);
+            let fits = |other: &Spot| {
+                let other = self.span(*other);
+                own.floor.abs_diff(other.floor) <= climb
+                    && own.ceiling.min(other.ceiling).saturating_sub(own.floor.max(other.floor))
+                        >= height
+            };
+            self.spans[spot as usize].next = STEPS
+                .map(|way| self.column(self.cell_of(spot) + way).find(fits).unwrap_or(NOWHERE));
+        }
+    }
+
+    /// Takes these spots away, and then those beside them, for this many rings in all.
+    fn peel(&mut self, mut ring: Vec<Spot>, rings: u32) {
+        for _ in 0..rings {
+            let mut inner = Vec::new();
+            for spot in ring {
+                let span = &mut self.spans[spot as usize];
+                span.patch = NOWHERE;
+                for (way, other) in std::mem::replace(&mut span.next, [NOWHERE; 4])
+                    .into_iter()
+                    .enumerate()
+                    .filter(|it| it.1 != NOWHERE)
+                {
+                    self.spans[other as usize].next[(way + 2) % 4] = NOWHERE;
+                    inner.push(other);
+                }
+            }
+            ring = inner;
+        }
+    }
+
+    /// Distances spread from the edges in two sweeps, forward and back.
+    fn measure_room(&mut self) {
+        let all = 0..self.spans.len() as Spot;
+        for spot in all.clone().chain(all.rev()) {
+            let is_edge = self.span(spot).is_dangerous || self.span(spot).next.contains(&NOWHERE);
+            let own = self.span(spot).room;
+            let from_others = self
+                .around(spot)
+                .map(|(it, is_corner)| self.span(it).room.saturating_add(2 + u8::from(is_corner)));
+            let room = from_others.fold(own, u8::min);
+            self.spans[spot as usize].room = if is_edge { 1 } else { room };
+        }
+    }
+}

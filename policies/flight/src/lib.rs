@@ -1,0 +1,92 @@
+//! How to steer through the air to a landing. The host proves a jump by this rule, and the
+//! built-in bots fly it by the same one.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+pub const DT: f32 = 1.0 / 60.0;
+/// With less air control than this, the speed at take-off decides the landing.
+const WEAK_CONTROL: f32 = 0.1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Limits {
+    pub speed: f32,
+    /// The share of a change of velocity that one tick in the air allows.
+    pub air_control: f32,
+    pub gravity: f32,
+    /// Zero for a player that cannot jump.
+    pub jump_speed: f32,
+    pub air_jumps: u32,
+    pub air_jump_speed: f32,
+}
+
+pub struct Steering {
+    /// A share of the top speed.
+    pub wish: Vec2,
+    pub jumps: bool,
+}
+
+impl Limits {
+    /// The longest flight that ends `rise` higher, and the speed at which each of its arcs ends.
+    /// That speed is the same for all of them.
+    fn longest(&self, rise: f32, upward: f32, jumps: u32) -> Option<(f32, f32)> {
+        // Gravity acts on the tick of a jump too.
+        let (gravity, count) = (self.gravity.max(0.01), jumps as f32);
+        let [first, later] = [upward, self.air_jump_speed].map(|it| it - gravity * DT / 2.0);
+        let squared =
+            (first * first + count * later * later - 2.0 * gravity * rise) / (count + 1.0);
+        let ending = (squared >= 0.0).then(|| squared.sqrt())?;
+        match jumps {
+            _ if ending >= -first => {
+                Some(((first + count * later + (count + 1.0) * ending) / gravity, ending))
+            }
+            0 => None,
+            _ => self
+                .longest(rise, self.air_jump_speed, jumps - 1)
+                .map(|(seconds, _)| (seconds, 0.0)),
+        }
+    }
+
+    /// Seconds from a jump to a landing `rise` higher, with this many more jumps in the air.
+    pub fn airtime(&self, rise: f32, air_jumps: u32) -> Option<f32> {
+        self.longest(rise, self.jump_speed, air_jumps).map(|it| it.0)
+    }
+
+    /// How far a jump goes that ends `rise` higher.
+    pub fn reach(&self, rise: f32) -> Option<f32> {
+        self.airtime(rise, self.air_jumps).map(|seconds| seconds * self.speed)
+    }
+
+    pub fn height(&self) -> f32 {
+        (self.jump_speed.powi(2) + self.air_jumps as f32 * self.air_jump_speed.powi(2))
+            / (2.0 * self.gravity.max(0.01))
+    }
+
+    /// `offset` leads to the landing. On the tick of a jump, `velocity` is that jump's alone.
+    pub fn steer(
+        &self,
+        offset: Vec3,
+        velocity: Vec3,
+        jumps_left: u32,
+        is_grounded: bool,
+    ) -> Steering {
+        let distance = offset.xz().length();
+        let clears = velocity.y <= 0.0 || self.longest(offset.y + 0.15, velocity.y, 0).is_some();
+        let unaided = self
+            .longest(offset.y, velocity.y, 0)
+            .filter(|it| clears && distance <= 0.9 * self.speed * it.0 + 0.15);
+        let flight = unaided.or_else(|| self.longest(offset.y, velocity.y, jumps_left));
+        let jumps = unaided.is_none()
+            && !is_grounded
+            && jumps_left > 0
+            && -velocity.y >= flight.map_or(0.0, |it| it.1);
+        // Early, where it can stop over the landing and wait.
+        let haste = if self.air_control < WEAK_CONTROL { 1.0 } else { 0.7 };
+        let wanted = offset.xz() / (flight.map_or(0.0, |it| it.0) * haste).max(4.0 * DT);
+        let eager = if is_grounded {
+            wanted
+        } else {
+            wanted + (wanted.clamp_length_max(self.speed) - velocity.xz())
+        };
+        Steering { wish: (eager / self.speed.max(0.01)).clamp_length_max(1.0), jumps }
+    }
+}

@@ -1,0 +1,110 @@
+//! When to go on past things that move, when to wait, and when to get out of their way.
+
+use flight::Limits;
+use playcrew_guest::policy::routes::{self, Gait, Leg, PATH_STEP};
+use playcrew_guest::policy::senses;
+use playcrew_guest::{Entity, Vec2, Vec3};
+
+use crate::{flat, raised};
+
+const POINTS: usize = 50;
+/// How long it considers going on before it stands still, longest first.
+const DASHES: [f32; 5] = [f32::MAX, 1.2, 0.6, 0.25, 0.1];
+const ESCAPE: f32 = 1.5;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    /// For this many seconds.
+    Go(f32),
+    Wait,
+    Escape(Vec2),
+}
+
+pub struct Outlook<'a> {
+    pub feet: Vec3,
+    pub limits: &'a Limits,
+    pub legs: &'a [Leg],
+    pub misjudgement: f32,
+    pub ground: Option<Entity>,
+}
+
+/// Where it is at each step of a jump, the landing included.
+pub fn arc(limits: &Limits, from: Vec3, to: Vec3) -> impl Iterator<Item = Vec3> {
+    let (rise, length) = (to.y - from.y, flat(to - from).length());
+    let seconds = limits.airtime(rise, 0).unwrap_or(0.0).max(length / limits.speed).max(PATH_STEP);
+    let (steps, pace) =
+        ((seconds / PATH_STEP).ceil() as u32, seconds / (0.7 * seconds).max(length / limits.speed));
+    let bulge = (limits.gravity * seconds * seconds / 2.0).min(4.0 * limits.height());
+    (1..=steps).map(move |step| {
+        let share = step as f32 / steps as f32;
+        from.lerp(to, (share * pace).min(1.0))
+            .with_y(from.y + rise * share + bulge * share * (1.0 - share))
+    })
+}
+
+impl Outlook<'_> {
+    /// Along the legs for `seconds`, or to the end of the jump that it is then in.
+    fn path(&self, seconds: f32) -> Vec<Vec3> {
+        let (mut path, mut spare, stride) = (vec![self.feet], 0.0, self.limits.speed * PATH_STEP);
+        let goes_on = |path: &Vec<Vec3>| {
+            path.len() < POINTS && (path.len() as f32 - 0.5) * PATH_STEP < seconds
+        };
+        let mut at = self.feet;
+        for leg in self.legs.iter().take_while(|it| it.gait != Gait::Transfer) {
+            let end = if leg.gait == Gait::Walk { leg.end } else { leg.start };
+            while flat(end - at).length() + spare >= stride {
+                if !goes_on(&path) {
+                    return path;
+                }
+                at = at.lerp(
+                    end,
+                    (stride - std::mem::take(&mut spare)) / flat(end - at).length().max(1e-6),
+                );
+                path.push(at);
+            }
+            (spare, at) = (spare + flat(end - at).length(), leg.end);
+            if leg.gait != Gait::Walk {
+                path.extend(arc(self.limits, leg.start, leg.end));
+            }
+        }
+        path
+    }
+
+    /// How many steps of a path it would get through, standing still at its end.
+    fn survives(&self, mut path: Vec<Vec3>) -> usize {
+        let shift = (self.misjudgement / PATH_STEP).round() as isize;
+        path.drain(..((-shift).max(0) as usize).min(path.len() - 1));
+        path.splice(..0, std::iter::repeat_n(self.feet, shift.max(0) as usize));
+        path.resize(POINTS, path[path.len() - 1]);
+        routes::danger(&path, self.ground.as_slice()).unwrap_or(POINTS)
+    }
+
+    pub fn choose(&self) -> Choice {
+        let dashes = DASHES.into_iter().map(|seconds| (Choice::Go(seconds), self.path(seconds)));
+        let ways =
+            (0..8).map(|eighth| Vec2::from_angle(eighth as f32 * std::f32::consts::FRAC_PI_4));
+        let is_open = |way: &Vec2| {
+            let (waist, offset) = (self.feet + Vec3::Y * 0.5, raised(*way * ESCAPE));
+            let has_ground =
+                |share: f32| senses::raycast(waist + offset * share, Vec3::NEG_Y, 1.0).is_some();
+            senses::raycast(waist, offset, ESCAPE + 0.4).is_none()
+                && has_ground(0.5)
+                && has_ground(1.2)
+        };
+        let escapes = ways.filter(is_open).map(|way| {
+            let at = |step: usize| {
+                self.feet + raised(way) * (step as f32 * PATH_STEP * self.limits.speed).min(ESCAPE)
+            };
+            (Choice::Escape(way), (0..POINTS).map(at).collect())
+        });
+        let mut best = (Choice::Go(f32::MAX), 0);
+        for (choice, path) in dashes.chain([(Choice::Wait, vec![self.feet])]).chain(escapes) {
+            match self.survives(path) {
+                POINTS => return choice,
+                steps if steps > best.1 => best = (choice, steps),
+                _ => {}
+            }
+        }
+        best.0
+    }
+}

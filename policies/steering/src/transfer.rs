@@ -1,0 +1,83 @@
+//! Getting onto and off moving platforms.
+
+use flight::Limits;
+use playcrew_guest::policy::routes::{self, Footing, Leg};
+use playcrew_guest::{Bounds, Vec2, Vec3};
+
+use crate::{dodging, flat, raised};
+
+/// A jump that takes this share of the longest is not worth waiting to shorten.
+const EASY: f32 = 0.6;
+
+/// The nearest point of a deck's top that is `inset` from its edges.
+fn on_deck(deck: Bounds, near: Vec3, inset: f32) -> Vec3 {
+    let inset = Vec3::splat(inset).min((deck.max - deck.min) / 2.0);
+    Bounds { min: deck.min + inset, max: deck.max - inset }.nearest(near).with_y(deck.max.y)
+}
+
+pub struct Transfer<'a> {
+    pub leg: Leg,
+    pub at: Footing,
+    pub limits: &'a Limits,
+    pub step_height: f32,
+}
+
+impl Transfer<'_> {
+    /// Where it ends, this many seconds from now. `None` while its platform is not there.
+    fn end(&self, seconds: f32, inset: f32) -> Option<Vec3> {
+        self.leg.onto.map_or(Some(self.leg.end), |id| {
+            routes::deck(id, seconds).map(|deck| on_deck(deck, self.at.feet, inset))
+        })
+    }
+
+    /// For a flight that ends in this many seconds.
+    pub fn landing(&self, seconds: f32) -> Vec3 {
+        self.end(seconds.max(0.0), 0.6).unwrap_or(self.leg.end)
+    }
+
+    /// Where to wait: on a platform, at its side that is nearest the end.
+    pub fn station(&self) -> Vec3 {
+        let deck = self.at.ground.and_then(|id| routes::deck(id, 0.0));
+        let inset = if self.leg.effort > EASY { 0.1 } else { 0.45 };
+        deck.map_or(self.leg.start, |deck| {
+            on_deck(deck, self.end(0.0, 0.0).unwrap_or(self.leg.end), inset)
+        })
+    }
+
+    /// Whether the end is and stays within a step.
+    pub fn can_step_across(&self) -> bool {
+        let own = |seconds| self.at.ground.and_then(|id| routes::deck(id, seconds));
+        let meets = |seconds: f32| {
+            let end = self.end(seconds, 0.0)?;
+            let near = own(seconds).map_or(self.leg.start, |deck| on_deck(deck, end, 0.0));
+            let slack = if self.leg.onto.is_some() && own(0.0).is_some() { 0.25 } else { 0.55 };
+            Some(
+                flat(end - near).length() <= slack + self.leg.room
+                    && (end.y - near.y).abs() <= self.step_height,
+            )
+        };
+        self.limits.jump_speed == 0.0
+            && [0.0, 0.25].into_iter().all(|seconds| meets(seconds) == Some(true))
+    }
+
+    /// The seconds that a jump would take, if now is the time for one.
+    pub fn jump_now(&self, misjudgement: f32) -> Option<f32> {
+        let (feet, limits, allowed) = (self.at.feet, self.limits, EASY.max(self.leg.effort + 0.07));
+        let rise = Some(self.end(0.0, 0.0)?.y - feet.y)
+            .filter(|it| limits.jump_speed > 0.0 && *it < limits.height())?;
+        let seconds = (0..=limits.air_jumps).find_map(|air_jumps| {
+            let guess = limits.airtime(rise, air_jumps)?;
+            let seconds = limits.airtime(self.end(guess, 0.0)?.y - feet.y + 0.1, air_jumps)?;
+            let end = self.end((seconds + misjudgement).max(0.0), 0.0)?;
+            // It keeps the platform's speed until its own steering wears that off.
+            let drift: Vec2 =
+                flat(self.at.carry) * seconds / (1.0 + limits.air_control * seconds / flight::DT);
+            let gap = flat(end - feet - raised(drift)).length() - self.leg.room;
+            let is_tame = end.y - feet.y > (self.leg.end.y - self.leg.start.y).min(0.0) - 1.0;
+            (is_tame && gap <= allowed * seconds * limits.speed).then_some(seconds)
+        })?;
+        let path = || Vec::from_iter(dodging::arc(limits, feet, self.landing(seconds)));
+        let ignoring = Vec::from_iter(self.at.ground.into_iter().chain(self.leg.onto));
+        (!routes::threatened() || routes::danger(&path(), &ignoring).is_none()).then_some(seconds)
+    }
+}

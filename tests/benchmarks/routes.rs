@@ -1,0 +1,43 @@
+//! How long the courtyard's routes take to prepare, alone and ten times over.
+
+use std::path::Path;
+use std::time::Instant;
+
+use playcrew_playtest::{Arguments, Course};
+use playcrew_project::{Project, ProjectPath};
+use playcrew_scene::Inputs;
+use playcrew_sim::Level;
+use serde_json::{Value as Json, json};
+
+/// The copies overlap a little, so that all of them can be reached.
+const PITCH: [f32; 2] = [48.0, 58.0];
+
+fn seconds(copies: u32) -> f64 {
+    let project =
+        Project::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/levels/courtyard"))
+            .unwrap();
+    let path = ProjectPath::new("scenes/main.sky.json").unwrap();
+    let mut scene: Json = project.read_text(&path).unwrap().unwrap().parse().unwrap();
+    let copy = |at: u32| json!({"components": {"transform": {"position": [(at % 2) as f32 * -PITCH[0], 0, (at / 2) as f32 * PITCH[1]]}, "mesh": {"mesh": "asset:models/nav_test.obj"}, "collider": {}}});
+    scene["entities"].as_array_mut().unwrap().extend((1..copies).map(copy));
+    let once = |_| {
+        let mut inputs = Inputs::new(&project);
+        inputs.assume(path.clone(), &scene.to_string());
+        let course = Course::new(
+            Level::read(inputs, None).unwrap(),
+            Arguments::default().settle(&mut Vec::new()).unwrap(),
+        )
+        .unwrap();
+        let started = Instant::now();
+        let places = course.prepare();
+        (started.elapsed().as_secs_f64(), places)
+    };
+    let (best, places) = (0..3).map(once).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+    println!("{copies:>2} courtyards, {places} places that can be reached: {best:.2} s");
+    best
+}
+
+fn main() {
+    let [one, ten] = [1, 10].map(seconds);
+    println!("ratio {:.1}", ten / one);
+}

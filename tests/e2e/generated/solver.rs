@@ -1,0 +1,151 @@
+//! Turns a level's own solution into recorded input, with no help from our routes. It finds the
+//! moments to jump and to set off by trying them all.
+
+use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use playcrew_playtest::{Attempt, Course};
+use playcrew_scene::EntityId;
+use playcrew_sim::{Gesture, World};
+
+use super::builder::{Builder, Move, Scheme};
+
+struct Solver<'a> {
+    level: &'a Builder,
+    world: World,
+    player: EntityId,
+    given: Vec<(u32, Gesture)>,
+    has_died: bool,
+}
+
+impl Solver<'_> {
+    /// In the level's own space.
+    fn feet(&self) -> Vec3 {
+        self.level.turn().inverse() * self.world.stage.scene.world_position(self.player)
+            - Vec3::Y * self.level.height / 2.0
+    }
+
+    fn is_grounded(&self) -> bool {
+        self.world.stage.physics.is_grounded(self.player)
+    }
+
+    fn give(&mut self, gesture: Gesture) {
+        self.world.stage.apply(&gesture).unwrap();
+        self.given.push((self.world.stage.frame, gesture));
+    }
+
+    fn tick(&mut self, own: Vec3, jumps: bool) {
+        let (way, scene) = (self.level.turn() * own, &self.world.stage.scene);
+        let seen = Quat::from_rotation_y(
+            -scene.matches("Camera")[0].components.transform.rotation.y.to_radians(),
+        ) * way;
+        let (action, value, jump) = match self.level.scheme {
+            Scheme::Actions => ("move", Vec2::new(way.x, -way.z), "space"),
+            Scheme::Rebound => ("go", way.zx(), "x"),
+            Scheme::CameraRelative => ("move", Vec2::new(seen.x, -seen.z), "space"),
+            Scheme::SideOn => ("run", Vec2::X * own.x, "up"),
+            Scheme::RawKeys => ("", Vec2::ZERO, "z"),
+        };
+        let keys = [("h", way.x), ("f", -way.x), ("g", way.z), ("t", -way.z)]
+            .into_iter()
+            .filter(|it| action.is_empty() && it.1 > 0.38);
+        keys.map(|it| it.0)
+            .chain(jumps.then_some(jump))
+            .for_each(|key| self.give(Gesture::Press(key.into())));
+        (!action.is_empty()).then(|| self.give(Gesture::Action(action.into(), value, 1)));
+        self.world.step();
+        self.has_died |= self.world.stage.events.iter().any(|(event, _)| event.name == "death");
+    }
+
+    fn go(&mut self, to: impl Fn(&Self) -> Vec3, jump_at: Option<u32>, again_after: u32) -> bool {
+        let lowest = self.feet().y.min(to(self).y) - 2.5;
+        for tick in 0..900 {
+            let offset = to(self) - self.feet();
+            if self.has_died || self.feet().y < lowest || jump_at.is_some_and(|it| tick > it + 200)
+            {
+                return false;
+            } else if self.is_grounded()
+                && offset.xz().length() < 0.2
+                && jump_at.is_none_or(|it| tick > it)
+            {
+                return offset.y.abs() < 0.5;
+            }
+            let jumps = jump_at.is_some_and(|it| {
+                tick == it || self.level.air_jumps > 0 && tick == it + again_after
+            });
+            self.tick((offset.with_y(0.0) * 5.0).clamp_length_max(1.0), jumps);
+        }
+        false
+    }
+
+    /// Keeps the first that works.
+    fn any<T>(
+        &mut self,
+        choices: impl IntoIterator<Item = T>,
+        attempt: impl Fn(&mut Self, T) -> bool,
+    ) -> bool {
+        let (start, count) = (self.world.snapshot(), self.given.len());
+        choices.into_iter().any(|choice| {
+            self.world.restore(&start);
+            self.given.truncate(count);
+            self.has_died = false;
+            attempt(self, choice)
+        })
+    }
+
+    fn make(&mut self, step: &Move, is_timed: bool) -> bool {
+        let apex = (self.level.jump_speed / self.level.gravity * 60.0) as u32;
+        let moments = (0..if is_timed { 1 } else { 45 }).flat_map(|at| {
+            [4, 3, 2, 5]
+                .map(|halves| (at, apex * halves / 2))
+                .into_iter()
+                .take(1 + 3 * self.level.air_jumps as usize)
+        });
+        match step {
+            Move::Go(to) => self.go(|_| *to, None, 0),
+            Move::Jump(to) if is_timed => {
+                self.any([0, 5, 10, 15], |it, at| it.go(|_| *to, Some(at), 2 * apex))
+            }
+            Move::Jump(to) => {
+                self.any(Vec::from_iter(moments), |it, (at, again)| it.go(|_| *to, Some(at), again))
+            }
+            Move::Board(name) => {
+                let deck = |it: &Self| {
+                    it.world.stage.scene.matches(name)[0].components.transform.position
+                        + Vec3::Y * 0.15
+                };
+                self.any([0, 6], |it, at| it.go(deck, Some(at), 2 * apex))
+            }
+            Move::Timed(steps) => (0..300).any(|_| {
+                let (start, count) = (self.world.snapshot(), self.given.len());
+                steps.iter().all(|it| self.make(it, true)) || {
+                    self.world.restore(&start);
+                    self.given.truncate(count);
+                    self.has_died = false;
+                    (0..10).for_each(|_| self.tick(Vec3::ZERO, false));
+                    false
+                }
+            }),
+            Move::Use => {
+                self.give(Gesture::Press("e".into()));
+                true
+            }
+        }
+    }
+}
+
+pub fn solves(course: &Course, level: &Builder) -> bool {
+    let mut solver = Solver {
+        level,
+        world: World::new(&course.level, 1),
+        player: course.player().unwrap(),
+        given: Vec::new(),
+        has_died: false,
+    };
+    _ = level.solution.iter().all(|step| solver.make(step, false));
+    let mut replay = Attempt::new(course, 1);
+    for (tick, gesture) in solver.given {
+        replay.step_to(tick);
+        replay.give(gesture).unwrap();
+    }
+    replay.step();
+    replay.run().completed && replay.run().deaths.is_empty()
+}
