@@ -60,7 +60,7 @@ kit.objects.link(bpy.data.objects.new("Crate", stone))
 for x in (-3.5, 3.5):
     pile = add("Pile", None, (x, 1, 0.5))
     pile.instance_type, pile.instance_collection = "COLLECTION", kit
-add("Bench" if is_second else "Statue", stone, (-3, 4, 0.5))
+add("Bench" if is_second else "Statue", stone, (-3, 5 if is_second else 4, 0.5))
 
 if path.endswith(".obj"):
     bpy.ops.wm.obj_export(filepath=path)

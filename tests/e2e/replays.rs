@@ -14,7 +14,10 @@ fn a_run_replays_on_its_stored_scene_and_shows_what_a_change_broke() {
     };
     assert_eq!([&replay(false)["matches"], &replay(true)["matches"]], [true, true]);
     game.call("entity_delete", json!({"entity": "Causeway"}));
-    game.write("input.json", "{}");
+    game.call(
+        "input_map",
+        json!({"operation": "set_action", "name": "jump", "bindings": ["key:j"]}),
+    );
     assert_eq!([&replay(false)["matches"], &replay(true)["matches"]], [true, false]);
     assert_has(&replay(true)["changed"], &["end_position"]);
     assert_has(

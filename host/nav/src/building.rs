@@ -112,11 +112,13 @@ impl Surface {
         let beside_walls = surface.find_floors(&field, height, climb, rings > 0);
         drop(field);
         surface.join(height, climb);
-        surface.peel(beside_walls, rings);
         if walker.keeps_from_edges {
             let edges =
                 (0..surface.spans.len() as Spot).filter(|it| surface.edges(*it).next().is_some());
-            surface.peel(edges.collect(), 1);
+            surface
+                .peel(edges.chain(beside_walls).collect(), (walker.radius / cell).round() as u32);
+        } else {
+            surface.peel(beside_walls, rings);
         }
         for spot in 0..surface.spans.len() as Spot {
             surface.spans[spot as usize].is_dangerous =

@@ -6,6 +6,8 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 pub const DT: f32 = 1.0 / 60.0;
 /// With less air control than this, the speed at take-off decides the landing.
 const WEAK_CONTROL: f32 = 0.1;
+/// Metres by which a jump should pass over its landing.
+const CLEARANCE: f32 = 0.15;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Limits {
@@ -70,22 +72,32 @@ impl Limits {
         is_grounded: bool,
     ) -> Steering {
         let distance = offset.xz().length();
-        let clears = velocity.y <= 0.0 || self.longest(offset.y + 0.15, velocity.y, 0).is_some();
+        let clears =
+            velocity.y <= 0.0 || self.longest(offset.y + CLEARANCE, velocity.y, 0).is_some();
         let unaided = self
             .longest(offset.y, velocity.y, 0)
             .filter(|it| clears && distance <= 0.9 * self.speed * it.0 + 0.15);
         let flight = unaided.or_else(|| self.longest(offset.y, velocity.y, jumps_left));
-        let jumps = unaided.is_none()
-            && !is_grounded
-            && jumps_left > 0
-            && -velocity.y >= flight.map_or(0.0, |it| it.1);
+        let may_jump = unaided.is_none() && !is_grounded && jumps_left > 0 && velocity.y <= 0.0;
+        let suffices = || {
+            self.longest(offset.y + CLEARANCE, self.air_jump_speed, jumps_left - 1)
+                .is_some_and(|it| distance <= 0.85 * self.speed * it.0)
+        };
+        // The last moment is kept a little early, since what it jumps over may not be a pit.
+        let is_due = || {
+            -velocity.y
+                >= self
+                    .longest(offset.y + 4.0 * CLEARANCE, velocity.y, jumps_left)
+                    .map_or(0.0, |it| it.1)
+        };
+        let jumps = may_jump && (suffices() || is_due());
         // Early, where it can stop over the landing and wait.
         let haste = if self.air_control < WEAK_CONTROL { 1.0 } else { 0.7 };
         let wanted = offset.xz() / (flight.map_or(0.0, |it| it.0) * haste).max(4.0 * DT);
-        let eager = if is_grounded {
+        let eager = if is_grounded || wanted.length() > self.speed {
             wanted
         } else {
-            wanted + (wanted.clamp_length_max(self.speed) - velocity.xz())
+            2.0 * wanted - velocity.xz()
         };
         Steering { wish: (eager / self.speed.max(0.01)).clamp_length_max(1.0), jumps }
     }

@@ -137,12 +137,32 @@ impl Hands {
 
     fn hold(&mut self, keys: u32) {
         let changed = std::mem::replace(&mut self.held, keys) ^ keys;
-        // Two strides may be the two ends of one action, so what is let go goes first.
-        for is_down in [false, true] {
-            let own = (0..)
+        let strides = |bits: u32| {
+            (0..)
                 .zip(&self.strides)
-                .filter(|(at, _)| changed >> at & 1 == 1 && (keys >> at & 1 == 1) == is_down);
-            own.for_each(|(_, stride)| set(&stride.control, is_down));
+                .filter(move |(at, _)| bits >> at & 1 == 1)
+                .map(|it| &it.1.control)
+        };
+        strides(changed & !keys).for_each(|it| set(it, false));
+        for control in strides(keys).filter(|_| changed != 0) {
+            match control {
+                // Strides of one action are its axes, and add up.
+                Control::Action((name, ..)) => {
+                    let own = strides(keys).filter_map(|it| {
+                        if let Control::Action((other, x, y)) = it {
+                            (other == name).then_some(Vec2::new(*x, *y))
+                        } else {
+                            None
+                        }
+                    });
+                    let sum: Vec2 = own.sum();
+                    input::set_action(name, sum.x, sum.y, FOR_GOOD);
+                }
+                Control::Key(_) if strides(changed).any(|it| std::ptr::eq(it, control)) => {
+                    set(control, true)
+                }
+                Control::Key(_) => {}
+            }
         }
     }
 

@@ -38,7 +38,8 @@ impl Transfer<'_> {
     /// Where to wait: on a platform, at its side that is nearest the end.
     pub fn station(&self) -> Vec3 {
         let deck = self.at.ground.and_then(|id| routes::deck(id, 0.0));
-        let inset = if self.leg.effort > EASY { 0.1 } else { 0.45 };
+        let inset = ((EASY - self.leg.effort) * self.limits.reach(0.0).unwrap_or(0.0) - 0.2)
+            .clamp(0.05, 0.45);
         deck.map_or(self.leg.start, |deck| {
             on_deck(deck, self.end(0.0, 0.0).unwrap_or(self.leg.end), inset)
         })
@@ -62,7 +63,9 @@ impl Transfer<'_> {
 
     /// The seconds that a jump would take, if now is the time for one.
     pub fn jump_now(&self, misjudgement: f32) -> Option<f32> {
-        let (feet, limits, allowed) = (self.at.feet, self.limits, EASY.max(self.leg.effort + 0.07));
+        let (feet, limits) = (self.at.feet, self.limits);
+        let at_best =
+            self.leg.effort * limits.reach(self.leg.end.y - self.leg.start.y + 0.1).unwrap_or(0.0);
         let rise = Some(self.end(0.0, 0.0)?.y - feet.y)
             .filter(|it| limits.jump_speed > 0.0 && *it < limits.height())?;
         let seconds = (0..=limits.air_jumps).find_map(|air_jumps| {
@@ -74,7 +77,8 @@ impl Transfer<'_> {
                 flat(self.at.carry) * seconds / (1.0 + limits.air_control * seconds / flight::DT);
             let gap = flat(end - feet - raised(drift)).length() - self.leg.room;
             let is_tame = end.y - feet.y > (self.leg.end.y - self.leg.start.y).min(0.0) - 1.0;
-            (is_tame && gap <= allowed * seconds * limits.speed).then_some(seconds)
+            let range = seconds * limits.speed;
+            (is_tame && gap <= (EASY * range).max(at_best + 0.3).min(range)).then_some(seconds)
         })?;
         let path = || Vec::from_iter(dodging::arc(limits, feet, self.landing(seconds)));
         let ignoring = Vec::from_iter(self.at.ground.into_iter().chain(self.leg.onto));

@@ -69,8 +69,9 @@ impl Atlas {
     pub(super) fn find_links(&self, id: PatchId) -> Vec<Link> {
         let (surface, own) = (&self.surface, self.surface.patch(id));
         let look = Vec3::splat((OPTIMISM * self.range(-2.0).unwrap_or(0.0)).min(FURTHEST_LOOK));
-        let has_edge =
-            |it: &Patch| it.spots.iter().any(|spot| surface.room(*spot) <= surface.cell_size());
+        let has_edge = |it: &Patch| {
+            it.spots.iter().any(|spot| surface.room(*spot) <= 2.0 * surface.cell_size())
+        };
         let is_at_an_edge = has_edge(own);
         let may_reach = |other: &PatchId| {
             let it = surface.patch(*other);
