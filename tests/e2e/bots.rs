@@ -150,7 +150,7 @@ fn odd_controls_are_learned() {
         json!({"controls": {"up": "i", "down": "k", "left": "j", "right": "l"}, "seconds": 5}),
     );
     assert_has(&wrong["warnings"], &["no key or action was found"]);
-    assert_eq!(wrong["metrics"]["distance"], 0);
+    assert_eq!(wrong["runs"][0]["end_position"], json!([0, 0.9, 6]), "it has only hopped");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::game::{Game, assert_has};
 
 /// By category: the tools that only read, and those that change something.
-const TOOLS: [(&str, &str, &str); 10] = [
+const TOOLS: [(&str, &str, &str); 13] = [
     ("scene", "engine_info scene_overview scene_query", "batch scene_save scene_load scene_new"),
     (
         "entity",
@@ -25,16 +25,27 @@ const TOOLS: [(&str, &str, &str); 10] = [
     ),
     ("code", "", "wander_compile_native native_build"),
     ("sim", "logs", "sim_control sim_input sim_trace sim_teleport input_map"),
-    ("physics", "physics_query", "physics_add physics_settings physics_settle"),
-    ("asset", "", "prefab_create prefab_instantiate prefab_unpack"),
+    (
+        "physics",
+        "physics_query physics_debug nav_path nav_debug",
+        "physics_add physics_settings physics_settle nav_build",
+    ),
+    ("view", "viewport_capture viewport_multi viewport_pick camera_set", ""),
+    ("world", "raycast", "place_on_surface scatter"),
+    ("render", "environment_get", "environment_update"),
+    (
+        "asset",
+        "asset_list",
+        "asset_import material_create material_update material_assign prefab_create prefab_instantiate prefab_unpack",
+    ),
     ("files", "", "game_settings"),
     (
         "studio",
         "studio_overview studio_agent_list studio_agent_brief studio_task_list studio_feedback_list studio_loop_status studio_inbox \
-         component_list playtest_tune",
+         component_list playtest_tune playtest_replay",
         "studio_agent_define studio_agent_remove studio_team_template studio_memory studio_usage_report studio_presence \
          studio_task_create studio_task_update studio_task_claim studio_feedback_submit studio_feedback_update studio_decide \
-         studio_loop_define studio_loop_start studio_loop_advance studio_loop_stop studio_message_send playtest_run playtest_compare",
+         studio_loop_define studio_loop_start studio_loop_advance studio_loop_stop studio_message_send playtest_run playtest_audit playtest_compare",
     ),
 ];
 
@@ -114,10 +125,12 @@ fn every_tool_under_every_autonomy_and_override() {
             ) {
                 let (client, arguments) = (
                     Refuser::default(),
-                    if tool == "batch" {
-                        json!({"as": "nimbus", "operations": []})
-                    } else {
-                        json!({"as": "nimbus"})
+                    match tool {
+                        "batch" => json!({"as": "nimbus", "operations": []}),
+                        "playtest_audit" => {
+                            json!({"as": "nimbus", "seconds": 1, "screenshots": false})
+                        }
+                        _ => json!({"as": "nimbus"}),
                     },
                 );
                 let is_denied = call(tool, arguments, &client)

@@ -116,12 +116,13 @@ impl<'a> Heatmap<'a> {
 
     fn legend(&self, canvas: &mut Canvas) {
         let top = (canvas.size().y - LEGEND_HEIGHT) as f32;
-        let marks: [(&str, &dyn Fn(&mut Canvas, Vec2)); 5] = [
-            ("start", &|it, at| it.ring(at, 4.0, START)),
-            ("goal", &|it, at| it.block(at - 4.0, at + 4.0, ink(GOAL))),
-            ("hazard", &|it, at| it.block(at - 4.0, at + 4.0, ink(HAZARD))),
-            ("death", &cross),
-            ("stuck", &|it, at| it.ring(at, 4.0, STUCK)),
+        type Mark = fn(&mut Canvas, Vec2);
+        let marks: [(&str, Mark); 5] = [
+            ("start", |it, at| it.ring(at, 4.0, START)),
+            ("goal", |it, at| it.block(at - 4.0, at + 4.0, ink(GOAL))),
+            ("hazard", |it, at| it.block(at - 4.0, at + 4.0, ink(HAZARD))),
+            ("death", cross),
+            ("stuck", |it, at| it.ring(at, 4.0, STUCK)),
         ];
         let mut at = Vec2::new(10.0, top + 10.0);
         for (name, draw) in marks {

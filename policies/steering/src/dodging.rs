@@ -9,7 +9,7 @@ use crate::{flat, raised};
 
 const POINTS: usize = 50;
 /// How long it considers going on before it stands still, longest first.
-const DASHES: [f32; 5] = [f32::MAX, 1.2, 0.6, 0.25, 0.1];
+const DASHES: [f32; 9] = [f32::MAX, 1.6, 1.2, 1.0, 0.8, 0.6, 0.4, 0.25, 0.1];
 const ESCAPE: f32 = 1.5;
 
 #[derive(Clone, Copy, PartialEq)]

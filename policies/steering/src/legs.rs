@@ -168,7 +168,7 @@ impl Walker {
             return Step::Move(self.toward(at, it.landing(0.0)));
         }
         self.going.due = None;
-        let lateness = *self.going.lateness.get_or_insert_with(|| self.slips.misjudgement);
+        let lateness = *self.going.lateness.get_or_insert(self.slips.misjudgement);
         match it.jump_now(lateness) {
             Some(seconds) => Step::Move(self.take_off(at, it.landing(seconds), time + seconds)),
             None if flat(it.station() - at.feet).length() < 0.08 => Step::Wait(Vec2::ZERO),

@@ -38,8 +38,9 @@ impl Transfer<'_> {
     /// Where to wait: on a platform, at its side that is nearest the end.
     pub fn station(&self) -> Vec3 {
         let deck = self.at.ground.and_then(|id| routes::deck(id, 0.0));
-        let inset = ((EASY - self.leg.effort) * self.limits.reach(0.0).unwrap_or(0.0) - 0.2)
-            .clamp(0.05, 0.45);
+        let spare = (EASY - self.leg.effort) * self.limits.reach(0.0).unwrap_or(0.0) - 0.25;
+        // At a corner it stands back from two edges.
+        let inset = (spare / std::f32::consts::SQRT_2).clamp(0.05, 0.45);
         deck.map_or(self.leg.start, |deck| {
             on_deck(deck, self.end(0.0, 0.0).unwrap_or(self.leg.end), inset)
         })

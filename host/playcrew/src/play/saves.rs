@@ -1,14 +1,14 @@
 //! Notices when one of the files that a game was made from is saved.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 const PERIOD: Duration = Duration::from_millis(250);
 
 type Stamp = Option<(u64, SystemTime)>;
 
-fn stamp(path: &PathBuf) -> Stamp {
+fn stamp(path: &Path) -> Stamp {
     path.metadata().ok().and_then(|it| Some((it.len(), it.modified().ok()?)))
 }
 
@@ -23,7 +23,9 @@ impl Saves {
     }
 
     pub fn watch(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
-        paths.into_iter().for_each(|path| _ = self.stamps.entry(path).or_insert_with_key(stamp));
+        paths
+            .into_iter()
+            .for_each(|path| _ = self.stamps.entry(path).or_insert_with_key(|it| stamp(it)));
     }
 
     /// Since it last said so.

@@ -252,8 +252,8 @@ impl Atlas {
             from.with_y(from.y + self.kit.limits.height()),
             to.with_y(from.y + self.kit.limits.height()),
         ];
-        if !self.is_open(from, to)
-            && !(can_jump && self.is_open(over[1], to) && self.is_open(over[0], over[2]))
+        if !(self.is_open(from, to)
+            || can_jump && self.is_open(over[1], to) && self.is_open(over[0], over[2]))
         {
             return false;
         }

@@ -26,6 +26,9 @@ pub struct Mover {
     pub track: Vec<Option<Bounds>>,
 }
 
+/// Made by the first run that needs it.
+type LazyAtlas = Arc<OnceLock<Arc<Atlas>>>;
+
 pub struct Scout {
     pub kit: Kit,
     /// The feet, on the ground.
@@ -40,7 +43,7 @@ pub struct Scout {
     opening: OnceLock<Arc<Atlas>>,
     places: OnceLock<Vec<Place>>,
     stage: Stage,
-    atlases: Mutex<VecDeque<(u64, Arc<OnceLock<Arc<Atlas>>>)>>,
+    atlases: Mutex<VecDeque<(u64, LazyAtlas)>>,
 }
 
 pub fn deck_of(solids: &[Solid]) -> Option<Bounds> {
@@ -69,11 +72,9 @@ impl Scout {
         let scripted =
             opening.scene.iter().filter(|it| !it.behaviors.is_empty() && it.id != player).count()
                 as u32;
-        let seconds = if scripted == 0 {
-            2
-        } else {
-            (20_000 / scripted).clamp(WATCH_SECONDS.0, WATCH_SECONDS.1)
-        };
+        let seconds = 20_000u32
+            .checked_div(scripted)
+            .map_or(2, |it| it.clamp(WATCH_SECONDS.0, WATCH_SECONDS.1));
         let (mut world, mut looks, mut start) =
             (World::new(&course.level, course.config.seed), Vec::new(), None);
         for tick in 1..=seconds * TICKS_PER_SECOND {

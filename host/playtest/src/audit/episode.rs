@@ -254,7 +254,7 @@ impl<'a> Audit<'a> {
             if episode.is_at_rest(attempt) && (tick % TICKS_PER_LOOK == 0 || !is_playing) {
                 let finishes = episode.look(attempt, self.scout.kit.feet(&attempt.world.stage));
                 let is_settled = match errand.task {
-                    Task::Finish => finishes && errand.seed % 4 != 0,
+                    Task::Finish => finishes && !errand.seed.is_multiple_of(4),
                     Task::Skip(id) => self
                         .required
                         .iter()

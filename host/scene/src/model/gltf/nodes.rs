@@ -1,6 +1,6 @@
 //! The tree of a glTF scene, with its lights, cameras and extras.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
@@ -36,11 +36,11 @@ pub(super) fn add_to(
         }
         let mut node = Node { parent, ..convert(&source, document) };
         if let Some(mesh) = source.mesh() {
-            if !meshes.contains_key(&mesh.index()) {
+            if let Entry::Vacant(number) = meshes.entry(mesh.index()) {
                 let soup =
                     triangles::read(&mesh, buffers, looks).map_err(|it| it.at(&node.name))?;
                 let name = mesh.name().filter(|it| !it.is_empty()).unwrap_or(&node.name).into();
-                meshes.insert(mesh.index(), file.meshes.len());
+                number.insert(file.meshes.len());
                 file.meshes.push(Shape { name, soup, pivot: Vec3::ZERO });
             }
             node.mesh = Some(meshes[&mesh.index()]);
