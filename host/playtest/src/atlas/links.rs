@@ -272,7 +272,10 @@ impl Atlas {
         }
         link.jumps = true;
         let lands = |run: &[Puppet], back: usize| {
-            run.len().checked_sub(back).is_some_and(|at| self.lands(run[at].clone(), link))
+            run.len()
+                .checked_sub(back)
+                .and_then(|at| run.get(at))
+                .is_some_and(|it| self.lands(it.clone(), link))
         };
         let from_further_back = || {
             let run = self.run_up(link, RUN_UP);
