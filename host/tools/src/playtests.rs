@@ -25,7 +25,7 @@ const MAX_KNOBS: usize = 32;
 pub fn tools() -> Vec<Tool> {
     vec![
         writes("playtest_run", run, "A bot plays a copy of the level. Returns metrics, findings and a heatmap, and stores the report. Edits nothing.").core(),
-        writes("playtest_audit", search_for_faults, "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Each finding has a run for `playtest_replay`. Edits nothing.").core(),
+        writes("playtest_audit", search_for_faults, "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Each finding has a run for `playtest_replay`. Edits nothing."),
         writes("playtest_compare", compare, "Compares two stored playtests metric by metric. With `feedback`, records that as the effect of its fix.").core(),
         Tool::new("playtest_tune", ToolCategory::Studio, Reach::ReadOnly, search,
             "Searches params for the smallest change that meets the targets, and checks it on fresh seeds. Returns `operations` for `batch`; edits nothing.").core(),
