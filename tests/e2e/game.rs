@@ -127,6 +127,7 @@ impl Game {
         command
             .env("PLAYCREW_CACHE", scratch.join("cache"))
             .env("PLAYCREW_RENDERER", "none")
+            .env_remove("ANTHROPIC_API_KEY")
             .env("CARGO_TARGET_DIR", scratch.join("guests"));
         command
     }

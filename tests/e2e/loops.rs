@@ -6,7 +6,7 @@ use crate::game::{Game, SCENE, assert_has, block, scripted, trigger};
 
 const RUN: &str = "studio run --loop playtest_fix_verify --provider builtin";
 
-fn corridor(mut more: Vec<Json>) -> Game {
+pub fn corridor(mut more: Vec<Json>) -> Game {
     let walls = [("West", -2.5), ("East", 2.5)]
         .map(|(name, x)| block(name, [x, 2.0, 0.0], [1.0, 4.0, 16.0]));
     more.extend(walls.into_iter().chain([block("Floor", [0.0, -0.5, 0.0], [6.0, 1.0, 16.0])]));
@@ -77,6 +77,15 @@ fn a_trap_that_rests_too_briefly_is_slowed() {
 }
 
 #[test]
+fn balance_tuning_tunes_until_its_targets_hold() {
+    let game = crate::verdicts::press();
+    let log = game
+        .ok("studio run --loop balance_tuning --provider builtin --check --junit out/junit.xml");
+    assert_has(&log, &["Changed Press.rest", "metric targets met"]);
+    assert_has(game.read("out/junit.xml"), &["failures=\"0\"", "deaths at most 2"]);
+}
+
+#[test]
 fn a_wall_too_high_to_jump_is_lowered() {
     let wall = "param height = 2.6 in 0.2..3\non start self.scale.y = height self.position.y = height / 2 end";
     let game = corridor(vec![scripted(block("Barrier", [0.0, 1.0, 0.0], [4.0, 2.0, 0.6]), wall)]);
@@ -93,9 +102,16 @@ fn what_no_param_mends_stays_open_and_unchanged() {
         scripted(block("Fan", [0.0, 5.0, 2.0], [1.0, 0.1, 0.2]), fan),
     ]);
     let scene = game.read(SCENE);
+    let ran = game.run(&Vec::from_iter(RUN.split(' ').chain(["--check"])));
+    assert_eq!(ran.code, 1);
     assert_has(
-        game.ok(RUN),
-        &["No param mends this. Searched: Fan.speed (90)", "still misses its target", "Still open"],
+        ran.out,
+        &[
+            "No param mends this. Searched: Fan.speed (90)",
+            "still misses its target",
+            "Still open",
+            "MISS",
+        ],
     );
     assert_eq!(game.read(SCENE), scene);
     let overview = game.call("studio_overview", json!({}));
@@ -126,6 +142,9 @@ fn a_run_that_cannot_begin_writes_nothing() {
     let ran = game.run(&["studio", "run", "--loop", "bug_bish", "--provider", "builtin"]);
     assert_eq!(ran.code, 2);
     assert_has(ran.err, &["did you mean `bug_bash`?"]);
-    assert_has(game.run(&["studio", "run", "--loop", "bug_bash"]).err, &["--provider builtin"]);
+    assert_has(
+        game.run(&["studio", "run", "--loop", "bug_bash"]).err,
+        &["ANTHROPIC_API_KEY", "--provider builtin"],
+    );
     assert_eq!(game.files(), before);
 }

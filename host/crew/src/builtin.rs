@@ -3,11 +3,11 @@
 mod director;
 mod fixer;
 mod playtester;
+mod steps;
 
 use playcrew_playtest::{Evidence, Severity, Targets};
 use playcrew_project::Result;
 use playcrew_studio::feedback::FeedbackStatus;
-use playcrew_studio::loops::Assignment;
 use playcrew_studio::roles::Role;
 use playcrew_studio::roster::Agent;
 use playcrew_studio::{FeedbackId, Object};
@@ -15,15 +15,30 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::hands::Hands;
+use crate::transcript::{Entry, Opening, Transcript};
+use steps::Steps;
 
 pub const NAME: &str = "builtin";
 
 /// Returns the member's report.
-pub fn work(hands: &Hands, member: &Agent, assignment: &Assignment) -> Result<String> {
+pub fn work(
+    hands: &Hands,
+    member: &Agent,
+    opening: Opening,
+    transcript: &mut Transcript,
+) -> Result<String> {
+    let has_failed = matches!(transcript.entries.last(), Some(Entry::Failure { .. }));
+    let begun =
+        transcript.conversation().map(|it| it.0).filter(|it| it.provider == NAME && !has_failed);
+    let tasks = begun.unwrap_or(&opening).tasks.clone();
+    if begun.is_none() {
+        transcript.add(Entry::Opening(Opening { provider: NAME.into(), ..opening }))?;
+    }
+    let steps = &Steps::new(hands, transcript);
     let lines = match member.role {
-        _ if member.is_decider() => director::triage(hands)?,
-        Role::Playtester | Role::QaLead => playtester::play(hands)?,
-        _ => fixer::fix(hands, &assignment.tasks)?,
+        _ if member.is_decider() => director::triage(steps)?,
+        Role::Playtester | Role::QaLead => playtester::play(steps)?,
+        _ => fixer::fix(steps, &tasks)?,
     };
     Ok(if lines.is_empty() {
         "There is nothing here that rules can do.".into()
@@ -53,8 +68,8 @@ struct Ruled {
 }
 
 impl Item {
-    fn all(hands: &Hands, filter: Json) -> Result<Vec<Self>> {
-        hands.list("studio_feedback_list", filter, "feedback")
+    fn all(steps: &Steps, filter: Json) -> Result<Vec<Self>> {
+        steps.list("studio_feedback_list", filter, "feedback")
     }
 
     /// Empty when it is not a playtest's, since people can file any JSON.

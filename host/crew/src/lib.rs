@@ -1,8 +1,15 @@
 //! Runs a loop to its end, with a provider doing each member's work.
-//! Knows nothing of terminals, and changes the project only through tools.
+//! Knows nothing of terminals. A member changes the project only through tools.
 
 mod builtin;
+mod conversation;
 mod hands;
+mod log;
+mod provider;
 mod runner;
+mod stage;
+mod transcript;
 
-pub use runner::{Brief, Log, run};
+pub use log::Log;
+pub use provider::{Casting, Script};
+pub use runner::{Brief, run};

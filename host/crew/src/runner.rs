@@ -1,16 +1,15 @@
-//! Starts or resumes a loop, and brings it each assignment's report.
+//! Starts or resumes a loop, and drives it from stage to stage.
 
 use playcrew_project::{Code, Result};
-use playcrew_studio::loops::{
-    Assignment, Confirmation, LoopStatus, StageRecord, StageStatus, Status,
-};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::loops::{Loop, LoopPatch, LoopStatus, Status};
 use playcrew_studio::{Actor, Studio};
 use playcrew_tools::{Client, Workbench};
 use serde_json::json;
 
-use crate::builtin;
 use crate::hands::Hands;
+use crate::stage::{Stage, transcripts_of};
+use crate::transcript::Transcript;
+use crate::{Casting, Log};
 
 #[derive(Default)]
 pub struct Brief {
@@ -18,19 +17,9 @@ pub struct Brief {
     pub name: Option<String>,
     pub goal: Option<String>,
     pub iterations: Option<i64>,
-    /// Replaces every member's.
-    pub provider: Option<String>,
+    pub casting: Casting,
     /// Says yes at every gate.
     pub approve: bool,
-}
-
-/// Hears of a run as it goes.
-pub trait Log {
-    fn iteration(&self, number: u32);
-    fn stage_ended(&self, stage: &StageRecord);
-    fn confirmed(&self, confirmation: &Confirmation);
-    fn assigned(&self, title: &str, member: &Agent, assignment: &Assignment);
-    fn reported(&self, report: &str);
 }
 
 struct Runner<'a> {
@@ -47,40 +36,41 @@ pub fn run(bench: &Workbench, brief: Brief, client: &dyn Client, log: &dyn Log) 
     let hands = Hands { bench, actor: Actor::human("user"), client };
     // Nothing is written to a project that cannot be played, or for a crew that cannot work.
     bench.level()?;
-    let (name, is_defined) = Studio::view(&bench.project, &hands.actor, |studio| {
-        let chosen = choose(studio, brief.name.as_deref())?;
-        let mut providers = studio
-            .roster
-            .members()
-            .iter()
-            .map(|member| brief.provider.as_ref().unwrap_or(&member.provider));
-        providers.try_for_each(|provider| check_provider(provider)).map(|()| chosen)
+    let (name, is_defined) = hands.view(|studio| choose(studio, brief.name.as_deref()))?;
+    let _claim = bench.project.claim(&format!("loop-{name}"))?.ok_or_else(|| {
+        Code::Conflict
+            .error(format!("another runner is driving the loop `{name}`"))
+            .hint("wait for it to end, or stop it with Ctrl-C")
     })?;
-    if !is_defined {
-        hands.call("studio_loop_define", json!({"template": name}))?;
+    match is_defined {
+        true => {
+            hands.view(|studio| check_crew(studio, studio.find_loop(&name)?, &brief.casting))?
+        }
+        false => Studio::change(&bench.project, &hands.actor, |studio| {
+            let defined = studio
+                .define_loop(LoopPatch { template: Some(name.clone()), ..LoopPatch::default() })?;
+            defined.iter().try_for_each(|it| check_crew(studio, it, &brief.casting))
+        })?,
     }
     let mut runner = Runner { hands, log, name, told: 0 };
     match runner.drive(&brief) {
         Err(error) if error.code == Code::Cancelled => {
-            runner
-                .hands
-                .call("studio_loop_stop", json!({"loop": runner.name, "reason": "cancelled"}))?;
+            if runner.status()?.status.is_under_way() {
+                runner.hands.call(
+                    "studio_loop_stop",
+                    json!({"loop": runner.name, "reason": "cancelled"}),
+                )?;
+            }
             runner.status()
         }
         outcome => outcome,
     }
 }
 
-fn check_provider(name: &str) -> Result<()> {
-    if name != builtin::NAME {
-        let error = Code::InvalidState.error(format!(
-            "the provider `{name}` is not available: the runner cannot call models yet"
-        ));
-        return Err(error.hint(
-            "pass --provider builtin, or let a model drive the loop through `playcrew mcp`",
-        ));
-    }
-    Ok(())
+fn check_crew(studio: &Studio, it: &Loop, casting: &Casting) -> Result<()> {
+    let patterns = it.stages.iter().flat_map(|stage| &stage.assignees);
+    let mut members = patterns.flat_map(|pattern| studio.roster.matching(pattern));
+    members.try_for_each(|member| casting.worker(member).map(drop).map_err(|it| it.at(&member.id)))
 }
 
 /// The loop's name, and whether it is defined yet.
@@ -108,12 +98,8 @@ fn choose(studio: &Studio, named: Option<&str>) -> Result<(String, bool)> {
 }
 
 impl Runner<'_> {
-    fn view<T>(&self, read: impl FnOnce(&Studio) -> Result<T>) -> Result<T> {
-        Studio::view(&self.hands.bench.project, &self.hands.actor, read)
-    }
-
     fn status(&self) -> Result<Status> {
-        self.view(|studio| Ok(studio.loop_status(studio.find_loop(&self.name)?, true)))
+        self.hands.view(|studio| Ok(studio.loop_status(studio.find_loop(&self.name)?, true)))
     }
 
     fn tell(&mut self, status: &Status) {
@@ -145,52 +131,35 @@ impl Runner<'_> {
                 json!({"loop": self.name, "goal": brief.goal, "max_iterations": brief.iterations}),
             )?;
         }
-        let mut failures = 0;
+        if let Some(script) = &brief.casting.script {
+            let folder =
+                self.hands.view(|studio| Ok(transcripts_of(studio.find_loop(&self.name)?)))?;
+            let given = Transcript::turns_in(&self.hands.bench.project, &folder)?;
+            given.iter().for_each(|(member, turn)| script.skip(member, turn));
+        }
         loop {
             let status = self.status()?;
             self.tell(&status);
             if self.hands.client.is_cancelled() && status.status.is_under_way() {
                 return Err(Code::Cancelled.error("the run was cancelled"));
             }
-            let mut advance = json!({"loop": self.name});
+            let advance = |approve: Option<bool>| {
+                self.hands
+                    .call("studio_loop_advance", json!({"loop": self.name, "approve": approve}))
+                    .map(drop)
+            };
             match (status.status, status.assignments.as_deref().unwrap_or_default()) {
-                (LoopStatus::Running, [assignment, others @ ..]) => {
-                    let stage = status
-                        .iterations
-                        .iter()
-                        .flatten()
-                        .flat_map(|it| &it.stages)
-                        .rfind(|it| it.status == StageStatus::Running);
-                    let reported = stage.map_or(0, |it| it.reports.len());
-                    failures = failures.min(reported);
-                    let report = self.work(stage.map_or("", |it| &it.title), assignment).or_else(
-                        |error| {
-                            let have_all_failed = others.is_empty() && failures == reported;
-                            failures += 1;
-                            if have_all_failed || error.code == Code::Cancelled {
-                                Err(error)
-                            } else {
-                                Ok(format!("I failed: {}", error.message))
-                            }
-                        },
-                    )?;
-                    self.log.reported(&report);
-                    advance["reports"] = json!([{"agent": assignment.agent, "report": report}]);
+                (LoopStatus::Running, []) => advance(None)?,
+                (LoopStatus::Running, _) => Stage {
+                    hands: &self.hands,
+                    casting: &brief.casting,
+                    log: self.log,
+                    status: &status,
                 }
-                (LoopStatus::Running, []) => {}
-                (LoopStatus::AwaitingApproval, _) if brief.approve => {
-                    advance["approve"] = true.into()
-                }
+                .work()?,
+                (LoopStatus::AwaitingApproval, _) if brief.approve => advance(Some(true))?,
                 _ => return Ok(status),
             }
-            self.hands.call("studio_loop_advance", advance)?;
         }
-    }
-
-    fn work(&self, title: &str, assignment: &Assignment) -> Result<String> {
-        let member = self.view(|studio| studio.roster.find(&assignment.agent).cloned())?;
-        self.log.assigned(title, &member, assignment);
-        builtin::work(&Hands { actor: Actor::agent(&member.id), ..self.hands }, &member, assignment)
-            .map_err(|error| error.at(&member.id))
     }
 }

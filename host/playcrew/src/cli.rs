@@ -8,8 +8,8 @@ use playcrew_project::{Error, ProjectPath, Result};
 use playcrew_tools::Workbench;
 
 use crate::{
-    call, component, demo, import, init, mcp, play, playtest, prune, render, run, scripts, setup,
-    studio,
+    call, compare, component, demo, import, init, mcp, play, playtest, prune, render, run, scripts,
+    setup, studio, tune,
 };
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
@@ -52,6 +52,10 @@ enum Command {
     Playtest(playtest::Playtest),
     /// Search the level for softlocks, leaks, skips and unreachable goals
     Audit(playtest::Audit),
+    /// Play two playtests again on fresh seeds, and say which is better
+    Compare(compare::Compare),
+    /// Find the smallest change to some params that meets your targets
+    Tune(tune::Tune),
     /// Remove the playtests that no record cites
     Prune(prune::Prune),
     /// Look at the studio, run a loop, or repair it after a merge
@@ -104,6 +108,8 @@ impl Cli {
             Command::Render(it) => it.run(common),
             Command::Playtest(it) => it.run(common),
             Command::Audit(it) => it.run(common),
+            Command::Compare(it) => it.run(common),
+            Command::Tune(it) => it.run(common),
             Command::Prune(it) => it.run(common),
             Command::Studio(it) => it.run(common),
             Command::Call(it) => it.run(common),

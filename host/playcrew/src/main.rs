@@ -5,8 +5,10 @@ mod terminal;
 
 mod call;
 mod cli;
+mod compare;
 mod component;
 mod demo;
+mod gate;
 mod import;
 mod init;
 mod mcp;
@@ -18,6 +20,7 @@ mod run;
 mod scripts;
 mod setup;
 mod studio;
+mod tune;
 
 use std::process::ExitCode;
 

@@ -28,7 +28,7 @@ To run a team: `studio_team_template`, `studio_loop_define` and `studio_loop_sta
 (pass `as` on every call) and report with `studio_loop_advance`. A call without `as` acts for the human.";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum ToolSet {
+pub enum ToolSet {
     All,
     /// Fewer than 40, for clients that take no more
     Core,
@@ -96,6 +96,10 @@ fn refusal(error: Error) -> ErrorData {
 
 fn result(outcome: Result<Reply>) -> CallToolResult {
     let (text, data, image, is_error) = match outcome.map(Reply::fitted) {
+        // Given structured content, some clients hide the rest, and the image with it.
+        Ok(reply) if reply.image.is_some() && !reply.is_illustrated => {
+            (reply.text(), None, reply.image, reply.is_error)
+        }
         Ok(reply) => (reply.text(), reply.data, reply.image, reply.is_error),
         Err(error) => (error.to_string(), Some(json!(error)), None, true),
     };
@@ -103,9 +107,7 @@ fn result(outcome: Result<Reply>) -> CallToolResult {
         image.as_ref().map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
     let mut result =
         CallToolResult::success([ContentBlock::text(text)].into_iter().chain(picture).collect());
-    // Given structured content, some clients hide the rest, and the image with it.
-    (result.structured_content, result.is_error) =
-        (data.filter(|_| image.is_none()), Some(is_error));
+    (result.structured_content, result.is_error) = (data, Some(is_error));
     result
 }
 

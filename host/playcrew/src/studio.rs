@@ -27,7 +27,7 @@ enum Command {
     /// The loops and the templates
     Loops,
     /// Drive a loop to its end, or resume one
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Merge the studio's files after a git merge, and renumber the ids that collide
     Repair,
 }

@@ -1,6 +1,6 @@
 //! The person at the terminal: what they see, and how they answer or cancel.
 
-use std::io::{IsTerminal, Write};
+use std::io::{BufRead, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use comfy_table::{Table, presets};
@@ -91,9 +91,11 @@ impl Client for Terminal {
         if !std::io::stdin().is_terminal() {
             return Answer::Unasked;
         }
+        // Members of a parallel stage ask one at a time.
+        let mut keyboard = std::io::stdin().lock().lines();
         self.clear();
         eprint!("{} [y/N] ", harmless(question));
-        let line = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        let line = keyboard.next().and_then(Result::ok).unwrap_or_default();
         if ["y", "yes"].contains(&line.trim().to_lowercase().as_str()) {
             Answer::Allow
         } else {

@@ -131,6 +131,21 @@ impl Config {
         !self.is_scripted() && self.policy != Self::HUMAN
     }
 
+    /// The first of a stretch of seeds that is far from its own, and from that of any other seed.
+    pub fn fresh_seed(&self) -> u64 {
+        (1 << 40)
+            + crate::attempt::digested(0xcbf2_9ce4_8422_2325, self.seed.to_le_bytes()) % (1 << 40)
+    }
+
+    /// The same level and controls, for the built-in `goal_seeker` at its usual skill or better.
+    pub fn for_the_seeker(&self) -> Self {
+        let usual = Arguments::default().settle(&mut Vec::new()).expect("the defaults are valid");
+        let persona =
+            Persona { skill: self.persona.skill.max(usual.persona.skill), ..usual.persona };
+        let Self { seconds, runs, seed, controls, goal_radius, player, .. } = self.clone();
+        Self { seconds, runs, seed, controls, goal_radius, player, persona, ..usual }
+    }
+
     /// Whether two playtests measure the same thing, so that their figures can be compared.
     pub fn plays_like(&self, other: &Self) -> bool {
         *self == Self { label: self.label.clone(), ..other.clone() }

@@ -104,6 +104,22 @@ pub struct Finding {
     pub evidence: Evidence,
 }
 
+impl Finding {
+    /// The metric that shows best whether the finding with this fingerprint is mended.
+    pub fn own_measure(fingerprint: &str) -> Option<&str> {
+        match fingerprint.split_once(':').map_or(fingerprint, |(kind, _)| kind) {
+            "deaths" | "stuck" | "script_errors" => Some(fingerprint),
+            "quit" => Some("quit_rate"),
+            "perf" => Some("p95_tick_ms"),
+            "unreachable" => Some("unreachable_goals"),
+            "softlock" => Some("softlocks"),
+            "leak" => Some("leaks"),
+            "skip" => Some("skips"),
+            _ => None,
+        }
+    }
+}
+
 fn evidence(metric: &str, amount: f64, places: Vec<Point>) -> Evidence {
     let positions = places
         .iter()
@@ -171,11 +187,15 @@ fn deaths(report: &Report) -> impl Iterator<Item = Finding> {
     })
 }
 
+pub(crate) fn stuck_cell(place: &Point) -> (i32, i32) {
+    let cell = (position(place) / STUCK_CELL).floor().as_ivec3();
+    (cell.x, cell.z)
+}
+
 fn stuck(report: &Report) -> impl Iterator<Item = Finding> {
     let mut cells = BTreeMap::<_, (f64, Vec<Point>)>::new();
     for period in report.runs.iter().flat_map(|run| &run.stuck) {
-        let cell = (position(&period.position) / STUCK_CELL).floor().as_ivec3();
-        let (seconds, places) = cells.entry((cell.x, cell.z)).or_default();
+        let (seconds, places) = cells.entry(stuck_cell(&period.position)).or_default();
         *seconds += (period.end.0 - period.start.0) / report.runs.len() as f64;
         places.push(period.position);
     }

@@ -1,15 +1,22 @@
 //! How far a mean over runs can be trusted.
 
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
 use crate::{Report, Target, Targets};
 
-/// Student's t for a two-sided 99.5% interval of about 128 runs.
-const T: f64 = 2.857;
+/// High, because a comparison looks at its runs four times and at several metrics.
+const CONFIDENCE: f64 = 0.995;
 
-fn half_width(figures: &[f64]) -> f64 {
-    let count = figures.len() as f64;
-    let mean = figures.iter().sum::<f64>() / count;
+pub fn mean(figures: &[f64]) -> Option<f64> {
+    (!figures.is_empty()).then(|| figures.iter().sum::<f64>() / figures.len() as f64)
+}
+
+/// Of the mean's t interval. Fewer than two figures have none.
+pub fn half_width(figures: &[f64]) -> Option<f64> {
+    let (count, mean) = (figures.len() as f64, mean(figures)?);
+    let t = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(CONFIDENCE.midpoint(1.0));
     let variance = figures.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    if figures.len() < 2 { 0.0 } else { T * (variance / count).sqrt() }
+    Some(t * (variance / count).sqrt())
 }
 
 impl Report {
@@ -17,7 +24,7 @@ impl Report {
     pub fn sure_miss<'a>(&self, targets: &'a Targets) -> Option<&'a str> {
         let misses = |(name, target): &(&String, &Target)| {
             let figures: Vec<_> = self.runs.iter().filter_map(|run| run.figure(name)).collect();
-            target.shortfall(name, self.metrics.get(name)) > half_width(&figures)
+            target.shortfall(name, self.metrics.get(name)) > half_width(&figures).unwrap_or(0.0)
         };
         targets.0.iter().find(misses).map(|(name, _)| name.as_str())
     }
@@ -29,7 +36,7 @@ mod tests {
     fn eight_failures_in_128_are_more_than_luck_and_seven_are_not() {
         let is_sure = |failures: usize| {
             let figures: Vec<_> = (0..128).map(|run| f64::from(run >= failures)).collect();
-            failures as f64 / 128.0 > super::half_width(&figures)
+            failures as f64 / 128.0 > super::half_width(&figures).unwrap()
         };
         assert!(is_sure(8) && !is_sure(7));
     }

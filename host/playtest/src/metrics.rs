@@ -33,6 +33,10 @@ impl Number {
     pub fn of(number: impl Into<f64>) -> Self {
         Self(round(number, 3))
     }
+
+    pub fn or_never(figure: Option<Self>) -> String {
+        figure.map_or("never".into(), |it| it.to_string())
+    }
 }
 
 impl Serialize for Number {
@@ -62,6 +66,9 @@ impl Metrics {
 
     /// `None` for a metric that is neither better nor worse when higher.
     pub fn higher_is_better(name: &str) -> Option<bool> {
+        if name.starts_with("deaths:") || name.starts_with("stuck:") {
+            return Some(false);
+        }
         HIGHER_IS_BETTER
             .contains(&name)
             .then_some(true)

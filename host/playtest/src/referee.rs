@@ -12,7 +12,7 @@ use crate::yardstick::{Yardstick, cell_of};
 use crate::{Config, Number, Run};
 
 /// A longer step than this is not walking.
-const LEAP: f32 = 3.0;
+pub const LEAP: f32 = 3.0;
 const BLAME_RADIUS: f32 = 3.0;
 /// After a death, a respawn is part of that death for this long.
 const GRACE_TICKS: u32 = 30;

@@ -16,7 +16,7 @@ use crate::heatmap::Heatmap;
 use crate::run::{Played, TickTimes};
 use crate::screenshots::{Album, Screenshot, Wanted};
 use crate::session::Outcomes;
-use crate::{Attempt, Config, Course, Finding, Metrics, Number, Tape, findings};
+use crate::{Attempt, Config, Course, Finding, Metrics, Number, Tape, findings, interval};
 
 const MAX_WARNINGS: usize = 50;
 const REPLAY_MAP_SIDE: usize = 512;
@@ -244,7 +244,11 @@ impl Report {
 }
 
 impl Perf {
-    fn new(played: &[Played], entities: usize, album: Option<&Album>) -> Self {
+    pub(crate) fn frame_rate(milliseconds: f64) -> f64 {
+        (1000.0 / milliseconds).min(1000.0)
+    }
+
+    pub(crate) fn new(played: &[Played], entities: usize, album: Option<&Album>) -> Self {
         let mut counts = BTreeMap::<u32, u64>::new();
         played
             .iter()
@@ -271,7 +275,7 @@ impl Perf {
             p95_tick_ms: at(0.95),
             max_tick_ms: at(1.0),
             render_ms: Number::of(render_ms),
-            est_fps: Number(round((1000.0 / (average + render_ms)).min(1000.0), 1)),
+            est_fps: Number(round(Self::frame_rate(average + render_ms), 1)),
             renderer: album.map_or("none", |it| &it.renderer.name),
             software_renderer: album.is_some_and(|it| it.renderer.is_software),
             entities,
@@ -333,8 +337,7 @@ impl Course {
 
     pub(crate) fn metrics(&self, played: &[Played]) -> Metrics {
         let mean = |name: &str| {
-            let figures: Vec<_> = played.iter().filter_map(|it| it.run.figure(name)).collect();
-            (!figures.is_empty()).then(|| figures.iter().sum::<f64>() / figures.len() as f64)
+            interval::mean(&Vec::from_iter(played.iter().filter_map(|it| it.run.figure(name))))
         };
         let perf = Perf::new(played, 0, None);
         let standard = [

@@ -154,7 +154,7 @@ impl Course {
         }))
     }
 
-    fn frame_cost(&self, tape: &Tape, wardrobe: &mut Wardrobe) -> Result<f64> {
+    pub(crate) fn frame_cost(&self, tape: &Tape, wardrobe: &mut Wardrobe) -> Result<f64> {
         let (mut attempt, mut spent, mut frames) =
             (Attempt::replaying(self, tape)?, Duration::ZERO, 0);
         for tick in (1..=tape.ticks.max(1)).step_by(TICKS_PER_SAMPLE) {

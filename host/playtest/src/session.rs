@@ -76,7 +76,7 @@ impl Playtest {
     }
 
     /// The same playtest of another level.
-    pub(crate) fn of(&self, level: Level) -> Result<Self> {
+    pub fn of(&self, level: Level) -> Result<Self> {
         Ok(Self {
             course: Course::new(level, self.config.clone())?,
             policy: self.policy.clone(),

@@ -4,13 +4,18 @@
 //! one name, is tried both ways in growing steps. If none is enough alone, the most helpful is
 //! kept and the search goes on from there.
 
+mod curve;
+mod knob;
+
 use indexmap::IndexMap;
-use playcrew_project::json::round;
 use playcrew_project::{Error, Result};
-use playcrew_scene::{EntityId, Value};
+use playcrew_sim::Level;
+use serde_json::Value as Json;
 
 use crate::run::Played;
-use crate::{Metrics, Playtest, Targets, Watch};
+use crate::{Metrics, Number, Playtest, Targets, Watch};
+pub use curve::Point;
+pub use knob::Knob;
 
 const STEPS: u32 = 8;
 const REFINEMENTS: u32 = 2;
@@ -18,7 +23,10 @@ const MOST_CHANGES: usize = 3;
 /// Means of figures that are never negative, so that some runs can prove the mean of all too high.
 const ADDING_UP: [&str; 4] = ["deaths", "fails", "stuck_seconds", "quit_rate"];
 const LEAST_SEARCH_RUNS: u32 = 12;
-pub const FRESH_RUNS: u32 = 32;
+const CHECKING_RUNS: u32 = 32;
+pub const FRESH_RUNS: u32 = 128;
+/// How many settings are put to fresh seeds before the search gives up.
+const MOST_CONFIRMATIONS: u64 = 5;
 /// A setting must also hold on these seeds, which are far from the playtest's own.
 const CHECKING_SEEDS: u64 = 1_000_000;
 /// The figures that are reported come from seeds that had no say in the choice.
@@ -26,25 +34,8 @@ const FRESH_SEEDS: u64 = 1_500_000;
 /// A change that is not enough is built on only if it leaves at most this much of the shortfall.
 const WORTH_KEEPING: f64 = 0.75;
 
-#[derive(Clone, Debug)]
-pub struct Knob {
-    pub entity: EntityId,
-    pub var: String,
-    pub value: f64,
-    pub min: f64,
-    pub max: f64,
-}
-
-impl Knob {
-    /// Moved by a share of its range, to a number that a person would write.
-    fn turned(&self, share: f64) -> f64 {
-        let span = self.max - self.min;
-        let decimals = (0..12).find(|decimals| span * 10f64.powi(*decimals) >= 32.0).unwrap_or(0);
-        round(self.value + share * span, decimals).clamp(self.min, self.max)
-    }
-}
-
 pub struct Outcome {
+    /// On fresh seeds too.
     pub met: bool,
     /// A value for each knob: the ones that meet the targets, else the best that were found.
     pub values: Vec<f64>,
@@ -52,6 +43,15 @@ pub struct Outcome {
     pub before: Metrics,
     pub after: Metrics,
     pub trials: usize,
+    /// The steps of a `batch` that make the change, if it meets the targets.
+    pub operations: Vec<Json>,
+}
+
+impl Outcome {
+    /// The first knob that was turned, else the first of all.
+    pub fn main_knob(&self, knobs: &[Knob]) -> usize {
+        knobs.iter().zip(&self.values).position(|(knob, value)| knob.value != *value).unwrap_or(0)
+    }
 }
 
 struct Search<'a> {
@@ -74,59 +74,108 @@ pub fn search(
     watch: &dyn Watch,
 ) -> Result<Outcome> {
     let original: Vec<_> = knobs.iter().map(|knob| knob.value).collect();
-    let mut search = Search {
-        playtest,
-        knobs,
-        targets,
-        watch,
-        baseline: Metrics::default(),
-        tried: Vec::new(),
-        begun: Vec::new(),
-    };
+    let mut search = Search::new(playtest, knobs, targets, watch);
     let (all, own) = search.measure(playtest, Vec::new())?;
-    search.baseline = all.clone();
-    let (mut values, mut shortfall) =
-        (original.clone(), search.judge(&original, playtest, (all, own))?);
-    for _ in 0..MOST_CHANGES {
-        if shortfall == 0.0 {
-            break;
-        }
-        let (better, less) = search.best_change(&values)?;
-        if less > shortfall * WORTH_KEEPING || less.is_infinite() {
-            break;
-        }
-        (values, shortfall) = (better, less);
+    let is_unknown = |name: &&String| !all.0.contains_key(*name);
+    if let Some(name) = targets.0.keys().find(is_unknown) {
+        return Err(Error::unknown("metric", name, all.0.keys()));
     }
-    let before = search.apart(playtest, FRESH_SEEDS)?;
-    let after = if values == original {
-        before.clone()
-    } else {
-        search.apart(&search.variant(&values)?, FRESH_SEEDS)?
+    search.baseline = all.clone();
+    search.judge(&original, playtest, (all, own))?;
+
+    let mut seeds = FRESH_SEEDS;
+    let (values, after, met) = loop {
+        let (values, shortfall) = search.descend(&original)?;
+        let fresh = search.apart(&search.variant(&values)?, seeds, FRESH_RUNS)?;
+        let missed = search.shortfall(&fresh);
+        let was_the_last = seeds == FRESH_SEEDS + (MOST_CONFIRMATIONS - 1) * u64::from(FRESH_RUNS);
+        if shortfall > 0.0 || missed == 0.0 || was_the_last {
+            break (values, fresh, shortfall == 0.0 && missed == 0.0);
+        }
+        // It passed by luck, so the search goes on beyond it. These seeds have now had a say.
+        search.tried.iter_mut().filter(|it| it.0 == values).for_each(|it| it.1 = missed);
+        seeds += u64::from(FRESH_RUNS);
     };
-    Ok(Outcome {
-        met: shortfall == 0.0,
-        values,
-        before,
-        after,
-        trials: search.tried.len() + search.begun.len(),
-    })
+    let before = if values == original {
+        after.clone()
+    } else {
+        search.apart(playtest, seeds, FRESH_RUNS)?
+    };
+    let tuned = search.level(&values)?.stage.scene;
+    let turned = knobs.iter().zip(&values).filter(|(knob, value)| met && knob.value != **value);
+    let operations =
+        turned.filter_map(|(knob, _)| Some(knob.operation(tuned.get(knob.entity)?))).collect();
+    let trials = search.tried.len() + search.begun.len();
+    Ok(Outcome { met, values, before, after, trials, operations })
 }
 
-impl Search<'_> {
+/// The targets' metrics over the range of the outcome's main knob, with the others as they were found.
+pub fn curve(
+    playtest: &Playtest,
+    knobs: &[Knob],
+    (targets, outcome): (&Targets, &Outcome),
+    watch: &dyn Watch,
+) -> Result<Vec<Point>> {
+    let (search, index) = (Search::new(playtest, knobs, targets, watch), outcome.main_knob(knobs));
+    let Knob { min, max, .. } = knobs[index];
+    let steps = (0..=STEPS)
+        .map(|step| Number::of(min + (max - min) * f64::from(step) / f64::from(STEPS)).0);
+    let mut stops = Vec::from_iter(steps.chain([outcome.values[index]]));
+    stops.sort_by(f64::total_cmp);
+    stops.dedup();
+    let point = |value| {
+        let mut values = outcome.values.clone();
+        values[index] = value;
+        let mut metrics = search.apart(&search.variant(&values)?, CHECKING_SEEDS, CHECKING_RUNS)?;
+        metrics.0.retain(|name, _| targets.0.contains_key(name));
+        Ok(Point { value: Number(value), metrics })
+    };
+    stops.into_iter().map(point).collect()
+}
+
+impl<'a> Search<'a> {
+    fn new(
+        playtest: &'a Playtest,
+        knobs: &'a [Knob],
+        targets: &'a Targets,
+        watch: &'a dyn Watch,
+    ) -> Self {
+        let (baseline, tried, begun) = Default::default();
+        Self { playtest, knobs, targets, watch, baseline, tried, begun }
+    }
+
+    /// The best setting that a few changes reach, and how far short it falls.
+    fn descend(&mut self, original: &[f64]) -> Result<(Vec<f64>, f64)> {
+        let (mut values, mut shortfall) = (original.to_vec(), self.try_values(original)?);
+        for _ in 0..MOST_CHANGES {
+            if shortfall == 0.0 {
+                break;
+            }
+            let (better, less) = self.best_change(&values)?;
+            if less > shortfall * WORTH_KEEPING || less.is_infinite() {
+                break;
+            }
+            (values, shortfall) = (better, less);
+        }
+        Ok((values, shortfall))
+    }
+
     fn search_runs(&self) -> u32 {
         self.playtest.config.runs.max(LEAST_SEARCH_RUNS)
     }
 
-    fn variant(&self, values: &[f64]) -> Result<Playtest> {
-        let mut level = self.playtest.level.clone();
-        for (knob, value) in self.knobs.iter().zip(values) {
-            level
-                .stage
-                .scene
-                .get_mut(knob.entity)
-                .map(|entity| entity.vars.insert(knob.var.clone(), Value::Number(*value)));
+    fn level(&self, values: &[f64]) -> Result<Level> {
+        let mut scene = self.playtest.level.stage.scene.clone();
+        for (knob, value) in
+            self.knobs.iter().zip(values).filter(|(knob, value)| knob.value != **value)
+        {
+            scene.get_mut(knob.entity).map(|entity| knob.set(entity, *value)).transpose()?;
         }
-        self.playtest.of(level)
+        Ok(self.playtest.level.with_scene(scene))
+    }
+
+    fn variant(&self, values: &[f64]) -> Result<Playtest> {
+        self.playtest.of(self.level(values)?)
     }
 
     fn play(&self, playtest: &Playtest, offset: u64, runs: u32) -> Result<Vec<Played>> {
@@ -156,8 +205,8 @@ impl Search<'_> {
         Ok((playtest.metrics(&played), playtest.metrics(&played[..playtest.config.runs as usize])))
     }
 
-    fn apart(&self, playtest: &Playtest, offset: u64) -> Result<Metrics> {
-        Ok(playtest.metrics(&self.play(playtest, offset, FRESH_RUNS)?))
+    fn apart(&self, playtest: &Playtest, offset: u64, runs: u32) -> Result<Metrics> {
+        Ok(playtest.metrics(&self.play(playtest, offset, runs)?))
     }
 
     /// Stops after half the runs if no outcome of the others could meet the targets.
@@ -215,14 +264,16 @@ impl Search<'_> {
         (all, own): (Metrics, Metrics),
     ) -> Result<f64> {
         // A player who cannot move never dies, and nor does one whose hazard has crashed.
-        let is_harmful = all.get("completion_rate") < self.baseline.get("completion_rate")
+        let is_asked_for = self.targets.0.contains_key("completion_rate");
+        let is_harmful = !is_asked_for
+            && all.get("completion_rate") < self.baseline.get("completion_rate")
             || all.get("script_errors") > self.baseline.get("script_errors");
         let mut shortfall = if is_harmful { f64::INFINITY } else { self.shortfall(&all) };
         if shortfall == 0.0 {
             shortfall = self.shortfall(&own);
         }
         if shortfall == 0.0 {
-            shortfall = self.shortfall(&self.apart(variant, CHECKING_SEEDS)?);
+            shortfall = self.shortfall(&self.apart(variant, CHECKING_SEEDS, CHECKING_RUNS)?);
         }
         self.tried.push((values.into(), shortfall));
         Ok(shortfall)
@@ -233,7 +284,7 @@ impl Search<'_> {
         let free = (0..self.knobs.len()).filter(|index| from[*index] == self.knobs[*index].value);
         let mut by_name = IndexMap::<_, Vec<_>>::new();
         free.clone()
-            .for_each(|index| by_name.entry(&self.knobs[index].var).or_default().push(index));
+            .for_each(|index| by_name.entry(&self.knobs[index].name).or_default().push(index));
         free.map(|index| vec![index])
             .chain(by_name.into_values().filter(|group| group.len() > 1))
             .collect()

@@ -1,96 +1,12 @@
-//! Whether one playtest is better than another, by the 5% rule and by targets.
+//! What a comparison asks, and the form of its answer.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Category, Metrics, Number};
+use crate::{Category, Metrics, Number, Targets};
 
 const TOLERANCE: f64 = 0.05;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    deny_unknown_fields,
-    expecting = "expected a target: a number, or {\"min\": …, \"max\": …}"
-)]
-pub enum Target {
-    /// A maximum if lower is better, else a minimum.
-    Bare(Number),
-    Range {
-        #[serde(skip_serializing_if = "Option::is_none")]
-        min: Option<Number>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        max: Option<Number>,
-    },
-}
-
-impl Target {
-    pub fn between(min: Option<f64>, max: Option<f64>) -> Self {
-        Self::Range { min: min.map(Number), max: max.map(Number) }
-    }
-
-    /// The least and the most that meet it.
-    pub fn limits(self, metric: &str) -> (Option<f64>, Option<f64>) {
-        match self {
-            Self::Range { min, max } => (min.map(|it| it.0), max.map(|it| it.0)),
-            Self::Bare(Number(limit)) if Metrics::higher_is_better(metric) == Some(false) => {
-                (None, Some(limit))
-            }
-            Self::Bare(Number(limit)) => (Some(limit), None),
-        }
-    }
-
-    /// How far `value` is from meeting it. A missing value is infinitely far.
-    pub fn shortfall(self, metric: &str, value: Option<f64>) -> f64 {
-        let ((min, max), Some(value)) = (self.limits(metric), value) else { return f64::INFINITY };
-        min.map_or(0.0, |min| min - value).max(max.map_or(0.0, |max| value - max)).max(0.0)
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Targets(pub IndexMap<String, Target>);
-
-impl Targets {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Refuses what could never be met. A name that is unlike ours may be a bot's own metric.
-    pub fn check(&self) -> playcrew_project::Result<()> {
-        let refusal = |why: String| Err(playcrew_project::Code::InvalidArguments.error(why));
-        for (name, target) in &self.0 {
-            if let (Some(min), Some(max)) = target.limits(name)
-                && min > max
-            {
-                return refusal(format!("the target for `{name}` has its `min` above its `max`"));
-            } else if let Some(meant) = Metrics::misspelt(name) {
-                return refusal(format!("there is no metric `{name}`; did you mean `{meant}`?"));
-            }
-        }
-        Ok(())
-    }
-
-    /// The first metric that misses its target.
-    pub fn first_miss(&self, metrics: &Metrics) -> Option<&str> {
-        let misses =
-            |(name, target): &(&String, &Target)| target.shortfall(name, metrics.get(name)) > 0.0;
-        self.0.iter().find(misses).map(|(name, _)| name.as_str())
-    }
-}
-
-impl std::fmt::Display for Targets {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let clauses = self.0.iter().flat_map(|(name, target)| {
-            let (min, max) = target.limits(name);
-            [
-                min.map(|min| format!("{name} at least {min}")),
-                max.map(|max| format!("{name} at most {max}")),
-            ]
-        });
-        f.write_str(&clauses.flatten().collect::<Vec<_>>().join(", "))
-    }
-}
+pub(crate) const COMPLETION: &str = "completion_rate";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -108,45 +24,10 @@ pub struct Row {
     pub delta: Option<Number>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Number>,
+    /// Of `delta`, at 99.5%.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interval: Option<[Number; 2]>,
     pub verdict: Trend,
-}
-
-impl Row {
-    fn new(metric: &str, before: Option<Number>, after: Option<Number>) -> Self {
-        let [from, to] = [before, after].map(|value| value.map_or(f64::INFINITY, |it| it.0));
-        let delta = Some(to - from).filter(|delta| delta.is_finite());
-        let floor = if metric == "est_fps" {
-            5.0
-        } else if Metrics::is_timing(metric) {
-            0.5
-        } else {
-            0.0
-        };
-        let verdict = match Metrics::higher_is_better(metric) {
-            _ if delta
-                .is_some_and(|delta| delta.abs() <= (TOLERANCE * from.abs()).max(floor) + 1e-9) =>
-            {
-                Trend::Same
-            }
-            Some(higher) if higher == (to > from) => Trend::Better,
-            Some(_) => Trend::Worse,
-            None => Trend::Changed,
-        };
-        let change = delta.map(|delta| {
-            if from != 0.0 {
-                delta / from.abs()
-            } else {
-                f64::from(delta > 0.0) - f64::from(delta < 0.0)
-            }
-        });
-        Self {
-            before,
-            after,
-            delta: delta.map(Number::of),
-            change: change.map(Number::of),
-            verdict,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -159,59 +40,164 @@ pub enum Verdict {
     Unmeasured,
 }
 
+impl Verdict {
+    /// By which ways the rows went.
+    pub(crate) fn of(trends: &[Trend], targets_met: Option<bool>) -> Self {
+        match (trends.contains(&Trend::Better), trends.contains(&Trend::Worse), targets_met) {
+            _ if trends.is_empty() => Self::Unmeasured,
+            // A target that was met all along proves no fix.
+            (false, false, _) => Self::Unchanged,
+            (true, false, None | Some(true)) => Self::Improved,
+            (false, true, None | Some(false)) => Self::Regressed,
+            _ => Self::Mixed,
+        }
+    }
+}
+
+/// What a verdict rests on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Grounds {
+    /// Both sides were played again, on the same fresh seeds.
+    pub confirmed: bool,
+    /// Why it is not confirmed, or what kept it from `improved`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default)]
+    pub paired_runs: usize,
+    /// The metric that decides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lead: Option<String>,
+    /// What got worse beside an improvement.
+    #[serde(default)]
+    pub trade_offs: Vec<String>,
+    /// Changes to what the runs are measured against.
+    #[serde(default)]
+    pub integrity: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
+    #[serde(rename = "metrics")]
     pub rows: IndexMap<String, Row>,
     pub verdict: Verdict,
+    #[serde(flatten)]
+    pub grounds: Grounds,
+    /// The first target that the later side misses.
+    #[serde(skip)]
+    pub unmet: Option<String>,
+}
+
+/// The default asks whether a level plays better on the whole.
+#[derive(Clone, Debug, Default)]
+pub struct Question {
+    /// Of the feedback whose fix is measured.
+    pub category: Option<Category>,
+    pub targets: Targets,
+    /// The finding's own measure.
+    pub own: Option<String>,
+}
+
+impl Question {
+    pub fn is_measurable(&self) -> bool {
+        !self.targets.is_empty() || self.category.is_none_or(|it| !it.metrics().is_empty())
+    }
+
+    pub(crate) fn lead(&self) -> &str {
+        self.targets.0.keys().next().or(self.own.as_ref()).map_or(COMPLETION, String::as_str)
+    }
+
+    /// Whether the metric has a say in the verdict.
+    pub(crate) fn counts(&self, metric: &str) -> bool {
+        let is_about_play =
+            Metrics::higher_is_better(metric).is_some() && !Metrics::is_timing(metric);
+        self.targets.0.contains_key(metric)
+            || match self.category.map(Category::metrics) {
+                None | Some([]) => is_about_play && self.is_measurable(),
+                Some(own) => own.contains(&metric),
+            }
+    }
+
+    pub(crate) fn shows(&self, metric: &str) -> bool {
+        self.category.is_none() || self.counts(metric)
+    }
+
+    /// Judged by the tolerance alone. `None` is "never", which is more than any number.
+    pub(crate) fn row(&self, metric: &str, before: Option<f64>, after: Option<f64>) -> Row {
+        let [from, to] = [before, after].map(|value| value.unwrap_or(f64::INFINITY));
+        let delta = Some(to - from).filter(|delta| delta.is_finite());
+        let floor = match metric {
+            "est_fps" => 5.0,
+            _ if Metrics::is_timing(metric) => 0.5,
+            _ => 0.0,
+        };
+        let is_small = |delta: f64| delta.abs() <= (TOLERANCE * from.abs()).max(floor) + 1e-9;
+        let wants_higher = match self.targets.0.get(metric) {
+            Some(target) => target.wants_higher(metric, before),
+            None => Metrics::higher_is_better(metric),
+        };
+        let verdict = match wants_higher {
+            _ if delta.is_some_and(is_small) => Trend::Same,
+            Some(higher) if higher == (to > from) => Trend::Better,
+            Some(_) => Trend::Worse,
+            None => Trend::Changed,
+        };
+        let sign = |delta: f64| f64::from(delta > 0.0) - f64::from(delta < 0.0);
+        let change = delta.map(|it| if from == 0.0 { sign(it) } else { it / from.abs() });
+        let [before, after, delta, change] =
+            [before, after, delta, change].map(|it| it.map(Number::of));
+        Row { before, after, delta, change, interval: None, verdict }
+    }
+}
+
+impl Grounds {
+    /// What a reader has to know beside the verdict.
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
+        let reason = self.reason.as_ref().filter(|_| !self.confirmed || self.integrity.is_empty());
+        let reason = reason
+            .map(|why| if self.confirmed { why.clone() } else { format!("not confirmed: {why}") });
+        reason.into_iter().chain(self.integrity.iter().cloned())
+    }
+}
+
+impl Row {
+    /// Such as `deaths 2.5 → 0.4`.
+    pub fn describe(&self, metric: &str) -> String {
+        format!("{metric} {} → {}", Number::or_never(self.before), Number::or_never(self.after))
+    }
 }
 
 impl Comparison {
-    /// Has every row, and is judged by all but the timings.
-    pub fn overall(before: &Metrics, after: &Metrics) -> Self {
-        let rows = rows(before, after, |_| true);
-        let counted =
-            rows.iter().filter(|(name, _)| is_about_play(name)).map(|(_, row)| row.verdict);
-        Self { verdict: judge(counted.collect(), None), rows }
+    /// On one line.
+    pub fn describe(&self) -> String {
+        let moved =
+            self.rows.iter().filter(|(_, row)| matches!(row.verdict, Trend::Better | Trend::Worse));
+        let details = moved.map(|(name, row)| row.describe(name)).chain(self.grounds.caveats());
+        let pairs =
+            self.grounds.confirmed.then(|| format!("{} paired runs", self.grounds.paired_runs));
+        format!("{} ({})", self.verdict, Vec::from_iter(details.chain(pairs)).join(", "))
     }
 
-    /// Has, and is judged by, the rows of the category and the targets.
-    pub fn for_feedback(
-        before: &Metrics,
-        after: &Metrics,
-        category: Category,
-        targets: &Targets,
+    /// Of two sets of figures as they stand. `reason` says why nothing was played.
+    pub fn unconfirmed(
+        question: &Question,
+        [before, after]: [&Metrics; 2],
+        reason: impl Into<String>,
     ) -> Self {
-        let own = category.metrics();
-        let counts = |name: &str| {
-            targets.0.contains_key(name)
-                || own.contains(&name)
-                || own.is_empty() && !targets.is_empty() && is_about_play(name)
+        let row = |name: &String| {
+            let (from, to) = (before.get(name), after.get(name));
+            (question.shows(name) && after.0.contains_key(name) && from.or(to).is_some())
+                .then(|| (name.clone(), question.row(name, from, to)))
         };
-        let rows = rows(before, after, counts);
-        let met = (!targets.is_empty()).then(|| targets.first_miss(after).is_none());
-        Self { verdict: judge(rows.values().map(|row| row.verdict).collect(), met), rows }
-    }
-}
-
-fn is_about_play(metric: &str) -> bool {
-    Metrics::higher_is_better(metric).is_some() && !Metrics::is_timing(metric)
-}
-
-fn rows(before: &Metrics, after: &Metrics, wanted: impl Fn(&str) -> bool) -> IndexMap<String, Row> {
-    let row = |(name, from): (&String, &Option<Number>)| {
-        let to = *after.0.get(name).filter(|to| wanted(name) && from.or(**to).is_some())?;
-        Some((name.clone(), Row::new(name, *from, to)))
-    };
-    before.0.iter().filter_map(row).collect()
-}
-
-fn judge(trends: Vec<Trend>, targets_met: Option<bool>) -> Verdict {
-    match (trends.contains(&Trend::Better), trends.contains(&Trend::Worse), targets_met) {
-        _ if trends.is_empty() => Verdict::Unmeasured,
-        // A target that was met all along proves no fix.
-        (false, false, _) => Verdict::Unchanged,
-        (true, false, None | Some(true)) => Verdict::Improved,
-        (false, true, None | Some(false)) => Verdict::Regressed,
-        _ => Verdict::Mixed,
+        let rows: IndexMap<_, _> = before.0.keys().filter_map(row).collect();
+        let counted = rows.iter().filter(|(name, _)| question.counts(name));
+        let unmet = question.targets.first_miss(after).map(String::from);
+        let met = (!question.targets.is_empty()).then_some(unmet.is_none());
+        Self {
+            verdict: Verdict::of(&Vec::from_iter(counted.map(|(_, row)| row.verdict)), met),
+            grounds: Grounds { reason: Some(reason.into()), ..Grounds::default() },
+            rows,
+            unmet,
+        }
     }
 }
 
@@ -223,13 +209,16 @@ mod tests {
 
     fn verdict(before: Value, after: Value, targets: Value) -> Verdict {
         let (before, after) = (from_value(before).unwrap(), from_value(after).unwrap());
-        Comparison::for_feedback(
-            &before,
-            &after,
-            Category::Difficulty,
-            &from_value(targets).unwrap(),
-        )
-        .verdict
+        let (category, targets) = (Some(Category::Difficulty), from_value(targets).unwrap());
+        let question = Question { category, targets, own: None };
+        Comparison::unconfirmed(&question, [&before, &after], "").verdict
+    }
+
+    #[test]
+    fn a_target_says_which_way_is_better() {
+        let (easy, harder) = (json!({"deaths": 0.2}), json!({"deaths": 1.5}));
+        let target = json!({"deaths": {"min": 1, "max": 2}});
+        assert_eq!(verdict(easy, harder, target), Verdict::Improved);
     }
 
     #[test]

@@ -7,8 +7,8 @@ use playcrew_sim::{Level, Stage, World};
 
 use crate::Config;
 
-const GOAL_TAGS: [&str; 2] = ["goal", "objective"];
-const HAZARD_TAGS: [&str; 3] = ["hazard", "enemy", "danger"];
+pub const GOAL_TAGS: [&str; 2] = ["goal", "objective"];
+pub const HAZARD_TAGS: [&str; 3] = ["hazard", "enemy", "danger"];
 const FURTHEST_FROM_START: f32 = 400.0;
 const FATAL_FALL: f32 = 50.0;
 

@@ -4,8 +4,8 @@
 //! place. That rename is the commit: whoever next takes the lock finishes what a journal lists.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::fs::{File, TryLockError};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 
 use cap_std::fs::OpenOptions;
 use serde::{Deserialize, Serialize};
@@ -28,6 +28,10 @@ pub struct Writes {
 impl Writes {
     pub fn put(&mut self, path: ProjectPath, contents: impl Into<Vec<u8>>) {
         self.files.insert(path, Some(contents.into()));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
     }
 
     pub fn remove(&mut self, path: ProjectPath) {
@@ -95,15 +99,38 @@ impl Project {
         work()
     }
 
+    /// Holds the name until the file is dropped or the process ends. `None` if another has it.
+    pub fn claim(&self, name: &str) -> Result<Option<File>> {
+        let path = format!("{LOCK}-{name}");
+        let file = self.open_private(&path).map_err(|cause| Error::io("lock", &path, cause))?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(Error::io("lock", &path, cause)),
+            Ok(()) => Ok(Some(file)),
+        }
+    }
+
+    /// Adds a line to a log in the private folder, outside any change. It is on disk on return.
+    pub fn append(&self, path: &ProjectPath, line: &str) -> Result<()> {
+        let add = || {
+            self.dir.create_dir_all(path.folder())?;
+            let mut file = self.open_private(path.as_str())?;
+            file.seek(SeekFrom::End(0))?;
+            file.write_all(line.as_bytes()).and_then(|()| file.sync_data())
+        };
+        add().map_err(|cause| Error::io("write", path, cause))
+    }
+
     fn lock(&self, path: &str) -> io::Result<File> {
+        self.open_private(path).and_then(|lock| lock.lock().map(|()| lock))
+    }
+
+    fn open_private(&self, path: &str) -> io::Result<File> {
         if !self.exists(IGNORE) {
             self.dir.create_dir_all(PRIVATE_FOLDER)?;
             self.dir.write(IGNORE, "*\n")?;
         }
-        let lock =
-            self.dir.open_with(path, OpenOptions::new().create(true).write(true))?.into_std();
-        lock.lock()?;
-        Ok(lock)
+        Ok(self.dir.open_with(path, OpenOptions::new().create(true).write(true))?.into_std())
     }
 
     /// A link must not lead a game's file into a folder that is kept from tools.

@@ -29,6 +29,7 @@ pub enum Code {
     NoPlayer,
     NotFound,
     PermissionDenied,
+    ProviderError,
     TooLarge,
     UnknownComponent,
     UnknownField,

@@ -1,6 +1,7 @@
 //! The project folder: confined paths, locking and atomic commits.
 //! Knows nothing of what the files mean.
 
+pub mod child;
 mod commit;
 mod error;
 mod folder;

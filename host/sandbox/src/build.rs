@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::{env, fs};
 
 use playcrew_project::{TextFile, content_hash};
@@ -24,7 +24,8 @@ pub enum Output {
 
 /// Builds every crate of a workspace, and returns the folder that holds their core modules.
 pub fn compile(workspace: &Path, target_folder: &Path, output: Output) -> Fallible<PathBuf> {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    let mut cargo =
+        playcrew_project::child::command(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
         .args(["build", "--release", "--target", TARGET, "--target-dir"])
         .arg(target_folder)

@@ -60,12 +60,17 @@ impl Kind {
     }
 
     pub fn find(self, project: &Project, name: &str) -> Result<Binary> {
-        let path = ProjectPath::new(format!("{}/{name}.wasm", self.folder()))?;
+        let path = self.path(name)?;
         if let Some(bytes) = project.read(&path)? {
             return Binary::of_file(name, &path, bytes.into());
         }
         self.built_in(name)
             .or_else(|_| Err(Error::unknown(self.noun(), name, self.names(project)?)))
+    }
+
+    /// Where a project keeps its own of this name.
+    pub fn path(self, name: &str) -> Result<ProjectPath> {
+        ProjectPath::new(format!("{}/{name}.wasm", self.folder()))
     }
 
     pub fn built_in(self, name: &str) -> Result<Binary> {

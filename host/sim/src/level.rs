@@ -71,6 +71,12 @@ impl Level {
         })
     }
 
+    /// With other values in its entities. Their scripts and models must stay as they are.
+    pub fn with_scene(&self, scene: Scene) -> Self {
+        let (models, input_map) = (&*self.stage.models, &*self.stage.input.map);
+        Self { stage: Stage::new(scene, models.clone(), input_map.clone()), ..self.clone() }
+    }
+
     /// Those of the scene itself, in its order.
     pub(crate) fn scripts(&self) -> impl Iterator<Item = &Script> {
         self.linked.scripts[..self.own_scripts].iter()

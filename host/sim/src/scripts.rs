@@ -34,6 +34,11 @@ pub struct Script {
 }
 
 impl Script {
+    /// Every string that is written in it. A component's cannot be told.
+    pub fn texts(&self) -> Option<impl Iterator<Item = &str>> {
+        if let Body::Wander(program) = &self.body { Some(program.texts()) } else { None }
+    }
+
     pub fn params(&self) -> &[Param] {
         if let Body::Wander(program) = &self.body { &program.params } else { &[] }
     }

@@ -1,13 +1,12 @@
 //! What a fix did to the figures, and what that means for its feedback.
 
 use indexmap::IndexMap;
-use playcrew_playtest::{Comparison, Metrics, Number, Row, Trend, Verdict};
+use playcrew_playtest::{Comparison, Finding, Grounds, Metrics, Question, Row, Trend, Verdict};
 use playcrew_project::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::board::TaskStatus;
 use crate::feedback::{Feedback, FeedbackStatus};
-use crate::playtests::Recorded;
 use crate::{FeedbackId, Object, PlaytestId, Records, Studio, or_blank};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,6 +39,8 @@ pub struct Effect {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unmet: Option<String>,
     #[serde(flatten)]
+    pub grounds: Option<Grounds>,
+    #[serde(flatten)]
     unknown: Object,
 }
 
@@ -50,13 +51,11 @@ impl Effect {
 
     /// The status and the figures that moved, on one line.
     pub fn describe(&self) -> String {
-        let figure =
-            |value: Option<Number>| value.map_or("never".into(), |number| number.to_string());
         let moved = self.metrics.iter().flatten().filter(|(_, row)| row.verdict != Trend::Same);
-        let moved = moved
-            .map(|(name, row)| format!("{name} {} → {}", figure(row.before), figure(row.after)));
         let details: Vec<_> = moved
+            .map(|(name, row)| row.describe(name))
             .chain(self.unmet.iter().map(|name| format!("{name} misses its target")))
+            .chain(self.grounds.iter().flat_map(Grounds::caveats))
             .collect();
         if details.is_empty() {
             self.status.to_string()
@@ -64,6 +63,25 @@ impl Effect {
             format!("{} ({})", self.status, details.join(", "))
         }
     }
+}
+
+/// What has to be known to measure an item's fix.
+pub struct Case {
+    pub item: FeedbackId,
+    pub question: Question,
+    pub baseline: Option<PlaytestId>,
+    /// Stand in for a baseline that cannot be played.
+    pub figures: Metrics,
+    pub measured: IndexMap<String, Verdict>,
+}
+
+pub struct Measurement {
+    pub item: FeedbackId,
+    pub baseline: Option<PlaytestId>,
+    /// The hash of the level that was measured, if it could be played.
+    pub content: Option<String>,
+    /// `None` if this content has been measured before.
+    pub comparison: Option<Comparison>,
 }
 
 impl Records {
@@ -76,58 +94,76 @@ impl Records {
             || is_in_review && (item.status.is_active() || item.status == FeedbackStatus::Regressed)
     }
 
-    /// What a fix for it is measured against.
-    pub(crate) fn figures_before(&self, item: &Feedback) -> (Option<PlaytestId>, Metrics) {
-        match self.decision_on(item).filter(|decision| !decision.metrics_before.is_empty()) {
+    pub fn case_of(&self, item: &Feedback) -> Case {
+        let decision = self.decision_on(item);
+        let evidence = || item.evidence.get("metrics").and_then(|it| Metrics::deserialize(it).ok());
+        let (baseline, figures) = match decision.filter(|it| !it.metrics_before.is_empty()) {
             Some(decision) => (decision.playtest_before, decision.metrics_before.clone()),
-            None => (
-                item.playtest(),
-                item.evidence
-                    .get("metrics")
-                    .and_then(|it| Metrics::deserialize(it).ok())
-                    .unwrap_or_default(),
-            ),
-        }
+            None => (item.playtest(), evidence().unwrap_or_default()),
+        };
+        let question = Question {
+            category: Some(item.category),
+            targets: decision.map(|it| it.targets.clone()).unwrap_or_default(),
+            own: Finding::own_measure(&item.fingerprint).map(String::from),
+        };
+        Case { item: item.id, question, baseline, figures, measured: item.measured.clone() }
+    }
+
+    /// The verdict that this content has had. The decision holds the figures of the latest only.
+    fn earlier_effect(&self, item: &Feedback, content: &str) -> Option<Effect> {
+        let (place, _, verdict) = item.measured.get_full(content)?;
+        let status = EffectStatus::Measured(*verdict);
+        let stored = self.decision_on(item).map(|it| &it.effect);
+        let mut effect = stored
+            .filter(|it| it.status == status && place + 1 == item.measured.len())
+            .cloned()
+            .unwrap_or_else(|| Effect::unmeasured(status));
+        let grounds = effect.grounds.get_or_insert_default();
+        (grounds.confirmed, grounds.reason) =
+            (true, Some("these very files were measured before".into()));
+        Some(effect)
     }
 }
 
 impl Studio<'_> {
     /// Records the effect on the item's decision, and moves the item and its tasks to match.
-    pub fn measure(
-        &mut self,
-        id: FeedbackId,
-        (playtest_before, before): (Option<PlaytestId>, &Metrics),
-        after: &Recorded,
-    ) -> Result<Effect> {
+    pub fn measure(&mut self, measurement: Measurement, after: PlaytestId) -> Result<Effect> {
+        let Measurement { item: id, baseline, content, comparison } = measurement;
         let item = self.item(id)?.clone();
-        let targets =
-            self.decision_on(&item).map(|decision| decision.targets.clone()).unwrap_or_default();
-        let Comparison { rows, verdict } =
-            Comparison::for_feedback(before, &after.metrics, item.category, &targets);
-        let unmet = targets.first_miss(&after.metrics).map(String::from);
-        let effect = Effect {
+        let has_targets = self.decision_on(&item).is_some_and(|it| !it.targets.is_empty());
+        let fresh = comparison.map(|Comparison { rows, verdict, grounds, unmet }| Effect {
             status: EffectStatus::Measured(verdict),
             metrics: Some(rows),
-            playtest_before,
-            playtest_after: Some(after.id),
+            playtest_before: baseline,
+            playtest_after: Some(after),
             measured_at: self.now(),
             measured_by: self.actor.name().into(),
-            targets_met: (!targets.is_empty()).then_some(unmet.is_none()),
+            targets_met: has_targets.then_some(unmet.is_none()),
             unmet,
+            grounds: Some(grounds),
             unknown: Object::new(),
-        };
+        });
+        let earlier = content.as_ref().and_then(|it| self.earlier_effect(&item, it));
+        let effect = earlier.or(fresh).unwrap_or_default();
+        let EffectStatus::Measured(verdict) = effect.status else { return Ok(effect) };
+        let is_confirmed = effect.grounds.as_ref().is_some_and(|it| it.confirmed);
+        self.edit_feedback(id)?
+            .measured
+            .extend(content.filter(|_| is_confirmed).map(|it| (it, verdict)));
         if let Some(decision) =
             self.decisions.items.iter_mut().find(|decision| Some(decision.id) == item.decision)
         {
             decision.effect = Effect { unknown: decision.effect.unknown.clone(), ..effect.clone() };
         }
-        let figures = format!("{} measured {}", after.id, effect.describe());
+        let figures = format!("{after} measured {}", effect.describe());
         match verdict {
-            Verdict::Improved => self.set_status(id, FeedbackStatus::Verified, &figures)?,
+            Verdict::Improved if is_confirmed => {
+                self.set_status(id, FeedbackStatus::Verified, &figures)?
+            }
             Verdict::Regressed => self.set_status(id, FeedbackStatus::Regressed, &figures)?,
             _ => self.log(id, &figures)?,
         }
-        // With nothing to measure, the work is handed in and the item goes before a critic.
+        // With nothing to prove it by, the work is handed in and the item goes before a critic.
         let reviewed = if matches!(verdict, Verdict::Improved | Verdict::Unmeasured) {
             TaskStatus::Done
         } else {

@@ -1,6 +1,7 @@
 //! What players, bots and critics found, and what has become of it.
 
-use playcrew_playtest::{Category, Finding, Severity};
+use indexmap::IndexMap;
+use playcrew_playtest::{Category, Finding, Severity, Verdict};
 use playcrew_project::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,9 @@ pub struct Feedback {
     pub fingerprint: String,
     #[serde(default, with = "or_blank", skip_serializing_if = "Option::is_none")]
     pub merged_into: Option<FeedbackId>,
+    /// By the hash of the level's files. Each is measured once, so that retries gather no luck.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) measured: IndexMap<String, Verdict>,
     #[serde(flatten)]
     unknown: Object,
 }
@@ -219,6 +223,7 @@ impl Studio<'_> {
             history: vec![self.note("Filed.")],
             fingerprint: new.fingerprint,
             merged_into: None,
+            measured: IndexMap::new(),
             unknown: Object::new(),
         };
         self.feedback.items.push(item.clone());

@@ -24,7 +24,7 @@ pub mod teams;
 pub mod usage;
 
 pub use actor::Actor;
-pub use effect::{Effect, EffectStatus};
+pub use effect::{Case, Effect, EffectStatus, Measurement};
 pub use ids::{DecisionId, FeedbackId, MessageId, PlaytestId, TaskId};
 pub use record::{Note, Object, or_blank, slug};
 pub use repair::{Repairs, repair};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use playcrew_playtest::{Arguments, Cohort, Config, Metrics, Report, audit};
 use playcrew_project::{Project, ProjectPath, Result, TextFile, content_hash, json};
+use playcrew_sandbox::Kind;
 use serde::{Deserialize, Serialize};
 
 use crate::feedback::Feedback;
@@ -96,6 +97,19 @@ pub(crate) fn hash(path: &ProjectPath, bytes: &[u8]) -> String {
     content_hash(text.as_ref().map_or(bytes, |file| file.text.as_bytes()))
 }
 
+/// A project's own bot is stored with a playtest, and is no part of the level.
+pub(crate) fn is_a_bot(path: &ProjectPath) -> bool {
+    path.folder() == Kind::Policy.folder()
+}
+
+/// One hash for all of a level's files.
+pub fn content_of(files: &BTreeMap<ProjectPath, Arc<[u8]>>) -> String {
+    let own = files.iter().filter(|(path, _)| !is_a_bot(path));
+    content_hash(String::from_iter(
+        own.map(|(path, bytes)| format!("{path} {}\n", hash(path, bytes))),
+    ))
+}
+
 impl Studio<'_> {
     /// Stores it, and points its findings' evidence at it. One per change.
     pub fn store_playtest(&mut self, played: &mut Played) -> Result<Recorded> {
@@ -164,7 +178,9 @@ impl Studio<'_> {
             // A report that does not read is no reason to lose this one.
             let Ok(Some(file)) = self.project.read_text(&Files::of(id).report) else { continue };
             let is_alike = file.parse::<Level>().is_ok_and(|it| {
-                it.inputs.iter().eq(inputs.iter().map(|(path, hash)| (*path, hash)))
+                let own =
+                    inputs.iter().map(|(path, hash)| (*path, hash)).filter(|it| !is_a_bot(it.0));
+                it.inputs.iter().filter(|it| !is_a_bot(it.0)).eq(own)
             });
             let peer = is_alike.then(|| file.parse::<Cohort>().ok()).flatten();
             if let Some(peer) =

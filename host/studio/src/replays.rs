@@ -2,21 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use playcrew_playtest::{Config, Tape};
+use playcrew_playtest::{Config, Metrics, Tape};
 use playcrew_project::{Code, Project, ProjectPath, Result};
 use playcrew_scene::Inputs;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::PlaytestId;
-use crate::playtests::{Files, INPUTS, TAPES, hash};
+use crate::playtests::{FOLDER, Files, INPUTS, TAPES, hash, is_a_bot};
+
+/// In an exported playtest's folder.
+const EXPORTED_INPUTS: &str = "inputs";
 
 #[derive(Deserialize)]
 pub struct Stored {
+    /// `None` for one that was exported.
     #[serde(skip)]
     id: Option<PlaytestId>,
     pub scene: ProjectPath,
     pub config: Config,
+    pub metrics: Metrics,
     #[serde(default)]
     inputs: BTreeMap<ProjectPath, String>,
     pub runs: Vec<Json>,
@@ -28,6 +33,29 @@ impl Stored {
             id: Some(id),
             ..project.read_text(&Files::of(id).report)?.ok_or_else(|| id.missing())?.parse()?
         })
+    }
+
+    /// From a folder that holds the files of an [`export`](Self::export).
+    pub fn exported(folder: &Project) -> Result<Self> {
+        let missing = || {
+            Code::NotFound
+                .error(format!("{} has no report.json", folder.root().display()))
+                .hint("name a folder that `playcrew playtest --out` wrote")
+        };
+        folder.read_text(&ProjectPath::new("report.json")?)?.ok_or_else(missing)?.parse()
+    }
+
+    /// Its own files and all that it read, by their paths in a folder that needs no project.
+    pub fn export(project: &Project, id: PlaytestId) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut files = Vec::new();
+        for name in project.list(&format!("{FOLDER}/{id}"), "")? {
+            files.extend(project.read(&Files::named(id, &name))?.map(|bytes| (name, bytes)));
+        }
+        let inputs = Self::load(project, id)?.files(project)?.into_files();
+        let kept = inputs.iter().map(|(path, bytes)| {
+            (format!("{EXPORTED_INPUTS}/{}", hash(path, bytes)), bytes.to_vec())
+        });
+        Ok(files.into_iter().chain(kept).collect())
     }
 
     pub fn tape(&self, project: &Project, run: usize) -> Result<Tape> {
@@ -48,18 +76,24 @@ impl Stored {
 
     /// The files as it read them. In a fresh clone, those that have not changed since stand in.
     pub fn files<'a>(&self, project: &'a Project) -> Result<Inputs<'a>> {
-        let file = |(path, wanted): (&ProjectPath, &String)| {
+        let folder = if self.id.is_some() { INPUTS } else { EXPORTED_INPUTS };
+        let mut files = BTreeMap::new();
+        for (path, wanted) in &self.inputs {
             let choices = [
-                project.read(&ProjectPath::new(format!("{INPUTS}/{wanted}"))?)?,
+                project.read(&ProjectPath::new(format!("{folder}/{wanted}"))?)?,
                 project.read(path)?,
             ];
-            let bytes = choices.into_iter().flatten().find(|it| hash(path, it) == *wanted).ok_or_else(|| {
-                Code::NotFound
-                    .error(format!("{path} has changed since the playtest, and the copy in {INPUTS} is gone"))
-                    .hint("check out the commit that was played, or replay on today's scene with `current`")
-            })?;
-            Ok((path.clone(), bytes.into()))
-        };
-        Ok(Inputs::frozen(project, self.inputs.iter().map(file).collect::<Result<_>>()?))
+            match choices.into_iter().flatten().find(|it| hash(path, it) == *wanted) {
+                Some(bytes) => _ = files.insert(path.clone(), bytes.into()),
+                // A tape needs no bot, and today's can play both sides of a comparison.
+                None if is_a_bot(path) => {}
+                None => {
+                    return Err(Code::NotFound
+                        .error(format!("{path} has changed since the playtest, and the copy in {folder} is gone"))
+                        .hint("check out the commit that was played, or replay on today's scene with `current`"));
+                }
+            }
+        }
+        Ok(Inputs::frozen(project, files))
     }
 }

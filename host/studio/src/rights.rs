@@ -97,6 +97,7 @@ impl Agent {
             .or(is_freer.then(|| format!("the autonomy `{}`", self.autonomy)))
             .or((self.max_rounds > other.max_rounds)
                 .then(|| format!("{} tool rounds", self.max_rounds)))
+            .or((self.budget.within(other.budget) != self.budget).then(|| "a larger budget".into()))
     }
 }
 

@@ -10,6 +10,7 @@ use crate::record::set_if_given;
 use crate::rights::{Access, Autonomy, ToolCategory};
 use crate::roles::{Discipline, Role};
 use crate::store::Format;
+use crate::usage::Budget;
 use crate::{Object, teams};
 
 pub(crate) const FOLDER: &str = "agents";
@@ -60,6 +61,8 @@ pub struct Agent {
     pub color: String,
     pub face: Face,
     pub max_rounds: u32,
+    #[serde(skip_serializing_if = "Budget::is_unlimited")]
+    pub budget: Budget,
     pub memory: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub playtest: Option<PlayStyle>,
@@ -112,6 +115,8 @@ pub struct Profile {
     pub face: Option<Face>,
     /// Tool rounds per task, 1 to 200. Default 40.
     pub max_rounds: Option<i64>,
+    /// The most that it may use in one run of a loop. `{}` lifts it.
+    pub budget: Option<Budget>,
     pub memory: Option<Vec<String>>,
     pub playtest: Option<PlayStyle>,
     #[serde(flatten)]
@@ -148,6 +153,7 @@ impl Agent {
             color: COLORS[pick % COLORS.len()].into(),
             face: faces[pick % faces.len()],
             max_rounds: 40,
+            budget: Budget::default(),
             memory: Vec::new(),
             playtest: None,
             unknown: Object::new(),
@@ -178,6 +184,7 @@ impl Agent {
             &mut self.max_rounds,
             profile.max_rounds.map(|rounds| rounds.clamp(1, 200) as u32),
         );
+        set_if_given(&mut self.budget, profile.budget);
         set_if_given(&mut self.memory, profile.memory);
         for (category, permission) in profile.permissions.unwrap_or_default() {
             match permission {

@@ -241,6 +241,11 @@ impl<'a> Studio<'a> {
         })
     }
 
+    /// Has a file that is none of the studio's saved with this change.
+    pub fn also_write(&mut self, path: ProjectPath, contents: String) {
+        self.writes.put(path, contents);
+    }
+
     pub(crate) fn now(&self) -> String {
         stamp(self.time)
     }

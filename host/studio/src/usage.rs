@@ -10,20 +10,60 @@ use serde::{Deserialize, Serialize};
 use crate::{MessageId, Object, PlaytestId, Studio, or_blank};
 
 /// Dollars per million tokens of input, output and cache reads, by what follows `claude-`.
-const PRICES: [(&str, [f64; 3]); 9] = [
+const PRICES: [(&str, [f64; 3]); 12] = [
+    ("opus-5-6", [4.0, 20.0, 0.2]),
     ("opus-5-5", [4.0, 20.0, 0.2]),
     ("opus-5", [5.0, 25.0, 0.5]),
     ("opus-4", [5.0, 25.0, 0.5]),
     ("sonnet-5", [2.0, 10.0, 0.2]),
     ("sonnet-4", [3.0, 15.0, 0.3]),
+    ("haiku-5", [0.1, 0.5, 0.01]),
     ("haiku-4", [1.0, 5.0, 0.1]),
+    ("fable-5-2", [8.0, 40.0, 0.8]),
     ("fable-5-1", [10.0, 50.0, 0.25]),
     ("fable-5", [10.0, 50.0, 1.0]),
     ("mythos-5", [10.0, 50.0, 1.0]),
 ];
 const CACHE_WRITE_FACTOR: f64 = 1.25;
+/// This model costs this many times more for a prompt of over this many tokens.
+const LONG_PROMPT: (&str, f64, u64) = ("claude-haiku-5", 5.0, 100_000);
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+/// The most that a member may use in one run of a loop.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Budget {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
+    /// Dollars.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usd: Option<f64>,
+}
+
+impl Budget {
+    pub fn is_unlimited(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The tighter of each limit.
+    pub fn within(self, other: Self) -> Self {
+        Self {
+            tokens: self.tokens.into_iter().chain(other.tokens).min(),
+            usd: self.usd.into_iter().chain(other.usd).reduce(f64::min),
+        }
+    }
+}
+
+fn prices_of(model: &str) -> Option<[f64; 3]> {
+    let matches = PRICES
+        .iter()
+        .filter(|it| model.strip_prefix("claude-").is_some_and(|rest| rest.starts_with(it.0)));
+    matches.max_by_key(|(prefix, _)| prefix.len()).map(|(_, prices)| *prices)
+}
+
+pub fn has_a_price(model: &str) -> bool {
+    prices_of(model).is_some()
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Spent {
     /// Default: the member's.
@@ -35,12 +75,17 @@ pub struct Spent {
 }
 
 impl Spent {
-    fn dollars(&self, model: &str) -> f64 {
-        let matches = PRICES.iter().filter(|(prefix, _)| {
-            model.strip_prefix("claude-").is_some_and(|rest| rest.starts_with(prefix))
-        });
+    pub fn tokens(&self) -> u64 {
+        [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens]
+            .into_iter()
+            .fold(0, u64::saturating_add)
+    }
+
+    pub fn dollars(&self, model: &str) -> f64 {
+        let (dearer, factor, above) = LONG_PROMPT;
+        let is_long = model.starts_with(dearer) && self.tokens() - self.output_tokens > above;
         let [input, output, cached] =
-            matches.max_by_key(|(prefix, _)| prefix.len()).map_or([0.0; 3], |(_, prices)| *prices);
+            prices_of(model).unwrap_or_default().map(|it| if is_long { it * factor } else { it });
         let written =
             self.input_tokens as f64 + self.cache_write_tokens as f64 * CACHE_WRITE_FACTOR;
         (written * input
@@ -84,7 +129,7 @@ impl Usage {
             (&mut self.tool_errors, more.tool_errors),
         ];
         counts.into_iter().for_each(|(count, more)| *count = count.saturating_add(more));
-        self.cost_usd = round(self.cost_usd + more.cost_usd, 4);
+        self.cost_usd = round(self.cost_usd + more.cost_usd, 6);
         self.last_active = self.last_active.clone().max(more.last_active.clone());
     }
 }

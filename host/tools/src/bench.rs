@@ -117,6 +117,11 @@ impl Workbench {
         self.project.view(|| Level::load(&self.project, Some(&self.scene_path()?)))
     }
 
+    /// Ends the play that an actor has left running, so that its next edits are real.
+    pub fn end_play(&self, actor: &Actor) {
+        self.memory().plays.remove(actor.name());
+    }
+
     /// Changes the game's files, on disk or in memory.
     pub(crate) fn change_game<T>(&self, edit: impl FnOnce(&mut Writes) -> Result<T>) -> Result<T> {
         if self.saves {
@@ -136,6 +141,8 @@ pub(crate) struct Call<'a> {
     /// `None` for the human.
     pub member: Option<Agent>,
     pub client: &'a dyn Client,
+    /// Saved with each change, so that a process that is killed cannot leave one without the other.
+    pub receipt: Option<(ProjectPath, String)>,
 }
 
 impl<'a> Call<'a> {
@@ -144,7 +151,20 @@ impl<'a> Call<'a> {
     }
 
     pub fn change<T>(&self, edit: impl FnOnce(&mut Studio<'a>) -> Result<T>) -> Result<T> {
-        Studio::change(self.project, &self.actor, edit)
+        Studio::change(self.project, &self.actor, |studio| {
+            let outcome = edit(studio)?;
+            self.receipt.iter().cloned().for_each(|(path, text)| studio.also_write(path, text));
+            Ok(outcome)
+        })
+    }
+
+    pub fn change_game<T>(&self, edit: impl FnOnce(&mut Writes) -> Result<T>) -> Result<T> {
+        self.bench.change_game(|writes| {
+            let outcome = edit(writes)?;
+            let receipt = self.receipt.clone().filter(|_| !writes.is_empty());
+            receipt.into_iter().for_each(|(path, text)| writes.put(path, text));
+            Ok(outcome)
+        })
     }
 
     /// The caller's own copy of the game.

@@ -14,6 +14,7 @@ use crate::tool::Body;
 use crate::{Client, Reply, Tool, Workbench, arguments, find, reply};
 
 const MAX_ARGUMENT_BYTES: usize = 4 << 20;
+const REPLY_LOST: &str = "This call was carried out, and the program stopped before it could reply. Look at what it left; do not repeat it.";
 
 /// The arguments that every tool takes.
 #[derive(Deserialize)]
@@ -66,7 +67,8 @@ impl Workbench {
         let tool = find(name)?;
         let claim = given["as"].as_str().filter(|claim| !claim.is_empty());
         let (actor, member) = self.identify(actor, claim)?;
-        let call = Call { bench: self, project: &self.project, actor, member, client };
+        let call =
+            Call { bench: self, project: &self.project, actor, member, client, receipt: None };
         let outcome = tool.accept(given).and_then(|(own, common)| match common.request_key {
             Some(key) => call.once(&key, tool, own),
             None => call.run(tool, own),
@@ -158,9 +160,16 @@ impl Call<'_> {
                     .hint("use a new key for each new call");
                 return if first.request == request { Ok(first.reply) } else { Err(reused) };
             }
-            let reply = self.run(tool, given)?;
-            let kept =
-                json::to_value(Answered { request, reply: reply.clone().fitted() }).to_string();
+            let receipt =
+                |reply| json::to_value(Answered { request: request.clone(), reply }).to_string();
+            let call = Call {
+                receipt: Some((path.clone(), receipt(Reply::text_only(REPLY_LOST)))),
+                actor: self.actor.clone(),
+                member: self.member.clone(),
+                ..*self
+            };
+            let reply = call.run(tool, given)?;
+            let kept = receipt(reply.clone().fitted());
             self.bench.change_game(|writes| {
                 writes.put(path, kept);
                 Ok(reply)

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod bench;
+mod comparing;
 pub mod crates;
 mod dispatch;
 mod engine;
@@ -13,9 +14,10 @@ mod reply;
 mod schema;
 mod studio;
 mod tool;
+mod tuning;
 
 pub use bench::{Answer, Client, Unattended, Workbench};
 pub use engine::wander::{Checkup, REFERENCE as WANDER_REFERENCE};
 pub use reference::markdown;
 pub use reply::Reply;
-pub use tool::{Tool, all, find};
+pub use tool::{Tool, all, find, offered_to};

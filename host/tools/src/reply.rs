@@ -16,6 +16,9 @@ pub struct Reply {
     /// A PNG.
     #[serde(skip)]
     pub image: Option<Vec<u8>>,
+    /// The image only pictures `data`, so a client that can show just one of them gets the data.
+    #[serde(skip)]
+    pub is_illustrated: bool,
     /// The work was refused or failed, and `data` has the details.
     pub is_error: bool,
     /// How to get what was cut. `None` means that the tool pages its reply, and nothing is to be cut.
@@ -35,6 +38,10 @@ impl Reply {
 
     pub(crate) fn with_image(self, image: Option<Vec<u8>>) -> Self {
         Self { image, ..self }
+    }
+
+    pub(crate) fn with_illustration(self, image: Option<Vec<u8>>) -> Self {
+        Self { image, is_illustrated: true, ..self }
     }
 
     pub(crate) fn rest_by(self, how: &'static str) -> Self {

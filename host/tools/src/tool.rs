@@ -3,14 +3,15 @@
 use std::sync::{LazyLock, OnceLock};
 
 use playcrew_project::{Error, Result};
-use playcrew_studio::rights::{Reach, ToolCategory};
+use playcrew_studio::rights::{Access, Reach, ToolCategory};
+use playcrew_studio::roster::Agent;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use crate::bench::Call;
 use crate::engine::Draft;
-use crate::{Reply, arguments, engine, playtests, schema, studio};
+use crate::{Reply, arguments, comparing, engine, playtests, replays, schema, studio, tuning};
 
 type Plain = Box<dyn Fn(&Call, Json) -> Result<Reply> + Send + Sync>;
 pub(crate) type Edit = Box<dyn Fn(&mut Draft, Json) -> Result<Reply> + Send + Sync>;
@@ -131,12 +132,27 @@ impl Tool {
 
 pub fn all() -> &'static [Tool] {
     static ALL: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-        [studio::tools(), playtests::tools(), crate::replays::tools(), engine::tools()]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            studio::tools(),
+            playtests::tools(),
+            comparing::tools(),
+            tuning::tools(),
+            replays::tools(),
+            engine::tools(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     });
     &ALL
+}
+
+/// What a member may call. Inside a loop that leaves out the control of loops and of the roster.
+pub fn offered_to(member: &Agent, is_in_a_loop: bool) -> impl Iterator<Item = &'static Tool> {
+    all().iter().filter(move |tool| {
+        !(is_in_a_loop && tool.is_control)
+            && member.access(tool.category, tool.reach) != Access::Off
+    })
 }
 
 pub fn find(name: &str) -> Result<&'static Tool> {

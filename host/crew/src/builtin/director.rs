@@ -6,8 +6,7 @@ use playcrew_project::json::round;
 use playcrew_studio::feedback::FeedbackStatus;
 use serde_json::json;
 
-use super::Item;
-use crate::hands::Hands;
+use super::{Item, Steps};
 
 /// The share of a finding that a fix must remove. Asking for all of it would gut the level.
 const CURE: f64 = 2.0 / 3.0;
@@ -27,8 +26,8 @@ fn targets(Evidence { measure, metrics, .. }: Evidence) -> Option<Targets> {
     Some(Targets([(metric, target)].into()))
 }
 
-pub fn triage(hands: &Hands) -> Result<Vec<String>> {
-    let all = Item::all(hands, json!({}))?;
+pub fn triage(steps: &Steps) -> Result<Vec<String>> {
+    let all = Item::all(steps, json!({}))?;
     let mut waiting: Vec<_> = all.iter().filter(|it| it.status.needs_decision()).collect();
     waiting.sort_by_key(|it| (std::cmp::Reverse(it.severity), it.id));
     let has_worse =
@@ -70,7 +69,7 @@ pub fn triage(hands: &Hands) -> Result<Vec<String>> {
         };
         let mut arguments = json!({"feedback": item.id});
         playcrew_project::json::merge(&mut arguments, decision);
-        hands.call("studio_decide", arguments)?;
+        steps.once("studio_decide", arguments)?;
         lines.push(format!("{} ({}): {outcome}", item.id, item.severity));
     }
     Ok(lines)

@@ -8,8 +8,7 @@ use playcrew_studio::board::Task;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::Item;
-use crate::hands::Hands;
+use super::{Item, Steps};
 
 /// How many scripted entities round each place are looked at.
 const NEIGHBOURS: usize = 24;
@@ -82,24 +81,24 @@ enum Outcome {
     AsBefore,
 }
 
-pub fn fix(hands: &Hands, assigned: &[TaskId]) -> Result<Vec<String>> {
+pub fn fix(steps: &Steps, assigned: &[TaskId]) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for id in assigned {
-        let task: Task = match hands.call("studio_task_claim", json!({"task": id})) {
+        let task: Task = match steps.call("studio_task_claim", json!({"task": id})) {
             Err(error) if error.code == Code::Blocked => {
                 lines.push(error.message);
                 continue;
             }
             claimed => claimed?.parse()?,
         };
-        let outcome = attempt(hands, &task);
+        let outcome = attempt(steps, &task);
         let (status, comment) = match &outcome {
             Ok(Outcome::Done(comment)) => ("done", Some(comment)),
             Ok(Outcome::Open(comment)) => ("todo", Some(comment)),
             Ok(Outcome::AsBefore) | Err(_) => ("todo", None),
         };
         let is_new = |text: &&String| task.comments.iter().all(|note| note.text != **text);
-        hands.call(
+        steps.once(
             "studio_task_update",
             json!({"task": id, "status": status, "comment": comment.filter(is_new)}),
         )?;
@@ -112,11 +111,11 @@ pub fn fix(hands: &Hands, assigned: &[TaskId]) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-fn attempt(hands: &Hands, task: &Task) -> Result<Outcome> {
+fn attempt(steps: &Steps, task: &Task) -> Result<Outcome> {
     let item = task
         .feedback()
         .first()
-        .map(|id| Item::all(hands, json!({"feedback": id})))
+        .map(|id| Item::all(steps, json!({"feedback": id})))
         .transpose()?
         .and_then(|mut found| found.pop());
     let Some(item) = item.filter(|it| !it.verdict.targets.is_empty()) else {
@@ -130,7 +129,7 @@ fn attempt(hands: &Hands, task: &Task) -> Result<Outcome> {
             "A script has to be corrected, which needs a person or a model.".into(),
         ));
     }
-    let knobs = knobs_near(hands, &item)?;
+    let knobs = knobs_near(steps, &item)?;
     if knobs.is_empty() {
         return Ok(Outcome::Open(
             "No param can mend this: no script here declares one with a range.".into(),
@@ -146,9 +145,9 @@ fn attempt(hands: &Hands, task: &Task) -> Result<Outcome> {
     let mut arguments = item.evidence().repro["args"].take();
     json::merge(
         &mut arguments,
-        json!({"params": knobs.into_iter().map(|it| it.argument).collect::<Json>(), "targets": targets}),
+        json!({"params": knobs.into_iter().map(|it| it.argument).collect::<Json>(), "targets": targets, "curve": false}),
     );
-    let tuned: Tuned = hands.call("playtest_tune", arguments)?.parse()?;
+    let tuned: Tuned = steps.call("playtest_tune", arguments)?.parse()?;
     if !tuned.met {
         return Ok(Outcome::Open(format!(
             "{searched} None of {} settings gave {targets}. Nothing was changed.",
@@ -160,7 +159,7 @@ fn attempt(hands: &Hands, task: &Task) -> Result<Outcome> {
             "The level now gives {targets}, so it needs no further change."
         )));
     }
-    hands.call(
+    steps.once(
         "batch",
         json!({"operations": tuned.operations, "label": format!("{}: {}", task.id, task.title)}),
     )?;
@@ -194,10 +193,10 @@ impl Tuned {
 }
 
 /// The ranged params of what the finding names, of what is nearest to it, and last of the player.
-fn knobs_near(hands: &Hands, item: &Item) -> Result<Vec<Knob>> {
+fn knobs_near(steps: &Steps, item: &Item) -> Result<Vec<Knob>> {
     let scripted = |mut filter: Json| {
         json::merge(&mut filter, json!({"component": "behaviors", "limit": NEIGHBOURS}));
-        Ok(hands.call("scene_query", filter)?.parse::<Matches>()?.matches)
+        Ok(steps.call("scene_query", filter)?.parse::<Matches>()?.matches)
     };
     let around = item
         .evidence()
@@ -217,18 +216,18 @@ fn knobs_near(hands: &Hands, item: &Item) -> Result<Vec<Knob>> {
 
     let mut groups = Vec::new();
     for entity in candidates.iter().filter(|it| !players.contains(it) && !goals.contains(it)) {
-        groups.extend(Some(knobs_of(hands, entity)?).filter(|knobs| !knobs.is_empty()));
+        groups.extend(Some(knobs_of(steps, entity)?).filter(|knobs| !knobs.is_empty()));
         if groups.len() == MOST_ENTITIES {
             break;
         }
     }
-    groups.extend(players.first().map(|player| knobs_of(hands, player)).transpose()?);
+    groups.extend(players.first().map(|player| knobs_of(steps, player)).transpose()?);
     Ok(groups.into_iter().flatten().take(MOST_PARAMS).collect())
 }
 
-fn knobs_of(hands: &Hands, entity: &Entity) -> Result<Vec<Knob>> {
+fn knobs_of(steps: &Steps, entity: &Entity) -> Result<Vec<Knob>> {
     let Inspected { scripts } =
-        hands.call("wander_inspect", json!({"entity": entity.id}))?.parse()?;
+        steps.call("wander_inspect", json!({"entity": entity.id}))?.parse()?;
     let knob = |Param { name, value, min, max }: Param| {
         let (value, min, max) = (value.as_f64()?, min?, max?);
         let margin = (max - min) * ZERO_MARGIN;

@@ -5,8 +5,7 @@ use playcrew_project::{Code, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Item;
-use crate::hands::Hands;
+use super::{Item, Steps};
 
 const RUNS: u32 = 16;
 const SECONDS: u32 = 45;
@@ -19,15 +18,15 @@ struct Played {
     bot_errors: Vec<String>,
 }
 
-pub fn play(hands: &Hands) -> Result<Vec<String>> {
-    let played: Played = hands
+pub fn play(steps: &Steps) -> Result<Vec<String>> {
+    let played: Played = steps
         .call("playtest_run", json!({"runs": RUNS, "seconds": SECONDS, "include_heatmap": false}))?
         .parse()?;
     if let Some(fault) = played.bot_errors.first() {
         return Err(Code::GuestFault.error(fault));
     }
     let (known, mut lines) = (
-        Item::all(hands, json!({"status": "needs_decision"}))?,
+        Item::all(steps, json!({"status": "needs_decision"}))?,
         vec![format!("{}, {}", played.id, played.summary)],
     );
     let amount = |evidence: &Evidence| evidence.measure.as_ref().map(|it| it.amount);
@@ -38,7 +37,7 @@ pub fn play(hands: &Hands) -> Result<Vec<String>> {
                 && amount(&it.evidence()) > amount(&finding.evidence)
         };
         if !known.iter().any(is_worse) {
-            lines.push(hands.call("studio_feedback_submit", json!(finding))?.summary);
+            lines.push(steps.once("studio_feedback_submit", json!(finding))?.summary);
         }
     }
     Ok(lines)

@@ -1,26 +1,36 @@
-//! `playcrew studio run`: a live log of a loop, and what it came to.
+//! `playcrew studio run`.
+
+mod live;
+mod outcome;
+
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use playcrew_crew::{Brief, Log};
-use playcrew_playtest::{Number, Trend};
-use playcrew_project::{Code, Result};
-use playcrew_studio::feedback::Feedback;
-use playcrew_studio::loops::{
-    Assignment, Confirmation, Filed, StageKind, StageRecord, StageStatus, Status,
-};
-use playcrew_studio::playtests::{self, Files};
-use playcrew_studio::roster::Agent;
-use playcrew_studio::{Actor, Studio};
+use playcrew_crew::{Brief, Casting, Script};
+use playcrew_project::{Code, Error, ProjectPath, Result, TextFile, json};
+use playcrew_studio::loops::Status;
+use playcrew_studio::usage::Budget;
+use playcrew_studio::{Actor, Studio, playtests};
+use playcrew_tools::Workbench;
+use serde_json::json;
+use tempfile::TempDir;
 
 use crate::cli::{Common, Ending};
-use crate::terminal::{Terminal, table};
+use crate::gate::{Check, Gate, Reports, save};
+use crate::mcp::ToolSet;
+use crate::playtest::{CHECKED_RUNS, Played};
+use crate::terminal::Terminal;
+use live::LiveLog;
+
+/// Folders that no game or studio reads, and that can be very large.
+const NOT_COPIED: [&str; 3] = [".git", "target", "node_modules"];
 
 #[derive(Args, Default)]
 pub struct Run {
     /// A loop, or a template to define one from [default: the only loop]
     #[arg(long = "loop", value_name = "NAME")]
     pub name: Option<String>,
-    /// Replaces every member's provider. `builtin` needs no model
+    /// Replaces every member's provider. `anthropic`, `openai`, `ollama`, `mock`, or `builtin`, which needs no model
     #[arg(long, value_name = "NAME")]
     pub provider: Option<String>,
     /// The most iterations, for this run
@@ -38,165 +48,149 @@ pub struct Run {
     /// Approve every gate that waits for the human
     #[arg(long)]
     pub approve: bool,
-    /// Also print prompts and skipped stages
+    /// Also print prompts, skipped stages and more of what is said
     #[arg(long)]
     pub verbose: bool,
+    /// Replaces every member's model
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Which tools a model is offered [default: all]
+    #[arg(long, value_name = "SET")]
+    pub tools: Option<ToolSet>,
+    /// The most tokens that each member may use in this run
+    #[arg(long, value_name = "N")]
+    pub budget_tokens: Option<u64>,
+    /// The most dollars that each member may use in this run
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    pub budget_usd: Option<f64>,
+    /// Work on a temporary copy, ask no model, and print the prompts
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Scripted turns in place of every model
+    #[arg(long, value_name = "FILE")]
+    pub mock: Option<PathBuf>,
+    /// Exit 1 unless the loop meets its own stop rules or, if given, this holds on 100 more runs
+    #[arg(long = "check", value_name = "EXPR", num_args = 0..=1, help_heading = "For CI")]
+    pub checks: Option<Vec<Check>>,
+    #[command(flatten)]
+    pub reports: Reports,
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|it| (0.0..f64::INFINITY).contains(it))
+        .ok_or("give an amount, such as 2.50")
 }
 
 impl Run {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(mut self, common: &Common) -> Result<Ending> {
+        let reports = std::mem::take(&mut self.reports);
+        let gate = self.drive(common);
+        reports.write("playcrew studio run", gate.as_ref())?;
+        match gate {
+            Err(error) if error.code == Code::InvalidArguments => Ok(Ending::Misused(error)),
+            gate => Ok(Ending::failed_if(gate?.misses() > 0)),
+        }
+    }
+
+    fn drive(self, common: &Common) -> Result<Gate> {
         let (mut bench, terminal) = (common.open()?, Terminal::new(self.yes));
+        let script = self.mock.as_deref().map(read_script).transpose()?;
+        let copy = self.dry_run.then(|| copy_of(&bench)).transpose()?;
+        if let Some(folder) = &copy {
+            bench = Workbench::open(folder.path(), Some(bench.scene_path()?))?;
+        }
         bench.saves = !self.no_save;
-        let log = LiveLog { terminal: &terminal, is_aside: common.json, is_verbose: self.verbose };
+        let is_verbose = self.verbose || self.dry_run;
+        let log = LiveLog {
+            terminal: &terminal,
+            is_aside: common.json,
+            is_verbose,
+            spent: Default::default(),
+        };
+        let casting = Casting {
+            provider: self.provider,
+            model: self.model,
+            script: script.or(self.dry_run.then(Script::stub)),
+            budget: Budget { tokens: self.budget_tokens, usd: self.budget_usd },
+            core_tools: self.tools == Some(ToolSet::Core),
+        };
         let brief = Brief {
             name: self.name,
             goal: self.goal,
             iterations: self.iterations,
-            provider: self.provider,
+            casting,
             approve: self.approve,
         };
-        let status = match playcrew_crew::run(&bench, brief, &terminal, &log) {
-            Err(error) if error.code == Code::InvalidArguments => {
-                return Ok(Ending::Misused(error));
+        let status = playcrew_crew::run(&bench, brief, &terminal, &log)?;
+
+        let (mut text, mut gate) = Studio::view(&bench.project, &Actor::human("user"), |studio| {
+            let mut gate = outcome::gate(studio, &status);
+            if self.checks.as_ref().is_some_and(Vec::is_empty) {
+                outcome::check(studio, &status, &mut gate)?;
             }
-            status => status?,
-        };
+            Ok((outcome::describe(studio, &status)?, gate))
+        })?;
+        if let Some(checks) = self.checks.filter(|it| !it.is_empty()) {
+            gate.outcomes.extend(play_again(&bench, &status, &terminal)?.gate(&checks).outcomes);
+        }
+        let bill =
+            Some(log.bill()).filter(|it| !it.is_empty()).map(|it| format!("The crew used {it}."));
+        let remarks = Vec::from_iter(
+            bill.into_iter()
+                .chain(self.dry_run.then(|| "This was a copy: the project is unchanged.".into())),
+        );
+        text = text.trim_end().to_owned() + &gate.describe();
+        text.extend(remarks.iter().map(|it| format!("\n\n{it}")));
+        gate.notes.extend(remarks);
+        let mut data = json!(status);
+        gate.attach(&mut data);
         terminal.clear();
-        let text =
-            Studio::view(&bench.project, &Actor::human("user"), |studio| outcome(studio, &status))?;
-        common.show(&status, || text);
-        Ok(Ending::failed_if(stages(&status).any(|stage| stage.status == StageStatus::Failed)))
+        common.show(data, || text);
+        Ok(gate)
     }
 }
 
-fn stages(status: &Status) -> impl Iterator<Item = &StageRecord> {
-    status.iterations.iter().flatten().flat_map(|it| &it.stages)
+fn read_script(path: &Path) -> Result<Script> {
+    let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path.display(), cause))?;
+    TextFile::decode(path.display(), &bytes)?.parse()
 }
 
-fn outcome(studio: &Studio, status: &Status) -> Result<String> {
-    let mut text = format!("\n{}\n", status.headline());
-    text.extend(status.status.is_under_way().then_some("Run it again with --approve to go on.\n"));
-    let was_measured = |item: &&Feedback| {
-        stages(status).flat_map(|it| &it.verified).any(|it| it.feedback == item.id)
+fn copy_of(bench: &Workbench) -> Result<TempDir> {
+    let (project, copy) = (
+        &bench.project,
+        TempDir::new().map_err(|cause| Error::io("create", "a temporary folder", cause))?,
+    );
+    let is_wanted = |it: &walkdir::DirEntry| {
+        it.depth() == 0 || !NOT_COPIED.iter().any(|name| it.file_name() == *name)
     };
-    let mut shown = Vec::new();
-    for (item, decision) in studio
-        .feedback
-        .items
-        .iter()
-        .filter(was_measured)
-        .filter_map(|item| Some((item, studio.decision_on(item)?)))
-    {
-        let (effect, pair) =
-            (&decision.effect, [decision.effect.playtest_before, decision.effect.playtest_after]);
-        text += &format!("\n{} is {}: {}\n", item.id, item.status, item.summary);
-        if shown.contains(&pair) {
-            text += &format!("  {}\n", effect.describe());
-            continue;
+    project.view(|| {
+        let entries =
+            walkdir::WalkDir::new(project.root()).into_iter().filter_entry(is_wanted).flatten();
+        for entry in entries.filter(|it| it.path().is_file()) {
+            let inside = entry.path().strip_prefix(project.root()).expect("it was found there");
+            // What the project itself would refuse to read, such as a link to the outside, is left out.
+            let bytes =
+                ProjectPath::new(inside.to_string_lossy()).and_then(|path| project.read(&path));
+            bytes.ok().flatten().map_or(Ok(()), |bytes| save(&copy.path().join(inside), bytes))?;
         }
-        shown.push(pair);
-        let figure = |value: Option<Number>| value.map_or("never".into(), |it| it.to_string());
-        let rows = effect.metrics.iter().flatten().filter(|(name, row)| {
-            row.verdict != Trend::Same || decision.targets.0.contains_key(*name)
-        });
-        let rows = rows.map(|(name, row)| {
-            [name.clone(), figure(row.before), figure(row.after), row.verdict.to_string()]
-        });
-        text += &indented(&table(["", "Before", "After", ""], rows), "  ");
-        for (when, id) in
-            ["before:", "after: "].into_iter().zip(pair).filter_map(|(when, id)| Some((when, id?)))
-        {
-            let runs = playtests::get(studio.project, id)?
-                .and_then(|it| it.config.runs)
-                .map(|runs| format!(" ({runs} runs)"))
-                .unwrap_or_default();
-            text += &format!(
-                "  Heatmap {when} {}{runs}\n",
-                studio.project.root().join(Files::of(id).heatmap.as_str()).display()
-            );
-        }
-    }
-    let open: Vec<_> = studio.board.tasks.iter().filter(|task| task.status.is_due()).collect();
-    text.extend((!open.is_empty()).then_some("\nStill open:\n"));
-    text.extend(open.iter().take(20).map(|task| format!("  {} {}\n", task.id, task.title)));
-    Ok(text + if open.len() > 20 { "  and more, which `playcrew studio board` shows" } else { "" })
+        Ok(())
+    })?;
+    Ok(copy)
+}
+
+/// With the settings of the loop's last playtest, on seeds that the crew has not seen.
+fn play_again(bench: &Workbench, status: &Status, terminal: &Terminal) -> Result<Played> {
+    let last = outcome::stages(status).filter_map(|it| it.playtest).last();
+    let last =
+        last.map(|id| bench.project.view(|| playtests::find(&bench.project, id))).transpose()?;
+    let config = last.map(|it| it.config).unwrap_or_default().settle(&mut Vec::new())?;
+    let mut arguments = json!(config);
+    json::merge(&mut arguments, json!({"runs": CHECKED_RUNS, "seed": config.fresh_seed() / 2}));
+    bench.call(&Actor::human("user"), "playtest_run", arguments, terminal)?.parse()
 }
 
 fn indented(text: &str, margin: &str) -> String {
     text.lines().map(|line| format!("{margin}{line}\n")).collect()
-}
-
-struct LiveLog<'a> {
-    terminal: &'a Terminal,
-    /// Standard output is taken.
-    is_aside: bool,
-    is_verbose: bool,
-}
-
-impl LiveLog<'_> {
-    fn line(&self, text: &str) {
-        self.terminal.clear();
-        if self.is_aside { remark!("{}", text.trim_end()) } else { say!("{}", text.trim_end()) }
-    }
-
-    fn filed(&self, filed: &[Filed]) {
-        filed.iter().for_each(|it| {
-            self.line(&format!(
-                "    {} {} {}",
-                if it.merged { "Seen again:" } else { "Filed" },
-                it.id,
-                it.summary
-            ))
-        });
-    }
-}
-
-impl Log for LiveLog<'_> {
-    fn iteration(&self, number: u32) {
-        self.line(&format!("\nIteration {number}"));
-    }
-
-    fn stage_ended(&self, stage: &StageRecord) {
-        match (stage.status, stage.playtest) {
-            (StageStatus::Failed, _) => {
-                self.line(&format!("  {} failed: {}", stage.title, stage.summary))
-            }
-            (StageStatus::Skipped, _) if self.is_verbose => {
-                self.line(&format!("  {} is skipped: {}", stage.title, stage.summary))
-            }
-            (_, Some(id)) if stage.kind == StageKind::Playtest => {
-                self.line(&format!("  {}, by bots\n    {id}, {}", stage.title, stage.summary))
-            }
-            _ => {}
-        }
-        stage.verified.iter().for_each(|it| {
-            self.line(&format!("    The fix for {} is measured: {}", it.feedback, it.effect))
-        });
-        self.filed(&stage.filed);
-    }
-
-    fn confirmed(&self, it: &Confirmation) {
-        let played = it.playtest.map(|id| format!("{id}, {}", it.summary));
-        self.line(&format!(
-            "  Confirm on fresh seeds, by bots\n{}",
-            indented(
-                &played.into_iter().chain(it.miss.clone()).collect::<Vec<_>>().join("\n"),
-                "    "
-            )
-        ));
-        self.filed(&it.filed);
-    }
-
-    fn assigned(&self, title: &str, member: &Agent, assignment: &Assignment) {
-        self.line(&format!(
-            "  {title}, by {} ({})",
-            member.id,
-            member.role.about().title.to_lowercase()
-        ));
-        self.is_verbose.then(|| self.line(&indented(&assignment.prompt, "    > ")));
-    }
-
-    fn reported(&self, report: &str) {
-        self.line(&indented(report, "    "));
-    }
 }

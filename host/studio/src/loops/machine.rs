@@ -153,7 +153,7 @@ impl Studio<'_> {
         }
     }
 
-    fn spent_budget(&self, it: &Loop) -> Option<String> {
+    pub fn spent_budget(&self, it: &Loop) -> Option<String> {
         let (tokens, Number(minutes)) = (it.stop.token_budget, it.stop.time_budget_minutes);
         let elapsed = (self.time.as_millisecond() as f64 / 1e3 - it.state.started_epoch.0) / 60.0;
         let out_of_tokens = (tokens > 0 && self.tokens_used(it) >= tokens)

@@ -6,7 +6,7 @@ use playcrew_project::{Error, Result, json};
 use super::state::{Confirmation, Filed, Verified};
 use super::{Loop, LoopStatus, Stage, StageStatus};
 use crate::playtests::{self, Played, Recorded};
-use crate::{FeedbackId, Object, Studio};
+use crate::{Case, Measurement, Object, Studio};
 
 const CONFIRMING_RUNS: u32 = 128;
 const CONFIRMING_SEED_OFFSET: u64 = 2_000_000;
@@ -29,7 +29,7 @@ pub struct Order {
 
 pub enum Want {
     /// With the fixes to measure, each with the playtest that it must be compared with.
-    Stage(Vec<(FeedbackId, Option<Recorded>)>),
+    Stage(Vec<(Case, Option<Recorded>)>),
     /// Many more runs, on other seeds, before the loop may say that it met its targets.
     Confirmation { runs: u32, seed_offset: u64 },
 }
@@ -59,12 +59,10 @@ impl Studio<'_> {
             .filter(|item| stage.verify_fixed == Some(true) && self.awaits_measuring(item))
         {
             if measured.iter().all(|done| done.feedback != item.id) {
-                let baseline = self
-                    .figures_before(item)
-                    .0
-                    .map(|id| playtests::get(self.project, id))
-                    .transpose()?;
-                fixes.push((item.id, baseline.flatten()));
+                let case = self.case_of(item);
+                let baseline =
+                    case.baseline.map(|id| playtests::get(self.project, id)).transpose()?;
+                fixes.push((case, baseline.flatten()));
             }
         }
         Ok(Order {
@@ -155,7 +153,7 @@ impl Studio<'_> {
         &mut self,
         ticket: &Ticket,
         played: &mut Played,
-        fixes: &[FeedbackId],
+        fixes: Vec<Measurement>,
     ) -> Result<()> {
         self.with_ticket(ticket, |studio, it| studio.store_and_measure(it, played, fixes).map(drop))
     }
@@ -164,20 +162,16 @@ impl Studio<'_> {
         &mut self,
         it: &mut Loop,
         played: &mut Played,
-        fixes: &[FeedbackId],
+        fixes: Vec<Measurement>,
     ) -> Result<Recorded> {
         let recorded = self.store_playtest(played)?;
-        // Figures from the few runs that a faulty bot finished prove nothing.
-        for id in fixes.iter().filter(|_| played.report.bot_faults == 0) {
-            let Some(item) = self.item(*id).ok().filter(|item| self.awaits_measuring(item)) else {
+        for fix in fixes {
+            let feedback = fix.item;
+            if !self.item(feedback).is_ok_and(|item| self.awaits_measuring(item)) {
                 continue;
-            };
-            let (playtest, before) = self.figures_before(item);
-            let verified = Verified {
-                feedback: *id,
-                effect: self.measure(*id, (playtest, &before), &recorded)?.status,
-                unknown: Object::new(),
-            };
+            }
+            let effect = self.measure(fix, recorded.id)?.status;
+            let verified = Verified { feedback, effect, unknown: Object::new() };
             it.state
                 .open_record_mut()
                 .into_iter()
@@ -191,7 +185,7 @@ impl Studio<'_> {
         &mut self,
         ticket: &Ticket,
         played: &mut Played,
-        fixes: &[FeedbackId],
+        fixes: Vec<Measurement>,
     ) -> Result<()> {
         self.with_ticket(ticket, |studio, it| {
             let recorded = studio.store_and_measure(it, played, fixes)?;

@@ -1,7 +1,7 @@
 //! The three sides of a merge that git has stopped in.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use playcrew_project::{Code, ProjectPath, Result};
 
@@ -20,7 +20,7 @@ fn git(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let unhooked = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
     let failed =
         |why: &str| Code::IoError.error(format!("`git {}` failed: {}", arguments[0], why.trim()));
-    let output = Command::new("git")
+    let output = playcrew_project::child::command("git")
         .args(unhooked)
         .args(arguments)
         .current_dir(root)

@@ -42,7 +42,7 @@ impl<'a> Draft<'a> {
     ) -> Result<Reply> {
         let play = call.play();
         let mut play = locked(&play);
-        call.bench.change_game(|writes| {
+        call.change_game(|writes| {
             let editor = play.editor();
             let mut draft = Self {
                 call,

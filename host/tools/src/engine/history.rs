@@ -124,7 +124,7 @@ fn history(call: &Call, Travel { action, steps, limit }: Travel) -> Result<Reply
     if action != Action::List {
         call.require_editing("undo or redo")?;
     }
-    call.bench.change_game(|writes| {
+    call.change_game(|writes| {
         let mut history = History::load(call.project)?;
         let dropped = history.drop_if_stale(call.project, writes)?;
         let remark = dropped

@@ -61,7 +61,7 @@ fn compile(call: &Call, Compile { script, out }: Compile) -> Result<Reply> {
     let component = wander::stand_alone(&program);
     let reply =
         Reply::new(format!("Wrote {path}."), json!({"path": path, "bytes": component.len()}));
-    call.bench.change_game(|writes| {
+    call.change_game(|writes| {
         writes.put(path.clone(), component);
         Ok(reply)
     })

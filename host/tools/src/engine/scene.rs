@@ -177,6 +177,7 @@ fn save(call: &Call, Save { path }: Save) -> Result<Reply> {
         }
         writes.put(target.clone(), text);
         is_move.then(|| writes.remove(current.clone()));
+        call.receipt.iter().cloned().for_each(|(path, text)| writes.put(path, text));
         Ok(())
     })?;
     let mut memory = bench.memory();
@@ -191,7 +192,7 @@ struct Load {
 
 fn load(call: &Call, Load { path }: Load) -> Result<Reply> {
     let path = ProjectPath::new(path)?;
-    let SceneFile { scene, warnings, .. } = call.bench.change_game(|writes| {
+    let SceneFile { scene, warnings, .. } = call.change_game(|writes| {
         // The history is everyone's.
         if call.member.is_none() {
             History::load(call.project)?.clear(writes)?;
@@ -217,7 +218,7 @@ struct New {
 
 fn new(call: &Call, New { name, empty }: New) -> Result<Reply> {
     let name = name.unwrap_or("Untitled".into());
-    let (path, is_unnamed) = call.bench.change_game(|writes| {
+    let (path, is_unnamed) = call.change_game(|writes| {
         let is_free = |path: &String| !call.project.exists(path);
         let expected = match call.bench.scene_path() {
             Err(Error { code: Code::NotFound, .. }) => GameSettings::USUAL_SCENE.into(),

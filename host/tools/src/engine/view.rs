@@ -90,7 +90,7 @@ pub fn pictured(
 }
 
 fn save(call: &Call, path: &ProjectPath, png: &[u8]) -> Result<()> {
-    call.bench.change_game(|writes| {
+    call.change_game(|writes| {
         // A member who may only look must not be able to paint over a texture.
         if call.member.is_some()
             && !path.as_str().starts_with("captures/")

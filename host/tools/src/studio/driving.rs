@@ -2,10 +2,13 @@
 
 use playcrew_playtest::Config;
 use playcrew_project::{Code, Result};
-use playcrew_studio::FeedbackId;
+use playcrew_sim::Level;
 use playcrew_studio::loops::{Order, Want};
+use playcrew_studio::playtests::Played;
+use playcrew_studio::{Case, Measurement};
 
 use crate::bench::Call;
+use crate::comparing::{Hearing, Side};
 use crate::playtests::Request;
 use crate::{arguments, playtests};
 
@@ -44,21 +47,51 @@ impl Call<'_> {
             }
         };
         // A fix is measured with the settings of the playtest that it is compared with.
-        let mut groups: Vec<(Config, Vec<FeedbackId>)> = vec![(own.clone(), Vec::new())];
-        for (item, baseline) in fixes {
+        let mut groups: Vec<(Config, Vec<&Case>)> = vec![(own.clone(), Vec::new())];
+        for (case, baseline) in fixes {
             let config = baseline
                 .as_ref()
-                .map_or(Ok(own.clone()), |it| it.config.clone().settle(&mut Vec::new()))?;
+                .map(|it| it.config.clone().settle(&mut Vec::new()))
+                .transpose()?;
+            let config =
+                config.filter(|it| it.policy != Config::HUMAN).unwrap_or_else(|| own.clone());
             match groups.iter_mut().find(|(known, _)| known.plays_like(&config)) {
-                Some((_, items)) => items.push(*item),
-                None => groups.push((config, vec![*item])),
+                Some((_, cases)) => cases.push(case),
+                None => groups.push((config, vec![case])),
             }
         }
-        for (config, items) in groups.drain(1..) {
+        for (config, cases) in groups.drain(1..) {
             let mut played = play(config, Vec::new())?;
-            self.change(|studio| studio.measure_fixes(&order.ticket, &mut played, &items))?;
+            let measured = self.hear(cases, &level, &played)?;
+            self.change(|studio| studio.measure_fixes(&order.ticket, &mut played, measured))?;
         }
         let mut played = play(own, warnings)?;
-        self.change(|studio| studio.finish_playtest(&order.ticket, &mut played, &groups[0].1))
+        let measured = self.hear(groups.remove(0).1, &level, &played)?;
+        self.change(|studio| studio.finish_playtest(&order.ticket, &mut played, measured))
+    }
+
+    fn hear(
+        &self,
+        mut cases: Vec<&Case>,
+        level: &Level,
+        played: &Played,
+    ) -> Result<Vec<Measurement>> {
+        // Figures from the few runs that a faulty bot finished prove nothing.
+        cases.retain(|_| played.report.bot_faults == 0);
+        cases.sort_by_key(|it| it.baseline);
+        let mut measured = Vec::new();
+        for alike in cases.chunk_by(|a, b| (a.baseline, &a.figures) == (b.baseline, &b.figures)) {
+            let baseline = alike[0]
+                .baseline
+                .ok_or_else(|| Code::NotFound.error("it has no playtest to compare with"));
+            let sides =
+                [baseline.and_then(|id| Side::stored(self.project, id)), Side::of(level, played)];
+            let figures = [alike[0].figures.clone(), played.report.metrics.clone()];
+            let mut hearing = Hearing::new(self.project, self.client, sides, figures);
+            for case in alike {
+                measured.push(hearing.measure(case)?);
+            }
+        }
+        Ok(measured)
     }
 }

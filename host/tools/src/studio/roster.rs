@@ -1,7 +1,6 @@
 //! Tools for the team: who is on it, what they remember and what they are doing.
 
 use playcrew_project::{Code, Result, json, shorten};
-use playcrew_studio::rights::Access;
 use playcrew_studio::roles::{Discipline, Role};
 use playcrew_studio::roster::{Agent, Profile};
 use playcrew_studio::usage::Spent;
@@ -13,7 +12,7 @@ use serde_json::{Value as Json, json};
 use super::{reads, writes};
 use crate::bench::Call;
 use crate::reply::Page;
-use crate::{Reply, Tool, all, arguments, schema};
+use crate::{Reply, Tool, arguments, offered_to, schema};
 
 const MAX_ACTIVITY_BYTES: usize = 160;
 /// Leaves room in a reply for the list of tools.
@@ -133,8 +132,8 @@ struct Brief {
 fn brief(call: &Call, Brief { agent, loop_member, offset }: Brief) -> Result<Reply> {
     call.view(|studio| {
         let agent = studio.roster.find(&agent)?;
-        let offered = all().iter().filter(|tool| !(loop_member && tool.is_control)).map(|tool| (tool, agent.access(tool.category, tool.reach)));
-        let tools = offered.filter(|(_, access)| *access != Access::Off).map(|(tool, access)| json!({"name": tool.name, "category": tool.category, "access": access}));
+        let tools = offered_to(agent, loop_member)
+            .map(|tool| json!({"name": tool.name, "category": tool.category, "access": agent.access(tool.category, tool.reach)}));
         let prompt = studio.system_prompt(agent);
         let start = prompt.floor_char_boundary(offset);
         let page = shorten(&prompt[start..], PROMPT_PAGE_BYTES);

@@ -1,0 +1,113 @@
+//! Who does a member's work, and with which model.
+
+mod anthropic;
+mod chat;
+mod http;
+mod mock;
+mod openai;
+mod responses;
+
+use playcrew_playtest::Watch;
+use playcrew_project::{Code, Error, Result};
+use playcrew_studio::roster::Agent;
+use playcrew_studio::usage::{Budget, has_a_price};
+use serde_json::Value as Json;
+
+use crate::transcript::{Entry, Opening, Turn};
+pub use mock::Script;
+
+pub struct Request<'a> {
+    pub member: &'a str,
+    pub opening: &'a Opening,
+    pub history: &'a [Entry],
+    pub watch: &'a dyn Watch,
+    pub remark: &'a dyn Fn(&str),
+}
+
+/// It keeps nothing between requests: the transcript is all the state that there is.
+pub trait Model {
+    fn answer(&self, request: &Request) -> Result<Turn>;
+}
+
+/// What a run puts in place of its members' own settings.
+#[derive(Default)]
+pub struct Casting {
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    /// Stands in for every model.
+    pub script: Option<Script>,
+    /// For each member, beside its own.
+    pub budget: Budget,
+    /// Offers only the small set of tools, for models with little context.
+    pub core_tools: bool,
+}
+
+pub enum Worker<'a> {
+    Rules,
+    Model { provider: String, name: String, model: Box<dyn Model + 'a> },
+}
+
+impl Casting {
+    pub(crate) fn uses_rules(&self, member: &Agent) -> bool {
+        self.provider.as_ref().unwrap_or(&member.provider) == crate::builtin::NAME
+    }
+
+    pub(crate) fn worker(&self, member: &Agent) -> Result<Worker<'_>> {
+        if self.uses_rules(member) {
+            return Ok(Worker::Rules);
+        }
+        let mut cast = member.clone();
+        if let Some(other) =
+            self.provider.as_ref().filter(|it| **it != member.provider && *it != mock::NAME)
+        {
+            // One provider's model means nothing to another.
+            (cast.provider, cast.model) = (other.clone(), String::new());
+        }
+        let mut name = self.model.clone().unwrap_or_else(|| cast.model_in_use().into());
+        let (provider, model): (_, Box<dyn Model>) =
+            match (&self.script, self.provider.as_ref().unwrap_or(&cast.provider).as_str()) {
+                (Some(script), _) => (mock::NAME, Box::new(script)),
+                (None, mock::NAME) => (mock::NAME, Box::new(Script::default())),
+                (None, anthropic::NAME) => {
+                    (anthropic::NAME, Box::new(anthropic::Anthropic::from_environment()?))
+                }
+                (None, other) => {
+                    (other, Box::new(openai::Compatible::from_environment(other, &mut name)?))
+                }
+            };
+        if provider != mock::NAME
+            && self.budget.within(member.budget).usd.is_some()
+            && !has_a_price(&name)
+        {
+            return Err(Code::InvalidState
+                .error(format!(
+                    "a budget in dollars cannot be kept, since the price of `{name}` is not known"
+                ))
+                .hint("give a budget in tokens"));
+        }
+        Ok(Worker::Model { provider: provider.into(), name, model })
+    }
+}
+
+/// Empty counts as unset, as CI leaves a secret that it lacks.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
+}
+
+fn no_key(provider: &str, variable: &str) -> Error {
+    Code::ProviderError
+        .error(format!("the provider `{provider}` needs a key, and {variable} is not set"))
+        .hint(format!("set {variable}, or pass --provider builtin, which needs no model"))
+}
+
+fn text_of(value: &Json) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn count(value: &Json) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
+
+fn items(value: &Json) -> &[Json] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

@@ -1,0 +1,91 @@
+//! The Chat Completions API.
+
+use playcrew_studio::usage::Spent;
+use serde_json::{Value as Json, json};
+
+use super::openai::{IMAGES_FOLLOW, with_images};
+use super::{Request, count, items, text_of};
+use crate::transcript::{Call, Entry, Stop, Turn};
+
+pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Json {
+    let mut messages = vec![
+        json!({"role": "system", "content": opening.system}),
+        json!({"role": "user", "content": opening.prompt}),
+    ];
+    for (entry, images) in with_images(history, sees_images) {
+        messages.extend(match entry {
+            Entry::Turn(turn) if turn.is_kept() => Some(turn.raw.clone()),
+            Entry::Result(it) => {
+                Some(json!({"role": "tool", "tool_call_id": it.id, "content": it.text}))
+            }
+            Entry::Note { text } => Some(json!({"role": "user", "content": text})),
+            _ => None,
+        });
+        if !images.is_empty() {
+            let pictures =
+                images.iter().map(|url| json!({"type": "image_url", "image_url": {"url": url}}));
+            let content: Json = [json!({"type": "text", "text": IMAGES_FOLLOW})]
+                .into_iter()
+                .chain(pictures)
+                .collect();
+            messages.push(json!({"role": "user", "content": content}));
+        }
+    }
+    let tools = opening.tools.iter().map(|it| {
+        json!({"type": "function", "function": {"name": it.name, "description": it.description, "parameters": it.schema}})
+    });
+    json!({"model": opening.model, "messages": messages, "tools": tools.collect::<Json>()})
+}
+
+/// `place` is the turn's in its conversation, and names calls that come without an id.
+pub fn turn(reply: &Json, place: usize) -> Option<Turn> {
+    let choice = &reply["choices"][0];
+    let mut message = choice["message"].as_object()?.clone();
+    let (mut calls, mut replayed) = (Vec::<Call>::new(), Vec::new());
+    for given in items(&choice["message"]["tool_calls"]) {
+        let id =
+            given["id"].as_str().filter(|id| !id.is_empty() && calls.iter().all(|it| it.id != *id));
+        let id = id.map_or_else(|| format!("call_{place}_{}", calls.len()), String::from);
+        let call = Call::new(id, &given["function"]["name"], &given["function"]["arguments"]);
+        let arguments = given["function"]["arguments"]
+            .as_str()
+            .filter(|it| call.input.is_ok() && !it.trim().is_empty());
+        let arguments = arguments.map_or_else(|| call.sound_input().to_string(), String::from);
+        // What else a server put there, such as a signature, goes back to it.
+        let mut again = given.clone();
+        playcrew_project::json::merge(
+            &mut again,
+            json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}),
+        );
+        replayed.push(again);
+        calls.push(call);
+    }
+    let text = text_of(&choice["message"]["content"]).to_owned();
+    message.insert("role".into(), "assistant".into());
+    match replayed.is_empty() {
+        true => {
+            _ = (
+                message.shift_remove("tool_calls"),
+                message.insert("content".into(), text.clone().into()),
+            )
+        }
+        false => _ = message.insert("tool_calls".into(), replayed.into()),
+    }
+    let stop = match text_of(&choice["finish_reason"]) {
+        _ if !text_of(&choice["message"]["refusal"]).is_empty() => Stop::Refused,
+        "" | "stop" | "tool_calls" | "function_call" => Stop::Finished,
+        "length" => Stop::CutOff,
+        "content_filter" => Stop::Refused,
+        other => Stop::Other(other.into()),
+    };
+    let usage = &reply["usage"];
+    let cached = count(&usage["prompt_tokens_details"]["cached_tokens"]);
+    let spent = Spent {
+        input_tokens: count(&usage["prompt_tokens"]).saturating_sub(cached),
+        output_tokens: count(&usage["completion_tokens"]),
+        cache_read_tokens: cached,
+        ..Spent::default()
+    };
+    let turn = Turn { text, calls, stop, usage: vec![spent], raw: Json::Null };
+    Some(Turn { raw: if turn.is_kept() { message.into() } else { Json::Null }, ..turn })
+}

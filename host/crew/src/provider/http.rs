@@ -1,0 +1,225 @@
+//! A request to a provider, tried again while that may help. Ctrl-C does not wait for it.
+
+use std::io::Read;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use playcrew_project::{Code, Error, Result, shorten};
+use serde_json::Value as Json;
+use ureq::http::{HeaderMap, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
+
+use super::{Request, text_of};
+
+const RETRIES: u32 = 5;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+/// A server that asks for a longer wait gets this.
+const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(120);
+/// A reply that is not streamed is silent until it is whole.
+const LONGEST_SILENCE: Duration = Duration::from_secs(600);
+const MAX_REPLY_BYTES: u64 = 64 << 20;
+const POLL: Duration = Duration::from_millis(20);
+/// A shorter key is a local server's placeholder, such as `test`, which a reply may hold by chance.
+const LEAST_SECRET_BYTES: usize = 12;
+
+pub struct Endpoint {
+    agent: ureq::Agent,
+    base: String,
+    host: String,
+    key: Option<String>,
+}
+
+/// What the server, or the way to it, said in place of an answer.
+pub struct Refusal {
+    pub error: Error,
+    /// The `error` of its body.
+    pub details: Box<Json>,
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self { error, details: Box::default() }
+    }
+}
+
+struct Response {
+    status: u16,
+    headers: HeaderMap,
+    body: String,
+}
+
+impl Endpoint {
+    /// `variable` is where the address came from.
+    pub fn new(base: &str, variable: &str, key: Option<String>) -> Result<Self> {
+        let uri =
+            base.parse::<Uri>().ok().filter(|it| matches!(it.scheme_str(), Some("http" | "https")));
+        let host = uri.as_ref().and_then(Uri::host).ok_or_else(|| {
+            Code::ProviderError
+                .error(format!("{variable} is not an address"))
+                .hint("it begins with http:// or https://")
+        })?;
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but it builds in seconds"
+        )]
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&host);
+        let config = ureq::Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
+            .http_status_as_error(false)
+            // A redirect would take the key or the project's text to another host.
+            .max_redirects(0)
+            .timeout_connect(Some(Duration::from_secs(30)))
+            .timeout_per_read(Some(LONGEST_SILENCE))
+            .user_agent(concat!("playcrew/", env!("CARGO_PKG_VERSION")));
+        Ok(Self {
+            agent: config.build().into(),
+            base: base.trim_end_matches('/').into(),
+            host: host.into(),
+            key,
+        })
+    }
+
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    pub fn bearer(&self) -> Option<(&'static str, String)> {
+        self.key().map(|key| ("authorization", format!("Bearer {key}")))
+    }
+
+    fn without_key(&self, text: &str, least: usize) -> String {
+        self.key()
+            .filter(|key| key.len() >= least)
+            .map_or(text.into(), |key| text.replace(key, "[key]"))
+    }
+
+    /// `read` takes the body of a success. If it fails, so has the attempt.
+    pub fn post<T>(
+        &self,
+        request: &Request,
+        (path, headers, body): (&str, &[(&str, String)], &Json),
+        read: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<T, Refusal> {
+        for attempt in 0.. {
+            let (mut pause, mut may_retry, mut details) = (backoff(attempt), true, Json::Null);
+            let why = match self.send(request, path, headers, body.to_string())? {
+                Err(cause) => cause,
+                Ok(Response { status: 200..300, body, .. }) => {
+                    match read(&self.without_key(&body, LEAST_SECRET_BYTES)) {
+                        Ok(answer) => return Ok(answer),
+                        Err(cause) => cause,
+                    }
+                }
+                Ok(response) => {
+                    details =
+                        serde_json::from_str::<Json>(&response.body).unwrap_or_default()["error"]
+                            .clone();
+                    (pause, may_retry) =
+                        (response.asked_pause().unwrap_or(pause), response.may_retry(&details));
+                    let said =
+                        details["message"].as_str().or(details.as_str()).unwrap_or(&response.body);
+                    format!("HTTP {}: {}", response.status, said.trim())
+                }
+            };
+            let why = format!("{}: {}", self.host, shorten(&self.without_key(&why, 1), 500));
+            if !may_retry || attempt == RETRIES {
+                let tries = if attempt > 0 {
+                    format!(" (after {} tries)", attempt + 1)
+                } else {
+                    String::new()
+                };
+                return Err(Refusal {
+                    error: Code::ProviderError.error(why + &tries),
+                    details: details.into(),
+                });
+            }
+            (request.remark)(&format!("{why}; trying again in {:.1} s", pause.as_secs_f32()));
+            let until = Instant::now() + pause;
+            wait(request, || {
+                (Instant::now() >= until).then_some(()).or_else(|| {
+                    std::thread::sleep(POLL);
+                    None
+                })
+            })?;
+        }
+        unreachable!("the last attempt returns")
+    }
+
+    /// The inner error is the connection's.
+    fn send(
+        &self,
+        request: &Request,
+        path: &str,
+        headers: &[(&str, String)],
+        body: String,
+    ) -> Result<Result<Response, String>> {
+        let post = self.agent.post(format!("{}{path}", self.base)).content_type("application/json");
+        let post = headers.iter().fold(post, |post, (name, value)| post.header(*name, value));
+        let (sender, receiver) = mpsc::channel();
+        // It is left behind on a cancel, and ends when its connection does.
+        std::thread::spawn(move || {
+            let exchange = || {
+                let (head, body) = post.send(body).map_err(|cause| cause.to_string())?.into_parts();
+                let mut bytes = Vec::new();
+                body.into_reader()
+                    .take(MAX_REPLY_BYTES)
+                    .read_to_end(&mut bytes)
+                    .map_err(|cause| cause.to_string())?;
+                Ok(Response {
+                    status: head.status.as_u16(),
+                    headers: head.headers,
+                    body: String::from_utf8_lossy(&bytes).into(),
+                })
+            };
+            _ = sender.send(exchange());
+        });
+        wait(request, || match receiver.recv_timeout(POLL) {
+            Err(mpsc::RecvTimeoutError::Disconnected) => Some(Err("the connection failed".into())),
+            outcome => outcome.ok(),
+        })
+    }
+}
+
+/// Until `poll` has something, or the run is cancelled.
+fn wait<T>(request: &Request, mut poll: impl FnMut() -> Option<T>) -> Result<T> {
+    while !request.watch.is_cancelled() {
+        if let Some(outcome) = poll() {
+            return Ok(outcome);
+        }
+    }
+    Err(Code::Cancelled.error("the run was cancelled"))
+}
+
+/// Uneven, so that members who failed together do not come back together.
+fn backoff(attempt: u32) -> Duration {
+    (FIRST_PAUSE * (1 << attempt)).min(LONGEST_PAUSE).mul_f64(1.0 - fastrand::f64() / 4.0)
+}
+
+impl Response {
+    fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    fn asked_pause(&self) -> Option<Duration> {
+        let number = |name| self.header(name)?.trim().parse::<f64>().ok();
+        let seconds = number("retry-after-ms").map(|it| it / 1e3).or(number("retry-after"))?;
+        Some(Duration::try_from_secs_f64(seconds).ok()?.min(LONGEST_ASKED_PAUSE))
+    }
+
+    fn may_retry(&self, error: &Json) -> bool {
+        let code = text_of(&error["code"]);
+        let is_out_of_money = error["details"]["error_code"] == "enforced_spend_limit_reached"
+            || error["type"] == "insufficient_quota"
+            || code == "credit_balance_exhausted"
+            || ["_spend_limit_exceeded", "_usage_limit_exceeded"]
+                .iter()
+                .any(|it| code.ends_with(it));
+        let advice = self.header("x-should-retry").and_then(|it| it.parse().ok());
+        advice.unwrap_or(matches!(self.status, 408 | 409 | 429 | 500..) && !is_out_of_money)
+    }
+}

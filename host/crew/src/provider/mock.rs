@@ -1,0 +1,130 @@
+//! Scripted turns in place of a model.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Mutex, PoisonError};
+
+use playcrew_project::Result;
+use playcrew_studio::usage::Spent;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::{Model, Request};
+use crate::transcript::{Call, Stop, Turn};
+
+pub const NAME: &str = "mock";
+/// A turn's `raw` says which list it came from.
+const OWN: &str = "agents";
+const SHARED: &str = "default";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Script {
+    agents: Mutex<HashMap<String, VecDeque<Line>>>,
+    default: Mutex<VecDeque<Line>>,
+    #[serde(skip)]
+    is_free: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Line {
+    text: String,
+    tool_calls: Vec<Asked>,
+    stop: Ending,
+    usage: Usage,
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    name: Json,
+    #[serde(default)]
+    input: Json,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Ending {
+    #[default]
+    EndTurn,
+    ToolUse,
+    MaxTokens,
+    Refusal,
+    PauseTurn,
+}
+
+#[derive(Deserialize)]
+#[serde(default)]
+struct Usage {
+    input: u64,
+    output: u64,
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        Self { input: 100, output: 20 }
+    }
+}
+
+impl Script {
+    /// One that does nothing and uses no tokens.
+    pub fn stub() -> Self {
+        Self { is_free: true, ..Self::default() }
+    }
+
+    /// Drops the line that gave a turn of an earlier process.
+    pub(crate) fn skip(&self, member: &str, given: &Turn) {
+        self.pop(member, given.raw.as_str().unwrap_or_default());
+    }
+
+    fn pop(&self, member: &str, list: &str) -> Option<Line> {
+        match list {
+            OWN => self
+                .agents
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get_mut(member)?
+                .pop_front(),
+            SHARED => self.default.lock().unwrap_or_else(PoisonError::into_inner).pop_front(),
+            _ => None,
+        }
+    }
+}
+
+impl Model for Script {
+    fn answer(&self, request: &Request) -> Result<Turn> {
+        let scripted = [OWN, SHARED]
+            .into_iter()
+            .find_map(|list| Some((list, self.pop(request.member, list)?)));
+        let stock = || ("", Line { text: "I have nothing more to do.".into(), ..Line::default() });
+        let (list, Line { text, tool_calls, stop, usage }) = scripted.unwrap_or_else(stock);
+        let call = |(index, it): (usize, &Asked)| {
+            Call::new(format!("call_{}_{index}", request.history.len()), &it.name, &it.input)
+        };
+        let stop = match stop {
+            Ending::EndTurn | Ending::ToolUse => Stop::Finished,
+            Ending::MaxTokens => Stop::CutOff,
+            Ending::Refusal => Stop::Refused,
+            Ending::PauseTurn => Stop::Paused,
+        };
+        let spent =
+            Spent { input_tokens: usage.input, output_tokens: usage.output, ..Spent::default() };
+        Ok(Turn {
+            text,
+            calls: tool_calls
+                .iter()
+                .enumerate()
+                .filter(|_| stop != Stop::Paused)
+                .map(call)
+                .collect(),
+            stop,
+            usage: Vec::from_iter((!self.is_free).then_some(spent)),
+            raw: list.into(),
+        })
+    }
+}
+
+impl Model for &Script {
+    fn answer(&self, request: &Request) -> Result<Turn> {
+        Script::answer(self, request)
+    }
+}

@@ -1,0 +1,181 @@
+//! What was said and done for one assignment. It is written as it happens, so that a runner that
+//! was killed goes on from its last line.
+
+use playcrew_project::{Project, ProjectPath, Result, json};
+use playcrew_studio::TaskId;
+use playcrew_studio::usage::Spent;
+use playcrew_tools::Reply;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+const SUFFIX: &str = ".jsonl";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Entry {
+    /// Begins a conversation. What came before it is not sent again.
+    Opening(Opening),
+    Turn(Turn),
+    /// Of the latest turn's next call.
+    Result(Outcome),
+    /// From the runner to the model.
+    Note {
+        text: String,
+    },
+    /// A call of the `builtin` provider.
+    Step {
+        key: String,
+        tool: String,
+        input: Json,
+        reply: Reply,
+    },
+    Failure {
+        text: String,
+    },
+    Report {
+        text: String,
+    },
+}
+
+/// It is kept whole, since a model's thinking is bound to the very words before it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Opening {
+    pub provider: String,
+    pub model: String,
+    pub tasks: Vec<TaskId>,
+    pub prompt: String,
+    pub system: String,
+    pub tools: Vec<Offer>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offer {
+    pub name: String,
+    pub description: String,
+    pub schema: Json,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Turn {
+    pub text: String,
+    pub calls: Vec<Call>,
+    pub stop: Stop,
+    /// One for each model that worked on it.
+    pub usage: Vec<Spent>,
+    /// In the provider's own form, to be sent back as it is.
+    pub raw: Json,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    /// The error says why it is not JSON.
+    pub input: Result<Json, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    /// Its calls are to be run, if it has any.
+    #[default]
+    Finished,
+    CutOff,
+    Paused,
+    Refused,
+    ContextFull,
+    Other(String),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    pub id: String,
+    pub text: String,
+    pub is_error: bool,
+    /// A PNG, in base 64.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+}
+
+impl Turn {
+    /// Whether it is part of the conversation from now on.
+    pub fn is_kept(&self) -> bool {
+        matches!(self.stop, Stop::Finished | Stop::CutOff | Stop::Paused)
+    }
+}
+
+impl Call {
+    /// Servers give the arguments as JSON text, as an object, or not at all.
+    pub fn new(id: String, name: &Json, arguments: &Json) -> Self {
+        let input = match arguments {
+            Json::Null => Ok(Json::Object(Default::default())),
+            Json::String(text) if text.trim().is_empty() => Ok(Json::Object(Default::default())),
+            Json::String(text) => serde_json::from_str(text).map_err(|cause| cause.to_string()),
+            other => Ok(other.clone()),
+        };
+        let input = input
+            .and_then(|it| if it.is_object() { Ok(it) } else { Err("it is not an object".into()) });
+        Self { id, name: name.as_str().unwrap_or_default().into(), input }
+    }
+
+    /// What to send back in its place: no server takes broken arguments in a history.
+    pub fn sound_input(&self) -> Json {
+        self.input.clone().unwrap_or_else(|_| Json::Object(Default::default()))
+    }
+}
+
+pub struct Transcript<'a> {
+    project: &'a Project,
+    pub path: ProjectPath,
+    pub entries: Vec<Entry>,
+    /// The file ends in half a line.
+    is_torn: bool,
+}
+
+impl<'a> Transcript<'a> {
+    pub fn open(project: &'a Project, folder: &str, name: &str) -> Result<Self> {
+        let path = ProjectPath::new(format!("{folder}/{name}{SUFFIX}"))?;
+        let bytes = project.read(&path)?.unwrap_or_default();
+        let lines = bytes.split(|byte| *byte == b'\n');
+        Ok(Self {
+            entries: lines.filter_map(|line| serde_json::from_slice(line).ok()).collect(),
+            is_torn: bytes.last().is_some_and(|byte| *byte != b'\n'),
+            project,
+            path,
+        })
+    }
+
+    /// Each turn that a folder's transcripts hold, with its member's id.
+    pub fn turns_in(project: &Project, folder: &str) -> Result<Vec<(String, Turn)>> {
+        let mut turns = Vec::new();
+        for name in project.list(folder, SUFFIX)? {
+            let member = name.split_once('@').map_or("", |(_, id)| id);
+            let transcript = Transcript::open(project, folder, &name)?;
+            turns.extend(transcript.turns().map(|(_, turn)| (member.to_owned(), turn.clone())));
+        }
+        Ok(turns)
+    }
+
+    pub fn add(&mut self, entry: Entry) -> Result<()> {
+        let gap = if std::mem::take(&mut self.is_torn) { "\n" } else { "" };
+        self.project.append(&self.path, &format!("{gap}{}\n", json::to_value(&entry)))?;
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    /// Each with its place among the entries.
+    pub fn turns(&self) -> impl DoubleEndedIterator<Item = (usize, &Turn)> {
+        self.entries.iter().enumerate().filter_map(|(place, entry)| match entry {
+            Entry::Turn(turn) => Some((place, turn)),
+            _ => None,
+        })
+    }
+
+    /// The latest opening, and what has followed it.
+    pub fn conversation(&self) -> Option<(&Opening, &[Entry])> {
+        self.entries.iter().enumerate().rev().find_map(|(place, entry)| match entry {
+            Entry::Opening(opening) => Some((opening, &self.entries[place + 1..])),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! `playcrew compare`.
+
+use clap::Args;
+use playcrew_playtest::{Comparison, Number, Row};
+use playcrew_project::Result;
+use playcrew_studio::{Actor, Effect};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::cli::{Common, Ending};
+use crate::terminal::{Terminal, table};
+
+#[derive(Args)]
+pub struct Compare {
+    /// A playtest, such as P-1
+    before: String,
+    /// A later one
+    after: String,
+    /// Record the outcome as the effect of this item's fix
+    #[arg(long, value_name = "ID")]
+    feedback: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Compared {
+    before: String,
+    after: String,
+    effect: Option<Effect>,
+    #[serde(flatten)]
+    overall: Comparison,
+}
+
+pub fn rows_table<'a>(rows: impl Iterator<Item = (&'a String, &'a Row)>) -> String {
+    let row = |(name, row): (&String, &Row)| {
+        let interval = row.interval.map(|[low, high]| format!("{low:+} to {high:+}"));
+        let [before, after] = [row.before, row.after].map(Number::or_never);
+        [name.clone(), before, after, interval.unwrap_or_default(), row.verdict.to_string()]
+    };
+    table(["Metric", "Before", "After", "Change, 99.5% sure", ""], rows.map(row))
+}
+
+impl Compare {
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let arguments =
+            json!({"before": self.before, "after": self.after, "feedback": self.feedback});
+        let reply = common.open()?.call(
+            &Actor::human("user"),
+            "playtest_compare",
+            arguments,
+            &Terminal::new(false),
+        )?;
+        let Compared { before, after, effect, overall: Comparison { rows, verdict, grounds, .. } } =
+            reply.parse()?;
+        common.show(&reply.data, || {
+            let pairs = grounds
+                .confirmed
+                .then(|| format!(", on {} pairs of fresh runs", grounds.paired_runs));
+            let mut text = format!("{before} to {after}: {verdict}{}\n", pairs.unwrap_or_default());
+            text.extend(grounds.caveats().map(|it| format!("  {it}\n")));
+            text.extend(grounds.trade_offs.iter().map(|it| format!("  at the price of {it}\n")));
+            text += &format!("\n{}\n", rows_table(rows.iter()));
+            text.extend(
+                self.feedback
+                    .zip(effect)
+                    .map(|(id, it)| format!("\nThe fix for {id}: {}", it.describe())),
+            );
+            text
+        });
+        Ok(Ending::Done)
+    }
+}

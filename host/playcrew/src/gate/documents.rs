@@ -1,0 +1,69 @@
+//! A gate's outcomes, as the files that CI reads.
+
+use maud::{PreEscaped, html};
+
+use super::Gate;
+
+/// XML has no way to write these.
+fn printable(text: &str) -> String {
+    crate::terminal::harmless(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+/// As text on one line of Markdown, in a table or out of one.
+fn plain(text: &str) -> String {
+    let letters = Vec::from_iter(printable(text).replace('\n', " ").chars());
+    let is_in_a_word = |place: usize| letters.get(place).is_some_and(|it| it.is_alphanumeric());
+    let escaped = letters.iter().enumerate().map(|(place, letter)| {
+        let is_markup = match letter {
+            '_' => !(is_in_a_word(place.wrapping_sub(1)) && is_in_a_word(place + 1)),
+            '<' => letters.get(place + 1) != Some(&'='),
+            '#' | '>' | '-' | '+' => place == 0,
+            other => "\\`*[]|&~$".contains(*other),
+        };
+        if is_markup { format!("\\{letter}") } else { letter.to_string() }
+    });
+    escaped.collect()
+}
+
+impl Gate {
+    pub(super) fn junit(&self, command: &str) -> String {
+        let (tests, failures) = (self.outcomes.len(), self.misses());
+        let document = html! {
+            (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+            testsuites tests=(tests) failures=(failures) {
+                testsuite name=(command) tests=(tests) failures=(failures) errors="0" {
+                    @for outcome in &self.outcomes {
+                        @let detail = printable(&outcome.detail);
+                        "\n"
+                        testcase classname=(command) name=(printable(&outcome.name)) {
+                            @if outcome.passed { system-out { (detail) } } @else { failure message=(detail) { (detail) } }
+                        }
+                    }
+                    "\n"
+                    system-out { (printable(&self.headline)) @for note in &self.notes { "\n" (printable(note)) } }
+                }
+            }
+            "\n"
+        };
+        document.into_string()
+    }
+
+    pub(super) fn markdown(&self, command: &str) -> String {
+        let verdict = match self.misses() {
+            0 => "passed".into(),
+            misses => format!("failed {misses} of {} checks", self.outcomes.len()),
+        };
+        let mut text = format!("## `{command}` {verdict}\n\n{}\n", plain(&self.headline));
+        text.extend(
+            (!self.outcomes.is_empty()).then_some("\n| | Check | Outcome |\n|---|---|---|\n"),
+        );
+        for outcome in &self.outcomes {
+            let mark = if outcome.passed { "ok" } else { "**miss**" };
+            text +=
+                &format!("| {mark} | {} | {} |\n", plain(&outcome.name), plain(&outcome.detail));
+        }
+        text.extend((!self.notes.is_empty()).then_some("\n"));
+        text.extend(self.notes.iter().map(|note| format!("- {}\n", plain(note))));
+        text
+    }
+}

@@ -1,0 +1,149 @@
+//! `playcrew tune`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use playcrew_playtest::tune::Point;
+use playcrew_playtest::{Metrics, Number, Target, Targets};
+use playcrew_project::{Code, Result, json};
+use playcrew_studio::Actor;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use crate::cli::{Common, Ending};
+use crate::gate::{Check, save};
+use crate::playtest::Settings;
+use crate::terminal::{Terminal, table};
+
+#[derive(Args)]
+pub struct Tune {
+    /// What may change, and how far: 'Rift.width=0.5..3.5' or 'Player.character.jumpSpeed=6..9'
+    #[arg(long = "param", required = true, value_name = "ENTITY.PROPERTY=MIN..MAX", value_parser = param)]
+    params: Vec<Json>,
+    /// What is to hold, such as 'deaths<=1'
+    #[arg(long = "target", required = true, value_name = "EXPR")]
+    targets: Vec<Check>,
+    /// Write the plotted curve here, as a PNG
+    #[arg(long, short = 'o', value_name = "FILE")]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+fn param(text: &str) -> Result<Json, &'static str> {
+    let read = || {
+        let (path, range) = text.rsplit_once('=')?;
+        // A name may hold dots, as Blender's do, so a property begins at a word that we know.
+        let holders = playcrew_scene::components::names().chain(["vars"]);
+        let dot =
+            holders.filter_map(|it| path.rfind(&format!(".{it}."))).max().or(path.rfind('.'))?;
+        let (min, max) = range.split_once("..")?;
+        let [min, max] = [min, max].map(|it| it.trim().parse::<f64>().ok());
+        Some(
+            json!({"entity": &path[..dot], "property": path[dot + 1..].trim(), "min": min?, "max": max?}),
+        )
+    };
+    read().ok_or("give an entity, its param and a range: 'Rift.width=0.5..3.5'")
+}
+
+#[derive(Deserialize)]
+struct Tuned {
+    met: bool,
+    changes: Vec<Change>,
+    operations: Json,
+    before: Metrics,
+    after: Metrics,
+    fresh_runs: u32,
+    curve: Curve,
+}
+
+#[derive(Deserialize)]
+struct Change {
+    name: String,
+    param: String,
+    from: Number,
+    to: Number,
+}
+
+#[derive(Deserialize)]
+struct Curve {
+    name: String,
+    param: String,
+    points: Vec<Point>,
+}
+
+impl Tune {
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let mut targets = Targets::default();
+        for check in &self.targets {
+            let Some(target) = check.target() else {
+                return Ok(Ending::Misused(
+                    Code::InvalidArguments.error(format!("`{check}`: a target takes >=, <= or =")),
+                ));
+            };
+            // Two on one metric make a range.
+            let [new, old] = [Some(target), targets.0.get(&check.metric).copied()]
+                .map(|it| it.map(|it| it.limits(&check.metric)).unwrap_or_default());
+            targets
+                .0
+                .insert(check.metric.clone(), Target::between(new.0.or(old.0), new.1.or(old.1)));
+        }
+        let mut arguments = self.settings.arguments()?;
+        json::merge(&mut arguments, json!({"params": self.params, "targets": targets}));
+        let reply = common.open()?.call(
+            &Actor::human("user"),
+            "playtest_tune",
+            arguments,
+            &Terminal::new(false),
+        )?;
+        self.plot.iter().zip(&reply.image).try_for_each(|(path, png)| save(path, png))?;
+        let tuned: Tuned = reply.parse()?;
+        common.show(&reply.data, || format!("{}\n{}", reply.summary, tuned.describe(&targets)));
+        Ok(Ending::failed_if(!tuned.met))
+    }
+}
+
+impl Tuned {
+    fn describe(&self, targets: &Targets) -> String {
+        let figure =
+            |metrics: &Metrics, name: &str| Number::or_never(metrics.get(name).map(Number));
+        let mut text = String::from(if self.met || self.changes.is_empty() {
+            ""
+        } else {
+            "The nearest was:\n"
+        });
+        text.extend(
+            self.changes
+                .iter()
+                .map(|it| format!("  {}.{} {} → {}\n", it.name, it.param, it.from, it.to)),
+        );
+        let moved = targets
+            .0
+            .keys()
+            .map(|it| [it.clone(), figure(&self.before, it), figure(&self.after, it)]);
+        text += &format!(
+            "\n{}\n",
+            table([&format!("On {} fresh runs", self.fresh_runs), "Before", "After"], moved)
+        );
+        let Curve { name, param, points } = &self.curve;
+        let point = |it: &Point| {
+            [
+                it.value.to_string(),
+                Vec::from_iter(targets.0.keys().map(|name| figure(&it.metrics, name))).join(", "),
+            ]
+        };
+        let metrics = Vec::from_iter(targets.0.keys().cloned()).join(", ");
+        text += &format!(
+            "\n{}\n",
+            table([&format!("{name}.{param}"), &metrics], points.iter().map(point))
+        );
+        if self.met && !self.changes.is_empty() {
+            let arguments =
+                json!({"operations": self.operations}).to_string().replace('\'', "\\u0027");
+            text += &format!(
+                "\nNothing was edited. To make the change:\n  playcrew call batch '{arguments}'"
+            );
+        }
+        text
+    }
+}

@@ -1,0 +1,253 @@
+//! `playtest_compare`, and the hearing of a fix that `verify_fixed` shares with it.
+
+use playcrew_playtest::{
+    Comparison, Config, Course, Likeness, Metrics, Playtest, Question, Trial, audit,
+};
+use playcrew_project::{Code, Error, Project, Result};
+use playcrew_render::{Renderer, Wardrobe};
+use playcrew_sandbox::{Binary, Kind};
+use playcrew_scene::Inputs;
+use playcrew_sim::Level;
+use playcrew_studio::playtests::{self, Played};
+use playcrew_studio::replays::Stored;
+use playcrew_studio::{Case, FeedbackId, Measurement, PlaytestId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::bench::Call;
+use crate::studio::writes;
+use crate::{Client, Reply, Tool, Workbench};
+
+pub fn tools() -> Vec<Tool> {
+    vec![writes("playtest_compare", compare, "Plays two stored playtests again on the same fresh seeds, and says which is better and how surely. With `feedback`, records that as the effect of its fix.").core()]
+}
+
+/// A playtest that can be played again.
+#[derive(Clone)]
+pub(crate) struct Side {
+    level: Level,
+    config: Config,
+}
+
+impl Side {
+    pub fn of(level: &Level, played: &Played) -> Result<Self> {
+        let mut level = level.clone();
+        level.files = played.inputs.clone();
+        Self { level, config: played.report.config.clone() }.if_sound(&played.report.metrics)
+    }
+
+    fn read(home: &Project, stored: &Stored) -> Result<Self> {
+        let level = Level::read(stored.files(home)?, Some(&stored.scene))?;
+        Self { level, config: stored.config.clone() }.if_sound(&stored.metrics)
+    }
+
+    pub fn stored(project: &Project, id: PlaytestId) -> Result<Self> {
+        project.view(|| Self::read(project, &Stored::load(project, id)?)).map_err(|it| it.at(id))
+    }
+
+    fn if_sound(self, metrics: &Metrics) -> Result<Self> {
+        match metrics.get("bot_faults") {
+            _ if self.config.policy == Config::HUMAN => {
+                Err(Code::InvalidState.error("a person played it"))
+            }
+            Some(1.0..) => Err(Code::GuestFault.error("its bot faulted")),
+            _ => Ok(self),
+        }
+    }
+
+    fn content(&self) -> String {
+        playtests::content_of(&self.level.files)
+    }
+
+    /// The bot as it was then.
+    fn policy(&self, project: &Project) -> Result<Binary> {
+        let (name, path) = (&self.config.policy, Kind::Policy.path(&self.config.policy)?);
+        match self.level.files.get(&path) {
+            Some(bytes) => Binary::of_file(name, &path, bytes.clone()),
+            None => Kind::Policy.built_in(name).or_else(|_| Kind::Policy.find(project, name)),
+        }
+    }
+
+    fn is_an_audit(&self, project: &Project) -> bool {
+        self.config.policy == audit::POLICY && self.policy(project).is_err()
+    }
+}
+
+/// Answers any number of questions about one pair of playtests.
+pub(crate) struct Hearing<'a> {
+    project: &'a Project,
+    client: &'a dyn Client,
+    figures: [Metrics; 2],
+    /// The error says why they cannot be played.
+    sides: Result<[Side; 2]>,
+    trial: Option<Trial>,
+    audits: Vec<Metrics>,
+}
+
+impl<'a> Hearing<'a> {
+    pub fn new(
+        project: &'a Project,
+        client: &'a dyn Client,
+        [before, after]: [Result<Side>; 2],
+        figures: [Metrics; 2],
+    ) -> Self {
+        let sides = before.and_then(|before| Ok([before, after?]));
+        Self { project, client, figures, sides, trial: None, audits: Vec::new() }
+    }
+
+    /// Whether only the bots or their settings differ.
+    fn is_of_one_level(&self) -> bool {
+        self.sides.as_ref().is_ok_and(|[before, after]| before.content() == after.content())
+    }
+
+    fn open_trial(&self) -> Result<Trial> {
+        let [before, after] = self.sides.as_ref().map_err(Error::clone)?;
+        let is_one_level = self.is_of_one_level();
+        let ruling = [before, if is_one_level { after } else { before }];
+        let audits = ruling.map(|it| it.is_an_audit(self.project));
+        if audits[0] != audits[1] {
+            return Err(Code::InvalidState.error("one is an audit, and the other is not"));
+        }
+        let bot = |side: &Side| match audits[0] {
+            true => Ok((side.config.for_the_seeker(), Kind::Policy.built_in("goal_seeker")?)),
+            false => side.policy(self.project).map(|it| (side.config.clone(), it)),
+        };
+        let [(old, old_bot), (new, new_bot)] = [bot(ruling[0])?, bot(ruling[1])?];
+        let is_one_bot = old_bot.bytes == new_bot.bytes
+            && old.plays_like(&Config { seed: old.seed, runs: old.runs, ..new.clone() });
+        let likeness = match (is_one_level, is_one_bot) {
+            (false, _) => Likeness::OtherLevel,
+            (true, false) => Likeness::OtherBot,
+            (true, true) => Likeness::Same,
+        };
+        let first = Playtest::new(before.level.clone(), old, &old_bot)?;
+        Ok(Trial::new([first, Playtest::new(after.level.clone(), new, &new_bot)?], likeness))
+    }
+
+    fn play(&mut self, question: &Question) -> Result<Comparison> {
+        self.client.begin("Comparing");
+        let trial = self.trial.take().map_or_else(|| self.open_trial(), Ok)?;
+        let (trial, [before, after]) =
+            (self.trial.insert(trial), self.sides.as_ref().map_err(Error::clone)?);
+        if !before.is_an_audit(self.project) {
+            let mut wardrobe = Wardrobe::new(Inputs::new(self.project));
+            return trial.judge(
+                question,
+                self.client,
+                (!Renderer::is_off()).then_some(&mut wardrobe),
+            );
+        }
+        if self.audits.is_empty() {
+            let audit = |seed| match (Config { seed, ..before.config.clone() }) {
+                config if config.plays_like(&after.config) => Ok(self.figures[1].clone()),
+                config => {
+                    Ok(Course::new(after.level.clone(), config)?.audit(self.client, None)?.metrics)
+                }
+            };
+            let seeds = [before.config.seed, before.config.fresh_seed()];
+            self.audits = seeds.into_iter().map(audit).collect::<Result<_>>()?;
+        }
+        trial.judge_audits(question, &self.figures[0], &self.audits, self.client)
+    }
+
+    pub fn judge(&mut self, question: &Question) -> Result<Comparison> {
+        let outcome = match question.is_measurable() {
+            true => self.play(question),
+            false => Err(Code::InvalidState.error("no metric measures it")),
+        };
+        outcome.or_else(|error| match error.code {
+            Code::Cancelled => Err(error),
+            _ => Ok(Comparison::unconfirmed(question, self.figures.each_ref(), error.message)),
+        })
+    }
+
+    pub fn measure(&mut self, case: &Case) -> Result<Measurement> {
+        // A bot that has been rebuilt is no fix to the game.
+        if let (true, Ok([before, after])) = (self.is_of_one_level(), &mut self.sides) {
+            (*after, self.trial) = (before.clone(), None);
+        }
+        let content = self.sides.as_ref().ok().map(|[_, after]| after.content());
+        let comparison = match content.as_ref().is_some_and(|it| case.measured.contains_key(it)) {
+            true => None,
+            false => Some(self.judge(&case.question)?),
+        };
+        Ok(Measurement { item: case.item, baseline: case.baseline, content, comparison })
+    }
+}
+
+impl Workbench {
+    /// How a playtest stands against another of this project, or one in an exported folder. Both
+    /// are played with the baseline's settings.
+    pub fn against_baseline(
+        &self,
+        (home, baseline): (&Project, &Stored),
+        id: PlaytestId,
+        client: &dyn Client,
+    ) -> Result<Comparison> {
+        let before = home.view(|| Side::read(home, baseline));
+        let after = Side::stored(&self.project, id)
+            .map(|it| Side { config: baseline.config.clone(), ..it });
+        let figures = [
+            baseline.metrics.clone(),
+            self.project.view(|| playtests::find(&self.project, id))?.metrics,
+        ];
+        Hearing::new(&self.project, client, [before, after], figures).judge(&Question::default())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Compare {
+    before: PlaytestId,
+    after: PlaytestId,
+    /// The item whose fix lies between the two.
+    feedback: Option<FeedbackId>,
+}
+
+#[derive(Serialize)]
+struct Compared<'a> {
+    before: PlaytestId,
+    after: PlaytestId,
+    #[serde(flatten)]
+    overall: &'a Comparison,
+}
+
+fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<Reply> {
+    let (project, client) = (call.project, call.client);
+    let (old, new) = project
+        .view(|| Ok((playtests::find(project, before)?, playtests::find(project, after)?)))?;
+    let case =
+        feedback.map(|id| call.view(|studio| Ok(studio.case_of(studio.item(id)?)))).transpose()?;
+    let sides = [before, after].map(|id| Side::stored(project, id));
+    let mut hearing =
+        Hearing::new(project, client, sides.clone(), [old.metrics.clone(), new.metrics]);
+    let overall = hearing.judge(&Question::default())?;
+    let mut summary = format!("{before} to {after}: {}.", overall.describe());
+    let mut data = json!(Compared { before, after, overall: &overall });
+    let Some(case) = case else { return Ok(Reply::new(summary, data)) };
+
+    // Otherwise an easier bot, or the pair the wrong way round, could verify a fix.
+    let are_alike =
+        old.config.settle(&mut Vec::new())?.plays_like(&new.config.settle(&mut Vec::new())?);
+    let mut replay = None;
+    if let [Ok(first), _] = sides
+        && (after < before || hearing.is_of_one_level() && !are_alike)
+    {
+        client.begin("Playing");
+        let level = call.bench.level()?;
+        let played =
+            replay.insert(call.play_out(level.clone(), first.config.clone(), Vec::new(), None)?);
+        let figures = [old.metrics, played.report.metrics.clone()];
+        hearing = Hearing::new(project, client, [Ok(first), Side::of(&level, played)], figures);
+        summary += &format!(" The level as it is now was played with the settings of {before}.");
+    }
+    let measurement = hearing.measure(&Case { baseline: Some(before), ..case })?;
+    let id = measurement.item;
+    let effect = call.change(|studio| {
+        let stored = replay.as_mut().map(|played| studio.store_playtest(played)).transpose()?;
+        studio.measure(measurement, stored.map_or(after, |it| it.id))
+    })?;
+    summary += &format!(" {id}: {}.", effect.describe());
+    data["effect"] = json!(effect);
+    Ok(Reply::new(summary, data))
+}
