@@ -43,7 +43,11 @@ pub fn press() -> Game {
 }
 
 pub fn set(game: &Game, entity: &str, change: Json) {
-    game.call("entity_update", with(json!({"entity": entity}), change));
+    let is_a_move = ["position", "scale"].iter().any(|it| change.get(it).is_some());
+    game.call(
+        if is_a_move { "transform" } else { "entity_update" },
+        with(json!({"entity": entity}), change),
+    );
 }
 
 fn file(game: &Game, playtest: &Json, fingerprint: &str) -> Json {
@@ -127,11 +131,11 @@ fn a_slowed_hazard_and_runs_that_now_finish_are_improved() {
 #[test]
 fn a_frozen_player_is_no_improvement() {
     let freeze =
-        |game: &Game| game.write("scripts/player.wander", "on tick walk(self, (0, 0, 0)) end");
-    assert_eq!(
-        measure(&press(), json!({}), "deaths:Press", freeze)["effect"]["status"],
-        "regressed"
-    );
+        |game: &Game| set(game, "Player", json!({"components": {"character": {"moveSpeed": 0}}}));
+    let beatable = press();
+    set(&beatable, "Press", json!({"vars": {"rest": 1}}));
+    let frozen = measure(&beatable, json!({}), "deaths:Press", freeze);
+    assert_eq!(frozen["effect"]["status"], "regressed", "{frozen}");
 
     let deadly = corridor(vec![gate(
         "Fire",

@@ -44,6 +44,10 @@ impl Scene {
         Some(Arc::make_mut(entity))
     }
 
+    pub fn touch_all(&mut self) {
+        self.touched.extend(self.entities.keys());
+    }
+
     /// The entities added, changed or removed since the last call.
     pub fn take_touched(&mut self) -> Vec<EntityId> {
         let mut touched = std::mem::take(&mut self.touched);

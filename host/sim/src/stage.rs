@@ -45,7 +45,9 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub(crate) fn new(scene: Scene, models: Models, input_map: InputMap) -> Self {
+    pub(crate) fn new(mut scene: Scene, models: Models, input_map: InputMap) -> Self {
+        // It may come from another stage, which has taken its changes.
+        scene.touch_all();
         let mut stage = Self {
             physics: Physics::new(&scene),
             random: Random::game(scene.seed),
