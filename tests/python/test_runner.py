@@ -1,8 +1,10 @@
 import json
 import random
 import signal
+import subprocess
 import threading
 import time
+from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
@@ -78,17 +80,20 @@ def test_a_killed_runner_goes_on_with_the_same_conversation(tmp_path):
     assert crew.read("studio/usage.json")["agents"]["cirro"]["requests"] == 2
 
 
-def kill_until_done(crew, flags, is_done, longest):
-    """Each life is a little longer than the last, so that the deaths fall all through the run."""
-    dice, deaths = random.Random(7), 0
-    while not is_done():
+def kill_until_done(crew, flags, shortest, growth):
+    """Lives start short in each stage and grow, so that the deaths fall all through the run."""
+    dice, deaths = random.Random(7), Counter()
+    while (state := crew.state())["status"] != "done":
+        stage = sum(len(it.get("stages", [])) for it in state.get("iterations", []))
         runner = crew.start(None, *flags)
-        time.sleep(dice.uniform(0.3, 1) * longest * 1.06**deaths)
-        runner.kill()
+        try:
+            runner.wait(dice.uniform(0.7, 1) * shortest * growth ** deaths[stage])
+        except subprocess.TimeoutExpired:
+            runner.kill()
+            deaths[stage] += 1
         log = runner.communicate()[0]
         assert runner.returncode in (0, -signal.SIGKILL), log
-        deaths += 1
-    return deaths
+    return deaths.total()
 
 
 def test_killing_a_model_crew_again_and_again_repeats_nothing(tmp_path):
@@ -103,7 +108,7 @@ def test_killing_a_model_crew_again_and_again_repeats_nothing(tmp_path):
 
     members = ["cirro", "stratus", "nimbus"]
     flags = script(tmp_path, **{it: turns(it) for it in members})
-    assert kill_until_done(crew, flags, lambda: crew.state()["status"] == "done", 0.08) > 2
+    assert kill_until_done(crew, flags, 0.05, 1.1) > 2
     names = sorted(f"{who}{n}" for who in members for n in range(12))
     entities = [it["name"] for it in crew.read("scenes/main.sky.json")["entities"]]
     assert sorted(crew.tasks()) == names == sorted(it for it in entities if it[-1].isdigit())
@@ -127,7 +132,7 @@ def test_killing_the_builtin_crew_changes_nothing_of_the_outcome(tmp_path):
         )
 
     def killing(crew, flags):
-        assert kill_until_done(crew, flags, lambda: crew.state()["status"] == "done", 1.2) > 2
+        assert kill_until_done(crew, flags, 0.4, 2.5) > 2
 
     assert outcome("killed", killing) == outcome("calm", lambda crew, flags: crew.run(None, *flags))
 
@@ -167,7 +172,7 @@ def test_an_ask_tool_needs_yes(tmp_path):
 
 
 def test_a_dry_run_prints_prompts_and_changes_nothing(tmp_path):
-    crew = Crew(tmp_path)
+    crew = Crew(tmp_path, example="cinder_run")
     before = crew.files()
     log = crew.run(None, "--dry-run", "--loop", "playtest_fix_verify")
     assert "## Mission" in log and "runs completed" in log and crew.files() == before
