@@ -42,9 +42,8 @@ def test_a_real_model_makes_tool_calls(tmp_path, address):
         '<tool_call>\n{"name": "studio_task_create", "arguments": {"title": "Paint the door"}}\n</tool_call>'
     )
     instruction = f"To create the task Paint the door, you would write:\n{example}\nNow create the task Widen the bridge."
-    crew.call(
-        "studio_loop_define", name="work", stages=[{"assignees": ["cirro"], "instruction": instruction}]
-    )
+    stage = {"id": "plan", "assignees": ["cirro"], "instruction": instruction}
+    crew.call("studio_loop_define", name="work", stages=[stage])
     crew.call("studio_agent_define", id="cirro", max_rounds=2)
     extra = {
         "tool_choice": "required",
