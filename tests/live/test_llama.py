@@ -49,7 +49,8 @@ def test_a_real_model_makes_tool_calls(tmp_path, address):
         "tool_choice": "required",
         "temperature": 0,
         "max_completion_tokens": 200,
-        "parallel_tool_calls": False,
+        # Left alone, this model repeats its call until the output limit, and no call of such a reply is run.
+        "stop": ["</tool_call>"],
     }
     flags = ["--provider", "llamacpp", "--model", "smollm2", "--tools", "core"]
     print(
@@ -61,5 +62,6 @@ def test_a_real_model_makes_tool_calls(tmp_path, address):
     [transcript] = tmp_path.glob(".playcrew/transcripts/work/*/*.jsonl")
     entries = [json.loads(it) for it in transcript.read_text().splitlines()]
     assert any(it["type"] == "result" and not it["is_error"] for it in entries)
+    assert "Widen the bridge" in crew.tasks()
     usage = crew.read("studio/usage.json")["agents"]["cirro"]
     assert usage["requests"] == 2 and usage["output_tokens"] > 0 and usage["tool_calls"] > 0
