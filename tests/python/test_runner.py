@@ -173,9 +173,11 @@ def test_an_ask_tool_needs_yes(tmp_path):
 
 def test_a_dry_run_prints_prompts_and_changes_nothing(tmp_path):
     crew = Crew(tmp_path, example="cinder_run")
+    crew.call("studio_agent_define", id="drizzle", provider="anthropic")
     before = crew.files()
-    log = crew.run(None, "--dry-run", "--loop", "playtest_fix_verify")
+    log = crew.run(None, "--dry-run", "--loop", "playtest_fix_verify", "--iterations", "1")
     assert "## Mission" in log and "runs completed" in log and crew.files() == before
+    assert "The fix for F-1 is measured" in log and "heatmap.png" not in log
 
 
 def test_a_check_is_written_as_junit(tmp_path):

@@ -130,7 +130,7 @@ impl Run {
             if self.checks.as_ref().is_some_and(Vec::is_empty) {
                 outcome::check(studio, &status, &mut gate)?;
             }
-            Ok((outcome::describe(studio, &status)?, gate))
+            Ok((outcome::describe(studio, &status, self.dry_run)?, gate))
         })?;
         if let Some(checks) = self.checks.filter(|it| !it.is_empty()) {
             gate.outcomes.extend(play_again(&bench, &status, &terminal)?.gate(&checks).outcomes);

@@ -15,7 +15,8 @@ pub fn stages(status: &Status) -> impl Iterator<Item = &StageRecord> {
     status.iterations.iter().flatten().flat_map(|it| &it.stages)
 }
 
-pub fn describe(studio: &Studio, status: &Status) -> Result<String> {
+/// It names no file of a copy, which is gone by the time the text is read.
+pub fn describe(studio: &Studio, status: &Status, is_copy: bool) -> Result<String> {
     let mut text = format!("\n{}\n", status.headline());
     text.extend(status.status.is_under_way().then_some("Run it again with --approve to go on.\n"));
     let mut shown = Vec::new();
@@ -41,6 +42,9 @@ pub fn describe(studio: &Studio, status: &Status) -> Result<String> {
                     .then(|| format!("  On {} pairs of fresh runs.\n", grounds.paired_runs)),
             );
             text.extend(grounds.caveats().map(|it| format!("  {it}\n")));
+        }
+        if is_copy {
+            continue;
         }
         for (when, id) in
             ["before:", "after: "].into_iter().zip(pair).filter_map(|(when, id)| Some((when, id?)))
