@@ -178,6 +178,7 @@ def test_a_dry_run_prints_prompts_and_changes_nothing(tmp_path):
     log = crew.run(None, "--dry-run", "--loop", "playtest_fix_verify", "--iterations", "1")
     assert "## Mission" in log and "runs completed" in log and crew.files() == before
     assert "The fix for F-1 is measured" in log and "heatmap.png" not in log
+    assert f'the game "{tmp_path.name}"' in log
 
 
 def test_a_check_is_written_as_junit(tmp_path):

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use playcrew_crew::{Brief, Casting, Script};
-use playcrew_project::{Code, Error, ProjectPath, Result, TextFile, json};
+use playcrew_project::{Code, Error, Project, ProjectPath, Result, TextFile, json};
 use playcrew_studio::loops::Status;
 use playcrew_studio::usage::Budget;
 use playcrew_studio::{Actor, Studio, playtests};
@@ -97,9 +97,13 @@ impl Run {
     fn drive(self, common: &Common) -> Result<Gate> {
         let (mut bench, terminal) = (common.open()?, Terminal::new(self.yes));
         let script = self.mock.as_deref().map(read_script).transpose()?;
-        let copy = self.dry_run.then(|| copy_of(&bench)).transpose()?;
-        if let Some(folder) = &copy {
-            bench = Workbench::open(folder.path(), Some(bench.scene_path()?))?;
+        let scratch = self.dry_run.then(TempDir::new).transpose();
+        let scratch = scratch.map_err(|cause| Error::io("create", "a temporary folder", cause))?;
+        if let Some(scratch) = &scratch {
+            // Prompts call the game by its folder's name.
+            let folder = scratch.path().join(bench.project.name());
+            copy(&bench.project, &folder)?;
+            bench = Workbench::open(&folder, Some(bench.scene_path()?))?;
         }
         bench.saves = !self.no_save;
         let is_verbose = self.verbose || self.dry_run;
@@ -157,11 +161,7 @@ fn read_script(path: &Path) -> Result<Script> {
     TextFile::decode(path.display(), &bytes)?.parse()
 }
 
-fn copy_of(bench: &Workbench) -> Result<TempDir> {
-    let (project, copy) = (
-        &bench.project,
-        TempDir::new().map_err(|cause| Error::io("create", "a temporary folder", cause))?,
-    );
+fn copy(project: &Project, folder: &Path) -> Result<()> {
     let is_wanted = |it: &walkdir::DirEntry| {
         it.depth() == 0 || !NOT_COPIED.iter().any(|name| it.file_name() == *name)
     };
@@ -173,11 +173,10 @@ fn copy_of(bench: &Workbench) -> Result<TempDir> {
             // What the project itself would refuse to read, such as a link to the outside, is left out.
             let bytes =
                 ProjectPath::new(inside.to_string_lossy()).and_then(|path| project.read(&path));
-            bytes.ok().flatten().map_or(Ok(()), |bytes| save(&copy.path().join(inside), bytes))?;
+            bytes.ok().flatten().map_or(Ok(()), |bytes| save(&folder.join(inside), bytes))?;
         }
         Ok(())
-    })?;
-    Ok(copy)
+    })
 }
 
 /// With the settings of the loop's last playtest, on seeds that the crew has not seen.
