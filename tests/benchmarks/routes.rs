@@ -1,4 +1,4 @@
-//! How long the courtyard's routes take to prepare, alone and ten times over.
+//! How long the courtyard's routes take to prepare, alone and many times over.
 
 use std::path::Path;
 use std::time::Instant;
@@ -38,6 +38,6 @@ fn seconds(copies: u32) -> f64 {
 }
 
 fn main() {
-    let [one, ten] = [1, 10].map(seconds);
-    println!("ratio {:.1}", ten / one);
+    let [one, ten, forty] = [1, 10, 40].map(seconds);
+    println!("ratios: {:.1} from 1 to 10, {:.1} from 10 to 40", ten / one, forty / ten);
 }
