@@ -1,4 +1,4 @@
-"""So small a model makes no useful plan. This shows that the runner and a real server understand each other."""
+"""So small a model makes no useful plan. This shows that the runner works with a real server."""
 
 import json
 import os
@@ -41,7 +41,10 @@ def test_a_real_model_makes_tool_calls(tmp_path, address):
     example = (
         '<tool_call>\n{"name": "studio_task_create", "arguments": {"title": "Paint the door"}}\n</tool_call>'
     )
-    instruction = f"To create the task Paint the door, you would write:\n{example}\nNow create the task Widen the bridge."
+    instruction = (
+        f"To create the task Paint the door, you would write:\n{example}\n"
+        "Now create the task Widen the bridge."
+    )
     stage = {"id": "plan", "assignees": ["cirro"], "instruction": instruction}
     crew.call("studio_loop_define", name="work", stages=[stage])
     crew.call("studio_agent_define", id="cirro", max_rounds=2)
