@@ -63,7 +63,7 @@ fn the_courtyard_is_crossed_and_explored() {
     };
     let (seeker, explorer) = (figures("goal_seeker"), figures("explorer"));
     assert_eq!(seeker["completion_rate"], 1);
-    assert!(explorer["coverage"].as_f64() > seeker["coverage"].as_f64());
+    assert!(explorer["coverage"].as_f64().unwrap() > seeker["coverage"].as_f64().unwrap());
 }
 
 #[test]

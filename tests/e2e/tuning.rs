@@ -1,8 +1,8 @@
 //! The search for the smallest change.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
-use crate::game::{Game, SCENE, assert_has, block};
+use crate::game::{Game, SCENE, assert_has, block, with};
 use crate::loops::corridor;
 use crate::verdicts::press;
 
@@ -11,21 +11,22 @@ fn a_tuned_param_holds_on_other_seeds_and_nothing_is_edited() {
     let game = press();
     let scene = game.read(SCENE);
     let params = json!([{"entity": "Press", "property": "vars.rest", "min": 0.1, "max": 8}]);
-    let tuned = game.call(
-        "playtest_tune",
-        json!({"params": params, "targets": {"deaths": 0.3}, "seconds": 12}),
-    );
-    assert!(tuned["met"] == true && tuned["after"]["deaths"].as_f64() <= Some(0.3), "{tuned}");
-    assert!(tuned["changes"][0]["to"].as_f64() < Some(4.0), "{tuned}");
+    let asked = json!({"params": params, "targets": {"completion_rate": 0.9}, "seconds": 12});
+    let tuned = game.call("playtest_tune", asked.clone());
+    let completion = |metrics: &Json| metrics["completion_rate"].as_f64().unwrap();
+    assert!(tuned["met"] == true && completion(&tuned["after"]) >= 0.9, "{tuned}");
+    assert!(completion(&tuned["before"]) < 0.5, "{tuned}");
+    assert!((0.21..4.0).contains(&tuned["changes"][0]["to"].as_f64().unwrap()), "{tuned}");
     let curve = tuned["curve"]["points"].as_array().unwrap();
-    assert!(
-        curve[0]["metrics"]["deaths"].as_f64()
-            > curve[curve.len() - 1]["metrics"]["deaths"].as_f64()
-    );
+    assert!(completion(&curve[0]["metrics"]) < completion(&curve[curve.len() - 1]["metrics"]));
+
+    let brief = game.call("playtest_tune", with(asked, json!({"before": false, "curve": false})));
+    assert!(brief["before"].is_null() && brief["curve"].is_null(), "{brief}");
+    assert_eq!(brief["changes"], tuned["changes"]);
     assert_eq!(game.read(SCENE), scene);
 
     game.call("batch", json!({"operations": tuned["operations"]}));
-    game.ok("playtest --seconds 12 --seed 777 --check deaths<=0.4");
+    game.ok("playtest --seconds 12 --seed 777 --check completion_rate>=0.85");
 }
 
 fn barrier() -> Game {

@@ -81,7 +81,10 @@ fn luck_is_not_a_fix_and_a_fix_is_verified() {
         });
         for metric in ["deaths", "completion_rate", "time_to_goal", "fails", "damage"] {
             let interval = &idle["effect"]["metrics"][metric]["interval"];
-            assert!(interval[0].as_f64() < interval[1].as_f64(), "{metric} must vary: {idle}");
+            assert!(
+                interval[0].as_f64().unwrap() < interval[1].as_f64().unwrap(),
+                "{metric} must vary: {idle}"
+            );
         }
         let fix = measure(&casino(), settings, "completion", |game| {
             set(game, "Doom", json!({"vars": {"odds": 0.2}}));

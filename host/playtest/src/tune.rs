@@ -40,8 +40,9 @@ pub struct Outcome {
     /// A value for each knob: the ones that meet the targets, else the best that were found.
     pub values: Vec<f64>,
     /// On seeds that the search did not use.
-    pub before: Metrics,
     pub after: Metrics,
+    /// Where those seeds begin, counted from the playtest's own.
+    fresh_seeds: u64,
     pub trials: usize,
     /// The steps of a `batch` that make the change, if it meets the targets.
     pub operations: Vec<Json>,
@@ -96,17 +97,25 @@ pub fn search(
         search.tried.iter_mut().filter(|it| it.0 == values).for_each(|it| it.1 = missed);
         seeds += u64::from(FRESH_RUNS);
     };
-    let before = if values == original {
-        after.clone()
-    } else {
-        search.apart(playtest, seeds, FRESH_RUNS)?
-    };
     let tuned = search.level(&values)?.stage.scene;
     let turned = knobs.iter().zip(&values).filter(|(knob, value)| met && knob.value != **value);
     let operations =
         turned.filter_map(|(knob, _)| Some(knob.operation(tuned.get(knob.entity)?))).collect();
     let trials = search.tried.len() + search.begun.len();
-    Ok(Outcome { met, values, before, after, trials, operations })
+    Ok(Outcome { met, values, after, fresh_seeds: seeds, trials, operations })
+}
+
+/// The level as it was, on the seeds of the outcome's `after`.
+pub fn before(
+    playtest: &Playtest,
+    knobs: &[Knob],
+    (targets, outcome): (&Targets, &Outcome),
+    watch: &dyn Watch,
+) -> Result<Metrics> {
+    if knobs.iter().map(|knob| &knob.value).eq(&outcome.values) {
+        return Ok(outcome.after.clone());
+    }
+    Search::new(playtest, knobs, targets, watch).apart(playtest, outcome.fresh_seeds, FRESH_RUNS)
 }
 
 /// The targets' metrics over the range of the outcome's main knob, with the others as they were found.

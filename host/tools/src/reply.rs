@@ -223,8 +223,8 @@ mod tests {
             let data = reply.data.unwrap();
             assert_eq!(data["id"], 7);
             assert!(
-                data["truncated"]["cut"][0]["shown"].as_u64()
-                    < data["truncated"]["cut"][0]["total"].as_u64()
+                data["truncated"]["cut"][0]["shown"].as_u64().unwrap()
+                    < data["truncated"]["cut"][0]["total"].as_u64().unwrap()
             );
         }
     }

@@ -35,13 +35,15 @@ struct Tune {
     params: Vec<Param>,
     /// By metric: `{min, max}`, or a number that is a maximum if lower is better.
     targets: Targets,
+    /// Default true. False saves the 128 runs of the level as it was.
+    before: Option<bool>,
     /// Default true. False saves the 320 runs that the curve takes.
     curve: Option<bool>,
     #[serde(flatten)]
     request: Request,
 }
 
-fn search(call: &Call, Tune { params, targets, curve, request }: Tune) -> Result<Reply> {
+fn search(call: &Call, Tune { params, targets, before, curve, request }: Tune) -> Result<Reply> {
     if targets.is_empty() || !(1..=MAX_KNOBS).contains(&params.len()) {
         return Err(Code::InvalidArguments
             .error(format!("give at least one target, and 1 to {MAX_KNOBS} params")));
@@ -57,7 +59,10 @@ fn search(call: &Call, Tune { params, targets, curve, request }: Tune) -> Result
     let moved = knobs.iter().zip(&found.values).filter(|(knob, value)| knob.value != **value);
     let change = |(knob, value): (&Knob, &f64)| json!({"entity": knob.entity, "name": knob.entity_name, "param": knob.name, "from": Number(knob.value), "to": Number(*value)});
     let mut data = json!({"met": found.met, "changes": moved.map(change).collect::<Json>(), "operations": found.operations,
-        "before": found.before, "after": found.after, "fresh_runs": tune::FRESH_RUNS, "trials": found.trials});
+        "after": found.after, "fresh_runs": tune::FRESH_RUNS, "trials": found.trials});
+    if before != Some(false) {
+        data["before"] = json!(tune::before(&playtest, &knobs, (&targets, &found), call.client)?);
+    }
     let mut plot = None;
     if curve != Some(false) {
         call.client.begin("Plotting");

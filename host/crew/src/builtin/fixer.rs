@@ -59,7 +59,6 @@ struct Tuned {
     met: bool,
     changes: Vec<Change>,
     operations: Vec<Json>,
-    before: Metrics,
     after: Metrics,
     fresh_runs: u32,
     trials: u32,
@@ -143,9 +142,10 @@ fn attempt(steps: &Steps, task: &Task) -> Result<Outcome> {
         return Ok(Outcome::AsBefore);
     }
     let mut arguments = item.evidence().repro["args"].take();
+    // The verdict compares the two levels itself, so `before` would be measured twice.
     json::merge(
         &mut arguments,
-        json!({"params": knobs.into_iter().map(|it| it.argument).collect::<Json>(), "targets": targets, "curve": false}),
+        json!({"params": knobs.into_iter().map(|it| it.argument).collect::<Json>(), "targets": targets, "before": false, "curve": false}),
     );
     let tuned: Tuned = steps.call("playtest_tune", arguments)?.parse()?;
     if !tuned.met {
@@ -173,21 +173,15 @@ impl Tuned {
             .iter()
             .map(|it| format!("{}.{} {} → {}", it.name, it.param, it.from, it.to))
             .collect();
-        let figure =
-            |metrics: &Metrics, name| metrics.get(name).map_or("never".into(), |it| it.to_string());
-        let moved: Vec<_> = targets
-            .0
-            .keys()
-            .map(|name| {
-                format!("{name} {} → {}", figure(&self.before, name), figure(&self.after, name))
-            })
-            .collect();
+        let figure = |name| self.after.get(name).map_or("never".into(), |it| it.to_string());
+        let figures: Vec<_> =
+            targets.0.keys().map(|name| format!("{name} {}", figure(name))).collect();
         format!(
             "Changed {}, after {} trials. On {} fresh runs: {}.",
             changes.join(", "),
             self.trials,
             self.fresh_runs,
-            moved.join(", ")
+            figures.join(", ")
         )
     }
 }
