@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Provides Blender, a display with no screen, and a Vulkan driver with no graphics card.
+# Provides Blender, Chromium, a display with no screen, and a Vulkan driver with no graphics card.
 set -euo pipefail
-packages=(blender python3-numpy xvfb xdotool mesa-vulkan-drivers libvulkan1 libxkbcommon-x11-0 libxcursor1 libxi6)
+packages=(blender chromium python3-numpy xvfb xdotool mesa-vulkan-drivers libvulkan1 libxkbcommon-x11-0 libxcursor1 libxi6)
+command -v npm >/dev/null || packages+=(npm)
 
 if ! command -v apt-get >/dev/null; then
     echo "Install the likes of these Debian packages, or the tests that need them will fail: ${packages[*]}" >&2

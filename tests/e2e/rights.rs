@@ -69,7 +69,7 @@ impl Watch for Refuser {
 }
 
 impl Client for Refuser {
-    fn ask(&self, _: &str) -> Answer {
+    fn ask(&self, _: &playcrew_tools::Approval) -> Answer {
         self.0.store(true, Relaxed);
         Answer::Decline
     }

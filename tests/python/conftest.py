@@ -50,3 +50,13 @@ def era(request):
 def starter(tmp_path):
     playcrew(tmp_path / "game", "init")
     return tmp_path / "game"
+
+
+@pytest.fixture
+def studio(tmp_path):
+    """The example game, ready to be served."""
+    from served import Served
+
+    served = Served(tmp_path)
+    yield served
+    served.stop()

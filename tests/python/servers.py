@@ -20,6 +20,8 @@ class Say:
     is_cut_short: bool = False
     # Anthropic only: calls of a model that then refused, and was replaced.
     abandoned: list = field(default_factory=list)
+    # A stream stops after the first of its words, until this is set.
+    held_until: threading.Event = None
 
 
 @dataclass
@@ -35,6 +37,14 @@ def failure(status, kind, message="Try later.", **more):
 
 def as_text(arguments):
     return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def pieces(text):
+    return re.findall(r"\s*\S+", text)
+
+
+def events(*data):
+    return "".join(f"data: {as_text(it)}\n\n" for it in data)
 
 
 def check_tools(names, schemas):
@@ -89,12 +99,18 @@ class Handler(BaseHTTPRequestHandler):
             server.handle_error(self.request, self.client_address)
             reply = failure(400, "invalid_request_error", repr(broken))
         raw = reply if isinstance(reply, Raw) else Raw(200, server.render(reply, body), {})
-        data = as_text(raw.body).encode()
+        is_streamed = isinstance(reply, Say) and isinstance(raw.body, dict) and body.get("stream")
+        data = as_text(server.stream(raw.body) if is_streamed else raw.body).encode()
         try:
             self.send_response(raw.status)
             for name, value in {**raw.headers, "content-length": len(data)}.items():
                 self.send_header(name, value)
             self.end_headers()
+            if getattr(reply, "held_until", None):
+                first = data.index(b"\n\n", data.index(reply.text.split()[0].encode())) + 2
+                self.wfile.write(data[:first])
+                data = data[first:]
+                reply.held_until.wait()
             self.wfile.write(data[:-40] if getattr(reply, "is_cut_short", False) else data)
         except ConnectionError:
             pass  # The test has ended the runner.
@@ -231,6 +247,17 @@ class Chat(Server):
         }
         return {"choices": [{"message": message, "finish_reason": stop}], "usage": usage}
 
+    def stream(self, whole):
+        (choice,) = whole["choices"]
+        deltas = [{"role": "assistant", "content": it} for it in pieces(choice["message"]["content"] or "")]
+        for index, call in enumerate(choice["message"]["tool_calls"]):
+            parts = [{**call, "function": {**call["function"], "arguments": ""}}]
+            parts += [{"function": {"arguments": it}} for it in pieces(call["function"]["arguments"])]
+            deltas += [{"tool_calls": [{"index": index, **it}]} for it in parts]
+        chunks = [{"choices": [{"delta": it, "finish_reason": None}]} for it in deltas]
+        chunks.append({"choices": [{"delta": {}, "finish_reason": choice["finish_reason"]}]})
+        return events(*chunks, {"choices": [], "usage": whole["usage"]}, "[DONE]")
+
 
 class Responses(Chat):
     model = "gpt-6-astra"
@@ -283,3 +310,8 @@ class Responses(Chat):
             "output": output,
             "usage": usage,
         }
+
+    def stream(self, whole):
+        words = pieces(whole["output"][1]["content"][0]["text"])
+        deltas = [{"type": "response.output_text.delta", "delta": it} for it in words]
+        return events(*deltas, {"type": f"response.{whole['status']}", "response": whole})

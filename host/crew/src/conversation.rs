@@ -1,4 +1,4 @@
-//! A model works on an assignment: it is asked, its calls are run, and it is asked again.
+//! A model works on an assignment or a message: it is asked, its calls are run, and it is asked again.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -11,6 +11,7 @@ use playcrew_tools::{Reply, Tool};
 use serde_json::{Value as Json, json};
 
 use crate::Log;
+use crate::chat::DELEGATE;
 use crate::hands::Hands;
 use crate::provider::{Model, Request};
 use crate::transcript::{Call, Entry, Offer, Opening, Outcome, Stop, Transcript, Turn};
@@ -20,7 +21,8 @@ const MAX_RESULT_BYTES: usize = 30_000;
 /// to all that came before it.
 const MAX_IMAGES: usize = 20;
 const MAX_IMAGE_BYTES: usize = 9_000_000;
-const MAX_TOOLS: usize = 128;
+/// A chat may add one.
+const MAX_TOOLS: usize = 127;
 const RECALLED_CALLS: usize = 100;
 
 const CUT_OFF_CALL: &str = "Your reply reached the output limit, so this call was not run. Send it again, shorter or in parts.";
@@ -36,9 +38,19 @@ pub struct Conversation<'a, 'b> {
     pub budget: Budget,
     /// By this member in this run, this assignment included.
     pub spent: Vec<Spent>,
-    /// Says why the loop wants no more requests, if so.
-    pub halt: &'a dyn Fn() -> Result<Option<String>>,
+    pub occasion: Occasion<'a>,
 }
+
+pub enum Occasion<'a> {
+    /// With what says why the loop wants no more requests, if so.
+    Loop(&'a dyn Fn() -> Result<Option<String>>),
+    /// With what runs `crew_delegate`, given its arguments and the call's place in the transcript.
+    Chat(&'a dyn Fn(Json, Place) -> Result<Reply>),
+    Delegated,
+}
+
+/// Of a turn among the entries, and of a call in that turn.
+pub type Place = (usize, usize);
 
 /// The runner says who is calling, and gives each call its key.
 pub fn offers(tools: impl Iterator<Item = &'static Tool>) -> Vec<Offer> {
@@ -86,7 +98,11 @@ impl Conversation<'_, '_> {
 
     fn needs_opening(&self, wanted: &Opening) -> bool {
         self.transcript.conversation().is_none_or(|(own, history)| {
+            // A chat outlives changes to the member, which count from the next message.
+            let is_outdated = self.transcript.turns().next().is_none()
+                && (&own.system, &own.tools) != (&wanted.system, &wanted.tools);
             (&own.provider, &own.model) != (&wanted.provider, &wanted.model)
+                || is_outdated
                 || history
                     .iter()
                     .any(|it| matches!(it, Entry::Turn(turn) if turn.stop == Stop::ContextFull))
@@ -96,7 +112,7 @@ impl Conversation<'_, '_> {
     /// What a new conversation has to know of the earlier ones.
     fn recollection(&self) -> String {
         let (mut calls, mut lines) = (std::slice::Iter::<Call>::default(), Vec::new());
-        for entry in &self.transcript.entries {
+        for entry in &self.transcript.entries[self.transcript.exchange()..] {
             match entry {
                 Entry::Turn(turn) => calls = turn.calls.iter(),
                 Entry::Result(outcome) => lines.extend(calls.next().map(|call| {
@@ -143,18 +159,21 @@ impl Conversation<'_, '_> {
             (self.transcript.turns().count() >= rounds as usize)
                 .then(|| format!("my {rounds} rounds are spent")),
         ];
-        Ok(own.into_iter().flatten().next().or((self.halt)()?))
+        let halt = if let Occasion::Loop(halt) = self.occasion { halt()? } else { None };
+        Ok(own.into_iter().flatten().next().or(halt))
     }
 
     fn ask(&mut self) -> Result<()> {
         let (opening, history) = self.transcript.conversation().expect("one has been opened");
         let remark = |text: &str| self.log.remark(self.member, text);
+        let draft = |text: &str| self.log.drafted(self.member, text);
         let request = Request {
             member: &self.member.id,
             opening,
             history,
             watch: self.hands.client,
             remark: &remark,
+            draft: if let Occasion::Loop(_) = self.occasion { None } else { Some(&draft) },
         };
         let mut turn = self.model.answer(&request)?;
         turn.usage
@@ -180,6 +199,7 @@ impl Conversation<'_, '_> {
             _ => None,
         };
         self.transcript.add(Entry::Turn(turn))?;
+        draft("");
         self.report_usage()?;
         failure.map_or(Ok(()), |why| Err(Code::ProviderError.error(why)))
     }
@@ -209,7 +229,7 @@ impl Conversation<'_, '_> {
                 Stop::CutOff => {
                     Outcome { text: CUT_OFF_CALL.into(), is_error: true, ..Outcome::default() }
                 }
-                _ => self.run(call, format!("{} {place} {index}", self.transcript.path))?,
+                _ => self.run(call, (place, index))?,
             };
             let (mark, said) =
                 (if outcome.is_error { " failed" } else { "" }, outcome.text.lines().next());
@@ -229,7 +249,7 @@ impl Conversation<'_, '_> {
         })
     }
 
-    fn run(&self, call: &Call, key: String) -> Result<Outcome> {
+    fn run(&self, call: &Call, place: Place) -> Result<Outcome> {
         let failed = |text: String| Ok(Outcome { text, is_error: true, ..Outcome::default() });
         let input = match &call.input {
             Ok(input) => input.clone(),
@@ -239,7 +259,7 @@ impl Conversation<'_, '_> {
                 ));
             }
         };
-        match self.dispatch(&call.name, input, key) {
+        match self.dispatch(&call.name, input, place) {
             Err(error) if error.code == Code::Cancelled => Err(error),
             Err(error) => failed(shorten(&error.to_string(), MAX_RESULT_BYTES).into()),
             Ok(reply) => {
@@ -254,19 +274,25 @@ impl Conversation<'_, '_> {
         }
     }
 
-    fn dispatch(&self, name: &str, input: Json, key: String) -> Result<Reply> {
+    fn dispatch(&self, name: &str, input: Json, place: Place) -> Result<Reply> {
         if self.hands.client.is_cancelled() {
             return Err(Code::Cancelled.error("the run was cancelled"));
         }
         let offered = self.transcript.conversation().map_or(&[][..], |(opening, _)| &opening.tools);
         let names = || offered.iter().map(|it| it.name.as_str());
+        if let Occasion::Chat(delegate) = self.occasion
+            && name == DELEGATE
+        {
+            return delegate(input, place);
+        }
         let tool = playcrew_tools::find(name).map_err(|_| Error::unknown("tool", name, names()))?;
-        if tool.is_control {
+        if tool.is_control && !matches!(self.occasion, Occasion::Chat(_)) {
             return Err(Code::PermissionDenied
-                .error(format!("`{name}` is not for a member at work in a loop")));
+                .error(format!("`{name}` is not for a member at work in a loop, or for another")));
         }
         let mut input: Object = serde_json::from_value(input).unwrap_or_default();
         if tool.reach != Reach::ReadOnly {
+            let key = format!("{} {} {}", self.transcript.path, place.0, place.1);
             input.entry("request_key").or_insert(key.into());
         }
         self.hands.call(name, input.into()).map(Reply::fitted)

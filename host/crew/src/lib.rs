@@ -1,7 +1,8 @@
-//! Runs a loop to its end, with a provider doing each member's work.
+//! Runs a loop to its end, or holds a chat, with a provider doing each member's work.
 //! Knows nothing of terminals. A member changes the project only through tools.
 
 mod builtin;
+pub mod chat;
 mod conversation;
 mod hands;
 mod log;
@@ -11,5 +12,5 @@ mod stage;
 mod transcript;
 
 pub use log::Log;
-pub use provider::{Casting, Script};
-pub use runner::{Brief, run};
+pub use provider::{Casting, PROVIDERS, Script};
+pub use runner::{Brief, is_driven, run};

@@ -1,19 +1,21 @@
-//! What a front end hears of a run.
+//! What a front end hears of a run or a chat. It may ignore any of it.
 
 use playcrew_studio::loops::{Assignment, Confirmation, StageRecord};
 use playcrew_studio::roster::Agent;
 
 /// Members of a parallel stage are heard from their own threads.
 pub trait Log: Sync {
-    fn iteration(&self, number: u32);
-    fn stage_ended(&self, stage: &StageRecord);
-    fn confirmed(&self, confirmation: &Confirmation);
-    fn assigned(&self, title: &str, member: &Agent, assignment: &Assignment);
+    fn iteration(&self, _number: u32) {}
+    fn stage_ended(&self, _stage: &StageRecord) {}
+    fn confirmed(&self, _confirmation: &Confirmation) {}
+    fn assigned(&self, _title: &str, _member: &Agent, _assignment: &Assignment) {}
     /// A model is given this as its system prompt.
-    fn briefed(&self, member: &Agent, system: &str);
+    fn briefed(&self, _member: &Agent, _system: &str) {}
+    /// The text so far of a reply in a chat. It is empty once the reply is in the transcript.
+    fn drafted(&self, _member: &Agent, _text: &str) {}
     /// A model has answered. The figures are the member's, for this run so far.
-    fn answered(&self, member: &Agent, tokens: u64, dollars: f64);
+    fn answered(&self, _member: &Agent, _tokens: u64, _dollars: f64) {}
     /// What a member says or does on the way, and what goes wrong.
-    fn remark(&self, member: &Agent, text: &str);
-    fn reported(&self, member: &Agent, report: &str);
+    fn remark(&self, _member: &Agent, _text: &str) {}
+    fn reported(&self, _member: &Agent, _report: &str) {}
 }

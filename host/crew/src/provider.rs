@@ -16,12 +16,18 @@ use serde_json::Value as Json;
 use crate::transcript::{Entry, Opening, Turn};
 pub use mock::Script;
 
+/// The usual ones. Any other name is taken for a server that speaks as OpenAI does.
+pub const PROVIDERS: [&str; 6] =
+    [crate::builtin::NAME, anthropic::NAME, "openai", "ollama", "lmstudio", "llamacpp"];
+
 pub struct Request<'a> {
     pub member: &'a str,
     pub opening: &'a Opening,
     pub history: &'a [Entry],
     pub watch: &'a dyn Watch,
     pub remark: &'a dyn Fn(&str),
+    /// Is given the reply's text so far, as it grows. `None` if nobody is reading along.
+    pub draft: Option<&'a dyn Fn(&str)>,
 }
 
 /// It keeps nothing between requests: the transcript is all the state that there is.
@@ -44,10 +50,21 @@ pub struct Casting {
 
 pub enum Worker<'a> {
     Rules,
-    Model { provider: String, name: String, model: Box<dyn Model + 'a> },
+    Model(Speaker<'a>),
+}
+
+pub struct Speaker<'a> {
+    pub provider: String,
+    pub name: String,
+    pub model: Box<dyn Model + 'a>,
 }
 
 impl Casting {
+    /// Says what keeps the member from working, such as a missing key.
+    pub fn check(&self, member: &Agent) -> Result<()> {
+        self.worker(member).map(drop)
+    }
+
     pub(crate) fn uses_rules(&self, member: &Agent) -> bool {
         self.provider.as_ref().unwrap_or(&member.provider) == crate::builtin::NAME
     }
@@ -85,7 +102,7 @@ impl Casting {
                 ))
                 .hint("give a budget in tokens"));
         }
-        Ok(Worker::Model { provider: provider.into(), name, model })
+        Ok(Worker::Model(Speaker { provider: provider.into(), name, model }))
     }
 }
 
@@ -98,6 +115,16 @@ fn no_key(provider: &str, variable: &str) -> Error {
     Code::ProviderError
         .error(format!("the provider `{provider}` needs a key, and {variable} is not set"))
         .hint(format!("set {variable}, or pass --provider builtin, which needs no model"))
+}
+
+/// The JSON of one line of a stream of server-sent events, if it holds any.
+fn event_in(line: &str) -> Option<serde_json::Result<Json>> {
+    line.strip_prefix("data:").filter(|it| it.trim() != "[DONE]").map(serde_json::from_str)
+}
+
+fn events(stream: &str) -> impl Iterator<Item = Result<Json, String>> {
+    let events = stream.lines().filter_map(event_in);
+    events.map(|it| it.map_err(|cause| format!("an event is not JSON: {cause}")))
 }
 
 fn text_of(value: &Json) -> &str {

@@ -1,6 +1,6 @@
 //! Starts or resumes a loop, and drives it from stage to stage.
 
-use playcrew_project::{Code, Result};
+use playcrew_project::{Code, Project, Result};
 use playcrew_studio::loops::{Loop, LoopPatch, LoopStatus, Status};
 use playcrew_studio::{Actor, Studio};
 use playcrew_tools::{Client, Workbench};
@@ -37,7 +37,7 @@ pub fn run(bench: &Workbench, brief: Brief, client: &dyn Client, log: &dyn Log) 
     // Nothing is written to a project that cannot be played, or for a crew that cannot work.
     bench.level()?;
     let (name, is_defined) = hands.view(|studio| choose(studio, brief.name.as_deref()))?;
-    let _claim = bench.project.claim(&format!("loop-{name}"))?.ok_or_else(|| {
+    let _claim = bench.project.claim(&claim_on(&name))?.ok_or_else(|| {
         Code::Conflict
             .error(format!("another runner is driving the loop `{name}`"))
             .hint("wait for it to end, or stop it with Ctrl-C")
@@ -67,10 +67,19 @@ pub fn run(bench: &Workbench, brief: Brief, client: &dyn Client, log: &dyn Log) 
     }
 }
 
+fn claim_on(name: &str) -> String {
+    format!("loop-{name}")
+}
+
+/// Whether some process is running the loop.
+pub fn is_driven(project: &Project, name: &str) -> bool {
+    project.is_claimed(&claim_on(name))
+}
+
 fn check_crew(studio: &Studio, it: &Loop, casting: &Casting) -> Result<()> {
     let patterns = it.stages.iter().flat_map(|stage| &stage.assignees);
     let mut members = patterns.flat_map(|pattern| studio.roster.matching(pattern));
-    members.try_for_each(|member| casting.worker(member).map(drop).map_err(|it| it.at(&member.id)))
+    members.try_for_each(|member| casting.check(member).map_err(|it| it.at(&member.id)))
 }
 
 /// The loop's name, and whether it is defined yet.

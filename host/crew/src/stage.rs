@@ -9,9 +9,9 @@ use playcrew_studio::loops::{
 use playcrew_studio::roster::Agent;
 use playcrew_studio::{Actor, Studio, slug};
 
-use crate::conversation::{Conversation, offers};
+use crate::conversation::{Conversation, Occasion, offers};
 use crate::hands::Hands;
-use crate::provider::Worker;
+use crate::provider::{Speaker, Worker};
 use crate::transcript::{Entry, Opening, Transcript};
 use crate::{Casting, Log, builtin};
 
@@ -144,7 +144,7 @@ impl Stage<'_> {
     ) -> Result<String> {
         let opening =
             Opening { tasks: tasks.clone(), prompt: prompt.clone(), ..Opening::default() };
-        let Worker::Model { provider, name, model } = self.casting.worker(member)? else {
+        let Worker::Model(Speaker { provider, name, model }) = self.casting.worker(member)? else {
             return builtin::work(hands, member, opening, transcript);
         };
         let tools = playcrew_tools::offered_to(member, true)
@@ -163,7 +163,7 @@ impl Stage<'_> {
                 .filter(|it| it.0 == member.id)
                 .flat_map(|it| it.1.usage)
                 .collect(),
-            halt: &|| self.halt(),
+            occasion: Occasion::Loop(&|| self.halt()),
         };
         conversation.hold(Opening {
             provider,

@@ -1,4 +1,4 @@
-//! What was said and done for one assignment. It is written as it happens, so that a runner that
+//! What was said and done for one assignment or chat. It is written as it happens, so that a runner that
 //! was killed goes on from its last line.
 
 use playcrew_project::{Project, ProjectPath, Result, json};
@@ -8,7 +8,7 @@ use playcrew_tools::Reply;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-const SUFFIX: &str = ".jsonl";
+pub const SUFFIX: &str = ".jsonl";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -20,6 +20,10 @@ pub enum Entry {
     Result(Outcome),
     /// From the runner to the model.
     Note {
+        text: String,
+    },
+    /// From the human, in a chat. It begins an exchange.
+    Message {
         text: String,
     },
     /// A call of the `builtin` provider.
@@ -48,7 +52,7 @@ pub struct Opening {
     pub tools: Vec<Offer>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
     pub name: String,
     pub description: String,
@@ -163,11 +167,18 @@ impl<'a> Transcript<'a> {
         Ok(())
     }
 
-    /// Each with its place among the entries.
+    /// Where the latest exchange begins. An assignment is one exchange.
+    pub fn exchange(&self) -> usize {
+        self.entries.iter().rposition(|it| matches!(it, Entry::Message { .. })).unwrap_or(0)
+    }
+
+    /// Those of the latest exchange, each with its place among the entries.
     pub fn turns(&self) -> impl DoubleEndedIterator<Item = (usize, &Turn)> {
-        self.entries.iter().enumerate().filter_map(|(place, entry)| match entry {
-            Entry::Turn(turn) => Some((place, turn)),
-            _ => None,
+        self.entries.iter().enumerate().skip(self.exchange()).filter_map(|(place, entry)| {
+            match entry {
+                Entry::Turn(turn) => Some((place, turn)),
+                _ => None,
+            }
         })
     }
 

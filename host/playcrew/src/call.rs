@@ -8,7 +8,9 @@ use playcrew_studio::Actor;
 use playcrew_tools::{Tool, all, find};
 use serde_json::{Value as Json, json};
 
+use crate::attach::Attach;
 use crate::cli::{Common, Ending};
+use crate::engine::Engine;
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
@@ -22,7 +24,7 @@ pub struct Call {
     #[arg(long = "as", value_name = "[CLIENT/]ID")]
     member: Option<String>,
     /// Leave the game's files as they are
-    #[arg(long)]
+    #[arg(long, conflicts_with = "attach")]
     no_save: bool,
     /// Allow what the member would have to ask for
     #[arg(long)]
@@ -33,6 +35,8 @@ pub struct Call {
     /// Write the reply's image here
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    attach: Attach,
 }
 
 /// Reads `--as [CLIENT/]ID`.
@@ -53,10 +57,12 @@ impl Call {
                 .map_err(|cause| Error::io("read", "standard input", cause))?,
             _ => self.arguments,
         };
-        let (arguments, mut bench) = (parse_json("arguments", text.as_bytes())?, common.open()?);
-        bench.saves = !self.no_save;
+        let arguments = parse_json("arguments", text.as_bytes())?;
+        let mut engine = self.attach.open(common)?;
+        (engine.bench.saves, engine.says_yes, engine.is_whole) =
+            (!self.no_save, self.yes, self.whole);
         let actor = self.member.as_deref().map_or(Actor::human("user"), actor_named);
-        let reply = bench.call(&actor, &self.tool, arguments, &Terminal::new(self.yes))?;
+        let reply = engine.call(&actor, &self.tool, arguments, &Terminal::new(self.yes))?;
         let reply = if self.whole { reply } else { reply.fitted() };
         match (&self.output, &reply.image) {
             (Some(path), Some(image)) => std::fs::write(path, image)

@@ -9,7 +9,7 @@ use playcrew_tools::Workbench;
 
 use crate::{
     call, compare, component, demo, import, init, mcp, play, playtest, prune, render, run, scripts,
-    setup, studio, tune,
+    setup, studio, tune, web,
 };
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
@@ -60,6 +60,8 @@ enum Command {
     Prune(prune::Prune),
     /// Look at the studio, run a loop, or repair it after a merge
     Studio(studio::Studio),
+    /// Serve the studio to a browser, and the tools to clients that attach
+    Serve(web::Serve),
     /// Call one tool
     Call(call::Call),
     /// List the tools, or describe one
@@ -112,6 +114,7 @@ impl Cli {
             Command::Tune(it) => it.run(common),
             Command::Prune(it) => it.run(common),
             Command::Studio(it) => it.run(common),
+            Command::Serve(it) => it.run(common),
             Command::Call(it) => it.run(common),
             Command::Tools(it) => it.run(common),
             Command::Mcp(it) => it.run(common),

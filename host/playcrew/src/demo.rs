@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use playcrew_project::Result;
 
+use crate::casting::Cast;
 use crate::cli::{Common, Ending};
 use crate::init;
 use crate::studio::run::Run;
@@ -35,14 +36,14 @@ impl Demo {
         }
         let run = Run {
             name: Some("playtest_fix_verify".into()),
-            provider: Some("builtin".into()),
+            cast: Cast { provider: Some("builtin".into()), ..Cast::default() },
             ..Run::default()
         };
         let ending =
             run.run(&Common { project: folder.clone(), scene: None, json: common.json })?;
         if !common.json {
             say!(
-                "\nIn {}, try:\n  playcrew studio feedback\n  playcrew playtest --persona newcomer --runs 100\n  playcrew setup claude",
+                "\nIn {}, try:\n  playcrew serve\n  playcrew studio feedback\n  playcrew playtest --persona newcomer --runs 100\n  playcrew setup claude",
                 folder.display()
             );
         }

@@ -1,13 +1,16 @@
-//! The command line and the MCP server: thin callers of the tools.
+//! The command line, the MCP server and the panel: thin callers of the tools.
 
 #[macro_use]
 mod terminal;
 
+mod attach;
 mod call;
+mod casting;
 mod cli;
 mod compare;
 mod component;
 mod demo;
+mod engine;
 mod gate;
 mod import;
 mod init;
@@ -21,6 +24,7 @@ mod scripts;
 mod setup;
 mod studio;
 mod tune;
+mod web;
 
 use std::process::ExitCode;
 

@@ -1,23 +1,25 @@
-//! `playcrew mcp`: the tools over the Model Context Protocol, in its handshake and stateless forms.
+//! The tools over the Model Context Protocol, in its handshake and stateless forms.
 
 mod caller;
 mod library;
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use base64::Engine;
+use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use clap::{Args, ValueEnum};
 use playcrew_project::{Code, Error, Result};
 use playcrew_studio::Actor;
-use playcrew_tools::{Reply, Workbench, all, find};
+use playcrew_tools::{Reply, all, find};
 use rmcp::model::*;
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
+use crate::attach::Attach;
 use crate::cli::{Common, Ending};
+use crate::engine::{self, Engine};
 use caller::Caller;
 
 const INSTRUCTIONS: &str = "Playcrew is a game studio inside this project: bots play the level, findings become feedback, \
@@ -42,27 +44,26 @@ pub struct Mcp {
     /// Which tools to offer
     #[arg(long, default_value = "all")]
     tools: ToolSet,
+    #[command(flatten)]
+    attach: Attach,
+    /// So that `--attach FILE` reads as `--attach --socket FILE`.
+    #[arg(id = "file", hide = true, requires = "attach")]
+    socket: Option<PathBuf>,
 }
 
 impl Mcp {
-    pub fn run(self, common: &Common) -> Result<Ending> {
-        let bench = common.open()?;
+    pub fn run(mut self, common: &Common) -> Result<Ending> {
+        self.attach.socket = self.socket.or(self.attach.socket);
+        let engine = Box::leak(Box::new(self.attach.open(common)?));
+        engine.server()?;
         let pinned = self
             .member
-            .map(|name| bench.identify(&crate::call::actor_named(&name), None))
+            .map(|name| engine.bench.identify(&crate::call::actor_named(&name), None))
             .transpose()?;
         // If the settings are broken, each call says so, and a client would show nothing of a failed start.
-        _ = bench.provide_scene();
-        let server = Server {
-            bench: Arc::new(bench),
-            pinned: pinned.and_then(|(actor, _)| actor.member),
-            tools: self.tools,
-        };
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .thread_stack_size(crate::STACK_BYTES)
-            .enable_time()
-            .build();
-        let runtime = runtime.map_err(|cause| Error::io("start", "the server", cause))?;
+        _ = engine.bench.provide_scene();
+        let pinned = pinned.and_then(|(actor, _)| actor.member);
+        let (server, runtime) = (Server { engine, pinned, tools: self.tools }, engine::runtime()?);
         let outcome = runtime.block_on(async {
             match server.serve(rmcp::transport::stdio()).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(|cause| cause.to_string()),
@@ -77,8 +78,8 @@ impl Mcp {
     }
 }
 
-struct Server {
-    bench: Arc<Workbench>,
+pub struct Server {
+    engine: &'static dyn Engine,
     pinned: Option<String>,
     tools: ToolSet,
 }
@@ -112,6 +113,10 @@ fn result(outcome: Result<Reply>) -> CallToolResult {
 }
 
 impl Server {
+    pub fn of(engine: &'static dyn Engine) -> Self {
+        Self { engine, pinned: None, tools: ToolSet::All }
+    }
+
     fn offers(&self, tool: &playcrew_tools::Tool) -> bool {
         self.tools == ToolSet::All || tool.is_core
     }
@@ -170,10 +175,10 @@ impl ServerHandler for Server {
                     .hint("start the server without `--tools core`"),
             ));
         }
-        let (bench, actor, caller) =
-            (self.bench.clone(), self.actor(&context), Caller::new(&request, context));
+        let (engine, actor, caller) =
+            (self.engine, self.actor(&context), Caller::new(&request, context));
         let work = tokio::task::spawn_blocking(move || {
-            let outcome = bench.call(&actor, tool.name, request.arguments.into(), &caller);
+            let outcome = engine.call(&actor, tool.name, request.arguments.into(), &caller);
             caller
                 .into_question()
                 .map_or_else(|| result(outcome).into(), CallToolResponse::InputRequired)
@@ -189,7 +194,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Answered<ListResourcesResult> {
         Ok(ListResourcesResult::with_all_items(wire(
-            library::resources(&self.bench.project).map_err(refusal)?,
+            library::resources(self.engine.project()).map_err(refusal)?,
         )))
     }
 
@@ -206,7 +211,7 @@ impl ServerHandler for Server {
         request: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Answered<ReadResourceResponse> {
-        let contents = library::read(&self.bench.project, &request.uri)
+        let contents = library::read(self.engine.project(), &request.uri)
             .map_err(|error| ErrorData::resource_not_found(error.to_string(), None))?;
         Ok(ReadResourceResult::new(vec![wire(contents)]).into())
     }

@@ -48,9 +48,9 @@ pub struct Setup {
     /// Accepted: no skills are installed
     #[arg(long, hide = true)]
     no_skills: bool,
-    /// Accepted: the server always runs by itself
-    #[arg(long, hide = true, value_parser = ["auto", "headless"])]
-    mode: Option<String>,
+    /// Whether the client shares a running `playcrew serve`: never, if there is one, or always
+    #[arg(long, default_value = "headless", value_parser = ["headless", "auto", "attach"])]
+    mode: String,
 }
 
 struct Change {
@@ -84,6 +84,7 @@ impl Setup {
                 .map_err(|cause| Error::io("find", common.project.display(), cause))?;
             arguments.extend(["--project".into(), project.to_string_lossy().into_owned()]);
         }
+        arguments.extend((self.mode != "headless").then(|| format!("--{}", self.mode)));
         let clients = Client::value_variants()
             .iter()
             .filter(|it| **it != Client::All && [**it, Client::All].contains(&self.client));

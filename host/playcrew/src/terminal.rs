@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use comfy_table::{Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use playcrew_playtest::Watch;
-use playcrew_tools::{Answer, Client};
+use playcrew_tools::{Answer, Approval, Client};
 
 /// A line on standard output.
 macro_rules! say {
@@ -84,7 +84,7 @@ impl Watch for Terminal {
 }
 
 impl Client for Terminal {
-    fn ask(&self, question: &str) -> Answer {
+    fn ask(&self, approval: &Approval) -> Answer {
         if self.says_yes {
             return Answer::Allow;
         }
@@ -94,7 +94,7 @@ impl Client for Terminal {
         // Members of a parallel stage ask one at a time.
         let mut keyboard = std::io::stdin().lock().lines();
         self.clear();
-        eprint!("{} [y/N] ", harmless(question));
+        eprint!("{} [y/N] ", harmless(&approval.to_string()));
         let line = keyboard.next().and_then(Result::ok).unwrap_or_default();
         if ["y", "yes"].contains(&line.trim().to_lowercase().as_str()) {
             Answer::Allow

@@ -49,7 +49,7 @@ pub struct PersonaArguments {
 }
 
 impl PersonaArguments {
-    const NAMED: [(&str, [f64; 4]); 3] = [
+    pub const NAMED: [(&str, [f64; 4]); 3] = [
         ("newcomer", [0.45, 0.4, 0.6, 12.0]),
         ("speedrunner", [0.12, 0.95, 0.05, 5.0]),
         ("explorer", [0.3, 0.6, 0.9, 20.0]),

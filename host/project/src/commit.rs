@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::time::Duration;
 
 use cap_std::fs::OpenOptions;
 use serde::{Deserialize, Serialize};
@@ -103,11 +104,21 @@ impl Project {
     pub fn claim(&self, name: &str) -> Result<Option<File>> {
         let path = format!("{LOCK}-{name}");
         let file = self.open_private(&path).map_err(|cause| Error::io("lock", &path, cause))?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(Error::io("lock", &path, cause)),
-            Ok(()) => Ok(Some(file)),
+        // Whoever asks whether it is claimed holds it for an instant.
+        for _ in 0..10 {
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &path, cause)),
+                Ok(()) => return Ok(Some(file)),
+            }
         }
+        Ok(None)
+    }
+
+    /// Whether a running process has a [claim](Self::claim) on the name.
+    pub fn is_claimed(&self, name: &str) -> bool {
+        let file = self.dir.open(format!("{LOCK}-{name}")).map(cap_std::fs::File::into_std);
+        file.is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Adds a line to a log in the private folder, outside any change. It is on disk on return.
@@ -119,6 +130,20 @@ impl Project {
             file.write_all(line.as_bytes()).and_then(|()| file.sync_data())
         };
         add().map_err(|cause| Error::io("write", path, cause))
+    }
+
+    /// Writes a file of the private folder that only the user can read.
+    pub fn confide(&self, path: &ProjectPath, text: &str) -> Result<()> {
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        self.change(|_| {
+            // One that is there already may be a link, or open to others.
+            _ = self.dir.remove_file(path.as_str());
+            let file = self.dir.open_with(path.as_str(), options.create_new(true).write(true));
+            file.and_then(|mut it| it.write_all(text.as_bytes()))
+                .map_err(|cause| Error::io("write", path, cause))
+        })
     }
 
     fn lock(&self, path: &str) -> io::Result<File> {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use playcrew_project::{Code, Project, ProjectPath, Result, Writes, content_hash, json};
+use playcrew_project::{Code, Project, ProjectPath, Result, Writes, content_hash, json, shorten};
 use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
 
-const FOLDER: &str = ".playcrew/history";
+pub const FOLDER: &str = ".playcrew/history";
 const KEPT: usize = 200;
 const LISTED_ENTITIES: usize = 50;
+const EXCERPT_BYTES: usize = 600;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Entry {
@@ -18,7 +19,12 @@ pub struct Entry {
     /// `None` for the human.
     pub member: Option<String>,
     pub label: String,
+    #[serde(default)]
+    pub at: String,
     pub entities: Vec<EntityId>,
+    /// Of the first few of those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<String>,
     pub environment: bool,
     pub undone: bool,
     pub files: Vec<ProjectPath>,
@@ -30,17 +36,32 @@ struct Splice {
     at: usize,
     old: Option<String>,
     new: Option<String>,
+    #[serde(default)]
+    excerpt: Excerpt,
+}
+
+/// The first of the lines that an edit replaced, and of those that it put there.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub old: String,
+    pub new: String,
 }
 
 impl Splice {
     fn between(old: Option<&str>, new: &str) -> Self {
-        let Some(old) = old else { return Self { at: 0, old: None, new: Some(new.into()) } };
+        let (existed, old) = (old.is_some(), old.unwrap_or_default());
         let same = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
         let at = old.chars().zip(new.chars()).map_while(same).sum();
         let tail: usize =
             old[at..].chars().rev().zip(new[at..].chars().rev()).map_while(same).sum();
+        let lines = |text: &str| {
+            let (start, end) = (text[..at].rfind('\n').map_or(0, |it| it + 1), text.len() - tail);
+            let end = text[end..].find('\n').map_or(text.len(), |it| end + it);
+            shorten(&text[start..end], EXCERPT_BYTES).to_owned()
+        };
+        let excerpt = Excerpt { old: lines(old), new: lines(new) };
         let [old, new] = [old, new].map(|text| Some(text[at..text.len() - tail].into()));
-        Self { at, old, new }
+        Self { at, old: old.filter(|_| existed), new, excerpt }
     }
 
     /// `None` if it does not fit the text.
@@ -70,6 +91,20 @@ fn text(project: &Project, path: &ProjectPath) -> Result<Option<String>> {
     Ok(project.read_text(path)?.map(|file| file.text))
 }
 
+impl Entry {
+    /// One for each of its files.
+    pub fn excerpts(&self, project: &Project) -> Result<Vec<Excerpt>> {
+        #[derive(Deserialize)]
+        struct Shown {
+            #[serde(default)]
+            excerpt: Excerpt,
+        }
+        let file = project.read_text(&path_of(self.serial)?)?;
+        let all: Option<Vec<Shown>> = file.map(|it| it.parse()).transpose()?;
+        Ok(all.into_iter().flatten().map(|it| it.excerpt).collect())
+    }
+}
+
 impl History {
     pub fn load(project: &Project) -> Result<Self> {
         let stored = project.read_text(&path_of("index")?)?.map(|file| file.parse()).transpose();
@@ -92,6 +127,12 @@ impl History {
             self.clear(writes)?;
         }
         Ok(stale)
+    }
+
+    /// The edit that an undo, or else a redo, would take first.
+    pub fn next(&self, backward: bool) -> Option<&Entry> {
+        let done = self.entries.partition_point(|it| !it.undone);
+        self.entries.get(done.checked_sub(backward.into())?)
     }
 
     pub fn clear(&mut self, writes: &mut Writes) -> Result<()> {
@@ -148,11 +189,8 @@ impl History {
     ) -> Result<Vec<Entry>> {
         let (mut texts, mut moved) = (BTreeMap::new(), Vec::new());
         for _ in 0..steps {
-            let next = if backward {
-                self.entries.iter_mut().rfind(|it| !it.undone)
-            } else {
-                self.entries.iter_mut().find(|it| it.undone)
-            };
+            let next = self.next(backward).map(|it| it.serial);
+            let next = self.entries.iter_mut().find(|it| Some(it.serial) == next);
             let Some(entry) = next else { break };
             if let Some(member) = member.filter(|member| entry.member.as_deref() != Some(member)) {
                 let error = Code::PermissionDenied.error(format!(

@@ -86,7 +86,7 @@ pub struct Measurement {
 
 impl Records {
     /// Whether a fix for it is waiting to be measured.
-    pub(crate) fn awaits_measuring(&self, item: &Feedback) -> bool {
+    pub fn awaits_measuring(&self, item: &Feedback) -> bool {
         let mut open = self.tasks_of(item).filter(|task| task.status.is_open()).peekable();
         let is_in_review =
             open.peek().is_some() && open.all(|task| task.status == TaskStatus::Review);

@@ -51,6 +51,8 @@ pub struct Recorded {
     #[serde(default)]
     pub by: String,
     #[serde(default)]
+    pub created_at: String,
+    #[serde(default)]
     pub scene: String,
     #[serde(default)]
     pub summary: String,

@@ -162,7 +162,7 @@ impl Agent {
         Ok(agent)
     }
 
-    pub(crate) fn apply(&mut self, profile: Profile) {
+    pub fn apply(&mut self, profile: Profile) {
         if let Some(role) = profile.role.filter(|role| *role != self.role) {
             (self.role, self.discipline) = (role, role.about().discipline);
         }

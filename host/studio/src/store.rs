@@ -148,6 +148,11 @@ impl Ledger {
 }
 
 impl Records {
+    /// For a reader who should not hold the project's lock while it works.
+    pub fn read(project: &Project) -> Result<Self> {
+        project.view(|| Self::load(project))
+    }
+
     fn load(project: &Project) -> Result<Self> {
         let records = Self {
             roster: Roster::load(project)?,

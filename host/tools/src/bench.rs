@@ -1,15 +1,17 @@
 //! An open project with what lives only in memory, and one call's view of it.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use playcrew_playtest::Watch;
-use playcrew_project::{Code, Project, ProjectPath, Result, Writes};
+use playcrew_project::{Code, Project, ProjectPath, Result, Writes, shorten};
 use playcrew_scene::{GameSettings, Inputs, SceneFile};
 use playcrew_sim::Level;
 use playcrew_studio::roster::Agent;
 use playcrew_studio::{Actor, Studio};
+use serde_json::Value as Json;
 
 use crate::engine::{self, Play};
 use crate::studio::Presence;
@@ -22,9 +24,32 @@ pub enum Answer {
     Unasked,
 }
 
+/// A call that waits for the human's yes.
+#[derive(Clone)]
+pub struct Approval {
+    pub member: String,
+    pub tool: &'static str,
+    pub arguments: Json,
+}
+
+impl fmt::Display for Approval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = self.arguments.to_string();
+        let shown = shorten(&text, 2000);
+        write!(f, "Allow {} to call {} with {shown}", self.member, self.tool)?;
+        if shown.len() < text.len() {
+            write!(f, "… ({} bytes in all)", text.len())?;
+        }
+        f.write_str("?")
+    }
+}
+
 /// A front end: it shows progress, can cancel, and can put a question to the human.
 pub trait Client: Watch {
-    fn ask(&self, question: &str) -> Answer;
+    fn ask(&self, approval: &Approval) -> Answer;
+
+    /// Says that the human is being asked somewhere else.
+    fn wait_for(&self, _approval: &Approval) {}
 
     /// Says what the progress that follows is of.
     fn begin(&self, _work: &str) {}
@@ -42,7 +67,7 @@ impl Watch for Unattended {
 }
 
 impl Client for Unattended {
-    fn ask(&self, _: &str) -> Answer {
+    fn ask(&self, _: &Approval) -> Answer {
         Answer::Unasked
     }
 }
@@ -66,7 +91,8 @@ pub struct Workbench {
     memory: Mutex<Memory>,
 }
 
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// A panic in one call must not take the others with it.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

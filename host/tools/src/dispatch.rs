@@ -1,6 +1,6 @@
 //! The path of every call, whichever front end made it.
 
-use playcrew_project::{Code, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json, shorten};
+use playcrew_project::{Code, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json};
 use playcrew_studio::Actor;
 use playcrew_studio::rights::Access;
 use playcrew_studio::roster::{Agent, Roster};
@@ -8,12 +8,12 @@ use playcrew_studio::usage::Ledger;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::bench::{Answer, Call};
+use crate::bench::{Answer, Approval, Call};
 use crate::engine::Draft;
 use crate::tool::Body;
 use crate::{Client, Reply, Tool, Workbench, arguments, find, reply};
 
-const MAX_ARGUMENT_BYTES: usize = 4 << 20;
+pub const MAX_ARGUMENT_BYTES: usize = 4 << 20;
 const REPLY_LOST: &str = "This call was carried out, and the program stopped before it could reply. Look at what it left; do not repeat it.";
 
 /// The arguments that every tool takes.
@@ -31,14 +31,19 @@ struct Answered {
     reply: Reply,
 }
 
+pub fn check_size(arguments: &Json) -> Result<()> {
+    if reply::size(arguments) > MAX_ARGUMENT_BYTES {
+        return Err(Code::TooLarge
+            .error("a call's arguments are at most 4 MiB")
+            .hint("split the work into several calls"));
+    }
+    Ok(())
+}
+
 impl Tool {
     /// Splits checked arguments into the tool's own and the common ones.
     pub(crate) fn accept(&self, mut given: Json) -> Result<(Json, Common)> {
-        if reply::size(&given) > MAX_ARGUMENT_BYTES {
-            return Err(Code::TooLarge
-                .error("a call's arguments are at most 4 MiB")
-                .hint("split the work into several calls"));
-        }
+        check_size(&given)?;
         if given.is_null() {
             given = json!({});
         }
@@ -100,7 +105,10 @@ impl Workbench {
         } else {
             format!("{}/{}", actor.origin, member.id)
         };
-        Ok((Actor { origin, member: Some(member.id.clone()) }, Some(member.clone())))
+        Ok((
+            Actor { origin, member: Some(member.id.clone()), ..actor.clone() },
+            Some(member.clone()),
+        ))
     }
 }
 
@@ -118,27 +126,32 @@ impl Call<'_> {
 
     pub fn authorise(&self, tools: &[&Tool], given: &Json) -> Result<()> {
         let Some(member) = &self.member else { return Ok(()) };
-        let with =
-            |access| tools.iter().find(|tool| member.access(tool.category, tool.reach) == access);
-        if let Some(tool) = with(Access::Off) {
+        let delegator = self.actor.delegator.as_ref();
+        let delegator = delegator
+            .map(|id| self.project.view(|| Roster::load(self.project)?.find(id).cloned()))
+            .transpose()?;
+        let with = |access| {
+            [member].into_iter().chain(&delegator).find_map(|bound| {
+                let tool = tools.iter().find(|it| bound.access(it.category, it.reach) == access);
+                tool.map(|tool| (tool, bound))
+            })
+        };
+        if let Some((tool, bound)) = with(Access::Off) {
             let error =
-                Code::PermissionDenied.error(format!("`{}` is off for {}", tool.name, member.id));
+                Code::PermissionDenied.error(format!("`{}` is off for {}", tool.name, bound.id));
             return Err(error.hint(format!(
                 "hand the work to a member who may, or ask the human to allow `{}` tools",
                 tool.category
             )));
         }
-        let Some(tool) = with(Access::Ask) else { return Ok(()) };
-        let (text, declined) = (given.to_string(), |why| {
-            Code::PermissionDenied.error(format!("`{}` was declined: {why}", tool.name))
-        });
-        let more = if text.len() > 2000 {
-            format!("… ({} bytes in all)", text.len())
-        } else {
-            String::new()
-        };
-        match self.client.ask(&format!("Allow {} to call {} with {}{more}?", member.id, tools[0].name, shorten(&text, 2000))) {
+        let Some((tool, _)) = with(Access::Ask) else { return Ok(()) };
+        let declined =
+            |why| Code::PermissionDenied.error(format!("`{}` was declined: {why}", tool.name));
+        let approval =
+            Approval { member: member.id.clone(), tool: tools[0].name, arguments: given.clone() };
+        match self.client.ask(&approval) {
             Answer::Allow => Ok(()),
+            _ if self.client.is_cancelled() => Err(Code::Cancelled.error("the call was cancelled")),
             Answer::Decline => Err(declined("the human said no".into()).hint("do not try it again; say what you needed")),
             Answer::Unasked => Err(declined(format!("{} needs the human's approval, and there is no way to ask", member.id))
                 .hint(format!("use a client that supports elicitation, pass --yes, or have the human allow `{}` tools", tool.category))),

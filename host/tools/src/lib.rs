@@ -16,8 +16,10 @@ mod studio;
 mod tool;
 mod tuning;
 
-pub use bench::{Answer, Client, Unattended, Workbench};
+pub use bench::{Answer, Approval, Client, Unattended, Workbench, locked};
+pub use dispatch::{MAX_ARGUMENT_BYTES, check_size};
 pub use engine::wander::{Checkup, REFERENCE as WANDER_REFERENCE};
 pub use reference::markdown;
 pub use reply::Reply;
+pub use studio::{Busy, Presence, components};
 pub use tool::{Tool, all, find, offered_to};

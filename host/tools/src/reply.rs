@@ -32,11 +32,11 @@ impl Reply {
         Self { summary: summary.into(), data: Some(json::to_value(data)), rest, ..Self::default() }
     }
 
-    pub(crate) fn text_only(summary: impl Into<String>) -> Self {
+    pub fn text_only(summary: impl Into<String>) -> Self {
         Self { summary: summary.into(), ..Self::default() }
     }
 
-    pub(crate) fn with_image(self, image: Option<Vec<u8>>) -> Self {
+    pub fn with_image(self, image: Option<Vec<u8>>) -> Self {
         Self { image, ..self }
     }
 

@@ -8,9 +8,10 @@ mod messages;
 mod overview;
 mod roster;
 
+pub use overview::listed as components;
 use playcrew_project::Result;
 use playcrew_studio::rights::{Reach, ToolCategory};
-pub use roster::Presence;
+pub use roster::{Busy, Presence};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 

@@ -7,7 +7,7 @@ use playcrew_project::{Result, json};
 use playcrew_studio::usage::Spent;
 use serde_json::{Value as Json, json};
 
-use super::http::Endpoint;
+use super::http::{Endpoint, Post};
 use super::{Model, Request, count, items, no_key, text_of, variable};
 use crate::transcript::{Call, Entry, Outcome, Stop, Turn};
 use stream::Message;
@@ -77,11 +77,13 @@ impl Model for Anthropic {
             Some(("anthropic-version", version)),
             falls_back.then(|| ("anthropic-beta", FALLBACK_BETA.into())),
         ];
-        match self.0.post(
-            request,
-            ("/v1/messages", &Vec::from_iter(headers.into_iter().flatten()), &body),
-            Message::read,
-        ) {
+        let post = Post {
+            path: "/v1/messages",
+            headers: Vec::from_iter(headers.into_iter().flatten()),
+            body,
+            words: |event| text_of(&event["delta"]["text"]),
+        };
+        match self.0.post(request, &post, Message::read) {
             Ok(message) => Ok(turn(message)),
             Err(refusal) if text_of(&refusal.details["message"]).contains("prompt is too long") => {
                 Ok(Turn { stop: Stop::ContextFull, ..Turn::default() })
@@ -108,7 +110,7 @@ fn messages(Request { opening, history, .. }: &Request) -> Vec<Json> {
                 continue;
             }
             Entry::Result(outcome) => result_block(outcome),
-            Entry::Note { text } => json!({"type": "text", "text": text}),
+            Entry::Note { text } | Entry::Message { text } => json!({"type": "text", "text": text}),
             _ => continue,
         };
         match messages

@@ -1,10 +1,12 @@
 //! The Chat Completions API.
 
+use std::collections::BTreeMap;
+
 use playcrew_studio::usage::Spent;
 use serde_json::{Value as Json, json};
 
 use super::openai::{IMAGES_FOLLOW, with_images};
-use super::{Request, count, items, text_of};
+use super::{Request, count, events, items, text_of};
 use crate::transcript::{Call, Entry, Stop, Turn};
 
 pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Json {
@@ -18,7 +20,9 @@ pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Js
             Entry::Result(it) => {
                 Some(json!({"role": "tool", "tool_call_id": it.id, "content": it.text}))
             }
-            Entry::Note { text } => Some(json!({"role": "user", "content": text})),
+            Entry::Note { text } | Entry::Message { text } => {
+                Some(json!({"role": "user", "content": text}))
+            }
             _ => None,
         });
         if !images.is_empty() {
@@ -35,6 +39,53 @@ pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Js
         json!({"type": "function", "function": {"name": it.name, "description": it.description, "parameters": it.schema}})
     });
     json!({"model": opening.model, "messages": messages, "tools": tools.collect::<Json>()})
+}
+
+pub fn words(event: &Json) -> &str {
+    text_of(&event["choices"][0]["delta"]["content"])
+}
+
+/// The reply that a stream's chunks add up to. Only one that says why it ended is whole.
+pub fn assemble(stream: &str) -> Result<Json, String> {
+    let (mut message, mut calls) = (json!({}), BTreeMap::new());
+    let (mut ending, mut usage) = (Json::Null, Json::Null);
+    for event in events(stream) {
+        let mut event = event?;
+        if !event["error"].is_null() {
+            return Ok(event);
+        }
+        let choice = &event["choices"][0];
+        let mut delta = choice["delta"].as_object().cloned().unwrap_or_default();
+        for call in items(&delta.shift_remove("tool_calls").unwrap_or_default()) {
+            let mut call = call.as_object().cloned().ok_or("a tool call is not an object")?;
+            let index = call.shift_remove("index").and_then(|it| it.as_u64());
+            grow(calls.entry(index.unwrap_or(calls.len() as u64)).or_default(), call.into());
+        }
+        grow(&mut message, delta.into());
+        ending = choice["finish_reason"].as_str().map_or(ending, Json::from);
+        usage = event.get_mut("usage").filter(|it| it.is_object()).map_or(usage, Json::take);
+    }
+    message["tool_calls"] = calls.into_values().collect();
+    let reply = json!({"choices": [{"message": message, "finish_reason": ending}], "usage": usage});
+    if ending.is_null() { Err("the stream ended early".into()) } else { Ok(reply) }
+}
+
+/// Text is added to what is there. Some servers repeat the names in every chunk.
+fn grow(whole: &mut Json, part: Json) {
+    match (whole, part) {
+        (_, Json::Null) => {}
+        (Json::String(text), Json::String(more)) => *text += &more,
+        (Json::Object(whole), Json::Object(part)) => {
+            for (key, more) in part {
+                let is_a_name = ["role", "id", "type", "name"].contains(&key.as_str());
+                let known = whole.entry(key).or_insert(Json::Null);
+                if !is_a_name || text_of(known).is_empty() {
+                    grow(known, more);
+                }
+            }
+        }
+        (whole, part) => *whole = part,
+    }
 }
 
 /// `place` is the turn's in its conversation, and names calls that come without an id.

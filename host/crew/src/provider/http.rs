@@ -1,6 +1,6 @@
 //! A request to a provider, tried again while that may help. Ctrl-C does not wait for it.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use ureq::http::{HeaderMap, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::{Request, text_of};
+use super::{Request, event_in, text_of};
 
 const RETRIES: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -41,6 +41,19 @@ impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         Self { error, details: Box::default() }
     }
+}
+
+pub struct Post {
+    pub path: &'static str,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Json,
+    /// What one event of a streamed reply adds to its text.
+    pub words: fn(&Json) -> &str,
+}
+
+enum Arrival {
+    Line(String),
+    End(Result<Response, String>),
 }
 
 struct Response {
@@ -102,12 +115,12 @@ impl Endpoint {
     pub fn post<T>(
         &self,
         request: &Request,
-        (path, headers, body): (&str, &[(&str, String)], &Json),
+        post: &Post,
         read: impl Fn(&str) -> Result<T, String>,
     ) -> Result<T, Refusal> {
         for attempt in 0.. {
             let (mut pause, mut may_retry, mut details) = (backoff(attempt), true, Json::Null);
-            let why = match self.send(request, path, headers, body.to_string())? {
+            let why = match self.send(request, post)? {
                 Err(cause) => cause,
                 Ok(Response { status: 200..300, body, .. }) => {
                     match read(&self.without_key(&body, LEAST_SECRET_BYTES)) {
@@ -151,36 +164,36 @@ impl Endpoint {
     }
 
     /// The inner error is the connection's.
-    fn send(
-        &self,
-        request: &Request,
-        path: &str,
-        headers: &[(&str, String)],
-        body: String,
-    ) -> Result<Result<Response, String>> {
-        let post = self.agent.post(format!("{}{path}", self.base)).content_type("application/json");
-        let post = headers.iter().fold(post, |post, (name, value)| post.header(*name, value));
+    fn send(&self, request: &Request, it: &Post) -> Result<Result<Response, String>> {
+        let post = self.agent.post(format!("{}{}", self.base, it.path));
+        let post = it.headers.iter().fold(post, |post, (name, value)| post.header(*name, value));
+        let (post, body) = (post.content_type("application/json"), it.body.to_string());
         let (sender, receiver) = mpsc::channel();
-        // It is left behind on a cancel, and ends when its connection does.
+        // It is left behind on a cancel, and ends with the next line.
         std::thread::spawn(move || {
-            let exchange = || {
-                let (head, body) = post.send(body).map_err(|cause| cause.to_string())?.into_parts();
-                let mut bytes = Vec::new();
-                body.into_reader()
-                    .take(MAX_REPLY_BYTES)
-                    .read_to_end(&mut bytes)
-                    .map_err(|cause| cause.to_string())?;
-                Ok(Response {
-                    status: head.status.as_u16(),
-                    headers: head.headers,
-                    body: String::from_utf8_lossy(&bytes).into(),
-                })
+            let exchange = || -> Result<Response, Box<dyn std::error::Error>> {
+                let (head, body) = post.send(body)?.into_parts();
+                let mut whole = String::new();
+                for line in BufReader::new(body.into_reader().take(MAX_REPLY_BYTES)).split(b'\n') {
+                    let line = String::from_utf8_lossy(&line?).into_owned();
+                    whole.extend([&line, "\n"]);
+                    sender.send(Arrival::Line(line))?;
+                }
+                Ok(Response { status: head.status.as_u16(), headers: head.headers, body: whole })
             };
-            _ = sender.send(exchange());
+            _ = sender.send(Arrival::End(exchange().map_err(|cause| cause.to_string())));
         });
+        let mut said = String::new();
         wait(request, || match receiver.recv_timeout(POLL) {
+            Ok(Arrival::Line(line)) => {
+                let draft = request.draft?;
+                said += Some((it.words)(&event_in(&line)?.ok()?)).filter(|it| !it.is_empty())?;
+                draft(&self.without_key(&said, LEAST_SECRET_BYTES));
+                None
+            }
+            Ok(Arrival::End(outcome)) => Some(outcome),
             Err(mpsc::RecvTimeoutError::Disconnected) => Some(Err("the connection failed".into())),
-            outcome => outcome.ok(),
+            Err(mpsc::RecvTimeoutError::Timeout) => None,
         })
     }
 }

@@ -3,9 +3,9 @@
 use playcrew_project::child::OPENAI_KEY;
 use playcrew_project::{Code, Result, json};
 use playcrew_studio::Object;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
-use super::http::{Endpoint, Refusal};
+use super::http::{Endpoint, Post, Refusal};
 use super::{Model, Request, chat, no_key, responses, text_of, variable};
 use crate::transcript::{Entry, Outcome, Stop, Turn};
 
@@ -77,10 +77,21 @@ impl Compatible {
             false => ("/chat/completions", self.limit_name, chat::body(request, self.sees_images)),
         };
         body[limit] = json!(MAX_TOKENS);
+        if request.draft.is_some() {
+            let options = (!uses_responses).then(|| json!({"include_usage": true}));
+            json::merge(&mut body, json!({"stream": true, "stream_options": options}));
+        }
         json::merge(&mut body, self.extra_body.clone().into());
         let read = |text: &str| {
-            let reply: Json = serde_json::from_str(text)
-                .map_err(|cause| format!("the reply is not JSON: {cause}"))?;
+            // A server may ignore the wish for a stream.
+            let reply = match serde_json::from_str(text) {
+                Ok(whole) => whole,
+                Err(cause) if request.draft.is_none() => {
+                    return Err(format!("the reply is not JSON: {cause}"));
+                }
+                Err(_) if uses_responses => responses::assemble(text)?,
+                Err(_) => chat::assemble(text)?,
+            };
             let turn = if uses_responses {
                 responses::turn(&reply)
             } else {
@@ -89,7 +100,11 @@ impl Compatible {
             let said = reply["error"]["message"].as_str().or(reply["error"].as_str());
             turn.ok_or_else(|| said.unwrap_or("the reply holds no answer").to_owned())
         };
-        self.endpoint.post(request, (path, self.endpoint.bearer().as_slice(), &body), read)
+        let (headers, words) = (
+            Vec::from_iter(self.endpoint.bearer()),
+            if uses_responses { responses::words } else { chat::words },
+        );
+        self.endpoint.post(request, &Post { path, headers, body, words }, read)
     }
 }
 

@@ -4,7 +4,7 @@ use playcrew_studio::usage::Spent;
 use serde_json::{Value as Json, json};
 
 use super::openai::{IMAGES_FOLLOW, with_images};
-use super::{Request, count, items, text_of};
+use super::{Request, count, events, items, text_of};
 use crate::transcript::{Call, Entry, Stop, Turn};
 
 pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Json {
@@ -14,7 +14,9 @@ pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Js
             Entry::Turn(turn) => input.extend_from_slice(items(&turn.raw)),
             Entry::Result(it) => input
                 .push(json!({"type": "function_call_output", "call_id": it.id, "output": it.text})),
-            Entry::Note { text } => input.push(json!({"role": "user", "content": text})),
+            Entry::Note { text } | Entry::Message { text } => {
+                input.push(json!({"role": "user", "content": text}))
+            }
             _ => {}
         }
         if !images.is_empty() {
@@ -32,6 +34,25 @@ pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Js
     });
     json!({"model": opening.model, "instructions": opening.system, "input": input, "tools": tools.collect::<Json>(),
         "store": false, "include": ["reasoning.encrypted_content"]})
+}
+
+pub fn words(event: &Json) -> &str {
+    if event["type"] == "response.output_text.delta" { text_of(&event["delta"]) } else { "" }
+}
+
+/// A stream's last event holds the whole reply.
+pub fn assemble(stream: &str) -> Result<Json, String> {
+    for event in events(stream) {
+        let event = event?;
+        match text_of(&event["type"]) {
+            "response.completed" | "response.incomplete" | "response.failed" => {
+                return Ok(event["response"].clone());
+            }
+            "error" => return Err(format!("the stream failed: {}", text_of(&event["message"]))),
+            _ => {}
+        }
+    }
+    Err("the stream ended early".into())
 }
 
 pub fn turn(reply: &Json) -> Option<Turn> {

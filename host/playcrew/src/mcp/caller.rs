@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use playcrew_playtest::Watch;
 use playcrew_project::content_hash;
-use playcrew_tools::{Answer, Client};
+use playcrew_tools::{Answer, Approval, Client};
 use rmcp::RoleServer;
 use rmcp::model::{CallToolRequestParams, ElicitationAction, InputRequiredResult};
 use rmcp::service::RequestContext;
@@ -87,7 +87,8 @@ impl Watch for Caller {
 }
 
 impl Client for Caller {
-    fn ask(&self, question: &str) -> Answer {
+    fn ask(&self, approval: &Approval) -> Answer {
+        let question = &approval.to_string();
         let answer = |says_yes| if says_yes { Answer::Allow } else { Answer::Decline };
         if self.context.client_capabilities().is_none_or(|it| it.elicitation.is_none()) {
             return Answer::Unasked;

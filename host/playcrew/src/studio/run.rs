@@ -3,36 +3,32 @@
 mod live;
 mod outcome;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
-use playcrew_crew::{Brief, Casting, Script};
-use playcrew_project::{Code, Error, Project, ProjectPath, Result, TextFile, json};
+use playcrew_crew::{Brief, Script};
+use playcrew_project::{Code, Error, Project, ProjectPath, Result, json};
 use playcrew_studio::loops::Status;
-use playcrew_studio::usage::Budget;
 use playcrew_studio::{Actor, Studio, playtests};
 use playcrew_tools::Workbench;
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::casting::Cast;
 use crate::cli::{Common, Ending};
 use crate::gate::{Check, Gate, Reports, save};
-use crate::mcp::ToolSet;
 use crate::playtest::{CHECKED_RUNS, Played};
 use crate::terminal::Terminal;
 use live::LiveLog;
 
 /// Folders that no game or studio reads, and that can be very large.
-const NOT_COPIED: [&str; 3] = [".git", "target", "node_modules"];
+pub const NOT_GAME_FOLDERS: [&str; 3] = [".git", "target", "node_modules"];
 
 #[derive(Args, Default)]
 pub struct Run {
     /// A loop, or a template to define one from [default: the only loop]
     #[arg(long = "loop", value_name = "NAME")]
     pub name: Option<String>,
-    /// Replaces every member's provider. `anthropic`, `openai`, `ollama`, `mock`, or `builtin`, which needs no model
-    #[arg(long, value_name = "NAME")]
-    pub provider: Option<String>,
     /// The most iterations, for this run
     #[arg(long, value_name = "N")]
     pub iterations: Option<i64>,
@@ -51,36 +47,16 @@ pub struct Run {
     /// Also print prompts, skipped stages and more of what is said
     #[arg(long)]
     pub verbose: bool,
-    /// Replaces every member's model
-    #[arg(long, value_name = "NAME")]
-    pub model: Option<String>,
-    /// Which tools a model is offered [default: all]
-    #[arg(long, value_name = "SET")]
-    pub tools: Option<ToolSet>,
-    /// The most tokens that each member may use in this run
-    #[arg(long, value_name = "N")]
-    pub budget_tokens: Option<u64>,
-    /// The most dollars that each member may use in this run
-    #[arg(long, value_name = "USD", value_parser = dollars)]
-    pub budget_usd: Option<f64>,
     /// Work on a temporary copy, ask no model, and print the prompts
     #[arg(long)]
     pub dry_run: bool,
-    /// Scripted turns in place of every model
-    #[arg(long, value_name = "FILE")]
-    pub mock: Option<PathBuf>,
     /// Exit 1 unless the loop meets its own stop rules or, if given, this holds on 100 more runs
     #[arg(long = "check", value_name = "EXPR", num_args = 0..=1, help_heading = "For CI")]
     pub checks: Option<Vec<Check>>,
     #[command(flatten)]
     pub reports: Reports,
-}
-
-fn dollars(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|it| (0.0..f64::INFINITY).contains(it))
-        .ok_or("give an amount, such as 2.50")
+    #[command(flatten)]
+    pub cast: Cast,
 }
 
 impl Run {
@@ -96,7 +72,8 @@ impl Run {
 
     fn drive(self, common: &Common) -> Result<Gate> {
         let (mut bench, terminal) = (common.open()?, Terminal::new(self.yes));
-        let script = self.mock.as_deref().map(read_script).transpose()?;
+        let mut casting = self.cast.casting()?;
+        casting.script = casting.script.or(self.dry_run.then(Script::stub));
         let scratch = self.dry_run.then(TempDir::new).transpose();
         let scratch = scratch.map_err(|cause| Error::io("create", "a temporary folder", cause))?;
         if let Some(scratch) = &scratch {
@@ -112,13 +89,6 @@ impl Run {
             is_aside: common.json,
             is_verbose,
             spent: Default::default(),
-        };
-        let casting = Casting {
-            provider: self.provider,
-            model: self.model,
-            script: script.or(self.dry_run.then(Script::stub)),
-            budget: Budget { tokens: self.budget_tokens, usd: self.budget_usd },
-            core_tools: self.tools == Some(ToolSet::Core),
         };
         let brief = Brief {
             name: self.name,
@@ -156,14 +126,9 @@ impl Run {
     }
 }
 
-fn read_script(path: &Path) -> Result<Script> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path.display(), cause))?;
-    TextFile::decode(path.display(), &bytes)?.parse()
-}
-
 fn copy(project: &Project, folder: &Path) -> Result<()> {
     let is_wanted = |it: &walkdir::DirEntry| {
-        it.depth() == 0 || !NOT_COPIED.iter().any(|name| it.file_name() == *name)
+        it.depth() == 0 || !NOT_GAME_FOLDERS.iter().any(|name| it.file_name() == *name)
     };
     project.view(|| {
         let entries =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use playcrew_project::{Code, ProjectPath, Result};
+use playcrew_project::{Code, ProjectPath, Result, shorten};
 use playcrew_scene::history::{Entry, History};
 use playcrew_scene::{Editor, EntityId, EntityRef, Inputs, Property};
 use serde_json::Value as Json;
@@ -60,6 +60,7 @@ impl<'a> Draft<'a> {
                 actor: call.actor.origin.clone(),
                 member: call.actor.member.clone(),
                 label: label.into(),
+                at: playcrew_studio::now(),
                 ..Entry::default()
             };
             if let Some(editor) =
@@ -78,6 +79,8 @@ impl<'a> Draft<'a> {
                     writes.require(editor.path.clone(), &*inputs.required("scene", &editor.path)?);
                     entry.environment = editor.has_new_environment;
                     entry.entities = editor.touched.iter().copied().collect();
+                    let named = editor.touched.iter().filter_map(|id| editor.scene().get(*id));
+                    entry.names = named.take(3).map(|it| shorten(&it.name, 60).into()).collect();
                     files.insert(editor.path.clone(), editor.into_text());
                 }
             }

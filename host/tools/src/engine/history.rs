@@ -118,9 +118,11 @@ struct Travel {
     steps: Option<usize>,
     /// How many of the latest to list. Default 20.
     limit: Option<usize>,
+    /// The `serial` of the edit that you expect to go first. If it is another, nothing happens.
+    serial: Option<u64>,
 }
 
-fn history(call: &Call, Travel { action, steps, limit }: Travel) -> Result<Reply> {
+fn history(call: &Call, Travel { action, steps, limit, serial }: Travel) -> Result<Reply> {
     if action != Action::List {
         call.require_editing("undo or redo")?;
     }
@@ -137,6 +139,12 @@ fn history(call: &Call, Travel { action, steps, limit }: Travel) -> Result<Reply
                 format!("Edits: {}.{remark}", history.entries.len()),
                 json!({"entries": entries}),
             ));
+        }
+        let next = history.next(action == Action::Undo).map(|it| it.serial);
+        if serial.is_some_and(|expected| Some(expected) != next) {
+            return Err(Code::Conflict
+                .error(format!("the history has changed since it was listed.{remark}"))
+                .hint("look at it again"));
         }
         let moved = history.travel(
             call.project,

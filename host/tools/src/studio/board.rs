@@ -136,6 +136,6 @@ fn claim(call: &Call, Claim { task, agent }: Claim) -> Result<Reply> {
     let Some(task) = call.change(|studio| studio.claim_task(task, agent.as_deref()))? else {
         return Ok(Reply::new("There is no task to take.", json!({"task": null})));
     };
-    call.set_presence(&task.assignee, Busy::Working, &format!("{}: {}", task.id, task.title));
+    call.bench.set_presence(&task.assignee, Busy::Working, &format!("{}: {}", task.id, task.title));
     Ok(reply(task))
 }

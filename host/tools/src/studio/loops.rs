@@ -72,7 +72,7 @@ fn advance(call: &Call, Onward { name, advance }: Onward) -> Result<Reply> {
     were_pending
         .iter()
         .filter(|id| !pending.contains(id))
-        .for_each(|id| call.set_presence(id, Busy::Idle, ""));
+        .for_each(|id| call.bench.set_presence(id, Busy::Idle, ""));
     call.drive(&name)?;
     report(call, &name, false, 0, remarks)
 }

@@ -67,7 +67,7 @@ fn tally<T: JsonSchema + Ord + Display>(values: impl Iterator<Item = T>) -> Json
 fn overview(call: &Call, Overview { include_catalog }: Overview) -> Result<Reply> {
     call.view(|studio| {
         let member = |it: &Agent| {
-            let (presence, open_tasks) = (call.presence(&it.id), studio.open_tasks(&it.id));
+            let (presence, open_tasks) = (call.bench.presence(&it.id), studio.open_tasks(&it.id));
             json!({"id": it.id, "name": it.name, "role": it.role, "discipline": it.discipline, "focus": it.focus,
                 "status": presence.status, "activity": presence.activity, "open_tasks": open_tasks})
         };

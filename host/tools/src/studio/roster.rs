@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 use super::{reads, writes};
 use crate::bench::Call;
 use crate::reply::Page;
-use crate::{Reply, Tool, arguments, offered_to, schema};
+use crate::{Reply, Tool, Workbench, arguments, offered_to, schema};
 
 const MAX_ACTIVITY_BYTES: usize = 160;
 /// Leaves room in a reply for the list of tools.
@@ -56,9 +56,9 @@ impl Presence {
     }
 }
 
-impl Call<'_> {
+impl Workbench {
     pub fn presence(&self, member: &str) -> Presence {
-        self.bench.memory().presence.get(member).cloned().unwrap_or_default()
+        self.memory().presence.get(member).cloned().unwrap_or_default()
     }
 
     pub fn set_presence(&self, member: &str, status: Busy, activity: &str) {
@@ -67,7 +67,7 @@ impl Call<'_> {
             activity: shorten(activity, MAX_ACTIVITY_BYTES).into(),
             since: playcrew_studio::now(),
         };
-        self.bench.memory().presence.insert(
+        self.memory().presence.insert(
             member.into(),
             if status == Busy::Idle { Presence::default() } else { presence },
         );
@@ -108,7 +108,7 @@ fn list(call: &Call, List { discipline, role, include_profiles, page }: List) ->
         let entry = |agent: &Agent| {
             let (profile, usage) = (json::to_value(agent), studio.ledger.agents.get(&agent.id));
             let mut entry = if include_profiles { profile } else { SHORT.into_iter().map(|key| (key, profile[key].clone())).collect() };
-            let presence = call.presence(&agent.id).shown(usage.map(|it| &it.last_active));
+            let presence = call.bench.presence(&agent.id).shown(usage.map(|it| &it.last_active));
             json::merge(&mut entry, json!({"presence": presence, "usage": usage, "open_tasks": studio.open_tasks(&agent.id)}));
             entry
         };
@@ -153,7 +153,7 @@ struct Remove {
 
 fn remove(call: &Call, Remove { agent }: Remove) -> Result<Reply> {
     let id = call.change(|studio| studio.remove_agent(&agent))?;
-    call.set_presence(&id, Busy::Idle, "");
+    call.bench.set_presence(&id, Busy::Idle, "");
     Ok(Reply::text_only(format!("@{id} has left the team.")))
 }
 
@@ -241,9 +241,9 @@ struct SetPresence {
 fn presence(call: &Call, SetPresence { status, activity, agent }: SetPresence) -> Result<Reply> {
     call.view(|studio| {
         let id = &studio.subject(agent.as_deref())?.id;
-        call.set_presence(id, status, &activity);
+        call.bench.set_presence(id, status, &activity);
         let presence =
-            call.presence(id).shown(studio.ledger.agents.get(id).map(|it| &it.last_active));
+            call.bench.presence(id).shown(studio.ledger.agents.get(id).map(|it| &it.last_active));
         Ok(Reply::new(
             format!("@{id} is {}.", presence["status"].as_str().unwrap_or_default()),
             json!({"agent": id, "presence": presence}),

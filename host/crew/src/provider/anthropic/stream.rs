@@ -3,7 +3,7 @@
 use playcrew_project::json;
 use serde_json::Value as Json;
 
-use crate::provider::text_of;
+use crate::provider::{events, text_of};
 
 #[derive(Default)]
 pub struct Message {
@@ -18,9 +18,8 @@ impl Message {
     /// Only a stream that reaches its end is a message.
     pub fn read(stream: &str) -> Result<Self, String> {
         let mut message = Self::default();
-        for data in stream.lines().filter_map(|line| line.strip_prefix("data:")) {
-            let event: Json = serde_json::from_str(data)
-                .map_err(|cause| format!("an event is not JSON: {cause}"))?;
+        for event in events(stream) {
+            let event = event?;
             match text_of(&event["type"]) {
                 "message_start" => {
                     message.model = event["message"]["model"].as_str().map(String::from);

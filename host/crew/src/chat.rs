@@ -1,0 +1,191 @@
+//! The human talks with one member, who may hand work on to others.
+
+mod record;
+
+use playcrew_project::{Code, Error, Result, shorten};
+use playcrew_studio::Actor;
+use playcrew_studio::loops::Assignment;
+use playcrew_studio::rights::Access;
+use playcrew_studio::roster::Agent;
+use playcrew_tools::{Client, Reply, Workbench, offered_to};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use crate::conversation::{Conversation, Occasion, Place, offers};
+use crate::hands::Hands;
+use crate::provider::{Speaker, Worker};
+use crate::transcript::{Entry, Offer, Opening, Outcome, Transcript};
+use crate::{Casting, Log};
+pub use record::{Chat, Line, Step};
+
+pub const DELEGATE: &str = "crew_delegate";
+const SETTING: &str = "\n\n## This conversation\nThe human who leads the team is talking with you. Answer them briefly, in plain text.";
+const NOT_RUN: &str = "This call was stopped, and may not have been carried out.";
+const RECALLED_LINES: usize = 40;
+const RECALLED_BYTES: usize = 2000;
+
+/// Where a chat is held.
+pub struct Room<'a> {
+    pub bench: &'a Workbench,
+    pub casting: &'a Casting,
+    pub client: &'a dyn Client,
+    pub log: &'a dyn Log,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Delegation {
+    member: String,
+    task: String,
+}
+
+impl Room<'_> {
+    /// Returns the member's answer. The message, and how it ended, stay in the chat.
+    pub fn say(&self, member: &Agent, text: &str) -> Result<String> {
+        let chat = Chat::latest(&self.bench.project, &member.id)?;
+        let mut transcript = chat.transcript()?;
+        close_calls(&mut transcript)?;
+        let prompt = recap(&chat.lines()?) + text;
+        transcript.add(Entry::Message { text: text.into() })?;
+        let hands = self.hands(Actor::agent(&member.id));
+        let system = hands.view(|studio| Ok(studio.system_prompt(member) + SETTING))?;
+        let mut tools = self.offers(offered_to(member, false));
+        tools.extend(member.is_decider().then(delegation_offer));
+        let opening = Opening { prompt, system, tools, ..Opening::default() };
+        let delegate = |given, place| self.delegate(&chat, member, given, place);
+        self.converse(&hands, member, opening, Occasion::Chat(&delegate), &mut transcript)
+    }
+
+    fn hands(&self, actor: Actor) -> Hands<'_> {
+        Hands { bench: self.bench, actor, client: self.client }
+    }
+
+    fn offers(&self, tools: impl Iterator<Item = &'static playcrew_tools::Tool>) -> Vec<Offer> {
+        offers(tools.filter(|it| it.is_core || !self.casting.core_tools))
+    }
+
+    fn converse(
+        &self,
+        hands: &Hands,
+        member: &Agent,
+        opening: Opening,
+        occasion: Occasion,
+        transcript: &mut Transcript,
+    ) -> Result<String> {
+        let outcome = self.casting.speaker(member).and_then(|Speaker { provider, name, model }| {
+            let (log, budget) = (self.log, self.casting.budget.within(member.budget));
+            let (model, spent) = (&*model, Vec::new());
+            Conversation { hands, member, model, log, transcript, budget, spent, occasion }
+                .hold(Opening { provider, model: name, ..opening })
+        });
+        hands.bench.end_play(&hands.actor);
+        close_calls(transcript)?;
+        transcript.add(match &outcome {
+            Ok(text) => Entry::Report { text: text.clone() },
+            Err(error) if error.code == Code::Cancelled => {
+                Entry::Failure { text: "Stopped.".into() }
+            }
+            Err(Error { message, hint, .. }) => Entry::Failure {
+                text: hint.iter().fold(message.clone(), |all, it| all + "; " + it),
+            },
+        })?;
+        self.log.reported(member, outcome.as_deref().unwrap_or_default());
+        outcome
+    }
+
+    fn delegate(&self, chat: &Chat, lead: &Agent, given: Json, place: Place) -> Result<Reply> {
+        if !lead.is_decider() {
+            return Err(Code::PermissionDenied
+                .error(format!("{} may not delegate", lead.id))
+                .hint("that is for a member of direction or production"));
+        }
+        let Delegation { member, task } = serde_json::from_value(given)
+            .map_err(|cause| Code::InvalidArguments.error(cause.to_string()))?;
+        let (mut member, system) = self.hands(Actor::agent(&lead.id)).view(|studio| {
+            studio.roster.find(&member).map(|it| (it.clone(), studio.system_prompt(it)))
+        })?;
+        if member.id == lead.id || task.trim().is_empty() {
+            return Err(Code::InvalidArguments.error("give a teammate, and a task for them"));
+        }
+        let prompt =
+            format!("@{} hands you this task. End with a report to them.\n\n{task}", lead.id);
+        let (agent, stage, tasks) = (member.id.clone(), DELEGATE.into(), Vec::new());
+        let assignment = Assignment { agent, stage, tasks, prompt: prompt.clone() };
+        self.log.assigned(&format!("A task from {}", lead.name), &member, &assignment);
+        let shared = offered_to(&member, true)
+            .filter(|it| lead.access(it.category, it.reach) != Access::Off);
+        let opening = Opening { prompt, system, tools: self.offers(shared), ..Opening::default() };
+        let hands =
+            self.hands(Actor { delegator: Some(lead.id.clone()), ..Actor::agent(&member.id) });
+        member.budget = member.budget.within(lead.budget);
+        let report = self.converse(
+            &hands,
+            &member,
+            opening,
+            Occasion::Delegated,
+            &mut chat.delegated(place)?,
+        )?;
+        Ok(Reply::text_only(report))
+    }
+}
+
+impl Casting {
+    /// Says what keeps the member from chatting.
+    pub fn check_chat(&self, member: &Agent) -> Result<()> {
+        self.speaker(member).map(drop)
+    }
+
+    fn speaker(&self, member: &Agent) -> Result<Speaker<'_>> {
+        let rules = crate::builtin::NAME;
+        match self.worker(member) {
+            Ok(Worker::Model(speaker)) => Ok(speaker),
+            Ok(Worker::Rules) => Err(Code::InvalidState
+                .error(format!("the provider `{rules}` follows rules, and reads no messages"))
+                .hint("choose another in the Agent Designer, or with `playcrew serve --provider`")),
+            // The runner's advice for a missing key is no help in a chat.
+            Err(error) if error.hint.as_ref().is_some_and(|it| it.contains(rules)) => {
+                Err(error.hint("set it, and start `playcrew serve` again"))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn delegation_offer() -> Offer {
+    let schema = json!({"type": "object", "required": ["member", "task"], "properties": {
+        "member": {"type": "string", "description": "A teammate's id."},
+        "task": {"type": "string", "description": "All that they need to know: they do not see this chat."},
+    }});
+    let description = "Has a teammate do a task now, and returns their report. They get only the rights that both of you hold.";
+    Offer { name: DELEGATE.into(), description: description.into(), schema }
+}
+
+/// Providers refuse a history in which a call has no result.
+fn close_calls(transcript: &mut Transcript) -> Result<()> {
+    let Some((place, turn)) = transcript.turns().next_back() else { return Ok(()) };
+    let answered = transcript.entries[place..].iter().filter(|it| matches!(it, Entry::Result(_)));
+    let open = Vec::from_iter(turn.calls.iter().skip(answered.count()).map(|it| it.id.clone()));
+    open.into_iter().try_for_each(|id| {
+        transcript.add(Entry::Result(Outcome {
+            id,
+            text: NOT_RUN.into(),
+            is_error: true,
+            image: None,
+        }))
+    })
+}
+
+/// What a conversation that begins in the middle of a chat has to know of it.
+fn recap(lines: &[Line]) -> String {
+    let told = |line: &Line| match line {
+        Line::Human(text) => Some(format!("The human: {}\n", shorten(text, RECALLED_BYTES))),
+        Line::Said(text) => Some(format!("You: {}\n", shorten(text, RECALLED_BYTES))),
+        Line::Call(_) | Line::Failure(_) => None,
+    };
+    match Vec::from_iter(lines.iter().filter_map(told)).rchunks(RECALLED_LINES).next() {
+        Some(latest) => {
+            format!("Earlier in this chat:\n{}\nThe human now says:\n", latest.concat())
+        }
+        None => String::new(),
+    }
+}

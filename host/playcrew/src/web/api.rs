@@ -1,0 +1,126 @@
+//! What the page's forms post to. Nearly all of them call a tool, as any other client would.
+
+use axum::extract::{Path, State};
+use axum::routing::post;
+use axum::{Json, Router};
+use playcrew_project::{Code, Result, json};
+use playcrew_studio::{FeedbackId, Records, playtests};
+use playcrew_tools::{Answer, Reply, Unattended};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::jobs::Subject;
+use super::panel::{Panel, Refusal, Shared, blocking};
+
+type Answered = Result<Json<Reply>, Refusal>;
+
+#[derive(Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+enum Action {
+    Answer { id: u64, allow: bool },
+    Cancel { id: u64 },
+    RunLoop(super::crew::Run),
+    PassGate { name: String, approve: bool },
+    StopLoop { name: String },
+    Say { member: String, text: String },
+    NewChat { member: String },
+    MeasureFix { feedback: FeedbackId },
+}
+
+pub fn routes() -> Router<&'static Panel> {
+    Router::new()
+        .route("/api/tools/{tool}", post(call))
+        .route("/api/jobs/{tool}", post(start))
+        .route("/api/panel", post(act))
+}
+
+async fn answer(
+    panel: &'static Panel,
+    work: impl FnOnce() -> Result<Reply> + Send + 'static,
+) -> Answered {
+    let outcome = blocking(work).await;
+    panel.tell();
+    outcome.map(Json)
+}
+
+async fn call(
+    State(panel): Shared,
+    Path(tool): Path<String>,
+    Json(given): Json<Value>,
+) -> Answered {
+    answer(panel, move || panel.call_as_human(&tool, given)).await
+}
+
+async fn start(
+    State(panel): Shared,
+    Path(tool): Path<String>,
+    Json(given): Json<Value>,
+) -> Answered {
+    answer(panel, move || panel.start_tool(&tool, given)).await
+}
+
+async fn act(State(panel): Shared, Json(given): Json<Value>) -> Answered {
+    let done = |text: &str| Reply::text_only(text);
+    let work = move || match Action::deserialize(given)
+        .map_err(|it| Code::InvalidArguments.error(it.to_string()))?
+    {
+        Action::Answer { id, allow } => {
+            let answer = if allow { Answer::Allow } else { Answer::Decline };
+            panel.approvals.answer(id, answer).map(|()| done("Answered."))
+        }
+        Action::Cancel { id } => {
+            panel.jobs.all().iter().filter(|it| it.id == id).for_each(|it| it.cancel());
+            Ok(done("Stopping."))
+        }
+        Action::RunLoop(run) => panel.run_loop(run),
+        Action::PassGate { name, approve } => panel.pass_gate(name, approve),
+        Action::StopLoop { name } => panel.stop_loop(name),
+        Action::Say { member, text } => panel.say(&member, text),
+        Action::NewChat { member } => panel.new_chat(&member).map(|()| done("A new chat.")),
+        Action::MeasureFix { feedback } => panel.measure_fix(feedback),
+    };
+    answer(panel, work).await
+}
+
+impl Panel {
+    pub fn call_as_human(&self, tool: &str, given: Value) -> Result<Reply> {
+        self.bench.call(&Self::human(), tool, given, &Unattended)
+    }
+
+    pub fn start_tool(&'static self, name: &str, given: Value) -> Result<Reply> {
+        let tool = playcrew_tools::find(name)?;
+        let title = match name {
+            "playtest_run" => "Playtest".into(),
+            "playtest_audit" => "Audit".into(),
+            "playtest_compare" => "Comparison".into(),
+            _ => tool.title(),
+        };
+        self.start(Subject::Tool(name.into(), given.clone()), title, |hand| {
+            // The page reads the stored report, so the job need not keep all of it.
+            self.bench
+                .call(&Self::human(), tool.name, given, hand)
+                .map(|it| it.with_image(None).fitted())
+        })
+    }
+
+    /// Plays today's level as the item's baseline was played, and compares the two.
+    fn measure_fix(&'static self, feedback: FeedbackId) -> Result<Reply> {
+        let (project, records) = (&self.bench.project, Records::read(&self.bench.project)?);
+        let before = records.case_of(records.item(feedback)?).baseline.ok_or_else(|| {
+            Code::InvalidState
+                .error(format!("{feedback} has no playtest from before its fix"))
+                .hint("look at the fix yourself, and mark it as verified")
+        })?;
+        let mut settings =
+            json::to_value(project.view(|| playtests::find(project, before))?.config);
+        settings["label"] = format!("After the fix for {feedback}").into();
+        self.start(Subject::Fix(feedback), format!("Measuring {feedback}"), move |hand| {
+            let call = |tool, given| self.bench.call(&Self::human(), tool, given, hand);
+            let after = call("playtest_run", settings)?.data.unwrap_or_default()["id"].take();
+            call(
+                "playtest_compare",
+                json!({"before": before, "after": after, "feedback": feedback}),
+            )
+        })
+    }
+}

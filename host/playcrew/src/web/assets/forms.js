@@ -1,0 +1,119 @@
+// Posts forms as JSON. A field named `a.0.b` is `{a: [{b: …}]}`.
+import { go, page, refresh, refreshSoon } from "./live.js";
+import { toast } from "./toasts.js";
+
+const TYPING_MS = 200;
+
+export async function post(action, body) {
+  const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(action, options).catch(() => {
+    throw new Error("The server is not answering, so this may not have been done.");
+  });
+  const isJson = response.headers.get("content-type") === "application/json";
+  const reply = isJson ? await response.json() : { message: await response.text() };
+  if (!response.ok || reply.is_error) throw new Error([reply.message ?? reply.summary, reply.hint].filter(Boolean).join("\n"));
+  return reply;
+}
+
+function isChanged(field) {
+  if (field.type === "checkbox" || field.type === "radio") return field.checked !== field.defaultChecked;
+  if (field.options) return field.selectedIndex !== Math.max(0, [...field.options].findIndex((it) => it.defaultSelected));
+  return field.value !== field.defaultValue;
+}
+
+function valueOf({ type, value, checked, dataset }) {
+  if (type === "checkbox") return checked;
+  if (dataset.kind === "lines") return value.split("\n").filter((line) => line.trim());
+  if (type === "number" || dataset.kind === "json") return value === "" ? null : type === "number" ? Number(value) : JSON.parse(value);
+  return value;
+}
+
+// A patch holds only what was changed, so that it undoes nobody else's change.
+function fieldsOf(form) {
+  const isHidden = (field) => field.closest("[data-when]")?.checkVisibility() === false;
+  const isGiven = "patch" in form.dataset ? isChanged : (field) => field.value !== "";
+  const named = [...form.querySelectorAll("[name]")].filter((field) => field.type !== "radio" || field.checked);
+  return named.filter((field) => isGiven(field) && !isHidden(field));
+}
+
+function read(form) {
+  const body = JSON.parse(form.dataset.given ?? "{}");
+  for (const field of fieldsOf(form)) {
+    const steps = field.name.split(".");
+    const inner = (outer, step, place) => (outer[step] ??= steps[place + 1] === "0" ? [] : {});
+    steps.slice(0, -1).reduce(inner, body)[steps.at(-1)] = valueOf(field);
+  }
+  return body;
+}
+
+const typed = (form) => JSON.stringify([...new FormData(form)]);
+// A field named `action` hides the form's own.
+const actionOf = (form) => form.getAttribute("action");
+
+async function submit(form) {
+  const { confirm: question, then, done } = form.dataset;
+  if (form.ariaBusy || (question && !confirm(question))) return;
+  const [sent, isAuto] = [typed(form), "auto" in form.dataset];
+  form.ariaBusy = "true";
+  try {
+    const { data } = await post(actionOf(form), read(form));
+    form.closest("dialog")?.close();
+    page.draft = "";
+    if (done) toast(done);
+    // A form that shows stored values keeps the new ones until the page has them too.
+    const isPatch = "patch" in form.dataset;
+    if (!isPatch && typed(form) === sent) form.reset();
+    await (then ? go(then.replace(/\{(\w+)\}/, (_, key) => encodeURIComponent(data[key]))) : refresh());
+    if (isPatch && typed(form) === sent) form.reset();
+  } catch (error) {
+    complain(form, error.message);
+    if (isAuto) form.reset();
+  }
+  form.ariaBusy = null;
+  if (isAuto && form.isConnected && typed(form) !== sent && fieldsOf(form).length) form.requestSubmit();
+}
+
+// A toast would be behind an open dialog.
+function complain(form, text) {
+  const field = form.closest("dialog[open]") && form.querySelector("button");
+  if (!field) return toast(text, true);
+  field.setCustomValidity(text);
+  field.reportValidity();
+  setTimeout(() => field.setCustomValidity(""), 4000);
+  form.addEventListener("input", () => field.setCustomValidity(""), { once: true });
+}
+
+function filter(form) {
+  go(`${actionOf(form)}?${new URLSearchParams([...new FormData(form)].filter(([, value]) => value))}`, true);
+}
+
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.getAttribute("method") === "dialog") return;
+  event.preventDefault();
+  form.matches(".filters") ? filter(form) : submit(form);
+});
+
+let typing;
+addEventListener("input", ({ target }) => {
+  const { form } = target;
+  if (target.dataset.mirrors) form.elements[target.dataset.mirrors].value = target.value;
+  clearTimeout(typing);
+  typing = setTimeout(() => {
+    if (!form?.isConnected) return;
+    if (form.matches(".filters")) filter(form);
+    if (!form.matches("[data-drafts]")) return;
+    page.draft = JSON.stringify(read(form));
+    refreshSoon();
+  }, TYPING_MS);
+});
+
+addEventListener("change", ({ target }) => target.form?.matches("[data-auto]") && target.form.requestSubmit());
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !event.target.matches("[data-sends]")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+});
+
+addEventListener("click", ({ target }) => document.getElementById(target.closest("[data-opens]")?.dataset.opens)?.showModal());

@@ -1,0 +1,124 @@
+// Fetches the page again whenever the server says that something has changed, and follows links.
+import { morph } from "./morph.js";
+import { showNews } from "./toasts.js";
+
+const RETRY_MS = 1000;
+const HIDDEN_MS = 5000;
+const CLOCK_MS = 20000;
+const find = (selector) => document.querySelector(selector);
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+// `draft` is what an unsaved form adds to the address. `isHeld` keeps the page still under a drag.
+export const page = { draft: "", isHeld: false };
+let [asked, shown, isWanted, isLooping, stream] = [0, 0, false, false, null];
+
+export async function refresh() {
+  const [turn, address] = [++asked, new URL(location.href)];
+  const here = address.href;
+  if (page.draft) address.searchParams.set("draft", page.draft);
+  try {
+    const response = await fetch(address);
+    const text = await response.text();
+    if (response.status === 401) return setOffline(text);
+    setOffline("");
+    if (turn < shown || here !== location.href || page.isHeld) return;
+    shown = turn;
+    show(new DOMParser().parseFromString(text, "text/html"));
+  } catch {
+    setOffline("The server is not answering. This page will catch up when it is back.");
+  }
+}
+
+function setOffline(text) {
+  Object.assign(find("#offline"), { hidden: !text, textContent: text });
+}
+
+function show(fresh) {
+  const [main, next, focused, drawer] = [find("main"), fresh.querySelector("main"), document.activeElement, find(".drawer")];
+  const isNear = (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 60;
+  const left = [...document.querySelectorAll("[data-follows]")].filter((log) => !isNear(log));
+  if (main.dataset.view !== next.dataset.view) main.replaceChildren();
+  morph(find("#app"), fresh.getElementById("app"));
+  document.title = fresh.title;
+  // A card that changes column is made anew.
+  if (!focused.isConnected || document.activeElement === document.body) {
+    const id = drawer?.isConnected === false ? drawer.dataset.opener : focused.getAttribute("id");
+    document.getElementById(id)?.focus();
+  }
+  if (find(".drawer") !== drawer) find(".drawer")?.focus();
+  settle(left);
+}
+
+function settle(left = []) {
+  // What a view picked by default goes into the address, so that news cannot swap it for another.
+  const pinned = find("[data-pins]")?.dataset.pins;
+  if (pinned) history.replaceState(null, "", withoutDraft(pinned));
+  for (const log of document.querySelectorAll("[data-follows]")) {
+    if (!left.includes(log)) log.scrollTop = log.scrollHeight;
+  }
+  showNews();
+  dispatchEvent(new Event("shown"));
+}
+
+function withoutDraft(link) {
+  const address = new URL(link, location.href);
+  for (const key of ["draft", "token"]) address.searchParams.delete(key);
+  return address;
+}
+
+// One fetch at a time, with a rest in step with its cost, so that a busy studio stays fast.
+export async function refreshSoon() {
+  isWanted = true;
+  if (isLooping) return;
+  for (isLooping = true; isWanted; ) {
+    isWanted = false;
+    const began = performance.now();
+    await refresh();
+    await pause(Math.min(2 * (performance.now() - began), RETRY_MS));
+  }
+  isLooping = false;
+}
+
+export async function go(link, replaces = false) {
+  const isElsewhere = new URL(link, location.href).pathname !== location.pathname;
+  history[replaces ? "replaceState" : "pushState"](null, "", link);
+  page.draft = "";
+  await refresh();
+  if (!isElsewhere) return;
+  find("main").scrollTop = 0;
+  (find(".drawer") ?? find("main")).focus({ preventScroll: true });
+}
+
+// A browser allows six connections to a server, so a tab that is out of sight holds none.
+function listen() {
+  stream?.close();
+  stream = document.hidden ? null : new EventSource("/events");
+  if (!stream) return;
+  const own = stream;
+  own.onmessage = refreshSoon;
+  own.onerror = async () => {
+    own.close();
+    await refresh();
+    await pause(RETRY_MS);
+    if (stream === own) listen();
+  };
+}
+
+export function start() {
+  history.replaceState(null, "", withoutDraft(location.href));
+  settle();
+  listen();
+  document.addEventListener("visibilitychange", listen);
+  setInterval(() => document.hidden && refreshSoon(), HIDDEN_MS);
+  setInterval(refreshSoon, CLOCK_MS);
+  addEventListener("popstate", () => go(location.href, true));
+  addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='/']:not([target])");
+    if (!link || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    go(link.href);
+  });
+  addEventListener("keydown", ({ key }) => {
+    if (key === "Escape" && !find("dialog[open]")) find("[data-closes]")?.click();
+  });
+}

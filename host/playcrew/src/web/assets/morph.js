@@ -1,0 +1,32 @@
+// Makes one tree like another with the fewest changes, so that focus, scroll and typing survive.
+
+const keyOf = (node) => node.getAttribute?.("id") ?? "";
+// The person, not the server, has the say over these.
+const KEPT = new Set(["open", "aria-busy"]);
+
+export function morph(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && !KEPT.has(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value && !KEPT.has(name)) old.setAttribute(name, value);
+  }
+  if (!old.hasAttribute("data-own")) morphChildren(old, fresh);
+}
+
+function morphChildren(parent, fresh) {
+  const kindOf = (node) => `${node.nodeName}#${keyOf(node)}`;
+  const spare = Map.groupBy(parent.childNodes, kindOf);
+  const pairs = [...fresh.childNodes].map((node) => [spare.get(kindOf(node))?.shift(), node]);
+  for (const node of [...spare.values()].flat()) node.remove();
+  let place = parent.firstChild;
+  for (const [old, node] of pairs) {
+    if (old && old === place) place = place.nextSibling;
+    else parent.insertBefore(old ?? node, place);
+    if (old) morph(old, node);
+  }
+}

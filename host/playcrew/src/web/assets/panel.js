@@ -1,0 +1,7 @@
+// The server draws every view. These modules keep it live, and carry the hands' work back.
+import "./board.js";
+import "./forms.js";
+import "./viewport.js";
+import { start } from "./live.js";
+
+start();

@@ -1,0 +1,179 @@
+//! The crew at work for the panel: loops and chats.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use playcrew_crew::chat::{Chat, Room};
+use playcrew_crew::{Brief, Log};
+use playcrew_playtest::Watch;
+use playcrew_project::{Code, Result};
+use playcrew_studio::loops::{Advance, Assignment, LoopStatus};
+use playcrew_studio::roster::Agent;
+use playcrew_studio::{Records, Studio};
+use playcrew_tools::{Busy, Reply, locked};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::jobs::{Hand, Subject};
+use super::panel::Panel;
+use crate::casting::Cast;
+
+const GATE_POLL: Duration = Duration::from_millis(300);
+
+#[derive(Deserialize)]
+pub struct Run {
+    name: String,
+    provider: Option<String>,
+    goal: Option<String>,
+    iterations: Option<i64>,
+}
+
+/// Shows one job's members as they work. Whoever is left is idle when it is dropped.
+struct Presences<'a> {
+    panel: &'a Panel,
+    working: Mutex<HashSet<String>>,
+}
+
+impl Presences<'_> {
+    fn work(&self, member: &Agent, activity: &str) {
+        locked(&self.working).insert(member.id.clone());
+        self.panel.bench.set_presence(&member.id, Busy::Working, activity);
+        self.panel.tell();
+    }
+
+    fn rest(&self, member: &str) {
+        locked(&self.panel.drafts).remove(member);
+        self.panel.bench.set_presence(member, Busy::Idle, "");
+        self.panel.tell();
+    }
+}
+
+impl Drop for Presences<'_> {
+    fn drop(&mut self) {
+        locked(&self.working).iter().for_each(|member| self.rest(member));
+    }
+}
+
+impl Log for Presences<'_> {
+    fn assigned(&self, title: &str, member: &Agent, _: &Assignment) {
+        self.work(member, title);
+    }
+
+    fn drafted(&self, member: &Agent, text: &str) {
+        locked(&self.panel.drafts).insert(member.id.clone(), text.into());
+        self.panel.tell();
+    }
+
+    fn remark(&self, member: &Agent, text: &str) {
+        self.work(member, text);
+    }
+
+    fn reported(&self, member: &Agent, _: &str) {
+        locked(&self.working).remove(&member.id);
+        self.rest(&member.id);
+    }
+}
+
+impl Panel {
+    fn presences(&self) -> Presences<'_> {
+        Presences { panel: self, working: Mutex::default() }
+    }
+
+    pub fn run_loop(&'static self, run: Run) -> Result<Reply> {
+        let cast = Cast {
+            provider: run.provider.clone().or(self.cast.provider.clone()),
+            ..self.cast.clone()
+        };
+        self.start(Subject::Loop(run.name.clone()), format!("Loop {}", run.name), move |hand| {
+            loop {
+                let (name, goal) = (Some(run.name.clone()), run.goal.clone());
+                let brief = Brief {
+                    name,
+                    goal,
+                    iterations: run.iterations,
+                    casting: cast.casting()?,
+                    approve: false,
+                };
+                let status = playcrew_crew::run(&self.bench, brief, hand, &self.presences())?;
+                if status.status != LoopStatus::AwaitingApproval {
+                    return Ok(Reply::text_only(status.headline()));
+                }
+                if self.wait_at_gate(&status.name, hand)? != LoopStatus::Running {
+                    return Ok(Reply::text_only(format!(
+                        "The loop `{}` has stopped.",
+                        status.name
+                    )));
+                }
+            }
+        })
+    }
+
+    /// The answer may come from the page or from another process.
+    fn wait_at_gate(&self, name: &str, hand: &Hand) -> Result<LoopStatus> {
+        playcrew_tools::Client::begin(hand, "Waiting for approval");
+        loop {
+            let status = Records::read(&self.bench.project)?.find_loop(name)?.state.status;
+            if status != LoopStatus::AwaitingApproval {
+                playcrew_tools::Client::begin(hand, "");
+                return Ok(status);
+            }
+            if hand.is_cancelled() {
+                self.stop_loop(name.into())?;
+            }
+            std::thread::sleep(GATE_POLL);
+        }
+    }
+
+    pub fn pass_gate(&'static self, name: String, approve: bool) -> Result<Reply> {
+        if self.jobs.running(&Subject::Loop(name.clone())).is_none() {
+            return self
+                .start_tool("studio_loop_advance", json!({"loop": name, "approve": approve}));
+        }
+        // The tool would also play what follows the gate, which the waiting runner is about to do.
+        let advance = Advance { approve: Some(approve), ..Advance::default() };
+        Studio::change(&self.bench.project, &Self::human(), |it| it.advance_loop(&name, advance))?;
+        Ok(Reply::text_only("Answered."))
+    }
+
+    pub fn stop_loop(&self, name: String) -> Result<Reply> {
+        let stopped = self.call_as_human(
+            "studio_loop_stop",
+            json!({"loop": name, "reason": "stopped in the panel"}),
+        );
+        self.jobs.running(&Subject::Loop(name)).inspect(|job| job.cancel());
+        stopped
+    }
+
+    pub fn say(&'static self, member: &str, text: String) -> Result<Reply> {
+        let member = Records::read(&self.bench.project)?.roster.find(member)?.clone();
+        if text.trim().is_empty() {
+            return Err(Code::InvalidArguments.error("the message is blank"));
+        }
+        self.start(
+            Subject::Chat(member.id.clone()),
+            format!("Chat with {}", member.name),
+            move |hand| {
+                let log = self.presences();
+                log.work(&member, "Chatting with you");
+                let room = Room {
+                    bench: &self.bench,
+                    casting: &self.chat_casting,
+                    client: hand,
+                    log: &log,
+                };
+                room.say(&member, &text).map(Reply::text_only)
+            },
+        )
+    }
+
+    pub fn new_chat(&self, member: &str) -> Result<()> {
+        let member = Records::read(&self.bench.project)?.roster.find(member)?.id.clone();
+        if self.jobs.running(&Subject::Chat(member.clone())).is_some() {
+            return Err(Code::Conflict
+                .error(format!("{member} is still answering"))
+                .hint("stop it first"));
+        }
+        Chat::latest(&self.bench.project, &member)?.begin_another()
+    }
+}

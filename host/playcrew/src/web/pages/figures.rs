@@ -1,0 +1,119 @@
+//! Metrics as they are shown: tiles, trends, and rows with their intervals.
+
+use maud::{Markup, html};
+use playcrew_playtest::{Grounds, Metrics, Number, Row, Trend};
+
+use super::parts::{badge, words};
+
+pub const HEADLINE: [&str; 4] = ["completion_rate", "deaths", "time_to_goal", "stuck_seconds"];
+
+pub fn name_of(metric: &str) -> String {
+    match metric.split_once(':') {
+        Some((kind, which)) => format!("{}: {which}", words(kind)),
+        None => words(metric.replace("est_fps", "estimated fps")),
+    }
+}
+
+fn is_a_share(metric: &str) -> bool {
+    metric.ends_with("_rate") || metric == "coverage"
+}
+
+pub fn figure(metric: &str, value: Option<Number>) -> String {
+    let short = |it: f64, decimals| playcrew_project::json::round(it, decimals);
+    match value.map(|it| it.0) {
+        None => "never".into(),
+        Some(it) if is_a_share(metric) => format!("{}%", short(it * 100.0, 1)),
+        Some(it) if metric == "time_to_goal" || metric.starts_with("stuck") => {
+            format!("{} s", short(it, 2))
+        }
+        Some(it) => short(it, if it.abs() < 1.0 { 3 } else { 2 }).to_string(),
+    }
+}
+
+fn signed(metric: &str, value: Number) -> String {
+    format!(
+        "{}{}",
+        if value.0 > 0.0 { "+" } else { "" },
+        figure(metric, Some(value)).replace('-', "−")
+    )
+}
+
+pub fn tiles(metrics: &Metrics) -> Markup {
+    html! {
+        dl.tiles { @for name in HEADLINE { @if let Some(value) = metrics.0.get(name) {
+            div { dt { (name_of(name)) } dd { (figure(name, *value)) } }
+        } } }
+    }
+}
+
+pub fn sparkline(metric: &str, values: &[Option<Number>]) -> Markup {
+    let known =
+        || values.iter().enumerate().filter_map(|(place, it)| Some((place, it.as_ref()?.0)));
+    let (low, high) =
+        known().fold((0f64, f64::MIN_POSITIVE), |(low, high), it| (low.min(it.1), high.max(it.1)));
+    let across = |place| 4.0 + 112.0 * place as f64 / (values.len() - 1).max(1) as f64;
+    let points = Vec::from_iter(
+        known().map(|(place, it)| (across(place), 32.0 - 28.0 * (it - low) / (high - low))),
+    );
+    let about = Vec::from_iter(values.iter().map(|it| figure(metric, *it))).join(", ");
+    html! {
+        svg.spark viewBox="0 0 120 36" role="img" aria-label={(name_of(metric)) ": " (about)} {
+            title { (about) }
+            polyline points=(String::from_iter(points.iter().map(|(x, y)| format!("{x:.1},{y:.1} ")))) {}
+            @for (x, y) in points { circle cx=(x) cy=(y) r="2.5" {} }
+        }
+    }
+}
+
+/// Each has its own scale, with no change in the middle.
+fn interval(delta: f64, [Number(low), Number(high)]: [Number; 2]) -> Markup {
+    let across = |it: f64| 50.0 + 44.0 * it / low.abs().max(high.abs()).max(f64::MIN_POSITIVE);
+    html! {
+        svg.interval viewBox="0 0 100 16" aria-hidden="true" {
+            path.zero d="M50 0v16" {}
+            path d={"M" (across(low)) " 8H" (across(high))} {}
+            circle cx=(across(delta)) cy="8" r="3.5" {}
+        }
+    }
+}
+
+/// Those that moved come first.
+pub fn rows<'a>(
+    rows: impl IntoIterator<Item = (&'a String, &'a Row)>,
+    grounds: Option<&Grounds>,
+) -> Markup {
+    let lead = grounds.and_then(|it| it.lead.as_ref());
+    let is_still = |(name, row): &(&String, &Row)| {
+        Some(*name) != lead
+            && row.before == row.after
+            && row.interval.is_none_or(|it| it[0] == it[1])
+    };
+    let (still, mut rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_still);
+    let still = Vec::from_iter(still.iter().map(|(name, row)| {
+        format!("{} {}", name_of(name).to_lowercase(), figure(name, row.after))
+    }));
+    rows.sort_by_key(|(name, row)| (Some(*name) != lead, row.verdict == Trend::Same));
+    html! {
+        div.scroll { table.figures {
+            thead { tr { th { "Metric" } th { "Before" } th { "After" } th { "Change" } th colspan="2" { "99.5% interval" } th { "Trend" } } }
+            tbody { @for (name, row) in rows {
+                tr data-word=(row.verdict) {
+                    th scope="row" { (name_of(name)) @if Some(name) == lead { " " span.quiet { "decides" } } }
+                    td { (figure(name, row.before)) }
+                    td { (figure(name, row.after)) }
+                    td { @if let Some(delta) = row.delta { (signed(name, delta)) } }
+                    @if let Some((delta, ends)) = row.delta.zip(row.interval) {
+                        td.quiet { (signed(name, ends[0])) " to " (signed(name, ends[1])) }
+                        td { (interval(delta.0, ends)) }
+                    } @else { td colspan="2" {} }
+                    td { (badge(row.verdict)) }
+                }
+            } }
+        } }
+        @if !still.is_empty() { p.quiet { "No change: " (still.join(", ")) "." } }
+        @if let Some(it) = grounds {
+            @if it.confirmed && it.paired_runs > 0 { p.quiet { "Both sides were played again on the same " (it.paired_runs) " fresh seeds." } }
+            @for caveat in it.caveats() { p.notice.text { (caveat) } }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The viewport, the scene's entities, and one entity's params.
+
+use maud::{Markup, html};
+use playcrew_project::Result;
+use playcrew_scene::{Entity, Value};
+use playcrew_sim::Script;
+use serde_json::json;
+
+use super::forms::tool;
+use super::parts::{heading, problem, tab, words};
+use super::{Icon, Page};
+use crate::web::viewport::Staged;
+
+const DEEPEST_INDENT: usize = 4;
+
+pub fn draw(page: &Page) -> Result<Markup> {
+    let (staged, here) = (page.panel.staged()?, page.here);
+    let (scene, wanted) = (&staged.file.scene, here.get("find").trim().to_lowercase());
+    let chosen = here.parsed("entity").and_then(|id| scene.get(id));
+    let is_wanted = |it: &&Entity| {
+        it.tags.iter().chain([&it.name]).any(|text| text.to_lowercase().contains(&wanted))
+    };
+    let entities = Vec::from_iter(scene.iter().filter(is_wanted));
+    let (shown, pager) = page.paged(&entities, "page", 100);
+    let picked = chosen.map(|it| it.id);
+    Ok(html! {
+        div.sheet.full {
+            (heading("Scene", html! { span.quiet { (staged.file.path) } }))
+            div { @if let Err(error) = &staged.level { (problem(error)) } }
+            div.stage {
+                div.viewport id={"viewport-" (staged.file.path)} tabindex="0" role="application"
+                    aria-label="Viewport. Arrows orbit, Shift and arrows pan, plus and minus zoom, and F frames."
+                    data-stamp=(staged.stamp) data-entity=[picked] data-whole=(json!(staged.camera(None))) data-framed=(json!(staged.camera(picked))) {
+                    div.picture data-own {}
+                    p.legend { "Drag to orbit · Shift-drag to pan · Scroll to zoom · Click to pick" }
+                    button.frame data-frames title="Frame (F)" aria-label="Frame" { (Icon::Focus) }
+                }
+                div.inspector {
+                    div.card.picked { @if let Some(it) = chosen { (inspector(&staged, it)) } @else {
+                        p.quiet { "Pick an entity, in the picture or the list, to see and tune it." }
+                    } }
+                    div.card.outliner {
+                        form.filters action="/scene" role="search" {
+                            input type="hidden" name="entity" value=[picked];
+                            input type="search" name="find" value=(here.get("find")) placeholder="Find by name or tag" aria-label="Find an entity";
+                        }
+                        nav.entries aria-label="Entities" { @for it in shown {
+                            (tab(here.with("entity", it.id), Some(it.id) == picked, html! {
+                                span.row.apart data-depth=(scene.lineage(it.id).skip(1).take(DEEPEST_INDENT).count()) {
+                                    span.clip { (it.name) } @if tunable(&staged, it).next().is_some() { span.quiet title="Has params" { (Icon::Sliders) } }
+                                }
+                            }))
+                        } }
+                        (pager)
+                    }
+                }
+            }
+        }
+    })
+}
+
+/// The entity's scripts that declare params.
+fn tunable<'a>(staged: &'a Staged, entity: &'a Entity) -> impl Iterator<Item = &'a Script> {
+    let scripts = staged.level.iter().flat_map(|level| level.scripts_of(entity.id));
+    scripts.filter(|it| !it.params().is_empty())
+}
+
+fn inspector(staged: &Staged, it: &Entity) -> Markup {
+    let place = staged
+        .file
+        .scene
+        .world_position(it.id)
+        .to_array()
+        .map(|it| (playcrew_project::json::round(it, 2) + 0.0).to_string());
+    let scripts = Vec::from_iter(tunable(staged, it));
+    html! {
+        section.stack id={"entity-" (it.id)} aria-label="Entity" {
+            header.stack.tight {
+                h2.text { (it.name) " " span.quiet { "#" (it.id) } }
+                p.quiet { "At " (place.join(", ")) " · " (Vec::from_iter(it.components.names().filter(|it| *it != "transform")).join(", ")) }
+                ul.chips { @for tag in &it.tags { li { (tag) } } }
+            }
+            @if scripts.is_empty() { p.quiet { "It has no params. A script declares them with " code { "param" } "." } }
+            @for script in scripts {
+                h3 { (script.name) }
+                @for param in script.params() {
+                    form.param action=(tool("entity_update")) method="post" data-given=(json!({"entity": it.id})) data-patch data-auto {
+                        (control(&param.name, it.vars.get(&param.name).unwrap_or(&param.default), param.range))
+                        p.quiet.text { (param.description) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn control(param: &str, value: &Value, range: Option<(f64, f64)>) -> Markup {
+    let (name, label) = (format!("vars.{param}"), words(param));
+    html! {
+        label { b { (label) } @match value {
+            Value::Number(it) => input type="number" step="any" name=(name) value=(it) min=[range.map(|it| it.0)] max=[range.map(|it| it.1)] required;
+            Value::Bool(it) => input type="checkbox" name=(name) checked[*it];
+            Value::Text(it) => input name=(name) value=(it) autocomplete="off";
+            other => input name=(name) value=(other.to_field_json()) data-kind="json" required autocomplete="off";
+        } }
+        @if let (Value::Number(it), Some((least, most))) = (value, range) {
+            // A power of ten that gives the slider 100 steps or more.
+            @let step = 10f64.powi(((most - least) / 100.0).max(1e-6).log10().floor() as i32);
+            input type="range" min=(least) max=(most) step=(step) value=(it) aria-label={(label) " slider"} data-mirrors=(name);
+        }
+    }
+}

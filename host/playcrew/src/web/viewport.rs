@@ -1,0 +1,162 @@
+//! Pictures of the open scene. The page holds the camera, and the host's renderer draws.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use axum::extract::{Query, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use axum::routing::get;
+use axum::{Json, Router};
+use glam::{UVec2, Vec2, Vec3};
+use playcrew_project::{Code, Result};
+use playcrew_render::{Canvas, Ink, Meshes, Orbit, Renderer, Set, Shot, Wardrobe};
+use playcrew_scene::{EntityId, Inputs, Models, SceneFile};
+use playcrew_sim::Level;
+use playcrew_tools::locked;
+use serde::{Deserialize, Serialize};
+
+use super::panel::{Panel, Refusal, Shared, blocking};
+use super::watch;
+
+const MARK: Ink = [255, 214, 90, 255];
+/// The shape that a first camera is fitted to.
+const USUAL_SIZE: UVec2 = UVec2::splat(1000);
+
+#[derive(Default)]
+pub struct Viewport(Mutex<Option<Arc<Staged>>>);
+
+/// The scene, read once for as long as no file changes.
+pub struct Staged {
+    pub stamp: u64,
+    pub file: SceneFile,
+    models: Models,
+    /// A scene whose scripts are broken can still be looked at.
+    pub level: Result<Level>,
+    meshes: OnceLock<Meshes>,
+    wardrobe: Mutex<Wardrobe<'static>>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Camera {
+    x: f32,
+    y: f32,
+    z: f32,
+    yaw: f32,
+    pitch: f32,
+    distance: f32,
+    /// How far before the target the fog begins.
+    depth: f32,
+}
+
+#[derive(Deserialize)]
+struct Picture {
+    width: u32,
+    height: u32,
+    entity: Option<EntityId>,
+    /// Set while the camera is moving.
+    #[serde(default)]
+    rough: bool,
+}
+
+#[derive(Deserialize)]
+struct Pixel {
+    left: f32,
+    top: f32,
+}
+
+impl Staged {
+    fn set(&self) -> Set<'_> {
+        Set { scene: &self.file.scene, models: &self.models }
+    }
+
+    /// Shows one entity, or all of them.
+    pub fn camera(&self, focus: Option<EntityId>) -> Camera {
+        let Orbit { target: Vec3 { x, y, z }, yaw, pitch, distance, clear } =
+            Orbit::default().framing(&self.set().outline(focus), USUAL_SIZE);
+        let room = if focus.is_some() { 2.5 } else { 1.0 };
+        Camera { x, y, z, yaw, pitch, distance: distance * room, depth: distance - clear }
+    }
+
+    fn draw(&self, shot: Shot, marked: Option<EntityId>) -> Result<Canvas> {
+        let mut canvas = Renderer::shared()?.draw(self.set(), shot, &mut locked(&self.wardrobe));
+        self.set().mark_fixtures(shot, &mut canvas);
+        let Some(marked) = marked.filter(|id| self.file.scene.get(*id).is_some()) else {
+            return Ok(canvas);
+        };
+        if let Some(bounds) = playcrew_scene::Bounds::of_points(self.set().outline(Some(marked))) {
+            let (corners, project) = (bounds.corners(), shot.view.projector(shot.size));
+            let edges =
+                (0..8).flat_map(|at| [1, 2, 4].map(|axis| [corners[at], corners[at | axis]]));
+            canvas.lines(edges.filter_map(project), MARK, 1.5);
+        }
+        Ok(canvas)
+    }
+}
+
+impl Panel {
+    pub fn staged(&'static self) -> Result<Arc<Staged>> {
+        let (project, mut hasher) = (&self.bench.project, DefaultHasher::new());
+        (watch::game_stamp(project), self.bench.scene_path()?).hash(&mut hasher);
+        let (stamp, mut kept) = (hasher.finish(), locked(&self.viewport.0));
+        if let Some(staged) = kept.as_ref().filter(|it| it.stamp == stamp) {
+            return Ok(staged.clone());
+        }
+        let file = self.bench.scene()?;
+        let models = project.view(|| Models::load(&file, &mut Inputs::new(project)))?;
+        let (level, wardrobe) = (self.bench.level(), Wardrobe::new(Inputs::new(project)).into());
+        Ok(kept
+            .insert(Arc::new(Staged {
+                stamp,
+                file,
+                models,
+                level,
+                meshes: OnceLock::new(),
+                wardrobe,
+            }))
+            .clone())
+    }
+
+    /// The page has just looked at the files, and a moving camera should not wait for that again.
+    fn last_staged(&'static self) -> Result<Arc<Staged>> {
+        let kept = locked(&self.viewport.0).clone();
+        kept.map_or_else(|| self.staged(), Ok)
+    }
+}
+
+fn shot(Camera { x, y, z, yaw, pitch, distance, depth }: Camera, it: &Picture) -> Result<Shot> {
+    if ![x, y, z, yaw, pitch, distance, depth].iter().all(|it| it.abs() < 1e8) {
+        return Err(Code::InvalidArguments.error("the camera is out of range"));
+    }
+    let (target, clear) = (Vec3::new(x, y, z), (distance - depth).max(0.0));
+    let size = UVec2::new(it.width, it.height).clamp(UVec2::splat(16), UVec2::splat(2048));
+    let shot = Shot::new(Orbit { target, yaw, pitch, distance, clear }.view(), size);
+    Ok(Shot { is_antialiased: !it.rough, ..shot })
+}
+
+pub fn routes() -> Router<&'static Panel> {
+    Router::new().route("/viewport.png", get(picture)).route("/viewport/pick", get(pick))
+}
+
+async fn picture(
+    State(panel): Shared,
+    Query(camera): Query<Camera>,
+    Query(it): Query<Picture>,
+) -> Result<impl IntoResponse, Refusal> {
+    let png = blocking(move || Ok(panel.last_staged()?.draw(shot(camera, &it)?, it.entity)?.png()));
+    Ok(([(CONTENT_TYPE, "image/png")], png.await?))
+}
+
+async fn pick(
+    State(panel): Shared,
+    Query(camera): Query<Camera>,
+    Query(it): Query<Picture>,
+    Query(Pixel { left, top }): Query<Pixel>,
+) -> Result<Json<Option<EntityId>>, Refusal> {
+    blocking(move || {
+        let (staged, Shot { view, size, .. }) = (panel.last_staged()?, shot(camera, &it)?);
+        let meshes = staged.meshes.get_or_init(|| Meshes::of(staged.set()));
+        Ok(Json(meshes.pick(&view, Vec2::new(left, top), size, |_| true).map(|hit| hit.entity)))
+    })
+    .await
+}
