@@ -161,9 +161,11 @@ def test_it_follows_the_command_line_git_and_a_restart(page, studio):
     expect(page.locator("#offline")).to_be_hidden()
 
     (studio.folder / "studio/board.json").write_text("<<<<<<< HEAD\n")
-    expect(page.get_by_role("alert")).to_contain_text("studio/board.json:1")
+    expect(page.locator("#offline")).to_contain_text("studio/board.json:1")
     git("checkout", ".")
-    expect(page.locator("#T-1")).to_be_visible()
+    expect(page.locator("#offline")).to_be_hidden()
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("Write a comment")).to_have_value("Half a thou")
     assert page.evaluate("window.isFirstLoad")
 
 
@@ -219,6 +221,46 @@ def test_the_keyboard_is_enough(page, studio):
     expect(page.locator(".notes")).to_contain_text("With a broom")
     page.keyboard.press("Escape")
     expect(page.locator("#T-1")).to_be_focused()
+
+
+def test_forms_change_only_what_was_meant(page, studio):
+    open_panel(page, studio.start())
+    visit(page, "Messages")
+    page.get_by_label("Message #general").press_sequentially("one\ntwo\nthree\n")
+    expect(page.locator(".log .text")).to_have_text(["one", "two", "three"])
+
+    assert studio.request("/api/panel", {"do": "add_member", "name": "Cirro", "role": "producer"})[0] == 422
+    visit(page, "Roster")
+    press(page, "Add by role")
+    page.get_by_label("Name").fill("Zoë")
+    press(page, "Add")
+    for skill, stored in [("0.8", {"skill": 0.8}), ("", {})]:
+        page.get_by_label("Skill").fill(skill)
+        press(page, "Save")
+        expect(page.locator("#profile")).not_to_have_attribute("aria-busy", "true")
+        assert studio.call("studio_agent_define", id="zoë")["playtest"] == stored
+
+    studio.call("studio_feedback_submit", category="fun", summary="Dull")
+    studio.call(
+        "studio_decide", feedback="F-1", verdict="act", rationale="Yes.", tasks=[{"title": "Add fire"}]
+    )
+    visit(page, "Feedback")
+    page.get_by_text("Decide again").click()
+    page.get_by_label("Rationale").fill("Still yes.")
+    press(page, "Decide")
+    expect(page.locator("#ruling")).to_contain_text("Act Still yes.")
+    assert len(studio.call("studio_task_list")["tasks"]) == 1
+
+    source = "behavior Lamp\n param tint = #ff8800\n param way = (1, 0, 0)\nend"
+    studio.call("behavior_set", entity="Lava", name="Lamp", source=source)
+    visit(page, "Scene")
+    page.get_by_role("link", name="Lava").click()
+    page.get_by_label("Tint").fill("#0000ff")
+    for way in ["4, 5", "4, -5, .5"]:
+        page.get_by_label("Way").fill(way)
+        page.keyboard.press("Enter")
+    expect(page.get_by_label("Way")).to_have_value("4, -5, 0.5")
+    assert studio.call("history", action="list")["entries"][-1]["serial"] == 3
 
 
 def test_the_viewport_orbits_picks_and_tunes(page, studio):

@@ -160,6 +160,10 @@ def test_a_loop_is_stopped_and_a_missing_key_is_shown(studio):
     studio.wait_for("/loops", "ANTHROPIC_API_KEY")
     studio.act("run_loop", name="gated")
     studio.wait_for("/loops", "waits for your approval")
+    gate = {"do": "pass_gate", "name": "gated", "at": [1, 1, 0], "approve": True}
+    assert studio.request("/api/panel", gate)[0] == 200
+    studio.wait_for("/loops", "[1,2,0]")
+    assert "answered already" in studio.request("/api/panel", gate)[2]
     studio.act("stop_loop", name="gated")
     studio.wait_for("/loops", "Run with crew")
     assert studio.call("studio_loop_status", loop="gated")["status"] == "stopped"

@@ -5,6 +5,7 @@ use playcrew_playtest::PersonaArguments;
 use playcrew_project::{Code, Error, Project, ProjectPath, Result, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::record::set_if_given;
 use crate::rights::{Access, Autonomy, ToolCategory};
@@ -40,6 +41,20 @@ pub struct PlayStyle {
     #[serde(flatten)]
     #[schemars(skip)]
     unknown: Object,
+}
+
+/// The keys of a [`PlayStyle`]. A null removes one.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Object")]
+pub struct StylePatch(Value);
+
+impl TryFrom<Object> for StylePatch {
+    type Error = serde_json::Error;
+
+    fn try_from(keys: Object) -> Result<Self, Self::Error> {
+        let patch = Value::Object(keys);
+        PlayStyle::deserialize(&patch).map(|_| Self(patch))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -118,7 +133,8 @@ pub struct Profile {
     /// The most that it may use in one run of a loop. `{}` lifts it.
     pub budget: Option<Budget>,
     pub memory: Option<Vec<String>>,
-    pub playtest: Option<PlayStyle>,
+    #[schemars(with = "Option<PlayStyle>")]
+    pub playtest: Option<StylePatch>,
     #[serde(flatten)]
     #[schemars(skip)]
     pub(crate) unknown: Object,
@@ -196,11 +212,10 @@ impl Agent {
                 }
             };
         }
-        if let Some(given) = profile.playtest {
-            let style = self.playtest.get_or_insert_default();
-            (style.policy, style.persona) =
-                (given.policy.or(style.policy.take()), given.persona.or(style.persona));
-            style.unknown.extend(given.unknown);
+        if let Some(StylePatch(patch)) = profile.playtest {
+            let mut style = json::to_value(self.playtest.take().unwrap_or_default());
+            json::merge(&mut style, patch);
+            self.playtest = Some(PlayStyle::deserialize(style).expect("both parts are styles"));
         }
         self.unknown.extend(profile.unknown);
     }

@@ -4,7 +4,8 @@ use axum::extract::{Path, State};
 use axum::routing::post;
 use axum::{Json, Router};
 use playcrew_project::{Code, Result, json};
-use playcrew_studio::{FeedbackId, Records, playtests};
+use playcrew_studio::roster::Profile;
+use playcrew_studio::{FeedbackId, Records, Studio, playtests, slug};
 use playcrew_tools::{Answer, Reply, Unattended};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -20,7 +21,8 @@ enum Action {
     Answer { id: u64, allow: bool },
     Cancel { id: u64 },
     RunLoop(super::crew::Run),
-    PassGate { name: String, approve: bool },
+    PassGate { name: String, at: super::crew::Place, approve: bool },
+    AddMember(Box<Profile>),
     StopLoop { name: String },
     Say { member: String, text: String },
     NewChat { member: String },
@@ -73,7 +75,8 @@ async fn act(State(panel): Shared, Json(given): Json<Value>) -> Answered {
             Ok(done("Stopping."))
         }
         Action::RunLoop(run) => panel.run_loop(run),
-        Action::PassGate { name, approve } => panel.pass_gate(name, approve),
+        Action::PassGate { name, at, approve } => panel.pass_gate(name, at, approve),
+        Action::AddMember(profile) => panel.add_member(*profile),
         Action::StopLoop { name } => panel.stop_loop(name),
         Action::Say { member, text } => panel.say(&member, text),
         Action::NewChat { member } => panel.new_chat(&member).map(|()| done("A new chat.")),
@@ -101,6 +104,22 @@ impl Panel {
                 .call(&Self::human(), tool.name, given, hand)
                 .map(|it| it.with_image(None).fitted())
         })
+    }
+
+    /// The tool would take a name that is in use for a change to that member.
+    fn add_member(&self, profile: Profile) -> Result<Reply> {
+        let member = Studio::change(&self.bench.project, &Self::human(), |studio| {
+            let name = profile.name.as_deref().unwrap_or_default();
+            match studio.roster.get(name).or(studio.roster.get(&slug(name))) {
+                Some(taken) => Err(Code::Conflict
+                    .error(format!("@{} is on the team already", taken.id))
+                    .hint("choose another name")),
+                None => studio.define_agent(profile),
+            }
+        })?;
+        let mut reply = Reply::text_only("Added.");
+        reply.data = Some(json!({"id": member.id}));
+        Ok(reply)
     }
 
     /// Plays today's level as the item's baseline was played, and compares the two.

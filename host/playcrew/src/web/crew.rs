@@ -8,7 +8,7 @@ use playcrew_crew::chat::{Chat, Room};
 use playcrew_crew::{Brief, Log};
 use playcrew_playtest::Watch;
 use playcrew_project::{Code, Result};
-use playcrew_studio::loops::{Advance, Assignment, LoopStatus};
+use playcrew_studio::loops::{Advance, Assignment, LoopStatus, State};
 use playcrew_studio::roster::Agent;
 use playcrew_studio::{Records, Studio};
 use playcrew_tools::{Busy, Reply, locked};
@@ -20,6 +20,13 @@ use super::panel::Panel;
 use crate::casting::Cast;
 
 const GATE_POLL: Duration = Duration::from_millis(300);
+
+/// A run, an iteration and a stage. An answer names its gate, since the page may be behind.
+pub type Place = (u32, u32, usize);
+
+pub fn place_of(state: &State) -> Place {
+    (state.run, state.iteration, state.stage_index)
+}
 
 #[derive(Deserialize)]
 pub struct Run {
@@ -125,15 +132,19 @@ impl Panel {
         }
     }
 
-    pub fn pass_gate(&'static self, name: String, approve: bool) -> Result<Reply> {
-        if self.jobs.running(&Subject::Loop(name.clone())).is_none() {
-            return self
-                .start_tool("studio_loop_advance", json!({"loop": name, "approve": approve}));
+    pub fn pass_gate(&'static self, name: String, at: Place, approve: bool) -> Result<Reply> {
+        Studio::change(&self.bench.project, &Self::human(), |studio| {
+            let state = &studio.find_loop(&name)?.state;
+            if state.status != LoopStatus::AwaitingApproval || place_of(state) != at {
+                return Err(Code::Conflict.error("that gate has been answered already"));
+            }
+            studio.advance_loop(&name, Advance { approve: Some(approve), ..Advance::default() })
+        })?;
+        match approve && self.jobs.running(&Subject::Loop(name.clone())).is_none() {
+            // With no runner waiting at the gate, something else has to play what follows it.
+            true => self.start_tool("studio_loop_advance", json!({"loop": name})),
+            false => Ok(Reply::text_only("Answered.")),
         }
-        // The tool would also play what follows the gate, which the waiting runner is about to do.
-        let advance = Advance { approve: Some(approve), ..Advance::default() };
-        Studio::change(&self.bench.project, &Self::human(), |it| it.advance_loop(&name, advance))?;
-        Ok(Reply::text_only("Answered."))
     }
 
     pub fn stop_loop(&self, name: String) -> Result<Reply> {

@@ -89,8 +89,8 @@ pub async fn show(State(panel): Shared, uri: Uri) -> Result<(StatusCode, Html<St
         };
         let status =
             body.as_ref().map_or_else(|it| Refusal(it.clone()).status(), |_| StatusCode::OK);
-        let body =
-            body.unwrap_or_else(|error| maud::html! { div.sheet { (parts::problem(&error)) } });
+        let body = body
+            .unwrap_or_else(|error| maud::html! { div.sheet.fault { (parts::problem(&error)) } });
         Ok((status, Html(frame::around(panel, view, page.as_ref().ok(), body).into_string())))
     })
     .await

@@ -24,6 +24,8 @@ function isChanged(field) {
 function valueOf({ type, value, checked, dataset }) {
   if (type === "checkbox") return checked;
   if (dataset.kind === "lines") return value.split("\n").filter((line) => line.trim());
+  if (dataset.kind === "numbers") return value.split(",").map(Number);
+  if (dataset.kind === "optional") return value || null;
   if (type === "number" || dataset.kind === "json") return value === "" ? null : type === "number" ? Number(value) : JSON.parse(value);
   return value;
 }
@@ -58,7 +60,7 @@ async function submit(form) {
   try {
     const { data } = await post(actionOf(form), read(form));
     form.closest("dialog")?.close();
-    page.draft = "";
+    if (form.dataset.drafts) page.draft = "";
     if (done) toast(done);
     // A form that shows stored values keeps the new ones until the page has them too.
     const isPatch = "patch" in form.dataset;
@@ -66,11 +68,23 @@ async function submit(form) {
     await (then ? go(then.replace(/\{(\w+)\}/, (_, key) => encodeURIComponent(data[key]))) : refresh());
     if (isPatch && typed(form) === sent) form.reset();
   } catch (error) {
-    complain(form, error.message);
-    if (isAuto) form.reset();
+    complain(form, error instanceof SyntaxError ? 'Write this as JSON, such as [1, 2] or {"a": 1}.' : error.message);
+    if (isAuto && !(error instanceof SyntaxError)) form.reset();
   }
   form.ariaBusy = null;
   if (isAuto && form.isConnected && typed(form) !== sent && fieldsOf(form).length) form.requestSubmit();
+}
+
+// The box is emptied at once, so that typing can go on. What cannot be sent comes back.
+let outbox = Promise.resolve();
+function send(form) {
+  const [box, body] = [form.querySelector("textarea"), read(form)];
+  const text = box.value;
+  box.value = "";
+  outbox = outbox.then(() => post(actionOf(form), body)).then(() => void refreshSoon(), (error) => {
+    box.value = [text, box.value].filter(Boolean).join("\n");
+    toast(error.message, true);
+  });
 }
 
 // A toast would be behind an open dialog.
@@ -91,7 +105,7 @@ addEventListener("submit", (event) => {
   const form = event.target;
   if (form.getAttribute("method") === "dialog") return;
   event.preventDefault();
-  form.matches(".filters") ? filter(form) : submit(form);
+  (form.matches(".filters") ? filter : form.matches(".composer") ? send : submit)(form);
 });
 
 let typing;
@@ -103,7 +117,8 @@ addEventListener("input", ({ target }) => {
     if (!form?.isConnected) return;
     if (form.matches(".filters")) filter(form);
     if (!form.matches("[data-drafts]")) return;
-    page.draft = JSON.stringify(read(form));
+    const drafted = Object.entries(read(form)).filter(([key]) => form.dataset.drafts.split(" ").includes(key));
+    page.draft = JSON.stringify(Object.fromEntries(drafted));
     refreshSoon();
   }, TYPING_MS);
 });

@@ -33,11 +33,19 @@ function setOffline(text) {
   Object.assign(find("#offline"), { hidden: !text, textContent: text });
 }
 
+const hasTyping = (place) => [...place.querySelectorAll("[method=post] :is(input, textarea)")].some((it) => it.value !== it.defaultValue);
+
 function show(fresh) {
   const [main, next, focused, drawer] = [find("main"), fresh.querySelector("main"), document.activeElement, find(".drawer")];
   const isNear = (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 60;
   const left = [...document.querySelectorAll("[data-follows]")].filter((log) => !isNear(log));
   if (main.dataset.view !== next.dataset.view) main.replaceChildren();
+  // A file may be broken for only a moment, as in a merge, and that must cost no typing.
+  const fault = fresh.querySelector(".fault");
+  if (fault && hasTyping(main)) {
+    next.toggleAttribute("data-own");
+    setOffline(fault.textContent);
+  }
   morph(find("#app"), fresh.getElementById("app"));
   document.title = fresh.title;
   // A card that changes column is made anew.
@@ -84,6 +92,7 @@ export async function go(link, replaces = false) {
   history[replaces ? "replaceState" : "pushState"](null, "", link);
   page.draft = "";
   await refresh();
+  for (const form of document.querySelectorAll(".filters")) form.contains(document.activeElement) || form.reset();
   if (!isElsewhere) return;
   find("main").scrollTop = 0;
   (find(".drawer") ?? find("main")).focus({ preventScroll: true });
@@ -119,6 +128,7 @@ export function start() {
     go(link.href);
   });
   addEventListener("keydown", ({ key }) => {
-    if (key === "Escape" && !find("dialog[open]")) find("[data-closes]")?.click();
+    const drawer = find(".drawer");
+    if (key === "Escape" && drawer && !hasTyping(drawer) && !find("dialog[open]")) find("[data-closes]").click();
   });
 }

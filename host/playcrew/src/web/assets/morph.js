@@ -15,7 +15,7 @@ export function morph(old, fresh) {
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value && !KEPT.has(name)) old.setAttribute(name, value);
   }
-  if (!old.hasAttribute("data-own")) morphChildren(old, fresh);
+  if (!fresh.hasAttribute("data-own")) morphChildren(old, fresh);
 }
 
 function morphChildren(parent, fresh) {

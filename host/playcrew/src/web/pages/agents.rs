@@ -69,7 +69,7 @@ fn chat(page: &Page, member: &Agent) -> Result<Markup> {
             div { @if let Err(error) = casting.check_chat(member) {
                 div.notice { p.text { (member.name) " cannot answer yet: " (error.message) } p.text.quiet { (error.hint.unwrap_or_default()) } }
             } }
-            (composer("say", PANEL, json!({"do": "say", "member": member.id}), "text", &format!("Message {}", member.name), html! {}))
+            (composer("say", PANEL, json!({"do": "say", "member": member.id}), "text", &format!("Message {}", member.name)))
         }
     })
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 use playcrew_project::{Result, json};
+use playcrew_sandbox::Kind;
 use playcrew_studio::Studio;
 use playcrew_studio::rights::{Access, ToolCategory};
 use playcrew_studio::roster::Agent;
@@ -11,7 +12,8 @@ use playcrew_tools::Tool;
 use serde_json::json;
 
 use super::forms::{
-    area, choices, choices_of, field, lines, number, options, or_none, select, text, tool,
+    area, button, choices, choices_of, composer, field, number, options, or_none, select, text,
+    tool,
 };
 use super::parts::{heading, words};
 use super::{Icon, Page, Panel, roster};
@@ -26,6 +28,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
     drafted.apply(serde_json::from_str(page.here.get("draft")).unwrap_or_default());
     let prompt = Studio::view(page.project, &Panel::human(), |it| Ok(it.system_prompt(&drafted)))?;
     let style = member.playtest.clone().unwrap_or_default();
+    let bots = Kind::Policy.names(page.project)?.into_iter().map(|it| (it.clone(), it)).collect();
     let leads = page.members().into_iter().filter(|it| it.0 != member.id).collect();
     let word = |value| json::to_value(value).as_str().map(String::from).unwrap_or_default();
     Ok(html! {
@@ -36,11 +39,11 @@ pub fn draw(page: &Page) -> Result<Markup> {
                 a.button href=(Link::to("/agents").with("member", &member.id)) { (Icon::Speech) "Chat" }
                 button.primary form="profile" { "Save" }
             }))
-            form #profile .pair action=(tool(DEFINE)) method="post" data-given=(json!({"id": member.id})) data-patch data-drafts data-done="Saved." {
+            form #profile .pair action=(tool(DEFINE)) method="post" data-given=(json!({"id": member.id})) data-patch data-drafts="role autonomy permissions face color" data-done="Saved." {
                 div.stack {
                     section.card.fields {
                         header.identity { (page.avatar(&drafted)) div { h2 { (drafted.name) } p.quiet { "@" (member.id) " · " (drafted.role.about().title) } } }
-                        (text("Name", "name", &member.name))
+                        (field("Name", html! { input name="name" value=(member.name) required autocomplete="off"; }))
                         (select("Role", "role", roster::roles(), member.role))
                         (text("Focus", "focus", &member.focus))
                         (select("Reports to", "reports_to", or_none("Nobody", leads), &member.reports_to))
@@ -49,19 +52,18 @@ pub fn draw(page: &Page) -> Result<Markup> {
                         (area("Persona", "persona", &member.persona))
                         (field("Mission", html! { textarea name="mission" rows="3" placeholder=(drafted.role.about().mission) { (member.mission) } }))
                         (area("Standing instructions", "instructions", &member.instructions))
-                        (lines("Memory", "memory", &member.memory))
                     }
                     section.card.fields {
                         h2 { "Model" }
-                        (field("Provider", html! { input name="provider" value=(member.provider) list="providers" autocomplete="off"; }))
+                        (field("Provider", html! { input name="provider" value=(member.provider) required list="providers" autocomplete="off"; }))
                         datalist #providers { @for name in playcrew_crew::PROVIDERS { option value=(name) {} } }
                         (field("Model", html! { input name="model" value=(member.model) placeholder=(drafted.model_in_use()) autocomplete="off"; }))
-                        (number("Tool rounds for a task", "max_rounds", Some(member.max_rounds), ""))
+                        (field("Tool rounds for a task", html! { input type="number" name="max_rounds" value=(member.max_rounds) min="1" max="200" required; }))
                         p.quiet { "Keys come from the server's environment, and are never stored." }
                     }
                     section.card.fields {
                         h2 { "How it playtests" }
-                        (field("Bot", html! { input name="playtest.policy" value=[&style.policy] placeholder="goal_seeker" autocomplete="off"; }))
+                        (field("Bot", html! { select name="playtest.policy" data-kind="optional" { (options(or_none("The usual one", bots), style.policy.unwrap_or_default())) } }))
                         (number("Reaction time, in seconds", "playtest.reaction_time", style.persona.reaction_time, ""))
                         (number("Skill, 0 to 1", "playtest.skill", style.persona.skill, ""))
                         (number("Curiosity, 0 to 1", "playtest.curiosity", style.persona.curiosity, ""))
@@ -73,8 +75,24 @@ pub fn draw(page: &Page) -> Result<Markup> {
                     details.card { summary { "System prompt" } p.text.quiet { (prompt) } }
                 }
             }
+            (memory(member))
         }
     })
+}
+
+/// Note by note, since the member may be adding its own.
+fn memory(member: &Agent) -> Markup {
+    const TOOL: &str = "studio_memory";
+    html! {
+        section.card.stack aria-label="Memory" {
+            h2 { "Memory" }
+            ol.notes { @for (number, note) in (1..).zip(&member.memory) { li.row.apart {
+                p.text.grow { (note) }
+                (button(tool(TOOL), json!({"action": "forget", "agent": member.id, "number": number}), "small", html! { "Forget" }))
+            } } }
+            (composer("note", tool(TOOL), json!({"action": "note", "agent": member.id}), "text", "Add a note"))
+        }
+    }
 }
 
 fn rights(saved: &Agent, drafted: &Agent) -> Markup {

@@ -96,13 +96,13 @@ fn item(page: &Page, it: &Feedback) -> Markup {
             p.text { (it.details) }
             div.stack #ruling {
                 @if let Some(decision) = page.records.decision_on(it) { (ruling(page, it, decision)) }
-                @if is_undecided { section.card id={"decide-" (it.status)} { h3 { "Decide" } (deciding::form(page, it)) } }
+                @if is_undecided { section.card #decide { h3 { "Decide" } (deciding::form(page, it)) } }
                 @else { details { summary { "Decide again" } (deciding::form(page, it)) } }
             }
             div.shots { @for path in captures.take(4) { a href=(Link::file(&path)) target="_blank" { img src=(Link::file(&path)) alt=(path) loading="lazy"; } } }
             h3 { "History" }
             div { (page.notes(&it.history)) }
-            (composer("comment", tool(UPDATE), given, "comment", "Write a comment", html! {}))
+            (composer("comment", tool(UPDATE), given, "comment", "Write a comment"))
         }
     }
 }

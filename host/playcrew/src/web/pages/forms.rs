@@ -92,18 +92,10 @@ pub fn dialog(id: &str, title: &str, class: &str, content: Markup) -> Markup {
 }
 
 /// Enter sends it.
-pub fn composer(
-    id: &str,
-    action: impl Display,
-    given: Json,
-    name: &str,
-    hint: &str,
-    extra: Markup,
-) -> Markup {
+pub fn composer(id: &str, action: impl Display, given: Json, name: &str, hint: &str) -> Markup {
     html! {
         form.composer id=(id) action=(action) method="post" data-given=(given) {
             textarea name=(name) rows="2" required placeholder=(hint) aria-label=(hint) data-sends {}
-            (extra)
             button.primary { "Send" }
         }
     }

@@ -57,7 +57,7 @@ pub(super) fn around(
                             div.jobs { @for job in panel.jobs.all().iter().filter(|it| is_listed(it)) { (progress(job)) } }
                             div.presence role="group" aria-label="Presence" { @if let Some(page) = page { (page.presences()) } }
                         }
-                        section.asks aria-label="Approvals" aria-live="polite" { @if let Some(page) = page { (page.approvals()) } }
+                        section.asks aria-label="Approvals" aria-live="polite" { (approvals(panel, page)) }
                         main #main tabindex="-1" data-view=[view.map(|it| it.path)] { (body) }
                     }
                     div #news hidden { @if let Some(page) = page { (page.news()) } }
@@ -76,6 +76,23 @@ fn is_listed(job: &Job) -> bool {
             Subject::Chat(_) | Subject::Attached => !locked(&job.progress).work.is_empty(),
             _ => true,
         }
+}
+
+/// They can be answered even while the studio's files cannot be read.
+fn approvals(panel: &Panel, page: Option<&Page>) -> Markup {
+    html! {
+        @for (id, it) in panel.approvals.all() {
+            div.ask id={"ask-" (id)} {
+                (Icon::Hand)
+                div {
+                    p { @if let Some(page) = page { (page.who(&it.member)) } @else { (it.member) } " asks to call " code { (it.tool) } }
+                    pre tabindex="0" { (json::tidy(&it.arguments)) }
+                }
+                (button(PANEL, json!({"do": "answer", "id": id, "allow": false}), "", html! { "Decline" }))
+                (button(PANEL, json!({"do": "answer", "id": id, "allow": true}), "primary", html! { "Allow" }))
+            }
+        }
+    }
 }
 
 impl Page<'_> {
@@ -105,22 +122,6 @@ impl Page<'_> {
                 a href=(Link::to("/agents").with("member", &member.id)) title=(about.trim()) aria-label=(about.trim()) tabindex="-1" { (self.avatar(member)) }
             }
             @if members.len() > MOST_AVATARS { a.quiet href="/roster" tabindex="-1" { "+" (members.len() - MOST_AVATARS) } }
-        }
-    }
-
-    fn approvals(&self) -> Markup {
-        html! {
-            @for (id, it) in self.panel.approvals.all() {
-                div.ask id={"ask-" (id)} {
-                    (Icon::Hand)
-                    div {
-                        p { (self.who(&it.member)) " asks to call " code { (it.tool) } }
-                        pre tabindex="0" { (json::tidy(&it.arguments)) }
-                    }
-                    (button(PANEL, json!({"do": "answer", "id": id, "allow": false}), "", html! { "Decline" }))
-                    (button(PANEL, json!({"do": "answer", "id": id, "allow": true}), "primary", html! { "Allow" }))
-                }
-            }
         }
     }
 

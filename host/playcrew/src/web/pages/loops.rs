@@ -103,7 +103,7 @@ fn controls(page: &Page, name: &str, defined: Option<&Loop>) -> Markup {
     } else {
         providers
     };
-    let gate = |approve| json!({"do": "pass_gate", "name": name, "approve": approve});
+    let gate = |approve| json!({"do": "pass_gate", "name": name, "at": defined.map(|it| crate::web::crew::place_of(&it.state)), "approve": approve});
     html! {
         div.stack #controls {
             @if let Some(error) = failure { (problem(error)) }

@@ -59,7 +59,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
                             }))
                         }
                     }
-                    (composer("say", tool(SEND), json!({"channel": channel}), "text", &format!("Message #{channel}. Mention with @"), html! {}))
+                    (composer("say", tool(SEND), json!({"channel": channel}), "text", &format!("Message #{channel}. Mention with @")))
                 }
             }
         }
@@ -67,7 +67,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
             aside.drawer.talk id={"thread-" (root.id)} aria-label="Thread" tabindex="-1" data-opener={"replies-" (root.id)} {
                 header.heading { h2 { "Thread" } a.button.bare href=(here.with("thread", "")) aria-label="Close" data-closes { (Icon::Close) } }
                 div.log data-follows { @for it in [root].iter().chain(replies.get(&root.id).into_iter().flatten()) { (message(page, it, html! {})) } }
-                (composer("reply", tool(SEND), json!({"reply_to": root.id}), "text", "Reply", html! {}))
+                (composer("reply", tool(SEND), json!({"reply_to": root.id}), "text", "Reply"))
             }
         }
     })

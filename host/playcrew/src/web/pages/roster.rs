@@ -7,7 +7,7 @@ use playcrew_studio::roster::Agent;
 use playcrew_studio::teams;
 use serde_json::json;
 
-use super::forms::{Choices, button, dialog, field, select, text, tool};
+use super::forms::{Choices, PANEL, button, dialog, field, select, text, tool};
 use super::parts::{badge, count, empty, heading, words};
 use super::{Icon, Page};
 use crate::web::link::Link;
@@ -35,7 +35,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
         } } }
     };
     let newcomer = html! {
-        form.stack action=(tool("studio_agent_define")) method="post" data-then="/designer?member={id}" {
+        form.stack action=(PANEL) method="post" data-given=(json!({"do": "add_member"})) data-then="/designer?member={id}" {
             (field("Name", html! { input name="name" required autofocus autocomplete="off"; }))
             (select("Role", "role", roles(), Role::LevelDesigner))
             (text("Focus", "focus", ""))

@@ -85,7 +85,7 @@ fn inspector(staged: &Staged, it: &Entity) -> Markup {
                 h3 { (script.name) }
                 @for param in script.params() {
                     form.param action=(tool("entity_update")) method="post" data-given=(json!({"entity": it.id})) data-patch data-auto {
-                        (control(&param.name, it.vars.get(&param.name).unwrap_or(&param.default), param.range))
+                        (control(&param.name, (&param.default, it.vars.get(&param.name).unwrap_or(&param.default)), param.range))
                         p.quiet.text { (param.description) }
                     }
                 }
@@ -94,10 +94,17 @@ fn inspector(staged: &Staged, it: &Entity) -> Markup {
     }
 }
 
-fn control(param: &str, value: &Value, range: Option<(f64, f64)>) -> Markup {
+fn control(param: &str, (default, value): (&Value, &Value), range: Option<(f64, f64)>) -> Markup {
     let (name, label) = (format!("vars.{param}"), words(param));
     html! {
         label { b { (label) } @match value {
+            // Text that looks like a colour is read as one.
+            Value::Color(it) if default.as_text().is_some() => input name=(name) value=[it.to_hex()] autocomplete="off";
+            Value::Color(it) if it.0[3] == 1.0 && it.to_hex().is_some() => input type="color" name=(name) value=[it.to_hex()];
+            Value::Vector(_) => {
+                input name=(name) value=(value.to_json().to_string().trim_matches(['[', ']']).replace(',', ", ")) data-kind="numbers"
+                    pattern=r"(\s*-?(\d+\.?\d*|\.\d+)(e-?\d+)?\s*(,(?=.)|$)){3}" title="Three numbers, such as 1, 0, 2.5" required autocomplete="off";
+            }
             Value::Number(it) => input type="number" step="any" name=(name) value=(it) min=[range.map(|it| it.0)] max=[range.map(|it| it.1)] required;
             Value::Bool(it) => input type="checkbox" name=(name) checked[*it];
             Value::Text(it) => input name=(name) value=(it) autocomplete="off";

@@ -44,7 +44,7 @@ pub fn drawer(page: &Page, it: &Task) -> Markup {
             }
             h3 { "Comments" }
             div { (page.notes(&it.comments)) }
-            (composer("comment", tool(UPDATE), given, "comment", "Write a comment", html! {}))
+            (composer("comment", tool(UPDATE), given, "comment", "Write a comment"))
         }
     }
 }
