@@ -26,6 +26,7 @@ mod replays;
 mod rights;
 mod scale;
 mod setup;
+mod shards;
 mod simulation;
 mod studio;
 mod tuning;

@@ -45,7 +45,8 @@ const TOOLS: [(&str, &str, &str); 13] = [
          component_list playtest_tune playtest_replay",
         "studio_agent_define studio_agent_remove studio_team_template studio_memory studio_usage_report studio_presence \
          studio_task_create studio_task_update studio_task_claim studio_feedback_submit studio_feedback_update studio_decide \
-         studio_loop_define studio_loop_start studio_loop_advance studio_loop_stop studio_message_send playtest_run playtest_audit playtest_compare",
+         studio_loop_define studio_loop_start studio_loop_advance studio_loop_stop studio_message_send playtest_run playtest_merge \
+         playtest_audit playtest_compare",
     ),
 ];
 

@@ -3,6 +3,8 @@
 //! Every value is an `f64`. A number is itself, and anything else is a NaN that arithmetic
 //! never makes. So compiled code does the sum first and calls the runtime only on a NaN.
 
+pub mod packed;
+
 use serde::{Deserialize, Serialize};
 
 /// The upper 32 bits of what is not a number. Below them is an entity's id or an address.
@@ -35,6 +37,9 @@ pub mod offset {
     pub const CONSTANTS: usize = 4;
     /// The address of the addresses of the script's vars.
     pub const VARS: usize = 8;
+    /// The values of `self` and `dt`.
+    pub const SELF: usize = 16;
+    pub const DT: usize = 24;
     /// From a list or a map: a byte that is 1 if a change must be made to a copy.
     pub const SHARED: usize = 4;
     /// Its items, or its entries with the removed ones.

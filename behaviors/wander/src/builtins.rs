@@ -89,9 +89,9 @@ arguments! {
     Value, "a value", |it| Some(it);
     f64, "a number", |it| it.number();
     f32, "a number", |it| it.number().map(|number| number as f32);
-    Vec3, "a vector", |it| if let View::Vector(vector) = it.view() { Some(vector) } else { None };
+    Vec3, "a vector", |it| it.vector();
     Vec4, "a color", |it| if let View::Color(color) = it.view() { Some(color) } else { None };
-    Id, "an entity", |it| if let View::Entity(id) = it.view() { Some(Id(id)) } else { None };
+    Id, "an entity", |it| it.id().map(Id);
     &'static Text, "a string", |it| object(it);
     &'static List, "a list", |it| object(it);
     &'static Map, "a map", |it| object(it);
@@ -105,11 +105,11 @@ impl Argument for &'static str {
 }
 
 impl Argument for Point {
-    #[inline]
+    #[inline(always)]
     fn read(value: Value, symbol: &str) -> Outcome<Self> {
-        match value.view() {
-            View::Vector(point) => Ok(Self(point)),
-            View::Entity(id) => host::world_position(id).map(Self),
+        match (value.vector(), value.id()) {
+            (Some(point), _) => Ok(Self(point)),
+            (_, Some(id)) => host::world_position(id).map(Self),
             _ => Err(wrong(symbol, "a vector or an entity", value)),
         }
     }

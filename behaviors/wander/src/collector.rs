@@ -14,7 +14,7 @@ use crate::{inbox, testing, vars};
 const MAX_LIVE_BYTES: usize = 40 << 20;
 const GARBAGE_BYTES: std::ops::RangeInclusive<usize> = 128 << 10..=24 << 20;
 /// What going through a script's roots is worth, in bytes copied.
-const SCRIPT_BYTES: usize = 128;
+const SCRIPT_BYTES: usize = 1024;
 const BYTES_PER_STEP: usize = 16;
 
 thread_local! {

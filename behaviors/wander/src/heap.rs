@@ -41,7 +41,7 @@ impl Object for Lanes<4> {
 }
 
 impl<const N: usize> Lanes<N> {
-    #[inline]
+    #[inline(always)]
     fn new(lanes: [f32; N]) -> &'static Self {
         space::place(Self { moved: Cell::new(None), lanes })
     }
@@ -52,7 +52,7 @@ impl<const N: usize> Lanes<N> {
 }
 
 impl From<Vec3> for Value {
-    #[inline]
+    #[inline(always)]
     fn from(vector: Vec3) -> Self {
         Self::of(Lanes::new(vector.to_array()))
     }
@@ -150,7 +150,13 @@ impl Value {
     }
 
     /// Its copy in the new space. A list or map that is reached twice is shared, and no other is.
+    #[inline(always)]
     pub fn kept(self) -> Self {
+        if self.tag() <= tag::ENTITY { self } else { self.copied() }
+    }
+
+    #[inline(never)]
+    fn copied(self) -> Self {
         match self.tag() {
             tag::VECTOR => self.object().map(Lanes::<3>::kept).into(),
             tag::COLOR => self.object().map(Lanes::<4>::kept).into(),

@@ -100,10 +100,17 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    pub fn new(deliveries: impl IntoIterator<Item = Delivery>) -> Self {
+    /// `None` on a tick with nothing to deliver.
+    #[inline(always)]
+    pub fn new(sent: Vec<Delivery>, of_a_test: Vec<Delivery>) -> Option<Self> {
         OPENED.with_borrow_mut(Vec::clear);
+        (sent.len() + of_a_test.len() > 0).then(|| Self::of(sent.into_iter().chain(of_a_test)))
+    }
+
+    #[inline(never)]
+    fn of(deliveries: impl Iterator<Item = Delivery>) -> Self {
         let mut inbox = Self::default();
-        for (order, Delivery { target, what }) in deliveries.into_iter().enumerate() {
+        for (order, Delivery { target, what }) in deliveries.enumerate() {
             let queue =
                 target.map_or(&mut inbox.for_all, |id| inbox.by_target.entry(id).or_default());
             queue.push(Occurrence::new(order, what));
@@ -112,11 +119,8 @@ impl Inbox {
     }
 
     /// In the order in which they were sent.
-    #[inline]
+    #[inline(never)]
     pub fn take_for(&mut self, script: &Script) -> Vec<Rc<Occurrence>> {
-        if self.for_all.is_empty() && self.by_target.is_empty() {
-            return Vec::new();
-        }
         let heard = |all: &[Rc<Occurrence>]| -> Vec<_> {
             all.iter().filter(|it| it.concerns(script.program)).cloned().collect()
         };

@@ -9,6 +9,7 @@ mod heap;
 mod host;
 mod inbox;
 mod meter;
+mod packed;
 mod run;
 mod scheduler;
 mod script;
@@ -40,11 +41,12 @@ impl bindings::Guest for Exports {
     }
 
     fn tick(now: Moment, order: Vec<bindings::Turn>, deliveries: Vec<bindings::Delivery>) {
-        host::batched(|| scheduler::tick(now, &order, deliveries));
+        scheduler::set_order(order);
+        scheduler::tick(now, deliveries);
     }
 
     fn display(now: Moment, order: Vec<bindings::Turn>) {
-        host::batched(|| scheduler::display(now, &order));
+        scheduler::display(now, &order);
     }
 
     fn read_vars(id: Entity, only: Option<String>) -> bindings::Value {
@@ -60,7 +62,7 @@ impl bindings::Guest for Exports {
     }
 
     fn run_test(id: Entity, script: u32, test: u32, now: Moment) -> bindings::TestProgress {
-        host::batched(|| testing::advance(id, script, test, now))
+        testing::advance(id, script, test, now)
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Registers {
     pub steps: Cell<i32>,
     pub constants: Cell<*const Cell<Value>>,
     pub vars: Cell<*const *mut Value>,
+    pub me: Cell<Value>,
+    pub dt: Cell<Value>,
 }
 
 // SAFETY: a guest has one thread.
@@ -26,12 +28,16 @@ const _: () = assert!(
     offset_of!(Registers, steps) == offset::STEPS
         && offset_of!(Registers, constants) == offset::CONSTANTS
         && offset_of!(Registers, vars) == offset::VARS
+        && offset_of!(Registers, me) == offset::SELF
+        && offset_of!(Registers, dt) == offset::DT
 );
 
 pub static REGISTERS: Registers = Registers {
     steps: Cell::new(0),
     constants: Cell::new(std::ptr::null()),
     vars: Cell::new(std::ptr::null()),
+    me: Cell::new(Value::NONE),
+    dt: Cell::new(Value::NONE),
 };
 
 /// Why a run ends before its last line.

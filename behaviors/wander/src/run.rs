@@ -1,7 +1,6 @@
 //! One execution of a handler, an initializer or a test.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
 
 use playcrew_guest::behavior::Moment;
 use playcrew_guest::behavior::events::Contact;
@@ -45,9 +44,9 @@ pub struct Waiting {
 
 /// What builtins know of the run under way.
 pub struct Current {
-    script: RefCell<Option<Rc<Script>>>,
+    script: Cell<*const Script>,
     pub run: Cell<Run>,
-    pub now: Cell<Moment>,
+    now: Cell<Moment>,
     pub payload: Cell<Value>,
     pub hit: Cell<Option<Hit>>,
     pub is_cosmetic: Cell<bool>,
@@ -63,7 +62,7 @@ pub struct Current {
 unsafe impl Sync for Current {}
 
 pub static CURRENT: Current = Current {
-    script: RefCell::new(None),
+    script: Cell::new(std::ptr::null()),
     run: Cell::new(Run {
         behavior: 0,
         function: 0,
@@ -82,9 +81,23 @@ pub static CURRENT: Current = Current {
     halted_at: Cell::new(None),
 };
 
+impl Current {
+    #[inline(always)]
+    pub fn now(&self) -> Moment {
+        self.now.get()
+    }
+
+    #[inline(always)]
+    pub fn set_now(&self, now: Moment) {
+        self.now.set(now);
+        REGISTERS.dt.set(now.dt.into());
+    }
+}
+
 #[inline]
 pub fn with_script<R>(read: impl FnOnce(&Script) -> R) -> R {
-    read(CURRENT.script.borrow().as_ref().expect("builtins are called from a run"))
+    // SAFETY: builtins are called only from inside `enter`, which borrows the script.
+    read(unsafe { &*CURRENT.script.get() })
 }
 
 #[inline]
@@ -95,22 +108,35 @@ pub fn me() -> Entity {
 pub type Ending = Result<Value, (Halt, Place)>;
 
 /// Runs compiled code to its end, or to a halt.
-#[inline]
-pub fn execute(script: &Rc<Script>, run: Run) -> Ending {
-    CURRENT.script.replace(Some(script.clone()));
-    CURRENT.run.set(run);
-    CURRENT.hit.set(None);
+pub fn execute(script: &Script, run: Run) -> Ending {
+    select(script);
+    enter(script, run).ok_or_else(|| why_halted(script))
+}
+
+/// Makes it the script whose code runs.
+#[inline(always)]
+pub fn select(script: &Script) {
+    CURRENT.script.set(script);
     REGISTERS.constants.set(script.program.constants.as_ptr());
     REGISTERS.vars.set(script.var_addresses.as_ptr());
+    REGISTERS.me.set(Value::entity(script.entity));
+}
+
+/// The script must be the selected one. `None` if it halted.
+#[inline(always)]
+pub fn enter(script: &Script, run: Run) -> Option<Value> {
+    CURRENT.run.set(run);
+    CURRENT.hit.set(None);
     meter::renew();
     let result = (script.program.entry)(run.function);
     script.spend(meter::steps_taken() + RUN_STEPS);
-    if !result.is(Value::HALT) {
-        return Ok(result);
-    }
+    Some(result).filter(|it| !it.is(Value::HALT))
+}
+
+pub fn why_halted(script: &Script) -> (Halt, Place) {
     let place = CURRENT.halted_at.take().unwrap_or_default();
     (REGISTERS.steps.get() < 0).then(|| script.note_overrun(place));
-    Err((Halted.reason(), place))
+    (Halted.reason(), place)
 }
 
 impl Waiting {

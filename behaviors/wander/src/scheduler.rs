@@ -1,5 +1,6 @@
 //! Which handler runs when: the order of a tick, waits, states and errors.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use playcrew_guest::behavior::bindings::Turn;
@@ -10,7 +11,7 @@ use wander_abi::{Handler, Place, Trigger};
 
 use crate::inbox::{Inbox, Occurrence};
 use crate::meter::{self, Halt};
-use crate::run::{CURRENT, Run, Waiting, execute};
+use crate::run::{CURRENT, Run, Waiting, enter, execute, select, why_halted};
 use crate::script::{self, Script};
 use crate::value::Value;
 use crate::{collector, testing, vars};
@@ -18,35 +19,97 @@ use crate::{collector, testing, vars};
 const MAX_WAITING: usize = 64;
 const MAX_STATE_CHANGES: u32 = 32;
 
-fn each_script(now: Moment, order: &[Turn], mut visit: impl FnMut(&Rc<Script>, &Turn)) {
+/// The scripts that run, in order. It outlasts a tick, since it seldom changes.
+#[derive(Default)]
+struct Order {
+    turns: Vec<Turn>,
+    /// `None` once a script has come or gone.
+    scripts: Option<Vec<(Rc<Script>, Turn)>>,
+}
+
+thread_local! {
+    static ORDER: RefCell<Order> = const { RefCell::new(Order { turns: Vec::new(), scripts: None }) };
+}
+
+pub fn set_order(turns: Vec<Turn>) {
+    ORDER.set(Order { turns, scripts: None });
+}
+
+pub fn note_new_cast() {
+    ORDER.with_borrow_mut(|order| order.scripts = None);
+}
+
+fn scripts_in(turns: &[Turn]) -> Vec<(Rc<Script>, Turn)> {
+    let mut all = Vec::new();
+    for turn in turns {
+        all.extend(
+            script::of(turn.id).iter().flat_map(|it| it.iter()).map(|it| (it.clone(), *turn)),
+        );
+    }
+    all
+}
+
+#[inline(always)]
+fn each_script(
+    now: Moment,
+    order: &[(Rc<Script>, Turn)],
+    mut visit: impl FnMut(&Rc<Script>, &Turn),
+) {
     script::renew_budgets();
     CURRENT.activity_changed.set(false);
-    for turn in order {
-        CURRENT.now.set(Moment { dt: turn.dt, ..now });
-        if CURRENT.activity_changed.get() && !scene::active(turn.id) {
-            continue;
+    CURRENT.set_now(now);
+    // An entity is asked about once, before the first of its scripts.
+    let (mut entity, mut is_active) = (0, true);
+    for (script, turn) in order {
+        if std::mem::replace(&mut entity, turn.id) != turn.id && CURRENT.activity_changed.get() {
+            is_active = scene::active(turn.id);
         }
-        let scripts = script::of(turn.id);
-        scripts
-            .iter()
-            .flat_map(|all| all.iter())
-            .filter(|it| it.is_enabled())
-            .for_each(|it| visit(it, turn));
+        if turn.dt != CURRENT.now().dt {
+            CURRENT.set_now(Moment { dt: turn.dt, ..CURRENT.now() });
+        }
+        if is_active && script.is_enabled() {
+            select(script);
+            visit(script, turn);
+        }
     }
 }
 
-pub fn tick(now: Moment, order: &[Turn], deliveries: Vec<Delivery>) {
-    let mut inbox = Inbox::new(deliveries.into_iter().chain(testing::begin_tick()));
-    each_script(now, order, |script, turn| {
+pub fn tick(now: Moment, deliveries: Vec<Delivery>) {
+    let inbox = Inbox::new(deliveries, testing::begin_tick());
+    let Order { turns, scripts } = ORDER.take();
+    let scripts = scripts.unwrap_or_else(|| scripts_in(&turns));
+    match inbox {
+        Some(inbox) => tick_with(inbox, now, &scripts),
+        None => tick_quietly(now, &scripts),
+    }
+    ORDER.set(Order { turns, scripts: Some(scripts) });
+}
+
+#[inline(never)]
+fn tick_with(mut inbox: Inbox, now: Moment, scripts: &[(Rc<Script>, Turn)]) {
+    each_script(now, scripts, |script, turn| {
         script.state_changes.set(0);
-        let heard = inbox.take_for(script);
-        if turn.stopped { stand_by(script, heard) } else { advance(script, &heard) }
+        match inbox.take_for(script) {
+            heard if turn.stopped => stand_by(script, heard),
+            heard => advance(script, &heard, turn.dt.into()),
+        }
+    });
+}
+
+/// Most ticks bring nothing to hear, and have this tighter loop.
+#[inline(never)]
+fn tick_quietly(now: Moment, scripts: &[(Rc<Script>, Turn)]) {
+    each_script(now, scripts, |script, turn| {
+        if !turn.stopped {
+            script.state_changes.set(0);
+            advance(script, &[], turn.dt.into());
+        }
     });
 }
 
 pub fn display(now: Moment, order: &[Turn]) {
     CURRENT.is_cosmetic.set(true);
-    each_script(now, order, |script, turn| {
+    each_script(now, &scripts_in(order), |script, turn| {
         for behavior in
             (0..script.behaviors.len()).filter(|_| !turn.stopped && script.has_started.get())
         {
@@ -59,6 +122,7 @@ pub fn display(now: Moment, order: &[Turn]) {
 }
 
 /// A stopped script hears of the pause itself. Other events wait for it, if the game is paused.
+#[inline(never)]
 fn stand_by(script: &Rc<Script>, heard: Vec<Rc<Occurrence>>) {
     for occurrence in heard {
         if occurrence.trigger == Trigger::Event
@@ -82,13 +146,32 @@ fn stand_by(script: &Rc<Script>, heard: Vec<Rc<Occurrence>>) {
     }
 }
 
-fn advance(script: &Rc<Script>, heard: &[Rc<Occurrence>]) {
-    let dt = f64::from(CURRENT.now.get().dt);
-    if script.has_started.replace(true) {
-        resume_waits(script, dt);
-    } else {
+#[inline(always)]
+fn advance(script: &Rc<Script>, heard: &[Rc<Occurrence>], dt: f64) {
+    if !script.has_started.replace(true) {
         begin(script);
+    } else if !script.waiting.borrow().is_empty() {
+        resume_waits(script, dt);
     }
+    if !heard.is_empty() || !script.held.borrow().is_empty() {
+        hear(script, heard);
+    }
+    for (behavior, (progress, tickers)) in
+        script.behaviors.iter().zip(&script.program.tickers).enumerate()
+    {
+        for &(function, state) in tickers {
+            if (state.is_none() || state == progress.state.get()) && !script.is_waiting_in(function)
+            {
+                run(script, Run { behavior, function, state, ..Run::default() });
+                collector::collect_if_due(script);
+            }
+        }
+        progress.state_time.set(progress.state_time.get() + dt);
+    }
+}
+
+#[inline(never)]
+fn hear(script: &Rc<Script>, heard: &[Rc<Occurrence>]) {
     // Each stays in the queue, which is a root, until it has been heard.
     let first_held = || script.held.borrow().front().cloned();
     while let Some(held) = first_held() {
@@ -96,17 +179,9 @@ fn advance(script: &Rc<Script>, heard: &[Rc<Occurrence>]) {
         script.held.borrow_mut().pop_front();
     }
     heard.iter().take_while(|_| script.is_enabled()).for_each(|it| deliver(script, it));
-    for (behavior, progress) in script.behaviors.iter().enumerate() {
-        let is_waiting = |handler: &Handler| {
-            script.waiting.borrow().iter().any(|it| it.run.function == handler.function)
-        };
-        dispatch(script, Run { behavior, ..Run::default() }, |it| {
-            it.trigger == Trigger::Tick && !is_waiting(it)
-        });
-        progress.state_time.set(progress.state_time.get() + dt);
-    }
 }
 
+#[inline(never)]
 fn begin(script: &Rc<Script>) {
     let manifest = &script.program.manifest;
     let behaviors = || manifest.behaviors.iter().enumerate();
@@ -171,6 +246,7 @@ fn dispatch(script: &Rc<Script>, base: Run, wanted: impl Fn(&Handler) -> bool) {
     }
 }
 
+#[inline(never)]
 fn resume_waits(script: &Rc<Script>, dt: f64) {
     script.waiting.borrow_mut().iter_mut().for_each(|it| it.pass_a_tick(dt));
     let take_due = || {
@@ -187,11 +263,23 @@ fn resume_waits(script: &Rc<Script>, dt: f64) {
 }
 
 /// Starts or resumes a run, and acts on how it ends. Gives none unless it ran to its end.
+#[inline(always)]
 fn run(script: &Rc<Script>, run: Run) -> Value {
-    match script.is_enabled().then(|| execute(script, run)) {
-        Some(Ok(value)) => return value,
-        Some(Err((Halt::GoTo(state), place))) => change_state(script, run.behavior, state, place),
-        Some(Err((Halt::Suspend, place))) => {
+    if !script.is_enabled() {
+        return Value::NONE;
+    }
+    let behavior = run.behavior;
+    enter(script, run).unwrap_or_else(|| {
+        halt(script, behavior);
+        Value::NONE
+    })
+}
+
+#[inline(never)]
+fn halt(script: &Rc<Script>, behavior: usize) {
+    match why_halted(script) {
+        (Halt::GoTo(state), place) => change_state(script, behavior, state, place),
+        (Halt::Suspend, place) => {
             let waiting = Waiting::of_current(place);
             if script.waiting.borrow().len() == MAX_WAITING {
                 script.fail(place, &format!("over {MAX_WAITING} runs are waiting at once"));
@@ -199,7 +287,7 @@ fn run(script: &Rc<Script>, run: Run) -> Value {
                 script.waiting.borrow_mut().push(waiting);
             }
         }
-        Some(Err((Halt::Error(message), place))) => {
+        (Halt::Error(message), place) => {
             script.fail(place, &message);
             if CURRENT.is_cosmetic.get() && !script.displays.get() {
                 script.say(
@@ -209,11 +297,11 @@ fn run(script: &Rc<Script>, run: Run) -> Value {
                 );
             }
         }
-        Some(Err((Halt::Stop, _))) | None => {}
+        (Halt::Stop, _) => {}
     }
-    Value::NONE
 }
 
+#[inline(never)]
 fn change_state(script: &Rc<Script>, behavior: usize, state: u32, place: Place) {
     script.state_changes.set(script.state_changes.get() + 1);
     if script.state_changes.get() > MAX_STATE_CHANGES {
@@ -239,5 +327,5 @@ fn change_state(script: &Rc<Script>, behavior: usize, state: u32, place: Place) 
     }
     progress.state.set(Some(state));
     progress.state_time.set(0.0);
-    handler(Trigger::Enter).map(|enter| run(script, enter));
+    handler(Trigger::Enter).map(|it| run(script, it));
 }

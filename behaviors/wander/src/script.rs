@@ -8,7 +8,7 @@ use playcrew_guest::behavior::report::{self, Level};
 use playcrew_guest::glam::Vec4;
 use playcrew_guest::{Entity, Value as Tree, Vec3};
 use rustc_hash::FxHashMap;
-use wander_abi::{Constant, Manifest, Place};
+use wander_abi::{Constant, Manifest, Place, Trigger};
 
 use crate::heap::{List, Map, Text};
 use crate::inbox::Occurrence;
@@ -26,10 +26,14 @@ const MAX_MESSAGE_BYTES: usize = 4096;
 
 pub type Entry = extern "C" fn(u32) -> Value;
 
+type Ticker = (u32, Option<u32>);
+
 pub struct Program {
     pub index: usize,
     pub manifest: Manifest,
     pub entry: Entry,
+    /// For each behavior, its `on tick` handlers: their functions, and the states that they are of.
+    pub tickers: Box<[Box<[Ticker]>]>,
     pub constants: Box<[Cell<Value>]>,
     steps_taken: Cell<u32>,
     overruns: Cell<u32>,
@@ -67,6 +71,11 @@ thread_local! {
     static SCRIPTS: RefCell<FxHashMap<Entity, Rc<[Rc<Script>]>>> = RefCell::default();
 }
 
+fn tickers(behavior: &wander_abi::Behavior) -> Box<[Ticker]> {
+    let own = behavior.handlers.iter().filter(|it| it.trigger == Trigger::Tick);
+    own.map(|it| (it.function, it.state)).collect()
+}
+
 pub fn register(mut manifest: Manifest, entry: Entry) {
     let mut constants: Vec<Value> = Vec::new();
     for constant in std::mem::take(&mut manifest.constants) {
@@ -89,6 +98,7 @@ pub fn register(mut manifest: Manifest, entry: Entry) {
     PROGRAMS.with_borrow_mut(|programs| {
         programs.push(Box::leak(Box::new(Program {
             index: programs.len(),
+            tickers: manifest.behaviors.iter().map(tickers).collect(),
             manifest,
             entry,
             constants: constants.into_iter().map(Cell::new).collect(),
@@ -133,9 +143,11 @@ pub fn attach(entity: Entity, number: u32, key: &str) {
     });
     let all = of(entity).iter().flat_map(|it| it.iter().cloned()).chain([script]).collect();
     SCRIPTS.with_borrow_mut(|scripts| scripts.insert(entity, all));
+    crate::scheduler::note_new_cast();
 }
 
 pub fn detach(entity: Entity, only: Option<u32>) {
+    crate::scheduler::note_new_cast();
     SCRIPTS.with_borrow_mut(|scripts| {
         if let Some((all, only)) = scripts.remove(&entity).zip(only) {
             scripts.insert(entity, all.iter().filter(|it| it.number != only).cloned().collect());
@@ -160,6 +172,16 @@ impl Script {
     #[inline]
     pub fn is_enabled(&self) -> bool {
         self.errors.get() < MAX_ERRORS && !self.program.is_disabled.get()
+    }
+
+    #[inline(always)]
+    pub fn is_waiting_in(&self, function: u32) -> bool {
+        #[inline(never)]
+        fn search(all: &[Waiting], function: u32) -> bool {
+            all.iter().any(|it| it.run.function == function)
+        }
+        let all = self.waiting.borrow();
+        !all.is_empty() && search(&all, function)
     }
 
     pub fn state_name(&self, behavior: usize) -> Option<Value> {
@@ -194,11 +216,17 @@ impl Script {
         let taken = self.program.steps_taken.get().saturating_add(steps);
         self.program.steps_taken.set(taken);
         if taken > STEPS_PER_TICK {
-            self.disable_program(
-                Place::default(),
-                &format!("the script took over {STEPS_PER_TICK} steps in one tick"),
-            );
+            self.overspend();
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn overspend(&self) {
+        self.disable_program(
+            Place::default(),
+            &format!("the script took over {STEPS_PER_TICK} steps in one tick"),
+        );
     }
 
     pub fn note_overrun(&self, place: Place) {

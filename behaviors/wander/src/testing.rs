@@ -48,6 +48,9 @@ pub fn presses(key: &str) -> bool {
 
 pub fn begin_tick() -> Vec<Delivery> {
     TEST.with_borrow_mut(|test| {
+        if test.subject.is_none() {
+            return Vec::new();
+        }
         let key = |it: &Delivery| {
             if let Happening::Key(key) = &it.what { Some(key.clone()) } else { None }
         };
@@ -74,7 +77,7 @@ pub fn advance(entity: Entity, number: u32, index: u32, now: Moment) -> TestProg
         test.subject.get_or_insert_with(find).clone()
     });
     script::renew_budgets();
-    CURRENT.now.set(now);
+    CURRENT.set_now(now);
     let ready = TEST.with_borrow_mut(|test| match &mut test.body {
         Some(waiting) => {
             waiting.pass_a_tick(now.dt.into());

@@ -66,6 +66,16 @@ impl Value {
         (self.tag() == T::TAG).then(|| unsafe { &*address })
     }
 
+    #[inline(always)]
+    pub fn vector(self) -> Option<Vec3> {
+        self.object().map(|it: &Lanes<3>| it.lanes.into())
+    }
+
+    #[inline(always)]
+    pub fn id(self) -> Option<Entity> {
+        (self.tag() == tag::ENTITY).then_some(self.0.to_bits() as u32)
+    }
+
     /// A bool counts as 0 or 1.
     #[inline(always)]
     pub fn number(self) -> Option<f64> {
@@ -87,8 +97,8 @@ impl Value {
         let found = match self.tag() {
             ..tag::SIMPLE => Some(View::Number(self.0)),
             tag::SIMPLE => self.number().map(|flag| View::Bool(flag != 0.0)),
-            tag::ENTITY => Some(View::Entity(self.0.to_bits() as u32)),
-            tag::VECTOR => self.object().map(|it: &Lanes<3>| View::Vector(it.lanes.into())),
+            tag::ENTITY => self.id().map(View::Entity),
+            tag::VECTOR => self.vector().map(View::Vector),
             tag::COLOR => self.object().map(|it: &Lanes<4>| View::Color(it.lanes.into())),
             tag::TEXT => self.object().map(View::Text),
             tag::LIST => self.object().map(View::List),

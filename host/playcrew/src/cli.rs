@@ -50,6 +50,8 @@ enum Command {
     Render(render::Render),
     /// Have a bot play the level
     Playtest(playtest::Playtest),
+    /// Put the shards of a playtest together
+    Merge(playtest::Merge),
     /// Search the level for softlocks, leaks, skips and unreachable goals
     Audit(playtest::Audit),
     /// Play two playtests again on fresh seeds, and say which is better
@@ -109,6 +111,7 @@ impl Cli {
             Command::Play(it) => it.run(common),
             Command::Render(it) => it.run(common),
             Command::Playtest(it) => it.run(common),
+            Command::Merge(it) => it.run(common),
             Command::Audit(it) => it.run(common),
             Command::Compare(it) => it.run(common),
             Command::Tune(it) => it.run(common),

@@ -1,4 +1,4 @@
-//! `playcrew playtest` and `playcrew audit`.
+//! `playcrew playtest`, `playcrew merge` and `playcrew audit`.
 
 mod played;
 mod settings;
@@ -6,11 +6,11 @@ mod settings;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use playcrew_playtest::Verdict;
+use playcrew_playtest::{Shard, Verdict};
 use playcrew_project::{Project, Result, json};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Actor, PlaytestId};
-use playcrew_tools::Workbench;
+use playcrew_tools::{Reply, Workbench};
 use serde_json::{Value as Json, json};
 
 use crate::cli::{Common, Ending};
@@ -29,6 +29,16 @@ pub struct Playtest {
     /// A name for the report
     #[arg(long)]
     label: Option<String>,
+    /// Play only the Kth of N parts of the runs, for `playcrew merge`
+    #[arg(long, value_name = "K/N", conflicts_with_all = ["checks", "baseline"], help_heading = "For CI")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    telling: Telling,
+}
+
+/// What becomes of a playtest, whether it is played or merged.
+#[derive(Args)]
+struct Telling {
     /// Take no screenshots, and leave the cost of drawing out of est_fps
     #[arg(long)]
     no_screenshots: bool,
@@ -51,6 +61,15 @@ pub struct Playtest {
     reports: Reports,
 }
 
+#[derive(Args)]
+pub struct Merge {
+    /// Each shard's playtest, or the folder that its --out wrote
+    #[arg(required = true, value_name = "ID|DIR")]
+    shards: Vec<String>,
+    #[command(flatten)]
+    telling: Telling,
+}
+
 /// What a command has to show.
 struct Told {
     played: Played,
@@ -59,41 +78,75 @@ struct Told {
 }
 
 impl Playtest {
-    pub fn run(mut self, common: &Common) -> Result<Ending> {
-        let reports = std::mem::take(&mut self.reports);
-        finish(common, ("playcrew playtest", &reports), self.play(common))
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let (is_checked, shots) = (!self.telling.checks.is_empty(), self.telling.shots());
+        self.telling.tell(common, "playcrew playtest", |bench, terminal, baseline| {
+            let mut arguments = baseline.map_or(json!({}), |stored| json!(stored.config));
+            arguments["runs"] =
+                if is_checked { CHECKED_RUNS.into() } else { arguments["runs"].take() };
+            json::merge(&mut arguments, self.settings.arguments()?);
+            json::merge(&mut arguments, json!({"label": self.label, "shard": self.shard}));
+            json::merge(&mut arguments, shots);
+            bench.call(&Actor::human("user"), "playtest_run", arguments, terminal)
+        })
+    }
+}
+
+impl Merge {
+    pub fn run(self, common: &Common) -> Result<Ending> {
+        let shots = self.telling.shots();
+        self.telling.tell(common, "playcrew merge", |bench, terminal, _| {
+            let read = self.shards.iter().map(|name| read_playtest(common, name));
+            let (homes, stored): (Vec<_>, Vec<_>) = read.collect::<Result<_>>()?;
+            let shards = self.shards.into_iter().zip(&homes).zip(stored);
+            bench.merge(
+                &Vec::from_iter(shards.map(|((name, home), it)| (name, home, it))),
+                shots,
+                terminal,
+            )
+        })
+    }
+}
+
+impl Telling {
+    fn shots(&self) -> Json {
+        json!({"screenshots": self.no_screenshots.then_some(false), "screenshot_interval": self.screenshot_interval, "max_screenshots": self.max_screenshots})
     }
 
-    fn play(self, common: &Common) -> Result<Told> {
-        let (bench, terminal) = (common.open()?, Terminal::new(false));
-        let baseline = self.baseline.as_deref().map(|it| read_baseline(common, it)).transpose()?;
-        let mut arguments = baseline.as_ref().map_or(json!({}), |(_, stored)| json!(stored.config));
-        arguments["runs"] =
-            if self.checks.is_empty() { arguments["runs"].take() } else { CHECKED_RUNS.into() };
-        json::merge(&mut arguments, self.settings.arguments()?);
-        json::merge(
-            &mut arguments,
-            json!({"label": self.label, "screenshots": self.no_screenshots.then_some(false),
-            "screenshot_interval": self.screenshot_interval, "max_screenshots": self.max_screenshots}),
-        );
-        let mut told = call(&bench, &terminal, ("playtest_run", arguments), &self.checks)?;
-        told.data["unfinished"] = json!(told.played.unfinished());
-        told.gate.notes.extend(
-            told.played.findings.iter().map(|it| format!("{}: {}", it.severity, it.summary)),
-        );
-        if let Some(((home, stored), name)) = baseline.zip(self.baseline) {
-            let found = bench.against_baseline((&home, &stored), told.played.id, &terminal)?;
-            let holds = found.grounds.confirmed
-                && matches!(found.verdict, Verdict::Improved | Verdict::Unchanged);
-            told.gate.add(format!("no worse than {name}"), holds, found.describe());
-            told.data["baseline"] = json!(found);
-        }
-        export(&bench, told.played.id, self.out.as_deref()).map(|()| told)
+    /// `make` is given the baseline, if there is one.
+    fn tell(
+        &self,
+        common: &Common,
+        command: &str,
+        make: impl FnOnce(&Workbench, &Terminal, Option<&Stored>) -> Result<Reply>,
+    ) -> Result<Ending> {
+        let told = common.open().and_then(|bench| {
+            let terminal = Terminal::new(false);
+            let baseline =
+                self.baseline.as_deref().map(|it| read_playtest(common, it)).transpose()?;
+            let mut told = Told::of(
+                make(&bench, &terminal, baseline.as_ref().map(|it| &it.1))?,
+                &self.checks,
+            )?;
+            told.data["unfinished"] = json!(told.played.unfinished());
+            told.gate.notes.extend(
+                told.played.findings.iter().map(|it| format!("{}: {}", it.severity, it.summary)),
+            );
+            if let Some(((home, stored), name)) = baseline.zip(self.baseline.as_ref()) {
+                let found = bench.against_baseline((&home, &stored), told.played.id, &terminal)?;
+                let holds = found.grounds.confirmed
+                    && matches!(found.verdict, Verdict::Improved | Verdict::Unchanged);
+                told.gate.add(format!("no worse than {name}"), holds, found.describe());
+                told.data["baseline"] = json!(found);
+            }
+            export(&bench, told.played.id, self.out.as_deref()).map(|()| told)
+        });
+        finish(common, (command, &self.reports), told)
     }
 }
 
 /// With the folder that holds its files.
-fn read_baseline(common: &Common, name: &str) -> Result<(Project, Stored)> {
+fn read_playtest(common: &Common, name: &str) -> Result<(Project, Stored)> {
     let id = name.parse::<PlaytestId>().ok().filter(|_| !Path::new(name).is_dir());
     let home = Project::open(if id.is_some() { &common.project } else { Path::new(name) })?;
     let stored =
@@ -139,8 +192,13 @@ impl Audit {
         let Self { seconds, seed, player, label, no_screenshots, checks, out, reports } = self;
         let arguments = json!({"seconds": seconds, "seed": seed, "player": player, "label": label, "screenshots": no_screenshots.then_some(false)});
         let told = common.open().and_then(|bench| {
-            let mut told =
-                call(&bench, &Terminal::new(false), ("playtest_audit", arguments), &checks)?;
+            let reply = bench.call(
+                &Actor::human("user"),
+                "playtest_audit",
+                arguments,
+                &Terminal::new(false),
+            )?;
+            let mut told = Told::of(reply, &checks)?;
             let Told { played, gate, .. } = &mut told;
             match (checks.is_empty(), played.findings.as_slice()) {
                 (true, []) => gate.add("no findings", true, gate.headline.clone()),
@@ -155,15 +213,11 @@ impl Audit {
     }
 }
 
-fn call(
-    bench: &Workbench,
-    terminal: &Terminal,
-    (tool, arguments): (&str, Json),
-    checks: &[Check],
-) -> Result<Told> {
-    let reply = bench.call(&Actor::human("user"), tool, arguments, terminal)?;
-    let played: Played = reply.parse()?;
-    Ok(Told { gate: played.gate(checks), played, data: reply.data.unwrap_or_default() })
+impl Told {
+    fn of(reply: Reply, checks: &[Check]) -> Result<Self> {
+        let played: Played = reply.parse()?;
+        Ok(Self { gate: played.gate(checks), played, data: reply.data.unwrap_or_default() })
+    }
 }
 
 fn finish(

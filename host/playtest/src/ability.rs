@@ -48,7 +48,7 @@ impl Frame {
     /// The angle of its right-hand side, from +X toward +Z.
     pub fn bearing(self, stage: &Stage, player: EntityId) -> f32 {
         let id = match self {
-            Self::Camera => stage.scene.game_camera().map(|it| it.id),
+            Self::Camera => stage.game_camera().map(|it| it.id),
             Self::World => None,
             Self::Body => Some(player),
         };
@@ -153,15 +153,18 @@ impl Kit {
 
     /// With the jump that a pickup may have given its character since.
     pub fn as_of(&self, stage: &Stage) -> Self {
+        Self { limits: self.limits_as_of(stage), ..self.clone() }
+    }
+
+    pub fn limits_as_of(&self, stage: &Stage) -> Limits {
         let now = stage.scene.get(self.player).and_then(|it| it.components.character.as_ref());
         let gain = now
             .filter(|_| self.body.jump_speed > 0.0)
             .map_or(1.0, |it| it.jump_speed / self.body.jump_speed);
-        let limits = Limits {
+        Limits {
             jump_speed: self.limits.jump_speed * gain,
             air_jump_speed: self.limits.air_jump_speed * gain,
             ..self.limits
-        };
-        Self { limits, ..self.clone() }
+        }
     }
 }

@@ -19,7 +19,7 @@ use playcrew_sim::{Physics, Solid, Stage};
 use rayon::prelude::*;
 
 pub use forecast::Forecast;
-pub use layout::Layout;
+pub use layout::{Layout, hazards};
 use links::Link;
 pub use planning::Place;
 use rides::Rides;

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use glam::Vec3;
 use playcrew_project::Result;
 use playcrew_scene::EntityId;
-use playcrew_scene::input_map::{ActionKind, key_name};
-use playcrew_sim::{Gesture, Input, Level, Snapshot, Stage, World};
+use playcrew_scene::input_map::key_name;
+use playcrew_sim::{Gesture, Level, Snapshot, Stage, World};
 
 use crate::atlas::Scout;
 use crate::referee::Referee;
@@ -77,13 +77,6 @@ pub struct Attempt<'a> {
     /// What a tape has yet to give.
     waiting: VecDeque<(u32, Gesture)>,
     digest: u64,
-}
-
-fn is_steering(input: &Input) -> bool {
-    let mut axes = input.map.actions.iter().filter(|(name, it)| {
-        it.kind != ActionKind::Button && !["look", "cursor"].contains(&name.as_str())
-    });
-    axes.any(|(name, _)| input.action(name).is_ok_and(|state| state.held))
 }
 
 /// FNV-1a, since stored digests must not change with a library.
@@ -163,7 +156,7 @@ impl<'a> Attempt<'a> {
         let holds_a_key = self.movement_keys.iter().any(|key| self.world.stage.input.is_down(key));
         step(&mut self.world);
         let stage = &mut self.world.stage;
-        let is_pushing = holds_a_key || is_steering(&stage.input);
+        let is_pushing = holds_a_key || stage.input.is_steering();
         self.referee.observe(stage, is_pushing);
         let place = self.referee.position.to_array().into_iter().flat_map(f32::to_le_bytes);
         self.digest = digested(
@@ -184,9 +177,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn finish(&mut self) -> (Run, Tape) {
-        let run = self
-            .referee
-            .finish(self.tick(), self.course.scout().into_iter().flat_map(Scout::cells));
+        let run = self.referee.finish(self.tick(), self.course.scout().map(Scout::cells));
         let tape = Tape::new(run.seed, self.tick(), self.digest, &self.given);
         (run, tape)
     }

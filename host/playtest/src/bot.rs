@@ -107,14 +107,7 @@ impl SenseImports for Seat<'_> {
     }
 
     fn tagged(&mut self, tag: String) -> Vec<EntityId> {
-        self.attempt
-            .world
-            .stage
-            .scene
-            .active()
-            .filter(|it| it.has_tag(&tag))
-            .map(|it| it.id)
-            .collect()
+        self.attempt.world.stage.tagged(&tag).collect()
     }
 
     fn named(&mut self, name: String) -> Option<EntityId> {
@@ -139,9 +132,9 @@ impl SenseImports for Seat<'_> {
     }
 
     fn camera(&mut self) -> Option<CameraView> {
-        let scene = &self.attempt.world.stage.scene;
+        let stage @ playcrew_sim::Stage { scene, .. } = &self.attempt.world.stage;
         let (id, camera) =
-            scene.game_camera().and_then(|it| Some((it.id, it.components.camera.as_ref()?)))?;
+            stage.game_camera().and_then(|it| Some((it.id, it.components.camera.as_ref()?)))?;
         let [forward, up] =
             [Vec3::NEG_Z, Vec3::Y].map(|axis| (scene.world_rotation(id) * axis).into());
         Some(CameraView { position: scene.world_position(id).into(), forward, up, fov: camera.fov })

@@ -1,10 +1,13 @@
 //! Where the runs went, over the level's maps, with a legend and a scale.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use glam::{UVec2, Vec2, Vec3};
 use playcrew_render::{Canvas, Ink};
 
 use crate::chart::{BACKGROUND, Chart, GOAL, HAZARD, ink};
 use crate::report::position;
+use crate::run::Played;
 use crate::{Course, Run};
 
 const SIDE: usize = 320;
@@ -24,7 +27,13 @@ pub struct Heatmap<'a> {
     course: &'a Course,
     chart: Chart,
     /// By floor.
-    visits: Vec<Vec<u32>>,
+    visits: Mutex<Vec<Vec<u32>>>,
+}
+
+/// The floor, the pixel and the count of each place that was visited.
+pub type Visits = Vec<[u32; 3]>;
+
+struct Marks {
     deaths: Vec<Vec3>,
     stuck: Vec<Vec3>,
 }
@@ -50,14 +59,37 @@ impl<'a> Heatmap<'a> {
         let chart = Chart::new(course, SIDE);
         Self {
             course,
-            visits: chart.floors().map(|_| vec![0; SIDE * SIDE]).collect(),
+            visits: Mutex::new(chart.floors().map(|_| vec![0; SIDE * SIDE]).collect()),
             chart,
-            deaths: Vec::new(),
-            stuck: Vec::new(),
         }
     }
 
-    pub fn add(&mut self, run: &Run) {
+    fn counts(&self) -> MutexGuard<'_, Vec<Vec<u32>>> {
+        self.visits.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn visits(&self) -> Visits {
+        let counts = self.counts();
+        let all = (0..).zip(&*counts).flat_map(|(floor, own)| {
+            (0..).zip(own).map(move |(pixel, count)| [floor, pixel, *count])
+        });
+        all.filter(|it| it[2] > 0).collect()
+    }
+
+    pub fn add_visits(&self, visits: &Visits) {
+        let mut counts = self.counts();
+        for &[floor, pixel, more] in visits {
+            if let Some(count) =
+                counts.get_mut(floor as usize).and_then(|it| it.get_mut(pixel as usize))
+            {
+                *count = count.saturating_add(more);
+            }
+        }
+    }
+
+    /// In any order, from any thread.
+    pub fn add(&self, run: &Run) {
+        let mut visits = Visits::new();
         let points = Vec::from_iter(
             run.trajectory
                 .iter()
@@ -72,29 +104,22 @@ impl<'a> Heatmap<'a> {
             {
                 let brush = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
                     .map(|offset| self.chart.index(self.chart.pixel(point) + offset - 0.5));
-                brush
-                    .into_iter()
-                    .flatten()
-                    .for_each(|pixel| self.visits[self.chart.floor_of(point)][pixel] += 1);
+                let floor = self.chart.floor_of(point) as u32;
+                visits.extend(brush.into_iter().flatten().map(|pixel| [floor, pixel as u32, 1]));
             }
         }
-        self.deaths.extend(
-            run.deaths.iter().map(|it| position(&it.position)).take(MAX_MARKS - self.deaths.len()),
-        );
-        self.stuck.extend(
-            run.stuck.iter().map(|it| position(&it.position)).take(MAX_MARKS - self.stuck.len()),
-        );
+        self.add_visits(&visits);
     }
 
-    fn panel(&self, floor: usize) -> Canvas {
-        let (chart, yardstick) = (&self.chart, &self.course.yardstick);
+    fn panel(&self, floor: usize, marks: &Marks) -> Canvas {
+        let (chart, yardstick, counts) = (&self.chart, &self.course.yardstick, self.counts());
         let (mut colors, most) = (
             chart.map(yardstick, floor),
-            self.visits.iter().flatten().copied().fold(4, u32::max) as f32,
+            counts.iter().flatten().copied().fold(4, u32::max) as f32,
         );
         for (color, visits) in colors
             .iter_mut()
-            .zip(&self.visits[floor])
+            .zip(&counts[floor])
             .filter(|(color, visits)| **visits > 0 && **color != GOAL)
         {
             *color = color.lerp(heat((*visits as f32 / most).sqrt()), 0.85);
@@ -107,8 +132,8 @@ impl<'a> Heatmap<'a> {
             })
         };
         yardstick.player.and(place(&yardstick.start)).inspect(|at| canvas.ring(*at, 5.0, START));
-        self.stuck.iter().filter_map(place).for_each(|at| canvas.ring(at, 4.0, STUCK));
-        self.deaths.iter().filter_map(place).for_each(|at| cross(&mut canvas, at));
+        marks.stuck.iter().filter_map(place).for_each(|at| canvas.ring(at, 4.0, STUCK));
+        marks.deaths.iter().filter_map(place).for_each(|at| cross(&mut canvas, at));
         (!chart.cuts.is_empty())
             .then(|| canvas.label(&chart.floor_name(floor), Vec2::splat(3.0), WHITE));
         canvas
@@ -158,15 +183,30 @@ impl<'a> Heatmap<'a> {
     }
 
     /// Up to two floors in a row, lowest first.
-    pub fn png(&self) -> Vec<u8> {
-        let count = self.visits.len() as u32;
+    pub fn png(&self, played: &[Played]) -> Vec<u8> {
+        let runs = || played.iter().map(|it| &it.run);
+        let marks = &Marks {
+            deaths: runs()
+                .flat_map(|it| &it.deaths)
+                .map(|it| position(&it.position))
+                .take(MAX_MARKS)
+                .collect(),
+            stuck: runs()
+                .flat_map(|it| &it.stuck)
+                .map(|it| position(&it.position))
+                .take(MAX_MARKS)
+                .collect(),
+        };
+        let count = self.counts().len() as u32;
         let mut canvas = Canvas::filled(
             UVec2::new(count.min(2), count.div_ceil(2)) * SIDE as u32 + UVec2::Y * LEGEND_HEIGHT,
             ink(BACKGROUND),
         );
         (0..count).for_each(|floor| {
-            canvas
-                .paste(&self.panel(floor as usize), UVec2::new(floor % 2, floor / 2) * SIDE as u32)
+            canvas.paste(
+                &self.panel(floor as usize, marks),
+                UVec2::new(floor % 2, floor / 2) * SIDE as u32,
+            )
         });
         self.legend(&mut canvas);
         canvas.png()

@@ -1,10 +1,11 @@
 //! Watches one run, tick by tick, for deaths, goals and being stuck.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
-use glam::Vec3;
+use glam::{IVec2, Vec3};
 use playcrew_scene::{Bounds, EntityId, EventClass};
 use playcrew_sim::{Event, Level, MessageKind, Stage, TICKS_PER_SECOND};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::classify;
 use crate::report::{Death, Entry, Objective, Stuck, point};
@@ -42,7 +43,9 @@ pub struct Referee<'a> {
     trail: VecDeque<Vec3>,
     idle_ticks: usize,
     last_death: Option<u32>,
-    visited: HashSet<glam::IVec2>,
+    visited: FxHashSet<IVec2>,
+    /// The boxes of the goals that have not changed since they were measured.
+    goal_boxes: FxHashMap<EntityId, Bounds>,
     distance: f64,
 }
 
@@ -66,7 +69,8 @@ impl<'a> Referee<'a> {
             trail: VecDeque::new(),
             idle_ticks: 0,
             last_death: None,
-            visited: HashSet::new(),
+            visited: FxHashSet::default(),
+            goal_boxes: FxHashMap::default(),
             distance: 0.0,
         }
     }
@@ -97,7 +101,7 @@ impl<'a> Referee<'a> {
 
         let now = stage.scene.world_position(player);
         // On the first tick a script may be putting the player at the start.
-        if tick > 1 && stage.relocations.get(&player).is_some_and(|distance| *distance > LEAP) {
+        if tick > 1 && stage.relocations.furthest(player).is_some_and(|distance| distance > LEAP) {
             (!has_just_died)
                 .then(|| self.die(tick, self.nearest_hazard(stage).unwrap_or("respawn".into())));
             self.free(tick);
@@ -197,7 +201,7 @@ impl<'a> Referee<'a> {
     }
 
     fn nearest_hazard(&self, stage: &Stage) -> Option<String> {
-        let hazards = stage.scene.active().filter(|it| Yardstick::is_hazard(it));
+        let hazards = crate::atlas::hazards(stage).filter_map(|id| stage.scene.get(id));
         let measured = hazards.map(|it| (stage.bounds(it.id).distance(self.position), &it.name));
         measured
             .filter(|(distance, _)| *distance <= BLAME_RADIUS)
@@ -225,10 +229,11 @@ impl<'a> Referee<'a> {
 
     fn check_goals(&mut self, stage: &Stage, player: EntityId) {
         let (radius, from) = (self.config.goal_radius as f32, self.position);
+        self.goal_boxes.retain(|goal, _| stage.has_rested(*goal));
         let is_reached = |&mut (goal, at_start): &mut (EntityId, Bounds)| {
             // A goal that its script has just collected is no longer there to be near.
             let (bounds, radius) = if stage.scene.is_active(goal) {
-                (stage.bounds(goal), radius)
+                (*self.goal_boxes.entry(goal).or_insert_with(|| stage.bounds(goal)), radius)
             } else {
                 (at_start, radius + 2.0)
             };
@@ -277,8 +282,9 @@ impl<'a> Referee<'a> {
     }
 
     /// Ground that the run stood on counts as reachable too.
-    pub fn finish(&mut self, ticks: u32, reachable: impl Iterator<Item = glam::IVec2>) -> Run {
-        let cells = HashSet::<_>::from_iter(reachable.chain(self.visited.iter().copied())).len();
+    pub fn finish(&mut self, ticks: u32, reachable: Option<&FxHashSet<IVec2>>) -> Run {
+        let cells = reachable
+            .map_or(self.visited.len(), |it| it.len() + self.visited.difference(it).count());
         self.free(ticks);
         Run {
             duration: seconds(ticks),

@@ -9,14 +9,14 @@ use playcrew_project::json::round;
 use playcrew_render::Wardrobe;
 use playcrew_scene::EventClass;
 use playcrew_sim::MessageKind;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::chart::Chart;
 use crate::heatmap::Heatmap;
 use crate::run::{Played, TickTimes};
 use crate::screenshots::{Album, Screenshot, Wanted};
 use crate::session::Outcomes;
-use crate::{Attempt, Config, Course, Finding, Metrics, Number, Tape, findings, interval};
+use crate::{Attempt, Config, Course, Finding, Metrics, Number, Shard, Tape, findings, interval};
 
 const MAX_WARNINGS: usize = 50;
 const REPLAY_MAP_SIDE: usize = 512;
@@ -31,7 +31,7 @@ pub fn position(point: &Point) -> Vec3 {
     Vec3::from_array(point.map(|part| part.0 as f32))
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Run {
     pub seed: u64,
     pub completed: bool,
@@ -54,7 +54,7 @@ pub struct Run {
     pub errors: Vec<String>,
     pub end_position: Point,
     /// The policy's own.
-    #[serde(skip_serializing_if = "Metrics::is_empty")]
+    #[serde(default, skip_serializing_if = "Metrics::is_empty")]
     pub metrics: Metrics,
     pub events: Vec<Entry>,
     /// Time, x, y and z.
@@ -80,27 +80,27 @@ impl Run {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Death {
     pub t: Number,
     pub position: Point,
     pub cause: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Objective {
     pub t: Number,
     pub what: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stuck {
     pub start: Number,
     pub end: Number,
     pub position: Point,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Entry {
     Event {
@@ -149,6 +149,12 @@ pub struct Pictures {
 pub struct Report {
     pub scene: String,
     pub config: Config,
+    /// Set if it holds only some of the runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// What merging needs of a shard, as JSON.
+    #[serde(skip)]
+    pub part: Option<String>,
     pub summary: String,
     pub metrics: Metrics,
     pub perf: Perf,
@@ -208,6 +214,8 @@ impl Report {
         let mut report = Self {
             scene: playtest.level.path.to_string(),
             config: playtest.config.clone(),
+            shard: None,
+            part: None,
             summary: summary(&playtest.config, &metrics, &played, faults.len()),
             metrics,
             perf,
@@ -305,7 +313,7 @@ impl Course {
             })
             .collect();
         Ok(Report {
-            pictures: Pictures { heatmap: heatmap.png(), chart, maps },
+            pictures: Pictures { heatmap: heatmap.png(&outcomes.played), chart, maps },
             ..Report::new(self, outcomes, album, &lacking)
         })
     }
@@ -315,7 +323,7 @@ impl Course {
         played: Vec<Played>,
         pictures: Option<(Wanted, &mut Wardrobe)>,
     ) -> Result<Report> {
-        let mut heatmap = Heatmap::new(self);
+        let heatmap = Heatmap::new(self);
         played.iter().for_each(|it| heatmap.add(&it.run));
         self.report(Outcomes { played, faults: Vec::new() }, &heatmap, pictures)
     }

@@ -7,11 +7,13 @@ use playcrew_sandbox::Fault;
 use playcrew_sandbox::policy::{Ending, Persona};
 use playcrew_scene::EventClass;
 use playcrew_sim::{TICKS_PER_SECOND, World};
+use serde::{Deserialize, Serialize};
 
 use crate::bot::Seat;
 use crate::referee::Referee;
 use crate::{Attempt, Finding, Playtest, Run, Tape, Watch};
 
+#[derive(Serialize, Deserialize)]
 pub struct Played {
     pub run: Run,
     pub tape: Tape,
@@ -22,7 +24,7 @@ pub struct Played {
 }
 
 /// How long ticks took: counts by whole microseconds, rounded to three figures.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct TickTimes {
     pub counts: BTreeMap<u32, u64>,
     pub total_ms: f64,
@@ -34,7 +36,7 @@ impl TickTimes {
         world.step();
         let milliseconds = since.elapsed().as_secs_f64() * 1e3;
         let microseconds = (milliseconds * 1e3).round() as u32;
-        let coarseness = 10u32.pow(microseconds.max(100).ilog10() - 2);
+        let coarseness = if microseconds < 1000 { 1 } else { 10u32.pow(microseconds.ilog10() - 2) };
         *self.counts.entry(microseconds / coarseness * coarseness).or_default() += 1;
         self.total_ms += milliseconds;
     }
@@ -63,6 +65,11 @@ impl Playtest {
 }
 
 impl Played {
+    pub fn without_details(mut self) -> Self {
+        (self.run.trajectory, self.run.events) = Default::default();
+        self
+    }
+
     pub fn of(mut attempt: Attempt, tick_times: TickTimes) -> Self {
         let ((run, tape), Referee { warnings, classes, .. }) = (attempt.finish(), attempt.referee);
         Self { run, tape, findings: Vec::new(), warnings, classes, tick_times }

@@ -9,6 +9,7 @@ use playcrew_sandbox::{Binary, Fault, policy};
 use playcrew_scene::Value;
 use playcrew_sim::Level;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::heatmap::Heatmap;
 use crate::run::Played;
@@ -17,10 +18,8 @@ use crate::{Config, Course, Report};
 
 /// Only this many runs keep their trajectory and events.
 const DETAILED_RUNS: usize = 20;
-/// Runs are played this many at a time, which bounds the memory that their details take.
-const BATCH: usize = 64;
 /// If the first runs all fault, the rest are not played.
-const FIRST_BATCH: usize = 4;
+pub(crate) const FIRST_BATCH: u32 = 4;
 
 /// Whoever is waiting for long work.
 pub trait Watch: Sync {
@@ -42,7 +41,7 @@ impl std::ops::Deref for Playtest {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Outcomes {
     pub played: Vec<Played>,
     /// Each with its run's seed.
@@ -90,50 +89,73 @@ impl Playtest {
         pictures: Option<(Wanted, &mut Wardrobe)>,
     ) -> Result<Report> {
         self.prepare();
-        let mut heatmap = Heatmap::new(self);
-        let outcomes = self.play_seeds(self.config.seed, self.config.runs, watch, |played| {
-            heatmap.add(&played.run)
-        })?;
+        let heatmap = Heatmap::new(self);
+        let outcomes =
+            self.play_seeds(self.config.seed, self.config.runs, watch, |it| heatmap.add(&it.run))?;
         self.report(outcomes, &heatmap, pictures)
     }
 
+    /// `each` sees a run with all its details, on the thread that played it.
     pub(crate) fn play_seeds(
         &self,
         first: u64,
         runs: u32,
         watch: &dyn Watch,
-        mut each: impl FnMut(&Played),
+        each: impl Fn(&Played) + Sync,
+    ) -> Result<Outcomes> {
+        self.play_until((first, runs), watch, each, || true)
+    }
+
+    /// `gives_up` is asked once if the first runs all fault.
+    pub(crate) fn play_until(
+        &self,
+        (first, runs): (u64, u32),
+        watch: &dyn Watch,
+        each: impl Fn(&Played) + Sync,
+        gives_up: impl Fn() -> bool,
     ) -> Result<Outcomes> {
         self.prepare();
-        let seeds: Vec<u64> = (0..runs).map(|run| first.wrapping_add(run.into())).collect();
-        let (opening, rest) = seeds.split_at(FIRST_BATCH.min(seeds.len()));
-        let (mut outcomes, done) = (Outcomes::default(), AtomicU32::new(0));
-        for batch in [opening].into_iter().chain(rest.chunks(BATCH)) {
-            let play = |seed: &u64| {
-                let outcome = self.run(*seed, watch).map_err(|fault| (*seed, fault));
+        let (mut outcomes, done, mut next) = (Outcomes::default(), AtomicU32::new(0), 0);
+        while next < runs {
+            // Runs go in batches only until those that keep their details are known.
+            let wanted = DETAILED_RUNS.saturating_sub(outcomes.played.len());
+            let size = match (next, wanted) {
+                (0, _) => FIRST_BATCH,
+                (_, 0) => runs,
+                _ => wanted.max(rayon::current_num_threads()) as u32,
+            };
+            let play = |run: u32| {
+                let seed = first.wrapping_add(run.into());
+                let outcome = self.run(seed, watch).map_err(|fault| (seed, fault));
+                let outcome = outcome
+                    .inspect(&each)
+                    .map(|it| if wanted > 0 { it } else { it.without_details() });
                 watch.progress(done.fetch_add(1, Relaxed) + 1, runs);
                 outcome
             };
-            for outcome in batch.par_iter().with_max_len(1).map(play).collect::<Vec<_>>() {
-                match outcome.inspect(&mut each) {
-                    Ok(mut played) => {
-                        if outcomes.played.len() >= DETAILED_RUNS {
-                            (played.run.trajectory, played.run.events) = (Vec::new(), Vec::new());
-                        }
-                        outcomes.played.push(played);
-                    }
-                    Err(fault) => outcomes.faults.push(fault),
-                }
-            }
+            let batch = (next..runs.min(next + size)).into_par_iter().with_max_len(1);
+            let batch: Vec<_> = batch.filter(|_| !watch.is_cancelled()).map(play).collect();
             if watch.is_cancelled() {
                 return Err(
                     Code::Cancelled.error("the playtest was cancelled, and nothing was saved")
                 );
             }
-            if outcomes.played.is_empty() {
+            batch.into_iter().for_each(|outcome| outcomes.add(outcome));
+            if next == 0 && outcomes.played.is_empty() && gives_up() {
                 break;
             }
+            next += size;
         }
         Ok(outcomes)
+    }
+}
+
+impl Outcomes {
+    pub fn add(&mut self, outcome: Result<Played, (u64, Fault)>) {
+        match outcome {
+            Ok(played) if self.played.len() < DETAILED_RUNS => self.played.push(played),
+            Ok(played) => self.played.push(played.without_details()),
+            Err(fault) => self.faults.push(fault),
+        }
     }
 }

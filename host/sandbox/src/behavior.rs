@@ -4,8 +4,10 @@ use std::sync::LazyLock;
 
 use glam::Vec3;
 use playcrew_scene::{EntityId, Value};
+use wasmtime::component::TypedFunc;
 
-use crate::guest::{FUEL, Guest, State, Whole, lends, prepare};
+use crate::guest::{FUEL, State, Whole, lends, prepare};
+use crate::pool::{Lent, Pool, Resumable};
 use crate::wire::{Plain, atoms, imports, same};
 use crate::{Basics, Binary, Fault, Hit, builtin, engine, slots};
 
@@ -159,6 +161,7 @@ pub struct Component {
     /// The models and prefabs that it says it may spawn.
     pub references: Vec<String>,
     prepared: bindings::BehaviorPre<State<dyn Host>>,
+    pool: Pool<Exports>,
 }
 
 impl Component {
@@ -200,20 +203,91 @@ impl Component {
             name: binary.name.clone(),
             fuel,
             references: Vec::new(),
+            pool: Pool::for_guests_of(binary),
             prepared: prepare(binary, "behavior", link, bindings::BehaviorPre::new)?,
         })
     }
 
     pub fn start(&self) -> Result<Instance, Fault> {
-        Guest::start(&self.name, self.fuel, |store| self.prepared.instantiate(store)).map(Instance)
+        let instantiate = |store: &mut wasmtime::Store<_>| {
+            let instance = self.prepared.instance_pre().instantiate(&mut *store)?;
+            let packed = (|| {
+                Some(Packed {
+                    name_actions: instance.get_typed_func(&mut *store, "name-actions").ok()?,
+                    post: instance.get_typed_func(&mut *store, "post").ok()?,
+                    step: instance.get_typed_func(&mut *store, "step").ok()?,
+                })
+            })();
+            Ok(Exports { packed, plain: bindings::Behavior::new(store, &instance)? })
+        };
+        self.pool.start(&self.name, self.fuel, instantiate).map(Instance)
     }
 }
 
-pub struct Instance(Guest<dyn Host, bindings::Behavior>);
+/// The exports of `packed-behavior`.
+struct Packed {
+    name_actions: TypedFunc<(Vec<String>,), ()>,
+    post: TypedFunc<(Vec<Delivery>,), ()>,
+    step: TypedFunc<(u32, f64, f32, Vec<u32>), (Vec<u32>,)>,
+}
 
-lends!(Instance, Host, bindings::Behavior);
+struct Exports {
+    plain: bindings::Behavior,
+    packed: Option<Packed>,
+}
+
+impl std::ops::Deref for Exports {
+    type Target = bindings::Behavior;
+
+    fn deref(&self) -> &Self::Target {
+        &self.plain
+    }
+}
+
+impl Resumable for Exports {
+    type Host = dyn Host;
+
+    fn save(&self, store: &mut wasmtime::Store<State<dyn Host>>) -> wasmtime::Result<Vec<u8>> {
+        self.call_save(store)
+    }
+
+    fn restore(
+        &self,
+        store: &mut wasmtime::Store<State<dyn Host>>,
+        image: &[u8],
+    ) -> wasmtime::Result<()> {
+        self.call_restore(store, image)
+    }
+}
+
+pub struct Instance(Lent<Exports>);
+
+lends!(Instance, Host, Exports);
 
 impl Instance {
+    /// Whether it takes [`step`](Self::step) in place of [`tick`](Self::tick).
+    pub fn is_packed(&self) -> bool {
+        self.0.bindings().packed.is_some()
+    }
+
+    /// `actions` are wanted before the first step.
+    pub fn step(
+        &mut self,
+        host: &mut dyn Host,
+        now: Moment,
+        (actions, deliveries): (Option<Vec<String>>, &[Delivery]),
+        news: Vec<u32>,
+    ) -> Result<Vec<u32>, Fault> {
+        self.call(Some(host), Some(now.frame), |guest, store| {
+            let it = guest.packed.as_ref().expect("the caller has asked");
+            actions.map_or(Ok(()), |names| it.name_actions.call(&mut *store, (names,)))?;
+            if !deliveries.is_empty() {
+                it.post.call(&mut *store, (deliveries.into(),))?;
+            }
+            Ok(it.step.call(store, (now.frame, now.time, now.dt, news))?.0)
+        })
+    }
+
     pub fn attach(
         &mut self,
         host: &mut dyn Host,

@@ -30,7 +30,12 @@ pub fn of_kind(kind: Kind) -> &'static [Embedded] {
 }
 
 pub fn binary(&(name, bytes): &Embedded) -> Binary {
-    Binary { name: name.into(), origin: format!("the built-in {name}"), bytes: bytes.into() }
+    Binary {
+        name: name.into(),
+        origin: format!("the built-in {name}"),
+        bytes: bytes.into(),
+        is_built_in: true,
+    }
 }
 
 pub fn wander() -> Binary {

@@ -23,6 +23,7 @@ pub struct Binary {
     /// Where it came from, for messages.
     pub origin: String,
     pub bytes: Arc<[u8]>,
+    pub(crate) is_built_in: bool,
 }
 
 impl Binary {
@@ -32,7 +33,7 @@ impl Binary {
                 format!("{path} is over a component's limit of {} MiB", MAX_FILE_BYTES >> 20);
             return Err(Code::TooLarge.error(message).hint("build it in release mode, stripped"));
         }
-        Ok(Self { name: name.into(), origin: path.to_string(), bytes })
+        Ok(Self { name: name.into(), origin: path.to_string(), bytes, is_built_in: false })
     }
 }
 

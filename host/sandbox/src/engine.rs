@@ -19,6 +19,9 @@ pub static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     config.wasm_branch_hinting(true);
     // A guest's own stack is of no use in a report, and is slow to capture.
     config.wasm_backtrace_max_frames(None).cache(disk_cache());
+    if std::env::var_os("PLAYCREW_PERF_MAP").is_some() {
+        config.profiler(wasmtime::ProfilingStrategy::PerfMap);
+    }
     Engine::new(&config).expect("the settings suit every platform that we build for")
 });
 

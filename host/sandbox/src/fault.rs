@@ -5,7 +5,7 @@ use std::fmt;
 use playcrew_project::{Code, Error};
 
 /// After one of these the instance is of no more use.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Fault {
     pub guest: String,
     /// `None` outside the game, and before its first tick.

@@ -177,6 +177,8 @@ pub(crate) struct Guest<H: ?Sized + 'static, B> {
     fuel: u64,
     store: Store<State<H>>,
     bindings: B,
+    /// False from the start of a call until it has returned without a fault.
+    is_sound: bool,
 }
 
 impl<H: ?Sized + 'static, B> Guest<H, B> {
@@ -200,7 +202,30 @@ impl<H: ?Sized + 'static, B> Guest<H, B> {
             tick: None,
             cause,
         })?;
-        Ok(Self { name: name.into(), fuel, store, bindings })
+        Ok(Self { name: name.into(), fuel, store, bindings, is_sound: true })
+    }
+
+    pub fn bindings(&self) -> &B {
+        &self.bindings
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.is_sound
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.store.data().allocated.memory_bytes
+    }
+
+    /// Calls an export that needs no host, and renews the allowances of a new instance.
+    #[expect(unsafe_code, reason = "see `State::host`")]
+    pub fn begin_again<R>(
+        &mut self,
+        export: impl FnOnce(&B, &mut Store<State<H>>) -> wasmtime::Result<R>,
+    ) -> Result<R, Fault> {
+        self.store.data_mut().log_lines = 0;
+        // SAFETY: no host is given.
+        unsafe { self.call(None, None, export) }
     }
 
     /// # Safety
@@ -212,9 +237,11 @@ impl<H: ?Sized + 'static, B> Guest<H, B> {
         tick: Option<u32>,
         export: impl FnOnce(&B, &mut Store<State<H>>) -> wasmtime::Result<R>,
     ) -> Result<R, Fault> {
+        let was_sound = std::mem::take(&mut self.is_sound);
         self.store.data_mut().host = host;
         let outcome = metered(&mut self.store, self.fuel, |store| export(&self.bindings, store));
         self.store.data_mut().host = None;
+        self.is_sound = was_sound && outcome.is_ok();
         outcome.map_err(|cause| Fault { guest: self.name.clone(), tick, cause })
     }
 }

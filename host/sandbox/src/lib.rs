@@ -10,6 +10,7 @@ mod fault;
 mod guest;
 pub mod loops;
 pub mod policy;
+mod pool;
 mod random;
 mod slots;
 mod wire;

@@ -4,7 +4,8 @@ use glam::Vec3;
 use playcrew_scene::{EntityId, Value};
 
 use crate::behavior::Event;
-use crate::guest::{FUEL, Guest, State, Whole, lends, prepare};
+use crate::guest::{FUEL, State, Whole, lends, prepare};
+use crate::pool::{Lent, Pool, Resumable};
 use crate::wire::{Plain, atoms, imports, same};
 use crate::{Basics, Binary, Fault, Hit};
 
@@ -129,6 +130,7 @@ pub struct Description {
 pub struct Component {
     name: String,
     prepared: bindings::PolicyPre<State<dyn Host>>,
+    pool: Pool<bindings::Policy>,
 }
 
 impl Component {
@@ -138,12 +140,13 @@ impl Component {
         };
         Ok(Self {
             name: binary.name.clone(),
+            pool: Pool::for_guests_of(binary),
             prepared: prepare(binary, "policy", link, bindings::PolicyPre::new)?,
         })
     }
 
     pub fn start(&self) -> Result<Instance, Fault> {
-        Guest::start(&self.name, FUEL, |store| self.prepared.instantiate(store)).map(Instance)
+        self.pool.start(&self.name, FUEL, |store| self.prepared.instantiate(store)).map(Instance)
     }
 
     pub fn describe(&self) -> Result<Description, Fault> {
@@ -159,7 +162,23 @@ impl Component {
     }
 }
 
-pub struct Instance(Guest<dyn Host, bindings::Policy>);
+impl Resumable for bindings::Policy {
+    type Host = dyn Host;
+
+    fn save(&self, store: &mut wasmtime::Store<State<dyn Host>>) -> wasmtime::Result<Vec<u8>> {
+        self.call_save(store)
+    }
+
+    fn restore(
+        &self,
+        store: &mut wasmtime::Store<State<dyn Host>>,
+        image: &[u8],
+    ) -> wasmtime::Result<()> {
+        self.call_restore(store, image)
+    }
+}
+
+pub struct Instance(Lent<bindings::Policy>);
 
 lends!(Instance, Host, bindings::Policy);
 

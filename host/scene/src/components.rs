@@ -254,6 +254,7 @@ pub fn degrees_of(rotation: Quat) -> Vec3 {
 }
 
 /// Refuses a vector that physics could not take.
+#[inline]
 pub fn checked(vector: Vec3) -> Result<Vec3, String> {
     let refusal = || format!("{vector} is not three numbers between -1e7 and 1e7");
     is_usable(vector).then_some(vector).ok_or_else(refusal)

@@ -54,6 +54,10 @@ impl Entity {
         &self.children
     }
 
+    pub fn is_a_primary_camera(&self) -> bool {
+        self.components.camera.as_ref().is_some_and(|it| it.primary)
+    }
+
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)
     }

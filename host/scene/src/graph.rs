@@ -21,6 +21,7 @@ pub struct Scene {
     entities: IndexMap<EntityId, Arc<Entity>, FxBuildHasher>,
     highest_id: EntityId,
     touched: Vec<EntityId>,
+    edits: u64,
 }
 
 impl Scene {
@@ -32,12 +33,26 @@ impl Scene {
         self.entities.values().map(Arc::as_ref)
     }
 
+    #[inline]
     pub fn get(&self, id: EntityId) -> Option<&Entity> {
-        self.entities.get(&id).map(Arc::as_ref)
+        Some(&self.entities[self.index_of(id)?])
     }
 
     pub fn get_mut(&mut self, id: EntityId) -> Option<&mut Entity> {
-        let entity = self.entities.get_mut(&id)?;
+        self.edits += 1;
+        self.get_to_move(id)
+    }
+
+    /// Grows with every change but those of transforms and velocities.
+    pub fn edits(&self) -> u64 {
+        self.edits
+    }
+
+    /// For a change to nothing but its transform or its velocity.
+    #[inline]
+    pub fn get_to_move(&mut self, id: EntityId) -> Option<&mut Entity> {
+        let index = self.index_of(id)?;
+        let entity = &mut self.entities[index];
         if self.touched.last() != Some(&id) {
             self.touched.push(id);
         }
@@ -48,16 +63,25 @@ impl Scene {
         self.touched.extend(self.entities.keys());
     }
 
-    /// The entities added, changed or removed since the last call.
-    pub fn take_touched(&mut self) -> Vec<EntityId> {
-        let mut touched = std::mem::take(&mut self.touched);
+    /// Swaps an empty list for that of the entities added, changed or removed since the last call.
+    pub fn take_touched(&mut self, touched: &mut Vec<EntityId>) {
+        std::mem::swap(touched, &mut self.touched);
         touched.sort_unstable();
         touched.dedup();
-        touched
     }
 
+    pub fn is_touched(&self) -> bool {
+        !self.touched.is_empty()
+    }
+
+    #[inline]
     pub fn index_of(&self, id: EntityId) -> Option<usize> {
-        self.entities.get_index_of(&id)
+        // Most scenes number their entities in order, which spares the hash.
+        let guess = (id as usize).wrapping_sub(1);
+        match self.entities.get_index(guess) {
+            Some((found, _)) if *found == id => Some(guess),
+            _ => self.entities.get_index_of(&id),
+        }
     }
 
     /// Keeps new ids above `id`.
@@ -95,6 +119,7 @@ impl Scene {
         self.reserve(id);
         self.entities.insert(id, Arc::new(entity));
         self.touched.push(id);
+        self.edits += 1;
         Ok(id)
     }
 
@@ -135,6 +160,7 @@ impl Scene {
             }
         }
         self.touched.extend(&gone);
+        self.edits += 1;
         gone
     }
 
@@ -196,6 +222,7 @@ impl Scene {
         locals.reduce(|below, local| local * below).unwrap_or_default()
     }
 
+    #[inline]
     pub fn world_position(&self, id: EntityId) -> Vec3 {
         let Some(entity) = self.get(id) else { return Vec3::ZERO };
         let local = entity.components.transform.position;
@@ -216,14 +243,14 @@ impl Scene {
     pub fn set_world_position(&mut self, id: EntityId, position: Vec3) {
         let parent = self.get(id).and_then(Entity::parent).map(|parent| self.world_matrix(parent));
         let local = parent.map_or(position, |parent| parent.inverse().transform_point3(position));
-        if let Some(entity) = self.get_mut(id).filter(|_| local.is_finite()) {
+        if let Some(entity) = self.get_to_move(id).filter(|_| local.is_finite()) {
             entity.components.transform.position = local;
         }
     }
 
     /// The camera that the game uses.
     pub fn game_camera(&self) -> Option<&Entity> {
-        self.active().find(|it| it.components.camera.as_ref().is_some_and(|it| it.primary))
+        self.active().find(|it| it.is_a_primary_camera())
     }
 
     /// By id (`7`, `#7`), else by exact name, else by name in any case.

@@ -50,6 +50,7 @@ impl World {
         }
         self.attach_arrivals();
         self.cast.attached.sort_by_key(|(id, _)| self.stage.scene.index_of(*id));
+        self.cast.reorder();
         let is_moved =
             |id: &EntityId| old.world_position(*id) != self.stage.scene.world_position(*id);
         let moved: Vec<_> = old.iter().map(|it| it.id).filter(is_moved).collect();

@@ -58,9 +58,9 @@ impl Queue {
         Ok(())
     }
 
-    pub(crate) fn take(&mut self) -> Vec<(Event, Option<EntityId>)> {
+    pub(crate) fn drain(&mut self, mut each: impl FnMut(Event, Option<EntityId>)) {
         self.bytes = 0;
         self.sent_by.clear();
-        std::mem::take(&mut self.events)
+        self.events.drain(..).for_each(|(event, target)| each(event, target));
     }
 }

@@ -14,7 +14,8 @@ use playcrew_scene::{Entity, EntityId, Value};
 
 use crate::message::Origin;
 use crate::physics::Load;
-use crate::{DT, Message, MessageKind, World, process};
+use crate::stage::gone;
+use crate::{DT, Message, MessageKind, Stage, World, process};
 
 /// These keep a script from filling the host's memory, which no guest's cap covers.
 pub(crate) const MAX_NAME_BYTES: usize = 1024;
@@ -62,21 +63,11 @@ impl World {
             .ok_or_else(|| format!("{name} has no dynamic `body`"))
     }
 
-    fn active_with(&self, tag: &str) -> impl Iterator<Item = EntityId> {
-        self.stage
-            .directory
-            .tags
-            .get(tag)
-            .iter()
-            .copied()
-            .filter(|id| self.stage.scene.is_active(*id))
-    }
-
     fn relocate(&mut self, id: EntityId, put: impl FnOnce(&mut Self) -> Answer<()>) -> Answer<()> {
         let before = self.stage.scene.world_position(id);
         put(self)?;
-        let furthest = self.stage.relocations.entry(id).or_default();
-        *furthest = furthest.max(before.distance(self.stage.scene.world_position(id)));
+        let distance = before.distance(self.stage.scene.world_position(id));
+        self.stage.relocations.note(id, distance);
         Ok(())
     }
 }
@@ -111,7 +102,7 @@ impl SceneImports for World {
     }
 
     fn tagged(&mut self, tag: String) -> Vec<EntityId> {
-        self.active_with(&tag).collect()
+        self.stage.tagged(&tag).collect()
     }
 
     fn count(&mut self, tag: String) -> u32 {
@@ -121,7 +112,8 @@ impl SceneImports for World {
     fn nearest(&mut self, tag: String, to: EntityId, reach: f32) -> Answer<Option<EntityId>> {
         let from = self.world_position(to)?;
         let measured = self
-            .active_with(&tag)
+            .stage
+            .tagged(&tag)
             .filter(|id| *id != to)
             .map(|id| (id, self.stage.scene.world_position(id).distance(from)));
         Ok(measured
@@ -229,16 +221,19 @@ impl SceneImports for World {
     }
 
     fn set_local(&mut self, id: EntityId, which: Part, to: Vec3) -> Answer<()> {
-        let to = checked(to)?;
-        match which {
-            Part::Position => self.relocate(id, |world| {
-                world.stage.entity_mut(id).map(|it| it.components.transform.position = to)
-            }),
-            Part::Rotation => {
-                self.stage.entity_mut(id).map(|it| it.components.transform.rotation = to)
-            }
-            Part::Scale => self.stage.entity_mut(id).map(|it| it.components.transform.scale = to),
+        let (to, Stage { scene, relocations, .. }) = (checked(to)?, &mut self.stage);
+        let entity = scene.get_to_move(id).ok_or_else(|| gone(id))?;
+        let (parent, own) = (entity.parent(), &mut entity.components.transform);
+        let part =
+            [&mut own.position, &mut own.rotation, &mut own.scale].into_iter().nth(which as usize);
+        let before = std::mem::replace(part.expect("there are three parts"), to);
+        if which == Part::Position {
+            let frame = parent.map(|parent| scene.world_matrix(parent));
+            let [from, to] =
+                [before, to].map(|it| frame.map_or(it, |frame| frame.transform_point3(it)));
+            relocations.note(id, from.distance(to));
         }
+        Ok(())
     }
 
     fn world_position(&mut self, id: EntityId) -> Answer<Vec3> {

@@ -1,6 +1,6 @@
 //! The state of keys, mouse and gamepads, and the actions that they drive.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::Vec2;
@@ -35,7 +35,9 @@ pub struct Input {
     scroll: f32,
     pads: [Gamepad; 4],
     /// By the action's index: its value, and the ticks left.
-    injected: BTreeMap<usize, (Vec2, u32)>,
+    injected: Vec<Option<(Vec2, u32)>>,
+    /// What each action's bindings come to. A change to any device empties it.
+    bound: Vec<Vec2>,
     actions: Vec<ActionState>,
 }
 
@@ -74,6 +76,8 @@ impl Input {
         };
         Self {
             actions: map.actions.values().map(idle).collect(),
+            injected: vec![None; map.actions.len()],
+            bound: Vec::new(),
             map: Arc::new(map),
             held: BTreeSet::new(),
             pressed: BTreeSet::new(),
@@ -83,19 +87,21 @@ impl Input {
             mouse_delta: Vec2::ZERO,
             scroll: 0.0,
             pads: Default::default(),
-            injected: BTreeMap::new(),
         }
     }
 
     pub fn press_key(&mut self, key: &str) -> Answer<()> {
+        self.bound.clear();
         add_key(&mut self.pressed, key)
     }
 
     pub fn hold_key(&mut self, key: &str) -> Answer<()> {
+        self.bound.clear();
         add_key(&mut self.held, key)
     }
 
     pub fn release_key(&mut self, key: &str) {
+        self.bound.clear();
         self.held.remove(&key_name(key));
     }
 
@@ -108,15 +114,17 @@ impl Input {
         if !(1..=MAX_ACTION_TICKS).contains(&ticks) {
             return Err(format!("an action lasts 1 to {MAX_ACTION_TICKS} ticks"));
         }
-        self.injected.insert(self.action_index(name)?, (finite(value)?, ticks));
+        let index = self.action_index(name)?;
+        self.injected[index] = Some((finite(value)?, ticks));
         Ok(())
     }
 
     pub fn release_action(&mut self, name: &str) -> Answer<()> {
-        self.action_index(name).map(|index| _ = self.injected.remove(&index))
+        self.action_index(name).map(|index| self.injected[index] = None)
     }
 
     pub fn set_gamepad(&mut self, index: usize, mut pad: Gamepad) -> Answer<()> {
+        self.bound.clear();
         if let Some(button) = pad.buttons.iter().find(|it| !PAD_BUTTONS.contains(&it.as_str())) {
             return Err(unknown("gamepad button", button, PAD_BUTTONS));
         }
@@ -137,15 +145,18 @@ impl Input {
     }
 
     pub fn place_mouse(&mut self, position: Vec2) -> Answer<()> {
+        self.bound.clear();
         finite(position).map(|it| self.mouse_position = it.clamp(Vec2::ZERO, Vec2::ONE))
     }
 
     pub fn move_mouse(&mut self, delta: Vec2, scroll: f32) -> Answer<()> {
+        self.bound.clear();
         self.mouse_delta = finite(self.mouse_delta + delta)?;
         finite(Vec2::splat(self.scroll + scroll)).map(|sum| self.scroll = sum.x)
     }
 
     pub fn set_mouse_button(&mut self, button: &str, down: bool) -> Answer<()> {
+        self.bound.clear();
         if !MOUSE_BUTTONS.contains(&button) {
             return Err(unknown("mouse button", button, MOUSE_BUTTONS));
         }
@@ -163,7 +174,7 @@ impl Input {
 
     /// What lets go of every key and action.
     pub fn releases(&self) -> Vec<crate::Gesture> {
-        let actions = self.injected.keys().filter_map(|at| self.map.actions.get_index(*at));
+        let actions = self.map.actions.keys().zip(&self.injected).filter(|it| it.1.is_some());
         let actions = actions.map(|(name, _)| crate::Gesture::ReleaseAction(name.clone()));
         self.held.iter().cloned().map(crate::Gesture::Release).chain(actions).collect()
     }
@@ -180,39 +191,61 @@ impl Input {
         self.action_index(name).map(|index| self.actions[index])
     }
 
-    /// Works out the actions, and returns the input that handlers hear, each with its target.
-    pub(crate) fn begin_tick(&mut self) -> Vec<(Option<EntityId>, Happening)> {
-        let mut started = BTreeSet::new();
-        for (index, (name, action)) in self.map.actions.iter().enumerate() {
-            let bound = action.bindings.iter().map(|binding| self.binding(binding, action));
-            let strongest = || {
+    /// In the order of the map.
+    pub(crate) fn states(&self) -> &[ActionState] {
+        &self.actions
+    }
+
+    /// Whether an axis that is not for looking or pointing is held.
+    pub fn is_steering(&self) -> bool {
+        let mut held = self.actions.iter().zip(&self.map.actions).filter(|it| it.0.held);
+        held.any(|(_, (name, it))| {
+            it.kind != ActionKind::Button && !["look", "cursor"].contains(&name.as_str())
+        })
+    }
+
+    /// Works out the actions, and delivers the input that handlers hear, each to its target.
+    pub(crate) fn begin_tick(&mut self, mut deliver: impl FnMut(Option<EntityId>, Happening)) {
+        if self.bound.is_empty() {
+            let strongest = |action: &Action| {
+                let bound = action.bindings.iter().map(|binding| self.binding(binding, action));
                 bound.fold(Vec2::ZERO, |best, it| {
                     if it.length_squared() > best.length_squared() { it } else { best }
                 })
             };
-            let value = self.injected.get(&index).map_or_else(strongest, |(value, _)| *value);
+            self.bound = self.map.actions.values().map(strongest).collect();
+        }
+        let mut started = Vec::new();
+        for (index, (name, action)) in self.map.actions.iter().enumerate() {
+            let value = self.injected[index].map_or(self.bound[index], |(value, _)| value);
             let held = value != Vec2::ZERO
                 && (action.kind != ActionKind::Button || value.length() >= action.threshold);
             let before = self.actions[index];
             let (pressed, released) = (held && !before.held, before.held && !held);
             self.actions[index] =
                 ActionState { held, pressed, released, x: value.x, y: value.y, ..before };
-            started.extend(pressed.then_some(name));
+            if pressed {
+                started.push(name);
+            }
         }
-        let keys = self.pressed.iter().cloned().map(Happening::Key);
-        let for_all =
-            keys.chain(started.into_iter().cloned().map(Happening::Action)).map(|it| (None, it));
-        for_all.chain(self.clicked.iter().map(|id| (Some(*id), Happening::Click))).collect()
+        started.sort_unstable();
+        self.pressed.iter().for_each(|key| deliver(None, Happening::Key(key.clone())));
+        started.into_iter().for_each(|name| deliver(None, Happening::Action(name.clone())));
+        self.clicked.iter().for_each(|id| deliver(Some(*id), Happening::Click));
     }
 
     pub(crate) fn end_tick(&mut self) {
-        self.pressed.clear();
-        self.clicked.clear();
+        if !self.pressed.is_empty() || self.mouse_delta != Vec2::ZERO || self.scroll != 0.0 {
+            self.pressed.clear();
+            self.bound.clear();
+        }
+        if !self.clicked.is_empty() {
+            self.clicked.clear();
+        }
         (self.mouse_delta, self.scroll) = (Vec2::ZERO, 0.0);
-        self.injected.retain(|_, (_, ticks)| {
-            *ticks -= 1;
-            *ticks > 0
-        });
+        for injected in &mut self.injected {
+            *injected = injected.filter(|it| it.1 > 1).map(|(value, ticks)| (value, ticks - 1));
+        }
     }
 
     fn binding(&self, binding: &Binding, action: &Action) -> Vec2 {

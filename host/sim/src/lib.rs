@@ -11,6 +11,7 @@ mod input;
 mod level;
 mod message;
 mod navigation;
+mod packing;
 mod physics;
 mod process;
 mod scripts;

@@ -38,6 +38,9 @@ pub use survey::{Filter, Volume};
 /// What goes further in one tick has teleported, and carries or pushes nothing.
 const FURTHEST_CARRY: f32 = 2.0;
 
+/// A collider can move this far before the tree has to change.
+const TREE_SLACK: f32 = 0.25;
+
 /// An entity's own collider, or with `true` its character's capsule.
 type Key = (EntityId, bool);
 
@@ -85,6 +88,16 @@ struct Collider {
     aabb: Aabb,
 }
 
+impl Collider {
+    /// Whether the plan changes nothing but where it is.
+    fn is_moved_by(&self, plan: &Plan) -> bool {
+        (self.owner, self.role, self.is_dynamic, self.layer, self.surface)
+            == (plan.owner, plan.role, plan.is_dynamic, plan.layer, plan.surface)
+            && self.recipe == plan.recipe
+            && plan.pose.translation.is_finite()
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Physics {
     /// By their leaf in the tree.
@@ -102,12 +115,15 @@ pub struct Physics {
     dynamics: Option<Arc<Dynamics>>,
     /// Changed since `dynamics` last saw them.
     stale: BTreeSet<Key>,
+    /// The entities whose own colliders may have changed since the level was loaded.
+    disturbed: BTreeSet<EntityId>,
     jointed: BTreeSet<EntityId>,
     loads: BTreeMap<EntityId, Load>,
     walkers: BTreeMap<EntityId, Walker>,
     bumps: Touches,
     earlier_bumps: Touches,
     overlaps: Touches,
+    earlier_overlaps: Touches,
     contacts: Vec<(EntityId, Happening)>,
 }
 
@@ -138,6 +154,11 @@ impl Physics {
         self.ignored_pairs = self.settings.ignore_pairs.split(',').filter_map(pair).collect();
     }
 
+    pub(crate) fn forget_disturbances(&mut self) {
+        self.disturbed.clear();
+    }
+
+    #[inline]
     fn collide(&self, a: Layer, b: Layer) -> bool {
         !self.ignored_pairs.iter().any(|pair| *pair == [a, b] || *pair == [b, a])
     }
@@ -167,6 +188,25 @@ impl Physics {
 
     fn place(&mut self, key: Key, plan: Option<Plan>) {
         let known = self.leaves.get(&key).copied();
+        let placed = known.and_then(|leaf| Some((leaf, self.colliders[leaf as usize].as_mut()?)));
+        if !key.1 && (placed.is_some() || plan.is_some()) {
+            self.disturbed.insert(key.0);
+        }
+        match (placed, &plan) {
+            (None, None) => return,
+            (Some((leaf, it)), Some(plan)) if it.is_moved_by(plan) => {
+                let aabb = it.shape.compute_local_aabb().transform_by(&plan.pose);
+                it.pose = plan.pose;
+                if std::mem::replace(&mut it.aabb, aabb) != aabb {
+                    self.tree.reinsert_or_update_with_change_detection(aabb, leaf, TREE_SLACK);
+                }
+                if it.is_dynamic || self.dynamics.is_some() {
+                    self.stale.insert(key);
+                }
+                return;
+            }
+            _ => {}
+        }
         let old = known.and_then(|leaf| self.colliders[leaf as usize].take());
         let new = plan.filter(|plan| plan.pose.translation.is_finite()).and_then(
             |Plan { owner, role, is_dynamic, layer, surface, recipe, pose }| {
@@ -205,7 +245,7 @@ impl Physics {
             self.colliders.len() as u32 - 1
         });
         if old.is_none_or(|old| old.aabb != new.aabb) {
-            self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, 0.25);
+            self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, TREE_SLACK);
         }
         _ = if matches!(new.role, Role::Moving | Role::Character) {
             self.movers.insert(leaf)

@@ -29,8 +29,7 @@ pub struct Stage {
     pub clock: Clock,
     /// Emitted on the last tick and heard on the next.
     pub events: Queue,
-    /// How far scripts put each entity on the last tick by writing its position, at most.
-    pub relocations: FxHashMap<EntityId, f32>,
+    pub relocations: Relocations,
     /// Said and not yet taken. Past a cap only the first of them are kept.
     pub messages: Vec<Message>,
     /// Every script error so far, kept or not.
@@ -40,8 +39,44 @@ pub struct Stage {
     pub(crate) random: Random,
     pub(crate) doomed: BTreeSet<EntityId>,
     pub(crate) spawned_this_tick: u32,
-    /// Where each entity was when it last changed, its velocity, and the frame that this is for.
-    motion: FxHashMap<EntityId, (Vec3, Vec3, u32)>,
+    motion: FxHashMap<EntityId, Motion>,
+    /// The entities that have a camera or once had.
+    cameras: BTreeSet<EntityId>,
+    /// Empty, and kept for its memory.
+    spare_ids: Vec<EntityId>,
+}
+
+/// How far scripts put entities on the last tick by writing their positions.
+/// Many are noted and few are asked about, so it is a list.
+#[derive(Clone, Default)]
+pub struct Relocations(Vec<(EntityId, f32)>);
+
+impl Relocations {
+    #[inline]
+    pub(crate) fn note(&mut self, id: EntityId, distance: f32) {
+        match self.0.last_mut() {
+            Some((last, furthest)) if *last == id => *furthest = furthest.max(distance),
+            _ => self.0.push((id, distance.max(0.0))),
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn furthest(&self, id: EntityId) -> Option<f32> {
+        self.0.iter().filter(|it| it.0 == id).map(|it| it.1).reduce(f32::max)
+    }
+}
+
+/// An entity when it last changed.
+#[derive(Clone)]
+struct Motion {
+    position: Vec3,
+    velocity: Vec3,
+    frame: u32,
+    /// It had no component that anything here keeps track of.
+    is_inert: bool,
 }
 
 impl Stage {
@@ -59,14 +94,17 @@ impl Stage {
             frame: 0,
             clock: Clock::default(),
             events: Queue::default(),
-            relocations: FxHashMap::default(),
+            relocations: Relocations::default(),
             messages: Vec::new(),
             script_errors: 0,
             doomed: BTreeSet::new(),
             spawned_this_tick: 0,
             motion: FxHashMap::default(),
+            cameras: BTreeSet::new(),
+            spare_ids: Vec::new(),
         };
         stage.sync();
+        stage.physics.forget_disturbances();
         stage.physics.find_footing(&stage.scene);
         stage
     }
@@ -104,29 +142,95 @@ impl Stage {
     }
 
     /// Brings physics up to date with whatever changed in the scene.
+    #[inline]
     pub(crate) fn sync(&mut self) {
-        let mut changed = self.scene.take_touched();
-        let below = changed.iter().flat_map(|id| self.scene.subtree(*id).skip(1)).map(|it| it.id);
-        changed.extend(below.collect::<BTreeSet<_>>());
-        for id in changed {
-            self.physics.refresh(&self.scene, &self.models, id);
-            self.navigation.refresh(&self.scene, id);
-            if self.scene.get(id).is_none() {
-                self.motion.remove(&id);
-                continue;
+        if self.scene.is_touched() {
+            self.sync_touched();
+        }
+    }
+
+    fn sync_touched(&mut self) {
+        let (mut changed, mut below) = (std::mem::take(&mut self.spare_ids), BTreeSet::new());
+        self.scene.take_touched(&mut changed);
+        for id in changed.drain(..) {
+            if self.sync_one(id) {
+                below.extend(self.scene.subtree(id).skip(1).map(|it| it.id));
             }
-            let now = self.scene.world_position(id);
-            let (before, velocity, frame) =
-                self.motion.entry(id).or_insert((now, Vec3::ZERO, self.frame));
-            let so_far = if *frame == self.frame { *velocity } else { Vec3::ZERO };
-            (*velocity, *before, *frame) = (so_far + (now - *before) / DT, now, self.frame);
+        }
+        below.into_iter().for_each(|id| _ = self.sync_one(id));
+        self.spare_ids = changed;
+    }
+
+    /// Says whether it has children.
+    fn sync_one(&mut self, id: EntityId) -> bool {
+        let Some(entity) = self.scene.get(id) else {
+            self.motion.remove(&id);
+            self.refresh(id);
+            return false;
+        };
+        let (own, has_children) = (&entity.components, !entity.children().is_empty());
+        let is_inert = own.collider.is_none()
+            && own.body.is_none()
+            && own.character.is_none()
+            && own.joint.is_none()
+            && own.physics_world.is_none()
+            && own.nav_agent.is_none()
+            && own.camera.is_none();
+        let position =
+            entity.parent().map_or(own.transform.position, |_| self.scene.world_position(id));
+        let frame = self.frame;
+        let last = self.motion.entry(id).or_insert(Motion {
+            position,
+            velocity: Vec3::ZERO,
+            frame,
+            is_inert,
+        });
+        let so_far = if last.frame == frame { last.velocity } else { Vec3::ZERO };
+        let velocity = so_far + (position - last.position) / DT;
+        if !(std::mem::replace(last, Motion { position, velocity, frame, is_inert }).is_inert
+            && is_inert)
+        {
+            self.refresh(id);
+        }
+        has_children
+    }
+
+    fn refresh(&mut self, id: EntityId) {
+        self.physics.refresh(&self.scene, &self.models, id);
+        self.navigation.refresh(&self.scene, id);
+        if self.scene.get(id).is_some_and(|it| it.components.camera.is_some()) {
+            self.cameras.insert(id);
         }
     }
 
     /// Metres a second over the last tick.
     pub fn velocity(&self, id: EntityId) -> Vec3 {
-        let recent = self.motion.get(&id).filter(|(.., frame)| frame + 1 >= self.frame);
-        recent.map_or(Vec3::ZERO, |(_, velocity, _)| *velocity)
+        self.recent_motion(id).map_or(Vec3::ZERO, |it| it.velocity)
+    }
+
+    fn recent_motion(&self, id: EntityId) -> Option<&Motion> {
+        self.motion.get(&id).filter(|it| it.frame + 1 >= self.frame)
+    }
+
+    /// Whether the last tick left an entity and its descendants just as they were.
+    pub fn has_rested(&self, id: EntityId) -> bool {
+        self.motion.contains_key(&id)
+            && self.scene.subtree(id).all(|it| self.recent_motion(it.id).is_none())
+    }
+
+    /// The active ones, in scene order.
+    pub fn tagged(&self, tag: &str) -> impl Iterator<Item = EntityId> + use<'_> {
+        self.directory.tags.get(tag).iter().copied().filter(|id| self.scene.is_active(*id))
+    }
+
+    /// As the scene's own, with no search through all of it.
+    pub fn game_camera(&self) -> Option<&Entity> {
+        let all = self
+            .cameras
+            .iter()
+            .filter(|id| self.scene.is_active(**id))
+            .filter_map(|id| self.scene.get(*id));
+        all.filter(|it| it.is_a_primary_camera()).min_by_key(|it| self.scene.index_of(it.id))
     }
 
     /// Round an entity's mesh alone.
@@ -146,6 +250,6 @@ impl Stage {
     }
 }
 
-fn gone(id: EntityId) -> String {
+pub(crate) fn gone(id: EntityId) -> String {
     format!("entity #{id} no longer exists")
 }

@@ -7,6 +7,7 @@ use playcrew_sandbox::Fault;
 use playcrew_sandbox::behavior::{Delivery, Event, Instance, Moment, Turn};
 use playcrew_scene::{EntityId, Scene, Value};
 
+use crate::packing::Briefing;
 use crate::scripts::{Body, Linked};
 use crate::{DT, Level, Message, MessageKind, Random, Stage};
 
@@ -19,6 +20,15 @@ pub(crate) struct Cast {
     pub arrivals: Vec<(EntityId, usize)>,
     /// The guest that keeps each entity's vars. The scene keeps the rest.
     pub var_keepers: BTreeMap<EntityId, usize>,
+    /// By guest.
+    pub briefings: Vec<Briefing>,
+}
+
+impl Cast {
+    /// To be called when `attached` has changed.
+    pub fn reorder(&mut self) {
+        self.briefings.iter_mut().for_each(|it| it.basis = None);
+    }
 }
 
 pub struct World {
@@ -76,6 +86,9 @@ impl World {
             let instance = component.start().map_err(|fault| self.report(&fault)).ok();
             self.guests.push(instance);
         }
+        if self.cast.arrivals.is_empty() {
+            return;
+        }
         for (id, number) in std::mem::take(&mut self.cast.arrivals) {
             if self.stage.scene.get(id).is_some() {
                 self.attach(id, number);
@@ -96,6 +109,7 @@ impl World {
             self.cast.var_keepers.insert(id, script.guest);
         }
         self.cast.attached.push((id, number));
+        self.cast.reorder();
     }
 
     /// For entities that are no longer in the scene.
@@ -108,6 +122,7 @@ impl World {
         let mut told: BTreeSet<_> =
             ended.map(|(id, number)| (id, self.scripts.scripts[number].guest)).collect();
         told.extend(gone.iter().filter_map(|id| self.cast.var_keepers.remove_entry(id)));
+        self.cast.reorder();
         for (id, guest) in told {
             self.call(guest, |instance, world| instance.detach(world, id, None));
         }
@@ -166,7 +181,7 @@ impl World {
         own.into_iter().map(inspect).collect()
     }
 
-    fn turns(&self, guest: usize, dt: f32) -> Vec<Turn> {
+    pub(crate) fn turns(&self, guest: usize, dt: f32) -> Vec<Turn> {
         let mut last = None;
         let own = self
             .cast
@@ -179,23 +194,17 @@ impl World {
     pub fn step(&mut self) {
         self.attach_arrivals();
         let stage = &mut self.stage;
-        let announcement = stage.clock.begin_tick().map(|event| (event, None));
-        let events = announcement
-            .into_iter()
-            .chain(stage.events.take())
-            .map(|(event, target)| (target, event.into()));
-        let contacts =
-            stage.physics.take_contacts().into_iter().map(|(target, what)| (Some(target), what));
-        let all = events.chain(contacts).chain(stage.input.begin_tick());
-        let deliveries: Vec<_> = all.map(|(target, what)| Delivery { target, what }).collect();
+        let mut deliveries = Vec::new();
+        let mut deliver = |target, what| deliveries.push(Delivery { target, what });
+        stage.clock.begin_tick().into_iter().for_each(|event| deliver(None, event.into()));
+        stage.events.drain(|event, target| deliver(target, event.into()));
+        stage.physics.take_contacts().for_each(|(target, what)| deliver(Some(target), what));
+        stage.input.begin_tick(deliver);
         stage.relocations.clear();
         stage.spawned_this_tick = 0;
 
         let now = stage.now();
-        for guest in 0..self.guests.len() {
-            let order = self.turns(guest, DT);
-            self.call(guest, |instance, world| instance.tick(world, now, &order, &deliveries));
-        }
+        (0..self.guests.len()).for_each(|guest| self.tick_guest(guest, now, &deliveries));
         let gone = self.remove_doomed();
         self.detach(&gone);
         self.attach_arrivals();

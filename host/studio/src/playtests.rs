@@ -14,6 +14,7 @@ use crate::{PlaytestId, Studio};
 pub(crate) const FOLDER: &str = "studio/playtests";
 pub(crate) const INPUTS: &str = ".playcrew/inputs";
 pub(crate) const TAPES: &str = "replays.jsonl";
+pub(crate) const SHARD: &str = "shard.json";
 /// How far back a page looks for other players of its level.
 const PEERS: usize = 12;
 
@@ -144,6 +145,7 @@ impl Studio<'_> {
             Files::named(id, TAPES),
             String::from_iter(report.tapes.iter().map(|it| format!("{}\n", json::to_value(it)))),
         );
+        report.part.iter().for_each(|text| self.writes.put(Files::named(id, SHARD), text.as_str()));
         let label = report.config.label.as_deref();
         let text = json::tidy(Stored {
             report,
@@ -158,7 +160,9 @@ impl Studio<'_> {
         self.writes.put(files.report, text);
         self.writes.put(files.heatmap, report.pictures.heatmap.clone());
         // The latest is what a fix is measured against, so it has to be one that bots can repeat.
-        if ![Config::HUMAN, audit::POLICY].contains(&report.config.policy.as_str()) {
+        if report.shard.is_none()
+            && ![Config::HUMAN, audit::POLICY].contains(&report.config.policy.as_str())
+        {
             (self.ledger.latest_playtest, self.ledger.latest_metrics) =
                 (Some(id), report.metrics.clone());
         }

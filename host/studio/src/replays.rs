@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use playcrew_playtest::{Config, Metrics, Tape};
-use playcrew_project::{Code, Project, ProjectPath, Result};
+use playcrew_project::{Code, Project, ProjectPath, Result, TextFile};
 use playcrew_scene::Inputs;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::PlaytestId;
-use crate::playtests::{FOLDER, Files, INPUTS, TAPES, hash, is_a_bot};
+use crate::playtests::{FOLDER, Files, INPUTS, SHARD, TAPES, hash, is_a_bot};
 
 /// In an exported playtest's folder.
 const EXPORTED_INPUTS: &str = "inputs";
@@ -56,6 +56,25 @@ impl Stored {
             (format!("{EXPORTED_INPUTS}/{}", hash(path, bytes)), bytes.to_vec())
         });
         Ok(files.into_iter().chain(kept).collect())
+    }
+
+    /// What a shard keeps for a merge. `home` is its project, or the folder that it was exported to.
+    pub fn part(&self, home: &Project) -> Result<TextFile> {
+        let path =
+            self.id.map_or_else(|| ProjectPath::new(SHARD), |id| Ok(Files::named(id, SHARD)))?;
+        home.read_text(&path)?.ok_or_else(|| {
+            Code::InvalidArguments
+                .error("it is no shard")
+                .hint("play one with `playcrew playtest --shard K/N`")
+        })
+    }
+
+    /// Names something that keeps the two from being parts of one playtest.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let mut paths = self.inputs.keys().chain(other.inputs.keys());
+        let file = paths.find(|path| self.inputs.get(*path) != other.inputs.get(*path));
+        let is_alike = self.scene == other.scene && self.config.plays_like(&other.config);
+        file.map(ToString::to_string).or((!is_alike).then(|| "the settings".into()))
     }
 
     pub fn tape(&self, project: &Project, run: usize) -> Result<Tape> {

@@ -7,6 +7,7 @@ mod comparing;
 pub mod crates;
 mod dispatch;
 mod engine;
+mod merging;
 mod playtests;
 mod reference;
 mod replays;

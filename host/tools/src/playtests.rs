@@ -1,7 +1,7 @@
 //! `playtest_run` and `playtest_audit`.
 
 use playcrew_playtest::screenshots::Wanted;
-use playcrew_playtest::{Arguments, Config, Course, Number, Playtest, audit};
+use playcrew_playtest::{Arguments, Config, Course, Number, Playtest, Shard, audit};
 use playcrew_project::{Result, json};
 use playcrew_render::{Renderer, Wardrobe};
 use playcrew_sandbox::Kind;
@@ -31,6 +31,21 @@ pub struct Request {
     arguments: Arguments,
     /// A member whose profile supplies the policy and persona. Default: the caller.
     agent: Option<String>,
+    #[serde(flatten)]
+    pub shots: Shots,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Sharded {
+    #[serde(flatten)]
+    request: Request,
+    /// `K/N` plays only the Kth of N parts of the runs, for `playtest_merge`.
+    #[schemars(with = "Option<String>")]
+    shard: Option<Shard>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Shots {
     /// Attaches the heatmap. Default true.
     include_heatmap: Option<bool>,
     /// Default true. False also leaves the cost of drawing out of `est_fps`.
@@ -41,7 +56,7 @@ pub struct Request {
     max_screenshots: Option<i64>,
 }
 
-impl Request {
+impl Shots {
     pub fn pictures(&self) -> Option<Wanted> {
         self.screenshots.unwrap_or(!Renderer::is_off()).then(|| Wanted {
             interval: self.screenshot_interval.unwrap_or(0.0).clamp(0.0, 600.0),
@@ -144,26 +159,28 @@ fn search_for_faults(
         label,
         ..Arguments::default()
     };
-    run(
-        call,
-        Request {
-            arguments,
-            agent: None,
-            include_heatmap,
-            screenshots,
-            screenshot_interval: None,
-            max_screenshots: None,
-        },
-    )
+    let shots = Shots { include_heatmap, screenshots, ..Shots::default() };
+    run(call, Sharded { request: Request { arguments, agent: None, shots }, shard: None })
 }
 
-fn run(call: &Call, request: Request) -> Result<Reply> {
-    let (attaches, pictures) = (request.include_heatmap != Some(false), request.pictures());
+fn run(call: &Call, Sharded { mut request, shard }: Sharded) -> Result<Reply> {
+    let shots = std::mem::take(&mut request.shots);
     let (config, warnings) = call.settle(request, call.member.as_ref())?;
     call.client.begin("Playing");
-    let mut played = call.play_out(call.bench.level()?, config, warnings, pictures)?;
+    let mut level = call.bench.level()?;
+    let Some(shard) = shard else {
+        return keep(call, call.play_out(level, config, warnings, shots.pictures())?, &shots);
+    };
+    level.warnings.extend(warnings);
+    let playtest = call.prepare(level, config)?;
+    let report = playtest.play_shard(shard, call.client)?;
+    keep(call, Played { report, inputs: playtest.course.level.files }, &shots)
+}
+
+/// Stores it, and tells of it.
+pub(crate) fn keep(call: &Call, mut played: Played, shots: &Shots) -> Result<Reply> {
     let id = call.change(|studio| studio.store_playtest(&mut played))?.id;
-    let Played { report, .. } = played;
+    let (Played { report, .. }, attaches) = (played, shots.include_heatmap != Some(false));
     let mut runs = json::to_value(&report.runs);
     runs.as_array_mut()
         .into_iter()

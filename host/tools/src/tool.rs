@@ -11,7 +11,9 @@ use serde_json::{Value as Json, json};
 
 use crate::bench::Call;
 use crate::engine::Draft;
-use crate::{Reply, arguments, comparing, engine, playtests, replays, schema, studio, tuning};
+use crate::{
+    Reply, arguments, comparing, engine, merging, playtests, replays, schema, studio, tuning,
+};
 
 type Plain = Box<dyn Fn(&Call, Json) -> Result<Reply> + Send + Sync>;
 pub(crate) type Edit = Box<dyn Fn(&mut Draft, Json) -> Result<Reply> + Send + Sync>;
@@ -135,6 +137,7 @@ pub fn all() -> &'static [Tool] {
         [
             studio::tools(),
             playtests::tools(),
+            merging::tools(),
             comparing::tools(),
             tuning::tools(),
             replays::tools(),

@@ -81,6 +81,7 @@ pub struct Function {
     /// How many of the first locals are parameters. `None` for what the runtime starts: a
     /// handler, an initializer or a test.
     pub parameters: Option<u32>,
+    pub runs_every_tick: bool,
     pub locals: Vec<Local>,
     pub result: Types,
     pub place: Place,

@@ -276,6 +276,7 @@ impl<'a> Resolver<'a> {
         Function {
             name,
             parameters: None,
+            runs_every_tick: false,
             locals,
             result: Types::ANY,
             place: self.place(span),

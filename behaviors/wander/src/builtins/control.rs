@@ -44,7 +44,7 @@ fn finite(amount: f64) -> Outcome<f64> {
 fn timer(index: f64, interval: f64, rest: impl FnOnce(f64) -> Option<f64>) -> bool {
     with_script(|script| {
         let timer = &script.timers[index as usize];
-        let Some(sum) = timer.get().map(|sum| sum + f64::from(CURRENT.now.get().dt)) else {
+        let Some(sum) = timer.get().map(|sum| sum + f64::from(CURRENT.now().dt)) else {
             return false;
         };
         timer.set(if sum >= interval { rest(sum) } else { Some(sum) });
@@ -55,9 +55,9 @@ fn timer(index: f64, interval: f64, rest: impl FnOnce(f64) -> Option<f64>) -> bo
 builtins! {
     fn name_self() -> Id { Id(me()) }
     fn name_other() -> Option<Id> { CURRENT.run.get().other.map(Id) }
-    fn name_dt() -> f32 { CURRENT.now.get().dt }
-    fn name_time() -> f64 { CURRENT.now.get().time }
-    fn name_frame() -> f64 { CURRENT.now.get().frame.into() }
+    fn name_dt() -> f32 { CURRENT.now().dt }
+    fn name_time() -> f64 { CURRENT.now().time }
+    fn name_frame() -> f64 { CURRENT.now().frame.into() }
     fn name_state() -> Option<Value> { with_script(|it| it.state_name(CURRENT.run.get().behavior)) }
     fn name_state_time() -> f64 { with_script(|it| it.behaviors[CURRENT.run.get().behavior].state_time.get()) }
     fn name_contact_point() -> Option<Vec3> { CURRENT.run.get().contact.map(|it| it.point.into()) }

@@ -10,10 +10,6 @@ use crate::meter::{Outcome, charge};
 use crate::testing::{self, TEST};
 use crate::value::Value;
 
-fn state(name: &str) -> Outcome<controls::ActionState> {
-    Ok(host::ask(|| controls::action(name))??)
-}
-
 fn give(delivery: Delivery) -> Outcome<()> {
     charge(8).map(|()| TEST.with_borrow_mut(|test| test.next_tick.push(delivery)))
 }
@@ -21,12 +17,12 @@ fn give(delivery: Delivery) -> Outcome<()> {
 builtins! {
     fn key(name: &str) -> bool { host::ask(|| controls::key_held(name))? || testing::holds(name) }
     fn key_pressed(name: &str) -> bool { host::ask(|| controls::key_pressed(name))? || testing::presses(name) }
-    fn action(name: &str) -> bool { state(name)?.held }
-    fn pressed(name: &str) -> bool { state(name)?.pressed }
-    fn released(name: &str) -> bool { state(name)?.released }
+    fn action(name: &str) -> bool { host::action(name)?.held }
+    fn pressed(name: &str) -> bool { host::action(name)?.pressed }
+    fn released(name: &str) -> bool { host::action(name)?.released }
 
     fn axis(name: &str) -> Value {
-        let state = state(name)?;
+        let state = host::action(name)?;
         if state.two_axes { Vec3::new(state.x, state.y, 0.0).into() } else { state.x.into() }
     }
 

@@ -14,6 +14,7 @@ use crate::{host, script, tree, vars};
 
 const FIELD_STEPS: usize = 8;
 
+#[inline(always)]
 fn part(name: &str) -> Option<Part> {
     match name {
         "position" => Some(Part::Position),
@@ -42,12 +43,23 @@ fn no_member(holder: Value, name: &str) -> Halted {
 
 #[inline(always)]
 fn member(holder: Value, key: &'static Text) -> Outcome {
-    holder.object().map_or_else(|| other_member(holder, key), |map: &Map| Ok(map.get(key).into()))
+    // Every call pays for metering, so the commonest members are read with none.
+    if let Some(map) = holder.object::<Map>() {
+        Ok(map.get(key).into())
+    } else if let Some((id, part)) = holder.id().and_then(|id| Some((id, part(key)?))) {
+        Ok(host::local(id, part)?.into())
+    } else if let Some((vector, lane)) =
+        holder.vector().and_then(|it| Some((it, lane(key, b"xyz")?)))
+    {
+        Ok(vector[lane].into())
+    } else {
+        other_member(holder, key)
+    }
 }
 
+#[inline(never)]
 fn other_member(holder: Value, name: &str) -> Outcome {
     Ok(match (holder.view(), name) {
-        (View::Vector(vector), _) if let Some(lane) = lane(name, b"xyz") => vector[lane].into(),
         (View::Color(color), _) if let Some(lane) = lane(name, b"rgba") => color[lane].into(),
         (View::Entity(id), _) => entity_member(id, name)?,
         (View::Vector(vector), "length") => vector.length().into(),
@@ -78,7 +90,6 @@ fn set_field(id: Entity, component: &str, name: &str, to: Value) -> Outcome<()> 
 fn entity_member(id: Entity, name: &str) -> Outcome {
     let enabled = || -> Outcome<bool> { Ok(host::ask(|| scene::enabled(id))??) };
     Ok(match name {
-        _ if let Some(part) = part(name) => host::local(id, part)?.into(),
         "color" => field(id, colored(id)?, name)?,
         "name" => Text::new(&host::ask(|| scene::name(id))??)?.into(),
         "enabled" => enabled()?.into(),
@@ -101,9 +112,7 @@ fn entity_member(id: Entity, name: &str) -> Outcome {
 
 #[inline(never)]
 fn set_entity_member(id: Entity, name: &str, to: Value) -> Outcome<()> {
-    if let Some(part) = part(name) {
-        return host::set_local(id, part, Point::read(to, name)?.0);
-    } else if name == "color" {
+    if name == "color" {
         return set_field(id, colored(id)?, name, to);
     }
     forbid_in_frame()?;
@@ -141,6 +150,9 @@ builtins! {
     fn do_set_member(holder: Value, name: &Text, to: Value) -> Value {
         match holder.view() {
             View::Map(map) => map.set(name, to)?.into(),
+            View::Entity(id) if let Some(part) = part(name) => {
+                host::set_local(id, part, Point::read(to, name)?.0).map(|()| holder)?
+            }
             View::Entity(id) => set_entity_member(id, name, to).map(|()| holder)?,
             View::Vector(mut vector) if let Some(lane) = lane(name, b"xyz") => {
                 vector[lane] = f32::read(to, name)?;

@@ -27,12 +27,12 @@ fn order(operator: &str, a: Value, b: Value) -> Outcome<Option<Ordering>> {
     }
 }
 
+#[inline(never)]
 fn add(a: Value, b: Value) -> Outcome {
     Ok(match (a.view(), b.view()) {
         (View::Text(a), View::Text(_)) if a.is_empty() => b,
         (View::Text(a), _) => b.with_text(|b| a.plus(b))?.into(),
         (_, View::Text(b)) => a.to_text()?.plus(b)?.into(),
-        (View::Vector(a), View::Vector(b)) => (a + b).into(),
         (View::Color(a), View::Color(b)) => (a + b).with_w(a.w.max(b.w)).into(),
         (View::List(a), View::List(b)) => List::of(a.values().chain(b.values()))?.into(),
         _ => numbers("+", a, b).map(|(a, b)| a + b)?.into(),
@@ -40,7 +40,12 @@ fn add(a: Value, b: Value) -> Outcome {
 }
 
 builtins! {
-    fn do_add(a: Value, b: Value) -> Value { add(a, b)? }
+    fn do_add(a: Value, b: Value) -> Value {
+        match a.vector().zip(b.vector()) {
+            Some((a, b)) => (a + b).into(),
+            None => add(a, b)?,
+        }
+    }
 
     /// As `+`, where the sum replaces the left side, so that a list can grow in place.
     fn do_extend(a: Value, more: &List) -> Value {

@@ -18,8 +18,8 @@ builtins! {
     fn push(who: Id, force: Vec3) { host::ask(|| physics::push(who.0, force.into()))?? }
     fn impulse(who: Id, change: Vec3) { host::ask(|| physics::impulse(who.0, change.into()))?? }
     fn torque(who: Id, turn: Vec3) { host::ask(|| physics::torque(who.0, turn.into()))?? }
-    fn grounded(who: Id) -> bool { host::ask(|| physics::grounded(who.0))?? }
-    fn walk(who: Id, direction: Vec3) { host::ask(|| physics::walk(who.0, direction.into()))?? }
+    fn grounded(who: Id) -> bool { host::grounded(who.0)? }
+    fn walk(who: Id, direction: Vec3) { host::walk(who.0, direction)? }
     fn jump(who: Id, speed: Option<f32>) -> bool { host::ask(|| physics::jump(who.0, speed))?? }
 
     fn stop_navigation(who: Id) { host::ask(|| physics::stop_navigation(who.0))?? }

@@ -79,7 +79,7 @@ builtins! {
 
     fn do_move_toward(who: Id, goal: Point, speed: f64) {
         let offset = goal.0 - host::world_position(who.0)?;
-        let step = ((speed * f64::from(CURRENT.now.get().dt)) as f32).min(offset.length());
+        let step = ((speed * f64::from(CURRENT.now().dt)) as f32).min(offset.length());
         if offset.length() > NEAR_ENOUGH {
             change(who, Part::Position, |at| at + offset / offset.length() * step)?;
         }

@@ -15,6 +15,7 @@ thread_local! {
     static CHUNKS: RefCell<Vec<Chunk>> = const { RefCell::new(Vec::new()) };
 }
 
+#[inline(always)]
 pub fn used_bytes() -> usize {
     TAKEN.get() - (END.get() - NEXT.get())
 }

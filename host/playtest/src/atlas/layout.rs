@@ -1,14 +1,15 @@
 //! The solids and hazards that lie still at some moment.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use glam::Vec3;
-use playcrew_scene::{Bounds, EntityId};
+use playcrew_scene::{Bounds, Entity, EntityId};
 use playcrew_sim::{Solid, Stage};
 
 use super::Scout;
-use crate::yardstick::Yardstick;
+use crate::yardstick::HAZARD_TAGS;
 
 #[derive(Clone)]
 pub struct Layout {
@@ -34,44 +35,62 @@ pub fn volumes(stage: &Stage, root: EntityId) -> Vec<Solid> {
     all
 }
 
-pub fn hazards(stage: &Stage) -> impl Iterator<Item = EntityId> {
-    stage
-        .scene
-        .active()
-        .filter(|it| !it.tags.is_empty() && Yardstick::is_hazard(it))
-        .map(|it| it.id)
+/// In scene order.
+pub fn hazards(stage: &Stage) -> impl Iterator<Item = EntityId> + use<> {
+    let mut all = Vec::from_iter(HAZARD_TAGS.iter().flat_map(|tag| stage.tagged(tag)));
+    all.sort_unstable_by_key(|id| stage.scene.index_of(*id));
+    all.dedup();
+    all.into_iter()
+}
+
+/// On the first tick scripts put things in place, which is no movement.
+fn is_still(stage: &Stage, id: EntityId) -> bool {
+    stage.frame <= 1 || stage.velocity(id) == Vec3::ZERO
+}
+
+fn counts(scout: &Scout, stage: &Stage, it: &Solid) -> bool {
+    let is_ignored = |it: &Entity| it.id == scout.kit.player || it.has_tag("nav_ignore");
+    !scout.restless.contains(&it.owner)
+        && is_still(stage, it.entity)
+        && !stage.scene.lineage(it.entity).any(is_ignored)
+}
+
+/// The volumes of those that lie still, and the ids of those that never do.
+fn split_hazards(scout: &Scout, stage: &Stage) -> (Vec<Solid>, Vec<EntityId>) {
+    let (stirring, still): (Vec<_>, Vec<_>) =
+        hazards(stage).partition(|id| scout.restless.contains(id));
+    let still =
+        still.into_iter().filter(|id| is_still(stage, *id)).flat_map(|id| volumes(stage, id));
+    (still.collect(), stirring.into_iter().filter(|id| scout.phases.contains_key(id)).collect())
+}
+
+fn hash(it: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(it)
 }
 
 impl Layout {
     pub fn of(scout: &Scout, stage: &Stage) -> Self {
-        // On the first tick scripts put things in place, which is no movement.
-        let is_still = |id: EntityId| stage.frame <= 1 || stage.velocity(id) == Vec3::ZERO;
-        let is_ignored = |id: EntityId| {
-            stage.scene.lineage(id).any(|it| it.id == scout.kit.player || it.has_tag("nav_ignore"))
-        };
         let mut solids = stage.physics.obstacles(scout.kit.body.layer);
-        solids.retain(|it| {
-            !scout.restless.contains(&it.owner) && is_still(it.entity) && !is_ignored(it.entity)
-        });
-        let (stirring, still): (Vec<_>, Vec<_>) =
-            hazards(stage).partition(|id| scout.restless.contains(id));
-        let hazards = Vec::from_iter(
-            still.into_iter().filter(|id| is_still(*id)).flat_map(|id| volumes(stage, id)),
-        );
-        let stirring =
-            Vec::from_iter(stirring.into_iter().filter_map(|id| scout.phases.get_key_value(&id)));
-        let jump = scout.kit.as_of(stage).limits.jump_speed.to_bits();
-        let placings = solids
-            .iter()
-            .chain(&hazards)
-            .flat_map(|it| it.placing().into_iter().chain([it.entity]));
-        let words = placings.chain(stirring.iter().map(|it| *it.0)).chain([jump]);
-        Self {
-            key: crate::attempt::digested(0, words.flat_map(u32::to_le_bytes)),
-            stirring: stirring.into_iter().map(|it| it.1.clone()).collect(),
-            solids,
-            hazards,
-        }
+        solids.retain(|it| counts(scout, stage, it));
+        let (hazards, stirring) = split_hazards(scout, stage);
+        let stirring = stirring.iter().map(|id| scout.phases[id].clone()).collect();
+        Self { key: Self::key_of(scout, stage), stirring, solids, hazards }
+    }
+
+    /// It goes by how the solids differ from the level as it was loaded, so those that nothing has
+    /// touched cost nothing.
+    pub fn key_of(scout: &Scout, stage: &Stage) -> u64 {
+        let solid = |stage: &Stage, id| {
+            let own = stage.physics.obstacle(id, scout.kit.body.layer);
+            own.filter(|it| counts(scout, stage, it)).map(|it| it.placing())
+        };
+        let disturbed =
+            stage.physics.disturbed(&scout.loaded.physics).map(|id| (id, solid(stage, id)));
+        let changes = disturbed.filter(|(id, now)| *now != solid(&scout.loaded, *id));
+        let (hazards, stirring) = split_hazards(scout, stage);
+        let hazards = Vec::from_iter(hazards.iter().map(|it| (it.entity, it.placing())));
+        let jump = scout.kit.limits_as_of(stage).jump_speed.to_bits();
+        changes.map(hash).fold(hash((hazards, stirring, jump)), u64::wrapping_add)
     }
 
     pub fn is_deadly(&self, feet: Vec3, radius: f32, height: f32) -> bool {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use glam::{IVec2, Vec3};
 use playcrew_scene::{Bounds, EntityId};
 use playcrew_sim::{Solid, Stage, TICKS_PER_SECOND, World};
+use rustc_hash::FxHashSet;
 
 use super::layout::{hazards, volumes};
 use super::{Atlas, Layout, Place};
@@ -42,6 +43,9 @@ pub struct Scout {
     pub(super) phases: BTreeMap<EntityId, Arc<Vec<Vec<Solid>>>>,
     opening: OnceLock<Arc<Atlas>>,
     places: OnceLock<Vec<Place>>,
+    cells: OnceLock<FxHashSet<IVec2>>,
+    /// The level before any tick, and after the first.
+    pub(super) loaded: Stage,
     stage: Stage,
     atlases: Mutex<VecDeque<(u64, LazyAtlas)>>,
 }
@@ -134,6 +138,8 @@ impl Scout {
             kit,
             opening: OnceLock::new(),
             places: OnceLock::new(),
+            cells: OnceLock::new(),
+            loaded: course.level.stage.clone(),
             stage: opening.clone(),
             atlases: Mutex::default(),
         }
@@ -154,20 +160,21 @@ impl Scout {
         self.places.get_or_init(|| self.opening().places(self.start, None))
     }
 
-    pub fn cells(&self) -> impl Iterator<Item = IVec2> {
-        self.places().iter().map(|it| cell_of(it.point))
+    pub fn cells(&self) -> &FxHashSet<IVec2> {
+        self.cells.get_or_init(|| self.places().iter().map(|it| cell_of(it.point)).collect())
     }
 
-    pub fn atlas(&self, stage: &Stage, layout: Layout) -> Arc<Atlas> {
-        if layout.key == self.opening().layout.key {
+    pub fn atlas(&self, stage: &Stage) -> Arc<Atlas> {
+        let key = Layout::key_of(self, stage);
+        if key == self.opening().layout.key {
             return self.opening().clone();
         }
         let mut kept = self.atlases.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = kept.iter().position(|it| it.0 == layout.key).and_then(|at| kept.remove(at));
+        let known = kept.iter().position(|it| it.0 == key).and_then(|at| kept.remove(at));
         kept.truncate(KEPT_ATLASES);
-        kept.push_front(known.unwrap_or_else(|| (layout.key, Arc::default())));
+        kept.push_front(known.unwrap_or_else(|| (key, Arc::default())));
         let slot = kept[0].1.clone();
         drop(kept);
-        slot.get_or_init(|| Arc::new(Atlas::new(self, stage, layout))).clone()
+        slot.get_or_init(|| Arc::new(Atlas::new(self, stage, Layout::of(self, stage)))).clone()
     }
 }

@@ -67,7 +67,7 @@ impl<'a> Episode<'a, '_> {
             island: atlas
                 .spot_at(feet)
                 .map_or(u32::MAX, |it| atlas.surface.patch(atlas.surface.patch_of(it)).island),
-            layout: Layout::of(scout, stage).key,
+            layout: Layout::key_of(scout, stage),
             progress: digested(1, marks.chain(goals)),
             touched: self.touched,
         }
@@ -110,7 +110,7 @@ impl<'a> Episode<'a, '_> {
         let (feet, is_lost, is_done) = (kit.feet(stage), run.player_lost, run.completed);
         let has_leaked = is_lost && stage.scene.get(kit.player).is_some() && !self.is_dead;
         self.is_dead = (self.is_dead || run.deaths.len() > deaths)
-            && stage.relocations.get(&kit.player).is_none_or(|it| *it < 0.5);
+            && stage.relocations.furthest(kit.player).is_none_or(|it| it < 0.5);
         for (bit, id) in (0..).zip(&self.audit.required) {
             let reach =
                 if stage.physics.solid(*id).is_some() { kit.body.radius + 0.05 } else { 1.5 };

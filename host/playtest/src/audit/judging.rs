@@ -262,8 +262,9 @@ impl<'a> Audit<'a> {
         };
         let seen =
             BTreeSet::from_iter(archive.nodes.iter().map(|it| [it.key.cell[0], it.key.cell[1]]));
-        let cells =
-            BTreeSet::from_iter(self.scout.cells().map(Into::into).chain(seen.iter().copied()));
+        let cells = BTreeSet::from_iter(
+            self.scout.cells().iter().map(|it| it.to_array()).chain(seen.iter().copied()),
+        );
         let figures = [
             ("unreachable_goals", count("unreachable")),
             ("softlocks", count("softlock")),

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 
 use super::Audit;
 use super::archive::{Archive, Key, Mishap, Node};
-use crate::atlas::Layout;
 use crate::bot::routes::curiosities;
 
 /// Of this many layouts every place, edge and trigger is visited on purpose.
@@ -75,7 +74,7 @@ impl Picker {
                 continue;
             };
             self.surveyed.push(node.key.layout);
-            let atlas = audit.scout.atlas(stage, Layout::of(audit.scout, stage));
+            let atlas = audit.scout.atlas(stage);
             let places = atlas.places(node.feet, stage.physics.ground(audit.scout.kit.player));
             let things = curiosities(audit.scout, &audit.course.yardstick, stage)
                 .into_iter()

@@ -170,17 +170,17 @@ impl RouteImports for Seat<'_> {
                 .filter(|it| stage.scene.is_active(it.id))
                 .map(|it| (it.id, stage.bounds(it.id))),
         );
-        let (layout, reach) =
-            (Layout::of(scout, stage), if reach >= 0.0 { reach.min(20.0) } else { 0.0 });
-        let (mut plan, key) =
-            (known.plan(feet, ground, (&targets, reach), &shunned, &decks), layout.key);
+        let (key, reach) =
+            (Layout::key_of(scout, stage), if reach >= 0.0 { reach.min(20.0) } else { 0.0 });
+        let mut plan = known.plan(feet, ground, (&targets, reach), &shunned, &decks);
         // A new atlas is dear, and what changed is mostly somewhere else.
         if key != known.layout.key
             && plan.as_ref().is_none_or(|it| {
-                it.prospect != Prospect::Sure || it.passes(&layout.differences(&known.layout))
+                it.prospect != Prospect::Sure
+                    || it.passes(&Layout::of(scout, stage).differences(&known.layout))
             })
         {
-            plan = self.navigator.atlas.insert(scout.atlas(stage, layout)).plan(
+            plan = self.navigator.atlas.insert(scout.atlas(stage)).plan(
                 feet,
                 ground,
                 (&targets, reach),
@@ -206,14 +206,13 @@ impl RouteImports for Seat<'_> {
     fn changed(&mut self) -> bool {
         self.scout()
             .zip(self.navigator.key)
-            .is_some_and(|(scout, key)| Layout::of(scout, &self.attempt.world.stage).key != key)
+            .is_some_and(|(scout, key)| Layout::key_of(scout, &self.attempt.world.stage) != key)
     }
 
     fn places(&mut self) -> Vec<wit::Place> {
         let Some((scout, feet, ground)) = self.stance() else { return Vec::new() };
-        let layout = Layout::of(scout, &self.attempt.world.stage);
-        self.navigator.key = Some(layout.key);
-        let atlas = self.navigator.atlas.insert(scout.atlas(&self.attempt.world.stage, layout));
+        let atlas = self.navigator.atlas.insert(scout.atlas(&self.attempt.world.stage));
+        self.navigator.key = Some(atlas.layout.key);
         atlas
             .places(feet, ground)
             .into_iter()

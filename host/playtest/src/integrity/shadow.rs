@@ -45,7 +45,7 @@ impl Watcher<'_> {
                 boxes.last().is_none_or(|last| (last.min, last.max) != (it.min, it.max))
             }));
         }
-        let distance = *stage.relocations.get(&player).filter(|_| stage.frame > 1)?;
+        let distance = stage.relocations.furthest(player).filter(|_| stage.frame > 1)?;
         if distance <= HOP {
             self.slid += distance;
             seen.slid = seen.slid.max(self.slid);

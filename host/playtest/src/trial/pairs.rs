@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::{Vec3, Vec3Swizzles};
 use indexmap::{IndexMap, IndexSet};
-use playcrew_project::{Code, Error, Result};
+use playcrew_project::{Code, Result};
 use playcrew_render::Wardrobe;
 use rayon::prelude::*;
 
@@ -58,9 +58,7 @@ impl Pairs {
         let done = AtomicU32::new(have as u32);
         let play = |index: usize| {
             let pair = in_alternation(index, |side| {
-                let mut played = self.sides[side].run(first_seed + index as u64, watch)?;
-                (played.run.trajectory, played.run.events) = Default::default();
-                Ok::<_, Error>(played)
+                self.sides[side].run(first_seed + index as u64, watch).map(Played::without_details)
             });
             watch.progress(done.fetch_add(1, Relaxed) + 1, count as u32);
             pair

@@ -78,7 +78,7 @@ impl Puppet {
             &walker,
             self.feet + half,
             crate::DT,
-            &mut Touches::new(),
+            &mut Touches::default(),
         );
         (self.feet, self.body.velocity, self.walker.ground) = (centre - half, velocity, ground);
     }
@@ -122,7 +122,7 @@ impl Physics {
                 id,
                 Walker {
                     ground: self
-                        .advance(id, character, walker, start, crate::DT, &mut Touches::new())
+                        .advance(id, character, walker, start, crate::DT, &mut Touches::default())
                         .2,
                     ..Walker::default()
                 },
@@ -132,22 +132,31 @@ impl Physics {
     }
 
     pub(crate) fn move_characters(&mut self, scene: &mut Scene, dt: f32) {
-        let (mut walkers, mut bumps) = (std::mem::take(&mut self.walkers), Touches::new());
+        let (mut walkers, mut bumps) =
+            (std::mem::take(&mut self.walkers), std::mem::take(&mut self.bumps));
+        bumps.0.clear();
         for (&id, walker) in &mut walkers {
             let Some(character) = scene.get(id).and_then(|it| it.components.character.as_deref())
             else {
                 continue;
             };
             let (start, offset) = (scene.world_position(id) + character.offset, character.offset);
+            let earlier = bumps.0.len();
             let (end, velocity, ground) =
                 self.advance(id, character, walker, start, dt, &mut bumps);
             let (own_motion, turn) =
                 (walker.wish * character.move_speed, character.turn_speed * dt);
-            self.shove(scene, id, own_motion, character.push_strength, &bumps, dt);
+            if self.dynamics.is_some() || !self.stale.is_empty() {
+                let mut own = Touches(bumps.0[earlier..].into());
+                own.settle();
+                self.shove(scene, id, own_motion, character.push_strength, &own, dt);
+            }
             *walker = Walker { ground, ..Walker::default() };
 
             scene.set_world_position(id, end - offset);
-            let Some(components) = scene.get_mut(id).map(|it| &mut it.components) else { continue };
+            let Some(components) = scene.get_to_move(id).map(|it| &mut it.components) else {
+                continue;
+            };
             components.character.iter_mut().for_each(|it| it.velocity = velocity);
             if own_motion.length() > SLOWEST_TURNING_SPEED {
                 turn_toward(&mut components.transform.rotation.y, own_motion, turn);
@@ -167,8 +176,8 @@ impl Physics {
         bumps: &Touches,
         dt: f32,
     ) {
-        for (&(_, other), touch) in
-            bumps.range((id, 0)..=(id, EntityId::MAX)).filter(|(_, it)| it.normal.y < STEEP)
+        for &((_, other), touch) in
+            bumps.0.iter().filter(|(pair, it)| pair.0 == id && it.normal.y < STEEP)
         {
             let body = scene
                 .get(other)
@@ -270,8 +279,12 @@ impl<'a> Body<'a> {
     }
 
     fn deepest(&self) -> Option<Proximity<'a>> {
+        self.deepest_at(self.centre)
+    }
+
+    fn deepest_at(&self, centre: Vec3) -> Option<Proximity<'a>> {
         self.probe
-            .around(self.centre, 0.0)
+            .around(centre, 0.0)
             .filter(|it| it.gap < -SLOP)
             .min_by(|a, b| a.gap.total_cmp(&b.gap))
     }
@@ -318,10 +331,10 @@ impl<'a> Body<'a> {
         let (pieces, speed) = (self.pieces(travel.length()), self.velocity);
         for _ in 0..pieces {
             let before = self.centre;
-            let was_clear = self.deepest().is_none();
             self.centre += travel / pieces as f32;
+            let mut deepest = self.deepest();
             for _ in 0..PUSHES {
-                let Some(near) = self.deepest() else { break };
+                let Some(near) = deepest else { break };
                 if self.is_ground(&near) {
                     self.centre.y -= near.gap / near.normal.y;
                 } else if !self.step_up(&near) {
@@ -331,9 +344,11 @@ impl<'a> Body<'a> {
                         if sideways.length() > 0.1 { sideways.normalize() } else { near.normal },
                     );
                 }
+                deepest = self.deepest();
             }
             // Wedged, as under a sloping roof: better not to move than to be squeezed through.
-            if was_clear && self.deepest().is_some_and(|it| it.gap < -TOUCH / 2.0) {
+            if deepest.is_some_and(|it| it.gap < -TOUCH / 2.0) && self.deepest_at(before).is_none()
+            {
                 (self.centre, self.velocity) = (before, Vec3::Y * speed.y);
                 return;
             }

@@ -1,7 +1,5 @@
 //! Who has begun or stopped touching whom.
 
-use std::collections::BTreeMap;
-
 use glam::Vec3;
 use playcrew_sandbox::behavior::{Contact, Happening};
 use playcrew_scene::EntityId;
@@ -17,39 +15,56 @@ pub struct Touch {
     pub speed: f32,
 }
 
-/// By who hears of it, and then the other.
-pub type Touches = BTreeMap<(EntityId, EntityId), Touch>;
+/// Who hears of it, and then the other.
+type Pair = (EntityId, EntityId);
+
+/// A list and not a map, so that its memory serves tick after tick.
+#[derive(Clone, Default)]
+pub struct Touches(pub Vec<(Pair, Touch)>);
 
 impl Touch {
     /// For both sides. The normal points toward `own`.
     pub fn record(self, touches: &mut Touches, own: EntityId, other: EntityId) {
-        touches.entry((own, other)).or_insert(self);
-        touches.entry((other, own)).or_insert(Self { normal: -self.normal, ..self });
+        touches
+            .0
+            .extend([((own, other), self), ((other, own), Self { normal: -self.normal, ..self })]);
     }
 }
 
-/// What is in `touches` and not in `others`.
-fn only_in(
-    touches: &Touches,
-    others: &Touches,
-    kind: fn(Contact) -> Happening,
-) -> impl Iterator<Item = (EntityId, Happening)> {
-    touches.iter().filter(|(pair, _)| !others.contains_key(pair)).map(move |(&(own, other), it)| {
-        (
-            own,
-            kind(Contact {
-                other,
-                point: it.point.into(),
-                normal: it.normal.into(),
-                speed: it.speed,
-            }),
-        )
-    })
+impl Touches {
+    /// Puts them in order, and keeps the first that was recorded of each pair.
+    pub fn settle(&mut self) {
+        self.0.sort_by_key(|it| it.0);
+        self.0.dedup_by_key(|it| it.0);
+    }
+
+    /// Adds what is not in `others`. Both must be settled.
+    fn announce(
+        &self,
+        others: &Self,
+        kind: fn(Contact) -> Happening,
+        to: &mut Vec<(EntityId, Happening)>,
+    ) {
+        for &(pair @ (own, other), it) in &self.0 {
+            if others.0.binary_search_by_key(&pair, |it| it.0).is_err() {
+                to.push((
+                    own,
+                    kind(Contact {
+                        other,
+                        point: it.point.into(),
+                        normal: it.normal.into(),
+                        speed: it.speed,
+                    }),
+                ));
+            }
+        }
+    }
 }
 
 impl Physics {
     pub(crate) fn find_contacts(&mut self) {
-        let mut overlaps = Touches::new();
+        let mut overlaps = std::mem::take(&mut self.earlier_overlaps);
+        overlaps.0.clear();
         for mover in self.movers.iter().filter_map(|leaf| self.colliders[*leaf as usize].as_ref()) {
             for trigger in self
                 .near(&mover.aabb)
@@ -68,14 +83,17 @@ impl Physics {
                 }
             }
         }
-        let bumps = std::mem::take(&mut self.bumps);
-        self.contacts.extend(only_in(&bumps, &self.earlier_bumps, Happening::Collide));
-        self.contacts.extend(only_in(&overlaps, &self.overlaps, Happening::TriggerEnter));
-        self.contacts.extend(only_in(&self.overlaps, &overlaps, Happening::TriggerExit));
-        (self.earlier_bumps, self.overlaps) = (bumps, overlaps);
+        overlaps.settle();
+        self.bumps.settle();
+        self.bumps.announce(&self.earlier_bumps, Happening::Collide, &mut self.contacts);
+        overlaps.announce(&self.overlaps, Happening::TriggerEnter, &mut self.contacts);
+        self.overlaps.announce(&overlaps, Happening::TriggerExit, &mut self.contacts);
+        std::mem::swap(&mut self.bumps, &mut self.earlier_bumps);
+        self.bumps.0.clear();
+        self.earlier_overlaps = std::mem::replace(&mut self.overlaps, overlaps);
     }
 
-    pub(crate) fn take_contacts(&mut self) -> Vec<(EntityId, Happening)> {
-        std::mem::take(&mut self.contacts)
+    pub(crate) fn take_contacts(&mut self) -> impl Iterator<Item = (EntityId, Happening)> {
+        self.contacts.drain(..)
     }
 }

@@ -304,7 +304,7 @@ impl Dynamics {
 
     fn find_touches(&mut self) {
         let world = &self.solver.0;
-        self.touches.clear();
+        self.touches.0.clear();
         for pair in world.narrow_phase.contact_pairs().filter(|it| it.has_any_active_contact()) {
             let (first, second) =
                 (&world.colliders[pair.collider1], &world.colliders[pair.collider2]);
@@ -344,7 +344,7 @@ impl Dynamics {
                 .map(|parent| scene.world_rotation(parent))
                 .unwrap_or_default();
             scene.set_world_position(id, body.translation());
-            if let Some(components) = scene.get_mut(id).map(|it| &mut it.components) {
+            if let Some(components) = scene.get_to_move(id).map(|it| &mut it.components) {
                 components.transform.rotation = degrees_of(above.inverse() * *body.rotation());
                 components.body.iter_mut().for_each(|it| it.as_mut().clone_from(record));
             }
@@ -374,6 +374,9 @@ impl Physics {
 
     /// Returns the entities whose joints broke.
     pub(crate) fn move_bodies(&mut self, scene: &mut Scene, dt: f32) -> Vec<EntityId> {
+        if self.dynamics.is_none() && self.stale.is_empty() && self.loads.is_empty() {
+            return Vec::new();
+        }
         let (mut stale, loads) = (std::mem::take(&mut self.stale), std::mem::take(&mut self.loads));
         if self.dynamics.is_none()
             && stale.iter().any(|key| self.collider(*key).is_some_and(|it| it.is_dynamic))
@@ -395,10 +398,7 @@ impl Physics {
             dynamics.find_touches();
             dynamics.write_back(scene);
         }
-        dynamics
-            .touches
-            .iter()
-            .for_each(|(pair, touch)| _ = self.bumps.entry(*pair).or_insert(*touch));
+        self.bumps.0.extend(&dynamics.touches.0);
         self.dynamics = Some(shared);
         broken
     }

@@ -3,12 +3,14 @@
 //! Distances are measured from the capsule's axis, which stays clear of every surface, so
 //! normals stay exact where a swept capsule's would be noise.
 
+use std::cell::Cell;
+
 use glam::Vec3;
 use playcrew_scene::EntityId;
 use playcrew_scene::components::Character;
 use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::Aabb;
-use rapier3d::parry::query::{self, Ray};
+use rapier3d::parry::query::{self, PointQuery, Ray};
 use rapier3d::parry::shape::{Segment, Shape, Triangle};
 
 use super::{Collider, Physics, Role};
@@ -31,7 +33,12 @@ struct Piece<'a> {
     aabb: Aabb,
     /// A triangle's normal, and else zero. A large triangle's box holds much that is far from it.
     normal: Vec3,
+    /// A move asks about one place several times over.
+    last: Cell<Option<(Vec3, Option<Nearest>)>>,
 }
+
+/// The piece's point nearest the axis, the way from it to the axis, and how far that is.
+type Nearest = (Vec3, Vec3, f32);
 
 impl Piece<'_> {
     fn placed(&self) -> (&Pose, &dyn Shape) {
@@ -64,7 +71,7 @@ impl<'a> Probe<'a> {
         let blocks = |it: &Collider| {
             it.role != Role::Trigger && it.owner != id && physics.collide(character.layer, it.layer)
         };
-        let mut pieces = Vec::new();
+        let mut pieces = Vec::with_capacity(8);
         for leaf in physics.tree.intersect_aabb(&region) {
             let Some(collider) = physics.colliders[leaf as usize].as_ref().filter(|it| blocks(it))
             else {
@@ -76,6 +83,7 @@ impl<'a> Probe<'a> {
                     triangle: None,
                     aabb: collider.aabb,
                     normal: Vec3::ZERO,
+                    last: Cell::default(),
                 });
                 continue;
             };
@@ -86,6 +94,7 @@ impl<'a> Probe<'a> {
                     aabb: triangle.local_aabb(),
                     normal: triangle.normal().unwrap_or_default(),
                     triangle: Some(triangle),
+                    last: Cell::default(),
                 });
             }
         }
@@ -130,17 +139,31 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// The piece's point nearest the axis, the way from it to the axis, and how far that is.
-fn nearest(piece: &Piece, centre: Vec3, half: Vec3, reach: f32) -> Option<(Vec3, Vec3, f32)> {
+/// If an end of the axis is nearest, a projection finds it exactly, however large the shape.
+fn nearest_to_an_end(piece: &Piece, centre: Vec3, half: Vec3) -> Option<Nearest> {
     let (pose, shape) = piece.placed();
-    // If an end of the axis is nearest, a projection finds it exactly, however large the shape.
-    for (end, inward) in [(centre - half, 1.0), (centre + half, -1.0)] {
-        let found = shape.project_point(pose, end, true);
+    [(centre - half, 1.0), (centre + half, -1.0)].into_iter().find_map(|(end, inward)| {
+        let found = match &piece.triangle {
+            Some(triangle) => triangle.project_local_point(end, true),
+            None => shape.project_point(pose, end, true),
+        };
         let (normal, distance) = (end - found.point).normalize_and_length();
-        if !found.is_inside && distance > 1e-4 && normal.y * inward > -1e-4 {
-            return Some((found.point, normal, distance));
-        }
+        (!found.is_inside && distance > 1e-4 && normal.y * inward > -1e-4).then_some((
+            found.point,
+            normal,
+            distance,
+        ))
+    })
+}
+
+fn nearest(piece: &Piece, centre: Vec3, half: Vec3, reach: f32) -> Option<Nearest> {
+    let known = piece.last.get().filter(|it| it.0 == centre);
+    let known = known.unwrap_or_else(|| (centre, nearest_to_an_end(piece, centre, half)));
+    piece.last.set(Some(known));
+    if known.1.is_some() {
+        return known.1;
     }
+    let (pose, shape) = piece.placed();
     let contact = query::contact(
         &Pose::from_translation(centre),
         &Segment::new(-half, half),

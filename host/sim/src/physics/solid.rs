@@ -80,15 +80,29 @@ impl Solid {
 impl Physics {
     /// Those that stop this layer and are not dynamic, by their entity's id.
     pub fn obstacles(&self, layer: Layer) -> Vec<Solid> {
-        let blocks = |it: &&Collider| {
-            matches!(it.role, Role::Static | Role::Moving)
-                && !it.is_dynamic
-                && self.collide(layer, it.layer)
-        };
+        let blocks = |it: &&Collider| self.is_an_obstacle(it, layer);
         let mut all: Vec<_> =
             self.colliders.iter().flatten().filter(blocks).map(Solid::of).collect();
         all.sort_unstable_by_key(|it| it.entity);
         all
+    }
+
+    fn is_an_obstacle(&self, it: &Collider, layer: Layer) -> bool {
+        matches!(it.role, Role::Static | Role::Moving)
+            && !it.is_dynamic
+            && self.collide(layer, it.layer)
+    }
+
+    pub fn obstacle(&self, id: EntityId, layer: Layer) -> Option<Solid> {
+        self.collider((id, false)).filter(|it| self.is_an_obstacle(it, layer)).map(Solid::of)
+    }
+
+    /// The entities that may be other obstacles than they were in `loaded`, the level before play.
+    pub fn disturbed<'a>(&'a self, loaded: &'a Self) -> impl Iterator<Item = EntityId> {
+        let others = (self.ignored_pairs != loaded.ignored_pairs).then(|| loaded.leaves.keys());
+        let others =
+            others.into_iter().flatten().filter(|it| !it.1 && !self.disturbed.contains(&it.0));
+        self.disturbed.iter().copied().chain(others.map(|it| it.0))
     }
 
     /// An entity's collider or capsule, trigger or not.

@@ -29,7 +29,7 @@ impl Call<'_> {
     fn fulfil(&self, order: &Order) -> Result<()> {
         let request: Request =
             arguments::typed(playtests::check_arguments(order.arguments.clone())?.into())?;
-        let pictures = request.pictures();
+        let pictures = request.shots.pictures();
         let (own, warnings) = self.settle(request, None)?;
         let level = self.bench.level()?;
         let play = |config: Config, warnings| {

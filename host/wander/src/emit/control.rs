@@ -105,7 +105,8 @@ impl Emitter<'_> {
 
     /// Whether this code may run many times a tick, so that common cases are worth doing in place.
     pub fn is_hot(&self) -> bool {
-        self.may_inline() && (self.function.parameters.is_some() || !self.loops.is_empty())
+        let Function { parameters, runs_every_tick, .. } = self.function;
+        self.may_inline() && (*runs_every_tick || parameters.is_some() || !self.loops.is_empty())
     }
 
     pub fn may_inline(&self) -> bool {

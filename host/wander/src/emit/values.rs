@@ -9,6 +9,15 @@ use crate::builtins::Builtin;
 use crate::ir::{Op, bits_type};
 use crate::types::Types;
 
+/// For a name whose value the runtime keeps ready.
+fn register(symbol: &str) -> Option<usize> {
+    match symbol {
+        "name_self" => Some(offset::SELF),
+        "name_dt" => Some(offset::DT),
+        _ => None,
+    }
+}
+
 impl Emitter<'_> {
     pub fn value(&mut self, op: &Op) -> Types {
         let types = match op {
@@ -170,7 +179,9 @@ impl Emitter<'_> {
     /// Its arguments are on the stack.
     fn builtin(&mut self, builtin: &'static Builtin, types: &[Types]) {
         let symbol = builtin.symbol.as_str();
-        if !self.number_builtin(symbol, types) && !self.collection_builtin(symbol, types) {
+        if let Some(register) = register(symbol).filter(|_| self.program.is_optimized) {
+            self.code().global_get(REGISTERS).f64_load(at(register));
+        } else if !self.number_builtin(symbol, types) && !self.collection_builtin(symbol, types) {
             (types.len()..builtin.parameters.len()).for_each(|_| self.constant(bits::UNSET));
             self.call(symbol);
             self.check();

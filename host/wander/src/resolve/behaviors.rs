@@ -127,6 +127,8 @@ impl<'a> Resolver<'a> {
             let payload = local.map(|local| Step::SetLocal(local, Op::builtin("do_payload", [])));
             payload.into_iter().chain(resolver.block(&handler.body)).collect()
         });
+        let function =
+            crate::ir::Function { runs_every_tick: trigger == Trigger::Tick, ..function };
         Ok(abi::Handler { trigger, filter, state, function: self.add_function(function) })
     }
 }

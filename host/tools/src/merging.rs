@@ -1,0 +1,75 @@
+//! `playtest_merge`, and the same for shards that were played elsewhere.
+
+use playcrew_playtest::Course;
+use playcrew_project::{Code, Project, Result};
+use playcrew_render::Wardrobe;
+use playcrew_scene::Inputs;
+use playcrew_sim::Level;
+use playcrew_studio::playtests::Played;
+use playcrew_studio::replays::Stored;
+use playcrew_studio::{Actor, PlaytestId};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::bench::Call;
+use crate::playtests::{Shots, keep};
+use crate::studio::writes;
+use crate::{Client, Reply, Tool, Workbench, arguments};
+
+pub fn tools() -> Vec<Tool> {
+    vec![writes(
+        "playtest_merge",
+        merge_stored,
+        "Puts the shards of a playtest together, as the report that one `playtest_run` would have made.",
+    )]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Merge {
+    /// Each shard's playtest.
+    shards: Vec<PlaytestId>,
+    #[serde(flatten)]
+    shots: Shots,
+}
+
+/// What it is called, the folder that holds its files, and its report.
+pub type Source<'a> = (String, &'a Project, Stored);
+
+fn merge_stored(call: &Call, Merge { shards, shots }: Merge) -> Result<Reply> {
+    let load = |id: PlaytestId| Ok((id.to_string(), call.project, Stored::load(call.project, id)?));
+    merge(
+        call,
+        &call.project.view(|| shards.into_iter().map(load).collect::<Result<Vec<_>>>())?,
+        &shots,
+    )
+}
+
+fn merge(call: &Call, shards: &[Source], shots: &Shots) -> Result<Reply> {
+    let (name, home, first) =
+        shards.first().ok_or_else(|| Code::InvalidArguments.error("give the shards"))?;
+    let read = |(own, home, stored): &Source| {
+        if let Some(what) = stored.difference(first) {
+            return Err(Code::InvalidArguments
+                .error(format!("{own} and {name} differ in {what}"))
+                .hint("play every shard from the same files, with the same flags"));
+        }
+        home.view(|| stored.part(home)).map_err(|it| it.at(own))
+    };
+    let parts = shards.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let mut level = home.view(|| Level::read(first.files(home)?, Some(&first.scene)))?;
+    level.files = home.view(|| first.files(home))?.into_files();
+    let (mut course, mut wardrobe) =
+        (Course::new(level, first.config.clone())?, Wardrobe::new(Inputs::new(call.project)));
+    let report = course.merge(&parts, shots.pictures().map(|it| (it, &mut wardrobe)))?;
+    keep(call, Played { report, inputs: course.level.files }, shots)
+}
+
+impl Workbench {
+    /// For the human, since the shards may lie outside the project. `shots` is as for `playtest_merge`.
+    pub fn merge(&self, shards: &[Source], shots: Json, client: &dyn Client) -> Result<Reply> {
+        let (project, actor) = (&self.project, Actor::human("user"));
+        let call = Call { bench: self, project, actor, member: None, client, receipt: None };
+        merge(&call, shards, &arguments::typed(shots)?)
+    }
+}

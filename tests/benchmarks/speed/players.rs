@@ -1,0 +1,122 @@
+//! Runs Godot and Playcrew, each as a process of its own, and says what they did.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::game::Game;
+use crate::levels::{WALK_SECONDS, source};
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Work {
+    pub seconds: f64,
+    pub ticks: f64,
+    /// Of the script's handler.
+    pub calls: f64,
+    pub changes: f64,
+    pub distance: f64,
+    pub megabytes: f64,
+}
+
+impl Work {
+    pub fn microseconds_a_tick(&self) -> f64 {
+        1e6 * self.seconds / self.ticks
+    }
+
+    /// Panics unless a tick of each did the same. Two controllers slide along walls differently.
+    pub fn check_against(&self, other: &Self, distance_tolerance: f64) {
+        let is_alike = |figure: fn(&Self) -> f64, tolerance: f64| {
+            let [own, theirs] = [self, other].map(|it| figure(it) / it.ticks);
+            (own - theirs).abs() <= tolerance * theirs
+        };
+        let is_same = is_alike(|it| it.calls, 1e-9) && is_alike(|it| it.changes, 1e-9);
+        assert!(
+            is_same && is_alike(|it| it.distance, distance_tolerance),
+            "other work: {self:?} and {other:?}"
+        );
+    }
+}
+
+/// Only its ticks are timed, and the faster of its two physics engines counts.
+pub fn godot(level: &Json) -> Work {
+    let game = Game::empty();
+    ["main.gd", "walker.gd", "drone.gd", "tally.gd"]
+        .iter()
+        .for_each(|file| game.write(file, source(file)));
+    game.write("level.json", level.to_string());
+    let run = |engine| {
+        game.write(
+            "project.godot",
+            format!("config_version=4\n[physics]\n3d/physics_engine=\"{engine}\"\n"),
+        );
+        let mut command = Command::new("godot3-server");
+        command.args(["--fixed-fps", "60", "-s", "main.gd", "--path"]).arg(game.root());
+        let ran =
+            command.env("XDG_DATA_HOME", game.root()).output().expect("install godot3-server");
+        let printed = String::from_utf8_lossy(&ran.stdout);
+        let line =
+            printed.lines().find(|it| it.starts_with('{')).unwrap_or_else(|| panic!("{ran:?}"));
+        Work { ticks: level["ticks"].as_f64().unwrap(), ..serde_json::from_str(line).unwrap() }
+    };
+    let both = ["Bullet", "GodotPhysics"].map(run);
+    both.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap()
+}
+
+/// The whole process is timed: starting, loading, playing and writing its report.
+pub fn playcrew(game: &Game, threads: u32, arguments: &str) -> (Work, Json) {
+    let (out, began) = (game.root().join(".printed"), Instant::now());
+    let mut command =
+        Command::new(std::env::var("PLAYCREW").unwrap_or(env!("CARGO_BIN_EXE_playcrew").into()));
+    command.arg("--json").args(arguments.split(' ')).current_dir(game.root()).stderr(Stdio::null());
+    command
+        .env("RAYON_NUM_THREADS", threads.to_string())
+        .stdout(std::fs::File::create(&out).unwrap());
+    let mut child = command.spawn().unwrap();
+    let status = format!("/proc/{}/status", child.id());
+    let peak = move || {
+        let text = std::fs::read_to_string(&status).ok()?;
+        text.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()
+    };
+    let watcher = std::thread::spawn(move || {
+        std::iter::from_fn(|| peak().inspect(|_| std::thread::sleep(Duration::from_millis(5))))
+            .last()
+    });
+    let has_worked = child.wait().unwrap().success();
+    let (seconds, printed) = (began.elapsed().as_secs_f64(), std::fs::read_to_string(out).unwrap());
+    assert!(has_worked, "{arguments}: {printed}");
+    let megabytes = watcher.join().unwrap().unwrap_or(f64::NAN) * 1024.0 / 1e6;
+    (Work { seconds, megabytes, ..Work::default() }, serde_json::from_str(&printed).unwrap())
+}
+
+pub fn playtest(game: &Game, threads: u32, flags: &str) -> Work {
+    let (work, reply) = playcrew(game, threads, &format!("playtest --no-screenshots {flags}"));
+    let report = game.json(reply["files"]["report"].as_str().unwrap());
+    std::fs::remove_dir_all(game.root().join("studio")).unwrap();
+    assert_eq!(
+        (&report["metrics"]["script_errors"], &report["bot_faults"]),
+        (&0.into(), &0.into())
+    );
+    let runs = report["runs"].as_array().unwrap();
+    let sum = |key: &str| runs.iter().map(|run| run[key].as_f64().unwrap()).sum::<f64>();
+    // Every run of a script is the same, and only the first few keep what they logged.
+    let logged = runs[0]["events"][0]["log"]
+        .as_str()
+        .and_then(|it| it.rsplit(' ').next()?.parse::<f64>().ok());
+    let calls = logged.unwrap_or_default() * runs.len() as f64;
+    Work { ticks: (60.0 * sum("duration")).round(), distance: sum("distance"), calls, ..work }
+}
+
+pub fn walk(game: &Game, runs: u32) -> Work {
+    playtest(game, 1, &format!("--script walk.json --seconds {WALK_SECONDS} --runs {runs}"))
+}
+
+pub fn drones(game: &Game, ticks: u32) -> Work {
+    let (work, reply) = playcrew(game, 1, &format!("run --ticks {ticks}"));
+    let sums = reply["messages"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}"));
+    let [calls, changes, distance] =
+        serde_json::from_str(sums).unwrap_or_else(|_| panic!("{reply}"));
+    Work { ticks: ticks.into(), calls, changes, distance, ..work }
+}
