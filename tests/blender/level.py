@@ -62,7 +62,18 @@ for x in (-3.5, 3.5):
     pile.instance_type, pile.instance_collection = "COLLECTION", kit
 add("Bench" if is_second else "Statue", stone, (-3, 5 if is_second else 4, 0.5))
 
-if path.endswith(".obj"):
+if path.endswith(".blend"):
+    # A wall right across the way, in a collection that is unticked.
+    drafts = bpy.data.collections.new("Drafts")
+    bpy.context.scene.collection.children.link(drafts)
+    wall = add("Draft", stone, (0, 10, 2), scale=(40, 0.5, 9))
+    bpy.context.scene.collection.objects.unlink(wall)
+    drafts.objects.link(wall)
+    bpy.context.view_layer.layer_collection.children["Drafts"].exclude = True
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+elif path.endswith(".fbx"):
+    bpy.ops.export_scene.fbx(filepath=path, use_custom_props=True)
+elif path.endswith(".obj"):
     bpy.ops.wm.obj_export(filepath=path)
 else:
     form = "GLB" if path.endswith(".glb") else "GLTF_SEPARATE"

@@ -10,7 +10,8 @@ use tempfile::TempDir;
 
 pub const SCENE: &str = "scenes/main.sky.json";
 
-pub struct Game(TempDir);
+/// With what its commands have in their environment.
+pub struct Game(TempDir, Vec<(String, String)>);
 
 pub struct Ran {
     pub code: i32,
@@ -62,7 +63,7 @@ pub fn trigger(entity: Json, tag: &str) -> Json {
 
 impl Game {
     pub fn empty() -> Self {
-        Self(TempDir::new().unwrap())
+        Self(TempDir::new().unwrap(), Vec::new())
     }
 
     pub fn copy_of(folder: &str) -> Self {
@@ -85,6 +86,10 @@ impl Game {
         kept.extend(entities);
         game.write(SCENE, playcrew_project::json::tidy(scene));
         game
+    }
+
+    pub fn set(&mut self, variable: &str, value: impl ToString) {
+        self.1.push((variable.into(), value.to_string()));
     }
 
     pub fn copy_to(&self, folder: &Path) {
@@ -128,7 +133,8 @@ impl Game {
             .env("PLAYCREW_CACHE", scratch.join("cache"))
             .env("PLAYCREW_RENDERER", "none")
             .env_remove("ANTHROPIC_API_KEY")
-            .env("CARGO_TARGET_DIR", scratch.join("guests"));
+            .env("CARGO_TARGET_DIR", scratch.join("guests"))
+            .envs(self.1.iter().cloned());
         command
     }
 

@@ -3,10 +3,12 @@
 
 mod audits;
 mod bad_input;
+mod blender;
 mod bodies;
 mod bots;
 mod character;
 mod components;
+mod downloads;
 mod dressing;
 mod editing;
 mod game;
@@ -27,6 +29,7 @@ mod rights;
 mod scale;
 mod setup;
 mod shards;
+mod shipping;
 mod simulation;
 mod studio;
 mod tuning;

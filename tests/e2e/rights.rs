@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::game::{Game, assert_has};
 
 /// By category: the tools that only read, and those that change something.
-const TOOLS: [(&str, &str, &str); 13] = [
+const TOOLS: [(&str, &str, &str); 15] = [
     ("scene", "engine_info scene_overview scene_query", "batch scene_save scene_load scene_new"),
     (
         "entity",
@@ -38,7 +38,14 @@ const TOOLS: [(&str, &str, &str); 13] = [
         "asset_list",
         "asset_import material_create material_update material_assign prefab_create prefab_instantiate prefab_unpack",
     ),
-    ("files", "", "game_settings"),
+    ("files", "", "game_settings game_build game_run"),
+    ("network", "", "asset_download"),
+    (
+        "dcc",
+        "dcc_list",
+        "dcc_run_script dcc_convert dcc_export dcc_edit_asset dcc_generate dcc_cancel dcc_install_addon dcc_session_start \
+         dcc_session_status dcc_session_exec dcc_session_send dcc_session_pull_selection dcc_session_stop",
+    ),
     (
         "studio",
         "studio_overview studio_agent_list studio_agent_brief studio_task_list studio_feedback_list studio_loop_status studio_inbox \
@@ -51,12 +58,17 @@ const TOOLS: [(&str, &str, &str); 13] = [
 ];
 
 /// For each autonomy with no override: reading, changing the game, and changing the studio.
-/// `native_build` runs another program, so it is never simply allowed.
 const DEFAULTS: [(&str, [&str; 3]); 3] = [
     ("observe", ["allow", "off", "allow"]),
     ("ask", ["allow", "ask", "allow"]),
     ("autonomous", ["allow", "allow", "allow"]),
 ];
+
+/// It reaches the network or runs another program, so no autonomy simply allows it.
+fn is_open_world(tool: &str) -> bool {
+    ["native_build", "asset_download", "game_build", "game_run"].contains(&tool)
+        || tool.starts_with("dcc_") && !["dcc_list", "dcc_cancel"].contains(&tool)
+}
 
 #[derive(Default)]
 struct Refuser(AtomicBool);
@@ -121,7 +133,7 @@ fn every_tool_under_every_autonomy_and_override() {
             let changing = if overridden == "studio" { recording } else { editing };
             for (tool, default) in reads.split_whitespace().map(|it| (it, reading)).chain(
                 writes.split_whitespace().map(|it| {
-                    (it, if it == "native_build" && changing == "allow" { "ask" } else { changing })
+                    (it, if is_open_world(it) && changing == "allow" { "ask" } else { changing })
                 }),
             ) {
                 let (client, arguments) = (
@@ -130,6 +142,14 @@ fn every_tool_under_every_autonomy_and_override() {
                         "batch" => json!({"as": "nimbus", "operations": []}),
                         "playtest_audit" => {
                             json!({"as": "nimbus", "seconds": 1, "screenshots": false})
+                        }
+                        "game_run" => json!({"as": "nimbus", "action": "status"}),
+                        "dcc_session_start" => json!({"as": "nimbus", "path": "missing.blend"}),
+                        // Allowed, these would reach the Blender of whoever runs the tests.
+                        "dcc_install_addon" | "dcc_session_status" | "dcc_session_stop"
+                            if setting == "allow" =>
+                        {
+                            continue;
                         }
                         _ => json!({"as": "nimbus"}),
                     },

@@ -59,7 +59,9 @@ fn shards_from_other_machines_merge_into_the_unsharded_report() {
 fn only_each_shard_of_one_playtest_once_will_merge() {
     let game = Game::starter();
     let play = |flags: &str| game.ok(&format!("playtest --runs 4 {flags}"));
-    ["--shard 1/2", "--shard 2/2", "--shard 2/2 --seed 9", "--shard 2/3", "--seed 1"].map(play);
+    ["--shard 1/2", "--shard 2/2", "--shard 2/2 --seed 9", "--shard 2/3", "--seed 1"]
+        .into_iter()
+        .for_each(|it| _ = play(it));
     game.write(SCENE, game.read(SCENE).replace("-6", "-5"));
     play("--shard 2/2");
     let refusal = |shards: &[&str]| game.refused("playtest_merge", json!({"shards": shards}));

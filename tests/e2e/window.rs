@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use crate::game::{Game, assert_has};
 
-struct Running(Child);
+pub struct Running(pub Child);
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -18,19 +18,13 @@ impl Drop for Running {
     }
 }
 
-pub struct Player {
-    game: Running,
-    display: String,
-    said: Receiver<String>,
-    _screen: Running,
+pub struct Screen {
+    pub display: String,
+    _server: Running,
 }
 
-impl Player {
-    pub fn start(game: &Game, arguments: &[&str]) -> Self {
-        game.call(
-            "game_settings",
-            json!({"operation": "set", "settings": {"window": {"width": 320, "height": 200}}}),
-        );
+impl Screen {
+    pub fn new() -> Self {
         let screen = Command::new("Xvfb")
             .args(["-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"])
             .stdout(Stdio::piped())
@@ -41,10 +35,30 @@ impl Player {
             ":{}",
             BufReader::new(screen.0.stdout.take().unwrap()).lines().next().unwrap().unwrap()
         );
-        let mut command = game.drawing("gpu", &[&["play", "--json"], arguments].concat());
+        Self { display, _server: screen }
+    }
+}
+
+pub struct Player {
+    game: Running,
+    said: Receiver<String>,
+    screen: Screen,
+}
+
+impl Player {
+    pub fn start(game: &Game, arguments: &[&str]) -> Self {
+        game.call(
+            "game_settings",
+            json!({"operation": "set", "settings": {"window": {"width": 320, "height": 200}}}),
+        );
+        Self::of(game.drawing("gpu", &[&["play", "--json"], arguments].concat()), "Playcrew")
+    }
+
+    pub fn of(mut command: Command, title: &str) -> Self {
+        let screen = Screen::new();
         let mut game = Running(
             command
-                .env("DISPLAY", &display)
+                .env("DISPLAY", &screen.display)
                 .stdout(Stdio::piped())
                 .stderr(Stdio::piped())
                 .spawn()
@@ -55,15 +69,17 @@ impl Player {
         std::thread::spawn(move || {
             lines.map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        let player = Self { game, display, said, _screen: screen };
+        let player = Self { game, said, screen };
         player.hears("Playing");
-        player.does("search --sync --onlyvisible --name Playcrew windowfocus --sync");
+        player.does(&format!("search --sync --onlyvisible --name {title} windowfocus --sync"));
         player
     }
 
     pub fn does(&self, line: &str) {
-        let done =
-            Command::new("xdotool").args(line.split(' ')).env("DISPLAY", &self.display).status();
+        let done = Command::new("xdotool")
+            .args(line.split(' '))
+            .env("DISPLAY", &self.screen.display)
+            .status();
         assert!(done.expect("xdotool is on the path").success(), "{line}");
     }
 

@@ -33,11 +33,11 @@ fn export_steps(extension: &str) -> Option<(&'static str, &'static str)> {
             "Unreal",
             "enable the glTF Exporter plugin in Unreal, open the level, choose File > Export All, and save it as .glb",
         ),
-        "blend" | "blend1" => (
+        "blend1" => (
             "Blender",
             "in Blender choose File > Export > glTF 2.0, tick Include > Custom Properties and Apply Modifiers, and save it as .glb",
         ),
-        "fbx" | "dae" | "usd" | "usdc" | "usdz" | "max" | "ma" | "mb" => (
+        "dae" | "usd" | "usdc" | "usdz" | "max" | "ma" | "mb" => (
             "modelling tool's",
             "export it as glTF 2.0 (.glb) from its own program, or import it into Blender and choose File > Export > glTF 2.0",
         ),
@@ -100,6 +100,15 @@ impl Source {
             }
         }
         Ok(Self { title, path: path.into(), file, bytes, extension, companions })
+    }
+
+    /// For an export that was made just now, of the file that the user knows.
+    pub fn standing_for(self, original: &Path) -> Self {
+        Self {
+            title: original.file_stem().unwrap_or_default().to_string_lossy().into(),
+            path: original.into(),
+            ..self
+        }
     }
 
     /// The project's copies, the level's first.

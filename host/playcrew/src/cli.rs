@@ -8,8 +8,8 @@ use playcrew_project::{Error, ProjectPath, Result};
 use playcrew_tools::Workbench;
 
 use crate::{
-    call, compare, component, demo, import, init, mcp, play, playtest, prune, render, run, scripts,
-    setup, studio, tune, web,
+    build, call, compare, component, demo, import, init, mcp, play, playtest, prune, render, run,
+    scripts, setup, studio, tune, web,
 };
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
@@ -48,6 +48,8 @@ enum Command {
     Play(play::Play),
     /// Draw a scene to a PNG file
     Render(render::Render),
+    /// Make a folder with the game and one executable that plays it
+    Build(build::Build),
     /// Have a bot play the level
     Playtest(playtest::Playtest),
     /// Put the shards of a playtest together
@@ -85,6 +87,8 @@ enum Command {
     Run(run::Run),
     /// Print the version
     Version,
+    #[command(name = playcrew_outside::job::COMMAND, hide = true)]
+    Supervise,
 }
 
 /// How a command ended, when it has said all that there is to say.
@@ -103,8 +107,9 @@ impl Ending {
 
 impl Cli {
     pub fn run(self) -> ExitCode {
-        let common = &self.common;
-        let ending = match self.command {
+        self.common.end_with(|common| match self.command {
+            Command::Build(it) => it.run(common),
+            Command::Supervise => playcrew_outside::job::supervise().map(|()| Ending::Done),
             Command::Demo(it) => it.run(common),
             Command::Init(it) => it.run(common),
             Command::Import(it) => it.run(common),
@@ -134,23 +139,27 @@ impl Cli {
                 });
                 Ok(Ending::Done)
             }
-        };
-        let (code, error) = match ending {
+        })
+    }
+}
+
+impl Common {
+    /// Runs a command, and shows its error.
+    pub fn end_with(&self, command: impl FnOnce(&Self) -> Result<Ending>) -> ExitCode {
+        let (code, error) = match command(self) {
             Ok(Ending::Done) => (0, None),
             Ok(Ending::Failed) => (1, None),
             Ok(Ending::Misused(error)) => (2, Some(error)),
             Err(error) => (1, Some(error)),
         };
         match error {
-            Some(error) if common.json => common.show(error, String::new),
+            Some(error) if self.json => self.show(error, String::new),
             Some(error) => remark!("{error}"),
             None => {}
         }
         ExitCode::from(code)
     }
-}
 
-impl Common {
     pub fn open(&self) -> Result<Workbench> {
         Workbench::open(
             &self.project,

@@ -1,12 +1,17 @@
 //! `playcrew import`, and the flags that it shares with `init --from`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use playcrew_import::{Account, Options, Place, Solid, Source};
-use playcrew_project::Result;
+use playcrew_outside::blender::{Blender, UNCONFINED, Work};
+use playcrew_playtest::Watch;
+use playcrew_project::{Error, Project, Result};
 
 use crate::cli::{Common, Ending};
+use crate::terminal::Terminal;
+
+const EXPORT_SECONDS: f64 = 900.0;
 
 #[derive(Args)]
 #[command(next_help_heading = "The level and its player")]
@@ -77,6 +82,44 @@ impl Flags {
     }
 }
 
+/// A file that only Blender can read is exported by it first.
+pub fn open_level(path: &Path) -> Result<Source> {
+    if !path
+        .extension()
+        .is_some_and(|own| ["blend", "fbx"].iter().any(|it| own.eq_ignore_ascii_case(it)))
+    {
+        return Source::open(path);
+    }
+    let failed = |cause| Error::io("open", path.display(), cause);
+    let (full, folder) =
+        (path.canonicalize().map_err(failed)?, tempfile::tempdir().map_err(failed)?);
+    let (work, terminal) = (
+        Work { open: Some(full), save: Some("level.glb".into()), ..Work::default() },
+        Terminal::new(false),
+    );
+    let done = Blender::find().and_then(|it| {
+        it.work(
+            &Project::open(folder.path())?,
+            "dcc_convert",
+            &work,
+            (Vec::new(), EXPORT_SECONDS),
+            &|| terminal.is_cancelled(),
+        )
+    });
+    let done = done.map_err(|error| {
+        let hint = error.hint.iter().fold(String::new(), |_, it| format!("{it}. Or, "))
+            + "with Blender's File > Export > glTF 2.0, make a .glb to use instead";
+        error.at(path.display()).hint(hint)
+    })?;
+    (!done.is_confined).then(|| remark!("warning: {UNCONFINED}"));
+    let (exported, bytes) =
+        (folder.path().join("level.glb"), done.files.into_iter().next().map(|it| it.1));
+    std::fs::write(&exported, bytes.unwrap_or_default()).map_err(failed)?;
+    Source::open(&exported)
+        .map(|it| it.standing_for(path))
+        .map_err(|error| error.at(path.display()))
+}
+
 pub fn describe(account: &Account) -> String {
     let Account { entities, triangles, size: [x, y, z], .. } = account;
     let section = |title: &str, lines: &[String]| match lines {
@@ -96,7 +139,7 @@ pub fn describe(account: &Account) -> String {
 
 #[derive(Args)]
 pub struct Import {
-    /// A glb, gltf or obj file
+    /// A glb, gltf or obj file, or with Blender a blend or fbx one
     level: PathBuf,
     #[command(flatten)]
     flags: Flags,
@@ -111,7 +154,7 @@ impl Import {
         let account = playcrew_import::refresh(
             &bench.project,
             &bench.scene_path()?,
-            Source::open(&self.level)?,
+            open_level(&self.level)?,
             options,
         )?;
         common.show(&account, || describe(&account));

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use include_dir::{Dir, include_dir};
-use playcrew_import::{Options, Source};
+use playcrew_import::Options;
 use playcrew_project::{Code, Error, Project, Result, json};
 use playcrew_tools::crates::{files_of, write_new};
 use serde_json::json;
 
 use crate::cli::{Common, Ending};
-use crate::import::{Flags, describe};
+use crate::import::{Flags, describe, open_level};
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples");
 
@@ -22,7 +22,7 @@ pub struct Init {
     /// `starter` is a floor, a player and a goal; `cinder_run` is the demo's game
     #[arg(long, value_name = "NAME", default_value = "starter")]
     example: String,
-    /// A glb, gltf or obj file to make the level of
+    /// A glb, gltf or obj file to make the level of, or with Blender a blend or fbx one
     #[arg(long, value_name = "LEVEL", conflicts_with = "example")]
     from: Option<PathBuf>,
     #[command(flatten)]
@@ -37,7 +37,7 @@ impl Init {
         match (&self.from, options.check()) {
             (_, Err(error)) => return Ok(Ending::Misused(error)),
             (Some(level), _) => {
-                let account = playcrew_import::init(folder, Source::open(level)?, options)?;
+                let account = playcrew_import::init(folder, open_level(level)?, options)?;
                 json::merge(&mut data, json::to_value(&account));
                 told = describe(&account) + "\n";
             }

@@ -4,6 +4,7 @@
 mod terminal;
 
 mod attach;
+mod build;
 mod call;
 mod casting;
 mod cli;
@@ -22,6 +23,7 @@ mod render;
 mod run;
 mod scripts;
 mod setup;
+mod shipped;
 mod studio;
 mod tune;
 mod web;
@@ -34,11 +36,13 @@ use clap::Parser;
 const STACK_BYTES: usize = 16 << 20;
 
 fn main() -> ExitCode {
-    let cli = cli::Cli::parse();
     rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)
         .build_global()
         .expect("this is the first pool");
     // Not on another thread, since only this one may open a window.
-    stacker::grow(STACK_BYTES, || cli.run())
+    stacker::grow(STACK_BYTES, || match shipped::Shipped::find() {
+        Some(game) => game.common().end_with(|common| game.run(common)),
+        None => cli::Cli::parse().run(),
+    })
 }

@@ -2,6 +2,7 @@
 
 mod saves;
 mod session;
+mod showing;
 mod window;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use playcrew_tools::Workbench;
 
 use crate::cli::{Common, Ending};
 use session::{Session, Stop};
+pub use showing::Showing;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Camera {
@@ -45,9 +47,27 @@ pub struct Play {
     /// Watch it on today's scene
     #[arg(long, requires = "replay")]
     current: bool,
+    #[command(flatten)]
+    showing: Showing,
+    #[arg(skip)]
+    is_shipped: bool,
 }
 
 impl Play {
+    pub fn shipped(showing: Showing) -> Self {
+        Self {
+            file: None,
+            camera: Camera::Game,
+            seed: None,
+            record: false,
+            replay: None,
+            run: 0,
+            current: false,
+            showing,
+            is_shipped: true,
+        }
+    }
+
     fn course(&self, bench: &Workbench) -> Result<Course> {
         let level = bench.level()?;
         level.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
@@ -67,12 +87,9 @@ impl Play {
             || self.course(&bench).map(|it| (it, None)),
             |(course, tape, _)| Ok((course, Some(tape))),
         )?;
-        let mut session = Session::open(
-            &bench.project,
-            &course,
-            self.camera == Camera::Follow,
-            tape.as_ref().map(|it| it.ticks),
-        )?;
+        self.showing.apply(std::sync::Arc::make_mut(&mut course.level.settings));
+        let mut session =
+            Session::open(&bench.project, &course, &self, tape.as_ref().map(|it| it.ticks))?;
         let (mut tapes, mut stored) = (Vec::new(), Vec::new());
         loop {
             let mut attempt = tape.as_ref().map_or_else(
@@ -88,7 +105,10 @@ impl Play {
             }
             match stop {
                 Stop::Restart => {}
-                Stop::Reload(new) => course = *new,
+                Stop::Reload(new) => {
+                    course = *new;
+                    self.showing.apply(std::sync::Arc::make_mut(&mut course.level.settings));
+                }
                 Stop::Quit => {
                     let outcome =
                         run.time_to_goal.map_or("The goal was not reached".into(), |it| {

@@ -146,6 +146,14 @@ impl Project {
         })
     }
 
+    /// A folder in the private one, for files that are no part of any change.
+    pub fn private_folder(&self, name: &str) -> Result<cap_std::fs::Dir> {
+        let path = format!("{PRIVATE_FOLDER}/{name}");
+        let made = self.open_private(LOCK).and_then(|_| self.dir.create_dir_all(&path));
+        made.and_then(|()| self.dir.open_dir(&path))
+            .map_err(|cause| Error::io("create", &path, cause))
+    }
+
     fn lock(&self, path: &str) -> io::Result<File> {
         self.open_private(path).and_then(|lock| lock.lock().map(|()| lock))
     }

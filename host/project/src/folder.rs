@@ -12,6 +12,9 @@ use crate::{Code, Error, ProjectPath, Result, TextFile};
 /// Holds locks, journals and stored inputs, and ignores itself in git.
 pub const PRIVATE_FOLDER: &str = ".playcrew";
 
+/// Marks the folder that holds a built game's copies of the project's files.
+pub const BUILD_MANIFEST: &str = "playcrew-build.json";
+
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// By path; `None` is a file that is removed.
@@ -84,7 +87,7 @@ impl Project {
         self.read(path)?.map(|bytes| TextFile::decode(path, &bytes)).transpose()
     }
 
-    /// The sorted paths of the files that end in `suffix`. Hidden folders and links are left out,
+    /// The sorted paths of the files that end in `suffix`. Hidden folders, builds and links are left out,
     /// and so is whatever lies past the first 100,000 names.
     pub fn search(&self, suffix: &str) -> Vec<String> {
         let (mut found, mut folders, mut room) =
@@ -94,6 +97,9 @@ impl Project {
             let mut entries: Vec<_> = entries
                 .filter_map(|it| Some((it.file_name().into_string().ok()?, it.file_type().ok()?)))
                 .collect();
+            if !folder.is_empty() && entries.iter().any(|it| it.0 == BUILD_MANIFEST) {
+                continue;
+            }
             entries.sort_by(|a, b| a.0.cmp(&b.0));
             room = room.saturating_sub(entries.len());
             for (name, kind) in entries.into_iter().filter(|(name, _)| !name.starts_with('.')) {

@@ -11,6 +11,6 @@ mod text;
 
 pub use commit::Writes;
 pub use error::{Code, Error, Result, closest, suggest};
-pub use folder::{PRIVATE_FOLDER, Project};
+pub use folder::{BUILD_MANIFEST, PRIVATE_FOLDER, Project};
 pub use path::{ProjectPath, is_reserved_name};
-pub use text::{TextFile, content_hash, line_and_column, shorten, words_of};
+pub use text::{TextFile, content_hash, line_and_column, markdown_text, shorten, words_of};

@@ -52,3 +52,21 @@ pub fn words_of(name: &str) -> Vec<String> {
         .map(|word| String::from_iter(word).to_lowercase())
         .collect()
 }
+
+/// As text on one line of Markdown, in a table or out of one.
+pub fn markdown_text(text: &str) -> String {
+    let letters = Vec::from_iter(text.chars().map(|it| {
+        if it.is_control() || ['\u{2028}', '\u{2029}'].contains(&it) { ' ' } else { it }
+    }));
+    let is_in_a_word = |place: usize| letters.get(place).is_some_and(|it| it.is_alphanumeric());
+    let escaped = letters.iter().enumerate().map(|(place, letter)| {
+        let is_markup = match letter {
+            '_' => !(is_in_a_word(place.wrapping_sub(1)) && is_in_a_word(place + 1)),
+            '<' => letters.get(place + 1) != Some(&'='),
+            '#' | '>' | '-' | '+' => place == 0,
+            other => "\\`*[]|&~$".contains(*other),
+        };
+        if is_markup { format!("\\{letter}") } else { letter.to_string() }
+    });
+    escaped.collect()
+}

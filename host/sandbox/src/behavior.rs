@@ -162,9 +162,16 @@ pub struct Component {
     pub references: Vec<String>,
     prepared: bindings::BehaviorPre<State<dyn Host>>,
     pool: Pool<Exports>,
+    /// The component's own WebAssembly, and its slots'.
+    wasm: (std::sync::Arc<[u8]>, std::sync::Arc<[Vec<u8>]>),
 }
 
 impl Component {
+    /// The files that let a built game load it without compiling.
+    pub fn machine_code(&self) -> Vec<(String, Vec<u8>)> {
+        crate::precompiled::files(&self.wasm.0, &self.wasm.1)
+    }
+
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
         Ok(match slots::references(&binary.bytes) {
             Some(references) => Self { references, ..Self::link(binary, WANDER_FUEL, &[])? },
@@ -203,6 +210,7 @@ impl Component {
             name: binary.name.clone(),
             fuel,
             references: Vec::new(),
+            wasm: (binary.bytes.clone(), modules.into()),
             pool: Pool::for_guests_of(binary),
             prepared: prepare(binary, "behavior", link, bindings::BehaviorPre::new)?,
         })

@@ -8,6 +8,8 @@ use playcrew_project::content_hash;
 use wasmtime::component::Component;
 use wasmtime::{Cache, CacheConfig, Config, Engine, Module};
 
+use crate::precompiled;
+
 /// Legal Wander overflows wasmtime's default.
 pub const GUEST_STACK_BYTES: usize = 2 << 20;
 const REMEMBERED: usize = 256;
@@ -56,10 +58,14 @@ fn remembered<T: Clone>(
 
 pub fn component(bytes: &[u8]) -> wasmtime::Result<Component> {
     static MEMO: Memo<Component> = LazyLock::new(Mutex::default);
-    remembered(&MEMO, bytes, || Component::from_binary(&ENGINE, bytes))
+    remembered(&MEMO, bytes, || {
+        precompiled::component(bytes).map_or_else(|| Component::from_binary(&ENGINE, bytes), Ok)
+    })
 }
 
 pub fn module(bytes: &[u8]) -> wasmtime::Result<Module> {
     static MEMO: Memo<Module> = LazyLock::new(Mutex::default);
-    remembered(&MEMO, bytes, || Module::from_binary(&ENGINE, bytes))
+    remembered(&MEMO, bytes, || {
+        precompiled::module(bytes).map_or_else(|| Module::from_binary(&ENGINE, bytes), Ok)
+    })
 }

@@ -69,8 +69,8 @@ impl<'a> Inputs<'a> {
     }
 
     /// From now on, reads this in place of the file.
-    pub fn assume(&mut self, path: ProjectPath, text: &str) {
-        self.read.insert(path, text.as_bytes().into());
+    pub fn assume(&mut self, path: ProjectPath, contents: impl AsRef<[u8]>) {
+        self.read.insert(path, contents.as_ref().into());
     }
 
     /// `what` names the kind of file in the error for a missing one.

@@ -21,7 +21,7 @@ pub enum EventClass {
     None,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct GameSettings {
     start_scene: String,
@@ -32,6 +32,9 @@ pub struct GameSettings {
     pub(crate) mounts: BTreeMap<String, String>,
     #[serde(deserialize_with = "or_default")]
     pub title: String,
+    /// The path of an image.
+    #[serde(deserialize_with = "or_default")]
+    pub icon: String,
     #[serde(deserialize_with = "or_default")]
     pub window: Window,
     #[serde(deserialize_with = "or_default")]
@@ -52,7 +55,7 @@ fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     serde_json::Value::deserialize(from).map(|it| serde_json::from_value(it).unwrap_or_default())
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 pub struct Window {
     pub width: u32,

@@ -77,6 +77,11 @@ impl Level {
         Self { stage: Stage::new(scene, models.clone(), input_map.clone()), ..self.clone() }
     }
 
+    /// Of its scripts and behaviors, by file name.
+    pub fn machine_code(&self) -> BTreeMap<String, Vec<u8>> {
+        self.linked.guests.iter().flat_map(|it| it.machine_code()).collect()
+    }
+
     /// Those of the scene itself, in its order.
     pub(crate) fn scripts(&self) -> impl Iterator<Item = &Script> {
         self.linked.scripts[..self.own_scripts].iter()

@@ -1,6 +1,6 @@
 //! The tools that read, edit and run the game.
 
-mod asset;
+pub(crate) mod asset;
 mod camera;
 mod draft;
 mod entity;
@@ -25,8 +25,10 @@ mod wireframe;
 mod world;
 
 pub(crate) use draft::Draft;
+pub(crate) use environment::check_image;
 pub(crate) use play::Play;
 pub use scene::new_scene;
+pub(crate) use settings::stored;
 
 use crate::Tool;
 

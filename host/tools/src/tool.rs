@@ -12,7 +12,8 @@ use serde_json::{Value as Json, json};
 use crate::bench::Call;
 use crate::engine::Draft;
 use crate::{
-    Reply, arguments, comparing, engine, merging, playtests, replays, schema, studio, tuning,
+    Reply, arguments, comparing, engine, merging, outside, playtests, replays, schema, studio,
+    tuning,
 };
 
 type Plain = Box<dyn Fn(&Call, Json) -> Result<Reply> + Send + Sync>;
@@ -142,6 +143,7 @@ pub fn all() -> &'static [Tool] {
             tuning::tools(),
             replays::tools(),
             engine::tools(),
+            outside::tools(),
         ]
         .into_iter()
         .flatten()

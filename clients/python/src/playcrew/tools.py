@@ -57,7 +57,7 @@ READ_ONLY = frozenset(["studio_overview", "component_list", "studio_agent_list",
     "playtest_replay", "engine_info", "scene_overview", "scene_query", "entity_get", "component_schema",
     "viewport_capture", "viewport_multi", "viewport_pick", "camera_set", "wander_reference", "wander_check",
     "wander_test", "wander_inspect", "script_read", "logs", "physics_query", "physics_debug", "nav_path",
-    "nav_debug", "raycast", "environment_get", "asset_list"])
+    "nav_debug", "raycast", "environment_get", "asset_list", "dcc_list"])
 
 
 class Tools(ABC):
@@ -659,3 +659,104 @@ class Tools(ABC):
             settings: Mapping[str, Any] | None = None) -> Reply:
         """Reads or changes `game.json`, such as its `title`, `startScene` or `playtestEvents`."""
         return await self._call("game_settings", locals())
+
+    async def asset_download(self, *, url: str, license: str, author: str | None = None,
+            source_page: str | None = None, attribution: str | None = None, folder: str | None = None,
+            name: str | None = None, include: Mapping[str, str] | None = None, import_: bool | None = None,
+            normalize: bool | None = None, z_up: bool | None = None, create_entity: str | None = None,
+            position: Sequence[float] | None = None) -> Reply:
+        """Downloads a model, image or sound, or a zip of them, of up to 300 MiB. Credits it in its `.meta`
+        and in `CREDITS.md`, and imports it."""
+        return await self._call("asset_download", locals())
+
+    async def dcc_list(self) -> Reply:
+        """Where Blender is, or how to get it, and the Blender jobs that are running."""
+        return await self._call("dcc_list", locals())
+
+    async def dcc_run_script(self, *, script: str, args: Mapping[str, Any] | None = None,
+            path: str | None = None, outputs: Sequence[str] | None = None,
+            timeout: float | None = None) -> Reply:
+        """Runs Python in Blender, in the project's folder. It may write the game's own folders, and nothing
+        else."""
+        return await self._call("dcc_run_script", locals())
+
+    async def dcc_convert(self, *, path: str, out: str | None = None, create_entity: str | None = None,
+            position: Sequence[float] | None = None, normalize: bool | None = None,
+            timeout: float | None = None) -> Reply:
+        """Converts a model with Blender, such as a .blend or .fbx to a .glb that the game can use."""
+        return await self._call("dcc_convert", locals())
+
+    async def dcc_export(self, *, path: str, out: str, objects: Sequence[str] | None = None,
+            collection: str | None = None, create_entity: str | None = None,
+            position: Sequence[float] | None = None, normalize: bool | None = None,
+            timeout: float | None = None) -> Reply:
+        """Exports some objects of a .blend, or of another model, to a file of their own."""
+        return await self._call("dcc_export", locals())
+
+    async def dcc_edit_asset(self, *, path: str, out: str | None = None, decimate: float | None = None,
+            scale: float | None = None, origin: Literal["center", "bottom"] | None = None,
+            script: str | None = None, args: Mapping[str, Any] | None = None,
+            create_entity: str | None = None, position: Sequence[float] | None = None,
+            normalize: bool | None = None, timeout: float | None = None) -> Reply:
+        """Changes a model with Blender: thins it, scales it, moves its origin or runs a script on it."""
+        return await self._call("dcc_edit_asset", locals())
+
+    async def dcc_generate(self, *, script: str, args: Mapping[str, Any] | None = None, out: str,
+            create_entity: str | None = None, position: Sequence[float] | None = None,
+            normalize: bool | None = None, timeout: float | None = None) -> Reply:
+        """Makes a model: a Python script builds it in an empty Blender scene, which is then exported."""
+        return await self._call("dcc_generate", locals())
+
+    async def dcc_cancel(self, *, job: str | None = None) -> Reply:
+        """Stops a running Blender job, with all that it started."""
+        return await self._call("dcc_cancel", locals())
+
+    async def dcc_install_addon(self) -> Reply:
+        """Installs and enables the bridge add-on in the user's Blender, so that they can open it to the
+        `dcc_session` tools."""
+        return await self._call("dcc_install_addon", locals())
+
+    async def dcc_session_start(self, *, path: str | None = None, window: bool | None = None) -> Reply:
+        """Starts a Blender that stays open for the other `dcc_session` tools, confined as `dcc_run_script`
+        is."""
+        return await self._call("dcc_session_start", locals())
+
+    async def dcc_session_status(self) -> Reply:
+        """Whether a Blender is open to us, and what its scene holds."""
+        return await self._call("dcc_session_status", locals())
+
+    async def dcc_session_exec(self, *, script: str, args: Mapping[str, Any] | None = None,
+            timeout: float | None = None) -> Reply:
+        """Runs Python in the open Blender."""
+        return await self._call("dcc_session_exec", locals())
+
+    async def dcc_session_send(self, *, path: str, timeout: float | None = None) -> Reply:
+        """Adds a model of the project to the open Blender's scene."""
+        return await self._call("dcc_session_send", locals())
+
+    async def dcc_session_pull_selection(self, *, out: str, create_entity: str | None = None,
+            position: Sequence[float] | None = None, normalize: bool | None = None,
+            timeout: float | None = None) -> Reply:
+        """Saves what is selected in the open Blender as a model of the project."""
+        return await self._call("dcc_session_pull_selection", locals())
+
+    async def dcc_session_stop(self) -> Reply:
+        """Ends the Blender that `dcc_session_start` opened, without saving. The user's own only stops
+        listening."""
+        return await self._call("dcc_session_stop", locals())
+
+    async def game_build(self, *, out: str | None = None, name: str | None = None, icon: str | None = None,
+            version: str | None = None, bundle_id: str | None = None, scene: str | None = None,
+            all_assets: bool | None = None, dry_run: bool | None = None, release: bool | None = None,
+            sign: bool | None = None, build_native: bool | None = None) -> Reply:
+        """Makes a folder that plays anywhere: one executable, the game's files with scripts precompiled, and
+        credits."""
+        return await self._call("game_build", locals())
+
+    async def game_run(self, *, action: Literal["start", "stop", "status"] | None = None,
+            scene: str | None = None, app: str | None = None, capture: str | None = None,
+            frames: int | None = None, quality: Literal["low", "medium", "high", "ultra"] | None = None,
+            pid: int | None = None, width: int | None = None, height: int | None = None,
+            seconds: float | None = None, fullscreen: bool | None = None, wait: bool | None = None) -> Reply:
+        """Starts the game in a window of its own, says how it is doing, or stops it."""
+        return await self._call("game_run", locals())

@@ -1,13 +1,12 @@
 //! A request to a provider, tried again while that may help. Ctrl-C does not wait for it.
 
 use std::io::{BufRead, BufReader, Read};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use playcrew_project::{Code, Error, Result, shorten};
 use serde_json::Value as Json;
 use ureq::http::{HeaderMap, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{Request, event_in, text_of};
 
@@ -72,23 +71,13 @@ impl Endpoint {
                 .error(format!("{variable} is not an address"))
                 .hint("it begins with http:// or https://")
         })?;
-        #[expect(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but it builds in seconds"
-        )]
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&host);
-        let config = ureq::Agent::config_builder()
-            .tls_config(tls.build())
+        let config = playcrew_outside::web::client()
             .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
             .http_status_as_error(false)
             // A redirect would take the key or the project's text to another host.
             .max_redirects(0)
-            .timeout_connect(Some(Duration::from_secs(30)))
-            .timeout_per_read(Some(LONGEST_SILENCE))
-            .user_agent(concat!("playcrew/", env!("CARGO_PKG_VERSION")));
+            .timeout_per_read(Some(LONGEST_SILENCE));
         Ok(Self {
             agent: config.build().into(),
             base: base.trim_end_matches('/').into(),

@@ -9,20 +9,8 @@ fn printable(text: &str) -> String {
     crate::terminal::harmless(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
-/// As text on one line of Markdown, in a table or out of one.
 fn plain(text: &str) -> String {
-    let letters = Vec::from_iter(printable(text).replace('\n', " ").chars());
-    let is_in_a_word = |place: usize| letters.get(place).is_some_and(|it| it.is_alphanumeric());
-    let escaped = letters.iter().enumerate().map(|(place, letter)| {
-        let is_markup = match letter {
-            '_' => !(is_in_a_word(place.wrapping_sub(1)) && is_in_a_word(place + 1)),
-            '<' => letters.get(place + 1) != Some(&'='),
-            '#' | '>' | '-' | '+' => place == 0,
-            other => "\\`*[]|&~$".contains(*other),
-        };
-        if is_markup { format!("\\{letter}") } else { letter.to_string() }
-    });
-    escaped.collect()
+    playcrew_project::markdown_text(&printable(text))
 }
 
 impl Gate {

@@ -4,18 +4,22 @@ use std::time::{Duration, Instant};
 
 use glam::{UVec2, Vec2};
 use playcrew_playtest::{Attempt, Course};
-use playcrew_project::{Project, Result};
-use playcrew_render::{Meshes, Renderer, Set, Shot, View, Wardrobe};
-use playcrew_scene::{Inputs, Quality};
+use playcrew_project::{Error, Project, ProjectPath, Result};
+use playcrew_render::{Canvas, Meshes, Renderer, Set, Shot, View, Wardrobe};
+use playcrew_scene::{Inputs, Quality, picture};
 use playcrew_sim::{DT, Gesture};
+use playcrew_tools::package::STARTED;
 
 use super::saves::Saves;
 use super::window::{Happening, Window};
+use super::{Camera, Play, Showing};
 
 /// After a stall, the game slows down and does not race to catch up.
 const MOST_LAG: f32 = 0.25;
 /// How many pixels a renderer with no graphics card draws, unless `renderScale` says.
 const SOFTWARE_PIXELS: f32 = 640.0 * 360.0;
+
+const ICON_PIXELS: u32 = 128;
 
 pub enum Stop {
     Quit,
@@ -28,6 +32,9 @@ pub struct Session<'a> {
     window: Window,
     renderer: &'static Renderer,
     saves: Saves,
+    flags: &'a Play,
+    opened: Instant,
+    frames: u32,
     follows: bool,
     /// Of a replay, which takes no input and is not reloaded.
     last_tick: Option<u32>,
@@ -42,25 +49,39 @@ impl<'a> Session<'a> {
     pub fn open(
         project: &'a Project,
         course: &Course,
-        follows: bool,
+        flags: &'a Play,
         last_tick: Option<u32>,
     ) -> Result<Self> {
         let (level, renderer) = (&course.level, Renderer::shared()?);
         let title = Some(&level.settings.title)
             .filter(|it| !it.is_empty())
             .unwrap_or(&level.stage.scene.name);
-        let window = Window::open(&level.settings, &format!("{title} - Playcrew"))?;
-        remark!(
-            "Playing {} with {}. F2 switches the camera, F5 starts again, and F10 quits.",
-            level.path,
-            renderer.name
-        );
+        let icon = ProjectPath::new(&level.settings.icon)
+            .and_then(|it| Inputs::new(project).required("icon", &it));
+        let icon =
+            icon.and_then(|it| picture::decode(&level.settings.icon, &it)).ok().and_then(|it| {
+                let small = it.thumbnail(ICON_PIXELS, ICON_PIXELS).into_rgba8();
+                winit::window::Icon::from_rgba(small.to_vec(), small.width(), small.height()).ok()
+            });
+        let (title, what, more) = match flags.is_shipped {
+            true => (title.clone(), title.as_str(), "F5 starts again"),
+            false => (
+                format!("{title} - Playcrew"),
+                level.path.as_str(),
+                "F2 switches the camera, F5 starts again",
+            ),
+        };
+        let window = Window::open(&level.settings, &title, icon)?;
+        remark!("Playing {what} with {}. {more}, and {STARTED}.", renderer.name);
         Ok(Self {
             project,
             window,
             renderer,
             saves: Saves::new(),
-            follows,
+            flags,
+            opened: Instant::now(),
+            frames: 0,
+            follows: flags.camera == Camera::Follow,
             last_tick,
             is_paused: false,
             held: Vec::new(),
@@ -94,7 +115,7 @@ impl<'a> Session<'a> {
                     return Ok(stop);
                 }
             }
-            if self.last_tick.is_none() && self.saves.has_changed() {
+            if self.last_tick.is_none() && !self.flags.is_shipped && self.saves.has_changed() {
                 match load() {
                     Ok(course) => {
                         remark!("Reloaded {}.", course.level.path);
@@ -113,7 +134,10 @@ impl<'a> Session<'a> {
                 self.last_tick.is_none_or(|it| attempt.tick() < it).then(|| step(attempt));
                 owed -= DT;
             }
-            self.show(attempt, (owed, elapsed), &mut wardrobe)?;
+            let frame = self.show(attempt, (owed, elapsed), &mut wardrobe)?;
+            if self.ends_with(&frame)? {
+                return Ok(Stop::Quit);
+            }
             self.saves
                 .watch(wardrobe.inputs.paths().map(|it| self.project.root().join(it.as_str())));
             if std::mem::replace(&mut warned, wardrobe.warnings.len()) != warned {
@@ -121,6 +145,18 @@ impl<'a> Session<'a> {
             }
             std::thread::sleep(Duration::from_secs_f32(DT - owed).saturating_sub(last.elapsed()));
         }
+    }
+
+    fn ends_with(&mut self, frame: &Canvas) -> Result<bool> {
+        self.frames = self.frames.saturating_add(1);
+        let Showing { seconds, capture, frames, .. } = &self.flags.showing;
+        let is_last = capture.is_some() && self.frames >= *frames
+            || seconds.is_some_and(|it| self.opened.elapsed().as_secs_f64() >= it);
+        if let Some(path) = capture.as_ref().filter(|_| is_last) {
+            std::fs::write(path, frame.png())
+                .map_err(|cause| Error::io("write", path.display(), cause))?;
+        }
+        Ok(is_last)
     }
 
     fn hear(&mut self, happening: Happening, attempt: &mut Attempt) -> Option<Stop> {
@@ -150,7 +186,9 @@ impl<'a> Session<'a> {
                 return Some(Stop::Quit);
             }
             Gesture::Press(key) if key == "f5" => return Some(Stop::Restart),
-            Gesture::Press(key) if key == "f2" => self.follows = !self.follows,
+            Gesture::Press(key) if key == "f2" && !self.flags.is_shipped => {
+                self.follows = !self.follows
+            }
             _ if self.last_tick.is_some() => {}
             Gesture::Hold(key) => self.held.push(key.clone()),
             Gesture::Release(key) => self.held.retain(|it| it != key),
@@ -171,7 +209,7 @@ impl<'a> Session<'a> {
         attempt: &mut Attempt,
         (ahead, dt): (f32, f32),
         wardrobe: &mut Wardrobe,
-    ) -> Result<()> {
+    ) -> Result<Canvas> {
         let (settings, whole) = (&attempt.course().level.settings, self.window.size().as_vec2());
         let scale = match settings.render_scale {
             given @ 0.1.. => given.min(1.0),
@@ -203,7 +241,7 @@ impl<'a> Session<'a> {
         (0..).zip(notes.iter().flatten()).for_each(|(row, text)| {
             canvas.label(text, Vec2::new(6.0, 6.0 + 17.0 * row as f32), [255; 4])
         });
-        self.window.show(&canvas)
+        self.window.show(&canvas).map(|()| canvas)
     }
 }
 

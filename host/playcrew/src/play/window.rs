@@ -15,7 +15,7 @@ use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::keyboard::{Key, NamedKey};
 use winit::platform::modifier_supplement::KeyEventExtModifierSupplement;
 use winit::platform::pump_events::EventLoopExtPumpEvents;
-use winit::window::{Fullscreen, WindowAttributes, WindowId};
+use winit::window::{Fullscreen, Icon, WindowAttributes, WindowId};
 
 const PIXELS_PER_LINE: f32 = 40.0;
 
@@ -127,10 +127,11 @@ impl ApplicationHandler for Listener {
 }
 
 impl Window {
-    pub fn open(settings: &GameSettings, title: &str) -> Result<Self> {
+    pub fn open(settings: &GameSettings, title: &str, icon: Option<Icon>) -> Result<Self> {
         let own = &settings.window;
         let wanted = WindowAttributes::default()
             .with_title(title)
+            .with_window_icon(icon)
             .with_inner_size(winit::dpi::LogicalSize::new(
                 own.width.clamp(64, 8192),
                 own.height.clamp(64, 8192),

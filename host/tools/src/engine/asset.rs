@@ -34,9 +34,9 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Kind {
+pub enum Kind {
     Mesh,
     Texture,
     Material,
@@ -47,7 +47,7 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(path: &ProjectPath) -> Option<Self> {
+    pub fn of(path: &ProjectPath) -> Option<Self> {
         path.check_is_game_file().ok()?;
         let by_suffix = [
             (Material::SUFFIX, Self::Material),
@@ -118,39 +118,55 @@ fn list(call: &Call, List { kind, tag, query, page }: List) -> Result<Reply> {
     Ok(Reply::new(format!("Assets: {}.", found.len()), page.of("assets", found.iter(), 60, 10_000)))
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Import {
-    path: String,
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Import {
+    pub path: String,
     /// The name of a new entity that shows the model.
-    create_entity: Option<String>,
-    position: Option<[f32; 3]>,
+    pub create_entity: Option<String>,
+    pub position: Option<[f32; 3]>,
     /// Centres a model and makes its longest side 1. Default: as its `.meta` has it, else true.
-    normalize: Option<bool>,
+    pub normalize: Option<bool>,
     /// The model was made with Z up.
-    z_up: Option<bool>,
-    description: Option<String>,
-    tags: Option<Vec<String>>,
+    pub z_up: Option<bool>,
+    pub description: Option<String>,
+    pub tags: Option<Vec<String>>,
 }
 
-fn import(draft: &mut Draft, it: Import) -> Result<Reply> {
-    let path = ProjectPath::new(it.path.trim_start_matches(Models::PREFIX))?;
+/// The file's sidecar with these keys added: its path, and its text.
+pub fn meta(draft: &mut Draft, path: &ProjectPath, keys: Json) -> Result<(ProjectPath, String)> {
     let sidecar = ProjectPath::for_writing(&format!("{path}.meta"), ".meta")?;
-    let bytes = draft.inputs.required("asset", &path)?;
-    let kind = Kind::of(&path).ok_or_else(|| {
-        Code::InvalidFile
-            .error(format!("{path} is not of a kind that a game can use"))
-            .hint(format!("a model is one of {}", ModelFile::EXTENSIONS.join(", ")))
-    })?;
+    let bytes = draft.inputs.required("asset", path)?;
     let mut meta = json!({"guid": content_hash([path.as_str().as_bytes(), &bytes].concat())[..32]});
     json::merge(&mut meta, stored(&mut draft.inputs, sidecar.as_str())?.unwrap_or(json!({})));
+    // A null is a key that was not given, and removes nothing.
     let mut given = json!({});
-    let import = (kind == Kind::Mesh).then(|| json!({"normalize": it.normalize, "zUp": it.z_up}));
-    json::merge(
-        &mut given,
-        json!({"description": it.description, "tags": it.tags, "import": import}),
-    );
+    json::merge(&mut given, keys);
     json::merge(&mut meta, given);
-    draft.write(sidecar, json::tidy(meta));
+    Ok((sidecar, json::tidy(meta)))
+}
+
+pub fn import(draft: &mut Draft, it: Import) -> Result<Reply> {
+    let path = ProjectPath::for_writing(it.path.trim_start_matches(Models::PREFIX), "")?;
+    draft.inputs.required("asset", &path)?;
+    let kind = Kind::of(&path).ok_or_else(|| {
+        Code::InvalidFile.error(format!("{path} is not of a kind that a game can use")).hint(
+            format!(
+                "a model is one of {}; `dcc_convert` makes one of a .blend or .fbx",
+                ModelFile::EXTENSIONS.join(", ")
+            ),
+        )
+    })?;
+    let import = (kind == Kind::Mesh).then(|| json!({"normalize": it.normalize, "zUp": it.z_up}));
+    let (sidecar, text) = meta(
+        draft,
+        &path,
+        json!({"description": it.description, "tags": it.tags, "import": import}),
+    )?;
+    if draft.is_attached(&path) {
+        draft.attach(sidecar, text.into_bytes().into())
+    } else {
+        draft.write(sidecar, text)
+    }
 
     let mut data = json!({"asset": entry(path.clone(), kind, &mut draft.inputs)?});
     match kind {

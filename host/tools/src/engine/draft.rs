@@ -1,6 +1,7 @@
 //! An edit under way. It lands whole, as one undo step, or not at all.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use playcrew_project::{Code, ProjectPath, Result, shorten};
 use playcrew_scene::history::{Entry, History};
@@ -20,6 +21,7 @@ pub(crate) struct Draft<'a> {
     editor: Option<Editor>,
     is_in_play: bool,
     files: BTreeMap<ProjectPath, String>,
+    attached: BTreeMap<ProjectPath, Arc<[u8]>>,
 }
 
 impl<'a> Draft<'a> {
@@ -50,12 +52,14 @@ impl<'a> Draft<'a> {
                 is_in_play: editor.is_some(),
                 editor,
                 files: BTreeMap::new(),
+                attached: BTreeMap::new(),
             };
             let mut reply = edit(&mut draft)?;
             if reply.is_error {
                 return Ok(reply);
             }
-            let Self { editor, is_in_play, mut files, mut inputs, .. } = draft;
+            let Self { editor, is_in_play, mut files, mut inputs, attached, .. } = draft;
+            attached.into_iter().for_each(|(path, bytes)| writes.put(path, &*bytes));
             let mut entry = Entry {
                 actor: call.actor.origin.clone(),
                 member: call.actor.member.clone(),
@@ -147,6 +151,16 @@ impl<'a> Draft<'a> {
     pub fn write(&mut self, path: ProjectPath, text: String) {
         self.inputs.assume(path.clone(), &text);
         self.files.insert(path, text);
+    }
+
+    /// As [`write`](Self::write), for a file that an undo leaves in place.
+    pub fn attach(&mut self, path: ProjectPath, bytes: Arc<[u8]>) {
+        self.inputs.assume(path.clone(), &bytes);
+        self.attached.insert(path, bytes);
+    }
+
+    pub fn is_attached(&self, path: &ProjectPath) -> bool {
+        self.attached.contains_key(path)
     }
 
     pub fn require_editing(&self, action: &str) -> Result<()> {

@@ -1,0 +1,45 @@
+"""Where a Blender that Playcrew starts begins."""
+
+import json
+import shutil
+from pathlib import Path
+
+import bpy
+
+from . import bridge, files, work
+
+
+def main(scratch: str) -> None:
+    order = json.loads(Path(scratch, "order.json").read_bytes())
+    if order["do"] == "install":
+        answer = work.attempt(lambda _: install(order["address_file"]))
+    else:
+        files.clear()
+        # Saving over a file would leave a .blend1 beside it.
+        bpy.context.preferences.filepaths.save_version = 0
+        if order["do"] == "serve":
+            return serve(order["open"], Path(scratch, "bridge.json"))
+        answer = work.attempt(lambda output: work.perform(order["work"], scratch, output))
+    Path(scratch, "answer.json").write_text(json.dumps(answer))
+
+
+def serve(first_file: str | None, address_file: Path) -> None:
+    if first_file:
+        files.open_file(Path(first_file))
+    opened = bridge.Bridge(address_file)
+    if bpy.app.background:
+        opened.serve_until_closed()
+    else:
+        opened.serve_between_frames()
+
+
+def install(address_file: str) -> work.Json:
+    package = Path(__file__).parent
+    home = Path(bpy.utils.user_resource("SCRIPTS", path="addons", create=True), package.name)
+    shutil.copytree(package, home, dirs_exist_ok=True)
+    (home / "settings.json").write_text(json.dumps({"address_file": address_file}))
+    addons = bpy.context.preferences.addons
+    if package.name not in addons:
+        addons.new().module = package.name
+        bpy.ops.wm.save_userpref()
+    return {"result": str(home), "scene": work.describe()}

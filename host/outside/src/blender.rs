@@ -1,0 +1,236 @@
+//! Finds Blender, and gives it work.
+
+pub mod bridge;
+pub mod grounds;
+
+use std::path::{Path, PathBuf};
+
+use playcrew_project::{Code, Error, Project, ProjectPath, Result, shorten};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use crate::job::{Ending, Job, Launch};
+use crate::{Cancelled, cancelled};
+
+const SETTING: &str = "PLAYCREW_BLENDER";
+/// What it can open, and what it can write.
+pub const READS: [&str; 7] = ["blend", "glb", "gltf", "fbx", "obj", "stl", "ply"];
+pub const WRITES: [&str; 5] = ["glb", "gltf", "blend", "fbx", "obj"];
+pub const USUAL_SECONDS: f64 = 120.0;
+pub const UNCONFINED: &str = "the operating system did not confine Blender's writes to the project";
+const LOG_BYTES: usize = 4000;
+/// In a job's scratch folder, for what Blender makes.
+const MADE: &str = "made";
+
+/// One Python package, which is also the add-on.
+const PACKAGE: [(&str, &str); 6] = [
+    ("__init__.py", include_str!("../playcrew_bridge/__init__.py")),
+    ("bridge.py", include_str!("../playcrew_bridge/bridge.py")),
+    ("files.py", include_str!("../playcrew_bridge/files.py")),
+    ("job.py", include_str!("../playcrew_bridge/job.py")),
+    ("panel.py", include_str!("../playcrew_bridge/panel.py")),
+    ("work.py", include_str!("../playcrew_bridge/work.py")),
+];
+const ENTRY: &str = "import sys; sys.path.insert(0, sys.argv[-1]); from playcrew_bridge import job; job.main(sys.argv[-1])";
+
+pub struct Blender {
+    pub program: PathBuf,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Centre,
+    Bottom,
+}
+
+/// The steps that are given are done in this order.
+#[derive(Default, Serialize)]
+pub struct Work {
+    /// In place of the scene.
+    pub open: Option<PathBuf>,
+    /// Into the scene.
+    pub add: Option<PathBuf>,
+    pub decimate: Option<f64>,
+    pub scale: Option<f64>,
+    pub origin: Option<Origin>,
+    pub script: Option<String>,
+    /// The script's `args`.
+    pub args: Json,
+    /// With neither, and without `selection`, all is saved.
+    pub objects: Vec<String>,
+    pub collection: Option<String>,
+    pub selection: bool,
+    /// A file's name, with no folder.
+    pub save: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Done {
+    /// What the script left in `result`.
+    pub result: Json,
+    /// The version, and what is in the scene.
+    pub scene: Json,
+    pub output: String,
+    error: Option<String>,
+    is_denied: bool,
+    #[serde(skip)]
+    pub is_confined: bool,
+    /// What `save` made, by name.
+    #[serde(skip)]
+    pub files: Vec<(ProjectPath, Vec<u8>)>,
+}
+
+impl Done {
+    fn gathered(self, scratch: &Path) -> Result<Self> {
+        if let Some(error) = &self.error {
+            let printed = Some(&self.output)
+                .filter(|it| !it.is_empty())
+                .map(|it| format!("\nIt printed:\n{it}"));
+            let error = Code::DccFailed.error(format!(
+                "{}{}",
+                shorten(error, LOG_BYTES),
+                printed.unwrap_or_default()
+            ));
+            let hint = "Blender may write only in the game's own folders; name a new top folder or file in `outputs`";
+            return Err(if self.is_denied { error.hint(hint) } else { error });
+        }
+        let Ok(made) = Project::open(&scratch.join(MADE)) else { return Ok(self) };
+        let read = |name| {
+            ProjectPath::new(name)
+                .and_then(|it| Ok((it.clone(), made.read(&it)?.unwrap_or_default())))
+        };
+        let files = made.search("").into_iter().map(read).collect::<Result<_>>();
+        _ = std::fs::remove_dir_all(made.root());
+        Ok(Self { files: files?, ..self })
+    }
+}
+
+/// What the package's `job.main` is to do.
+#[derive(Serialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+enum Order<'a> {
+    Work { work: &'a Work },
+    Serve { open: Option<&'a Path> },
+    Install { address_file: &'a Path },
+}
+
+impl Blender {
+    /// Only the user names the program, never a project.
+    pub fn find() -> Result<Self> {
+        let named = std::env::var_os(SETTING).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let name =
+            named.clone().unwrap_or(format!("blender{}", std::env::consts::EXE_SUFFIX).into());
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        let on_the_path =
+            std::env::split_paths(&folders).filter(|it| it.is_absolute()).map(|it| it.join(&name));
+        let usual =
+            named.is_none().then(|| "/Applications/Blender.app/Contents/MacOS/Blender".into());
+        let as_named = named
+            .iter()
+            .filter(|it| it.components().count() > 1)
+            .filter_map(|it| std::path::absolute(it).ok());
+        let found = as_named.chain(on_the_path).chain(usual).find(|it| it.is_file());
+        found.map(|program| Self { program }).ok_or_else(|| {
+            let why = named.map_or("Blender is not on the path".into(), |it| format!("{SETTING} names {}, which is no program", it.display()));
+            Code::NotFound.error(why).hint(format!(
+                "get it from blender.org, or with `sudo apt install blender python3-numpy`; put it on the path, or set {SETTING} to the program"
+            ))
+        })
+    }
+
+    fn launch(&self, job: &Job, label: &str, order: &Order, flags: &[&str]) -> Result<Launch> {
+        PACKAGE
+            .iter()
+            .try_for_each(|(name, text)| job.put(&format!("playcrew_bridge/{name}"), text))?;
+        let order = serde_json::to_vec(order)
+            .map_err(|cause| Code::InvalidArguments.error(cause.to_string()))?;
+        job.put("order.json", order)?;
+        let scratch = job.scratch();
+        let fixed = [
+            "--disable-autoexec",
+            "-noaudio",
+            "--python-exit-code",
+            "1",
+            "--python-expr",
+            ENTRY,
+            "--",
+            &scratch.to_string_lossy(),
+        ];
+        Ok(Launch {
+            label: label.into(),
+            program: self.program.clone(),
+            arguments: flags.iter().chain(&fixed).map(|it| it.to_string()).collect(),
+            environment: ["TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME"]
+                .map(|it| (it.into(), scratch.clone()))
+                .into(),
+            ..Launch::default()
+        })
+    }
+
+    /// It may write `writable`, and its own scratch folder.
+    pub fn work(
+        &self,
+        project: &Project,
+        label: &str,
+        work: &Work,
+        (writable, seconds): (Vec<PathBuf>, f64),
+        is_cancelled: Cancelled,
+    ) -> Result<Done> {
+        let mut job = Job::prepare(project)?;
+        let launch = self.launch(
+            &job,
+            label,
+            &Order::Work { work },
+            &["--background", "--factory-startup"],
+        )?;
+        let writable = Some(with_its_own(&job, writable));
+        finish(&mut job, &Launch { writable, seconds: Some(seconds), ..launch }, is_cancelled)
+    }
+
+    /// It writes the user's own Blender folder, and keeps their preferences.
+    pub fn install_addon(&self, project: &Project, is_cancelled: Cancelled) -> Result<Done> {
+        let mut job = Job::prepare(project)?;
+        let order = Order::Install { address_file: &bridge::users_address_file()? };
+        let launch = self.launch(&job, "dcc_install_addon", &order, &["--background"])?;
+        finish(&mut job, &Launch { seconds: Some(USUAL_SECONDS), ..launch }, is_cancelled)
+    }
+}
+
+fn with_its_own(job: &Job, mut writable: Vec<PathBuf>) -> Vec<PathBuf> {
+    writable.extend([job.scratch(), "/dev/null".into()]);
+    writable
+}
+
+fn timed_out(seconds: f64) -> Error {
+    Code::Timeout
+        .error(format!("Blender was stopped after {seconds} s"))
+        .hint("look for an endless loop, or raise `timeout`")
+}
+
+/// For a Blender that ended with no answer.
+fn broke_off(job: &Job) -> Error {
+    Code::DccFailed
+        .error(format!("Blender ended without an answer. It printed:\n{}", job.log_tail(LOG_BYTES)))
+}
+
+fn finish(job: &mut Job, launch: &Launch, is_cancelled: Cancelled) -> Result<Done> {
+    let outcome = job.start(launch).and_then(|record| match job.wait(is_cancelled)? {
+        Ending::TimedOut => Err(timed_out(launch.seconds.unwrap_or_default())),
+        Ending::Stopped => Err(cancelled()),
+        Ending::Exited(_) => {
+            let answer =
+                Project::open(&job.scratch())?.read_text(&ProjectPath::new("answer.json")?)?;
+            let done = answer.ok_or_else(|| broke_off(job))?.parse()?;
+            Done { is_confined: record.is_confined, ..done }.gathered(&job.scratch())
+        }
+    });
+    job.clear_scratch();
+    outcome
+}
+
+/// What a reply says of a Blender that the system did not confine.
+pub fn confinement(is_confined: bool) -> Json {
+    json!({"confined": is_confined, "warnings": (!is_confined).then_some([UNCONFINED])})
+}

@@ -1,0 +1,126 @@
+//! Where in a project a Blender script may write, and what it wrote.
+//!
+//! The system can only allow a folder with all that is in it. The project's own holds `agents/` and
+//! `.git/`, so its other entries are allowed one by one.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use playcrew_project::{Error, Project, ProjectPath, Result};
+use walkdir::WalkDir;
+
+/// It is always there to write in.
+const USUAL_FOLDER: &str = "models";
+
+type Stamp = (u64, Option<SystemTime>);
+
+/// The game's files at one moment.
+pub struct Grounds {
+    root: PathBuf,
+    /// A folder has no stamp. What may not be written is not looked into.
+    entries: BTreeMap<PathBuf, Option<Stamp>>,
+    /// Made for the script, and removed if it leaves them empty.
+    provided: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Changes {
+    pub written: Vec<String>,
+    pub deleted: Vec<String>,
+    /// They had names that no tool may write, and have been removed.
+    pub refused: Vec<String>,
+}
+
+fn is_game_file(path: &Path) -> bool {
+    ProjectPath::new(path.to_string_lossy()).is_ok_and(|it| it.check_is_game_file().is_ok())
+}
+
+fn survey(root: &Path) -> BTreeMap<PathBuf, Option<Stamp>> {
+    let (mut entries, mut walk) = (BTreeMap::new(), WalkDir::new(root).min_depth(1).into_iter());
+    while let Some(entry) = walk.next() {
+        let Ok(entry) = entry else { continue };
+        let path = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_path_buf();
+        let about = entry.metadata().ok().filter(|it| !it.is_dir());
+        if entry.file_type().is_dir() && !is_game_file(&path) {
+            walk.skip_current_dir();
+        }
+        if !entry.path_is_symlink() {
+            entries.insert(path, about.map(|it| (it.len(), it.modified().ok())));
+        }
+    }
+    entries
+}
+
+impl Grounds {
+    pub fn survey(project: &Project) -> Result<Self> {
+        let root = project
+            .root()
+            .canonicalize()
+            .map_err(|cause| Error::io("open", project.root().display(), cause))?;
+        Ok(Self { entries: survey(&root), root, provided: Vec::new() })
+    }
+
+    /// Makes the top folders and files of `outputs`, which the script could not make itself.
+    pub fn provide(project: &Project, outputs: &[String]) -> Result<Self> {
+        let paths = outputs
+            .iter()
+            .map(|it| ProjectPath::for_writing(it, ""))
+            .collect::<Result<Vec<_>>>()?;
+        let mut provided = Vec::new();
+        for path in paths.iter().map(ProjectPath::as_str).chain([USUAL_FOLDER]) {
+            let top = project.root().join(path.split('/').next().unwrap_or(path));
+            let made = match path.contains('.') && !path.contains('/') {
+                true => std::fs::File::create_new(&top).map(drop),
+                false => std::fs::create_dir(&top),
+            };
+            provided.extend(made.ok().map(|()| top));
+        }
+        Ok(Self { provided, ..Self::survey(project)? })
+    }
+
+    /// A folder that holds a hidden one, such as another repository's `.git`, is split as the top one is.
+    pub fn writable(&self) -> Vec<PathBuf> {
+        let is_guarded = |(path, stamp): &(&PathBuf, &Option<Stamp>)| {
+            !is_game_file(path) && (stamp.is_none() || path.ends_with(".git"))
+        };
+        let guarded = self.entries.iter().filter(is_guarded);
+        let split: std::collections::BTreeSet<&Path> =
+            guarded.flat_map(|it| it.0.ancestors()).chain([Path::new("")]).collect();
+        let is_whole = |path: &&PathBuf| {
+            is_game_file(path)
+                && !split.contains(path.as_path())
+                && path.parent().is_some_and(|it| split.contains(it))
+        };
+        self.entries.keys().filter(is_whole).map(|it| self.root.join(it)).collect()
+    }
+
+    /// Since the survey.
+    pub fn changes(self) -> Changes {
+        let (mut changes, now) = (Changes::default(), survey(&self.root));
+        let name = |path: &Path| path.to_string_lossy().replace('\\', "/");
+        for (path, stamp) in
+            now.iter().filter(|(path, stamp)| self.entries.get(*path) != Some(stamp))
+        {
+            if is_game_file(path) {
+                changes.written.extend(stamp.map(|_| name(path)));
+            } else if path.components().count() > 1 && !self.entries.contains_key(path) {
+                let full = self.root.join(path);
+                _ = if stamp.is_some() {
+                    std::fs::remove_file(full)
+                } else {
+                    std::fs::remove_dir_all(full)
+                };
+                changes.refused.push(name(path));
+            }
+        }
+        let gone =
+            self.entries.iter().filter(|(path, stamp)| stamp.is_some() && !now.contains_key(*path));
+        changes.deleted = gone.map(|it| name(it.0)).collect();
+        for path in &self.provided {
+            let is_empty_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
+            _ = if is_empty_file { std::fs::remove_file(path) } else { std::fs::remove_dir(path) };
+        }
+        changes
+    }
+}

@@ -1,0 +1,125 @@
+//! The process that stands between a caller and its job.
+
+use std::collections::VecDeque;
+use std::io::{self, PipeReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use playcrew_project::{Error, Project, Result, child};
+
+use super::{Ending, Job, LOCK, LOG, Launch, RECORD, Record, STOP, confinement, failed, tree};
+use crate::POLL;
+
+/// Only the end is kept, so a program that prints for ever fills no disk.
+const MAX_LOG_BYTES: usize = 1 << 20;
+const LOG_PERIOD: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+struct Log {
+    bytes: VecDeque<u8>,
+    is_unsaved: bool,
+}
+
+/// Takes its order on standard input, and answers on standard output once the program has started.
+pub fn supervise() -> Result<()> {
+    let mut order = String::new();
+    io::stdin().read_line(&mut order).map_err(failed)?;
+    let (number, launch): (u32, Launch) =
+        serde_json::from_str(&order).map_err(|it| failed(it.into()))?;
+    let job = Job::open(&Project::open(Path::new("."))?, number)?;
+    let lock = job.dir.create(LOCK).map_err(failed)?.into_std();
+    lock.lock().map_err(failed)?;
+    let started = start(&job, &launch);
+    // If the caller has gone, so has the leash.
+    _ = writeln!(io::stdout(), "{}", serde_json::json!(started.as_ref().map(|it| &it.2)));
+    let (mut child, output, record) = started?;
+
+    let log = Arc::new(Mutex::new(Log::default()));
+    let reader = std::thread::spawn({
+        let log = log.clone();
+        move || gather(output, &log)
+    });
+    let ending = watch(&job, &launch, &mut child, &log);
+    tree::end(&mut child);
+    // Off Linux, a process that has left the group may still hold the pipe.
+    (0..50).take_while(|_| !reader.is_finished()).for_each(|_| std::thread::sleep(POLL / 10));
+    save_log(&job, &log);
+    save_record(&job, &Record { ended: Some((SystemTime::now(), ending)), ..record })
+}
+
+fn start(job: &Job, launch: &Launch) -> Result<(Child, PipeReader, Record)> {
+    let spawn = || {
+        let (output, input) = io::pipe()?;
+        let mut command = child::command(&launch.program);
+        command.args(&launch.arguments).envs(launch.environment.iter().cloned());
+        command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input);
+        tree::lead(&mut command);
+        tree::adopt_orphans()?;
+        confinement::spawn(command, launch.writable.as_deref()).map(|it| (it, output))
+    };
+    let ((mut child, is_confined), output) =
+        spawn().map_err(|cause| Error::io("start", launch.program.display(), cause))?;
+    let record = Record {
+        label: launch.label.clone(),
+        pid: child.id(),
+        is_confined,
+        began: SystemTime::now(),
+        ended: None,
+    };
+    save_record(job, &record).inspect_err(|_| tree::end(&mut child))?;
+    Ok((child, output, record))
+}
+
+fn watch(job: &Job, launch: &Launch, child: &mut Child, log: &Mutex<Log>) -> Ending {
+    let leash = std::thread::spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));
+    let (began, mut saved) = (Instant::now(), Instant::now());
+    loop {
+        if let Ok(Some(status)) = child.try_wait() {
+            return Ending::Exited(status.code());
+        } else if launch.seconds.is_some_and(|it| began.elapsed().as_secs_f64() > it) {
+            return Ending::TimedOut;
+        }
+        // With its folder gone, nobody could stop it later.
+        let is_forsaken =
+            !job.dir.exists(LOCK) || leash.is_finished() && !launch.outlives_its_caller;
+        if is_forsaken || job.dir.exists(STOP) {
+            return Ending::Stopped;
+        } else if saved.elapsed() > LOG_PERIOD {
+            save_log(job, log);
+            saved = Instant::now();
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+fn gather(mut output: PipeReader, log: &Mutex<Log>) {
+    let mut buffer = [0; 8192];
+    while let Ok(count @ 1..) = output.read(&mut buffer) {
+        let mut log = log.lock().unwrap_or_else(PoisonError::into_inner);
+        log.bytes.extend(&buffer[..count]);
+        let excess = log.bytes.len().saturating_sub(MAX_LOG_BYTES);
+        log.bytes.drain(..excess);
+        log.is_unsaved = true;
+    }
+}
+
+fn save(job: &Job, name: &str, bytes: &[u8]) -> Result<()> {
+    job.dir
+        .write("next", bytes)
+        .and_then(|()| job.dir.rename("next", &job.dir, name))
+        .map_err(failed)
+}
+
+fn save_record(job: &Job, record: &Record) -> Result<()> {
+    save(job, RECORD, serde_json::json!(record).to_string().as_bytes())
+}
+
+/// A full disk is no reason to stop watching.
+fn save_log(job: &Job, log: &Mutex<Log>) {
+    let mut log = log.lock().unwrap_or_else(PoisonError::into_inner);
+    if std::mem::take(&mut log.is_unsaved) {
+        _ = save(job, LOG, log.bytes.make_contiguous());
+    }
+}

@@ -1,0 +1,58 @@
+//! Ends a process with all that it started.
+
+use std::io;
+use std::process::{Child, Command};
+
+#[cfg(unix)]
+use rustix::process::{self, Pid, Signal};
+
+/// Gives it a process group of its own.
+pub fn lead(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, 0x200);
+}
+
+/// On Linux a descendant whose parent ends then becomes our child, even if it has left its group.
+pub fn adopt_orphans() -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    process::set_child_subreaper(Some(process::getpid()))?;
+    Ok(())
+}
+
+pub fn end(child: &mut Child) {
+    #[cfg(unix)]
+    let _ = process::kill_process_group(Pid::from_child(child), Signal::KILL);
+    #[cfg(windows)]
+    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+    _ = child.kill();
+    _ = child.wait();
+    #[cfg(target_os = "linux")]
+    while children().into_iter().filter(|it| reap(*it)).count() > 0 {}
+}
+
+/// Until it is waited for, its number cannot have passed to another process.
+#[cfg(target_os = "linux")]
+fn reap(child: Pid) -> bool {
+    process::kill_process(child, Signal::KILL).is_ok()
+        && process::waitpid(Some(child), process::WaitOptions::empty()).is_ok()
+}
+
+#[cfg(target_os = "linux")]
+fn children() -> Vec<Pid> {
+    let child_at = |entry: std::fs::DirEntry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let status = std::fs::read(entry.path().join("stat")).ok()?;
+        // The name, in brackets, may hold anything. The state and the parent come after it.
+        let parent: u32 = String::from_utf8_lossy(&status)
+            .rsplit_once(") ")?
+            .1
+            .split(' ')
+            .nth(1)?
+            .parse()
+            .ok()?;
+        (parent == std::process::id()).then_some(pid)
+    };
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child_at).collect()
+}

@@ -1,0 +1,51 @@
+//! Who made a download, for its `.meta` and for `CREDITS.md`.
+
+use playcrew_project::{ProjectPath, markdown_text, shorten};
+use serde::Serialize;
+
+pub const FILE: &str = "CREDITS.md";
+const MAX_FIELD_BYTES: usize = 1000;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Credit {
+    pub license: String,
+    pub author: Option<String>,
+    pub source: String,
+    pub source_page: Option<String>,
+    pub attribution: Option<String>,
+}
+
+/// In a code span nothing is markup, and no address becomes a link.
+fn code(text: &str) -> String {
+    let text = shorten(text, MAX_FIELD_BYTES).replace(|it: char| it.is_control() || it == '`', " ");
+    format!("`{}`", text.trim())
+}
+
+impl Credit {
+    pub fn line(&self, folder: &ProjectPath) -> String {
+        let plain = |text: &str| markdown_text(shorten(text.trim(), MAX_FIELD_BYTES));
+        let author =
+            self.author.as_deref().map(|it| format!(" by {}", plain(it))).unwrap_or_default();
+        let attribution =
+            self.attribution.as_deref().map(|it| format!(" {}", plain(it))).unwrap_or_default();
+        let source = code(self.source_page.as_ref().unwrap_or(&self.source));
+        format!(
+            "- {}{author}, under {}, from {source}.{attribution}",
+            code(folder.as_str()),
+            plain(&self.license)
+        )
+    }
+}
+
+/// What is there already is kept as it is.
+pub fn with_line(file: Option<&str>, line: &str) -> String {
+    match file.map(str::trim_end).filter(|it| !it.is_empty()) {
+        None => format!("# Credits\n\n{line}\n"),
+        Some(text) if text.lines().any(|it| it == line) => format!("{text}\n"),
+        Some(text) if text.lines().last().is_some_and(|it| it.starts_with("- ")) => {
+            format!("{text}\n{line}\n")
+        }
+        Some(text) => format!("{text}\n\n{line}\n"),
+    }
+}

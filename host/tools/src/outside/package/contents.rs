@@ -1,0 +1,171 @@
+//! Which of a project's files a game needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use playcrew_project::{Code, Project, ProjectPath, Result, TextFile, json, markdown_text};
+use playcrew_render::Wardrobe;
+use playcrew_scene::{GameSettings, Inputs, Material, Models};
+use playcrew_sim::Level;
+use serde::Deserialize;
+use serde_json::json;
+use wildmatch::WildMatch;
+
+use super::{Order, credits};
+use crate::engine::asset::Kind;
+use crate::engine::{check_image, stored};
+
+/// The part of `game.json` that only a build reads.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Packaging {
+    version: Option<String>,
+    copyright: String,
+    include: Vec<String>,
+    exclude: Vec<String>,
+}
+
+pub struct Contents {
+    pub name: String,
+    pub version: String,
+    pub files: BTreeMap<ProjectPath, Arc<[u8]>>,
+    pub credits: String,
+    pub warnings: BTreeSet<String>,
+}
+
+/// A pattern that matches a folder matches all that is in it.
+fn matcher(patterns: &[String]) -> impl Fn(&ProjectPath) -> bool + use<> {
+    let tidy = patterns
+        .iter()
+        .map(|it| it.trim_start_matches("./").trim_end_matches('/').replace("**/", "*"));
+    let all = Vec::from_iter(
+        tidy.flat_map(|it| [WildMatch::new(&it), WildMatch::new(&format!("{it}/*"))]),
+    );
+    move |path| all.iter().any(|it| it.matches(path.as_str()))
+}
+
+/// The assets that a scene, a prefab or a script has in quotes.
+fn named_in(path: &ProjectPath, bytes: &[u8]) -> Vec<ProjectPath> {
+    let is_read = matches!(Kind::of(path), Some(Kind::Scene | Kind::Prefab | Kind::Script));
+    let Some(TextFile { text, .. }) = is_read.then(|| TextFile::decode(path, bytes).ok()).flatten()
+    else {
+        return Vec::new();
+    };
+    // A script inside a scene has a backslash before each of its quotes.
+    let quoted =
+        text.split('"').map(|it| it.trim_end_matches('\\').trim_start_matches(Models::PREFIX));
+    let paths = quoted
+        .filter(|it| it.len() < 500 && it.contains('.'))
+        .filter_map(|it| ProjectPath::new(it.split('#').next()?).ok());
+    paths
+        .filter(|it| {
+            matches!(Kind::of(it), Some(Kind::Mesh | Kind::Texture | Kind::Material | Kind::Audio))
+        })
+        .collect()
+}
+
+/// Reads it, and what it needs, through the wardrobe's inputs.
+fn take(path: &ProjectPath, wardrobe: &mut Wardrobe) -> Result<()> {
+    wardrobe.inputs.required("file", path)?;
+    match Kind::of(path) {
+        Some(Kind::Mesh) => {
+            let (name, mut models) = (format!("{}{path}", Models::PREFIX), Models::default());
+            models.add(&name, &mut wardrobe.inputs)?;
+            wardrobe.try_on(models.geometry(&name));
+        }
+        Some(Kind::Material) => {
+            let material = Material::load(path, &mut wardrobe.inputs)?;
+            for map in material.maps().into_iter().filter(|it| !it.is_empty()) {
+                wardrobe.inputs.required("texture", &ProjectPath::new(map)?)?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+impl Contents {
+    pub fn gather(project: &Project, scene: &ProjectPath, order: &Order) -> Result<Self> {
+        let (level, mut inputs) = (Level::load(project, Some(scene))?, Inputs::new(project));
+        let packaging: Packaging = inputs
+            .optional_text(GameSettings::FILE)?
+            .map(|it| it.parse())
+            .transpose()?
+            .unwrap_or_default();
+        let titles =
+            [order.name.as_ref(), Some(&level.settings.title), Some(&level.stage.scene.name)];
+        let name = titles
+            .into_iter()
+            .flatten()
+            .find(|it| !it.trim().is_empty())
+            .cloned()
+            .unwrap_or(project.name());
+        let version = order.version.clone().or(packaging.version).unwrap_or("1.0.0".into());
+        let icon = order.icon.as_ref().or(Some(&level.settings.icon)).filter(|it| !it.is_empty());
+        icon.map(|it| check_image("icon", it, &mut inputs)).transpose()?;
+
+        let mut wardrobe = Wardrobe::new(inputs);
+        let needed = BTreeSet::from_iter(
+            level
+                .files
+                .iter()
+                .flat_map(|(path, bytes)| named_in(path, bytes))
+                .chain(level.files.keys().cloned()),
+        );
+        let (is_included, is_excluded) = (matcher(&packaging.include), matcher(&packaging.exclude));
+        let all =
+            project.search("").into_iter().filter_map(|it| ProjectPath::for_writing(&it, "").ok());
+        let extra = all.filter(|it| {
+            (is_included(it) || order.all_assets && Kind::of(it).is_some()) && !is_excluded(it)
+        });
+        for path in needed.iter().cloned().chain(extra) {
+            _ = take(&path, &mut wardrobe).map_err(|error| wardrobe.warnings.insert(error.message));
+        }
+        let Wardrobe { mut inputs, mut warnings, .. } = wardrobe;
+        let kept = inputs.paths().filter(|it| is_excluded(it));
+        warnings.extend(
+            kept.map(|path| format!("{path} is excluded, but the game needs it, so it is shipped"))
+                .chain(level.warnings),
+        );
+        warnings.extend(non_commercial(&mut inputs));
+
+        let mut settings = stored(&mut inputs, GameSettings::FILE)?.unwrap_or(json!({}));
+        let own = json!({"title": name, "version": version, "startScene": scene, "mounts": null, "include": null, "exclude": null});
+        json::merge(&mut settings, own);
+        let given = [("icon", icon), ("bundleId", order.bundle_id.as_ref())];
+        given
+            .into_iter()
+            .filter_map(|(key, it)| Some((key, it?)))
+            .for_each(|(key, it)| settings[key] = json!(it));
+        inputs.assume(ProjectPath::new(GameSettings::FILE)?, json::tidy(settings));
+        let files = inputs.into_files();
+        if let Some(private) = files.keys().find(|it| it.check_is_game_file().is_err()) {
+            return Err(Code::PermissionDenied
+                .error(format!(
+                    "the game uses {private}, which is in a folder that is never shipped"
+                ))
+                .hint("move it out of agents/, studio/, policies/ and hidden folders"));
+        }
+        let listed = project
+            .read_text(&ProjectPath::new(credits::FILE)?)?
+            .map_or("# Credits".into(), |it| it.text);
+        let credits = format!(
+            "{}\n\n{}\n",
+            listed.trim_end(),
+            markdown_text(
+                format!("{name} {version}, made with Playcrew. {}", packaging.copyright).trim_end()
+            )
+        );
+        Ok(Self { name, version, files, credits, warnings })
+    }
+}
+
+/// By the licences in the `.meta` files of what is shipped.
+fn non_commercial(inputs: &Inputs) -> Vec<String> {
+    let restricted = |path: &ProjectPath| {
+        let meta = stored(&mut Inputs::new(inputs.project()), &format!("{path}.meta")).ok()??;
+        let terms = playcrew_outside::license::terms(meta["license"].as_str()?).ok()?;
+        Some(terms.warnings.into_iter().map(|it| format!("{path}: {it}")).collect::<Vec<_>>())
+    };
+    inputs.paths().filter_map(restricted).flatten().collect()
+}
