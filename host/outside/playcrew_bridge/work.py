@@ -114,7 +114,10 @@ def move_all(by: Any) -> None:
 
 def edit(decimate: float | None, scale: float | None, origin: str | None) -> None:
     for each in meshes() if decimate else []:
+        # glTF splits vertices at every seam, and thinning those would tear holes.
+        each.modifiers.new("Weld", "WELD").merge_threshold = 1e-6 * max(each.dimensions)
         each.modifiers.new("Decimate", "DECIMATE").ratio = decimate
+    bpy.context.view_layer.update()
     if scale:
         move_all(Matrix.Scale(scale, 4))
     if origin and meshes():
