@@ -11,6 +11,14 @@ use crate::window::{Running, Screen};
 
 const BALL: &str = "bpy.ops.mesh.primitive_uv_sphere_add(radius=args.get('radius', 1))";
 
+const PAINT: &str = "
+image, paint = bpy.data.images.new('albedo', 1, 1), bpy.data.materials.new('Paint')
+image.pixels, paint.use_nodes = (args['red'], 0, 0, 1), True
+node = paint.node_tree.nodes.new('ShaderNodeTexImage')
+node.image = image
+paint.node_tree.links.new(node.outputs[0], paint.node_tree.nodes['Principled BSDF'].inputs[0])
+bpy.context.object.data.materials.append(paint)";
+
 /// With a folder that stands in for the user's own.
 fn studio() -> (Game, Game) {
     let (mut game, home) = (Game::starter(), Game::empty());
@@ -85,13 +93,24 @@ fn models_are_made_changed_and_converted() {
     );
 
     game.call("dcc_generate", json!({"script": format!("{BALL}\nbpy.ops.mesh.primitive_cube_add()"), "out": "art/pair.blend"}));
+    game.write("art/pair.blend.meta", r#"{"license": "CC-BY-NC"}"#);
     for out in ["cube.obj", "cube.gltf", "cube.fbx", "cube.blend"] {
         game.call("dcc_export", json!({"path": "art/pair.blend", "objects": ["Cube"], "out": out}));
         assert_eq!(game.call("dcc_convert", json!({"path": out}))["triangles"], 12, "{out}");
     }
+    assert_eq!(game.json("cube.glb.meta")["license"], "CC-BY-NC");
+    game.call("asset_import", json!({"path": "cube.glb", "normalize": true}));
+    assert_has(
+        &game.call("dcc_edit_asset", json!({"path": "cube.glb", "scale": 3}))["warnings"],
+        &["1 m long"],
+    );
+
+    let painted = |red: u8, out: &str| json!({"script": format!("{BALL}{PAINT}"), "args": {"red": red}, "out": out});
+    assert_eq!(game.call("dcc_generate", painted(1, "red.gltf"))["warnings"], json!([]));
     game.write("junk.fbx", "junk");
     let before = game.files();
     let refusals = [
+        ("dcc_generate", painted(0, "black.gltf"), "its own albedo.png"),
         (
             "dcc_export",
             json!({"path": "art/pair.blend", "objects": ["Cub"], "out": "a.glb"}),
@@ -171,6 +190,21 @@ result = [it for it in args["actions"] if works(it)]
         &["refused", "models/.git"],
     );
     assert!(!game.root().join("models/.git").exists());
+    let hidden = game.run(&[
+        "call",
+        "--json",
+        "dcc_run_script",
+        &script("open('models/.a', 'w').write('kept')").to_string(),
+    ]);
+    assert_eq!(
+        game.read(
+            serde_json::from_str::<Json>(&hidden.out).unwrap()["refused"][0].as_str().unwrap()
+        ),
+        "kept"
+    );
+    game.write("models/old/.gitattributes", "kept");
+    game.call("dcc_run_script", script("import os; os.rename('models/old', 'models/new')"));
+    assert_eq!(game.read("models/new/.gitattributes"), "kept");
     game.set("PLAYCREW_CONFINE", "off");
     assert_has(game.call("dcc_run_script", escape), &[r#""confined":false"#, "did not confine"]);
 }

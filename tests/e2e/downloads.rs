@@ -170,32 +170,40 @@ fn an_authors_name_stays_text() {
 #[test]
 fn a_zip_gives_only_its_assets_and_a_model_gets_its_companions() {
     let model = format!("mtllib look.mtl\nusemtl red\n{TRIANGLE}");
-    let entries: [(&str, &[u8]); 6] = [
+    let entries: [(&str, &[u8]); 7] = [
         ("Kit\\rock.obj", TRIANGLE.as_bytes()),
         ("Kit/hum.ogg", b"OggS"),
         ("Kit/evil.wander", b"on tick end"),
-        ("Kit/setup.exe", b"MZ"),
+        ("Kit/Run me: now?.exe", b"MZ"),
+        ("License.txt", b"Free"),
         (".git/x.png", b""),
         ("Kit/link.png -> /etc/hostname", b""),
     ];
     let server = Server::with(vec![
-        ("My%20Kit.zip", zip_of(&entries)),
+        ("My%20K%C3%AFt.zip", zip_of(&entries)),
         ("get?id=3", model.into()),
         ("look", "newmtl red\nKd 1 0 0\n".into()),
     ]);
     let game = server.game();
-    let got = game.call("asset_download", server.order("My Kit.zip", json!({})));
+    let got = game.call("asset_download", server.order("My Kït.zip", json!({})));
     assert_eq!(
         got["files"],
-        json!(["downloads/My Kit/Kit/rock.obj", "downloads/My Kit/Kit/hum.ogg"])
+        json!([
+            "downloads/My Kït/Kit/rock.obj",
+            "downloads/My Kït/Kit/hum.ogg",
+            "downloads/My Kït/License.txt"
+        ])
     );
     assert_eq!((got["skipped"].as_array().unwrap().len(), &got["triangles"]), (4, &json!(1)));
-    assert_eq!(game.json("downloads/My Kit/Kit/hum.ogg.meta")["license"], "CC0");
+    assert_eq!(game.json("downloads/My Kït/Kit/hum.ogg.meta")["license"], "CC0");
 
     assert_has(game.refused("asset_download", server.order("get?id=3", json!({}))), &["`name`"]);
     let more = json!({"name": "red.obj", "include": {"look.mtl": format!("http://{}/to//look", server.host)}});
     assert_eq!(game.call("asset_download", server.order("get?id=3", more))["warnings"], Json::Null);
     assert_has(game.read("downloads/red/look.mtl"), &["Kd 1 0 0"]);
+    assert!(!(game.read("CREDITS.md") + &game.read("downloads/red/red.obj.meta")).contains("id=3"));
+    let relabelled = server.order("get?id=3", json!({"name": "red.obj", "license": "MIT"}));
+    assert_has(game.refused("asset_download", relabelled), &["under CC0"]);
 }
 
 #[test]
@@ -214,7 +222,8 @@ fn a_download_that_fails_leaves_nothing_behind() {
         ("short.zip", bomb[..200].into()),
         ("bomb.zip", bomb),
         ("liar.zip", liar),
-        ("page.glb", "<html>Sign in</html>".into()),
+        ("page.wav", "<html>Sign in</html>".into()),
+        ("junk.glb", "junk".into()),
         ("run.wander", "on tick end".into()),
     ]);
     let mut game = server.game();
@@ -233,7 +242,8 @@ fn a_download_that_fails_leaves_nothing_behind() {
         ("cut.obj", json!({}), "connection failed"),
         ("circle.obj", json!({}), "redirects over 5"),
         ("gone.obj", json!({}), "status 404"),
-        ("page.glb", json!({}), "nothing was kept"),
+        ("page.wav", json!({}), "a web page"),
+        ("junk.glb", json!({}), "nothing was kept"),
         ("run.wander", json!({}), "is not a model"),
         ("rock.obj", json!({"include": {"a.bin": missing}}), "status 404"),
         ("rock.obj", json!({"include": {"../a.bin": missing}}), "inside the project"),

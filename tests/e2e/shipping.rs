@@ -147,3 +147,30 @@ fn game_run_starts_watches_captures_and_stops() {
         "the floor is not red: {red} {green}"
     );
 }
+
+#[test]
+fn a_build_leaves_out_excluded_prefabs_and_tells_of_missing_ones() {
+    let game = Game::starter();
+    for name in ["kept", "dropped"] {
+        game.call(
+            "prefab_create",
+            json!({"entity": "Goal", "path": format!("kit/{name}.prefab.json"), "link": false}),
+        );
+    }
+    ["kit/LICENSE.md", "other/LICENSE.md"].iter().for_each(|it| game.write(it, "terms"));
+    let source = "var kind = \"kept\"\non start\n  spawn(\"prefab:kit/\" + kind)\n  spawn(\"prefab:kit/gone\")\nend";
+    game.call("behavior_set", json!({"entity": "Goal", "name": "Spawner", "source": source}));
+    game.call("game_settings", json!({"operation": "set", "settings": {"exclude": ["*dropped*"]}}));
+    let listed = game.call("game_build", json!({"dry_run": true}));
+    let of_kits = listed["files"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it.to_string().contains("LICENSE") || it.to_string().contains("kit/"));
+    assert_eq!(Vec::from_iter(of_kits), ["kit/LICENSE.md", "kit/kept.prefab.json"]);
+    assert_has(&listed["warnings"], &["kit/gone.prefab.json is missing"]);
+    assert_has(
+        game.run(&["build", "--out", "out", "--player", "game.json"]).err,
+        &["not a `playcrew` program"],
+    );
+}

@@ -270,3 +270,30 @@ fn a_rust_behavior_shares_vars_and_events_with_wander() {
         game.call("wander_test", json!({"entity": "A", "source": source, "mode": "scene"}));
     assert!(tested["passed"] == 1, "{tested}");
 }
+
+#[test]
+fn adding_to_ones_own_position_is_reading_it_and_then_writing_it() {
+    let source = r#"
+var way = (1, 0, 2)
+fn leap()
+  self.position = (50, 50, 50)
+  return (1, 1, 1)
+end
+test "a plain sum"
+  self.position += way * 2
+  self.scale += (-way.x, 1, 0) / 2
+  self.rotation = self.position + (0, 1, 0)
+  expect self.position == (2, 0, 4) and self.scale == (0.5, 1.5, 1) and self.rotation == (2, 1, 4)
+end
+test "one that moves it meanwhile"
+  self.position += leap()
+  expect self.position == (1, 1, 1)
+end
+test "one that is no vector"
+  let wrong = {"it": 3}
+  self.position += wrong.it
+end"#;
+    let failures = failures(source);
+    assert_eq!(failures[..2], [[""; 0]; 2]);
+    assert_has(&failures[2][0], &["`+` does not work on vector and number"]);
+}

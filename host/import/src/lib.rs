@@ -51,7 +51,7 @@ pub fn init(folder: &Path, source: Source, options: Options) -> Result<Account> 
             return Err(error.hint("choose another folder, or use `playcrew import` in this one"));
         }
         let mut inputs = Inputs::new(&project);
-        inputs.assume(scene.clone(), &SceneFile::text_of(&source.title, serde_json::json!([])));
+        inputs.assume(scene.clone(), SceneFile::text_of(&source.title, serde_json::json!([])));
         writes.put(
             settings,
             json::tidy(serde_json::json!({"title": source.title, "startScene": scene})),

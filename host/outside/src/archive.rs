@@ -43,7 +43,11 @@ pub fn unpack(bytes: &[u8], is_wanted: impl Fn(&ProjectPath) -> bool) -> Result<
         if entry.is_dir() || name.ends_with('\\') {
             continue;
         }
-        let path = ProjectPath::new(&name).map_err(|_| {
+        // A colon is a drive's only as the second letter.
+        let tamed = name
+            .char_indices()
+            .map(|(at, it)| if it == ':' && at != 1 || "*?\"<>|".contains(it) { '_' } else { it });
+        let path = ProjectPath::new(String::from_iter(tamed)).map_err(|_| {
             Code::PermissionDenied
                 .error(format!("the zip's `{}` would land outside its folder", shorten(&name, 200)))
                 .hint("do not trust this source")

@@ -93,7 +93,7 @@ impl Done {
                 shorten(error, LOG_BYTES),
                 printed.unwrap_or_default()
             ));
-            let hint = "Blender may write only in the game's own folders; name a new top folder or file in `outputs`";
+            let hint = "Blender may write only in the game's own folders; name a new top folder or file in `outputs`, and save a .blend in a folder";
             return Err(if self.is_denied { error.hint(hint) } else { error });
         }
         let Ok(made) = Project::open(&scratch.join(MADE)) else { return Ok(self) };

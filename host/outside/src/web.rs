@@ -19,6 +19,8 @@ use crate::{Cancelled, POLL, cancelled};
 pub(crate) const MAX_FILE_BYTES: u64 = 300 << 20;
 /// For all the files of one call.
 pub(crate) const MAX_TOTAL_BYTES: u64 = 1 << 30;
+/// Whatever is not ASCII is encoded too.
+const UNSENDABLE: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b' ');
 const MAX_REDIRECTS: u32 = 5;
 const SECONDS: &str = "PLAYCREW_DOWNLOAD_SECONDS";
 const USUAL_SECONDS: u32 = 300;
@@ -61,7 +63,10 @@ pub struct Downloads<'a> {
 }
 
 fn address(url: &str) -> Result<Uri> {
-    let uri = url.trim().replace(' ', "%20").parse::<Uri>().ok();
+    let uri = percent_encoding::utf8_percent_encode(url.trim(), UNSENDABLE)
+        .to_string()
+        .parse::<Uri>()
+        .ok();
     let is_plain = |it: &Uri| {
         matches!(it.scheme_str(), Some("http" | "https"))
             && it.authority().is_some_and(|it| !it.as_str().contains('@'))

@@ -7,6 +7,7 @@ use playcrew_project::Result;
 use playcrew_tools::package::Order;
 
 use crate::cli::{Common, Ending};
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 pub struct Build {
@@ -42,6 +43,8 @@ impl Build {
     pub fn run(self, common: &Common) -> Result<Ending> {
         let Self { out, name, icon, version, bundle_id, player, all_assets, dry_run, .. } = self;
         let order = Order { name, icon, version, bundle_id, scene: None, all_assets, dry_run };
+        // With this, Ctrl-C lets the short work finish, and leaves no half of it.
+        let _terminal = Terminal::new(false);
         let reply = common.open()?.build(out.as_deref(), player, &order)?;
         let data = reply.data.unwrap_or_default();
         let texts =

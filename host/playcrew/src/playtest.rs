@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use playcrew_playtest::{Shard, Verdict};
-use playcrew_project::{Project, Result, json};
+use playcrew_project::{Code, Project, Result, json};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Actor, PlaytestId};
 use playcrew_tools::{Reply, Workbench};
@@ -148,7 +148,13 @@ impl Telling {
 /// With the folder that holds its files.
 fn read_playtest(common: &Common, name: &str) -> Result<(Project, Stored)> {
     let id = name.parse::<PlaytestId>().ok().filter(|_| !Path::new(name).is_dir());
-    let home = Project::open(if id.is_some() { &common.project } else { Path::new(name) })?;
+    let home = Project::open(if id.is_some() { &common.project } else { Path::new(name) })
+        .map_err(|error| match id {
+            Some(_) => error,
+            None => Code::NotFound
+                .error(format!("there is no playtest or folder `{name}`"))
+                .hint("give an id such as P-3, or a folder that --out wrote"),
+        })?;
     let stored =
         home.view(|| id.map_or_else(|| Stored::exported(&home), |id| Stored::load(&home, id)))?;
     Ok((home, stored))

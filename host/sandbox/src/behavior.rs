@@ -1,6 +1,6 @@
 //! The `behavior` world. Its WIT says what each function means.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use glam::Vec3;
 use playcrew_scene::{EntityId, Value};
@@ -162,14 +162,15 @@ pub struct Component {
     pub references: Vec<String>,
     prepared: bindings::BehaviorPre<State<dyn Host>>,
     pool: Pool<Exports>,
-    /// The component's own WebAssembly, and its slots'.
-    wasm: (std::sync::Arc<[u8]>, std::sync::Arc<[Vec<u8>]>),
+    wasm: Arc<[u8]>,
+    /// The core modules in its slots.
+    modules: Arc<[Vec<u8>]>,
 }
 
 impl Component {
     /// The files that let a built game load it without compiling.
     pub fn machine_code(&self) -> Vec<(String, Vec<u8>)> {
-        crate::precompiled::files(&self.wasm.0, &self.wasm.1)
+        crate::precompiled::files(&self.wasm, &self.modules)
     }
 
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
@@ -210,7 +211,8 @@ impl Component {
             name: binary.name.clone(),
             fuel,
             references: Vec::new(),
-            wasm: (binary.bytes.clone(), modules.into()),
+            wasm: binary.bytes.clone(),
+            modules: modules.into(),
             pool: Pool::for_guests_of(binary),
             prepared: prepare(binary, "behavior", link, bindings::BehaviorPre::new)?,
         })
@@ -232,11 +234,14 @@ impl Component {
     }
 }
 
+/// The frame, the time, `dt` and the news.
+type Tick = (u32, f64, f32, Vec<u32>);
+
 /// The exports of `packed-behavior`.
 struct Packed {
     name_actions: TypedFunc<(Vec<String>,), ()>,
     post: TypedFunc<(Vec<Delivery>,), ()>,
-    step: TypedFunc<(u32, f64, f32, Vec<u32>), (Vec<u32>,)>,
+    step: TypedFunc<Tick, (Vec<u32>,)>,
 }
 
 struct Exports {

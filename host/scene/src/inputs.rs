@@ -1,27 +1,30 @@
 //! Reads a project's files for a level and remembers them, so that a playtest can keep them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use playcrew_project::{Code, Project, ProjectPath, Result, TextFile, closest};
 
 use crate::{GameSettings, SceneFile};
 
+#[derive(Clone)]
 pub struct Inputs<'a> {
     project: &'a Project,
     read: BTreeMap<ProjectPath, Arc<[u8]>>,
     /// There are no files but those that are read already.
     is_frozen: bool,
+    /// What a search does not find.
+    pub overlooked: BTreeSet<String>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(project: &'a Project) -> Self {
-        Self { project, read: BTreeMap::new(), is_frozen: false }
+        Self { project, read: BTreeMap::new(), is_frozen: false, overlooked: BTreeSet::new() }
     }
 
     /// The project as it once was.
     pub fn frozen(project: &'a Project, read: BTreeMap<ProjectPath, Arc<[u8]>>) -> Self {
-        Self { project, read, is_frozen: true }
+        Self { read, is_frozen: true, ..Self::new(project) }
     }
 
     /// The sorted paths that end in `suffix`.
@@ -33,7 +36,12 @@ impl<'a> Inputs<'a> {
                 .map(ToString::to_string)
                 .filter(|it| it.ends_with(suffix))
                 .collect(),
-            false => self.project.search(suffix),
+            false => self
+                .project
+                .search(suffix)
+                .into_iter()
+                .filter(|it| !self.overlooked.contains(it))
+                .collect(),
         }
     }
 

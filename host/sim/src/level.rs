@@ -77,6 +77,11 @@ impl Level {
         Self { stage: Stage::new(scene, models.clone(), input_map.clone()), ..self.clone() }
     }
 
+    /// Why each of the prefabs that a script could spawn cannot be used.
+    pub fn prefab_faults(&self) -> impl Iterator<Item = &String> {
+        self.linked.prefabs.values().filter_map(|it| it.as_ref().err())
+    }
+
     /// Of its scripts and behaviors, by file name.
     pub fn machine_code(&self) -> BTreeMap<String, Vec<u8>> {
         self.linked.guests.iter().flat_map(|it| it.machine_code()).collect()

@@ -35,7 +35,7 @@ pub struct Approval {
 impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = self.arguments.to_string();
-        let shown = shorten(&text, 2000);
+        let shown = shorten(&text, crate::reply::BUDGET);
         write!(f, "Allow {} to call {} with {shown}", self.member, self.tool)?;
         if shown.len() < text.len() {
             write!(f, "… ({} bytes in all)", text.len())?;

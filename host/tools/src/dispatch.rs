@@ -154,7 +154,7 @@ impl Call<'_> {
             _ if self.client.is_cancelled() => Err(Code::Cancelled.error("the call was cancelled")),
             Answer::Decline => Err(declined("the human said no".into()).hint("do not try it again; say what you needed")),
             Answer::Unasked => Err(declined(format!("{} needs the human's approval, and there is no way to ask", member.id))
-                .hint(format!("use a client that supports elicitation, pass --yes, or have the human allow `{}` tools", tool.category))),
+                .hint(format!("use a client that supports elicitation, give `call` or `studio run` --yes, or have the human allow `{}` tools", tool.category))),
         }
     }
 

@@ -92,7 +92,7 @@ impl Builder {
                 self.add(&function.name, (parameters.unwrap_or_default(), vec![F64]), &body);
             self.hints.function_hints(index, hints);
             if function.parameters.is_none() {
-                code.call(index).return_();
+                code.return_call(index);
             }
             code.end();
         }

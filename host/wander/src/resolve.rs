@@ -8,6 +8,7 @@ mod constants;
 mod expressions;
 mod loops;
 mod members;
+mod nudges;
 mod places;
 mod statements;
 mod triggers;

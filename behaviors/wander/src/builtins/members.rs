@@ -8,11 +8,13 @@ use super::control::forbid_in_frame;
 use super::{Argument, Id, Point};
 use crate::heap::{List, Map, Text};
 use crate::meter::{Halted, Outcome, charge};
-use crate::run::CURRENT;
+use crate::run::{CURRENT, me};
 use crate::value::{Value, View};
 use crate::{host, script, tree, vars};
 
 const FIELD_STEPS: usize = 8;
+/// What the read, the sum and the write would cost beyond the one call.
+const NUDGE_STEPS: usize = 4;
 
 #[inline(always)]
 fn part(name: &str) -> Option<Part> {
@@ -164,6 +166,17 @@ builtins! {
             }
             _ => return Err(format!("`{}` cannot be assigned on {}", &**name, holder.type_name()).into()),
         }
+    }
+
+    /// `self.NAME += more`, for a part of the transform.
+    fn do_nudge(name: &Text, more: Value) {
+        let (id, part) = (me(), part(name).ok_or_else(|| no_member(Value::NONE, name))?);
+        let old = charge(NUDGE_STEPS).and_then(|()| host::local(id, part))?;
+        let new = match more.vector() {
+            Some(more) => old + more,
+            None => Point::read(super::operators::add(old.into(), more)?, name)?.0,
+        };
+        host::set_local(id, part, new)?
     }
 
     fn do_field(holder: Value, component: &Text, name: &Text) -> Value { field(owner(holder, component)?, component, name)? }

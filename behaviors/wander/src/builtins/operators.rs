@@ -28,7 +28,7 @@ fn order(operator: &str, a: Value, b: Value) -> Outcome<Option<Ordering>> {
 }
 
 #[inline(never)]
-fn add(a: Value, b: Value) -> Outcome {
+pub(super) fn add(a: Value, b: Value) -> Outcome {
     Ok(match (a.view(), b.view()) {
         (View::Text(a), View::Text(_)) if a.is_empty() => b,
         (View::Text(a), _) => b.with_text(|b| a.plus(b))?.into(),

@@ -7,11 +7,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use playcrew_project::{Error, Project, ProjectPath, Result};
+use playcrew_project::{Error, PRIVATE_FOLDER, Project, ProjectPath, Result};
 use walkdir::WalkDir;
 
 /// It is always there to write in.
 const USUAL_FOLDER: &str = "models";
+
+/// In the private folder, for what Blender's work has displaced.
+pub const SET_ASIDE: &str = "replaced";
 
 type Stamp = (u64, Option<SystemTime>);
 
@@ -28,8 +31,12 @@ pub struct Grounds {
 pub struct Changes {
     pub written: Vec<String>,
     pub deleted: Vec<String>,
-    /// They had names that no tool may write, and have been removed.
+    /// They came with names that no tool may write, and now lie here.
     pub refused: Vec<String>,
+}
+
+fn name(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
 }
 
 fn is_game_file(path: &Path) -> bool {
@@ -95,23 +102,35 @@ impl Grounds {
         self.entries.keys().filter(is_whole).map(|it| self.root.join(it)).collect()
     }
 
+    /// Another program may have made it meanwhile, so it is never deleted.
+    fn set_aside(&self, project: &Project, path: &Path) -> Option<String> {
+        let moment = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_millis();
+        let place = Path::new(SET_ASIDE).join(moment.to_string()).join(path);
+        project.private_folder(place.parent()?.to_str()?).ok()?;
+        let place = Path::new(PRIVATE_FOLDER).join(place);
+        std::fs::rename(self.root.join(path), self.root.join(&place)).ok().map(|()| name(&place))
+    }
+
     /// Since the survey.
-    pub fn changes(self) -> Changes {
+    pub fn changes(self, project: &Project) -> Changes {
+        let was_moved = |path: &Path, stamp: &Option<Stamp>| {
+            stamp.is_some()
+                && self
+                    .entries
+                    .iter()
+                    .any(|it| it.1 == stamp && it.0.file_name() == path.file_name())
+        };
         let (mut changes, now) = (Changes::default(), survey(&self.root));
-        let name = |path: &Path| path.to_string_lossy().replace('\\', "/");
         for (path, stamp) in
             now.iter().filter(|(path, stamp)| self.entries.get(*path) != Some(stamp))
         {
             if is_game_file(path) {
                 changes.written.extend(stamp.map(|_| name(path)));
-            } else if path.components().count() > 1 && !self.entries.contains_key(path) {
-                let full = self.root.join(path);
-                _ = if stamp.is_some() {
-                    std::fs::remove_file(full)
-                } else {
-                    std::fs::remove_dir_all(full)
-                };
-                changes.refused.push(name(path));
+            } else if path.components().count() > 1
+                && !self.entries.contains_key(path)
+                && !was_moved(path, stamp)
+            {
+                changes.refused.push(self.set_aside(project, path).unwrap_or_else(|| name(path)));
             }
         }
         let gone =

@@ -184,8 +184,7 @@ pub fn import(draft: &mut Draft, it: Import) -> Result<Reply> {
 fn add_model(draft: &mut Draft, path: &ProjectPath, it: Import) -> Result<Json> {
     let (mesh, mut models) = (format!("{}{path}", Models::PREFIX), Models::default());
     models.add(&mesh, &mut draft.inputs)?;
-    let (geometry, mut wardrobe) =
-        (models.geometry(&mesh), Wardrobe::new(Inputs::new(draft.call.project)));
+    let (geometry, mut wardrobe) = (models.geometry(&mesh), Wardrobe::new(draft.inputs.clone()));
     wardrobe.try_on(geometry);
     wardrobe.warnings.extend(ModelFile::open(path, &mut draft.inputs)?.warnings);
     let bounds = geometry.bounds;

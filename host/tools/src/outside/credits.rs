@@ -1,13 +1,14 @@
 //! Who made a download, for its `.meta` and for `CREDITS.md`.
 
-use playcrew_project::{ProjectPath, markdown_text, shorten};
-use serde::Serialize;
+use playcrew_project::{ProjectPath, Result, markdown_text, shorten};
+use playcrew_scene::Inputs;
+use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "CREDITS.md";
 const MAX_FIELD_BYTES: usize = 1000;
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Credit {
     pub license: String,
     pub author: Option<String>,
@@ -22,7 +23,20 @@ fn code(text: &str) -> String {
     format!("`{}`", text.trim())
 }
 
+/// A licence's own text, which travels with what it covers.
+pub fn is_notice(path: &ProjectPath) -> bool {
+    let name = path.as_str().rsplit('/').next().unwrap_or_default().to_lowercase();
+    let stem = name.strip_suffix(".txt").or(name.strip_suffix(".md")).unwrap_or(&name);
+    ["license", "licence", "copying", "notice"].contains(&stem)
+}
+
 impl Credit {
+    /// As an asset's `.meta` has it.
+    pub fn of(asset: &str, inputs: &mut Inputs) -> Result<Option<Self>> {
+        let meta = inputs.optional_text(&format!("{asset}.meta"))?;
+        Ok(meta.map(|it| it.parse::<Self>()).transpose()?.filter(|it| !it.license.is_empty()))
+    }
+
     pub fn line(&self, folder: &ProjectPath) -> String {
         let plain = |text: &str| markdown_text(shorten(text.trim(), MAX_FIELD_BYTES));
         let author =

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use playcrew_outside::blender::grounds::{Changes, Grounds};
+use playcrew_outside::blender::grounds::{Changes, Grounds, SET_ASIDE};
 use playcrew_outside::blender::{self, Blender, Done, Work};
 use playcrew_outside::job::Job;
 use playcrew_project::{Code, Error, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json};
@@ -14,9 +14,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
+use super::credits::Credit;
 use crate::bench::Call;
-use crate::engine::Draft;
 use crate::engine::asset::{self, Import, Kind};
+use crate::engine::{Draft, stored};
 use crate::{Reply, Tool};
 
 const MAX_SECONDS: f64 = 3600.0;
@@ -146,6 +147,8 @@ pub(super) fn source(call: &Call, path: &str) -> Result<PathBuf> {
 pub(super) struct Destination {
     path: ProjectPath,
     placing: Placing,
+    /// The model that it is made from, whose credit it takes over.
+    original: Option<String>,
 }
 
 impl Destination {
@@ -157,7 +160,14 @@ impl Destination {
                 .error(format!("an entity cannot show {path}"))
                 .hint("make a .glb"));
         }
-        Ok(Self { path, placing })
+        Ok(Self { path, placing, original: None })
+    }
+
+    fn of(self, original: &str) -> Self {
+        Self {
+            original: Some(original.trim_start_matches(playcrew_scene::Models::PREFIX).into()),
+            ..self
+        }
     }
 
     pub fn file_name(&self) -> Option<String> {
@@ -195,13 +205,19 @@ impl Destination {
     }
 
     pub fn land(&self, call: &Call, tool: &str, done: Done) -> Result<Reply> {
-        let (files, Self { path, placing }) = (self.files(&done)?, self);
+        let (files, Self { path, placing, original }) = (self.files(&done)?, self);
         Draft::commit(call, tool, |draft| {
             let (mut data, mut kept) = (told(&done), Vec::new());
+            let is_new = !call.project.exists(path.as_str());
             for (path, bytes) in &files {
                 if let Some(old) = call.project.read(path)?.filter(|it| it != bytes) {
+                    if is_new {
+                        return Err(Code::Conflict
+                            .error(format!("the model needs its own {path}, and another is there"))
+                            .hint("make a .glb, or use another folder"));
+                    }
                     let copy = ProjectPath::new(format!(
-                        "{PRIVATE_FOLDER}/replaced/{}/{path}",
+                        "{PRIVATE_FOLDER}/{SET_ASIDE}/{}/{path}",
                         &content_hash(&old)[..12]
                     ))?;
                     draft.attach(copy.clone(), old.into());
@@ -209,9 +225,17 @@ impl Destination {
                 }
                 draft.attach(path.clone(), (*bytes).into());
             }
+            let credit = original
+                .as_ref()
+                .map(|it| Credit::of(it, &mut draft.inputs))
+                .transpose()?
+                .flatten();
+            if let Some(credit) = credit {
+                let (sidecar, text) = asset::meta(draft, path, json::to_value(credit))?;
+                draft.attach(sidecar, text.into_bytes().into());
+            }
             if Kind::of(path).is_some() {
-                let normalize =
-                    placing.normalize.or((!call.project.exists(path.as_str())).then_some(false));
+                let normalize = placing.normalize.or(is_new.then_some(false));
                 let (create_entity, position) = (placing.create_entity.clone(), placing.position);
                 let import = Import {
                     path: path.to_string(),
@@ -225,7 +249,11 @@ impl Destination {
                     .into_iter()
                     .filter_map(|it| it["warnings"].as_array())
                     .flatten();
-                imported["warnings"] = warnings.cloned().collect();
+                let meta = stored(&mut draft.inputs, &format!("{path}.meta"))?.unwrap_or_default();
+                let is_resized = normalize.is_none() && meta["import"]["normalize"] != false;
+                let resized = "the game centres it and makes it 1 m long; `normalize: false` keeps its own size and origin";
+                imported["warnings"] =
+                    warnings.cloned().chain(is_resized.then(|| resized.into())).collect();
                 json::merge(&mut data, imported);
             }
             json::merge(
@@ -268,7 +296,9 @@ pub(super) fn script_reply(
     })?;
     let (mut data, is_refused) = (told(&done), !refused.is_empty());
     let summary = match is_refused {
-        true => "The script wrote names that no tool may write, and they were removed.".into(),
+        true => {
+            "Names that no tool may write appeared while the script ran, and were set aside.".into()
+        }
         false => format!("The script ran. Files written: {}.", written.len()),
     };
     json::merge(
@@ -341,7 +371,7 @@ fn run_script(call: &Call, RunScript { script, path, outputs, limit }: RunScript
         blender.work(call.project, "dcc_run_script", &work, (grounds.writable(), seconds), &|| {
             call.client.is_cancelled()
         });
-    script_reply(outcome, grounds.changes())
+    script_reply(outcome, grounds.changes(call.project))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -358,7 +388,7 @@ fn convert(call: &Call, Convert { path, out, placing }: Convert) -> Result<Reply
     let work = Work { open: Some(source(call, &path)?), ..Work::default() };
     let out =
         out.unwrap_or_else(|| format!("{}.glb", path.rsplit_once('.').map_or(&*path, |it| it.0)));
-    Destination::new(&out, placing)?.make(call, "dcc_convert", work)
+    Destination::new(&out, placing)?.of(&path).make(call, "dcc_convert", work)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -380,7 +410,7 @@ fn export(
     Export { path, out, objects, collection, placing }: Export,
 ) -> Result<Reply> {
     let work = Work { open: Some(source(call, &path)?), objects, collection, ..Work::default() };
-    Destination::new(&out, placing)?.make(call, "dcc_export", work)
+    Destination::new(&out, placing)?.of(&path).make(call, "dcc_export", work)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -433,7 +463,11 @@ fn edit_asset(
         args: args.into(),
         ..Work::default()
     };
-    Destination::new(&out.unwrap_or(path), placing)?.make(call, "dcc_edit_asset", work)
+    Destination::new(out.as_ref().unwrap_or(&path), placing)?.of(&path).make(
+        call,
+        "dcc_edit_asset",
+        work,
+    )
 }
 
 #[derive(Deserialize, JsonSchema)]

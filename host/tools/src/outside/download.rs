@@ -99,9 +99,23 @@ impl Download {
         let (is_cancelled, mut haul) = (|| call.client.is_cancelled(), Haul::default());
         let mut downloads = Downloads::new(&is_cancelled)?;
         let main = downloads.fetch(&self.url)?;
+        let start = main
+            .bytes
+            .trim_ascii_start()
+            .iter()
+            .take(14)
+            .map(u8::to_ascii_lowercase)
+            .collect::<Vec<_>>();
+        if start.starts_with(b"<!doctype html") || start.starts_with(b"<html") {
+            return Err(Code::InvalidFile
+                .error("the address is of a web page")
+                .hint("give that of the file itself, which needs no signing in"));
+        }
         let mut names = self.name.iter().chain(&main.names);
         let name = if archive::is_zip(&main.bytes) {
-            let unpacked = archive::unpack(&main.bytes, is_wanted)?;
+            let unpacked = archive::unpack(&main.bytes, |it| {
+                is_wanted(it) || credits::is_notice(it) && it.check_is_game_file().is_ok()
+            })?;
             haul = Haul {
                 files: unpacked.files.into_iter().map(|(it, bytes)| (it, bytes.into())).collect(),
                 skipped: unpacked.skipped,
@@ -124,7 +138,7 @@ impl Download {
             haul.files.push((wanted(name)?, main.bytes.into()));
             name
         };
-        if haul.files.is_empty() {
+        if haul.files.iter().all(|it| credits::is_notice(&it.0)) {
             return Err(Code::InvalidFile.error("the zip holds no model, image or sound"));
         }
         for (name, url) in includes {
@@ -167,7 +181,14 @@ impl Haul {
                     .hint("give another `folder`"));
             }
             draft.attach(path.clone(), bytes.clone());
-            if !COMPANIONS.contains(&path.extension().as_str()) {
+            if let Some(old) = Credit::of(path.as_str(), &mut draft.inputs)?
+                .filter(|it| !it.license.eq_ignore_ascii_case(&credit.license))
+            {
+                return Err(Code::Conflict
+                    .error(format!("{path} is there already, under {}", old.license))
+                    .hint("if that is wrong, mend its .meta and CREDITS.md by hand"));
+            } else if !COMPANIONS.contains(&path.extension().as_str()) && !credits::is_notice(path)
+            {
                 let meta = asset::meta(draft, path, json::to_value(credit))?;
                 draft.attach(meta.0, meta.1.into_bytes().into());
             }
@@ -184,7 +205,8 @@ fn download(call: &Call, it: Download) -> Result<Reply> {
     let credit = Credit {
         license: it.license.trim().into(),
         author: given(&it.author),
-        source: it.url.trim().into(),
+        // A query may hold a key, and credits are shipped.
+        source: it.url.trim().split(['?', '#']).next().unwrap_or_default().into(),
         source_page: given(&it.source_page),
         attribution: given(&it.attribution),
     };

@@ -225,7 +225,7 @@ fn status(job: &Job) -> Reply {
             } else {
                 format!(
                     "The game failed: {}",
-                    log.lines().find(|it| it.starts_with("error [")).unwrap_or("see its log")
+                    log.lines().rfind(|it| it.starts_with("error")).unwrap_or("see its log")
                 )
             }
         }

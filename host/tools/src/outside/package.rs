@@ -136,8 +136,31 @@ fn write(out: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let [new, old] = ["new", "old"].map(|it| staging.path().join(it));
     fill(&new)?;
     check_is_free(out)?;
-    out.exists().then(|| fs::rename(out, &old)).transpose().map_err(failed)?;
-    fs::rename(new, out).inspect_err(|_| _ = fs::rename(old, out)).map_err(failed)
+    // The folder itself stays, since a shell may be standing in it.
+    move_all(out, &old)
+        .and_then(|()| move_all(&new, out))
+        .inspect_err(|_| _ = move_all(&old, out))
+        .map_err(failed)
+}
+
+fn move_all(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(to)?;
+    fs::read_dir(from)
+        .into_iter()
+        .flatten()
+        .try_for_each(|it| it.and_then(|it| fs::rename(it.path(), to.join(it.file_name()))))
+}
+
+/// It may be for another system, so it cannot be run to find out.
+fn check_player(path: PathBuf) -> Result<PathBuf> {
+    let bytes = fs::read(&path).map_err(|cause| Error::io("read", path.display(), cause))?;
+    match String::from_utf8_lossy(&bytes).contains(BUILD_MANIFEST) {
+        true => Ok(path),
+        false => Err(Code::InvalidFile.error(format!(
+            "{} is not a `playcrew` program that can play a build",
+            path.display()
+        ))),
+    }
 }
 
 impl Workbench {
@@ -155,6 +178,8 @@ impl Workbench {
         let out = out.map(real_path);
         out.as_deref().map(check_is_free).transpose()?;
         let player = player
+            .map(check_player)
+            .transpose()?
             .map_or_else(std::env::current_exe, Ok)
             .map_err(|cause| Error::io("find", "this program", cause))?;
         let scene = order.scene.as_ref().map_or_else(|| self.scene_path(), ProjectPath::new)?;

@@ -129,7 +129,7 @@ struct Exec {
 
 fn exec(call: &Call, Exec { script, limit }: Exec) -> Result<Reply> {
     let grounds = Grounds::survey(call.project)?;
-    script_reply(work(call, &script.into(), limit), grounds.changes())
+    script_reply(work(call, &script.into(), limit), grounds.changes(call.project))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -38,6 +38,10 @@ impl Resolver<'_> {
             self.replacement(target, value)?,
             Vec::from_iter(self.guard_write(target, target.span)?),
         );
+        let value = match self.nudge(target, value) {
+            Ok(whole) => return Ok(steps.into_iter().chain([Step::Discard(whole)]).collect()),
+            Err(value) => value,
+        };
         let value = if target.parts.is_empty() {
             value
         } else {

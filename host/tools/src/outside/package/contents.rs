@@ -86,12 +86,20 @@ fn take(path: &ProjectPath, wardrobe: &mut Wardrobe) -> Result<()> {
 
 impl Contents {
     pub fn gather(project: &Project, scene: &ProjectPath, order: &Order) -> Result<Self> {
-        let (level, mut inputs) = (Level::load(project, Some(scene))?, Inputs::new(project));
+        let mut inputs = Inputs::new(project);
         let packaging: Packaging = inputs
             .optional_text(GameSettings::FILE)?
             .map(|it| it.parse())
             .transpose()?
             .unwrap_or_default();
+        let (is_included, is_excluded) = (matcher(&packaging.include), matcher(&packaging.exclude));
+        let all = Vec::from_iter(
+            project.search("").into_iter().filter_map(|it| ProjectPath::for_writing(&it, "").ok()),
+        );
+        // A game that may spawn any prefab loads all that it finds.
+        inputs.overlooked =
+            all.iter().filter(|it| is_excluded(it)).map(ToString::to_string).collect();
+        let level = Level::read(inputs.clone(), Some(scene))?;
         let titles =
             [order.name.as_ref(), Some(&level.settings.title), Some(&level.stage.scene.name)];
         let name = titles
@@ -112,22 +120,25 @@ impl Contents {
                 .flat_map(|(path, bytes)| named_in(path, bytes))
                 .chain(level.files.keys().cloned()),
         );
-        let (is_included, is_excluded) = (matcher(&packaging.include), matcher(&packaging.exclude));
-        let all =
-            project.search("").into_iter().filter_map(|it| ProjectPath::for_writing(&it, "").ok());
-        let extra = all.filter(|it| {
+        let extra = all.iter().filter(|it| {
             (is_included(it) || order.all_assets && Kind::of(it).is_some()) && !is_excluded(it)
         });
-        for path in needed.iter().cloned().chain(extra) {
-            _ = take(&path, &mut wardrobe).map_err(|error| wardrobe.warnings.insert(error.message));
+        for path in needed.iter().chain(extra) {
+            _ = take(path, &mut wardrobe).map_err(|error| wardrobe.warnings.insert(error.message));
         }
         let Wardrobe { mut inputs, mut warnings, .. } = wardrobe;
         let kept = inputs.paths().filter(|it| is_excluded(it));
         warnings.extend(
             kept.map(|path| format!("{path} is excluded, but the game needs it, so it is shipped"))
-                .chain(level.warnings),
+                .chain(level.prefab_faults().chain(&level.warnings).cloned()),
         );
-        warnings.extend(non_commercial(&mut inputs));
+        warnings.extend(restrictions(&inputs));
+        for notice in all.iter().filter(|it| credits::is_notice(it) && !is_excluded(it)) {
+            let folder = format!("{}/", notice.folder());
+            if folder == "./" || inputs.paths().any(|it| it.as_str().starts_with(&folder)) {
+                inputs.optional(notice)?;
+            }
+        }
 
         let mut settings = stored(&mut inputs, GameSettings::FILE)?.unwrap_or(json!({}));
         let own = json!({"title": name, "version": version, "startScene": scene, "mounts": null, "include": null, "exclude": null});
@@ -161,10 +172,11 @@ impl Contents {
 }
 
 /// By the licences in the `.meta` files of what is shipped.
-fn non_commercial(inputs: &Inputs) -> Vec<String> {
+fn restrictions(inputs: &Inputs) -> Vec<String> {
     let restricted = |path: &ProjectPath| {
-        let meta = stored(&mut Inputs::new(inputs.project()), &format!("{path}.meta")).ok()??;
-        let terms = playcrew_outside::license::terms(meta["license"].as_str()?).ok()?;
+        let credit =
+            credits::Credit::of(path.as_str(), &mut Inputs::new(inputs.project())).ok()??;
+        let terms = playcrew_outside::license::terms(&credit.license).ok()?;
         Some(terms.warnings.into_iter().map(|it| format!("{path}: {it}")).collect::<Vec<_>>())
     };
     inputs.paths().filter_map(restricted).flatten().collect()
