@@ -1,6 +1,7 @@
 """Spreads a playtest's shards over a Dask cluster. Needs the extra: `playcrew[dask]`."""
 
 import io
+import itertools
 import json
 import subprocess
 import tempfile
@@ -58,11 +59,17 @@ def playtest(
     found, folder = find_program(program), find_project(project)
     if shards is not None and shards < 1:
         raise PlaycrewError("invalid_arguments", f"`shards` is {shards}", "give 1 or more, or leave it out")
-    count = max(1, min(runs, shards or len(client.nthreads())))
+    workers = list(client.nthreads())
+    count = max(1, min(runs, shards or len(workers)))
     play_shard = shard_player([flag(*it) for it in {**settings, "runs": runs}.items()], worker_program)
     game = client.scatter(pack(folder), hash=False)
     names = [f"{number}/{count}" for number in range(1, count + 1)]
-    played = client.gather([client.submit(play_shard, game, name, pure=False) for name in names])
+    # Left to itself, Dask puts every shard on the worker that was sent the game.
+    turns = itertools.cycle(workers)
+    started = [
+        client.submit(play_shard, game, name, pure=False, **preferring(next(turns, None))) for name in names
+    ]
+    played = client.gather(started)
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, f"shard-{number}") for number in range(1, count + 1)]
         for shard, place in zip(played, folders, strict=True):
@@ -70,6 +77,11 @@ def playtest(
                 raise PlaycrewError.from_host(shard)
             zipfile.ZipFile(io.BytesIO(shard)).extractall(place)
         return merge(found, folder, folders, screenshots)
+
+
+def preferring(worker: str | None) -> dict[str, Any]:
+    """A cluster that grows on demand may have no worker yet."""
+    return {"workers": [worker], "allow_other_workers": True} if worker else {}
 
 
 def flag(name: str, value: object) -> str:
