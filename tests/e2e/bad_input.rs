@@ -256,3 +256,22 @@ fn every_tool_refuses_nonsense_without_a_panic() {
         }
     }
 }
+
+#[test]
+fn a_misspelt_command_line_is_an_error_in_json_when_that_is_asked_for() {
+    let game = Game::starter();
+    for (words, named) in [
+        (&["playtest", "--runz", "3", "--json"][..], "--runz"),
+        (&["--json", "playtest", "--runs", "many"], "many"),
+        (&["--json", "plytest"], "plytest"),
+    ] {
+        let ran = game.run(words);
+        let said: Json = serde_json::from_str(&ran.out).unwrap();
+        assert_eq!((ran.code, &said["error"]), (2, &json!("invalid_arguments")));
+        assert_has(&said["message"], &[named]);
+    }
+    let plain = game.run(&["playtest", "--runz"]);
+    assert_eq!((plain.code, plain.out.as_str()), (2, ""));
+    assert_has(plain.err, &["--runs"]);
+    assert_eq!(game.run(&["playtest", "--help"]).code, 0);
+}

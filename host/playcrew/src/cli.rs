@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use playcrew_project::{Error, ProjectPath, Result};
+use playcrew_project::{Code, Error, ProjectPath, Result};
 use playcrew_tools::Workbench;
 
 use crate::{
@@ -141,6 +141,20 @@ impl Cli {
             }
         })
     }
+}
+
+/// Ends a command line that does not parse, or that asks for help.
+pub fn misused(error: clap::Error) -> ExitCode {
+    _ = error.print();
+    // Parsing stops at the first fault, which may come before this flag.
+    if error.use_stderr() && std::env::args_os().any(|it| it == "--json") {
+        let text = error.to_string();
+        let text = text.trim().trim_start_matches("error: ");
+        let (message, hint) = text.split_once("\n\n").unwrap_or((text, "try --help"));
+        let error = Code::InvalidArguments.error(message).hint(hint.trim());
+        crate::terminal::print(&playcrew_project::json::tidy(error));
+    }
+    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
 }
 
 impl Common {

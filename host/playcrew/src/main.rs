@@ -43,6 +43,6 @@ fn main() -> ExitCode {
     // Not on another thread, since only this one may open a window.
     stacker::grow(STACK_BYTES, || match shipped::Shipped::find() {
         Some(game) => game.common().end_with(|common| game.run(common)),
-        None => cli::Cli::parse().run(),
+        None => cli::Cli::try_parse().map_or_else(cli::misused, cli::Cli::run),
     })
 }
