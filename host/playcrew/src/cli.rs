@@ -145,7 +145,6 @@ impl Cli {
 
 /// Ends a command line that does not parse, or that asks for help.
 pub fn misused(error: clap::Error) -> ExitCode {
-    _ = error.print();
     // Parsing stops at the first fault, which may come before this flag.
     if error.use_stderr() && std::env::args_os().any(|it| it == "--json") {
         let text = error.to_string();
@@ -154,7 +153,7 @@ pub fn misused(error: clap::Error) -> ExitCode {
         let error = Code::InvalidArguments.error(message).hint(hint.trim());
         crate::terminal::print(&playcrew_project::json::tidy(error));
     }
-    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+    error.exit()
 }
 
 impl Common {
