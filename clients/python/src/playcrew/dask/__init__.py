@@ -65,9 +65,13 @@ def playtest(
     game = client.scatter(pack(folder), hash=False)
     names = [f"{number}/{count}" for number in range(1, count + 1)]
     # Left to itself, Dask puts every shard on the worker that was sent the game.
-    turns = itertools.cycle(workers)
+    # A cluster that grows on demand may have no worker yet.
+    turns = itertools.cycle(workers or [None])
     started = [
-        client.submit(play_shard, game, name, pure=False, **preferring(next(turns, None))) for name in names
+        client.submit(
+            play_shard, game, name, pure=False, workers=next(turns), allow_other_workers=bool(workers)
+        )
+        for name in names
     ]
     played = client.gather(started)
     with tempfile.TemporaryDirectory() as scratch:
@@ -77,11 +81,6 @@ def playtest(
                 raise PlaycrewError.from_host(shard)
             zipfile.ZipFile(io.BytesIO(shard)).extractall(place)
         return merge(found, folder, folders, screenshots)
-
-
-def preferring(worker: str | None) -> dict[str, Any]:
-    """A cluster that grows on demand may have no worker yet."""
-    return {"workers": [worker], "allow_other_workers": True} if worker else {}
 
 
 def flag(name: str, value: object) -> str:
