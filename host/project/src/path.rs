@@ -81,6 +81,10 @@ impl ProjectPath {
         self.0.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
     }
 
+    pub fn file_name(&self) -> &str {
+        self.0.rsplit_once('/').map_or(&self.0, |(_, name)| name)
+    }
+
     pub fn folder(&self) -> &str {
         self.0.rsplit_once('/').map_or(".", |(folder, _)| folder)
     }

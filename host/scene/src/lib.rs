@@ -21,6 +21,7 @@ mod primitives;
 mod property;
 mod record;
 mod settings;
+pub mod sidecar;
 mod value;
 
 pub use bounds::Bounds;

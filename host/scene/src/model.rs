@@ -15,7 +15,7 @@ use playcrew_project::{Code, Error, ProjectPath, Result};
 use serde::Deserialize;
 
 use crate::components::{Collider, Shape};
-use crate::{Entity, Geometry, Inputs, Primitive, Scene, SceneFile};
+use crate::{Entity, Geometry, Inputs, Primitive, Scene, SceneFile, sidecar};
 use file::ModelFile;
 
 const MAX_HEIGHTFIELD_SIDE: f32 = 1024.0;
@@ -32,6 +32,16 @@ impl Models {
     pub const PREFIX: &str = "asset:";
     /// After a file's path, it names one of the file's meshes, at its real size.
     pub const ONE_MESH: &str = "#mesh=";
+
+    /// An argument may name a file as a `mesh` does, with the prefix.
+    pub fn without_prefix(name: &str) -> &str {
+        name.trim_start_matches(Self::PREFIX)
+    }
+
+    /// Whether the game centres this file and makes its longest side 1.
+    pub fn is_normalized(path: &ProjectPath, inputs: &mut Inputs) -> Result<bool> {
+        Ok(Import::of(path, inputs)?.is_normalized())
+    }
 
     pub fn load(scene: &SceneFile, inputs: &mut Inputs) -> Result<Self> {
         let mut models = Self::default();
@@ -160,6 +170,17 @@ struct Import {
     turn_around: bool,
 }
 
+impl Import {
+    fn of(path: &ProjectPath, inputs: &mut Inputs) -> Result<Self> {
+        let sidecar = sidecar::read(path, inputs)?.map(|file| file.parse::<Sidecar>());
+        Ok(sidecar.transpose()?.unwrap_or_default().import)
+    }
+
+    fn is_normalized(&self) -> bool {
+        self.normalize.unwrap_or(true)
+    }
+}
+
 /// A whole file as one mesh, or with `#N` the triangles of its material N.
 fn load_whole(reference: &str, inputs: &mut Inputs) -> Result<Geometry> {
     let numbered =
@@ -169,16 +190,14 @@ fn load_whole(reference: &str, inputs: &mut Inputs) -> Result<Geometry> {
     let file = ModelFile::open(&path, inputs)?;
     let mut soup = file.flattened().map_err(|error| error.at(&path))?;
 
-    let sidecar = inputs.optional_text(&format!("{path}.meta"))?;
-    let import =
-        sidecar.map(|file| file.parse::<Sidecar>()).transpose()?.unwrap_or_default().import;
+    let import = Import::of(&path, inputs)?;
     if import.z_up {
         soup = soup.transformed(Affine3A::from_mat3(Mat3::from_cols(Vec3::X, -Vec3::Z, Vec3::Y)));
     }
     if import.turn_around {
         soup = soup.transformed(Affine3A::from_scale(Vec3::new(-1.0, 1.0, -1.0)));
     }
-    if let Some(whole) = soup.bounds().filter(|_| import.normalize.unwrap_or(true)) {
+    if let Some(whole) = soup.bounds().filter(|_| import.is_normalized()) {
         for (position, _) in &mut soup.vertices {
             *position = (*position - whole.centre()) / whole.size().max_element();
         }

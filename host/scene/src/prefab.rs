@@ -120,10 +120,8 @@ fn locate(block: &Block, inputs: &mut Inputs) -> Result<ProjectPath> {
         );
     }
     for path in candidates.into_iter().filter(|_| !block.guid.is_empty()) {
-        let sidecar = inputs
-            .optional_text(&format!("{path}.meta"))?
-            .map(|file| file.parse::<Json>())
-            .transpose()?;
+        let sidecar =
+            crate::sidecar::read(&path, inputs)?.map(|file| file.parse::<Json>()).transpose()?;
         if sidecar.is_some_and(|it| it["guid"] == block.guid) {
             return Ok(path);
         }

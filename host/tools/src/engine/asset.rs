@@ -2,7 +2,7 @@
 
 use playcrew_project::{Code, ProjectPath, Result, content_hash, json};
 use playcrew_render::Wardrobe;
-use playcrew_scene::{Editor, Inputs, Material, ModelFile, Models, SceneFile};
+use playcrew_scene::{Editor, Inputs, Material, ModelFile, Models, SceneFile, sidecar};
 use playcrew_studio::rights::{Reach, ToolCategory::Asset};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -86,7 +86,7 @@ struct About {
 
 fn entry(path: ProjectPath, kind: Kind, inputs: &mut Inputs) -> Result<Entry> {
     let own = (kind == Kind::Prefab).then(|| inputs.text("prefab", &path)).transpose()?;
-    let file = inputs.optional_text(&format!("{path}.meta"))?.or(own);
+    let file = sidecar::read(&path, inputs)?.or(own);
     Ok(Entry { about: file.map(|it| it.parse()).transpose()?.unwrap_or_default(), path, kind })
 }
 
@@ -132,9 +132,9 @@ pub struct Import {
     pub tags: Option<Vec<String>>,
 }
 
-/// The file's sidecar with these keys added: its path, and its text.
-pub fn meta(draft: &mut Draft, path: &ProjectPath, keys: Json) -> Result<(ProjectPath, String)> {
-    let sidecar = ProjectPath::for_writing(&format!("{path}.meta"), ".meta")?;
+/// Adds these keys to the file's sidecar, which is attached if the file is.
+pub fn add_meta(draft: &mut Draft, path: &ProjectPath, keys: Json) -> Result<()> {
+    let sidecar = sidecar::path_for_writing(path)?;
     let bytes = draft.inputs.required("asset", path)?;
     let mut meta = json!({"guid": content_hash([path.as_str().as_bytes(), &bytes].concat())[..32]});
     json::merge(&mut meta, stored(&mut draft.inputs, sidecar.as_str())?.unwrap_or(json!({})));
@@ -142,11 +142,17 @@ pub fn meta(draft: &mut Draft, path: &ProjectPath, keys: Json) -> Result<(Projec
     let mut given = json!({});
     json::merge(&mut given, keys);
     json::merge(&mut meta, given);
-    Ok((sidecar, json::tidy(meta)))
+    let text = json::tidy(meta);
+    if draft.is_attached(path) {
+        draft.attach(sidecar, text.into_bytes().into())
+    } else {
+        draft.write(sidecar, text)
+    }
+    Ok(())
 }
 
 pub fn import(draft: &mut Draft, it: Import) -> Result<Reply> {
-    let path = ProjectPath::for_writing(it.path.trim_start_matches(Models::PREFIX), "")?;
+    let path = ProjectPath::for_writing(Models::without_prefix(&it.path), "")?;
     draft.inputs.required("asset", &path)?;
     let kind = Kind::of(&path).ok_or_else(|| {
         Code::InvalidFile.error(format!("{path} is not of a kind that a game can use")).hint(
@@ -157,16 +163,11 @@ pub fn import(draft: &mut Draft, it: Import) -> Result<Reply> {
         )
     })?;
     let import = (kind == Kind::Mesh).then(|| json!({"normalize": it.normalize, "zUp": it.z_up}));
-    let (sidecar, text) = meta(
+    add_meta(
         draft,
         &path,
         json!({"description": it.description, "tags": it.tags, "import": import}),
     )?;
-    if draft.is_attached(&path) {
-        draft.attach(sidecar, text.into_bytes().into())
-    } else {
-        draft.write(sidecar, text)
-    }
 
     let mut data = json!({"asset": entry(path.clone(), kind, &mut draft.inputs)?});
     match kind {

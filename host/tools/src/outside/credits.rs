@@ -1,7 +1,7 @@
 //! Who made a download, for its `.meta` and for `CREDITS.md`.
 
 use playcrew_project::{ProjectPath, Result, markdown_text, shorten};
-use playcrew_scene::Inputs;
+use playcrew_scene::{Inputs, sidecar};
 use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "CREDITS.md";
@@ -25,15 +25,15 @@ fn code(text: &str) -> String {
 
 /// A licence's own text, which travels with what it covers.
 pub fn is_notice(path: &ProjectPath) -> bool {
-    let name = path.as_str().rsplit('/').next().unwrap_or_default().to_lowercase();
+    let name = path.file_name().to_lowercase();
     let stem = name.strip_suffix(".txt").or(name.strip_suffix(".md")).unwrap_or(&name);
     ["license", "licence", "copying", "notice"].contains(&stem)
 }
 
 impl Credit {
     /// As an asset's `.meta` has it.
-    pub fn of(asset: &str, inputs: &mut Inputs) -> Result<Option<Self>> {
-        let meta = inputs.optional_text(&format!("{asset}.meta"))?;
+    pub fn of(asset: &ProjectPath, inputs: &mut Inputs) -> Result<Option<Self>> {
+        let meta = sidecar::read(asset, inputs)?;
         Ok(meta.map(|it| it.parse::<Self>()).transpose()?.filter(|it| !it.license.is_empty()))
     }
 

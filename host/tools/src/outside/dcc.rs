@@ -6,7 +6,7 @@ use playcrew_outside::blender::grounds::{Changes, Grounds, SET_ASIDE};
 use playcrew_outside::blender::{self, Blender, Done, Work};
 use playcrew_outside::job::Job;
 use playcrew_project::{Code, Error, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json};
-use playcrew_scene::Inputs;
+use playcrew_scene::{Inputs, Models};
 use playcrew_studio::Object;
 use playcrew_studio::rights::{Reach, ToolCategory::Dcc};
 use schemars::JsonSchema;
@@ -16,8 +16,8 @@ use serde_json::{Value as Json, json};
 
 use super::credits::Credit;
 use crate::bench::Call;
+use crate::engine::Draft;
 use crate::engine::asset::{self, Import, Kind};
-use crate::engine::{Draft, stored};
 use crate::{Reply, Tool};
 
 const MAX_SECONDS: f64 = 3600.0;
@@ -129,9 +129,13 @@ fn check_format(path: &ProjectPath, verb: &str, formats: &[&str]) -> Result<()> 
     }
 }
 
+fn model_path(name: &str) -> Result<ProjectPath> {
+    ProjectPath::new(Models::without_prefix(name))
+}
+
 /// A model in the project, as Blender is to name it.
 pub(super) fn source(call: &Call, path: &str) -> Result<PathBuf> {
-    let path = ProjectPath::new(path.trim_start_matches(playcrew_scene::Models::PREFIX))?;
+    let path = model_path(path)?;
     check_format(&path, "read", &blender::READS)?;
     if !call.project.exists(path.as_str()) {
         Inputs::new(call.project).required("model", &path)?;
@@ -148,7 +152,7 @@ pub(super) struct Destination {
     path: ProjectPath,
     placing: Placing,
     /// The model that it is made from, whose credit it takes over.
-    original: Option<String>,
+    original: Option<ProjectPath>,
 }
 
 impl Destination {
@@ -163,15 +167,12 @@ impl Destination {
         Ok(Self { path, placing, original: None })
     }
 
-    fn of(self, original: &str) -> Self {
-        Self {
-            original: Some(original.trim_start_matches(playcrew_scene::Models::PREFIX).into()),
-            ..self
-        }
+    fn of(self, original: &str) -> Result<Self> {
+        Ok(Self { original: Some(model_path(original)?), ..self })
     }
 
     pub fn file_name(&self) -> Option<String> {
-        self.path.as_str().rsplit('/').next().map(String::from)
+        Some(self.path.file_name().into())
     }
 
     fn make(self, call: &Call, tool: &str, work: Work) -> Result<Reply> {
@@ -225,14 +226,10 @@ impl Destination {
                 }
                 draft.attach(path.clone(), (*bytes).into());
             }
-            let credit = original
-                .as_ref()
-                .map(|it| Credit::of(it, &mut draft.inputs))
-                .transpose()?
-                .flatten();
-            if let Some(credit) = credit {
-                let (sidecar, text) = asset::meta(draft, path, json::to_value(credit))?;
-                draft.attach(sidecar, text.into_bytes().into());
+            if let Some(original) = original
+                && let Some(credit) = Credit::of(original, &mut draft.inputs)?
+            {
+                asset::add_meta(draft, path, json::to_value(credit))?;
             }
             if Kind::of(path).is_some() {
                 let normalize = placing.normalize.or(is_new.then_some(false));
@@ -249,8 +246,8 @@ impl Destination {
                     .into_iter()
                     .filter_map(|it| it["warnings"].as_array())
                     .flatten();
-                let meta = stored(&mut draft.inputs, &format!("{path}.meta"))?.unwrap_or_default();
-                let is_resized = normalize.is_none() && meta["import"]["normalize"] != false;
+                let is_resized =
+                    normalize.is_none() && Models::is_normalized(path, &mut draft.inputs)?;
                 let resized = "the game centres it and makes it 1 m long; `normalize: false` keeps its own size and origin";
                 imported["warnings"] =
                     warnings.cloned().chain(is_resized.then(|| resized.into())).collect();
@@ -388,7 +385,7 @@ fn convert(call: &Call, Convert { path, out, placing }: Convert) -> Result<Reply
     let work = Work { open: Some(source(call, &path)?), ..Work::default() };
     let out =
         out.unwrap_or_else(|| format!("{}.glb", path.rsplit_once('.').map_or(&*path, |it| it.0)));
-    Destination::new(&out, placing)?.of(&path).make(call, "dcc_convert", work)
+    Destination::new(&out, placing)?.of(&path)?.make(call, "dcc_convert", work)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -410,7 +407,7 @@ fn export(
     Export { path, out, objects, collection, placing }: Export,
 ) -> Result<Reply> {
     let work = Work { open: Some(source(call, &path)?), objects, collection, ..Work::default() };
-    Destination::new(&out, placing)?.of(&path).make(call, "dcc_export", work)
+    Destination::new(&out, placing)?.of(&path)?.make(call, "dcc_export", work)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -463,7 +460,7 @@ fn edit_asset(
         args: args.into(),
         ..Work::default()
     };
-    Destination::new(out.as_ref().unwrap_or(&path), placing)?.of(&path).make(
+    Destination::new(out.as_ref().unwrap_or(&path), placing)?.of(&path)?.make(
         call,
         "dcc_edit_asset",
         work,

@@ -181,16 +181,15 @@ impl Haul {
                     .hint("give another `folder`"));
             }
             draft.attach(path.clone(), bytes.clone());
-            if let Some(old) = Credit::of(path.as_str(), &mut draft.inputs)?
+            if let Some(old) = Credit::of(path, &mut draft.inputs)?
                 .filter(|it| !it.license.eq_ignore_ascii_case(&credit.license))
             {
                 return Err(Code::Conflict
                     .error(format!("{path} is there already, under {}", old.license))
                     .hint("if that is wrong, mend its .meta and CREDITS.md by hand"));
-            } else if !COMPANIONS.contains(&path.extension().as_str()) && !credits::is_notice(path)
-            {
-                let meta = asset::meta(draft, path, json::to_value(credit))?;
-                draft.attach(meta.0, meta.1.into_bytes().into());
+            }
+            if !COMPANIONS.contains(&path.extension().as_str()) && !credits::is_notice(path) {
+                asset::add_meta(draft, path, json::to_value(credit))?;
             }
         }
         Ok(())

@@ -52,8 +52,7 @@ fn named_in(path: &ProjectPath, bytes: &[u8]) -> Vec<ProjectPath> {
         return Vec::new();
     };
     // A script inside a scene has a backslash before each of its quotes.
-    let quoted =
-        text.split('"').map(|it| it.trim_end_matches('\\').trim_start_matches(Models::PREFIX));
+    let quoted = text.split('"').map(|it| Models::without_prefix(it.trim_end_matches('\\')));
     let paths = quoted
         .filter(|it| it.len() < 500 && it.contains('.'))
         .filter_map(|it| ProjectPath::new(it.split('#').next()?).ok());
@@ -174,8 +173,7 @@ impl Contents {
 /// By the licences in the `.meta` files of what is shipped.
 fn restrictions(inputs: &Inputs) -> Vec<String> {
     let restricted = |path: &ProjectPath| {
-        let credit =
-            credits::Credit::of(path.as_str(), &mut Inputs::new(inputs.project())).ok()??;
+        let credit = credits::Credit::of(path, &mut Inputs::new(inputs.project())).ok()??;
         let terms = playcrew_outside::license::terms(&credit.license).ok()?;
         Some(terms.warnings.into_iter().map(|it| format!("{path}: {it}")).collect::<Vec<_>>())
     };
