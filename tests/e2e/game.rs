@@ -23,6 +23,11 @@ pub fn checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// `PLAYCREW` names another build, such as one that a new test should fail on.
+pub fn program() -> PathBuf {
+    std::env::var_os("PLAYCREW").map_or(env!("CARGO_BIN_EXE_playcrew").into(), PathBuf::from)
+}
+
 fn files_under(root: &Path) -> BTreeMap<String, Vec<u8>> {
     let files = walkdir::WalkDir::new(root)
         .into_iter()
@@ -126,7 +131,7 @@ impl Game {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_playcrew"));
+        let mut command = Command::new(program());
         let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
         command.args(arguments).current_dir(self.root()).stdin(Stdio::null());
         command
