@@ -354,6 +354,7 @@ impl PhysicsImports for World {
     }
 
     fn path_length(&mut self, start: Vec3, to: Vec3) -> Option<f32> {
+        self.stage.update_nav_surface();
         self.stage.nav_path(start, to).filter(|it| it.is_whole).map(|it| it.length())
     }
 

@@ -10,6 +10,7 @@ mod hosting;
 mod input;
 mod level;
 mod message;
+mod nav_layout;
 mod navigation;
 mod packing;
 mod physics;

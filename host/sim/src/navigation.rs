@@ -1,12 +1,10 @@
-//! The level's navigation surface, and the `nav_agent`s that walk it.
+//! Paths on the navigation surface, and the `nav_agent`s that walk them.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
-use playcrew_nav::{Ground, Surface, Walker};
 use playcrew_sandbox::behavior::{Answer, Event};
-use playcrew_scene::components::{Avoidance, Layer, Motion, NavAgent, NavGeometry, Navmesh};
+use playcrew_scene::components::{Avoidance, NavAgent};
 use playcrew_scene::{Entity, EntityId, Scene, Value};
 
 use crate::Stage;
@@ -20,6 +18,8 @@ struct Journey {
     follows: Option<EntityId>,
     /// The destination that the corners lead to, and the frame on which they were found.
     planned: Option<(Vec3, u32)>,
+    /// Of the surface that they were found on.
+    revision: u32,
     /// The next is last.
     corners: Vec<Vec3>,
     is_whole: bool,
@@ -27,18 +27,12 @@ struct Journey {
     has_arrived: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Navigation {
-    /// The scene before any script ran, so that every run and snapshot shares one surface.
-    baked: Arc<(Scene, OnceLock<Surface>)>,
     journeys: BTreeMap<EntityId, Journey>,
 }
 
 impl Navigation {
-    pub fn of(scene: &Scene) -> Self {
-        Self { baked: Arc::new((scene.clone(), OnceLock::new())), journeys: BTreeMap::new() }
-    }
-
     pub fn refresh(&mut self, scene: &Scene, id: EntityId) {
         if scene.get(id).is_some_and(|it| it.components.nav_agent.is_some()) {
             self.journeys.entry(id).or_default();
@@ -61,73 +55,7 @@ impl NavPath {
     }
 }
 
-fn stays_put(scene: &Scene, entity: &Entity) -> bool {
-    let moves = |it: &Entity| {
-        let own = &it.components;
-        it.has_tag("nav_ignore")
-            || own.character.is_some()
-            || own.nav_agent.is_some()
-            || own.body.as_ref().is_some_and(|it| it.motion != Motion::Static)
-    };
-    !scene.lineage(entity.id).any(moves)
-        && entity.components.collider.as_ref().is_none_or(|it| !it.is_trigger)
-}
-
 impl Stage {
-    pub fn nav_settings(&self) -> Navmesh {
-        self.navigation
-            .baked
-            .0
-            .active()
-            .find_map(|it| it.components.navmesh.as_deref())
-            .cloned()
-            .unwrap_or_default()
-    }
-
-    pub fn bake(&self, settings: &Navmesh) -> Surface {
-        let scene = &self.navigation.baked.0;
-        let fixed = Vec::from_iter(scene.active().filter(|it| stays_put(scene, it)));
-        let (physics, mut triangles) = (
-            crate::Physics::of_only(scene, &self.models, fixed.iter().map(|it| it.id)),
-            Vec::new(),
-        );
-        if settings.geometry != NavGeometry::Meshes {
-            physics
-                .obstacles(Layer::Default)
-                .iter()
-                .for_each(|it| triangles.extend(it.triangles()));
-        }
-        if settings.geometry != NavGeometry::Colliders {
-            let seen =
-                fixed.iter().filter(|it| it.components.mesh.as_ref().is_some_and(|it| it.visible));
-            triangles.extend(seen.flat_map(|it| self.models.triangles(scene, it)));
-        }
-        let Navmesh {
-            agent_radius: radius,
-            agent_height: height,
-            max_climb: step_height,
-            max_slope,
-            cell_size,
-            ..
-        } = *settings;
-        Surface::new(
-            &Ground::plain(&triangles),
-            &Walker {
-                radius,
-                height,
-                step_height,
-                max_slope,
-                keeps_from_edges: true,
-                cell: Some(cell_size),
-            },
-        )
-    }
-
-    /// Baked on first use.
-    pub fn nav_surface(&self) -> &Surface {
-        self.navigation.baked.1.get_or_init(|| self.bake(&self.nav_settings()))
-    }
-
     /// `None` when there is no ground at `from`.
     pub fn nav_path(&self, from: Vec3, to: Vec3) -> Option<NavPath> {
         let surface = self.nav_surface();
@@ -162,9 +90,10 @@ impl Stage {
     }
 
     pub(crate) fn steer_agents(&mut self, dt: f32) {
-        if self.navigation.journeys.is_empty() {
+        if self.navigation.journeys.is_empty() && !self.nav_layout.is_in_use() {
             return;
         }
+        self.update_nav_surface();
         let mut journeys = std::mem::take(&mut self.navigation.journeys);
         let mut crowd = Vec::from_iter(
             journeys
@@ -205,7 +134,9 @@ impl Stage {
                 && (followed.is_none()
                     || agent.auto_repath && self.frame >= frame + TICKS_BETWEEN_PATHS)
         };
-        if journey.planned.is_none_or(is_stale) {
+        let is_on_old_ground = agent.auto_repath && journey.revision != self.nav_layout.revision;
+        if is_on_old_ground || journey.planned.is_none_or(is_stale) {
+            journey.revision = self.nav_layout.revision;
             let path =
                 self.nav_path(here, to).unwrap_or(NavPath { points: Vec::new(), is_whole: false });
             (journey.planned, journey.is_whole) = (Some((to, self.frame)), path.is_whole);

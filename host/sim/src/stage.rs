@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::clock::Clock;
 use crate::directory::Directory;
 use crate::events::Queue;
+use crate::nav_layout::NavLayout;
 use crate::navigation::Navigation;
 use crate::physics::Physics;
 use crate::{DT, Input, Message, MessageKind, Random};
@@ -36,6 +37,7 @@ pub struct Stage {
     pub script_errors: u32,
     pub(crate) directory: Arc<Directory>,
     pub(crate) navigation: Navigation,
+    pub(crate) nav_layout: NavLayout,
     pub(crate) random: Random,
     pub(crate) doomed: BTreeSet<EntityId>,
     pub(crate) spawned_this_tick: u32,
@@ -87,7 +89,8 @@ impl Stage {
             physics: Physics::new(&scene),
             random: Random::game(scene.seed),
             directory: Arc::new(Directory::of(&scene)),
-            navigation: Navigation::of(&scene),
+            navigation: Navigation::default(),
+            nav_layout: NavLayout::of(&scene),
             scene,
             models: Arc::new(models),
             input: Input::new(input_map),
@@ -163,6 +166,7 @@ impl Stage {
 
     /// Says whether it has children.
     fn sync_one(&mut self, id: EntityId) -> bool {
+        self.nav_layout.touch(id);
         let Some(entity) = self.scene.get(id) else {
             self.motion.remove(&id);
             self.refresh(id);

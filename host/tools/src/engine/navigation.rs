@@ -101,7 +101,7 @@ fn build(draft: &mut Draft, Build { settings, save, path }: Build) -> Result<Rep
         Stage::of(editor.scene().clone(), inputs)?,
         editor.scene().active().find(|it| it.components.navmesh.is_some()).map(|it| it.id),
     );
-    let mut settings = stage.nav_settings();
+    let mut settings = stage.nav_settings().clone();
     given
         .as_object()
         .into_iter()
@@ -128,6 +128,13 @@ enum End {
     Entity(EntityRef),
 }
 
+/// In play, with the doors as they are now.
+fn current_stage(call: &Call) -> Result<Stage> {
+    let mut stage = call.stage()?;
+    stage.update_nav_surface();
+    Ok(stage)
+}
+
 fn walk(stage: &Stage, ends: [&End; 2]) -> Result<(Option<NavPath>, [Vec3; 2])> {
     let [from, to] = [("from", ends[0]), ("to", ends[1])].map(|(name, end)| match end {
         End::Point(it) => point(name, *it),
@@ -144,7 +151,7 @@ struct Path {
 }
 
 fn path(call: &Call, Path { from, to }: Path) -> Result<Reply> {
-    let (found, [from, to]) = walk(&call.stage()?, [&from, &to])?;
+    let (found, [from, to]) = walk(&current_stage(call)?, [&from, &to])?;
     let (is_whole, length) =
         found.as_ref().map_or((false, 0.0), |it| (it.is_whole, json::round(it.length(), 2)));
     let summary = match (&found, is_whole) {
@@ -173,7 +180,8 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
     if it.from.is_some() != it.to.is_some() {
         return Err(Code::InvalidArguments.error("give both `from` and `to`, or neither"));
     }
-    let (started, stage, size) = (Instant::now(), call.stage()?, UVec2::splat(side(it.size, 640)));
+    let (started, stage, size) =
+        (Instant::now(), current_stage(call)?, UVec2::splat(side(it.size, 640)));
     let (surface, walked) = (
         stage.nav_surface(),
         it.from.as_ref().zip(it.to.as_ref()).map(|ends| walk(&stage, ends.into())).transpose()?,
