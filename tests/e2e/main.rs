@@ -23,6 +23,7 @@ mod merging;
 mod navigation;
 mod picture;
 mod playtests;
+mod prefabs;
 mod rendering;
 mod replays;
 mod rights;

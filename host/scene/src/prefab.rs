@@ -6,10 +6,13 @@ use playcrew_project::{Code, ProjectPath, Result, TextFile, json};
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
-use crate::{Entity, EntityId, Inputs, Property, Scene};
+use crate::{Entity, EntityId, Inputs, MAX_ENTITIES, Property, Scene};
 
 const FORMAT: &str = "skywalker.prefab";
 pub const SUFFIX: &str = ".prefab.json";
+const MAX_NESTING: usize = 32;
+/// The nodes of a nested prefab get pids from here up, clear of those that a file gives.
+const NESTED_PIDS: Pid = 1 << 30;
 
 /// A node's number within its prefab.
 pub type Pid = u32;
@@ -40,6 +43,13 @@ struct Node {
     children: Vec<Node>,
     #[serde(flatten)]
     record: Map<String, Json>,
+}
+
+/// A node without its children.
+struct Part {
+    pid: Pid,
+    parent: Option<Pid>,
+    record: Json,
 }
 
 #[derive(Default, Deserialize)]
@@ -80,8 +90,8 @@ pub fn text_of(root: &Json, about: Map<String, Json>) -> String {
     json::tidy(file)
 }
 
-/// Depth first, each with its pid and its parent's.
-fn nodes(file: &TextFile) -> Result<Vec<(Pid, Option<Pid>, Json)>> {
+/// Depth first.
+fn nodes(file: &TextFile) -> Result<Vec<Part>> {
     let File { format, root } = file.parse()?;
     if format != FORMAT {
         let error =
@@ -91,20 +101,106 @@ fn nodes(file: &TextFile) -> Result<Vec<(Pid, Option<Pid>, Json)>> {
     let (mut flat, mut waiting) = (Vec::new(), vec![(root, None)]);
     while let Some((Node { pid, children, mut record }, parent)) = waiting.pop() {
         waiting.extend(children.into_iter().rev().map(|child| (child, Some(flat.len()))));
-        record.retain(|key, _| !["id", "parent", "prefab"].contains(&key.as_str()));
+        record.retain(|key, _| !["id", "parent"].contains(&key.as_str()));
         flat.push((pid, parent, record));
     }
     let (mut highest, mut seen) =
         (flat.iter().filter_map(|node| node.0).max().unwrap_or(0), HashSet::new());
-    let mut nodes: Vec<(Pid, Option<Pid>, Json)> = Vec::new();
+    let mut nodes: Vec<Part> = Vec::new();
     for (pid, parent, record) in flat {
         let pid = pid.filter(|pid| seen.insert(*pid)).unwrap_or_else(|| {
             highest = highest.wrapping_add(1);
             highest
         });
-        nodes.push((pid, parent.map(|index| nodes[index].0), record.into()));
+        nodes.push(Part { pid, parent: parent.map(|at| nodes[at].pid), record: record.into() });
     }
     Ok(nodes)
+}
+
+impl Block {
+    fn read(block: &Json) -> Result<Self> {
+        Self::deserialize(block)
+            .map_err(|cause| Code::InvalidScene.error(format!("`prefab`: {cause}")))
+    }
+}
+
+/// Reads a prefab, and the prefabs that its nodes name, into one list.
+struct Flattener<'a, 'b> {
+    inputs: &'a mut Inputs<'b>,
+    /// The files being read, outermost first.
+    open: Vec<ProjectPath>,
+    missing: Vec<ProjectPath>,
+}
+
+impl Flattener<'_, '_> {
+    /// With the block's removals and overrides applied. None if the file is missing.
+    fn parts(&mut self, block: &Block) -> Result<Vec<Part>> {
+        let path = locate(block, self.inputs)?;
+        if self.open.contains(&path) || self.open.len() == MAX_NESTING {
+            let why = format!("{path} is inside itself, or over {MAX_NESTING} prefabs deep");
+            return Err(Code::InvalidScene.error(why).hint("remove the node that names it"));
+        }
+        let Some(file) = self.inputs.optional_text(path.as_str())? else {
+            self.missing.push(path);
+            return Ok(Vec::new());
+        };
+        let own = nodes(&file)?;
+        self.open.push(path.clone());
+        let mut parts = self.with_nested(own).map_err(|error| error.at(path))?;
+        self.open.pop();
+
+        let mut kept = HashSet::new();
+        parts.retain(|Part { pid, parent, .. }| {
+            parent.is_none_or(|it| kept.contains(&it) && !block.removed.contains(pid))
+                && kept.insert(*pid)
+        });
+        for Part { pid, record, .. } in &mut parts {
+            for change in block.overrides.iter().filter(|change| change.pid == *pid) {
+                Property::parse(&change.property).write(record, change.value.clone());
+            }
+        }
+        Ok(parts)
+    }
+
+    fn with_nested(&mut self, own: Vec<Part>) -> Result<Vec<Part>> {
+        let (mut taken, mut all) = (HashSet::from_iter(own.iter().map(|it| it.pid)), Vec::new());
+        for mut node in own {
+            let block = node.record.as_object_mut().and_then(|it| it.shift_remove("prefab"));
+            let nested = match block.filter(is_instance) {
+                Some(block) => self.parts(&Block::read(&block)?)?,
+                None => Vec::new(),
+            };
+            all.extend(node.filled_with(nested, &mut taken));
+            if all.len() > MAX_ENTITIES {
+                let why = format!("a prefab holds at most {MAX_ENTITIES} entities");
+                return Err(Code::TooLarge.error(why));
+            }
+        }
+        Ok(all)
+    }
+}
+
+impl Part {
+    /// The node in the place of the nested prefab's root, and then the rest of that prefab. A
+    /// new pid follows from the two old ones, so a scene's overrides outlast edits to either file.
+    fn filled_with(self, mut nested: Vec<Part>, taken: &mut HashSet<Pid>) -> Vec<Part> {
+        let new_pid = |it: &Part| {
+            let first = self.pid.wrapping_mul(1 << 15).wrapping_add(it.pid);
+            let mut choices =
+                (0..NESTED_PIDS).map(|n| NESTED_PIDS + first.wrapping_add(n) % NESTED_PIDS);
+            let free = it.parent.and_then(|_| choices.find(|pid| taken.insert(*pid)));
+            (it.pid, free.unwrap_or(self.pid))
+        };
+        let pids = BTreeMap::from_iter(nested.iter().map(new_pid));
+        for part in &mut nested {
+            (part.pid, part.parent) = (pids[&part.pid], part.parent.map(|it| pids[&it]));
+            relink(&mut part.record, "pid", "pid", &pids);
+        }
+        let Some(root) = nested.first_mut() else { return vec![self] };
+        root.parent = self.parent;
+        json::merge(&mut root.record, self.record);
+        nested
+    }
 }
 
 /// The file whose sidecar has the guid, so that a renamed prefab is found; else the stated path.
@@ -160,20 +256,14 @@ pub fn expand(
     warnings: &mut Vec<String>,
 ) -> Result<Members> {
     let invalid = |why: String| Code::InvalidScene.error(why);
-    let block = Block::deserialize(&stored["prefab"])
-        .map_err(|cause| invalid(format!("`prefab`: {cause}")))?;
-    let path = locate(&block, inputs)?;
-    let Some(file) = inputs.optional_text(path.as_str())? else {
-        warnings.push(format!("the prefab {path} is missing, so entity #{root} is empty"));
-        return Ok(Members::new());
-    };
-    let (mut ids, mut taken, mut kept) = (BTreeMap::new(), HashSet::new(), Vec::new());
-    for (pid, parent, record) in nodes(&file)? {
-        let is_removed =
-            parent.is_some_and(|parent| block.removed.contains(&pid) || !ids.contains_key(&parent));
-        if is_removed {
-            continue;
-        }
+    let block = Block::read(&stored["prefab"])?;
+    let mut flattener = Flattener { inputs, open: Vec::new(), missing: Vec::new() };
+    let parts = flattener.parts(&block)?;
+    let lack = if parts.is_empty() { "is empty" } else { "lacks a part" };
+    let warning = |path| format!("the prefab {path} is missing, so entity #{root} {lack}");
+    warnings.extend(flattener.missing.iter().map(warning));
+    let (mut ids, mut taken) = (BTreeMap::new(), HashSet::new());
+    for &Part { pid, parent, .. } in &parts {
         let is_free = |id: &EntityId| {
             *id != 0 && !claimed.contains(id) && scene.get(*id).is_none() && taken.insert(*id)
         };
@@ -183,21 +273,17 @@ pub fn expand(
             block.ids.get(&pid.to_string()).copied().filter(is_free)
         };
         ids.insert(pid, wanted.map_or_else(|| scene.fresh_id(), Ok).map_err(invalid)?);
-        kept.push((pid, parent, record));
     }
     let mut members = Members::new();
-    for (pid, parent, mut record) in kept {
+    for Part { pid, parent, mut record } in parts {
         let id = ids[&pid];
-        for change in block.overrides.iter().filter(|change| change.pid == pid) {
-            Property::parse(&change.property).write(&mut record, change.value.clone());
-        }
         if id == root {
             json::merge(&mut record, stored.clone());
         }
         relink(&mut record, "pid", "id", &ids);
         record["id"] = id.into();
         let entity =
-            Entity::from_record(&record, warnings).map_err(|why| invalid(why).at(&path))?;
+            Entity::from_record(&record, warnings).map_err(|why| invalid(why).at(&block.source))?;
         scene.put(Entity { instance: Some(root), ..entity }).map_err(invalid)?;
         if let Some(parent) = parent {
             scene.set_parent(id, Some(ids[&parent])).map_err(invalid)?;
