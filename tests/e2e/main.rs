@@ -33,6 +33,7 @@ mod shards;
 mod shipping;
 mod simulation;
 mod studio;
+mod terminal;
 mod tuning;
 mod verdicts;
 mod wander;

@@ -58,7 +58,7 @@ def test_one_runner_drives_a_loop_and_ctrl_c_stops_it(tmp_path):
         assert stall.is_asked.wait(60)
         assert "another runner" in crew.run(server, code=1)
         first.send_signal(signal.SIGINT)
-        assert first.wait(30) == 0
+        assert first.wait(30) == 1
     assert [crew.state()[it] for it in ["status", "stop_reason"]] == ["stopped", "cancelled"]
 
 

@@ -15,7 +15,7 @@ macro_rules! say {
 
 /// A line on standard error.
 macro_rules! remark {
-    ($($part:tt)*) => { eprintln!("{}", $crate::terminal::harmless(&format!($($part)*))) };
+    ($($part:tt)*) => { $crate::terminal::print_aside(&$crate::terminal::harmless(&(format!($($part)*) + "\n"))) };
 }
 
 static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
@@ -23,6 +23,11 @@ static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
 pub fn print(text: &str) {
     // A reader that has gone, as `head` does, is no reason to stop the work.
     _ = std::io::stdout().write_all(text.as_bytes());
+}
+
+/// On standard error, whose reader may have gone too.
+pub fn print_aside(text: &str) {
+    _ = std::io::stderr().write_all(text.as_bytes());
 }
 
 /// Text from a project must not be able to command the terminal.
@@ -94,7 +99,7 @@ impl Client for Terminal {
         // Members of a parallel stage ask one at a time.
         let mut keyboard = std::io::stdin().lock().lines();
         self.clear();
-        eprint!("{} [y/N] ", harmless(&approval.to_string()));
+        print_aside(&format!("{} [y/N] ", harmless(&approval.to_string())));
         let line = keyboard.next().and_then(Result::ok).unwrap_or_default();
         if ["y", "yes"].contains(&line.trim().to_lowercase().as_str()) {
             Answer::Allow

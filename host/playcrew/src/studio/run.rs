@@ -7,6 +7,7 @@ use std::path::Path;
 
 use clap::Args;
 use playcrew_crew::{Brief, Script};
+use playcrew_playtest::Watch;
 use playcrew_project::{Code, Error, Project, ProjectPath, Result, json};
 use playcrew_studio::loops::Status;
 use playcrew_studio::{Actor, Studio, playtests};
@@ -106,7 +107,9 @@ impl Run {
             }
             Ok((outcome::describe(studio, &status, self.dry_run)?, gate))
         })?;
-        if let Some(checks) = self.checks.filter(|it| !it.is_empty()) {
+        if terminal.is_cancelled() {
+            gate.add("the run is not cancelled", false, "it was stopped with Ctrl-C");
+        } else if let Some(checks) = self.checks.filter(|it| !it.is_empty()) {
             gate.outcomes.extend(play_again(&bench, &status, &terminal)?.gate(&checks).outcomes);
         }
         let bill =
