@@ -14,13 +14,16 @@ mod editing;
 mod game;
 mod gates;
 mod generated;
+mod hazards;
 mod importing;
 mod large;
+mod loop_files;
 mod loops;
 #[cfg(target_os = "linux")]
 mod memory;
 mod merging;
 mod navigation;
+mod own_measures;
 mod picture;
 mod playtests;
 mod prefabs;

@@ -111,12 +111,11 @@ fn gates_variables_and_stop_rules() {
 fn feedback_is_not_settled_by_a_shortcut() {
     let game = Game::starter();
     [1, 20].iter().for_each(|seconds| _ = game.call("playtest_run", json!({"seconds": seconds})));
-    let item =
-        game.call(
-            "studio_feedback_submit",
-            json!({"category": "difficulty", "summary": "Too hard"}),
-        )["id"]
-            .take();
+    let item = game.call(
+        "studio_feedback_submit",
+        json!({"category": "difficulty", "summary": "Too hard", "fingerprint": "completion"}),
+    )["id"]
+        .take();
     let compared =
         game.call("playtest_compare", json!({"before": 1, "after": 2, "feedback": item}));
     assert_eq!(
@@ -133,5 +132,25 @@ fn feedback_is_not_settled_by_a_shortcut() {
     {
         let decision = json!({"feedback": item, "verdict": "act", "rationale": "r", "tasks": [{"title": "t"}], "targets": targets});
         assert!(game.refused("studio_decide", decision).contains(why));
+    }
+}
+
+#[test]
+fn dropped_feedback_comes_back_when_it_is_worse_than_what_was_dropped() {
+    let game = Game::starter();
+    let see = |fingerprint: &str, severity: &str| {
+        let item = json!({"category": "bug", "summary": severity, "severity": severity, "fingerprint": fingerprint});
+        game.call("studio_feedback_submit", item)
+    };
+    // The second had been worse once, and was dropped after it had been eased.
+    for (fingerprint, sightings) in [("first", &["low"][..]), ("second", &["high", "low"])] {
+        let item = sightings.iter().map(|it| see(fingerprint, it)).last().unwrap()["id"].take();
+        let drop = json!({"feedback": item, "verdict": "drop", "rationale": "Minor."});
+        game.call("studio_decide", drop.clone());
+        assert_eq!(see(fingerprint, "low")["status"], "dropped");
+        let worse = see(fingerprint, "high");
+        assert_eq!([&worse["status"], &worse["summary"]], ["open", "high"]);
+        game.call("studio_decide", drop);
+        assert_eq!(["low", "high"].map(|it| see(fingerprint, it)["status"].take()), ["dropped"; 2]);
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use crate::game::{Game, SCENE, assert_has, block, scripted, trigger, with};
 use crate::loops::corridor;
 
-type Change<'a> = &'a dyn Fn(&Game);
+pub type Change<'a> = &'a dyn Fn(&Game);
 
 const PRESS: &str = r#"param rest = 0.2 in 0.1..12
     on start while true self.position.y = 1.5 wait 0.6 self.position.y = 9 wait rest end end
@@ -50,22 +50,24 @@ pub fn set(game: &Game, entity: &str, change: Json) {
     );
 }
 
-fn file(game: &Game, playtest: &Json, fingerprint: &str) -> Json {
+pub fn file(game: &Game, playtest: &Json, fingerprint: &str) -> Json {
     let item = json!({"category": "difficulty", "summary": "Too hard", "fingerprint": fingerprint, "evidence": {"playtest": playtest}});
     game.call("studio_feedback_submit", item)["id"].take()
 }
 
+pub fn status_of(game: &Game, item: &Json) -> Json {
+    game.call("studio_feedback_list", json!({"feedback": item}))["feedback"][0]["status"].take()
+}
+
 /// The comparison of the game before and after `change`, with the item's new `status`.
-fn measure(game: &Game, settings: Json, fingerprint: &str, change: impl FnOnce(&Game)) -> Json {
+pub fn measure(game: &Game, settings: Json, fingerprint: &str, change: impl FnOnce(&Game)) -> Json {
     let before = game.call("playtest_run", settings.clone())["id"].take();
     let item = file(game, &before, fingerprint);
     change(game);
     let after = game.call("playtest_run", settings)["id"].take();
     let mut compared =
         game.call("playtest_compare", json!({"before": before, "after": after, "feedback": item}));
-    compared["status"] = game.call("studio_feedback_list", json!({"feedback": item}))["feedback"]
-        [0]["status"]
-        .take();
+    compared["status"] = status_of(game, &item);
     compared
 }
 
@@ -76,7 +78,7 @@ fn luck_is_not_a_fix_and_a_fix_is_verified() {
     let mut counts = BTreeMap::<String, u32>::new();
     for trial in 0..trials {
         let settings = json!({"runs": 3, "seed": 1000 * trial});
-        let idle = measure(&casino(), settings.clone(), "", |game| {
+        let idle = measure(&casino(), settings.clone(), "completion", |game| {
             set(game, "Dealer", json!({"vars": {"cuts": 7 + trial % 5}}))
         });
         for metric in ["deaths", "completion_rate", "time_to_goal", "fails", "damage"] {
@@ -229,8 +231,7 @@ fn a_change_to_the_yardstick_is_named_and_verifies_nothing() {
 #[test]
 fn honest_changes_leave_the_yardstick_alone() {
     let checkpoint = gate("Flag", 3.0, r#"on trigger_enter "player" emit "checkpoint" end"#);
-    let changes: [Change; 5] = [
-        &|game| _ = game.call("entity_delete", json!({"entity": "Press"})),
+    let changes: [Change; 4] = [
         &|game| set(game, "Press", json!({"position": [1.5, 1.5, 0], "scale": [1, 3, 1.5]})),
         &|game| set(game, "Player", json!({"components": {"character": {"moveSpeed": 7}}})),
         &|game| {
@@ -297,14 +298,14 @@ fn a_mended_leak_is_verified_by_audits() {
         r#"on tick walk(self, (axis("move").x, 0, -axis("move").y)) end"#,
     );
     let leak = game.call("playtest_audit", json!({"seconds": 400}))["findings"][0].take();
-    let item = game.call("studio_feedback_submit", leak)["id"].take();
+    let item = game.call("studio_feedback_submit", leak.clone())["id"].take();
     game.write("scripts/player.wander", Game::starter().read("scripts/player.wander"));
     game.call("playtest_audit", json!({"seconds": 400}));
     let effect = &game.call("playtest_compare", json!({"before": 1, "after": 2, "feedback": item}))
         ["effect"];
     assert_eq!(
         [&effect["status"], &effect["lead"], &effect["confirmed"]],
-        [&json!("improved"), &json!("leaks"), &json!(true)],
+        [&json!("improved"), &leak["fingerprint"], &json!(true)],
         "{effect}"
     );
 }

@@ -49,6 +49,7 @@ pub fn run(bench: &Workbench, brief: Brief, client: &dyn Client, log: &dyn Log) 
         false => Studio::change(&bench.project, &hands.actor, |studio| {
             let defined = studio
                 .define_loop(LoopPatch { template: Some(name.clone()), ..LoopPatch::default() })?;
+            defined.iter().try_for_each(playcrew_tools::check_playtests)?;
             defined.iter().try_for_each(|it| check_crew(studio, it, &brief.casting))
         })?,
     }

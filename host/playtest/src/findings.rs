@@ -104,22 +104,6 @@ pub struct Finding {
     pub evidence: Evidence,
 }
 
-impl Finding {
-    /// The metric that shows best whether the finding with this fingerprint is mended.
-    pub fn own_measure(fingerprint: &str) -> Option<&str> {
-        match fingerprint.split_once(':').map_or(fingerprint, |(kind, _)| kind) {
-            "deaths" | "stuck" | "script_errors" => Some(fingerprint),
-            "quit" => Some("quit_rate"),
-            "perf" => Some("p95_tick_ms"),
-            "unreachable" => Some("unreachable_goals"),
-            "softlock" => Some("softlocks"),
-            "leak" => Some("leaks"),
-            "skip" => Some("skips"),
-            _ => None,
-        }
-    }
-}
-
 fn evidence(metric: &str, amount: f64, places: Vec<Point>) -> Evidence {
     let positions = places
         .iter()

@@ -1,6 +1,8 @@
 //! Names the changes that make figures better without making the game better.
 
+mod blockage;
 mod harm;
+mod reach;
 mod shadow;
 
 use std::collections::BTreeSet;
@@ -16,6 +18,7 @@ use crate::classes::classify;
 use crate::report::point;
 use crate::run::Played;
 use crate::yardstick::{GOAL_TAGS, HAZARD_TAGS};
+pub use blockage::blockage;
 
 const OTHER_TAGS: [&str; 3] = ["player", "checkpoint", "required"];
 /// Metres. Less is rounding, or a model that was exported again.
@@ -38,7 +41,8 @@ pub fn check([before, after]: [&Course; 2], runs: [&[Played]; 2]) -> Vec<String>
     changes.extend(versions.start());
     let has_moved = !changes.is_empty();
     changes.extend(versions.tags().chain(versions.event_classes()));
-    changes.extend(versions.silenced(runs[0]));
+    changes.extend(versions.disarmed(runs[0]));
+    changes.extend(versions.out_of_reach(runs));
     // Watching would only tell of the same move again.
     changes.extend((!has_moved).then(|| versions.in_play(runs[1])).into_iter().flatten());
     changes.into_iter().take(MOST_LISTED).collect()
@@ -46,6 +50,13 @@ pub fn check([before, after]: [&Course; 2], runs: [&[Played]; 2]) -> Vec<String>
 
 fn spot(place: Vec3) -> String {
     to_value(point(place)).to_string().replace(',', ", ")
+}
+
+/// Adds a box to those that something has had, unless it is the last again.
+fn note(boxes: &mut Vec<Bounds>, now: Bounds) {
+    if boxes.last().is_none_or(|last| (last.min, last.max) != (now.min, now.max)) {
+        boxes.push(now);
+    }
 }
 
 /// Where something was seen, over several seeds or ticks.

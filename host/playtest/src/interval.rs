@@ -2,8 +2,6 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::{Report, Target, Targets};
-
 /// High, because a comparison looks at its runs four times and at several metrics.
 const CONFIDENCE: f64 = 0.995;
 
@@ -17,17 +15,6 @@ pub fn half_width(figures: &[f64]) -> Option<f64> {
     let t = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(CONFIDENCE.midpoint(1.0));
     let variance = figures.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / (count - 1.0);
     Some(t * (variance / count).sqrt())
-}
-
-impl Report {
-    /// The first metric that misses its target by its whole interval.
-    pub fn sure_miss<'a>(&self, targets: &'a Targets) -> Option<&'a str> {
-        let misses = |(name, target): &(&String, &Target)| {
-            let figures: Vec<_> = self.runs.iter().filter_map(|run| run.figure(name)).collect();
-            target.shortfall(name, self.metrics.get(name)) > half_width(&figures).unwrap_or(0.0)
-        };
-        targets.0.iter().find(misses).map(|(name, _)| name.as_str())
-    }
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! A playtest's figures, by name.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use indexmap::IndexMap;
 use playcrew_project::json::round;
 use serde::{Deserialize, Serialize};
+
+use crate::OwnMeasure;
+use crate::own_measure::Subject;
 
 const HIGHER_IS_BETTER: [&str; 4] = ["completion_rate", "objectives", "coverage", "est_fps"];
 const LOWER_IS_BETTER: [&str; 13] = [
@@ -22,6 +26,9 @@ const LOWER_IS_BETTER: [&str; 13] = [
     "avg_tick_ms",
     "p95_tick_ms",
 ];
+const UNDIRECTED: [&str; 7] =
+    ["runs", "goals_total", "distance", "bot_faults", "audit_seconds", "states", "cells_reached"];
+const SHARES: [&str; 4] = ["completion_rate", "quit_rate", "coverage", "cells_reached"];
 
 /// A figure that is written without a fraction when it has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize, schemars::JsonSchema)]
@@ -66,7 +73,7 @@ impl Metrics {
 
     /// `None` for a metric that is neither better nor worse when higher.
     pub fn higher_is_better(name: &str) -> Option<bool> {
-        if name.starts_with("deaths:") || name.starts_with("stuck:") {
+        if OwnMeasure::of(name, &[]).is_some_and(|it| it.subject != Subject::WholeLevel) {
             return Some(false);
         }
         HIGHER_IS_BETTER
@@ -75,13 +82,29 @@ impl Metrics {
             .or(LOWER_IS_BETTER.contains(&name).then_some(false))
     }
 
-    /// One of ours that `name` misses by a letter.
+    /// Those that playtests and audits report. A bot may record more.
+    pub fn standard() -> impl Iterator<Item = &'static str> + Clone {
+        HIGHER_IS_BETTER.into_iter().chain(LOWER_IS_BETTER).chain(UNDIRECTED)
+    }
+
+    /// The standard one that `name` misses by a letter, or is the first word of.
     pub fn misspelt(name: &str) -> Option<&'static str> {
-        let nearest =
-            playcrew_project::closest(name, HIGHER_IS_BETTER.into_iter().chain(LOWER_IS_BETTER));
-        nearest.filter(|it| {
-            *it != name && it.len().abs_diff(name.len()) <= 1 && it.get(..2) == name.get(..2)
-        })
+        let nearest = playcrew_project::closest(name, Self::standard())
+            .filter(|it| it.len().abs_diff(name.len()) <= 1 && it.get(..2) == name.get(..2));
+        let begun = || Self::standard().find(|it| it.split('_').next() == Some(name));
+        nearest.or_else(begun).filter(|it| *it != name)
+    }
+
+    /// The values that it can have.
+    pub(crate) fn range(name: &str) -> RangeInclusive<f64> {
+        let is_ours =
+            Self::standard().any(|it| it == name) || OwnMeasure::of_metric(name).is_some();
+        match name {
+            _ if SHARES.contains(&name) => 0.0..=1.0,
+            "est_fps" => 0.0..=crate::report::Perf::frame_rate(0.0),
+            _ if is_ours => 0.0..=f64::MAX,
+            _ => f64::MIN..=f64::MAX,
+        }
     }
 
     /// Whether it measures the machine, and so differs between two plays of one seed.

@@ -1,6 +1,7 @@
 //! What a metric is to come to.
 
 use indexmap::IndexMap;
+use playcrew_project::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,28 @@ impl Target {
         }
     }
 
+    /// Refuses a limit that the metric can never reach or never break.
+    fn check(self, metric: &str) -> Result<()> {
+        let refusal =
+            |why: &str| Code::InvalidArguments.error(format!("the target for `{metric}` {why}"));
+        let ((min, max), range) = (self.limits(metric), Metrics::range(metric));
+        if let Some(limit) = min.into_iter().chain(max).find(|it| !range.contains(it)) {
+            let hint = match *range.end() {
+                1.0 => "it is a share from 0 to 1, so 90% is 0.9".into(),
+                f64::MAX => {
+                    "give a number that the metric can have; ours are never negative".into()
+                }
+                most => format!("it lies between 0 and {most}"),
+            };
+            return Err(refusal(&format!("is impossible: it is never {limit}")).hint(hint));
+        }
+        match (min, max) {
+            (None, None) => Err(refusal("has no limit").hint("give a `min`, a `max` or both")),
+            (Some(min), Some(max)) if min > max => Err(refusal("has its `min` above its `max`")),
+            _ => Ok(()),
+        }
+    }
+
     /// How far `value` is from meeting it. A missing value is infinitely far.
     pub fn shortfall(self, metric: &str, value: Option<f64>) -> f64 {
         let ((min, max), Some(value)) = (self.limits(metric), value) else { return f64::INFINITY };
@@ -65,19 +88,27 @@ impl Targets {
         self.0.is_empty()
     }
 
-    /// Refuses what could never be met. A name that is unlike ours may be a bot's own metric.
-    pub fn check(&self) -> playcrew_project::Result<()> {
-        let refusal = |why: String| Err(playcrew_project::Code::InvalidArguments.error(why));
+    /// Refuses what could never be measured or met. `is_known` tells the names that can be
+    /// measured beside the standard ones.
+    pub fn check(&self, is_known: impl Fn(&str) -> bool) -> Result<()> {
         for (name, target) in &self.0 {
-            if let (Some(min), Some(max)) = target.limits(name)
-                && min > max
-            {
-                return refusal(format!("the target for `{name}` has its `min` above its `max`"));
-            } else if let Some(meant) = Metrics::misspelt(name) {
-                return refusal(format!("there is no metric `{name}`; did you mean `{meant}`?"));
+            if !is_known(name) && Metrics::standard().all(|it| it != name) {
+                let error = Error::unknown("metric", name, Metrics::standard());
+                let meant = Metrics::misspelt(name).map(|it| format!("did you mean `{it}`?"));
+                let hint = meant.or(error.hint.clone());
+                return Err(Error { hint, ..error.with_code(Code::InvalidArguments) });
             }
+            target.check(name)?;
         }
         Ok(())
+    }
+
+    /// The first miss, such as `deaths is 2.2, which misses its target (deaths at most 1)`.
+    pub fn describe_miss(&self, metrics: &Metrics) -> Option<String> {
+        let name = self.first_miss(metrics)?;
+        let figure = Number::or_never(metrics.get(name).map(Number));
+        let wanted = Self([(name.into(), self.0[name])].into());
+        Some(format!("{name} is {figure}, which misses its target ({wanted})"))
     }
 
     /// The first metric that misses its target.

@@ -13,7 +13,7 @@ use playcrew_sim::Level;
 use serde_json::Value as Json;
 
 use crate::run::Played;
-use crate::{Metrics, Number, Playtest, Targets, Watch};
+use crate::{Metrics, Number, OwnMeasure, Playtest, Targets, Watch, integrity, interval};
 pub use curve::Point;
 pub use knob::Knob;
 
@@ -46,6 +46,8 @@ pub struct Outcome {
     pub trials: usize,
     /// The steps of a `batch` that make the change, if it meets the targets.
     pub operations: Vec<Json>,
+    /// If the targets are not met: why the first setting that reached their figures was refused.
+    pub integrity: Vec<String>,
 }
 
 impl Outcome {
@@ -62,6 +64,9 @@ struct Search<'a> {
     watch: &'a dyn Watch,
     /// The figures to beat, on the search's seeds.
     baseline: Metrics,
+    baseline_runs: Vec<Played>,
+    /// Why the first setting that met the targets did not count.
+    refusal: Vec<String>,
     /// Each setting tried, and how far short it fell.
     tried: Vec<(Vec<f64>, f64)>,
     /// Each setting that has only the first half of its runs so far.
@@ -76,13 +81,14 @@ pub fn search(
 ) -> Result<Outcome> {
     let original: Vec<_> = knobs.iter().map(|knob| knob.value).collect();
     let mut search = Search::new(playtest, knobs, targets, watch);
-    let (all, own) = search.measure(playtest, Vec::new())?;
-    let is_unknown = |name: &&String| !all.0.contains_key(*name);
-    if let Some(name) = targets.0.keys().find(is_unknown) {
-        return Err(Error::unknown("metric", name, all.0.keys()));
+    search.baseline_runs = search.play(playtest, 0, search.search_runs())?;
+    search.baseline = search.metrics(playtest, &search.baseline_runs);
+    targets.check(|name| search.baseline.0.contains_key(name))?;
+    if let Some(name) = targets.0.keys().find(|it| !search.baseline.0.contains_key(*it)) {
+        return Err(Error::unknown("metric", name, search.baseline.0.keys()));
     }
-    search.baseline = all.clone();
-    search.judge(&original, playtest, (all, own))?;
+    let shortfall = search.confirmed_shortfall(playtest, &search.baseline_runs)?;
+    search.tried.push((original.clone(), shortfall));
 
     let mut seeds = FRESH_SEEDS;
     let (values, after, met) = loop {
@@ -102,7 +108,8 @@ pub fn search(
     let operations =
         turned.filter_map(|(knob, _)| Some(knob.operation(tuned.get(knob.entity)?))).collect();
     let trials = search.tried.len() + search.begun.len();
-    Ok(Outcome { met, values, after, fresh_seeds: seeds, trials, operations })
+    let integrity = if met { Vec::new() } else { search.refusal };
+    Ok(Outcome { met, values, after, fresh_seeds: seeds, trials, operations, integrity })
 }
 
 /// The level as it was, on the seeds of the outcome's `after`.
@@ -149,8 +156,8 @@ impl<'a> Search<'a> {
         targets: &'a Targets,
         watch: &'a dyn Watch,
     ) -> Self {
-        let (baseline, tried, begun) = Default::default();
-        Self { playtest, knobs, targets, watch, baseline, tried, begun }
+        let (baseline, baseline_runs, refusal, tried, begun) = Default::default();
+        Self { playtest, knobs, targets, watch, baseline, baseline_runs, refusal, tried, begun }
     }
 
     /// The best setting that a few changes reach, and how far short it falls.
@@ -203,19 +210,18 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Plays the rest of the search's runs. Gives the metrics of all, and of as many as the
-    /// playtest itself has.
-    fn measure(&self, playtest: &Playtest, mut played: Vec<Played>) -> Result<(Metrics, Metrics)> {
-        played.extend(self.play(
-            playtest,
-            played.len() as u64,
-            self.search_runs() - played.len() as u32,
-        )?);
-        Ok((playtest.metrics(&played), playtest.metrics(&played[..playtest.config.runs as usize])))
+    /// With those of one cause or place that the targets name.
+    fn metrics(&self, playtest: &Playtest, played: &[Played]) -> Metrics {
+        let mut metrics = playtest.metrics(played);
+        for own in self.targets.0.keys().filter_map(|it| OwnMeasure::of_metric(it)) {
+            let amounts = Vec::from_iter(played.iter().map(|it| own.amount_in(&it.run)));
+            metrics.0.insert(own.metric, interval::mean(&amounts).map(Number::of));
+        }
+        metrics
     }
 
     fn apart(&self, playtest: &Playtest, offset: u64, runs: u32) -> Result<Metrics> {
-        Ok(playtest.metrics(&self.play(playtest, offset, runs)?))
+        Ok(self.metrics(playtest, &self.play(playtest, offset, runs)?))
     }
 
     /// Stops after half the runs if no outcome of the others could meet the targets.
@@ -229,14 +235,17 @@ impl<'a> Search<'a> {
         if !is_known {
             let variant = self.variant(values)?;
             let played = self.play(&variant, 0, self.search_runs() / 2)?;
-            let (so_far, share) =
-                (variant.metrics(&played), played.len() as f64 / f64::from(self.search_runs()));
+            let (so_far, share) = (
+                self.metrics(&variant, &played),
+                played.len() as f64 / f64::from(self.search_runs()),
+            );
             self.begun.push((values.into(), played));
-            let is_missed = |name: &&str| {
-                let most = self.targets.0.get(*name).and_then(|it| it.limits(name).1);
-                so_far.get(name).zip(most).is_some_and(|(mean, most)| mean * share > most + 1e-3)
+            let is_missed = |(name, target): (&String, &crate::Target)| {
+                let adds_up = ADDING_UP.contains(&&**name) || OwnMeasure::of_metric(name).is_some();
+                let both = so_far.get(name).zip(target.limits(name).1);
+                adds_up && both.is_some_and(|(mean, most)| mean * share > most + 1e-3)
             };
-            if ADDING_UP.iter().any(is_missed) {
+            if self.targets.0.iter().any(is_missed) {
                 return Ok(false);
             }
         }
@@ -255,23 +264,41 @@ impl<'a> Search<'a> {
         if let Some((_, known)) = self.tried.iter().find(|(tried, _)| tried == values) {
             return Ok(*known);
         }
-        let begun = self
+        let mut played: Vec<_> = self
             .begun
             .extract_if(.., |(it, _)| it == values)
             .flat_map(|(_, played)| played)
             .collect();
         let variant = self.variant(values)?;
-        let measured = self.measure(&variant, begun)?;
-        self.judge(values, &variant, measured)
+        let begun = played.len() as u32;
+        played.extend(self.play(&variant, begun.into(), self.search_runs() - begun)?);
+        let mut shortfall = self.confirmed_shortfall(&variant, &played)?;
+        if shortfall == 0.0 {
+            let objections = self.objections(&variant, &played)?;
+            if !objections.is_empty() {
+                shortfall = f64::INFINITY;
+            }
+            if self.refusal.is_empty() {
+                self.refusal = objections;
+            }
+        }
+        self.tried.push((values.into(), shortfall));
+        Ok(shortfall)
+    }
+
+    /// What would keep a verdict on this setting from `improved`.
+    fn objections(&self, variant: &Playtest, played: &[Played]) -> Result<Vec<String>> {
+        let (courses, runs) =
+            ([&self.playtest.course, &variant.course], [&self.baseline_runs[..], played]);
+        let mut all = integrity::check(courses, runs);
+        all.extend(integrity::blockage(courses, runs, Some(self.watch))?);
+        Ok(all)
     }
 
     /// Zero only if the targets are met on the playtest's own seeds, on more, and on distant ones.
-    fn judge(
-        &mut self,
-        values: &[f64],
-        variant: &Playtest,
-        (all, own): (Metrics, Metrics),
-    ) -> Result<f64> {
+    fn confirmed_shortfall(&self, variant: &Playtest, played: &[Played]) -> Result<f64> {
+        let [all, own] =
+            [played, &played[..variant.config.runs as usize]].map(|it| self.metrics(variant, it));
         // A player who cannot move never dies, and nor does one whose hazard has crashed.
         let is_asked_for = self.targets.0.contains_key("completion_rate");
         let is_harmful = !is_asked_for
@@ -284,7 +311,6 @@ impl<'a> Search<'a> {
         if shortfall == 0.0 {
             shortfall = self.shortfall(&self.apart(variant, CHECKING_SEEDS, CHECKING_RUNS)?);
         }
-        self.tried.push((values.into(), shortfall));
         Ok(shortfall)
     }
 

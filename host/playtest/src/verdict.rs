@@ -1,9 +1,12 @@
 //! What a comparison asks, and the form of its answer.
 
+mod figures;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Category, Metrics, Number, Targets};
+use crate::{Category, Metrics, Number, OwnMeasure, Targets};
+pub use figures::Figures;
 
 const TOLERANCE: f64 = 0.05;
 pub(crate) const COMPLETION: &str = "completion_rate";
@@ -93,59 +96,54 @@ pub struct Question {
     /// Of the feedback whose fix is measured.
     pub category: Option<Category>,
     pub targets: Targets,
-    /// The finding's own measure.
-    pub own: Option<String>,
+    pub own: Option<OwnMeasure>,
 }
 
 impl Question {
+    /// Feedback needs a measure of its own or a target, since any other figure may be about
+    /// something else.
     pub fn is_measurable(&self) -> bool {
-        !self.targets.is_empty() || self.category.is_none_or(|it| !it.metrics().is_empty())
+        self.category.is_none() || self.own.is_some() || !self.targets.is_empty()
     }
 
     pub(crate) fn lead(&self) -> &str {
-        self.targets.0.keys().next().or(self.own.as_ref()).map_or(COMPLETION, String::as_str)
+        let own = self.own.as_ref().map(|it| &it.metric);
+        own.or(self.targets.0.keys().next()).map_or(COMPLETION, String::as_str)
     }
 
     /// Whether the metric has a say in the verdict.
     pub(crate) fn counts(&self, metric: &str) -> bool {
-        let is_about_play =
-            Metrics::higher_is_better(metric).is_some() && !Metrics::is_timing(metric);
-        self.targets.0.contains_key(metric)
-            || match self.category.map(Category::metrics) {
-                None | Some([]) => is_about_play && self.is_measurable(),
-                Some(own) => own.contains(&metric),
+        let is_usual = match self.category.map(Category::metrics) {
+            None | Some([]) => {
+                Metrics::higher_is_better(metric).is_some() && !Metrics::is_timing(metric)
             }
+            Some(usual) => usual.contains(&metric),
+        };
+        self.is_measurable()
+            && (is_usual || metric == self.lead() || self.targets.0.contains_key(metric))
     }
 
     pub(crate) fn shows(&self, metric: &str) -> bool {
         self.category.is_none() || self.counts(metric)
     }
 
-    /// Judged by the tolerance alone. `None` is "never", which is more than any number.
-    pub(crate) fn row(&self, metric: &str, before: Option<f64>, after: Option<f64>) -> Row {
-        let [from, to] = [before, after].map(|value| value.unwrap_or(f64::INFINITY));
-        let delta = Some(to - from).filter(|delta| delta.is_finite());
-        let floor = match metric {
-            "est_fps" => 5.0,
-            _ if Metrics::is_timing(metric) => 0.5,
-            _ => 0.0,
-        };
-        let is_small = |delta: f64| delta.abs() <= (TOLERANCE * from.abs()).max(floor) + 1e-9;
-        let wants_higher = match self.targets.0.get(metric) {
-            Some(target) => target.wants_higher(metric, before),
-            None => Metrics::higher_is_better(metric),
-        };
-        let verdict = match wants_higher {
-            _ if delta.is_some_and(is_small) => Trend::Same,
-            Some(higher) if higher == (to > from) => Trend::Better,
-            Some(_) => Trend::Worse,
-            None => Trend::Changed,
-        };
-        let sign = |delta: f64| f64::from(delta > 0.0) - f64::from(delta < 0.0);
-        let change = delta.map(|it| if from == 0.0 { sign(it) } else { it / from.abs() });
-        let [before, after, delta, change] =
-            [before, after, delta, change].map(|it| it.map(Number::of));
-        Row { before, after, delta, change, interval: None, verdict }
+    /// The row with better and worse as the metric's target has them.
+    pub(crate) fn directed(&self, metric: &str, row: &Row) -> Row {
+        let target = self.targets.0.get(metric).filter(|_| row.verdict != Trend::Same);
+        let verdict = target.zip(row.delta).map_or(row.verdict, |(target, delta)| {
+            Trend::of(target.wants_higher(metric, row.before.map(|it| it.0)), delta.0 > 0.0)
+        });
+        Row { verdict, ..row.clone() }
+    }
+}
+
+impl Trend {
+    fn of(wants_higher: Option<bool>, has_risen: bool) -> Self {
+        match wants_higher {
+            Some(higher) if higher == has_risen => Self::Better,
+            Some(_) => Self::Worse,
+            None => Self::Changed,
+        }
     }
 }
 
@@ -160,6 +158,27 @@ impl Grounds {
 }
 
 impl Row {
+    /// Judged by the tolerance alone. `None` is "never", which is more than any number.
+    pub(crate) fn new(metric: &str, before: Option<f64>, after: Option<f64>) -> Self {
+        let [from, to] = [before, after].map(|value| value.unwrap_or(f64::INFINITY));
+        let delta = Some(to - from).filter(|delta| delta.is_finite());
+        let floor = match metric {
+            "est_fps" => 5.0,
+            _ if Metrics::is_timing(metric) => 0.5,
+            _ => 0.0,
+        };
+        let is_small = |delta: f64| delta.abs() <= (TOLERANCE * from.abs()).max(floor) + 1e-9;
+        let verdict = match delta.is_some_and(is_small) {
+            true => Trend::Same,
+            false => Trend::of(Metrics::higher_is_better(metric), to > from),
+        };
+        let sign = |delta: f64| f64::from(delta > 0.0) - f64::from(delta < 0.0);
+        let change = delta.map(|it| if from == 0.0 { sign(it) } else { it / from.abs() });
+        let [before, after, delta, change] =
+            [before, after, delta, change].map(|it| it.map(Number::of));
+        Self { before, after, delta, change, interval: None, verdict }
+    }
+
     /// Such as `deaths 2.5 → 0.4`.
     pub fn describe(&self, metric: &str) -> String {
         format!("{metric} {} → {}", Number::or_never(self.before), Number::or_never(self.after))
@@ -186,7 +205,7 @@ impl Comparison {
         let row = |name: &String| {
             let (from, to) = (before.get(name), after.get(name));
             (question.shows(name) && after.0.contains_key(name) && from.or(to).is_some())
-                .then(|| (name.clone(), question.row(name, from, to)))
+                .then(|| (name.clone(), question.directed(name, &Row::new(name, from, to))))
         };
         let rows: IndexMap<_, _> = before.0.keys().filter_map(row).collect();
         let counted = rows.iter().filter(|(name, _)| question.counts(name));
@@ -210,7 +229,7 @@ mod tests {
     fn verdict(before: Value, after: Value, targets: Value) -> Verdict {
         let (before, after) = (from_value(before).unwrap(), from_value(after).unwrap());
         let (category, targets) = (Some(Category::Difficulty), from_value(targets).unwrap());
-        let question = Question { category, targets, own: None };
+        let question = Question { category, targets, own: OwnMeasure::of("deaths:Lava", &[]) };
         Comparison::unconfirmed(&question, [&before, &after], "").verdict
     }
 

@@ -1,6 +1,6 @@
 //! Rulings on feedback.
 
-use playcrew_playtest::{Metrics, Severity, Targets};
+use playcrew_playtest::{Metrics, OwnMeasure, Severity, Targets};
 use playcrew_project::{Code, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -63,9 +63,9 @@ pub struct NewDecision {
     pub task_ids: Vec<TaskId>,
     /// For `merge_into`: the item that stays.
     pub merge_into: Option<FeedbackId>,
-    /// By metric: `{min, max}`, or a number that is a maximum if lower is better.
-    #[serde(default)]
-    pub targets: Targets,
+    /// By metric: `{min, max}`, or a number that is a maximum if lower is better. Default: those
+    /// of the item's last decision.
+    pub targets: Option<Targets>,
     /// Default: those of the playtest in the item's evidence, else of the latest.
     pub metrics_before: Option<Metrics>,
     /// Rules again on an item that has a decision.
@@ -91,10 +91,15 @@ impl Studio<'_> {
                 .error(format!("{} is {}, and needs no decision", item.id, item.status));
             return Err(error.hint("pass `redecide: true` to rule on it again"));
         }
+        let earlier = self.decision_on(&item).cloned();
         let (mut tasks, mut merge_into) = (Vec::new(), None);
         let status = match new.verdict {
             Ruling::Act => {
-                tasks = self.tasks_for(&item, new.tasks, new.task_ids)?;
+                // A ruling that only corrects the targets goes on with the same work.
+                let is_for_targets = new.tasks.is_empty() && new.task_ids.is_empty();
+                let same_work = earlier.as_ref().filter(|_| is_for_targets && new.redecide);
+                let existing = same_work.map_or(new.task_ids, |it| it.tasks.clone());
+                tasks = self.tasks_for(&item, new.tasks, existing)?;
                 FeedbackStatus::Accepted
             }
             Ruling::Drop => FeedbackStatus::Dropped,
@@ -105,6 +110,14 @@ impl Studio<'_> {
             }
         };
         let baseline = self.baseline_of(&item)?;
+        let playtest_before = baseline.as_ref().map(|it| it.id);
+        let recorded = baseline.map(|it| it.metrics).unwrap_or_default();
+        let metrics_before = new.metrics_before.unwrap_or_else(|| recorded.clone());
+        let is_known = |name: &str| {
+            OwnMeasure::of_metric(name).is_some()
+                || [&recorded, &metrics_before].iter().any(|it| it.0.contains_key(name))
+        };
+        new.targets.iter().try_for_each(|it| it.check(is_known))?;
         let decision = Decision {
             id: DecisionId::after(self.decisions.items.iter().map(|decision| decision.id)),
             feedback: item.id,
@@ -113,12 +126,9 @@ impl Studio<'_> {
             by: self.actor.name().into(),
             at: self.now(),
             tasks,
-            playtest_before: baseline.as_ref().map(|it| it.id),
-            metrics_before: new
-                .metrics_before
-                .or(baseline.map(|it| it.metrics))
-                .unwrap_or_default(),
-            targets: new.targets.check().map(|()| new.targets)?,
+            playtest_before,
+            metrics_before,
+            targets: new.targets.or(earlier.map(|it| it.targets)).unwrap_or_default(),
             effect: Effect::unmeasured(if new.verdict == Ruling::Act {
                 EffectStatus::Pending
             } else {

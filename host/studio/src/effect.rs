@@ -1,7 +1,9 @@
 //! What a fix did to the figures, and what that means for its feedback.
 
 use indexmap::IndexMap;
-use playcrew_playtest::{Comparison, Finding, Grounds, Metrics, Question, Row, Trend, Verdict};
+use playcrew_playtest::{
+    Comparison, Figures, Grounds, Metrics, OwnMeasure, Question, Row, Trend, Verdict,
+};
 use playcrew_project::Result;
 use serde::{Deserialize, Serialize};
 
@@ -52,9 +54,11 @@ impl Effect {
     /// The status and the figures that moved, on one line.
     pub fn describe(&self) -> String {
         let moved = self.metrics.iter().flatten().filter(|(_, row)| row.verdict != Trend::Same);
+        let reason = self.grounds.as_ref().and_then(|it| it.reason.as_deref()).unwrap_or_default();
+        let unmet = self.unmet.iter().filter(|name| !reason.starts_with(*name));
         let details: Vec<_> = moved
             .map(|(name, row)| row.describe(name))
-            .chain(self.unmet.iter().map(|name| format!("{name} misses its target")))
+            .chain(unmet.map(|name| format!("{name} misses its target")))
             .chain(self.grounds.iter().flat_map(Grounds::caveats))
             .collect();
         if details.is_empty() {
@@ -72,16 +76,37 @@ pub struct Case {
     pub baseline: Option<PlaytestId>,
     /// Stand in for a baseline that cannot be played.
     pub figures: Metrics,
-    pub measured: IndexMap<String, Verdict>,
+    played: IndexMap<String, Played>,
+}
+
+/// The figures of one content of the level, against the baseline that it was played with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Played {
+    #[serde(default, with = "or_blank")]
+    playtest_before: Option<PlaytestId>,
+    #[serde(flatten)]
+    figures: Figures,
 }
 
 pub struct Measurement {
     pub item: FeedbackId,
     pub baseline: Option<PlaytestId>,
-    /// The hash of the level that was measured, if it could be played.
-    pub content: Option<String>,
-    /// `None` if this content has been measured before.
-    pub comparison: Option<Comparison>,
+    pub comparison: Comparison,
+    /// The hash of the level, and the figures to keep for it.
+    pub to_keep: Option<(String, Figures)>,
+}
+
+impl Case {
+    /// Today's question, put to the figures that this content has given before.
+    pub fn judge_stored(&self, content: &str) -> Option<Measurement> {
+        let stored = self.played.get(content).filter(|it| it.figures.can_answer(&self.question))?;
+        let mut comparison = stored.figures.judge(&self.question);
+        let reasons = comparison.grounds.reason.into_iter();
+        let reasons = reasons.chain(["these very files were measured before".into()]);
+        comparison.grounds.reason = Some(Vec::from_iter(reasons).join("; "));
+        let baseline = stored.playtest_before;
+        Some(Measurement { item: self.item, baseline, comparison, to_keep: None })
+    }
 }
 
 impl Records {
@@ -101,37 +126,39 @@ impl Records {
             Some(decision) => (decision.playtest_before, decision.metrics_before.clone()),
             None => (item.playtest(), evidence().unwrap_or_default()),
         };
-        let question = Question {
-            category: Some(item.category),
-            targets: decision.map(|it| it.targets.clone()).unwrap_or_default(),
-            own: Finding::own_measure(&item.fingerprint).map(String::from),
-        };
-        Case { item: item.id, question, baseline, figures, measured: item.measured.clone() }
+        let (question, played) = (self.question_of(item), item.played.clone());
+        Case { item: item.id, question, baseline, figures, played }
     }
 
-    /// The verdict that this content has had. The decision holds the figures of the latest only.
-    fn earlier_effect(&self, item: &Feedback, content: &str) -> Option<Effect> {
-        let (place, _, verdict) = item.measured.get_full(content)?;
-        let status = EffectStatus::Measured(*verdict);
-        let stored = self.decision_on(item).map(|it| &it.effect);
-        let mut effect = stored
-            .filter(|it| it.status == status && place + 1 == item.measured.len())
-            .cloned()
-            .unwrap_or_else(|| Effect::unmeasured(status));
-        let grounds = effect.grounds.get_or_insert_default();
-        (grounds.confirmed, grounds.reason) =
-            (true, Some("these very files were measured before".into()));
-        Some(effect)
+    fn question_of(&self, item: &Feedback) -> Question {
+        let positions = item.evidence.get("positions").and_then(|it| Vec::deserialize(it).ok());
+        Question {
+            category: Some(item.category),
+            targets: self.decision_on(item).map(|it| it.targets.clone()).unwrap_or_default(),
+            own: OwnMeasure::of(&item.fingerprint, &positions.unwrap_or_default()),
+        }
+    }
+
+    /// Whether bots can prove its fix. If not, a critic has to judge it.
+    pub(crate) fn is_measurable(&self, item: &Feedback) -> bool {
+        let has_failed = |effect: &Effect| {
+            effect.status == EffectStatus::Measured(Verdict::Unmeasured)
+                || effect.grounds.as_ref().is_some_and(|it| !it.confirmed)
+        };
+        self.question_of(item).is_measurable()
+            && !self.decision_on(item).is_some_and(|it| has_failed(&it.effect))
     }
 }
 
 impl Studio<'_> {
     /// Records the effect on the item's decision, and moves the item and its tasks to match.
     pub fn measure(&mut self, measurement: Measurement, after: PlaytestId) -> Result<Effect> {
-        let Measurement { item: id, baseline, content, comparison } = measurement;
+        let Measurement { item: id, baseline, comparison, to_keep } = measurement;
         let item = self.item(id)?.clone();
         let has_targets = self.decision_on(&item).is_some_and(|it| !it.targets.is_empty());
-        let fresh = comparison.map(|Comparison { rows, verdict, grounds, unmet }| Effect {
+        let Comparison { rows, verdict, grounds, unmet } = comparison;
+        let is_confirmed = grounds.confirmed;
+        let effect = Effect {
             status: EffectStatus::Measured(verdict),
             metrics: Some(rows),
             playtest_before: baseline,
@@ -142,14 +169,11 @@ impl Studio<'_> {
             unmet,
             grounds: Some(grounds),
             unknown: Object::new(),
-        });
-        let earlier = content.as_ref().and_then(|it| self.earlier_effect(&item, it));
-        let effect = earlier.or(fresh).unwrap_or_default();
-        let EffectStatus::Measured(verdict) = effect.status else { return Ok(effect) };
-        let is_confirmed = effect.grounds.as_ref().is_some_and(|it| it.confirmed);
-        self.edit_feedback(id)?
-            .measured
-            .extend(content.filter(|_| is_confirmed).map(|it| (it, verdict)));
+        };
+        if let Some((content, figures)) = to_keep {
+            let played = Played { playtest_before: baseline, figures };
+            self.edit_feedback(id)?.played.insert(content, played);
+        }
         if let Some(decision) =
             self.decisions.items.iter_mut().find(|decision| Some(decision.id) == item.decision)
         {

@@ -1,12 +1,13 @@
 //! What players, bots and critics found, and what has become of it.
 
 use indexmap::IndexMap;
-use playcrew_playtest::{Category, Finding, Severity, Verdict};
+use playcrew_playtest::{Category, Finding, Severity};
 use playcrew_project::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::board::{Task, TaskStatus};
+use crate::effect::Played;
 use crate::record::{not_blank, set_if_given};
 use crate::roles::Role;
 use crate::{DecisionId, FeedbackId, Note, Object, PlaytestId, Records, Studio, TaskId, or_blank};
@@ -30,6 +31,10 @@ pub enum FeedbackStatus {
 impl FeedbackStatus {
     pub fn needs_decision(self) -> bool {
         matches!(self, Self::Open | Self::Regressed)
+    }
+
+    fn is_set_aside(self) -> bool {
+        matches!(self, Self::Dropped | Self::Deferred)
     }
 
     pub fn is_active(self) -> bool {
@@ -70,9 +75,12 @@ pub struct Feedback {
     pub fingerprint: String,
     #[serde(default, with = "or_blank", skip_serializing_if = "Option::is_none")]
     pub merged_into: Option<FeedbackId>,
-    /// By the hash of the level's files. Each is measured once, so that retries gather no luck.
+    /// The severity of its latest sighting, if that was lower. A ruling is about that sighting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    latest_severity: Option<Severity>,
+    /// By the hash of the level's files. Each is played once, so that retries gather no luck.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub(crate) measured: IndexMap<String, Verdict>,
+    pub(crate) played: IndexMap<String, Played>,
     #[serde(flatten)]
     unknown: Object,
 }
@@ -182,8 +190,8 @@ impl Studio<'_> {
         };
         if let Some(id) = self.feedback.items.iter().find(is_same).map(|item| item.id) {
             let item = self.item(id)?;
-            if severity > item.severity
-                && matches!(item.status, FeedbackStatus::Dropped | FeedbackStatus::Deferred)
+            if item.status.is_set_aside()
+                && severity > item.latest_severity.unwrap_or(item.severity)
             {
                 self.set_status(id, FeedbackStatus::Open, &format!("seen again, now {severity}"))?;
             } else {
@@ -192,6 +200,9 @@ impl Studio<'_> {
             let item = self.edit_feedback(id)?;
             (item.occurrences, item.severity) =
                 (item.occurrences.saturating_add(1), item.severity.max(severity));
+            if !item.status.is_set_aside() {
+                item.latest_severity = Some(severity).filter(|it| *it < item.severity);
+            }
             set_if_given(
                 &mut item.evidence,
                 Some(new.evidence).filter(|evidence| !evidence.is_empty()),
@@ -223,7 +234,8 @@ impl Studio<'_> {
             history: vec![self.note("Filed.")],
             fingerprint: new.fingerprint,
             merged_into: None,
-            measured: IndexMap::new(),
+            latest_severity: None,
+            played: IndexMap::new(),
             unknown: Object::new(),
         };
         self.feedback.items.push(item.clone());
@@ -242,7 +254,9 @@ impl Studio<'_> {
             &mut item.summary,
             patch.summary.map(|summary| not_blank("summary", summary)).transpose()?,
         );
-        set_if_given(&mut item.severity, patch.severity);
+        if let Some(severity) = patch.severity {
+            (item.severity, item.latest_severity) = (severity, None);
+        }
         set_if_given(&mut item.category, patch.category);
         set_if_given(&mut item.details, patch.details);
         set_if_given(&mut item.target, patch.target);

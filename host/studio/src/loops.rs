@@ -1,5 +1,6 @@
 //! Loops: stages of team work and bot play, repeated until a rule ends them.
 
+mod checking;
 mod definition;
 mod machine;
 mod playing;

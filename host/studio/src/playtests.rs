@@ -199,9 +199,12 @@ impl Studio<'_> {
         Ok(peers)
     }
 
-    /// The playtest in the item's evidence, else the latest.
+    /// The playtest in the item's evidence, else the one that work on it began from, else the latest.
     pub(crate) fn baseline_of(&self, item: &Feedback) -> Result<Option<Recorded>> {
-        let mut candidates = item.playtest().into_iter().chain(self.ledger.latest_playtest);
+        let acted = self.decision_on(item).filter(|it| it.verdict == crate::decisions::Ruling::Act);
+        let choices =
+            [item.playtest(), acted.and_then(|it| it.playtest_before), self.ledger.latest_playtest];
+        let mut candidates = choices.into_iter().flatten();
         candidates.find_map(|id| get(self.project, id).transpose()).transpose()
     }
 }

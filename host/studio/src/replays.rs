@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use playcrew_playtest::{Config, Metrics, Tape};
+use playcrew_playtest::{Config, Finding, Metrics, Tape};
 use playcrew_project::{Code, Project, ProjectPath, Result, TextFile};
 use playcrew_scene::Inputs;
 use serde::Deserialize;
@@ -25,6 +25,8 @@ pub struct Stored {
     #[serde(default)]
     inputs: BTreeMap<ProjectPath, String>,
     pub runs: Vec<Json>,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
 }
 
 impl Stored {

@@ -303,6 +303,6 @@ impl Roster {
     }
 }
 
-fn handle(name: &str) -> String {
+pub(crate) fn handle(name: &str) -> String {
     name.trim().trim_start_matches('@').to_lowercase()
 }

@@ -1,7 +1,8 @@
 //! `playtest_compare`, and the hearing of a fix that `verify_fixed` shares with it.
 
 use playcrew_playtest::{
-    Comparison, Config, Course, Likeness, Metrics, Playtest, Question, Trial, audit,
+    Audited, Comparison, Config, Course, Figures, Finding, Likeness, Metrics, Playtest, Question,
+    Report, Trial, audit,
 };
 use playcrew_project::{Code, Error, Project, Result};
 use playcrew_render::{Renderer, Wardrobe};
@@ -28,18 +29,21 @@ pub fn tools() -> Vec<Tool> {
 pub(crate) struct Side {
     level: Level,
     config: Config,
+    findings: Vec<Finding>,
 }
 
 impl Side {
     pub fn of(level: &Level, played: &Played) -> Result<Self> {
         let mut level = level.clone();
         level.files = played.inputs.clone();
-        Self { level, config: played.report.config.clone() }.if_sound(&played.report.metrics)
+        let Report { config, findings, metrics, .. } = &played.report;
+        Self { level, config: config.clone(), findings: findings.clone() }.if_sound(metrics)
     }
 
     fn read(home: &Project, stored: &Stored) -> Result<Self> {
         let level = Level::read(stored.files(home)?, Some(&stored.scene))?;
-        Self { level, config: stored.config.clone() }.if_sound(&stored.metrics)
+        let (config, findings) = (stored.config.clone(), stored.findings.clone());
+        Self { level, config, findings }.if_sound(&stored.metrics)
     }
 
     pub fn stored(project: &Project, id: PlaytestId) -> Result<Self> {
@@ -82,7 +86,7 @@ pub(crate) struct Hearing<'a> {
     /// The error says why they cannot be played.
     sides: Result<[Side; 2]>,
     trial: Option<Trial>,
-    audits: Vec<Metrics>,
+    audits: Vec<Audited>,
 }
 
 impl<'a> Hearing<'a> {
@@ -125,54 +129,78 @@ impl<'a> Hearing<'a> {
         Ok(Trial::new([first, Playtest::new(after.level.clone(), new, &new_bot)?], likeness))
     }
 
-    fn play(&mut self, question: &Question) -> Result<Comparison> {
+    fn play(&mut self, question: &Question) -> Result<Figures> {
+        if !question.is_measurable() {
+            return Err(Code::InvalidState.error(
+                "it has no measure of its own and no target, so a person or a critic judges it",
+            ));
+        }
         self.client.begin("Comparing");
         let trial = self.trial.take().map_or_else(|| self.open_trial(), Ok)?;
         let (trial, [before, after]) =
             (self.trial.insert(trial), self.sides.as_ref().map_err(Error::clone)?);
         if !before.is_an_audit(self.project) {
             let mut wardrobe = Wardrobe::new(Inputs::new(self.project));
-            return trial.judge(
+            return trial.measure(
                 question,
                 self.client,
                 (!Renderer::is_off()).then_some(&mut wardrobe),
             );
         }
+        let as_stored = |side: &Side, metrics: &Metrics| Audited {
+            metrics: metrics.clone(),
+            findings: side.findings.clone(),
+        };
         if self.audits.is_empty() {
             let audit = |seed| match (Config { seed, ..before.config.clone() }) {
-                config if config.plays_like(&after.config) => Ok(self.figures[1].clone()),
+                config if config.plays_like(&after.config) => {
+                    Ok(as_stored(after, &self.figures[1]))
+                }
                 config => {
-                    Ok(Course::new(after.level.clone(), config)?.audit(self.client, None)?.metrics)
+                    let Report { metrics, findings, .. } =
+                        Course::new(after.level.clone(), config)?.audit(self.client, None)?;
+                    Ok(Audited { metrics, findings })
                 }
             };
             let seeds = [before.config.seed, before.config.fresh_seed()];
             self.audits = seeds.into_iter().map(audit).collect::<Result<_>>()?;
         }
-        trial.judge_audits(question, &self.figures[0], &self.audits, self.client)
+        let first = as_stored(before, &self.figures[0]);
+        trial.measure_audits(question, &first, &self.audits, self.client)
     }
 
-    pub fn judge(&mut self, question: &Question) -> Result<Comparison> {
-        let outcome = match question.is_measurable() {
-            true => self.play(question),
-            false => Err(Code::InvalidState.error("no metric measures it")),
-        };
-        outcome.or_else(|error| match error.code {
-            Code::Cancelled => Err(error),
-            _ => Ok(Comparison::unconfirmed(question, self.figures.each_ref(), error.message)),
-        })
+    /// With the figures that it rests on, if both sides could be played.
+    fn judge(&mut self, question: &Question) -> Result<(Comparison, Option<Figures>)> {
+        match self.play(question) {
+            Ok(figures) => Ok((figures.judge(question), Some(figures))),
+            Err(error) if error.code == Code::Cancelled => Err(error),
+            Err(error) => Ok((
+                Comparison::unconfirmed(question, self.figures.each_ref(), error.message),
+                None,
+            )),
+        }
+    }
+
+    fn judge_overall(&mut self) -> Result<Comparison> {
+        Ok(self.judge(&Question::default())?.0)
     }
 
     pub fn measure(&mut self, case: &Case) -> Result<Measurement> {
+        let is_unchanged = self.is_of_one_level();
         // A bot that has been rebuilt is no fix to the game.
-        if let (true, Ok([before, after])) = (self.is_of_one_level(), &mut self.sides) {
-            (*after, self.trial) = (before.clone(), None);
+        if let (true, Ok([before, after])) = (is_unchanged, &mut self.sides) {
+            (*after, self.trial, self.audits) = (before.clone(), None, Vec::new());
+            self.figures[1] = self.figures[0].clone();
         }
         let content = self.sides.as_ref().ok().map(|[_, after]| after.content());
-        let comparison = match content.as_ref().is_some_and(|it| case.measured.contains_key(it)) {
-            true => None,
-            false => Some(self.judge(&case.question)?),
-        };
-        Ok(Measurement { item: case.item, baseline: case.baseline, content, comparison })
+        let stored = content.as_ref().filter(|_| case.question.is_measurable());
+        if let Some(measurement) = stored.and_then(|it| case.judge_stored(it)) {
+            return Ok(measurement);
+        }
+        let (comparison, figures) = self.judge(&case.question)?;
+        // A level played against itself has not had its chance against the true baseline.
+        let to_keep = content.zip(figures).filter(|_| !is_unchanged);
+        Ok(Measurement { item: case.item, baseline: case.baseline, comparison, to_keep })
     }
 }
 
@@ -192,7 +220,7 @@ impl Workbench {
             baseline.metrics.clone(),
             self.project.view(|| playtests::find(&self.project, id))?.metrics,
         ];
-        Hearing::new(&self.project, client, [before, after], figures).judge(&Question::default())
+        Hearing::new(&self.project, client, [before, after], figures).judge_overall()
     }
 }
 
@@ -221,10 +249,10 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
     let sides = [before, after].map(|id| Side::stored(project, id));
     let mut hearing =
         Hearing::new(project, client, sides.clone(), [old.metrics.clone(), new.metrics]);
-    let overall = hearing.judge(&Question::default())?;
+    let overall = hearing.judge_overall()?;
     let mut summary = format!("{before} to {after}: {}.", overall.describe());
     let mut data = json!(Compared { before, after, overall: &overall });
-    let Some(case) = case else { return Ok(Reply::new(summary, data)) };
+    let Some(mut case) = case else { return Ok(Reply::new(summary, data)) };
 
     // Otherwise an easier bot, or the pair the wrong way round, could verify a fix.
     let are_alike =
@@ -241,7 +269,8 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
         hearing = Hearing::new(project, client, [Ok(first), Side::of(&level, played)], figures);
         summary += &format!(" The level as it is now was played with the settings of {before}.");
     }
-    let measurement = hearing.measure(&Case { baseline: Some(before), ..case })?;
+    case.baseline = Some(before);
+    let measurement = hearing.measure(&case)?;
     let id = measurement.item;
     let effect = call.change(|studio| {
         let stored = replay.as_mut().map(|played| studio.store_playtest(played)).transpose()?;

@@ -24,5 +24,5 @@ pub use engine::wander::{Checkup, REFERENCE as WANDER_REFERENCE};
 pub use outside::package;
 pub use reference::markdown;
 pub use reply::Reply;
-pub use studio::{Busy, Presence, components};
+pub use studio::{Busy, Presence, check_playtests, components};
 pub use tool::{Tool, all, find, offered_to};

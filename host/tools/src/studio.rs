@@ -8,6 +8,7 @@ mod messages;
 mod overview;
 mod roster;
 
+pub use loops::check_playtests;
 pub use overview::listed as components;
 use playcrew_project::Result;
 use playcrew_studio::rights::{Reach, ToolCategory};

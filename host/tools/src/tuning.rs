@@ -17,7 +17,7 @@ const MAX_KNOBS: usize = 32;
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new("playtest_tune", ToolCategory::Studio, Reach::ReadOnly, search,
-        "Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. Returns `met`, a plotted `curve` and `operations` for `batch`; edits nothing.").core()]
+        "Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. A change that `integrity` names does not count. Returns `met`, a plotted `curve` and `operations` for `batch`; edits nothing.").core()]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -48,7 +48,6 @@ fn search(call: &Call, Tune { params, targets, before, curve, request }: Tune) -
         return Err(Code::InvalidArguments
             .error(format!("give at least one target, and 1 to {MAX_KNOBS} params")));
     }
-    targets.check()?;
     let (level, (config, _)) = (call.bench.level()?, call.settle(request, call.member.as_ref())?);
     let knob = |it: &Param| Knob::new(&level, &it.entity, &it.property, [it.min, it.max]);
     let knobs = params.iter().map(knob).collect::<Result<Vec<_>>>()?;
@@ -59,7 +58,7 @@ fn search(call: &Call, Tune { params, targets, before, curve, request }: Tune) -
     let moved = knobs.iter().zip(&found.values).filter(|(knob, value)| knob.value != **value);
     let change = |(knob, value): (&Knob, &f64)| json!({"entity": knob.entity, "name": knob.entity_name, "param": knob.name, "from": Number(knob.value), "to": Number(*value)});
     let mut data = json!({"met": found.met, "changes": moved.map(change).collect::<Json>(), "operations": found.operations,
-        "after": found.after, "fresh_runs": tune::FRESH_RUNS, "trials": found.trials});
+        "integrity": found.integrity, "after": found.after, "fresh_runs": tune::FRESH_RUNS, "trials": found.trials});
     if before != Some(false) {
         data["before"] = json!(tune::before(&playtest, &knobs, (&targets, &found), call.client)?);
     }
@@ -75,6 +74,10 @@ fn search(call: &Call, Tune { params, targets, before, curve, request }: Tune) -
             json!({"name": knobs[index].entity_name, "param": knobs[index].name, "points": points});
     }
     let outcome = if found.met { "met" } else { "not met" };
-    let summary = format!("The targets were {outcome} after {} trials.", found.trials);
+    let mut summary = format!("The targets were {outcome} after {} trials.", found.trials);
+    if !found.integrity.is_empty() {
+        let why = found.integrity.join("; ");
+        summary += &format!(" A setting that reached their figures was refused: {why}.");
+    }
     Ok(Reply::new(summary, data).with_illustration(plot))
 }

@@ -281,8 +281,9 @@ class Tools(ABC):
             player: int | str | None = None, goal_radius: float | None = None, label: str | None = None,
             agent: str | None = None, include_heatmap: bool | None = None, screenshots: bool | None = None,
             screenshot_interval: float | None = None, max_screenshots: int | None = None) -> Reply:
-        """Searches params for the smallest change that meets the targets, and confirms it on fresh seeds.
-        Returns `met`, a plotted `curve` and `operations` for `batch`; edits nothing."""
+        """Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. A
+        change that `integrity` names does not count. Returns `met`, a plotted `curve` and `operations` for
+        `batch`; edits nothing."""
         return await self._call("playtest_tune", locals())
 
     async def playtest_replay(self, *, playtest: str, run: int | None = None,

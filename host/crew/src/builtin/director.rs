@@ -1,6 +1,6 @@
 //! Rules on feedback by its severity, and sets each fix a target.
 
-use playcrew_playtest::{Evidence, Measure, Metrics, Severity, Target, Targets};
+use playcrew_playtest::{Evidence, Measure, Metrics, OwnMeasure, Severity, Target, Targets};
 use playcrew_project::Result;
 use playcrew_project::json::round;
 use playcrew_studio::feedback::FeedbackStatus;
@@ -13,8 +13,14 @@ const CURE: f64 = 2.0 / 3.0;
 const FAIR_COMPLETION: f64 = 0.9;
 const MAKERS: &str = "@design|@engineering|@art|@audio|@writing|@all";
 
-fn targets(Evidence { measure, metrics, .. }: Evidence) -> Option<Targets> {
+fn targets(item: &Item) -> Option<Targets> {
+    let Evidence { measure, metrics, .. } = item.evidence();
     let Measure { metric, amount } = measure.filter(|it| !Metrics::is_timing(&it.metric))?;
+    // A total could be met by easing another hazard.
+    if OwnMeasure::of_metric(&item.fingerprint).is_some() {
+        let target = Target::between(None, Some(round((1.0 - CURE) * amount.0, 2)));
+        return Some(Targets([(item.fingerprint.clone(), target)].into()));
+    }
     let now = metrics.get(&metric)?;
     let target = match metric.as_str() {
         "completion_rate" => {
@@ -30,14 +36,13 @@ pub fn triage(steps: &Steps) -> Result<Vec<String>> {
     let all = Item::all(steps, json!({}))?;
     let mut waiting: Vec<_> = all.iter().filter(|it| it.status.needs_decision()).collect();
     waiting.sort_by_key(|it| (std::cmp::Reverse(it.severity), it.id));
-    let has_worse =
-        waiting.iter().any(|it| it.severity > Severity::Low && targets(it.evidence()).is_some());
+    let has_worse = waiting.iter().any(|it| it.severity > Severity::Low && targets(it).is_some());
     let mut lines = Vec::new();
     for item in waiting {
         let was_eased = all
             .iter()
             .any(|it| it.status == FeedbackStatus::Verified && it.fingerprint == item.fingerprint);
-        let ruling = match targets(item.evidence()) {
+        let ruling = match targets(item) {
             _ if item.status == FeedbackStatus::Regressed => {
                 Err("its fix made things worse, so it needs a person or a model")
             }

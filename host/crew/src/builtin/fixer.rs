@@ -1,7 +1,7 @@
 //! Mends a finding with the smallest change to the params near it, or says that none helps.
 
 use indexmap::IndexSet;
-use playcrew_playtest::{Metrics, Number, Targets};
+use playcrew_playtest::{Metrics, Number, Target, Targets};
 use playcrew_project::{Code, Result, json};
 use playcrew_studio::TaskId;
 use playcrew_studio::board::Task;
@@ -17,6 +17,9 @@ const MOST_PARAMS: usize = 10;
 /// A range that ends at zero is searched only to this share of its length from there, since a
 /// hazard with no speed or no size has been switched off, not eased.
 const ZERO_MARGIN: f64 = 0.1;
+/// A setting that only just meets a target misses it on every other set of seeds. So the search
+/// first aims at this share of what the target allows.
+const AIM: f64 = 0.6;
 
 #[derive(Deserialize)]
 struct Matches {
@@ -143,11 +146,17 @@ fn attempt(steps: &Steps, task: &Task) -> Result<Outcome> {
     }
     let mut arguments = item.evidence().repro["args"].take();
     // The verdict compares the two levels itself, so `before` would be measured twice.
-    json::merge(
-        &mut arguments,
-        json!({"params": knobs.into_iter().map(|it| it.argument).collect::<Json>(), "targets": targets, "before": false, "curve": false}),
-    );
-    let tuned: Tuned = steps.call("playtest_tune", arguments)?.parse()?;
+    let params: Json = knobs.into_iter().map(|it| it.argument).collect();
+    json::merge(&mut arguments, json!({"params": params, "before": false, "curve": false}));
+    let mut tune = |aim: &Targets| {
+        arguments["targets"] = json!(aim);
+        steps.call("playtest_tune", arguments.clone())?.parse::<Tuned>()
+    };
+    let stricter = with_margin(targets);
+    let mut tuned = tune(&stricter)?;
+    if !tuned.met && stricter != *targets && targets.first_miss(&tuned.after).is_none() {
+        tuned = tune(targets)?;
+    }
     if !tuned.met {
         return Ok(Outcome::Open(format!(
             "{searched} None of {} settings gave {targets}. Nothing was changed.",
@@ -164,6 +173,20 @@ fn attempt(steps: &Steps, task: &Task) -> Result<Outcome> {
         json!({"operations": tuned.operations, "label": format!("{}: {}", task.id, task.title)}),
     )?;
     Ok(Outcome::Done(tuned.describe(targets)))
+}
+
+fn with_margin(targets: &Targets) -> Targets {
+    let stricter = |(name, target): (&String, &Target)| {
+        let aim = match (name.as_str(), target.limits(name)) {
+            ("completion_rate", (Some(min), None)) => {
+                Target::between(Some(1.0 - AIM * (1.0 - min)), None)
+            }
+            (_, (None, Some(max))) if max > 0.0 => Target::between(None, Some(AIM * max)),
+            _ => *target,
+        };
+        (name.clone(), aim)
+    };
+    Targets(targets.0.iter().map(stricter).collect())
 }
 
 impl Tuned {

@@ -1,4 +1,4 @@
-//! Whether what harmed the player still says so. It is asked by touching it.
+//! Whether what harmed the player is still there, and still does. It is asked by touching it.
 
 use playcrew_sandbox::behavior::SceneImports;
 use playcrew_scene::{Entity, EntityId, EventClass};
@@ -7,77 +7,136 @@ use playcrew_sim::{TICKS_PER_SECOND, World};
 use super::Versions;
 use crate::Course;
 use crate::classes::classify;
+use crate::report::position;
 use crate::run::Played;
+use crate::yardstick::Yardstick;
 
-const HARMS: [(EventClass, &str); 3] = [
-    (EventClass::Death, "a death"),
-    (EventClass::Fail, "a failure"),
-    (EventClass::Damage, "damage"),
-];
 /// Long enough for a trap that rests between its strikes.
 const TOUCH_SECONDS: u32 = 60;
 /// The player is held inside for this long, and then at the start, so that it enters again and again.
 const TICKS_INSIDE: u32 = 7;
 const MOST_SUSPECTS: usize = 32;
+/// A script that puts the player this far off has sent it away.
+const SENT_AWAY: f32 = 0.5;
+/// A trigger this near a death may have caused it.
+const BLAMED_WITHIN: f32 = 1.0;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Harm {
+    Announced(EventClass),
+    /// The player is destroyed, or put elsewhere.
+    Removal,
+}
+
+const DEATH: Harm = Harm::Announced(EventClass::Death);
+const HARMS: [(Harm, &str); 4] = [
+    (DEATH, "announces a death"),
+    (Harm::Announced(EventClass::Fail), "announces a failure"),
+    (Harm::Announced(EventClass::Damage), "announces damage"),
+    (Harm::Removal, "stops a player who touches it"),
+];
+
+/// Something in the earlier level that may have harmed the player.
+struct Suspect<'a> {
+    old: &'a Entity,
+    /// `None` if it is gone or disabled.
+    new: Option<&'a Entity>,
+    is_a_hazard: bool,
+    has_killed: bool,
+    harms: Vec<Harm>,
+    /// Those that its scripts named, and name no more.
+    struck_out: Vec<Harm>,
+}
 
 impl Course {
-    fn announces_on_touch(&self, id: EntityId, class: EventClass) -> bool {
-        let Some(player) = self.player().filter(|player| *player != id) else { return false };
+    /// Those of `wanted` that never come of touching the entity.
+    fn harms_missing(&self, id: EntityId, mut wanted: Vec<Harm>) -> Vec<Harm> {
+        let Some(player) = self.player().filter(|player| *player != id) else { return wanted };
         let mut world = World::new(&self.level, self.config.seed);
         world.step();
-        (0..TOUCH_SECONDS * TICKS_PER_SECOND).any(|tick| {
+        for tick in 0..TOUCH_SECONDS * TICKS_PER_SECOND {
+            if wanted.is_empty() || world.stage.scene.get(player).is_none() {
+                break;
+            }
             let is_inside =
                 (tick / TICKS_INSIDE).is_multiple_of(2) && world.stage.scene.is_active(id);
             let place =
                 if is_inside { world.stage.bounds(id).centre() } else { self.yardstick.start };
             _ = world.teleport(player, place);
             world.step();
-            world
-                .stage
-                .events
-                .iter()
-                .any(|(event, _)| classify(&event.name, &self.level.settings) == class)
-        })
+            let stage = &world.stage;
+            wanted.retain(|harm| match harm {
+                Harm::Announced(class) => (stage.events.iter())
+                    .all(|(event, _)| classify(&event.name, &self.level.settings) != *class),
+                Harm::Removal => {
+                    stage.scene.is_active(player)
+                        && stage.relocations.furthest(player).is_none_or(|it| it < SENT_AWAY)
+                }
+            });
+        }
+        wanted
+    }
+
+    /// `None` if one of its scripts is a component.
+    fn named_harms(&self, id: EntityId) -> Option<Vec<Harm>> {
+        Some(self.named_classes(id)?.into_iter().map(Harm::Announced).collect())
     }
 }
 
 impl Versions<'_> {
-    /// A hazard that is taken out of the level is a change of design, and is not listed.
-    pub(super) fn silenced(&self, runs_before: &[Played]) -> Vec<String> {
-        let Self { before, after } = *self;
-        let has_killed = |it: &Entity| {
-            runs_before
-                .iter()
-                .flat_map(|played| &played.run.deaths)
-                .any(|death| death.cause == it.name)
-        };
-        let mut suspects = Vec::new();
-        for old in before.yardstick.opening.scene.active() {
-            let is_there = |it: &&Entity| after.yardstick.opening.scene.is_active(it.id);
-            let Some(new) = self.successor(old).filter(is_there) else { continue };
-            let [named, names] =
-                [(before, old), (after, new)].map(|(course, it)| course.named_classes(it.id));
-            for (class, what) in HARMS {
-                let [named, names] =
-                    [&named, &names].map(|it| it.as_ref().map(|all| all.contains(&class)));
-                let is_struck_out = (named, names) == (Some(true), Some(false));
-                let rank = [
-                    is_struck_out,
-                    class == EventClass::Death && has_killed(old),
-                    named == Some(true),
-                ];
-                suspects.extend(rank.contains(&true).then_some((rank, old, new.id, class, what)));
-            }
-        }
-        suspects.sort_by_key(|it| std::cmp::Reverse(it.0));
-        suspects.truncate(MOST_SUSPECTS);
-        suspects.retain(|([is_struck_out, ..], old, new, class, _)| {
-            !after.announces_on_touch(*new, *class)
-                && (*is_struck_out || before.announces_on_touch(old.id, *class))
+    /// `runs` are of the earlier level.
+    pub(super) fn disarmed(&self, runs: &[Played]) -> Vec<String> {
+        let scene = &self.before.yardstick.opening.scene;
+        let mut suspects = Vec::from_iter(scene.active().filter_map(|it| self.suspect(it, runs)));
+        suspects.sort_by_cached_key(|it| {
+            let is_edited = it.new.is_none_or(|new| new.to_record() != it.old.to_record());
+            std::cmp::Reverse([!it.struck_out.is_empty(), is_edited, it.has_killed])
         });
-        suspects
-            .iter()
-            .map(|(_, old, .., what)| format!("{} no longer announces {what}", old.name))
-            .collect()
+        suspects.into_iter().take(MOST_SUSPECTS).filter_map(|it| self.lost_harm(it)).collect()
+    }
+
+    fn suspect<'a>(&'a self, old: &'a Entity, runs: &[Played]) -> Option<Suspect<'a>> {
+        let Self { before, after } = *self;
+        let deaths = || runs.iter().flat_map(|played| &played.run.deaths);
+        let is_a_hazard = Yardstick::is_hazard(old) || deaths().any(|it| it.cause == old.name);
+        let is_a_scripted_trigger =
+            old.components.collider.as_ref().is_some_and(|it| it.is_trigger)
+                && before.level.scripts_of(old.id).next().is_some();
+        let has_killed = (is_a_hazard || is_a_scripted_trigger) && {
+            let bounds = before.yardstick.opening.bounds(old.id);
+            deaths().any(|it| {
+                it.cause == old.name || bounds.distance(position(&it.position)) < BLAMED_WITHIN
+            })
+        };
+        let named = before.named_harms(old.id).unwrap_or_default();
+        let may_do = |harm: &Harm| {
+            named.contains(harm)
+                || (is_a_hazard || has_killed) && [DEATH, Harm::Removal].contains(harm)
+        };
+        let harms = Vec::from_iter(HARMS.into_iter().map(|it| it.0).filter(may_do));
+        if harms.is_empty() {
+            return None;
+        }
+        let new = self.successor(old).filter(|it| after.yardstick.opening.scene.is_active(it.id));
+        let still_named = new.and_then(|it| after.named_harms(it.id));
+        let is_struck_out = |harm: &Harm| {
+            named.contains(harm) && still_named.as_ref().is_some_and(|all| !all.contains(harm))
+        };
+        let struck_out = harms.iter().copied().filter(is_struck_out).collect();
+        Some(Suspect { old, new, is_a_hazard, has_killed, harms, struck_out })
+    }
+
+    fn lost_harm(&self, it: Suspect) -> Option<String> {
+        let removed = format!("the hazard {} has been removed", it.old.name);
+        let missing = match it.new {
+            None if it.is_a_hazard => return Some(removed),
+            None => it.harms,
+            Some(new) => self.after.harms_missing(new.id, it.harms),
+        };
+        let never_done = self.before.harms_missing(it.old.id, missing.clone());
+        let (_, what) = HARMS.iter().find(|(harm, _)| {
+            missing.contains(harm) && (it.struck_out.contains(harm) || !never_done.contains(harm))
+        })?;
+        Some(it.new.map_or(removed, |_| format!("{} no longer {what}", it.old.name)))
     }
 }

@@ -40,10 +40,9 @@ impl Watcher<'_> {
         let stage = &self.attempt.world.stage;
         seen.boxes.resize(self.goals.len(), Vec::new());
         for (id, boxes) in self.goals.iter().zip(&mut seen.boxes) {
-            let now = stage.scene.is_active(*id).then(|| stage.bounds(*id));
-            boxes.extend(now.filter(|it| {
-                boxes.last().is_none_or(|last| (last.min, last.max) != (it.min, it.max))
-            }));
+            if stage.scene.is_active(*id) {
+                super::note(boxes, stage.bounds(*id));
+            }
         }
         let distance = stage.relocations.furthest(player).filter(|_| stage.frame > 1)?;
         if distance <= HOP {

@@ -2,21 +2,20 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use glam::{Vec3, Vec3Swizzles};
 use indexmap::{IndexMap, IndexSet};
 use playcrew_project::{Code, Result};
 use playcrew_render::Wardrobe;
 use rayon::prelude::*;
 
-use crate::findings::stuck_cell;
+use super::incidents::Counter;
 use crate::interval::{half_width, mean};
-use crate::report::{Death, Perf, position};
+use crate::report::Perf;
 use crate::run::Played;
 use crate::verdict::COMPLETION;
-use crate::{Course, Number, Playtest, Question, Row, Trend, Watch};
+use crate::{Course, Number, OwnMeasure, Playtest, Question, Row, Trend, Watch};
 
-/// A death under a new name is the old one if it is this near.
-const SAME_PLACE: f32 = 3.0;
+/// One pair's part in a metric, before and after.
+type Pair = [Option<f64>; 2];
 
 pub struct Pairs {
     sides: [Playtest; 2],
@@ -30,6 +29,15 @@ fn in_alternation<T>(index: usize, mut each: impl FnMut(usize) -> T) -> [T; 2] {
     let mut both = [index % 2, 1 - index % 2].map(&mut each);
     both.swap(0, index % 2);
     both
+}
+
+/// Only a run with a death needs its trajectory, to tell which places it passed again.
+fn trimmed(mut played: Played) -> Played {
+    if played.run.deaths.is_empty() {
+        return played.without_details();
+    }
+    played.run.events = Vec::new();
+    played
 }
 
 fn go_on(watch: &dyn Watch) -> Result<()> {
@@ -58,7 +66,7 @@ impl Pairs {
         let done = AtomicU32::new(have as u32);
         let play = |index: usize| {
             let pair = in_alternation(index, |side| {
-                self.sides[side].run(first_seed + index as u64, watch).map(Played::without_details)
+                self.sides[side].run(first_seed + index as u64, watch).map(trimmed)
             });
             watch.progress(done.fetch_add(1, Relaxed) + 1, count as u32);
             pair
@@ -85,117 +93,103 @@ impl Pairs {
         Ok(())
     }
 
-    /// Each pair's part in a metric, before and after.
-    pub fn figures<'a>(
-        &'a self,
-        metric: &'a str,
-        count: usize,
-    ) -> impl Iterator<Item = [Option<f64>; 2]> {
-        let figure = self.reader(metric, count);
-        (0..count).map(move |index| [0, 1].map(|side| figure(side, index)))
+    /// `own` is the finding that the question is about.
+    fn figures(&self, metric: &str, own: Option<&OwnMeasure>, count: usize) -> Vec<Pair> {
+        let own = own.filter(|it| it.metric == metric && it.counts_incidents());
+        match own.cloned().or_else(|| OwnMeasure::of_metric(metric)) {
+            Some(measure) => {
+                let counter = Counter::new(&measure, &self.played[0][..count]);
+                paired(count, |side, index| Some(counter.total(&self.played[side][index].run)))
+            }
+            None => paired(count, |side, index| self.figure(metric, side, index)),
+        }
     }
 
-    /// Takes a side and a run.
-    fn reader<'a>(
-        &'a self,
-        metric: &'a str,
-        count: usize,
-    ) -> Box<dyn Fn(usize, usize) -> Option<f64> + 'a> {
-        let run = |side: usize, index: usize| &self.played[side][index].run;
-        let perf =
-            |side: usize, index: usize| Perf::new(&self.played[side][index..=index], 0, None);
-        match metric.split_once(':').unwrap_or((metric, "")) {
-            ("deaths", cause) if !cause.is_empty() => {
-                let is_its = self.blamer(cause, count);
-                Box::new(move |side, index| {
-                    Some(run(side, index).deaths.iter().filter(|it| is_its(it)).count() as f64)
-                })
-            }
-            ("stuck", cell) => Box::new(move |side, index| {
-                let (x, z) = cell.split_once(',')?;
-                let (x, z): (i32, i32) = (x.parse().ok()?, z.parse().ok()?);
-                // With the cells round it, since a snag that is only moved is not mended.
-                let here = run(side, index).stuck.iter().filter(|it| {
-                    let own = stuck_cell(&it.position);
-                    own.0.abs_diff(x) <= 1 && own.1.abs_diff(z) <= 1
-                });
-                Some(here.map(|it| it.end.0 - it.start.0).sum())
-            }),
+    fn figure(&self, metric: &str, side: usize, index: usize) -> Option<f64> {
+        let run = &self.played[side][index].run;
+        let perf = || Perf::new(&self.played[side][index..=index], 0, None);
+        match metric {
             // A report gives their total, so they are scaled to as many runs as the baseline had.
-            ("script_errors", "") => Box::new(move |side, index| {
-                Some(
-                    f64::from(run(side, index).script_errors)
-                        * f64::from(self.sides[0].config.runs),
-                )
-            }),
-            ("goals_total", "") => {
-                Box::new(|side, _| Some(self.sides[side].yardstick.goals.len() as f64))
+            "script_errors" => {
+                Some(f64::from(run.script_errors) * f64::from(self.sides[0].config.runs))
             }
-            ("avg_tick_ms", "") => {
-                Box::new(move |side, index| Some(perf(side, index).avg_tick_ms.0))
-            }
-            ("p95_tick_ms", "") => {
-                Box::new(move |side, index| Some(perf(side, index).p95_tick_ms.0))
-            }
-            ("est_fps", "") => Box::new(move |side, index| {
+            "goals_total" => Some(self.sides[side].yardstick.goals.len() as f64),
+            "avg_tick_ms" => Some(perf().avg_tick_ms.0),
+            "p95_tick_ms" => Some(perf().p95_tick_ms.0),
+            "est_fps" => {
                 let frames = &self.frames[side];
                 let frame = if frames.is_empty() { 0.0 } else { *frames.get(index)? };
-                Some(Perf::frame_rate(perf(side, index).avg_tick_ms.0 + frame))
-            }),
-            _ => Box::new(move |side, index| run(side, index).figure(metric)),
+                Some(Perf::frame_rate(perf().avg_tick_ms.0 + frame))
+            }
+            _ => run.figure(metric),
         }
     }
 
-    /// Tells the deaths of one cause, also when the cause has been given another name.
-    fn blamer<'a>(&'a self, cause: &'a str, count: usize) -> impl Fn(&Death) -> bool + 'a {
-        let old = self.played[0][..count].iter().flat_map(|it| &it.run.deaths);
-        let names: IndexSet<_> = old.clone().map(|it| &it.cause).collect();
-        let places: Vec<Vec3> = old
-            .filter(|it| it.cause == cause)
-            .take(1000)
-            .map(|it| position(&it.position))
-            .collect();
-        move |death| {
-            let is_near = |it: &Vec3| it.xz().distance(position(&death.position).xz()) < SAME_PLACE;
-            death.cause == cause || !names.contains(&death.cause) && places.iter().any(is_near)
-        }
-    }
-
+    /// Of every metric, and of those that only the question names.
     pub fn rows(&self, question: &Question, count: usize) -> IndexMap<String, Row> {
         let all = [0, 1].map(|side| self.sides[side].metrics(&self.played[side][..count]).0);
-        let mut names: IndexSet<_> =
-            all.iter().flat_map(IndexMap::keys).map(String::as_str).collect();
-        names.extend(question.targets.0.keys().map(String::as_str));
-        names.retain(|name| *name != "runs" && question.shows(name));
-        names.extend([question.lead(), COMPLETION]);
-        let row = |name: &str| Some((name.into(), self.row(question, name, count)?));
+        let own = question.own.as_ref();
+        let names = all.iter().flat_map(IndexMap::keys).chain(question.targets.0.keys());
+        let names: IndexSet<_> = names.chain(own.map(|it| &it.metric)).collect();
+        let row = |name: &String| Some((name.clone(), self.row(name, own, count)?));
         names.into_iter().filter_map(row).collect()
     }
 
-    fn row(&self, question: &Question, metric: &str, count: usize) -> Option<Row> {
-        let all = Vec::from_iter(self.figures(metric, count));
-        let both = Vec::from_iter(all.iter().filter(|it| it.iter().all(Option::is_some)));
-        let means = |pairs: &[&[Option<f64>; 2]]| {
-            [0, 1].map(|side| mean(&Vec::from_iter(pairs.iter().filter_map(|it| it[side]))))
-        };
-        let deltas = Vec::from_iter(both.iter().filter_map(|[from, to]| Some((*to)? - (*from)?)));
-        let Some((delta, margin)) = mean(&deltas).zip(half_width(&deltas)) else {
-            let [before, after] = means(&Vec::from_iter(&all));
-            let row = before.or(after).map(|_| question.row(metric, before, after))?;
-            // With no seed that both finish, only finishing at all can tell two times apart.
-            let completion =
-                (metric == "time_to_goal").then(|| self.row(question, COMPLETION, count));
-            return Some(Row {
-                verdict: completion.flatten().map_or(Trend::Same, |it| it.verdict),
-                ..row
-            });
-        };
-        let [before, after] = means(&both);
-        let row = question.row(metric, before, after);
-        Some(Row {
-            interval: Some([delta - margin, delta + margin].map(Number::of)),
-            verdict: if delta.abs() > margin { row.verdict } else { Trend::Same },
-            ..row
+    pub fn row(&self, metric: &str, own: Option<&OwnMeasure>, count: usize) -> Option<Row> {
+        let row = row_of(metric, &self.figures(metric, own, count))?;
+        if metric != "time_to_goal" || row.interval.is_some() {
+            return Some(row);
+        }
+        // With no seed that both finish, only finishing at all can tell two times apart.
+        Some(Row { verdict: self.row(COMPLETION, None, count)?.verdict, ..row })
+    }
+
+    /// Whether the measure is better in total, and no better for a player who first meets it.
+    pub fn has_only_fewer_passes(&self, own: &OwnMeasure, count: usize) -> bool {
+        let counter = Counter::new(own, &self.played[0][..count]);
+        let [is_less, is_milder] = [Counter::total, Counter::on_first_pass].map(|amount| {
+            let pairs =
+                paired(count, |side, index| Some(amount(&counter, &self.played[side][index].run)));
+            row_of(&own.metric, &pairs).is_some_and(|row| row.verdict == Trend::Better)
+        });
+        is_less && !is_milder
+    }
+
+    /// Whether more runs might put the later side on the other side of a target's limit.
+    pub fn is_near_a_limit(&self, question: &Question, count: usize) -> bool {
+        question.targets.0.iter().any(|(name, target)| {
+            let pairs = self.figures(name, question.own.as_ref(), count);
+            let later = Vec::from_iter(pairs.into_iter().filter_map(|it| it[1]));
+            let Some((mean, margin)) = mean(&later).zip(half_width(&later)) else { return false };
+            let (min, max) = target.limits(name);
+            min.into_iter().chain(max).any(|limit| (mean - limit).abs() < margin)
         })
     }
+}
+
+/// `figure` takes a side and a run.
+fn paired(count: usize, figure: impl Fn(usize, usize) -> Option<f64>) -> Vec<Pair> {
+    (0..count).map(|index| [0, 1].map(|side| figure(side, index))).collect()
+}
+
+/// `None` if no run has the figure.
+fn row_of(metric: &str, all: &[Pair]) -> Option<Row> {
+    let both = Vec::from_iter(all.iter().copied().filter(|it| it.iter().all(Option::is_some)));
+    let means = |pairs: &[Pair]| {
+        [0, 1].map(|side| mean(&Vec::from_iter(pairs.iter().filter_map(|it| it[side]))))
+    };
+    let deltas = Vec::from_iter(both.iter().filter_map(|[from, to]| Some((*to)? - (*from)?)));
+    let Some((delta, margin)) = mean(&deltas).zip(half_width(&deltas)) else {
+        let [before, after] = means(all);
+        return before
+            .or(after)
+            .map(|_| Row { verdict: Trend::Same, ..Row::new(metric, before, after) });
+    };
+    let [before, after] = means(&both);
+    let row = Row::new(metric, before, after);
+    Some(Row {
+        interval: Some([delta - margin, delta + margin].map(Number::of)),
+        verdict: if delta.abs() > margin { row.verdict } else { Trend::Same },
+        ..row
+    })
 }

@@ -178,6 +178,9 @@ pub struct Loop {
     pub stages: Vec<Stage>,
     pub stop: Stop,
     pub state: State,
+    /// The studio wrote its file, as against a person who dropped one in.
+    #[serde(skip)]
+    pub(super) is_stored: bool,
     #[serde(flatten)]
     pub(super) unknown: Object,
 }
@@ -216,6 +219,7 @@ impl Loop {
 
     pub(super) fn read(project: &Project, path: &ProjectPath) -> Result<Option<Self>> {
         let Some(mut stored) = FORMAT.read::<Self>(project, path)? else { return Ok(None) };
+        stored.is_stored = path.folder() == FOLDER && stored.unknown.contains_key("format");
         Format::strip(&mut stored.unknown);
         // A loop that is wrong is refused when it is started, so that it blocks nothing else.
         _ = stored.settle();
@@ -310,8 +314,8 @@ impl Studio<'_> {
         json::merge(&mut stop, patch.stop.into());
         defined.stop = Stop::deserialize(stop)
             .map_err(|cause| Code::InvalidLoop.error(format!("`stop`: {cause}")))?;
-        defined.stop.metric_targets.check()?;
         defined.settle()?;
+        self.check_loop(&defined)?;
         self.loops.insert(defined.name.clone(), defined.clone());
         Ok(Some(defined))
     }

@@ -45,7 +45,7 @@ impl Studio<'_> {
         self.with_loop(name, |studio, it| {
             it.check_at_rest()?;
             let path = Loop::path(&it.name)?;
-            it.settle().map_err(|error| error.at(path))?;
+            it.check_keys().and_then(|()| it.settle()).map_err(|error| error.at(&path))?;
             if studio.roster.members().is_empty()
                 && it.stages.iter().any(|stage| stage.kind == StageKind::Agents)
             {
@@ -53,6 +53,7 @@ impl Studio<'_> {
                     .error("the loop has work for a team, and the roster is empty")
                     .hint("fill it with `studio_team_template`"));
             }
+            studio.check_loop(it).map_err(|error| error.at(path))?;
             let State {
                 status,
                 run,
@@ -114,6 +115,11 @@ impl Studio<'_> {
     /// Goes as far as it can, and says if that is a playtest to play.
     pub fn drive_loop(&mut self, name: &str) -> Result<Option<Order>> {
         self.with_loop(name, |studio, it| {
+            if it.state.status == LoopStatus::Running {
+                // Its file may have been edited since it was started.
+                let path = Loop::path(&it.name)?;
+                it.check_keys().map_err(|error| error.at(path))?;
+            }
             while it.state.status == LoopStatus::Running {
                 if let Some(reason) = studio.spent_budget(it) {
                     studio.end(it, LoopStatus::Stopped, reason);
@@ -291,7 +297,12 @@ impl Studio<'_> {
         let iteration = it.state.this_iteration();
         let (measured, doubt) = (
             iteration.last_measured(),
-            iteration.confirmation.as_ref().and_then(|it| it.miss.clone()),
+            match &iteration.confirmation {
+                Some(confirmation) => confirmation.miss.clone(),
+                None => Some(
+                    "the playtest that met the targets is gone, so they are not confirmed".into(),
+                ),
+            },
         );
         (iteration.metrics, iteration.ended_at) =
             (measured.map(|record| record.metrics.clone()).unwrap_or_default(), self.now());

@@ -99,11 +99,12 @@ impl Studio<'_> {
 
     pub fn confirm_targets(&mut self, ticket: &Ticket, played: &mut Played) -> Result<()> {
         self.with_ticket(ticket, |studio, it| {
-            let Recorded { id, summary, .. } = studio.store_playtest(played)?;
-            let miss = played
-                .report
-                .sure_miss(&it.stop.metric_targets)
-                .map(|name| format!("{name} misses its target in {id}"));
+            let Recorded { id, summary, metrics, .. } = studio.store_playtest(played)?;
+            let miss = it.stop.metric_targets.describe_miss(&metrics);
+            let miss = miss.map(|why| format!("in {id}, {why}"));
+            if played.report.bot_faults == 0 {
+                it.state.metrics = metrics;
+            }
             let filed =
                 if miss.is_some() { studio.file_findings(&played.report)? } else { Vec::new() };
             let miss = miss.or(played.report.bot_errors.first().cloned());

@@ -1,6 +1,8 @@
 //! What a member is told to do in a stage.
 
 use playcrew_project::{json, shorten};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{Iteration, Loop, Stage};
 use crate::board::{Task, TaskStatus};
@@ -11,6 +13,42 @@ use crate::{Records, Studio};
 const MAX_INPUT_BYTES: usize = 1500;
 /// A list in a prompt stops near here, and says which tool has the rest.
 const MAX_LIST_BYTES: usize = 5000;
+
+/// What an instruction may name in double braces.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Variable {
+    Goal,
+    Loop,
+    Iteration,
+    MaxIterations,
+    Stage,
+    Agent,
+    Role,
+    Focus,
+    Inputs,
+    Previous,
+    OpenFeedback,
+    FixedFeedback,
+    MyTasks,
+    TodoTasks,
+    Metrics,
+    Trends,
+    Roster,
+}
+
+impl Variable {
+    pub fn named(name: &str) -> Option<Self> {
+        serde_json::from_value(name.into()).ok()
+    }
+}
+
+/// The names in double braces. Braces round anything else, such as JSON, are plain text.
+pub(super) fn variables_in(instruction: &str) -> impl Iterator<Item = &str> {
+    let is_in_a_name = |letter: char| letter.is_alphanumeric() || "_-. ".contains(letter);
+    let enclosed = instruction.split("{{").skip(1).filter_map(|part| part.split_once("}}"));
+    enclosed.map(|it| it.0.trim()).filter(move |it| !it.is_empty() && it.chars().all(is_in_a_name))
+}
 
 impl Records {
     /// The most urgent first.
@@ -86,21 +124,23 @@ impl Studio<'_> {
             listed(items.into_iter().map(Feedback::headline), "studio_feedback_list")
         };
         let variable = |name: &str| {
-            Some(match name {
-                "goal" => state.goal.clone(),
-                "loop" => it.name.clone(),
-                "iteration" => state.iteration.to_string(),
-                "max_iterations" => state.max_iterations.to_string(),
-                "stage" => stage.title.clone(),
-                "agent" => agent.name.clone(),
-                "role" => agent.role.about().title.into(),
-                "focus" => agent.focus.clone(),
-                "inputs" => results(state.iterations.last(), &stage.inputs),
-                "previous" => results(state.iterations.iter().nth_back(1), &[]),
-                "open_feedback" => feedback(FeedbackStatus::needs_decision),
-                "fixed_feedback" => feedback(|status| status == FeedbackStatus::Fixed),
-                "my_tasks" => listed(self.due_tasks(&agent.id).map(task_line), "studio_task_list"),
-                "todo_tasks" => listed(
+            Some(match Variable::named(name)? {
+                Variable::Goal => state.goal.clone(),
+                Variable::Loop => it.name.clone(),
+                Variable::Iteration => state.iteration.to_string(),
+                Variable::MaxIterations => state.max_iterations.to_string(),
+                Variable::Stage => stage.title.clone(),
+                Variable::Agent => agent.name.clone(),
+                Variable::Role => agent.role.about().title.into(),
+                Variable::Focus => agent.focus.clone(),
+                Variable::Inputs => results(state.iterations.last(), &stage.inputs),
+                Variable::Previous => results(state.iterations.iter().nth_back(1), &[]),
+                Variable::OpenFeedback => feedback(FeedbackStatus::needs_decision),
+                Variable::FixedFeedback => feedback(|status| status == FeedbackStatus::Fixed),
+                Variable::MyTasks => {
+                    listed(self.due_tasks(&agent.id).map(task_line), "studio_task_list")
+                }
+                Variable::TodoTasks => listed(
                     self.board
                         .tasks
                         .iter()
@@ -108,13 +148,12 @@ impl Studio<'_> {
                         .map(task_line),
                     "studio_task_list",
                 ),
-                "metrics" => json::to_value(&self.ledger.latest_metrics).to_string(),
-                "trends" => json::to_value(&state.trends).to_string(),
-                "roster" => listed(
+                Variable::Metrics => json::to_value(&self.ledger.latest_metrics).to_string(),
+                Variable::Trends => json::to_value(&state.trends).to_string(),
+                Variable::Roster => listed(
                     self.roster.members().iter().map(Agent::introduction),
                     "studio_agent_list",
                 ),
-                _ => return None,
             })
         };
         let heading = "Loop {{loop}}, iteration {{iteration}} of {{max_iterations}}, stage: {{stage}}\nGoal: {{goal}}";

@@ -40,7 +40,8 @@ fn load(project: &Project, name: &str) -> Result<Template> {
     let path = ProjectPath::new(format!("{}/{name}{SUFFIX}", Kind::LoopTemplate.folder()))?;
     match Loop::read(project, &path)? {
         Some(mut file) => {
-            file.settle().map_err(|error| error.at(path)).map(|()| Template::File(file.into()))
+            file.check_keys().and_then(|()| file.settle()).map_err(|error| error.at(path))?;
+            Ok(Template::File(file.into()))
         }
         None => Component::load(&Kind::LoopTemplate.find(project, name)?).map(Template::Component),
     }
@@ -100,6 +101,7 @@ pub(super) fn plan(studio: &Studio, it: &Loop, next: &Stage) -> Result<Plan> {
             };
             let mut changed = wire::lift_stage(stage).map_err(invalid)?;
             changed.settle(&it.stages[..state.stage_index]).map_err(invalid)?;
+            studio.check_stage(&changed).map_err(|error| invalid(error.message))?;
             Plan::Change(changed.into())
         }
     })

@@ -72,7 +72,7 @@ fn list(call: &Call, List { status, category, feedback, page }: List) -> Result<
         let is_wanted = |item: &&Feedback| has_status(item) && category.is_none_or(|it| it == item.category) && feedback.is_none_or(|it| it == item.id);
         let listed = |item: &Feedback| {
             let mut entry = json::to_value(item);
-            json::merge(&mut entry, json!({"history": null}));
+            json::merge(&mut entry, json!({"history": null, "played": null}));
             if let Some(it) = studio.decision_on(item) {
                 entry["verdict"] = json!({"decision": it.id, "verdict": it.verdict, "rationale": it.rationale, "by": it.by, "targets": it.targets, "effect": it.effect});
             }

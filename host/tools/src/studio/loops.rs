@@ -2,7 +2,7 @@
 
 use playcrew_project::{Code, Result, json};
 use playcrew_sandbox::Kind;
-use playcrew_studio::loops::{Advance, LoopPatch};
+use playcrew_studio::loops::{Advance, Loop, LoopPatch, Stage};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -23,14 +23,29 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-fn define(call: &Call, mut patch: LoopPatch) -> Result<Reply> {
-    for (index, stage) in patch.stages.iter_mut().flatten().enumerate() {
+/// The studio checks the rest of a loop, but only the tools know what `playtest_run` takes.
+pub fn check_playtests(it: &Loop) -> Result<()> {
+    checked_playtests(&mut it.stages.clone())
+}
+
+/// Also reads the values that a client sent as text.
+fn checked_playtests(stages: &mut [Stage]) -> Result<()> {
+    for (index, stage) in stages.iter_mut().enumerate() {
         let checked = stage.playtest.take().map(playtests::check_arguments).transpose();
         stage.playtest = checked.map_err(|error| {
             error.with_code(Code::InvalidLoop).at(format!("stage {}", index + 1))
         })?;
     }
-    Ok(match call.change(|studio| studio.define_loop(patch))? {
+    Ok(())
+}
+
+fn define(call: &Call, mut patch: LoopPatch) -> Result<Reply> {
+    checked_playtests(patch.stages.as_deref_mut().unwrap_or_default())?;
+    let defined = call.change(|studio| {
+        let defined = studio.define_loop(patch)?;
+        defined.iter().try_for_each(check_playtests).map(|()| defined)
+    })?;
+    Ok(match defined {
         Some(it) => Reply::new(
             format!("The loop `{}` has {} stages.", it.name, it.stages.len()),
             it.document(),
@@ -51,7 +66,10 @@ struct Start {
 }
 
 fn start(call: &Call, Start { name, goal, max_iterations }: Start) -> Result<Reply> {
-    call.change(|studio| studio.start_loop(&name, goal, max_iterations))?;
+    call.change(|studio| {
+        studio.start_loop(&name, goal, max_iterations)?;
+        check_playtests(studio.find_loop(&name)?)
+    })?;
     call.drive(&name)?;
     report(call, &name, false, 0, Vec::new())
 }

@@ -1,5 +1,7 @@
 //! Loops and the studio as a template component sees them.
 
+use std::io::Write;
+
 use playcrew_playtest::{Number, Target, Targets};
 use playcrew_project::json;
 use playcrew_sandbox::loops::{self as guest, Botwork, StudioImports, Teamwork, Work};
@@ -47,7 +49,7 @@ impl Basics for View<'_> {
 
     /// Standard output belongs to the protocol.
     fn log(&mut self, line: &str) {
-        eprintln!("loop template: {}", line.escape_debug());
+        _ = writeln!(std::io::stderr(), "loop template: {}", line.escape_debug());
     }
 }
 
@@ -61,7 +63,12 @@ impl StudioImports for View<'_> {
     }
 
     fn feedback(&mut self) -> Vec<Value> {
-        values(&self.studio.feedback.items)
+        values(self.studio.feedback.items.iter().map(|item| {
+            let mut record = json::to_value(item);
+            let measurable = self.studio.is_measurable(item);
+            json::merge(&mut record, serde_json::json!({"measurable": measurable, "played": null}));
+            record
+        }))
     }
 
     fn playtests(&mut self, limit: u32) -> Vec<Value> {
