@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Provides Blender, Chromium, a display with no screen, and a Vulkan driver with no graphics card.
+# Provides Blender, Chromium, strace, a display with no screen, and a Vulkan driver with no graphics card.
 set -euo pipefail
-packages=(blender chromium python3-numpy xvfb xdotool mesa-vulkan-drivers libvulkan1 libxkbcommon-x11-0 libxcursor1 libxi6)
+packages=(blender chromium python3-numpy strace xvfb xdotool mesa-vulkan-drivers libvulkan1 libxkbcommon-x11-0 libxcursor1 libxi6)
 command -v npm >/dev/null || packages+=(npm)
 
 if ! command -v apt-get >/dev/null; then

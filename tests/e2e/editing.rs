@@ -78,15 +78,29 @@ fn what_fails_or_is_not_saved_changes_nothing() {
 }
 
 #[test]
-fn an_outside_edit_is_kept_and_ends_the_history() {
+fn no_edit_writes_what_cannot_be_read() {
     let game = Game::starter();
-    game.call("entity_create", json!({"name": "Mine"}));
-    game.write(SCENE, game.read(SCENE).replace("Floor", "Deck"));
-    assert_has(
-        game.call("history", json!({"action": "undo"})),
-        &["nothing to undo", "changed outside"],
-    );
-    assert_has(game.read(SCENE), &["Mine", "Deck"]);
+    let link = |n: u32| json!({"tool": "entity_create", "args": {"name": format!("L{n}"), "parent": if n.is_multiple_of(200) { String::new() } else { format!("L{}", n - 1) }}});
+    game.call("batch", json!({"operations": Vec::from_iter((0..400).map(link))}));
+    let (before, deep) = (game.files(), (0..124).fold(json!(1), |inner, _| json!([inner])));
+    let refusals = [
+        ("entity_update", json!({"entity": "Goal", "vars": {"deep": deep}}), "levels of JSON"),
+        ("entity_update", json!({"entity": "L200", "parent": "L199"}), "256 ancestors"),
+        (
+            "prefab_create",
+            json!({"entity": "L0", "path": "chain.prefab.json"}),
+            "chain.prefab.json",
+        ),
+        (
+            "studio_feedback_submit",
+            json!({"summary": "Deep", "category": "bug", "evidence": {"more": [deep]}}),
+            "levels of JSON",
+        ),
+    ];
+    for (tool, arguments, why) in refusals {
+        assert_has(game.refused(tool, arguments), &[why]);
+    }
+    assert!(game.files() == before);
 }
 
 #[test]

@@ -130,6 +130,13 @@ impl Game {
             .collect()
     }
 
+    /// Of all the files under a folder of the private one.
+    pub fn private_text(&self, folder: &str) -> String {
+        let folder = self.root().join(".playcrew").join(folder);
+        let files = if folder.exists() { files_under(&folder) } else { BTreeMap::new() };
+        files.values().map(|bytes| String::from_utf8_lossy(bytes)).collect()
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(program());
         let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));

@@ -184,7 +184,12 @@ fn a_second_import_keeps_the_users_work() {
     game.write("next.gltf", gltf(nodes(5)).to_string());
     assert_has(
         game.ok("import next.gltf"),
-        &["Moved: Lava", "Removed: Shelf", "your edits: Door", "Lava.vars.heat (yours stands)"],
+        &[
+            "Moved: Lava",
+            "Removed: Shelf",
+            "your edits: Door",
+            "Lava.vars.heat (yours stands; the export has 5)",
+        ],
     );
     let magma = entity(&game, "Magma");
     assert_eq!(
@@ -199,6 +204,43 @@ fn a_second_import_keeps_the_users_work() {
             && game.read("scripts/imported/goal.wander").contains("log 2")
     );
     assert_completes(&game);
+}
+
+#[test]
+fn an_import_leaves_the_users_placing_and_is_one_undo_step() {
+    let rock = |x: i32| json!({"name": "Rock", "mesh": 0, "translation": [x, 0, 0]});
+    let (game, _) = imported(&gltf(json!([ground(), rock(1), {"name": "Shelf"}])), "");
+    game.call("entity_update", json!({"entity": "Rock", "parent": "Ground"}));
+    game.call("transform", json!({"entity": "Rock", "position": [7, 0, 7]}));
+    let next = json!([ground(), rock(2), {"name": "Shelf", "children": [1]}, {"name": "Lava", "mesh": 0, "translation": [9, 0, 9]}]);
+    game.write("next.gltf", gltf(next).to_string());
+    let before = game.files();
+    assert_has(
+        game.ok("import next.gltf"),
+        &["Rock.transform.position (yours", "Rock.parent (yours"],
+    );
+    let (rock, after) = (entity(&game, "Rock"), game.files());
+    assert_eq!(rock["components"]["transform"]["position"], json!([7, 0, 7]));
+    assert_eq!(rock["parent"], entity(&game, "Ground")["id"]);
+    assert_eq!(crate::history::labels(&game), json!(["entity_update", "transform", "import"]));
+    crate::history::undo(&game, 1);
+    assert!(game.files() == before);
+    game.call("history", json!({"action": "redo"}));
+    assert!(game.files() == after);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_obj_past_the_triangle_limit_is_refused_before_it_fills_the_memory() {
+    let game = Game::empty();
+    let fan = format!("f {}\n", "1 2 3 ".repeat(34));
+    game.write("huge.obj", format!("v 0 0 0\nv 1 0 0\nv 0 0 1\n{}", fan.repeat(50_001)));
+    let mut limited = Command::new("sh");
+    limited
+        .args(["-c", "ulimit -d 250000; exec \"$0\" init --from huge.obj"])
+        .arg(crate::game::program());
+    let ran = limited.env("RAYON_NUM_THREADS", "1").current_dir(game.root()).output().unwrap();
+    assert_has(String::from_utf8_lossy(&ran.stderr), &["at most 5000000 triangles"]);
 }
 
 #[test]

@@ -24,11 +24,42 @@ fn a_run_replays_on_its_stored_scene_and_shows_what_a_change_broke() {
         game.refused("playtest_replay", json!({"playtest": "P-1", "run": 3})),
         &["it has 3 runs"],
     );
-    std::fs::remove_dir_all(game.root().join(".playcrew")).unwrap();
+    std::fs::remove_dir_all(game.root().join("studio/inputs")).unwrap();
     assert_has(
         game.refused("playtest_replay", json!({"playtest": "P-1"})),
         &["main.sky.json has changed"],
     );
+}
+
+#[test]
+fn a_baseline_can_be_played_in_a_fresh_clone() {
+    let (game, clone) = (Game::starter(), Game::empty());
+    game.write("wedge.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    game.call(
+        "asset_import",
+        json!({"path": "wedge.obj", "create_entity": "Wedge", "position": [5, 1, 0]}),
+    );
+    game.ok("playtest --runs 1 --seconds 6");
+    game.call("entity_update", json!({"entity": "Wedge", "name": "Ramp"}));
+    game.call("asset_import", json!({"path": "wedge.obj", "normalize": false}));
+    // As git checks text out on Windows.
+    for (path, bytes) in game.files() {
+        clone.write(
+            &path,
+            str::from_utf8(&bytes).map_or(bytes.clone(), |it| it.replace('\n', "\r\n").into()),
+        );
+    }
+    assert_has(clone.ok("playtest --baseline P-1"), &["unchanged"]);
+}
+
+#[test]
+fn pruning_spares_labels_and_baselines() {
+    let game = Game::starter();
+    for flags in [" --label before", "", "", ""] {
+        game.ok(&format!("playtest --runs 1 --seconds 1{flags}"));
+    }
+    game.write(".github/workflows/ci.yml", "run: playcrew playtest --baseline P-2\n");
+    assert_has(game.ok("prune"), &["Removed P-3."]);
 }
 
 #[test]

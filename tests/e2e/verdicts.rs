@@ -270,7 +270,7 @@ fn one_content_is_measured_once_and_a_lost_baseline_verifies_nothing() {
 
     set(&game, "Press", json!({"vars": {"rest": 6}}));
     game.call("playtest_run", json!({"seconds": 8}));
-    std::fs::remove_dir_all(game.root().join(".playcrew/inputs")).unwrap();
+    std::fs::remove_dir_all(game.root().join("studio/inputs")).unwrap();
     let unconfirmed = compare(3);
     assert_eq!(
         [&unconfirmed["confirmed"], &unconfirmed["effect"]["status"]],

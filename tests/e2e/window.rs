@@ -94,8 +94,12 @@ impl Player {
         }
     }
 
-    pub fn quits(mut self) -> Json {
+    pub fn quits(self) -> Json {
         self.does("key F10");
+        self.ends()
+    }
+
+    fn ends(mut self) -> Json {
         let mut out = String::new();
         self.game.0.stdout.take().unwrap().read_to_string(&mut out).unwrap();
         assert!(self.game.0.wait().unwrap().success(), "{out}");
@@ -128,6 +132,24 @@ fn keys_reach_the_goal_a_click_reaches_its_entity_and_a_save_reloads() {
     let watcher = Player::start(&game, &["--replay", "P-1"]);
     watcher.hears("Completed");
     watcher.quits();
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
+fn a_recording_outlasts_a_signal_and_pruning() {
+    let game = Game::starter();
+    for (signal, id) in [("-INT", "P-1"), ("-HUP", "P-2")] {
+        let player = Player::start(&game, &["--record"]);
+        player.does("keydown w");
+        player.hears("Completed");
+        Command::new("sh")
+            .arg("-c")
+            .arg(format!("kill {signal} {}", player.game.0.id()))
+            .status()
+            .unwrap();
+        assert_eq!(player.ends()["playtests"], json!([id]));
+    }
+    assert_has(game.ok("prune"), &["Nothing to remove"]);
 }
 
 #[test]

@@ -12,7 +12,8 @@ mod survey;
 
 use std::path::Path;
 
-use playcrew_project::{Code, Project, ProjectPath, Result, json};
+use playcrew_project::{Code, Project, ProjectPath, Result, json, retrying};
+use playcrew_scene::history::{Contents, Entry, History};
 use playcrew_scene::{Editor, Inputs, SceneFile};
 use serde::Serialize;
 
@@ -57,39 +58,43 @@ pub fn init(folder: &Path, source: Source, options: Options) -> Result<Account> 
             json::tidy(serde_json::json!({"title": source.title, "startScene": scene})),
         );
         let editor = Editor::open(inputs.scene(Some(&scene))?)?;
-        apply(plan, editor, Ledger::new(options), &mut inputs, writes)
+        let (account, files) = apply(plan, editor, Ledger::new(options), &mut inputs)?;
+        files.into_iter().for_each(|(path, contents)| writes.put(path, contents));
+        Ok(account)
     })
 }
 
-/// Options that are not given stay as the last import had them.
+/// Options that are not given stay as the last import had them. It is one undo step, `entry`.
 pub fn refresh(
     project: &Project,
     scene: &ProjectPath,
     source: Source,
     options: Options,
+    entry: Entry,
 ) -> Result<Account> {
     scene.check_is_game_file()?;
-    project.change(|writes| {
+    let refresh = |writes: &mut _| {
         let mut inputs = Inputs::new(project);
-        writes.require(scene.clone(), &*inputs.required("scene", scene)?);
         let editor = Editor::open(inputs.scene(Some(scene))?)?;
         let mut ledger = Ledger::load(scene, &mut inputs)?.unwrap_or_else(|| Ledger {
             has_own_player: editor.scene().iter().any(|it| it.has_tag("player")),
             ..Ledger::new(Options::default())
         });
-        ledger.options = options.or(ledger.options);
+        ledger.options = options.clone().or(ledger.options);
         let plan = Plan::new(&source, scene, &ledger.options, ledger.has_own_player)?;
-        apply(plan, editor, ledger, &mut inputs, writes)
-    })
+        let (account, files) = apply(plan, editor, ledger, &mut inputs)?;
+        History::record(project, entry.clone(), files, writes).map(|()| account)
+    };
+    retrying(|| project.change(refresh))
 }
 
+/// Returns the files to write.
 fn apply(
     mut plan: Plan,
     mut editor: Editor,
     mut ledger: Ledger,
     inputs: &mut Inputs,
-    writes: &mut playcrew_project::Writes,
-) -> Result<Account> {
+) -> Result<(Account, Vec<(ProjectPath, Contents)>)> {
     let is_first = ledger.entities.is_empty();
     let changes = merge::merge(&plan, &mut editor, &mut ledger, inputs)?;
     for path in inputs.search(Editor::PREFAB_SUFFIX) {
@@ -103,14 +108,16 @@ fn apply(
             stale.map(|mesh| format!("{path} uses the mesh {mesh}, which the level no longer has")),
         );
     }
+    let mut files = vec![
+        (Ledger::path(&editor.path)?, Contents::Text(json::tidy(ledger))),
+        (editor.path.clone(), Contents::Text(editor.into_checked_text(inputs)?)),
+    ];
     for (path, text) in plan.scripts() {
         let path = ProjectPath::new(path)?;
         if inputs.optional(&path)?.is_none() {
-            writes.put(path, text);
+            files.push((path, Contents::Text(text.into())));
         }
     }
-    plan.files.into_iter().for_each(|(path, bytes)| writes.put(path, &*bytes));
-    writes.put(Ledger::path(&editor.path)?, json::tidy(ledger));
-    writes.put(editor.path.clone(), editor.into_text());
-    Ok(Account { changes: (!is_first).then_some(changes), ..plan.account })
+    files.extend(plan.files.into_iter().map(|(path, it)| (path, Contents::Binary(it.to_vec()))));
+    Ok((Account { changes: (!is_first).then_some(changes), ..plan.account }, files))
 }

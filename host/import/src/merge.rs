@@ -11,9 +11,8 @@ use serde_json::{Value as Json, json};
 use crate::ledger::{Ledger, Made};
 use crate::plan::{Plan, Planned, behavior, listed};
 
-/// Where both changed it, the export's stands for these, and the user's for all else.
-const THE_EXPORTS: [&str; 3] =
-    [".components.transform", ".components.mesh.mesh", ".components.character"];
+/// Where both changed a value the user's stands, but for this one, which the import's flags set.
+const SET_BY_FLAGS: &str = ".components.character";
 
 #[derive(Debug, Default, Serialize)]
 pub struct Changes {
@@ -73,10 +72,13 @@ fn three_way(path: &str, [old, new, mine]: [&Json; 3], conflicts: &mut Vec<Strin
         };
         keys(&[mine, new]).into_iter().map(inner).filter(|(_, it)| !it.is_null()).collect()
     } else {
-        let is_the_exports = THE_EXPORTS.iter().any(|it| path.starts_with(it));
-        let whose = if is_the_exports { "the export's" } else { "yours" };
-        conflicts.push(format!("{} ({whose} stands)", path.trim_start_matches(".components")));
-        if is_the_exports { new } else { mine }.clone()
+        let field = path.trim_start_matches(".components");
+        if path.starts_with(SET_BY_FLAGS) {
+            conflicts.push(format!("{field} (the import's stands; yours was {mine})"));
+            return new.clone();
+        }
+        conflicts.push(format!("{field} (yours stands; the export has {new})"));
+        mine.clone()
     }
 }
 
@@ -286,14 +288,19 @@ pub fn merge(
         let id = match (old, old.and_then(|it| locate(editor, name, it))) {
             (Some(old), Some(id)) => {
                 update(id, name, [&old.planned, new], editor, &mut changes)?;
-                let moved = (old.planned.parent != new.parent)
-                    .then(|| editor.set_parent(id, parent.flatten()))
-                    .transpose();
-                moved.map_err(|it| {
-                    it.at(name).hint(
-                        "the scene and the export nest it the opposite ways: change one of them",
-                    )
-                })?;
+                if old.planned.parent != new.parent {
+                    let was = old.planned.parent.as_ref().and_then(|it| ledger.entities.get(it));
+                    let mine = editor.scene().get(id).and_then(Entity::parent);
+                    if mine == was.map(|it| it.id) || mine == parent.flatten() {
+                        editor.set_parent(id, parent.flatten()).map_err(|it| {
+                            it.at(name).hint(
+                                "the scene and the export nest it the opposite ways: change one of them",
+                            )
+                        })?;
+                    } else {
+                        changes.conflicts.push(format!("{name}.parent (yours stands)"));
+                    }
+                }
                 Some(id)
             }
             // The user deleted it, or its parent.

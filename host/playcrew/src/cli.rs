@@ -60,7 +60,7 @@ enum Command {
     Compare(compare::Compare),
     /// Find the smallest change to some params that meets your targets
     Tune(tune::Tune),
-    /// Remove the playtests that no record cites
+    /// Remove the bots' playtests that have no label and that nothing cites
     Prune(prune::Prune),
     /// Look at the studio, run a loop, or repair it after a merge
     Studio(studio::Studio),

@@ -156,6 +156,7 @@ impl Import {
             &bench.scene_path()?,
             open_level(&self.level)?,
             options,
+            playcrew_tools::history_entry(&playcrew_studio::Actor::human("user"), "import"),
         )?;
         common.show(&account, || describe(&account));
         Ok(Ending::Done)

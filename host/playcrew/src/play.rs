@@ -96,14 +96,14 @@ impl Play {
                 || Ok(Attempt::new(&course, course.config.seed)),
                 |it| Attempt::replaying(&course, it),
             )?;
-            let stop = session.play(&mut attempt, || self.course(&bench))?;
+            let stop = session.play(&mut attempt, || self.course(&bench));
             let (run, played) = attempt.finish();
             tapes.extend((self.record && run.distance.0 > 0.0).then_some(played));
             // The runs of one playtest are all of the same files.
-            if !matches!(stop, Stop::Restart) && !tapes.is_empty() {
+            if !matches!(stop, Ok(Stop::Restart)) && !tapes.is_empty() {
                 stored.push(bench.store_play(&course, &std::mem::take(&mut tapes))?.to_string());
             }
-            match stop {
+            match stop? {
                 Stop::Restart => {}
                 Stop::Reload(new) => {
                     course = *new;

@@ -1,34 +1,41 @@
 //! Changes that land whole or not at all, one process at a time.
 //!
-//! New contents are staged and synced, and then a journal that lists them is renamed into
-//! place. That rename is the commit: whoever next takes the lock finishes what a journal lists.
+//! A text editor takes no lock. So a change remembers what it read, and fails with
+//! [`Code::SavedMeanwhile`] if a file that it would write has been saved since.
 
-use std::collections::BTreeSet;
-use std::fs::{File, TryLockError};
-use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::thread::{self, ThreadId};
 
-use cap_std::fs::OpenOptions;
-use serde::{Deserialize, Serialize};
+use crate::folder::{Contents, check_readable};
+use crate::journal::{Action, Step, saved_meanwhile};
+use crate::private::LOCK;
+use crate::{Code, Error, Project, ProjectPath, Result, content_hash};
 
-use crate::folder::Contents;
-use crate::{Code, Error, PRIVATE_FOLDER, Project, ProjectPath, Result, json};
-
-const LOCK: &str = ".playcrew/lock";
-const IGNORE: &str = ".playcrew/.gitignore";
-const STAGING: &str = ".playcrew/staging";
-const JOURNAL: &str = ".playcrew/staging/journal.json";
+/// How often a change is made again because another program saved a file under it.
+const RETRIES: usize = 20;
+/// Holds each record as it was last written.
+const WRITTEN: &str = ".playcrew/written";
 
 /// The files that a change writes or removes.
 #[derive(Default)]
 pub struct Writes {
     files: Contents,
-    premises: Vec<(ProjectPath, Vec<u8>)>,
+    records: BTreeSet<ProjectPath>,
+    emptied: Vec<ProjectPath>,
 }
 
 impl Writes {
     pub fn put(&mut self, path: ProjectPath, contents: impl Into<Vec<u8>>) {
         self.files.insert(path, Some(contents.into()));
+    }
+
+    /// For a file that has no undo history. If another program saves over it, this version is
+    /// [kept](Project::keep).
+    pub fn put_record(&mut self, path: ProjectPath, contents: impl Into<Vec<u8>>) {
+        self.records.insert(path.clone());
+        self.put(path, contents);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -39,17 +46,27 @@ impl Writes {
         self.files.insert(path, None);
     }
 
-    /// Fails the change with [`Code::Conflict`] if the file no longer holds these bytes. A text
-    /// editor takes no lock, and may save while a change is being worked out.
-    pub fn require(&mut self, path: ProjectPath, contents: impl Into<Vec<u8>>) {
-        self.premises.push((path, contents.into()));
+    /// The folder stays if the change leaves anything in it.
+    pub fn remove_folder(&mut self, path: ProjectPath) {
+        self.emptied.push(path);
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Step {
-    path: ProjectPath,
-    remove: bool,
+/// A file's hash, or `None` if there is no such file.
+pub(crate) type Version = Option<String>;
+
+/// What the change under way has read.
+pub(crate) struct Reads {
+    thread: ThreadId,
+    versions: BTreeMap<ProjectPath, BTreeSet<Version>>,
+}
+
+/// Runs a change again while it conflicts with the saves of another program.
+pub fn retrying<T>(mut change: impl FnMut() -> Result<T>) -> Result<T> {
+    let mut outcomes = (0..RETRIES).map(|_| change());
+    let settled =
+        outcomes.find(|it| !it.as_ref().is_err_and(|error| error.code == Code::SavedMeanwhile));
+    settled.unwrap_or_else(change)
 }
 
 impl Project {
@@ -60,7 +77,7 @@ impl Project {
         if let Some(lock) = &lock {
             lock.lock_shared().map_err(|cause| Error::io("lock", LOCK, cause))?;
         }
-        if self.exists(JOURNAL) {
+        if self.has_journal() {
             drop(lock);
             return self.change(|_| read());
         }
@@ -70,14 +87,14 @@ impl Project {
     /// Runs `edit` under the project's lock and commits what it wrote, unless it fails.
     pub fn change<T>(&self, edit: impl FnOnce(&mut Writes) -> Result<T>) -> Result<T> {
         let _lock = self.lock(LOCK).map_err(|cause| Error::io("lock", LOCK, cause))?;
-        self.finish_journal()?;
+        self.recover()?;
+        *self.reads() = Some(Reads { thread: thread::current().id(), versions: BTreeMap::new() });
         let mut writes = Writes::default();
-        let outcome = edit(&mut writes)?;
-        if !writes.files.is_empty() {
-            let staged = self.stage(&writes);
-            // Without a journal this only clears away what was staged.
-            let finished = self.finish_journal();
-            staged.and(finished)?;
+        let outcome = edit(&mut writes);
+        let read = self.reads().take().map(|it| it.versions).unwrap_or_default();
+        let outcome = outcome?;
+        if !writes.is_empty() || !writes.emptied.is_empty() {
+            self.commit(&self.plan(&writes, &read)?)?;
             self.held().retain(|path, _| !writes.files.contains_key(path));
         }
         Ok(outcome)
@@ -93,77 +110,67 @@ impl Project {
         self.held().remove(path);
     }
 
-    /// Runs `work` while no other process runs work of that name. It may make changes.
-    pub fn alone<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let path = format!("{LOCK}-{name}");
-        let _lock = self.lock(&path).map_err(|cause| Error::io("lock", &path, cause))?;
-        work()
+    pub(crate) fn note_read(&self, path: &ProjectPath, contents: Option<&[u8]>) {
+        let mut reads = self.reads();
+        if let Some(reads) = reads.as_mut().filter(|it| it.thread == thread::current().id())
+            && !path.is_private()
+        {
+            reads.versions.entry(path.clone()).or_default().insert(contents.map(content_hash));
+        }
     }
 
-    /// Holds the name until the file is dropped or the process ends. `None` if another has it.
-    pub fn claim(&self, name: &str) -> Result<Option<File>> {
-        let path = format!("{LOCK}-{name}");
-        let file = self.open_private(&path).map_err(|cause| Error::io("lock", &path, cause))?;
-        // Whoever asks whether it is claimed holds it for an instant.
-        for _ in 0..10 {
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &path, cause)),
-                Ok(()) => return Ok(Some(file)),
+    /// Each step, with the contents that it writes.
+    pub(crate) fn plan<'a>(
+        &self,
+        writes: &'a Writes,
+        read: &BTreeMap<ProjectPath, BTreeSet<Version>>,
+    ) -> Result<Vec<(Step, Option<&'a [u8]>)>> {
+        let (mut steps, mut new_folders) = (Vec::new(), BTreeSet::new());
+        for (path, contents) in &writes.files {
+            let (contents, failed) = (contents.as_deref(), |cause| Error::io("write", path, cause));
+            self.check_not_diverted(path)?;
+            if contents.is_some() {
+                self.check_writable(path).map_err(failed)?;
             }
+            if path.is_private() {
+                steps.push((Step::blind(path.clone(), contents.is_none()), contents));
+                continue;
+            }
+            contents.map_or(Ok(()), |contents| check_readable(path, contents))?;
+            let (old, new) =
+                (self.version(path.as_str()).map_err(failed)?, contents.map(content_hash));
+            if read.get(path).is_some_and(|seen| seen.iter().any(|it| *it != old)) {
+                return Err(saved_meanwhile(path));
+            } else if old == new {
+                continue;
+            }
+            if writes.records.contains(path) {
+                steps.push((Step::blind(self.copy_of_record(path, &old)?, false), contents));
+            }
+            // A link is replaced, which leaves the file that it names as it is.
+            let is_link = self.dir.symlink_metadata(path.as_str()).is_ok_and(|it| it.is_symlink());
+            let action = if is_link { Action::Replace } else { Action::Swap { old, new } };
+            steps
+                .push((Step { action, ..Step::blind(path.clone(), contents.is_none()) }, contents));
+            let above = Path::new(path.folder()).ancestors().filter_map(Path::to_str);
+            new_folders.extend(above.take_while(|it| !it.is_empty() && !self.dir.exists(it)));
         }
-        Ok(None)
-    }
-
-    /// Whether a running process has a [claim](Self::claim) on the name.
-    pub fn is_claimed(&self, name: &str) -> bool {
-        let file = self.dir.open(format!("{LOCK}-{name}")).map(cap_std::fs::File::into_std);
-        file.is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
-    }
-
-    /// Adds a line to a log in the private folder, outside any change. It is on disk on return.
-    pub fn append(&self, path: &ProjectPath, line: &str) -> Result<()> {
-        let add = || {
-            self.dir.create_dir_all(path.folder())?;
-            let mut file = self.open_private(path.as_str())?;
-            file.seek(SeekFrom::End(0))?;
-            file.write_all(line.as_bytes()).and_then(|()| file.sync_data())
-        };
-        add().map_err(|cause| Error::io("write", path, cause))
-    }
-
-    /// Writes a file of the private folder that only the user can read.
-    pub fn confide(&self, path: &ProjectPath, text: &str) -> Result<()> {
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        self.change(|_| {
-            // One that is there already may be a link, or open to others.
-            _ = self.dir.remove_file(path.as_str());
-            let file = self.dir.open_with(path.as_str(), options.create_new(true).write(true));
-            file.and_then(|mut it| it.write_all(text.as_bytes()))
-                .map_err(|cause| Error::io("write", path, cause))
-        })
-    }
-
-    /// A folder in the private one, for files that are no part of any change.
-    pub fn private_folder(&self, name: &str) -> Result<cap_std::fs::Dir> {
-        let path = format!("{PRIVATE_FOLDER}/{name}");
-        let made = self.open_private(LOCK).and_then(|_| self.dir.create_dir_all(&path));
-        made.and_then(|()| self.dir.open_dir(&path))
-            .map_err(|cause| Error::io("create", &path, cause))
-    }
-
-    fn lock(&self, path: &str) -> io::Result<File> {
-        self.open_private(path).and_then(|lock| lock.lock().map(|()| lock))
-    }
-
-    fn open_private(&self, path: &str) -> io::Result<File> {
-        if !self.exists(IGNORE) {
-            self.dir.create_dir_all(PRIVATE_FOLDER)?;
-            self.dir.write(IGNORE, "*\n")?;
+        let folder = |path, remove| (Step { path, remove, action: Action::Folder }, None);
+        for path in new_folders.into_iter().rev() {
+            steps.push(folder(ProjectPath::new(path)?, false));
         }
-        Ok(self.dir.open_with(path, OpenOptions::new().create(true).write(true))?.into_std())
+        steps.extend(writes.emptied.iter().map(|path| folder(path.clone(), true)));
+        Ok(steps)
+    }
+
+    /// Where the record's copy goes. If the record was saved over, the last copy is kept first.
+    fn copy_of_record(&self, record: &ProjectPath, on_disk: &Version) -> Result<ProjectPath> {
+        let copy = ProjectPath::new(format!("{WRITTEN}/{record}"))?;
+        let last = self.version(copy.as_str()).map_err(|cause| Error::io("read", &copy, cause))?;
+        if last.is_some() && last != *on_disk {
+            self.keep(copy.as_str(), record)?;
+        }
+        Ok(copy)
     }
 
     /// A link must not lead a game's file into a folder that is kept from tools.
@@ -177,37 +184,7 @@ impl Project {
         }
     }
 
-    fn stage(&self, writes: &Writes) -> Result<()> {
-        self.dir.create_dir_all(STAGING).map_err(|cause| Error::io("create", STAGING, cause))?;
-        let mut steps = Vec::new();
-        for (index, (path, contents)) in writes.files.iter().enumerate() {
-            self.check_not_diverted(path)?;
-            if let Some(contents) = contents {
-                self.check_writable(path)
-                    .and_then(|()| self.write_synced(&format!("{STAGING}/{index}"), contents))
-                    .map_err(|cause| Error::io("write", path, cause))?;
-            }
-            steps.push(Step { path: path.clone(), remove: contents.is_none() });
-        }
-        let draft = format!("{STAGING}/draft");
-        let failed = |cause| Error::io("write", JOURNAL, cause);
-        self.write_synced(&draft, json::pretty(steps).as_bytes()).map_err(failed)?;
-        for (path, expected) in &writes.premises {
-            if self.read(path)?.as_ref() != Some(expected) {
-                return Err(Code::Conflict
-                    .error(format!("{path} was saved by another program during the change"))
-                    .hint("try again"));
-            }
-        }
-        self.dir
-            .rename(&draft, &self.dir, JOURNAL)
-            .and_then(|()| self.sync_folder(STAGING))
-            .map_err(failed)
-    }
-
-    /// Finds out before the commit what would stop the rename after it.
     fn check_writable(&self, path: &ProjectPath) -> io::Result<()> {
-        self.dir.create_dir_all(path.folder())?;
         if self.dir.is_dir(path.as_str()) {
             return Err(ErrorKind::IsADirectory.into());
         }
@@ -218,89 +195,25 @@ impl Project {
         }
         Ok(())
     }
-
-    fn finish_journal(&self) -> Result<()> {
-        if !self.exists(STAGING) {
-            return Ok(());
-        }
-        if let Some(journal) = self.read_text(&ProjectPath::new(JOURNAL)?)? {
-            let steps: Vec<Step> = journal.parse()?;
-            for (index, step) in steps.iter().enumerate() {
-                // A stranger's journal must not plant, say, a git hook.
-                let inside = step.path.as_str().trim_start_matches(".playcrew/");
-                if inside.split('/').any(|part| part.starts_with('.')) {
-                    let message = format!("{JOURNAL} would write the hidden file {}", step.path);
-                    return Err(Code::PermissionDenied
-                        .error(message)
-                        .hint(format!("delete {STAGING}")));
-                }
-                self.apply(index, step).map_err(|cause| Error::io("write", &step.path, cause))?;
-            }
-            let folders: BTreeSet<_> = steps
-                .iter()
-                .map(|step| step.path.folder())
-                .filter(|folder| self.exists(folder))
-                .collect();
-            folders.into_iter().try_for_each(|folder| {
-                self.sync_folder(folder).map_err(|cause| Error::io("write", folder, cause))
-            })?;
-        }
-        self.dir.remove_dir_all(STAGING).map_err(|cause| Error::io("remove", STAGING, cause))
-    }
-
-    fn apply(&self, index: usize, step: &Step) -> io::Result<()> {
-        let applied = if step.remove {
-            self.dir.remove_file(step.path.as_str())
-        } else {
-            self.dir.create_dir_all(step.path.folder())?;
-            self.dir.rename(format!("{STAGING}/{index}"), &self.dir, step.path.as_str())
-        };
-        match applied {
-            // Done before the last process died.
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
-            applied => applied,
-        }
-    }
-
-    fn write_synced(&self, path: &str, contents: &[u8]) -> io::Result<()> {
-        let mut file = self.dir.create(path)?;
-        file.write_all(contents)?;
-        file.sync_all()
-    }
-
-    /// Windows cannot open a folder as a file, and needs no such step.
-    fn sync_folder(&self, folder: &str) -> io::Result<()> {
-        if cfg!(unix) { self.dir.open(folder)?.sync_all() } else { Ok(()) }
-    }
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::*;
 
-    fn path(text: &str) -> ProjectPath {
+    pub fn path(text: &str) -> ProjectPath {
         ProjectPath::new(text).unwrap()
     }
 
-    fn text(project: &Project, name: &str) -> Option<String> {
+    pub fn text(project: &Project, name: &str) -> Option<String> {
         project.view(|| project.read_text(&path(name))).unwrap().map(|file| file.text)
     }
 
-    fn two_files() -> Writes {
+    pub fn two_files() -> Writes {
         let mut writes = Writes::default();
         writes.put(path("a"), "1");
         writes.put(path("deep/b"), "2");
         writes
-    }
-
-    #[test]
-    fn a_commit_cut_short_is_finished_by_the_next_reader() {
-        let folder = tempfile::tempdir().unwrap();
-        let project = Project::open(folder.path()).unwrap();
-        project.stage(&two_files()).unwrap();
-        project.apply(0, &Step { path: path("a"), remove: false }).unwrap();
-        assert_eq!(text(&project, "deep/b").as_deref(), Some("2"));
-        assert_eq!(text(&project, "a").as_deref(), Some("1"));
     }
 
     #[test]
@@ -319,11 +232,11 @@ mod tests {
         let project = Project::open(folder.path()).unwrap();
         let outcome = project.change(|writes| {
             *writes = two_files();
-            writes.require(path("a"), "as it was read");
+            project.read(&path("a"))?;
             std::fs::write(folder.path().join("a"), "saved outside").unwrap();
             Ok(())
         });
-        assert_eq!(outcome.unwrap_err().code, Code::Conflict);
+        assert_eq!(outcome.unwrap_err().code, Code::SavedMeanwhile);
         assert_eq!(
             (text(&project, "a").as_deref(), text(&project, "deep/b")),
             (Some("saved outside"), None)

@@ -33,6 +33,9 @@ pub enum Code {
     NotFound,
     PermissionDenied,
     ProviderError,
+    /// Another program saved a file during a change, which may be made again.
+    #[serde(rename(serialize = "conflict"))]
+    SavedMeanwhile,
     Timeout,
     TooLarge,
     UnknownComponent,

@@ -1,13 +1,14 @@
 //! Reading a project folder. Nothing outside it can be reached, by `..` or by a link.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cap_std::fs::Dir;
 
-use crate::{Code, Error, ProjectPath, Result, TextFile};
+use crate::commit::Reads;
+use crate::{Code, Error, ProjectPath, Result, TextFile, json};
 
 /// Holds locks, journals and stored inputs, and ignores itself in git.
 pub const PRIVATE_FOLDER: &str = ".playcrew";
@@ -15,15 +16,36 @@ pub const PRIVATE_FOLDER: &str = ".playcrew";
 /// Marks the folder that holds a built game's copies of the project's files.
 pub const BUILD_MANIFEST: &str = "playcrew-build.json";
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// By path; `None` is a file that is removed.
 pub(crate) type Contents = BTreeMap<ProjectPath, Option<Vec<u8>>>;
 
+/// A clone shares all that this one has in memory.
+#[derive(Clone)]
 pub struct Project {
     root: PathBuf,
-    pub(crate) dir: Dir,
-    held: Mutex<Contents>,
+    pub(crate) dir: Arc<Dir>,
+    held: Arc<Mutex<Contents>>,
+    reads: Arc<Mutex<Option<Reads>>>,
+    warnings: Arc<Mutex<Vec<String>>>,
+}
+
+/// A panic in one call must not take the others with it.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Refuses to write what could not be read again.
+pub(crate) fn check_readable(path: &ProjectPath, contents: &[u8]) -> Result<()> {
+    if contents.len() as u64 > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        return Err(Code::TooLarge
+            .error(format!("{path} would be over the limit of {limit} MiB, and not open again"))
+            .hint("nothing was changed; split the work"));
+    }
+    let is_json = ["json", "jsonl", "meta"].contains(&path.extension().as_str());
+    if is_json { json::check_depth(path, contents) } else { Ok(()) }
 }
 
 impl Project {
@@ -33,7 +55,8 @@ impl Project {
                 .error(format!("cannot open the project folder {}: {cause}", root.display()))
                 .hint("name an existing folder with --project, or make one with `playcrew init`")
         })?;
-        Ok(Self { root: root.into(), dir, held: Mutex::default() })
+        let (held, reads, warnings) = Default::default();
+        Ok(Self { root: root.into(), dir: dir.into(), held, reads, warnings })
     }
 
     /// The folder as it was named, for messages.
@@ -47,19 +70,35 @@ impl Project {
     }
 
     pub(crate) fn held(&self) -> MutexGuard<'_, Contents> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.held)
+    }
+
+    pub(crate) fn reads(&self) -> MutexGuard<'_, Option<Reads>> {
+        locked(&self.reads)
+    }
+
+    /// Any command may be the one that finds a clash, so this goes straight to standard error.
+    pub(crate) fn warn(&self, text: String) {
+        let text = text.replace(char::is_control, " ");
+        _ = writeln!(std::io::stderr(), "warning: {text}");
+        locked(&self.warnings).push(text);
+    }
+
+    /// The warnings since the last call, for a user who does not see standard error.
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut locked(&self.warnings))
     }
 
     pub fn exists(&self, path: &str) -> bool {
-        self.dir.exists(path)
+        let exists = self.dir.exists(path);
+        if let (false, Ok(path)) = (exists, ProjectPath::new(path)) {
+            self.note_read(&path, None);
+        }
+        exists
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
         self.dir.is_dir(path)
-    }
-
-    pub fn remove_if_empty(&self, folder: &str) {
-        _ = self.dir.remove_dir(folder);
     }
 
     /// `None` when there is no such file.
@@ -67,6 +106,10 @@ impl Project {
         if let Some(held) = self.held().get(path) {
             return Ok(held.clone());
         }
+        self.read_from_disk(path).inspect(|contents| self.note_read(path, contents.as_deref()))
+    }
+
+    fn read_from_disk(&self, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
         let failed = |cause| Error::io("read", path, cause);
         let about = match self.dir.metadata(path.as_str()) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
@@ -130,4 +173,10 @@ impl Project {
         names.sort();
         Ok(names)
     }
+}
+
+/// The folders outside a project that the user lets it read.
+pub fn allowed_mounts() -> Vec<PathBuf> {
+    let listed = std::env::var_os("PLAYCREW_MOUNTS").unwrap_or_default();
+    std::env::split_paths(&listed).filter_map(|it| it.canonicalize().ok()).collect()
 }

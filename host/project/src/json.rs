@@ -7,7 +7,37 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Code, Result, TextFile, line_and_column};
+use crate::{Code, ProjectPath, Result, TextFile, line_and_column};
+
+/// The deepest nesting that the parser takes.
+const MAX_DEPTH: usize = 127;
+
+/// Whether the text is nested more deeply than [`TextFile::parse`] can read.
+pub fn is_too_deep(json: &[u8]) -> bool {
+    let (mut depth, mut is_in_text, mut is_escaped) = (0usize, false, false);
+    for byte in json {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = true,
+            b'"' => is_in_text = !is_in_text,
+            b'[' | b'{' if !is_in_text && depth == MAX_DEPTH => return true,
+            b'[' | b'{' if !is_in_text => depth += 1,
+            b']' | b'}' if !is_in_text => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// Refuses JSON for the file at `path` that could not be read again.
+pub fn check_depth(path: &ProjectPath, json: &[u8]) -> Result<()> {
+    if is_too_deep(json) {
+        return Err(Code::TooLarge
+            .error(format!("{path} would have over {MAX_DEPTH} levels of JSON, and not open again"))
+            .hint("nothing was changed; nest the value less deeply"));
+    }
+    Ok(())
+}
 
 impl TextFile {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -177,6 +207,14 @@ mod tests {
         let file = file("\u{feff}{\r\n \"a\": [1,\r\n   {\"b\": 2}]}");
         assert_eq!(file.place(&["a", "1", "b"]), "a.json:3:10");
         assert_eq!(file.place(&["a", "1", "absent"]), "a.json:3:4");
+    }
+
+    #[test]
+    fn what_is_too_deep_is_just_what_does_not_parse() {
+        for depth in MAX_DEPTH - 1..MAX_DEPTH + 2 {
+            let text = format!(r#"{}"[\"[\\"{}"#, "[".repeat(depth), "]".repeat(depth));
+            assert_eq!(is_too_deep(text.as_bytes()), file(&text).parse::<Value>().is_err());
+        }
     }
 
     #[test]

@@ -5,12 +5,16 @@ pub mod child;
 mod commit;
 mod error;
 mod folder;
+mod journal;
 pub mod json;
 mod path;
+mod private;
+mod swap;
 mod text;
 
-pub use commit::Writes;
+pub use commit::{Writes, retrying};
 pub use error::{Code, Error, Result, closest, suggest};
-pub use folder::{BUILD_MANIFEST, PRIVATE_FOLDER, Project};
+pub use folder::{BUILD_MANIFEST, MAX_FILE_BYTES, PRIVATE_FOLDER, Project, allowed_mounts, locked};
 pub use path::{ProjectPath, is_reserved_name};
+pub use swap::{KEPT_FOLDER, Kept};
 pub use text::{TextFile, content_hash, line_and_column, markdown_text, shorten, words_of};

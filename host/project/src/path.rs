@@ -72,6 +72,10 @@ impl ProjectPath {
         Ok(())
     }
 
+    pub(crate) fn is_private(&self) -> bool {
+        self.0.split('/').next() == Some(crate::PRIVATE_FOLDER)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

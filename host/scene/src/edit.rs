@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use playcrew_project::{Code, Error, ProjectPath, Result, json};
+use playcrew_project::{Code, Error, ProjectPath, Result, TextFile, json};
 use serde_json::{Map, Value as Json, json};
 
 use crate::prefab::{self, Member, Members};
@@ -331,6 +331,17 @@ impl Editor {
         }
         self.touched.insert(root);
         Ok(root)
+    }
+
+    /// Fails if the scene would not open again.
+    pub fn into_checked_text(self, inputs: &mut Inputs) -> Result<String> {
+        let path = self.path.clone();
+        let file = TextFile { name: path.to_string(), text: self.into_text() };
+        json::check_depth(&path, file.text.as_bytes())?;
+        let opened = SceneFile::parse(path, file, inputs);
+        let opened =
+            opened.map_err(|it| it.at("nothing was changed, since the scene would not open"));
+        Ok(opened?.file.text)
     }
 
     /// Writes down every id that loading made up, since the next load might make up another.

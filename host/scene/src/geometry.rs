@@ -13,6 +13,14 @@ use crate::{Bounds, Material};
 
 pub(crate) const MAX_TRIANGLES: usize = 5_000_000;
 
+pub(crate) fn check_triangles(count: usize) -> Result<()> {
+    if count > MAX_TRIANGLES {
+        let message = format!("a model has at most {MAX_TRIANGLES} triangles");
+        return Err(Code::TooLarge.error(message).hint("split or simplify it"));
+    }
+    Ok(())
+}
+
 /// Encoded images that a model's file holds, by the names that its materials use.
 pub type Embedded = Arc<BTreeMap<String, Arc<[u8]>>>;
 
@@ -85,12 +93,8 @@ impl Soup {
         if !other.vertices.iter().all(|(position, _)| is_usable(*position)) {
             return Err(broken("a vertex is not a number (NaN), or is absurdly far away"));
         }
-        let size = (self.triangles.len() + other.triangles.len())
-            .max((self.vertices.len() + other.vertices.len()) / 3);
-        if size > MAX_TRIANGLES {
-            let message = format!("a model has at most {MAX_TRIANGLES} triangles");
-            return Err(Code::TooLarge.error(message).hint("split or simplify it"));
-        }
+        let vertices = self.vertices.len() + other.vertices.len();
+        check_triangles((self.triangles.len() + other.triangles.len()).max(vertices / 3))?;
         let first = self.vertices.len() as u32;
         let renumbered = |(it, material): ([u32; 3], _)| (it.map(|index| first + index), material);
         let mended = |(position, it): (Vec3, Attributes)| {

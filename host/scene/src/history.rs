@@ -1,16 +1,28 @@
-//! Undo and redo for the game's text files. It is on disk, so every process shares one stack.
+//! Undo and redo for the game's files. It is on disk, so every process shares one stack.
+//!
+//! Each text file has a copy as the history last left it. When the two differ, another program has
+//! saved the file, and the difference becomes an entry like any other.
+
+mod change;
 
 use std::collections::BTreeMap;
 
-use playcrew_project::{Code, Project, ProjectPath, Result, Writes, content_hash, json, shorten};
+pub use change::Excerpt;
+use change::{Change, Kind};
+use playcrew_project::{
+    Code, Error, Project, ProjectPath, Result, TextFile, Writes, content_hash, json,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
 
 pub const FOLDER: &str = ".playcrew/history";
+/// The actor of a change that another program made.
+pub const OUTSIDE: &str = "outside";
 const KEPT: usize = 200;
+/// Of the binary files that entries have replaced.
+const KEPT_BYTES: u64 = 2 << 30;
 const LISTED_ENTITIES: usize = 50;
-const EXCERPT_BYTES: usize = 600;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Entry {
@@ -28,67 +40,328 @@ pub struct Entry {
     pub environment: bool,
     pub undone: bool,
     pub files: Vec<ProjectPath>,
+    /// The size of the binary files that it replaced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
 }
 
-/// The one stretch of a file that an edit replaced. A side is `None` if the file did not exist.
-#[derive(Serialize, Deserialize)]
-struct Splice {
-    at: usize,
-    old: Option<String>,
-    new: Option<String>,
-    #[serde(default)]
-    excerpt: Excerpt,
+/// What an edit puts in a file.
+pub enum Contents {
+    Text(String),
+    Binary(Vec<u8>),
+    /// An undo leaves it in place, unless earlier entries have edited the file.
+    Attached(Vec<u8>),
 }
 
-/// The first of the lines that an edit replaced, and of those that it put there.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Excerpt {
-    pub old: String,
-    pub new: String,
-}
-
-impl Splice {
-    fn between(old: Option<&str>, new: &str) -> Self {
-        let (existed, old) = (old.is_some(), old.unwrap_or_default());
-        let same = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
-        let at = old.chars().zip(new.chars()).map_while(same).sum();
-        let tail: usize =
-            old[at..].chars().rev().zip(new[at..].chars().rev()).map_while(same).sum();
-        let lines = |text: &str| {
-            let (start, end) = (text[..at].rfind('\n').map_or(0, |it| it + 1), text.len() - tail);
-            let end = text[end..].find('\n').map_or(text.len(), |it| end + it);
-            shorten(&text[start..end], EXCERPT_BYTES).to_owned()
-        };
-        let excerpt = Excerpt { old: lines(old), new: lines(new) };
-        let [old, new] = [old, new].map(|text| Some(text[at..text.len() - tail].into()));
-        Self { at, old: old.filter(|_| existed), new, excerpt }
-    }
-
-    /// `None` if it does not fit the text.
-    fn apply(self, text: Option<String>, backward: bool) -> Option<Option<String>> {
-        let (from, to) = if backward { (self.new, self.old) } else { (self.old, self.new) };
-        let (text, from) = (text.unwrap_or_default(), from.unwrap_or_default());
-        let (head, tail) = text.split_at_checked(self.at)?;
-        let tail = tail.strip_prefix(&from)?;
-        Some(to.map(|to| [head, &to, tail].concat()))
+impl From<Contents> for Vec<u8> {
+    fn from(contents: Contents) -> Self {
+        match contents {
+            Contents::Text(text) => text.into(),
+            Contents::Binary(bytes) | Contents::Attached(bytes) => bytes,
+        }
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct History {
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Index {
     last_serial: u64,
     /// Oldest first. The undone ones are at the end.
-    pub entries: Vec<Entry>,
-    /// The hash of each file as we last left it.
+    entries: Vec<Entry>,
+    /// The hash of each text file as we last left it.
     left_as: BTreeMap<ProjectPath, Option<String>>,
+}
+
+/// By path; `None` is a file that does not exist.
+type Files = BTreeMap<ProjectPath, Option<Vec<u8>>>;
+
+/// Nothing that is done to it reaches the disk before [`save`](Self::save).
+pub struct History<'a> {
+    project: &'a Project,
+    index: Index,
+    /// The game's files and its own, which it reads in place of the disk's.
+    unsaved: Files,
 }
 
 fn path_of(name: impl std::fmt::Display) -> Result<ProjectPath> {
     ProjectPath::new(format!("{FOLDER}/{name}.json"))
 }
 
-fn text(project: &Project, path: &ProjectPath) -> Result<Option<String>> {
-    Ok(project.read_text(path)?.map(|file| file.text))
+fn copy_of(path: &ProjectPath) -> Result<ProjectPath> {
+    ProjectPath::new(format!("{FOLDER}/{}.copy", content_hash(path.as_str())))
+}
+
+fn other_version(serial: u64, place: usize) -> Result<ProjectPath> {
+    ProjectPath::new(format!("{FOLDER}/{serial}-{place}.bin"))
+}
+
+fn damaged() -> Error {
+    Code::InvalidFile.error("the undo history is damaged").hint(format!("delete {FOLDER}"))
+}
+
+impl<'a> History<'a> {
+    /// With an entry for what other programs have changed, dated `now`.
+    pub fn open(project: &'a Project, now: &str) -> Result<Self> {
+        let stored = project.read_text(&path_of("index")?)?.map(|file| file.parse()).transpose();
+        let index = stored
+            .map_err(|error| error.hint(format!("delete {FOLDER} to start a new history")))?
+            .unwrap_or_default();
+        let mut history = Self { project, index, unsaved: Files::new() };
+        history.catch_up(now).map(|()| history)
+    }
+
+    /// Oldest first. The undone ones are at the end.
+    pub fn entries(&self) -> &[Entry] {
+        &self.index.entries
+    }
+
+    /// The edit that an undo, or else a redo, would take first.
+    pub fn next(&self, backward: bool) -> Option<&Entry> {
+        let done = self.entries().partition_point(|it| !it.undone);
+        self.entries().get(done.checked_sub(backward.into())?)
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.unsaved.is_empty()
+    }
+
+    pub fn save(self, writes: &mut Writes) -> Result<()> {
+        if !self.is_saved() {
+            writes.put(path_of("index")?, json::to_value(&self.index).to_string());
+        }
+        for (path, contents) in self.unsaved {
+            match contents {
+                Some(contents) => writes.put(path, contents),
+                None => writes.remove(path),
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&self, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
+        self.unsaved.get(path).cloned().map_or_else(|| self.project.read(path), Ok)
+    }
+
+    fn text(&self, path: &ProjectPath) -> Result<Option<String>> {
+        self.read(path)?.map(|bytes| TextFile::decode(path, &bytes).map(|it| it.text)).transpose()
+    }
+
+    fn set_text(&mut self, path: &ProjectPath, text: Option<String>) -> Result<()> {
+        self.unsaved.insert(path.clone(), text.clone().map(Into::into));
+        self.note_text(path, text)
+    }
+
+    fn note_text(&mut self, path: &ProjectPath, text: Option<String>) -> Result<()> {
+        self.index.left_as.insert(path.clone(), text.as_ref().map(content_hash));
+        self.unsaved.insert(copy_of(path)?, text.map(Into::into));
+        Ok(())
+    }
+
+    fn catch_up(&mut self, now: &str) -> Result<()> {
+        let (mut changed, mut before) = (Vec::new(), Files::new());
+        for (path, hash) in self.index.left_as.clone() {
+            // One that is no longer text is looked at again once it has been mended.
+            let Ok(text) = self.text(&path) else { continue };
+            let copy = copy_of(&path)?;
+            if text.as_ref().map(content_hash) != hash {
+                let old = self.text(&copy)?;
+                let change = if old.as_ref().map(content_hash) == hash {
+                    before.insert(path.clone(), old.clone().map(Into::into));
+                    Change::between(old.as_deref(), text.as_deref())
+                } else {
+                    Change::of(Kind::Unknown)
+                };
+                changed.push((path, change, text));
+            } else if text.is_some() && !self.project.exists(copy.as_str()) {
+                // The first release kept no copies.
+                self.note_text(&path, text)?;
+            }
+        }
+        if changed.is_empty() {
+            return Ok(());
+        }
+        if before.len() == changed.len() {
+            // The undone edits fit the files as they were before.
+            self.unsaved.extend(before.clone());
+            self.keep_undone(now)?;
+            self.unsaved.retain(|path, _| !before.contains_key(path));
+        }
+        let mut changes = Vec::new();
+        for (path, change, text) in changed {
+            self.note_text(&path, text)?;
+            changes.push((path, change));
+        }
+        let entry = Entry { actor: OUTSIDE.into(), at: now.into(), ..Entry::default() };
+        self.push(Entry { label: "changed outside".into(), ..entry }, changes)
+    }
+
+    /// A new entry would drop the undone ones. This redoes them, and adds their undoing as an entry.
+    fn keep_undone(&mut self, now: &str) -> Result<()> {
+        let mut redone = Self { index: self.index.clone(), unsaved: self.unsaved.clone(), ..*self };
+        let mut files = BTreeMap::new();
+        for entry in redone.travel(false, KEPT + 1, None)? {
+            for (path, change) in entry.files.iter().zip(self.changes(&entry)?) {
+                files.insert(path.clone(), (change.kind, self.read(path)?));
+            }
+        }
+        let paths = Vec::from_iter(files.keys().cloned());
+        // It is no member's, since undoing it would redo the edits of others.
+        let entry = Entry { actor: "user".into(), at: now.into(), ..Entry::default() };
+        redone.apply(Entry { label: "undo".into(), ..entry }, files)?;
+        // The game's files end as they began, so they need no writing.
+        redone.unsaved.retain(|path, _| !paths.contains(path) || self.unsaved.contains_key(path));
+        *self = redone;
+        Ok(())
+    }
+
+    /// Writes the files that differ, as one step that can be undone.
+    pub fn record(
+        project: &Project,
+        entry: Entry,
+        files: impl IntoIterator<Item = (ProjectPath, Contents)>,
+        writes: &mut Writes,
+    ) -> Result<()> {
+        let mut history = History::open(project, &entry.at)?;
+        // What a person wrote by hand may exist nowhere else.
+        if history.entries().iter().any(|it| it.undone && it.actor == OUTSIDE) {
+            history.keep_undone(&entry.at)?;
+        }
+        let mut recorded = BTreeMap::new();
+        for (path, contents) in files {
+            let kind = match contents {
+                Contents::Binary(_) => Kind::Binary,
+                Contents::Attached(_) if !history.has(&path) => {
+                    writes.put(path, contents);
+                    continue;
+                }
+                _ => Kind::Text,
+            };
+            recorded.insert(path, (kind, Some(contents.into())));
+        }
+        history.apply(entry, recorded)?;
+        history.save(writes)
+    }
+
+    /// Whether an entry has edited this text file.
+    pub fn has(&self, path: &ProjectPath) -> bool {
+        self.index.left_as.contains_key(path)
+    }
+
+    /// Has a text file's entries follow it to a path that has none.
+    pub fn rename(&mut self, from: &ProjectPath, to: &ProjectPath) -> Result<()> {
+        if self.index.left_as.remove(from).is_some() {
+            let paths = self.index.entries.iter_mut().flat_map(|it| &mut it.files);
+            paths.filter(|it| *it == from).for_each(|it| *it = to.clone());
+            self.unsaved.insert(copy_of(from)?, None);
+            self.note_text(to, self.text(from)?)?;
+        }
+        Ok(())
+    }
+
+    fn apply(
+        &mut self,
+        mut entry: Entry,
+        files: BTreeMap<ProjectPath, (Kind, Option<Vec<u8>>)>,
+    ) -> Result<()> {
+        let mut changes = Vec::new();
+        for (path, (kind, new)) in files {
+            if kind == Kind::Text {
+                let new =
+                    new.map(|it| TextFile::decode(&path, &it).map(|it| it.text)).transpose()?;
+                let old = self.text(&path)?;
+                if old != new {
+                    changes.push((path.clone(), Change::between(old.as_deref(), new.as_deref())));
+                    self.set_text(&path, new)?;
+                }
+            } else if let Some(old) = Some(self.read(&path)?).filter(|old| *old != new) {
+                *entry.bytes.get_or_insert(0) += old.as_ref().map_or(0, Vec::len) as u64;
+                self.unsaved.insert(other_version(self.next_serial(), changes.len())?, old);
+                self.unsaved.insert(path.clone(), new);
+                changes.push((path, Change::of(Kind::Binary)));
+            }
+        }
+        if changes.is_empty() { Ok(()) } else { self.push(entry, changes) }
+    }
+
+    fn next_serial(&self) -> u64 {
+        self.index.last_serial.saturating_add(1)
+    }
+
+    fn push(&mut self, mut entry: Entry, changes: Vec<(ProjectPath, Change)>) -> Result<()> {
+        let (serial, (files, changes)): (_, (_, Vec<_>)) =
+            (self.next_serial(), changes.into_iter().unzip());
+        entry.entities.truncate(LISTED_ENTITIES);
+        self.unsaved.insert(path_of(serial)?, Some(json::to_value(changes).to_string().into()));
+        let Index { last_serial, entries, left_as } = &mut self.index;
+        *last_serial = serial;
+        entries.push(Entry { serial, files, ..entry });
+
+        let mut bytes = 0u64;
+        let done = entries.iter().rev().filter(|it| !it.undone).take(KEPT);
+        let fitting = done.take_while(|it| {
+            bytes = bytes.saturating_add(it.bytes.unwrap_or(0));
+            bytes <= KEPT_BYTES
+        });
+        let oldest = fitting.last().map_or(serial, |it| it.serial);
+        for gone in entries.extract_if(.., |it| it.undone || it.serial < oldest) {
+            self.unsaved.insert(path_of(gone.serial)?, None);
+            for place in (0..gone.files.len()).filter(|_| gone.bytes.is_some()) {
+                self.unsaved.insert(other_version(gone.serial, place)?, None);
+            }
+        }
+        let is_unused = |path: &ProjectPath| entries.iter().all(|it| !it.files.contains(path));
+        for (path, _) in left_as.extract_if(.., |path, _| is_unused(path)) {
+            self.unsaved.insert(copy_of(&path)?, None);
+        }
+        Ok(())
+    }
+
+    fn changes(&self, entry: &Entry) -> Result<Vec<Change>> {
+        let path = path_of(entry.serial)?;
+        TextFile::decode(&path, &self.read(&path)?.ok_or_else(damaged)?)?.parse()
+    }
+
+    /// Undoes or redoes up to `steps` edits, and returns them. A `member` may touch only its own.
+    pub fn travel(
+        &mut self,
+        backward: bool,
+        steps: usize,
+        member: Option<&str>,
+    ) -> Result<Vec<Entry>> {
+        let mut moved = Vec::new();
+        while let Some(entry) = self.next(backward).filter(|_| moved.len() < steps).cloned() {
+            if let Some(member) = member.filter(|member| entry.member.as_deref() != Some(member)) {
+                let Entry { label, actor, .. } = &entry;
+                return Err(Code::PermissionDenied
+                    .error(format!("`{label}` is an edit by {actor}, not by {member}"))
+                    .hint("a member undoes only its own edits; make a new edit instead"));
+            }
+            for (place, (path, change)) in entry.files.iter().zip(self.changes(&entry)?).enumerate()
+            {
+                path.check_is_game_file()?;
+                match change.kind {
+                    Kind::Text => {
+                        let text = change.apply(self.text(path)?, backward).ok_or_else(damaged)?;
+                        self.set_text(path, text)?;
+                    }
+                    Kind::Binary => {
+                        let other = other_version(entry.serial, place)?;
+                        let swapped =
+                            [(path.clone(), self.read(&other)?), (other, self.read(path)?)];
+                        self.unsaved.extend(swapped);
+                    }
+                    Kind::Unknown => {
+                        return Err(Code::InvalidState
+                            .error(format!("{path} was changed outside before a copy was kept"))
+                            .hint("that change and the edits before it cannot be undone"));
+                    }
+                }
+            }
+            let own = self.index.entries.iter_mut().filter(|it| it.serial == entry.serial);
+            own.for_each(|it| it.undone = backward);
+            moved.push(entry);
+        }
+        Ok(moved)
+    }
 }
 
 impl Entry {
@@ -102,141 +375,5 @@ impl Entry {
         let file = project.read_text(&path_of(self.serial)?)?;
         let all: Option<Vec<Shown>> = file.map(|it| it.parse()).transpose()?;
         Ok(all.into_iter().flatten().map(|it| it.excerpt).collect())
-    }
-}
-
-impl History {
-    pub fn load(project: &Project) -> Result<Self> {
-        let stored = project.read_text(&path_of("index")?)?.map(|file| file.parse()).transpose();
-        Ok(stored
-            .map_err(|error| error.hint(format!("delete {FOLDER} to start a new history")))?
-            .unwrap_or_default())
-    }
-
-    /// Forgets every edit if one of their files has been changed by something else, and names it.
-    pub fn drop_if_stale(
-        &mut self,
-        project: &Project,
-        writes: &mut Writes,
-    ) -> Result<Option<ProjectPath>> {
-        let is_stale = |(path, hash): &(&ProjectPath, &Option<String>)| {
-            text(project, path).ok().flatten().map(content_hash) != **hash
-        };
-        let stale = self.left_as.iter().find(is_stale).map(|(path, _)| path.clone());
-        if stale.is_some() {
-            self.clear(writes)?;
-        }
-        Ok(stale)
-    }
-
-    /// The edit that an undo, or else a redo, would take first.
-    pub fn next(&self, backward: bool) -> Option<&Entry> {
-        let done = self.entries.partition_point(|it| !it.undone);
-        self.entries.get(done.checked_sub(backward.into())?)
-    }
-
-    pub fn clear(&mut self, writes: &mut Writes) -> Result<()> {
-        self.keep(|_| false, writes)
-    }
-
-    fn keep(&mut self, is_kept: impl Fn(&Entry) -> bool, writes: &mut Writes) -> Result<()> {
-        for gone in self.entries.extract_if(.., |entry| !is_kept(entry)) {
-            writes.remove(path_of(gone.serial)?);
-        }
-        self.left_as.retain(|path, _| self.entries.iter().any(|entry| entry.files.contains(path)));
-        writes.put(path_of("index")?, json::to_value(&self).to_string());
-        Ok(())
-    }
-
-    /// Writes the files that differ, as one step that can be undone.
-    pub fn record(
-        project: &Project,
-        mut entry: Entry,
-        files: BTreeMap<ProjectPath, String>,
-        writes: &mut Writes,
-    ) -> Result<()> {
-        let (mut history, mut splices) = (Self::load(project)?, Vec::new());
-        history.drop_if_stale(project, writes)?;
-        for (path, new) in files {
-            let old = text(project, &path)?;
-            if old.as_ref() != Some(&new) {
-                splices.push(Splice::between(old.as_deref(), &new));
-                history.left_as.insert(path.clone(), Some(content_hash(&new)));
-                entry.files.push(path.clone());
-                writes.put(path, new);
-            }
-        }
-        if splices.is_empty() {
-            return Ok(());
-        }
-        history.last_serial = history.last_serial.saturating_add(1);
-        entry.entities.truncate(LISTED_ENTITIES);
-        writes.put(path_of(history.last_serial)?, json::to_value(splices).to_string());
-        history.entries.push(Entry { serial: history.last_serial, ..entry });
-        let oldest =
-            history.entries.iter().filter(|it| !it.undone).nth_back(KEPT).map_or(0, |it| it.serial);
-        history.keep(|it| !it.undone && it.serial > oldest, writes)
-    }
-
-    /// Undoes or redoes up to `steps` edits, and returns them. A `member` may touch only its own.
-    pub fn travel(
-        &mut self,
-        project: &Project,
-        backward: bool,
-        steps: usize,
-        member: Option<&str>,
-        writes: &mut Writes,
-    ) -> Result<Vec<Entry>> {
-        let (mut texts, mut moved) = (BTreeMap::new(), Vec::new());
-        for _ in 0..steps {
-            let next = self.next(backward).map(|it| it.serial);
-            let next = self.entries.iter_mut().find(|it| Some(it.serial) == next);
-            let Some(entry) = next else { break };
-            if let Some(member) = member.filter(|member| entry.member.as_deref() != Some(member)) {
-                let error = Code::PermissionDenied.error(format!(
-                    "`{}` is an edit by {}, not by {member}",
-                    entry.label, entry.actor
-                ));
-                return Err(
-                    error.hint("a member undoes only its own edits; make a new edit instead")
-                );
-            }
-            let damaged = || {
-                Code::InvalidFile
-                    .error("the undo history is damaged")
-                    .hint(format!("delete {FOLDER}"))
-            };
-            let splices: Vec<Splice> =
-                project.read_text(&path_of(entry.serial)?)?.ok_or_else(damaged)?.parse()?;
-            for (path, splice) in entry.files.iter().zip(splices) {
-                path.check_is_game_file()?;
-                let current = texts.remove(path).map_or_else(|| text(project, path), Ok)?;
-                texts.insert(path.clone(), splice.apply(current, backward).ok_or_else(damaged)?);
-            }
-            entry.undone = backward;
-            moved.push(entry.clone());
-        }
-        for (path, text) in texts {
-            self.left_as.insert(path.clone(), text.as_ref().map(content_hash));
-            match text {
-                Some(text) => writes.put(path, text),
-                None => writes.remove(path),
-            }
-        }
-        self.keep(|_| true, writes).map(|()| moved)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Splice;
-
-    #[test]
-    fn a_splice_goes_both_ways() {
-        for (old, new) in [("aéa", "aèa"), ("aa", "aaa"), ("abab", "ab"), ("", "x")] {
-            let splice = || Splice::between(Some(old), new);
-            assert_eq!(splice().apply(Some(old.into()), false), Some(Some(new.into())));
-            assert_eq!(splice().apply(Some(new.into()), true), Some(Some(old.into())));
-        }
     }
 }

@@ -61,8 +61,7 @@ impl<'a> Inputs<'a> {
         if let Ok(inside) = ProjectPath::new(format!("{folder}/{rest}")) {
             return self.project.read(&inside);
         }
-        let allowed = std::env::var_os("PLAYCREW_MOUNTS").unwrap_or_default();
-        let mut allowed = std::env::split_paths(&allowed).filter_map(|it| it.canonicalize().ok());
+        let mut allowed = playcrew_project::allowed_mounts().into_iter();
         let outside = self.project.root().join(folder).canonicalize().ok();
         match outside.filter(|outside| allowed.any(|it| outside.starts_with(it))) {
             Some(outside) => Project::open(&outside)?.read(&ProjectPath::new(rest)?),

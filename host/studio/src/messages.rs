@@ -153,7 +153,7 @@ impl Studio<'_> {
         let path = ProjectPath::new(FILE)?;
         let old = self.project.read_text(&path)?.map(|file| file.text).unwrap_or_default();
         let gap = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
-        self.writes.put(path, format!("{old}{gap}{}\n", json::to_value(&message)));
+        self.writes.put_record(path, format!("{old}{gap}{}\n", json::to_value(&message)));
         Ok(message)
     }
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use playcrew_playtest::{Arguments, Cohort, Config, Metrics, Report, audit};
-use playcrew_project::{Project, ProjectPath, Result, TextFile, content_hash, json};
+use playcrew_project::{
+    MAX_FILE_BYTES, Project, ProjectPath, Result, TextFile, content_hash, json,
+};
 use playcrew_sandbox::Kind;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +14,10 @@ use crate::feedback::Feedback;
 use crate::{PlaytestId, Studio};
 
 pub(crate) const FOLDER: &str = "studio/playtests";
-pub(crate) const INPUTS: &str = ".playcrew/inputs";
+/// Every file that a playtest read, by its hash. Git stores a copy of a tracked file only once.
+pub(crate) const INPUTS: &str = "studio/inputs";
+/// Where the first release kept them, out of git's sight.
+pub(crate) const PRIVATE_INPUTS: &str = ".playcrew/inputs";
 pub(crate) const TAPES: &str = "replays.jsonl";
 pub(crate) const SHARD: &str = "shard.json";
 /// How far back a page looks for other players of its level.
@@ -76,12 +81,33 @@ struct Stored<'a> {
     inputs: BTreeMap<&'a ProjectPath, String>,
 }
 
-/// Oldest first.
+/// Oldest first. An empty folder is none.
 pub fn ids(project: &Project) -> Result<Vec<PlaytestId>> {
     let mut ids: Vec<_> =
         project.list(FOLDER, "")?.iter().filter_map(|name| name.parse().ok()).collect();
+    ids.retain(|id: &PlaytestId| {
+        project.exists(Files::of(*id).report.as_str())
+            || project.list(&format!("{FOLDER}/{id}"), "").is_ok_and(|names| !names.is_empty())
+    });
     ids.sort();
     Ok(ids)
+}
+
+/// To be called inside a change. A file is named by its contents, so each can move by itself.
+pub(crate) fn migrate_inputs(project: &Project) -> Result<()> {
+    project.list(PRIVATE_INPUTS, "")?.into_iter().try_for_each(|hash| {
+        let place = ProjectPath::new(format!("{INPUTS}/{hash}"))?;
+        project.rename(&format!("{PRIVATE_INPUTS}/{hash}"), &place)
+    })
+}
+
+/// As many of the runs' inputs as a file can hold.
+fn tapes_of(report: &Report) -> String {
+    let (lines, mut size) = (report.tapes.iter().map(|it| format!("{}\n", json::to_value(it))), 0);
+    String::from_iter(lines.take_while(|line| {
+        size += line.len() as u64;
+        size <= MAX_FILE_BYTES
+    }))
 }
 
 pub fn get(project: &Project, id: PlaytestId) -> Result<Option<Recorded>> {
@@ -132,6 +158,7 @@ impl Studio<'_> {
                 finding.evidence.repro["args"]["playtest"] = id.to_string().into();
             }
         }
+        migrate_inputs(self.project)?;
         let mut inputs = BTreeMap::new();
         for (path, bytes) in &played.inputs {
             let kept = format!("{INPUTS}/{}", inputs.entry(path).or_insert(hash(path, bytes)));
@@ -141,10 +168,7 @@ impl Studio<'_> {
         }
         self.writes
             .put(files.page.clone(), report.page(&id.to_string(), self.peers(report, &inputs)?));
-        self.writes.put(
-            Files::named(id, TAPES),
-            String::from_iter(report.tapes.iter().map(|it| format!("{}\n", json::to_value(it)))),
-        );
+        self.writes.put(Files::named(id, TAPES), tapes_of(report));
         report.part.iter().for_each(|text| self.writes.put(Files::named(id, SHARD), text.as_str()));
         let label = report.config.label.as_deref();
         let text = json::tidy(Stored {

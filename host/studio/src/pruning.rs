@@ -1,13 +1,20 @@
-//! Removes the playtests that no record cites, and the stored inputs that only they used.
+//! Removes the playtests that nobody has a use for, and the stored inputs that only they read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use playcrew_project::{Project, ProjectPath, Result};
+use playcrew_playtest::{Arguments, Config};
+use playcrew_project::{PRIVATE_FOLDER, Project, ProjectPath, Result};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 use crate::PlaytestId;
-use crate::playtests::{self, FOLDER, Files, INPUTS};
+use crate::playtests::{self, FOLDER, Files, INPUTS, PRIVATE_INPUTS};
+
+/// They hold nothing that the user wrote about a playtest.
+const UNSEARCHED: [&str; 6] = [FOLDER, INPUTS, PRIVATE_FOLDER, ".git", "target", "node_modules"];
+/// A larger file outside the studio is no script or workflow.
+const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
 #[derive(Default, Serialize)]
 pub struct Pruned {
@@ -16,59 +23,80 @@ pub struct Pruned {
     pub inputs_removed: usize,
 }
 
-#[derive(Deserialize)]
-struct Uses {
-    #[serde(default)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stored {
+    config: Arguments,
     inputs: BTreeMap<String, String>,
 }
 
+impl Stored {
+    /// A person's play cannot be made again, and a label says that someone means to come back.
+    fn is_wanted(&self) -> bool {
+        self.config.policy.as_deref() == Some(Config::HUMAN)
+            || self.config.label.as_ref().is_some_and(|it| !it.is_empty())
+    }
+}
+
+/// By the studio's records, or as a baseline by any other file, such as a CI workflow.
 fn cited(project: &Project) -> Result<BTreeSet<PlaytestId>> {
-    let (pattern, mut ids) = (Regex::new("(?i-u)P-[0-9]+").expect("it is valid"), BTreeSet::new());
-    let mut waiting = vec!["studio".to_owned(), "agents".to_owned()];
-    while let Some(path) = waiting.pop().map(ProjectPath::new).transpose()? {
-        if !project.is_folder(path.as_str()) {
-            let bytes = project.read(&path)?.unwrap_or_default();
-            ids.extend(pattern.find_iter(&bytes).filter_map(|it| {
-                String::from_utf8_lossy(it.as_bytes()).to_uppercase().parse::<PlaytestId>().ok()
-            }));
-        } else if path.as_str() != FOLDER {
-            waiting.extend(
-                project.list(path.as_str(), "")?.into_iter().map(|name| format!("{path}/{name}")),
-            );
-        }
+    let [in_record, in_script] = ["", r"baseline\W{1,8}"]
+        .map(|before| Regex::new(&format!("(?i-u){before}(P-[0-9]+)")).expect("it is valid"));
+    let name = |it: &walkdir::DirEntry| {
+        ProjectPath::new(it.path().strip_prefix(project.root()).ok()?.to_str()?).ok()
+    };
+    let entries = WalkDir::new(project.root()).min_depth(1).into_iter();
+    let entries =
+        entries.filter_entry(|it| name(it).is_some_and(|it| !UNSEARCHED.contains(&it.as_str())));
+    let mut ids = BTreeSet::new();
+    for entry in entries.flatten().filter(|it| it.file_type().is_file()) {
+        let Some(path) = name(&entry) else { continue };
+        let (pattern, bytes) =
+            if ["studio/", "agents/"].iter().any(|it| path.as_str().starts_with(it)) {
+                (&in_record, project.read(&path)?)
+            } else if entry.metadata().is_ok_and(|it| it.len() <= MAX_SCRIPT_BYTES) {
+                (&in_script, project.read(&path).unwrap_or_default())
+            } else {
+                continue;
+            };
+        ids.extend(pattern.captures_iter(&bytes.unwrap_or_default()).filter_map(|it| {
+            String::from_utf8_lossy(&it[1]).to_uppercase().parse::<PlaytestId>().ok()
+        }));
     }
     Ok(ids)
 }
 
 /// The `newest` stay too, and at least one does, so that no id is used again.
 pub fn prune(project: &Project, newest: usize, is_dry: bool) -> Result<Pruned> {
-    let pruned = project.change(|writes| {
+    project.change(|writes| {
         let (all, cited) = (playtests::ids(project)?, cited(project)?);
-        let old = &all[..all.len().saturating_sub(newest.max(1))];
-        let removed = Vec::from_iter(old.iter().copied().filter(|id| !cited.contains(id)));
-        let mut unused = BTreeSet::from_iter(project.list(INPUTS, "")?);
-        for id in all.iter().filter(|id| removed.binary_search(id).is_err()) {
-            let uses: Option<Uses> =
-                project.read_text(&Files::of(*id).report)?.map(|it| it.parse()).transpose()?;
-            uses.into_iter()
-                .flat_map(|it| it.inputs.into_values())
-                .for_each(|hash| _ = unused.remove(&hash));
+        let (mut removed, mut used) = (Vec::new(), BTreeSet::new());
+        for (place, id) in all.iter().enumerate() {
+            let stored = project.read_text(&Files::of(*id).report)?.map(|it| it.parse());
+            let stored: Stored = stored.transpose()?.unwrap_or_default();
+            if all.len() - place <= newest.max(1) || cited.contains(id) || stored.is_wanted() {
+                used.extend(stored.inputs.into_values());
+            } else {
+                removed.push(*id);
+            }
         }
-        let mut paths = Vec::from_iter(unused.iter().map(|hash| format!("{INPUTS}/{hash}")));
-        for id in &removed {
-            paths.extend(
-                project
-                    .list(&format!("{FOLDER}/{id}"), "")?
-                    .iter()
-                    .map(|name| format!("{FOLDER}/{id}/{name}")),
-            );
+        let mut paths = Vec::new();
+        for folder in [INPUTS, PRIVATE_INPUTS] {
+            let unused = project.list(folder, "")?.into_iter().filter(|it| !used.contains(it));
+            paths.extend(unused.map(|hash| format!("{folder}/{hash}")));
         }
-        paths
-            .into_iter()
-            .filter(|it| !is_dry && !project.is_folder(it))
-            .try_for_each(|it| ProjectPath::new(it).map(|it| writes.remove(it)))?;
-        Ok(Pruned { kept: all.len() - removed.len(), removed, inputs_removed: unused.len() })
-    })?;
-    pruned.removed.iter().for_each(|id| project.remove_if_empty(&format!("{FOLDER}/{id}")));
-    Ok(pruned)
+        let pruned =
+            Pruned { kept: all.len() - removed.len(), removed, inputs_removed: paths.len() };
+        if is_dry {
+            return Ok(pruned);
+        }
+        for folder in pruned.removed.iter().map(|id| format!("{FOLDER}/{id}")) {
+            paths.extend(project.list(&folder, "")?.iter().map(|name| format!("{folder}/{name}")));
+            writes.remove_folder(ProjectPath::new(folder)?);
+        }
+        for path in paths.into_iter().filter(|it| !project.is_folder(it)) {
+            writes.remove(ProjectPath::new(path)?);
+        }
+        Ok(pruned)
+    })
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::PlaytestId;
-use crate::playtests::{FOLDER, Files, INPUTS, SHARD, TAPES, hash, is_a_bot};
+use crate::playtests::{FOLDER, Files, INPUTS, PRIVATE_INPUTS, SHARD, TAPES, hash, is_a_bot};
 
 /// In an exported playtest's folder.
 const EXPORTED_INPUTS: &str = "inputs";
@@ -95,16 +95,21 @@ impl Stored {
         tapes.get(run).cloned().ok_or_else(missing)
     }
 
-    /// The files as it read them. In a fresh clone, those that have not changed since stand in.
+    /// The files as it read them. Where a copy is gone, a file that has not changed stands in.
     pub fn files<'a>(&self, project: &'a Project) -> Result<Inputs<'a>> {
         let folder = if self.id.is_some() { INPUTS } else { EXPORTED_INPUTS };
         let mut files = BTreeMap::new();
         for (path, wanted) in &self.inputs {
-            let choices = [
-                project.read(&ProjectPath::new(format!("{folder}/{wanted}"))?)?,
-                project.read(path)?,
+            let places = [
+                format!("{folder}/{wanted}"),
+                format!("{PRIVATE_INPUTS}/{wanted}"),
+                path.to_string(),
             ];
-            match choices.into_iter().flatten().find(|it| hash(path, it) == *wanted) {
+            let found = places.into_iter().find_map(|place| {
+                let bytes = ProjectPath::new(place).and_then(|it| project.read(&it));
+                bytes.map(|it| line_endings(it?).find(|it| hash(path, it) == *wanted)).transpose()
+            });
+            match found.transpose()? {
                 Some(bytes) => _ = files.insert(path.clone(), bytes.into()),
                 // A tape needs no bot, and today's can play both sides of a comparison.
                 None if is_a_bot(path) => {}
@@ -117,4 +122,13 @@ impl Stored {
         }
         Ok(Inputs::frozen(project, files))
     }
+}
+
+/// The bytes, and then what they were if git has changed their line endings.
+fn line_endings(bytes: Vec<u8>) -> impl Iterator<Item = Vec<u8>> {
+    let text = str::from_utf8(&bytes).ok().map(|it| it.replace("\r\n", "\n"));
+    let others = ["\n", "\r\n"]
+        .into_iter()
+        .filter_map(move |end| Some(text.as_ref()?.replace('\n', end).into()));
+    std::iter::once(bytes).chain(others)
 }

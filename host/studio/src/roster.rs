@@ -2,7 +2,9 @@
 
 use indexmap::IndexMap;
 use playcrew_playtest::PersonaArguments;
-use playcrew_project::{Code, Error, Project, ProjectPath, Result, json};
+use playcrew_project::{
+    Code, Error, PRIVATE_FOLDER, Project, ProjectPath, Result, content_hash, json,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -81,6 +83,9 @@ pub struct Agent {
     pub memory: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub playtest: Option<PlayStyle>,
+    /// When a tool added it. This tells it from an earlier member with the same id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joined: Option<String>,
     #[serde(flatten)]
     unknown: Object,
 }
@@ -135,6 +140,8 @@ pub struct Profile {
     pub memory: Option<Vec<String>>,
     #[schemars(with = "Option<PlayStyle>")]
     pub playtest: Option<StylePatch>,
+    #[schemars(skip)]
+    pub(crate) joined: Option<String>,
     #[serde(flatten)]
     #[schemars(skip)]
     pub(crate) unknown: Object,
@@ -172,6 +179,7 @@ impl Agent {
             budget: Budget::default(),
             memory: Vec::new(),
             playtest: None,
+            joined: profile.joined.clone(),
             unknown: Object::new(),
         };
         agent.apply(profile);
@@ -220,6 +228,18 @@ impl Agent {
         self.unknown.extend(profile.unknown);
     }
 
+    /// `time` is as records state it, in whole seconds.
+    pub fn joined_after(&self, time: &str) -> bool {
+        let second = |text: &str| text.parse::<jiff::Timestamp>().ok().map(|it| it.as_second());
+        self.joined.as_deref().and_then(second) > second(time)
+    }
+
+    pub fn chat_folder(&self) -> String {
+        // An id is the name of a file that anyone may have made, and so could be `..`.
+        let identity = self.joined.iter().fold(self.id.clone(), |id, time| id + "\n" + time);
+        format!("{PRIVATE_FOLDER}/chats/{}", &content_hash(identity)[..16])
+    }
+
     pub(crate) fn path(&self) -> Result<ProjectPath> {
         ProjectPath::new(format!("{FOLDER}/{}{SUFFIX}", self.id))
     }
@@ -263,6 +283,14 @@ impl Roster {
 
     pub fn find(&self, name: &str) -> Result<&Agent> {
         self.get(name).ok_or_else(|| self.stranger(name))
+    }
+
+    /// The member as it is now, unless it has left or another has taken its id.
+    pub fn current(project: &Project, member: &Agent) -> Result<Agent> {
+        let mut members = project.view(|| Self::load(project))?.0.into_iter();
+        members.find(|it| (&it.id, &it.joined) == (&member.id, &member.joined)).ok_or_else(|| {
+            Code::PermissionDenied.error(format!("{} has been removed from the team", member.id))
+        })
     }
 
     pub(crate) fn stranger(&self, name: &str) -> Error {

@@ -1,6 +1,6 @@
 //! Changes to the roster, and the rules that stop a member from gaining rights by them.
 
-use playcrew_project::{Code, Result, shorten};
+use playcrew_project::{Code, ProjectPath, Result, shorten};
 use playcrew_scene::Color;
 
 use crate::board::TaskStatus;
@@ -40,7 +40,7 @@ impl Studio<'_> {
                     .error(format!("`{id}` already stands for everyone or for the human"))
                     .hint("choose another id"));
             }
-            None => Agent::new(&id, profile)?,
+            None => Agent::new(&id, Profile { joined: Some(self.time.to_string()), ..profile })?,
         };
         agent.apply(overlay);
         if let Some(lead) = self.roster.get(&agent.reports_to) {
@@ -103,6 +103,7 @@ impl Studio<'_> {
             self.require_human(&format!("remove {}, whose rights are restricted", leaving.id))?;
         }
         self.roster.remove(&leaving.id);
+        self.archive_chats(&leaving)?;
         if self.actor.member.is_some() && !self.ledger.dismissed.contains(&leaving.id) {
             self.ledger.dismissed.push(leaving.id.clone());
         }
@@ -126,6 +127,19 @@ impl Studio<'_> {
             }
         }
         Ok(leaving.id)
+    }
+
+    /// A profile that is written by hand under the same id must not find them.
+    fn archive_chats(&mut self, member: &Agent) -> Result<()> {
+        let folder = member.chat_folder();
+        for name in self.project.list(&folder, "")? {
+            let chat = ProjectPath::new(format!("{folder}/{name}"))?;
+            let archived = format!("{folder}-until-{}/{name}", self.time.as_millisecond());
+            self.writes
+                .put(ProjectPath::new(archived)?, self.project.read(&chat)?.unwrap_or_default());
+            self.writes.remove(chat);
+        }
+        Ok(())
     }
 
     pub fn remember(&mut self, agent: Option<&str>, text: String) -> Result<Agent> {

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
 
 use jiff::Timestamp;
-use playcrew_project::{Code, Project, ProjectPath, Result, Writes, json};
+use playcrew_project::{Code, Project, ProjectPath, Result, TextFile, Writes, json};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ use crate::board::Board;
 use crate::decisions::Decision;
 use crate::feedback::Feedback;
 use crate::loops::Loop;
-use crate::roster::{self, Roster};
+use crate::roster::{self, Profile, Roster};
 use crate::usage::Ledger;
 use crate::{Actor, Note, Object};
 
@@ -113,14 +113,27 @@ fn read_or_empty<T: DeserializeOwned + Default>(
     Ok(contents)
 }
 
-fn write_if_changed<T: Serialize + PartialEq>(
+/// Fails if the record would not read again as a `Read`.
+fn write<Read: DeserializeOwned>(
+    writes: &mut Writes,
+    path: ProjectPath,
+    record: impl Serialize,
+) -> Result<()> {
+    let file = TextFile { name: path.to_string(), text: json::pretty(record) };
+    json::check_depth(&path, file.text.as_bytes())?;
+    file.parse::<Read>().map_err(|it| it.at("nothing was changed, since this would not open"))?;
+    writes.put_record(path, file.text);
+    Ok(())
+}
+
+fn write_if_changed<T: Serialize + DeserializeOwned + PartialEq>(
     writes: &mut Writes,
     (path, format): (&str, Format),
     old: &T,
     new: &T,
 ) -> Result<()> {
     if old != new {
-        writes.put(ProjectPath::new(path)?, json::pretty(format.document(new)));
+        write::<T>(writes, ProjectPath::new(path)?, format.document(new))?;
     }
     Ok(())
 }
@@ -176,7 +189,7 @@ impl Records {
             .iter()
             .filter(|it| is_unwritten || !old.roster.members().contains(it))
         {
-            writes.put(agent.path()?, json::pretty(roster::FORMAT.document(agent)));
+            write::<Profile>(writes, agent.path()?, roster::FORMAT.document(agent))?;
         }
         for gone in old
             .roster
@@ -189,7 +202,7 @@ impl Records {
         for (name, changed) in
             self.loops.iter().filter(|(name, it)| old.loops.get(*name) != Some(it))
         {
-            writes.put(Loop::path(name)?, json::pretty(changed.document()));
+            writes.put_record(Loop::path(name)?, json::pretty(changed.document()));
         }
         for gone in old.loops.keys().filter(|name| !self.loops.contains_key(*name)) {
             writes.remove(Loop::path(gone)?);

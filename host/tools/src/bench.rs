@@ -1,48 +1,25 @@
 //! An open project with what lives only in memory, and one call's view of it.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use playcrew_playtest::Watch;
-use playcrew_project::{Code, Project, ProjectPath, Result, Writes, shorten};
+pub use playcrew_project::locked;
+use playcrew_project::{Code, Project, ProjectPath, Result, Writes};
+use playcrew_scene::history::Entry;
 use playcrew_scene::{GameSettings, Inputs, SceneFile};
 use playcrew_sim::Level;
 use playcrew_studio::roster::Agent;
 use playcrew_studio::{Actor, Studio};
-use serde_json::Value as Json;
 
 use crate::engine::{self, Play};
 use crate::studio::Presence;
+use crate::{Answer, Approval};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Answer {
-    Allow,
-    Decline,
-    /// There is no way to ask.
-    Unasked,
-}
-
-/// A call that waits for the human's yes.
-#[derive(Clone)]
-pub struct Approval {
-    pub member: String,
-    pub tool: &'static str,
-    pub arguments: Json,
-}
-
-impl fmt::Display for Approval {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = self.arguments.to_string();
-        let shown = shorten(&text, crate::reply::BUDGET);
-        write!(f, "Allow {} to call {} with {shown}", self.member, self.tool)?;
-        if shown.len() < text.len() {
-            write!(f, "… ({} bytes in all)", text.len())?;
-        }
-        f.write_str("?")
-    }
-}
+/// Names the scene that a server had open.
+const OPEN_SCENE: &str = ".playcrew/open-scene";
 
 /// A front end: it shows progress, can cancel, and can put a question to the human.
 pub trait Client: Watch {
@@ -50,6 +27,11 @@ pub trait Client: Watch {
 
     /// Says that the human is being asked somewhere else.
     fn wait_for(&self, _approval: &Approval) {}
+
+    /// Whether the caller can no longer be given a reply, though it has not cancelled.
+    fn has_hung_up(&self) -> bool {
+        false
+    }
 
     /// Says what the progress that follows is of.
     fn begin(&self, _work: &str) {}
@@ -75,7 +57,9 @@ impl Client for Unattended {
 #[derive(Default)]
 pub(crate) struct Memory {
     /// `None` follows the project's start scene.
-    pub scene: Option<ProjectPath>,
+    scene: Option<ProjectPath>,
+    /// Whether the next server is to begin with that scene.
+    stores_scene: bool,
     /// A scene that `scene_new` had to find a name for, which `scene_save` may move.
     pub unnamed: Option<ProjectPath>,
     /// A default scene that is in memory until it is first edited.
@@ -84,16 +68,21 @@ pub(crate) struct Memory {
     plays: HashMap<String, Arc<Mutex<Play>>>,
 }
 
+/// A clone is another handle on the same one.
+#[derive(Clone)]
 pub struct Workbench {
     pub project: Project,
     /// Otherwise edits to the game are seen by this process alone.
     pub saves: bool,
-    memory: Mutex<Memory>,
+    memory: Arc<Mutex<Memory>>,
+    /// The scene that this handle stays on, whichever the others turn to.
+    pinned: Option<Arc<Mutex<ProjectPath>>>,
 }
 
-/// A panic in one call must not take the others with it.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// An undo step by this actor, made now.
+pub fn history_entry(actor: &Actor, label: &str) -> Entry {
+    let (actor, member) = (actor.origin.clone(), actor.member.clone());
+    Entry { actor, member, label: label.into(), at: playcrew_studio::now(), ..Entry::default() }
 }
 
 impl Workbench {
@@ -102,8 +91,44 @@ impl Workbench {
         Ok(Self {
             project: Project::open(root)?,
             saves: true,
-            memory: Mutex::new(Memory { scene, ..Memory::default() }),
+            memory: Arc::new(Mutex::new(Memory { scene, ..Memory::default() })),
+            pinned: None,
         })
+    }
+
+    /// Makes the open scene outlast this process. Unless one was named, it turns to the scene that
+    /// was left open, and returns it.
+    pub fn resume(&self) -> Result<Option<ProjectPath>> {
+        let stored = self.project.read_text(&ProjectPath::new(OPEN_SCENE)?)?;
+        let left = stored.and_then(|it| ProjectPath::new(it.text).ok());
+        let named = self.memory().scene.clone();
+        let left = left.filter(|it| named.is_none() && self.project.exists(it.as_str()));
+        self.memory().stores_scene = true;
+        named.or(left.clone()).map_or(Ok(()), |scene| self.turn_to(scene)).map(|()| left)
+    }
+
+    /// Opens another scene, for every handle that is not pinned and for this one.
+    pub(crate) fn turn_to(&self, scene: ProjectPath) -> Result<()> {
+        self.change_game(|writes| {
+            let mut memory = self.memory();
+            if memory.stores_scene {
+                writes.put(ProjectPath::new(OPEN_SCENE)?, scene.as_str());
+            }
+            self.pinned.iter().for_each(|pinned| *locked(pinned) = scene.clone());
+            memory.scene = Some(scene);
+            Ok(())
+        })
+    }
+
+    /// A handle that stays on this scene.
+    pub fn pinned_to(&self, scene: ProjectPath) -> Self {
+        Self { pinned: Some(Arc::new(scene.into())), ..self.clone() }
+    }
+
+    /// A handle that stays on the scene that this one is on now, if it is on any.
+    pub(crate) fn pinned(&self) -> Self {
+        let scene = self.scene_path().ok().filter(|_| self.pinned.is_none());
+        scene.map_or_else(|| self.clone(), |scene| self.pinned_to(scene))
     }
 
     /// Lets an agent begin in an empty folder.
@@ -124,6 +149,11 @@ impl Workbench {
 
     /// The scene that tools work on.
     pub fn scene_path(&self) -> Result<ProjectPath> {
+        self.pinned.as_ref().map_or_else(|| self.shared_scene(), |it| Ok(locked(it).clone()))
+    }
+
+    /// The scene of the handles that are not pinned.
+    pub fn shared_scene(&self) -> Result<ProjectPath> {
         let mut memory = self.memory();
         let chosen = memory.scene.clone().map_or_else(
             || GameSettings::load(&mut Inputs::new(&self.project))?.start_scene(&self.project),
@@ -169,9 +199,21 @@ pub(crate) struct Call<'a> {
     pub client: &'a dyn Client,
     /// Saved with each change, so that a process that is killed cannot leave one without the other.
     pub receipt: Option<(ProjectPath, String)>,
+    /// Once it has committed anything, it cannot be run again.
+    pub has_committed: AtomicBool,
 }
 
 impl<'a> Call<'a> {
+    pub fn new(
+        bench: &'a Workbench,
+        actor: Actor,
+        member: Option<Agent>,
+        client: &'a dyn Client,
+    ) -> Self {
+        let (project, has_committed) = (&bench.project, false.into());
+        Self { bench, project, actor, member, client, receipt: None, has_committed }
+    }
+
     pub fn view<T>(&self, read: impl FnOnce(&Studio<'a>) -> Result<T>) -> Result<T> {
         Studio::view(self.project, &self.actor, read)
     }
@@ -182,15 +224,18 @@ impl<'a> Call<'a> {
             self.receipt.iter().cloned().for_each(|(path, text)| studio.also_write(path, text));
             Ok(outcome)
         })
+        .inspect(|_| self.has_committed.store(true, Relaxed))
     }
 
     pub fn change_game<T>(&self, edit: impl FnOnce(&mut Writes) -> Result<T>) -> Result<T> {
-        self.bench.change_game(|writes| {
-            let outcome = edit(writes)?;
-            let receipt = self.receipt.clone().filter(|_| !writes.is_empty());
-            receipt.into_iter().for_each(|(path, text)| writes.put(path, text));
-            Ok(outcome)
-        })
+        self.bench
+            .change_game(|writes| {
+                let outcome = edit(writes)?;
+                let receipt = self.receipt.clone().filter(|_| !writes.is_empty());
+                receipt.into_iter().for_each(|(path, text)| writes.put(path, text));
+                Ok(outcome)
+            })
+            .inspect(|_| self.has_committed.store(true, Relaxed))
     }
 
     /// The caller's own copy of the game.

@@ -1,14 +1,16 @@
 //! The path of every call, whichever front end made it.
 
-use playcrew_project::{Code, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json};
+use std::sync::atomic::Ordering::Relaxed;
+
+use playcrew_project::{Code, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json, retrying};
 use playcrew_studio::Actor;
-use playcrew_studio::rights::Access;
+use playcrew_studio::rights::ToolCategory;
 use playcrew_studio::roster::{Agent, Roster};
 use playcrew_studio::usage::Ledger;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::bench::{Answer, Approval, Call};
+use crate::bench::Call;
 use crate::engine::Draft;
 use crate::tool::Body;
 use crate::{Client, Reply, Tool, Workbench, arguments, find, reply};
@@ -72,8 +74,8 @@ impl Workbench {
         let tool = find(name)?;
         let claim = given["as"].as_str().filter(|claim| !claim.is_empty());
         let (actor, member) = self.identify(actor, claim)?;
-        let call =
-            Call { bench: self, project: &self.project, actor, member, client, receipt: None };
+        let bench = self.pinned();
+        let call = Call::new(&bench, actor, member, client);
         let outcome = tool.accept(given).and_then(|(own, common)| match common.request_key {
             Some(key) => call.once(&key, tool, own),
             None => call.run(tool, own),
@@ -83,7 +85,11 @@ impl Workbench {
             // The work is done, so a count that cannot be kept must not turn it into a failure.
             _ = Ledger::count_call(&self.project, call.actor.name(), has_failed);
         }
-        outcome
+        let warnings = self.project.take_warnings();
+        outcome.map(|mut reply| {
+            reply.summary.extend(warnings.iter().map(|it| format!(" Warning: {it}.")));
+            reply
+        })
     }
 
     /// Who is really calling, given what the connection and the `as` argument claim.
@@ -116,45 +122,20 @@ impl Call<'_> {
     fn run(&self, tool: &Tool, given: Json) -> Result<Reply> {
         // A batch asks once, for itself and its steps together.
         if tool.name != "batch" {
-            self.authorise(&[tool], &given)?;
+            self.authorise(tool, &given, &[])?;
         }
         match &tool.body {
+            // These read the studio or the history, which an editor may save meanwhile.
+            Body::Plain(run)
+                if [ToolCategory::Studio, ToolCategory::History].contains(&tool.category) =>
+            {
+                retrying(|| match run(self, given.clone()) {
+                    Err(error) if self.has_committed.load(Relaxed) => Ok(Err(error)),
+                    outcome => outcome.map(Ok),
+                })?
+            }
             Body::Plain(run) => run(self, given),
             Body::Edit(run) => Draft::commit(self, tool.name, |draft| run(draft, given.clone())),
-        }
-    }
-
-    pub fn authorise(&self, tools: &[&Tool], given: &Json) -> Result<()> {
-        let Some(member) = &self.member else { return Ok(()) };
-        let delegator = self.actor.delegator.as_ref();
-        let delegator = delegator
-            .map(|id| self.project.view(|| Roster::load(self.project)?.find(id).cloned()))
-            .transpose()?;
-        let with = |access| {
-            [member].into_iter().chain(&delegator).find_map(|bound| {
-                let tool = tools.iter().find(|it| bound.access(it.category, it.reach) == access);
-                tool.map(|tool| (tool, bound))
-            })
-        };
-        if let Some((tool, bound)) = with(Access::Off) {
-            let error =
-                Code::PermissionDenied.error(format!("`{}` is off for {}", tool.name, bound.id));
-            return Err(error.hint(format!(
-                "hand the work to a member who may, or ask the human to allow `{}` tools",
-                tool.category
-            )));
-        }
-        let Some((tool, _)) = with(Access::Ask) else { return Ok(()) };
-        let declined =
-            |why| Code::PermissionDenied.error(format!("`{}` was declined: {why}", tool.name));
-        let approval =
-            Approval { member: member.id.clone(), tool: tools[0].name, arguments: given.clone() };
-        match self.client.ask(&approval) {
-            Answer::Allow => Ok(()),
-            _ if self.client.is_cancelled() => Err(Code::Cancelled.error("the call was cancelled")),
-            Answer::Decline => Err(declined("the human said no".into()).hint("do not try it again; say what you needed")),
-            Answer::Unasked => Err(declined(format!("{} needs the human's approval, and there is no way to ask", member.id))
-                .hint(format!("use a client that supports elicitation, give `call` or `studio run` --yes, or have the human allow `{}` tools", tool.category))),
         }
     }
 
@@ -177,12 +158,13 @@ impl Call<'_> {
                 |reply| json::to_value(Answered { request: request.clone(), reply }).to_string();
             let call = Call {
                 receipt: Some((path.clone(), receipt(Reply::text_only(REPLY_LOST)))),
-                actor: self.actor.clone(),
-                member: self.member.clone(),
-                ..*self
+                ..Call::new(self.bench, self.actor.clone(), self.member.clone(), self.client)
             };
             let reply = call.run(tool, given)?;
-            let kept = receipt(reply.clone().fitted());
+            let mut kept = receipt(reply.clone().fitted());
+            if json::is_too_deep(kept.as_bytes()) {
+                kept = receipt(Reply::text_only(&reply.summary));
+            }
             self.bench.change_game(|writes| {
                 writes.put(path, kept);
                 Ok(reply)

@@ -1,6 +1,7 @@
 //! The tools, and the one way to call them: validate, authorise, run, attribute.
 //! Knows nothing of terminals, MCP or models.
 
+mod approval;
 mod arguments;
 mod bench;
 mod comparing;
@@ -18,7 +19,8 @@ mod studio;
 mod tool;
 mod tuning;
 
-pub use bench::{Answer, Approval, Client, Unattended, Workbench, locked};
+pub use approval::{Answer, Approval};
+pub use bench::{Client, Unattended, Workbench, history_entry, locked};
 pub use dispatch::{MAX_ARGUMENT_BYTES, check_size};
 pub use engine::wander::{Checkup, REFERENCE as WANDER_REFERENCE};
 pub use outside::package;

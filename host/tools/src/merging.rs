@@ -68,8 +68,7 @@ fn merge(call: &Call, shards: &[Source], shots: &Shots) -> Result<Reply> {
 impl Workbench {
     /// For the human, since the shards may lie outside the project. `shots` is as for `playtest_merge`.
     pub fn merge(&self, shards: &[Source], shots: Json, client: &dyn Client) -> Result<Reply> {
-        let (project, actor) = (&self.project, Actor::human("user"));
-        let call = Call { bench: self, project, actor, member: None, client, receipt: None };
+        let call = Call::new(self, Actor::human("user"), None, client);
         merge(&call, shards, &arguments::typed(shots)?)
     }
 }

@@ -1,5 +1,7 @@
 //! Input, ticks and frames, in real time.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use glam::{UVec2, Vec2};
@@ -43,6 +45,22 @@ pub struct Session<'a> {
     held: Vec<String>,
     /// Why the last save did not load.
     fault: Option<String>,
+    is_interrupted: Arc<AtomicBool>,
+}
+
+/// Has Ctrl-C, a `kill` or a closed terminal end the game as F10 does. A second one ends the program.
+fn catch_signals() -> std::io::Result<Arc<AtomicBool>> {
+    use signal_hook::{consts, flag};
+
+    let is_interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [consts::SIGINT, consts::SIGTERM] {
+        flag::register_conditional_default(signal, is_interrupted.clone())?;
+        flag::register(signal, is_interrupted.clone())?;
+    }
+    // A terminal and its shell may each send this one.
+    #[cfg(unix)]
+    flag::register(consts::SIGHUP, is_interrupted.clone())?;
+    Ok(is_interrupted)
 }
 
 impl<'a> Session<'a> {
@@ -72,6 +90,8 @@ impl<'a> Session<'a> {
             ),
         };
         let window = Window::open(&level.settings, &title, icon)?;
+        let is_interrupted =
+            catch_signals().map_err(|cause| Error::io("catch", "Ctrl-C", cause))?;
         remark!("Playing {what} with {}. {more}, and {STARTED}.", renderer.name);
         Ok(Self {
             project,
@@ -86,6 +106,7 @@ impl<'a> Session<'a> {
             is_paused: false,
             held: Vec::new(),
             fault: None,
+            is_interrupted,
         })
     }
 
@@ -135,7 +156,7 @@ impl<'a> Session<'a> {
                 owed -= DT;
             }
             let frame = self.show(attempt, (owed, elapsed), &mut wardrobe)?;
-            if self.ends_with(&frame)? {
+            if self.ends_with(&frame)? || self.is_interrupted.load(Relaxed) {
                 return Ok(Stop::Quit);
             }
             self.saves

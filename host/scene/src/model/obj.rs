@@ -8,7 +8,7 @@ use playcrew_project::{ProjectPath, Result};
 
 use super::broken;
 use super::file::{Fetch, ModelFile, Node, Shape};
-use crate::geometry::Soup;
+use crate::geometry::{Soup, check_triangles};
 use crate::{Attributes, Color, Material};
 
 /// In radians, between a face and its corner's normal.
@@ -16,6 +16,11 @@ const HARD_EDGE: f32 = 0.4;
 
 pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<ModelFile> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
+    // Counted first, since the parser would take many times the file's size in memory.
+    let faces = text.lines().map(str::split_whitespace).filter_map(|mut words| {
+        (words.next() == Some("f")).then(|| words.count().saturating_sub(2))
+    });
+    check_triangles(faces.sum())?;
     let mut unread = text.as_bytes();
     let options =
         tobj::LoadOptions { ignore_points: true, ignore_lines: true, ..Default::default() };

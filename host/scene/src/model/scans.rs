@@ -6,7 +6,7 @@ use ply_rs_bw::parser::Parser;
 use ply_rs_bw::ply::{DefaultElement, Property};
 
 use super::broken;
-use crate::geometry::Soup;
+use crate::geometry::{Soup, check_triangles};
 use crate::{Attributes, Color};
 
 pub(super) fn read_stl(bytes: &[u8]) -> Result<Soup> {
@@ -24,6 +24,8 @@ pub(super) fn read_ply(mut bytes: &[u8]) -> Result<Soup> {
     if header.elements.values().any(|element| element.count > size) {
         return Err(broken("it is cut short"));
     }
+    let count = |name: &str| header.elements.get(name).map_or(0, |it| it.count);
+    check_triangles(count("face").max(count("vertex") / 3))?;
     let payload = parser.read_payload(&mut reader, &header).map_err(broken)?;
     let all = |name: &str| payload.get(name).into_iter().flatten();
     let vertex = |it: &DefaultElement| {

@@ -151,7 +151,7 @@ impl Studio<'_> {
         })
     }
 
-    pub(super) fn tokens_used(&self, it: &Loop) -> u64 {
+    pub fn tokens_used(&self, it: &Loop) -> u64 {
         if it.state.status == LoopStatus::Idle {
             0
         } else {

@@ -84,7 +84,7 @@ impl Merge {
         };
         String::from_utf8_lossy(&names)
             .split_terminator('\0')
-            .filter(|name| !name.contains("/."))
+            .filter(|name| !name.contains("/.") && !name.starts_with(crate::playtests::INPUTS))
             .map(read)
             .collect::<Result<_>>()
             .map(Side)

@@ -3,16 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use playcrew_project::{Code, ProjectPath, Result, shorten};
-use playcrew_scene::history::{Entry, History};
+use playcrew_project::{Code, ProjectPath, Result, retrying, shorten};
+use playcrew_scene::history::{Contents, History};
 use playcrew_scene::{Editor, EntityId, EntityRef, Inputs, Property};
 use serde_json::Value as Json;
 
 use crate::Reply;
-use crate::bench::{Call, locked};
-
-/// How often an edit is made again because an outside editor saved the scene under it.
-const RETRIES: usize = 20;
+use crate::bench::{Call, history_entry, locked};
 
 pub(crate) struct Draft<'a> {
     pub call: &'a Call<'a>,
@@ -31,10 +28,25 @@ impl<'a> Draft<'a> {
         label: &str,
         edit: impl Fn(&mut Self) -> Result<Reply>,
     ) -> Result<Reply> {
-        let mut outcomes = (0..RETRIES).map(|_| Self::attempt(call, label, &edit));
-        let settled = outcomes
-            .find(|outcome| !outcome.as_ref().is_err_and(|error| error.code == Code::Conflict));
-        settled.unwrap_or_else(|| Self::attempt(call, label, &edit))
+        retrying(|| Self::attempt(call, label, &edit))
+    }
+
+    /// Makes edits that are then dropped.
+    pub fn rehearse(call: &'a Call<'a>, edit: impl FnOnce(&mut Self)) {
+        let live = locked(&call.play()).editor();
+        edit(&mut Self::new(call, live));
+    }
+
+    /// Drops what a rehearsal has done, since an edit that failed may be half done.
+    pub fn start_over(&mut self) {
+        *self = Self::new(self.call, locked(&self.call.play()).editor());
+    }
+
+    /// `editor` is for the scene in play.
+    fn new(call: &'a Call<'a>, editor: Option<Editor>) -> Self {
+        let (files, attached) = Default::default();
+        let inputs = Inputs::new(call.project);
+        Self { call, inputs, is_in_play: editor.is_some(), editor, files, attached }
     }
 
     fn attempt(
@@ -45,28 +57,13 @@ impl<'a> Draft<'a> {
         let play = call.play();
         let mut play = locked(&play);
         call.change_game(|writes| {
-            let editor = play.editor();
-            let mut draft = Self {
-                call,
-                inputs: Inputs::new(call.project),
-                is_in_play: editor.is_some(),
-                editor,
-                files: BTreeMap::new(),
-                attached: BTreeMap::new(),
-            };
+            let mut draft = Self::new(call, play.editor());
             let mut reply = edit(&mut draft)?;
             if reply.is_error {
                 return Ok(reply);
             }
             let Self { editor, is_in_play, mut files, mut inputs, attached, .. } = draft;
-            attached.into_iter().for_each(|(path, bytes)| writes.put(path, &*bytes));
-            let mut entry = Entry {
-                actor: call.actor.origin.clone(),
-                member: call.actor.member.clone(),
-                label: label.into(),
-                at: playcrew_studio::now(),
-                ..Entry::default()
-            };
+            let mut entry = history_entry(&call.actor, label);
             if let Some(editor) =
                 editor.filter(|it| !it.touched.is_empty() || it.has_new_environment)
             {
@@ -80,16 +77,18 @@ impl<'a> Draft<'a> {
                     reply.summary += " This is in play, and ends with it.";
                 } else {
                     editor.path.check_is_game_file()?;
-                    writes.require(editor.path.clone(), &*inputs.required("scene", &editor.path)?);
                     entry.environment = editor.has_new_environment;
                     entry.entities = editor.touched.iter().copied().collect();
                     let named = editor.touched.iter().filter_map(|id| editor.scene().get(*id));
                     entry.names = named.take(3).map(|it| shorten(&it.name, 60).into()).collect();
-                    files.insert(editor.path.clone(), editor.into_text());
+                    files.insert(editor.path.clone(), editor.into_checked_text(&mut inputs)?);
                 }
             }
-            if !files.is_empty() {
-                History::record(call.project, entry, files, writes)?;
+            if !files.is_empty() || !attached.is_empty() {
+                let attached =
+                    attached.into_iter().map(|(path, it)| (path, Contents::Attached(it.to_vec())));
+                let files = files.into_iter().map(|(path, text)| (path, Contents::Text(text)));
+                History::record(call.project, entry, attached.chain(files), writes)?;
             }
             Ok(reply)
         })

@@ -77,9 +77,8 @@ fn batch(call: &Call, Batch { operations, label }: Batch) -> Result<Reply> {
         .enumerate()
         .map(|(index, it)| prepare(it).map_err(|error| failed(index, &it.tool, error)));
     let steps = steps.collect::<Result<Vec<_>>>()?;
-    let tools: Vec<_> =
-        [find("batch")?].into_iter().chain(steps.iter().map(|step| step.0)).collect();
-    call.authorise(&tools, &json!(operations))?;
+    let shown = Vec::from_iter(steps.iter().map(|(tool, _, own)| (*tool, own)));
+    call.authorise(find("batch")?, &json!(operations), &shown)?;
     Draft::commit(
         call,
         playcrew_project::shorten(label.as_deref().unwrap_or("batch"), 200),
@@ -127,37 +126,32 @@ fn history(call: &Call, Travel { action, steps, limit, serial }: Travel) -> Resu
         call.require_editing("undo or redo")?;
     }
     call.change_game(|writes| {
-        let mut history = History::load(call.project)?;
-        let dropped = history.drop_if_stale(call.project, writes)?;
-        let remark = dropped
-            .map(|path| format!(" The history was dropped, since {path} was changed outside."))
-            .unwrap_or_default();
+        let mut history = History::open(call.project, &playcrew_studio::now())?;
+        let (all, is_undo) = (history.entries(), action == Action::Undo);
         if action == Action::List {
-            let entries =
-                &history.entries[history.entries.len().saturating_sub(limit.unwrap_or(20))..];
-            return Ok(Reply::new(
-                format!("Edits: {}.{remark}", history.entries.len()),
-                json!({"entries": entries}),
-            ));
+            let entries = &all[all.len().saturating_sub(limit.unwrap_or(20))..];
+            let reply = Reply::new(format!("Edits: {}.", all.len()), json!({"entries": entries}));
+            return history.save(writes).map(|()| reply);
         }
-        let next = history.next(action == Action::Undo).map(|it| it.serial);
-        if serial.is_some_and(|expected| Some(expected) != next) {
+        if serial
+            .is_some_and(|expected| Some(expected) != history.next(is_undo).map(|it| it.serial))
+        {
             return Err(Code::Conflict
-                .error(format!("the history has changed since it was listed.{remark}"))
+                .error("the history has changed since it was listed")
                 .hint("look at it again"));
         }
-        let moved = history.travel(
-            call.project,
-            action == Action::Undo,
-            steps.unwrap_or(1),
-            call.actor.member.as_deref(),
-            writes,
-        )?;
-        let (verb, past) =
-            if action == Action::Undo { ("undo", "Undid") } else { ("redo", "Redid") };
+        let moved = history.travel(is_undo, steps.unwrap_or(1), call.actor.member.as_deref())?;
+        let member = call.member.as_ref();
+        if let Some(member) = member.filter(|own| moved.iter().any(|it| own.joined_after(&it.at))) {
+            return Err(Code::PermissionDenied
+                .error(format!("that is an edit by an earlier member with the id {}", member.id))
+                .hint("a member undoes only its own edits; make a new edit instead"));
+        }
+        history.save(writes)?;
+        let (verb, past) = if is_undo { ("undo", "Undid") } else { ("redo", "Redid") };
         let labels: Vec<_> = moved.iter().map(|entry| entry.label.as_str()).collect();
         Ok(Reply::text_only(if moved.is_empty() {
-            format!("There is nothing to {verb}.{remark}")
+            format!("There is nothing to {verb}.")
         } else {
             format!("{past}: {}.", labels.join(", "))
         }))

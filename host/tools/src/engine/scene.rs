@@ -3,7 +3,7 @@
 use glam::Vec3;
 use indexmap::IndexMap;
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
-use playcrew_scene::history::{Entry, History};
+use playcrew_scene::history::{Contents, History};
 use playcrew_scene::{
     Editor, Entity, GameSettings, Inputs, Primitive, SceneFile, Value, components,
 };
@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::bench::{Call, locked};
+use crate::bench::{Call, history_entry, locked};
 use crate::reply::{Lazy, Page};
 use crate::schema::Nothing;
 use crate::{Reply, Tool, all};
@@ -50,7 +50,7 @@ pub fn tools() -> Vec<Tool> {
             Scene,
             Destructive,
             load,
-            "Turns to another scene file. Stops play. For the human, it also clears the undo history.",
+            "Turns to another scene file. Stops play.",
         ),
         Tool::new(
             "scene_new",
@@ -168,20 +168,31 @@ fn save(call: &Call, Save { path }: Save) -> Result<Reply> {
     call.project.change(|writes| {
         let mut inputs = Inputs::new(call.project);
         let text = inputs.scene(Some(&current))?.file.text;
-        if target != current && call.project.exists(target.as_str()) {
+        let (entry, exists) =
+            (history_entry(&call.actor, "scene_save"), call.project.exists(target.as_str()));
+        let mut history = History::open(call.project, &entry.at)?;
+        if target != current && (exists || history.has(&target)) {
             // Another scene is replaced only if it reads, and so that this can be undone.
-            inputs.scene(Some(&target))?;
-            let (actor, member) = (call.actor.origin.clone(), call.actor.member.clone());
-            let entry = Entry { actor, member, label: "scene_save".into(), ..Entry::default() };
-            History::record(call.project, entry, [(target.clone(), text.clone())].into(), writes)?;
+            if exists {
+                inputs.scene(Some(&target))?;
+            }
+            History::record(
+                call.project,
+                entry,
+                [(target.clone(), Contents::Text(text.clone()))],
+                writes,
+            )?;
+        } else if is_move {
+            history.rename(&current, &target)?;
+            history.save(writes)?;
+            writes.remove(current.clone());
         }
         writes.put(target.clone(), text);
-        is_move.then(|| writes.remove(current.clone()));
         call.receipt.iter().cloned().for_each(|(path, text)| writes.put(path, text));
         Ok(())
     })?;
-    let mut memory = bench.memory();
-    (memory.scene, memory.unnamed) = (Some(target.clone()), None);
+    bench.memory().unnamed = None;
+    bench.turn_to(target.clone())?;
     Ok(Reply::text_only(format!("Saved {target}.")))
 }
 
@@ -192,15 +203,10 @@ struct Load {
 
 fn load(call: &Call, Load { path }: Load) -> Result<Reply> {
     let path = ProjectPath::new(path)?;
-    let SceneFile { scene, warnings, .. } = call.change_game(|writes| {
-        // The history is everyone's.
-        if call.member.is_none() {
-            History::load(call.project)?.clear(writes)?;
-        }
-        Inputs::new(call.project).scene(Some(&path))
-    })?;
+    let SceneFile { scene, warnings, .. } =
+        call.project.view(|| Inputs::new(call.project).scene(Some(&path)))?;
     locked(&call.play()).stop();
-    call.bench.memory().scene = Some(path);
+    call.bench.turn_to(path)?;
     Ok(Reply::new(
         format!("Loaded {}.", scene.name),
         json!({"name": scene.name, "entities": scene.count(), "warnings": warnings}),
@@ -243,8 +249,8 @@ fn new(call: &Call, New { name, empty }: New) -> Result<Reply> {
         Ok((path, is_unnamed))
     })?;
     locked(&call.play()).stop();
-    let mut memory = call.bench.memory();
-    (memory.scene, memory.unnamed) = (Some(path.clone()), is_unnamed.then(|| path.clone()));
+    call.bench.memory().unnamed = is_unnamed.then(|| path.clone());
+    call.bench.turn_to(path.clone())?;
     let aside = if is_unnamed {
         format!(" Another process reaches it with --scene {path}.")
     } else {

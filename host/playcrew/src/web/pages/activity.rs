@@ -3,16 +3,17 @@
 use std::cmp::Reverse;
 
 use maud::{Markup, html};
-use playcrew_project::{Result, Writes, shorten};
+use playcrew_project::{KEPT_FOLDER, Kept, Result, shorten};
 use playcrew_scene::history::{Entry, History};
 use serde_json::json;
 
 use super::forms::{button, tool};
-use super::parts::{badge, empty, heading, reference, tab, words};
+use super::parts::{ago, badge, empty, heading, reference, tab, words};
 use super::{Icon, Page};
 use crate::web::link::Link;
 
 const NAMED_ENTITIES: usize = 3;
+const LISTED_VERSIONS: usize = 50;
 
 enum Deed<'a> {
     Edit(&'a Entry),
@@ -27,12 +28,18 @@ struct Event<'a> {
 }
 
 impl Page<'_> {
-    /// Oldest first. There are none once a file has been changed outside, since none can be undone.
+    /// Oldest first.
     pub fn edits(&self) -> Result<Vec<Entry>> {
-        self.project.view(|| {
-            let mut history = History::load(self.project)?;
-            history.drop_if_stale(self.project, &mut Writes::default())?;
-            Ok(history.entries)
+        let open = || History::open(self.project, &playcrew_studio::now());
+        let history = self.project.view(open)?;
+        if history.is_saved() {
+            return Ok(history.entries().into());
+        }
+        // An outside change is stored as it is seen, so that its time and its Undo stay right.
+        self.project.change(|writes| {
+            let history = open()?;
+            let entries = history.entries().into();
+            history.save(writes).map(|()| entries)
         })
     }
 
@@ -136,8 +143,21 @@ pub fn draw(page: &Page) -> Result<Markup> {
                 } } }
                 (pager)
             }
+            (kept_versions(page))
         }
     })
+}
+
+fn kept_versions(page: &Page) -> Markup {
+    let kept = page.project.kept();
+    let time = |it: &Kept| jiff::Timestamp::try_from(it.at).unwrap_or_default().to_string();
+    html! { @if !kept.is_empty() {
+        details.card #kept {
+            summary { "Versions that were saved over (" (kept.len()) ")" }
+            p.quiet { "Copy one back to restore it. Delete " code { (KEPT_FOLDER) } " once you need none." }
+            @for it in kept.iter().rev().take(LISTED_VERSIONS) { p.row { code.clip { (it.copy) } (ago(&time(it))) } }
+        }
+    } }
 }
 
 fn changes(page: &Page, edit: &Entry) -> Markup {

@@ -67,6 +67,9 @@ impl Page<'_> {
         {
             (Some(member), _) => (face(member), member.name.clone()),
             _ if name == Panel::human().origin => (letter("Y"), "You".into()),
+            _ if name == playcrew_scene::history::OUTSIDE => {
+                (letter("E"), "Another program".into())
+            }
             (_, Some(("bot", policy))) => (letter("B"), format!("Bot {policy}")),
             (_, Some(("studio", rest))) => (letter("L"), rest.replacen("loop/", "Loop ", 1)),
             (_, Some((_, client))) => (letter("M"), client.into()),
