@@ -131,7 +131,7 @@ fn models_are_made_changed_and_converted() {
 #[test]
 #[ignore = "needs Blender, and Landlock"]
 #[cfg(target_os = "linux")]
-fn a_script_writes_only_the_games_own_files() {
+fn a_script_reaches_only_the_games_own_files() {
     let (mut game, elsewhere) = studio();
     game.call("studio_team_template", json!({"template": "starter_crew"}));
     [(&elsewhere, "theirs.txt"), (&game, "kit/.git/config"), (&game, "kit/art/old.txt")]
@@ -140,22 +140,32 @@ fn a_script_writes_only_the_games_own_files() {
     game.set("ANTHROPIC_API_KEY", "a-secret");
     let outside = elsewhere.root().display().to_string();
     let tries = r#"
-import os, subprocess
+import os, socket, subprocess
 def works(action):
     try:
-        eval(action, {**globals(), "out": args["out"]})
+        eval(action, {**globals(), **args})
         return True
     except Exception:
         return False
 result = [it for it in args["actions"] if works(it)]
 "#;
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let _local = std::os::unix::net::UnixListener::bind(elsewhere.root().join("service")).unwrap();
     let allowed = [
+        "open('scenes/main.sky.json').read()",
         "open('models/a.txt', 'w').write('a')",
         "open('notes.txt', 'w').write('a')",
         "open('new/b.txt', 'w').write('a')",
         "os.remove('kit/art/old.txt')",
     ];
     let denied = [
+        "open(out + '/theirs.txt').read()",
+        "os.listdir(out)",
+        "open('kit/.git/config').read()",
+        "open('.playcrew/.gitignore').read()",
+        "socket.create_connection(('127.0.0.1', port))",
+        "socket.socket(type=socket.SOCK_DGRAM).sendto(b'a', ('127.0.0.1', port))",
+        "socket.socket(socket.AF_UNIX).connect(out + '/service')",
         "open(out + '/new.txt', 'w')",
         "os.truncate(out + '/theirs.txt', 0)",
         "os.remove(out + '/theirs.txt')",
@@ -170,7 +180,7 @@ result = [it for it in args["actions"] if works(it)]
         "open('kit/.git/config', 'w')",
         "os.environ['ANTHROPIC_API_KEY']",
     ];
-    let args = json!({"out": outside, "actions": ([&allowed[..], &denied].concat())});
+    let args = json!({"out": outside, "port": listener.local_addr().unwrap().port(), "actions": ([&allowed[..], &denied].concat())});
     let ran = game.call("dcc_run_script", json!({"script": tries, "args": args, "outputs": ["notes.txt", "new/b.txt", "unused/c.txt"]}));
     assert_eq!((&ran["result"], &ran["confined"]), (&json!(allowed), &json!(true)));
     assert_eq!(
@@ -179,6 +189,16 @@ result = [it for it in args["actions"] if works(it)]
     );
     assert_eq!((elsewhere.files().len(), elsewhere.read("theirs.txt")), (1, "kept".into()));
     assert!(!game.root().join("unused").exists());
+
+    let args = json!({"out": outside, "port": args["port"], "actions": ([&allowed[..1], &denied].concat())});
+    let made = game.call(
+        "dcc_generate",
+        json!({"script": format!("{BALL}{tries}"), "args": args, "out": "a.glb"}),
+    );
+    game.call("dcc_session_start", json!({}));
+    let in_session = game.call("dcc_session_exec", json!({"script": tries, "args": args}));
+    game.call("dcc_session_stop", json!({}));
+    assert_eq!([&made["result"], &in_session["result"]], [&json!(allowed[..1]); 2]);
 
     let escape = script(&format!("open('{outside}/new.txt', 'w')"));
     assert_has(
@@ -300,8 +320,8 @@ fn a_session_keeps_its_scene_and_refuses_a_wrong_token() {
             &["the token is wrong"],
         );
     }
-    game.write("models/wedge.obj", "o Wedge\nv 0 0 0\nv 4 0 0\nv 0 2 0\nf 1 2 3\n");
-    game.call("dcc_session_send", json!({"path": "models/wedge.obj"}));
+    game.write("added/wedge.obj", "o Wedge\nv 0 0 0\nv 4 0 0\nv 0 2 0\nf 1 2 3\n");
+    game.call("dcc_session_send", json!({"path": "added/wedge.obj"}));
     let ran = game.call(
         "dcc_session_exec",
         script(&format!("{BALL}\nprint('made')\nresult = bpy.context.object.dimensions.z")),
@@ -322,8 +342,31 @@ fn a_session_keeps_its_scene_and_refuses_a_wrong_token() {
         )["triangles"],
         960
     );
-    game.call("dcc_session_stop", json!({}));
+    let saved = game.call("dcc_session_stop", json!({}))["saved"].take();
     assert_eq!(game.call("dcc_session_status", json!({}))["running"], false);
+
+    let objects = |path: &str| {
+        game.call("dcc_session_start", json!({"path": path}))["scene"]["object_count"].take()
+    };
+    assert_eq!(objects(saved.as_str().expect("the scene is saved")), 2);
+    game.call("dcc_session_exec", script(BALL));
+    let crash = game.refused("dcc_session_exec", script("import os; os._exit(1)"));
+    assert_eq!(
+        objects(&crash[crash.find(".playcrew/").unwrap()..crash.find(".blend").unwrap() + 6]),
+        3
+    );
+    game.call("dcc_session_stop", json!({}));
+}
+
+#[test]
+#[ignore = "needs Blender and Xvfb"]
+#[cfg(target_os = "linux")]
+fn a_session_with_a_window_works_and_is_not_called_confined() {
+    let ((mut game, _home), screen) = (studio(), Screen::new());
+    game.set("DISPLAY", &screen.display);
+    assert_eq!(game.call("dcc_session_start", json!({"window": true}))["confined"], false);
+    assert_eq!(game.call("dcc_session_exec", script(BALL))["scene"]["object_count"], 1);
+    assert!(game.call("dcc_session_stop", json!({}))["saved"].is_string());
 }
 
 #[test]

@@ -35,10 +35,10 @@ class Task:
 
 
 class Bridge:
-    def __init__(self, address_file: Path) -> None:
+    def __init__(self, address_file: Path, listener: socket.socket | None = None) -> None:
         self.address_file = address_file
         self.token = secrets.token_hex(32)
-        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.listener = listener or socket.create_server(("127.0.0.1", 0))
         self.tasks: queue.Queue[Task] = queue.Queue()
         self.current: Task | None = None
         self.is_open = True

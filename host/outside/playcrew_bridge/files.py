@@ -79,6 +79,21 @@ def save(path: Path, only_selected: bool) -> None:
         )
 
 
+def save_copy(name: str) -> None:
+    """It can be moved, and has what was painted on images and not yet saved."""
+    for image in bpy.data.images:
+        if image.is_dirty:
+            image.pack()
+    paths = [(it, it.filepath_raw) for it in bpy.data.images if it.filepath_raw.startswith("//")]
+    for image, path in paths:
+        image.filepath_raw = bpy.path.abspath(path, library=image.library)
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=name, copy=True, relative_remap=False)
+    finally:
+        for image, path in paths:
+            image.filepath_raw = path
+
+
 def save_blend(name: str, only_selected: bool) -> None:
     """The file is moved once it is made, so its images go inside it."""
     chosen = bpy.context.selected_objects if only_selected else []

@@ -1,7 +1,9 @@
 """Where a Blender that Playcrew starts begins."""
 
 import json
+import os
 import shutil
+import socket
 from pathlib import Path
 
 import bpy
@@ -26,11 +28,19 @@ def main(scratch: str) -> None:
 def serve(first_file: str | None, address_file: Path) -> None:
     if first_file:
         files.open_file(Path(first_file))
-    opened = bridge.Bridge(address_file)
+    # A confined Blender can open no socket, so it is given one as its standard input.
+    opened = bridge.Bridge(address_file, take_listener() if os.name == "posix" else None)
     if bpy.app.background:
         opened.serve_until_closed()
     else:
         opened.serve_between_frames()
+
+
+def take_listener() -> socket.socket:
+    listener = socket.socket(fileno=os.dup(0))
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return listener
 
 
 def install(address_file: str) -> work.Json:

@@ -9,7 +9,7 @@ use playcrew_project::{Code, Error, Project, ProjectPath, Result, shorten};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::job::{Ending, Job, Launch};
+use crate::job::{Access, Ending, Job, Launch};
 use crate::{Cancelled, cancelled};
 
 const SETTING: &str = "PLAYCREW_BLENDER";
@@ -17,7 +17,8 @@ const SETTING: &str = "PLAYCREW_BLENDER";
 pub const READS: [&str; 7] = ["blend", "glb", "gltf", "fbx", "obj", "stl", "ply"];
 pub const WRITES: [&str; 5] = ["glb", "gltf", "blend", "fbx", "obj"];
 pub const USUAL_SECONDS: f64 = 120.0;
-pub const UNCONFINED: &str = "the operating system did not confine Blender's writes to the project";
+pub const UNCONFINED: &str =
+    "the operating system did not confine Blender to the project, and off the network";
 const LOG_BYTES: usize = 4000;
 /// In a job's scratch folder, for what Blender makes.
 const MADE: &str = "made";
@@ -93,7 +94,7 @@ impl Done {
                 shorten(error, LOG_BYTES),
                 printed.unwrap_or_default()
             ));
-            let hint = "Blender may write only in the game's own folders; name a new top folder or file in `outputs`, and save a .blend in a folder";
+            let hint = "Blender has no network, and reads and writes only the game's own folders; name a new top folder or file in `outputs`, and save a .blend in a folder";
             return Err(if self.is_denied { error.hint(hint) } else { error });
         }
         let Ok(made) = Project::open(&scratch.join(MADE)) else { return Ok(self) };
@@ -169,13 +170,13 @@ impl Blender {
         })
     }
 
-    /// It may write `writable`, and its own scratch folder.
+    /// Beside what it is given access to, it has the file that it opens and a scratch folder.
     pub fn work(
         &self,
         project: &Project,
         label: &str,
         work: &Work,
-        (writable, seconds): (Vec<PathBuf>, f64),
+        (access, seconds): (Access, f64),
         is_cancelled: Cancelled,
     ) -> Result<Done> {
         let mut job = Job::prepare(project)?;
@@ -185,8 +186,8 @@ impl Blender {
             &Order::Work { work },
             &["--background", "--factory-startup"],
         )?;
-        let writable = Some(with_its_own(&job, writable));
-        finish(&mut job, &Launch { writable, seconds: Some(seconds), ..launch }, is_cancelled)
+        let access = Some(self.with_its_own(&job, work.open.as_deref(), access));
+        finish(&mut job, &Launch { access, seconds: Some(seconds), ..launch }, is_cancelled)
     }
 
     /// It writes the user's own Blender folder, and keeps their preferences.
@@ -196,11 +197,27 @@ impl Blender {
         let launch = self.launch(&job, "dcc_install_addon", &order, &["--background"])?;
         finish(&mut job, &Launch { seconds: Some(USUAL_SECONDS), ..launch }, is_cancelled)
     }
-}
 
-fn with_its_own(job: &Job, mut writable: Vec<PathBuf>) -> Vec<PathBuf> {
-    writable.extend([job.scratch(), "/dev/null".into()]);
-    writable
+    fn with_its_own(&self, job: &Job, open: Option<&Path>, mut access: Access) -> Access {
+        access.writable.extend([job.scratch(), "/dev/null".into()]);
+        access.readable.extend(open.map(PathBuf::from).into_iter().chain(self.own_files()));
+        access.readable.extend(playcrew_project::allowed_mounts());
+        access
+    }
+
+    /// The program and what it was installed with, but never a whole folder of the user's.
+    fn own_files(&self) -> Vec<PathBuf> {
+        let Ok(program) = self.program.canonicalize() else { return Vec::new() };
+        let folder = program.parent().unwrap_or(&program);
+        // A download has a folder named for its version, and a package manager's prefix has `bin`.
+        let is_versioned =
+            |it: &PathBuf| it.join("scripts").is_dir() && it.join("datafiles").is_dir();
+        let beside = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+        let mut files = Vec::from_iter(beside.filter(is_versioned));
+        files.extend(["blender", "lib", "../lib", "../share/blender"].map(|it| folder.join(it)));
+        files.push(program.clone());
+        files
+    }
 }
 
 fn timed_out(seconds: f64) -> Error {

@@ -13,6 +13,7 @@ use std::process::{ChildStdin, Stdio};
 use std::time::{Duration, SystemTime};
 
 use cap_std::fs::Dir;
+pub use confinement::Access;
 use playcrew_project::{Code, Error, PRIVATE_FOLDER, Project, Result, child};
 use serde::{Deserialize, Serialize};
 pub use supervisor::supervise;
@@ -37,8 +38,10 @@ pub struct Launch {
     pub program: PathBuf,
     pub arguments: Vec<String>,
     pub environment: Vec<(String, PathBuf)>,
-    /// The files and folders that it may write. `None` leaves it free.
-    pub writable: Option<Vec<PathBuf>>,
+    /// `None` leaves it free.
+    pub access: Option<Access>,
+    /// On Unix its standard input is then a socket that listens on loopback, as it cannot open one.
+    pub listens: bool,
     pub seconds: Option<f64>,
     pub outlives_its_caller: bool,
 }
@@ -57,6 +60,8 @@ pub struct Record {
     pub label: String,
     pub pid: u32,
     pub is_confined: bool,
+    #[serde(default)]
+    pub access: Option<Access>,
     began: SystemTime,
     ended: Option<(SystemTime, Ending)>,
 }
@@ -130,9 +135,12 @@ impl Job {
 
     /// Where the program's own files go.
     pub fn scratch(&self) -> PathBuf {
-        [PRIVATE_FOLDER, FOLDER, &self.id(), SCRATCH]
-            .iter()
-            .fold(self.root.clone(), |path, it| path.join(it))
+        self.root.join(self.scratch_file("")).components().collect()
+    }
+
+    /// From the project's folder.
+    pub fn scratch_file(&self, name: &str) -> String {
+        format!("{PRIVATE_FOLDER}/{FOLDER}/{}/{SCRATCH}/{name}", self.id())
     }
 
     pub fn put(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use playcrew_import::{Account, Options, Place, Solid, Source};
 use playcrew_outside::blender::{Blender, UNCONFINED, Work};
+use playcrew_outside::job::Access;
 use playcrew_playtest::Watch;
 use playcrew_project::{Error, Project, Result};
 
@@ -102,7 +103,8 @@ pub fn open_level(path: &Path) -> Result<Source> {
             &Project::open(folder.path())?,
             "dcc_convert",
             &work,
-            (Vec::new(), EXPORT_SECONDS),
+            // The file is the user's own, and may link to textures and libraries anywhere.
+            (Access { readable: vec!["/".into()], ..Access::default() }, EXPORT_SECONDS),
             &|| terminal.is_cancelled(),
         )
     });

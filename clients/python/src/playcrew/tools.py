@@ -311,7 +311,7 @@ class Tools(ABC):
         return await self._call("scene_save", locals())
 
     async def scene_load(self, *, path: str) -> Reply:
-        """Turns to another scene file. Stops play. For the human, it also clears the undo history."""
+        """Turns to another scene file. Stops play."""
         return await self._call("scene_load", locals())
 
     async def scene_new(self, *, name: str | None = None, empty: bool | None = None) -> Reply:
@@ -677,8 +677,8 @@ class Tools(ABC):
     async def dcc_run_script(self, *, script: str, args: Mapping[str, Any] | None = None,
             path: str | None = None, outputs: Sequence[str] | None = None,
             timeout: float | None = None) -> Reply:
-        """Runs Python in Blender, in the project's folder. It may write the game's own folders, and nothing
-        else."""
+        """Runs Python in Blender, in the project's folder. It may read and write the game's own folders, and
+        has no network."""
         return await self._call("dcc_run_script", locals())
 
     async def dcc_convert(self, *, path: str, out: str | None = None, create_entity: str | None = None,
@@ -742,8 +742,8 @@ class Tools(ABC):
         return await self._call("dcc_session_pull_selection", locals())
 
     async def dcc_session_stop(self) -> Reply:
-        """Ends the Blender that `dcc_session_start` opened, without saving. The user's own only stops
-        listening."""
+        """Ends the Blender that `dcc_session_start` opened, and says where its scene is saved. The user's own
+        only stops listening."""
         return await self._call("dcc_session_stop", locals())
 
     async def game_build(self, *, out: str | None = None, name: str | None = None, icon: str | None = None,

@@ -5,16 +5,21 @@ use std::net::{Ipv4Addr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use playcrew_project::{Code, Error, Project, Result};
+use playcrew_project::{Code, Error, Project, ProjectPath, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Blender, Done, Order, USUAL_SECONDS, Work, broke_off, timed_out, with_its_own};
-use crate::job::{Job, Launch};
+use super::{Blender, Done, Order, USUAL_SECONDS, Work, broke_off, timed_out};
+use crate::job::{Access, Job, Launch};
 use crate::{Cancelled, POLL, cancelled};
 
 pub const LABEL: &str = "dcc_session";
 const ADDRESS_FILE: &str = "bridge.json";
+/// In the scratch folder of a session that we started: its scene, as last saved.
+const SAVED: &str = "session.blend";
+const SAVE: &str = "from playcrew_bridge import files; files.save_copy(args['path'])";
+/// What a model may name beside it.
+const COMPANIONS: [&str; 5] = ["bin", "mtl", "png", "jpg", "jpeg"];
 /// Its first line, so that nothing is told to another program that has got the port.
 const GREETING: &[u8] = b"playcrew-bridge 1\n";
 const MAX_ANSWER_BYTES: u64 = 16 << 20;
@@ -94,7 +99,7 @@ impl Session {
         blender: &Blender,
         project: &Project,
         open: Option<&Path>,
-        (has_window, mut writable): (bool, Vec<PathBuf>),
+        mut access: Access,
         is_cancelled: Cancelled,
     ) -> Result<Self> {
         project.alone(LABEL, || {
@@ -104,11 +109,15 @@ impl Session {
                     .hint("use it, or end it with `dcc_session_stop`"));
             }
             let mut job = Job::prepare(project)?;
-            let flags = &["--background", "--factory-startup"][usize::from(has_window)..];
+            let flags = &["--background", "--factory-startup"][usize::from(access.has_window)..];
             let launch = blender.launch(&job, LABEL, &Order::Serve { open }, flags)?;
-            writable.extend(display_devices().filter(|_| has_window));
-            let writable = Some(with_its_own(&job, writable));
-            job.start(&Launch { writable, outlives_its_caller: true, ..launch })?;
+            if access.has_window {
+                access.writable.extend(display_devices());
+                let usual = dirs::home_dir().map(|it| it.join(".Xauthority"));
+                access.readable.extend(std::env::var_os("XAUTHORITY").map(PathBuf::from).or(usual));
+            }
+            let access = Some(blender.with_its_own(&job, open, access));
+            job.start(&Launch { access, listens: true, outlives_its_caller: true, ..launch })?;
             let began = Instant::now();
             let failure = loop {
                 match Self::at(job.scratch().join(ADDRESS_FILE)) {
@@ -170,7 +179,7 @@ impl Session {
     pub fn work(
         &self,
         project: &Project,
-        work: &Work,
+        mut work: Work,
         seconds: f64,
         is_cancelled: Cancelled,
     ) -> Result<Done> {
@@ -179,12 +188,18 @@ impl Session {
             let own = self.job.is_none().then(|| Job::prepare(project)).transpose()?;
             let scratch =
                 self.job.iter().chain(&own).next().expect("one of them is there").scratch();
+            work.add = work.add.take().map(|model| self.within_reach(model)).transpose()?;
+            // A script may never let go, or crash Blender.
+            if work.script.is_some() {
+                self.save(is_cancelled)?;
+            }
             let answer = self.ask(
                 json!({"work": work, "scratch": scratch.to_string_lossy()}),
                 Duration::from_secs_f64(seconds),
                 is_cancelled,
             );
-            let done = answer.map_err(|cause| self.explained(cause, seconds, is_cancelled));
+            let done =
+                answer.map_err(|cause| self.explained(project, cause, seconds, is_cancelled));
             let done = done
                 .and_then(|it| Done { is_confined: self.is_confined(), ..it }.gathered(&scratch));
             own.inspect(Job::clear_scratch);
@@ -192,20 +207,79 @@ impl Session {
         })
     }
 
-    fn explained(&self, cause: io::Error, seconds: f64, is_cancelled: Cancelled) -> Error {
+    /// A session cannot read what has been added at the project's top since it began, so it gets a copy.
+    fn within_reach(&self, model: PathBuf) -> Result<PathBuf> {
+        let access = self.job.as_ref().and_then(|job| Some((job, job.record()?.access?)));
+        let is_beyond =
+            |it: &Access| !it.readable.iter().chain(&it.writable).any(|it| model.starts_with(it));
+        let Some((job, _)) = access.filter(|it| is_beyond(&it.1)) else { return Ok(model) };
+        let beside =
+            model.parent().and_then(|it| it.read_dir().ok()).into_iter().flatten().flatten();
+        let is_companion = |it: &Path| {
+            it.extension()
+                .is_some_and(|own| COMPANIONS.iter().any(|it| own.eq_ignore_ascii_case(it)))
+        };
+        let name =
+            |it: &Path| format!("sent/{}", it.file_name().unwrap_or_default().to_string_lossy());
+        for path in
+            beside.filter(|it| it.file_type().is_ok_and(|it| it.is_file())).map(|it| it.path())
+        {
+            if path == model || is_companion(&path) {
+                let bytes =
+                    std::fs::read(&path).map_err(|it| Error::io("read", path.display(), it))?;
+                job.put(&name(&path), bytes)?;
+            }
+        }
+        Ok(job.scratch().join(name(&model)))
+    }
+
+    /// Does nothing in the user's own Blender.
+    fn save(&self, is_cancelled: Cancelled) -> Result<()> {
+        let Some(job) = &self.job else { return Ok(()) };
+        let args = json!({"path": job.scratch().join(SAVED).to_string_lossy()});
+        let work = Work { script: Some(SAVE.into()), args, ..Work::default() };
+        let done =
+            self.ask(json!({"work": work}), Duration::from_secs_f64(USUAL_SECONDS), is_cancelled);
+        done.map_or_else(|cause| Some(cause.to_string()), |it| it.error).map_or(Ok(()), |why| {
+            Err(Code::DccFailed
+                .error(format!("the session's scene could not be saved: {why}"))
+                .hint(format!(
+                    "try again, or end it unsaved with `dcc_cancel` and the job {}",
+                    job.id()
+                )))
+        })
+    }
+
+    /// Ends a session that we started, and returns where its scene is kept, as it was last saved.
+    pub fn end(job: &Job, project: &Project) -> Result<Option<ProjectPath>> {
+        job.stop()?;
+        let saved = job.scratch_file(SAVED);
+        let kept = project.exists(&saved).then(|| project.keep(&saved, &ProjectPath::new(SAVED)?));
+        kept.transpose().inspect(|_| job.clear_scratch())
+    }
+
+    fn explained(
+        &self,
+        project: &Project,
+        cause: io::Error,
+        seconds: f64,
+        is_cancelled: Cancelled,
+    ) -> Error {
+        let end = |job| match Self::end(job, project) {
+            Ok(Some(kept)) => format!("the session was ended, and its last saved scene is {kept}"),
+            Ok(None) => "the session was ended".into(),
+            Err(error) => error.message,
+        };
         if cause.kind() != ErrorKind::TimedOut {
-            return Code::DccFailed
-                .error(format!("the Blender session broke off: {cause}"))
-                .hint("see `dcc_session_status`");
+            let error = Code::DccFailed.error(format!("the Blender session broke off: {cause}"));
+            let ended = self.job.as_ref().filter(|_| self.scene().is_none()).map(end);
+            return error.hint(ended.unwrap_or("see `dcc_session_status`".into()));
         }
         let error = if is_cancelled() { cancelled() } else { timed_out(seconds) };
         let then = match (self.scene(), &self.job) {
-            (Some(_), _) => "the session goes on",
-            (None, Some(_)) => self.stop().map_or(
-                "the session is still busy",
-                |()| "it would not let go, so the session was ended",
-            ),
-            (None, None) => "your Blender is still busy",
+            (Some(_), _) => "the session goes on".into(),
+            (None, Some(job)) => format!("it would not let go, so {}", end(job)),
+            (None, None) => "your Blender is still busy".into(),
         };
         Error {
             message: format!("{}; {then}", error.message.replace("Blender", "the work")),
@@ -213,13 +287,13 @@ impl Session {
         }
     }
 
-    /// The user's own Blender stays open, and only stops listening.
-    pub fn stop(&self) -> Result<()> {
+    /// Returns where its scene is saved. The user's own Blender stays open, and only stops listening.
+    pub fn stop(&self, project: &Project, is_cancelled: Cancelled) -> Result<Option<ProjectPath>> {
         match &self.job {
-            Some(job) => job.stop().map(|()| job.clear_scratch()),
+            Some(job) => self.save(is_cancelled).and_then(|()| Self::end(job, project)),
             None => self
                 .ask(json!({"stop": true}), PATIENCE, &|| false)
-                .map(drop)
+                .map(|_| None)
                 .map_err(|cause| Error::io("stop", "the bridge", cause)),
         }
     }

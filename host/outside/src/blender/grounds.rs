@@ -1,4 +1,4 @@
-//! Where in a project a Blender script may write, and what it wrote.
+//! Where in a project a Blender script may read and write, and what it wrote.
 //!
 //! The system can only allow a folder with all that is in it. The project's own holds `agents/` and
 //! `.git/`, so its other entries are allowed one by one.
@@ -7,14 +7,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use playcrew_project::{Error, PRIVATE_FOLDER, Project, ProjectPath, Result};
+use playcrew_project::{Error, Project, ProjectPath, Result, content_hash};
 use walkdir::WalkDir;
+
+use crate::job::Access;
 
 /// It is always there to write in.
 const USUAL_FOLDER: &str = "models";
-
-/// In the private folder, for what Blender's work has displaced.
-pub const SET_ASIDE: &str = "replaced";
 
 type Stamp = (u64, Option<SystemTime>);
 
@@ -86,8 +85,16 @@ impl Grounds {
         Ok(Self { provided, ..Self::survey(project)? })
     }
 
+    pub fn to_read(&self) -> Access {
+        Access { readable: self.places(), ..Access::default() }
+    }
+
+    pub fn to_write(&self) -> Access {
+        Access { writable: self.places(), ..Access::default() }
+    }
+
     /// A folder that holds a hidden one, such as another repository's `.git`, is split as the top one is.
-    pub fn writable(&self) -> Vec<PathBuf> {
+    fn places(&self) -> Vec<PathBuf> {
         let is_guarded = |(path, stamp): &(&PathBuf, &Option<Stamp>)| {
             !is_game_file(path) && (stamp.is_none() || path.ends_with(".git"))
         };
@@ -103,12 +110,11 @@ impl Grounds {
     }
 
     /// Another program may have made it meanwhile, so it is never deleted.
-    fn set_aside(&self, project: &Project, path: &Path) -> Option<String> {
-        let moment = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_millis();
-        let place = Path::new(SET_ASIDE).join(moment.to_string()).join(path);
-        project.private_folder(place.parent()?.to_str()?).ok()?;
-        let place = Path::new(PRIVATE_FOLDER).join(place);
-        std::fs::rename(self.root.join(path), self.root.join(&place)).ok().map(|()| name(&place))
+    fn set_aside(project: &Project, path: &Path) -> Option<String> {
+        let own = ProjectPath::new(name(path)).ok()?;
+        let moment = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_nanos().to_string();
+        let place = Project::place_to_keep(&own, &content_hash(moment)).ok()?;
+        project.rename(own.as_str(), &place).ok().map(|()| place.to_string())
     }
 
     /// Since the survey.
@@ -130,7 +136,7 @@ impl Grounds {
                 && !self.entries.contains_key(path)
                 && !was_moved(path, stamp)
             {
-                changes.refused.push(self.set_aside(project, path).unwrap_or_else(|| name(path)));
+                changes.refused.push(Self::set_aside(project, path).unwrap_or_else(|| name(path)));
             }
         }
         let gone =

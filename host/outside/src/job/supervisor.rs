@@ -55,9 +55,14 @@ fn start(job: &Job, launch: &Launch) -> Result<(Child, PipeReader, Record)> {
         let mut command = child::command(&launch.program);
         command.args(&launch.arguments).envs(launch.environment.iter().cloned());
         command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input);
+        #[cfg(unix)]
+        if launch.listens {
+            let listener = std::net::TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, 0))?;
+            command.stdin(std::os::fd::OwnedFd::from(listener));
+        }
         tree::lead(&mut command);
         tree::adopt_orphans()?;
-        confinement::spawn(command, launch.writable.as_deref()).map(|it| (it, output))
+        confinement::spawn(command, launch.access.as_ref()).map(|it| (it, output))
     };
     let ((mut child, is_confined), output) =
         spawn().map_err(|cause| Error::io("start", launch.program.display(), cause))?;
@@ -65,6 +70,7 @@ fn start(job: &Job, launch: &Launch) -> Result<(Child, PipeReader, Record)> {
         label: launch.label.clone(),
         pid: child.id(),
         is_confined,
+        access: launch.access.clone(),
         began: SystemTime::now(),
         ended: None,
     };

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use playcrew_outside::blender::grounds::{Changes, Grounds, SET_ASIDE};
+use playcrew_outside::blender::bridge::Session;
+use playcrew_outside::blender::grounds::{Changes, Grounds};
 use playcrew_outside::blender::{self, Blender, Done, Work};
 use playcrew_outside::job::Job;
-use playcrew_project::{Code, Error, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json};
+use playcrew_project::{Code, Error, Project, ProjectPath, Result, content_hash, json};
 use playcrew_scene::{Inputs, Models};
 use playcrew_studio::Object;
 use playcrew_studio::rights::{Reach, ToolCategory::Dcc};
@@ -42,7 +43,7 @@ pub fn tools() -> Vec<Tool> {
         reaching(
             "dcc_run_script",
             run_script,
-            "Runs Python in Blender, in the project's folder. It may write the game's own folders, and nothing else.",
+            "Runs Python in Blender, in the project's folder. It may read and write the game's own folders, and has no network.",
         ),
         reaching(
             "dcc_convert",
@@ -176,8 +177,8 @@ impl Destination {
     }
 
     fn make(self, call: &Call, tool: &str, work: Work) -> Result<Reply> {
-        let (work, limits) =
-            (Work { save: self.file_name(), ..work }, (Vec::new(), self.placing.limit.seconds()?));
+        let work = Work { save: self.file_name(), ..work };
+        let limits = (Grounds::survey(call.project)?.to_read(), self.placing.limit.seconds()?);
         self.land(
             call,
             tool,
@@ -217,10 +218,7 @@ impl Destination {
                             .error(format!("the model needs its own {path}, and another is there"))
                             .hint("make a .glb, or use another folder"));
                     }
-                    let copy = ProjectPath::new(format!(
-                        "{PRIVATE_FOLDER}/{SET_ASIDE}/{}/{path}",
-                        &content_hash(&old)[..12]
-                    ))?;
+                    let copy = Project::place_to_keep(path, &content_hash(&old))?;
                     draft.attach(copy.clone(), old.into());
                     kept.push(copy);
                 }
@@ -336,8 +334,9 @@ fn cancel(call: &Call, Cancel { job }: Cancel) -> Result<Reply> {
     let chosen = running(call).filter(|(own, it)| {
         job.as_ref().map_or(it.label != blender::bridge::LABEL, |id| *id == own.id())
     });
-    let stopped =
-        chosen.map(|(job, _)| job.stop().map(|()| job.id())).collect::<Result<Vec<_>>>()?;
+    // A session's last save is kept.
+    let stopped = chosen.map(|(job, _)| Session::end(&job, call.project).map(|_| job.id()));
+    let stopped = stopped.collect::<Result<Vec<_>>>()?;
     match job.filter(|_| stopped.is_empty()) {
         Some(id) => Err(Error::unknown("running job", &id, running(call).map(|it| it.0.id()))),
         None => Ok(Reply::new(
@@ -365,7 +364,7 @@ fn run_script(call: &Call, RunScript { script, path, outputs, limit }: RunScript
     let (seconds, blender) = (limit.seconds()?, Blender::find()?);
     let grounds = Grounds::provide(call.project, &outputs)?;
     let outcome =
-        blender.work(call.project, "dcc_run_script", &work, (grounds.writable(), seconds), &|| {
+        blender.work(call.project, "dcc_run_script", &work, (grounds.to_write(), seconds), &|| {
             call.client.is_cancelled()
         });
     script_reply(outcome, grounds.changes(call.project))

@@ -3,6 +3,7 @@
 use playcrew_outside::blender::bridge::Session;
 use playcrew_outside::blender::grounds::Grounds;
 use playcrew_outside::blender::{self, Blender, Done, Work};
+use playcrew_outside::job::Access;
 use playcrew_project::{Code, Result, json};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -45,7 +46,7 @@ pub fn tools() -> Vec<Tool> {
         reaching(
             "dcc_session_stop",
             stop,
-            "Ends the Blender that `dcc_session_start` opened, without saving. The user's own only stops listening.",
+            "Ends the Blender that `dcc_session_start` opened, and says where its scene is saved. The user's own only stops listening.",
         ),
     ]
 }
@@ -58,7 +59,7 @@ fn open_session(call: &Call) -> Result<Session> {
     })
 }
 
-fn work(call: &Call, work: &Work, limit: Limit) -> Result<Done> {
+fn work(call: &Call, work: Work, limit: Limit) -> Result<Done> {
     open_session(call)?.work(call.project, work, limit.seconds()?, &|| call.client.is_cancelled())
 }
 
@@ -79,11 +80,9 @@ struct Start {
 
 fn start(call: &Call, Start { path, window }: Start) -> Result<Reply> {
     let (open, blender) = (path.map(|it| source(call, &it)).transpose()?, Blender::find()?);
-    let writable = Grounds::provide(call.project, &[])?.writable();
-    Session::start(&blender, call.project, open.as_deref(), (window, writable), &|| {
-        call.client.is_cancelled()
-    })
-    .map(|it| describe(&it))
+    let access = Access { has_window: window, ..Grounds::provide(call.project, &[])?.to_write() };
+    Session::start(&blender, call.project, open.as_deref(), access, &|| call.client.is_cancelled())
+        .map(|it| describe(&it))
 }
 
 fn describe(session: &Session) -> Reply {
@@ -112,10 +111,14 @@ fn status(call: &Call, _: Nothing) -> Result<Reply> {
 }
 
 fn stop(call: &Call, _: Nothing) -> Result<Reply> {
-    let stopped = Session::find(call.project).map(|it| it.stop()).transpose()?.is_some();
+    let Some(session) = Session::find(call.project) else {
+        return Ok(Reply::new("No Blender was open to us.", json!({"stopped": false})));
+    };
+    let saved = session.stop(call.project, &|| call.client.is_cancelled())?;
+    let place = saved.as_ref().map(|it| format!(" `dcc_session_start` can open its scene, {it}."));
     Ok(Reply::new(
-        if stopped { "Stopped." } else { "No Blender was open to us." },
-        json!({"stopped": stopped}),
+        format!("Stopped.{}", place.unwrap_or_default()),
+        json!({"stopped": true, "saved": saved}),
     ))
 }
 
@@ -129,7 +132,7 @@ struct Exec {
 
 fn exec(call: &Call, Exec { script, limit }: Exec) -> Result<Reply> {
     let grounds = Grounds::survey(call.project)?;
-    script_reply(work(call, &script.into(), limit), grounds.changes(call.project))
+    script_reply(work(call, script.into(), limit), grounds.changes(call.project))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -140,7 +143,7 @@ struct Send {
 }
 
 fn send(call: &Call, Send { path, limit }: Send) -> Result<Reply> {
-    let done = work(call, &Work { add: Some(source(call, &path)?), ..Work::default() }, limit)?;
+    let done = work(call, Work { add: Some(source(call, &path)?), ..Work::default() }, limit)?;
     Ok(Reply::new(format!("Sent {path}."), told(&done)))
 }
 
@@ -156,7 +159,7 @@ fn pull_selection(call: &Call, Pull { out, placing }: Pull) -> Result<Reply> {
     let (limit, destination) = (placing.limit, Destination::new(&out, placing)?);
     let done = work(
         call,
-        &Work { selection: true, save: destination.file_name(), ..Work::default() },
+        Work { selection: true, save: destination.file_name(), ..Work::default() },
         limit,
     )?;
     destination.land(call, "dcc_session_pull_selection", done)
