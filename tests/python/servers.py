@@ -18,6 +18,7 @@ class Say:
     calls: list = field(default_factory=list)
     stop: str = "done"
     is_cut_short: bool = False
+    output_tokens: int = 20
     # Anthropic only: calls of a model that then refused, and was replaced.
     abandoned: list = field(default_factory=list)
     # A stream stops after the first of its words, until this is set.
@@ -62,6 +63,8 @@ class Server(ThreadingHTTPServer):
     def __init__(self, *replies):
         super().__init__(("127.0.0.1", 0), Handler)
         self.replies, self.requests, self.faults = list(replies), [], []
+        # A fallback is a second attempt, which a budget may have no room for.
+        self.has_budget = False
         self.lock, self.issued = threading.Lock(), {}
 
     def __enter__(self):
@@ -129,9 +132,8 @@ class Anthropic(Server):
         assert path == "/v1/messages" and headers["anthropic-version"] == "2026-10-21"
         assert body["stream"] and body["max_tokens"] > 0 and not {"temperature", "top_p", "top_k"} & set(body)
         assert body["thinking"] == {"type": "adaptive"} and body["output_config"] == {"effort": "high"}
-        assert (
-            body["fallbacks"] == "default" and "server-side-fallback-2026-07-01" in headers["anthropic-beta"]
-        )
+        assert body.get("fallbacks") == "default" or self.has_budget and "fallbacks" not in body
+        assert "server-side-fallback-2026-07-01" in headers["anthropic-beta"]
         assert 1 <= json.dumps(body).count('"cache_control"') <= 4
         check_tools([it["name"] for it in body["tools"]], [it["input_schema"] for it in body["tools"]])
         owed = []
@@ -174,7 +176,7 @@ class Anthropic(Server):
         blocks = [thinking(), ({"type": "text", "text": ""}, [("text_delta", "text", say.text)])]
         blocks += [use(*it) for it in say.calls]
         usage = {"input_tokens": 100, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": None}
-        last = {"output_tokens": 20}
+        last = {"output_tokens": say.output_tokens}
         if say.abandoned:
             handover = {
                 "type": "fallback",
@@ -242,7 +244,7 @@ class Chat(Server):
         )
         usage = {
             "prompt_tokens": 1100,
-            "completion_tokens": 20,
+            "completion_tokens": say.output_tokens,
             "prompt_tokens_details": {"cached_tokens": 1000},
         }
         return {"choices": [{"message": message, "finish_reason": stop}], "usage": usage}
@@ -297,7 +299,11 @@ class Responses(Chat):
         for name, given in say.calls:
             call = {"call_id": self.new_id("call", thought), "name": name, "arguments": as_text(given)}
             output.append({"type": "function_call", **call})
-        usage = {"input_tokens": 1100, "output_tokens": 20, "input_tokens_details": {"cached_tokens": 1000}}
+        usage = {
+            "input_tokens": 1100,
+            "output_tokens": say.output_tokens,
+            "input_tokens_details": {"cached_tokens": 1000},
+        }
         if say.stop == "length":
             return {
                 "status": "incomplete",

@@ -1,6 +1,7 @@
 """Chats with members, against stand-ins that check every request."""
 
 import re
+import shutil
 import threading
 
 import pytest
@@ -16,6 +17,10 @@ def serve(studio, server):
 def say(studio, member, text):
     studio.act("say", member=member, text=text)
     return studio.wait_for(f"/agents?member={member}", "New chat")
+
+
+def usage_of(studio, member):
+    return next(it for it in studio.call("studio_agent_list")["agents"] if it["id"] == member)["usage"]
 
 
 def tools_of(request):
@@ -43,8 +48,7 @@ def test_a_reply_streams_and_the_chat_goes_on(studio, api):
     assert [it["title"] for it in studio.call("studio_task_list")["tasks"]] == ["Sweep the ash", "Mop"]
     assert page.index("Two chores") < page.index("on the board") < page.index("asked for two")
     assert re.search("Two chores.*on the board.*What did I ask", str(server.requests[-1]))
-    usage = next(it for it in studio.call("studio_agent_list")["agents"] if it["id"] == "cirro")["usage"]
-    assert usage["output_tokens"] == 60
+    assert usage_of(studio, "cirro")["requests"] == len(server.requests)
     assert not any(KEY.encode() in it.read_bytes() for it in studio.folder.rglob("*") if it.is_file())
 
 
@@ -65,6 +69,29 @@ def test_a_chat_survives_a_stop_and_a_change_to_its_member(studio):
     assert "Barrel" not in str(studio.call("scene_query"))
     assert re.search("A pirate.*Leave it.*As you wish.*Who are you", str(server.requests[2]))
     assert server.requests[3]["messages"] == [{"role": "user", "content": "Anew."}]
+
+
+def test_calls_run_after_the_chats_have_been_deleted(studio):
+    with Anthropic(*[Say("", [task("Sweep")]), Say("Done.")] * 2) as server:
+        say(serve(studio, server), "cirro", "A chore.")
+        shutil.rmtree(studio.folder / ".playcrew/chats")
+        say(studio, "cirro", "A chore.")
+    assert len(studio.call("studio_task_list")["tasks"]) == 2
+    assert usage_of(studio, "cirro")["requests"] == 4
+
+
+def test_a_new_member_gets_no_chat_of_its_namesake(studio):
+    profile = studio.folder / "agents/cirro.agent.json"
+    text = profile.read_text()
+    with Anthropic() as server:
+        say(serve(studio, server), "cirro", "The first secret.")
+        studio.call("studio_agent_remove", agent="cirro")
+        profile.write_text(text)
+        assert "first secret" not in say(studio, "cirro", "The second secret.")
+        profile.unlink()
+        studio.call("studio_agent_define", id="cirro", role="level_designer")
+        assert "secret" not in say(studio, "cirro", "Hello.")
+    assert "secret" not in str(server.requests[-1]["messages"])
 
 
 def test_delegation_grants_only_what_both_hold(studio):

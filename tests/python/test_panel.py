@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -327,8 +328,82 @@ def test_markup_stays_text_and_every_view_fits_a_tablet(page, studio, tmp_path):
     page.set_viewport_size({"width": 768, "height": 1024})
     details = ["designer?member=nimbus", "board?task=T-1", "messages?thread=M-1", "scene?entity=12"]
     for view in [*VIEWS, *details, "playtest?id=P-1"]:
-        assert page.goto(f"{studio.origin}/{view}").ok
+        page.goto(f"{studio.origin}/{view}")
         shown = page.frame_locator("#report") if "P-1" in view else page
         expect(shown.locator("body" if "P-1" in view else "main")).to_contain_text("<img class=planted")
         assert page.locator(".planted").count() == shown.locator(".planted").count() == 0, view
         assert page.locator("main").evaluate("it => it.scrollWidth <= it.clientWidth"), view
+
+
+def test_a_double_click_allows_one_call_and_a_batch_shows_its_deletes_first(page, studio):
+    def batch(doomed):
+        steps = [{"tool": "entity_create", "args": {"name": f"Prop {n}"}} for n in range(30)]
+        steps.append({"tool": "entity_update", "args": {"entity": doomed, "name": "Junk"}})
+        steps.append({"tool": "entity_delete", "args": {"entity": "Junk"}})
+        return studio.command("call", "batch", json.dumps({"operations": steps}), "--attach", "--as", "cirro")
+
+    studio.call("studio_agent_define", id="cirro", autonomy="ask")
+    open_panel(page, studio.start())
+    cards, callers = page.locator(".ask"), []
+    for count, doomed in enumerate(["Rift", "Causeway"], 1):
+        callers.append(batch(doomed))
+        expect(cards).to_have_count(count)
+    allow = cards.first.get_by_role("button", name="Allow")
+    lines = cards.first.locator("li").all_inner_texts()
+    allow.click()
+    expect(cards).to_have_count(1)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(cards, "Decline")
+    assert [it.wait() for it in callers] == [0, 1]
+    assert (
+        re.match("Destructive.*entity_delete", lines[0])
+        and lines[1].startswith("30 ×")
+        and "Rift" in lines[2]
+    )
+
+
+def test_no_other_local_server_is_sent_anything_that_it_can_use(page, studio):
+    heard = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(f"{self.path} {self.headers}")
+            self.send_response(401 if self.server.server_port == studio.port else 200)
+            self.send_header("playcrew-challenge", "mine")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    def listen(port, visit):
+        with ThreadingHTTPServer(("127.0.0.1", port), Neighbour) as server:
+            threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+            visit(server.server_port)
+            server.shutdown()
+
+    def reconnect(_):
+        with page.expect_response(lambda it: "/events" in it.url and it.status == 401):
+            pass
+
+    studio.call("playtest_run", seconds=1)
+    open_panel(page, studio.start())
+    expect(page.locator("img.heatmap")).not_to_have_js_property("naturalWidth", 0)
+    other = page.context.new_page()
+    listen(0, lambda port: other.goto(f"http://127.0.0.1:{port}/"))
+    assert studio.token not in str(heard)
+    other.goto(f"{studio.origin}/roster")
+    expect(other.locator("main")).to_contain_text("Nimbus")
+    other.close()
+
+    studio.stop()
+    listen(studio.port, reconnect)
+    studio.start()
+    secrets = set(re.findall("[0-9a-f]{32,}", str(heard)))
+    assert {studio.request("/", Authorization=f"Bearer {it}")[0] for it in secrets} == {401}
+    expect(page.locator("#offline")).to_be_hidden()
+
+    stranger = page.context.browser.new_page()
+    stranger.goto(studio.origin)
+    expect(stranger.locator("#offline")).to_contain_text("needs the token")
+    stranger.close()

@@ -34,13 +34,10 @@ def test_through_every_fault_each_call_runs_once(tmp_path, api):
     assert all(it in last for it in ["INVALID_JSON", "Send it again", "image/png", "may not act as nimbus"])
     assert "lost with" not in last and "studio_loop_stop" not in json.dumps(server.requests[0]["tools"])
     usage = crew.read("studio/usage.json")["agents"]["cirro"]
-    assert [usage[it] for it in ["requests", "input_tokens", "cache_read_tokens", "output_tokens"]] == [
-        6,
-        600,
-        6000,
-        120,
-    ]
-    assert "6720 tokens" in log and "trying again" in log
+    # Two attempts broke off after they had begun. The two that were turned away used nothing.
+    assert usage["requests"] == 8 and usage["input_tokens"] > 700 and usage["output_tokens"] > 120
+    total = sum(usage[f"{it}_tokens"] for it in ["input", "cache_read", "output"])
+    assert f"{total} tokens" in log and "trying again" in log
 
 
 @every_api
@@ -75,7 +72,37 @@ def test_a_pause_is_resumed_and_a_fallback_drops_what_came_before(tmp_path):
         crew.run(server)
     assert server.requests[1]["messages"][-1]["role"] == "assistant" and crew.tasks() == ["kept"]
     # Three attempts at the price of Opus 5.5, and one at that of Opus 5.
-    assert crew.read("studio/usage.json")["agents"]["cirro"]["cost_usd"] == pytest.approx(3 * 0.001 + 0.0015)
+    usage = crew.read("studio/usage.json")["agents"]["cirro"]
+    # The broken one reported nothing, so what it used is the host's guess.
+    guessed = (usage["input_tokens"] - 400) * 4e-6 + (usage["output_tokens"] - 80) * 20e-6
+    assert guessed > 0 and usage["cost_usd"] == pytest.approx(3 * 0.001 + 0.0015 + guessed, abs=1e-5)
+
+
+@pytest.mark.parametrize("is_the_loops", [False, True])
+@pytest.mark.parametrize("api", [Anthropic, Chat])
+def test_a_model_that_uses_all_that_it_may_stays_within_the_budget(tmp_path, api, is_the_loops):
+    budget, charged = 150_000, []
+
+    def greedy(request):
+        limit = request.get("max_tokens") or request["max_completion_tokens"]
+        charged.append(limit + 1100)
+        return Say("", [task("more")], output_tokens=limit)
+
+    crew = Crew(tmp_path, ["cirro", "stratus"], **({"token_budget": budget} if is_the_loops else {}))
+    with api(*[greedy] * 100) as server:
+        server.has_budget = True
+        crew.run(server, "--tools", "core", *([] if is_the_loops else ["--budget-tokens", str(budget // 2)]))
+    assert budget / 2 < sum(charged) <= budget
+    assert all("budget" in it for it in crew.reports().values())
+
+
+@every_api
+def test_attempts_that_break_off_count_against_a_budget(tmp_path, api):
+    crew = Crew(tmp_path)
+    with api(*[Say("word " * 8000, is_cut_short=True)] * 6) as server:
+        server.has_budget = True
+        crew.run(server, "--tools", "core", "--budget-tokens", "45000")
+    assert 0 < len(server.requests) < 6 and "45000 tokens" in crew.reports()["cirro"]
 
 
 def test_a_full_context_begins_a_new_conversation(tmp_path):

@@ -140,13 +140,13 @@ def test_killing_the_builtin_crew_changes_nothing_of_the_outcome(tmp_path):
 @pytest.mark.parametrize(
     ("member", "flags", "stop", "why"),
     [
-        ({"budget": {"tokens": 300}}, [], {}, "300 tokens"),
-        ({}, ["--budget-usd", "0.002"], {}, "$0.002"),
+        ({"budget": {"tokens": 479}}, [], {}, "479 tokens"),
+        ({}, ["--budget-usd", "0.003"], {}, "$0.003"),
         ({"max_rounds": 3}, [], {}, "3 rounds"),
-        ({}, [], {"token_budget": 300}, "token budget"),
+        ({}, [], {"token_budget": 479}, "token budget"),
     ],
 )
-def test_a_budget_is_checked_before_every_request(tmp_path, member, flags, stop, why):
+def test_no_request_goes_past_a_budget(tmp_path, member, flags, stop, why):
     crew = Crew(tmp_path / "game", **stop)
     crew.call("studio_agent_define", id="cirro", **member)
     crew.run(None, *script(tmp_path, cirro=[[task(str(n))] for n in range(9)]), *flags)
@@ -155,7 +155,7 @@ def test_a_budget_is_checked_before_every_request(tmp_path, member, flags, stop,
 
 def test_a_budget_spans_stages_and_no_member_lifts_it(tmp_path):
     crew = Crew(tmp_path / "game", ["cirro"], ["cirro"])
-    crew.call("studio_agent_define", id="cirro", budget={"tokens": 300})
+    crew.call("studio_agent_define", id="cirro", budget={"tokens": 400})
     crew.run(None, *script(tmp_path, cirro=[[task("a")], [], [task("b")], [task("c")]]))
     assert crew.tasks() == ["a", "b"]
     with pytest.raises(AssertionError, match="a larger budget"):

@@ -24,7 +24,7 @@ NEED_FIXTURES = {
     "sep-2575-server-no-log-without-loglevel",
 }
 ROUTES = [
-    *((it, None) for it in ["/", "/events", "/assets/panel.js", "/viewport.png", "/files/a.png", "/none"]),
+    *((it, None) for it in ["/", "/events", "/chat.png", "/viewport.png", "/files/a.png", "/none"]),
     *((it, {"title": "Planted"}) for it in ["/mcp", "/api/call", "/api/tools/studio_task_create"]),
 ]
 
@@ -35,9 +35,6 @@ def asked(studio):
 
 def test_it_needs_its_token_its_host_and_its_origin(studio):
     studio.start()
-    cookie = studio.request(f"/?token={studio.token}", Authorization=None)[1]["set-cookie"]
-    assert "HttpOnly" in cookie
-    by_cookie = {"Authorization": None, "Cookie": cookie.split(";")[0]}
     for path, body in ROUTES:
         for wrong in [None, "Bearer ", f"Bearer {studio.token[:-1]}"]:
             assert studio.request(path + "?token=", body, Authorization=wrong)[0] == 401, path
@@ -45,9 +42,11 @@ def test_it_needs_its_token_its_host_and_its_origin(studio):
             assert studio.request(path, body, Origin=origin)[0] == 403, path
         for host in [f"game.example:{studio.port}", f"127.0.0.1.game.example:{studio.port}", "localhost"]:
             assert studio.request(path, body, Host=host)[0] == 403, path
-    assert studio.request(*ROUTES[-1], **by_cookie)[0] == 401
     assert studio.call("studio_task_list")["tasks"] == []
-    assert studio.request(*ROUTES[-1], **by_cookie, Origin=studio.origin)[0] == 200
+    assert studio.request(*ROUTES[-1], Origin=studio.origin)[0] == 200
+    cookie = {"Cookie": f"playcrew-{studio.port}={studio.token}", "Accept": "text/html"}
+    status, headers, page = studio.request("/", Authorization=None, **cookie)
+    assert status == 401 and "Max-Age=0" in headers["set-cookie"] and "Overview" not in page
 
     # A socket that is bound to every address would have this one too.
     socket.create_server(("127.0.0.2", studio.port)).close()
@@ -58,6 +57,10 @@ def test_it_needs_its_token_its_host_and_its_origin(studio):
     studio.process.send_signal(signal.SIGINT)
     assert studio.process.wait() == 0 and not notice.exists()
     assert studio.start("--new-token").request("/", Authorization=f"Bearer {old}")[0] == 401
+    old = studio.token
+    studio.stop()
+    with socket.create_server(("127.0.0.1", studio.port)):
+        assert studio.start().token != old
 
 
 def test_only_the_projects_pictures_and_reports_are_served(studio, tmp_path):
@@ -75,6 +78,9 @@ def test_only_the_projects_pictures_and_reports_are_served(studio, tmp_path):
     assert studio.request("/files/studio/playtests/P-1/heatmap.png")[1]["content-type"] == "image/png"
     policy = studio.request("/files/studio/playtests/P-1/report.html")[1]["content-security-policy"]
     assert policy.startswith("sandbox allow-scripts;")
+    signed = re.search(r'src="(/files/[^"]*report.html[^"]*)', studio.request("/playtest?id=P-1")[2])[1]
+    addresses = [signed, signed.replace(".html", ".json"), "/?" + signed.partition("?")[2]]
+    assert [studio.request(it, Authorization=None)[0] for it in addresses] == [200, 401, 401]
 
 
 def test_a_long_playtest_blocks_nothing_and_can_be_cancelled(studio):
@@ -144,6 +150,29 @@ async def test_mcp_clients_share_the_server(studio, era):
         played = await attached.call_tool("playtest_run", {"runs": 3, "seconds": 1}, progress_callback=note)
         assert steps[-1] == 3 and played.content[1].type == "image"
     assert studio.call("history", action="list")["entries"][0]["actor"] == "mcp:tester/stratus"
+
+
+@pytest.mark.anyio
+async def test_a_client_stays_on_its_scene_whatever_becomes_of_the_server(studio):
+    def create(name):
+        return call(client, "entity_create", {"name": name})
+
+    studio.call("scene_new", name="Cellar")
+    studio.start()
+    async with connect(studio.folder, "auto", "--auto") as client:
+        await call(client, "scene_load", {"path": "scenes/cellar.sky.json"})
+        studio.stop()
+        await create("Keg 1")
+        studio.start()
+        await create("Keg 2")
+        studio.call("entity_create", "--attach", name="Keg 3")
+        studio.stop()
+        studio.start("--scene", "scenes/main.sky.json")
+        await create("Keg 4")
+        await call(client, "scene_load", {"path": "scenes/main.sky.json"})
+        await create("Torch")
+    cellar, main = ((studio.folder / f"scenes/{it}.sky.json").read_text() for it in ["cellar", "main"])
+    assert (cellar.count("Keg"), "Keg" in main, "Torch" in main) == (4, False, True)
 
 
 def test_undo_takes_only_the_edit_that_was_seen(studio):

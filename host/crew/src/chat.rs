@@ -6,11 +6,12 @@ use playcrew_project::{Code, Error, Result, shorten};
 use playcrew_studio::Actor;
 use playcrew_studio::loops::Assignment;
 use playcrew_studio::rights::Access;
-use playcrew_studio::roster::Agent;
+use playcrew_studio::roster::{Agent, Roster};
 use playcrew_tools::{Client, Reply, Workbench, offered_to};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
+use crate::budget::Meter;
 use crate::conversation::{Conversation, Occasion, Place, offers};
 use crate::hands::Hands;
 use crate::provider::{Speaker, Worker};
@@ -42,7 +43,7 @@ struct Delegation {
 impl Room<'_> {
     /// Returns the member's answer. The message, and how it ended, stay in the chat.
     pub fn say(&self, member: &Agent, text: &str) -> Result<String> {
-        let chat = Chat::latest(&self.bench.project, &member.id)?;
+        let chat = Chat::latest(&self.bench.project, member)?;
         let mut transcript = chat.transcript()?;
         close_calls(&mut transcript)?;
         let prompt = recap(&chat.lines()?) + text;
@@ -72,12 +73,13 @@ impl Room<'_> {
         occasion: Occasion,
         transcript: &mut Transcript,
     ) -> Result<String> {
-        let outcome = self.casting.speaker(member).and_then(|Speaker { provider, name, model }| {
-            let (log, budget) = (self.log, self.casting.budget.within(member.budget));
-            let (model, spent) = (&*model, Vec::new());
-            Conversation { hands, member, model, log, transcript, budget, spent, occasion }
-                .hold(Opening { provider, model: name, ..opening })
-        });
+        let outcome =
+            self.casting.speaker(member).and_then(|Speaker { provider, name, model }| {
+                let (log, budget) = (self.log, self.casting.budget.within(member.budget));
+                let (model, meter) = (&*model, Meter::new(budget, Vec::new(), None));
+                Conversation { hands, member, model, log, transcript, meter, occasion }
+                    .hold(Opening { provider, model: name, ..opening })
+            });
         hands.bench.end_play(&hands.actor);
         close_calls(transcript)?;
         transcript.add(match &outcome {
@@ -94,6 +96,7 @@ impl Room<'_> {
     }
 
     fn delegate(&self, chat: &Chat, lead: &Agent, given: Json, place: Place) -> Result<Reply> {
+        let lead = &Roster::current(&self.bench.project, lead)?;
         if !lead.is_decider() {
             return Err(Code::PermissionDenied
                 .error(format!("{} may not delegate", lead.id))

@@ -1,19 +1,22 @@
 //! A model works on an assignment or a message: it is asked, its calls are run, and it is asked again.
 
+use std::cell::RefCell;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use playcrew_project::{Code, Error, Result, json, shorten};
 use playcrew_studio::rights::Reach;
-use playcrew_studio::roster::Agent;
-use playcrew_studio::usage::{Budget, Spent};
+use playcrew_studio::roster::{Agent, Roster};
+use playcrew_studio::usage::Spent;
 use playcrew_studio::{Actor, Object};
 use playcrew_tools::{Reply, Tool};
 use serde_json::{Value as Json, json};
 
 use crate::Log;
+use crate::budget::Meter;
 use crate::chat::DELEGATE;
 use crate::hands::Hands;
-use crate::provider::{Model, Request};
+use crate::provider::{Allowance, Model, Request};
 use crate::transcript::{Call, Entry, Offer, Opening, Outcome, Stop, Transcript, Turn};
 
 const MAX_RESULT_BYTES: usize = 30_000;
@@ -35,9 +38,7 @@ pub struct Conversation<'a, 'b> {
     pub model: &'a dyn Model,
     pub log: &'a dyn Log,
     pub transcript: &'a mut Transcript<'b>,
-    pub budget: Budget,
-    /// By this member in this run, this assignment included.
-    pub spent: Vec<Spent>,
+    pub meter: Meter<'a>,
     pub occasion: Occasion<'a>,
 }
 
@@ -64,6 +65,11 @@ pub fn offers(tools: impl Iterator<Item = &'static Tool>) -> Vec<Offer> {
     tools.into_iter().take(MAX_TOOLS).map(offer).collect()
 }
 
+fn random_id() -> String {
+    let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    format!("{:x}-{:x}", now.as_nanos(), fastrand::u64(..))
+}
+
 impl Conversation<'_, '_> {
     /// Returns the member's report.
     pub fn hold(mut self, opening: Opening) -> Result<String> {
@@ -73,15 +79,7 @@ impl Conversation<'_, '_> {
                 return Ok(report);
             }
             if let Some(why) = self.reason_to_stop()? {
-                let said = self
-                    .transcript
-                    .turns()
-                    .rev()
-                    .map(|it| &it.1.text)
-                    .find(|it| !it.trim().is_empty());
-                return Ok(format!("{}\n\nI was stopped: {why}.", said.map_or("", |it| it))
-                    .trim()
-                    .into());
+                return Ok(self.last_words(&why));
             }
             if self.needs_opening(&opening) {
                 self.log.briefed(self.member, &opening.system);
@@ -92,8 +90,19 @@ impl Conversation<'_, '_> {
                 self.transcript.add(Entry::Note { text: RESTARTED.into() })?;
             }
             is_resumed = false;
-            self.ask()?;
+            match self.ask() {
+                Err(error) if error.code == Code::Blocked => {
+                    return Ok(self.last_words(&error.message));
+                }
+                asked => asked?,
+            }
         }
+    }
+
+    fn last_words(&self, why: &str) -> String {
+        let said =
+            self.transcript.turns().rev().map(|it| &it.1.text).find(|it| !it.trim().is_empty());
+        format!("{}\n\nI was stopped: {why}.", said.map_or("", |it| it)).trim().into()
     }
 
     fn needs_opening(&self, wanted: &Opening) -> bool {
@@ -137,36 +146,35 @@ impl Conversation<'_, '_> {
         }
     }
 
-    fn totals(&self) -> (u64, f64) {
-        let dollars = |it: &Spent| it.dollars(it.model.as_deref().unwrap_or_default());
-        (
-            self.spent.iter().map(Spent::tokens).fold(0, u64::saturating_add),
-            self.spent.iter().map(dollars).sum(),
-        )
-    }
-
     fn reason_to_stop(&self) -> Result<Option<String>> {
-        let ((tokens, dollars), rounds) = (self.totals(), self.member.max_rounds);
-        let own = [
-            self.budget
-                .tokens
-                .filter(|most| tokens >= *most)
-                .map(|most| format!("my budget of {most} tokens is spent")),
-            self.budget
-                .usd
-                .filter(|most| dollars >= *most)
-                .map(|most| format!("my budget of ${most} is spent")),
-            (self.transcript.turns().count() >= rounds as usize)
-                .then(|| format!("my {rounds} rounds are spent")),
-        ];
-        let halt = if let Occasion::Loop(halt) = self.occasion { halt()? } else { None };
-        Ok(own.into_iter().flatten().next().or(halt))
+        let rounds = self.member.max_rounds;
+        match self.occasion {
+            _ if self.transcript.turns().count() >= rounds as usize => {
+                Ok(Some(format!("my {rounds} rounds are spent")))
+            }
+            Occasion::Loop(halt) => halt(),
+            _ => Ok(None),
+        }
     }
 
     fn ask(&mut self) -> Result<()> {
         let (opening, history) = self.transcript.conversation().expect("one has been opened");
         let remark = |text: &str| self.log.remark(self.member, text);
         let draft = |text: &str| self.log.drafted(self.member, text);
+        let (grant, lost) = (RefCell::new(None), RefCell::new(Vec::new()));
+        let allow = |size| {
+            drop(grant.take());
+            let it = self.meter.grant(&opening.model, size)?;
+            let allowance = Allowance { output: it.output, may_fall_back: it.may_fall_back };
+            grant.replace(Some(it));
+            Ok(allowance)
+        };
+        let lose = |spent: Spent| {
+            let spent = Spent { model: Some(opening.model.clone()), ..spent };
+            self.meter.add(spent.clone());
+            lost.borrow_mut().push(spent.clone());
+            self.report(&spent, None)
+        };
         let request = Request {
             member: &self.member.id,
             opening,
@@ -174,17 +182,21 @@ impl Conversation<'_, '_> {
             watch: self.hands.client,
             remark: &remark,
             draft: if let Occasion::Loop(_) = self.occasion { None } else { Some(&draft) },
+            allow: &allow,
+            lose: &lose,
         };
-        let mut turn = self.model.answer(&request)?;
-        turn.usage
-            .iter_mut()
-            .for_each(|it| _ = it.model.get_or_insert_with(|| opening.model.clone()));
-        let is_first = history.is_empty();
+        let (answer, model) = (self.model.answer(&request), opening.model.clone());
+        let is_first = history.iter().all(|it| matches!(it, Entry::Lost { .. }));
+        lost.take().into_iter().try_for_each(|usage| self.transcript.add(Entry::Lost { usage }))?;
+        let mut turn = Turn { id: Some(random_id()), ..answer? };
         if !turn.is_kept() {
             (turn.text, turn.calls) = Default::default();
         }
-        self.spent.extend(turn.usage.iter().cloned());
-        let (tokens, dollars) = self.totals();
+        for spent in &mut turn.usage {
+            spent.model.get_or_insert_with(|| model.clone());
+            self.meter.add(spent.clone());
+        }
+        let (tokens, dollars) = self.meter.totals();
         self.log.answered(self.member, tokens, dollars);
         if !turn.calls.is_empty() && !turn.text.trim().is_empty() {
             remark(&turn.text);
@@ -207,13 +219,15 @@ impl Conversation<'_, '_> {
     /// Of the latest turn. Its key makes that count once.
     fn report_usage(&self) -> Result<()> {
         let Some((place, turn)) = self.transcript.turns().next_back() else { return Ok(()) };
-        let runner = Hands { actor: Actor::human("user"), ..*self.hands };
-        turn.usage.iter().enumerate().try_for_each(|(index, spent)| {
-            let (mut arguments, key) =
-                (json!(spent), format!("{} {place} usage {index}", self.transcript.path));
-            json::merge(&mut arguments, json!({"agent": self.member.id, "request_key": key}));
-            runner.call("studio_usage_report", arguments).map(drop)
-        })
+        let key = |index| format!("{} usage {index}", self.transcript.key_of(place));
+        turn.usage.iter().enumerate().try_for_each(|(index, it)| self.report(it, Some(key(index))))
+    }
+
+    fn report(&self, spent: &Spent, key: Option<String>) -> Result<()> {
+        let (runner, mut arguments) =
+            (Hands { actor: Actor::human("user"), ..*self.hands }, json!(spent));
+        json::merge(&mut arguments, json!({"agent": self.member.id, "request_key": key}));
+        runner.call("studio_usage_report", arguments).map(drop)
     }
 
     /// Does what is still owed to the latest turn. Returns the report if that turn was the last.
@@ -278,6 +292,7 @@ impl Conversation<'_, '_> {
         if self.hands.client.is_cancelled() {
             return Err(Code::Cancelled.error("the run was cancelled"));
         }
+        Roster::current(&self.hands.bench.project, self.member)?;
         let offered = self.transcript.conversation().map_or(&[][..], |(opening, _)| &opening.tools);
         let names = || offered.iter().map(|it| it.name.as_str());
         if let Occasion::Chat(delegate) = self.occasion
@@ -292,8 +307,9 @@ impl Conversation<'_, '_> {
         }
         let mut input: Object = serde_json::from_value(input).unwrap_or_default();
         if tool.reach != Reach::ReadOnly {
-            let key = format!("{} {} {}", self.transcript.path, place.0, place.1);
-            input.entry("request_key").or_insert(key.into());
+            // A key of the model's own could be one that it used in another conversation.
+            let key = format!("{} {}", self.transcript.key_of(place.0), place.1);
+            input.insert("request_key".into(), key.into());
         }
         self.hands.call(name, input.into()).map(Reply::fitted)
     }

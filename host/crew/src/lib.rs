@@ -1,6 +1,7 @@
 //! Runs a loop to its end, or holds a chat, with a provider doing each member's work.
 //! Knows nothing of terminals. A member changes the project only through tools.
 
+mod budget;
 mod builtin;
 pub mod chat;
 mod conversation;

@@ -10,15 +10,22 @@ mod responses;
 use playcrew_playtest::Watch;
 use playcrew_project::{Code, Error, Result};
 use playcrew_studio::roster::Agent;
-use playcrew_studio::usage::{Budget, has_a_price};
+use playcrew_studio::usage::{Budget, Spent, has_a_price};
 use serde_json::Value as Json;
 
+use crate::budget::Size;
 use crate::transcript::{Entry, Opening, Turn};
 pub use mock::Script;
 
 /// The usual ones. Any other name is taken for a server that speaks as OpenAI does.
 pub const PROVIDERS: [&str; 6] =
     [crate::builtin::NAME, anthropic::NAME, "openai", "ollama", "lmstudio", "llamacpp"];
+
+/// The tools' schemas and descriptions are plain English, which takes about four.
+const LEAST_BYTES_PER_TOOL_TOKEN: usize = 2;
+const MOST_IMAGE_TOKENS: usize = 5000;
+/// What a provider puts around one message.
+const MOST_FRAMING_TOKENS: usize = 50;
 
 pub struct Request<'a> {
     pub member: &'a str,
@@ -28,6 +35,44 @@ pub struct Request<'a> {
     pub remark: &'a dyn Fn(&str),
     /// Is given the reply's text so far, as it grows. `None` if nobody is reading along.
     pub draft: Option<&'a dyn Fn(&str)>,
+    /// To be asked before each attempt. It ends the grant of the attempt before.
+    pub allow: &'a dyn Fn(Size) -> Result<Allowance>,
+    /// Counts an attempt that gave no turn, and that the provider may charge for.
+    pub lose: &'a dyn Fn(Spent) -> Result<()>,
+}
+
+/// What the budgets leave for an attempt.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    pub output: u64,
+    pub may_fall_back: bool,
+}
+
+impl Request<'_> {
+    /// The most tokens that its prompt can be. What the provider has counted is taken as counted, and
+    /// a token of any other text is at least a byte.
+    fn most_prompt_tokens(&self) -> u64 {
+        let Opening { prompt, system, tools, .. } = self.opening;
+        let counted =
+            self.history.iter().enumerate().rev().find_map(|(place, entry)| match entry {
+                Entry::Turn(turn) => {
+                    Some((place + 1, turn.usage.last()?.tokens())).filter(|it| it.1 > 0)
+                }
+                _ => None,
+            });
+        let (rest, tokens) = counted.unwrap_or_else(|| {
+            let tools = playcrew_project::json::to_value(tools).to_string().len();
+            (0, (prompt.len() + system.len() + tools / LEAST_BYTES_PER_TOOL_TOKEN) as u64)
+        });
+        let size = |entry: &Entry| match entry {
+            Entry::Turn(turn) => turn.raw.to_string().len(),
+            Entry::Result(it) => it.text.len() + it.image.as_ref().map_or(0, |_| MOST_IMAGE_TOKENS),
+            Entry::Note { text } | Entry::Message { text } => text.len(),
+            _ => 0,
+        };
+        let added = self.history[rest..].iter().map(|it| size(it) + MOST_FRAMING_TOKENS);
+        tokens.saturating_add(added.sum::<usize>() as u64)
+    }
 }
 
 /// It keeps nothing between requests: the transcript is all the state that there is.

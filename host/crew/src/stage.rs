@@ -8,7 +8,9 @@ use playcrew_studio::loops::{
 };
 use playcrew_studio::roster::Agent;
 use playcrew_studio::{Actor, Studio, slug};
+use serde_json::json;
 
+use crate::budget::{Meter, Pool};
 use crate::conversation::{Conversation, Occasion, offers};
 use crate::hands::Hands;
 use crate::provider::{Speaker, Worker};
@@ -42,10 +44,26 @@ impl Stage<'_> {
         // The rules measure the level as they go, so none may change it under another.
         let is_parallel = self.status.parallel == Some(true)
             && !members.iter().any(|it| self.casting.uses_rules(it));
-        let outcomes = match is_parallel {
-            true => self.all_at_once(&members, assignments)?,
-            false => members.iter().map(|it| self.take_turn(it)).collect(),
+        let standing = || {
+            self.hands.view(|studio| {
+                let it = studio.find_loop(&self.status.name)?;
+                Ok(Some((it.stop.token_budget, studio.tokens_used(it))).filter(|it| it.0 > 0))
+            })
         };
+        let pool = &Pool::new(&standing);
+        let outcomes = match is_parallel {
+            true => self.all_at_once(&members, assignments, pool)?,
+            false => members.iter().map(|it| self.take_turn(it, pool)).collect(),
+        };
+        // The loop would go on while any tokens are left, with no member able to work.
+        let is_under_way =
+            |studio: &Studio| Ok(studio.find_loop(&self.status.name)?.state.status.is_under_way());
+        if let Some(reason) = pool.shortage.get()
+            && self.hands.view(is_under_way)?
+        {
+            self.hands
+                .call("studio_loop_stop", json!({"loop": self.status.name, "reason": reason}))?;
+        }
         let failures = Vec::from_iter(
             members.iter().zip(outcomes).filter_map(|(it, outcome)| Some((it, outcome.err()?))),
         );
@@ -69,10 +87,11 @@ impl Stage<'_> {
         &self,
         members: &[Agent],
         assignments: &[Assignment],
+        pool: &Pool,
     ) -> Result<Vec<Result<()>>> {
         thread::scope(|scope| {
             let start = |(member, assignment)| {
-                let work = move || self.carry_out(member, assignment);
+                let work = move || self.carry_out(member, assignment, pool);
                 thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
             };
             let threads = members.iter().zip(assignments).map(start).collect::<Result<Vec<_>, _>>();
@@ -85,13 +104,13 @@ impl Stage<'_> {
     }
 
     /// Its assignment is read anew, since it tells of what the members before it have done.
-    fn take_turn(&self, member: &Agent) -> Result<()> {
+    fn take_turn(&self, member: &Agent, pool: &Pool) -> Result<()> {
         let now = self
             .hands
             .view(|studio| Ok(studio.loop_status(studio.find_loop(&self.status.name)?, false)))?;
         let own =
             now.assignments.iter().flatten().find(|it| it.agent == member.id && self.is_at(&now));
-        own.map_or(Ok(()), |assignment| self.carry_out(member, assignment))
+        own.map_or(Ok(()), |assignment| self.carry_out(member, assignment, pool))
     }
 
     fn is_at(&self, now: &Status) -> bool {
@@ -108,7 +127,7 @@ impl Stage<'_> {
         })
     }
 
-    fn carry_out(&self, member: &Agent, assignment: &Assignment) -> Result<()> {
+    fn carry_out(&self, member: &Agent, assignment: &Assignment, pool: &Pool) -> Result<()> {
         if self.hands.client.is_cancelled() {
             return Err(Code::Cancelled.error("the run was cancelled"));
         }
@@ -122,7 +141,7 @@ impl Stage<'_> {
             return self.hand_in(member, text);
         }
         let hands = Hands { actor: Actor::agent(&member.id), ..*self.hands };
-        let outcome = self.produce(&hands, member, assignment, (&folder, &mut transcript));
+        let outcome = self.produce(&hands, member, assignment, (&folder, &mut transcript), pool);
         hands.bench.end_play(&hands.actor);
         match outcome {
             Ok(text) => transcript
@@ -141,6 +160,7 @@ impl Stage<'_> {
         member: &Agent,
         Assignment { tasks, prompt, .. }: &Assignment,
         (folder, transcript): (&str, &mut Transcript),
+        pool: &Pool,
     ) -> Result<String> {
         let opening =
             Opening { tasks: tasks.clone(), prompt: prompt.clone(), ..Opening::default() };
@@ -150,19 +170,14 @@ impl Stage<'_> {
         let tools = playcrew_tools::offered_to(member, true)
             .filter(|it| it.is_core || !self.casting.core_tools);
         let system = hands.view(|studio| Ok(studio.system_prompt(member)))?;
-        let earlier = Transcript::turns_in(&hands.bench.project, folder)?;
+        let spent = Transcript::spent_in(&hands.bench.project, folder, &member.id)?;
         let conversation = Conversation {
             hands,
             member,
             model: &*model,
             log: self.log,
             transcript,
-            budget: self.casting.budget.within(member.budget),
-            spent: earlier
-                .into_iter()
-                .filter(|it| it.0 == member.id)
-                .flat_map(|it| it.1.usage)
-                .collect(),
+            meter: Meter::new(self.casting.budget.within(member.budget), spent, Some(pool)),
             occasion: Occasion::Loop(&|| self.halt()),
         };
         conversation.hold(Opening {

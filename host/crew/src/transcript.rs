@@ -18,6 +18,10 @@ pub enum Entry {
     Turn(Turn),
     /// Of the latest turn's next call.
     Result(Outcome),
+    /// What an attempt used that gave no turn.
+    Lost {
+        usage: Spent,
+    },
     /// From the runner to the model.
     Note {
         text: String,
@@ -61,6 +65,9 @@ pub struct Offer {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Turn {
+    /// Random, so that its calls' keys are new even where a deleted transcript once was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     pub text: String,
     pub calls: Vec<Call>,
     pub stop: Stop,
@@ -117,8 +124,14 @@ impl Call {
             Json::String(text) => serde_json::from_str(text).map_err(|cause| cause.to_string()),
             other => Ok(other.clone()),
         };
-        let input = input
-            .and_then(|it| if it.is_object() { Ok(it) } else { Err("it is not an object".into()) });
+        let input = input.and_then(|it| match it {
+            // The transcript puts it a few levels down, and could not be read again.
+            _ if json::is_too_deep(format!("[[[[[[[[{it}").as_bytes()) => {
+                Err("it is nested too deeply".into())
+            }
+            Json::Object(_) => Ok(it),
+            _ => Err("it is not an object".into()),
+        });
         Self { id, name: name.as_str().unwrap_or_default().into(), input }
     }
 
@@ -158,6 +171,30 @@ impl<'a> Transcript<'a> {
             turns.extend(transcript.turns().map(|(_, turn)| (member.to_owned(), turn.clone())));
         }
         Ok(turns)
+    }
+
+    /// All that a member's attempts have used, by a folder's transcripts.
+    pub fn spent_in(project: &Project, folder: &str, member: &str) -> Result<Vec<Spent>> {
+        let mut spent = Vec::new();
+        let is_own = |name: &String| name.split_once('@').is_some_and(|it| it.1 == member);
+        for name in project.list(folder, SUFFIX)?.into_iter().filter(is_own) {
+            for entry in Transcript::open(project, folder, &name)?.entries {
+                match entry {
+                    Entry::Turn(turn) => spent.extend(turn.usage),
+                    Entry::Lost { usage } => spent.push(usage),
+                    _ => {}
+                }
+            }
+        }
+        Ok(spent)
+    }
+
+    /// Begins the request keys of the turn at this place.
+    pub fn key_of(&self, place: usize) -> String {
+        match &self.entries[place] {
+            Entry::Turn(Turn { id: Some(id), .. }) => id.clone(),
+            _ => format!("{} {place}", self.path),
+        }
     }
 
     pub fn add(&mut self, entry: Entry) -> Result<()> {

@@ -2,13 +2,14 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex};
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use clap::Args;
 use playcrew_project::{Code, Error, Project, ProjectPath, Result, TextFile};
 use playcrew_studio::Actor;
-use playcrew_tools::{Client, Reply, Workbench};
+use playcrew_tools::{Client, Reply, Workbench, locked};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -46,6 +47,38 @@ pub struct Request {
     pub arguments: Json,
     pub says_yes: bool,
     pub is_whole: bool,
+    #[serde(default)]
+    pub scene: Option<OpenScene>,
+}
+
+/// The scene that a client's last call left it on, and the process in which that was the open one.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OpenScene {
+    process: String,
+    path: ProjectPath,
+}
+
+impl OpenScene {
+    /// Runs a client's call. It follows the open scene of one process. In another, such as a
+    /// server that has been started again, it stays on its own until the two agree.
+    pub fn follow<T>(
+        last: Option<Self>,
+        bench: &Workbench,
+        call: impl FnOnce(&Workbench) -> T,
+    ) -> (T, Option<Self>) {
+        static PROCESS: LazyLock<String> =
+            LazyLock::new(|| format!("{} {}", std::process::id(), jiff::Timestamp::now()));
+        let shared =
+            || bench.shared_scene().ok().map(|path| Self { process: PROCESS.clone(), path });
+        let is_apart = |own: &Self| shared().is_none_or(|it| it.path != own.path);
+        let Some(own) = last.filter(|it| it.process != *PROCESS && is_apart(it)) else {
+            return (call(bench), shared());
+        };
+        let pinned = bench.pinned_to(own.path.clone());
+        let outcome = call(&pinned);
+        let own = Self { path: pinned.scene_path().unwrap_or(own.path), ..own };
+        (outcome, Some(own).filter(is_apart).or_else(shared))
+    }
 }
 
 /// One line of the response. The last is `Done` or `Failed`.
@@ -56,6 +89,7 @@ pub enum News {
     Began(String),
     Progress(u32, u32),
     Waiting(String),
+    Scene(Option<OpenScene>),
     Done { reply: Reply, image: Option<String>, is_illustrated: bool },
     Failed(Error),
 }
@@ -91,6 +125,7 @@ pub struct Attached {
     insists: bool,
     pub says_yes: bool,
     pub is_whole: bool,
+    scene: Mutex<Option<OpenScene>>,
 }
 
 fn not_running(place: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
@@ -111,6 +146,7 @@ impl Attach {
             insists,
             says_yes: false,
             is_whole: false,
+            scene: Mutex::default(),
         })
     }
 }
@@ -128,7 +164,7 @@ impl Attached {
         }
     }
 
-    fn relay(server: &Notice, request: &Request, client: &dyn Client) -> Result<Reply> {
+    fn relay(&self, server: &Notice, request: &Request, client: &dyn Client) -> Result<Reply> {
         let lost = |cause: &dyn std::fmt::Display| {
             Code::IoError
                 .error(format!("the server stopped answering: {cause}"))
@@ -150,6 +186,7 @@ impl Attached {
                     return Ok(reply);
                 }
                 News::Failed(error) => return Err(error),
+                News::Scene(scene) => *locked(&self.scene) = scene,
                 // Hanging up cancels the work.
                 _ if client.is_cancelled() => {
                     return Err(Code::Cancelled.error("the call was cancelled"));
@@ -170,8 +207,13 @@ impl Engine for Attached {
     }
 
     fn call(&self, actor: &Actor, tool: &str, given: Json, client: &dyn Client) -> Result<Reply> {
+        let scene = locked(&self.scene).clone();
         let Some(server) = self.server()? else {
-            return self.bench.call(actor, tool, given, client);
+            let (outcome, scene) = OpenScene::follow(scene, &self.bench, |bench| {
+                bench.call(actor, tool, given, client)
+            });
+            *locked(&self.scene) = scene;
+            return outcome;
         };
         // The server would hang up on a call that is too large, without saying why.
         playcrew_tools::check_size(&given)?;
@@ -181,7 +223,8 @@ impl Engine for Attached {
             arguments: given,
             says_yes: self.says_yes,
             is_whole: self.is_whole,
+            scene,
         };
-        Self::relay(&server, &request, client)
+        self.relay(&server, &request, client)
     }
 }

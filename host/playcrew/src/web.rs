@@ -7,10 +7,12 @@ mod crew;
 mod door;
 mod files;
 mod guard;
+pub mod hangup;
 mod jobs;
 mod link;
 mod pages;
 mod panel;
+mod signing;
 mod viewport;
 mod watch;
 
@@ -63,6 +65,9 @@ impl Serve {
                 .error(format!("{} is being served already", project.name()))
                 .hint(format!("its address is in {}", Notice::FILE))
         })?;
+        if let Some(scene) = panel.bench.resume()? {
+            remark!("The open scene is {scene}, as it was left. --scene opens another.");
+        }
         let door = Door::open(project, self.port, self.new_token)?;
         let notices = door.announce(project, self.socket)?;
         _ = ctrlc::set_handler(move || {
@@ -93,7 +98,11 @@ fn routes(panel: &'static Panel, guard: Guard) -> Router {
         .merge(viewport::routes())
         .route("/events", get(watch::events))
         .route(attach::ROUTE, post(attached::call))
-        .route_service("/mcp", mcp)
+        .merge(
+            Router::new()
+                .route_service("/mcp", mcp)
+                .route_layer(middleware::from_fn(hangup::watch)),
+        )
         .fallback(get(pages::show))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit))

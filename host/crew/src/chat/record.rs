@@ -1,6 +1,7 @@
 //! Where chats are kept, and how they read.
 
-use playcrew_project::{PRIVATE_FOLDER, Project, Result, content_hash};
+use playcrew_project::{Project, Result};
+use playcrew_studio::roster::Agent;
 use serde_json::Value as Json;
 
 use super::DELEGATE;
@@ -33,9 +34,8 @@ pub struct Step {
 }
 
 impl<'a> Chat<'a> {
-    pub fn latest(project: &'a Project, member: &str) -> Result<Self> {
-        // An id is the name of a file that anyone may have made, and so could be `..`.
-        let folder = format!("{PRIVATE_FOLDER}/chats/{}", &content_hash(member)[..16]);
+    pub fn latest(project: &'a Project, member: &Agent) -> Result<Self> {
+        let folder = member.chat_folder();
         let number = project.list(&folder, SUFFIX)?.iter().filter_map(|it| it.parse().ok()).max();
         Ok(Self { project, folder, number: number.unwrap_or(1) })
     }

@@ -8,7 +8,7 @@ use playcrew_studio::usage::Spent;
 use serde_json::{Value as Json, json};
 
 use super::http::{Endpoint, Post};
-use super::{Model, Request, count, items, no_key, text_of, variable};
+use super::{Model, Request, count, events, items, no_key, text_of, variable};
 use crate::transcript::{Call, Entry, Outcome, Stop, Turn};
 use stream::Message;
 
@@ -18,7 +18,7 @@ const VERSION: &str = "2026-10-21";
 /// Some gateways know only this version, which takes the key in another header.
 const OLD_VERSION: &str = "2023-06-01";
 const FALLBACK_BETA: &str = "server-side-fallback-2026-07-01";
-const MAX_TOKENS: u32 = 32_000;
+const MAX_TOKENS: u64 = 32_000;
 
 type Version = (u32, u32);
 const NEVER: Version = (u32::MAX, 0);
@@ -58,7 +58,7 @@ impl Model for Anthropic {
         let tools = opening.tools.iter().map(
             |it| json!({"name": it.name, "description": it.description, "input_schema": it.schema}),
         );
-        let mut body = json!({"model": opening.model, "max_tokens": MAX_TOKENS, "stream": true, "cache_control": cached,
+        let mut body = json!({"model": opening.model, "stream": true, "cache_control": cached,
             "system": [{"type": "text", "text": opening.system, "cache_control": cached}], "tools": tools.collect::<Json>(), "messages": messages(request)});
         json::merge(
             &mut body,
@@ -81,7 +81,12 @@ impl Model for Anthropic {
             path: "/v1/messages",
             headers: Vec::from_iter(headers.into_iter().flatten()),
             body,
+            limit: ("max_tokens", MAX_TOKENS),
             words: |event| text_of(&event["delta"]["text"]),
+            usage: |stream| {
+                let start = events(stream).flatten().find(|it| it["type"] == "message_start")?;
+                Some(spent(&start["message"]["usage"], None))
+            },
         };
         match self.0.post(request, &post, Message::read) {
             Ok(message) => Ok(turn(message)),
@@ -125,6 +130,16 @@ fn messages(Request { opening, history, .. }: &Request) -> Vec<Json> {
     messages
 }
 
+fn spent(usage: &Json, model: Option<String>) -> Spent {
+    Spent {
+        model: usage["model"].as_str().map(String::from).or(model),
+        input_tokens: count(&usage["input_tokens"]),
+        output_tokens: count(&usage["output_tokens"]),
+        cache_read_tokens: count(&usage["cache_read_input_tokens"]),
+        cache_write_tokens: count(&usage["cache_creation_input_tokens"]),
+    }
+}
+
 fn turn(Message { model, blocks, stop_reason, usage }: Message) -> Turn {
     let stop = match stop_reason.as_str() {
         "end_turn" | "stop_sequence" | "tool_use" => Stop::Finished,
@@ -159,17 +174,10 @@ fn turn(Message { model, blocks, stop_reason, usage }: Message) -> Turn {
         }
         kept.push(block);
     }
-    let spent = |it: &Json| Spent {
-        model: it["model"].as_str().map(String::from).or(model.clone()),
-        input_tokens: count(&it["input_tokens"]),
-        output_tokens: count(&it["output_tokens"]),
-        cache_read_tokens: count(&it["cache_read_input_tokens"]),
-        cache_write_tokens: count(&it["cache_creation_input_tokens"]),
-    };
     // After a fallback the totals cover only the last model.
     turn.usage = match items(&usage["iterations"]) {
-        [] => vec![spent(&usage)],
-        attempts => attempts.iter().map(spent).collect(),
+        [] => vec![spent(&usage, model)],
+        attempts => attempts.iter().map(|it| spent(it, model.clone())).collect(),
     };
     Turn { raw: if turn.is_kept() { kept.into() } else { Json::Null }, ..turn }
 }

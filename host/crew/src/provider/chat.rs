@@ -137,6 +137,6 @@ pub fn turn(reply: &Json, place: usize) -> Option<Turn> {
         cache_read_tokens: cached,
         ..Spent::default()
     };
-    let turn = Turn { text, calls, stop, usage: vec![spent], raw: Json::Null };
+    let turn = Turn { text, calls, stop, usage: vec![spent], ..Turn::default() };
     Some(Turn { raw: if turn.is_kept() { message.into() } else { Json::Null }, ..turn })
 }

@@ -5,10 +5,12 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use playcrew_project::{Code, Error, Result, shorten};
+use playcrew_studio::usage::Spent;
 use serde_json::Value as Json;
 use ureq::http::{HeaderMap, Uri};
 
 use super::{Request, event_in, text_of};
+use crate::budget::Size;
 
 const RETRIES: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -18,6 +20,9 @@ const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(120);
 /// A reply that is not streamed is silent until it is whole.
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 const MAX_REPLY_BYTES: u64 = 64 << 20;
+const LEAST_OUTPUT_TOKENS: u64 = 256;
+/// For guessing the length of a reply that broke off.
+const USUAL_BYTES_PER_TOKEN: u64 = 4;
 const POLL: Duration = Duration::from_millis(20);
 /// A shorter key is a local server's placeholder, such as `test`, which a reply may hold by chance.
 const LEAST_SECRET_BYTES: usize = 12;
@@ -46,11 +51,16 @@ pub struct Post {
     pub path: &'static str,
     pub headers: Vec<(&'static str, String)>,
     pub body: Json,
+    /// The key in the body that limits the reply, and the limit that is wanted.
+    pub limit: (&'static str, u64),
     /// What one event of a streamed reply adds to its text.
     pub words: fn(&Json) -> &str,
+    /// What the start of a reply says was used, if it says.
+    pub usage: fn(&str) -> Option<Spent>,
 }
 
 enum Arrival {
+    NotBegun,
     Line(String),
     End(Result<Response, String>),
 }
@@ -109,12 +119,29 @@ impl Endpoint {
     ) -> Result<T, Refusal> {
         for attempt in 0.. {
             let (mut pause, mut may_retry, mut details) = (backoff(attempt), true, Json::Null);
-            let why = match self.send(request, post)? {
-                Err(cause) => cause,
+            let (name, output) = post.limit;
+            let least_output = output.min(LEAST_OUTPUT_TOKENS);
+            let size = Size { prompt: request.most_prompt_tokens(), output, least_output };
+            let (allowed, mut body) = ((request.allow)(size)?, post.body.clone());
+            body[name] = allowed.output.into();
+            if !allowed.may_fall_back {
+                playcrew_project::json::merge(&mut body, serde_json::json!({"fallbacks": null}));
+            }
+            let mut received = None;
+            let sent = self.send(request, post, &body, &mut received);
+            let lose = || {
+                let Some(received) = &received else { return Ok(()) };
+                let guess = || Spent { input_tokens: size.prompt, ..Spent::default() };
+                let spent = (post.usage)(received).unwrap_or_else(guess);
+                let written = (received.len() as u64 / USUAL_BYTES_PER_TOKEN).min(allowed.output);
+                (request.lose)(Spent { output_tokens: spent.output_tokens.max(written), ..spent })
+            };
+            let why = match sent.or_else(|cancel| lose().and(Err(cancel)))? {
+                Err(cause) => lose().map(|()| cause)?,
                 Ok(Response { status: 200..300, body, .. }) => {
                     match read(&self.without_key(&body, LEAST_SECRET_BYTES)) {
                         Ok(answer) => return Ok(answer),
-                        Err(cause) => cause,
+                        Err(cause) => lose().map(|()| cause)?,
                     }
                 }
                 Ok(response) => {
@@ -152,16 +179,27 @@ impl Endpoint {
         unreachable!("the last attempt returns")
     }
 
-    /// The inner error is the connection's.
-    fn send(&self, request: &Request, it: &Post) -> Result<Result<Response, String>> {
+    /// The inner error is the connection's. `received` is `None` if the server has not begun the
+    /// work: it was not reached, or it refused.
+    fn send(
+        &self,
+        request: &Request,
+        it: &Post,
+        body: &Json,
+        received: &mut Option<String>,
+    ) -> Result<Result<Response, String>> {
         let post = self.agent.post(format!("{}{}", self.base, it.path));
         let post = it.headers.iter().fold(post, |post, (name, value)| post.header(*name, value));
-        let (post, body) = (post.content_type("application/json"), it.body.to_string());
+        let (post, body) = (post.content_type("application/json"), body.to_string());
         let (sender, receiver) = mpsc::channel();
         // It is left behind on a cancel, and ends with the next line.
         std::thread::spawn(move || {
             let exchange = || -> Result<Response, Box<dyn std::error::Error>> {
-                let (head, body) = post.send(body)?.into_parts();
+                let sent = post.send(body);
+                if !sent.as_ref().map_or_else(is_unanswered, |it| it.status().is_success()) {
+                    sender.send(Arrival::NotBegun)?;
+                }
+                let (head, body) = sent?.into_parts();
                 let mut whole = String::new();
                 for line in BufReader::new(body.into_reader().take(MAX_REPLY_BYTES)).split(b'\n') {
                     let line = String::from_utf8_lossy(&line?).into_owned();
@@ -173,8 +211,14 @@ impl Endpoint {
             _ = sender.send(Arrival::End(exchange().map_err(|cause| cause.to_string())));
         });
         let mut said = String::new();
+        *received = Some(String::new());
         wait(request, || match receiver.recv_timeout(POLL) {
+            Ok(Arrival::NotBegun) => {
+                *received = None;
+                None
+            }
             Ok(Arrival::Line(line)) => {
+                received.iter_mut().for_each(|it| it.extend([&line, "\n"]));
                 let draft = request.draft?;
                 said += Some((it.words)(&event_in(&line)?.ok()?)).filter(|it| !it.is_empty())?;
                 draft(&self.without_key(&said, LEAST_SECRET_BYTES));
@@ -184,6 +228,20 @@ impl Endpoint {
             Err(mpsc::RecvTimeoutError::Disconnected) => Some(Err("the connection failed".into())),
             Err(mpsc::RecvTimeoutError::Timeout) => None,
         })
+    }
+}
+
+/// Whether the request may have arrived, though no answer did.
+fn is_unanswered(cause: &ureq::Error) -> bool {
+    use std::io::ErrorKind::{ConnectionAborted, ConnectionReset, UnexpectedEof};
+    match cause {
+        ureq::Error::Timeout(step) => {
+            !matches!(step, ureq::Timeout::Resolve | ureq::Timeout::Connect)
+        }
+        ureq::Error::Io(it) => {
+            [ConnectionAborted, ConnectionReset, UnexpectedEof].contains(&it.kind())
+        }
+        _ => false,
     }
 }
 

@@ -1,14 +1,15 @@
 //! Scripted turns in place of a model.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use playcrew_project::Result;
+use playcrew_project::{Result, locked};
 use playcrew_studio::usage::Spent;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::{Model, Request};
+use crate::budget::Size;
 use crate::transcript::{Call, Stop, Turn};
 
 pub const NAME: &str = "mock";
@@ -52,7 +53,7 @@ enum Ending {
     PauseTurn,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(default)]
 struct Usage {
     input: u64,
@@ -77,14 +78,18 @@ impl Script {
     }
 
     fn pop(&self, member: &str, list: &str) -> Option<Line> {
+        self.with_list(member, list, VecDeque::pop_front)
+    }
+
+    fn with_list<T>(
+        &self,
+        member: &str,
+        list: &str,
+        take: impl FnOnce(&mut VecDeque<Line>) -> Option<T>,
+    ) -> Option<T> {
         match list {
-            OWN => self
-                .agents
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get_mut(member)?
-                .pop_front(),
-            SHARED => self.default.lock().unwrap_or_else(PoisonError::into_inner).pop_front(),
+            OWN => take(locked(&self.agents).get_mut(member)?),
+            SHARED => take(&mut locked(&self.default)),
             _ => None,
         }
     }
@@ -92,6 +97,12 @@ impl Script {
 
 impl Model for Script {
     fn answer(&self, request: &Request) -> Result<Turn> {
+        let next = |list| self.with_list(request.member, list, |it| Some(it.front()?.usage));
+        let Usage { input, output } = [OWN, SHARED].into_iter().find_map(next).unwrap_or_default();
+        if !self.is_free {
+            // A scripted turn cannot be cut short, so all of it has to fit.
+            (request.allow)(Size { prompt: input, output, least_output: output })?;
+        }
         let scripted = [OWN, SHARED]
             .into_iter()
             .find_map(|list| Some((list, self.pop(request.member, list)?)));
@@ -109,6 +120,7 @@ impl Model for Script {
         let spent =
             Spent { input_tokens: usage.input, output_tokens: usage.output, ..Spent::default() };
         Ok(Turn {
+            id: None,
             text,
             calls: tool_calls
                 .iter()

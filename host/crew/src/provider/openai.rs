@@ -19,7 +19,7 @@ const LOCAL_PORTS: [(&str, u16); 5] = [
 ];
 /// Models that take tools only through the Responses API.
 const NEED_RESPONSES: [&str; 2] = ["gpt-5.6", "gpt-6"];
-const MAX_TOKENS: u32 = 16_000;
+const MAX_TOKENS: u64 = 16_000;
 
 pub struct Compatible {
     endpoint: Endpoint,
@@ -82,6 +82,11 @@ impl Compatible {
             json::merge(&mut body, json!({"stream": true, "stream_options": options}));
         }
         json::merge(&mut body, self.extra_body.clone().into());
+        // The user's extra keys may have replaced the limit, or moved it to the other name.
+        let limit = [limit, "max_tokens"]
+            .into_iter()
+            .find_map(|name| Some((name, body[name].as_u64()?)))
+            .unwrap_or((limit, MAX_TOKENS));
         let read = |text: &str| {
             // A server may ignore the wish for a stream.
             let reply = match serde_json::from_str(text) {
@@ -104,7 +109,11 @@ impl Compatible {
             Vec::from_iter(self.endpoint.bearer()),
             if uses_responses { responses::words } else { chat::words },
         );
-        self.endpoint.post(request, &Post { path, headers, body, words }, read)
+        self.endpoint.post(
+            request,
+            &Post { path, headers, body, limit, words, usage: |_| None },
+            read,
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use axum::http::request::Parts;
 use playcrew_playtest::Watch;
 use playcrew_project::content_hash;
 use playcrew_tools::{Answer, Approval, Client};
@@ -13,6 +14,7 @@ use serde_json::{Value as Json, json};
 use tokio::runtime::Handle;
 
 use super::wire;
+use crate::web::hangup::Connection;
 
 /// From this version on a server cannot send requests. It returns its question, and the client calls again.
 const FIRST_STATELESS_VERSION: &str = "2026-07-28";
@@ -113,6 +115,11 @@ impl Client for Caller {
                 Answer::Unasked
             }
         }
+    }
+
+    fn has_hung_up(&self) -> bool {
+        let request = self.context.extensions.get::<Parts>();
+        request.and_then(|it| it.extensions.get()).is_some_and(Connection::is_closed)
     }
 
     fn begin(&self, work: &str) {

@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
-use playcrew_playtest::Watch;
 use playcrew_project::{Code, Result};
-use playcrew_tools::{Answer, Approval, locked};
+use playcrew_tools::{Answer, Approval, Client, locked};
 
 use super::panel::Panel;
 
@@ -38,16 +37,17 @@ impl Approvals {
 
 impl Panel {
     /// Waits until the human answers or the caller gives up.
-    pub fn ask(&self, approval: &Approval, caller: &dyn Watch) -> Answer {
+    pub fn ask(&self, approval: &Approval, caller: &dyn Client) -> Answer {
         let (id, (sender, receiver)) =
             (self.approvals.next_id.fetch_add(1, Relaxed), mpsc::channel());
         locked(&self.approvals.waiting).insert(id, (approval.clone(), sender));
         self.tell();
         remark!("{} asks to call {}. Answer in the panel.", approval.member, approval.tool);
+        let has_left = || caller.is_cancelled() || caller.has_hung_up();
         let answer = std::iter::repeat_with(|| receiver.recv_timeout(POLL).ok())
-            .find(|answer| answer.is_some() || caller.is_cancelled());
+            .find(|answer| answer.is_some() || has_left());
         locked(&self.approvals.waiting).remove(&id);
         self.tell();
-        answer.flatten().unwrap_or(Answer::Unasked)
+        answer.flatten().filter(|_| !has_left()).unwrap_or(Answer::Unasked)
     }
 }

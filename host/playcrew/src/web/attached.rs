@@ -14,7 +14,7 @@ use serde_json::json;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::panel::Shared;
-use crate::attach::{News, Request};
+use crate::attach::{News, OpenScene, Request};
 
 /// Each end learns this often whether the other has given up.
 const PULSE: Duration = Duration::from_millis(200);
@@ -49,7 +49,10 @@ pub async fn call(State(panel): Shared, Json(it): Json<Request>) -> Body {
     let (sender, receiver) = unbounded_channel();
     tokio::task::spawn_blocking(move || {
         let (line, actor) = (Line(sender), Actor::client(&it.client));
-        let outcome = panel.serve(&actor, (&it.tool, it.arguments), &line, it.says_yes);
+        let (outcome, scene) = OpenScene::follow(it.scene, &panel.bench, |bench| {
+            panel.serve(bench, &actor, (&it.tool, it.arguments), &line, it.says_yes)
+        });
+        _ = line.0.send(News::Scene(scene));
         _ = line
             .0
             .send(outcome.map(|reply| if it.is_whole { reply } else { reply.fitted() }).into());

@@ -179,10 +179,10 @@ impl Panel {
     }
 
     pub fn new_chat(&self, member: &str) -> Result<()> {
-        let member = Records::read(&self.bench.project)?.roster.find(member)?.id.clone();
-        if self.jobs.running(&Subject::Chat(member.clone())).is_some() {
+        let member = Records::read(&self.bench.project)?.roster.find(member)?.clone();
+        if self.jobs.running(&Subject::Chat(member.id.clone())).is_some() {
             return Err(Code::Conflict
-                .error(format!("{member} is still answering"))
+                .error(format!("{} is still answering", member.id))
                 .hint("stop it first"));
         }
         Chat::latest(&self.bench.project, &member)?.begin_another()

@@ -32,6 +32,7 @@ impl Door {
         let kept = kept.and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
 
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        let is_chosen = port.is_some();
         let listener = match port {
             Some(port) => bind(port),
             None => bind(kept.as_ref().map_or(0, |it| it.port)).or_else(|_| bind(0)),
@@ -40,7 +41,10 @@ impl Door {
             listener.and_then(|it| Ok((it.local_addr()?.port(), it))).map_err(|cause| {
                 Error::io("listen on", "that port", cause).hint("give another with --port")
             })?;
-        let token = kept.filter(|_| !renews).map_or_else(new_token, |it| Ok(it.token))?;
+        // Whatever has taken the old port may have been sent the token by a client that knew no better.
+        let token = kept
+            .filter(|it| !renews && (is_chosen || it.port == port))
+            .map_or_else(new_token, |it| Ok(it.token))?;
 
         let kept = json::pretty(Kept { port, token: token.clone() });
         if let Err(cause) =

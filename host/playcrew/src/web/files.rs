@@ -11,6 +11,7 @@ use base64::prelude::BASE64_STANDARD;
 use include_dir::{Dir, include_dir};
 use playcrew_crew::chat::{Chat, Line};
 use playcrew_project::{Code, ProjectPath};
+use playcrew_studio::Records;
 
 use super::link::Link;
 use super::panel::{Panel, Refusal, Shared, blocking};
@@ -68,8 +69,9 @@ async fn project_file(State(panel): Shared, Path(path): Path<String>) -> Result<
 async fn chat_picture(State(panel): Shared, uri: Uri) -> Result<Response, Refusal> {
     let here = Link::of(&uri);
     let png = blocking(move || {
-        let (mut lines, mut image) =
-            (Chat::latest(&panel.bench.project, here.get("member"))?.lines()?, None);
+        let (project, mut image) = (&panel.bench.project, None);
+        let roster = Records::read(project)?.roster;
+        let mut lines = Chat::latest(project, roster.find(here.get("member"))?)?.lines()?;
         for place in here.get("line").split('.') {
             let line = place.parse().ok().and_then(|place| lines.into_iter().nth(place));
             let Some(Line::Call(step)) = line else { return Err(missing("there")) };

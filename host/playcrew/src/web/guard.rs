@@ -1,4 +1,6 @@
 //! Who is let in, and what a browser may do with what it is given.
+//!
+//! No cookie is used: a browser would send it to every other port of this host.
 
 use std::sync::Arc;
 
@@ -6,10 +8,10 @@ use axum::extract::{Request, State};
 use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
-use subtle::ConstantTimeEq;
+use axum::response::{Html, IntoResponse, Response};
 
 use super::link::Link;
+use super::{pages, signing};
 
 /// Should markup ever slip into a page, it can run no script and fetch nothing.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
@@ -35,16 +37,11 @@ impl Guard {
     }
 
     fn is_token(&self, given: &str) -> bool {
-        given.as_bytes().ct_eq(self.token.as_bytes()).into()
+        signing::is_same(given, &self.token)
+            || signing::is_same(given, &signing::pass(&self.token, self.port))
     }
 
-    /// Cookies are shared by all of a host's ports, so each server needs a name of its own.
-    fn cookie_name(&self) -> String {
-        format!("playcrew-{}=", self.port)
-    }
-
-    /// Whether the token came in the address.
-    fn check(&self, request: &Request) -> Result<bool, (StatusCode, &'static str)> {
+    fn check(&self, request: &Request) -> Result<(), (StatusCode, &'static str)> {
         let values = |name: HeaderName| {
             request.headers().get_all(name).iter().map(|it| it.to_str().unwrap_or_default())
         };
@@ -60,40 +57,51 @@ impl Guard {
         if !values(header::ORIGIN).all(is_own_origin) {
             return Err((StatusCode::FORBIDDEN, "This server answers only its own pages."));
         }
-        let is_in_address = self.is_token(Link::of(request.uri()).get("token"));
+        let uri = request.uri();
+        let is_open = request.method() == Method::GET
+            && (uri.path().starts_with("/assets/")
+                || uri.path_and_query().is_some_and(|it| signing::is_signed(it.as_str())));
         let bearers = values(header::AUTHORIZATION).filter_map(|it| it.split_once(' '));
-        let (name, cookies) =
-            (self.cookie_name(), values(header::COOKIE).flat_map(|it| it.split(';')));
-        // A browser sends the cookie unasked, so a change must also say which page it is from.
-        let takes_cookie =
-            request.method() == Method::GET || values(header::ORIGIN).next().is_some();
         let mut tokens = bearers
-            .filter_map(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token))
-            .chain(cookies.filter_map(|it| it.trim().strip_prefix(&name)).filter(|_| takes_cookie));
-        match is_in_address || tokens.any(|it| self.is_token(it)) {
-            true => Ok(is_in_address),
-            false => Err((
-                StatusCode::UNAUTHORIZED,
-                "This needs the token. Open the address that `playcrew serve` printed, or send `Authorization: Bearer TOKEN`.",
-            )),
+            .filter_map(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token));
+        if is_open
+            || self.is_token(Link::of(uri).get("token"))
+            || tokens.any(|it| self.is_token(it))
+        {
+            return Ok(());
         }
+        Err((
+            StatusCode::UNAUTHORIZED,
+            "This needs the token. Open the address that `playcrew serve` printed, or send `Authorization: Bearer TOKEN`.",
+        ))
     }
 }
 
+fn has(request: &Request, name: HeaderName, part: &str) -> bool {
+    request.headers().get(name).and_then(|it| it.to_str().ok()).is_some_and(|it| it.contains(part))
+}
+
 pub async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    let verdict = guard.check(&request);
-    let mut response = match verdict {
-        Ok(_) => next.run(request).await,
+    // The first release left the token in this cookie.
+    let cookie = format!("playcrew-{}=", guard.port);
+    let expiry =
+        has(&request, header::COOKIE, &cookie).then(|| format!("{cookie}; Path=/; Max-Age=0"));
+    let is_navigation =
+        has(&request, header::ACCEPT, "text/html") && pages::is_view(request.uri().path());
+    let mut response = match guard.check(&request) {
+        Ok(()) => next.run(request).await,
+        Err((status @ StatusCode::UNAUTHORIZED, _)) if is_navigation => {
+            (status, Html(pages::blank())).into_response()
+        }
         Err(refusal) => refusal.into_response(),
     };
     let headers = response.headers_mut();
     for (name, value) in HEADERS {
         headers.entry(name).or_insert(HeaderValue::from_static(value));
     }
-    if verdict == Ok(true) {
-        let cookie =
-            format!("{}{}; Path=/; HttpOnly; SameSite=Lax", guard.cookie_name(), guard.token);
-        headers.extend(cookie.parse().map(|it| (header::SET_COOKIE, it)));
+    let challenge = HeaderName::from_static("playcrew-challenge");
+    for (name, value) in [(challenge, Some(signing::challenge())), (header::SET_COOKIE, expiry)] {
+        headers.extend(value.and_then(|it| it.parse::<HeaderValue>().ok()).map(|it| (name, it)));
     }
     response
 }

@@ -165,6 +165,10 @@ impl Client for Hand<'_> {
         self.panel.ask(approval, self)
     }
 
+    fn has_hung_up(&self) -> bool {
+        self.remote.is_some_and(|it| it.has_hung_up())
+    }
+
     fn begin(&self, work: &str) {
         *locked(&self.job.progress) = Progress { work: work.into(), ..Progress::default() };
         self.remote.inspect(|it| it.begin(work));

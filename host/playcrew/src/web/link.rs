@@ -25,8 +25,13 @@ impl Link {
         Self { path: uri.path().into(), query: Query::try_from_uri(uri).unwrap_or_default().0 }
     }
 
-    pub fn file(path: impl Display) -> Self {
-        Self::to(format!("/files/{path}"))
+    pub fn file(path: impl Display) -> String {
+        Self::to(format!("/files/{path}")).signed()
+    }
+
+    /// For what the browser fetches by itself.
+    pub fn signed(&self) -> String {
+        super::signing::signed(&self.to_string())
     }
 
     /// Empty if it is not given.

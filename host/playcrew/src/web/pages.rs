@@ -2,6 +2,7 @@
 
 mod activity;
 mod agents;
+mod approvals;
 mod board;
 mod compare;
 mod designer;
@@ -74,6 +75,16 @@ static VIEWS: [View; 13] = [
         ..view("/designer", "Agent Designer", Icon::People, designer::draw)
     },
 ];
+
+pub fn is_view(path: &str) -> bool {
+    VIEWS.iter().any(|it| it.path == path)
+}
+
+/// Holds nothing of the project. Its script fetches the view, if this browser has the token.
+pub fn blank() -> String {
+    frame::document("Playcrew", maud::html! { div #app data-blank { main {} div #news hidden {} } })
+        .into_string()
+}
 
 /// A view that fails is still a live page, and mends itself when its files are mended.
 pub async fn show(State(panel): Shared, uri: Uri) -> Result<(StatusCode, Html<String>), Refusal> {

@@ -54,6 +54,7 @@ impl Panel {
     /// A call of a client that has attached. It is listed while it plays.
     pub fn serve(
         &self,
+        bench: &Workbench,
         actor: &Actor,
         (tool, given): (&str, Value),
         client: &dyn Client,
@@ -61,7 +62,7 @@ impl Panel {
     ) -> Result<Reply> {
         let job = self.jobs.add(Subject::Attached, format!("{tool}, for {}", actor.name()))?;
         let hand = job.hand(self, Some(client), says_yes);
-        let outcome = apart(|| self.bench.call(actor, tool, given, &hand));
+        let outcome = apart(|| bench.call(actor, tool, given, &hand));
         self.jobs.remove(&job);
         self.tell();
         outcome
@@ -74,7 +75,7 @@ impl Engine for Panel {
     }
 
     fn call(&self, actor: &Actor, tool: &str, given: Value, client: &dyn Client) -> Result<Reply> {
-        self.serve(actor, (tool, given), client, false)
+        self.serve(&self.bench, actor, (tool, given), client, false)
     }
 }
 

@@ -1,4 +1,5 @@
 // Posts forms as JSON. A field named `a.0.b` is `{a: [{b: …}]}`.
+import { request } from "./access.js";
 import { go, page, refresh, refreshSoon } from "./live.js";
 import { toast } from "./toasts.js";
 
@@ -6,7 +7,7 @@ const TYPING_MS = 200;
 
 export async function post(action, body) {
   const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(action, options).catch(() => {
+  const response = await request(action, options).catch(() => {
     throw new Error("The server is not answering, so this may not have been done.");
   });
   const isJson = response.headers.get("content-type") === "application/json";

@@ -1,4 +1,5 @@
 // Fetches the page again whenever the server says that something has changed, and follows links.
+import { pass, request } from "./access.js";
 import { morph } from "./morph.js";
 import { showNews } from "./toasts.js";
 
@@ -17,7 +18,7 @@ export async function refresh() {
   const here = address.href;
   if (page.draft) address.searchParams.set("draft", page.draft);
   try {
-    const response = await fetch(address);
+    const response = await request(address);
     const text = await response.text();
     if (response.status === 401) return setOffline(text);
     setOffline("");
@@ -101,7 +102,7 @@ export async function go(link, replaces = false) {
 // A browser allows six connections to a server, so a tab that is out of sight holds none.
 function listen() {
   stream?.close();
-  stream = document.hidden ? null : new EventSource("/events");
+  stream = document.hidden ? null : new EventSource(`/events?token=${pass}`);
   if (!stream) return;
   const own = stream;
   own.onmessage = refreshSoon;
@@ -116,7 +117,7 @@ function listen() {
 export function start() {
   history.replaceState(null, "", withoutDraft(location.href));
   settle();
-  listen();
+  refresh().then(listen);
   document.addEventListener("visibilitychange", listen);
   setInterval(() => document.hidden && refreshSoon(), HIDDEN_MS);
   setInterval(refreshSoon, CLOCK_MS);

@@ -1,4 +1,5 @@
 // The camera. The server draws each frame: small ones while it moves, and then a full one.
+import { pass, request } from "./access.js";
 import { go } from "./live.js";
 
 const ROUGH_WIDTH = 480;
@@ -20,9 +21,9 @@ function query(isRough) {
 }
 
 async function draw() {
-  if (isDrawing) return;
+  if (isDrawing || !pass) return;
   isDrawing = true;
-  for (let wanted; box?.clientWidth && (wanted = `/viewport.png?${query(isMoving)}`) !== drawn; ) {
+  for (let wanted; box?.clientWidth && (wanted = `/viewport.png?${query(isMoving)}&token=${pass}`) !== drawn; ) {
     const [picture, image] = [box.querySelector(".picture"), new Image()];
     Object.assign(image, { src: wanted, alt: "The scene", draggable: false });
     const hasLoaded = await image.decode().then(() => true, () => false);
@@ -67,7 +68,7 @@ function frame() {
 async function pick({ clientX, clientY }) {
   const [asked, { left, top, width }, address] = [query(), box.getBoundingClientRect(), new URL(location.href)];
   const scale = asked.get("width") / width;
-  const response = await fetch(`/viewport/pick?${asked}&left=${(clientX - left) * scale}&top=${(clientY - top) * scale}`);
+  const response = await request(`/viewport/pick?${asked}&left=${(clientX - left) * scale}&top=${(clientY - top) * scale}`);
   if (!response.ok) return;
   address.searchParams.set("entity", (await response.json()) ?? "");
   go(address, true);

@@ -40,7 +40,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
 fn chat(page: &Page, member: &Agent) -> Result<Markup> {
     // Looked at first, so that a chat that ends meanwhile is not shown as if it had been cut off.
     let job = page.panel.jobs.running(&Subject::Chat(member.id.clone()));
-    let lines = Chat::latest(page.project, &member.id)?.lines()?;
+    let lines = Chat::latest(page.project, member)?.lines()?;
     let newest_first = Vec::from_iter(lines.iter().enumerate().rev());
     let (shown, pager) = page.paged(&newest_first, "page", 100);
     let (casting, telling) =
@@ -116,7 +116,7 @@ impl Telling<'_> {
                     @if !result.is_empty() { pre { (shorten(result, SHOWN_RESULT_BYTES)) @if result.len() > SHOWN_RESULT_BYTES { "…" } } }
                 }
                 @if it.image.is_some() {
-                    img src=(Link::to("/chat.png").with("member", &self.chat.id).with("line", place)) alt={"What " (it.tool) " showed"} loading="lazy";
+                    img src=(Link::to("/chat.png").with("member", &self.chat.id).with("line", place).signed()) alt={"What " (it.tool) " showed"} loading="lazy";
                 }
                 @if let Some(teammate) = teammate {
                     div.delegated {

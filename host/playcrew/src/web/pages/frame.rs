@@ -3,14 +3,12 @@
 use std::time::Duration;
 
 use maud::{DOCTYPE, Markup, html};
-use playcrew_project::{Code, json, shorten};
+use playcrew_project::{Code, shorten};
 use playcrew_studio::loops::LoopStatus;
 use playcrew_tools::locked;
-use serde_json::json;
 
-use super::forms::{PANEL, button};
 use super::parts::{progress, seconds_since};
-use super::{Icon, Page, Panel, VIEWS, View};
+use super::{Icon, Page, Panel, VIEWS, View, approvals};
 use crate::web::jobs::{Job, Subject};
 use crate::web::link::Link;
 
@@ -27,41 +25,51 @@ pub(super) fn around(
 ) -> Markup {
     let (project, waiting) = (panel.bench.project.name(), panel.approvals.all().len());
     let section = view.map(|it| it.under.unwrap_or(it.path));
+    let count = if waiting > 0 { format!("({waiting}) ") } else { String::new() };
+    let title =
+        format!("{count}{} · {project} · Playcrew", view.map_or("Not found", |it| it.title));
+    let app = html! {
+        div #app {
+            a.skip href="#main" { "Skip to the content" }
+            nav.menu aria-label="Views" {
+                div.brand { img src="/assets/logo.svg" alt=""; div { b { "Playcrew" } span.quiet.clip { (project) } } }
+                @for it in VIEWS.iter().filter(|it| it.under.is_none()) {
+                    a href=(it.path) aria-current=[(section == Some(it.path)).then_some("page")] {
+                        (it.icon) span { (it.title) }
+                        @if let Some(due @ 1..) = page.map(|page| page.due(it.path)) { b.due title="Waiting for you" { (due) } }
+                    }
+                }
+                button.bare data-theme-switch { (Icon::Theme) span { "Theme" } }
+            }
+            div.work {
+                header.bar {
+                    div.jobs { @for job in panel.jobs.all().iter().filter(|it| is_listed(it)) { (progress(job)) } }
+                    div.presence role="group" aria-label="Presence" { @if let Some(page) = page { (page.presences()) } }
+                }
+                section.asks aria-label="Approvals" aria-live="polite" { (approvals::cards(panel, page)) }
+                main #main tabindex="-1" data-view=[view.map(|it| it.path)] { (body) }
+            }
+            div #news hidden { @if let Some(page) = page { (page.news()) } }
+        }
+    };
+    document(&title, app)
+}
+
+pub(super) fn document(title: &str, app: Markup) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { @if waiting > 0 { "(" (waiting) ") " } (view.map_or("Not found", |it| it.title)) " · " (project) " · Playcrew" }
+                title { (title) }
                 link rel="icon" href="/assets/logo.svg";
                 @for name in ["base", "frame", "views"] { link rel="stylesheet" href={"/assets/" (name) ".css"}; }
                 script src="/assets/theme.js" {}
                 script type="module" src="/assets/panel.js" {}
             }
             body {
-                div #app {
-                    a.skip href="#main" { "Skip to the content" }
-                    nav.menu aria-label="Views" {
-                        div.brand { img src="/assets/logo.svg" alt=""; div { b { "Playcrew" } span.quiet.clip { (project) } } }
-                        @for it in VIEWS.iter().filter(|it| it.under.is_none()) {
-                            a href=(it.path) aria-current=[(section == Some(it.path)).then_some("page")] {
-                                (it.icon) span { (it.title) }
-                                @if let Some(due @ 1..) = page.map(|page| page.due(it.path)) { b.due title="Waiting for you" { (due) } }
-                            }
-                        }
-                        button.bare data-theme-switch { (Icon::Theme) span { "Theme" } }
-                    }
-                    div.work {
-                        header.bar {
-                            div.jobs { @for job in panel.jobs.all().iter().filter(|it| is_listed(it)) { (progress(job)) } }
-                            div.presence role="group" aria-label="Presence" { @if let Some(page) = page { (page.presences()) } }
-                        }
-                        section.asks aria-label="Approvals" aria-live="polite" { (approvals(panel, page)) }
-                        main #main tabindex="-1" data-view=[view.map(|it| it.path)] { (body) }
-                    }
-                    div #news hidden { @if let Some(page) = page { (page.news()) } }
-                }
+                (app)
                 div #offline role="status" hidden { "The server is not answering. This page will catch up when it is back." }
                 div #toasts aria-live="polite" {}
             }
@@ -76,23 +84,6 @@ fn is_listed(job: &Job) -> bool {
             Subject::Chat(_) | Subject::Attached => !locked(&job.progress).work.is_empty(),
             _ => true,
         }
-}
-
-/// They can be answered even while the studio's files cannot be read.
-fn approvals(panel: &Panel, page: Option<&Page>) -> Markup {
-    html! {
-        @for (id, it) in panel.approvals.all() {
-            div.ask id={"ask-" (id)} {
-                (Icon::Hand)
-                div {
-                    p { @if let Some(page) = page { (page.who(&it.member)) } @else { (it.member) } " asks to call " code { (it.tool) } }
-                    pre tabindex="0" { (json::tidy(&it.arguments)) }
-                }
-                (button(PANEL, json!({"do": "answer", "id": id, "allow": false}), "", html! { "Decline" }))
-                (button(PANEL, json!({"do": "answer", "id": id, "allow": true}), "primary", html! { "Allow" }))
-            }
-        }
-    }
 }
 
 impl Page<'_> {
