@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from playcrew import Budget, BudgetSpent, PlaycrewError, connect
+from playcrew import Budget, BudgetSpent, PlaycrewError, Reply, connect
 from support import answering, define_loop, reports, titles
 
 pytestmark = pytest.mark.anyio
@@ -119,6 +119,36 @@ async def test_a_member_is_held_to_the_tighter_of_its_budgets(game):
         assert (await studio.run_loop("work", spender, member_budget=Budget(tokens=3000))).status == "done"
         assert await titles(studio) == ["cirro", "cirro", "stratus"]
         assert (await reports(studio))[1] == ("stratus", "I stopped: stratus has spent its budget of $0.008.")
+
+
+async def test_a_member_is_held_to_its_rounds(game):
+    async def agent(me, job):
+        async def ask():
+            await me.studio_usage_report(input_tokens=1)
+
+        for _ in range(9):
+            await (me.step("ask", ask) if me.id == "cirro" else ask())
+            await me.studio_task_create(title=me.id)
+
+    async with connect(game) as studio:
+        await define_loop(studio, ["cirro", "stratus"], parallel=False)
+        for member in ("cirro", "stratus"):
+            await studio.studio_agent_define(id=member, max_rounds=2)
+        await studio.run_loop("work", agent)
+        assert await titles(studio) == ["cirro", "cirro", "stratus", "stratus"]
+        assert (await reports(studio))[0] == ("cirro", "I stopped: cirro has spent its 2 rounds.")
+        assert next(it for it in await studio.roster() if it.id == "cirro").usage.requests == 2
+
+
+async def test_steps_that_say_their_size_never_go_past_a_budget(game):
+    async def agent(me, job):
+        while True:
+            await me.step("ask", lambda: me.studio_usage_report(input_tokens=1000), Reply, tokens=1000)
+
+    async with connect(game) as studio:
+        await define_loop(studio, ["cirro", "stratus", "nimbus"], parallel=True)
+        ended = await studio.run_loop("work", agent, budget=Budget(tokens=4500))
+        assert 3000 <= ended.tokens_used <= 4000
 
 
 async def test_the_runs_budget_stops_the_loop(game):

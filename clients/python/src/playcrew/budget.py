@@ -1,7 +1,9 @@
 """Holds members to budgets. The host counts and prices the tokens; this only compares."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .errors import PlaycrewError
@@ -50,6 +52,7 @@ class Meter:
     own: Mapping[str, Budget]
     at_start: Mapping[str, Spent]
     now: dict[str, Spent]
+    reserved: Counter[str] = field(default_factory=Counter)
 
     def count(self, totals: Mapping[str, Spent]) -> None:
         """Replies may come out of order, and a total never falls."""
@@ -61,9 +64,46 @@ class Meter:
         now = self.now.get(member, before)
         return Spent(now.tokens - before.tokens, round(now.usd - before.usd, 6))
 
-    def check(self, member: str | None) -> None:
+    def _standings(self, member: str | None) -> Iterator[tuple[Budget, Spent, str]]:
         shares = [self.spent_by(it) for it in self.now]
-        self.whole.check(Spent(sum(it.tokens for it in shares), sum(it.usd for it in shares)), "the run")
+        yield self.whole, Spent(sum(it.tokens for it in shares), sum(it.usd for it in shares)), "the run"
         if member:
             for budget in (self.each, self.own.get(member, UNLIMITED)):
-                budget.check(self.spent_by(member), member)
+                yield budget, self.spent_by(member), member
+
+    def check(self, member: str | None, tokens: int = 0) -> None:
+        """`tokens` are about to be used."""
+        for budget, spent, owner in self._standings(member):
+            budget.check(spent, owner)
+            wanted = spent.tokens + self.reserved[owner] + tokens
+            if tokens and budget.tokens is not None and wanted > budget.tokens:
+                why = f"{owner} has too little of its budget of {budget.tokens} tokens left for {tokens} more"
+                raise BudgetSpent("budget_spent", why)
+
+    @contextmanager
+    def reserve(self, member: str | None, tokens: int) -> Iterator[None]:
+        """Keeps other steps from counting on tokens that this one may use."""
+        shares = Counter({owner: tokens for _, _, owner in self._standings(member)})
+        self.reserved.update(shares)
+        try:
+            yield
+        finally:
+            self.reserved.subtract(shares)
+
+
+@dataclass
+class Rounds:
+    """The model requests that a member has reported in one piece of work."""
+
+    member: str
+    most: int
+    made: int
+    store: Callable[[int], None]
+
+    def count(self) -> None:
+        self.made += 1
+        self.store(self.made)
+
+    def check(self, more: int) -> None:
+        if self.made + more > self.most:
+            raise BudgetSpent("budget_spent", f"{self.member} has spent its {self.most} rounds")

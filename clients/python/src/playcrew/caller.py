@@ -1,13 +1,14 @@
 """The path of every call and step: the journal, then the budgets, then the host."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from .budget import Meter
+from .budget import Meter, Rounds
 from .connection import Connection
 from .errors import PlaycrewError
 from .journal import Journal
@@ -25,6 +26,7 @@ class Run:
     journal: Journal | None = None
     lane: str = ""
     meters: tuple[Meter, ...] = ()
+    rounds: Rounds | None = None
 
 
 class Caller(Tools):
@@ -63,10 +65,13 @@ class Caller(Tools):
 
     async def _send(self, tool: str, arguments: dict[str, Any]) -> Reply:
         if tool not in ("studio_presence", "studio_usage_report"):
-            self.check_budget()
+            self._check(requests=0)
         reply = await self._connection.send(tool, arguments)
         if tool == "studio_usage_report" and not reply.is_error:
             await self._count(reply, is_own="agent" not in arguments)
+            if (rounds := self._run.rounds) and arguments.get("agent", rounds.member) == rounds.member:
+                rounds.count()
+                rounds.check(0)
         return reply
 
     async def _count(self, usage: Reply, is_own: bool) -> None:
@@ -80,25 +85,49 @@ class Caller(Tools):
     def _outside_run(self) -> "Caller":
         return Caller(self._connection, Run())
 
-    def check_budget(self) -> None:
-        """Raises `BudgetSpent` if a budget is used up. Every new call and step does this first."""
+    def check_budget(self, tokens: int = 0) -> None:
+        """Raises `BudgetSpent` unless there is room for one more model request of so many tokens."""
+        self._check(requests=1, tokens=tokens)
+
+    def _check(self, *, requests: int, tokens: int = 0) -> None:
         for meter in self._run.meters:
-            meter.check(self._connection.member)
+            meter.check(self._connection.member, tokens)
+        if self._run.rounds:
+            self._run.rounds.check(requests)
 
     async def step(
-        self, name: str, work: Callable[[], Awaitable[Result]], kind: type[Result] | None = None
+        self,
+        name: str,
+        work: Callable[[], Awaitable[Result]],
+        kind: type[Result] | None = None,
+        *,
+        tokens: int = 0,
     ) -> Result:
         """Does work that is no tool call, such as a model request, and keeps its result for resuming.
 
-        The result is plain JSON, unless `kind` names a type that pydantic can store.
+        The result is plain JSON, unless `kind` names a type that pydantic can store. `tokens` is the most
+        that the work can use: it does not begin unless every budget has room for them.
         """
+
+        async def within_budget() -> Result:
+            self.check_budget(tokens)
+            with ExitStack() as reservations:
+                for meter in self._run.meters:
+                    reservations.enter_context(meter.reserve(self._connection.member, tokens))
+                return await work()
+
+        return await self._keep(name, within_budget, kind)
+
+    async def _keep(
+        self, name: str, work: Callable[[], Awaitable[Result]], kind: type[Result] | None
+    ) -> Result:
         journal = self._run.journal
         if not journal:
             return await work()
         adapter: TypeAdapter[Result] = TypeAdapter(kind or cast(Any, JsonValue))
         key = journal.next_key(self._run.lane, self._connection.member, name)
         if not (known := journal.get(key)):
-            self.check_budget()
+            self._check(requests=0)
             with journal.inside(key):
                 result = await work()
             try:
@@ -118,7 +147,7 @@ class Caller(Tools):
             raise PlaycrewError(
                 "invalid_state", f"nobody can answer `{question}`", "pass `approve=` to `connect`"
             )
-        return await self.step(question, lambda: approver(question), bool)
+        return await self._keep(question, lambda: approver(question), bool)
 
     async def pages(self, tool: str, /, **arguments: Any) -> list[Reply]:
         """Every page of a tool that replies with `next_offset`."""

@@ -122,7 +122,8 @@ class Driver:
 
         async def work(member: Member) -> str:
             # A resumed agent gets its first assignment again, with the tasks that it has since closed.
-            return await self.agent(member, await member.step("assignment", as_given, Assignment)) or "Done."
+            given = await member._keep("assignment", as_given, Assignment)
+            return await self.agent(member, given) or "Done."
 
         log.info("%s begins `%s`", assignment.agent, stage.stage)
         run = replace(self.run, lane=f"{stage.iteration}-{stage.stage_index}")
@@ -130,7 +131,7 @@ class Driver:
         async with at_work(self.connection, run, assignment.agent, activity, in_loop=True) as member:
             try:
                 with self.journal.attempt():
-                    return await member.step("report", lambda: work(member), str)
+                    return await member._keep("report", lambda: work(member), str)
             except BudgetSpent as spent:
                 return f"I stopped: {spent.message}."
 

@@ -2,9 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 import anyio
 
+from .budget import Rounds
 from .caller import Caller, Run
 from .connection import Connection
 from .errors import PlaycrewError
@@ -31,6 +33,16 @@ class Member(Caller):
         return shared_memory(self, scope)
 
 
+def rounds_of(brief: Brief, run: Run) -> Rounds:
+    """The count outlasts resuming, since a finished step does not report again."""
+    if not (journal := run.journal):
+        return Rounds(brief.agent, brief.max_rounds, 0, lambda _: None)
+    key = journal.next_key(run.lane, brief.agent, "rounds", None)
+    return Rounds(
+        brief.agent, brief.max_rounds, int(journal.get(key) or 0), lambda it: journal.put(key, str(it))
+    )
+
+
 @asynccontextmanager
 async def at_work(
     human: Connection, run: Run, name: str, activity: str, *, in_loop: bool = False
@@ -40,7 +52,7 @@ async def at_work(
     brief = await office.brief_of(name, in_loop=in_loop)
     profile = next(it for it in await office.roster() if it.id == brief.agent)
     async with human.host.open(profile.id) as connection:
-        member = Member(connection, run, profile, brief)
+        member = Member(connection, replace(run, rounds=rounds_of(brief, run)), profile, brief)
         await member.studio_presence(status="working", activity=activity)
         try:
             yield member
