@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::game::{Game, assert_has, block, scripted, trigger};
+use crate::game::{Game, assert_has, block, scripted, trigger, with};
 use crate::loops::corridor;
 use crate::own_measures::trap;
 use crate::verdicts::{Change, measure, set};
@@ -47,6 +47,30 @@ fn a_hazard_that_kills_without_a_word_is_watched_too() {
             set(game, "Doom", json!({"vars": {"odds": odds}}))
         });
         assert_eq!(compared["status"], status, "{compared}");
+    }
+}
+
+#[test]
+fn a_hazard_that_is_solid_or_has_parts_is_touched_too() {
+    let strike = |trigger: &str| {
+        format!(
+            r#"on {trigger} "player" if random() < find("Trap").odds then emit "death" with {{cause: "Trap"}} teleport(other, (0, 0.9, 6)) end end"#
+        )
+    };
+    let trap = json!({"name": "Trap", "tags": ["hazard"], "vars": {"odds": 0.6}});
+    let step = with(block("", [0.0, 0.0, 0.0], [4.0, 0.3, 3.0]), trap.clone());
+    let blade = |z| {
+        let part = trigger(block("Blade", [0.0, 1.5, z], [4.0, 3.0, 0.5]), "part");
+        with(scripted(part, &strike("trigger_enter")), json!({"parent": "Trap"}))
+    };
+    for level in [vec![scripted(step, &strike("collide"))], vec![trap, blade(3.0), blade(-3.0)]] {
+        for (odds, status) in [(0.0, "open"), (0.1, "verified")] {
+            let compared =
+                measure(&corridor(level.clone()), json!({"seconds": 20}), "deaths:Trap", |game| {
+                    set(game, "Trap", json!({"vars": {"odds": odds}}))
+                });
+            assert_eq!(compared["status"], status, "{compared}");
+        }
     }
 }
 

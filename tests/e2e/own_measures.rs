@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::game::{Game, assert_has, block, scripted, trigger, with};
+use crate::game::{Game, SCENE, assert_has, block, scripted, trigger, with};
 use crate::loops::corridor;
 use crate::verdicts::{file, set, status_of};
 
@@ -127,6 +127,27 @@ fn bots_verify_no_item_that_has_neither_a_measure_nor_a_target() {
     assert_has(effect(&game, &after, &vague), &["unmeasured", "no target"]);
     effect(&game, &after, &aimed);
     assert_eq!([status_of(&game, &vague), status_of(&game, &aimed)], ["open", "verified"]);
+}
+
+#[test]
+fn undoing_a_change_for_the_worse_verifies_nothing() {
+    let game = corridor(vec![trap("Saw", 4.0, 0.4)]);
+    let (scene, item) = (game.read(SCENE), file(&game, &play(&game), "deaths:Saw"));
+    let worse = ease(&game, "Saw", 0.9);
+    game.write(SCENE, scene);
+    let compared = game
+        .call("playtest_compare", json!({"before": worse, "after": play(&game), "feedback": item}));
+    assert_eq!([&compared["verdict"], &compared["effect"]["status"]], ["improved", "unchanged"]);
+}
+
+#[test]
+fn a_frame_rate_is_not_confirmed_when_only_textures_can_differ() {
+    let game = Game::starter();
+    let item = file(&game, &play(&game), "");
+    act(&game, &item, json!({"targets": {"est_fps": 60}}));
+    let judged = effect(&game, &play(&game), &item);
+    assert_eq!(judged["confirmed"], false);
+    assert_has(&judged["reason"], &["textures"]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ use playcrew_sim::{Physics, Solid, Stage};
 use rayon::prelude::*;
 
 pub use forecast::Forecast;
-pub use layout::{Layout, hazards};
+pub use layout::{Layout, hazards, volumes};
 use links::Link;
 pub use planning::Place;
 use rides::Rides;

@@ -106,7 +106,7 @@ impl Question {
         self.category.is_none() || self.own.is_some() || !self.targets.is_empty()
     }
 
-    pub(crate) fn lead(&self) -> &str {
+    pub fn lead(&self) -> &str {
         let own = self.own.as_ref().map(|it| &it.metric);
         own.or(self.targets.0.keys().next()).map_or(COMPLETION, String::as_str)
     }

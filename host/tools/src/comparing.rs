@@ -187,6 +187,16 @@ impl<'a> Hearing<'a> {
 
     pub fn measure(&mut self, case: &Case) -> Result<Measurement> {
         let is_unchanged = self.is_of_one_level();
+        if is_unchanged && case.question.lead() == "est_fps" {
+            let why = "only textures can differ, and a playtest stores none";
+            let comparison = Comparison::unconfirmed(&case.question, self.figures.each_ref(), why);
+            return Ok(Measurement {
+                item: case.item,
+                baseline: case.baseline,
+                comparison,
+                to_keep: None,
+            });
+        }
         // A bot that has been rebuilt is no fix to the game.
         if let (true, Ok([before, after])) = (is_unchanged, &mut self.sides) {
             (*after, self.trial, self.audits) = (before.clone(), None, Vec::new());
@@ -269,7 +279,19 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
         hearing = Hearing::new(project, client, [Ok(first), Side::of(&level, played)], figures);
         summary += &format!(" The level as it is now was played with the settings of {before}.");
     }
+    // Undoing a later change is no fix either.
+    let at_first =
+        case.baseline.filter(|id| *id < before).map(|id| (id, Side::stored(project, id)));
     case.baseline = Some(before);
+    if let (Some((id, Ok(first))), Ok([_, last])) = (at_first, &hearing.sides)
+        && first.content() == last.content()
+    {
+        let sides = [Ok(first), Ok(last.clone())];
+        let figures =
+            [project.view(|| playtests::find(project, id))?.metrics, hearing.figures[1].clone()];
+        (hearing, case.baseline) = (Hearing::new(project, client, sides, figures), Some(id));
+        summary += &format!(" The level is again as it was in {id}.");
+    }
     let measurement = hearing.measure(&case)?;
     let id = measurement.item;
     let effect = call.change(|studio| {

@@ -1,8 +1,9 @@
 //! Whether what harmed the player is still there, and still does. It is asked by touching it.
 
+use glam::Vec3;
 use playcrew_sandbox::behavior::SceneImports;
 use playcrew_scene::{Entity, EntityId, EventClass};
-use playcrew_sim::{TICKS_PER_SECOND, World};
+use playcrew_sim::{Solid, Stage, TICKS_PER_SECOND, World};
 
 use super::Versions;
 use crate::Course;
@@ -48,6 +49,15 @@ struct Suspect<'a> {
     struck_out: Vec<Harm>,
 }
 
+/// Where to put the player so that it touches the entity: in each of its parts, and on top of each.
+fn touching_places(stage: &Stage, id: EntityId, player: EntityId) -> Vec<Vec3> {
+    let above_feet = stage.scene.world_position(player).y - stage.bounds(player).min.y;
+    let places = |Solid { bounds, .. }: Solid| {
+        [bounds.centre(), bounds.centre().with_y(bounds.max.y + above_feet)]
+    };
+    crate::atlas::volumes(stage, id).into_iter().flat_map(places).collect()
+}
+
 impl Course {
     /// Those of `wanted` that never come of touching the entity.
     fn harms_missing(&self, id: EntityId, mut wanted: Vec<Harm>) -> Vec<Harm> {
@@ -58,11 +68,10 @@ impl Course {
             if wanted.is_empty() || world.stage.scene.get(player).is_none() {
                 break;
             }
-            let is_inside =
-                (tick / TICKS_INSIDE).is_multiple_of(2) && world.stage.scene.is_active(id);
-            let place =
-                if is_inside { world.stage.bounds(id).centre() } else { self.yardstick.start };
-            _ = world.teleport(player, place);
+            let (turn, places) = (tick / TICKS_INSIDE, touching_places(&world.stage, id, player));
+            let inside = turn.is_multiple_of(2).then_some(turn as usize / 2 % places.len().max(1));
+            let place = inside.and_then(|at| places.get(at)).unwrap_or(&self.yardstick.start);
+            _ = world.teleport(player, *place);
             world.step();
             let stage = &world.stage;
             wanted.retain(|harm| match harm {

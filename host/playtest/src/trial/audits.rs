@@ -67,12 +67,13 @@ impl<'a> Fault<'a> {
     fn among(audit: &'a Audited, measure: &'a OwnMeasure, level: &'a Stage) -> Option<Self> {
         let alike =
             audit.findings.iter().filter(|it| kind_of(&it.fingerprint) == kind_of(&measure.metric));
-        let is_placed = measure.subject == Subject::FaultAtPlace && !measure.places.is_empty();
-        let (own, others): (Vec<_>, Vec<_>) = alike.partition(|it| match is_placed {
-            true => distance(&places_of(it), &measure.places) < SAME_PLACE / 2.0,
-            false => it.fingerprint == measure.metric,
+        let (own, others): (Vec<_>, Vec<_>) = alike.partition(|it| {
+            let is_at_its_place = distance(&places_of(it), &measure.places) < SAME_PLACE / 2.0;
+            it.fingerprint == measure.metric
+                || measure.subject == Subject::FaultAtPlace && is_at_its_place
         });
-        let places = own.iter().flat_map(|it| places_of(it)).collect();
+        let places =
+            own.iter().flat_map(|it| places_of(it)).chain(measure.places.clone()).collect();
         (!own.is_empty()).then_some(Self { measure, places, others, level })
     }
 
