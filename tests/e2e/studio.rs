@@ -144,7 +144,8 @@ fn dropped_feedback_comes_back_when_it_is_worse_than_what_was_dropped() {
     };
     // The second had been worse once, and was dropped after it had been eased.
     for (fingerprint, sightings) in [("first", &["low"][..]), ("second", &["high", "low"])] {
-        let item = sightings.iter().map(|it| see(fingerprint, it)).last().unwrap()["id"].take();
+        let filed = Vec::from_iter(sightings.iter().map(|it| see(fingerprint, it)));
+        let item = &filed[0]["id"];
         let drop = json!({"feedback": item, "verdict": "drop", "rationale": "Minor."});
         game.call("studio_decide", drop.clone());
         assert_eq!(see(fingerprint, "low")["status"], "dropped");

@@ -8,7 +8,6 @@ use serde_json::json;
 use super::{Item, Steps};
 
 const RUNS: u32 = 16;
-const SECONDS: u32 = 45;
 
 #[derive(Deserialize)]
 struct Played {
@@ -19,9 +18,8 @@ struct Played {
 }
 
 pub fn play(steps: &Steps) -> Result<Vec<String>> {
-    let played: Played = steps
-        .call("playtest_run", json!({"runs": RUNS, "seconds": SECONDS, "include_heatmap": false}))?
-        .parse()?;
+    let played: Played =
+        steps.call("playtest_run", json!({"runs": RUNS, "include_heatmap": false}))?.parse()?;
     if let Some(fault) = played.bot_errors.first() {
         return Err(Code::GuestFault.error(fault));
     }
