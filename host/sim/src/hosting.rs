@@ -257,6 +257,7 @@ impl SceneImports for World {
             (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
         }
         self.stage.physics.lift_off(id);
+        self.stage.relocations.note_teleport(id);
         Ok(())
     }
 

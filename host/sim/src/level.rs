@@ -77,6 +77,11 @@ impl Level {
         Self { stage: Stage::new(scene, models.clone(), input_map.clone()), ..self.clone() }
     }
 
+    /// In words, what it has that would move or bear a player, and is not run.
+    pub fn not_simulated(&self) -> Option<String> {
+        not_simulated(&self.stage.scene)
+    }
+
     /// Why each of the prefabs that a script could spawn cannot be used.
     pub fn prefab_faults(&self) -> impl Iterator<Item = &String> {
         self.linked.prefabs.values().filter_map(|it| it.as_ref().err())
@@ -88,8 +93,12 @@ impl Level {
     }
 
     /// Those of the scene itself, in its order.
-    pub(crate) fn scripts(&self) -> impl Iterator<Item = &Script> {
+    pub fn scripts(&self) -> impl Iterator<Item = &Script> {
         self.linked.scripts[..self.own_scripts].iter()
+    }
+
+    pub fn prefab_scripts(&self) -> impl Iterator<Item = &Script> {
+        self.linked.scripts[self.own_scripts..].iter()
     }
 
     pub fn scripts_of(&self, entity: EntityId) -> impl Iterator<Item = &Script> {

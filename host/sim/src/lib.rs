@@ -32,7 +32,9 @@ pub use navigation::NavPath;
 pub use physics::{ColliderKind, Filter, Hit, Physics, Puppet, Solid, Volume};
 pub use playcrew_sandbox::Random;
 pub use playcrew_sandbox::behavior::Event;
-pub use playcrew_wander::{Compiled, Diagnostic, Outline, Param, Severity, format, signatures};
+pub use playcrew_wander::{
+    Compiled, Diagnostic, InputName, Outline, Param, Severity, format, signatures,
+};
 pub use scripts::Script;
 pub use stage::Stage;
 pub use testing::{TestOutcome, Testbed};

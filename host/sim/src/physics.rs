@@ -2,6 +2,7 @@
 
 mod character;
 mod contacts;
+mod crush;
 mod dynamics;
 mod joints;
 mod outline;
@@ -20,7 +21,7 @@ use playcrew_scene::{Bounds, EntityId, Models, Scene};
 use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::Bvh;
-use rapier3d::parry::query::Ray;
+use rapier3d::parry::query::{Ray, RayIntersection};
 use rapier3d::parry::shape::SharedShape;
 use rustc_hash::FxHashMap;
 
@@ -28,6 +29,7 @@ pub use character::Puppet;
 use character::Walker;
 pub(crate) use character::turn_toward;
 use contacts::Touches;
+use crush::Earlier;
 use dynamics::Dynamics;
 pub(crate) use dynamics::Load;
 pub use outline::ColliderKind;
@@ -117,6 +119,8 @@ pub struct Physics {
     stale: BTreeSet<Key>,
     /// The entities whose own colliders may have changed since the level was loaded.
     disturbed: BTreeSet<EntityId>,
+    /// Of the solids that have changed since characters last moved.
+    earlier: FxHashMap<EntityId, Earlier>,
     jointed: BTreeSet<EntityId>,
     loads: BTreeMap<EntityId, Load>,
     walkers: BTreeMap<EntityId, Walker>,
@@ -156,6 +160,7 @@ impl Physics {
 
     pub(crate) fn forget_disturbances(&mut self) {
         self.disturbed.clear();
+        self.earlier = FxHashMap::default();
     }
 
     #[inline]
@@ -196,6 +201,9 @@ impl Physics {
             (None, None) => return,
             (Some((leaf, it)), Some(plan)) if it.is_moved_by(plan) => {
                 let aabb = it.shape.compute_local_aabb().transform_by(&plan.pose);
+                if it.pose != plan.pose && matches!(it.role, Role::Static | Role::Moving) {
+                    self.earlier.entry(key.0).or_insert(Earlier::Moved(it.pose, it.aabb));
+                }
                 it.pose = plan.pose;
                 if std::mem::replace(&mut it.aabb, aabb) != aabb {
                     self.tree.reinsert_or_update_with_change_detection(aabb, leaf, TREE_SLACK);
@@ -244,6 +252,11 @@ impl Physics {
             self.colliders.push(None);
             self.colliders.len() as u32 - 1
         });
+        if !key.1 {
+            let solid = old.as_ref().filter(|it| it.role != Role::Trigger);
+            let lay = |it: &Collider| Earlier::Reshaped(it.pose, it.aabb, it.shape.clone());
+            self.earlier.entry(key.0).or_insert_with(|| solid.map_or(Earlier::Absent, lay));
+        }
         if old.is_none_or(|old| old.aabb != new.aabb) {
             self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, TREE_SLACK);
         }
@@ -269,6 +282,25 @@ impl Physics {
         Some(Bounds { min: aabb.mins, max: aabb.maxs })
     }
 
+    fn first_on_ray(
+        &self,
+        ray: &Ray,
+        reach: f32,
+        counts: impl Fn(EntityId) -> bool,
+    ) -> Option<(&Collider, RayIntersection)> {
+        let (leaf, found) = self.tree.find_best(
+            reach,
+            |node, best| node.cast_ray(ray, best),
+            |leaf, best| {
+                let it = self.colliders[leaf as usize]
+                    .as_ref()
+                    .filter(|it| it.role != Role::Trigger && counts(it.owner))?;
+                it.shape.cast_ray_and_get_normal(&it.pose, ray, best, true)
+            },
+        )?;
+        Some((self.colliders[leaf as usize].as_ref()?, found))
+    }
+
     /// The first solid collider on the ray whose owner `counts`.
     pub fn raycast(
         &self,
@@ -281,23 +313,24 @@ impl Physics {
             origin,
             direction.try_normalize().filter(|_| origin.is_finite() && reach > 0.0)?,
         );
-        let (leaf, found) = self.tree.find_best(
-            reach,
-            |node, best| node.cast_ray(&ray, best),
-            |leaf, best| {
-                let it = self.colliders[leaf as usize]
-                    .as_ref()
-                    .filter(|it| it.role != Role::Trigger && counts(it.owner))?;
-                it.shape.cast_ray_and_get_normal(&it.pose, &ray, best, true)
-            },
-        )?;
-        let entity = self.colliders[leaf as usize].as_ref()?.owner;
+        let (collider, found) = self.first_on_ray(&ray, reach, counts)?;
         Some(Hit {
-            entity,
+            entity: collider.owner,
             point: ray.point_at(found.time_of_impact),
             normal: found.normal,
             distance: found.time_of_impact,
         })
+    }
+
+    /// The owner of the solid that a point is inside of. What is under open terrain is inside it.
+    pub fn enclosing(&self, point: Vec3, counts: impl Fn(EntityId) -> bool) -> Option<EntityId> {
+        let cast = |way| self.first_on_ray(&Ray::new(point, way), f32::MAX, &counts);
+        let (collider, found) = cast(Vec3::NEG_Y).or_else(|| cast(Vec3::Y))?;
+        let is_inside = match collider.shape.as_trimesh() {
+            Some(mesh) => mesh.is_backface(found.feature),
+            None => found.time_of_impact == 0.0,
+        };
+        is_inside.then_some(collider.owner)
     }
 
     /// The owners of the colliders, triggers included, that touch a sphere. Nearest first.

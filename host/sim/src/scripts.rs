@@ -8,7 +8,7 @@ use playcrew_project::{ProjectPath, Result};
 use playcrew_sandbox::Binary;
 use playcrew_sandbox::behavior::{Answer, Component, SLOTS};
 use playcrew_scene::{Behavior, Entity, EntityId, Inputs, Models, Scene, prefab};
-use playcrew_wander::{Param, Program};
+use playcrew_wander::{InputName, Param, Program};
 
 use crate::wander;
 
@@ -37,6 +37,11 @@ impl Script {
     /// Every string that is written in it. A component's cannot be told.
     pub fn texts(&self) -> Option<impl Iterator<Item = &str>> {
         if let Body::Wander(program) = &self.body { Some(program.texts()) } else { None }
+    }
+
+    /// The keys and actions that it may read. A component's cannot be told.
+    pub fn inputs(&self) -> Option<Vec<InputName<'_>>> {
+        if let Body::Wander(program) = &self.body { Some(program.inputs()) } else { None }
     }
 
     pub fn params(&self) -> &[Param] {

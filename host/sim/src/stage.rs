@@ -51,23 +51,36 @@ pub struct Stage {
 /// How far scripts put entities on the last tick by writing their positions.
 /// Many are noted and few are asked about, so it is a list.
 #[derive(Clone, Default)]
-pub struct Relocations(Vec<(EntityId, f32)>);
+pub struct Relocations {
+    distances: Vec<(EntityId, f32)>,
+    teleported: Vec<EntityId>,
+}
 
 impl Relocations {
     #[inline]
     pub(crate) fn note(&mut self, id: EntityId, distance: f32) {
-        match self.0.last_mut() {
+        match self.distances.last_mut() {
             Some((last, furthest)) if *last == id => *furthest = furthest.max(distance),
-            _ => self.0.push((id, distance.max(0.0))),
+            _ => self.distances.push((id, distance.max(0.0))),
         }
     }
 
+    pub(crate) fn note_teleport(&mut self, id: EntityId) {
+        self.teleported.push(id);
+    }
+
     pub(crate) fn clear(&mut self) {
-        self.0.clear();
+        self.distances.clear();
+        self.teleported.clear();
+    }
+
+    /// Whether a script called `teleport` on it, over whatever distance.
+    pub fn was_teleported(&self, id: EntityId) -> bool {
+        self.teleported.contains(&id)
     }
 
     pub fn furthest(&self, id: EntityId) -> Option<f32> {
-        self.0.iter().filter(|it| it.0 == id).map(|it| it.1).reduce(f32::max)
+        self.distances.iter().filter(|it| it.0 == id).map(|it| it.1).reduce(f32::max)
     }
 }
 

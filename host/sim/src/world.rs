@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use playcrew_sandbox::Fault;
-use playcrew_sandbox::behavior::{Delivery, Event, Instance, Moment, Turn};
+use playcrew_sandbox::behavior::{Delivery, Event, Instance, Moment, SceneImports, Turn};
 use playcrew_scene::{EntityId, Scene, Value};
+use wander_abi::GAME_VARS;
 
 use crate::packing::Briefing;
 use crate::scripts::{Body, Linked};
@@ -166,6 +167,32 @@ impl World {
         })
     }
 
+    /// A map of what Wander's `game_var` holds.
+    pub fn game_vars(&mut self) -> Value {
+        let Some(guest) = self.first_wander_guest() else { return Value::None };
+        self.call(guest, |it, world| it.read_vars(world, GAME_VARS, None)).unwrap_or_default()
+    }
+
+    /// Sets a var of an entity, or with none of the game, as a script would.
+    pub fn write_var(&mut self, owner: Option<EntityId>, name: &str, to: &Value) {
+        match (owner, self.first_wander_guest()) {
+            (Some(id), _) => _ = self.set_var(id, name.into(), to.clone()),
+            (None, Some(guest)) => {
+                self.call(guest, |it, world| it.write_var(world, GAME_VARS, name, to));
+            }
+            (None, None) => {}
+        }
+    }
+
+    fn first_wander_guest(&self) -> Option<usize> {
+        self.scripts.scripts.iter().find(|it| matches!(it.body, Body::Wander(_))).map(|it| it.guest)
+    }
+
+    /// From now on the game draws other random numbers than it would have.
+    pub fn reseed(&mut self, seed: u64) {
+        self.stage.random = Random::game(seed);
+    }
+
     /// What each of the entity's scripts, by name, says of its states and waits.
     pub fn inspect(&mut self, id: EntityId) -> Vec<(String, Value)> {
         let (scripts, own) = (
@@ -213,7 +240,13 @@ impl World {
         stage.sync();
         if let Some(dt) = stage.clock.progress() {
             stage.steer_agents(dt);
-            stage.physics.move_characters(&mut stage.scene, dt);
+            for it in stage.physics.move_characters(&mut stage.scene, dt) {
+                for [hearer, other] in [[it.character, it.mover], [it.mover, it.character]] {
+                    let name = "crushed".into();
+                    let event = Event { name, sender: Some(other), payload: Value::None };
+                    _ = stage.emit(event, Some(hearer));
+                }
+            }
             stage.sync();
             for id in stage.physics.move_bodies(&mut stage.scene, dt) {
                 _ = stage.emit(

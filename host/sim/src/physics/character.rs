@@ -10,6 +10,7 @@ use playcrew_scene::{EntityId, Scene};
 use rapier3d::math::Pose;
 
 use super::contacts::{Touch, Touches};
+use super::crush::{Crush, Passage, Stopped};
 use super::probe::{Probe, Proximity};
 use super::{FURTHEST_CARRY, Load, Physics, Role};
 
@@ -40,6 +41,8 @@ pub(super) struct Walker {
     /// A script set the velocity on this tick.
     keeps_velocity: bool,
     ground: Option<Ground>,
+    /// The movers that would squeeze it.
+    stopped: Vec<Stopped>,
 }
 
 /// By at most `most` degrees.
@@ -70,8 +73,8 @@ impl Puppet {
         let (half, ground) =
             (Vec3::Y * (self.body.height / 2.0).max(self.body.radius), self.walker.ground);
         // A script jumps in the air by writing the velocity, which then stands for that tick.
-        let walker =
-            Walker { wish, jump, keeps_velocity: jump.is_some() && ground.is_none(), ground };
+        let keeps_velocity = jump.is_some() && ground.is_none();
+        let walker = Walker { wish, jump, keeps_velocity, ground, stopped: Vec::new() };
         let (centre, velocity, ground) = physics.advance(
             0,
             &self.body,
@@ -131,7 +134,8 @@ impl Physics {
         self.walkers = self.walkers.iter().filter_map(footing).collect();
     }
 
-    pub(crate) fn move_characters(&mut self, scene: &mut Scene, dt: f32) {
+    pub(crate) fn move_characters(&mut self, scene: &mut Scene, dt: f32) -> Vec<Crush> {
+        let mut crushes = Vec::new();
         let (mut walkers, mut bumps) =
             (std::mem::take(&mut self.walkers), std::mem::take(&mut self.bumps));
         bumps.0.clear();
@@ -142,8 +146,23 @@ impl Physics {
             };
             let (start, offset) = (scene.world_position(id) + character.offset, character.offset);
             let earlier = bumps.0.len();
-            let (end, velocity, ground) =
-                self.advance(id, character, walker, start, dt, &mut bumps);
+            let stopped = std::mem::take(&mut walker.stopped);
+            let mut moved = self.advance(id, character, walker, start, dt, &mut bumps);
+            let passage = Passage { id, character, from: start, to: moved.0 };
+            let movers = self.movers_near(passage, &stopped);
+            if !movers.is_empty() {
+                let spared = Walker { stopped: movers, ..walker.clone() };
+                let again = |bumps: &mut _| self.advance(id, character, &spared, start, dt, bumps);
+                let otherwise = || again(&mut Touches::default()).0;
+                if self.squeezes(passage, (&spared.stopped, &stopped), otherwise) {
+                    bumps.0.truncate(earlier);
+                    moved = again(&mut bumps);
+                    let mover = self.crusher(&spared.stopped).filter(|_| stopped.is_empty());
+                    crushes.extend(mover.map(|mover| Crush { character: id, mover }));
+                    walker.stopped = spared.stopped;
+                }
+            }
+            let (end, velocity, ground) = moved;
             let (own_motion, turn) =
                 (walker.wish * character.move_speed, character.turn_speed * dt);
             if self.dynamics.is_some() || !self.stale.is_empty() {
@@ -151,7 +170,11 @@ impl Physics {
                 own.settle();
                 self.shove(scene, id, own_motion, character.push_strength, &own, dt);
             }
-            *walker = Walker { ground, ..Walker::default() };
+            *walker = Walker {
+                ground,
+                stopped: std::mem::take(&mut walker.stopped),
+                ..Walker::default()
+            };
 
             scene.set_world_position(id, end - offset);
             let Some(components) = scene.get_to_move(id).map(|it| &mut it.components) else {
@@ -163,6 +186,8 @@ impl Physics {
             }
         }
         (self.walkers, self.bumps) = (walkers, bumps);
+        self.earlier.clear();
+        crushes
     }
 
     /// Pushes the dynamic bodies that a character walks into, up to its own speed. The push goes
@@ -206,7 +231,8 @@ impl Physics {
         dt: f32,
         bumps: &mut Touches,
     ) -> (Vec3, Vec3, Option<Ground>) {
-        let carry = walker.ground.and_then(|ground| {
+        let is_free = |it: &Ground| walker.stopped.iter().all(|mover| mover.entity != it.entity);
+        let carry = walker.ground.filter(is_free).and_then(|ground| {
             let now = self.collider((ground.entity, false)).filter(|it| it.pose != ground.pose)?;
             Some(now.pose * (ground.pose.inverse() * start) - start)
                 .filter(|it| it.length() <= FURTHEST_CARRY)
@@ -226,7 +252,7 @@ impl Physics {
 
         let reach = velocity.length() * dt + character.step_height + character.radius / 2.0;
         let mut body = Body {
-            probe: Probe::new(self, id, character, start + carry, reach),
+            probe: Probe::new(self, id, character, start + carry, reach, &walker.stopped),
             centre: start + carry,
             velocity,
             least_rise: libm::cosf(character.max_slope.to_radians()) - 1e-4,

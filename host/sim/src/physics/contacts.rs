@@ -93,6 +93,14 @@ impl Physics {
         self.earlier_overlaps = std::mem::replace(&mut self.overlaps, overlaps);
     }
 
+    /// The triggers that an entity is in and the solids that it is against, as of the last tick.
+    pub fn touched_by(&self, id: EntityId) -> impl Iterator<Item = EntityId> {
+        [&self.overlaps, &self.earlier_bumps].into_iter().flat_map(move |Touches(all)| {
+            let own = &all[all.partition_point(|it| it.0.0 < id)..];
+            own.iter().take_while(move |it| it.0.0 == id).map(|it| it.0.1)
+        })
+    }
+
     pub(crate) fn take_contacts(&mut self) -> impl Iterator<Item = (EntityId, Happening)> {
         self.contacts.drain(..)
     }

@@ -13,6 +13,7 @@ use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::{self, PointQuery, Ray};
 use rapier3d::parry::shape::{Segment, Shape, Triangle};
 
+use super::crush::Stopped;
 use super::{Collider, Physics, Role};
 
 #[derive(Clone, Copy)]
@@ -57,13 +58,15 @@ pub struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    /// Gathers what the character could meet within `reach` of its capsule.
+    /// Gathers what the character could meet within `reach` of its capsule, with the movers that
+    /// are `stopped` for it where they stopped.
     pub fn new(
         physics: &'a Physics,
         id: EntityId,
         character: &Character,
         centre: Vec3,
         reach: f32,
+        stopped: &'a [Stopped],
     ) -> Self {
         let (radius, half_axis) =
             (character.radius, (character.height / 2.0 - character.radius).max(1e-3));
@@ -72,11 +75,12 @@ impl<'a> Probe<'a> {
             it.role != Role::Trigger && it.owner != id && physics.collide(character.layer, it.layer)
         };
         let mut pieces = Vec::with_capacity(8);
-        for leaf in physics.tree.intersect_aabb(&region) {
-            let Some(collider) = physics.colliders[leaf as usize].as_ref().filter(|it| blocks(it))
-            else {
-                continue;
-            };
+        let near = physics.tree.intersect_aabb(&region);
+        let current = near
+            .filter_map(|leaf| physics.colliders[leaf as usize].as_ref())
+            .filter(|it| stopped.iter().all(|mover| mover.entity != it.entity));
+        let earlier = stopped.iter().filter_map(|it| it.collider.as_ref());
+        for collider in current.chain(earlier).filter(|it| blocks(it)) {
             let Some(mesh) = collider.shape.as_trimesh() else {
                 pieces.push(Piece {
                     collider,
@@ -124,6 +128,13 @@ impl<'a> Probe<'a> {
                 gap: distance - self.radius,
             })
         })
+    }
+
+    /// Whether the straight way between two points meets a piece of an entity that `counts`.
+    pub fn is_blocked(&self, from: Vec3, to: Vec3, counts: impl Fn(EntityId) -> bool) -> bool {
+        let ray = Ray::new(from, to - from);
+        let pieces = self.pieces.iter().filter(|it| counts(it.collider.entity));
+        from != to && pieces.map(Piece::placed).any(|(at, it)| it.intersects_ray(at, &ray, 1.0))
     }
 
     /// The height and the normal of the first surface under `from`.

@@ -1,0 +1,148 @@
+//! The keys and actions that a script reads.
+
+use std::collections::BTreeSet;
+
+use wander_abi::{Constant, Trigger};
+
+use crate::ir::{Op, Program, Step};
+
+/// The strings that these take are the names of members, such as `x`, and no values.
+const ACCESSORS: [&str; 7] = [
+    "do_member",
+    "do_member_to_change",
+    "do_set_member",
+    "do_nudge",
+    "do_length",
+    "do_field",
+    "do_set_field",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum InputName<'a> {
+    Key(&'a str),
+    Action(&'a str),
+    /// A string of a script that works out the name of a key as it runs.
+    PossibleKey(&'a str),
+    PossibleAction(&'a str),
+    /// On the script's own entity.
+    Click,
+}
+
+struct Reader<'a> {
+    constants: &'a [Constant],
+    found: Vec<InputName<'a>>,
+    /// Those that the script has as values.
+    strings: Vec<&'a str>,
+    visited: BTreeSet<u32>,
+    computes_keys: bool,
+    computes_actions: bool,
+}
+
+impl Program {
+    /// Some may be there twice.
+    pub fn inputs(&self) -> Vec<InputName<'_>> {
+        let handlers = self.manifest.behaviors.iter().flat_map(|it| &it.handlers);
+        let heard = handlers.filter_map(|it| match (it.trigger, &it.filter) {
+            (Trigger::Key, Some(name)) => Some(InputName::Key(name)),
+            (Trigger::Action, Some(name)) => Some(InputName::Action(name)),
+            (Trigger::Click, _) => Some(InputName::Click),
+            _ => None,
+        });
+        let mut reader = Reader {
+            constants: &self.manifest.constants,
+            found: heard.collect(),
+            strings: Vec::new(),
+            visited: BTreeSet::new(),
+            computes_keys: false,
+            computes_actions: false,
+        };
+        let is_a_test = |at: u32| self.manifest.tests.iter().any(|it| it.function == at);
+        let played = (0..).zip(&self.functions).filter(|it| !is_a_test(it.0));
+        crate::with_deep_stack(|| played.for_each(|it| reader.steps(&it.1.body)));
+        for text in reader.strings {
+            reader.found.extend(reader.computes_keys.then_some(InputName::PossibleKey(text)));
+            reader.found.extend(reader.computes_actions.then_some(InputName::PossibleAction(text)));
+        }
+        reader.found
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::SetLocal(_, op)
+                | Step::SetVar(_, op)
+                | Step::Discard(op)
+                | Step::Return(op) => self.op(op),
+                Step::Choose(branches) => {
+                    for (condition, block) in branches {
+                        self.op(condition);
+                        self.steps(block);
+                    }
+                }
+                Step::Loop { condition, body, advance } => {
+                    self.op(condition);
+                    self.steps(body);
+                    self.steps(advance);
+                }
+                Step::At(_) | Step::Break | Step::Continue | Step::Suspend(_) => {}
+            }
+        }
+    }
+
+    fn op(&mut self, op: &Op) {
+        let parts: &[Op] = match op {
+            Op::Bits(_) | Op::Local(_) | Op::Var(_) => &[],
+            Op::Constant(index, _) => return self.constant(*index),
+            Op::Not(inner) | Op::Share(inner) => std::slice::from_ref(inner),
+            Op::And(pair) | Op::Or(pair) | Op::Same(pair) | Op::Operator(_, pair) => &**pair,
+            Op::Call(_, parts) | Op::Fold(_, parts) => parts,
+            Op::After(steps, result) => {
+                self.steps(steps);
+                std::slice::from_ref(result)
+            }
+            Op::Builtin(builtin, parts) => return self.builtin(&builtin.symbol, parts),
+        };
+        parts.iter().for_each(|it| self.op(it));
+    }
+
+    fn builtin(&mut self, symbol: &str, parts: &[Op]) {
+        match (symbol, parts.first().and_then(|it| self.text(it))) {
+            ("key" | "key_pressed", Some(name)) => self.found.push(InputName::Key(name)),
+            ("key" | "key_pressed", None) => self.computes_keys = true,
+            ("action" | "pressed" | "released" | "axis", Some(name)) => {
+                self.found.push(InputName::Action(name))
+            }
+            ("action" | "pressed" | "released" | "axis", None) => self.computes_actions = true,
+            _ => {}
+        }
+        let takes_names = ACCESSORS.contains(&symbol);
+        for part in parts {
+            if !(takes_names && self.text(part).is_some()) {
+                self.op(part);
+            }
+        }
+    }
+
+    fn constant(&mut self, index: u32) {
+        // Constants share their parts, so a walk of the whole tree could take for ever.
+        if !self.visited.insert(index) {
+            return;
+        }
+        match &self.constants[index as usize] {
+            Constant::Text(text) => self.strings.push(text),
+            Constant::List(items) => items.iter().for_each(|it| self.constant(*it)),
+            Constant::Map(pairs) => {
+                pairs.iter().flat_map(|it| [it.0, it.1]).for_each(|it| self.constant(it))
+            }
+            Constant::Bits(_) | Constant::Vector(_) | Constant::Color(_) => {}
+        }
+    }
+
+    fn text(&self, op: &Op) -> Option<&'a str> {
+        let Op::Constant(index, _) = op else { return None };
+        let Constant::Text(text) = &self.constants[*index as usize] else { return None };
+        Some(text)
+    }
+}
