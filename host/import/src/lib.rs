@@ -114,7 +114,7 @@ fn apply(
     ];
     for (path, text) in plan.scripts() {
         let path = ProjectPath::new(path)?;
-        if inputs.optional(&path)?.is_none() {
+        if inputs.optional_text(path.as_str())?.is_none_or(|it| plan::is_superseded(&it.text)) {
             files.push((path, Contents::Text(text.into())));
         }
     }

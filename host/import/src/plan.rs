@@ -50,6 +50,17 @@ pub struct Plan {
     pub account: Account,
 }
 
+/// The hashes of scripts as earlier releases wrote them, which are replaced.
+const SUPERSEDED: [&str; 2] = [
+    "21ef184a9d137f88120941f82f1fab74ccdbbc2146dead56b73301d33a6e7c0d",
+    "4af88296bd4e1c55c6b0016af01fea8e67d649f5aadff606f9f0b73a6414667c",
+];
+
+/// Whether a script of ours is as an earlier release wrote it, with no edit of the user's.
+pub fn is_superseded(script: &str) -> bool {
+    SUPERSEDED.contains(&playcrew_project::content_hash(script).as_str())
+}
+
 fn script_path(name: &str) -> String {
     format!("scripts/imported/{}.wander", name.to_lowercase())
 }
@@ -104,12 +115,15 @@ impl Plan {
         }
         let usable =
             source.file.meshes.iter().zip(&cast.meshes).filter(|(_, geometry)| geometry.is_some());
+        // A hazard with no mesh may lie under all the rest, to catch the player.
+        let hazards = cast.with_role(Role::Hazard).map(|(node, _)| cast.foot(node).y);
+        let lowest = hazards.fold(extent.min.y, f32::min);
         let mut plan = Self {
             entities: IndexMap::new(),
             prefix: format!("{}{}{}", Models::PREFIX, files[0].0, Models::ONE_MESH),
             meshes: usable.map(|(it, _)| it.name.clone()).collect(),
             files,
-            abyss: f64::from(extent.min.y - 10.0).floor(),
+            abyss: f64::from(lowest - 10.0).floor(),
             account: Account { warnings: source.file.warnings.clone(), ..Account::default() },
         };
         plan.describe(&cast, extent, options);
