@@ -58,6 +58,9 @@ pub mod offset {
 
 pub const MAX_CALL_DEPTH: i32 = 200;
 
+/// No entity has this id. `read-vars` and `write-var` take it to mean what `game_var` holds.
+pub const GAME_VARS: u32 = 0;
+
 /// Whether `on frame` may write its fields.
 pub fn is_cosmetic_component(name: &str) -> bool {
     matches!(name, "transform" | "mesh" | "light" | "camera" | "sprite" | "text" | "ui" | "light2d")

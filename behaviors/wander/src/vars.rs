@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use playcrew_guest::Entity;
 use playcrew_guest::behavior::scene;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use wander_abi::tag;
+use wander_abi::{GAME_VARS, tag};
 
 use crate::collector::Root;
 use crate::heap::{Map, Text};
@@ -100,6 +100,10 @@ pub fn set(entity: Entity, name: &str, value: Value) -> Outcome<()> {
 /// A var that is too large to hand over reads as none.
 pub fn export(entity: Entity, only: Option<&str>) -> Atoms {
     meter::renew();
+    if entity == GAME_VARS {
+        let all = GAME.get().object().into_iter().flat_map(Map::pairs);
+        return tree::export_pairs(all.map(|(name, value)| (&**name, value)));
+    }
     TABLES.with_borrow(|tables| {
         let all = tables.get(&entity).into_iter().flatten();
         let wanted = all.filter(|(name, _)| only.is_none_or(|only| only == &***name));
@@ -108,7 +112,12 @@ pub fn export(entity: Entity, only: Option<&str>) -> Atoms {
 }
 
 pub fn import(entity: Entity, name: &str, atoms: Atoms) {
-    declare(entity, name).value.set(tree::import(atoms));
+    if entity == GAME_VARS {
+        meter::renew();
+        _ = set_game(Text::trusted(name), tree::import(atoms));
+    } else {
+        declare(entity, name).value.set(tree::import(atoms));
+    }
 }
 
 pub fn game(name: &'static Text) -> Value {

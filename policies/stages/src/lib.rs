@@ -19,6 +19,11 @@ pub fn bots(policy: &str, runs: i32, seconds: i32) -> Value {
     Value::map([("policy", policy.into()), ("runs", runs.into()), ("seconds", seconds.into())])
 }
 
+/// Each run lasts as long as the level needs.
+pub fn goal_seekers(runs: i32) -> Value {
+    Value::map([("policy", "goal_seeker".into()), ("runs", runs.into())])
+}
+
 pub fn triage(deciders: &str) -> Stage {
     Stage::agents("triage", "Triage", &[deciders], TRIAGE).skip_if(Condition::NoOpenFeedback)
 }
@@ -47,7 +52,7 @@ pub fn is_fixed(item: &Value) -> bool {
 }
 
 pub fn has_no_metrics(item: &Value) -> bool {
-    matches!(item.get("category").as_text(), Some("visuals" | "audio" | "narrative"))
+    item.get("measurable").as_bool() == Some(false)
 }
 
 /// Keeps a critic from verifying a fix that the figures did not bear out.

@@ -23,6 +23,8 @@ const BLOCKED_AFTER: f32 = 1.6;
 /// Seconds that it waits for a hazard to pass, and for a platform to come.
 const LONGEST_WAITS: [f32; 2] = [8.0, 50.0];
 const MAX_SHUNNED: usize = 24;
+/// Metres in one tick that only a teleport covers.
+const TELEPORT: f32 = 3.0;
 
 pub fn flat(vector: Vec3) -> Vec2 {
     vector.xz()
@@ -48,6 +50,14 @@ pub enum Status {
     Blocked,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Restart {
+    /// The player has not been brought back yet.
+    Death,
+    Respawn,
+    Travel,
+}
+
 pub struct Walker {
     hands: Hands,
     limits: Limits,
@@ -61,6 +71,10 @@ pub struct Walker {
     /// Where it has died or been stopped.
     shunned: Vec<Bounds>,
     deaths: u32,
+    /// How often it has died or been teleported.
+    restarts: u32,
+    last_restart: Option<Restart>,
+    last_feet: Option<Vec3>,
     jumps_left: u32,
     /// Seconds in the air, until the tick after a landing.
     airtime: f32,
@@ -93,6 +107,9 @@ impl Walker {
             going: Going::default(),
             shunned: Vec::new(),
             deaths: run::deaths(),
+            restarts: 0,
+            last_restart: None,
+            last_feet: None,
             jumps_left: 0,
             airtime: 0.0,
             halted: 0.0,
@@ -101,6 +118,16 @@ impl Walker {
             mark: Vec3::MAX,
             choice: (Choice::Go(f32::MAX), f32::MIN),
         }
+    }
+
+    /// How often a death or a teleport has cost it its plan.
+    pub fn restarts(&self) -> u32 {
+        self.restarts
+    }
+
+    /// Whether the last of those was a teleport with no death.
+    pub fn has_travelled(&self) -> bool {
+        self.last_restart == Some(Restart::Travel)
     }
 
     pub fn speed(&self) -> f32 {
@@ -140,9 +167,26 @@ impl Walker {
     /// Keeps count of what has happened, and says whether it is fit to act.
     fn notice(&mut self, at: &Footing, time: f32) -> bool {
         self.slips.renew(time);
-        if run::deaths() != self.deaths {
-            // It learns only from the second death in a row, since one may be its own slip.
-            (self.deaths % 2 == 1 || self.slips.lag == 0.0).then(|| self.shun(self.last_ground));
+        let has_died = run::deaths() != self.deaths;
+        let departure =
+            self.last_feet.replace(at.feet).filter(|it| it.distance(at.feet) > TELEPORT);
+        // It learns only from the second death in a row, since one may be its own slip.
+        if has_died && (self.deaths % 2 == 1 || self.slips.lag == 0.0) {
+            self.shun(self.last_ground);
+        }
+        if has_died || departure.is_some() {
+            self.last_restart = Some(match departure {
+                None => Restart::Death,
+                Some(_) if has_died || self.last_restart == Some(Restart::Death) => {
+                    Restart::Respawn
+                }
+                Some(_) => Restart::Travel,
+            });
+            // A teleport in the middle of a plan is one that the plan did not want.
+            if let Some(place) = departure.filter(|_| self.has_travelled() && self.legs.is_some()) {
+                self.shun(place);
+            }
+            self.restarts += 1;
             (self.deaths, self.legs, self.idle_until) =
                 (run::deaths(), None, time + 0.1 + self.slips.hesitation());
         }

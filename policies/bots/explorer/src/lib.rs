@@ -1,13 +1,16 @@
-//! A bot that goes to all the ground it can reach, and leaves for last what it cannot come back from.
+//! A bot that goes to all the ground it can reach, and leaves for last what it cannot come back
+//! from, and the goals, which end the level.
 
 use std::collections::BTreeMap;
 
 use playcrew_guest::policy::routes::{self, Footing, Place, Prospect};
-use playcrew_guest::policy::{Description, Persona, Policy};
-use playcrew_guest::{Value, Vec3, export_policy, random};
+use playcrew_guest::policy::{Description, Persona, Policy, run, senses};
+use playcrew_guest::{Bounds, Value, Vec3, export_policy, random};
 use steering::{Status, Walker, around, flat};
 
 const CELL: f32 = 2.0;
+/// Metres that it keeps from a goal.
+const BERTH: f32 = 2.0;
 /// How many places it asks the way to at once.
 const CHOICES: usize = 6;
 
@@ -54,12 +57,14 @@ impl Explorer {
         if std::mem::take(&mut self.must_look_round) || self.unseen.is_empty() {
             self.look_round();
         }
+        let goals = run::goals().into_iter().filter_map(senses::look).map(|it| it.bounds);
+        let goals =
+            Vec::from_iter(goals.map(|it| Bounds { min: it.min - BERTH, max: it.max + BERTH }));
         let mut near = Vec::from_iter(self.unseen.iter().map(|(cell, it)| {
             let offset = it.point - at.feet;
-            (
-                flat(offset).length() + 3.0 * offset.y.abs() + if it.returns { 0.0 } else { 1e4 },
-                *cell,
-            )
+            let is_last =
+                !it.returns || goals.iter().any(|goal| goal.nearest(it.point) == it.point);
+            (flat(offset).length() + 3.0 * offset.y.abs() + if is_last { 1e4 } else { 0.0 }, *cell)
         }));
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         near.truncate(4 * CHOICES);
@@ -77,7 +82,7 @@ impl Explorer {
             let boxes = Vec::from_iter(
                 cells.iter().map(|it| around(self.unseen[&it.1].point + Vec3::Y * 0.2, 0.05)),
             );
-            self.walker.find(&boxes, 0.2, &[]).map(|plan| (cells[plan.target].1, plan))
+            self.walker.find(&boxes, 0.2, &goals).map(|plan| (cells[plan.target].1, plan))
         };
         let is_direct = |(_, plan): &(Cell, routes::Plan)| {
             plan.prospect == Prospect::Sure

@@ -6,7 +6,9 @@ use playcrew_guest::policy::senses::{self, ActionKind, Sighting};
 use playcrew_guest::{Bounds, Entity};
 use steering::Walker;
 
-const REACH: f32 = 0.7;
+pub const REACH: f32 = 0.7;
+/// From the feet. A click works from any distance, which a player could not count on.
+pub const ARMS_REACH: f32 = 3.5;
 /// A door may want the key that was found after it was tried.
 const ROUNDS: u32 = 3;
 const PROMISING: [&str; 8] = ["key", "switch", "lever", "button", "plate", "door", "gate", "lift"];

@@ -2,17 +2,17 @@
 //! when it gets no nearer.
 
 mod errands;
+mod patience;
 
-use playcrew_guest::policy::routes::{self, Footing, Gait, Prospect};
+use playcrew_guest::policy::routes::{self, Footing, Gait, Plan, Prospect};
 use playcrew_guest::policy::run::{self, Ending};
 use playcrew_guest::policy::{Description, Persona, Policy, senses};
 use playcrew_guest::{Bounds, Entity, Value, Vec2, Vec3, export_policy, random};
 use steering::{Status, Walker, around, flat};
 
 use errands::Errands;
+use patience::Patience;
 
-/// Getting this much nearer counts as progress.
-const PROGRESS: f32 = 0.5;
 const GOAL_REACH: f32 = 1.0;
 /// Seconds that it pushes at what it came for without getting nearer.
 const PUSH: f32 = 1.2;
@@ -31,6 +31,8 @@ struct GoalSeeker {
     walker: Walker,
     errands: Errands,
     point: Option<Vec3>,
+    /// What it was told to use.
+    thing: Option<Entity>,
     shunned: Vec<Bounds>,
     aim: Aim,
     target: Bounds,
@@ -38,9 +40,11 @@ struct GoalSeeker {
     pushing: Option<(f32, f32)>,
     /// How often a way to the goal that seemed sure has failed.
     rebuffs: u32,
-    /// The least way that it has had left, by what it was making for.
-    bests: Vec<(Aim, usize, f32)>,
-    last_progress: f32,
+    /// Its progress is by what it is making for, and by how many goals are left.
+    patience: Patience<(Aim, usize)>,
+    /// The walker's restarts and the goals that are there, when it last looked.
+    restarts: u32,
+    goals_shown: usize,
     next_decision: f32,
     /// Metres of side trips that it has left.
     detours: Option<f32>,
@@ -54,9 +58,21 @@ impl GoalSeeker {
     }
 
     fn choose(&mut self, at: &Footing) {
+        if let Some(id) = self.thing {
+            let bounds = senses::look(id).map(|it| it.bounds);
+            let plan = bounds.and_then(|it| self.walker.find(&[it], errands::REACH, &self.shunned));
+            return match plan {
+                Some(plan) => self.run_errand(id, plan),
+                None => run::end(Ending::Finished),
+            };
+        }
         let goals = self.goals();
         if goals.is_empty() {
-            return self.wander(at, 8.0, true);
+            // A switch or a pickup may be what makes the goal appear.
+            return match self.errands.next(&self.walker, &self.shunned) {
+                Some((id, errand)) => self.run_errand(id, errand),
+                None => self.wander(at, 8.0, true),
+            };
         }
         let Some(plan) = self.walker.find(&goals, GOAL_REACH, &self.shunned) else {
             // With no ground that it knows, straight on is as good as any way.
@@ -76,11 +92,7 @@ impl GoalSeeker {
             .then(|| self.errands.next(&self.walker, &self.shunned))
             .flatten()
         {
-            Some((id, errand)) => {
-                (self.aim, self.target) =
-                    (Aim::Thing(id), senses::look(id).map_or(self.target, |it| it.bounds));
-                self.walker.follow(errand);
-            }
+            Some((id, errand)) => self.run_errand(id, errand),
             None => {
                 (self.aim, self.target) = (Aim::Goal(plan.prospect), goals[plan.target]);
                 self.walker.follow(plan);
@@ -89,6 +101,12 @@ impl GoalSeeker {
                     .or(self.walker.remaining(at).map(|it| it * DETOURS * self.persona.curiosity));
             }
         }
+    }
+
+    fn run_errand(&mut self, id: Entity, plan: Plan) {
+        (self.aim, self.target) =
+            (Aim::Thing(id), senses::look(id).map_or(self.target, |it| it.bounds));
+        self.walker.follow(plan);
     }
 
     fn wander(&mut self, at: &Footing, distance: f32, takes_any: bool) {
@@ -126,7 +144,8 @@ impl GoalSeeker {
                         .iter()
                         .any(|it| it.nearest(self.target.centre()) == self.target.centre());
         };
-        if ((time - since) / flight::DT).round() as u32 % 20 == 1 {
+        let is_at_hand = self.target.nearest(at.feet).distance(at.feet) < errands::ARMS_REACH;
+        if is_at_hand && ((time - since) / flight::DT).round() as u32 % 20 == 1 {
             errands::operate(id);
         }
         let is_there = senses::position(id).is_some() && at.carry == Vec3::ZERO;
@@ -142,13 +161,22 @@ impl GoalSeeker {
         let counts = self.aim != Aim::Sight
             && (self.errands.is_first_round() || matches!(self.aim, Aim::Goal(_)));
         let Some(left) = self.walker.remaining(at).filter(|_| counts) else { return };
-        let goals = run::goals().len();
-        match self.bests.iter_mut().find(|it| (it.0, it.1) == (self.aim, goals)) {
-            Some((.., best)) if left < *best - PROGRESS => *best = left,
-            Some(_) => return,
-            None => self.bests.push((self.aim, goals, left)),
+        self.patience.note((self.aim, run::goals().len()), left, time);
+    }
+
+    /// It has died, or has been teleported.
+    fn restart(&mut self) {
+        self.patience.set_back();
+        self.pushing = None;
+        if let Aim::Thing(id) = self.aim {
+            let is_a_teleport = self.walker.has_travelled();
+            if is_a_teleport {
+                self.errands.mark_tried(id);
+            }
+            if is_a_teleport && self.thing.is_some() {
+                run::end(Ending::Finished);
+            }
         }
-        self.last_progress = time;
     }
 
     fn think(&mut self, at: &Footing, time: f32) {
@@ -162,7 +190,12 @@ impl GoalSeeker {
             .unwrap_or(0.0)
             .min(self.walker.speed() * (1.5 + 2.0 * self.persona.curiosity))
             / 2.0;
-        if routes::changed() {
+        let shown = self.goals().len();
+        if shown == 0 && self.thing.is_none() {
+            // With no goal to get nearer to, there is nothing to give up.
+            self.patience.renew(time);
+        }
+        if std::mem::replace(&mut self.goals_shown, shown) < shown || routes::changed() {
             self.errands.take_heart();
             self.rebuffs = 0;
             self.choose(at);
@@ -182,6 +215,7 @@ impl Policy for GoalSeeker {
             "Plans a way to the nearest goal, and tries pickups and switches when it is shut.",
         )
         .option("target", Value::None, "A point to go to in place of the goals, as [x, y, z]")
+        .option("use", Value::None, "The name or id of an entity to go to and use, in their place")
         .option(
             "avoid",
             Value::List(Vec::new()),
@@ -194,14 +228,16 @@ impl Policy for GoalSeeker {
             options.get("target").items().iter().filter_map(|it| Some(it.as_number()? as f32)),
         );
         let point = <[f32; 3]>::try_from(numbers).ok().map(Vec3::from);
-        if point.is_none() && run::goals().is_empty() {
-            run::warn(
-                "the level has no active entity tagged `goal` or `objective`, so the bot wanders",
-            );
-        }
         let named = |it: &Value| {
             it.as_text().and_then(senses::named).or(it.as_number().map(|id| id as Entity))
         };
+        let thing = named(options.get("use"));
+        if thing.is_none() && !options.get("use").is_none() {
+            run::warn("`use` names no entity");
+        }
+        if point.is_none() && thing.is_none() && run::goals().is_empty() {
+            run::warn("the level has no entity tagged `goal` or `objective`, so the bot wanders");
+        }
         let avoided =
             options.get("avoid").items().iter().filter_map(named).filter_map(senses::look);
         let margin = Vec3::new(0.8, 2.0, 0.8);
@@ -210,6 +246,7 @@ impl Policy for GoalSeeker {
             walker: Walker::new(persona, false),
             errands: Errands::default(),
             point,
+            thing,
             shunned: avoided
                 .map(|it| Bounds {
                     min: it.bounds.min - margin,
@@ -220,8 +257,9 @@ impl Policy for GoalSeeker {
             target: around(Vec3::ZERO, 0.0),
             pushing: None,
             rebuffs: 0,
-            bests: Vec::new(),
-            last_progress: 0.0,
+            patience: Patience::new(),
+            restarts: 0,
+            goals_shown: usize::MAX,
             next_decision: 0.0,
             detours: None,
         }
@@ -233,6 +271,9 @@ impl Policy for GoalSeeker {
                 run::end(Ending::Finished)
             };
         };
+        if std::mem::replace(&mut self.restarts, self.walker.restarts()) != self.restarts {
+            self.restart();
+        }
         if time >= self.next_decision {
             self.think(&at, time);
         }
@@ -244,13 +285,15 @@ impl Policy for GoalSeeker {
                 self.pushing = None;
                 self.rebuffs =
                     if self.aim == Aim::Goal(Prospect::Sure) { self.rebuffs + 1 } else { 0 };
-                self.point.inspect(|_| run::end(Ending::Finished));
+                if self.point.is_some() || self.thing.is_some() {
+                    run::end(Ending::Finished);
+                }
             }
         } else {
             match (self.walker.play(&at, time), self.aim) {
                 (Status::Going, _) => {}
                 // Waiting for a platform is part of the way.
-                (Status::Waiting, _) => self.last_progress += flight::DT,
+                (Status::Waiting, _) => self.patience.excuse(flight::DT),
                 (Status::Arrived, Aim::Goal(_)) => self.pushing = Some((time, f32::MAX)),
                 (status @ (Status::Arrived | Status::Blocked), Aim::Thing(id)) => {
                     self.errands.mark_tried(id);
@@ -258,15 +301,17 @@ impl Policy for GoalSeeker {
                 }
                 (Status::Blocked, _) => self.rebuffs += 1,
                 _ if at.grounded => {
-                    self.last_progress += if at.carry == Vec3::ZERO { 0.0 } else { flight::DT };
+                    if at.carry != Vec3::ZERO {
+                        self.patience.excuse(flight::DT);
+                    }
                     self.choose(&at);
                 }
                 _ => {}
             }
         }
-        if time - self.last_progress > self.persona.patience
+        if self.patience.spent(time) > self.persona.patience
             && at.grounded
-            && !self.goals().is_empty()
+            && (self.thing.is_some() || !self.goals().is_empty())
         {
             run::end(Ending::Quit);
         }

@@ -11,12 +11,7 @@ const PERSONAS: [(&str, f64, f64); 3] =
     [("newcomer", 0.4, 0.45), ("regular", 0.7, 0.25), ("expert", 0.95, 0.12)];
 
 fn bots(label: Value, persona: Value, runs: i32) -> Value {
-    Value::map([
-        ("label", label),
-        ("persona", persona),
-        ("runs", runs.into()),
-        ("seconds", 45.into()),
-    ])
+    Value::map([("label", label), ("persona", persona), ("runs", runs.into())])
 }
 
 struct Template;

@@ -18,7 +18,7 @@ impl LoopTemplate for ArtPass {
         "Artists polish, a critic finds fault, and a director rules or signs off.";
 
     fn define(_options: &Value) -> Result<Definition, String> {
-        let mut verify = stages::measure_last_fixes(&stages::bots("goal_seeker", 2, 45));
+        let mut verify = stages::measure_last_fixes(&stages::goal_seekers(2));
         if let Work::Playtest(work) = &mut verify.work {
             work.file_feedback = false;
         }

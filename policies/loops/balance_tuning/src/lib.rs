@@ -19,7 +19,7 @@ impl LoopTemplate for BalanceTuning {
         "Bots measure the difficulty, and designers tune params until it meets the targets.";
 
     fn define(_options: &Value) -> Result<Definition, String> {
-        let bots = stages::bots("goal_seeker", 5, 60);
+        let bots = stages::goal_seekers(5);
         let deciders = "@systems_designer|@economy_designer|@creative_director|@producer";
         let mut tune =
             Stage::agents("tune", "Tune", &["@design", "@engineering"], TUNE).only_with_tasks();

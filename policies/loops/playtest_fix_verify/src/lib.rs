@@ -15,7 +15,7 @@ impl LoopTemplate for PlaytestFixVerify {
     const DESCRIPTION: &str = "Bots play, a director rules on what they find, the crew fixes it, and bots measure the fix.";
 
     fn define(_options: &Value) -> Result<Definition, String> {
-        let bots = stages::bots("goal_seeker", 3, 45);
+        let bots = stages::goal_seekers(3);
         let stages = vec![
             Stage::playtest("playtest", "Playtest", &bots).skip_if(Condition::NotFirstIteration),
             Stage::agents("play", "Play in persona", &["@playtester"], PLAY),

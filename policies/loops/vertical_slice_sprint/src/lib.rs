@@ -23,8 +23,7 @@ impl LoopTemplate for VerticalSlice {
             Stage::agents("plan", "Plan", &["@producer|@creative_director"], PLAN)
                 .skip_if(Condition::NotFirstIteration),
             Stage::agents("build", "Build", stages::MAKERS, BUILD).only_with_tasks(),
-            Stage::playtest("playtest", "Playtest", &stages::bots("goal_seeker", 2, 45))
-                .verifying(),
+            Stage::playtest("playtest", "Playtest", &stages::goal_seekers(2)).verifying(),
             Stage::agents("review", "Review", &["@creative_director|@producer"], REVIEW),
             stages::judge(),
         ];
