@@ -1,8 +1,12 @@
 //! The audit on generated levels with a fault planted in each, and on their clean twins.
 //!
 //! `PLAYCREW_LEVELS` says how many, `PLAYCREW_FIRST_SEED` which, and `PLAYCREW_SECONDS` the budget.
+//! `PLAYCREW_KEEP` names a folder for copies of them.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
+use playcrew_playtest::audit::Outcome;
 use playcrew_playtest::{Arguments, Attempt, Course};
 use playcrew_project::Project;
 use playcrew_sim::Level;
@@ -11,7 +15,8 @@ use serde_json::json;
 
 use crate::game::{Game, assert_has, block, scripted, trigger, with};
 use crate::generated::builder::Builder;
-use crate::generated::setting;
+use crate::generated::families::FAMILIES;
+use crate::generated::{level, setting};
 
 const FAULTS: [&str; 4] = ["softlock", "leak", "skip", "unreachable"];
 
@@ -99,22 +104,24 @@ fn yard(seed: u64, fault: &str) -> Game {
     it.game()
 }
 
-/// The kinds of what it found. Each finding's run has to replay.
-fn audit(game: &Game, seed: u64) -> Vec<String> {
+fn course(game: &Game, seed: u64) -> Course {
     let options =
         Some([("seconds".into(), setting("PLAYCREW_SECONDS", 2000).into())].into_iter().collect());
-    let config = Arguments {
+    let arguments = Arguments {
         policy: Some("audit".into()),
         options,
         seed: Some(seed),
         ..Arguments::default()
-    }
-    .settle(&mut Vec::new())
-    .unwrap();
-    let course =
-        Course::new(Level::load(&Project::open(game.root()).unwrap(), None).unwrap(), config)
-            .unwrap();
+    };
+    let level = Level::load(&Project::open(game.root()).unwrap(), None).unwrap();
+    Course::new(level, arguments.settle(&mut Vec::new()).unwrap()).unwrap()
+}
+
+/// The kinds of what it found. Each finding's run has to replay.
+fn audit(game: &Game, seed: u64) -> Vec<String> {
+    let course = course(game, seed);
     let report = course.audit(&Unattended, None).unwrap();
+    assert!(report.left().is_empty() || !report.findings.is_empty(), "{seed}: {:?}", report.left());
     for (finding, tape) in report.findings.iter().zip(&report.tapes) {
         let mut attempt = Attempt::replaying(&course, tape).unwrap();
         attempt.play_out(tape);
@@ -136,6 +143,9 @@ fn planted_faults_are_found_and_clean_twins_have_none() {
         (setting("PLAYCREW_FIRST_SEED", 0), setting("PLAYCREW_LEVELS", 4), Vec::new());
     for seed in first..first + count {
         let fault = FAULTS[seed as usize % FAULTS.len()];
+        if let Some(folder) = std::env::var_os("PLAYCREW_KEEP") {
+            yard(seed, fault).copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
+        }
         let [found, clean] = [fault, ""].map(|it| audit(&yard(seed, it), seed));
         println!("{seed} {fault}: {found:?}");
         assert!(clean.is_empty(), "the twin of {seed} has {clean:?}");
@@ -145,9 +155,32 @@ fn planted_faults_are_found_and_clean_twins_have_none() {
 }
 
 #[test]
+#[ignore = "takes a while"]
+fn no_solvable_level_is_called_unreachable_and_no_impossible_one_clean() {
+    let (first, count) = (setting("PLAYCREW_FIRST_SEED", 0), setting("PLAYCREW_LEVELS", 3));
+    let mut counts = BTreeMap::<_, u32>::new();
+    for (seed, is_twin) in (first..first + count).flat_map(|seed| [(seed, false), (seed, true)]) {
+        let (name, game) =
+            (FAMILIES[seed as usize % FAMILIES.len()].0, level(seed, is_twin).game());
+        let report = course(&game, seed).audit(&Unattended, None).unwrap();
+        let kinds = BTreeSet::from_iter(
+            report.findings.iter().filter_map(|it| it.fingerprint.split(':').next()),
+        );
+        let outcome = report.conclusion.as_ref().unwrap().outcome;
+        println!("{name} {seed}, twin {is_twin}: {outcome} {kinds:?} {:?}", report.left());
+        if let Some(folder) = std::env::var_os("PLAYCREW_KEEP").filter(|_| !is_twin) {
+            game.copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
+        }
+        assert!(if is_twin { outcome != Outcome::Clean } else { !kinds.contains("unreachable") });
+        *counts.entry((is_twin, format!("{outcome} {kinds:?}"))).or_default() += 1;
+    }
+    println!("{counts:?}");
+}
+
+#[test]
 fn an_audit_states_its_budget_and_is_the_same_on_any_threads() {
     let game = Game::starter();
-    assert_has(game.ok("audit --seconds 60"), &["nothing found in 6", "s of simulated play"]);
+    assert_has(game.ok("audit --seconds 1000"), &["nothing found in 9", "s of simulated play"]);
     game.call("behavior_set", json!({"entity": "Goal", "name": "Bad", "source": "on trigger_exit \"player\"\n log 1\nend\non tick\n if find(\"Player\").position.x > 6 then log find(\"Nobody\").name end\nend"}));
     game.write(
         "scripts/player.wander",

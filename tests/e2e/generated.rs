@@ -48,12 +48,19 @@ pub fn setting(name: &str, usual: u64) -> u64 {
     std::env::var(name).map_or(usual, |it| it.parse().unwrap())
 }
 
+/// Of the family that the seed picks.
+pub fn level(seed: u64, is_twin: bool) -> Builder {
+    let (name, build) = FAMILIES[seed as usize % FAMILIES.len()];
+    let mut level = Builder::new(seed, is_twin, !["mazes", "floors", "doors"].contains(&name));
+    build(&mut level);
+    level
+}
+
 /// Whether the bot finished the level, and its twin.
 fn outcome(seed: u64) -> [bool; 2] {
-    let (name, build) = FAMILIES[seed as usize % FAMILIES.len()];
+    let name = FAMILIES[seed as usize % FAMILIES.len()].0;
     [false, true].map(|is_twin| {
-        let mut level = Builder::new(seed, is_twin, !["mazes", "floors", "doors"].contains(&name));
-        build(&mut level);
+        let level = level(seed, is_twin);
         let game = level.game();
         let playtest = playtest(&game, expert(if is_twin { 60.0 } else { 180.0 }));
         let course: &Course = &playtest;

@@ -10,6 +10,7 @@ mod character;
 mod components;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod crushing;
 mod downloads;
 mod dressing;
 mod editing;
@@ -22,10 +23,12 @@ mod importing;
 mod large;
 mod loop_files;
 mod loops;
+mod measuring;
 #[cfg(target_os = "linux")]
 mod memory;
 mod merging;
 mod navigation;
+mod outcomes;
 mod own_measures;
 mod picture;
 mod playtests;

@@ -39,7 +39,7 @@ fn twenty_thousand_runs_keep_memory_flat() {
         Arguments { runs: Some(1000), policy: Some("random".into()), ..Arguments::default() }
             .settle(&mut Vec::new())
             .unwrap();
-    config.seconds = 0.1;
+    config.seconds = Some(0.1);
     let playtest = Playtest::new(
         Level::load(&project, None).unwrap(),
         config,

@@ -95,6 +95,8 @@ enum Command {
 pub enum Ending {
     Done,
     Failed,
+    /// It could not tell.
+    Inconclusive,
     /// It was asked for something that makes no sense.
     Misused(Error),
 }
@@ -143,6 +145,16 @@ impl Cli {
     }
 }
 
+/// For a flag. JSON has no way to pass on what is not finite, so it would be lost in silence.
+pub fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|it: &f64| it.is_finite()).ok_or("give a number")
+}
+
+/// For a flag that is a length of time.
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok().filter(|it| *it > 0.0).ok_or("give a number of seconds above 0")
+}
+
 /// Ends a command line that does not parse, or that asks for help.
 pub fn misused(error: clap::Error) -> ExitCode {
     // Parsing stops at the first fault, which may come before this flag.
@@ -162,6 +174,7 @@ impl Common {
         let (code, error) = match command(self) {
             Ok(Ending::Done) => (0, None),
             Ok(Ending::Failed) => (1, None),
+            Ok(Ending::Inconclusive) => (3, None),
             Ok(Ending::Misused(error)) => (2, Some(error)),
             Err(error) => (1, Some(error)),
         };

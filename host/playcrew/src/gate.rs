@@ -9,6 +9,7 @@ use clap::Args;
 use playcrew_project::{Error, Result};
 use serde::Serialize;
 
+use crate::cli::Ending;
 use crate::terminal::table;
 pub use check::Check;
 
@@ -36,6 +37,8 @@ pub struct Gate {
     pub outcomes: Vec<Outcome>,
     /// What else a reader of the summary should know.
     pub notes: Vec<String>,
+    /// Why checks that hold may prove nothing. With any, the gate does not pass.
+    pub doubts: Vec<String>,
 }
 
 impl Gate {
@@ -47,8 +50,25 @@ impl Gate {
         self.outcomes.iter().filter(|it| !it.passed).count()
     }
 
+    pub fn ending(&self) -> Ending {
+        match (self.misses(), self.doubts.len()) {
+            (1.., _) => Ending::Failed,
+            (0, 1..) => Ending::Inconclusive,
+            (0, 0) => Ending::Done,
+        }
+    }
+
     /// For the terminal. Empty with no checks.
     pub fn describe(&self) -> String {
+        let mut text = self.describe_checks();
+        if !self.doubts.is_empty() {
+            text += "\n\nWhat the search left:";
+            text.extend(self.doubts.iter().map(|it| format!("\n- {it}")));
+        }
+        text
+    }
+
+    fn describe_checks(&self) -> String {
         let row = |it: &Outcome| {
             [if it.passed { "ok" } else { "MISS" }.into(), it.name.clone(), it.detail.clone()]
         };
@@ -62,9 +82,9 @@ impl Gate {
 
     /// Adds `passed` and `checks` to a command's JSON.
     pub fn attach(&self, data: &mut serde_json::Value) {
-        if !self.outcomes.is_empty() {
+        if !self.outcomes.is_empty() || !self.doubts.is_empty() {
             (data["passed"], data["checks"]) =
-                ((self.misses() == 0).into(), serde_json::json!(self.outcomes));
+                (matches!(self.ending(), Ending::Done).into(), serde_json::json!(self.outcomes));
         }
     }
 }

@@ -43,7 +43,7 @@ struct Telling {
     #[arg(long)]
     no_screenshots: bool,
     /// Also take a screenshot this often
-    #[arg(long, value_name = "SECONDS")]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::cli::finite)]
     screenshot_interval: Option<f64>,
     /// Over all runs, up to 40 [default: 8]
     #[arg(long, value_name = "COUNT")]
@@ -169,7 +169,7 @@ fn export(bench: &Workbench, id: PlaytestId, folder: Option<&Path>) -> Result<()
 #[derive(Args)]
 pub struct Audit {
     /// Of simulated play, in all [default: 20000]
-    #[arg(long)]
+    #[arg(long, value_parser = crate::cli::seconds, allow_negative_numbers = true)]
     seconds: Option<f64>,
     /// [default: 1]
     #[arg(long)]
@@ -207,6 +207,7 @@ impl Audit {
             let mut told = Told::of(reply, &checks)?;
             let Told { played, gate, .. } = &mut told;
             match (checks.is_empty(), played.findings.as_slice()) {
+                (true, []) if !gate.doubts.is_empty() => {}
                 (true, []) => gate.add("no findings", true, gate.headline.clone()),
                 (true, all) => {
                     all.iter().for_each(|it| gate.add(&it.fingerprint, false, &it.summary))
@@ -237,5 +238,5 @@ fn finish(
     common.show(data, || played.describe(common) + &gate.describe());
     played.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
     played.bot_errors.iter().for_each(|error| remark!("error [guest_fault]: {error}"));
-    Ok(Ending::failed_if(gate.misses() > 0))
+    Ok(gate.ending())
 }

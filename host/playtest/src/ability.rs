@@ -8,6 +8,8 @@ use playcrew_scene::EntityId;
 use playcrew_scene::components::{Character, Motion};
 use playcrew_sim::{Gesture, Stage};
 
+pub use probe::is_a_key;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Control {
     Key(String),
@@ -74,6 +76,8 @@ pub struct Kit {
     pub run_up: f32,
     /// No input was found to move it, so the playtest's `controls` are taken on trust.
     pub is_assumed: bool,
+    /// Its script walks it by writing its position.
+    pub is_moved_by_writes: bool,
 }
 
 impl Kit {
@@ -114,6 +118,7 @@ impl Kit {
             has_weight: own.is_some_and(|it| it.gravity > 0.0) || is_a_body,
             run_up: 0.0,
             is_assumed: false,
+            is_moved_by_writes: false,
             body,
         }
     }

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 pub use forecast::Forecast;
 pub use layout::{Layout, hazards, volumes};
 use links::Link;
-pub use planning::Place;
+pub use planning::{Place, Plan, Targets};
 use rides::Rides;
 pub use scout::Scout;
 
@@ -201,7 +201,7 @@ fn grown(bounds: Bounds, by: Vec3) -> Bounds {
 }
 
 /// Along each axis. It is zero where they overlap.
-fn gap(a: &Bounds, b: &Bounds) -> Vec3 {
+pub fn gap(a: &Bounds, b: &Bounds) -> Vec3 {
     (a.min - b.max).max(b.min - a.max).max(Vec3::ZERO)
 }
 

@@ -14,8 +14,8 @@ use crate::referee::Referee;
 use crate::yardstick::Yardstick;
 use crate::{Config, Run, Tape};
 
-/// Over 25 for each tick of the longest run.
-const MAX_GESTURES: usize = 1_000_000;
+/// Over 9 for each tick of the longest run.
+const MAX_GESTURES: usize = 2_000_000;
 
 /// A level, and the rules that its runs are judged by.
 pub struct Course {
@@ -23,6 +23,7 @@ pub struct Course {
     pub config: Config,
     pub(crate) yardstick: Yardstick,
     scout: OnceLock<Option<Scout>>,
+    pub(crate) route_seconds: OnceLock<f64>,
 }
 
 impl Course {
@@ -32,6 +33,7 @@ impl Course {
             level,
             config,
             scout: OnceLock::new(),
+            route_seconds: OnceLock::new(),
         })
     }
 
@@ -84,6 +86,11 @@ pub(crate) fn digested(digest: u64, bytes: impl IntoIterator<Item = u8>) -> u64 
     bytes
         .into_iter()
         .fold(digest, |sum, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+/// A seed whose stream has nothing to do with that of `seed`, and is another for each `number`.
+pub(crate) fn unrelated_seed(seed: u64, number: u32) -> u64 {
+    digested(0x9e37_79b9_7f4a_7c15, seed.to_le_bytes().into_iter().chain(number.to_le_bytes()))
 }
 
 impl<'a> Attempt<'a> {

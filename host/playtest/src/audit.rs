@@ -1,10 +1,17 @@
 //! A search of a level for what would strand or lose a player. It keeps snapshots of the states
-//! that it has reached, and has the built-in bots go on from those that it knows least.
+//! that it has reached, and has the built-in bots go on from them until nothing is left to try.
 
+mod agenda;
 mod archive;
+mod conclusion;
 mod episode;
+mod features;
+mod inputs;
 mod judging;
+mod motion;
 mod picking;
+mod relevance;
+mod softlocks;
 
 use playcrew_project::{Code, Result};
 use playcrew_render::Wardrobe;
@@ -17,6 +24,9 @@ use crate::atlas::Scout;
 use crate::screenshots::Wanted;
 use crate::{Config, Course, Report, Watch};
 use archive::Archive;
+pub use conclusion::{Conclusion, Outcome};
+use features::Watchlist;
+use inputs::Input;
 use picking::Picker;
 
 pub const POLICY: &str = "audit";
@@ -25,14 +35,19 @@ const MAX_SECONDS: f64 = 1e6;
 /// Episodes that are played at once. It is fixed, so that the result is the same on any number of threads.
 const ROUND: usize = 8;
 const MAX_REQUIRED: usize = 64;
+/// The share of the budget after which no random play starts, so that what it found can be decided.
+const EXPLORING: f64 = 0.9;
 
 struct Audit<'a> {
     course: &'a Course,
     scout: &'a Scout,
     seeker: policy::Component,
     masher: policy::Component,
-    /// The checkpoints that must not be skipped.
+    /// The checkpoints that must not be skipped. Only the first `MAX_REQUIRED` are watched.
     required: Vec<EntityId>,
+    watchlist: Watchlist,
+    /// All that the level's scripts read.
+    inputs: Vec<Input>,
 }
 
 /// The simulated seconds that it may play.
@@ -46,47 +61,77 @@ fn budget(config: &Config) -> Result<f64> {
     })
 }
 
+impl<'a> Audit<'a> {
+    fn new(course: &'a Course) -> Result<Self> {
+        course.prepare();
+        let scout =
+            course.scout().ok_or_else(|| Code::NoPlayer.error("an audit needs a player"))?;
+        let load = |name| policy::Component::load(&Kind::Policy.built_in(name)?);
+        let all = course.yardstick.opening.scene.active();
+        let required = all.filter(|it| it.has_tag("checkpoint") && it.has_tag("required"));
+        Ok(Self {
+            course,
+            scout,
+            seeker: load("goal_seeker")?,
+            masher: load("random")?,
+            required: required.map(|it| it.id).collect(),
+            watchlist: Watchlist::new(course, scout),
+            inputs: inputs::read_by_scripts(course),
+        })
+    }
+
+    /// Each with its bit in a state's key.
+    fn watched_checkpoints(&self) -> impl Iterator<Item = (usize, EntityId)> {
+        self.required.iter().copied().take(MAX_REQUIRED).enumerate()
+    }
+
+    fn search(&self, seconds: f64, watch: &dyn Watch) -> Result<(Archive<'a>, Picker)> {
+        let start = || (Archive::new(self.opening()), Picker::new(self.course.config.seed));
+        let (mut archive, mut picker) = start();
+        while archive.seconds() < seconds {
+            if watch.is_cancelled() {
+                return Err(Code::Cancelled.error("the audit was cancelled, and nothing was saved"));
+            }
+            let may_explore = archive.seconds() < EXPLORING * seconds;
+            let errands = picker.round(self, &archive, may_explore);
+            if errands.is_empty() {
+                break;
+            }
+            let left = ((seconds - archive.seconds()) * f64::from(TICKS_PER_SECOND)) as u32;
+            let each = left.div_ceil(errands.len() as u32).max(1);
+            let stories: Vec<_> = errands
+                .par_iter()
+                .with_max_len(1)
+                .map(|it| self.play(it, &archive, each))
+                .collect();
+            for (errand, story) in errands.into_iter().zip(stories) {
+                let story =
+                    story.map_err(|fault| Code::GuestFault.error(format!("the policy {fault}")))?;
+                picker.note(&errand, &story);
+                archive.add(story, Some(&errand));
+            }
+            if archive.way_to_finish().is_some() && archive.features.has_guesses() {
+                // Now that there is a way to test them by, the states are told apart anew.
+                let earlier;
+                (earlier, (archive, picker)) = (archive, start());
+                archive.inherit(earlier);
+            }
+            self.weigh_features(&mut archive);
+            watch.progress(archive.seconds().min(seconds) as u32, seconds as u32);
+        }
+        picker.update(self, &archive);
+        Ok((archive, picker))
+    }
+}
+
 impl Course {
     pub fn audit(
         &self,
         watch: &dyn Watch,
         pictures: Option<(Wanted, &mut Wardrobe)>,
     ) -> Result<Report> {
-        let (seconds, scene) = (budget(&self.config)?, &self.yardstick.opening.scene);
-        self.prepare();
-        let load = |name| policy::Component::load(&Kind::Policy.built_in(name)?);
-        let audit = Audit {
-            course: self,
-            scout: self.scout().ok_or_else(|| Code::NoPlayer.error("an audit needs a player"))?,
-            seeker: load("goal_seeker")?,
-            masher: load("random")?,
-            required: scene
-                .active()
-                .filter(|it| it.has_tag("checkpoint") && it.has_tag("required"))
-                .map(|it| it.id)
-                .take(MAX_REQUIRED)
-                .collect(),
-        };
-        let (mut archive, mut picker) =
-            (Archive::new(audit.opening()), Picker::new(self.config.seed));
-        while archive.seconds() < seconds && archive.nodes.iter().any(|it| it.moment.is_some()) {
-            if watch.is_cancelled() {
-                return Err(Code::Cancelled.error("the audit was cancelled, and nothing was saved"));
-            }
-            let left = ((seconds - archive.seconds()) * f64::from(TICKS_PER_SECOND)) as u32;
-            let errands = Vec::from_iter((0..ROUND).map(|_| picker.next(&audit, &mut archive)));
-            let stories: Vec<_> = errands
-                .par_iter()
-                .with_max_len(1)
-                .map(|it| audit.play(it, &archive, left.div_ceil(ROUND as u32).max(1)))
-                .collect();
-            for story in stories {
-                archive.add(
-                    story.map_err(|fault| Code::GuestFault.error(format!("the policy {fault}")))?,
-                );
-            }
-            watch.progress(archive.seconds().min(seconds) as u32, seconds as u32);
-        }
-        audit.report(&archive, pictures)
+        let (seconds, audit) = (budget(&self.config)?, Audit::new(self)?);
+        let (archive, picker) = audit.search(seconds, watch)?;
+        audit.report(&archive, &picker, pictures)
     }
 }

@@ -24,6 +24,7 @@ pub struct Seat<'a> {
     pub attempt: Attempt<'a>,
     pub navigator: routes::Navigator,
     pub random: Random,
+    seed: u64,
     pub findings: Vec<Finding>,
     pub ending: Option<Ending>,
 }
@@ -34,6 +35,7 @@ impl<'a> Seat<'a> {
             attempt,
             navigator: Default::default(),
             random: Random::guest(seed),
+            seed,
             findings: Vec::new(),
             ending: None,
         }
@@ -246,7 +248,7 @@ impl RunImports for Seat<'_> {
     }
 
     fn goals(&mut self) -> Vec<EntityId> {
-        self.attempt.referee.goals.iter().map(|(id, _)| *id).collect()
+        self.attempt.referee.goals.pending().collect()
     }
 
     fn hazards(&mut self) -> Vec<EntityId> {
@@ -267,7 +269,7 @@ impl RunImports for Seat<'_> {
     }
 
     fn stuck(&mut self) -> bool {
-        self.attempt.referee.stuck_since.is_some()
+        self.attempt.referee.stuck.is_stuck()
     }
 
     fn deaths(&mut self) -> u32 {
@@ -282,9 +284,13 @@ impl RunImports for Seat<'_> {
             ));
         };
         let fingerprint = shorten(&found.fingerprint, 200);
-        if self.findings.len() < MAX_REMARKS
-            && self.findings.iter().all(|it| it.fingerprint != fingerprint)
-        {
+        let severity = [Severity::Low, Severity::Medium, Severity::High, Severity::Critical]
+            [found.severity as usize];
+        self.findings.retain(|it| it.fingerprint != fingerprint || it.severity >= severity);
+        let is_new = self.findings.iter().all(|it| it.fingerprint != fingerprint);
+        if is_new && self.findings.len() >= MAX_REMARKS {
+            self.warn(format!("findings were dropped: a run files at most {MAX_REMARKS}"));
+        } else if is_new {
             let positions = found
                 .position
                 .map(Vec3::from)
@@ -294,8 +300,7 @@ impl RunImports for Seat<'_> {
                 .collect();
             self.findings.push(Finding {
                 category,
-                severity: [Severity::Low, Severity::Medium, Severity::High, Severity::Critical]
-                    [found.severity as usize],
+                severity,
                 summary: shorten(&found.summary, 300).into(),
                 details: shorten(&found.details, 4000).into(),
                 target: String::new(),

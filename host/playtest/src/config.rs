@@ -6,13 +6,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::time_limit::MAX_SECONDS;
+
 const MAX_RUNS: u32 = 10_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Arguments {
     /// A loaded policy's name. Default `goal_seeker`.
     pub policy: Option<String>,
-    /// Simulated seconds per run, 1 to 600. Default 30.
+    /// Simulated seconds per run, 1 to 3,600. Default: until it is finished or given up, within a limit that follows from the route.
     pub seconds: Option<f64>,
     /// Default 1, at most 10,000.
     pub runs: Option<i64>,
@@ -103,7 +105,9 @@ impl Default for Controls {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
     pub policy: String,
-    pub seconds: f64,
+    /// `None` lets the level decide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
     pub runs: u32,
     pub seed: u64,
     pub persona: Persona,
@@ -179,6 +183,14 @@ impl Arguments {
                 .error(format!("a playtest has at most {MAX_RUNS} runs"))
                 .hint("play several, with different seeds"));
         }
+        if let Some(runs) = self.runs.filter(|runs| *runs < 1) {
+            let error = Code::InvalidArguments.error(format!("{runs} runs would measure nothing"));
+            return Err(error.hint("give `runs` of 1 or more"));
+        }
+        if let Some(seconds) = self.seconds.filter(|it| it.is_nan() || *it <= 0.0) {
+            let error = Code::InvalidArguments.error(format!("a run cannot last {seconds} s"));
+            return Err(error.hint("give `seconds` of 1 or more, or leave them out"));
+        }
         let has_script = self.script.as_ref().is_some_and(|script| !script.is_empty());
         if self.policy.as_deref() == Some("scripted") && !has_script {
             return Err(Code::InvalidArguments
@@ -197,7 +209,7 @@ impl Arguments {
         let persona = self.persona.unwrap_or_default();
         Ok(Config {
             policy: self.policy.unwrap_or_else(|| "goal_seeker".into()),
-            seconds: within("seconds", self.seconds, 30.0, 1.0, 600.0),
+            seconds: self.seconds.map(|it| within("seconds", Some(it), it, 1.0, MAX_SECONDS)),
             runs: within("runs", self.runs.map(|runs| runs as f64), 1.0, 1.0, MAX_RUNS.into())
                 as u32,
             seed: self.seed.unwrap_or(1),

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
+use glam::Vec3;
+use indexmap::{IndexMap, IndexSet};
 use playcrew_project::json::{round, to_value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::places::Place;
 use crate::report::{Point, position};
-use crate::{Metrics, Number, Report};
+use crate::{Course, Metrics, Number, Report};
 
 const MAX_POSITIONS: usize = 6;
-const MAX_FINDINGS_OF_A_KIND: usize = 20;
-const STUCK_CELL: f32 = 3.0;
+const MAX_OTHER_ERRORS: usize = 20;
+const MAX_FINDINGS_OF_A_KIND: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -118,30 +120,47 @@ fn evidence(metric: &str, amount: f64, places: Vec<Point>) -> Evidence {
     }
 }
 
-/// The most severe first. `filed` are the policy's own.
-pub(crate) fn of(report: &Report, filed: Vec<Finding>) -> Vec<Finding> {
+/// The most severe first, and a warning for each kind that has too many to list. `filed` are the
+/// policy's own.
+pub(crate) fn of(
+    report: &Report,
+    course: &Course,
+    mut filed: Vec<Finding>,
+) -> (Vec<Finding>, Vec<String>) {
+    filed.sort_by_key(|it| std::cmp::Reverse(it.severity));
     let mut own = IndexMap::new();
-    filed
-        .into_iter()
-        .for_each(|finding| _ = own.entry(finding.fingerprint.clone()).or_insert(finding));
+    for finding in filed {
+        own.entry(finding.fingerprint.clone()).or_insert(finding);
+    }
+    let mut warnings = Vec::new();
+    let mut worst = |kind: &str, all: &mut dyn Iterator<Item = Finding>| {
+        let kept = Vec::from_iter(all.take(MAX_FINDINGS_OF_A_KIND));
+        let rest = all.count();
+        if rest > 0 {
+            warnings.push(format!(
+                "the worst {} {kind} are listed, and {rest} more are not",
+                kept.len()
+            ));
+        }
+        kept
+    };
     let single = [completion(report), script_errors(report), quitting(report), slow_ticks(report)]
         .into_iter()
         .flatten();
-    let mut all: Vec<_> = deaths(report)
-        .chain(stuck(report))
-        .chain(single)
-        .chain(own.into_values().take(MAX_FINDINGS_OF_A_KIND))
-        .collect();
+    let mut all = worst("causes of death", &mut deaths(report));
+    all.extend(worst("places where players stick", &mut stuck(report, course)));
+    all.extend(single);
+    all.extend(worst("findings of the bot's own", &mut own.into_values()));
     for finding in &mut all {
         finding.evidence.metrics = report.metrics.clone();
         finding.evidence.repro = json!({"tool": "playtest_run", "args": report.config});
     }
     all.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    all
+    (all, warnings)
 }
 
 fn deaths(report: &Report) -> impl Iterator<Item = Finding> {
-    report.death_causes.iter().take(MAX_FINDINGS_OF_A_KIND).map(|(cause, total)| {
+    report.death_causes.iter().map(|(cause, total)| {
         let (runs, rate) = (report.runs.len(), f64::from(*total) / report.runs.len() as f64);
         let by_run = || {
             report.runs.iter().map(|run| run.deaths.iter().filter(|death| death.cause == *cause))
@@ -171,21 +190,19 @@ fn deaths(report: &Report) -> impl Iterator<Item = Finding> {
     })
 }
 
-pub(crate) fn stuck_cell(place: &Point) -> (i32, i32) {
-    let cell = (position(place) / STUCK_CELL).floor().as_ivec3();
-    (cell.x, cell.z)
-}
-
-fn stuck(report: &Report) -> impl Iterator<Item = Finding> {
-    let mut cells = BTreeMap::<_, (f64, Vec<Point>)>::new();
+/// The worst first.
+fn stuck(report: &Report, course: &Course) -> impl Iterator<Item = Finding> {
+    let mut cells = BTreeMap::<Place, (f64, Vec<Point>)>::new();
     for period in report.runs.iter().flat_map(|run| &run.stuck) {
-        let (seconds, places) = cells.entry(stuck_cell(&period.position)).or_default();
+        let feet =
+            position(&period.position) + course.scout().map_or(Vec3::ZERO, |it| it.kit.to_feet);
+        let (seconds, places) = cells.entry(course.place_of(feet)).or_default();
         *seconds += (period.end.0 - period.start.0) / report.runs.len() as f64;
         places.push(period.position);
     }
-    let long =
-        cells.into_iter().filter(|(_, (seconds, _))| *seconds >= 1.5).take(MAX_FINDINGS_OF_A_KIND);
-    long.map(|((x, z), (seconds, places))| Finding {
+    let mut long = Vec::from_iter(cells.into_iter().filter(|(_, (seconds, _))| *seconds >= 1.5));
+    long.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+    long.into_iter().map(|(place, (seconds, places))| Finding {
         category: Category::Clarity,
         severity: if seconds > 6.0 { Severity::High } else { Severity::Medium },
         summary: format!(
@@ -198,17 +215,19 @@ fn stuck(report: &Report) -> impl Iterator<Item = Finding> {
             places.len()
         ),
         target: format!("position {}", to_value(places[0])),
-        fingerprint: format!("stuck:{x},{z}"),
+        fingerprint: format!("stuck:{place}"),
         evidence: evidence("stuck_seconds", seconds, places),
     })
 }
 
+/// A run that was only short of time says nothing against the level.
 fn completion(report: &Report) -> Option<Finding> {
-    let rate = report
-        .metrics
-        .get("completion_rate")
-        .filter(|rate| *rate < 1.0 && !report.goals.is_empty())?;
-    let unfinished: Vec<_> = report.runs.iter().filter(|run| !run.completed).collect();
+    let unfinished: Vec<_> =
+        report.runs.iter().filter(|run| !run.completed && (run.quit || run.player_lost)).collect();
+    if unfinished.is_empty() || report.goals.is_empty() {
+        return None;
+    }
+    let rate = 1.0 - unfinished.len() as f64 / report.runs.len() as f64;
     let (quit, lost) = (
         unfinished.iter().filter(|run| run.quit).count(),
         unfinished.iter().filter(|run| run.player_lost).count(),
@@ -230,28 +249,29 @@ fn completion(report: &Report) -> Option<Finding> {
             unfinished.len(),
             report.runs.len()
         ),
-        details: format!(
-            "{quit} gave up and {lost} lost the player. A run had {} s.",
-            report.config.seconds
-        ),
+        details: format!("{quit} gave up and {lost} lost the player."),
         target: "goal".into(),
         fingerprint: "completion".into(),
         evidence: evidence("completion_rate", 1.0 - rate, places.collect()),
     })
 }
 
+/// Script errors are one finding, which names the first. This tells of the rest.
+pub(crate) fn other_errors(errors: impl Iterator<Item = impl std::fmt::Display>) -> String {
+    errors.take(MAX_OTHER_ERRORS).map(|it| format!("\nAlso: {it}")).collect()
+}
+
 fn script_errors(report: &Report) -> Option<Finding> {
-    let (first, count) = (
-        report.runs.iter().flat_map(|run| &run.errors).next()?,
-        report.metrics.get("script_errors")?,
-    );
+    let errors = IndexSet::<_>::from_iter(report.runs.iter().flat_map(|run| &run.errors));
+    let (first, count) = (*errors.first()?, report.metrics.get("script_errors")?);
     Some(Finding {
         category: Category::Bug,
         severity: Severity::Critical,
         summary: format!("Script error: {first}"),
         details: format!(
-            "{count} errors over {} runs. Each run lists its first ones under `errors`.",
-            report.runs.len()
+            "{count} errors over {} runs. Each run lists its first ones under `errors`.{}",
+            report.runs.len(),
+            other_errors(errors.iter().skip(1))
         ),
         target: first.clone(),
         fingerprint: "script_errors".into(),

@@ -1,13 +1,11 @@
 //! The figure that shows whether one finding, and no other, is mended.
 
-use glam::{IVec2, Vec3, Vec3Swizzles};
+use glam::{IVec2, Vec3};
 
 use crate::report::{Point, position};
 use crate::verdict::COMPLETION;
-use crate::{Number, Run};
+use crate::{Number, Run, places};
 
-/// The side of the cells that fingerprints count in, in metres.
-const CELL: f32 = 3.0;
 const SAME_FLOOR: f32 = 2.0;
 /// Stuck players this near each other are at one obstacle.
 pub(crate) const SAME_OBSTACLE: f32 = 1.0;
@@ -105,7 +103,7 @@ impl OwnMeasure {
         let (place, mut seen) = (incident.place, self.places.iter());
         match &self.subject {
             Subject::Deaths { cause } => incident.cause == Some(cause),
-            Subject::Stuck { cell } if (place.xz() / CELL).floor().as_ivec2() == *cell => {
+            Subject::Stuck { cell } if IVec2::from(places::cell(place)) == *cell => {
                 self.places.is_empty() || seen.any(|it| (it.y - place.y).abs() < SAME_FLOOR)
             }
             Subject::Stuck { .. } => seen.any(|it| it.distance(place) < SAME_OBSTACLE),

@@ -75,8 +75,10 @@ impl Report {
                     }
                     section {
                         h2 { "Findings" }
-                        @if self.findings.is_empty() { p { "None." } }
+                        @let left = self.left();
+                        @if self.findings.is_empty() { p { @if left.is_empty() { "None." } @else { "None, but the search is not complete." } } }
                         ol.findings { @for it in &self.findings { (finding(it)) } }
+                        @if !left.is_empty() { h3 { "What the search left" } ul { @for it in left { li { (it) } } } }
                         @for warning in self.bot_errors.iter().chain(&self.warnings) { p.warning { "Warning: " (warning) } }
                     }
                     div.pair {

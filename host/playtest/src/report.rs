@@ -11,6 +11,7 @@ use playcrew_scene::EventClass;
 use playcrew_sim::MessageKind;
 use serde::{Deserialize, Serialize};
 
+use crate::audit::Conclusion;
 use crate::chart::Chart;
 use crate::heatmap::Heatmap;
 use crate::run::{Played, TickTimes};
@@ -39,6 +40,9 @@ pub struct Run {
     pub time_to_first_goal: Option<Number>,
     pub duration: Number,
     pub deaths: Vec<Death>,
+    /// Those that no death event explains.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub teleports: Vec<Teleport>,
     pub fails: u32,
     pub damage: u32,
     pub pickups: u32,
@@ -48,6 +52,9 @@ pub struct Run {
     pub stuck_seconds: Number,
     pub quit: bool,
     pub player_lost: bool,
+    /// It was still trying when its time was up.
+    #[serde(default)]
+    pub timed_out: bool,
     pub distance: Number,
     pub coverage: Number,
     pub script_errors: u32,
@@ -85,6 +92,36 @@ pub struct Death {
     pub t: Number,
     pub position: Point,
     pub cause: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Teleport {
+    pub t: Number,
+    pub from: Point,
+    pub to: Point,
+    pub class: TeleportClass,
+    pub reason: TeleportReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TeleportClass {
+    Death,
+    Travel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TeleportReason {
+    /// It followed one.
+    Hazard,
+    Fall,
+    /// It returned the player there.
+    Start,
+    Checkpoint,
+    /// It was by a trigger with that tag.
+    Portal,
+    Elsewhere,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -156,6 +193,12 @@ pub struct Report {
     #[serde(skip)]
     pub part: Option<String>,
     pub summary: String,
+    /// Of an audit.
+    #[serde(flatten)]
+    pub conclusion: Option<Conclusion>,
+    /// The seconds that a run had. An audit and a person have no such limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_limit: Option<Number>,
     pub metrics: Metrics,
     pub perf: Perf,
     /// Totals, most first.
@@ -182,6 +225,11 @@ pub struct Report {
 
 impl Report {
     pub const HEATMAP: &str = "heatmap.png";
+
+    /// What an audit could not try.
+    pub fn left(&self) -> &[String] {
+        self.conclusion.as_ref().map_or(&[], |it| &it.left)
+    }
 
     fn new(
         playtest: &Course,
@@ -211,12 +259,17 @@ impl Report {
         let names = |ids: &[u32]| ids.iter().map(|id| yardstick.name(*id)).collect();
         let filed: Vec<_> = played.iter().flat_map(|it| it.findings.iter().cloned()).collect();
 
+        let has_limit = ![Config::HUMAN, crate::audit::POLICY].contains(&&*playtest.config.policy);
+        let time_limit = has_limit.then(|| Number(playtest.time_limit()));
+
         let mut report = Self {
             scene: playtest.level.path.to_string(),
             config: playtest.config.clone(),
             shard: None,
             part: None,
-            summary: summary(&playtest.config, &metrics, &played, faults.len()),
+            summary: summary(playtest, &metrics, &played, faults.len()),
+            conclusion: None,
+            time_limit,
             metrics,
             perf,
             death_causes,
@@ -246,7 +299,9 @@ impl Report {
             findings: Vec::new(),
             runs: played.into_iter().map(|it| it.run).collect(),
         };
-        report.findings = findings::of(&report, filed);
+        let (findings, left_out) = findings::of(&report, playtest, filed);
+        report.findings = findings;
+        report.warnings.extend(left_out);
         report
     }
 }
@@ -377,12 +432,15 @@ impl Course {
     }
 }
 
-fn summary(config: &Config, metrics: &Metrics, played: &[Played], faults: usize) -> String {
+fn summary(course: &Course, metrics: &Metrics, played: &[Played], faults: usize) -> String {
     let faulted = (faults > 0)
         .then(|| format!("the bot faulted in {faults} of {} runs", faults + played.len()));
     let completed = played.iter().filter(|it| it.run.completed).count();
+    let late = played.iter().filter(|it| it.run.timed_out).count();
     let clauses = [
         (!played.is_empty()).then(|| format!("{completed} of {} runs completed", played.len())),
+        (late > 0 && !course.yardstick.goals.is_empty())
+            .then(|| format!("{late} ran out of time at {} s", course.time_limit())),
         metrics.get("deaths").map(|deaths| format!("{} deaths a run", round(deaths, 2))),
         metrics.get("time_to_goal").map(|time| format!("{} s to the goal", round(time, 1))),
         metrics
@@ -391,5 +449,9 @@ fn summary(config: &Config, metrics: &Metrics, played: &[Played], faults: usize)
             .map(|errors| format!("{errors} script errors")),
         faulted,
     ];
-    format!("{}: {}", config.policy, clauses.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    format!(
+        "{}: {}",
+        course.config.policy,
+        clauses.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    )
 }

@@ -52,14 +52,20 @@ impl Playtest {
         bot.begin(&mut seat, Persona { reaction_time, skill, curiosity, patience }, &self.options)?;
 
         let mut tick_times = TickTimes::default();
-        for tick in 0..(self.config.seconds * f64::from(TICKS_PER_SECOND)).round() as u32 {
+        let mut is_over = false;
+        for tick in 0..(self.time_limit() * f64::from(TICKS_PER_SECOND)).round() as u32 {
             bot.decide(&mut seat, tick)?;
-            if seat.ending.is_some() || seat.attempt.run().player_lost || watch.is_cancelled() {
+            let run = seat.attempt.run();
+            let is_finished = run.completed && self.config.seconds.is_none();
+            is_over = seat.ending.is_some() || run.player_lost || is_finished;
+            if is_over || watch.is_cancelled() {
                 break;
             }
             seat.attempt.step_with(|world| tick_times.step(world));
         }
-        seat.attempt.referee.run.quit = seat.ending == Some(Ending::Quit);
+        let run = &mut seat.attempt.referee.run;
+        run.quit = seat.ending == Some(Ending::Quit);
+        run.timed_out = !(is_over || run.completed || run.player_lost);
         Ok(Played { findings: seat.findings, ..Played::of(seat.attempt, tick_times) })
     }
 }

@@ -90,7 +90,12 @@ impl Trial {
             rows.values_mut().for_each(|row| row.verdict = Trend::Same);
         }
         rows.extend(self.pairs.row(COMPLETION, None, LOOKS[0]).map(|it| (COMPLETION.into(), it)));
-        self.with_checks(Figures { rows, paired_runs: LOOKS[0], ..Figures::default() }, watch)
+        let figures = Figures { rows, paired_runs: LOOKS[0], ..Figures::default() };
+        let figures = self.with_checks(figures, watch)?;
+        // A search that did not get everywhere may have missed what is still there.
+        let left = after.iter().find_map(|it| it.left.first());
+        let doubt = left.map(|why| format!("an audit of the change was not complete: {why}"));
+        Ok(Figures { blockage: figures.blockage.or(doubt), ..figures })
     }
 
     fn with_checks(&mut self, figures: Figures, watch: &dyn Watch) -> Result<Figures> {

@@ -2,7 +2,7 @@
 
 use glam::{IVec2, Vec3, Vec3Swizzles};
 use playcrew_project::{Code, Result};
-use playcrew_scene::{Bounds, Entity, EntityId};
+use playcrew_scene::{Bounds, Entity, EntityId, Value};
 use playcrew_sim::{Level, Stage, World};
 
 use crate::Config;
@@ -18,6 +18,7 @@ pub struct Yardstick {
     /// Only a scripted playtest can do without.
     pub player: Option<EntityId>,
     pub start: Vec3,
+    /// With those that a script may bring out later.
     pub goals: Vec<EntityId>,
     pub hazards: Vec<EntityId>,
     pub bounds: Bounds,
@@ -32,6 +33,39 @@ fn tagged(stage: &Stage, tags: &[&str]) -> Vec<EntityId> {
         .filter(|it| tags.iter().any(|tag| it.has_tag(tag)))
         .map(|it| it.id)
         .collect()
+}
+
+/// Whether a script could get hold of an entity that is disabled, and so enable it.
+fn is_within_reach_of_scripts(level: &Level, entity: &Entity) -> bool {
+    let scene = &level.stage.scene;
+    let is_its_name = |it: &Entity, text: &str| {
+        let text = text.trim_start_matches(['%', '#']);
+        text.eq_ignore_ascii_case(&it.name) || text == it.id.to_string()
+    };
+    let is_named = |it: &Entity| {
+        let links = |value: &Value| match value {
+            Value::Entity(id) => *id == it.id,
+            _ => value.as_text().is_some_and(|text| is_its_name(it, text)),
+        };
+        let mut scripts =
+            level.scripts().chain(level.prefab_scripts()).map(|script| script.texts());
+        scripts.any(|texts| texts.is_none_or(|mut all| all.any(|text| is_its_name(it, text))))
+            || scene.iter().flat_map(|it| it.vars.values()).any(links)
+    };
+    let parent = entity.parent().and_then(|id| scene.get(id));
+    is_named(entity) || parent.is_some_and(|it| !it.behaviors.is_empty() || is_named(it))
+}
+
+/// A disabled goal is waited for, unless it is a leftover beside others that no script knows of.
+fn goals(level: &Level, opening: &Stage) -> Vec<EntityId> {
+    let (scene, has_active) = (&opening.scene, !tagged(opening, &GOAL_TAGS).is_empty());
+    let may_appear = |goal: &&Entity| {
+        let mut disabled = scene.lineage(goal.id).filter(|it| !it.enabled);
+        !has_active
+            || level.stage.scene.is_active(goal.id)
+            || disabled.all(|it| is_within_reach_of_scripts(level, it))
+    };
+    scene.iter().filter(|it| Yardstick::is_goal(it)).filter(may_appear).map(|it| it.id).collect()
 }
 
 impl Yardstick {
@@ -66,7 +100,7 @@ impl Yardstick {
             .unwrap_or(Bounds::around(start, Vec3::splat(10.0)));
         let limit = Bounds::around(start, Vec3::splat(FURTHEST_FROM_START).with_y(f32::INFINITY));
         Ok(Self {
-            goals: tagged(&opening, &GOAL_TAGS),
+            goals: goals(level, &opening),
             hazards: tagged(&opening, &HAZARD_TAGS),
             bounds: Bounds { min: limit.nearest(all.min), max: limit.nearest(all.max) },
             abyss: solid.unwrap_or(all).min.y - FATAL_FALL,
@@ -74,6 +108,10 @@ impl Yardstick {
             player,
             start,
         })
+    }
+
+    pub fn is_goal(entity: &Entity) -> bool {
+        GOAL_TAGS.iter().any(|tag| entity.has_tag(tag))
     }
 
     pub fn is_hazard(entity: &Entity) -> bool {

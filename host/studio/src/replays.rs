@@ -27,6 +27,9 @@ pub struct Stored {
     pub runs: Vec<Json>,
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// What an audit could not try.
+    #[serde(default)]
+    pub left: Vec<String>,
 }
 
 impl Stored {

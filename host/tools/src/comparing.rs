@@ -30,6 +30,7 @@ pub(crate) struct Side {
     level: Level,
     config: Config,
     findings: Vec<Finding>,
+    left: Vec<String>,
 }
 
 impl Side {
@@ -37,13 +38,14 @@ impl Side {
         let mut level = level.clone();
         level.files = played.inputs.clone();
         let Report { config, findings, metrics, .. } = &played.report;
-        Self { level, config: config.clone(), findings: findings.clone() }.if_sound(metrics)
+        let left = played.report.left().into();
+        Self { level, config: config.clone(), findings: findings.clone(), left }.if_sound(metrics)
     }
 
     fn read(home: &Project, stored: &Stored) -> Result<Self> {
         let level = Level::read(stored.files(home)?, Some(&stored.scene))?;
         let (config, findings) = (stored.config.clone(), stored.findings.clone());
-        Self { level, config, findings }.if_sound(&stored.metrics)
+        Self { level, config, findings, left: stored.left.clone() }.if_sound(&stored.metrics)
     }
 
     pub fn stored(project: &Project, id: PlaytestId) -> Result<Self> {
@@ -150,6 +152,7 @@ impl<'a> Hearing<'a> {
         let as_stored = |side: &Side, metrics: &Metrics| Audited {
             metrics: metrics.clone(),
             findings: side.findings.clone(),
+            left: side.left.clone(),
         };
         if self.audits.is_empty() {
             let audit = |seed| match (Config { seed, ..before.config.clone() }) {
@@ -157,9 +160,10 @@ impl<'a> Hearing<'a> {
                     Ok(as_stored(after, &self.figures[1]))
                 }
                 config => {
-                    let Report { metrics, findings, .. } =
+                    let report =
                         Course::new(after.level.clone(), config)?.audit(self.client, None)?;
-                    Ok(Audited { metrics, findings })
+                    let (left, Report { metrics, findings, .. }) = (report.left().into(), report);
+                    Ok(Audited { metrics, findings, left })
                 }
             };
             let seeds = [before.config.seed, before.config.fresh_seed()];

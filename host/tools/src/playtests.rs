@@ -21,7 +21,7 @@ use crate::{Reply, Tool, arguments, schema};
 pub fn tools() -> Vec<Tool> {
     vec![
         writes("playtest_run", run, "A bot plays a copy of the level. Returns metrics, findings and a heatmap, and stores the report. Edits nothing.").core(),
-        writes("playtest_audit", search_for_faults, "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Each finding has a run for `playtest_replay`. Edits nothing."),
+        writes("playtest_audit", search_for_faults, "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Its `outcome` is `faults`, `clean` or `inconclusive`, and `left` says what it could not try. Each finding has a run for `playtest_replay`. Edits nothing."),
         ]
 }
 
@@ -191,9 +191,11 @@ pub(crate) fn keep(call: &Call, mut played: Played, shots: &Shots) -> Result<Rep
         .chain(report.bot_errors.first().cloned())
         .collect::<Vec<_>>()
         .join(" ");
-    let data = json!({"id": id, "summary": report.summary, "metrics": report.metrics, "death_causes": report.death_causes, "findings": report.findings,
+    let mut data = json!({"id": id, "summary": report.summary, "metrics": report.metrics, "death_causes": report.death_causes, "findings": report.findings,
         "screenshots": report.screenshots, "perf": report.perf, "files": Files::of(id), "warnings": report.warnings, "bot_faults": report.bot_faults,
         "bot_errors": report.bot_errors, "runs": runs});
+    json::merge(&mut data, json!({"time_limit": report.time_limit}));
+    report.conclusion.iter().for_each(|it| json::merge(&mut data, json!(it)));
     let reply = Reply::new(summary, data).rest_by("the report named in `files` has all of it");
     Ok(reply.with_image(attaches.then_some(report.pictures.heatmap)))
 }

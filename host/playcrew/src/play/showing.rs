@@ -21,7 +21,7 @@ pub struct Showing {
     #[arg(long, value_parser = |name: &str| serde_json::from_value::<Quality>(name.into()))]
     quality: Option<Quality>,
     /// Quit after this long
-    #[arg(long)]
+    #[arg(long, value_parser = crate::cli::seconds, allow_negative_numbers = true)]
     pub seconds: Option<f64>,
     /// Save a frame, and quit
     #[arg(long, value_name = "PNG")]

@@ -35,6 +35,9 @@ pub struct Played {
     runs: Vec<Run>,
     pub warnings: Vec<String>,
     pub bot_errors: Vec<String>,
+    /// What an audit could not try.
+    #[serde(default)]
+    left: Vec<String>,
 }
 
 /// The runs that did not reach the goal, by why not.
@@ -71,8 +74,8 @@ impl Played {
     }
 
     pub fn gate(&self, checks: &[Check]) -> Gate {
-        let mut gate =
-            Gate { headline: format!("{}, {}", self.id, self.summary), ..Gate::default() };
+        let headline = format!("{}, {}", self.id, self.summary);
+        let mut gate = Gate { headline, doubts: self.left.clone(), ..Gate::default() };
         for check in checks {
             let (holds, mut detail) = check.apply(&self.metrics);
             if check.metric == "completion_rate" && self.runs.iter().any(|it| !it.completed) {
@@ -92,7 +95,12 @@ impl Played {
             .iter()
             .map(|it| [it.severity.to_string(), it.category.to_string(), it.summary.clone()]);
         let findings = if self.findings.is_empty() {
-            "No findings.".into()
+            if self.left.is_empty() {
+                "No findings."
+            } else {
+                "It could not tell whether the level is sound."
+            }
+            .into()
         } else {
             table(["Severity", "Category", "Finding"], findings)
         };

@@ -32,6 +32,7 @@ struct Trial {
     velocity: Vec2,
     turn: f32,
     run_up: f32,
+    is_written: bool,
     /// Of the camera, the world and the body, as it set off.
     bearings: [f32; 3],
 }
@@ -107,6 +108,7 @@ impl Probe {
                 .find(|it| speed <= CRAWL && it.abs() > 0.2)
                 .unwrap_or(0.0),
             run_up: speeds.iter().take_while(|it| **it < 0.95 * speed).sum::<f32>() * DT,
+            is_written: self.world.stage.relocations.furthest(self.player).is_some(),
             bearings: before,
         }
     }
@@ -268,7 +270,23 @@ fn every_key(map: &InputMap) -> Vec<Control> {
     ))
 }
 
+/// Whether a text is the name of a usual key.
+pub fn is_a_key(text: &str) -> bool {
+    let name = input_map::key_name(text);
+    NAMED_KEYS.contains(&name.as_str()) || name.len() == 1 && name != " "
+}
+
 impl Kit {
+    /// Whether a control walks or jumps just as one of its own does.
+    pub fn has_one_like(&self, course: &Course, control: &Control) -> bool {
+        let mut probe = Probe::new(course, self, 1, false);
+        let mut effect = |it: &Control| (probe.attempt(it).velocity, probe.flight(it, 1).0[0]);
+        let (velocity, rise) = effect(control);
+        let mut own = self.strides.iter().map(|it| &it.control).chain(&self.jump).map(effect);
+        (velocity != Vec2::ZERO || rise > 0.1)
+            && own.any(|it| it.0.distance(velocity) < CRAWL && (it.1 - rise).abs() < 0.05)
+    }
+
     pub fn learn(course: &Course, player: EntityId) -> Self {
         let (mut kit, given) =
             (Self::bare(&course.yardstick.opening, player), &course.config.controls);
@@ -319,7 +337,7 @@ impl Kit {
         } else {
             speeds.fold(f32::MAX, f32::min)
         };
-        kit.run_up = trials[0].run_up;
+        (kit.run_up, kit.is_moved_by_writes) = (trials[0].run_up, trials[0].is_written);
         let jump = keys([given.jump.as_str()]);
         probe.learn_jump(
             &mut kit,

@@ -9,6 +9,7 @@ use playcrew_sim::{Solid, Stage, TICKS_PER_SECOND, World};
 use super::layout::{hazards, volumes};
 use super::scout::deck_of;
 use super::{Atlas, Scout, extent};
+use crate::attempt::unrelated_seed;
 
 const TICKS_PER_FRAME: u32 = 3;
 const FRAMES: usize = 61;
@@ -70,8 +71,8 @@ impl Forecast {
                 .any(|it| it.distance(feet) < NEAR)
     }
 
-    /// Brings it up to the run's tick.
-    pub fn renew(&mut self, scout: &Scout, atlas: &Atlas, run: &mut World) {
+    /// Brings it up to the run's tick. `seed` is the bot's.
+    pub fn renew(&mut self, scout: &Scout, atlas: &Atlas, run: &mut World, seed: u64) {
         let now = run.stage.frame;
         let passed = now.saturating_sub(self.ticks.0) / TICKS_PER_FRAME;
         if passed == 0 && !self.frames.is_empty() {
@@ -106,7 +107,10 @@ impl Forecast {
                     it
                 },
             );
-            let stage = &mut self.world.insert(world).stage;
+            let world = self.world.insert(world);
+            // A player can guess what chance will bring, but cannot know it.
+            world.reseed(unrelated_seed(seed, now));
+            let stage = &mut world.stage;
             stage.input.releases().iter().for_each(|it| _ = stage.apply(it));
             (self.ticks, self.frames) = ((now, now), VecDeque::from([things(scout, atlas, stage)]));
         }

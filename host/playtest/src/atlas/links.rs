@@ -28,6 +28,8 @@ pub struct Link {
     pub jumps: bool,
     /// Otherwise it was tried and failed, and is only for want of any other way.
     pub is_proven: bool,
+    /// Its length, as a share of the longest jump to that height.
+    pub effort: f32,
     pub cost: f32,
     /// Where to line up, and where to jump.
     take_off: OnceLock<[Vec3; 2]>,
@@ -125,6 +127,7 @@ impl Atlas {
                 to: surface.roomier(self.stride(edge, inward), 0.55),
                 jumps: false,
                 is_proven: true,
+                effort,
                 cost: 0.0,
                 take_off: OnceLock::new(),
             };

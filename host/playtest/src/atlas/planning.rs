@@ -4,11 +4,13 @@ use glam::{Vec3, Vec3Swizzles};
 use playcrew_nav::{PatchId, Search, Spot};
 use playcrew_sandbox::policy::{Gait, Prospect};
 use playcrew_scene::{Bounds, EntityId};
+use playcrew_sim::Stage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::links::Link;
 use super::rides::Transfer;
 use super::{Atlas, gap, grown};
+use crate::referee::goals;
 
 /// Costs, in metres of walking.
 const SHUNNED: f32 = 25.0;
@@ -16,6 +18,15 @@ const UNPROVEN: f32 = 60.0;
 const RIDE: f32 = 8.0;
 /// A patch that is smaller, in square metres, is no place of its own.
 const LEAST_PLACE: f32 = 0.6;
+
+/// Where a plan is to end: within `reach` of any of the boxes.
+pub struct Targets<'a> {
+    pub boxes: &'a [Bounds],
+    pub reach: f32,
+    /// A box that is one of theirs has to be seen as a goal must, in the level as it now is.
+    pub goals: &'a [EntityId],
+    pub stage: &'a Stage,
+}
 
 pub struct Leg {
     pub gait: Gait,
@@ -28,6 +39,8 @@ pub struct Leg {
 pub struct Plan {
     pub target: usize,
     pub prospect: Prospect,
+    /// It keeps out of hazards, and none of its jumps is too long, though some may be unproven.
+    pub is_in_range: bool,
     pub legs: Vec<Leg>,
 }
 
@@ -134,8 +147,7 @@ impl Atlas {
 
     fn endings(
         &self,
-        targets: &[Bounds],
-        reach: f32,
+        &Targets { boxes, reach, goals, stage }: &Targets,
         decks: &[(EntityId, Bounds)],
     ) -> FxHashMap<u32, Ending> {
         let (surface, height, mut endings) =
@@ -144,7 +156,9 @@ impl Atlas {
             let known = endings.entry(node).or_insert(ending);
             *known = if ending.1 < known.1 { ending } else { *known };
         };
-        for (number, target) in targets.iter().enumerate() {
+        let goals = Vec::from_iter(goals.iter().map(|id| (*id, stage.bounds(*id))));
+        for (number, target) in boxes.iter().enumerate() {
+            let goal = goals.iter().find(|it| it.1 == *target).map(|it| it.0);
             let rise = if reach > 0.5 { self.kit.limits.height() } else { 0.0 };
             let zone = Bounds {
                 min: target.min - Vec3::new(reach, height + rise, reach),
@@ -172,7 +186,10 @@ impl Atlas {
                 near.sort_by(|a, b| a.1.total_cmp(&b.1));
                 let sees = |(spot, _): &&(Spot, f32)| {
                     let eye = self.point(*spot) + Vec3::Y * height / 2.0;
-                    self.is_in_sight(eye, target.nearest(eye))
+                    match goal {
+                        Some(id) => goals::is_in_sight(stage, [self.kit.player, id], *target, eye),
+                        None => self.is_in_sight(eye, target.nearest(eye)),
+                    }
                 };
                 near.iter()
                     .step_by(3)
@@ -195,11 +212,11 @@ impl Atlas {
         &self,
         feet: Vec3,
         ground: Option<EntityId>,
-        (targets, reach): (&[Bounds], f32),
+        targets: &Targets,
         shunned: &[Bounds],
         decks: &[(EntityId, Bounds)],
     ) -> Option<Plan> {
-        let (surface, endings) = (&self.surface, self.endings(targets, reach, decks));
+        let (surface, endings) = (&self.surface, self.endings(targets, decks));
         let shun = |point: Vec3| {
             SHUNNED * shunned.iter().filter(|it| it.distance(point) == 0.0).count() as f32
         };
@@ -225,10 +242,16 @@ impl Atlas {
             }
             if let Some((_, node)) = best {
                 let (end, _, target) = endings[&node];
+                let way = search.way_to(node);
+                let is_in_range = way.iter().all(|(node, how)| match how {
+                    How::Link(link) => link.is_proven || link.effort <= 1.0,
+                    _ => surface.patches().get(*node as usize).is_none_or(|it| !it.is_dangerous),
+                });
                 return Some(Plan {
                     target,
                     prospect,
-                    legs: self.legs(feet, &search.way_to(node), end, &shun),
+                    is_in_range,
+                    legs: self.legs(feet, &way, end, &shun),
                 });
             }
             sure = sure.or(Some((search, reached)));
@@ -239,6 +262,7 @@ impl Atlas {
         let (search, reached) = sure?;
         let apart = |bounds: Bounds| {
             targets
+                .boxes
                 .iter()
                 .map(|it| gap(it, &bounds).length())
                 .zip(0..)
@@ -263,6 +287,7 @@ impl Atlas {
         Some(Plan {
             target: of_spot(&end).1,
             prospect: Prospect::Short,
+            is_in_range: false,
             legs: self.legs(feet, &search.way_to(node), Some(end), &shun),
         })
     }

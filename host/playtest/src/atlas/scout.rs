@@ -12,6 +12,7 @@ use super::layout::{hazards, volumes};
 use super::{Atlas, Layout, Place};
 use crate::Course;
 use crate::ability::Kit;
+use crate::attempt::unrelated_seed;
 use crate::yardstick::cell_of;
 
 /// A level is left to itself for this long: less if it has many scripts, or nothing that could move.
@@ -83,6 +84,10 @@ impl Scout {
             (World::new(&course.level, course.config.seed), Vec::new(), None);
         for tick in 1..=seconds * TICKS_PER_SECOND {
             world.step();
+            if tick == 1 {
+                // The level is laid out by now. What chance brings later must not be any run's.
+                world.reseed(unrelated_seed(course.config.seed, 0));
+            }
             looks.extend((tick % TICKS_PER_LOOK == 0).then(|| look(&world.stage, &kit)));
             start =
                 start.or(world.stage.physics.is_grounded(player).then(|| kit.feet(&world.stage)));

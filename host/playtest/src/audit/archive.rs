@@ -1,6 +1,6 @@
 //! The states that an audit has reached, how they lead to each other, and what it met on the way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -8,23 +8,57 @@ use playcrew_scene::EntityId;
 use playcrew_sim::{Gesture, TICKS_PER_SECOND};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::attempt::Moment;
+use super::features::{Features, Reading};
+use super::motion::Motion;
+use super::picking::{Errand, Task};
+use crate::attempt::{Moment, unrelated_seed};
 
 pub const MAX_BYTES: usize = 256 << 20;
 /// What a state costs without its snapshot, with its edges and its share of the input.
-const NODE_BYTES: usize = 4096;
+const NODE_BYTES: usize = 2048;
+/// A state is not given up before this many tries for the goal.
+pub const DUE_SEEKS: u32 = 3;
+/// Nor before this many of random play, or twice as many where the player has to steer as it falls.
+pub const DUE_FLAILS: u32 = 2;
 
-/// States with the same key are taken to be one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Key {
-    /// A 2 m cell, and a metre of height.
-    pub cell: [i32; 3],
-    pub island: u32,
+/// All of a state but where the player is and has been.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Situation {
     pub layout: u64,
-    /// Of the keys that are taken, the player's flags and the goals that are left.
-    pub progress: u64,
+    /// Of the goals that are left.
+    pub goals: u64,
+    pub features: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Footing {
+    /// On ground that can be walked between, by its number.
+    Island(u32),
+    /// On what the walkable surface lacks, such as a crate or a lift.
+    Other,
+    /// It has just come back, and died the last time before it could stand.
+    DeathLoop,
+}
+
+/// States that differ only by a walk.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Region {
+    pub situation: Situation,
+    pub footing: Footing,
     /// A bit for each required checkpoint.
     pub touched: u64,
+    /// The last one, where a death would put the player.
+    pub checkpoint: Option<EntityId>,
+}
+
+/// A 2 m cell, and a metre of height.
+pub type Cell = [i32; 3];
+
+/// States with the same key are taken to be one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub cell: Cell,
+    pub region: Region,
 }
 
 /// The input from the start of a run, in pieces that later states share.
@@ -46,117 +80,212 @@ impl Trail {
 pub struct Visit<'a> {
     pub key: Key,
     pub feet: Vec3,
+    pub readings: Vec<Reading>,
     pub new: Option<(Moment<'a>, Arc<Trail>)>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mishap {
     /// By its 3 m cell.
-    Leak([i32; 2]),
+    Leak([i32; 3]),
     Skip(EntityId),
-    ScriptError,
+    ScriptError(String),
     /// None at all: the level was finished.
     Finish,
 }
 
 #[derive(Default)]
 pub struct Story<'a> {
-    pub from: Option<usize>,
     pub visits: Vec<Visit<'a>>,
     pub mishaps: Vec<(Mishap, Vec3, Arc<Trail>)>,
     pub goals: Vec<EntityId>,
+    /// The last checkpoint at each death.
+    pub died_after: Vec<Option<EntityId>>,
+    /// Indexes of the audit's inputs.
+    pub inputs: BTreeSet<usize>,
+    pub motion: Option<Motion>,
     pub ticks: u32,
+    /// The budget ended before it did, so it shows nothing by failing.
+    pub is_cut: bool,
 }
 
 pub struct Node<'a> {
     pub key: Key,
     pub feet: Vec3,
+    pub readings: Vec<Reading>,
     /// `None` once memory has run short.
     pub moment: Option<Moment<'a>>,
     pub trail: Arc<Trail>,
     /// The goal has been reached from it, or from a state that it leads to.
     pub finishes: bool,
-    /// How often a bot has made for the goal from it, and how often one has flailed.
-    pub tries: [u32; 2],
-    pub next: FxHashSet<usize>,
+    /// How often a bot has set off from it for the goal, and how often one has played at random.
+    pub seeks: u32,
+    pub flails: u32,
+    /// How often a bot has come by it on its way to the goal.
+    pub passes: u32,
+    pub next: BTreeSet<usize>,
     sources: Vec<usize>,
+    /// The first of a region keeps its snapshot.
+    is_first: bool,
+}
+
+impl Node<'_> {
+    pub fn due_flails(&self) -> u32 {
+        DUE_FLAILS * if self.key.region.footing == Footing::DeathLoop { 2 } else { 1 }
+    }
+
+    /// It has had all its tries, and none led to the goal.
+    pub fn is_given_up(&self) -> bool {
+        !self.finishes && self.seeks >= DUE_SEEKS && self.flails >= self.due_flails()
+    }
+}
+
+/// What all episodes have met, wherever it was.
+#[derive(Default)]
+pub struct Seen {
+    /// The shortest way to each.
+    pub mishaps: BTreeMap<Mishap, (Vec3, Arc<Trail>)>,
+    pub goals: FxHashSet<EntityId>,
+    pub died_after: FxHashSet<Option<EntityId>>,
+    pub inputs: BTreeSet<usize>,
+    pub motion: Option<Motion>,
+    pub cells: FxHashSet<Cell>,
+    ticks: u64,
 }
 
 #[derive(Default)]
 pub struct Archive<'a> {
     pub nodes: Vec<Node<'a>>,
     index: FxHashMap<Key, usize>,
-    /// The shortest way to each.
-    pub mishaps: BTreeMap<Mishap, (Vec3, Arc<Trail>)>,
-    pub goals: FxHashSet<EntityId>,
-    ticks: u64,
+    pub regions: FxHashSet<Region>,
+    /// How often its states have been merged, which numbers them anew.
+    pub merges: u32,
+    pub features: Features,
+    pub seen: Seen,
     bytes: usize,
-    pub has_filled: bool,
+    /// There were states for which it had no room.
+    pub has_overflowed: bool,
 }
 
 impl<'a> Archive<'a> {
     pub fn new(opening: Story<'a>) -> Self {
         let mut archive = Self::default();
-        archive.add(opening);
+        archive.add(opening, None);
         archive
     }
 
+    /// Keeps what an earlier search of the same level met, and none of its states.
+    pub fn inherit(&mut self, earlier: Self) {
+        self.seen = Seen { cells: std::mem::take(&mut self.seen.cells), ..earlier.seen };
+    }
+
     pub fn seconds(&self) -> f64 {
-        self.ticks as f64 / f64::from(TICKS_PER_SECOND)
+        self.seen.ticks as f64 / f64::from(TICKS_PER_SECOND)
+    }
+
+    pub fn spend(&mut self, ticks: u32) {
+        self.seen.ticks += u64::from(ticks);
     }
 
     pub fn get(&self, key: &Key) -> Option<&Node<'a>> {
         self.index.get(key).map(|at| &self.nodes[*at])
     }
 
-    pub fn add(&mut self, story: Story<'a>) {
-        self.ticks += u64::from(story.ticks.max(1));
-        self.goals.extend(story.goals);
-        let mut last = story.from;
+    pub fn way_to_finish(&self) -> Option<&Arc<Trail>> {
+        self.seen.mishaps.get(&Mishap::Finish).map(|it| &it.1)
+    }
+
+    /// Each with where it happened, and the way there.
+    pub fn errors(&self) -> impl Iterator<Item = (&String, &(Vec3, Arc<Trail>))> {
+        self.seen.mishaps.iter().filter_map(|(mishap, way)| match mishap {
+            Mishap::ScriptError(text) => Some((text, way)),
+            _ => None,
+        })
+    }
+
+    pub fn has_reached(&self, [x, z, y]: Cell) -> bool {
+        (y - 1..=y + 1).any(|y| self.seen.cells.contains(&[x, z, y]))
+    }
+
+    pub fn add(&mut self, story: Story<'a>, errand: Option<&Errand>) {
+        self.spend(story.ticks.max(1));
+        self.seen.goals.extend(story.goals);
+        self.seen.died_after.extend(story.died_after);
+        self.seen.inputs.extend(story.inputs);
+        self.seen.motion = self.seen.motion.or(story.motion);
+        let task = errand.filter(|_| !story.is_cut).map(|it| &it.task);
+        let (mut last, mut passed) = (errand.map(|it| it.from), BTreeSet::new());
+        match last.map(|at| &mut self.nodes[at]).zip(task) {
+            Some((from, Task::Finish)) => from.seeks += 1,
+            Some((from, Task::Flail { .. })) => from.flails += 1,
+            _ => {}
+        }
         for visit in story.visits {
-            let Some(id) = self.index.get(&visit.key).copied().or_else(|| self.insert(visit))
-            else {
-                continue;
-            };
-            if let Some(from) =
-                last.replace(id).filter(|from| *from != id && self.nodes[*from].next.insert(id))
-            {
-                self.nodes[id].sources.push(from);
-                self.nodes[id].finishes.then(|| self.mark(from));
+            let known = self.index.get(&visit.key).copied();
+            // With no room for it, what came before it is still joined to what came after.
+            let Some(id) = known.or_else(|| self.insert(visit)) else { continue };
+            if let Some(from) = last.replace(id) {
+                self.join(from, id);
             }
+            passed.insert(id);
+        }
+        if matches!(task, Some(Task::Finish)) {
+            passed.into_iter().for_each(|id| self.nodes[id].passes += 1);
         }
         for (mishap, place, trail) in story.mishaps {
-            last.filter(|_| mishap == Mishap::Finish).inspect(|id| self.mark(*id));
-            let known = self.mishaps.entry(mishap).or_insert((place, trail.clone()));
+            if let Some(id) = last.filter(|_| mishap == Mishap::Finish) {
+                self.mark(id);
+            }
+            let known = self.seen.mishaps.entry(mishap).or_insert((place, trail.clone()));
             if trail.ticks < known.1.ticks {
                 *known = (place, trail);
             }
         }
     }
 
-    fn insert(&mut self, Visit { key, feet, new }: Visit<'a>) -> Option<usize> {
+    fn join(&mut self, from: usize, to: usize) {
+        if from != to && self.nodes[from].next.insert(to) {
+            self.nodes[to].sources.push(from);
+            if self.nodes[to].finishes {
+                self.mark(from);
+            }
+        }
+    }
+
+    /// Drops the snapshot that is the least loss. They go evenly, so that all parts keep some.
+    fn free_memory(&mut self) -> Option<()> {
+        let spare =
+            (0..).zip(&mut self.nodes).filter(|(_, it)| it.moment.is_some() && !it.is_first);
+        let (_, node) = spare.max_by_key(|(at, it)| (it.finishes, unrelated_seed(0, *at)))?;
+        self.bytes -= node.moment.take()?.bytes();
+        Some(())
+    }
+
+    fn insert(&mut self, Visit { key, feet, readings, new }: Visit<'a>) -> Option<usize> {
         let (moment, trail) = new?;
-        // A state that is known to lead to the goal, and has been tried most, is the least loss.
         while self.bytes + NODE_BYTES + moment.bytes() > MAX_BYTES && !self.nodes.is_empty() {
-            self.has_filled = true;
-            let spare = self
-                .nodes
-                .iter_mut()
-                .skip(1)
-                .filter(|it| it.moment.is_some() && (it.finishes || it.tries[0] > 0));
-            self.bytes -= spare.max_by_key(|it| (it.finishes, it.tries[1]))?.moment.take()?.bytes();
+            if self.free_memory().is_none() {
+                self.has_overflowed = true;
+                return None;
+            }
         }
         self.bytes += NODE_BYTES + moment.bytes();
+        self.features.note(&readings);
+        self.seen.cells.insert(key.cell);
         self.index.insert(key, self.nodes.len());
         self.nodes.push(Node {
             key,
             feet,
+            readings,
             moment: Some(moment),
             trail,
             finishes: false,
-            tries: [0; 2],
-            next: FxHashSet::default(),
+            seeks: 0,
+            flails: 0,
+            passes: 0,
+            next: BTreeSet::new(),
             sources: Vec::new(),
+            is_first: self.regions.insert(key.region),
         });
         Some(self.nodes.len() - 1)
     }
@@ -169,4 +298,65 @@ impl<'a> Archive<'a> {
             }
         }
     }
+
+    /// Makes one of the states that differ only in features which no longer count.
+    pub fn merge_alike(&mut self) {
+        let old = std::mem::take(&mut self.nodes);
+        self.merges += 1;
+        (self.index, self.regions, self.bytes) = Default::default();
+        let (mut ids, mut links) = (Vec::new(), Vec::new());
+        for mut node in old {
+            node.key.region.situation.features = self.features.key(&node.readings);
+            links.push((std::mem::take(&mut node.next), std::mem::take(&mut node.finishes)));
+            let id = *self.index.entry(node.key).or_insert(self.nodes.len());
+            if id == self.nodes.len() {
+                self.bytes += NODE_BYTES + node.moment.as_ref().map_or(0, Moment::bytes);
+                let is_first = node.moment.is_some() && self.regions.insert(node.key.region);
+                self.nodes.push(Node { sources: Vec::new(), is_first, ..node });
+            }
+            ids.push(id);
+        }
+        for (from, (next, finishes)) in ids.iter().zip(links) {
+            next.into_iter().for_each(|to| self.join(*from, ids[to]));
+            if finishes {
+                self.mark(*from);
+            }
+        }
+    }
+
+    /// Of each region, over its states.
+    pub fn tally(&self) -> FxHashMap<Region, Tally> {
+        let mut all = FxHashMap::<_, Tally>::default();
+        for node in &self.nodes {
+            let it = all.entry(node.key.region).or_default();
+            it.finishes |= node.finishes;
+            it.is_given_up |= node.is_given_up();
+            it.seeks = it.seeks.max(node.seeks + node.passes);
+            it.flails += node.flails;
+        }
+        all
+    }
+
+    /// Whether it is not yet known if a state leads to the goal, and more tries could tell.
+    pub fn is_undecided(&self, node: &Node, region: Tally) -> bool {
+        let is_a_loop = node.key.region.footing == Footing::DeathLoop;
+        match node.finishes || node.moment.is_none() {
+            true => false,
+            // Until some run finishes, no state is a trap, and all that matters is whether one can.
+            false if self.way_to_finish().is_none() && !is_a_loop => {
+                region.seeks < DUE_SEEKS || region.flails < DUE_FLAILS
+            }
+            false if region.finishes => !node.is_given_up(),
+            false => !region.is_given_up,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub finishes: bool,
+    pub is_given_up: bool,
+    /// The most that any of its states has had, those that only passed it included.
+    pub seeks: u32,
+    pub flails: u32,
 }

@@ -2,28 +2,38 @@
 
 use std::sync::Arc;
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::Vec3;
 use playcrew_sandbox::Fault;
-use playcrew_sandbox::policy::Persona;
-use playcrew_scene::{Bounds, EntityId, Value};
+use playcrew_sandbox::policy::{self, Persona};
+use playcrew_scene::{Bounds, Value};
 use playcrew_sim::TICKS_PER_SECOND;
 
 use super::Audit;
-use super::archive::{Archive, Key, Mishap, Story, Trail, Visit};
+use super::archive::{
+    Archive, Cell, DUE_SEEKS, Footing, Key, Mishap, Node, Region, Situation, Story, Trail, Visit,
+};
+use super::features::{Features, Reading};
+use super::motion::MotionWatch;
 use super::picking::{Errand, Task};
-use crate::Attempt;
 use crate::atlas::Layout;
 use crate::attempt::digested;
 use crate::bot::Seat;
-use crate::bot::routes::{curiosities, is_grounded};
+use crate::bot::routes::is_grounded;
+use crate::referee::LEAP;
 use crate::yardstick::cell_of;
+use crate::{Attempt, places};
 
 const TICKS_PER_LOOK: u32 = 10;
 /// After the bot is done, a fall or a death gets this many seconds to play out.
-const AFTERMATH: u32 = 8;
-/// More things than this with one script are taken to be coins, which open no way.
-const FEW: usize = 3;
-const LEAK_CELL: f32 = 3.0;
+const AFTERMATH: u32 = 15;
+/// A player that has lived this many ticks since it came back has had its chance to move.
+const BREATHING_SPACE: u32 = 12;
+/// Deaths in a row with no such chance on the ground, from which it may be a loop.
+const LOOP: u32 = 2;
+/// A try for the goal ends at this many deaths.
+const MAX_DEATHS: usize = 5;
+const LEAST_SECONDS_TO_FINISH: f64 = 240.0;
+const MAX_ERRORS: usize = 20;
 
 struct Episode<'a, 'b> {
     audit: &'b Audit<'a>,
@@ -31,58 +41,73 @@ struct Episode<'a, 'b> {
     story: Story<'a>,
     trail: Arc<Trail>,
     touched: u64,
-    /// Things whose going may open a way.
-    keys: Vec<EntityId>,
-    /// Since a death that no respawn has followed.
-    is_dead: bool,
+    /// How often the player has come back since it last stood.
+    returns: u32,
     ground: Vec3,
     /// Where it went down past the last ground.
     exit: Option<Vec3>,
+    motion: MotionWatch,
 }
 
-impl<'a> Episode<'a, '_> {
+pub fn cell(feet: Vec3) -> Cell {
+    let flat = cell_of(feet);
+    [flat.x, flat.y, feet.y.round() as i32]
+}
+
+fn let_go(attempt: &mut Attempt) {
+    attempt.world.stage.input.releases().into_iter().for_each(|it| _ = attempt.give(it))
+}
+
+impl<'a, 'b> Episode<'a, 'b> {
     fn trail(&mut self, attempt: &mut Attempt) -> Arc<Trail> {
-        self.trail = Arc::new(Trail {
-            before: Some(self.trail.clone()),
-            gestures: attempt.take_given(),
-            ticks: attempt.tick(),
-        });
+        let gestures = attempt.take_given();
+        let inputs = self.audit.inputs.iter().enumerate();
+        let given = inputs.filter(|(_, input)| gestures.iter().any(|it| input.is_given_by(&it.1)));
+        self.story.inputs.extend(given.map(|it| it.0));
+        self.trail =
+            Arc::new(Trail { before: Some(self.trail.clone()), gestures, ticks: attempt.tick() });
         self.trail.clone()
     }
 
-    fn key(&self, attempt: &mut Attempt, feet: Vec3) -> Key {
-        let (scout, cell) = (self.audit.scout, cell_of(feet));
-        let Value::Map(vars) = attempt.world.vars(scout.kit.player) else {
-            unreachable!("vars are a map")
-        };
-        let (stage, atlas) = (&attempt.world.stage, scout.opening());
-        let flags = vars
-            .values()
-            .filter_map(|it| if let Value::Bool(flag) = it { Some(*flag) } else { None });
-        let marks =
-            self.keys.iter().map(|id| stage.scene.is_active(*id)).chain(flags).map(u8::from);
-        let goals = attempt.referee.goals.iter().flat_map(|it| it.0.to_le_bytes());
-        Key {
-            cell: [cell.x, cell.y, feet.y.round() as i32],
-            island: atlas
-                .spot_at(feet)
-                .map_or(u32::MAX, |it| atlas.surface.patch(atlas.surface.patch_of(it)).island),
-            layout: Layout::key_of(scout, stage),
-            progress: digested(1, marks.chain(goals)),
+    fn key(&self, attempt: &mut Attempt, feet: Vec3) -> (Key, Vec<Reading>) {
+        let (scout, blank) = (self.audit.scout, Features::default());
+        let features = self.archive.map_or(&blank, |it| &it.features);
+        let readings = self.audit.watchlist.read(&mut attempt.world, features);
+        let region = Region {
+            situation: Situation {
+                layout: Layout::key_of(scout, &attempt.world.stage),
+                goals: digested(1, attempt.referee.goals.pending().flat_map(u32::to_le_bytes)),
+                features: features.key(&readings),
+            },
+            footing: if self.returns >= LOOP {
+                Footing::DeathLoop
+            } else {
+                self.audit.footing(feet)
+            },
             touched: self.touched,
-        }
+            checkpoint: attempt.referee.deaths.checkpoint.map(|it| it.entity),
+        };
+        (Key { cell: cell(feet), region }, readings)
     }
 
-    /// Says whether the state is known to lead to the goal.
-    fn look(&mut self, attempt: &mut Attempt<'a>, feet: Vec3) -> bool {
-        let key = self.key(attempt, feet);
+    /// Notes the state, and returns it if the archive has it.
+    fn look(&mut self, attempt: &mut Attempt<'a>) -> Option<&'b Node<'a>> {
+        let feet = self.audit.scout.kit.feet(&attempt.world.stage);
+        let (key, readings) = self.key(attempt, feet);
         let known = self.archive.and_then(|it| it.get(&key));
         if self.story.visits.last().is_none_or(|it| it.key != key) {
             let is_new = known.is_none() && self.story.visits.iter().all(|it| it.key != key);
             let new = is_new.then(|| (attempt.moment(), self.trail(attempt)));
-            self.story.visits.push(Visit { key, feet, new });
+            self.story.visits.push(Visit { key, feet, readings, new });
         }
-        known.is_some_and(|it| it.finishes)
+        known
+    }
+
+    /// Reading a state is dear, so it is done once for each cell on the way.
+    fn is_due_a_look(&self, attempt: &Attempt) -> bool {
+        let feet = self.audit.scout.kit.feet(&attempt.world.stage);
+        attempt.tick().is_multiple_of(TICKS_PER_LOOK)
+            && self.story.visits.last().is_none_or(|it| it.key.cell != cell(feet))
     }
 
     fn note(&mut self, mishap: Mishap, place: Vec3, attempt: &mut Attempt) {
@@ -90,183 +115,227 @@ impl<'a> Episode<'a, '_> {
         self.story.mishaps.push((mishap, place, trail));
     }
 
-    /// One tick. Says whether the run is over.
-    fn step(&mut self, attempt: &mut Attempt<'a>) -> bool {
-        let (kit, deaths, errors, goals) = (
-            &self.audit.scout.kit,
-            attempt.run().deaths.len(),
-            attempt.run().script_errors,
-            attempt.referee.goals.clone(),
-        );
-        attempt.step();
-        self.story.ticks += 1;
-        self.story.goals.extend(
-            goals
-                .iter()
-                .map(|it| it.0)
-                .filter(|id| attempt.referee.goals.iter().all(|it| it.0 != *id)),
-        );
-        let (stage, run) = (&attempt.world.stage, attempt.run());
-        let (feet, is_lost, is_done) = (kit.feet(stage), run.player_lost, run.completed);
-        let has_leaked = is_lost && stage.scene.get(kit.player).is_some() && !self.is_dead;
-        self.is_dead = (self.is_dead || run.deaths.len() > deaths)
-            && stage.relocations.furthest(kit.player).is_none_or(|it| it < 0.5);
-        for (bit, id) in (0..).zip(&self.audit.required) {
-            let reach =
-                if stage.physics.solid(*id).is_some() { kit.body.radius + 0.05 } else { 1.5 };
-            let (bounds, body) =
-                (stage.bounds(*id), Bounds { min: feet, max: feet + Vec3::Y * kit.body.height });
-            let middle = body.nearest(bounds.centre());
-            self.touched |=
-                u64::from(!stage.scene.is_active(*id) || bounds.distance(middle) <= reach) << bit;
+    fn note_checkpoints(&mut self, attempt: &Attempt, feet: Vec3) {
+        let (stage, body) = (&attempt.world.stage, &self.audit.scout.kit.body);
+        for (bit, id) in self.audit.watched_checkpoints() {
+            let reach = if stage.physics.solid(id).is_some() { body.radius + 0.05 } else { 1.5 };
+            let (bounds, axis) =
+                (stage.bounds(id), Bounds { min: feet, max: feet + Vec3::Y * body.height });
+            let is_at_it = bounds.distance(axis.nearest(bounds.centre())) <= reach;
+            self.touched |= u64::from(!stage.scene.is_active(id) || is_at_it) << bit;
         }
-        if is_grounded(kit, stage) {
+    }
+
+    fn note_leak(&mut self, attempt: &mut Attempt, feet: Vec3) {
+        let (tick, deaths) = (attempt.tick(), &attempt.referee.deaths);
+        let has_returned = deaths.returned == Some(tick);
+        // A fall straight from where the player comes back is no hole in the level.
+        if deaths.left_world == Some(tick) && self.returns == 0 {
+            let place = self.exit.unwrap_or(self.ground);
+            let [x, z] = places::cell(place);
+            self.note(Mishap::Leak([x, z, (place.y / 3.0).round() as i32]), place, attempt);
+        }
+        if has_returned || is_grounded(&self.audit.scout.kit, &attempt.world.stage) {
             (self.ground, self.exit) = (feet, None);
         }
         self.exit =
             self.exit.or((feet.y < self.ground.y - 0.5).then_some(feet.with_y(self.ground.y)));
-        if errors == 0 && run.script_errors > 0 {
-            self.note(Mishap::ScriptError, feet, attempt);
+        self.returns += u32::from(has_returned);
+    }
+
+    fn note_moves(&mut self, attempt: &Attempt) {
+        let (stage, kit) = (&attempt.world.stage, &self.audit.scout.kit);
+        let inputs = self.audit.inputs.iter().enumerate();
+        self.story.inputs.extend(inputs.filter(|it| it.1.is_held(stage)).map(|it| it.0));
+        let has_teleported = stage.relocations.was_teleported(kit.player)
+            || stage.relocations.furthest(kit.player).is_some_and(|it| it > LEAP);
+        if has_teleported || stage.frame <= 1 || !self.is_alive(attempt) {
+            self.motion = MotionWatch::default();
+        } else if self.story.motion.is_none() {
+            self.story.motion = self.motion.observe(kit, stage);
         }
-        if has_leaked {
-            let place = self.exit.unwrap_or(self.ground);
-            self.note(
-                Mishap::Leak((place.xz() / LEAK_CELL).floor().as_ivec2().into()),
-                place,
-                attempt,
-            );
+    }
+
+    /// One tick. Says whether the run is over.
+    fn step(&mut self, attempt: &mut Attempt<'a>) -> bool {
+        let (deaths, mut errors) = (attempt.run().deaths.len(), attempt.run().errors.len());
+        let checkpoint = attempt.referee.deaths.checkpoint.map(|it| it.entity);
+        attempt.step();
+        self.story.ticks += 1;
+        let feet = self.audit.scout.kit.feet(&attempt.world.stage);
+        if attempt.run().deaths.len() > deaths {
+            self.story.died_after.push(checkpoint);
         }
-        if is_done {
-            let skipped = Vec::from_iter(
-                (0..)
-                    .zip(&self.audit.required)
-                    .filter(|(bit, _)| self.touched >> bit & 1 == 0)
-                    .map(|it| Mishap::Skip(*it.1)),
-            );
+        self.note_checkpoints(attempt, feet);
+        self.note_leak(attempt, feet);
+        self.note_moves(attempt);
+        if self.is_at_rest(attempt) {
+            self.returns = 0;
+        }
+        // Messages may hold figures, and so be endless.
+        while let Some(error) = attempt.run().errors.get(errors).cloned() {
+            errors += 1;
+            if self.archive.is_none_or(|it| it.errors().count() < MAX_ERRORS) {
+                self.note(Mishap::ScriptError(error), feet, attempt);
+            }
+        }
+        if attempt.run().completed {
+            let skipped =
+                self.audit.watched_checkpoints().filter(|it| self.touched >> it.0 & 1 == 0);
+            let skipped = Vec::from_iter(skipped.map(|it| Mishap::Skip(it.1)));
             skipped.into_iter().chain([Mishap::Finish]).for_each(|it| self.note(it, feet, attempt));
         }
-        is_done || is_lost
+        attempt.run().completed || attempt.run().player_lost
+    }
+
+    fn is_alive(&self, attempt: &Attempt) -> bool {
+        let (tick, deaths) = (attempt.tick(), &attempt.referee.deaths);
+        !deaths.is_dead(tick, attempt.position())
+            && deaths.returned.is_none_or(|it| tick - it >= BREATHING_SPACE)
     }
 
     fn is_at_rest(&self, attempt: &Attempt) -> bool {
-        !self.is_dead && is_grounded(&self.audit.scout.kit, &attempt.world.stage)
+        self.is_alive(attempt) && is_grounded(&self.audit.scout.kit, &attempt.world.stage)
+    }
+
+    fn has_looped(&self, attempt: &Attempt) -> bool {
+        self.returns >= LOOP && attempt.referee.deaths.returned == Some(attempt.tick())
+    }
+
+    /// Whether the task has shown all that it can, now that it has come to a known state.
+    fn is_settled(&self, task: &Task, known: &Node) -> bool {
+        match task {
+            Task::Finish => {
+                let is_hopeless = self.archive.is_some_and(|it| it.way_to_finish().is_none())
+                    && known.passes >= DUE_SEEKS;
+                known.finishes || is_hopeless
+            }
+            _ => false,
+        }
+    }
+
+    fn has_failed(&self, task: &Task) -> bool {
+        let deaths = self.story.died_after.len();
+        match task {
+            Task::Skip(bit) => self.touched >> bit & 1 == 1 || deaths >= MAX_DEATHS,
+            Task::Finish | Task::PlayThrough => deaths >= MAX_DEATHS,
+            Task::Visit(_) | Task::Use(_) => deaths > 0,
+            Task::Flail { .. } => false,
+        }
+    }
+
+    fn end(mut self, attempt: &mut Attempt) -> Story<'a> {
+        self.trail(attempt);
+        self.story.goals.extend(attempt.referee.goals.reached());
+        self.story
     }
 }
 
 impl<'a> Audit<'a> {
-    fn episode<'b>(
-        &'b self,
-        archive: Option<&'b Archive<'a>>,
-        from: Option<usize>,
-    ) -> Episode<'a, 'b> {
-        let (stage, node) = (
-            &self.course.yardstick.opening,
-            archive.zip(from).map(|(archive, at)| &archive.nodes[at]),
-        );
-        let things = Vec::from_iter(
-            curiosities(self.scout, &self.course.yardstick, stage)
-                .into_iter()
-                .filter_map(|id| stage.scene.get(id))
-                .take(500),
-        );
-        let is_rare = |it: &&&playcrew_scene::Entity| {
-            things.iter().filter(|other| other.behaviors == it.behaviors).take(FEW + 1).count()
-                <= FEW
-        };
+    pub fn footing(&self, feet: Vec3) -> Footing {
+        let atlas = self.scout.opening();
+        let patch = atlas.spot_at(feet).map(|it| atlas.surface.patch(atlas.surface.patch_of(it)));
+        patch.map_or(Footing::Other, |it| Footing::Island(it.island))
+    }
+
+    fn episode<'b>(&'b self, start: Option<(&'b Archive<'a>, &Node)>) -> Episode<'a, 'b> {
+        let node = start.map(|it| it.1);
+        let is_a_loop = node.is_some_and(|it| it.key.region.footing == Footing::DeathLoop);
         Episode {
             audit: self,
-            archive,
-            story: Story { from, ..Story::default() },
+            archive: start.map(|it| it.0),
+            story: Story::default(),
             trail: node.map(|it| it.trail.clone()).unwrap_or_default(),
-            touched: node.map_or(0, |it| it.key.touched),
-            keys: things.iter().filter(is_rare).map(|it| it.id).collect(),
-            is_dead: false,
+            touched: node.map_or(0, |it| it.key.region.touched),
+            returns: if is_a_loop { LOOP } else { 0 },
             ground: node.map_or(self.scout.start, |it| it.feet),
             exit: None,
+            motion: MotionWatch::default(),
         }
     }
 
     /// Until the player has landed.
     pub fn opening(&self) -> Story<'a> {
-        let (mut episode, mut attempt) =
-            (self.episode(None, None), Attempt::new(self.course, self.course.config.seed));
-        if !(0..AFTERMATH * TICKS_PER_SECOND)
-            .map_while(|tick| {
-                (tick < 2 || !episode.is_at_rest(&attempt)).then(|| episode.step(&mut attempt))
-            })
-            .any(|it| it)
-        {
-            let feet = self.scout.kit.feet(&attempt.world.stage);
-            episode.look(&mut attempt, feet);
+        let mut episode = self.episode(None);
+        let mut attempt = Attempt::new(self.course, self.course.config.seed);
+        for tick in 0..AFTERMATH * TICKS_PER_SECOND {
+            if episode.step(&mut attempt) {
+                return episode.end(&mut attempt);
+            }
+            if tick > 0 && episode.is_at_rest(&attempt) || episode.has_looped(&attempt) {
+                break;
+            }
         }
-        episode.story
+        episode.look(&mut attempt);
+        episode.end(&mut attempt)
+    }
+
+    /// The bot that does a task, its seconds, its reaction time and its options.
+    fn bot_for(&self, task: &Task) -> (&policy::Component, u32, f32, Value) {
+        let id = |id: u32| Value::Number(id.into());
+        // Meeting the last goal on the way would end the run short of where it was sent.
+        let goals =
+            ("avoid", Value::List(self.course.yardstick.goals.iter().copied().map(id).collect()));
+        let options = match *task {
+            Task::Flail { reaction_time, seconds } => {
+                return (&self.masher, seconds, reaction_time, Value::map([]));
+            }
+            Task::Finish | Task::PlayThrough => Vec::new(),
+            Task::Skip(bit) => vec![("avoid", Value::List(vec![id(self.required[bit])]))],
+            Task::Use(thing) => vec![("use", id(thing)), goals],
+            Task::Visit(point) => {
+                let point = point.to_array().map(|it| Value::Number(it.into()));
+                vec![("target", Value::List(point.into())), goals]
+            }
+        };
+        let options = Value::map(options.into_iter().map(|(name, value)| (name.into(), value)));
+        let seconds = self.course.time_for_route().max(LEAST_SECONDS_TO_FINISH) as u32;
+        (&self.seeker, seconds, 0.25, options)
     }
 
     pub fn play(
         &self,
-        errand: &Errand,
+        Errand { from, task, seed, .. }: &Errand,
         archive: &Archive<'a>,
         most_ticks: u32,
     ) -> Result<Story<'a>, Fault> {
-        let mut episode = self.episode(Some(archive), Some(errand.from));
-        let Some(moment) = &archive.nodes[errand.from].moment else { return Ok(episode.story) };
-        let mut seat = Seat::new(Attempt::resume(self.course, moment), errand.seed);
-        let number = |it: f32| Value::Number(it.into());
-        let (policy, seconds, reaction_time, option) = match errand.task {
-            Task::Finish => (&self.seeker, 240, 0.25, None),
-            Task::Skip(id) => (
-                &self.seeker,
-                120,
-                0.25,
-                Some(("avoid", Value::List(vec![Value::Number(id.into())]))),
-            ),
-            Task::Visit(point) => (
-                &self.seeker,
-                40,
-                0.25,
-                Some(("target", Value::List(point.to_array().map(number).into()))),
-            ),
-            Task::Flail(reaction_time, seconds) => (&self.masher, seconds, reaction_time, None),
-        };
-        let let_go = |attempt: &mut Attempt| {
-            attempt.world.stage.input.releases().into_iter().for_each(|it| _ = attempt.give(it))
-        };
+        let node = &archive.nodes[*from];
+        let mut episode = self.episode(Some((archive, node)));
+        let Some(moment) = &node.moment else { return Ok(episode.story) };
+        let mut seat = Seat::new(Attempt::resume(self.course, moment), *seed);
+        let (policy, seconds, reaction_time, options) = self.bot_for(task);
         let_go(&mut seat.attempt);
         let mut bot = policy.start()?;
-        let options = Value::map(option.map(|(name, value)| (name.to_owned(), value)));
-        bot.begin(
-            &mut seat,
-            Persona { reaction_time, skill: 1.0, curiosity: 0.0, patience: 8.0 },
-            &options,
-        )?;
+        let persona = Persona { reaction_time, skill: 1.0, curiosity: 0.0, patience: 8.0 };
+        bot.begin(&mut seat, persona, &options)?;
 
         let (own, mut is_playing) = (seconds * TICKS_PER_SECOND, true);
-        for tick in 0..(own + AFTERMATH * TICKS_PER_SECOND).min(most_ticks) {
-            is_playing.then(|| bot.decide(&mut seat, tick)).transpose()?;
-            let attempt = &mut seat.attempt;
-            if is_playing && (seat.ending.is_some() || tick == own) {
-                is_playing = false;
-                let_go(attempt);
+        for tick in 0..own + AFTERMATH * TICKS_PER_SECOND {
+            if tick >= most_ticks {
+                episode.story.is_cut = true;
+                break;
             }
+            if is_playing {
+                bot.decide(&mut seat, tick)?;
+                is_playing = seat.ending.is_none() && tick < own && !episode.has_failed(task);
+                if !is_playing {
+                    let_go(&mut seat.attempt);
+                }
+            }
+            let attempt = &mut seat.attempt;
             if episode.step(attempt) {
                 break;
             }
-            if episode.is_at_rest(attempt) && (tick % TICKS_PER_LOOK == 0 || !is_playing) {
-                let finishes = episode.look(attempt, self.scout.kit.feet(&attempt.world.stage));
-                let is_settled = match errand.task {
-                    Task::Finish => finishes && !errand.seed.is_multiple_of(4),
-                    Task::Skip(id) => self
-                        .required
-                        .iter()
-                        .position(|it| *it == id)
-                        .is_some_and(|bit| episode.touched >> bit & 1 == 1),
-                    _ => false,
-                };
-                if is_settled || !is_playing {
+            let is_at_rest = episode.is_at_rest(attempt);
+            if episode.has_looped(attempt)
+                || is_at_rest && (!is_playing || episode.is_due_a_look(attempt))
+            {
+                let known = episode.look(attempt).filter(|it| !std::ptr::eq(*it, node));
+                if !is_playing || known.is_some_and(|it| episode.is_settled(task, it)) {
                     break;
                 }
             }
         }
-        Ok(episode.story)
+        Ok(episode.end(&mut seat.attempt))
     }
 }

@@ -2,310 +2,294 @@
 
 use std::collections::BTreeSet;
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::Vec3;
 use playcrew_project::Result;
 use playcrew_project::json::{round, to_value};
 use playcrew_render::Wardrobe;
-use playcrew_sim::TICKS_PER_SECOND;
+use playcrew_scene::EntityId;
+use rayon::prelude::*;
 use serde_json::json;
 
-use super::Audit;
-use super::archive::{Archive, MAX_BYTES, Mishap, Trail};
-use super::picking::DUE_TRIES;
-use crate::bot::routes::is_grounded;
+use super::archive::{Archive, Mishap, Trail};
+use super::conclusion::Doubts;
+use super::picking::Picker;
+use super::softlocks::Softlock;
+use super::{Audit, Conclusion, Outcome};
+use crate::findings::other_errors;
+use crate::places::Place;
 use crate::report::point;
 use crate::run::Played;
 use crate::screenshots::Wanted;
 use crate::{Attempt, Category, Evidence, Finding, Metrics, Number, Report, Severity, Tape};
 
-const MAX_OF_A_KIND: usize = 12;
 /// Leaks this near each other are one.
 const SAME_LEAK: f32 = 5.0;
-const IDLE_TICKS: u32 = 3 * TICKS_PER_SECOND;
+/// Unless they are on different floors.
+const OTHER_FLOOR: f32 = 2.5;
+const MAX_POSITIONS: usize = 6;
 
 struct Case {
     finding: Finding,
     played: Played,
 }
 
-fn finding(
-    kind: &str,
-    what: String,
+/// The fingerprint is the kind and the subject.
+fn case(
+    [kind, subject]: [&str; 2],
     severity: Severity,
     [summary, details]: [String; 2],
     places: Vec<Vec3>,
-) -> Finding {
-    let evidence = Evidence {
-        positions: places.into_iter().take(6).map(point).collect(),
-        ..Evidence::default()
-    };
+    replay: Attempt,
+) -> Case {
+    let spread = places.iter().step_by(places.len().div_ceil(MAX_POSITIONS).max(1));
+    let evidence =
+        Evidence { positions: spread.copied().map(point).collect(), ..Evidence::default() };
     let is_a_place = ["softlock", "leak"].contains(&kind);
     let target = if is_a_place {
         format!("position {}", to_value(evidence.positions[0]))
     } else {
-        what.clone()
+        subject.into()
     };
-    let fingerprint = if kind == "script_errors" { kind.into() } else { format!("{kind}:{what}") };
-    Finding { category: Category::Bug, severity, summary, details, target, fingerprint, evidence }
-}
-
-/// As for a stuck player: the 3 m cell.
-fn place_name(place: Vec3) -> String {
-    let cell = (place.xz() / 3.0).floor().as_ivec2();
-    format!("{},{}", cell.x, cell.y)
+    let fingerprint =
+        if kind == "script_errors" { kind.into() } else { format!("{kind}:{subject}") };
+    let finding = Finding {
+        category: Category::Bug,
+        severity,
+        summary,
+        details,
+        target,
+        fingerprint,
+        evidence,
+    };
+    Case { finding, played: Played::of(replay, Default::default()) }
 }
 
 impl<'a> Audit<'a> {
-    /// From the start, and then for `idle` ticks with no input.
-    fn replay(&self, trail: &Trail, idle: u32) -> Attempt<'a> {
+    /// At the start, with the trail's input waiting.
+    pub fn replaying(&self, trail: &Trail) -> Attempt<'a> {
         let tape = Tape::new(self.course.config.seed, trail.ticks, 0, &trail.whole());
-        let mut attempt = Attempt::replaying(self.course, &tape).expect("it was just made");
+        Attempt::replaying(self.course, &tape).expect("it was just made")
+    }
+
+    /// From the start to the trail's end.
+    pub fn replay(&self, trail: &Trail) -> Attempt<'a> {
+        let mut attempt = self.replaying(trail);
         attempt.step_to(trail.ticks);
-        if idle > 0 {
-            attempt.world.stage.input.releases().into_iter().for_each(|it| _ = attempt.give(it));
-            attempt.step_to(trail.ticks + idle);
-        }
         attempt
     }
 
-    fn case(&self, finding: Finding, attempt: Attempt) -> Case {
-        Case { finding, played: Played::of(attempt, Default::default()) }
+    /// For the fingerprints of several findings of one kind, no two of which may be the same.
+    fn name_places(&self, places: impl Iterator<Item = Vec3>) -> Vec<String> {
+        let mut taken = BTreeSet::new();
+        let name = |feet: Vec3| {
+            let mut higher = (0..).map(|rise| Place::exact(feet + Vec3::Y * rise as f32));
+            let own = Some(self.course.place_of(feet)).filter(|it| taken.insert(*it));
+            own.or_else(|| higher.find(|it| taken.insert(*it)))
+                .expect("heights never end")
+                .to_string()
+        };
+        places.map(name).collect()
     }
 
-    fn unreachable(&self, archive: &Archive, budget: &str) -> Vec<Case> {
+    fn unreachable(&self, archive: &Archive, goal: EntityId, budget: &str) -> Case {
         let yardstick = &self.course.yardstick;
-        let case = |id: &u32| {
-            let (name, bounds) = (yardstick.name(*id), yardstick.opening.bounds(*id));
-            let nearest = archive
-                .nodes
-                .iter()
-                .min_by(|a, b| bounds.distance(a.feet).total_cmp(&bounds.distance(b.feet)));
-            let came = nearest.map(|it| {
-                format!(
-                    " The nearest ground reached is {} m from it, where the replay ends.",
-                    round(bounds.distance(it.feet), 1)
-                )
-            });
-            let words = [
-                format!("No way to {name} was found"),
-                format!("It was not reached in {budget}.{}", came.unwrap_or_default()),
-            ];
-            let places = [bounds.centre()].into_iter().chain(nearest.map(|it| it.feet)).collect();
-            self.case(
-                finding("unreachable", name, Severity::Critical, words, places),
-                self.replay(nearest.map_or(&Trail::default(), |it| &it.trail), 0),
+        let (name, bounds) = (yardstick.name(goal), yardstick.opening.bounds(goal));
+        let distance = |feet| bounds.distance(feet);
+        let nearest =
+            archive.nodes.iter().min_by(|a, b| distance(a.feet).total_cmp(&distance(b.feet)));
+        let came = nearest.map(|it| {
+            let metres = round(distance(it.feet), 1);
+            format!(
+                " The nearest ground reached is {metres} m from its box, where the replay ends."
             )
+        });
+        let hidden = if yardstick.opening.scene.is_active(goal) {
+            ""
+        } else {
+            " It is disabled at the start."
         };
-        yardstick
-            .goals
-            .iter()
-            .filter(|id| !archive.goals.contains(id))
-            .take(MAX_OF_A_KIND)
-            .map(case)
-            .collect()
+        let words = [
+            format!("No way to {name} was found"),
+            format!(
+                "The search ran out of things to try in {budget}.{hidden}{}",
+                came.unwrap_or_default()
+            ),
+        ];
+        let places = [bounds.centre()].into_iter().chain(nearest.map(|it| it.feet)).collect();
+        let replay = self.replay(nearest.map_or(&Trail::default(), |it| &it.trail));
+        case(["unreachable", &name], Severity::Critical, words, places, replay)
     }
 
-    /// With how many states are neither given up nor known to lead on.
-    fn softlocks(&self, archive: &Archive) -> (Vec<Case>, usize) {
-        let (mut cases, mut covered) = (Vec::<Case>::new(), BTreeSet::new());
-        let dead_ends = || {
-            archive
-                .nodes
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| !it.finishes && archive.mishaps.contains_key(&Mishap::Finish))
-        };
-        for (id, node) in
-            dead_ends().filter(|(_, it)| it.tries[0] >= DUE_TRIES[0] && it.tries[1] >= DUE_TRIES[1])
-        {
-            let is_near = |other: &super::archive::Node| {
-                other.key.island == node.key.island
-                    && (other.key.layout == node.key.layout || other.feet.distance(node.feet) < 3.0)
-            };
-            let (mut trap, mut waiting) = (
-                BTreeSet::new(),
-                Vec::from_iter(dead_ends().filter(|it| is_near(it.1)).map(|it| it.0)),
-            );
-            while let Some(at) = waiting.pop() {
-                waiting
-                    .extend(trap.insert(at).then(|| &archive.nodes[at].next).into_iter().flatten());
-            }
-            let is_new = trap.is_disjoint(&covered) && cases.len() < MAX_OF_A_KIND;
-            let Some(attempt) = is_new.then(|| self.replay(&node.trail, IDLE_TICKS)) else {
-                covered.extend(trap);
-                continue;
-            };
-            // One that is only on its way to a death is no trap.
-            if !attempt.run().player_lost
-                && is_grounded(&self.scout.kit, &attempt.world.stage)
-                && self.scout.kit.feet(&attempt.world.stage).distance(node.feet) < 2.0
-            {
-                let tries: u32 = trap.iter().flat_map(|it| archive.nodes[*it].tries).sum();
-                let words = [
-                    format!("A player can be stranded near {}", to_value(point(node.feet))),
-                    format!(
-                        "The replay ends there, alive. None of {tries} tries from there reached the goal, or any place that leads to it."
-                    ),
-                ];
-                let found = finding(
-                    "softlock",
-                    place_name(archive.nodes[id].feet),
-                    Severity::High,
-                    words,
-                    vec![node.feet],
-                );
-                cases.extend(
-                    cases
-                        .iter()
-                        .all(|it| it.finding.fingerprint != found.fingerprint)
-                        .then(|| self.case(found, attempt)),
-                );
-                covered.extend(trap);
-            }
+    /// The goals that no run reached. If the search has `left` anything, or may only lack the
+    /// skill, they are added to that and are no findings.
+    fn unreached(
+        &self,
+        archive: &Archive,
+        doubts: &Doubts,
+        budget: &str,
+        left: &mut Vec<String>,
+    ) -> Vec<Case> {
+        let (yardstick, is_complete) = (&self.course.yardstick, left.is_empty());
+        let missed =
+            Vec::from_iter(yardstick.goals.iter().filter(|id| !archive.seen.goals.contains(id)));
+        if !self.has_an_end(archive) {
+            left.push("the level has no goal, so only leaks and script errors were sought".into());
+        } else if missed.is_empty() && archive.way_to_finish().is_none() {
+            left.push("each goal was reached, but no run reached them all".into());
         }
-        (cases, dead_ends().filter(|it| !covered.contains(&it.0)).count())
-    }
-
-    fn leaks(&self, archive: &Archive) -> Vec<Case> {
-        let mut left = Vec::from_iter(
-            archive.mishaps.iter().filter(|it| matches!(it.0, Mishap::Leak(_))).map(|it| it.1),
-        );
-        left.sort_by_key(|it| std::cmp::Reverse(it.1.ticks));
         let mut cases = Vec::new();
-        while let Some((first, trail)) = left.pop().filter(|_| cases.len() < MAX_OF_A_KIND) {
-            let (mut places, mut done) = (vec![*first], 0);
-            while let Some(&place) = places.get(done) {
-                places.extend(
-                    left.extract_if(.., |it| it.0.distance(place) < SAME_LEAK).map(|it| it.0),
-                );
-                done += 1;
-            }
-            let words = [
-                format!("A player can fall out of the world near {}", to_value(point(*first))),
-                format!(
-                    "It falls 50 m below the lowest collider, and nothing kills it or brings it back. Cells of 3 m where this happened: {}.",
-                    places.len()
-                ),
-            ];
-            cases.push(self.case(
-                finding("leak", place_name(*first), Severity::High, words, places),
-                self.replay(trail, 0),
-            ));
+        for id in missed {
+            let plan = self.course.route_to(self.scout, *id);
+            let has_route = plan.is_some_and(|it| it.is_in_range);
+            let why = match doubts.near(archive.nodes.iter().map(|it| it.feet)) {
+                _ if !is_complete => "",
+                Some(why) => &format!(", but {why}"),
+                None if has_route => ", though no jump on the way is too long",
+                None => {
+                    cases.push(self.unreachable(archive, *id, budget));
+                    continue;
+                }
+            };
+            left.insert(0, format!("bots did not reach {}{why}", yardstick.name(*id)));
         }
         cases
     }
 
-    fn others(&self, archive: &Archive) -> Vec<Case> {
-        let yardstick = &self.course.yardstick;
-        let case = |(mishap, (place, trail)): (&Mishap, &(Vec3, std::sync::Arc<Trail>))| {
-            match mishap {
-                Mishap::Skip(id) => {
-                    let words = [format!("The goal can be reached without {}", yardstick.name(*id)), "The replay finishes the level, and never touches that required checkpoint.".into()];
-                    Some(self.case(
-                        finding(
-                            "skip",
-                            yardstick.name(*id),
-                            Severity::Medium,
-                            words,
-                            vec![yardstick.opening.bounds(*id).centre()],
-                        ),
-                        self.replay(trail, 0),
-                    ))
-                }
-                Mishap::ScriptError => {
-                    let attempt = self.replay(trail, 0);
-                    let error = attempt.run().errors.first().cloned().unwrap_or_default();
-                    let words =
-                        [format!("Script error: {error}"), "The replay ends with it.".into()];
-                    Some(self.case(
-                        finding("script_errors", error, Severity::Critical, words, vec![*place]),
-                        attempt,
-                    ))
-                }
-                _ => None,
-            }
+    fn traps(&self, softlocks: Vec<Softlock>) -> Vec<Case> {
+        let names = self.name_places(softlocks.iter().map(|it| it.feet));
+        let each = |(it, name): (Softlock, String)| {
+            case(
+                ["softlock", &name],
+                Severity::High,
+                [it.summary, it.details],
+                vec![it.feet],
+                it.replay,
+            )
         };
-        archive.mishaps.iter().filter_map(case).collect()
+        softlocks.into_iter().zip(names).map(each).collect()
+    }
+
+    fn leaks(&self, archive: &Archive) -> Vec<Case> {
+        // Terrain that is not simulated might have caught the fall.
+        if self.course.level.not_simulated().is_some() {
+            return Vec::new();
+        }
+        let all = archive.seen.mishaps.iter().filter(|it| matches!(it.0, Mishap::Leak(_)));
+        let mut left = Vec::from_iter(all.map(|it| it.1));
+        left.sort_by_key(|it| std::cmp::Reverse(it.1.ticks));
+        let mut holes = Vec::new();
+        while let Some((first, trail)) = left.pop() {
+            let (mut places, mut done) = (vec![*first], 0);
+            while let Some(&place) = places.get(done) {
+                let is_near = |it: Vec3| {
+                    it.distance(place) < SAME_LEAK && (it.y - place.y).abs() < OTHER_FLOOR
+                };
+                places.extend(left.extract_if(.., |it| is_near(it.0)).map(|it| it.0));
+                done += 1;
+            }
+            holes.push((places, trail));
+        }
+        let names = self.name_places(holes.iter().map(|it| it.0[0]));
+        let each = |((places, trail), name): ((Vec<Vec3>, &std::sync::Arc<Trail>), String)| {
+            let words = [
+                format!("A player can fall out of the world near {}", to_value(point(places[0]))),
+                format!(
+                    "No ground, hazard or script of the level's own catches the fall. Cells of 3 m where this happened: {}.",
+                    places.len()
+                ),
+            ];
+            case(["leak", &name], Severity::High, words, places, self.replay(trail))
+        };
+        holes.into_par_iter().zip(names).map(each).collect()
+    }
+
+    fn skips(&self, archive: &Archive) -> Vec<Case> {
+        let yardstick = &self.course.yardstick;
+        let each = |id: &EntityId| {
+            let (name, (_, trail)) =
+                (yardstick.name(*id), archive.seen.mishaps.get(&Mishap::Skip(*id))?);
+            let words = [
+                format!("The goal can be reached without {name}"),
+                "The replay finishes the level, and never touches that required checkpoint.".into(),
+            ];
+            let place = yardstick.opening.bounds(*id).centre();
+            Some(case(["skip", &name], Severity::Medium, words, vec![place], self.replay(trail)))
+        };
+        self.required.iter().filter_map(each).collect()
+    }
+
+    fn script_errors(&self, archive: &Archive) -> Option<Case> {
+        let (first, (place, trail)) = archive.errors().min_by_key(|it| it.1.1.ticks)?;
+        let others = other_errors(archive.errors().map(|it| it.0).filter(|it| *it != first));
+        let words = [format!("Script error: {first}"), format!("The replay ends with it.{others}")];
+        Some(case(
+            ["script_errors", first],
+            Severity::Critical,
+            words,
+            vec![*place],
+            self.replay(trail),
+        ))
     }
 
     pub fn report(
         &self,
         archive: &Archive,
+        picker: &Picker,
         pictures: Option<(Wanted, &mut Wardrobe)>,
     ) -> Result<Report> {
         let (seconds, states) = (archive.seconds().round(), archive.nodes.len());
         let budget = format!("{seconds} s of simulated play, which reached {states} states");
-        let (softlocks, undecided) = self.softlocks(archive);
-        let mut cases = Vec::from_iter(
-            [
-                self.unreachable(archive, &budget),
-                softlocks,
-                self.leaks(archive),
-                self.others(archive),
-            ]
-            .into_iter()
-            .flatten(),
-        );
+        let (doubts, mut left) = (self.doubts(archive), self.unfinished_work(archive, picker));
+        let unreachable = self.unreached(archive, &doubts, &budget, &mut left);
+        let (softlocks, suspects) = self.softlocks(archive, &doubts);
+        left.extend(suspects);
+        let untold = doubts.moves.iter().filter(|it| left.iter().all(|told| !told.ends_with(*it)));
+        left.extend(Vec::from_iter(untold.cloned()));
+        let kinds = [
+            ("unreachable_goals", unreachable),
+            ("softlocks", self.traps(softlocks)),
+            ("leaks", self.leaks(archive)),
+            ("skips", self.skips(archive)),
+        ];
+        let figures = kinds.iter().map(|(name, cases)| (*name, cases.len() as f64)).chain([
+            ("script_errors", archive.errors().count() as f64),
+            ("audit_seconds", seconds),
+            ("states", states as f64),
+            ("cells_reached", self.ground_reached(archive, picker)),
+        ]);
+        let metrics =
+            Metrics(figures.map(|(name, it)| (name.into(), Some(Number::of(it)))).collect());
+
+        let all = kinds.into_iter().flat_map(|it| it.1).chain(self.script_errors(archive));
+        let mut cases = Vec::from_iter(all);
         cases.sort_by_key(|it| std::cmp::Reverse(it.finding.severity));
         let (mut findings, mut played): (Vec<_>, Vec<_>) =
             cases.into_iter().map(|it| (it.finding, it.played)).unzip();
         played.extend(
-            archive
-                .mishaps
-                .get(&Mishap::Finish)
-                .map(|it| Played::of(self.replay(&it.1, 0), Default::default())),
-        );
-
-        let count = |kind: &str| {
-            findings.iter().filter(|it| it.fingerprint.split(':').next() == Some(kind)).count()
-                as f64
-        };
-        let seen =
-            BTreeSet::from_iter(archive.nodes.iter().map(|it| [it.key.cell[0], it.key.cell[1]]));
-        let cells = BTreeSet::from_iter(
-            self.scout.cells().iter().map(|it| it.to_array()).chain(seen.iter().copied()),
-        );
-        let figures = [
-            ("unreachable_goals", count("unreachable")),
-            ("softlocks", count("softlock")),
-            ("leaks", count("leak")),
-            ("skips", count("skip")),
-            ("script_errors", count("script_errors")),
-            ("audit_seconds", seconds),
-            ("states", states as f64),
-            ("cells_reached", seen.len() as f64 / cells.len().max(1) as f64),
-        ];
-        let metrics = Metrics(
-            figures.into_iter().map(|(name, it)| (name.into(), Some(Number::of(it)))).collect(),
+            archive.way_to_finish().map(|it| Played::of(self.replay(it), Default::default())),
         );
         for (run, it) in findings.iter_mut().enumerate() {
             (it.evidence.metrics, it.evidence.repro) =
                 (metrics.clone(), json!({"tool": "playtest_replay", "args": {"run": run}}));
         }
-        let summary = match findings.len() {
-            0 => format!("audit: nothing found in {budget}"),
-            count => format!("audit: {count} found, and nothing else in {budget}"),
+        let (count, conclusion) = (findings.len(), Conclusion::new(findings.len(), left));
+        let summary = match (conclusion.outcome, conclusion.left.first()) {
+            (Outcome::Faults, None) => {
+                format!("audit: {count} found, and nothing else in {budget}")
+            }
+            (Outcome::Faults, Some(_)) => {
+                format!("audit: {count} found in {budget}, and there may be more")
+            }
+            (_, None) => format!("audit: clean, with nothing found in {budget}"),
+            (_, Some(why)) => format!("audit: inconclusive after {budget}: {why}"),
         };
-        let mut report =
-            Report { metrics, summary, findings, ..self.course.report_of(played, pictures)? };
-        let warnings = [
-            (
-                self.course.yardstick.goals.is_empty(),
-                "the level has no goal, so only leaks and script errors were sought".into(),
-            ),
-            (self.scout.kit.is_assumed, "no key or action was found to move the player".into()),
-            (
-                undecided > 0,
-                format!(
-                    "the budget ended before {undecided} states were found to lead to the goal or not"
-                ),
-            ),
-            (
-                archive.has_filled,
-                format!("the archive reached its {} MiB, and dropped snapshots", MAX_BYTES >> 20),
-            ),
-        ];
-        report.warnings.extend(warnings.into_iter().filter(|it| it.0).map(|it| it.1));
-        Ok(report)
+        let conclusion = Some(conclusion);
+        Ok(Report {
+            metrics,
+            summary,
+            conclusion,
+            findings,
+            ..self.course.report_of(played, pictures)?
+        })
     }
 }

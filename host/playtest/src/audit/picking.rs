@@ -1,53 +1,63 @@
 //! What an audit tries next, and from where.
 
-use std::collections::VecDeque;
-
 use glam::Vec3;
 use playcrew_scene::EntityId;
 use playcrew_sim::Random;
 use rustc_hash::FxHashMap;
 
-use super::Audit;
-use super::archive::{Archive, Key, Mishap, Node};
-use crate::bot::routes::curiosities;
+use super::agenda::{Agenda, Item, Sight};
+use super::archive::{Archive, DUE_SEEKS, Footing, Mishap, Node, Region, Story, Tally};
+use super::episode::cell;
+use super::{Audit, ROUND};
 
-/// Of this many layouts every place, edge and trigger is visited on purpose.
-const MAX_SURVEYS: usize = 12;
-/// A state is not given up before this many tries for the goal, and this many of flailing.
-pub const DUE_TRIES: [u32; 2] = [3, 2];
+/// A required checkpoint is not taken to be unavoidable before this many tries to go round it.
+const DUE_SKIPS: u32 = 6;
+/// In metres of walking: what it costs to start in another layout, or in what may be a trap.
+const OTHER_LAYOUT: f32 = 30.0;
+const UNFINISHED: f32 = 6.0;
 
 pub enum Task {
+    /// Until it comes to a state that is known to lead to the goal.
     Finish,
-    Skip(EntityId),
+    /// All the way to the goal.
+    PlayThrough,
+    /// To the goal, round the required checkpoint with this bit.
+    Skip(usize),
     Visit(Vec3),
-    /// With the seconds between changes of mind, and the seconds in all.
-    Flail(f32, u32),
+    Use(EntityId),
+    Flail {
+        reaction_time: f32,
+        seconds: u32,
+    },
 }
 
 pub struct Errand {
     pub from: usize,
     pub task: Task,
     pub seed: u64,
+    /// Of the agenda.
+    item: Option<Item>,
 }
 
 pub struct Picker {
     random: Random,
-    turn: usize,
-    surveyed: Vec<u64>,
-    /// How many states have been looked at for a new layout.
-    looked_at: usize,
-    /// Each with its layout, and whether it is worth a visit though its cell is known.
-    sights: VecDeque<(Vec3, u64, bool)>,
+    pub agenda: Agenda,
+    /// The tries to go round each required checkpoint, by its bit.
+    skips: FxHashMap<usize, u32>,
+    /// What is worth another try from elsewhere, when nothing is due.
+    tried: Vec<Sight>,
+    /// How often the archive had merged its states at the last round.
+    merges: u32,
 }
 
 impl Picker {
     pub fn new(seed: u64) -> Self {
         Self {
             random: Random::guest(seed),
-            turn: 0,
-            surveyed: Vec::new(),
-            looked_at: 0,
-            sights: VecDeque::new(),
+            agenda: Agenda::new(seed),
+            skips: FxHashMap::default(),
+            tried: Vec::new(),
+            merges: 0,
         }
     }
 
@@ -55,128 +65,201 @@ impl Picker {
         (self.random.draw() >> 8) as f32 / (1 << 24) as f32
     }
 
+    fn errand(&mut self, from: usize, task: Task) -> Errand {
+        Errand { from, task, seed: self.random.draw().into(), item: None }
+    }
+
     /// The state with the least score, give or take a little.
-    fn least(&mut self, archive: &Archive, score: impl Fn(&Node) -> Option<f32>) -> Option<usize> {
-        let scored = archive
-            .nodes
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.moment.is_some())
-            .filter_map(|(at, it)| Some((score(it)? + self.unit(), at)));
+    fn least(
+        &mut self,
+        archive: &Archive,
+        score: impl Fn(usize, &Node) -> Option<f32>,
+    ) -> Option<usize> {
+        let kept = archive.nodes.iter().enumerate().filter(|(_, it)| it.moment.is_some());
+        let scored = kept.filter_map(|(at, it)| Some((score(at, it)? + self.unit(), at)));
         scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
     }
 
-    fn survey(&mut self, audit: &Audit, archive: &Archive) {
-        for node in &archive.nodes[std::mem::replace(&mut self.looked_at, archive.nodes.len())..] {
-            let is_new =
-                self.surveyed.len() < MAX_SURVEYS && !self.surveyed.contains(&node.key.layout);
-            let Some(stage) = node.moment.as_ref().filter(|_| is_new).map(|it| it.stage()) else {
-                continue;
-            };
-            self.surveyed.push(node.key.layout);
-            let atlas = audit.scout.atlas(stage);
-            let places = atlas.places(node.feet, stage.physics.ground(audit.scout.kit.player));
-            let things = curiosities(audit.scout, &audit.course.yardstick, stage)
-                .into_iter()
-                .map(|id| stage.bounds(id))
-                .map(|it| it.centre().with_y(it.min.y));
-            let brinks = atlas.brinks(&places).into_iter().map(|(at, way)| at + way * 1.2);
-            let mut sights = Vec::from_iter(
-                things
-                    .chain(brinks)
-                    .map(|it| (it, true))
-                    .chain(places.iter().map(|it| (it.point, !it.returns))),
-            );
-            sights.sort_by_cached_key(|_| self.random.draw());
-            self.sights.extend(
-                sights.into_iter().map(|(point, is_special)| (point, node.key.layout, is_special)),
-            );
-        }
+    /// Not always the very nearest, which may be behind a wall. `extra` is in metres.
+    fn nearest(
+        &mut self,
+        archive: &Archive,
+        point: Vec3,
+        extra: impl Fn(&Region) -> Option<f32>,
+    ) -> Option<usize> {
+        self.least(archive, |_, it| {
+            let extra =
+                extra(&it.key.region).filter(|_| it.key.region.footing != Footing::DeathLoop)?;
+            Some(
+                (it.feet.distance(point) + extra + if it.finishes { 0.0 } else { UNFINISHED })
+                    / 4.0,
+            )
+        })
     }
 
-    fn visit(&mut self, audit: &Audit, archive: &Archive) -> Option<(usize, Task)> {
-        self.survey(audit, archive);
-        for _ in 0..self.sights.len().min(64) {
-            let sight @ (point, layout, is_special) = self.sights.pop_front()?;
-            let is_known = archive
-                .nodes
-                .iter()
-                .any(|it| it.key.layout == layout && it.feet.distance(point) < 1.5);
-            if is_special || !is_known {
-                self.sights.push_back(sight);
-                // Not always from the nearest, which may be behind a wall or in a pit.
-                let near = |it: &Node| {
-                    Some(
-                        (it.feet.distance(point)
-                            + if it.key.layout == layout { 0.0 } else { 30.0 }
-                            + if it.finishes { 0.0 } else { 6.0 })
-                            / 4.0,
-                    )
-                };
-                return self.least(archive, near).map(|from| (from, Task::Visit(point)));
+    fn go_to(&mut self, audit: &Audit, archive: &Archive, item: Item) -> Option<Errand> {
+        let (from, task) = match item.sight {
+            Sight::Ground { point, layout } | Sight::Edge { point, layout } => {
+                let extra =
+                    |it: &Region| Some(OTHER_LAYOUT * f32::from(it.situation.layout != layout));
+                (self.nearest(archive, point, extra)?, Task::Visit(point))
+            }
+            Sight::Drop { point, situation, .. } => {
+                let extra = |it: &Region| (it.situation == situation).then_some(0.0);
+                (self.nearest(archive, point, extra)?, Task::Visit(point))
+            }
+            Sight::Thing { id, situation } => {
+                let point = audit.course.yardstick.opening.bounds(id).centre();
+                let extra = |it: &Region| (it.situation == situation).then_some(0.0);
+                (self.nearest(archive, point, extra)?, Task::Use(id))
+            }
+            Sight::Death { checkpoint } => {
+                let is_after = |it: &Node| it.key.region.checkpoint == checkpoint;
+                let from = self.least(archive, |_, it| is_after(it).then_some(0.0))?;
+                let (feet, mut dangers) = (archive.nodes[from].feet, self.agenda.dangers.clone());
+                dangers.sort_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet)));
+                (from, Task::Visit(*dangers.first()?))
+            }
+        };
+        Some(Errand { item: Some(item), ..self.errand(from, task) })
+    }
+
+    fn visit(&mut self, audit: &Audit, archive: &Archive) -> Option<Errand> {
+        while let Some(item) = self.agenda.waiting.pop_front() {
+            if !item.sight.is_done(archive)
+                && let Some(errand) = self.go_to(audit, archive, item)
+            {
+                return Some(errand);
             }
         }
         None
     }
 
-    fn finish(&mut self, archive: &Archive) -> Option<(usize, Task)> {
-        let kin = |key: &Key| (key.island, key.layout, key.progress, key.touched);
-        let mut tried = FxHashMap::<_, u32>::default();
-        archive
-            .nodes
-            .iter()
-            .filter(|it| !it.finishes)
-            .for_each(|it| *tried.entry(kin(&it.key)).or_default() += it.tries[0]);
-        // The first of its kind is tried until it is given up, and the others after that.
-        let due = |it: &Node| {
-            if it.tries[0] < DUE_TRIES[0] { -(it.tries[0] as f32) } else { it.tries[0] as f32 }
-        };
-        let from = self.least(archive, |it| {
-            (!it.finishes).then(|| 2.0 * due(it) + tried[&kin(&it.key)] as f32)
+    /// A try from a state that is not known to lead to the goal. `taken` are this round's.
+    fn decide(
+        &mut self,
+        archive: &Archive,
+        tally: &FxHashMap<Region, Tally>,
+        taken: &[Errand],
+    ) -> Option<Errand> {
+        let from = self.least(archive, |at, it| {
+            let is_free = taken.iter().all(|it| it.from != at);
+            // What is begun is gone on with, and the end of a trail answers for all of it.
+            let score = 1.5 * f32::from(!it.next.is_empty()) - 3.0 * it.seeks.min(DUE_SEEKS) as f32;
+            (is_free && archive.is_undecided(it, tally[&it.key.region])).then_some(score)
         })?;
-        let flails = archive.nodes[from].tries[1] < DUE_TRIES[1].min(archive.nodes[from].tries[0]);
-        Some((from, if flails { Task::Flail(0.3, 20) } else { Task::Finish }))
-    }
-
-    fn skip(&mut self, audit: &Audit, archive: &Archive) -> Option<(usize, Task)> {
-        let open = Vec::from_iter(
-            (0..)
-                .zip(&audit.required)
-                .filter(|(_, id)| !archive.mishaps.contains_key(&Mishap::Skip(**id))),
-        );
-        let (bit, id) = *open.get((self.unit() * open.len() as f32) as usize)?;
-        let (stage, pull) = (&audit.course.yardstick.opening, self.unit().powi(2));
-        let goal = audit
-            .course
-            .yardstick
-            .goals
-            .first()
-            .map_or(Vec3::ZERO, |it| stage.bounds(*it).centre());
-        self.least(archive, |it| {
-            (it.key.touched >> bit & 1 == 0).then(|| pull * it.feet.distance(goal))
-        })
-        .map(|from| (from, Task::Skip(*id)))
-    }
-
-    pub fn next(&mut self, audit: &Audit, archive: &mut Archive) -> Errand {
-        self.turn += 1;
-        let chosen = match self.turn % 8 {
-            1 | 5 if !audit.course.yardstick.goals.is_empty() => self.finish(archive),
-            2 | 4 | 6 => self.visit(audit, archive),
-            7 => self.skip(audit, archive),
-            _ => None,
+        let (node, region) = (&archive.nodes[from], tally[&archive.nodes[from].key.region]);
+        let is_a_loop = node.key.region.footing == Footing::DeathLoop;
+        let flails = match archive.way_to_finish().is_some() || is_a_loop {
+            true => node.seeks >= DUE_SEEKS || node.flails < node.seeks.min(node.due_flails()),
+            false => region.seeks >= DUE_SEEKS,
         };
-        let (from, task) = chosen.unwrap_or_else(|| {
-            (
-                self.least(archive, |it| Some(it.tries[1] as f32)).unwrap_or(0),
-                Task::Flail(0.1 + 0.8 * self.unit(), 6),
-            )
+        // Steering a fall takes one heading, held for a while.
+        let flail = Task::Flail { reaction_time: if is_a_loop { 0.8 } else { 0.3 }, seconds: 20 };
+        Some(self.errand(from, if flails { flail } else { Task::Finish }))
+    }
+
+    /// The required checkpoints that no run has gone round, and that have had under `most` tries.
+    fn open_skips(&self, audit: &Audit, archive: &Archive, most: u32) -> Vec<usize> {
+        let is_open = |(bit, id): &(usize, EntityId)| {
+            archive.way_to_finish().is_some()
+                && !archive.seen.mishaps.contains_key(&Mishap::Skip(*id))
+                && self.skips.get(bit).is_none_or(|tries| *tries < most)
+        };
+        audit.watched_checkpoints().filter(is_open).map(|it| it.0).collect()
+    }
+
+    pub fn due_skips(&self, audit: &Audit, archive: &Archive) -> usize {
+        self.open_skips(audit, archive, DUE_SKIPS).len()
+    }
+
+    fn skip(&mut self, audit: &Audit, archive: &Archive, most: u32) -> Option<Errand> {
+        let open = self.open_skips(audit, archive, most);
+        let bit = *open.get((self.unit() * open.len() as f32) as usize)?;
+        let (yardstick, pull) = (&audit.course.yardstick, self.unit().powi(2));
+        let goal =
+            yardstick.goals.first().map_or(Vec3::ZERO, |it| yardstick.opening.bounds(*it).centre());
+        let from = self.least(archive, |_, it| {
+            (it.key.region.touched >> bit & 1 == 0).then(|| pull * it.feet.distance(goal))
         });
-        match task {
-            Task::Finish => archive.nodes[from].tries[0] += 1,
-            Task::Flail(..) => archive.nodes[from].tries[1] += 1,
-            _ => {}
+        *self.skips.entry(bit).or_default() += 1;
+        from.map(|from| self.errand(from, Task::Skip(bit)))
+    }
+
+    fn flail(&mut self, archive: &Archive) -> Option<Errand> {
+        let from = self.least(archive, |_, it| Some(it.flails as f32))?;
+        let reaction_time = 0.1 + 0.8 * self.unit();
+        Some(self.errand(from, Task::Flail { reaction_time, seconds: 6 }))
+    }
+
+    /// More of what has been tried, from other states and with other luck.
+    fn retry(&mut self, audit: &Audit, archive: &Archive) -> Option<Errand> {
+        match self.random.draw() % 16 {
+            0 => {
+                let from = self.least(archive, |_, _| Some(0.0))?;
+                Some(self.errand(from, Task::PlayThrough))
+            }
+            1..4 => self.skip(audit, archive, u32::MAX),
+            4..10 => {
+                let at = (self.unit() * self.tried.len() as f32) as usize;
+                let errand =
+                    self.go_to(audit, archive, Item { sight: *self.tried.get(at)?, tries: 0 })?;
+                Some(Errand { item: None, ..errand })
+            }
+            _ => None,
         }
-        Errand { from, task, seed: self.random.draw().into() }
+    }
+
+    /// Empty when nothing is due, and it may not explore.
+    pub fn round(&mut self, audit: &Audit, archive: &Archive, may_explore: bool) -> Vec<Errand> {
+        self.update(audit, archive);
+        let (tally, mut errands) = (archive.tally(), Vec::new());
+        let has_an_end = audit.has_an_end(archive);
+        for turn in 0..ROUND {
+            let decide =
+                |it: &mut Self| has_an_end.then(|| it.decide(archive, &tally, &errands))?;
+            let own = match turn {
+                0..3 => decide(self),
+                3 => self.skip(audit, archive, DUE_SKIPS),
+                7 if may_explore => self.flail(archive),
+                _ => None,
+            };
+            let due = own
+                .or_else(|| self.visit(audit, archive))
+                .or_else(|| decide(self))
+                .or_else(|| self.skip(audit, archive, DUE_SKIPS));
+            let spare = || {
+                may_explore.then(|| self.retry(audit, archive).or_else(|| self.flail(archive)))?
+            };
+            errands.extend(due.or_else(spare));
+        }
+        errands
+    }
+
+    /// Brings the agenda up to date with the archive.
+    pub fn update(&mut self, audit: &Audit, archive: &Archive) {
+        if std::mem::replace(&mut self.merges, archive.merges) != archive.merges {
+            self.agenda.look_again();
+        }
+        self.agenda.extend(audit, archive);
+    }
+
+    /// Puts back what an errand has left undone.
+    pub fn note(&mut self, errand: &Errand, story: &Story) {
+        if let (Task::Skip(bit), true) = (&errand.task, story.is_cut) {
+            self.skips.entry(*bit).and_modify(|tries| *tries -= 1);
+        }
+        let Some(Item { sight, tries }) = errand.item else { return };
+        let tries = tries + u32::from(!story.is_cut);
+        if tries < sight.due_tries() {
+            self.agenda.waiting.push_back(Item { sight, tries });
+        } else if let Sight::Ground { point, .. } = sight {
+            // No player gets to ground that lies behind the finish.
+            if story.mishaps.iter().any(|it| it.0 == Mishap::Finish) {
+                self.agenda.ground.remove(&cell(point));
+            }
+        } else {
+            self.tried.push(sight);
+        }
     }
 }

@@ -9,7 +9,7 @@ use playcrew_sim::Stage;
 
 use super::Seat;
 use crate::ability::{Control, Kit};
-use crate::atlas::{Atlas, Forecast, Layout, Scout};
+use crate::atlas::{Atlas, Forecast, Layout, Scout, Targets};
 use crate::yardstick::Yardstick;
 
 /// Of targets, and of shunned places.
@@ -52,16 +52,14 @@ pub fn is_grounded(kit: &Kit, stage: &Stage) -> bool {
 }
 
 /// Triggers and scripted things, but for the player, goals, hazards and what keeps moving.
-pub fn curiosities(scout: &Scout, yardstick: &Yardstick, stage: &Stage) -> Vec<EntityId> {
+pub fn curiosities(scout: &Scout, stage: &Stage) -> Vec<EntityId> {
     let is_one = |it: &&Entity| {
         let own = &it.components;
         let is_there = own.mesh.is_some() || own.collider.is_some() || !it.children().is_empty();
         let may_act = own.collider.as_ref().is_some_and(|it| it.is_trigger)
             || is_there && !(it.behaviors.is_empty() && it.tags.is_empty());
         let is_other = |it: &Entity| {
-            it.id == scout.kit.player
-                || Yardstick::is_hazard(it)
-                || yardstick.goals.contains(&it.id)
+            it.id == scout.kit.player || Yardstick::is_hazard(it) || Yardstick::is_goal(it)
         };
         may_act
             && own.camera.is_none()
@@ -92,7 +90,7 @@ impl<'a> Seat<'a> {
 
     fn forecast(&mut self) -> Option<&Forecast> {
         let (scout, atlas) = (self.scout()?, self.atlas()?);
-        self.navigator.forecast.renew(scout, &atlas, &mut self.attempt.world);
+        self.navigator.forecast.renew(scout, &atlas, &mut self.attempt.world, self.seed);
         Some(&self.navigator.forecast)
     }
 }
@@ -172,7 +170,9 @@ impl RouteImports for Seat<'_> {
         );
         let (key, reach) =
             (Layout::key_of(scout, stage), if reach >= 0.0 { reach.min(20.0) } else { 0.0 });
-        let mut plan = known.plan(feet, ground, (&targets, reach), &shunned, &decks);
+        let goals = Vec::from_iter(self.attempt.referee.goals.pending());
+        let targets = Targets { boxes: &targets, reach, goals: &goals, stage };
+        let mut plan = known.plan(feet, ground, &targets, &shunned, &decks);
         // A new atlas is dear, and what changed is mostly somewhere else.
         if key != known.layout.key
             && plan.as_ref().is_none_or(|it| {
@@ -180,13 +180,11 @@ impl RouteImports for Seat<'_> {
                     || it.passes(&Layout::of(scout, stage).differences(&known.layout))
             })
         {
-            plan = self.navigator.atlas.insert(scout.atlas(stage)).plan(
-                feet,
-                ground,
-                (&targets, reach),
-                &shunned,
-                &decks,
-            );
+            plan = self
+                .navigator
+                .atlas
+                .insert(scout.atlas(stage))
+                .plan(feet, ground, &targets, &shunned, &decks);
         }
         self.navigator.key = Some(key);
         plan.map(|it| wit::Plan {
@@ -221,9 +219,7 @@ impl RouteImports for Seat<'_> {
     }
 
     fn curiosities(&mut self) -> Vec<EntityId> {
-        self.scout().map_or(Vec::new(), |scout| {
-            curiosities(scout, &self.attempt.course().yardstick, &self.attempt.world.stage)
-        })
+        self.scout().map_or(Vec::new(), |scout| curiosities(scout, &self.attempt.world.stage))
     }
 
     fn deck(&mut self, id: EntityId, seconds: f32) -> Option<wit::Bounds> {

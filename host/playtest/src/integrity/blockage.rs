@@ -6,8 +6,6 @@ use playcrew_sandbox::Kind;
 use crate::run::Played;
 use crate::{Config, Course, Playtest, Watch};
 
-/// A level that the baseline's bot never finishes gets this long from `goal_seeker`.
-const LEAST_SECONDS_TO_FINISH: f64 = 120.0;
 const SEEKER_RUNS: u32 = 32;
 /// With no goal to miss, a player who covers less than this share of the old distance is frozen.
 const LEAST_MOVEMENT: f64 = 0.1;
@@ -31,7 +29,7 @@ pub fn blockage(
 }
 
 fn seeker_finishes(course: &Course, watch: &dyn Watch) -> Result<bool> {
-    let seconds = course.config.seconds.max(LEAST_SECONDS_TO_FINISH);
+    let seconds = course.config.seconds.map(|it| it.max(course.time_for_route()));
     let config = Config { seconds, ..course.config.for_the_seeker() };
     let policy = Kind::Policy.built_in(&config.policy)?;
     let seeker = Playtest::new(course.level.clone(), config, &policy)?;

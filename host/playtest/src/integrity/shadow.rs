@@ -64,7 +64,7 @@ impl Course {
         );
         let left = |place| goals.iter().map(|it| it.distance(place)).fold(f32::INFINITY, f32::min);
         let (whole, mut covered) = (left(self.yardstick.start), 0f32);
-        for _ in 0..(self.config.seconds * f64::from(TICKS_PER_SECOND)) as u32 {
+        for _ in 0..(self.time_limit() * f64::from(TICKS_PER_SECOND)) as u32 {
             attempt.step();
             covered = covered.max(1.0 - left(attempt.position()) / whole);
         }

@@ -18,6 +18,8 @@ const CLEARLY_NEARER: f32 = 3.0;
 pub struct Audited {
     pub metrics: Metrics,
     pub findings: Vec<Finding>,
+    /// What it could not try.
+    pub left: Vec<String>,
 }
 
 /// The later side has the worst figure of its audits. `level` is the earlier side.

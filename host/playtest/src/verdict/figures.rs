@@ -21,7 +21,7 @@ pub struct Figures {
     pub(crate) frames_drawn: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) integrity: Vec<String>,
-    /// Why a player cannot get through the later side.
+    /// Why a player cannot get through the later side, or is not known to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) blockage: Option<String>,
 }

@@ -32,7 +32,7 @@ impl Page<'_> {
                 (select("Bot", "policy", policies.map(|it| (it.clone(), it)).collect(), "goal_seeker"))
                 (field("Persona", html! { select name="persona" data-kind="json" autofocus { (options(personas, "")) } }))
                 (number("Runs", "runs", Some(16), ""))
-                (number("Seconds for each", "seconds", Some(45), ""))
+                (number("Seconds for each", "seconds", None::<u32>, "as long as it takes"))
                 (number("Seed", "seed", Some(1), ""))
                 (text("Label", "label", ""))
                 label.row.wide { input type="checkbox" name="screenshots" checked[!playcrew_render::Renderer::is_off()]; "Take screenshots" }
