@@ -3,6 +3,7 @@
 import re
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -92,6 +93,15 @@ def test_a_new_member_gets_no_chat_of_its_namesake(studio):
         studio.call("studio_agent_define", id="cirro", role="level_designer")
         assert "secret" not in say(studio, "cirro", "Hello.")
     assert "secret" not in str(server.requests[-1]["messages"])
+
+
+def test_a_chat_from_the_first_release_goes_on(studio):
+    shutil.rmtree(studio.folder)
+    shutil.copytree(Path(__file__).parents[1] / "frozen/0.1.0/project", studio.folder)
+    (studio.folder / "private").rename(studio.folder / ".playcrew")
+    with Anthropic(Say("Three of them.")) as server:
+        page = say(serve(studio, server), "cirro", "How many?")
+    assert page.index("A few crates") < page.index("Three of them") and "A few crates" in str(server.requests)
 
 
 def test_delegation_grants_only_what_both_hold(studio):

@@ -7,14 +7,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::thread::{self, ThreadId};
+use std::time::Duration;
 
 use crate::folder::{Contents, check_readable};
-use crate::journal::{Action, Step, saved_meanwhile};
+use crate::journal::{Action, Planned, Step, saved_meanwhile};
 use crate::private::LOCK;
 use crate::{Code, Error, Project, ProjectPath, Result, content_hash};
 
 /// How often a change is made again because another program saved a file under it.
 const RETRIES: usize = 20;
+const TIME_TO_SAVE: Duration = Duration::from_millis(30);
 /// Holds each record as it was last written.
 const WRITTEN: &str = ".playcrew/written";
 
@@ -58,7 +60,21 @@ pub(crate) type Version = Option<String>;
 /// What the change under way has read.
 pub(crate) struct Reads {
     thread: ThreadId,
-    versions: BTreeMap<ProjectPath, BTreeSet<Version>>,
+    versions: Versions,
+}
+
+/// Each version that a file was found in.
+pub(crate) type Versions = BTreeMap<ProjectPath, BTreeSet<Version>>;
+
+fn has_changed(path: &ProjectPath, read: &Versions, now: &Version) -> bool {
+    read.get(path).is_some_and(|seen| seen.iter().any(|it| it != now))
+}
+
+/// Whether `later` has all of `earlier`'s lines, in their order.
+fn only_adds_to(earlier: &str, later: &str) -> bool {
+    let [mut earlier, mut later] =
+        [earlier, later].map(|text| text.lines().map(|it| it.trim().trim_end_matches(',')));
+    earlier.all(|line| later.any(|it| it == line))
 }
 
 /// Runs a change again while it conflicts with the saves of another program.
@@ -92,12 +108,25 @@ impl Project {
         let mut writes = Writes::default();
         let outcome = edit(&mut writes);
         let read = self.reads().take().map(|it| it.versions).unwrap_or_default();
-        let outcome = outcome?;
+        let outcome = outcome.map_err(|error| self.explain(error, &read))?;
         if !writes.is_empty() || !writes.emptied.is_empty() {
             self.commit(&self.plan(&writes, &read)?)?;
             self.held().retain(|path, _| !writes.files.contains_key(path));
         }
         Ok(outcome)
+    }
+
+    /// A file that does not parse may be one that an editor is in the middle of saving.
+    fn explain(&self, error: Error, read: &Versions) -> Error {
+        if ![Code::InvalidFile, Code::InvalidScene].contains(&error.code) {
+            return error;
+        }
+        thread::sleep(TIME_TO_SAVE);
+        let mut paths = read.keys();
+        let saved = paths.find(|path| {
+            self.version(path.as_str()).is_ok_and(|now| has_changed(path, read, &now))
+        });
+        saved.map_or(error, saved_meanwhile)
     }
 
     /// Keeps these in memory. This process reads them in place of the disk's, and no other sees them.
@@ -119,12 +148,7 @@ impl Project {
         }
     }
 
-    /// Each step, with the contents that it writes.
-    pub(crate) fn plan<'a>(
-        &self,
-        writes: &'a Writes,
-        read: &BTreeMap<ProjectPath, BTreeSet<Version>>,
-    ) -> Result<Vec<(Step, Option<&'a [u8]>)>> {
+    pub(crate) fn plan<'a>(&self, writes: &'a Writes, read: &Versions) -> Result<Vec<Planned<'a>>> {
         let (mut steps, mut new_folders) = (Vec::new(), BTreeSet::new());
         for (path, contents) in &writes.files {
             let (contents, failed) = (contents.as_deref(), |cause| Error::io("write", path, cause));
@@ -139,7 +163,7 @@ impl Project {
             contents.map_or(Ok(()), |contents| check_readable(path, contents))?;
             let (old, new) =
                 (self.version(path.as_str()).map_err(failed)?, contents.map(content_hash));
-            if read.get(path).is_some_and(|seen| seen.iter().any(|it| *it != old)) {
+            if has_changed(path, read, &old) {
                 return Err(saved_meanwhile(path));
             } else if old == new {
                 continue;
@@ -163,11 +187,12 @@ impl Project {
         Ok(steps)
     }
 
-    /// Where the record's copy goes. If the record was saved over, the last copy is kept first.
+    /// Where the record's copy goes. If a save has taken anything from the last copy, that is kept first.
     fn copy_of_record(&self, record: &ProjectPath, on_disk: &Version) -> Result<ProjectPath> {
         let copy = ProjectPath::new(format!("{WRITTEN}/{record}"))?;
         let last = self.version(copy.as_str()).map_err(|cause| Error::io("read", &copy, cause))?;
-        if last.is_some() && last != *on_disk {
+        let text = |path| self.read_text(path).ok().flatten().map(|it| it.text).unwrap_or_default();
+        if last.is_some() && last != *on_disk && !only_adds_to(&text(&copy), &text(record)) {
             self.keep(copy.as_str(), record)?;
         }
         Ok(copy)
@@ -241,6 +266,34 @@ pub(crate) mod tests {
             (text(&project, "a").as_deref(), text(&project, "deep/b")),
             (Some("saved outside"), None)
         );
+    }
+
+    #[test]
+    fn a_change_that_met_half_a_save_is_made_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::open(folder.path()).unwrap();
+        project.dir.write("a", "[1").unwrap();
+        let read = |_: &mut Writes| {
+            let file = project.read_text(&path("a"))?.unwrap();
+            project.dir.write("a", "[1, 2]").unwrap();
+            file.parse::<Vec<u8>>()
+        };
+        assert_eq!(retrying(|| project.change(read)), Ok(vec![1, 2]));
+    }
+
+    #[test]
+    fn a_record_is_kept_only_if_a_save_took_something_from_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::open(folder.path()).unwrap();
+        for (saved, kept) in [("", 0), ("one,\nby hand\ntwo", 0), ("two\none", 1)] {
+            project.dir.write("a", saved).unwrap();
+            let write = |writes: &mut Writes| {
+                writes.put_record(path("a"), "one\ntwo");
+                Ok(())
+            };
+            project.change(write).unwrap();
+            assert_eq!(project.kept().len(), kept);
+        }
     }
 
     #[test]

@@ -49,6 +49,9 @@ impl Step {
     }
 }
 
+/// A step, with the contents that it writes.
+pub(crate) type Planned<'a> = (Step, Option<&'a [u8]>);
+
 struct Swap<'a> {
     slot: String,
     path: &'a ProjectPath,
@@ -80,7 +83,7 @@ impl Project {
         self.dir.exists(format!("{STAGING}/{JOURNAL}"))
     }
 
-    pub(crate) fn commit(&self, plan: &[(Step, Option<&[u8]>)]) -> Result<()> {
+    pub(crate) fn commit(&self, plan: &[Planned]) -> Result<()> {
         if plan.is_empty() {
             return Ok(());
         }
@@ -113,7 +116,7 @@ impl Project {
         Ok(())
     }
 
-    fn stage(&self, plan: &[(Step, Option<&[u8]>)]) -> Result<()> {
+    fn stage(&self, plan: &[Planned]) -> Result<()> {
         self.dir.create_dir_all(STAGING).map_err(|cause| Error::io("create", STAGING, cause))?;
         for (index, (step, contents)) in plan.iter().enumerate() {
             if let Some(contents) = contents {
