@@ -248,7 +248,8 @@ fn a_run_lasts_as_long_as_the_level_needs() {
     let short = play(&game, json!({"seconds": 20}));
     assert_has(&short["summary"], &["0 of 1 runs completed, 1 ran out of time at 20 s"]);
     assert!(short["runs"][0]["timed_out"] == true && fingerprints(&short).is_empty());
-    assert_eq!(play(&Game::starter(), json!({"policy": "random"}))["time_limit"], 30);
+    game.call("transform", json!({"entity": "Goal", "position": [0, 0.5, 2]}));
+    assert_eq!(play(&game, json!({"policy": "random"}))["time_limit"], 30);
 }
 
 #[test]

@@ -12,7 +12,7 @@ const LEAST_SECONDS: f32 = 30.0;
 /// For a level whose way is not known, since a door or a goal may wait on a switch or a timer.
 const LEAST_SECONDS_UNPLANNED: f32 = 180.0;
 /// A run has the time to walk its route this often, as one that keeps dying near the end must.
-const WALKS: f32 = 10.0;
+const WALKS: f32 = 20.0;
 const SECONDS_TO_BOARD: f32 = 5.0;
 /// What a script of input gets after its last entry.
 const SECONDS_AFTER_SCRIPT: f64 = 10.0;

@@ -99,8 +99,8 @@ pub struct Story<'a> {
     pub visits: Vec<Visit<'a>>,
     pub mishaps: Vec<(Mishap, Vec3, Arc<Trail>)>,
     pub goals: Vec<EntityId>,
-    /// The last checkpoint at each death.
-    pub died_after: Vec<Option<EntityId>>,
+    /// Each with the last checkpoint, and where it happened.
+    pub deaths: Vec<(Option<EntityId>, Vec3)>,
     /// Indexes of the audit's inputs.
     pub inputs: BTreeSet<usize>,
     pub motion: Option<Motion>,
@@ -210,7 +210,7 @@ impl<'a> Archive<'a> {
     pub fn add(&mut self, story: Story<'a>, errand: Option<&Errand>) {
         self.spend(story.ticks.max(1));
         self.seen.goals.extend(story.goals);
-        self.seen.died_after.extend(story.died_after);
+        self.seen.died_after.extend(story.deaths.iter().map(|it| it.0));
         self.seen.inputs.extend(story.inputs);
         self.seen.motion = self.seen.motion.or(story.motion);
         let task = errand.filter(|_| !story.is_cut).map(|it| &it.task);

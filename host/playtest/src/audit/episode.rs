@@ -160,11 +160,12 @@ impl<'a, 'b> Episode<'a, 'b> {
     fn step(&mut self, attempt: &mut Attempt<'a>) -> bool {
         let (deaths, mut errors) = (attempt.run().deaths.len(), attempt.run().errors.len());
         let checkpoint = attempt.referee.deaths.checkpoint.map(|it| it.entity);
+        let before = self.audit.scout.kit.feet(&attempt.world.stage);
         attempt.step();
         self.story.ticks += 1;
         let feet = self.audit.scout.kit.feet(&attempt.world.stage);
         if attempt.run().deaths.len() > deaths {
-            self.story.died_after.push(checkpoint);
+            self.story.deaths.push((checkpoint, before));
         }
         self.note_checkpoints(attempt, feet);
         self.note_leak(attempt, feet);
@@ -215,7 +216,7 @@ impl<'a, 'b> Episode<'a, 'b> {
     }
 
     fn has_failed(&self, task: &Task) -> bool {
-        let deaths = self.story.died_after.len();
+        let deaths = self.story.deaths.len();
         match task {
             Task::Skip(bit) => self.touched >> bit & 1 == 1 || deaths >= MAX_DEATHS,
             Task::Finish | Task::PlayThrough => deaths >= MAX_DEATHS,

@@ -254,8 +254,9 @@ impl Picker {
         if tries < sight.due_tries() {
             self.agenda.waiting.push_back(Item { sight, tries });
         } else if let Sight::Ground { point, .. } = sight {
-            // No player gets to ground that lies behind the finish.
-            if story.mishaps.iter().any(|it| it.0 == Mishap::Finish) {
+            // No player gets to ground that lies behind the finish, or under a fall that kills.
+            let is_too_deep = story.deaths.iter().any(|it| point.y < it.1.y - 1.0);
+            if is_too_deep || story.mishaps.iter().any(|it| it.0 == Mishap::Finish) {
                 self.agenda.ground.remove(&cell(point));
             }
         } else {

@@ -101,6 +101,8 @@ impl Studio<'_> {
         self.with_ticket(ticket, |studio, it| {
             let Recorded { id, summary, metrics, .. } = studio.store_playtest(played)?;
             let miss = it.stop.metric_targets.describe_miss(&metrics);
+            let left = played.report.left().first();
+            let miss = miss.or(left.map(|why| format!("the audit was not complete: {why}")));
             let miss = miss.map(|why| format!("in {id}, {why}"));
             if played.report.bot_faults == 0 {
                 it.state.metrics = metrics;

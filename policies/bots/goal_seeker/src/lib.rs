@@ -271,7 +271,9 @@ impl Policy for GoalSeeker {
                 run::end(Ending::Finished)
             };
         };
-        if std::mem::replace(&mut self.restarts, self.walker.restarts()) != self.restarts {
+        let has_restarted =
+            std::mem::replace(&mut self.restarts, self.walker.restarts()) != self.restarts;
+        if has_restarted {
             self.restart();
         }
         if time >= self.next_decision {
@@ -310,7 +312,7 @@ impl Policy for GoalSeeker {
             }
         }
         if self.patience.spent(time) > self.persona.patience
-            && at.grounded
+            && (at.grounded || has_restarted)
             && (self.thing.is_some() || !self.goals().is_empty())
         {
             run::end(Ending::Quit);
