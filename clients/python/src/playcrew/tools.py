@@ -259,7 +259,8 @@ class Tools(ABC):
             str | None = None, goal_radius: float | None = None, label: str | None = None,
             include_heatmap: bool | None = None, screenshots: bool | None = None) -> Reply:
         """Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints
-        and script errors. Each finding has a run for `playtest_replay`. Edits nothing."""
+        and script errors. Its `outcome` is `faults`, `clean` or `inconclusive`, and `left` says what it could
+        not try. Each finding has a run for `playtest_replay`. Edits nothing."""
         return await self._call("playtest_audit", locals())
 
     async def playtest_merge(self, *, shards: Sequence[str], include_heatmap: bool | None = None,
