@@ -87,7 +87,7 @@ enum Command {
     Run(run::Run),
     /// Print the version
     Version,
-    #[command(name = playcrew_outside::job::COMMAND, hide = true)]
+    #[command(name = playcrew_external::job::COMMAND, hide = true)]
     Supervise,
 }
 
@@ -111,7 +111,7 @@ impl Cli {
     pub fn run(self) -> ExitCode {
         self.common.end_with(|common| match self.command {
             Command::Build(it) => it.run(common),
-            Command::Supervise => playcrew_outside::job::supervise().map(|()| Ending::Done),
+            Command::Supervise => playcrew_external::job::supervise().map(|()| Ending::Done),
             Command::Demo(it) => it.run(common),
             Command::Init(it) => it.run(common),
             Command::Import(it) => it.run(common),

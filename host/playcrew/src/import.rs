@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use playcrew_external::blender::{Blender, UNCONFINED, Work};
+use playcrew_external::job::Access;
 use playcrew_import::{Account, Options, Place, Solid, Source};
-use playcrew_outside::blender::{Blender, UNCONFINED, Work};
-use playcrew_outside::job::Access;
 use playcrew_playtest::Watch;
 use playcrew_project::{Error, Project, Result};
 

@@ -143,7 +143,7 @@ pub fn all() -> &'static [Tool] {
             tuning::tools(),
             replays::tools(),
             engine::tools(),
-            outside::tools(),
+            external::tools(),
         ]
         .into_iter()
         .flatten()

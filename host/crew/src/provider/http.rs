@@ -82,7 +82,7 @@ impl Endpoint {
                 .hint("it begins with http:// or https://")
         })?;
         let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&host);
-        let config = playcrew_outside::web::client()
+        let config = playcrew_external::web::client()
             .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
             .http_status_as_error(false)
             // A redirect would take the key or the project's text to another host.

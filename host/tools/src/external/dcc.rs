@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use playcrew_outside::blender::bridge::Session;
-use playcrew_outside::blender::grounds::{Changes, Grounds};
-use playcrew_outside::blender::{self, Blender, Done, Work};
-use playcrew_outside::job::Job;
+use playcrew_external::blender::bridge::Session;
+use playcrew_external::blender::grounds::{Changes, Grounds};
+use playcrew_external::blender::{self, Blender, Done, Work};
+use playcrew_external::job::Job;
 use playcrew_project::{Code, Error, Project, ProjectPath, Result, content_hash, json};
 use playcrew_scene::{Inputs, Models};
 use playcrew_studio::Object;
@@ -303,7 +303,7 @@ pub(super) fn script_reply(
     Ok(Reply::new(summary, data).failing_if(is_refused))
 }
 
-fn running(call: &Call) -> impl Iterator<Item = (Job, playcrew_outside::job::Record)> {
+fn running(call: &Call) -> impl Iterator<Item = (Job, playcrew_external::job::Record)> {
     let all = Job::all(call.project).filter(Job::is_running);
     all.filter_map(|job| job.record().filter(|it| it.label.starts_with("dcc_")).map(|it| (job, it)))
 }

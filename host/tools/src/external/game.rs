@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use playcrew_outside::job::{Ending, Job, Launch};
+use playcrew_external::job::{Ending, Job, Launch};
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
 use playcrew_studio::rights::{Reach::OpenWorld, ToolCategory::Files};
 use schemars::JsonSchema;

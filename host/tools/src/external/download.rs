@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use playcrew_outside::web::Downloads;
-use playcrew_outside::{archive, license};
+use playcrew_external::web::Downloads;
+use playcrew_external::{archive, license};
 use playcrew_project::{Code, ProjectPath, Result, json};
 use playcrew_studio::rights::{Reach, ToolCategory};
 use schemars::JsonSchema;

@@ -174,7 +174,7 @@ impl Contents {
 fn restrictions(inputs: &Inputs) -> Vec<String> {
     let restricted = |path: &ProjectPath| {
         let credit = credits::Credit::of(path, &mut Inputs::new(inputs.project())).ok()??;
-        let terms = playcrew_outside::license::terms(&credit.license).ok()?;
+        let terms = playcrew_external::license::terms(&credit.license).ok()?;
         Some(terms.warnings.into_iter().map(|it| format!("{path}: {it}")).collect::<Vec<_>>())
     };
     inputs.paths().filter_map(restricted).flatten().collect()

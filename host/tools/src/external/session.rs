@@ -1,9 +1,9 @@
 //! The tools for a Blender that stays open.
 
-use playcrew_outside::blender::bridge::Session;
-use playcrew_outside::blender::grounds::Grounds;
-use playcrew_outside::blender::{self, Blender, Done, Work};
-use playcrew_outside::job::Access;
+use playcrew_external::blender::bridge::Session;
+use playcrew_external::blender::grounds::Grounds;
+use playcrew_external::blender::{self, Blender, Done, Work};
+use playcrew_external::job::Access;
 use playcrew_project::{Code, Result, json};
 use schemars::JsonSchema;
 use serde::Deserialize;
