@@ -22,7 +22,7 @@ fn seconds(copies: u32) -> f64 {
     scene["entities"].as_array_mut().unwrap().extend((1..copies).map(copy));
     let once = |_| {
         let mut inputs = Inputs::new(&project);
-        inputs.assume(path.clone(), scene.to_string());
+        inputs.override_file(path.clone(), scene.to_string());
         let course = Course::new(
             Level::read(inputs, None).unwrap(),
             Arguments::default().settle(&mut Vec::new()).unwrap(),

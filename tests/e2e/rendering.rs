@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec3};
 use playcrew_project::Project;
-use playcrew_render::{Orbit, Renderer, Set, Shot, Wardrobe};
+use playcrew_render::{Orbit, RenderAssets, RenderScene, Renderer, Shot};
 use playcrew_scene::{Inputs, Models};
 use serde_json::{Value as Json, json};
 
@@ -165,16 +165,17 @@ fn a_hundred_captures_from_five_threads_are_whole() {
     let capture = |thread: u32| {
         let mut inputs = Inputs::new(&project);
         let file = inputs.scene(None).unwrap();
-        let set = Set { scene: &file.scene, models: &Models::load(&file, &mut inputs).unwrap() };
-        let (size, mut wardrobe) = (UVec2::new(96 + 7 * thread, 64), Wardrobe::new(inputs));
+        let set =
+            RenderScene { scene: &file.scene, models: &Models::load(&file, &mut inputs).unwrap() };
+        let (size, mut assets) = (UVec2::new(96 + 7 * thread, 64), RenderAssets::new(inputs));
         let view = Orbit { yaw: 70.0 * thread as f32, ..Orbit::default() }
-            .framing(&set.outline(None), size)
+            .framing(&set.framing_points(None), size)
             .view();
         let pictures =
             Vec::from_iter((0..20).map(|_| {
-                Picture::of(&renderer.draw(set, Shot::new(view, size), &mut wardrobe).png())
+                Picture::of(&renderer.draw(set, Shot::new(view, size), &mut assets).png())
             }));
-        assert!(wardrobe.warnings.is_empty(), "{:?}", wardrobe.warnings);
+        assert!(assets.warnings.is_empty(), "{:?}", assets.warnings);
         assert!(pictures.iter().all(|it| it.detail() > 0.02 && it.distance(&pictures[0]) < 0.1));
     };
     std::thread::scope(|scope| (0..5).for_each(|thread| _ = scope.spawn(move || capture(thread))));

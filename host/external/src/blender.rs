@@ -1,7 +1,7 @@
 //! Finds Blender, and gives it work.
 
 pub mod bridge;
-pub mod grounds;
+pub mod files;
 
 use std::path::{Path, PathBuf};
 
@@ -9,14 +9,14 @@ use playcrew_project::{Code, Error, Project, ProjectPath, Result, shorten};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::job::{Access, Ending, Job, Launch};
+use crate::job::{Access, ExitReason, Job, Launch};
 use crate::{Cancelled, cancelled};
 
 const SETTING: &str = "PLAYCREW_BLENDER";
 /// What it can open, and what it can write.
 pub const READS: [&str; 7] = ["blend", "glb", "gltf", "fbx", "obj", "stl", "ply"];
 pub const WRITES: [&str; 5] = ["glb", "gltf", "blend", "fbx", "obj"];
-pub const USUAL_SECONDS: f64 = 120.0;
+pub const DEFAULT_TIMEOUT_SECONDS: f64 = 120.0;
 pub const UNCONFINED: &str =
     "the operating system did not confine Blender to the project, and off the network";
 const LOG_BYTES: usize = 4000;
@@ -47,7 +47,7 @@ pub enum Origin {
 
 /// The steps that are given are done in this order.
 #[derive(Default, Serialize)]
-pub struct Work {
+pub struct BlenderRequest {
     /// In place of the scene.
     pub open: Option<PathBuf>,
     /// Into the scene.
@@ -68,7 +68,7 @@ pub struct Work {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Done {
+pub struct BlenderReply {
     /// What the script left in `result`.
     pub result: Json,
     /// The version, and what is in the scene.
@@ -83,7 +83,7 @@ pub struct Done {
     pub files: Vec<(ProjectPath, Vec<u8>)>,
 }
 
-impl Done {
+impl BlenderReply {
     fn gathered(self, scratch: &Path) -> Result<Self> {
         if let Some(error) = &self.error {
             let printed = Some(&self.output)
@@ -112,7 +112,7 @@ impl Done {
 #[derive(Serialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
 enum Order<'a> {
-    Work { work: &'a Work },
+    Work { work: &'a BlenderRequest },
     Serve { open: Option<&'a Path> },
     Install { address_file: &'a Path },
 }
@@ -175,10 +175,10 @@ impl Blender {
         &self,
         project: &Project,
         label: &str,
-        work: &Work,
+        work: &BlenderRequest,
         (access, seconds): (Access, f64),
         is_cancelled: Cancelled,
-    ) -> Result<Done> {
+    ) -> Result<BlenderReply> {
         let mut job = Job::prepare(project)?;
         let launch = self.launch(
             &job,
@@ -191,11 +191,15 @@ impl Blender {
     }
 
     /// It writes the user's own Blender folder, and keeps their preferences.
-    pub fn install_addon(&self, project: &Project, is_cancelled: Cancelled) -> Result<Done> {
+    pub fn install_addon(
+        &self,
+        project: &Project,
+        is_cancelled: Cancelled,
+    ) -> Result<BlenderReply> {
         let mut job = Job::prepare(project)?;
         let order = Order::Install { address_file: &bridge::users_address_file()? };
         let launch = self.launch(&job, "dcc_install_addon", &order, &["--background"])?;
-        finish(&mut job, &Launch { seconds: Some(USUAL_SECONDS), ..launch }, is_cancelled)
+        finish(&mut job, &Launch { seconds: Some(DEFAULT_TIMEOUT_SECONDS), ..launch }, is_cancelled)
     }
 
     fn with_its_own(&self, job: &Job, open: Option<&Path>, mut access: Access) -> Access {
@@ -232,15 +236,15 @@ fn broke_off(job: &Job) -> Error {
         .error(format!("Blender ended without an answer. It printed:\n{}", job.log_tail(LOG_BYTES)))
 }
 
-fn finish(job: &mut Job, launch: &Launch, is_cancelled: Cancelled) -> Result<Done> {
+fn finish(job: &mut Job, launch: &Launch, is_cancelled: Cancelled) -> Result<BlenderReply> {
     let outcome = job.start(launch).and_then(|record| match job.wait(is_cancelled)? {
-        Ending::TimedOut => Err(timed_out(launch.seconds.unwrap_or_default())),
-        Ending::Stopped => Err(cancelled()),
-        Ending::Exited(_) => {
+        ExitReason::TimedOut => Err(timed_out(launch.seconds.unwrap_or_default())),
+        ExitReason::Stopped => Err(cancelled()),
+        ExitReason::Exited(_) => {
             let answer =
                 Project::open(&job.scratch())?.read_text(&ProjectPath::new("answer.json")?)?;
             let done = answer.ok_or_else(|| broke_off(job))?.parse()?;
-            Done { is_confined: record.is_confined, ..done }.gathered(&job.scratch())
+            BlenderReply { is_confined: record.is_confined, ..done }.gathered(&job.scratch())
         }
     });
     job.clear_scratch();

@@ -48,7 +48,7 @@ pub struct Launch {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ending {
+pub enum ExitReason {
     /// With no code if a signal ended it.
     Exited(Option<i32>),
     TimedOut,
@@ -63,7 +63,7 @@ pub struct Record {
     #[serde(default)]
     pub access: Option<Access>,
     began: SystemTime,
-    ended: Option<(SystemTime, Ending)>,
+    ended: Option<(SystemTime, ExitReason)>,
 }
 
 impl Record {
@@ -72,7 +72,7 @@ impl Record {
         taken.unwrap_or_default().as_millis() as f64 / 1000.0
     }
 
-    pub fn ending(&self) -> Option<Ending> {
+    pub fn exit_reason(&self) -> Option<ExitReason> {
         self.ended.map(|it| it.1)
     }
 }
@@ -107,7 +107,7 @@ impl Job {
         };
         let old = Self::all(project).skip(KEPT_JOBS).filter(|it| is_old(it) && !it.is_running());
         old.for_each(|it| _ = it.dir.remove_open_dir_all());
-        project.alone(FOLDER, || {
+        project.with_named_lock(FOLDER, || {
             let number = numbers(project).first().map_or(1, |it| it.wrapping_add(1));
             project.private_folder(&format!("{FOLDER}/J-{number}/{SCRATCH}"))?;
             Self::open(project, number)
@@ -205,11 +205,11 @@ impl Job {
     }
 
     /// A cancel stops it.
-    pub fn wait(&self, is_cancelled: Cancelled) -> Result<Ending> {
+    pub fn wait(&self, is_cancelled: Cancelled) -> Result<ExitReason> {
         while self.is_running() {
             is_cancelled().then(|| self.dir.write(STOP, "")).transpose().map_err(failed)?;
             std::thread::sleep(POLL);
         }
-        Ok(self.record().and_then(|it| it.ending()).unwrap_or(Ending::Exited(None)))
+        Ok(self.record().and_then(|it| it.exit_reason()).unwrap_or(ExitReason::Exited(None)))
     }
 }

@@ -24,7 +24,7 @@ use plan::Plan;
 pub use source::Source;
 
 #[derive(Debug, Default, Serialize)]
-pub struct Account {
+pub struct ImportSummary {
     pub entities: usize,
     pub triangles: usize,
     /// In metres.
@@ -37,8 +37,8 @@ pub struct Account {
 }
 
 /// Makes a project's files. Nothing is written unless the level is good.
-pub fn init(folder: &Path, source: Source, options: Options) -> Result<Account> {
-    let scene = ProjectPath::new(playcrew_scene::GameSettings::USUAL_SCENE)?;
+pub fn init(folder: &Path, source: Source, options: Options) -> Result<ImportSummary> {
+    let scene = ProjectPath::new(playcrew_scene::GameSettings::DEFAULT_SCENE)?;
     let plan = Plan::new(&source, &scene, &options, false)?;
     std::fs::create_dir_all(folder)
         .map_err(|cause| playcrew_project::Error::io("create", folder.display(), cause))?;
@@ -52,7 +52,8 @@ pub fn init(folder: &Path, source: Source, options: Options) -> Result<Account> 
             return Err(error.hint("choose another folder, or use `playcrew import` in this one"));
         }
         let mut inputs = Inputs::new(&project);
-        inputs.assume(scene.clone(), SceneFile::text_of(&source.title, serde_json::json!([])));
+        inputs
+            .override_file(scene.clone(), SceneFile::text_of(&source.title, serde_json::json!([])));
         writes.put(
             settings,
             json::tidy(serde_json::json!({"title": source.title, "startScene": scene})),
@@ -71,7 +72,7 @@ pub fn refresh(
     source: Source,
     options: Options,
     entry: Entry,
-) -> Result<Account> {
+) -> Result<ImportSummary> {
     scene.check_is_game_file()?;
     let refresh = |writes: &mut _| {
         let mut inputs = Inputs::new(project);
@@ -94,7 +95,7 @@ fn apply(
     mut editor: Editor,
     mut ledger: Ledger,
     inputs: &mut Inputs,
-) -> Result<(Account, Vec<(ProjectPath, Contents)>)> {
+) -> Result<(ImportSummary, Vec<(ProjectPath, Contents)>)> {
     let is_first = ledger.entities.is_empty();
     let changes = merge::merge(&plan, &mut editor, &mut ledger, inputs)?;
     for path in inputs.search(Editor::PREFAB_SUFFIX) {
@@ -119,5 +120,5 @@ fn apply(
         }
     }
     files.extend(plan.files.into_iter().map(|(path, it)| (path, Contents::Binary(it.to_vec()))));
-    Ok((Account { changes: (!is_first).then_some(changes), ..plan.account }, files))
+    Ok((ImportSummary { changes: (!is_first).then_some(changes), ..plan.account }, files))
 }

@@ -15,7 +15,7 @@ use serde_json::{Value as Json, json};
 
 use crate::cast::Cast;
 use crate::naming::Role;
-use crate::{Account, Options, Source};
+use crate::{ImportSummary, Options, Source};
 
 const SCRIPTS: [(&str, &str); 6] = [
     ("Walk", include_str!("scripts/walk.wander")),
@@ -47,7 +47,7 @@ pub struct Plan {
     pub files: Vec<(ProjectPath, Arc<[u8]>)>,
     /// A player that falls below this is dead.
     pub abyss: f64,
-    pub account: Account,
+    pub account: ImportSummary,
 }
 
 /// The hashes of scripts as earlier releases wrote them, which are replaced.
@@ -124,7 +124,10 @@ impl Plan {
             meshes: usable.map(|(it, _)| it.name.clone()).collect(),
             files,
             abyss: f64::from(lowest - 10.0).floor(),
-            account: Account { warnings: source.file.warnings.clone(), ..Account::default() },
+            account: ImportSummary {
+                warnings: source.file.warnings.clone(),
+                ..ImportSummary::default()
+            },
         };
         plan.describe(&cast, extent, options);
         plan.add_nodes(&cast, &source.file);

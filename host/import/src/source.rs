@@ -103,7 +103,7 @@ impl Source {
     }
 
     /// For an export that was made just now, of the file that the user knows.
-    pub fn standing_for(self, original: &Path) -> Self {
+    pub fn exported_from(self, original: &Path) -> Self {
         Self {
             title: original.file_stem().unwrap_or_default().to_string_lossy().into(),
             path: original.into(),

@@ -124,7 +124,7 @@ impl Surface {
             surface.spans[spot as usize].is_dangerous =
                 (ground.is_dangerous)(surface.position(spot));
         }
-        surface.measure_room();
+        surface.measure_clearance();
         let barred = (0..surface.spans.len() as Spot)
             .filter(|it| !(ground.is_allowed)(surface.position(*it)));
         surface.peel(barred.collect(), 1);
@@ -170,7 +170,7 @@ impl Surface {
                     ceiling,
                     next: [NOWHERE; 4],
                     patch: 0,
-                    room: u8::MAX,
+                    clearance: u8::MAX,
                     is_dangerous: false,
                 });
             }
@@ -214,16 +214,16 @@ impl Surface {
     }
 
     /// Distances spread from the edges in two sweeps, forward and back.
-    fn measure_room(&mut self) {
+    fn measure_clearance(&mut self) {
         let all = 0..self.spans.len() as Spot;
         for spot in all.clone().chain(all.rev()) {
             let is_edge = self.span(spot).is_dangerous || self.span(spot).next.contains(&NOWHERE);
-            let own = self.span(spot).room;
-            let from_others = self
-                .around(spot)
-                .map(|(it, is_corner)| self.span(it).room.saturating_add(2 + u8::from(is_corner)));
-            let room = from_others.fold(own, u8::min);
-            self.spans[spot as usize].room = if is_edge { 1 } else { room };
+            let own = self.span(spot).clearance;
+            let from_others = self.around(spot).map(|(it, is_corner)| {
+                self.span(it).clearance.saturating_add(2 + u8::from(is_corner))
+            });
+            let clearance = from_others.fold(own, u8::min);
+            self.spans[spot as usize].clearance = if is_edge { 1 } else { clearance };
         }
     }
 }

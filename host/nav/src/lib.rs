@@ -45,7 +45,7 @@ struct Span {
     next: [Spot; 4],
     patch: PatchId,
     /// To the nearest wall, edge or danger, in half cells.
-    room: u8,
+    clearance: u8,
     is_dangerous: bool,
 }
 
@@ -114,8 +114,8 @@ impl Surface {
     }
 
     /// Metres to the nearest wall, edge or danger.
-    pub fn room(&self, spot: Spot) -> f32 {
-        f32::from(self.span(spot).room) * self.cell / 2.0
+    pub fn clearance(&self, spot: Spot) -> f32 {
+        f32::from(self.span(spot).clearance) * self.cell / 2.0
     }
 
     pub fn patch_of(&self, spot: Spot) -> PatchId {

@@ -7,7 +7,7 @@ use crate::{NOWHERE, PatchId, Search, Spot, Surface};
 pub struct Patch {
     pub spots: Vec<Spot>,
     /// Near its middle, and with room.
-    pub heart: Spot,
+    pub centre: Spot,
     pub min: Vec3,
     pub max: Vec3,
     pub is_dangerous: bool,
@@ -31,25 +31,25 @@ impl Surface {
             let own = &self.patches[id];
             let is_on_rim = |spot: &&Spot| {
                 let within = self.cell_of(**spot) % self.cells_a_tile;
-                self.span(**spot).room <= 4
+                self.span(**spot).clearance <= 4
                     || within.min_element() == 0
                     || within.max_element() == self.cells_a_tile - 1
             };
             let beside = own.spots.iter().filter(is_on_rim).flat_map(|spot| {
                 // A corner is no way round danger.
                 self.around(*spot)
-                    .filter(|(it, is_corner)| !is_corner || self.span(*it).room > 1)
+                    .filter(|(it, is_corner)| !is_corner || self.span(*it).clearance > 1)
                     .map(|it| self.patch_of(it.0))
             });
             let mut others: Vec<_> = beside.filter(|other| *other as usize != id).collect();
             others.sort_unstable();
             others.dedup();
             let cost = |other: PatchId| {
-                let hearts = [own.heart, self.patch(other).heart];
+                let centres = [own.centre, self.patch(other).centre];
                 (
                     other,
-                    self.position(hearts[0]).distance(self.position(hearts[1]))
-                        * (self.toll(hearts[0]) + self.toll(hearts[1]))
+                    self.position(centres[0]).distance(self.position(centres[1]))
+                        * (self.toll(centres[0]) + self.toll(centres[1]))
                         / 2.0,
                 )
             };
@@ -93,14 +93,14 @@ impl Surface {
         let points = || spots.iter().map(|it| self.position(*it));
         let (min, max) = (points().fold(Vec3::MAX, Vec3::min), points().fold(Vec3::MIN, Vec3::max));
         let badness = |spot: &Spot| {
-            self.position(*spot).distance((min + max) / 2.0) - 3.0 * self.room(*spot).min(1.0)
+            self.position(*spot).distance((min + max) / 2.0) - 3.0 * self.clearance(*spot).min(1.0)
         };
-        let heart =
+        let centre =
             spots.iter().copied().min_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap_or(seed);
         self.tiles.entry(tile).or_default().push(id);
         self.patches.push(Patch {
             spots,
-            heart,
+            centre,
             min,
             max,
             is_dangerous,
@@ -134,10 +134,10 @@ impl Surface {
     /// The costs of the safe walks from a patch, as far as `limit`.
     pub fn walks_from(&self, start: PatchId, limit: f32) -> Search<()> {
         let mut search = Search::default();
-        search.offer(start, 0.0, None, ());
-        while let Some((id, cost)) = search.take().filter(|it| it.1 < limit) {
+        search.push(start, 0.0, None, ());
+        while let Some((id, cost)) = search.pop().filter(|it| it.1 < limit) {
             let safe = self.patch(id).neighbours.iter().filter(|it| !self.patch(it.0).is_dangerous);
-            safe.for_each(|(next, step)| search.offer(*next, cost + step, Some(id), ()));
+            safe.for_each(|(next, step)| search.push(*next, cost + step, Some(id), ()));
         }
         search
     }

@@ -19,12 +19,12 @@ impl<How> Default for Search<How> {
 }
 
 impl<How: Copy> Search<How> {
-    pub fn offer(&mut self, node: u32, cost: f32, from: Option<u32>, how: How) {
-        self.offer_toward(node, cost, 0.0, from, how);
+    pub fn push(&mut self, node: u32, cost: f32, from: Option<u32>, how: How) {
+        self.push_with_estimate(node, cost, 0.0, from, how);
     }
 
     /// `least_left` is at most the cost from there to the end.
-    pub fn offer_toward(
+    pub fn push_with_estimate(
         &mut self,
         node: u32,
         cost: f32,
@@ -39,7 +39,7 @@ impl<How: Copy> Search<How> {
     }
 
     /// The most promising node, with its cost.
-    pub fn take(&mut self) -> Option<(u32, f32)> {
+    pub fn pop(&mut self) -> Option<(u32, f32)> {
         loop {
             let Reverse((_, node, cost)) = self.waiting.pop()?;
             if self.best[&node].0.to_bits() == cost {
@@ -53,7 +53,7 @@ impl<How: Copy> Search<How> {
     }
 
     /// From the start to a node that was offered.
-    pub fn way_to(&self, node: u32) -> Vec<(u32, How)> {
+    pub fn path_to(&self, node: u32) -> Vec<(u32, How)> {
         let back = std::iter::successors(Some(node), |it| self.best[it].1);
         let mut way: Vec<_> = back.map(|it| (it, self.best[&it].2)).collect();
         way.reverse();

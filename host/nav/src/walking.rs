@@ -15,13 +15,13 @@ const SNAP: (f32, [f32; 2]) = (1.2, [0.5, 2.0]);
 pub struct Corner {
     pub point: Vec3,
     /// The least that there is on the way to it.
-    pub room: f32,
+    pub clearance: f32,
 }
 
 impl Surface {
     /// What a metre costs there.
     pub(crate) fn toll(&self, spot: Spot) -> f32 {
-        let squeeze = (1.0 - self.room(spot) / COMFORT).max(0.0);
+        let squeeze = (1.0 - self.clearance(spot) / COMFORT).max(0.0);
         if self.span(spot).is_dangerous { DANGER_TOLL } else { 1.0 + 2.0 * squeeze * squeeze }
     }
 
@@ -41,16 +41,18 @@ impl Surface {
     }
 
     /// The last safe spot of a straight walk by `offset`.
-    pub fn stride(&self, from: Spot, offset: Vec3) -> Spot {
+    pub fn walk_straight(&self, from: Spot, offset: Vec3) -> Spot {
         let line = self.line(from, self.cell_at(self.position(from) + offset));
         line.take_while(|it| !self.span(*it).is_dangerous).last().unwrap_or(from)
     }
 
     /// A few steps toward more room, until there is enough.
-    pub fn roomier(&self, from: Spot, enough: f32) -> Spot {
+    pub fn toward_clearance(&self, from: Spot, enough: f32) -> Spot {
         let better = |spot: &Spot| {
-            let next = self.around(*spot).map(|it| it.0).max_by_key(|it| self.span(*it).room)?;
-            (self.room(*spot) < enough && self.span(next).room > self.span(*spot).room)
+            let next =
+                self.around(*spot).map(|it| it.0).max_by_key(|it| self.span(*it).clearance)?;
+            (self.clearance(*spot) < enough
+                && self.span(next).clearance > self.span(*spot).clearance)
                 .then_some(next)
         };
         std::iter::successors(Some(from), better).last().unwrap_or(from)
@@ -70,14 +72,14 @@ impl Surface {
         let toll = |spot: Spot| self.toll(spot) + extra(self.position(spot));
         let apart = |a: Spot, b: Spot| (self.cell_of(a) - self.cell_of(b)).as_vec2().length();
         let mut search = Search::default();
-        search.offer(from, 0.0, None, ());
-        while let Some((spot, cost)) = search.take().filter(|it| it.0 != to) {
+        search.push(from, 0.0, None, ());
+        while let Some((spot, cost)) = search.pop().filter(|it| it.0 != to) {
             for (next, is_corner) in
                 self.around(spot).filter(|it| corridor.contains(&self.patch_of(it.0)))
             {
                 let step = if is_corner { std::f32::consts::SQRT_2 } else { 1.0 };
                 // A little too high, which spares most of the search and costs a few percent at most.
-                search.offer_toward(
+                search.push_with_estimate(
                     next,
                     cost + step * toll(next),
                     1.1 * apart(next, to),
@@ -87,33 +89,33 @@ impl Surface {
             }
         }
         let path =
-            if search.cost(to).is_some() { search.way_to(to) } else { vec![(from, ()), (to, ())] };
+            if search.cost(to).is_some() { search.path_to(to) } else { vec![(from, ()), (to, ())] };
         let cost_at = |at: usize| search.cost(path[at].0).unwrap_or(0.0);
         let straight = |start: usize, end: usize| {
             let (a, b) = (path[start].0, path[end].0);
-            let (count, tolls, room, last) = self.line(a, self.cell_of(b)).fold(
+            let (count, tolls, clearance, last) = self.line(a, self.cell_of(b)).fold(
                 (0.0, 0.0, f32::MAX, a),
-                |(count, tolls, room, _), it| {
-                    (count + 1.0, tolls + toll(it), room.min(self.room(it)), it)
+                |(count, tolls, clearance, _), it| {
+                    (count + 1.0, tolls + toll(it), clearance.min(self.clearance(it)), it)
                 },
             );
             (last == b && tolls / count * apart(a, b) <= 1.02 * (cost_at(end) - cost_at(start)))
-                .then_some(room)
+                .then_some(clearance)
         };
         let (mut corners, mut start) = (Vec::new(), 0);
         while start + 1 < path.len() {
-            let (mut end, mut room, mut leap) =
-                (start + 1, self.room(path[start + 1].0), path.len().next_power_of_two());
+            let (mut end, mut clearance, mut leap) =
+                (start + 1, self.clearance(path[start + 1].0), path.len().next_power_of_two());
             while leap > 0 {
                 match Some(end + leap)
                     .filter(|it| *it < path.len())
                     .and_then(|it| straight(start, it))
                 {
-                    Some(own) => (end, room) = (end + leap, own),
+                    Some(own) => (end, clearance) = (end + leap, own),
                     None => leap /= 2,
                 }
             }
-            corners.push(Corner { point: self.position(path[end].0), room });
+            corners.push(Corner { point: self.position(path[end].0), clearance });
             start = end;
         }
         corners
@@ -138,17 +140,17 @@ impl Surface {
             })
         })?;
         let mut search = Search::default();
-        search.offer(self.patch_of(start), 0.0, None, ());
-        while let Some((id, cost)) = search.take().filter(|it| it.0 != self.patch_of(end)) {
+        search.push(self.patch_of(start), 0.0, None, ());
+        while let Some((id, cost)) = search.pop().filter(|it| it.0 != self.patch_of(end)) {
             for &(next, step) in
                 self.patch(id).neighbours.iter().filter(|it| self.patch(it.0).island == island)
             {
-                let left = self.position(self.patch(next).heart).xz().distance(to.xz());
-                search.offer_toward(next, cost + step, left, Some(id), ());
+                let left = self.position(self.patch(next).centre).xz().distance(to.xz());
+                search.push_with_estimate(next, cost + step, left, Some(id), ());
             }
         }
         search.cost(self.patch_of(end))?;
-        let patches = Vec::from_iter(search.way_to(self.patch_of(end)).into_iter().map(|it| it.0));
+        let patches = Vec::from_iter(search.path_to(self.patch_of(end)).into_iter().map(|it| it.0));
         let mut corners = Vec::from_iter(
             self.walk(start, end, &patches, &|_| 0.0).into_iter().map(|it| it.point),
         );

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use playcrew_external::blender::{Blender, UNCONFINED, Work};
+use playcrew_external::blender::{Blender, BlenderRequest, UNCONFINED};
 use playcrew_external::job::Access;
-use playcrew_import::{Account, Options, Place, Solid, Source};
+use playcrew_import::{ImportSummary, Options, Place, Solid, Source};
 use playcrew_playtest::Watch;
 use playcrew_project::{Error, Project, Result};
 
@@ -95,7 +95,11 @@ pub fn open_level(path: &Path) -> Result<Source> {
     let (full, folder) =
         (path.canonicalize().map_err(failed)?, tempfile::tempdir().map_err(failed)?);
     let (work, terminal) = (
-        Work { open: Some(full), save: Some("level.glb".into()), ..Work::default() },
+        BlenderRequest {
+            open: Some(full),
+            save: Some("level.glb".into()),
+            ..BlenderRequest::default()
+        },
         Terminal::new(false),
     );
     let done = Blender::find().and_then(|it| {
@@ -118,12 +122,12 @@ pub fn open_level(path: &Path) -> Result<Source> {
         (folder.path().join("level.glb"), done.files.into_iter().next().map(|it| it.1));
     std::fs::write(&exported, bytes.unwrap_or_default()).map_err(failed)?;
     Source::open(&exported)
-        .map(|it| it.standing_for(path))
+        .map(|it| it.exported_from(path))
         .map_err(|error| error.at(path.display()))
 }
 
-pub fn describe(account: &Account) -> String {
-    let Account { entities, triangles, size: [x, y, z], .. } = account;
+pub fn describe(account: &ImportSummary) -> String {
+    let ImportSummary { entities, triangles, size: [x, y, z], .. } = account;
     let section = |title: &str, lines: &[String]| match lines {
         [] => String::new(),
         _ => lines.iter().fold(format!("\n{title}\n"), |all, line| format!("{all}  {line}\n")),

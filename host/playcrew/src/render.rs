@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use glam::UVec2;
 use playcrew_project::{Code, Error, Project, Result};
-use playcrew_render::{Orbit, Renderer, Set, Shot, View, Wardrobe};
+use playcrew_render::{Orbit, RenderAssets, RenderScene, Renderer, Shot, View};
 use playcrew_scene::{Inputs, Models};
 use serde_json::json;
 
@@ -34,10 +34,10 @@ pub struct Picture {
 
 impl Picture {
     /// Returns the warnings, which it has also printed.
-    pub fn take(&self, set: Set, project: &Project, path: &PathBuf) -> Result<Vec<String>> {
+    pub fn take(&self, set: RenderScene, project: &Project, path: &PathBuf) -> Result<Vec<String>> {
         let size = UVec2::new(self.width, self.height);
         let view = match (self.scene_camera, set.scene.game_camera()) {
-            (false, _) => Orbit::default().framing(&set.outline(None), size).view(),
+            (false, _) => Orbit::default().framing(&set.framing_points(None), size).view(),
             (true, Some(camera)) => View::of(set.scene, camera),
             (true, None) => {
                 return Err(Code::NotFound
@@ -45,16 +45,16 @@ impl Picture {
                     .hint("add one, or leave out --scene-camera"));
             }
         };
-        let (shot, mut wardrobe) = (
+        let (shot, mut assets) = (
             Shot { is_antialiased: self.samples > 1, ..Shot::new(view, size) },
-            Wardrobe::new(Inputs::new(project)),
+            RenderAssets::new(Inputs::new(project)),
         );
-        let mut canvas = Renderer::shared()?.draw(set, shot, &mut wardrobe);
+        let mut canvas = Renderer::shared()?.draw(set, shot, &mut assets);
         self.annotate.then(|| canvas.annotate(&set.visible(shot)));
         std::fs::write(path, canvas.png())
             .map_err(|cause| Error::io("write", path.display(), cause))?;
-        wardrobe.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
-        Ok(wardrobe.warnings.into_iter().collect())
+        assets.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+        Ok(assets.warnings.into_iter().collect())
     }
 }
 
@@ -77,7 +77,7 @@ impl Render {
         file.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
         let models = Models::load(&file, &mut Inputs::new(&bench.project))?;
         let warnings = self.picture.take(
-            Set { scene: &file.scene, models: &models },
+            RenderScene { scene: &file.scene, models: &models },
             &bench.project,
             &path,
         )?;

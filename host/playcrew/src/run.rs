@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use playcrew_project::{Result, json};
-use playcrew_render::Set;
+use playcrew_render::RenderScene;
 use playcrew_sim::World;
 use serde_json::json;
 
@@ -39,7 +39,7 @@ impl Run {
         let stage = &world.stage;
         if let Some(path) = &self.picture.output {
             self.picture.take(
-                Set { scene: &stage.scene, models: &stage.models },
+                RenderScene { scene: &stage.scene, models: &stage.models },
                 &bench.project,
                 path,
             )?;

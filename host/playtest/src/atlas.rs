@@ -102,7 +102,7 @@ impl Atlas {
     fn stride(&self, from: Spot, offset: Vec3) -> Spot {
         let (surface, (way, length)) = (&self.surface, offset.normalize_and_length());
         if self.lane.is_none() {
-            return surface.stride(from, offset);
+            return surface.walk_straight(from, offset);
         }
         let (island, cell, start) =
             (surface.patch(surface.patch_of(from)).island, surface.cell_size(), self.point(from));

@@ -14,7 +14,7 @@ mod relevance;
 mod softlocks;
 
 use playcrew_project::{Code, Result};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use playcrew_sandbox::{Kind, policy};
 use playcrew_scene::EntityId;
 use playcrew_sim::TICKS_PER_SECOND;
@@ -128,7 +128,7 @@ impl Course {
     pub fn audit(
         &self,
         watch: &dyn Watch,
-        pictures: Option<(Wanted, &mut Wardrobe)>,
+        pictures: Option<(Wanted, &mut RenderAssets)>,
     ) -> Result<Report> {
         let (seconds, audit) = (budget(&self.config)?, Audit::new(self)?);
         let (archive, picker) = audit.search(seconds, watch)?;

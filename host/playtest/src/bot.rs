@@ -5,10 +5,10 @@ pub mod routes;
 use glam::{Vec2, Vec3};
 use playcrew_project::{json, shorten};
 use playcrew_sandbox::policy::{
-    self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Heard, Host, InputImports, Keys,
-    Pad, RunImports, SenseImports, Sighting,
+    self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Host, InputImports, Keys,
+    ObservedEvent, Pad, RunImports, SenseImports, Sighting,
 };
-use playcrew_sandbox::{Basics, Hit};
+use playcrew_sandbox::{BaseHost, Hit};
 use playcrew_scene::components::degrees_of;
 use playcrew_scene::input_map::ActionKind;
 use playcrew_scene::{EntityId, Value};
@@ -52,7 +52,7 @@ impl<'a> Seat<'a> {
 
 impl Host for Seat<'_> {}
 
-impl Basics for Seat<'_> {
+impl BaseHost for Seat<'_> {
     fn random(&mut self) -> u32 {
         self.random.draw()
     }
@@ -129,8 +129,14 @@ impl SenseImports for Seat<'_> {
         self.attempt.world.vars(id)
     }
 
-    fn events(&mut self) -> Vec<Heard> {
-        self.attempt.world.stage.events.iter().map(|(event, _)| Heard(event.clone())).collect()
+    fn events(&mut self) -> Vec<ObservedEvent> {
+        self.attempt
+            .world
+            .stage
+            .events
+            .iter()
+            .map(|(event, _)| ObservedEvent(event.clone()))
+            .collect()
     }
 
     fn camera(&mut self) -> Option<CameraView> {

@@ -222,6 +222,6 @@ impl Chart {
     }
 }
 
-pub fn ink(color: Vec3) -> playcrew_render::Ink {
+pub fn ink(color: Vec3) -> playcrew_render::Rgba {
     [color.x as u8, color.y as u8, color.z as u8, 255]
 }

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use glam::{UVec2, Vec2, Vec3};
-use playcrew_render::{Canvas, Ink};
+use playcrew_render::{Canvas, Rgba};
 
 use crate::chart::{BACKGROUND, Chart, GOAL, HAZARD, ink};
 use crate::report::position;
@@ -19,9 +19,9 @@ const MAX_MARKS: usize = 2000;
 /// From seldom to most trodden.
 const HEAT: [Vec3; 3] =
     [Vec3::new(120.0, 50.0, 200.0), Vec3::new(235.0, 110.0, 120.0), Vec3::new(255.0, 235.0, 70.0)];
-const START: Ink = [80, 160, 255, 255];
-const STUCK: Ink = [255, 220, 40, 255];
-const WHITE: Ink = [255; 4];
+const START: Rgba = [80, 160, 255, 255];
+const STUCK: Rgba = [255, 220, 40, 255];
+const WHITE: Rgba = [255; 4];
 
 pub struct Heatmap<'a> {
     course: &'a Course,

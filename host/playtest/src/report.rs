@@ -6,7 +6,7 @@ use glam::Vec3;
 use indexmap::{IndexMap, IndexSet};
 use playcrew_project::Result;
 use playcrew_project::json::round;
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use playcrew_scene::EventClass;
 use playcrew_sim::MessageKind;
 use serde::{Deserialize, Serialize};
@@ -351,12 +351,12 @@ impl Course {
         &self,
         outcomes: Outcomes,
         heatmap: &Heatmap,
-        pictures: Option<(Wanted, &mut Wardrobe)>,
+        pictures: Option<(Wanted, &mut RenderAssets)>,
     ) -> Result<Report> {
         let (album, lacking) = match pictures {
-            Some((wanted, wardrobe)) => (
-                self.photograph(&outcomes.played, wanted, wardrobe)?,
-                Vec::from_iter(wardrobe.warnings.iter().cloned()),
+            Some((wanted, assets)) => (
+                self.photograph(&outcomes.played, wanted, assets)?,
+                Vec::from_iter(assets.warnings.iter().cloned()),
             ),
             None => (None, Vec::new()),
         };
@@ -376,7 +376,7 @@ impl Course {
     pub(crate) fn report_of(
         &self,
         played: Vec<Played>,
-        pictures: Option<(Wanted, &mut Wardrobe)>,
+        pictures: Option<(Wanted, &mut RenderAssets)>,
     ) -> Result<Report> {
         let heatmap = Heatmap::new(self);
         played.iter().for_each(|it| heatmap.add(&it.run));

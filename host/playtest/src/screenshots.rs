@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use glam::{UVec2, Vec3};
 use playcrew_project::Result;
-use playcrew_render::{Canvas, Orbit, Renderer, Set, Shot, View, Wardrobe};
+use playcrew_render::{Canvas, Orbit, RenderAssets, RenderScene, Renderer, Shot, View};
 use playcrew_sim::TICKS_PER_SECOND;
 use serde::Serialize;
 
@@ -56,15 +56,15 @@ pub(crate) struct Album {
 }
 
 impl Attempt<'_> {
-    pub fn set(&self) -> Set<'_> {
-        Set { scene: &self.world.stage.scene, models: &self.world.stage.models }
+    pub fn set(&self) -> RenderScene<'_> {
+        RenderScene { scene: &self.world.stage.scene, models: &self.world.stage.models }
     }
 
     /// From above and behind the player: higher if a wall is in the way, and closer under a roof.
     pub fn follow_view(&self, size: UVec2) -> View {
         let (stage, Some(player)) = (&self.world.stage, self.course().player()) else {
             return self.game_view().unwrap_or_else(|| {
-                Orbit::default().framing(&self.set().outline(None), size).view()
+                Orbit::default().framing(&self.set().framing_points(None), size).view()
             });
         };
         let target = if stage.scene.get(player).is_some() {
@@ -96,8 +96,8 @@ impl Attempt<'_> {
         scene.game_camera().map(|camera| View::of(scene, camera))
     }
 
-    fn draw(&self, view: View, size: UVec2, wardrobe: &mut Wardrobe) -> Result<Canvas> {
-        Ok(Renderer::shared()?.draw(self.set(), Shot::new(view, size), wardrobe))
+    fn draw(&self, view: View, size: UVec2, assets: &mut RenderAssets) -> Result<Canvas> {
+        Ok(Renderer::shared()?.draw(self.set(), Shot::new(view, size), assets))
     }
 }
 
@@ -123,7 +123,7 @@ impl Course {
         &self,
         played: &[Played],
         wanted: Wanted,
-        wardrobe: &mut Wardrobe,
+        assets: &mut RenderAssets,
     ) -> Result<Option<Album>> {
         let Some((first, last)) = played.first().zip(played.last()) else { return Ok(None) };
         let all = played.iter().enumerate().flat_map(|(run, it)| {
@@ -143,18 +143,18 @@ impl Course {
                     run,
                     t: Number::of(f64::from(tick) / f64::from(TICKS_PER_SECOND)),
                     reason,
-                    png: attempt.draw(attempt.follow_view(SIZE), SIZE, wardrobe)?.png(),
+                    png: attempt.draw(attempt.follow_view(SIZE), SIZE, assets)?.png(),
                 });
             }
         }
         Ok(Some(Album {
             screenshots,
             renderer: Renderer::shared()?,
-            render_ms: self.frame_cost(&first.tape, wardrobe)?,
+            render_ms: self.frame_cost(&first.tape, assets)?,
         }))
     }
 
-    pub(crate) fn frame_cost(&self, tape: &Tape, wardrobe: &mut Wardrobe) -> Result<f64> {
+    pub(crate) fn frame_cost(&self, tape: &Tape, assets: &mut RenderAssets) -> Result<f64> {
         let (mut attempt, mut spent, mut frames) =
             (Attempt::replaying(self, tape)?, Duration::ZERO, 0);
         for tick in (1..=tape.ticks.max(1)).step_by(TICKS_PER_SAMPLE) {
@@ -162,10 +162,10 @@ impl Course {
             let view = attempt.game_view().unwrap_or_else(|| attempt.follow_view(SAMPLE_SIZE));
             if frames == 0 {
                 // Untimed: it builds pipelines and uploads meshes, which a small picture does too.
-                attempt.draw(view, SAMPLE_SIZE / 6, wardrobe)?;
+                attempt.draw(view, SAMPLE_SIZE / 6, assets)?;
             }
             let started = Instant::now();
-            attempt.draw(view, SAMPLE_SIZE, wardrobe)?;
+            attempt.draw(view, SAMPLE_SIZE, assets)?;
             (spent, frames) = (spent + started.elapsed(), frames + 1);
             if spent > SAMPLING_TIME {
                 break;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use playcrew_project::{Code, Error, Result};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use playcrew_sandbox::{Binary, Fault, policy};
 use playcrew_scene::Value;
 use playcrew_sim::Level;
@@ -86,7 +86,7 @@ impl Playtest {
     pub fn play(
         &self,
         watch: &dyn Watch,
-        pictures: Option<(Wanted, &mut Wardrobe)>,
+        pictures: Option<(Wanted, &mut RenderAssets)>,
     ) -> Result<Report> {
         self.prepare();
         let heatmap = Heatmap::new(self);

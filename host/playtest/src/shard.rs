@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use playcrew_project::{Code, Result, TextFile};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use serde::{Deserialize, Serialize};
 
 use crate::heatmap::{Heatmap, Visits};
@@ -119,7 +119,7 @@ impl Course {
     pub fn merge(
         &mut self,
         files: &[TextFile],
-        pictures: Option<(Wanted, &mut Wardrobe)>,
+        pictures: Option<(Wanted, &mut RenderAssets)>,
     ) -> Result<Report> {
         let mut parts = files.iter().map(TextFile::parse).collect::<Result<Vec<Part>>>()?;
         parts.sort_by_key(|it| it.shard.number);

@@ -5,7 +5,7 @@ mod incidents;
 mod pairs;
 
 use playcrew_project::Result;
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 
 use crate::verdict::COMPLETION;
 use crate::{Figures, Playtest, Question, Trend, Verdict, Watch, integrity};
@@ -36,19 +36,19 @@ impl Trial {
         Self { pairs: Pairs::new(sides), likeness, checked: None }
     }
 
-    /// Plays until the question has an answer. With `wardrobe`, one about `est_fps` has frames
+    /// Plays until the question has an answer. With `assets`, one about `est_fps` has frames
     /// drawn too.
     pub fn measure(
         &mut self,
         question: &Question,
         watch: &dyn Watch,
-        wardrobe: Option<&mut Wardrobe>,
+        assets: Option<&mut RenderAssets>,
     ) -> Result<Figures> {
         self.pairs.play_to(LOOKS[0], watch)?;
         let mut figures =
             Figures { frames_drawn: question.counts("est_fps"), ..Figures::default() };
-        if let Some(wardrobe) = wardrobe.filter(|_| figures.frames_drawn) {
-            self.pairs.draw_frames(wardrobe, watch)?;
+        if let Some(assets) = assets.filter(|_| figures.frames_drawn) {
+            self.pairs.draw_frames(assets, watch)?;
         }
         for count in LOOKS {
             self.pairs.play_to(count, watch)?;

@@ -13,7 +13,7 @@ const IGNORE: &str = ".playcrew/.gitignore";
 
 impl Project {
     /// Runs `work` while no other process runs work of that name. It may make changes.
-    pub fn alone<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn with_named_lock<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let path = format!("{LOCK}-{name}");
         let _lock = self.lock(&path).map_err(|cause| Error::io("lock", &path, cause))?;
         work()
@@ -52,7 +52,7 @@ impl Project {
     }
 
     /// Writes a file of the private folder that only the user can read.
-    pub fn confide(&self, path: &ProjectPath, text: &str) -> Result<()> {
+    pub fn write_secret(&self, path: &ProjectPath, text: &str) -> Result<()> {
         let mut options = OpenOptions::new();
         #[cfg(unix)]
         cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -9,7 +9,7 @@ use tiny_skia::{
 };
 
 /// Red, green, blue and opacity.
-pub type Ink = [u8; 4];
+pub type Rgba = [u8; 4];
 
 const TEXT_HEIGHT: f32 = 13.0;
 const MARGIN: Vec2 = Vec2::new(3.0, 1.0);
@@ -20,14 +20,14 @@ static FONT: LazyLock<FontRef> = LazyLock::new(|| {
 
 pub struct Canvas(Pixmap);
 
-fn paint([red, green, blue, alpha]: Ink) -> Paint<'static> {
+fn paint([red, green, blue, alpha]: Rgba) -> Paint<'static> {
     let mut paint = Paint::default();
     paint.set_color_rgba8(red, green, blue, alpha);
     paint
 }
 
 impl Canvas {
-    pub fn filled(size: UVec2, ink: Ink) -> Self {
+    pub fn filled(size: UVec2, ink: Rgba) -> Self {
         Self::of(size, ink.repeat(size.element_product() as usize))
     }
 
@@ -74,7 +74,7 @@ impl Canvas {
         );
     }
 
-    fn stroke(&mut self, path: PathBuilder, ink: Ink, width: f32) {
+    fn stroke(&mut self, path: PathBuilder, ink: Rgba, width: f32) {
         if let Some(path) = path.finish() {
             self.0.stroke_path(
                 &path,
@@ -86,7 +86,7 @@ impl Canvas {
         }
     }
 
-    pub fn lines(&mut self, lines: impl IntoIterator<Item = [Vec2; 2]>, ink: Ink, width: f32) {
+    pub fn lines(&mut self, lines: impl IntoIterator<Item = [Vec2; 2]>, ink: Rgba, width: f32) {
         let mut path = PathBuilder::new();
         for [from, to] in lines {
             path.move_to(from.x, from.y);
@@ -95,19 +95,19 @@ impl Canvas {
         self.stroke(path, ink, width);
     }
 
-    pub fn outline(&mut self, min: Vec2, max: Vec2, ink: Ink) {
+    pub fn outline(&mut self, min: Vec2, max: Vec2, ink: Rgba) {
         let mut path = PathBuilder::new();
         Rect::from_ltrb(min.x, min.y, max.x, max.y).inspect(|it| path.push_rect(*it));
         self.stroke(path, ink, 1.0);
     }
 
-    pub fn ring(&mut self, centre: Vec2, radius: f32, ink: Ink) {
+    pub fn ring(&mut self, centre: Vec2, radius: f32, ink: Rgba) {
         let mut path = PathBuilder::new();
         path.push_circle(centre.x, centre.y, radius);
         self.stroke(path, ink, 2.0);
     }
 
-    pub fn fill(&mut self, corners: &[Vec2], ink: Ink) {
+    pub fn fill(&mut self, corners: &[Vec2], ink: Rgba) {
         let mut path = PathBuilder::new();
         corners.first().inspect(|it| path.move_to(it.x, it.y));
         corners.iter().for_each(|it| path.line_to(it.x, it.y));
@@ -122,7 +122,7 @@ impl Canvas {
         }
     }
 
-    pub fn block(&mut self, min: Vec2, max: Vec2, ink: Ink) {
+    pub fn block(&mut self, min: Vec2, max: Vec2, ink: Rgba) {
         self.fill(&[min, min.with_x(max.x), max, min.with_y(max.y)], ink);
     }
 
@@ -135,7 +135,7 @@ impl Canvas {
     }
 
     /// Words on a dark plate, whose top left corner is `at`.
-    pub fn label(&mut self, text: &str, at: Vec2, ink: Ink) {
+    pub fn label(&mut self, text: &str, at: Vec2, ink: Rgba) {
         let (font, at, size) = (FONT.as_scaled(TEXT_HEIGHT), at.round(), self.size().as_ivec2());
         self.block(at, at + Self::label_size(text), [16, 18, 24, 205]);
         let mut pen = at + MARGIN + Vec2::Y * font.ascent().round();

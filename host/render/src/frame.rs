@@ -13,14 +13,14 @@ use playcrew_scene::{
 use crate::sky::Sky;
 use crate::texture::Texture;
 use crate::view::may_see;
-use crate::{View, Wardrobe};
+use crate::{RenderAssets, View};
 
 /// Past this many, the nearest are kept.
 pub(crate) const MAX_LAMPS: usize = 64;
 
 /// A scene with its models.
 #[derive(Clone, Copy)]
-pub struct Set<'a> {
+pub struct RenderScene<'a> {
     pub scene: &'a Scene,
     pub models: &'a Models,
 }
@@ -70,7 +70,7 @@ fn invertible(mut matrix: Affine3A) -> Option<Affine3A> {
     (matrix.is_finite() && matrix.matrix3.determinant().is_normal()).then_some(matrix)
 }
 
-impl<'a> Set<'a> {
+impl<'a> RenderScene<'a> {
     pub(crate) fn placed(self) -> impl Iterator<Item = Placed<'a>> {
         self.scene.active().filter_map(move |entity| {
             let mesh = entity.components.mesh.as_deref().filter(|it| it.visible)?;
@@ -80,7 +80,7 @@ impl<'a> Set<'a> {
     }
 
     /// Points round an entity and its descendants, or round all that is visible. It is never empty.
-    pub fn outline(self, focus: Option<EntityId>) -> Vec<Vec3> {
+    pub fn framing_points(self, focus: Option<EntityId>) -> Vec<Vec3> {
         let meshes: Vec<_> = self
             .placed()
             .filter(|it| focus.is_none_or(|id| self.scene.is_within(it.entity.id, id)))
@@ -244,13 +244,13 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    pub fn new(set: Set, shot: Shot, wardrobe: &mut Wardrobe) -> Self {
+    pub fn new(set: RenderScene, shot: Shot, assets: &mut RenderAssets) -> Self {
         let (view, environment) = (shot.view, set.scene.environment.clone());
         let from_eye = Affine3A::from_translation(-view.eye);
         let mut draws = Vec::new();
         let mut add = |geometry: &Arc<Geometry>, mesh: &Mesh, matrix: Affine3A, is_clay: bool| {
             for (part, own) in geometry.parts.iter().enumerate() {
-                let mut material = wardrobe.material(mesh, own);
+                let mut material = assets.material(mesh, own);
                 if is_clay {
                     material = Material {
                         double_sided: material.double_sided,
@@ -258,7 +258,7 @@ impl Frame {
                         ..Material::default()
                     };
                 }
-                let maps = material.maps().map(|name| wardrobe.texture(name, &geometry.images));
+                let maps = material.maps().map(|name| assets.texture(name, &geometry.images));
                 let finish = Finish::new(&material, mesh.layers as u32);
                 draws.push(Draw {
                     geometry: geometry.clone(),
@@ -291,7 +291,7 @@ impl Frame {
         }
         Self {
             lamps: lamps(set.scene, &shot),
-            sky: wardrobe.sky(&environment),
+            sky: assets.sky(&environment),
             environment,
             shot,
             draws,

@@ -10,7 +10,7 @@ use parry3d::query::Ray;
 use playcrew_scene::{Bounds, EntityId, Geometry};
 use rustc_hash::FxHashMap;
 
-use crate::{Set, View};
+use crate::{RenderScene, View};
 
 /// Some triangles of a geometry. Their tree is built when a ray first comes near.
 struct Piece {
@@ -150,7 +150,7 @@ pub struct MeshHit {
 }
 
 impl Meshes {
-    pub fn of(set: Set) -> Self {
+    pub fn of(set: RenderScene) -> Self {
         let items = set.placed().map(|it| (it.geometry, 0..it.geometry.triangles.len(), it.matrix));
         let entities = set.placed().map(|it| (it.entity.id, it.mesh.layers as u32)).collect();
         Self { tracer: Tracer::new(items, &mut Pieces::default()), entities }

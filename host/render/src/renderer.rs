@@ -7,7 +7,7 @@ use playcrew_project::{Code, Error, Result};
 use crate::frame::Frame;
 use crate::gpu::Gpu;
 use crate::rays::Pieces;
-use crate::{Canvas, Set, Shot, Wardrobe, preview};
+use crate::{Canvas, RenderAssets, RenderScene, Shot, preview};
 
 const SETTING: &str = "PLAYCREW_RENDERER";
 
@@ -55,15 +55,15 @@ impl Renderer {
         })
     }
 
-    pub fn draw(&self, set: Set, shot: Shot, wardrobe: &mut Wardrobe) -> Canvas {
-        let frame = Frame::new(set, shot, wardrobe);
+    pub fn draw(&self, set: RenderScene, shot: Shot, assets: &mut RenderAssets) -> Canvas {
+        let frame = Frame::new(set, shot, assets);
         let drawn = self
             .gpu
             .as_ref()
             .map(|gpu| gpu.lock().unwrap_or_else(PoisonError::into_inner).draw(&frame));
         let warning = |why| format!("{} failed, so the CPU preview drew this: {why}", self.name);
         let pixels =
-            drawn.and_then(|it| it.map_err(|why| wardrobe.warnings.insert(warning(why))).ok());
+            drawn.and_then(|it| it.map_err(|why| assets.warnings.insert(warning(why))).ok());
         let pixels = pixels.unwrap_or_else(|| {
             // Not held while drawing: a waiting thread of the pool may take up another picture.
             let kept = || self.pieces.lock().unwrap_or_else(PoisonError::into_inner);

@@ -22,7 +22,7 @@ pub struct View {
     /// The mesh layers that it shows.
     pub mask: u32,
     /// Fog begins this far away.
-    pub clear: f32,
+    pub fog_start: f32,
 }
 
 impl View {
@@ -47,7 +47,7 @@ impl View {
             near,
             far: it.far_plane.max(2.0 * near),
             mask: it.cull_mask as u32,
-            clear: 0.0,
+            fog_start: 0.0,
         }
     }
 
@@ -121,12 +121,12 @@ pub struct Orbit {
     pub pitch: f32,
     pub distance: f32,
     /// Fog begins this far away, so that a large level can be framed and still be seen.
-    pub clear: f32,
+    pub fog_start: f32,
 }
 
 impl Default for Orbit {
     fn default() -> Self {
-        Self { target: Vec3::ZERO, yaw: -25.0, pitch: 35.0, distance: 12.0, clear: 0.0 }
+        Self { target: Vec3::ZERO, yaw: -25.0, pitch: 35.0, distance: 12.0, fog_start: 0.0 }
     }
 }
 
@@ -138,7 +138,7 @@ impl Orbit {
             yaw: back.x.atan2(back.z).to_degrees(),
             pitch: back.y.atan2(back.x.hypot(back.z)).to_degrees(),
             distance: back.length(),
-            clear: 0.0,
+            fog_start: 0.0,
         }
     }
 
@@ -162,7 +162,7 @@ impl Orbit {
         Self {
             target: self.rotation() * ((high - low) / 2.0).extend(depths.centre().z),
             distance: back - depths.centre().z,
-            clear: back - depths.max.z,
+            fog_start: back - depths.max.z,
             ..self
         }
     }
@@ -178,7 +178,7 @@ impl Orbit {
             ..self
         };
         // It is a plan, which fog would only hide.
-        View { lens: Lens::Orthographic(half * 1.08), clear: f32::MAX, ..orbit.view() }
+        View { lens: Lens::Orthographic(half * 1.08), fog_start: f32::MAX, ..orbit.view() }
     }
 
     pub fn view(&self) -> View {
@@ -189,7 +189,7 @@ impl Orbit {
             near: 0.05,
             far: 20_000f32.max(4.0 * self.distance),
             mask: u32::MAX,
-            clear: self.clear,
+            fog_start: self.fog_start,
         }
     }
 }

@@ -4,11 +4,11 @@ use glam::Vec2;
 use playcrew_scene::{Bounds, Entity};
 
 use crate::view::may_see;
-use crate::{Canvas, Ink, Set, Shot};
+use crate::{Canvas, RenderScene, Rgba, Shot};
 
 /// More would hide the picture.
 const MAX_LABELS: usize = 24;
-const INKS: [Ink; 6] = [
+const INKS: [Rgba; 6] = [
     [255, 214, 90, 255],
     [120, 220, 255, 255],
     [150, 245, 150, 255],
@@ -17,7 +17,7 @@ const INKS: [Ink; 6] = [
     [255, 175, 110, 255],
 ];
 
-pub struct Sighting<'a> {
+pub struct VisibleEntity<'a> {
     pub entity: &'a Entity,
     /// The corners of its box, in pixels.
     pub min: Vec2,
@@ -27,9 +27,9 @@ pub struct Sighting<'a> {
     pub coverage: f32,
 }
 
-impl<'a> Set<'a> {
+impl<'a> RenderScene<'a> {
     /// Nearest first, hidden behind others or not.
-    pub fn visible(self, Shot { view, size, .. }: Shot) -> Vec<Sighting<'a>> {
+    pub fn visible(self, Shot { view, size, .. }: Shot) -> Vec<VisibleEntity<'a>> {
         let (project, to_clip, whole) = (view.projector(size), view.to_clip(size), size.as_vec2());
         let sighting = |it: crate::frame::Placed<'a>| {
             let bounds = it.bounds();
@@ -45,7 +45,7 @@ impl<'a> Set<'a> {
                 (pixels.min.truncate().max(Vec2::ZERO), pixels.max.truncate().min(whole));
             let (distance, coverage) =
                 (bounds.centre().distance(view.eye), ((max - min) / whole).element_product());
-            min.cmple(max).all().then_some(Sighting {
+            min.cmple(max).all().then_some(VisibleEntity {
                 entity: it.entity,
                 min,
                 max,
@@ -60,7 +60,7 @@ impl<'a> Set<'a> {
     }
 
     /// Rings where the lights and cameras are, which have no mesh to show them.
-    pub fn mark_fixtures(self, Shot { view, size, .. }: Shot, canvas: &mut Canvas) {
+    pub fn mark_lights_and_cameras(self, Shot { view, size, .. }: Shot, canvas: &mut Canvas) {
         let project = view.projector(size);
         for entity in self
             .scene
@@ -79,10 +79,10 @@ impl<'a> Set<'a> {
 
 impl Canvas {
     /// Labels tagged entities first, and leaves out a label that would cover another.
-    pub fn annotate(&mut self, sightings: &[Sighting]) {
+    pub fn annotate(&mut self, sightings: &[VisibleEntity]) {
         let mut order: Vec<_> = sightings.iter().collect();
         order.sort_by_key(|it| it.entity.tags.is_empty());
-        let mut labels: Vec<(Vec2, Vec2, String, Ink)> = Vec::new();
+        let mut labels: Vec<(Vec2, Vec2, String, Rgba)> = Vec::new();
         for it in order.into_iter().take(40 * MAX_LABELS) {
             let text =
                 format!("#{} {}", it.entity.id, playcrew_project::shorten(&it.entity.name, 24));

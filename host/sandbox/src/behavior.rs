@@ -9,7 +9,7 @@ use wasmtime::component::TypedFunc;
 use crate::guest::{FUEL, State, Whole, lends, prepare};
 use crate::pool::{Lent, Pool, Resumable};
 use crate::wire::{Plain, atoms, imports, same};
-use crate::{Basics, Binary, Fault, Hit, builtin, engine, slots};
+use crate::{BaseHost, Binary, Fault, Hit, builtin, engine, slots};
 
 mod bindings {
     wasmtime::component::bindgen!({
@@ -143,7 +143,7 @@ imports!(ReportImports of Host serves wit::report::Host {
 });
 
 pub trait Host:
-    Basics
+    BaseHost
     + SceneImports
     + PhysicsImports
     + ControlImports

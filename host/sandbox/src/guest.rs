@@ -20,7 +20,7 @@ pub const FUEL: u64 = 400_000_000;
 const IMPORT_FUEL: u64 = 200;
 
 /// What the host of any guest provides.
-pub trait Basics {
+pub trait BaseHost {
     fn random(&mut self) -> u32;
     fn log(&mut self, text: &str);
     /// How many things an import that searches has to look through.
@@ -100,13 +100,13 @@ impl ResourceLimiter for Allocated {
 
 impl<H: ?Sized> types::Host for State<H> {}
 
-impl<H: Basics + ?Sized> random::Host for State<H> {
+impl<H: BaseHost + ?Sized> random::Host for State<H> {
     fn next(&mut self) -> wasmtime::Result<u32> {
         Ok(self.host()?.random())
     }
 }
 
-impl<H: Basics + ?Sized> log::Host for State<H> {
+impl<H: BaseHost + ?Sized> log::Host for State<H> {
     fn write(&mut self, text: String) -> wasmtime::Result<()> {
         self.pay(IMPORT_FUEL + text.len() as u64)?;
         if self.log_lines < MAX_LOG_LINES {

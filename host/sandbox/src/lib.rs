@@ -18,7 +18,7 @@ mod wire;
 
 pub use catalog::{Binary, Kind};
 pub use fault::Fault;
-pub use guest::Basics;
+pub use guest::BaseHost;
 pub use precompiled::trust_machine_code_in;
 pub use random::Random;
 pub use wire::types::Hit;

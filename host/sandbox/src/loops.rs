@@ -4,7 +4,7 @@ use playcrew_scene::Value;
 
 use crate::guest::{FUEL, Guest, State, Whole, lends, prepare};
 use crate::wire::{Plain, atoms, imports, types};
-use crate::{Basics, Binary, Fault};
+use crate::{BaseHost, Binary, Fault};
 
 mod bindings {
     wasmtime::component::bindgen!({
@@ -33,7 +33,7 @@ imports!(StudioImports of Host serves wit::studio::Host {
     <extra 2_000_000> fn playtests(limit: u32) -> Vec<Value>;
 });
 
-pub trait Host: Basics + StudioImports {}
+pub trait Host: BaseHost + StudioImports {}
 
 impl Botwork {
     pub fn pack(arguments: &Value) -> Vec<types::Atom> {

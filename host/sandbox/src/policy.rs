@@ -7,7 +7,7 @@ use crate::behavior::Event;
 use crate::guest::{FUEL, State, Whole, lends, prepare};
 use crate::pool::{Lent, Pool, Resumable};
 use crate::wire::{Plain, atoms, imports, same};
-use crate::{Basics, Binary, Fault, Hit};
+use crate::{BaseHost, Binary, Fault, Hit};
 
 mod bindings {
     wasmtime::component::bindgen!({
@@ -38,9 +38,9 @@ same!(
 );
 
 /// A game event, as a bot hears it.
-pub struct Heard(pub Event);
+pub struct ObservedEvent(pub Event);
 
-impl Plain for Heard {
+impl Plain for ObservedEvent {
     type Wire = wit::senses::Event;
 
     fn lift(wire: Self::Wire) -> wasmtime::Result<Self> {
@@ -68,7 +68,7 @@ imports!(SenseImports of Host serves wit::senses::Host {
     [search 20] fn named(name: String) -> Option<EntityId>;
     [search 50] fn within(centre: Vec3, radius: f32) -> Vec<EntityId>;
     <extra 2000> fn vars(id: EntityId) -> Value;
-    fn events() -> Vec<Heard>;
+    fn events() -> Vec<ObservedEvent>;
     [search 10] fn camera() -> Option<CameraView>;
     fn actions() -> Vec<ActionInfo>;
     <extra 2000> fn raycast(origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit>;
@@ -118,7 +118,7 @@ imports!(RunImports of Host serves wit::run::Host {
     fn end(how: Ending) -> ();
 });
 
-pub trait Host: Basics + SenseImports + RouteImports + InputImports + RunImports {}
+pub trait Host: BaseHost + SenseImports + RouteImports + InputImports + RunImports {}
 
 pub struct Description {
     pub summary: String,

@@ -124,7 +124,7 @@ impl Scene {
     }
 
     /// Adds a copy of a prefab's scene, and returns the new id of each of its entities, in order.
-    pub fn graft(&mut self, prefab: &Self) -> Result<Vec<EntityId>, String> {
+    pub fn instantiate(&mut self, prefab: &Self) -> Result<Vec<EntityId>, String> {
         if self.count() + prefab.count() > MAX_ENTITIES {
             return Err(format!("a scene holds at most {MAX_ENTITIES} entities"));
         }

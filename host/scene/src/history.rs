@@ -198,7 +198,7 @@ impl<'a> History<'a> {
     fn keep_undone(&mut self, now: &str) -> Result<()> {
         let mut redone = Self { index: self.index.clone(), unsaved: self.unsaved.clone(), ..*self };
         let mut files = BTreeMap::new();
-        for entry in redone.travel(false, KEPT + 1, None)? {
+        for entry in redone.undo_or_redo(false, KEPT + 1, None)? {
             for (path, change) in entry.files.iter().zip(self.changes(&entry)?) {
                 files.insert(path.clone(), (change.kind, self.read(path)?));
             }
@@ -321,7 +321,7 @@ impl<'a> History<'a> {
     }
 
     /// Undoes or redoes up to `steps` edits, and returns them. A `member` may touch only its own.
-    pub fn travel(
+    pub fn undo_or_redo(
         &mut self,
         backward: bool,
         steps: usize,

@@ -14,12 +14,12 @@ pub struct Inputs<'a> {
     /// There are no files but those that are read already.
     is_frozen: bool,
     /// What a search does not find.
-    pub overlooked: BTreeSet<String>,
+    pub excluded: BTreeSet<String>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(project: &'a Project) -> Self {
-        Self { project, read: BTreeMap::new(), is_frozen: false, overlooked: BTreeSet::new() }
+        Self { project, read: BTreeMap::new(), is_frozen: false, excluded: BTreeSet::new() }
     }
 
     /// The project as it once was.
@@ -40,7 +40,7 @@ impl<'a> Inputs<'a> {
                 .project
                 .search(suffix)
                 .into_iter()
-                .filter(|it| !self.overlooked.contains(it))
+                .filter(|it| !self.excluded.contains(it))
                 .collect(),
         }
     }
@@ -76,7 +76,7 @@ impl<'a> Inputs<'a> {
     }
 
     /// From now on, reads this in place of the file.
-    pub fn assume(&mut self, path: ProjectPath, contents: impl AsRef<[u8]>) {
+    pub fn override_file(&mut self, path: ProjectPath, contents: impl AsRef<[u8]>) {
         self.read.insert(path, contents.as_ref().into());
     }
 

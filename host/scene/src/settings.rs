@@ -83,7 +83,7 @@ pub enum Quality {
 impl GameSettings {
     pub const FILE: &str = "game.json";
     /// Where a new project keeps its scene.
-    pub const USUAL_SCENE: &str = "scenes/main.sky.json";
+    pub const DEFAULT_SCENE: &str = "scenes/main.sky.json";
 
     pub fn load(inputs: &mut Inputs) -> Result<Self> {
         inputs.optional_text(Self::FILE)?.map_or_else(|| Ok(Self::default()), |file| file.parse())

@@ -8,7 +8,7 @@ use playcrew_sandbox::behavior::{
     ActionState, Answer, Change, ClockImports, ControlImports, Event, EventImports, Host, Level,
     Part, PhysicsImports, Placement, Pose, Reading, ReportImports, SceneImports,
 };
-use playcrew_sandbox::{Basics, Hit};
+use playcrew_sandbox::{BaseHost, Hit};
 use playcrew_scene::components::{self, Character, Motion, checked, degrees_of};
 use playcrew_scene::{Entity, EntityId, Value};
 
@@ -74,7 +74,7 @@ impl World {
 
 impl Host for World {}
 
-impl Basics for World {
+impl BaseHost for World {
     fn random(&mut self) -> u32 {
         self.stage.random.draw()
     }

@@ -65,7 +65,7 @@ impl World {
                 self.scripts.prefabs.iter().filter(|it| it.1.is_ok()).map(|it| it.0),
             )));
         };
-        let added = self.stage.scene.graft(&prefab.scene)?;
+        let added = self.stage.scene.instantiate(&prefab.scene)?;
         let new_id = |number: usize| {
             prefab
                 .scene

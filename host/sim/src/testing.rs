@@ -55,7 +55,7 @@ impl Testbed {
             .program(&file.text, inputs, |line, column| format!("{}:{line}:{column}", file.name))?;
         linker.add_body(self.subject, "", &file.name, body);
         let parts = (self.scene.clone(), models, InputMap::load(inputs)?);
-        Level::assemble(ProjectPath::new(GameSettings::USUAL_SCENE)?, parts, linker, inputs)
+        Level::assemble(ProjectPath::new(GameSettings::DEFAULT_SCENE)?, parts, linker, inputs)
     }
 
     pub fn run(&self, file: &TextFile, inputs: &mut Inputs) -> Result<Vec<TestOutcome>> {

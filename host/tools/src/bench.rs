@@ -135,7 +135,7 @@ impl Workbench {
     pub fn provide_scene(&self) -> Result<()> {
         if self.scene_path().is_err_and(|error| error.code == Code::NotFound) {
             let (path, mut writes) =
-                (ProjectPath::new(GameSettings::USUAL_SCENE)?, Writes::default());
+                (ProjectPath::new(GameSettings::DEFAULT_SCENE)?, Writes::default());
             writes.put(path.clone(), engine::new_scene("Untitled", false));
             self.project.hold(writes);
             self.memory().provisional = Some(path);

@@ -5,7 +5,7 @@ use playcrew_playtest::{
     Report, Trial, audit,
 };
 use playcrew_project::{Code, Error, Project, Result};
-use playcrew_render::{Renderer, Wardrobe};
+use playcrew_render::{RenderAssets, Renderer};
 use playcrew_sandbox::{Binary, Kind};
 use playcrew_scene::Inputs;
 use playcrew_sim::Level;
@@ -142,11 +142,11 @@ impl<'a> Hearing<'a> {
         let (trial, [before, after]) =
             (self.trial.insert(trial), self.sides.as_ref().map_err(Error::clone)?);
         if !before.is_an_audit(self.project) {
-            let mut wardrobe = Wardrobe::new(Inputs::new(self.project));
+            let mut assets = RenderAssets::new(Inputs::new(self.project));
             return trial.measure(
                 question,
                 self.client,
-                (!Renderer::is_off()).then_some(&mut wardrobe),
+                (!Renderer::is_off()).then_some(&mut assets),
             );
         }
         let as_stored = |side: &Side, metrics: &Metrics| Audited {

@@ -146,7 +146,7 @@ impl Call<'_> {
             content_hash(format!("{}{given}", tool.name)),
         );
         let path = ProjectPath::new(format!("{PRIVATE_FOLDER}/requests/{name}.json"))?;
-        self.project.alone(&name[..2], || {
+        self.project.with_named_lock(&name[..2], || {
             if let Some(first) = self.project.view(|| self.project.read_text(&path))? {
                 let first: Answered = first.parse()?;
                 let reused = Code::Conflict

@@ -2,7 +2,7 @@
 
 use playcrew_playtest::Course;
 use playcrew_project::{Code, Project, Result};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use playcrew_scene::Inputs;
 use playcrew_sim::Level;
 use playcrew_studio::playtests::Played;
@@ -59,9 +59,9 @@ fn merge(call: &Call, shards: &[Source], shots: &Shots) -> Result<Reply> {
     let parts = shards.iter().map(read).collect::<Result<Vec<_>>>()?;
     let mut level = home.view(|| Level::read(first.files(home)?, Some(&first.scene)))?;
     level.files = home.view(|| first.files(home))?.into_files();
-    let (mut course, mut wardrobe) =
-        (Course::new(level, first.config.clone())?, Wardrobe::new(Inputs::new(call.project)));
-    let report = course.merge(&parts, shots.pictures().map(|it| (it, &mut wardrobe)))?;
+    let (mut course, mut assets) =
+        (Course::new(level, first.config.clone())?, RenderAssets::new(Inputs::new(call.project)));
+    let report = course.merge(&parts, shots.pictures().map(|it| (it, &mut assets)))?;
     keep(call, Played { report, inputs: course.level.files }, shots)
 }
 

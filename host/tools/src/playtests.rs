@@ -3,7 +3,7 @@
 use playcrew_playtest::screenshots::Wanted;
 use playcrew_playtest::{Arguments, Config, Course, Number, Playtest, Shard, audit};
 use playcrew_project::{Result, json};
-use playcrew_render::{Renderer, Wardrobe};
+use playcrew_render::{RenderAssets, Renderer};
 use playcrew_sandbox::Kind;
 use playcrew_scene::{EntityRef, Inputs};
 use playcrew_sim::Level;
@@ -106,8 +106,8 @@ impl Call<'_> {
         pictures: Option<Wanted>,
     ) -> Result<Played> {
         level.warnings.extend(warnings);
-        let mut wardrobe = Wardrobe::new(Inputs::new(self.project));
-        let pictures = pictures.map(|it| (it, &mut wardrobe));
+        let mut assets = RenderAssets::new(Inputs::new(self.project));
+        let pictures = pictures.map(|it| (it, &mut assets));
         if config.policy == audit::POLICY && Kind::Policy.find(self.project, audit::POLICY).is_err()
         {
             let course = Course::new(level, config)?;

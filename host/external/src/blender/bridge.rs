@@ -9,7 +9,9 @@ use playcrew_project::{Code, Error, Project, ProjectPath, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Blender, Done, Order, USUAL_SECONDS, Work, broke_off, timed_out};
+use super::{
+    Blender, BlenderReply, BlenderRequest, DEFAULT_TIMEOUT_SECONDS, Order, broke_off, timed_out,
+};
 use crate::job::{Access, Job, Launch};
 use crate::{Cancelled, POLL, cancelled};
 
@@ -102,7 +104,7 @@ impl Session {
         mut access: Access,
         is_cancelled: Cancelled,
     ) -> Result<Self> {
-        project.alone(LABEL, || {
+        project.with_named_lock(LABEL, || {
             if Self::running(project).is_some() {
                 return Err(Code::Conflict
                     .error("a Blender session is open already")
@@ -124,8 +126,8 @@ impl Session {
                     Some(session) => return Ok(Self { job: Some(job), ..session }),
                     None if !job.is_running() => break broke_off(&job),
                     None if is_cancelled() => break cancelled(),
-                    None if began.elapsed().as_secs_f64() > USUAL_SECONDS => {
-                        break timed_out(USUAL_SECONDS);
+                    None if began.elapsed().as_secs_f64() > DEFAULT_TIMEOUT_SECONDS => {
+                        break timed_out(DEFAULT_TIMEOUT_SECONDS);
                     }
                     None => std::thread::sleep(POLL),
                 }
@@ -164,7 +166,7 @@ impl Session {
         mut request: serde_json::Value,
         wait: Duration,
         is_cancelled: Cancelled,
-    ) -> io::Result<Done> {
+    ) -> io::Result<BlenderReply> {
         let mut stream = self.connect()?;
         request["token"] = self.address.token.as_str().into();
         stream.get_mut().write_all(format!("{request}\n").as_bytes())?;
@@ -173,18 +175,20 @@ impl Session {
 
     /// `None` while it is busy.
     pub fn scene(&self) -> Option<serde_json::Value> {
-        self.ask(json!({"work": Work::default()}), PATIENCE, &|| false).ok().map(|it| it.scene)
+        self.ask(json!({"work": BlenderRequest::default()}), PATIENCE, &|| false)
+            .ok()
+            .map(|it| it.scene)
     }
 
     pub fn work(
         &self,
         project: &Project,
-        mut work: Work,
+        mut work: BlenderRequest,
         seconds: f64,
         is_cancelled: Cancelled,
-    ) -> Result<Done> {
+    ) -> Result<BlenderReply> {
         // They share one folder for what they make.
-        project.alone(LABEL, || {
+        project.with_named_lock(LABEL, || {
             let own = self.job.is_none().then(|| Job::prepare(project)).transpose()?;
             let scratch =
                 self.job.iter().chain(&own).next().expect("one of them is there").scratch();
@@ -200,8 +204,9 @@ impl Session {
             );
             let done =
                 answer.map_err(|cause| self.explained(project, cause, seconds, is_cancelled));
-            let done = done
-                .and_then(|it| Done { is_confined: self.is_confined(), ..it }.gathered(&scratch));
+            let done = done.and_then(|it| {
+                BlenderReply { is_confined: self.is_confined(), ..it }.gathered(&scratch)
+            });
             own.inspect(Job::clear_scratch);
             done
         })
@@ -237,9 +242,12 @@ impl Session {
     fn save(&self, is_cancelled: Cancelled) -> Result<()> {
         let Some(job) = &self.job else { return Ok(()) };
         let args = json!({"path": job.scratch().join(SAVED).to_string_lossy()});
-        let work = Work { script: Some(SAVE.into()), args, ..Work::default() };
-        let done =
-            self.ask(json!({"work": work}), Duration::from_secs_f64(USUAL_SECONDS), is_cancelled);
+        let work = BlenderRequest { script: Some(SAVE.into()), args, ..BlenderRequest::default() };
+        let done = self.ask(
+            json!({"work": work}),
+            Duration::from_secs_f64(DEFAULT_TIMEOUT_SECONDS),
+            is_cancelled,
+        );
         done.map_or_else(|cause| Some(cause.to_string()), |it| it.error).map_or(Ok(()), |why| {
             Err(Code::DccFailed
                 .error(format!("the session's scene could not be saved: {why}"))

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use playcrew_project::{Error, Project, Result, child};
 
-use super::{Ending, Job, LOCK, LOG, Launch, RECORD, Record, STOP, confinement, failed, tree};
+use super::{ExitReason, Job, LOCK, LOG, Launch, RECORD, Record, STOP, confinement, failed, tree};
 use crate::POLL;
 
 /// Only the end is kept, so a program that prints for ever fills no disk.
@@ -78,20 +78,20 @@ fn start(job: &Job, launch: &Launch) -> Result<(Child, PipeReader, Record)> {
     Ok((child, output, record))
 }
 
-fn watch(job: &Job, launch: &Launch, child: &mut Child, log: &Mutex<Log>) -> Ending {
+fn watch(job: &Job, launch: &Launch, child: &mut Child, log: &Mutex<Log>) -> ExitReason {
     let leash = std::thread::spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));
     let (began, mut saved) = (Instant::now(), Instant::now());
     loop {
         if let Ok(Some(status)) = child.try_wait() {
-            return Ending::Exited(status.code());
+            return ExitReason::Exited(status.code());
         } else if launch.seconds.is_some_and(|it| began.elapsed().as_secs_f64() > it) {
-            return Ending::TimedOut;
+            return ExitReason::TimedOut;
         }
         // With its folder gone, nobody could stop it later.
         let is_forsaken =
             !job.dir.exists(LOCK) || leash.is_finished() && !launch.outlives_its_caller;
         if is_forsaken || job.dir.exists(STOP) {
-            return Ending::Stopped;
+            return ExitReason::Stopped;
         } else if saved.elapsed() > LOG_PERIOD {
             save_log(job, log);
             saved = Instant::now();

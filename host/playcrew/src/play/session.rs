@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use glam::{UVec2, Vec2};
 use playcrew_playtest::{Attempt, Course};
 use playcrew_project::{Error, Project, ProjectPath, Result};
-use playcrew_render::{Canvas, Meshes, Renderer, Set, Shot, View, Wardrobe};
+use playcrew_render::{Canvas, Meshes, RenderAssets, RenderScene, Renderer, Shot, View};
 use playcrew_scene::{Inputs, Quality, picture};
 use playcrew_sim::{DT, Gesture};
 use playcrew_tools::package::STARTED;
@@ -116,8 +116,8 @@ impl<'a> Session<'a> {
         attempt: &mut Attempt,
         load: impl Fn() -> Result<Course>,
     ) -> Result<Stop> {
-        let (level, mut wardrobe) =
-            (&attempt.course().level, Wardrobe::new(Inputs::new(self.project)));
+        let (level, mut assets) =
+            (&attempt.course().level, RenderAssets::new(Inputs::new(self.project)));
         let optional =
             [playcrew_scene::GameSettings::FILE, playcrew_scene::input_map::InputMap::FILE];
         self.saves.watch(
@@ -155,14 +155,13 @@ impl<'a> Session<'a> {
                 self.last_tick.is_none_or(|it| attempt.tick() < it).then(|| step(attempt));
                 owed -= DT;
             }
-            let frame = self.show(attempt, (owed, elapsed), &mut wardrobe)?;
+            let frame = self.show(attempt, (owed, elapsed), &mut assets)?;
             if self.ends_with(&frame)? || self.is_interrupted.load(Relaxed) {
                 return Ok(Stop::Quit);
             }
-            self.saves
-                .watch(wardrobe.inputs.paths().map(|it| self.project.root().join(it.as_str())));
-            if std::mem::replace(&mut warned, wardrobe.warnings.len()) != warned {
-                wardrobe.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+            self.saves.watch(assets.inputs.paths().map(|it| self.project.root().join(it.as_str())));
+            if std::mem::replace(&mut warned, assets.warnings.len()) != warned {
+                assets.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
             }
             std::thread::sleep(Duration::from_secs_f32(DT - owed).saturating_sub(last.elapsed()));
         }
@@ -220,7 +219,7 @@ impl<'a> Session<'a> {
         None
     }
 
-    fn view(&self, attempt: &Attempt, set: Set, size: UVec2) -> View {
+    fn view(&self, attempt: &Attempt, set: RenderScene, size: UVec2) -> View {
         let own = set.scene.game_camera().filter(|_| !self.follows);
         own.map_or_else(|| attempt.follow_view(size), |camera| View::of(set.scene, camera))
     }
@@ -229,7 +228,7 @@ impl<'a> Session<'a> {
         &mut self,
         attempt: &mut Attempt,
         (ahead, dt): (f32, f32),
-        wardrobe: &mut Wardrobe,
+        assets: &mut RenderAssets,
     ) -> Result<Canvas> {
         let (settings, whole) = (&attempt.course().level.settings, self.window.size().as_vec2());
         let scale = match settings.render_scale {
@@ -241,12 +240,12 @@ impl<'a> Session<'a> {
         };
         let size = (whole * scale).as_uvec2().max(UVec2::splat(16));
         let scene = attempt.world.display(ahead, dt);
-        let set = Set { scene: &scene, ..attempt.set() };
+        let set = RenderScene { scene: &scene, ..attempt.set() };
         let is_antialiased = settings.quality > Quality::Low && !self.renderer.is_software;
         let mut canvas = self.renderer.draw(
             set,
             Shot { is_antialiased, ..Shot::new(self.view(attempt, set, size), size) },
-            wardrobe,
+            assets,
         );
         let run = attempt.run();
         let notes = [

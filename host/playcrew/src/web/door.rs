@@ -48,7 +48,7 @@ impl Door {
 
         let kept = json::pretty(Kept { port, token: token.clone() });
         if let Err(cause) =
-            file.map_or(Err(io::ErrorKind::NotFound.into()), |it| confide(&it, &kept))
+            file.map_or(Err(io::ErrorKind::NotFound.into()), |it| write_secret(&it, &kept))
         {
             remark!(
                 "warning: the address will change on a restart, since it cannot be kept: {cause}"
@@ -62,9 +62,9 @@ impl Door {
     /// Returns the files that it wrote.
     pub fn announce(&self, project: &Project, also: Option<PathBuf>) -> Result<Vec<PathBuf>> {
         let text = json::pretty(&self.notice);
-        project.confide(&ProjectPath::new(Notice::FILE)?, &text)?;
+        project.write_secret(&ProjectPath::new(Notice::FILE)?, &text)?;
         if let Some(path) = &also {
-            confide(path, &text).map_err(|cause| Error::io("write", path.display(), cause))?;
+            write_secret(path, &text).map_err(|cause| Error::io("write", path.display(), cause))?;
         }
         Ok(also.into_iter().chain([self.notice.project.join(Notice::FILE)]).collect())
     }
@@ -78,7 +78,7 @@ fn new_token() -> Result<String> {
 }
 
 /// Writes a file that only the user can read.
-fn confide(path: &Path, text: &str) -> io::Result<()> {
+fn write_secret(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

@@ -10,7 +10,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use glam::{UVec2, Vec2, Vec3};
 use playcrew_project::{Code, Result};
-use playcrew_render::{Canvas, Ink, Meshes, Orbit, Renderer, Set, Shot, Wardrobe};
+use playcrew_render::{Canvas, Meshes, Orbit, RenderAssets, RenderScene, Renderer, Rgba, Shot};
 use playcrew_scene::{EntityId, Inputs, Models, SceneFile};
 use playcrew_sim::Level;
 use playcrew_tools::locked;
@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::panel::{Panel, Refusal, Shared, blocking};
 use super::watch;
 
-const MARK: Ink = [255, 214, 90, 255];
+const MARK: Rgba = [255, 214, 90, 255];
 /// The shape that a first camera is fitted to.
 const USUAL_SIZE: UVec2 = UVec2::splat(1000);
 
@@ -34,7 +34,7 @@ pub struct Staged {
     /// A scene whose scripts are broken can still be looked at.
     pub level: Result<Level>,
     meshes: OnceLock<Meshes>,
-    wardrobe: Mutex<Wardrobe<'static>>,
+    assets: Mutex<RenderAssets<'static>>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -66,25 +66,27 @@ struct Pixel {
 }
 
 impl Staged {
-    fn set(&self) -> Set<'_> {
-        Set { scene: &self.file.scene, models: &self.models }
+    fn set(&self) -> RenderScene<'_> {
+        RenderScene { scene: &self.file.scene, models: &self.models }
     }
 
     /// Shows one entity, or all of them.
     pub fn camera(&self, focus: Option<EntityId>) -> Camera {
         let Orbit { target: Vec3 { x, y, z }, yaw, pitch, distance, clear } =
-            Orbit::default().framing(&self.set().outline(focus), USUAL_SIZE);
+            Orbit::default().framing(&self.set().framing_points(focus), USUAL_SIZE);
         let room = if focus.is_some() { 2.5 } else { 1.0 };
         Camera { x, y, z, yaw, pitch, distance: distance * room, depth: distance - clear }
     }
 
     fn draw(&self, shot: Shot, marked: Option<EntityId>) -> Result<Canvas> {
-        let mut canvas = Renderer::shared()?.draw(self.set(), shot, &mut locked(&self.wardrobe));
-        self.set().mark_fixtures(shot, &mut canvas);
+        let mut canvas = Renderer::shared()?.draw(self.set(), shot, &mut locked(&self.assets));
+        self.set().mark_lights_and_cameras(shot, &mut canvas);
         let Some(marked) = marked.filter(|id| self.file.scene.get(*id).is_some()) else {
             return Ok(canvas);
         };
-        if let Some(bounds) = playcrew_scene::Bounds::of_points(self.set().outline(Some(marked))) {
+        if let Some(bounds) =
+            playcrew_scene::Bounds::of_points(self.set().framing_points(Some(marked)))
+        {
             let (corners, project) = (bounds.corners(), shot.view.projector(shot.size));
             let edges =
                 (0..8).flat_map(|at| [1, 2, 4].map(|axis| [corners[at], corners[at | axis]]));
@@ -104,7 +106,7 @@ impl Panel {
         }
         let file = self.bench.scene()?;
         let models = project.view(|| Models::load(&file, &mut Inputs::new(project)))?;
-        let (level, wardrobe) = (self.bench.level(), Wardrobe::new(Inputs::new(project)).into());
+        let (level, assets) = (self.bench.level(), RenderAssets::new(Inputs::new(project)).into());
         Ok(kept
             .insert(Arc::new(Staged {
                 stamp,
@@ -112,7 +114,7 @@ impl Panel {
                 models,
                 level,
                 meshes: OnceLock::new(),
-                wardrobe,
+                assets,
             }))
             .clone())
     }

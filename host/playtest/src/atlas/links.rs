@@ -64,7 +64,7 @@ impl Atlas {
             open.min_by(|a, b| distance(a).total_cmp(&distance(b)))
         };
         let start =
-            nearest(from, to, surface.position(nearest(to, from, surface.position(from.heart))?))?;
+            nearest(from, to, surface.position(nearest(to, from, surface.position(from.centre))?))?;
         Some((start, nearest(to, from, surface.position(start))?))
     }
 
@@ -72,7 +72,7 @@ impl Atlas {
         let (surface, own) = (&self.surface, self.surface.patch(id));
         let look = Vec3::splat((OPTIMISM * self.range(-2.0).unwrap_or(0.0)).min(FURTHEST_LOOK));
         let has_edge = |it: &Patch| {
-            it.spots.iter().any(|spot| surface.room(*spot) <= 2.0 * surface.cell_size())
+            it.spots.iter().any(|spot| surface.clearance(*spot) <= 2.0 * surface.cell_size())
         };
         let is_at_an_edge = has_edge(own);
         let may_reach = |other: &PatchId| {
@@ -93,8 +93,9 @@ impl Atlas {
         }
         let walks = surface.walks_from(id, 3.0 * look.x + 4.0);
         let propose = |other: PatchId| {
-            let apart =
-                surface.position(own.heart).distance(surface.position(surface.patch(other).heart));
+            let apart = surface
+                .position(own.centre)
+                .distance(surface.position(surface.patch(other).centre));
             walks.cost(other).is_none_or(|cost| cost > 2.0 * apart + 6.0).then_some(())?;
             let (from, to) = self.closest(own, surface.patch(other))?;
             let offset = self.point(to) - self.point(from);
@@ -124,7 +125,7 @@ impl Atlas {
             let inward = offset.with_y(0.0).normalize_or_zero() * (self.kit.body.radius + 0.3);
             let mut link = Link {
                 from,
-                to: surface.roomier(self.stride(edge, inward), 0.55),
+                to: surface.toward_clearance(self.stride(edge, inward), 0.55),
                 jumps: false,
                 is_proven: true,
                 effort,

@@ -80,15 +80,15 @@ impl Atlas {
     fn begin(&self, feet: Vec3, ground: Option<EntityId>) -> Option<Search<How<'_>>> {
         let (mut search, surface) = (Search::default(), &self.surface);
         if let Some(node) = ground.and_then(|id| self.mover_node(id)) {
-            search.offer(node, 0.0, None, How::Start(None));
+            search.push(node, 0.0, None, How::Start(None));
         } else if let Some(spot) = self.spot_at(feet) {
-            search.offer(surface.patch_of(spot), 0.0, None, How::Start(Some(spot)));
+            search.push(surface.patch_of(spot), 0.0, None, How::Start(Some(spot)));
         } else {
             let range = self.range(-2.0)?;
             let leap = |id: PatchId| {
                 let distance = |spot: &Spot| self.point(*spot).distance(feet);
                 let patch = Some(surface.patch(id)).filter(|it| !it.is_dangerous)?;
-                let spot = surface.roomier(
+                let spot = surface.toward_clearance(
                     patch
                         .spots
                         .iter()
@@ -105,7 +105,7 @@ impl Atlas {
                 Vec::from_iter(surface.patches_under(feet - range, feet + range).filter_map(leap));
             leaps.first()?;
             leaps.into_iter().for_each(|(spot, length)| {
-                search.offer(surface.patch_of(spot), 3.0 * length, None, How::Leap(spot))
+                search.push(surface.patch_of(spot), 3.0 * length, None, How::Leap(spot))
             });
         }
         Some(search)
@@ -224,25 +224,25 @@ impl Atlas {
             _ if shunned.is_empty() => 0.0,
             How::Link(link) => shun(self.point(link.from)) + shun(self.point(link.to)),
             How::Ride(it) => shun(it.ends[0]),
-            _ => shun(self.point(surface.patch(node).heart)),
+            _ => shun(self.point(surface.patch(node).centre)),
         };
         let mut sure = None;
         for prospect in [Prospect::Sure, Prospect::Doubtful] {
             let (mut search, mut best, mut reached) =
                 (self.begin(feet, ground)?, None::<(f32, u32)>, Vec::new());
             while let Some((node, cost)) =
-                search.take().filter(|it| best.is_none_or(|best| it.1 < best.0))
+                search.pop().filter(|it| best.is_none_or(|best| it.1 < best.0))
             {
                 let total = endings.get(&node).map(|it| (cost + it.1, node));
                 best = total.filter(|it| best.is_none_or(|best| it.0 < best.0)).or(best);
                 reached.push(node);
                 for (to, step, how) in self.edges(node, prospect == Prospect::Doubtful) {
-                    search.offer(to, cost + step + toll(to, &how), Some(node), how);
+                    search.push(to, cost + step + toll(to, &how), Some(node), how);
                 }
             }
             if let Some((_, node)) = best {
                 let (end, _, target) = endings[&node];
-                let way = search.way_to(node);
+                let way = search.path_to(node);
                 let is_in_range = way.iter().all(|(node, how)| match how {
                     How::Link(link) => link.is_proven || link.effort <= 1.0,
                     _ => surface.patches().get(*node as usize).is_none_or(|it| !it.is_dangerous),
@@ -288,7 +288,7 @@ impl Atlas {
             target: of_spot(&end).1,
             prospect: Prospect::Short,
             is_in_range: false,
-            legs: self.legs(feet, &search.way_to(node), Some(end), &shun),
+            legs: self.legs(feet, &search.path_to(node), Some(end), &shun),
         })
     }
 
@@ -309,10 +309,10 @@ impl Atlas {
                     patches: &[PatchId]| {
             let Some(from) = from else { return };
             let mut corners = surface.walk(from, to, patches, &|point| shun(point) / 4.0);
-            let room = corners.pop().map_or(0.0, |it| it.room);
+            let room = corners.pop().map_or(0.0, |it| it.clearance);
             for (point, room) in corners
                 .into_iter()
-                .map(|it| (self.align(it.point), it.room))
+                .map(|it| (self.align(it.point), it.clearance))
                 .chain([(exactly, room)])
             {
                 let start = legs.last().map_or(feet, |it| it.ends[1]);
@@ -370,10 +370,10 @@ impl Atlas {
     pub fn places(&self, feet: Vec3, ground: Option<EntityId>) -> Vec<Place> {
         let Some(mut search) = self.begin(feet, ground) else { return Vec::new() };
         let (mut reached, mut sources) = (Vec::new(), FxHashMap::<u32, Vec<u32>>::default());
-        while let Some((node, cost)) = search.take() {
+        while let Some((node, cost)) = search.pop() {
             reached.push(node);
             for (to, step, how) in self.edges(node, false) {
-                search.offer(to, cost + step, Some(node), how);
+                search.push(to, cost + step, Some(node), how);
                 sources.entry(to).or_default().push(node);
             }
         }
@@ -389,7 +389,7 @@ impl Atlas {
             let least = if self.lane.is_some() { 0.0 } else { LEAST_PLACE };
             (self.surface.area(patch) >= least).then(|| Place {
                 patch: id,
-                point: self.point(patch.heart),
+                point: self.point(patch.centre),
                 returns: returning.contains(&id),
             })
         };

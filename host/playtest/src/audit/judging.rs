@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::Vec3;
 use playcrew_project::Result;
 use playcrew_project::json::{round, to_value};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use playcrew_scene::EntityId;
 use rayon::prelude::*;
 use serde_json::json;
@@ -235,7 +235,7 @@ impl<'a> Audit<'a> {
         &self,
         archive: &Archive,
         picker: &Picker,
-        pictures: Option<(Wanted, &mut Wardrobe)>,
+        pictures: Option<(Wanted, &mut RenderAssets)>,
     ) -> Result<Report> {
         let (seconds, states) = (archive.seconds().round(), archive.nodes.len());
         let budget = format!("{seconds} s of simulated play, which reached {states} states");

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use indexmap::{IndexMap, IndexSet};
 use playcrew_project::{Code, Result};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use rayon::prelude::*;
 
 use super::incidents::Counter;
@@ -80,11 +80,11 @@ impl Pairs {
         Ok(())
     }
 
-    pub fn draw_frames(&mut self, wardrobe: &mut Wardrobe, watch: &dyn Watch) -> Result<()> {
+    pub fn draw_frames(&mut self, assets: &mut RenderAssets, watch: &dyn Watch) -> Result<()> {
         for index in self.frames[0].len()..super::LOOKS[0] {
             go_on(watch)?;
             let costs = in_alternation(index, |side| {
-                self.sides[side].frame_cost(&self.played[side][index].tape, wardrobe)
+                self.sides[side].frame_cost(&self.played[side][index].tape, assets)
             });
             for (side, cost) in self.frames.iter_mut().zip(costs) {
                 side.push(cost?);

@@ -1,7 +1,7 @@
 //! How the targets' metrics follow one knob over its range, as figures and as a plot.
 
 use glam::{UVec2, Vec2};
-use playcrew_render::{Canvas, Ink};
+use playcrew_render::{Canvas, Rgba};
 use serde::{Deserialize, Serialize};
 
 use super::Knob;
@@ -11,13 +11,13 @@ const PANEL: UVec2 = UVec2::new(640, 280);
 const MOST_PANELS: usize = 4;
 /// From a panel's top left and bottom right corners to its axes.
 const INSET: [Vec2; 2] = [Vec2::new(70.0, 36.0), Vec2::new(40.0, 50.0)];
-const PAPER: Ink = [16, 18, 24, 255];
-const GRID: Ink = [58, 63, 76, 255];
-const TEXT: Ink = [214, 218, 228, 255];
-const LINE: Ink = [110, 168, 254, 255];
-const MET: Ink = [79, 178, 134, 56];
-const CHOSEN: Ink = [110, 222, 168, 255];
-const NOW: Ink = [240, 180, 80, 255];
+const PAPER: Rgba = [16, 18, 24, 255];
+const GRID: Rgba = [58, 63, 76, 255];
+const TEXT: Rgba = [214, 218, 228, 255];
+const LINE: Rgba = [110, 168, 254, 255];
+const MET: Rgba = [79, 178, 134, 56];
+const CHOSEN: Rgba = [110, 222, 168, 255];
+const NOW: Rgba = [240, 180, 80, 255];
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Point {

@@ -77,7 +77,7 @@ mod tests {
     use playcrew_scene::{Entity, Inputs, Models, Scene};
 
     use super::*;
-    use crate::{Set, Shot, View, Wardrobe};
+    use crate::{RenderAssets, RenderScene, Shot, View};
 
     #[test]
     fn like_meshes_are_one_call_and_what_is_behind_is_left_out() {
@@ -90,8 +90,8 @@ mod tests {
         }
         let project = playcrew_project::Project::open(".".as_ref()).unwrap();
         let shot = Shot::new(View::looking(Vec3::ZERO, Vec3::NEG_Z), UVec2::splat(64));
-        let set = Set { scene: &scene, models: &Models::default() };
-        let frame = Frame::new(set, shot, &mut Wardrobe::new(Inputs::new(&project)));
+        let set = RenderScene { scene: &scene, models: &Models::default() };
+        let frame = Frame::new(set, shot, &mut RenderAssets::new(Inputs::new(&project)));
         let batches = gather(&frame, &shot.view.to_clip(shot.size), None, &mut Vec::new());
         assert_eq!(Vec::from_iter(batches.into_iter().map(|it| it.entries.len())), [100]);
     }

@@ -60,7 +60,7 @@ impl Globals {
             fog_density: environment.fog_color.linear().extend(environment.fog_density),
             sun: environment.toward_sun(),
             lamp_count: frame.lamps.len() as u32,
-            disc_clear: frame.disc().extend(view.clear),
+            disc_clear: frame.disc().extend(view.fog_start),
             lamps: std::array::from_fn(|at| frame.lamps.get(at).copied().unwrap_or(Lamp::zeroed())),
         }
     }

@@ -28,7 +28,7 @@ struct Globals {
     eye: vec3f, fog_height: f32,
     fog: vec3f, fog_density: f32,
     sun: vec3f, lamp_count: u32,
-    disc: vec3f, clear: f32,
+    disc: vec3f, fog_start: f32,
     lamps: array<Lamp, 64>,
 }
 
@@ -235,7 +235,7 @@ fn surface_fragment(it: Fragment, @builtin(front_facing) is_front: bool) -> @loc
     }
     let seen = clamp(select(lit, color.rgb, (it.bits & UNLIT) != 0u), vec3f(0.0), vec3f(1e3)) + emissive;
     let density = globals.fog_density * exp(-globals.fog_height * max(it.point.y + globals.eye.y, 0.0));
-    let fogged = mix(globals.fog, min(seen, vec3f(1e4)), exp(-density * max(length(it.point) - globals.clear, 0.0)));
+    let fogged = mix(globals.fog, min(seen, vec3f(1e4)), exp(-density * max(length(it.point) - globals.fog_start, 0.0)));
     return vec4f(fogged, select(1.0, color.a, BLENDED));
 }
 

@@ -144,7 +144,10 @@ impl<'a> Shader<'a> {
             * (-self.frame.environment.fog_height * height).exp();
         let seen = lit.max(Vec3::ZERO) + finish.emissive * glow.truncate();
         self.fog
-            .lerp(seen, (-density * (point.length() - self.frame.shot.view.clear).max(0.0)).exp())
+            .lerp(
+                seen,
+                (-density * (point.length() - self.frame.shot.view.fog_start).max(0.0)).exp(),
+            )
             .extend(if draw.is_blended() { finish.color.w * paint.w } else { 1.0 })
     }
 

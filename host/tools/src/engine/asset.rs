@@ -1,7 +1,7 @@
 //! Tools for the game's files and their `.meta` sidecars.
 
 use playcrew_project::{Code, ProjectPath, Result, content_hash, json};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use playcrew_scene::{Editor, Inputs, Material, ModelFile, Models, SceneFile, sidecar};
 use playcrew_studio::rights::{Reach, ToolCategory::Asset};
 use schemars::JsonSchema;
@@ -185,12 +185,12 @@ pub fn import(draft: &mut Draft, it: Import) -> Result<Reply> {
 fn add_model(draft: &mut Draft, path: &ProjectPath, it: Import) -> Result<Json> {
     let (mesh, mut models) = (format!("{}{path}", Models::PREFIX), Models::default());
     models.add(&mesh, &mut draft.inputs)?;
-    let (geometry, mut wardrobe) = (models.geometry(&mesh), Wardrobe::new(draft.inputs.clone()));
-    wardrobe.try_on(geometry);
-    wardrobe.warnings.extend(ModelFile::open(path, &mut draft.inputs)?.warnings);
+    let (geometry, mut assets) = (models.geometry(&mesh), RenderAssets::new(draft.inputs.clone()));
+    assets.load_textures(geometry);
+    assets.warnings.extend(ModelFile::open(path, &mut draft.inputs)?.warnings);
     let bounds = geometry.bounds;
     let mut data = json!({"mesh": mesh, "triangles": geometry.triangles.len(), "size": vector(bounds.size()),
-        "bounds": {"min": vector(bounds.min), "max": vector(bounds.max)}, "warnings": wardrobe.warnings});
+        "bounds": {"min": vector(bounds.min), "max": vector(bounds.max)}, "warnings": assets.warnings});
     if let Some(name) = it.create_entity {
         let (editor, inputs) = draft.parts()?;
         let id = editor.add(

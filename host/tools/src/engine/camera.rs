@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec3};
 use playcrew_project::{Code, Result, json};
-use playcrew_render::{Lens, Orbit, Set, View, Wardrobe};
+use playcrew_render::{Lens, Orbit, RenderAssets, RenderScene, View};
 use playcrew_scene::{EntityRef, Inputs, Models, Scene, Value, components};
 use playcrew_studio::rights::{Reach, ToolCategory};
 use schemars::JsonSchema;
@@ -83,16 +83,18 @@ impl<'a> Sight<'a> {
         Ok(Self { scene, models, is_in_play, camera, call })
     }
 
-    pub fn set(&self) -> Set<'_> {
-        Set { scene: &self.scene, models: &self.models }
+    pub fn set(&self) -> RenderScene<'_> {
+        RenderScene { scene: &self.scene, models: &self.models }
     }
 
-    pub fn wardrobe(&self) -> Wardrobe<'a> {
-        Wardrobe::new(Inputs::new(self.call.project))
+    pub fn assets(&self) -> RenderAssets<'a> {
+        RenderAssets::new(Inputs::new(self.call.project))
     }
 
     pub fn outline(&self, focus: Option<&EntityRef>) -> Result<Vec<Vec3>> {
-        Ok(self.set().outline(focus.map(|it| self.scene.resolve(it)).transpose()?.map(|it| it.id)))
+        Ok(self
+            .set()
+            .framing_points(focus.map(|it| self.scene.resolve(it)).transpose()?.map(|it| it.id)))
     }
 
     pub fn has_moved_camera(&self) -> bool {
@@ -100,7 +102,8 @@ impl<'a> Sight<'a> {
     }
 
     pub fn editor_camera(&self, size: UVec2) -> Orbit {
-        self.camera.unwrap_or_else(|| Orbit::default().framing(&self.set().outline(None), size))
+        self.camera
+            .unwrap_or_else(|| Orbit::default().framing(&self.set().framing_points(None), size))
     }
 
     pub fn game_view(&self) -> Option<View> {
@@ -148,7 +151,7 @@ fn set(call: &Call, it: Camera) -> Result<Reply> {
         );
     }
     if let Some(distance) = it.distance {
-        (orbit.distance, orbit.clear) = (distance.clamp(0.01, 1e7), 0.0);
+        (orbit.distance, orbit.fog_start) = (distance.clamp(0.01, 1e7), 0.0);
     }
     locked(&call.play()).camera = Some(orbit);
     let [yaw, pitch, distance] =

@@ -148,13 +148,13 @@ impl<'a> Draft<'a> {
 
     /// Writes a file other than the scene. The rest of the edit reads it as written.
     pub fn write(&mut self, path: ProjectPath, text: String) {
-        self.inputs.assume(path.clone(), &text);
+        self.inputs.override_file(path.clone(), &text);
         self.files.insert(path, text);
     }
 
     /// As [`write`](Self::write), for a file that an undo leaves in place.
     pub fn attach(&mut self, path: ProjectPath, bytes: Arc<[u8]>) {
-        self.inputs.assume(path.clone(), &bytes);
+        self.inputs.override_file(path.clone(), &bytes);
         self.attached.insert(path, bytes);
     }
 

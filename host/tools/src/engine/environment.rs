@@ -1,7 +1,7 @@
 //! Tools for the sky, sun, fog and grading.
 
 use playcrew_project::{ProjectPath, Result, json};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use playcrew_scene::{Environment, Fields, Inputs, picture};
 use playcrew_studio::rights::{Reach, ToolCategory::Render};
 use schemars::JsonSchema;
@@ -103,7 +103,7 @@ fn update(
         editor.set_environment(field, value.clone())?;
     }
     if align_sun_to_hdri {
-        let way = Wardrobe::new(Inputs::new(project)).hdri_sun(&editor.scene().environment)?;
+        let way = RenderAssets::new(Inputs::new(project)).hdri_sun(&editor.scene().environment)?;
         for (field, radians) in [("sunAzimuth", way.x.atan2(way.z)), ("sunElevation", way.y.asin())]
         {
             editor.set_environment(field, json::round(radians.to_degrees(), 1).into())?;

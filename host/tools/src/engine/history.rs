@@ -140,7 +140,8 @@ fn history(call: &Call, Travel { action, steps, limit, serial }: Travel) -> Resu
                 .error("the history has changed since it was listed")
                 .hint("look at it again"));
         }
-        let moved = history.travel(is_undo, steps.unwrap_or(1), call.actor.member.as_deref())?;
+        let moved =
+            history.undo_or_redo(is_undo, steps.unwrap_or(1), call.actor.member.as_deref())?;
         let member = call.member.as_ref();
         if let Some(member) = member.filter(|own| moved.iter().any(|it| own.joined_after(&it.at))) {
             return Err(Code::PermissionDenied

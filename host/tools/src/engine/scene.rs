@@ -227,7 +227,7 @@ fn new(call: &Call, New { name, empty }: New) -> Result<Reply> {
     let (path, is_unnamed) = call.change_game(|writes| {
         let is_free = |path: &String| !call.project.exists(path);
         let expected = match call.bench.scene_path() {
-            Err(Error { code: Code::NotFound, .. }) => GameSettings::USUAL_SCENE.into(),
+            Err(Error { code: Code::NotFound, .. }) => GameSettings::DEFAULT_SCENE.into(),
             path => path?.to_string(),
         };
         let stem = Some(playcrew_studio::slug(playcrew_project::shorten(&name, 60)))

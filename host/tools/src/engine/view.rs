@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec2};
 use playcrew_project::{Code, ProjectPath, Result, json};
-use playcrew_render::{Canvas, Meshes, Orbit, Renderer, Shot, Sighting, View, Wardrobe};
+use playcrew_render::{Canvas, Meshes, Orbit, RenderAssets, Renderer, Shot, View, VisibleEntity};
 use playcrew_scene::EntityRef;
 use playcrew_studio::rights::{Reach, ToolCategory};
 use schemars::JsonSchema;
@@ -81,9 +81,9 @@ pub fn pictured(
     summary: String,
     mut data: Json,
     png: Option<Vec<u8>>,
-    wardrobe: Wardrobe,
+    assets: RenderAssets,
 ) -> Result<Reply> {
-    let warnings = Vec::from_iter(wardrobe.warnings);
+    let warnings = Vec::from_iter(assets.warnings);
     let summary = warnings.iter().take(3).fold(summary, |all, it| format!("{all} Warning: {it}"));
     json::merge(&mut data, json!({"renderer": Renderer::shared()?.name, "warnings": warnings}));
     Ok(Reply::new(summary, data).with_image(png))
@@ -108,7 +108,7 @@ fn save(call: &Call, path: &ProjectPath, png: &[u8]) -> Result<()> {
 fn capture(call: &Call, it: Capture) -> Result<Reply> {
     let path = it.save_path.map(|path| ProjectPath::for_writing(&path, ".png")).transpose()?;
     let (sight, size) = (Sight::of(call, it.frame_handlers)?, it.size.pixels());
-    let (set, mut wardrobe, editor) = (sight.set(), sight.wardrobe(), sight.editor_camera(size));
+    let (set, mut assets, editor) = (sight.set(), sight.assets(), sight.editor_camera(size));
     let target = it.target.map_or(Ok(editor.target), |it| point("target", it))?;
     let named = it.camera_entity.map(|it| sight.scene.resolve(&it)).transpose()?;
     let of_game = named
@@ -120,10 +120,10 @@ fn capture(call: &Call, it: Capture) -> Result<Reply> {
         (None, None) => (Orbit { target, ..editor }.view(), target),
     };
     if it.view == Whose::Scene && of_game.is_none() {
-        wardrobe.warnings.insert("the scene has no active primary camera".into());
+        assets.warnings.insert("the scene has no active primary camera".into());
     }
     if it.ignored != Ignored::default() {
-        wardrobe
+        assets
             .warnings
             .insert("depth of field, `alpha`, `debug_view` and `quality` have no effect".into());
     }
@@ -138,13 +138,13 @@ fn capture(call: &Call, it: Capture) -> Result<Reply> {
     let (visible, includes_image) = (set.visible(shot), it.include_image != Some(false));
     let mut png = None;
     if includes_image || path.is_some() {
-        let mut canvas = Renderer::shared()?.draw(set, shot, &mut wardrobe);
-        has_overlays.then(|| set.mark_fixtures(shot, &mut canvas));
+        let mut canvas = Renderer::shared()?.draw(set, shot, &mut assets);
+        has_overlays.then(|| set.mark_lights_and_cameras(shot, &mut canvas));
         (it.annotate != Some(false)).then(|| canvas.annotate(&visible));
         let png = png.insert(canvas.png());
         path.iter().try_for_each(|path| save(call, path, png))?;
     }
-    let listed = |it: &Sighting| {
+    let listed = |it: &VisibleEntity| {
         let [x, y, width, height] = [it.min.x, it.min.y, it.max.x - it.min.x, it.max.y - it.min.y]
             .map(|it| it.round() as u32);
         json!({"id": it.entity.id, "name": it.entity.name, "box": [x, y, width, height], "distance": json::round(it.distance, 2), "coverage": json::round(it.coverage, 4)})
@@ -155,7 +155,7 @@ fn capture(call: &Call, it: Capture) -> Result<Reply> {
         format!("Entities in view: {}.", visible.len()),
         data,
         png.filter(|_| includes_image),
-        wardrobe,
+        assets,
     )
 }
 
@@ -169,7 +169,7 @@ struct Multi {
 
 fn multi(call: &Call, Multi { focus, size }: Multi) -> Result<Reply> {
     let (sight, size) = (Sight::of(call, false)?, UVec2::splat(side(size, 384).min(1024)));
-    let (points, mut wardrobe) = (&sight.outline(focus.as_ref())?, sight.wardrobe());
+    let (points, mut assets) = (&sight.outline(focus.as_ref())?, sight.assets());
     let flat = |yaw, pitch| Orbit { yaw, pitch, ..Orbit::default() }.flat_view(points, size);
     let views = [
         ("perspective", Orbit::default().framing(points, size).view()),
@@ -179,14 +179,13 @@ fn multi(call: &Call, Multi { focus, size }: Multi) -> Result<Reply> {
     ];
     let mut sheet = Canvas::filled(size * 2, [0, 0, 0, 255]);
     for (at, (name, view)) in (0..).zip(views) {
-        let mut canvas =
-            Renderer::shared()?.draw(sight.set(), Shot::new(view, size), &mut wardrobe);
+        let mut canvas = Renderer::shared()?.draw(sight.set(), Shot::new(view, size), &mut assets);
         canvas.outline(Vec2::ZERO, size.as_vec2(), [0, 0, 0, 255]);
         canvas.label(name, Vec2::splat(4.0), [255; 4]);
         sheet.paste(&canvas, UVec2::new(at % 2, at / 2) * size);
     }
     let data = json!({"width": size.x * 2, "height": size.y * 2});
-    pictured("Perspective and top, over front and side.".into(), data, Some(sheet.png()), wardrobe)
+    pictured("Perspective and top, over front and side.".into(), data, Some(sheet.png()), assets)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -191,7 +191,7 @@ fn testbed(call: &Call, script: &Which, mode: Mode) -> Result<Testbed> {
     let bare = Testbed::default();
     let subject = match entity {
         Some(entity) => scene.resolve(entity)?.id,
-        None => scene.graft(&bare.scene).map_err(|why| Code::TooLarge.error(why))?[0],
+        None => scene.instantiate(&bare.scene).map_err(|why| Code::TooLarge.error(why))?[0],
     };
     let own = scene.get_mut(subject).expect("it has just been found");
     if matches!(mode, Mode::Entity) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec2;
 use playcrew_project::Result;
-use playcrew_render::{Canvas, Ink, Orbit};
+use playcrew_render::{Canvas, Orbit, Rgba};
 use playcrew_scene::EntityRef;
 use playcrew_sim::{ColliderKind, Stage};
 use playcrew_studio::rights::{Reach, ToolCategory};
@@ -18,7 +18,7 @@ use crate::{Reply, Tool};
 
 /// More would only fill the picture.
 const MAX_LINES: usize = 200_000;
-const INKS: [(ColliderKind, Ink); 6] = [
+const INKS: [(ColliderKind, Rgba); 6] = [
     (ColliderKind::Static, [150, 158, 172, 255]),
     (ColliderKind::Kinematic, [90, 170, 255, 255]),
     (ColliderKind::Dynamic, [255, 150, 60, 255]),

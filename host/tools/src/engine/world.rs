@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use playcrew_project::{Code, ProjectPath, Result, json};
-use playcrew_render::{Meshes, Set};
+use playcrew_render::{Meshes, RenderScene};
 use playcrew_scene::{Bounds, EntityId, EntityRef, Models, Scene};
 use playcrew_sim::Random;
 use playcrew_studio::rights::{Reach, ToolCategory::World};
@@ -93,7 +93,10 @@ impl Draft<'_> {
     pub fn ground(&mut self) -> Result<(Ground, Models)> {
         let (editor, inputs) = self.parts()?;
         let (scene, models) = (editor.scene().clone(), Models::of(editor.scene(), inputs)?);
-        Ok((Ground { meshes: Meshes::of(Set { scene: &scene, models: &models }), scene }, models))
+        Ok((
+            Ground { meshes: Meshes::of(RenderScene { scene: &scene, models: &models }), scene },
+            models,
+        ))
     }
 
     fn bounds(&mut self, id: EntityId, models: &Models) -> Result<Bounds> {
@@ -143,8 +146,10 @@ fn place(draft: &mut Draft, Place { entities, offset }: Place) -> Result<Reply> 
         let middle = draft.bounds(id, &ground.1)?.centre();
         if moved.iter().any(|it| it.nearest(middle).xz() == middle.xz()) {
             let scene = draft.editor()?.scene().clone();
-            ground.0 =
-                Ground { meshes: Meshes::of(Set { scene: &scene, models: &ground.1 }), scene };
+            ground.0 = Ground {
+                meshes: Meshes::of(RenderScene { scene: &scene, models: &ground.1 }),
+                scene,
+            };
             moved.clear();
         }
         match draft.rest(id, offset, &ground)? {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use playcrew_external::blender::bridge::Session;
-use playcrew_external::blender::grounds::{Changes, Grounds};
-use playcrew_external::blender::{self, Blender, Done, Work};
+use playcrew_external::blender::files::{Changes, FileSnapshot};
+use playcrew_external::blender::{self, Blender, BlenderReply, BlenderRequest};
 use playcrew_external::job::Job;
 use playcrew_project::{Code, Error, Project, ProjectPath, Result, content_hash, json};
 use playcrew_scene::{Inputs, Models};
@@ -86,7 +86,7 @@ pub(super) struct Limit {
 
 impl Limit {
     pub fn seconds(self) -> Result<f64> {
-        let seconds = Some(self.timeout.unwrap_or(blender::USUAL_SECONDS))
+        let seconds = Some(self.timeout.unwrap_or(blender::DEFAULT_TIMEOUT_SECONDS))
             .filter(|it| *it > 0.0 && *it <= MAX_SECONDS);
         seconds.ok_or_else(|| {
             Code::InvalidArguments.error(format!("`timeout` is above 0, and at most {MAX_SECONDS}"))
@@ -103,7 +103,7 @@ pub(super) struct Script {
     args: Object,
 }
 
-impl From<Script> for Work {
+impl From<Script> for BlenderRequest {
     fn from(Script { script, args }: Script) -> Self {
         Self { script: Some(script), args: args.into(), ..Self::default() }
     }
@@ -176,9 +176,10 @@ impl Destination {
         Some(self.path.file_name().into())
     }
 
-    fn make(self, call: &Call, tool: &str, work: Work) -> Result<Reply> {
-        let work = Work { save: self.file_name(), ..work };
-        let limits = (Grounds::survey(call.project)?.to_read(), self.placing.limit.seconds()?);
+    fn make(self, call: &Call, tool: &str, work: BlenderRequest) -> Result<Reply> {
+        let work = BlenderRequest { save: self.file_name(), ..work };
+        let limits =
+            (FileSnapshot::take(call.project)?.read_access(), self.placing.limit.seconds()?);
         self.land(
             call,
             tool,
@@ -188,7 +189,7 @@ impl Destination {
     }
 
     /// A script could have left anything beside the model, so only what a model refers to is taken.
-    fn files<'a>(&self, done: &'a Done) -> Result<Vec<(ProjectPath, &'a [u8])>> {
+    fn files<'a>(&self, done: &'a BlenderReply) -> Result<Vec<(ProjectPath, &'a [u8])>> {
         let mut files = Vec::new();
         for (name, bytes) in &done.files {
             let path = self.path.sibling(name.as_str())?;
@@ -206,7 +207,7 @@ impl Destination {
             .ok_or_else(|| Code::DccFailed.error(format!("Blender did not write {}", self.path)))
     }
 
-    pub fn land(&self, call: &Call, tool: &str, done: Done) -> Result<Reply> {
+    pub fn land(&self, call: &Call, tool: &str, done: BlenderReply) -> Result<Reply> {
         let (files, Self { path, placing, original }) = (self.files(&done)?, self);
         Draft::commit(call, tool, |draft| {
             let (mut data, mut kept) = (told(&done), Vec::new());
@@ -260,7 +261,7 @@ impl Destination {
     }
 }
 
-pub(super) fn told(done: &Done) -> Json {
+pub(super) fn told(done: &BlenderReply) -> Json {
     let mut data = json!({});
     json::merge(&mut data, blender::confinement(done.is_confined));
     if !done.result.is_null() {
@@ -275,7 +276,7 @@ pub(super) fn told(done: &Done) -> Json {
 
 /// A script that fails has still written what it wrote.
 pub(super) fn script_reply(
-    outcome: Result<Done>,
+    outcome: Result<BlenderReply>,
     Changes { written, deleted, refused }: Changes,
 ) -> Result<Reply> {
     let done = outcome.map_err(|error| match [written.as_slice(), &deleted].concat() {
@@ -360,14 +361,18 @@ struct RunScript {
 }
 
 fn run_script(call: &Call, RunScript { script, path, outputs, limit }: RunScript) -> Result<Reply> {
-    let work = Work { open: path.map(|it| source(call, &it)).transpose()?, ..script.into() };
+    let work =
+        BlenderRequest { open: path.map(|it| source(call, &it)).transpose()?, ..script.into() };
     let (seconds, blender) = (limit.seconds()?, Blender::find()?);
-    let grounds = Grounds::provide(call.project, &outputs)?;
-    let outcome =
-        blender.work(call.project, "dcc_run_script", &work, (grounds.to_write(), seconds), &|| {
-            call.client.is_cancelled()
-        });
-    script_reply(outcome, grounds.changes(call.project))
+    let snapshot = FileSnapshot::with_outputs(call.project, &outputs)?;
+    let outcome = blender.work(
+        call.project,
+        "dcc_run_script",
+        &work,
+        (snapshot.write_access(), seconds),
+        &|| call.client.is_cancelled(),
+    );
+    script_reply(outcome, snapshot.changes(call.project))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -381,7 +386,7 @@ struct Convert {
 }
 
 fn convert(call: &Call, Convert { path, out, placing }: Convert) -> Result<Reply> {
-    let work = Work { open: Some(source(call, &path)?), ..Work::default() };
+    let work = BlenderRequest { open: Some(source(call, &path)?), ..BlenderRequest::default() };
     let out =
         out.unwrap_or_else(|| format!("{}.glb", path.rsplit_once('.').map_or(&*path, |it| it.0)));
     Destination::new(&out, placing)?.of(&path)?.make(call, "dcc_convert", work)
@@ -405,7 +410,12 @@ fn export(
     call: &Call,
     Export { path, out, objects, collection, placing }: Export,
 ) -> Result<Reply> {
-    let work = Work { open: Some(source(call, &path)?), objects, collection, ..Work::default() };
+    let work = BlenderRequest {
+        open: Some(source(call, &path)?),
+        objects,
+        collection,
+        ..BlenderRequest::default()
+    };
     Destination::new(&out, placing)?.of(&path)?.make(call, "dcc_export", work)
 }
 
@@ -450,14 +460,14 @@ fn edit_asset(
         Origin::Center => blender::Origin::Centre,
         Origin::Bottom => blender::Origin::Bottom,
     });
-    let work = Work {
+    let work = BlenderRequest {
         open: Some(source(call, &path)?),
         decimate,
         scale,
         origin,
         script,
         args: args.into(),
-        ..Work::default()
+        ..BlenderRequest::default()
     };
     Destination::new(out.as_ref().unwrap_or(&path), placing)?.of(&path)?.make(
         call,

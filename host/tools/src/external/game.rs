@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use playcrew_external::job::{Ending, Job, Launch};
+use playcrew_external::job::{ExitReason, Job, Launch};
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
 use playcrew_studio::rights::{Reach::OpenWorld, ToolCategory::Files};
 use schemars::JsonSchema;
@@ -199,8 +199,8 @@ fn start(call: &Call, it: Run) -> Result<Reply> {
     let reply = status(&job);
     let has_failed = job
         .record()
-        .and_then(|it| it.ending())
-        .is_some_and(|it| ![Ending::Exited(Some(0)), Ending::Stopped].contains(&it));
+        .and_then(|it| it.exit_reason())
+        .is_some_and(|it| ![ExitReason::Exited(Some(0)), ExitReason::Stopped].contains(&it));
     let Some((path, png)) = capture.zip(std::fs::read(taken).ok()) else {
         return Ok(reply.failing_if(has_failed));
     };
@@ -214,11 +214,11 @@ fn start(call: &Call, it: Run) -> Result<Reply> {
 
 fn status(job: &Job) -> Reply {
     let (is_running, record, log) = (job.is_running(), job.record(), job.log_tail(LOG_BYTES));
-    let ending = record.as_ref().and_then(|it| it.ending());
+    let ending = record.as_ref().and_then(|it| it.exit_reason());
     let mut data = json!({"pid": record.as_ref().map(|it| it.pid), "running": is_running, "seconds": record.map(|it| it.seconds()), "log_file": job.log_file(), "log_tail": log});
     let summary = match ending {
         _ if is_running => "The game is running.".into(),
-        Some(Ending::Exited(Some(code))) => {
+        Some(ExitReason::Exited(Some(code))) => {
             data["exit_code"] = code.into();
             if code == 0 {
                 "The game has ended.".into()
@@ -229,7 +229,7 @@ fn status(job: &Job) -> Reply {
                 )
             }
         }
-        Some(Ending::Stopped | Ending::TimedOut) => "The game was stopped.".into(),
+        Some(ExitReason::Stopped | ExitReason::TimedOut) => "The game was stopped.".into(),
         _ => String::from("The game was killed."),
     };
     Reply::new(summary, data)

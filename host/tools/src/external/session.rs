@@ -1,8 +1,8 @@
 //! The tools for a Blender that stays open.
 
 use playcrew_external::blender::bridge::Session;
-use playcrew_external::blender::grounds::Grounds;
-use playcrew_external::blender::{self, Blender, Done, Work};
+use playcrew_external::blender::files::FileSnapshot;
+use playcrew_external::blender::{self, Blender, BlenderReply, BlenderRequest};
 use playcrew_external::job::Access;
 use playcrew_project::{Code, Result, json};
 use schemars::JsonSchema;
@@ -59,7 +59,7 @@ fn open_session(call: &Call) -> Result<Session> {
     })
 }
 
-fn work(call: &Call, work: Work, limit: Limit) -> Result<Done> {
+fn work(call: &Call, work: BlenderRequest, limit: Limit) -> Result<BlenderReply> {
     open_session(call)?.work(call.project, work, limit.seconds()?, &|| call.client.is_cancelled())
 }
 
@@ -80,7 +80,10 @@ struct Start {
 
 fn start(call: &Call, Start { path, window }: Start) -> Result<Reply> {
     let (open, blender) = (path.map(|it| source(call, &it)).transpose()?, Blender::find()?);
-    let access = Access { has_window: window, ..Grounds::provide(call.project, &[])?.to_write() };
+    let access = Access {
+        has_window: window,
+        ..FileSnapshot::with_outputs(call.project, &[])?.write_access()
+    };
     Session::start(&blender, call.project, open.as_deref(), access, &|| call.client.is_cancelled())
         .map(|it| describe(&it))
 }
@@ -131,8 +134,8 @@ struct Exec {
 }
 
 fn exec(call: &Call, Exec { script, limit }: Exec) -> Result<Reply> {
-    let grounds = Grounds::survey(call.project)?;
-    script_reply(work(call, script.into(), limit), grounds.changes(call.project))
+    let snapshot = FileSnapshot::take(call.project)?;
+    script_reply(work(call, script.into(), limit), snapshot.changes(call.project))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -143,7 +146,11 @@ struct Send {
 }
 
 fn send(call: &Call, Send { path, limit }: Send) -> Result<Reply> {
-    let done = work(call, Work { add: Some(source(call, &path)?), ..Work::default() }, limit)?;
+    let done = work(
+        call,
+        BlenderRequest { add: Some(source(call, &path)?), ..BlenderRequest::default() },
+        limit,
+    )?;
     Ok(Reply::new(format!("Sent {path}."), told(&done)))
 }
 
@@ -159,7 +166,11 @@ fn pull_selection(call: &Call, Pull { out, placing }: Pull) -> Result<Reply> {
     let (limit, destination) = (placing.limit, Destination::new(&out, placing)?);
     let done = work(
         call,
-        Work { selection: true, save: destination.file_name(), ..Work::default() },
+        BlenderRequest {
+            selection: true,
+            save: destination.file_name(),
+            ..BlenderRequest::default()
+        },
         limit,
     )?;
     destination.land(call, "dcc_session_pull_selection", done)

@@ -5,7 +5,7 @@ use std::io::Write;
 use playcrew_playtest::{Number, Target, Targets};
 use playcrew_project::json;
 use playcrew_sandbox::loops::{self as guest, Botwork, StudioImports, Teamwork, Work};
-use playcrew_sandbox::{Basics, Random};
+use playcrew_sandbox::{BaseHost, Random};
 use playcrew_scene::Value;
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ fn values<T: Serialize>(records: impl IntoIterator<Item = T>) -> Vec<Value> {
     records.into_iter().map(|record| Value::from_plain_json(&json::to_value(record))).collect()
 }
 
-impl Basics for View<'_> {
+impl BaseHost for View<'_> {
     fn random(&mut self) -> u32 {
         self.random.draw()
     }

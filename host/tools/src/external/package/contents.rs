@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use playcrew_project::{Code, Project, ProjectPath, Result, TextFile, json, markdown_text};
-use playcrew_render::Wardrobe;
+use playcrew_render::RenderAssets;
 use playcrew_scene::{GameSettings, Inputs, Material, Models};
 use playcrew_sim::Level;
 use serde::Deserialize;
@@ -64,18 +64,18 @@ fn named_in(path: &ProjectPath, bytes: &[u8]) -> Vec<ProjectPath> {
 }
 
 /// Reads it, and what it needs, through the wardrobe's inputs.
-fn take(path: &ProjectPath, wardrobe: &mut Wardrobe) -> Result<()> {
-    wardrobe.inputs.required("file", path)?;
+fn take(path: &ProjectPath, assets: &mut RenderAssets) -> Result<()> {
+    assets.inputs.required("file", path)?;
     match Kind::of(path) {
         Some(Kind::Mesh) => {
             let (name, mut models) = (format!("{}{path}", Models::PREFIX), Models::default());
-            models.add(&name, &mut wardrobe.inputs)?;
-            wardrobe.try_on(models.geometry(&name));
+            models.add(&name, &mut assets.inputs)?;
+            assets.load_textures(models.geometry(&name));
         }
         Some(Kind::Material) => {
-            let material = Material::load(path, &mut wardrobe.inputs)?;
+            let material = Material::load(path, &mut assets.inputs)?;
             for map in material.maps().into_iter().filter(|it| !it.is_empty()) {
-                wardrobe.inputs.required("texture", &ProjectPath::new(map)?)?;
+                assets.inputs.required("texture", &ProjectPath::new(map)?)?;
             }
         }
         _ => {}
@@ -96,7 +96,7 @@ impl Contents {
             project.search("").into_iter().filter_map(|it| ProjectPath::for_writing(&it, "").ok()),
         );
         // A game that may spawn any prefab loads all that it finds.
-        inputs.overlooked =
+        inputs.excluded =
             all.iter().filter(|it| is_excluded(it)).map(ToString::to_string).collect();
         let level = Level::read(inputs.clone(), Some(scene))?;
         let titles =
@@ -111,7 +111,7 @@ impl Contents {
         let icon = order.icon.as_ref().or(Some(&level.settings.icon)).filter(|it| !it.is_empty());
         icon.map(|it| check_image("icon", it, &mut inputs)).transpose()?;
 
-        let mut wardrobe = Wardrobe::new(inputs);
+        let mut assets = RenderAssets::new(inputs);
         let needed = BTreeSet::from_iter(
             level
                 .files
@@ -123,9 +123,9 @@ impl Contents {
             (is_included(it) || order.all_assets && Kind::of(it).is_some()) && !is_excluded(it)
         });
         for path in needed.iter().chain(extra) {
-            _ = take(path, &mut wardrobe).map_err(|error| wardrobe.warnings.insert(error.message));
+            _ = take(path, &mut assets).map_err(|error| assets.warnings.insert(error.message));
         }
-        let Wardrobe { mut inputs, mut warnings, .. } = wardrobe;
+        let RenderAssets { mut inputs, mut warnings, .. } = assets;
         let kept = inputs.paths().filter(|it| is_excluded(it));
         warnings.extend(
             kept.map(|path| format!("{path} is excluded, but the game needs it, so it is shipped"))
@@ -147,7 +147,7 @@ impl Contents {
             .into_iter()
             .filter_map(|(key, it)| Some((key, it?)))
             .for_each(|(key, it)| settings[key] = json!(it));
-        inputs.assume(ProjectPath::new(GameSettings::FILE)?, json::tidy(settings));
+        inputs.override_file(ProjectPath::new(GameSettings::FILE)?, json::tidy(settings));
         let files = inputs.into_files();
         if let Some(private) = files.keys().find(|it| it.check_is_game_file().is_err()) {
             return Err(Code::PermissionDenied

@@ -18,7 +18,7 @@ const USUAL_FOLDER: &str = "models";
 type Stamp = (u64, Option<SystemTime>);
 
 /// The game's files at one moment.
-pub struct Grounds {
+pub struct FileSnapshot {
     root: PathBuf,
     /// A folder has no stamp. What may not be written is not looked into.
     entries: BTreeMap<PathBuf, Option<Stamp>>,
@@ -58,8 +58,8 @@ fn survey(root: &Path) -> BTreeMap<PathBuf, Option<Stamp>> {
     entries
 }
 
-impl Grounds {
-    pub fn survey(project: &Project) -> Result<Self> {
+impl FileSnapshot {
+    pub fn take(project: &Project) -> Result<Self> {
         let root = project
             .root()
             .canonicalize()
@@ -68,7 +68,7 @@ impl Grounds {
     }
 
     /// Makes the top folders and files of `outputs`, which the script could not make itself.
-    pub fn provide(project: &Project, outputs: &[String]) -> Result<Self> {
+    pub fn with_outputs(project: &Project, outputs: &[String]) -> Result<Self> {
         let paths = outputs
             .iter()
             .map(|it| ProjectPath::for_writing(it, ""))
@@ -82,14 +82,14 @@ impl Grounds {
             };
             provided.extend(made.ok().map(|()| top));
         }
-        Ok(Self { provided, ..Self::survey(project)? })
+        Ok(Self { provided, ..Self::take(project)? })
     }
 
-    pub fn to_read(&self) -> Access {
+    pub fn read_access(&self) -> Access {
         Access { readable: self.places(), ..Access::default() }
     }
 
-    pub fn to_write(&self) -> Access {
+    pub fn write_access(&self) -> Access {
         Access { writable: self.places(), ..Access::default() }
     }
 

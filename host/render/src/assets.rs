@@ -13,7 +13,7 @@ use playcrew_scene::{Embedded, Environment, Geometry, Inputs, Material, Part, pi
 use crate::sky::Sky;
 use crate::texture::Texture;
 
-pub struct Wardrobe<'a> {
+pub struct RenderAssets<'a> {
     pub inputs: Inputs<'a>,
     materials: HashMap<String, Option<Material>>,
     textures: HashMap<String, Option<Arc<Texture>>>,
@@ -21,7 +21,7 @@ pub struct Wardrobe<'a> {
     pub warnings: BTreeSet<String>,
 }
 
-impl<'a> Wardrobe<'a> {
+impl<'a> RenderAssets<'a> {
     pub fn new(inputs: Inputs<'a>) -> Self {
         Self {
             inputs,
@@ -74,7 +74,7 @@ impl<'a> Wardrobe<'a> {
     }
 
     /// Loads a model's own textures, to learn which are missing or broken.
-    pub fn try_on(&mut self, geometry: &Geometry) {
+    pub fn load_textures(&mut self, geometry: &Geometry) {
         let materials = geometry.parts.iter().filter_map(|it| it.material.as_ref());
         materials
             .flat_map(|it| it.maps())
