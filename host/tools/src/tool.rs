@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 use crate::bench::Call;
 use crate::engine::Draft;
 use crate::{
-    Reply, arguments, comparing, engine, merging, outside, playtests, replays, schema, studio,
+    Reply, arguments, comparing, engine, external, merging, playtests, replays, schema, studio,
     tuning,
 };
 
