@@ -72,7 +72,7 @@ impl Staged {
 
     /// Shows one entity, or all of them.
     pub fn camera(&self, focus: Option<EntityId>) -> Camera {
-        let Orbit { target: Vec3 { x, y, z }, yaw, pitch, distance, clear } =
+        let Orbit { target: Vec3 { x, y, z }, yaw, pitch, distance, fog_start: clear } =
             Orbit::default().framing(&self.set().framing_points(focus), USUAL_SIZE);
         let room = if focus.is_some() { 2.5 } else { 1.0 };
         Camera { x, y, z, yaw, pitch, distance: distance * room, depth: distance - clear }
@@ -132,7 +132,7 @@ fn shot(Camera { x, y, z, yaw, pitch, distance, depth }: Camera, it: &Picture) -
     }
     let (target, clear) = (Vec3::new(x, y, z), (distance - depth).max(0.0));
     let size = UVec2::new(it.width, it.height).clamp(UVec2::splat(16), UVec2::splat(2048));
-    let shot = Shot::new(Orbit { target, yaw, pitch, distance, clear }.view(), size);
+    let shot = Shot::new(Orbit { target, yaw, pitch, distance, fog_start: clear }.view(), size);
     Ok(Shot { is_antialiased: !it.rough, ..shot })
 }
 

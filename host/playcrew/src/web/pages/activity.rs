@@ -175,7 +175,7 @@ fn changes(page: &Page, edit: &Entry) -> Markup {
 }
 
 /// Edits are a stack, so going to one takes those in between along.
-fn undo_or_redo(edits: &[Entry], to: &Entry) -> Markup {
+fn travel(edits: &[Entry], to: &Entry) -> Markup {
     let path = edits.iter().filter(|it| {
         it.undone == to.undone && (it.serial == to.serial || (it.serial < to.serial) == to.undone)
     });
