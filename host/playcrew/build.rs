@@ -2,5 +2,4 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=../../examples");
-    println!("cargo::rerun-if-changed=src/web/assets");
 }

@@ -13,5 +13,5 @@ mod stage;
 mod transcript;
 
 pub use log::Log;
-pub use provider::{Casting, PROVIDERS, Script};
+pub use provider::{Casting, PROVIDERS, ProviderOptions, Script};
 pub use runner::{Brief, is_driven, run};

@@ -7,6 +7,8 @@ mod mock;
 mod openai;
 mod responses;
 
+use std::path::PathBuf;
+
 use playcrew_playtest::Watch;
 use playcrew_project::{Code, Error, Result};
 use playcrew_studio::roster::Agent;
@@ -78,6 +80,26 @@ impl Request<'_> {
 /// It keeps nothing between requests: the transcript is all the state that there is.
 pub trait Model {
     fn answer(&self, request: &Request) -> Result<Turn>;
+}
+
+/// The user's choice of who does the crew's work, before any file that it names has been read.
+#[derive(Clone, Default)]
+pub struct ProviderOptions {
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    /// A file of scripted turns.
+    pub mock: Option<PathBuf>,
+    pub budget: Budget,
+    pub core_tools: bool,
+}
+
+impl ProviderOptions {
+    /// Reads the mock script afresh, so the result starts from its first turn.
+    pub fn load(&self) -> Result<Casting> {
+        let Self { provider, model, mock, budget, core_tools } = self.clone();
+        let script = mock.as_deref().map(Script::read).transpose()?;
+        Ok(Casting { provider, model, script, budget, core_tools })
+    }
 }
 
 /// What a run puts in place of its members' own settings.

@@ -17,9 +17,6 @@ use crate::provider::{Speaker, Worker};
 use crate::transcript::{Entry, Opening, Transcript};
 use crate::{Casting, Log, builtin};
 
-/// A member's tools run scripts, and the deepest legal one needs this much.
-const STACK_BYTES: usize = 16 << 20;
-
 /// Where the transcripts of a loop's current run are. A loop that is defined anew counts its runs
 /// from 1 again, so the time is part of the name.
 pub fn transcripts_of(it: &Loop) -> String {
@@ -92,7 +89,9 @@ impl Stage<'_> {
         thread::scope(|scope| {
             let start = |(member, assignment)| {
                 let work = move || self.carry_out(member, assignment, pool);
-                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
+                thread::Builder::new()
+                    .stack_size(playcrew_tools::STACK_BYTES)
+                    .spawn_scoped(scope, work)
             };
             let threads = members.iter().zip(assignments).map(start).collect::<Result<Vec<_>, _>>();
             let threads = threads.map_err(|cause| Error::io("start", "a thread", cause))?;

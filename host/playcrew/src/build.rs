@@ -6,7 +6,7 @@ use clap::Args;
 use playcrew_project::Result;
 use playcrew_tools::package::Order;
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::terminal::Terminal;
 
 #[derive(Args)]

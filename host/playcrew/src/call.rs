@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use playcrew_mcp::Backend;
 use playcrew_project::{Code, Error, Result, TextFile};
 use playcrew_studio::Actor;
 use playcrew_tools::{Tool, all, find};
 use serde_json::{Value as Json, json};
 
 use crate::attach::Attach;
-use crate::cli::{Common, Ending};
-use crate::engine::Engine;
+use crate::common::{Common, Ending};
+
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
@@ -58,11 +59,11 @@ impl Call {
             _ => self.arguments,
         };
         let arguments = parse_json("arguments", text.as_bytes())?;
-        let mut engine = self.attach.open(common)?;
-        (engine.bench.saves, engine.says_yes, engine.is_whole) =
+        let mut backend = self.attach.open(common)?;
+        (backend.bench.saves, backend.says_yes, backend.is_whole) =
             (!self.no_save, self.yes, self.whole);
         let actor = self.member.as_deref().map_or(Actor::human("user"), actor_named);
-        let reply = engine.call(&actor, &self.tool, arguments, &Terminal::new(self.yes))?;
+        let reply = backend.call(&actor, &self.tool, arguments, &Terminal::new(self.yes))?;
         let reply = if self.whole { reply } else { reply.fitted() };
         match (&self.output, &reply.image) {
             (Some(path), Some(image)) => std::fs::write(path, image)

@@ -7,7 +7,7 @@ use playcrew_studio::{Actor, Effect};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::terminal::{Terminal, table};
 
 #[derive(Args)]

@@ -8,7 +8,7 @@ use playcrew_studio::Actor;
 use playcrew_tools::{Unattended, crates};
 use serde_json::{Value as Json, json};
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::terminal::table;
 
 #[derive(Subcommand)]

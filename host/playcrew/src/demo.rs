@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use playcrew_project::Result;
 
-use crate::casting::Cast;
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::init;
+use crate::provider_args::ProviderArgs;
 use crate::studio::run::Run;
 
 #[derive(Args)]
@@ -36,7 +36,7 @@ impl Demo {
         }
         let run = Run {
             name: Some("playtest_fix_verify".into()),
-            cast: Cast { provider: Some("builtin".into()), ..Cast::default() },
+            providers: ProviderArgs { provider: Some("builtin".into()), ..ProviderArgs::default() },
             ..Run::default()
         };
         let ending =

@@ -1,7 +1,8 @@
 //! What a command was asked to hold the game to, and whether it holds.
 
 mod check;
-mod documents;
+mod junit;
+mod markdown;
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use clap::Args;
 use playcrew_project::{Error, Result};
 use serde::Serialize;
 
-use crate::cli::Ending;
+use crate::common::Ending;
 use crate::terminal::table;
 pub use check::Check;
 
@@ -78,6 +79,16 @@ impl Gate {
                 format!("\n\n{}", table(["", "Check", "Outcome"], self.outcomes.iter().map(row)))
             }
         }
+    }
+
+    fn junit(&self, command: &str) -> String {
+        let Self { headline, outcomes, notes, doubts } = self;
+        let cases = outcomes.iter().map(|it| junit::Case {
+            name: &it.name,
+            passed: it.passed,
+            detail: &it.detail,
+        });
+        junit::Suite { name: command, cases: cases.collect(), doubts, headline, notes }.to_xml()
     }
 
     /// Adds `passed` and `checks` to a command's JSON.

@@ -9,7 +9,7 @@ use playcrew_import::{ImportSummary, Options, Place, Solid, Source};
 use playcrew_playtest::Watch;
 use playcrew_project::{Error, Project, Result};
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::terminal::Terminal;
 
 const EXPORT_SECONDS: f64 = 900.0;

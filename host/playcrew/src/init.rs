@@ -9,7 +9,7 @@ use playcrew_project::{Code, Error, Project, Result, json};
 use playcrew_tools::crates::{files_of, write_new};
 use serde_json::json;
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::import::{Flags, describe, open_level};
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples");

@@ -1,4 +1,4 @@
-//! The command line, the MCP server and the panel: thin callers of the tools.
+//! The command line. Each command is a thin caller of the tools or of another front end.
 
 #[macro_use]
 mod terminal;
@@ -6,34 +6,34 @@ mod terminal;
 mod attach;
 mod build;
 mod call;
-mod casting;
 mod cli;
+mod common;
 mod compare;
 mod component;
 mod demo;
-mod engine;
+
 mod gate;
 mod import;
 mod init;
 mod mcp;
 mod play;
 mod playtest;
+mod provider_args;
 mod prune;
 mod render;
 mod run;
 mod scripts;
+mod serve;
 mod setup;
 mod shipped;
 mod studio;
 mod tune;
-mod web;
+mod window_args;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-
-/// The deepest legal script needs a 2 MiB WebAssembly stack, with the host's frames on top.
-const STACK_BYTES: usize = 16 << 20;
+use playcrew_tools::STACK_BYTES;
 
 fn main() -> ExitCode {
     rayon::ThreadPoolBuilder::new()
@@ -43,6 +43,6 @@ fn main() -> ExitCode {
     // Not on another thread, since only this one may open a window.
     stacker::grow(STACK_BYTES, || match shipped::Shipped::find() {
         Some(game) => game.common().end_with(|common| game.run(common)),
-        None => cli::Cli::try_parse().map_or_else(cli::misused, cli::Cli::run),
+        None => cli::Cli::try_parse().unwrap_or_else(|error| cli::exit_with_usage(error)).run(),
     })
 }

@@ -1,20 +1,13 @@
 //! `playcrew play`: the game in a window.
 
-mod saves;
-mod session;
-mod showing;
-mod window;
-
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use playcrew_playtest::{Arguments, Attempt, Config, Course};
 use playcrew_project::{Result, json};
-use playcrew_tools::Workbench;
+use playcrew_window::{Options, Played, StoredRun};
 
-use crate::cli::{Common, Ending};
-use session::{Session, Stop};
-pub use showing::Showing;
+use crate::common::{Common, Ending};
+use crate::window_args::WindowArgs;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Camera {
@@ -48,13 +41,13 @@ pub struct Play {
     #[arg(long, requires = "replay")]
     current: bool,
     #[command(flatten)]
-    showing: Showing,
+    window: WindowArgs,
     #[arg(skip)]
-    is_shipped: bool,
+    is_built_game: bool,
 }
 
 impl Play {
-    pub fn shipped(showing: Showing) -> Self {
+    pub fn built_game(window: WindowArgs) -> Self {
         Self {
             file: None,
             camera: Camera::Game,
@@ -63,77 +56,42 @@ impl Play {
             replay: None,
             run: 0,
             current: false,
-            showing,
-            is_shipped: true,
+            window,
+            is_built_game: true,
         }
-    }
-
-    fn course(&self, bench: &Workbench) -> Result<Course> {
-        let level = bench.level()?;
-        level.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
-        let seed = self.seed.or(Some(level.stage.scene.seed));
-        Course::new(
-            level,
-            Arguments { policy: Some(Config::HUMAN.into()), seed, ..Arguments::default() }
-                .settle(&mut Vec::new())?,
-        )
     }
 
     pub fn run(self, common: &Common) -> Result<Ending> {
-        let bench = common.open_scene(self.file.clone())?;
-        let stored =
-            self.replay.map(|id| bench.stored_run(id, self.run, self.current)).transpose()?;
-        let (mut course, tape) = stored.map_or_else(
-            || self.course(&bench).map(|it| (it, None)),
-            |(course, tape, _)| Ok((course, Some(tape))),
-        )?;
-        self.showing.apply(std::sync::Arc::make_mut(&mut course.level.settings));
-        let mut session =
-            Session::open(&bench.project, &course, &self, tape.as_ref().map(|it| it.ticks))?;
-        let (mut tapes, mut stored) = (Vec::new(), Vec::new());
-        loop {
-            let mut attempt = tape.as_ref().map_or_else(
-                || Ok(Attempt::new(&course, course.config.seed)),
-                |it| Attempt::replaying(&course, it),
-            )?;
-            let stop = session.play(&mut attempt, || self.course(&bench));
-            let (run, played) = attempt.finish();
-            tapes.extend((self.record && run.distance.0 > 0.0).then_some(played));
-            // The runs of one playtest are all of the same files.
-            if !matches!(stop, Ok(Stop::Restart)) && !tapes.is_empty() {
-                stored.push(bench.store_play(&course, &std::mem::take(&mut tapes))?.to_string());
+        let stored_run =
+            |playtest| StoredRun { playtest, run: self.run, on_current_scene: self.current };
+        let options = Options {
+            follow_camera: self.camera == Camera::Follow,
+            seed: self.seed,
+            record: self.record,
+            replay: self.replay.map(stored_run),
+            is_built_game: self.is_built_game,
+            display: self.window.display(),
+            log: |line| remark!("{line}"),
+        };
+        let Played { last_run: run, stored } =
+            playcrew_window::play(&common.open_scene(self.file)?, &options)?;
+        let stored = Vec::from_iter(stored.iter().map(ToString::to_string));
+        let mut data = json::to_value(&run);
+        json::merge(
+            &mut data,
+            serde_json::json!({"trajectory": null, "events": null, "playtests": stored}),
+        );
+        common.show(data, || {
+            let mut text = match run.time_to_goal {
+                Some(seconds) => format!("Completed in {seconds} s."),
+                None => "The goal was not reached.".into(),
+            };
+            text += &format!(" Deaths: {}. Played for {} s.", run.deaths.len(), run.duration);
+            if !stored.is_empty() {
+                text += &format!(" Stored as {}.", stored.join(", "));
             }
-            match stop? {
-                Stop::Restart => {}
-                Stop::Reload(new) => {
-                    course = *new;
-                    self.showing.apply(std::sync::Arc::make_mut(&mut course.level.settings));
-                }
-                Stop::Quit => {
-                    let outcome =
-                        run.time_to_goal.map_or("The goal was not reached".into(), |it| {
-                            format!("Completed in {it} s")
-                        });
-                    let kept = if stored.is_empty() {
-                        String::new()
-                    } else {
-                        format!(" Stored as {}.", stored.join(", "))
-                    };
-                    let mut data = json::to_value(&run);
-                    json::merge(
-                        &mut data,
-                        serde_json::json!({"trajectory": null, "events": null, "playtests": stored}),
-                    );
-                    common.show(data, || {
-                        format!(
-                            "{outcome}. Deaths: {}. Played for {} s.{kept}",
-                            run.deaths.len(),
-                            run.duration
-                        )
-                    });
-                    return Ok(Ending::Done);
-                }
-            }
-        }
+            text
+        });
+        Ok(Ending::Done)
     }
 }

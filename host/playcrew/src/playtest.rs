@@ -13,7 +13,7 @@ use playcrew_studio::{Actor, PlaytestId};
 use playcrew_tools::{Reply, Workbench};
 use serde_json::{Value as Json, json};
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::gate::{Check, Gate, Reports, save};
 use crate::terminal::Terminal;
 pub use played::Played;
@@ -43,7 +43,7 @@ struct Telling {
     #[arg(long)]
     no_screenshots: bool,
     /// Also take a screenshot this often
-    #[arg(long, value_name = "SECONDS", value_parser = crate::cli::finite)]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::common::finite)]
     screenshot_interval: Option<f64>,
     /// Over all runs, up to 40 [default: 8]
     #[arg(long, value_name = "COUNT")]
@@ -169,7 +169,7 @@ fn export(bench: &Workbench, id: PlaytestId, folder: Option<&Path>) -> Result<()
 #[derive(Args)]
 pub struct Audit {
     /// Of simulated play, in all [default: 20000]
-    #[arg(long, value_parser = crate::cli::seconds, allow_negative_numbers = true)]
+    #[arg(long, value_parser = crate::common::seconds, allow_negative_numbers = true)]
     seconds: Option<f64>,
     /// [default: 1]
     #[arg(long)]

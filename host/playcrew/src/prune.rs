@@ -3,7 +3,7 @@
 use clap::Args;
 use playcrew_project::Result;
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 
 #[derive(Args)]
 pub struct Prune {

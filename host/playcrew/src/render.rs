@@ -9,7 +9,7 @@ use playcrew_render::{Orbit, RenderAssets, RenderScene, Renderer, Shot, View};
 use playcrew_scene::{Inputs, Models};
 use serde_json::json;
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 
 #[derive(Args)]
 #[command(next_help_heading = "The picture")]

@@ -8,7 +8,7 @@ use playcrew_render::RenderScene;
 use playcrew_sim::World;
 use serde_json::json;
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::render::Picture;
 
 #[derive(Args)]

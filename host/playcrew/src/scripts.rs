@@ -10,7 +10,7 @@ use playcrew_tools::Checkup;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 
 fn read(path: &Path) -> Result<TextFile> {
     TextFile::decode(

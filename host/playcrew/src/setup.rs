@@ -9,7 +9,7 @@ use playcrew_studio::Object;
 use serde_json::{Value as Json, json};
 use toml_edit::{DocumentMut, Item, Table, value};
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 
 const SERVER: &str = "playcrew";
 /// A loop's playtests can outlast Codex's usual wait.

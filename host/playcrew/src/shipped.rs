@@ -6,14 +6,15 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use playcrew_project::Result;
 use playcrew_tools::package::{COMPILED, DATA, Manifest};
 
-use crate::cli::{Common, Ending};
-use crate::play::{Play, Showing};
+use crate::common::{Common, Ending};
+use crate::play::Play;
+use crate::window_args::WindowArgs;
 
 /// F5 starts again, and F10 quits.
 #[derive(Parser)]
 struct Flags {
     #[command(flatten)]
-    showing: Showing,
+    window: WindowArgs,
     /// Print how the play went, as JSON
     #[arg(long)]
     json: bool,
@@ -42,6 +43,6 @@ impl Shipped {
 
     pub fn run(self, common: &Common) -> Result<Ending> {
         playcrew_sandbox::trust_machine_code_in(self.data.join(COMPILED));
-        Play::shipped(self.flags.showing).run(common)
+        Play::built_game(self.flags.window).run(common)
     }
 }

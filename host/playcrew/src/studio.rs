@@ -6,7 +6,7 @@ mod views;
 use clap::{Args, Subcommand};
 use playcrew_project::{Project, Result};
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 
 #[derive(Args)]
 pub struct Studio {

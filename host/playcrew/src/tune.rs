@@ -10,7 +10,7 @@ use playcrew_studio::Actor;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::gate::{Check, save};
 use crate::playtest::Settings;
 use crate::terminal::{Terminal, table};

@@ -18,6 +18,8 @@ use crate::engine::{self, Play};
 use crate::studio::Presence;
 use crate::{Answer, Approval};
 
+/// Folders that no game or studio reads, and that can be very large.
+pub const NOT_GAME_FOLDERS: [&str; 3] = [".git", "target", "node_modules"];
 /// Names the scene that a server had open.
 const OPEN_SCENE: &str = ".playcrew/open-scene";
 

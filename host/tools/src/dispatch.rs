@@ -16,6 +16,9 @@ use crate::tool::Body;
 use crate::{Client, Reply, Tool, Workbench, arguments, find, reply};
 
 pub const MAX_ARGUMENT_BYTES: usize = 4 << 20;
+/// The stack that a thread needs to run tools. The deepest legal script takes 2 MiB of WebAssembly
+/// stack, and the host's frames come on top of that.
+pub const STACK_BYTES: usize = 16 << 20;
 const REPLY_LOST: &str = "This call was carried out, and the program stopped before it could reply. Look at what it left; do not repeat it.";
 
 /// The arguments that every tool takes.

@@ -20,8 +20,8 @@ mod tool;
 mod tuning;
 
 pub use approval::{Answer, Approval};
-pub use bench::{Client, Unattended, Workbench, history_entry, locked};
-pub use dispatch::{MAX_ARGUMENT_BYTES, check_size};
+pub use bench::{Client, NOT_GAME_FOLDERS, Unattended, Workbench, history_entry, locked};
+pub use dispatch::{MAX_ARGUMENT_BYTES, STACK_BYTES, check_size};
 pub use engine::wander::{Checkup, REFERENCE as WANDER_REFERENCE};
 pub use external::package;
 pub use reference::markdown;

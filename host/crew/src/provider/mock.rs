@@ -1,9 +1,10 @@
 //! Scripted turns in place of a model.
 
 use std::collections::{HashMap, VecDeque};
+use std::path::Path;
 use std::sync::Mutex;
 
-use playcrew_project::{Result, locked};
+use playcrew_project::{Error, Result, TextFile, locked};
 use playcrew_studio::usage::Spent;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -67,6 +68,11 @@ impl Default for Usage {
 }
 
 impl Script {
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let bytes =
+            std::fs::read(path).map_err(|cause| Error::io("read", path.display(), cause))?;
+        TextFile::decode(path.display(), &bytes)?.parse()
+    }
     /// One that does nothing and uses no tokens.
     pub fn stub() -> Self {
         Self { is_free: true, ..Self::default() }

@@ -5,7 +5,7 @@ use playcrew_studio::PlaytestId;
 use playcrew_studio::playtests::Files;
 use serde::{Deserialize, Serialize};
 
-use crate::cli::Common;
+use crate::common::Common;
 use crate::gate::{Check, Gate};
 use crate::terminal::table;
 

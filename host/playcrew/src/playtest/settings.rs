@@ -18,7 +18,7 @@ pub struct Settings {
     #[arg(long, value_parser = clap::value_parser!(i64).range(1..))]
     runs: Option<i64>,
     /// Simulated seconds for each run [default: until it is finished or given up]
-    #[arg(long, value_parser = crate::cli::seconds, allow_negative_numbers = true)]
+    #[arg(long, value_parser = crate::common::seconds, allow_negative_numbers = true)]
     seconds: Option<f64>,
     /// The first run's seed [default: 1]
     #[arg(long)]
@@ -27,16 +27,16 @@ pub struct Settings {
     #[arg(long)]
     persona: Option<String>,
     /// Seconds between decisions, 0.02 to 3
-    #[arg(long, value_parser = crate::cli::finite)]
+    #[arg(long, value_parser = crate::common::finite)]
     reaction_time: Option<f64>,
     /// 0 to 1
-    #[arg(long, value_parser = crate::cli::finite)]
+    #[arg(long, value_parser = crate::common::finite)]
     skill: Option<f64>,
     /// 0 to 1
-    #[arg(long, value_parser = crate::cli::finite)]
+    #[arg(long, value_parser = crate::common::finite)]
     curiosity: Option<f64>,
     /// Seconds without progress before it gives up
-    #[arg(long, value_parser = crate::cli::finite)]
+    #[arg(long, value_parser = crate::common::finite)]
     patience: Option<f64>,
     /// Play as this member of the roster does
     #[arg(long, value_name = "ID")]
@@ -45,7 +45,7 @@ pub struct Settings {
     #[arg(long)]
     player: Option<String>,
     /// How near to a goal counts as reaching it, in metres [default: 1]
-    #[arg(long, value_parser = crate::cli::finite)]
+    #[arg(long, value_parser = crate::common::finite)]
     goal_radius: Option<f64>,
     /// The policy's own options, as a JSON object
     #[arg(long, value_name = "JSON")]

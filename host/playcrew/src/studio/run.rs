@@ -11,19 +11,16 @@ use playcrew_playtest::Watch;
 use playcrew_project::{Code, Error, Project, ProjectPath, Result, json};
 use playcrew_studio::loops::Status;
 use playcrew_studio::{Actor, Studio, playtests};
-use playcrew_tools::Workbench;
+use playcrew_tools::{NOT_GAME_FOLDERS, Workbench};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::casting::Cast;
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::gate::{Check, Gate, Reports, save};
 use crate::playtest::{CHECKED_RUNS, Played};
+use crate::provider_args::ProviderArgs;
 use crate::terminal::Terminal;
 use live::LiveLog;
-
-/// Folders that no game or studio reads, and that can be very large.
-pub const NOT_GAME_FOLDERS: [&str; 3] = [".git", "target", "node_modules"];
 
 #[derive(Args, Default)]
 pub struct Run {
@@ -57,7 +54,7 @@ pub struct Run {
     #[command(flatten)]
     pub reports: Reports,
     #[command(flatten)]
-    pub cast: Cast,
+    pub providers: ProviderArgs,
 }
 
 impl Run {
@@ -73,7 +70,7 @@ impl Run {
 
     fn drive(self, common: &Common) -> Result<Gate> {
         let (mut bench, terminal) = (common.open()?, Terminal::new(self.yes));
-        let mut casting = self.cast.casting()?;
+        let mut casting = self.providers.options().load()?;
         casting.script = casting.script.or(self.dry_run.then(Script::stub));
         let scratch = self.dry_run.then(TempDir::new).transpose();
         let scratch = scratch.map_err(|cause| Error::io("create", "a temporary folder", cause))?;

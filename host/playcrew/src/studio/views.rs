@@ -8,7 +8,7 @@ use playcrew_studio::roster::Agent;
 use playcrew_studio::{Actor, Studio, playtests};
 use serde_json::{Value as Json, json};
 
-use crate::cli::{Common, Ending};
+use crate::common::{Common, Ending};
 use crate::terminal::table;
 
 const MAX_CELL_CHARACTERS: usize = 70;

@@ -1,0 +1,193 @@
+//! The crew at work for the panel: loops and chats.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use playcrew_crew::chat::{Chat, Room};
+use playcrew_crew::{Brief, Log};
+use playcrew_playtest::Watch;
+use playcrew_project::{Code, Result};
+use playcrew_studio::loops::{Advance, Assignment, LoopStatus, State};
+use playcrew_studio::roster::Agent;
+use playcrew_studio::{Records, Studio};
+use playcrew_tools::{Busy, Reply, locked};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::job_client::JobClient;
+use crate::jobs::Subject;
+use crate::panel::Panel;
+
+const GATE_POLL: Duration = Duration::from_millis(300);
+
+/// A run, an iteration and a stage. An answer names its gate, since the page may be behind.
+pub type Place = (u32, u32, usize);
+
+pub fn place_of(state: &State) -> Place {
+    (state.run, state.iteration, state.stage_index)
+}
+
+#[derive(Deserialize)]
+pub struct Run {
+    name: String,
+    provider: Option<String>,
+    goal: Option<String>,
+    iterations: Option<i64>,
+}
+
+/// Shows one job's members as they work. Whoever is left is idle when it is dropped.
+struct Presences<'a> {
+    panel: &'a Panel,
+    working: Mutex<HashSet<String>>,
+}
+
+impl Presences<'_> {
+    fn work(&self, member: &Agent, activity: &str) {
+        locked(&self.working).insert(member.id.clone());
+        self.panel.bench.set_presence(&member.id, Busy::Working, activity);
+        self.panel.changes.notify();
+    }
+
+    fn rest(&self, member: &str) {
+        locked(&self.panel.drafts).remove(member);
+        self.panel.bench.set_presence(member, Busy::Idle, "");
+        self.panel.changes.notify();
+    }
+}
+
+impl Drop for Presences<'_> {
+    fn drop(&mut self) {
+        locked(&self.working).iter().for_each(|member| self.rest(member));
+    }
+}
+
+impl Log for Presences<'_> {
+    fn assigned(&self, title: &str, member: &Agent, _: &Assignment) {
+        self.work(member, title);
+    }
+
+    fn drafted(&self, member: &Agent, text: &str) {
+        locked(&self.panel.drafts).insert(member.id.clone(), text.into());
+        self.panel.changes.notify();
+    }
+
+    fn remark(&self, member: &Agent, text: &str) {
+        self.work(member, text);
+    }
+
+    fn reported(&self, member: &Agent, _: &str) {
+        locked(&self.working).remove(&member.id);
+        self.rest(&member.id);
+    }
+}
+
+impl Panel {
+    fn presences(&self) -> Presences<'_> {
+        Presences { panel: self, working: Mutex::default() }
+    }
+
+    pub fn run_loop(&'static self, run: Run) -> Result<Reply> {
+        let mut options = self.provider_options.clone();
+        options.provider = run.provider.clone().or(options.provider);
+        self.start(
+            Subject::Loop(run.name.clone()),
+            format!("Loop {}", run.name),
+            move |job_client| {
+                loop {
+                    let (name, goal) = (Some(run.name.clone()), run.goal.clone());
+                    let brief = Brief {
+                        name,
+                        goal,
+                        iterations: run.iterations,
+                        casting: options.load()?,
+                        approve: false,
+                    };
+                    let status =
+                        playcrew_crew::run(&self.bench, brief, job_client, &self.presences())?;
+                    if status.status != LoopStatus::AwaitingApproval {
+                        return Ok(Reply::text_only(status.headline()));
+                    }
+                    if self.wait_at_gate(&status.name, job_client)? != LoopStatus::Running {
+                        return Ok(Reply::text_only(format!(
+                            "The loop `{}` has stopped.",
+                            status.name
+                        )));
+                    }
+                }
+            },
+        )
+    }
+
+    /// The answer may come from the page or from another process.
+    fn wait_at_gate(&self, name: &str, job_client: &JobClient) -> Result<LoopStatus> {
+        playcrew_tools::Client::begin(job_client, "Waiting for approval");
+        loop {
+            let status = Records::read(&self.bench.project)?.find_loop(name)?.state.status;
+            if status != LoopStatus::AwaitingApproval {
+                playcrew_tools::Client::begin(job_client, "");
+                return Ok(status);
+            }
+            if job_client.is_cancelled() {
+                self.stop_loop(name.into())?;
+            }
+            std::thread::sleep(GATE_POLL);
+        }
+    }
+
+    pub fn pass_gate(&'static self, name: String, at: Place, approve: bool) -> Result<Reply> {
+        Studio::change(&self.bench.project, &Self::human(), |studio| {
+            let state = &studio.find_loop(&name)?.state;
+            if state.status != LoopStatus::AwaitingApproval || place_of(state) != at {
+                return Err(Code::Conflict.error("that gate has been answered already"));
+            }
+            studio.advance_loop(&name, Advance { approve: Some(approve), ..Advance::default() })
+        })?;
+        match approve && self.jobs.running(&Subject::Loop(name.clone())).is_none() {
+            // With no runner waiting at the gate, something else has to play what follows it.
+            true => self.start_tool("studio_loop_advance", json!({"loop": name})),
+            false => Ok(Reply::text_only("Answered.")),
+        }
+    }
+
+    pub fn stop_loop(&self, name: String) -> Result<Reply> {
+        let stopped = self.call_as_human(
+            "studio_loop_stop",
+            json!({"loop": name, "reason": "stopped in the panel"}),
+        );
+        self.jobs.running(&Subject::Loop(name)).inspect(|job| job.cancel());
+        stopped
+    }
+
+    pub fn say(&'static self, member: &str, text: String) -> Result<Reply> {
+        let member = Records::read(&self.bench.project)?.roster.find(member)?.clone();
+        if text.trim().is_empty() {
+            return Err(Code::InvalidArguments.error("the message is blank"));
+        }
+        self.start(
+            Subject::Chat(member.id.clone()),
+            format!("Chat with {}", member.name),
+            move |job_client| {
+                let log = self.presences();
+                log.work(&member, "Chatting with you");
+                let room = Room {
+                    bench: &self.bench,
+                    casting: &self.chat_casting,
+                    client: job_client,
+                    log: &log,
+                };
+                room.say(&member, &text).map(Reply::text_only)
+            },
+        )
+    }
+
+    pub fn new_chat(&self, member: &str) -> Result<()> {
+        let member = Records::read(&self.bench.project)?.roster.find(member)?.clone();
+        if self.jobs.running(&Subject::Chat(member.id.clone())).is_some() {
+            return Err(Code::Conflict
+                .error(format!("{} is still answering", member.id))
+                .hint("stop it first"));
+        }
+        Chat::latest(&self.bench.project, &member)?.begin_another()
+    }
+}

@@ -1,0 +1,59 @@
+//! Two playtests side by side, and their replayed verdict.
+
+use maud::{Markup, html};
+use playcrew_playtest::Comparison;
+use playcrew_project::Result;
+use playcrew_studio::playtests::{self, Files, Recorded};
+use serde_json::json;
+
+use super::forms::{button, job, select};
+use super::parts::{ago, badge, heading, problem, reference};
+use super::playtests::about;
+use super::{Icon, Page, figures};
+use crate::jobs::Subject;
+use crate::link::Link;
+
+const COMPARE: &str = "playtest_compare";
+
+pub fn draw(page: &Page) -> Result<Markup> {
+    let (before, after) = (page.playtest("before")?, page.playtest("after")?);
+    let ids = Vec::from_iter(
+        playtests::ids(page.project)?.iter().rev().map(|id| (id.to_string(), id.to_string())),
+    );
+    let given = json!({"before": before.id, "after": after.id});
+    let played = page.panel.jobs.latest(&Subject::Tool(COMPARE.into(), given.clone()));
+    let outcome =
+        played.as_ref().map(|it| it.outcome().map(|it| it.clone()?.parse::<Comparison>()));
+    Ok(html! {
+        div.sheet {
+            (heading("Compare", html! {
+                form.row.filters action="/compare" { (select("Before", "before", ids.clone(), before.id)) (select("After", "after", ids, after.id)) }
+            }))
+            div.pair.sides { (side("Before", &before)) (side("After", &after)) }
+            section.card.stack aria-label="Verdict" { @match outcome {
+                Some(Some(Ok(it))) => {
+                    header.row { h2 { "Verdict" } (badge(it.verdict)) }
+                    (figures::rows(&it.rows, Some(&it.grounds)))
+                }
+                Some(None) => p.quiet { "Both sides are being played again…" },
+                other => {
+                    @if let Some(Some(Err(error))) = other { (problem(&error)) }
+                    div.row.apart {
+                        p.quiet { "A few runs can differ by luck. Play both again on the same fresh seeds for a verdict, with intervals." }
+                        (button(job(COMPARE), given, "primary", html! { (Icon::Play) "Play both again" }))
+                    }
+                }
+            } }
+        }
+    })
+}
+
+fn side(name: &str, it: &Recorded) -> Markup {
+    html! {
+        section.card {
+            header.row { h2 { (name) } (reference(it.id)) span.quiet.clip { (about(it)) } (ago(&it.created_at)) }
+            (figures::tiles(&it.metrics))
+            img.heatmap src=(Link::file(Files::of(it.id).heatmap)) alt={"The heatmap of " (it.id)};
+        }
+    }
+}

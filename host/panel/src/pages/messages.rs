@@ -1,0 +1,86 @@
+//! Channels and threads.
+
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+use playcrew_project::Result;
+use playcrew_studio::MessageId;
+use playcrew_studio::messages::{self, Message};
+use serde_json::json;
+
+use super::forms::{composer, dialog, field, tool};
+use super::parts::{badge, count, empty, heading, reference, tab};
+use super::{Icon, Page};
+use crate::link::Link;
+
+const SEND: &str = "studio_message_send";
+
+pub fn draw(page: &Page) -> Result<Markup> {
+    let (all, here) = (page.project.view(|| messages::load(page.project))?, page.here);
+    let (mut channels, mut replies) =
+        (BTreeMap::from([("general", 0)]), BTreeMap::<MessageId, Vec<&Message>>::new());
+    for it in &all {
+        *channels.entry(&it.channel).or_default() += 1;
+        it.thread.into_iter().for_each(|root| replies.entry(root).or_default().push(it));
+    }
+    let channel = Some(here.get("channel")).filter(|it| !it.is_empty()).unwrap_or("general");
+    // A reply shows in a channel only when its thread does not.
+    let roots =
+        BTreeMap::from_iter(all.iter().filter(|it| it.thread.is_none()).map(|it| (it.id, it)));
+    let is_shown = |it: &&Message| {
+        it.channel == channel
+            && it.thread.and_then(|id| roots.get(&id)).is_none_or(|root| root.channel != channel)
+    };
+    let listed = Vec::from_iter(all.iter().rev().filter(is_shown));
+    let (shown, pager) = page.paged(&listed, "page", 50);
+    let thread = here.parsed("thread").and_then(|id| all.iter().find(|it| it.id == id));
+    let new = html! {
+        form.stack action=(tool(SEND)) method="post" data-then="/messages?channel={channel}" {
+            (field("Name", html! { input name="channel" required autofocus autocomplete="off"; }))
+            (field("First message", html! { textarea name="text" rows="3" required {} }))
+            button.primary { "Create" }
+        }
+    };
+    Ok(html! {
+        div.sheet.full {
+            (heading("Messages", dialog("new-channel", "New channel", "", new)))
+            div.split.narrow {
+                nav.side.entries aria-label="Channels" { @for (name, number) in &channels {
+                    (tab(Link::to("/messages").with("channel", name), *name == channel, html! { span.row.apart { span.clip { "# " (name) } span.quiet { (number) } } }))
+                } }
+                section.card.talk id={"channel-" (channel)} aria-label=(channel) {
+                    div.log tabindex="0" data-follows {
+                        div { (pager) }
+                        @if shown.is_empty() { (empty(Icon::Speech, "No messages yet", "Members read what you write here in their inboxes.")) }
+                        @for it in shown.iter().rev() {
+                            @let root = it.thread.unwrap_or(it.id);
+                            (message(page, it, html! {
+                                a.reply id={"replies-" (it.id)} href=(here.with("thread", root)) { (replies.get(&root).map_or("Reply".into(), |it| count(it.len(), "reply").replace("ys", "ies"))) }
+                            }))
+                        }
+                    }
+                    (composer("say", tool(SEND), json!({"channel": channel}), "text", &format!("Message #{channel}. Mention with @")))
+                }
+            }
+        }
+        @if let Some(root) = thread {
+            aside.drawer.talk id={"thread-" (root.id)} aria-label="Thread" tabindex="-1" data-opener={"replies-" (root.id)} {
+                header.heading { h2 { "Thread" } a.button.bare href=(here.with("thread", "")) aria-label="Close" data-closes { (Icon::Close) } }
+                div.log data-follows { @for it in [root].iter().chain(replies.get(&root.id).into_iter().flatten()) { (message(page, it, html! {})) } }
+                (composer("reply", tool(SEND), json!({"reply_to": root.id}), "text", "Reply"))
+            }
+        }
+    })
+}
+
+fn message(page: &Page, it: &Message, last: Markup) -> Markup {
+    page.remark(&it.from, &it.at, html! {
+        p.text { (it.text) }
+        p.row.quiet {
+            @if !it.kind.is_empty() { (badge(&it.kind)) }
+            @if !it.to.is_empty() { span { "to " (it.to.join(", ")) } }
+            @for id in ["task", "feedback"].iter().filter_map(|key| it.refs.get(*key)?.as_str()) { (reference(id)) }
+            (last)
+        }
+    })
+}

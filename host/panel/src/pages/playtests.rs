@@ -1,0 +1,157 @@
+//! The stored playtests, one of them, and the form that starts another.
+
+use maud::{Markup, html};
+use playcrew_playtest::{Finding, PersonaArguments};
+use playcrew_project::{Code, Result};
+use playcrew_sandbox::Kind;
+use playcrew_studio::PlaytestId;
+use playcrew_studio::playtests::{self, Files, Recorded};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::forms::{button, dialog, field, job, number, options, or_none, select, text, tool};
+use super::parts::{ago, badge, empty, heading, place_of, problem, reference, words};
+use super::{Icon, Page, figures};
+use crate::jobs::Subject;
+use crate::link::Link;
+
+const RUN: &str = "playtest_run";
+
+impl Page<'_> {
+    pub fn new_playtest(&self) -> Result<Markup> {
+        let policies = Kind::Policy.names(self.project)?.into_iter().filter(|it| it != "scripted");
+        let persona = |(name, _): &(&str, _)| {
+            Ok((json!(PersonaArguments::named(name)?).to_string(), words(name)))
+        };
+        let personas = or_none(
+            "Average player",
+            PersonaArguments::NAMED.iter().map(persona).collect::<Result<_>>()?,
+        );
+        let form = html! {
+            form.fields action=(job(RUN)) method="post" data-then="/playtests" {
+                (select("Bot", "policy", policies.map(|it| (it.clone(), it)).collect(), "goal_seeker"))
+                (field("Persona", html! { select name="persona" data-kind="json" autofocus { (options(personas, "")) } }))
+                (number("Runs", "runs", Some(16), ""))
+                (number("Seconds for each", "seconds", None::<u32>, "as long as it takes"))
+                (number("Seed", "seed", Some(1), ""))
+                (text("Label", "label", ""))
+                label.row.wide { input type="checkbox" name="screenshots" checked[!playcrew_render::Renderer::is_off()]; "Take screenshots" }
+                button.primary.wide { (Icon::Play) "Start" }
+            }
+        };
+        Ok(dialog("new-playtest", "New playtest", "primary", form))
+    }
+
+    pub fn playtest(&self, key: &str) -> Result<Recorded> {
+        let id = self.here.get(key).parse().map_err(|why| Code::NotFound.error(why))?;
+        self.project.view(|| playtests::find(self.project, id))
+    }
+}
+
+pub fn list(page: &Page) -> Result<Markup> {
+    let ids = Vec::from_iter(playtests::ids(page.project)?.into_iter().rev());
+    let (shown, pager) = page.paged(&ids, "page", 15);
+    let jobs = page.panel.jobs.all();
+    let latest = jobs.iter().rfind(|it| matches!(&it.subject, Subject::Tool(name, _) if [RUN, "playtest_audit"].contains(&name.as_str())));
+    let failure =
+        latest.and_then(|it| it.outcome()?.as_ref().err()).filter(|it| it.code != Code::Cancelled);
+    Ok(html! {
+        div.sheet {
+            (heading("Playtests", html! {
+                @if ids.len() > 1 { a.button #compare href=(Link::to("/compare").with("before", ids[1]).with("after", ids[0])) { "Compare" } }
+                (button(job("playtest_audit"), json!({}), "", html! { "Audit" }))
+                (page.new_playtest()?)
+            }))
+            div { @if let Some(error) = failure { (problem(error)) } }
+            @if ids.is_empty() {
+                (empty(Icon::Play, "No playtests yet", "A bot plays a copy of the level, and reports where players die, get lost or give up."))
+            } @else {
+                div.card.flush.scroll { table.figures.playtests {
+                    thead { tr { th colspan="2" { "Playtest" } @for name in figures::HEADLINE { th { (figures::name_of(name)) } } th { "By" } } }
+                    tbody { @for id in shown { (row(page, *id)) } }
+                } }
+                (pager)
+            }
+        }
+    })
+}
+
+fn row(page: &Page, id: PlaytestId) -> Markup {
+    html! {
+        tr id=(id) { @match page.project.view(|| playtests::find(page.project, id)) {
+            Err(error) => td colspan="7" { (problem(&error)) },
+            Ok(it) => {
+                td.thumb { img src=(Link::file(Files::of(id).heatmap)) alt="" loading="lazy"; }
+                th scope="row" {
+                    a href=(place_of(id)) { (id) } " " (it.config.label.as_deref().unwrap_or_default())
+                    p.quiet { (about(&it)) }
+                }
+                @for name in figures::HEADLINE { td { @if let Some(value) = it.metrics.0.get(name) { (figures::figure(name, *value)) } } }
+                td { (page.who(&it.by)) p { (ago(&it.created_at)) } }
+            }
+        } }
+    }
+}
+
+pub fn about(it: &Recorded) -> String {
+    let (policy, runs) =
+        (it.config.policy.clone().unwrap_or_default(), it.config.runs.unwrap_or(1));
+    // A persona that has no name is too long to spell out here.
+    let player =
+        Some(it.config.player_name()).filter(|it| it.matches(',').count() < 2).unwrap_or(policy);
+    if player == playcrew_playtest::audit::POLICY {
+        player
+    } else {
+        format!("{player} · {}", super::parts::count(runs as usize, "run"))
+    }
+}
+
+pub fn one(page: &Page) -> Result<Markup> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Found {
+        findings: Vec<Finding>,
+    }
+    let it = page.playtest("id")?;
+    let (files, ids) = (Files::of(it.id), playtests::ids(page.project)?);
+    let report = page.project.view(|| page.project.read_text(&files.report))?;
+    let Found { findings } = report.and_then(|it| it.parse().ok()).unwrap_or_default();
+    Ok(html! {
+        div.sheet.full id=(it.id) {
+            (heading(&format!("Playtest {}", it.id), html! {
+                span.quiet { (about(&it)) " · " (ago(&it.created_at)) }
+                @if let Some(before) = ids.iter().rfind(|id| **id < it.id) {
+                    a.button href=(Link::to("/compare").with("before", before).with("after", it.id)) { "Compare" }
+                }
+                a.button href=(Link::file(&files.page)) target="_blank" { "Open the report" }
+            }))
+            @if !findings.is_empty() { ul.card.list.findings aria-label="Findings" { @for finding in &findings { (filing(page, &it, finding)) } } }
+            @if page.project.exists(files.page.as_str()) {
+                iframe #report src=(Link::file(&files.page)) title="Report and replay" sandbox="allow-scripts" {}
+            } @else {
+                p { (it.summary) } (figures::tiles(&it.metrics))
+                img.heatmap src=(Link::file(&files.heatmap)) alt="Where the runs went, from above";
+            }
+        }
+    })
+}
+
+fn filing(page: &Page, playtest: &Recorded, it: &Finding) -> Markup {
+    let alike =
+        page.records.feedback.items.iter().filter(|item| item.fingerprint == it.fingerprint);
+    // One that was verified before this playtest has come back, and is to be filed anew.
+    let filed = alike
+        .clone()
+        .find(|item| item.status != playcrew_studio::feedback::FeedbackStatus::Verified)
+        .or(alike.clone().find(|item| item.updated_at >= playtest.created_at));
+    html! {
+        li.row {
+            (badge(it.severity)) span.clip.grow { (it.summary) }
+            @if let Some(item) = filed { (reference(item.id)) (badge(item.status)) } @else {
+                form.inline action=(tool("studio_feedback_submit")) method="post" data-given=(json!(it)) data-then="/feedback?item={id}" {
+                    button.small { "File and decide" }
+                }
+            }
+        }
+    }
+}

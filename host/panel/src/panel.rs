@@ -1,0 +1,104 @@
+//! What the server's requests share.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Instant;
+
+use playcrew_crew::{Casting, ProviderOptions};
+use playcrew_mcp::Backend;
+use playcrew_project::{Project, Result};
+use playcrew_studio::Actor;
+use playcrew_tools::{Client, Reply, Workbench};
+use serde_json::Value;
+
+use crate::approvals::Approvals;
+use crate::changes::Changes;
+use crate::job_client::JobClient;
+use crate::jobs::{Job, Jobs, Subject};
+use crate::scene_cache::SceneCache;
+use crate::workers::in_own_pool;
+
+pub type Shared = axum::extract::State<&'static Panel>;
+
+pub struct Panel {
+    pub bench: Workbench,
+    pub provider_options: ProviderOptions,
+    /// One for all chats, so that they go through a script's turns in order.
+    pub chat_casting: Casting,
+    pub jobs: Jobs,
+    pub approvals: Approvals,
+    pub scene_cache: SceneCache,
+    /// By member, the reply that it is writing.
+    pub drafts: Mutex<HashMap<String, String>>,
+    pub changes: Changes,
+}
+
+impl Panel {
+    pub fn new(bench: Workbench, provider_options: ProviderOptions, log: fn(&str)) -> Result<Self> {
+        let changes = Changes::default();
+        Ok(Self {
+            bench,
+            chat_casting: provider_options.load()?,
+            provider_options,
+            jobs: Jobs::default(),
+            approvals: Approvals::new(changes.clone(), log),
+            scene_cache: SceneCache::default(),
+            drafts: Mutex::default(),
+            changes,
+        })
+    }
+
+    /// The person at the page.
+    pub fn human() -> Actor {
+        Actor::human("user")
+    }
+
+    fn client_for<'a>(&'a self, job: &'a Job) -> JobClient<'a> {
+        let Self { approvals, changes, .. } = self;
+        JobClient { job, approvals, changes, remote: None, says_yes: false }
+    }
+
+    /// Starts a job on a thread of its own, and returns at once.
+    pub fn start(
+        &'static self,
+        subject: Subject,
+        title: String,
+        work: impl FnOnce(&JobClient) -> Result<Reply> + Send + 'static,
+    ) -> Result<Reply> {
+        let job = self.jobs.add(subject, title)?;
+        let started = Reply::text_only(format!("Started: {}.", job.title));
+        std::thread::spawn(move || {
+            let outcome = in_own_pool(|| work(&self.client_for(&job)));
+            job.ending.get_or_init(|| (Instant::now(), outcome));
+            self.changes.notify();
+        });
+        Ok(started)
+    }
+
+    /// A call of a client that has attached. It is listed while it plays.
+    pub fn serve(
+        &self,
+        bench: &Workbench,
+        actor: &Actor,
+        (tool, given): (&str, Value),
+        client: &dyn Client,
+        says_yes: bool,
+    ) -> Result<Reply> {
+        let job = self.jobs.add(Subject::Attached, format!("{tool}, for {}", actor.name()))?;
+        let job_client = JobClient { remote: Some(client), says_yes, ..self.client_for(&job) };
+        let outcome = in_own_pool(|| bench.call(actor, tool, given, &job_client));
+        self.jobs.remove(&job);
+        self.changes.notify();
+        outcome
+    }
+}
+
+impl Backend for Panel {
+    fn project(&self) -> &Project {
+        &self.bench.project
+    }
+
+    fn call(&self, actor: &Actor, tool: &str, given: Value, client: &dyn Client) -> Result<Reply> {
+        self.serve(&self.bench, actor, (tool, given), client, false)
+    }
+}

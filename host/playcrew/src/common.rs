@@ -1,0 +1,113 @@
+//! What every command shares: the common flags, output, and exit codes.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+use playcrew_project::{Error, ProjectPath, Result};
+use playcrew_tools::Workbench;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The project's folder
+    #[arg(long, global = true, value_name = "DIR", default_value = ".")]
+    pub project: PathBuf,
+    /// The scene to work on [default: the project's start scene]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub scene: Option<PathBuf>,
+    /// Print one JSON value and nothing else
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+/// How a command ended, when it has said all that there is to say.
+pub enum Ending {
+    Done,
+    Failed,
+    /// It could not tell.
+    Inconclusive,
+    /// It was asked for something that makes no sense.
+    Misused(Error),
+}
+
+impl Ending {
+    pub fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Self::Failed } else { Self::Done }
+    }
+}
+
+/// For a flag. JSON has no way to pass on what is not finite, so it would be lost in silence.
+pub fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|it: &f64| it.is_finite()).ok_or("give a number")
+}
+
+/// For a flag that is a length of time.
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok().filter(|it| *it > 0.0).ok_or("give a number of seconds above 0")
+}
+
+impl Common {
+    /// Runs a command, and shows its error.
+    pub fn end_with(&self, command: impl FnOnce(&Self) -> Result<Ending>) -> ExitCode {
+        let (code, error) = match command(self) {
+            Ok(Ending::Done) => (0, None),
+            Ok(Ending::Failed) => (1, None),
+            Ok(Ending::Inconclusive) => (3, None),
+            Ok(Ending::Misused(error)) => (2, Some(error)),
+            Err(error) => (1, Some(error)),
+        };
+        match error {
+            Some(error) if self.json => self.show(error, String::new),
+            Some(error) => remark!("{error}"),
+            None => {}
+        }
+        ExitCode::from(code)
+    }
+
+    pub fn open(&self) -> Result<Workbench> {
+        Workbench::open(
+            &self.project,
+            self.scene.as_ref().map(|scene| self.inside(scene)).transpose()?,
+        )
+    }
+
+    /// For a command that takes a scene's file, which also tells which project is meant.
+    pub fn open_scene(&self, file: Option<PathBuf>) -> Result<Workbench> {
+        let project = file.as_ref().map_or(self.project.clone(), |file| self.project_of(file));
+        Self { project, scene: file.or(self.scene.clone()), json: self.json }.open()
+    }
+
+    /// The named project, else the nearest one that holds `path`. With none, it is this folder if
+    /// that holds the path, and else the path's own.
+    pub fn project_of(&self, path: &Path) -> PathBuf {
+        let (Ok(full), true) = (path.canonicalize(), self.project == Path::new(".")) else {
+            return self.project.clone();
+        };
+        let folders = || full.ancestors().filter(|it| it.is_dir());
+        let marked =
+            folders().find(|it| it.join("game.json").is_file() || it.join("scenes").is_dir());
+        let here =
+            || folders().find(|it| self.project.canonicalize().is_ok_and(|here| here == *it));
+        marked
+            .or_else(here)
+            .or_else(|| folders().next())
+            .map_or(self.project.clone(), Path::to_path_buf)
+    }
+
+    /// A shell completes paths from where it stands, so those are taken too.
+    fn inside(&self, path: &Path) -> Result<ProjectPath> {
+        let from_here = path.canonicalize().ok().zip(self.project.canonicalize().ok());
+        let relative = from_here.as_ref().and_then(|(file, root)| file.strip_prefix(root).ok());
+        ProjectPath::new(relative.unwrap_or(path).to_string_lossy())
+    }
+
+    /// Prints a command's result: the value with `--json`, else the text.
+    pub fn show(&self, value: impl serde::Serialize, text: impl FnOnce() -> String) {
+        if self.json {
+            crate::terminal::print(&playcrew_project::json::tidy(value));
+        } else {
+            say!("{}", text().trim_end());
+        }
+    }
+}
