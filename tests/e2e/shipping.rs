@@ -64,12 +64,17 @@ fn a_build_holds_what_the_game_needs_and_nothing_of_the_studio() {
             .chain(["docs/a.txt", "looks/icon.png", "looks/spare.png", "playcrew-build.json"])
             .map(|it| format!("data/{it}")),
     );
-    expected.extend(["CREDITS.md".into(), format!("red-floor{}", std::env::consts::EXE_SUFFIX)]);
+    expected.extend(["CREDITS.md", "NOTICES.txt"].map(String::from));
+    expected.push(format!("red-floor{}", std::env::consts::EXE_SUFFIX));
     expected.sort();
     let shipped =
         game.files().into_keys().filter_map(|it| Some(it.strip_prefix("dist/linux/")?.to_owned()));
     assert_eq!(Vec::from_iter(shipped.filter(|it| !it.starts_with("data/compiled/"))), expected);
     assert_has(game.read("dist/linux/CREDITS.md"), &["Tiles, by the team", "Red Floor 2.1"]);
+    assert_has(
+        game.read("dist/linux/NOTICES.txt"),
+        &["The Playcrew contributors", "Apache License", "\nwasmtime ", "Source Foundry Authors"],
+    );
     assert_eq!(game.call("asset_list", json!({})), assets);
 
     game.write("dist/linux/readme.txt", "mine");

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use playcrew_project::Result;
-use playcrew_tools::package::Order;
+use playcrew_tools::package::BuildOptions;
 
 use crate::common::{Common, Ending};
 use crate::terminal::Terminal;
@@ -42,7 +42,8 @@ pub struct Build {
 impl Build {
     pub fn run(self, common: &Common) -> Result<Ending> {
         let Self { out, name, icon, version, bundle_id, player, all_assets, dry_run, .. } = self;
-        let order = Order { name, icon, version, bundle_id, scene: None, all_assets, dry_run };
+        let order =
+            BuildOptions { name, icon, version, bundle_id, scene: None, all_assets, dry_run };
         // With this, Ctrl-C lets the short work finish, and leaves no half of it.
         let _terminal = Terminal::new(false);
         let reply = common.open()?.build(out.as_deref(), player, &order)?;

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::package::{DATA, Manifest, Order, STARTED, real_path};
+use super::package::{BuildOptions, DATA, Manifest, STARTED, real_path};
 use crate::bench::Call;
 use crate::{Reply, Tool};
 
@@ -44,7 +44,7 @@ struct Build {
     /// A new or empty folder, or an earlier build. Needed unless `dry_run`. A member keeps it inside the project.
     out: Option<String>,
     #[serde(flatten)]
-    order: Order,
+    order: BuildOptions,
     /// Has no effect: there is one kind of build.
     release: Option<bool>,
     /// Has no effect: nothing is signed.

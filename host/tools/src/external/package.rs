@@ -1,4 +1,4 @@
-//! A game as it is shipped: a copy of this program, which plays the `data` folder beside it.
+//! Builds a game: a copy of this program, which plays the `data` folder beside it.
 
 mod contents;
 
@@ -17,15 +17,27 @@ use crate::{Reply, Workbench};
 use contents::Contents;
 
 pub const DATA: &str = "data";
-/// In the data folder.
+/// The folder of compiled scripts and behaviors, inside the data folder.
 pub const COMPILED: &str = "compiled";
 
-/// A game says this once it has its window.
+/// A game prints this once its window is open.
 pub const STARTED: &str = "F10 quits";
+
+const NOTICES_FILE: &str = "NOTICES.txt";
+/// The licences of the executable, which must go wherever it goes.
+const NOTICES: &str = concat!(
+    "This game's executable is Playcrew. These notices cover it, and not the game's own files.\n\n",
+    "You may use Playcrew under either the MIT licence or the Apache License 2.0. Both follow.\n\n",
+    include_str!("../../../../LICENSE-MIT"),
+    "\n",
+    include_str!("../../../../LICENSE-APACHE"),
+    "\n",
+    include_str!("../../notices/third-party.txt"),
+);
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Order {
+pub struct BuildOptions {
     /// Default: the game's title.
     pub name: Option<String>,
     /// A PNG or JPEG in the project, for the window.
@@ -46,12 +58,12 @@ pub struct Manifest {
     pub name: String,
     pub version: String,
     pub executable: String,
-    /// All of the build's, from its folder.
+    /// Every file of the build, relative to its folder.
     files: Vec<String>,
 }
 
 impl Manifest {
-    /// `None` for a folder that is no build.
+    /// Reads the manifest of the build in `folder`, if there is one.
     pub fn of(folder: &Path) -> Option<Self> {
         let text = Project::open(&folder.join(DATA))
             .ok()?
@@ -60,7 +72,7 @@ impl Manifest {
     }
 }
 
-/// With the links and `..` of the part that exists followed.
+/// Makes a path absolute, and resolves the links and `..` in the part of it that exists.
 pub(super) fn real_path(path: &Path) -> PathBuf {
     let full = std::path::absolute(path).unwrap_or(path.into());
     let resolved =
@@ -74,69 +86,67 @@ fn executable_name(game: &str) -> String {
     if name.is_empty() || name == DATA || is_reserved_name(&name) { "game".into() } else { name }
 }
 
-/// Only what an earlier build wrote is ever replaced.
-fn check_is_free(out: &Path) -> Result<()> {
+/// Refuses a folder that holds anything but an earlier build, since building replaces its files.
+fn check_replaceable(out: &Path) -> Result<()> {
     let known = Manifest::of(out).map(|it| it.files).unwrap_or_default();
     let entries =
         walkdir::WalkDir::new(out).into_iter().flatten().filter(|it| !it.file_type().is_dir());
-    let mut strangers = entries
-        .map(walkdir::DirEntry::into_path)
-        .filter(|path| !known.iter().any(|it| out.join(it) == *path));
-    strangers.next().map_or(Ok(()), |path| {
-        Err(Code::Conflict
-            .error(format!("{} is there, and is not part of an earlier build", path.display()))
-            .hint("choose a new or empty folder"))
-    })
+    for path in entries.map(walkdir::DirEntry::into_path) {
+        if !known.iter().any(|it| out.join(it) == path) {
+            return Err(Code::Conflict
+                .error(format!("{} is there, and is not part of an earlier build", path.display()))
+                .hint("choose a new or empty folder"));
+        }
+    }
+    Ok(())
 }
 
-fn put(folder: &Path, name: &str, bytes: &[u8], written: &mut Vec<String>) -> Result<()> {
+fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
     let path = folder.join(name);
-    written.push(name.into());
-    path.parent()
-        .into_iter()
-        .try_for_each(fs::create_dir_all)
+    fs::create_dir_all(path.parent().unwrap_or(folder))
         .and_then(|()| fs::write(&path, bytes))
         .map_err(|cause| Error::io("write", name, cause))
 }
 
-/// Fills an empty folder.
+/// Writes a whole build into an empty folder.
 fn assemble(
     folder: &Path,
     contents: &Contents,
     player: &Path,
     mut manifest: Manifest,
 ) -> Result<()> {
-    let files = &mut manifest.files;
+    let mut add = |name: &str, bytes: &[u8]| {
+        manifest.files.push(name.into());
+        write_file(folder, name, bytes)
+    };
     for (path, bytes) in &contents.files {
-        put(folder, &format!("{DATA}/{path}"), bytes, files)?;
+        add(&format!("{DATA}/{path}"), bytes)?;
     }
-    put(folder, credits::FILE, contents.credits.as_bytes(), files)?;
-    // Loading it from there also proves that it needs nothing of the project.
+    add(credits::FILE, contents.credits.as_bytes())?;
+    add(NOTICES_FILE, NOTICES.as_bytes())?;
+    // Loading the level from the build also proves that it needs no other file of the project.
     let level = Level::load(&Project::open(&folder.join(DATA))?, None)?;
     for (name, code) in level.machine_code() {
-        put(folder, &format!("{DATA}/{COMPILED}/{name}"), &code, files)?;
+        add(&format!("{DATA}/{COMPILED}/{name}"), &code)?;
     }
     fs::copy(player, folder.join(&manifest.executable))
         .map_err(|cause| Error::io("copy", player.display(), cause))?;
-    files.extend([manifest.executable.clone(), format!("{DATA}/{BUILD_MANIFEST}")]);
-    put(
-        folder,
-        &format!("{DATA}/{BUILD_MANIFEST}"),
-        json::pretty(&manifest).as_bytes(),
-        &mut Vec::new(),
-    )
+    let manifest_path = format!("{DATA}/{BUILD_MANIFEST}");
+    manifest.files.extend([manifest.executable.clone(), manifest_path.clone()]);
+    write_file(folder, &manifest_path, json::pretty(&manifest).as_bytes())
 }
 
-/// It is made beside its place and then moved in, so that a failure leaves the last build as it was.
-fn write(out: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+/// Fills a staging folder and then moves its files into `out`, so that a failure leaves the last
+/// build as it was.
+fn replace_folder(out: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let failed = |cause| Error::io("write", out.display(), cause);
     let parent = out.parent().unwrap_or(out);
     fs::create_dir_all(parent).map_err(failed)?;
     let staging = tempfile::Builder::new().prefix(".build").tempdir_in(parent).map_err(failed)?;
     let [new, old] = ["new", "old"].map(|it| staging.path().join(it));
     fill(&new)?;
-    check_is_free(out)?;
-    // The folder itself stays, since a shell may be standing in it.
+    check_replaceable(out)?;
+    // The folder itself stays, since it may be a shell's current directory.
     move_all(out, &old)
         .and_then(|()| move_all(&new, out))
         .inspect_err(|_| _ = move_all(&old, out))
@@ -151,51 +161,54 @@ fn move_all(from: &Path, to: &Path) -> std::io::Result<()> {
         .try_for_each(|it| it.and_then(|it| fs::rename(it.path(), to.join(it.file_name()))))
 }
 
-/// It may be for another system, so it cannot be run to find out.
+/// The program may be for another system, so it is searched for a known string instead of run.
 fn check_player(path: PathBuf) -> Result<PathBuf> {
     let bytes = fs::read(&path).map_err(|cause| Error::io("read", path.display(), cause))?;
-    match String::from_utf8_lossy(&bytes).contains(BUILD_MANIFEST) {
-        true => Ok(path),
-        false => Err(Code::InvalidFile.error(format!(
+    if !String::from_utf8_lossy(&bytes).contains(BUILD_MANIFEST) {
+        return Err(Code::InvalidFile.error(format!(
             "{} is not a `playcrew` program that can play a build",
             path.display()
-        ))),
+        )));
     }
+    Ok(path)
 }
 
 impl Workbench {
-    /// `out` may be anywhere, so whoever passes it on decides who may name it. `player` is a
-    /// Playcrew program to ship in place of this one.
+    /// Builds the game in `out`. That may lie outside the project, so the caller must check who
+    /// named it. `player` is a Playcrew program to ship in place of this one.
     pub fn build(
         &self,
         out: Option<&Path>,
         player: Option<PathBuf>,
-        order: &Order,
+        options: &BuildOptions,
     ) -> Result<Reply> {
-        if out.is_none() && !order.dry_run {
+        if out.is_none() && !options.dry_run {
             return Err(Code::InvalidArguments.error("give the folder to build in, as `out`"));
         }
         let out = out.map(real_path);
-        out.as_deref().map(check_is_free).transpose()?;
-        let player = player
-            .map(check_player)
-            .transpose()?
-            .map_or_else(std::env::current_exe, Ok)
-            .map_err(|cause| Error::io("find", "this program", cause))?;
-        let scene = order.scene.as_ref().map_or_else(|| self.scene_path(), ProjectPath::new)?;
-        let contents = self.project.view(|| Contents::gather(&self.project, &scene, order))?;
+        if let Some(out) = &out {
+            check_replaceable(out)?;
+        }
+        let player = match player {
+            Some(path) => check_player(path)?,
+            None => {
+                std::env::current_exe().map_err(|cause| Error::io("find", "this program", cause))?
+            }
+        };
+        let scene = options.scene.as_ref().map_or_else(|| self.scene_path(), ProjectPath::new)?;
+        let contents = self.project.view(|| Contents::gather(&self.project, &scene, options))?;
         let suffix = if player.extension().is_some_and(|it| it == "exe") { ".exe" } else { "" };
         let (name, version) = (contents.name.clone(), contents.version.clone());
         let executable = executable_name(&name) + suffix;
         let data = serde_json::json!({
-            "name": name, "version": version, "scene": scene, "dry_run": order.dry_run,
+            "name": name, "version": version, "scene": scene, "dry_run": options.dry_run,
             "app": out.as_ref().map(|it| it.to_string_lossy()),
             "executable": out.as_ref().map(|it| it.join(&executable).to_string_lossy().into_owned()),
             "files": Vec::from_iter(contents.files.keys()),
             "bytes": contents.files.values().map(|it| it.len()).sum::<usize>(),
             "warnings": contents.warnings,
         });
-        let Some(out) = out.filter(|_| !order.dry_run) else {
+        let Some(out) = out.filter(|_| !options.dry_run) else {
             return Ok(Reply::new(
                 format!("{name} {version} would ship with these files: {}.", contents.files.len()),
                 data,
@@ -204,7 +217,7 @@ impl Workbench {
         let summary =
             format!("Built {name} {version}. Start it with {}", out.join(&executable).display());
         let manifest = Manifest { name, version, executable, files: Vec::new() };
-        write(&out, |folder| assemble(folder, &contents, &player, manifest))?;
+        replace_folder(&out, |folder| assemble(folder, &contents, &player, manifest))?;
         Ok(Reply::new(summary, data))
     }
 }

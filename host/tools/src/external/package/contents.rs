@@ -11,14 +11,14 @@ use serde::Deserialize;
 use serde_json::json;
 use wildmatch::WildMatch;
 
-use super::{Order, credits};
+use super::{BuildOptions, credits};
 use crate::engine::asset::Kind;
 use crate::engine::{check_image, stored};
 
 /// The part of `game.json` that only a build reads.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Packaging {
+struct BuildSettings {
     version: Option<String>,
     copyright: String,
     include: Vec<String>,
@@ -33,24 +33,23 @@ pub struct Contents {
     pub warnings: BTreeSet<String>,
 }
 
-/// A pattern that matches a folder matches all that is in it.
+/// Tests paths against glob patterns. A pattern that matches a folder matches everything in it.
 fn matcher(patterns: &[String]) -> impl Fn(&ProjectPath) -> bool + use<> {
-    let tidy = patterns
+    let patterns = patterns
         .iter()
         .map(|it| it.trim_start_matches("./").trim_end_matches('/').replace("**/", "*"));
     let all = Vec::from_iter(
-        tidy.flat_map(|it| [WildMatch::new(&it), WildMatch::new(&format!("{it}/*"))]),
+        patterns.flat_map(|it| [WildMatch::new(&it), WildMatch::new(&format!("{it}/*"))]),
     );
     move |path| all.iter().any(|it| it.matches(path.as_str()))
 }
 
-/// The assets that a scene, a prefab or a script has in quotes.
-fn named_in(path: &ProjectPath, bytes: &[u8]) -> Vec<ProjectPath> {
-    let is_read = matches!(Kind::of(path), Some(Kind::Scene | Kind::Prefab | Kind::Script));
-    let Some(TextFile { text, .. }) = is_read.then(|| TextFile::decode(path, bytes).ok()).flatten()
-    else {
+/// Lists the assets whose paths appear in quotes in a scene, a prefab or a script.
+fn quoted_assets(path: &ProjectPath, bytes: &[u8]) -> Vec<ProjectPath> {
+    if !matches!(Kind::of(path), Some(Kind::Scene | Kind::Prefab | Kind::Script)) {
         return Vec::new();
-    };
+    }
+    let Ok(TextFile { text, .. }) = TextFile::decode(path, bytes) else { return Vec::new() };
     // A script inside a scene has a backslash before each of its quotes.
     let quoted = text.split('"').map(|it| Models::without_prefix(it.trim_end_matches('\\')));
     let paths = quoted
@@ -63,8 +62,8 @@ fn named_in(path: &ProjectPath, bytes: &[u8]) -> Vec<ProjectPath> {
         .collect()
 }
 
-/// Reads it, and what it needs, through the wardrobe's inputs.
-fn take(path: &ProjectPath, assets: &mut RenderAssets) -> Result<()> {
+/// Reads an asset and the files that it refers to. Whatever has been read is shipped.
+fn read_asset(path: &ProjectPath, assets: &mut RenderAssets) -> Result<()> {
     assets.inputs.required("file", path)?;
     match Kind::of(path) {
         Some(Kind::Mesh) => {
@@ -84,46 +83,51 @@ fn take(path: &ProjectPath, assets: &mut RenderAssets) -> Result<()> {
 }
 
 impl Contents {
-    pub fn gather(project: &Project, scene: &ProjectPath, order: &Order) -> Result<Self> {
+    pub fn gather(project: &Project, scene: &ProjectPath, options: &BuildOptions) -> Result<Self> {
         let mut inputs = Inputs::new(project);
-        let packaging: Packaging = inputs
+        let build_settings: BuildSettings = inputs
             .optional_text(GameSettings::FILE)?
             .map(|it| it.parse())
             .transpose()?
             .unwrap_or_default();
-        let (is_included, is_excluded) = (matcher(&packaging.include), matcher(&packaging.exclude));
+        let (is_included, is_excluded) =
+            (matcher(&build_settings.include), matcher(&build_settings.exclude));
         let all = Vec::from_iter(
             project.search("").into_iter().filter_map(|it| ProjectPath::for_writing(&it, "").ok()),
         );
-        // A game that may spawn any prefab loads all that it finds.
+        // A game that may spawn any prefab loads all of them, so the excluded ones are hidden.
         inputs.excluded =
             all.iter().filter(|it| is_excluded(it)).map(ToString::to_string).collect();
         let level = Level::read(inputs.clone(), Some(scene))?;
         let titles =
-            [order.name.as_ref(), Some(&level.settings.title), Some(&level.stage.scene.name)];
+            [options.name.as_ref(), Some(&level.settings.title), Some(&level.stage.scene.name)];
         let name = titles
             .into_iter()
             .flatten()
             .find(|it| !it.trim().is_empty())
             .cloned()
             .unwrap_or(project.name());
-        let version = order.version.clone().or(packaging.version).unwrap_or("1.0.0".into());
-        let icon = order.icon.as_ref().or(Some(&level.settings.icon)).filter(|it| !it.is_empty());
-        icon.map(|it| check_image("icon", it, &mut inputs)).transpose()?;
+        let version = options.version.clone().or(build_settings.version).unwrap_or("1.0.0".into());
+        let icon = options.icon.as_ref().or(Some(&level.settings.icon)).filter(|it| !it.is_empty());
+        if let Some(icon) = icon {
+            check_image("icon", icon, &mut inputs)?;
+        }
 
         let mut assets = RenderAssets::new(inputs);
         let needed = BTreeSet::from_iter(
             level
                 .files
                 .iter()
-                .flat_map(|(path, bytes)| named_in(path, bytes))
+                .flat_map(|(path, bytes)| quoted_assets(path, bytes))
                 .chain(level.files.keys().cloned()),
         );
         let extra = all.iter().filter(|it| {
-            (is_included(it) || order.all_assets && Kind::of(it).is_some()) && !is_excluded(it)
+            (is_included(it) || options.all_assets && Kind::of(it).is_some()) && !is_excluded(it)
         });
         for path in needed.iter().chain(extra) {
-            _ = take(path, &mut assets).map_err(|error| assets.warnings.insert(error.message));
+            if let Err(error) = read_asset(path, &mut assets) {
+                assets.warnings.insert(error.message);
+            }
         }
         let RenderAssets { mut inputs, mut warnings, .. } = assets;
         let kept = inputs.paths().filter(|it| is_excluded(it));
@@ -131,7 +135,7 @@ impl Contents {
             kept.map(|path| format!("{path} is excluded, but the game needs it, so it is shipped"))
                 .chain(level.prefab_faults().chain(&level.warnings).cloned()),
         );
-        warnings.extend(restrictions(&inputs));
+        warnings.extend(license_warnings(&inputs));
         for notice in all.iter().filter(|it| credits::is_notice(it) && !is_excluded(it)) {
             let folder = format!("{}/", notice.folder());
             if folder == "./" || inputs.paths().any(|it| it.as_str().starts_with(&folder)) {
@@ -140,13 +144,13 @@ impl Contents {
         }
 
         let mut settings = stored(&mut inputs, GameSettings::FILE)?.unwrap_or(json!({}));
-        let own = json!({"title": name, "version": version, "startScene": scene, "mounts": null, "include": null, "exclude": null});
-        json::merge(&mut settings, own);
-        let given = [("icon", icon), ("bundleId", order.bundle_id.as_ref())];
-        given
-            .into_iter()
-            .filter_map(|(key, it)| Some((key, it?)))
-            .for_each(|(key, it)| settings[key] = json!(it));
+        let overrides = json!({"title": name, "version": version, "startScene": scene, "mounts": null, "include": null, "exclude": null});
+        json::merge(&mut settings, overrides);
+        for (key, value) in [("icon", icon), ("bundleId", options.bundle_id.as_ref())] {
+            if let Some(value) = value {
+                settings[key] = json!(value);
+            }
+        }
         inputs.override_file(ProjectPath::new(GameSettings::FILE)?, json::tidy(settings));
         let files = inputs.into_files();
         if let Some(private) = files.keys().find(|it| it.check_is_game_file().is_err()) {
@@ -163,15 +167,16 @@ impl Contents {
             "{}\n\n{}\n",
             listed.trim_end(),
             markdown_text(
-                format!("{name} {version}, made with Playcrew. {}", packaging.copyright).trim_end()
+                format!("{name} {version}, made with Playcrew. {}", build_settings.copyright)
+                    .trim_end()
             )
         );
         Ok(Self { name, version, files, credits, warnings })
     }
 }
 
-/// By the licences in the `.meta` files of what is shipped.
-fn restrictions(inputs: &Inputs) -> Vec<String> {
+/// Warns of the shipped assets whose `.meta` file names a licence that restricts their use.
+fn license_warnings(inputs: &Inputs) -> Vec<String> {
     let restricted = |path: &ProjectPath| {
         let credit = credits::Credit::of(path, &mut Inputs::new(inputs.project())).ok()??;
         let terms = playcrew_external::license::terms(&credit.license).ok()?;
