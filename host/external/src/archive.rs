@@ -7,14 +7,14 @@ use playcrew_project::{Code, Error, ProjectPath, Result, shorten};
 use crate::web::{MAX_FILE_BYTES, MAX_TOTAL_BYTES};
 
 const MAX_ENTRIES: usize = 10_000;
-/// Real assets do not shrink this many times, unless they are small.
+/// The highest compression ratio accepted. Only small real assets compress better than this.
 const MAX_RATIO: u64 = 100;
 const SMALL_BYTES: u64 = 32 << 20;
 
 #[derive(Default)]
 pub struct Unpacked {
     pub files: Vec<(ProjectPath, Vec<u8>)>,
-    /// The names of links, and of what was not wanted.
+    /// The names of symbolic links and of unwanted entries.
     pub skipped: Vec<String>,
 }
 
@@ -22,7 +22,7 @@ pub fn is_zip(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04")
 }
 
-fn broken(cause: impl std::fmt::Display) -> Error {
+fn invalid_zip(cause: impl std::fmt::Display) -> Error {
     Code::InvalidFile.error(format!("the zip cannot be read: {cause}"))
 }
 
@@ -31,23 +31,24 @@ fn too_large(what: String) -> Error {
 }
 
 pub fn unpack(bytes: &[u8], is_wanted: impl Fn(&ProjectPath) -> bool) -> Result<Unpacked> {
-    let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(broken)?;
+    let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(invalid_zip)?;
     if zip.len() > MAX_ENTRIES {
         return Err(too_large(format!("the zip has over {MAX_ENTRIES} entries")));
     }
     let limit = (bytes.len() as u64 * MAX_RATIO).clamp(SMALL_BYTES, MAX_TOTAL_BYTES);
-    let (mut room, mut unpacked) = (limit, Unpacked::default());
+    let (mut bytes_left, mut unpacked) = (limit, Unpacked::default());
     for index in 0..zip.len() {
-        let mut entry = zip.by_index(index).map_err(broken)?;
-        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        let mut entry = zip.by_index(index).map_err(invalid_zip)?;
+        let name = entry.name().map_err(invalid_zip)?.into_owned();
         if entry.is_dir() || name.ends_with('\\') {
             continue;
         }
-        // A colon is a drive's only as the second letter.
-        let tamed = name
+        // Replace characters that Windows forbids. A drive letter's colon stays, so that the path
+        // is refused.
+        let sanitized = name
             .char_indices()
             .map(|(at, it)| if it == ':' && at != 1 || "*?\"<>|".contains(it) { '_' } else { it });
-        let path = ProjectPath::new(String::from_iter(tamed)).map_err(|_| {
+        let path = ProjectPath::new(String::from_iter(sanitized)).map_err(|_| {
             Code::PermissionDenied
                 .error(format!("the zip's `{}` would land outside its folder", shorten(&name, 200)))
                 .hint("do not trust this source")
@@ -56,15 +57,17 @@ pub fn unpack(bytes: &[u8], is_wanted: impl Fn(&ProjectPath) -> bool) -> Result<
             unpacked.skipped.push(name);
             continue;
         }
-        // The size that it states may be a lie, so what comes out is counted too.
-        let (most, mut contents) = (room.min(MAX_FILE_BYTES), Vec::new());
-        if entry.size() > most
-            || (&mut entry).take(most + 1).read_to_end(&mut contents).map_err(broken)? as u64 > most
+        // The stated size cannot be trusted, so the unpacked bytes are counted too.
+        let (max_bytes, mut contents) = (bytes_left.min(MAX_FILE_BYTES), Vec::new());
+        if entry.size() > max_bytes
+            || (&mut entry).take(max_bytes + 1).read_to_end(&mut contents).map_err(invalid_zip)?
+                as u64
+                > max_bytes
         {
-            let limit = if most == room { limit } else { most } >> 20;
+            let limit = if max_bytes == bytes_left { limit } else { max_bytes } >> 20;
             return Err(too_large(format!("the zip unpacks to over {limit} MiB, at {path}")));
         }
-        room -= contents.len() as u64;
+        bytes_left -= contents.len() as u64;
         unpacked.files.push((path, contents));
     }
     Ok(unpacked)

@@ -9,19 +9,19 @@ use playcrew_project::{Code, Error, Project, ProjectPath, Result, shorten};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use crate::cancel::{Cancelled, cancelled};
 use crate::job::{Access, ExitReason, Job, Launch};
-use crate::{Cancelled, cancelled};
 
-const SETTING: &str = "PLAYCREW_BLENDER";
-/// What it can open, and what it can write.
+const BLENDER_VARIABLE: &str = "PLAYCREW_BLENDER";
+/// The file extensions that Blender can open, and those that it can write.
 pub const READS: [&str; 7] = ["blend", "glb", "gltf", "fbx", "obj", "stl", "ply"];
 pub const WRITES: [&str; 5] = ["glb", "gltf", "blend", "fbx", "obj"];
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 120.0;
 pub const UNCONFINED: &str =
     "the operating system did not confine Blender to the project, and off the network";
 const LOG_BYTES: usize = 4000;
-/// In a job's scratch folder, for what Blender makes.
-const MADE: &str = "made";
+/// The subfolder of a job's scratch folder into which Blender saves.
+const OUTPUT_FOLDER: &str = "made";
 
 /// One Python package, which is also the add-on.
 const PACKAGE: [(&str, &str); 6] = [
@@ -45,12 +45,12 @@ pub enum Origin {
     Bottom,
 }
 
-/// The steps that are given are done in this order.
+/// What Blender is to do. The steps that are set run in the order of these fields.
 #[derive(Default, Serialize)]
 pub struct BlenderRequest {
-    /// In place of the scene.
+    /// A file to open instead of the current scene.
     pub open: Option<PathBuf>,
-    /// Into the scene.
+    /// A file to import into the scene.
     pub add: Option<PathBuf>,
     pub decimate: Option<f64>,
     pub scale: Option<f64>,
@@ -58,7 +58,8 @@ pub struct BlenderRequest {
     pub script: Option<String>,
     /// The script's `args`.
     pub args: Json,
-    /// With neither, and without `selection`, all is saved.
+    /// The objects to save. If none of `objects`, `collection` and `selection` is set, everything
+    /// is saved.
     pub objects: Vec<String>,
     pub collection: Option<String>,
     pub selection: bool,
@@ -78,13 +79,13 @@ pub struct BlenderReply {
     is_denied: bool,
     #[serde(skip)]
     pub is_confined: bool,
-    /// What `save` made, by name.
+    /// The files that `save` produced, by name.
     #[serde(skip)]
     pub files: Vec<(ProjectPath, Vec<u8>)>,
 }
 
 impl BlenderReply {
-    fn gathered(self, scratch: &Path) -> Result<Self> {
+    fn with_output_files(self, scratch: &Path) -> Result<Self> {
         if let Some(error) = &self.error {
             let printed = Some(&self.output)
                 .filter(|it| !it.is_empty())
@@ -97,7 +98,7 @@ impl BlenderReply {
             let hint = "Blender has no network, and reads and writes only the game's own folders; name a new top folder or file in `outputs`, and save a .blend in a folder";
             return Err(if self.is_denied { error.hint(hint) } else { error });
         }
-        let Ok(made) = Project::open(&scratch.join(MADE)) else { return Ok(self) };
+        let Ok(made) = Project::open(&scratch.join(OUTPUT_FOLDER)) else { return Ok(self) };
         let read = |name| {
             ProjectPath::new(name)
                 .and_then(|it| Ok((it.clone(), made.read(&it)?.unwrap_or_default())))
@@ -111,16 +112,17 @@ impl BlenderReply {
 /// What the package's `job.main` is to do.
 #[derive(Serialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
-enum Order<'a> {
+enum Task<'a> {
     Work { work: &'a BlenderRequest },
     Serve { open: Option<&'a Path> },
     Install { address_file: &'a Path },
 }
 
 impl Blender {
-    /// Only the user names the program, never a project.
+    /// Finds Blender. Its path comes from the user's environment and never from a project.
     pub fn find() -> Result<Self> {
-        let named = std::env::var_os(SETTING).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let named =
+            std::env::var_os(BLENDER_VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from);
         let name =
             named.clone().unwrap_or(format!("blender{}", std::env::consts::EXE_SUFFIX).into());
         let folders = std::env::var_os("PATH").unwrap_or_default();
@@ -134,20 +136,20 @@ impl Blender {
             .filter_map(|it| std::path::absolute(it).ok());
         let found = as_named.chain(on_the_path).chain(usual).find(|it| it.is_file());
         found.map(|program| Self { program }).ok_or_else(|| {
-            let why = named.map_or("Blender is not on the path".into(), |it| format!("{SETTING} names {}, which is no program", it.display()));
+            let why = named.map_or("Blender is not on the path".into(), |it| format!("{BLENDER_VARIABLE} names {}, which is no program", it.display()));
             Code::NotFound.error(why).hint(format!(
-                "get it from blender.org, or with `sudo apt install blender python3-numpy`; put it on the path, or set {SETTING} to the program"
+                "get it from blender.org, or with `sudo apt install blender python3-numpy`; put it on the path, or set {BLENDER_VARIABLE} to the program"
             ))
         })
     }
 
-    fn launch(&self, job: &Job, label: &str, order: &Order, flags: &[&str]) -> Result<Launch> {
+    fn launch(&self, job: &Job, label: &str, task: &Task, flags: &[&str]) -> Result<Launch> {
         PACKAGE
             .iter()
             .try_for_each(|(name, text)| job.put(&format!("playcrew_bridge/{name}"), text))?;
-        let order = serde_json::to_vec(order)
+        let task = serde_json::to_vec(task)
             .map_err(|cause| Code::InvalidArguments.error(cause.to_string()))?;
-        job.put("order.json", order)?;
+        job.put("order.json", task)?;
         let scratch = job.scratch();
         let fixed = [
             "--disable-autoexec",
@@ -170,7 +172,8 @@ impl Blender {
         })
     }
 
-    /// Beside what it is given access to, it has the file that it opens and a scratch folder.
+    /// Runs one request in a new Blender. Besides `access`, it can read the file that it opens and
+    /// write a scratch folder.
     pub fn work(
         &self,
         project: &Project,
@@ -180,40 +183,40 @@ impl Blender {
         is_cancelled: Cancelled,
     ) -> Result<BlenderReply> {
         let mut job = Job::prepare(project)?;
-        let launch = self.launch(
-            &job,
-            label,
-            &Order::Work { work },
-            &["--background", "--factory-startup"],
-        )?;
-        let access = Some(self.with_its_own(&job, work.open.as_deref(), access));
+        let launch =
+            self.launch(&job, label, &Task::Work { work }, &["--background", "--factory-startup"])?;
+        let access = Some(self.add_required_access(&job, work.open.as_deref(), access));
         finish(&mut job, &Launch { access, seconds: Some(seconds), ..launch }, is_cancelled)
     }
 
-    /// It writes the user's own Blender folder, and keeps their preferences.
+    /// Installs the add-on. This runs unconfined, since it writes to the user's Blender folder and
+    /// preferences.
     pub fn install_addon(
         &self,
         project: &Project,
         is_cancelled: Cancelled,
     ) -> Result<BlenderReply> {
         let mut job = Job::prepare(project)?;
-        let order = Order::Install { address_file: &bridge::users_address_file()? };
-        let launch = self.launch(&job, "dcc_install_addon", &order, &["--background"])?;
+        let task = Task::Install { address_file: &bridge::users_address_file()? };
+        let launch = self.launch(&job, "dcc_install_addon", &task, &["--background"])?;
         finish(&mut job, &Launch { seconds: Some(DEFAULT_TIMEOUT_SECONDS), ..launch }, is_cancelled)
     }
 
-    fn with_its_own(&self, job: &Job, open: Option<&Path>, mut access: Access) -> Access {
+    fn add_required_access(&self, job: &Job, open: Option<&Path>, mut access: Access) -> Access {
         access.writable.extend([job.scratch(), "/dev/null".into()]);
-        access.readable.extend(open.map(PathBuf::from).into_iter().chain(self.own_files()));
+        access
+            .readable
+            .extend(open.map(PathBuf::from).into_iter().chain(self.installation_files()));
         access.readable.extend(playcrew_project::allowed_mounts());
         access
     }
 
     /// The program and what it was installed with, but never a whole folder of the user's.
-    fn own_files(&self) -> Vec<PathBuf> {
+    fn installation_files(&self) -> Vec<PathBuf> {
         let Ok(program) = self.program.canonicalize() else { return Vec::new() };
         let folder = program.parent().unwrap_or(&program);
-        // A download has a folder named for its version, and a package manager's prefix has `bin`.
+        // A downloaded Blender has a folder named after its version. A packaged one is in `bin`,
+        // beside `lib` and `share`.
         let is_versioned =
             |it: &PathBuf| it.join("scripts").is_dir() && it.join("datafiles").is_dir();
         let beside = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
@@ -230,8 +233,8 @@ fn timed_out(seconds: f64) -> Error {
         .hint("look for an endless loop, or raise `timeout`")
 }
 
-/// For a Blender that ended with no answer.
-fn broke_off(job: &Job) -> Error {
+/// The error for a Blender that exited without replying.
+fn ended_without_reply(job: &Job) -> Error {
     Code::DccFailed
         .error(format!("Blender ended without an answer. It printed:\n{}", job.log_tail(LOG_BYTES)))
 }
@@ -243,15 +246,16 @@ fn finish(job: &mut Job, launch: &Launch, is_cancelled: Cancelled) -> Result<Ble
         ExitReason::Exited(_) => {
             let answer =
                 Project::open(&job.scratch())?.read_text(&ProjectPath::new("answer.json")?)?;
-            let done = answer.ok_or_else(|| broke_off(job))?.parse()?;
-            BlenderReply { is_confined: record.is_confined, ..done }.gathered(&job.scratch())
+            let done = answer.ok_or_else(|| ended_without_reply(job))?.parse()?;
+            BlenderReply { is_confined: record.is_confined, ..done }
+                .with_output_files(&job.scratch())
         }
     });
     job.clear_scratch();
     outcome
 }
 
-/// What a reply says of a Blender that the system did not confine.
+/// The fields of a tool's reply that say whether Blender was confined.
 pub fn confinement(is_confined: bool) -> Json {
     json!({"confined": is_confined, "warnings": (!is_confined).then_some([UNCONFINED])})
 }

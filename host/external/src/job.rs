@@ -1,10 +1,10 @@
-//! Another program, run under a supervisor: a second process of our own, which outlasts a killed
-//! caller and ends all that the program started. Any process can watch or stop a job through its
-//! folder, so nothing is ever killed by a number that was read from a project.
+//! Runs another program under a supervisor. The supervisor is a second process of ours, which
+//! survives a killed caller and ends everything that the program started. Any process can watch or
+//! stop a job through its folder, so we never kill a process id that was read from a project.
 
 mod confinement;
+mod process_tree;
 mod supervisor;
-mod tree;
 
 use std::fs::TryLockError;
 use std::io::{BufRead, BufReader, Write};
@@ -18,7 +18,7 @@ use playcrew_project::{Code, Error, PRIVATE_FOLDER, Project, Result, child};
 use serde::{Deserialize, Serialize};
 pub use supervisor::supervise;
 
-use crate::{Cancelled, POLL};
+use crate::cancel::{Cancelled, POLL_INTERVAL};
 
 /// The hidden command that calls [`supervise`].
 pub const COMMAND: &str = "supervise";
@@ -29,18 +29,19 @@ const LOCK: &str = "lock";
 const STOP: &str = "stop";
 const SCRATCH: &str = "scratch";
 const KEPT_JOBS: usize = 20;
-const LEAST_AGE_TO_PRUNE: Duration = Duration::from_secs(3600);
+const MIN_AGE_TO_PRUNE: Duration = Duration::from_secs(3600);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Launch {
-    /// The tool that wants it.
+    /// The name of the tool that started the job.
     pub label: String,
     pub program: PathBuf,
     pub arguments: Vec<String>,
     pub environment: Vec<(String, PathBuf)>,
-    /// `None` leaves it free.
+    /// `None` runs the program unconfined.
     pub access: Option<Access>,
-    /// On Unix its standard input is then a socket that listens on loopback, as it cannot open one.
+    /// On Unix, passes a listening loopback socket as standard input, since a confined program
+    /// cannot open one.
     pub listens: bool,
     pub seconds: Option<f64>,
     pub outlives_its_caller: bool,
@@ -49,7 +50,7 @@ pub struct Launch {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ExitReason {
-    /// With no code if a signal ended it.
+    /// The exit code, or `None` if a signal ended the program.
     Exited(Option<i32>),
     TimedOut,
     Stopped,
@@ -82,7 +83,7 @@ pub struct Job {
     dir: Dir,
     root: PathBuf,
     /// The supervisor stops the program when this closes.
-    leash: Option<ChildStdin>,
+    caller_pipe: Option<ChildStdin>,
 }
 
 fn failed(cause: std::io::Error) -> Error {
@@ -98,12 +99,11 @@ fn numbers(project: &Project) -> Vec<u32> {
 }
 
 impl Job {
-    /// A folder for a job that has not started.
+    /// Creates the folder of a new job, and removes old ones.
     pub fn prepare(project: &Project) -> Result<Self> {
         let is_old = |job: &Self| {
             let changed = job.dir.dir_metadata().and_then(|it| it.modified());
-            changed
-                .is_ok_and(|it| it.into_std().elapsed().is_ok_and(|age| age > LEAST_AGE_TO_PRUNE))
+            changed.is_ok_and(|it| it.into_std().elapsed().is_ok_and(|age| age > MIN_AGE_TO_PRUNE))
         };
         let old = Self::all(project).skip(KEPT_JOBS).filter(|it| is_old(it) && !it.is_running());
         old.for_each(|it| _ = it.dir.remove_open_dir_all());
@@ -116,10 +116,15 @@ impl Job {
 
     fn open(project: &Project, number: u32) -> Result<Self> {
         let dir = project.private_folder(&format!("{FOLDER}/J-{number}"))?;
-        Ok(Self { number, dir, root: project.root().canonicalize().map_err(failed)?, leash: None })
+        Ok(Self {
+            number,
+            dir,
+            root: project.root().canonicalize().map_err(failed)?,
+            caller_pipe: None,
+        })
     }
 
-    /// The newest first.
+    /// Lists the project's jobs, newest first.
     pub fn all(project: &Project) -> impl Iterator<Item = Self> {
         numbers(project).into_iter().filter_map(|it| Self::open(project, it).ok())
     }
@@ -128,7 +133,7 @@ impl Job {
         format!("J-{}", self.number)
     }
 
-    /// From the project's folder.
+    /// The path is relative to the project folder.
     pub fn log_file(&self) -> String {
         format!("{PRIVATE_FOLDER}/{FOLDER}/{}/{LOG}", self.id())
     }
@@ -138,7 +143,7 @@ impl Job {
         self.root.join(self.scratch_file("")).components().collect()
     }
 
-    /// From the project's folder.
+    /// The path is relative to the project folder.
     pub fn scratch_file(&self, name: &str) -> String {
         format!("{PRIVATE_FOLDER}/{FOLDER}/{}/{SCRATCH}/{name}", self.id())
     }
@@ -153,21 +158,22 @@ impl Job {
         _ = self.dir.remove_dir_all(SCRATCH);
     }
 
-    /// It runs in the project's folder.
+    /// Starts the program in the project folder.
     pub fn start(&mut self, launch: &Launch) -> Result<Record> {
-        let order = serde_json::to_string(&(self.number, launch)).map_err(|cause| {
+        let task = serde_json::to_string(&(self.number, launch)).map_err(|cause| {
             Code::InvalidArguments.error(format!("cannot start a job here: {cause}"))
         })?;
         let mut begin = || {
             let mut command = child::command(std::env::current_exe()?);
             command.arg(COMMAND).current_dir(&self.root).stderr(Stdio::null());
-            // Ctrl-C is then the caller's to act on.
-            tree::lead(&mut command);
+            // In its own group the supervisor does not receive Ctrl-C, so the caller decides what
+            // happens.
+            process_tree::set_new_process_group(&mut command);
             let mut supervisor = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
             let (input, output) =
                 supervisor.stdin.take().zip(supervisor.stdout.take()).expect("they are piped");
             std::thread::spawn(move || supervisor.wait());
-            writeln!(self.leash.insert(input), "{order}")?;
+            writeln!(self.caller_pipe.insert(input), "{task}")?;
             let mut answer = String::new();
             BufReader::new(output).read_line(&mut answer)?;
             Ok(serde_json::from_str::<Result<Record>>(&answer)?)
@@ -175,7 +181,7 @@ impl Job {
         begin().map_err(|cause| Error::io("start", "a supervisor", cause))?
     }
 
-    /// `None` before it has started.
+    /// Returns `None` if the job has not started.
     pub fn record(&self) -> Option<Record> {
         serde_json::from_slice(&self.read(RECORD)).ok()
     }
@@ -199,16 +205,18 @@ impl Job {
         whole_lines.map_or(&*tail, |it| it.1).trim().into()
     }
 
-    /// Returns once it has ended.
+    /// Stops the job and waits until it has ended.
     pub fn stop(&self) -> Result<()> {
         self.wait(&|| true).map(drop)
     }
 
-    /// A cancel stops it.
+    /// Waits for the job to end, and stops it if the call is cancelled.
     pub fn wait(&self, is_cancelled: Cancelled) -> Result<ExitReason> {
         while self.is_running() {
-            is_cancelled().then(|| self.dir.write(STOP, "")).transpose().map_err(failed)?;
-            std::thread::sleep(POLL);
+            if is_cancelled() {
+                self.dir.write(STOP, "").map_err(failed)?;
+            }
+            std::thread::sleep(POLL_INTERVAL);
         }
         Ok(self.record().and_then(|it| it.exit_reason()).unwrap_or(ExitReason::Exited(None)))
     }

@@ -3,9 +3,9 @@
 use playcrew_project::{Code, Result, shorten};
 
 /// The user's own list of further terms, with `;` between them.
-const ACCEPTED: &str = "PLAYCREW_ACCEPTED_LICENSES";
+const ACCEPTED_VARIABLE: &str = "PLAYCREW_ACCEPTED_LICENSES";
 
-/// Words that tell one licence from no other.
+/// Words that do not help to tell licences apart.
 const FILLER: &str = "the a license licence licenses version v international universal unported generic \
     deed en legalcode dedication mark clause https http www org";
 
@@ -31,7 +31,8 @@ pub struct Terms {
     pub warnings: Vec<&'static str>,
 }
 
-/// In lower case, without versions or filler, and with one spelling of each term.
+/// Normalises a licence name: lower case, no versions or filler words, and one spelling of each
+/// term.
 fn words_of(name: &str) -> String {
     let name = name.to_lowercase().replace("cc0", "cc zero");
     let words = name.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
@@ -39,14 +40,16 @@ fn words_of(name: &str) -> String {
     let spelled = SYNONYMS.iter().fold(spaced, |text, (long, short)| {
         text.replace(&format!(" {long} "), &format!(" {short} "))
     });
-    let is_telling = |word: &&str| {
+    let is_significant = |word: &&str| {
         !FILLER.split_whitespace().any(|it| it == *word)
             && !word.trim_start_matches('v').chars().all(|it| it.is_ascii_digit())
     };
     let mut words: Vec<&str> = Vec::new();
     // A name is often given twice, as in "Creative Commons Zero (CC0)".
-    for word in spelled.split_whitespace().filter(is_telling) {
-        (!words.contains(&word)).then(|| words.push(word));
+    for word in spelled.split_whitespace().filter(is_significant) {
+        if !words.contains(&word) {
+            words.push(word);
+        }
     }
     words.join(" ")
 }
@@ -78,7 +81,7 @@ fn known(name: &str) -> Option<Terms> {
 }
 
 pub fn terms(name: &str) -> Result<Terms> {
-    let (name, accepted) = (name.trim(), std::env::var(ACCEPTED).unwrap_or_default());
+    let (name, accepted) = (name.trim(), std::env::var(ACCEPTED_VARIABLE).unwrap_or_default());
     let is_accepted =
         !name.is_empty() && accepted.split(';').any(|it| it.trim().eq_ignore_ascii_case(name));
     known(name).or(is_accepted.then(Terms::default)).ok_or_else(|| {
@@ -88,7 +91,7 @@ pub fn terms(name: &str) -> Result<Terms> {
         };
         Code::LicenseRequired.error(why).hint(format!(
             "give the licence that the source states: CC0, public domain, CC-BY, MIT, Apache, BSD or Zlib. \
-             The human can accept other terms by naming them in {ACCEPTED}"
+             The human can accept other terms by naming them in {ACCEPTED_VARIABLE}"
         ))
     })
 }

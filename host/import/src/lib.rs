@@ -1,40 +1,27 @@
 //! Turns a level that was exported from another program into a playable scene, and brings later
 //! exports into that scene. Knows nothing of physics, bots or the studio.
 
-mod cast;
-mod ledger;
+mod geometry;
+mod manifest;
 mod merge;
 mod naming;
+mod nodes;
 mod options;
 mod plan;
 mod source;
-mod survey;
+mod summary;
 
 use std::path::Path;
 
 use playcrew_project::{Code, Project, ProjectPath, Result, json, retrying};
 use playcrew_scene::history::{Contents, Entry, History};
 use playcrew_scene::{Editor, Inputs, SceneFile};
-use serde::Serialize;
 
-use ledger::Ledger;
-pub use merge::Changes;
+use manifest::ImportManifest;
 pub use options::{Options, Place, Solid};
 use plan::Plan;
 pub use source::Source;
-
-#[derive(Debug, Default, Serialize)]
-pub struct ImportSummary {
-    pub entities: usize,
-    pub triangles: usize,
-    /// In metres.
-    pub size: [f64; 3],
-    pub found: Vec<String>,
-    pub assumed: Vec<String>,
-    pub warnings: Vec<String>,
-    /// `None` for a scene's first import.
-    pub changes: Option<Changes>,
-}
+pub use summary::{Changes, ImportSummary};
 
 /// Makes a project's files. Nothing is written unless the level is good.
 pub fn init(folder: &Path, source: Source, options: Options) -> Result<ImportSummary> {
@@ -59,9 +46,9 @@ pub fn init(folder: &Path, source: Source, options: Options) -> Result<ImportSum
             json::tidy(serde_json::json!({"title": source.title, "startScene": scene})),
         );
         let editor = Editor::open(inputs.scene(Some(&scene))?)?;
-        let (account, files) = apply(plan, editor, Ledger::new(options), &mut inputs)?;
+        let (summary, files) = apply(plan, editor, ImportManifest::new(options), &mut inputs)?;
         files.into_iter().for_each(|(path, contents)| writes.put(path, contents));
-        Ok(account)
+        Ok(summary)
     })
 }
 
@@ -77,14 +64,15 @@ pub fn refresh(
     let refresh = |writes: &mut _| {
         let mut inputs = Inputs::new(project);
         let editor = Editor::open(inputs.scene(Some(scene))?)?;
-        let mut ledger = Ledger::load(scene, &mut inputs)?.unwrap_or_else(|| Ledger {
-            has_own_player: editor.scene().iter().any(|it| it.has_tag("player")),
-            ..Ledger::new(Options::default())
-        });
-        ledger.options = options.clone().or(ledger.options);
-        let plan = Plan::new(&source, scene, &ledger.options, ledger.has_own_player)?;
-        let (account, files) = apply(plan, editor, ledger, &mut inputs)?;
-        History::record(project, entry.clone(), files, writes).map(|()| account)
+        let mut manifest =
+            ImportManifest::load(scene, &mut inputs)?.unwrap_or_else(|| ImportManifest {
+                has_own_player: editor.scene().iter().any(|it| it.has_tag("player")),
+                ..ImportManifest::new(Options::default())
+            });
+        manifest.options = options.clone().or(manifest.options);
+        let plan = Plan::new(&source, scene, &manifest.options, manifest.has_own_player)?;
+        let (summary, files) = apply(plan, editor, manifest, &mut inputs)?;
+        History::record(project, entry.clone(), files, writes).map(|()| summary)
     };
     retrying(|| project.change(refresh))
 }
@@ -93,11 +81,11 @@ pub fn refresh(
 fn apply(
     mut plan: Plan,
     mut editor: Editor,
-    mut ledger: Ledger,
+    mut manifest: ImportManifest,
     inputs: &mut Inputs,
 ) -> Result<(ImportSummary, Vec<(ProjectPath, Contents)>)> {
-    let is_first = ledger.entities.is_empty();
-    let changes = merge::merge(&plan, &mut editor, &mut ledger, inputs)?;
+    let is_first = manifest.entities.is_empty();
+    let changes = merge::merge(&plan, &mut editor, &mut manifest, inputs)?;
     for path in inputs.search(Editor::PREFAB_SUFFIX) {
         let text = inputs.optional_text(&path).ok().flatten().map(|it| it.text).unwrap_or_default();
         let stale = text
@@ -105,12 +93,12 @@ fn apply(
             .skip(1)
             .filter_map(|it| it.split('"').next())
             .find(|it| !plan.meshes.contains(*it));
-        plan.account.warnings.extend(
+        plan.summary.warnings.extend(
             stale.map(|mesh| format!("{path} uses the mesh {mesh}, which the level no longer has")),
         );
     }
     let mut files = vec![
-        (Ledger::path(&editor.path)?, Contents::Text(json::tidy(ledger))),
+        (ImportManifest::path(&editor.path)?, Contents::Text(json::tidy(manifest))),
         (editor.path.clone(), Contents::Text(editor.into_checked_text(inputs)?)),
     ];
     for (path, text) in plan.scripts() {
@@ -120,5 +108,5 @@ fn apply(
         }
     }
     files.extend(plan.files.into_iter().map(|(path, it)| (path, Contents::Binary(it.to_vec()))));
-    Ok((ImportSummary { changes: (!is_first).then_some(changes), ..plan.account }, files))
+    Ok((ImportSummary { changes: (!is_first).then_some(changes), ..plan.summary }, files))
 }

@@ -1,155 +1,134 @@
-//! Brings a plan into a scene. What only the user changed since the last import stays.
+//! Merges planned entities into a scene, and keeps what the user has changed since the last import.
 
 use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 use playcrew_project::Result;
 use playcrew_scene::{Editor, Entity, EntityId, Inputs, Property, Value};
-use serde::Serialize;
+
 use serde_json::{Value as Json, json};
 
-use crate::ledger::{Ledger, Made};
-use crate::plan::{Plan, Planned, behavior, listed};
+use crate::Changes;
+use crate::manifest::{ImportManifest, ImportedEntity};
+use crate::plan::{Plan, PlannedEntity, behavior};
 
-/// Where both changed a value the user's stands, but for this one, which the import's flags set.
+/// When both sides changed a value, the user's wins, except under this path, which the import's
+/// flags set.
 const SET_BY_FLAGS: &str = ".components.character";
-
-#[derive(Debug, Default, Serialize)]
-pub struct Changes {
-    pub added: Vec<String>,
-    pub renamed: Vec<String>,
-    pub moved: Vec<String>,
-    pub changed: Vec<String>,
-    pub removed: Vec<String>,
-    /// Gone from the export, and kept for the work that is in them.
-    pub disabled: Vec<String>,
-    pub conflicts: Vec<String>,
-}
-
-impl std::fmt::Display for Changes {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let groups = [
-            ("Added", &self.added),
-            ("Renamed", &self.renamed),
-            ("Moved", &self.moved),
-            ("Changed", &self.changed),
-            ("Removed", &self.removed),
-            ("Gone from the export, but disabled and kept for your edits", &self.disabled),
-            ("Edited on both sides", &self.conflicts),
-        ];
-        let mut told = groups.into_iter().filter(|(_, names)| !names.is_empty()).peekable();
-        if told.peek().is_none() {
-            return writeln!(f, "Nothing changed.");
-        }
-        told.try_for_each(|(what, names)| writeln!(f, "{what}: {}", listed(names)))
-    }
-}
 
 fn keys<'a>(objects: &[&'a Json]) -> IndexSet<&'a String> {
     objects.iter().filter_map(|it| it.as_object()).flat_map(|it| it.keys()).collect()
 }
 
-fn three_way(path: &str, [old, new, mine]: [&Json; 3], conflicts: &mut Vec<String>) -> Json {
+fn three_way(path: &str, [old, new, current]: [&Json; 3], conflicts: &mut Vec<String>) -> Json {
     let items = |it: &Json| it.as_array().cloned().unwrap_or_default();
-    if new == old || new == mine {
-        mine.clone()
-    } else if mine == old {
+    if new == old || new == current {
+        current.clone()
+    } else if current == old {
         new.clone()
     } else if [".tags", ".behaviors"].contains(&path) {
-        let (old, new, mine) = (items(old), items(new), items(mine));
-        let added = new.iter().filter(|it| !old.contains(it) && !mine.contains(it));
-        mine.iter()
+        let (old, new, current) = (items(old), items(new), items(current));
+        let added = new.iter().filter(|it| !old.contains(it) && !current.contains(it));
+        current
+            .iter()
             .filter(|it| new.contains(it) || !old.contains(it))
             .chain(added)
             .cloned()
             .collect()
-    } else if mine.is_object() && (new.is_object() || path == ".vars") {
+    } else if current.is_object() && (new.is_object() || path == ".vars") {
         let inner = |key: &String| {
             (
                 key.clone(),
-                three_way(&format!("{path}.{key}"), [&old[key], &new[key], &mine[key]], conflicts),
+                three_way(
+                    &format!("{path}.{key}"),
+                    [&old[key], &new[key], &current[key]],
+                    conflicts,
+                ),
             )
         };
-        keys(&[mine, new]).into_iter().map(inner).filter(|(_, it)| !it.is_null()).collect()
+        keys(&[current, new]).into_iter().map(inner).filter(|(_, it)| !it.is_null()).collect()
     } else {
         let field = path.trim_start_matches(".components");
         if path.starts_with(SET_BY_FLAGS) {
-            conflicts.push(format!("{field} (the import's stands; yours was {mine})"));
+            conflicts.push(format!("{field} (the import's stands; yours was {current})"));
             return new.clone();
         }
         conflicts.push(format!("{field} (yours stands; the export has {new})"));
-        mine.clone()
+        current.clone()
     }
 }
 
-/// Ids are used again and names change, so each entity's record names its node.
+/// Ids are reused and names change, so each entity's record also stores the name of its source
+/// node.
 const NODE: Property = Property::Key("node");
 
-/// Moves the ledger's entries to the names that their nodes have now. A node is known by being the
-/// player, or under the same parent by its own name or by its place and looks.
+/// Renames the manifest's entries after their nodes. An old and a new node match if both are the
+/// player, or if they have the same parent and either the same short name or the same transform and
+/// mesh.
 fn follow_renames(
     plan: &Plan,
-    ledger: &mut Ledger,
+    manifest: &mut ImportManifest,
     editor: &mut Editor,
     changes: &mut Changes,
 ) -> Result<()> {
     let mut gone = Vec::from_iter(
-        ledger.entities.keys().filter(|it| !plan.entities.contains_key(*it)).cloned(),
+        manifest.entities.keys().filter(|it| !plan.entities.contains_key(*it)).cloned(),
     );
     let (leaf, is_player) = (
         |name: &str| name.rsplit('/').next().map(String::from),
-        |it: &Planned| it.record["tags"][0] == "player",
+        |it: &PlannedEntity| it.record["tags"][0] == "player",
     );
     for (name, new) in plan
         .entities
         .iter()
-        .filter(|(name, _)| !ledger.entities.contains_key(*name))
+        .filter(|(name, _)| !manifest.entities.contains_key(*name))
         .collect::<Vec<_>>()
     {
         let is_it = |old_name: &String| {
-            let old = &ledger.entities[old_name].planned;
-            let lies_alike = !new.looks.is_empty()
+            let old = &manifest.entities[old_name].planned;
+            let has_same_place_and_mesh = !new.looks.is_empty()
                 && old.looks == new.looks
                 && old.record["components"]["transform"] == new.record["components"]["transform"];
             is_player(old) && is_player(new)
-                || old.parent == new.parent && (lies_alike || leaf(old_name) == leaf(name))
+                || old.parent == new.parent
+                    && (has_same_place_and_mesh || leaf(old_name) == leaf(name))
         };
         let Some(old_name) = gone.iter().position(is_it).map(|at| gone.remove(at)) else {
             continue;
         };
-        let Some(made) = ledger.entities.shift_remove(&old_name) else { continue };
-        if let Some(id) = locate(editor, &old_name, &made) {
+        let Some(imported) = manifest.entities.shift_remove(&old_name) else { continue };
+        if let Some(id) = locate(editor, &old_name, &imported) {
             editor.set(id, &NODE, name.as_str().into())?;
-            (editor.written(id)["name"] == old_name)
-                .then(|| editor.set(id, &Property::Key("name"), name.as_str().into()))
-                .transpose()?;
+            if editor.written(id)["name"] == old_name {
+                editor.set(id, &Property::Key("name"), name.as_str().into())?;
+            }
             changes.renamed.push(format!("{old_name} to {name}"));
         }
-        ledger
+        manifest
             .entities
             .values_mut()
             .filter(|it| it.planned.parent.as_ref() == Some(&old_name))
             .for_each(|it| it.planned.parent = Some(name.clone()));
-        ledger.entities.insert(name.clone(), made);
+        manifest.entities.insert(name.clone(), imported);
     }
     Ok(())
 }
 
-fn locate(editor: &Editor, name: &str, made: &Made) -> Option<EntityId> {
-    editor.scene().get(made.id).map(|it| it.id).filter(|id| editor.written(*id)["node"] == name)
+fn locate(editor: &Editor, name: &str, imported: &ImportedEntity) -> Option<EntityId> {
+    editor.scene().get(imported.id).map(|it| it.id).filter(|id| editor.written(*id)["node"] == name)
 }
 
 fn update(
     id: EntityId,
     name: &str,
-    [old, new]: [&Planned; 2],
+    [old, new]: [&PlannedEntity; 2],
     editor: &mut Editor,
     changes: &mut Changes,
 ) -> Result<()> {
-    let (mine, mut conflicts) = (editor.written(id).clone(), Vec::new());
-    let merged = three_way("", [&old.record, &new.record, &mine], &mut conflicts);
+    let (current, mut conflicts) = (editor.written(id).clone(), Vec::new());
+    let merged = three_way("", [&old.record, &new.record, &current], &mut conflicts);
     let inside = |group: &'static str, property: fn(String) -> Property| {
-        keys(&[&mine[group], &merged[group]])
+        keys(&[&current[group], &merged[group]])
             .into_iter()
             .map(move |key| (property(key.clone()), group, Some(key)))
     };
@@ -158,16 +137,21 @@ fn update(
         inside("components", Property::Component).chain(inside("vars", Property::Var)).chain(whole)
     {
         let [before, after] =
-            [&mine, &merged].map(|it| key.map_or(&it[group], |key| &it[group][key]));
+            [&current, &merged].map(|it| key.map_or(&it[group], |key| &it[group][key]));
         if before != after {
             editor.set(id, &property, after.clone())?;
         }
     }
-    let placing = |it: &Planned| (it.parent.clone(), it.record["components"]["transform"].clone());
-    let mut unmoved = Planned { parent: old.parent.clone(), ..new.clone() };
+    let placing =
+        |it: &PlannedEntity| (it.parent.clone(), it.record["components"]["transform"].clone());
+    let mut unmoved = PlannedEntity { parent: old.parent.clone(), ..new.clone() };
     unmoved.record["components"]["transform"] = placing(old).1;
-    changes.moved.extend((placing(old) != placing(new)).then(|| name.into()));
-    changes.changed.extend((unmoved != *old).then(|| name.into()));
+    if placing(old) != placing(new) {
+        changes.moved.push(name.into());
+    }
+    if unmoved != *old {
+        changes.changed.push(name.into());
+    }
     changes.conflicts.extend(conflicts.into_iter().map(|it| format!("{name}{it}")));
     Ok(())
 }
@@ -177,8 +161,8 @@ fn disable(id: EntityId, editor: &mut Editor) -> Result<()> {
     editor.set(id, &Property::parse("mesh.mesh"), Json::Null)
 }
 
-/// Takes an entity out from under its parent, and leaves it where it was.
-fn free(id: EntityId, editor: &mut Editor) -> Result<()> {
+/// Makes an entity a root, and keeps its world transform.
+fn detach_in_place(id: EntityId, editor: &mut Editor) -> Result<()> {
     let scene = editor.scene();
     let parts = [
         scene.world_position(id),
@@ -194,56 +178,60 @@ fn free(id: EntityId, editor: &mut Editor) -> Result<()> {
     )
 }
 
-/// One that is kept stays in the ledger as it is left, so that its node can come back to it.
-fn retire(
-    gone: Vec<(String, Made)>,
+/// Removes the entities whose nodes are gone, or disables them if the user has edited them. A
+/// disabled one stays in the manifest, so that it is restored if its node comes back.
+fn remove_or_disable(
+    gone: Vec<(String, ImportedEntity)>,
     editor: &mut Editor,
-    ledger: &mut Ledger,
+    manifest: &mut ImportManifest,
     changes: &mut Changes,
 ) -> Result<()> {
-    let has_work = |Made { id, planned }: &Made| {
-        let [mine, made] = [editor.written(*id), &planned.record].map(|it| {
+    let has_user_edits = |ImportedEntity { id, planned }: &ImportedEntity| {
+        let [current, imported] = [editor.written(*id), &planned.record].map(|it| {
             let mut own = json!([it["behaviors"], it["vars"], it["tags"], it["components"]]);
             own[3]["transform"] = Json::Null;
             own
         });
-        mine != made
+        current != imported
     };
-    let doomed: HashSet<_> =
-        gone.iter().filter(|(_, it)| !has_work(it)).map(|it| it.1.id).collect();
-    for (_, made) in &gone {
-        let children = editor.scene().get(made.id).map_or(Vec::new(), |it| it.children().to_vec());
+    let to_remove: HashSet<_> =
+        gone.iter().filter(|(_, it)| !has_user_edits(it)).map(|it| it.1.id).collect();
+    for (_, imported) in &gone {
+        let children =
+            editor.scene().get(imported.id).map_or(Vec::new(), |it| it.children().to_vec());
         children
             .into_iter()
-            .filter(|it| !doomed.contains(it))
-            .try_for_each(|it| free(it, editor))?;
+            .filter(|it| !to_remove.contains(it))
+            .try_for_each(|it| detach_in_place(it, editor))?;
     }
-    for (name, mut made) in gone {
-        if doomed.contains(&made.id) {
-            editor.remove(made.id);
+    for (name, mut imported) in gone {
+        if to_remove.contains(&imported.id) {
+            editor.remove(imported.id);
             changes.removed.push(name);
             continue;
         }
-        if made.planned.record["enabled"] != false {
-            disable(made.id, editor)?;
+        if imported.planned.record["enabled"] != false {
+            disable(imported.id, editor)?;
             changes.disabled.push(name.clone());
         }
-        let (record, mine) = (&mut made.planned.record, editor.written(made.id));
-        record["components"]["mesh"].as_object_mut().map(|it| it.shift_remove("mesh"));
-        record["components"]
-            .as_object_mut()
-            .into_iter()
-            .for_each(|it| it.retain(|_, it| !it.is_null()));
+        let (record, current) = (&mut imported.planned.record, editor.written(imported.id));
+        if let Some(mesh) = record["components"]["mesh"].as_object_mut() {
+            mesh.shift_remove("mesh");
+        }
+        if let Some(components) = record["components"].as_object_mut() {
+            components.retain(|_, it| !it.is_null());
+        }
         (record["enabled"], record["components"]["transform"]) =
-            (false.into(), mine["components"]["transform"].clone());
-        made.planned.parent = made.planned.parent.filter(|_| !mine["parent"].is_null());
-        ledger.entities.insert(name, made);
+            (false.into(), current["components"]["transform"].clone());
+        imported.planned.parent = imported.planned.parent.filter(|_| !current["parent"].is_null());
+        manifest.entities.insert(name, imported);
     }
     Ok(())
 }
 
-/// The user's copies of a node follow its mesh. One whose mesh is gone would keep the scene from loading.
-fn mend_copies(plan: &Plan, editor: &mut Editor, changes: &mut Changes) -> Result<()> {
+/// Points the user's copies of a node at its new mesh. A copy whose mesh is gone is disabled, since
+/// the scene would not load otherwise.
+fn update_user_copies(plan: &Plan, editor: &mut Editor, changes: &mut Changes) -> Result<()> {
     let is_stale = |it: &&Entity| {
         it.components
             .mesh
@@ -266,32 +254,32 @@ fn mend_copies(plan: &Plan, editor: &mut Editor, changes: &mut Changes) -> Resul
 pub fn merge(
     plan: &Plan,
     editor: &mut Editor,
-    ledger: &mut Ledger,
+    manifest: &mut ImportManifest,
     inputs: &mut Inputs,
 ) -> Result<Changes> {
     let mut changes = Changes::default();
     let own = editor.scene().iter().find(|it| it.has_tag("player")).map(|it| it.id);
-    if let Some(own) = own.filter(|_| ledger.has_own_player && ledger.entities.is_empty()) {
+    if let Some(own) = own.filter(|_| manifest.has_own_player && manifest.entities.is_empty()) {
         let behaviors = editor.written(own)["behaviors"].as_array().into_iter().flatten().cloned();
         editor.set(
             own,
             &Property::Key("behaviors"),
             behaviors.chain([behavior("Respawn")]).collect(),
         )?;
-        editor.set(own, &Property::parse("vars.abyss"), plan.abyss.into())?;
+        editor.set(own, &Property::parse("vars.abyss"), plan.kill_height.into())?;
     }
-    follow_renames(plan, ledger, editor, &mut changes)?;
-    let (mut made, mut ids) = (IndexMap::new(), HashMap::new());
+    follow_renames(plan, manifest, editor, &mut changes)?;
+    let (mut imported, mut ids) = (IndexMap::new(), HashMap::new());
     for (name, new) in &plan.entities {
         let (old, parent) =
-            (ledger.entities.get(name), new.parent.as_ref().map(|it| ids.get(it).copied()));
+            (manifest.entities.get(name), new.parent.as_ref().map(|it| ids.get(it).copied()));
         let id = match (old, old.and_then(|it| locate(editor, name, it))) {
             (Some(old), Some(id)) => {
                 update(id, name, [&old.planned, new], editor, &mut changes)?;
                 if old.planned.parent != new.parent {
-                    let was = old.planned.parent.as_ref().and_then(|it| ledger.entities.get(it));
-                    let mine = editor.scene().get(id).and_then(Entity::parent);
-                    if mine == was.map(|it| it.id) || mine == parent.flatten() {
+                    let was = old.planned.parent.as_ref().and_then(|it| manifest.entities.get(it));
+                    let current = editor.scene().get(id).and_then(Entity::parent);
+                    if current == was.map(|it| it.id) || current == parent.flatten() {
                         editor.set_parent(id, parent.flatten()).map_err(|it| {
                             it.at(name).hint(
                                 "the scene and the export nest it the opposite ways: change one of them",
@@ -314,14 +302,14 @@ pub fn merge(
             }
         };
         ids.extend(id.map(|id| (name, id)));
-        made.insert(name.clone(), Made { id: id.unwrap_or(0), planned: new.clone() });
+        imported.insert(name.clone(), ImportedEntity { id: id.unwrap_or(0), planned: new.clone() });
     }
-    let old = std::mem::replace(&mut ledger.entities, made).into_iter();
+    let old = std::mem::replace(&mut manifest.entities, imported).into_iter();
     let gone = old
         .filter(|(name, it)| {
             !plan.entities.contains_key(name) && locate(editor, name, it).is_some()
         })
         .collect();
-    retire(gone, editor, ledger, &mut changes)?;
-    mend_copies(plan, editor, &mut changes).map(|()| changes)
+    remove_or_disable(gone, editor, manifest, &mut changes)?;
+    update_user_copies(plan, editor, &mut changes).map(|()| changes)
 }

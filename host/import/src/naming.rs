@@ -14,7 +14,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// The first of each is its tag.
+    /// The words that name each role. The first is the role's tag.
     const WORDS: [(Self, &[&str]); 6] = [
         (Self::Checkpoint, &["checkpoint", "respawn", "savepoint"]),
         (Self::Spawn, &["spawn", "start", "spawnpoint", "playerstart", "playerspawn"]),
@@ -66,29 +66,29 @@ const SUFFIXES: [(&str, Suffix); 8] = [
     ("navmesh", Suffix::Skipped),
     ("occonly", Suffix::Skipped),
 ];
-/// Words that leave a role's word its meaning, as in `GoalZone`.
-const FILLERS: &[&str] = &[
+/// Words that can stand beside a role's word without changing its meaning, as in `GoalZone`.
+const FILLER_WORDS: &[&str] = &[
     "point", "marker", "zone", "area", "trigger", "volume", "flag", "player", "level", "box",
     "position", "pos", "info", "line", "main", "the", "required", "cube", "mesh", "plane",
 ];
-/// Words that make it a part of the building, as in `GoalPlatform`.
-const STRUCTURES: &[&str] = &[
+/// Words that make a node level geometry rather than a marker, as in `GoalPlatform`.
+const STRUCTURE_WORDS: &[&str] = &[
     "floor", "platform", "pad", "wall", "ground", "room", "bridge", "island", "ramp", "stair",
     "stairs", "tower", "roof", "ledge", "sign", "light", "lamp", "camera", "door", "post",
     "pillar", "path", "corridor", "hall",
 ];
-const SIGNAGE: &[&str] = &["sign", "stripe", "stripes", "tape", "light", "decal", "label"];
+const SIGN_WORDS: &[&str] = &["sign", "stripe", "stripes", "tape", "light", "decal", "label"];
 const TAG_KEYS: [&str; 5] = ["tag", "tags", "type", "role", "kind"];
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Meaning {
+pub struct NodeMeaning {
     /// The name without Blender's number and Godot's suffix.
     pub stem: String,
     pub suffix: Option<Suffix>,
     pub role: Option<Role>,
-    /// The role that a part of the building is named after.
+    /// The role that a piece of level geometry is named after, without having it.
     pub hint: Option<Role>,
-    /// Its role is that of each of its children, as in `Checkpoints`.
+    /// The name is a plural such as `Checkpoints`, so the role applies to each child.
     pub is_plural: bool,
     pub tags: Vec<String>,
     pub vars: Map<String, Json>,
@@ -101,7 +101,7 @@ fn is_set(value: &Json) -> bool {
     }
 }
 
-impl Meaning {
+impl NodeMeaning {
     pub fn of(name: &str, extras: &Map<String, Json>) -> Self {
         let bare = name.trim_end_matches(|it: char| it.is_ascii_digit() || ". _()".contains(it));
         let (stem, suffix) = bare
@@ -127,15 +127,15 @@ impl Meaning {
         let Some((role, own)) = joined.or(named) else { return };
         let others: Vec<_> = words
             .iter()
-            .filter(|it| !own.contains(it) && !FILLERS.contains(&it.as_str()))
+            .filter(|it| !own.contains(it) && !FILLER_WORDS.contains(&it.as_str()))
             .collect();
-        let is_structure = others.iter().any(|it| STRUCTURES.contains(&it.as_str()));
+        let is_structure = others.iter().any(|it| STRUCTURE_WORDS.contains(&it.as_str()));
         let are_all = |known: &[&str]| {
             others.iter().all(|it| known.contains(&it.as_str()) || Role::of_word(it) == Some(role))
         };
         let leads = own[0].trim_end_matches('s') == role.tag() && words[0] == own[0];
         let holds = match role {
-            Role::Hazard if leads => !others.iter().any(|it| SIGNAGE.contains(&it.as_str())),
+            Role::Hazard if leads => !others.iter().any(|it| SIGN_WORDS.contains(&it.as_str())),
             Role::Hazard => are_all(&[
                 "floor", "ground", "pad", "wall", "pit", "pool", "lake", "river", "strip",
             ]),
@@ -148,7 +148,7 @@ impl Meaning {
         self.tags.extend(words.into_iter().filter(|it| it == "required"));
     }
 
-    /// Extras beat the name.
+    /// Reads custom properties, which take precedence over the name.
     fn read_extras(&mut self, extras: &Map<String, Json>) {
         for (key, value) in extras {
             let folded = key.to_lowercase();
@@ -173,7 +173,9 @@ impl Meaning {
                 self.role =
                     if is_set(value) { Some(role) } else { self.role.filter(|it| *it != role) };
             } else if folded == "required" {
-                self.tags.extend(is_set(value).then_some(folded));
+                if is_set(value) {
+                    self.tags.push(folded);
+                }
             } else if !value.is_object() && !value.is_null() {
                 self.vars.insert(key.clone(), value.clone());
             }
@@ -213,15 +215,15 @@ mod tests {
             ),
         ];
         for (role, names) in cases {
-            names
-                .split(", ")
-                .for_each(|name| assert_eq!(Meaning::of(name, &Map::new()).role, role, "{name}"));
+            names.split(", ").for_each(|name| {
+                assert_eq!(NodeMeaning::of(name, &Map::new()).role, role, "{name}")
+            });
         }
     }
 
     #[test]
     fn extras_beat_names() {
-        let of = |name, extras: Json| Meaning::of(name, extras.as_object().unwrap());
+        let of = |name, extras: Json| NodeMeaning::of(name, extras.as_object().unwrap());
         assert_eq!(of("Lava", json!({"hazard": 0})).role, None);
         assert_eq!(of("Cube", json!({"Goal": 1.0})).role, Some(Role::Goal));
         let it = of(

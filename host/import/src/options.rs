@@ -1,4 +1,4 @@
-//! What the user says of a level that its file cannot.
+//! Import settings that the level's file cannot provide.
 
 use std::str::FromStr;
 
@@ -33,7 +33,7 @@ impl FromStr for Place {
 #[serde(rename_all = "snake_case")]
 pub enum Solid {
     All,
-    /// Those with one of Godot's suffixes.
+    /// Only meshes with one of Godot's collision suffixes.
     Marked,
 }
 

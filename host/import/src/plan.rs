@@ -1,4 +1,4 @@
-//! The entities that an export comes to.
+//! Plans the entities to create for an exported level.
 
 mod player;
 mod records;
@@ -13,8 +13,9 @@ use playcrew_scene::{Bounds, Models, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::cast::Cast;
 use crate::naming::Role;
+use crate::nodes::LevelNodes;
+use crate::summary::list_names;
 use crate::{ImportSummary, Options, Source};
 
 const SCRIPTS: [(&str, &str); 6] = [
@@ -28,29 +29,29 @@ const SCRIPTS: [(&str, &str); 6] = [
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Planned {
+pub struct PlannedEntity {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
     /// A hash of its triangles and materials.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub looks: String,
-    /// Without its name.
+    /// The entity's record, without its name.
     pub record: Json,
 }
 
 pub struct Plan {
     /// By name, parents first.
-    pub entities: IndexMap<String, Planned>,
+    pub entities: IndexMap<String, PlannedEntity>,
     /// What `mesh.mesh` starts with for the level's meshes.
     pub prefix: String,
     pub meshes: BTreeSet<String>,
     pub files: Vec<(ProjectPath, Arc<[u8]>)>,
     /// A player that falls below this is dead.
-    pub abyss: f64,
-    pub account: ImportSummary,
+    pub kill_height: f64,
+    pub summary: ImportSummary,
 }
 
-/// The hashes of scripts as earlier releases wrote them, which are replaced.
+/// Hashes of the scripts that earlier releases generated. An import replaces these.
 const SUPERSEDED: [&str; 2] = [
     "21ef184a9d137f88120941f82f1fab74ccdbbc2146dead56b73301d33a6e7c0d",
     "4af88296bd4e1c55c6b0016af01fea8e67d649f5aadff606f9f0b73a6414667c",
@@ -77,21 +78,6 @@ fn number(it: f32) -> Json {
     Value::Number(it.into()).to_field_json()
 }
 
-/// The first few, and how many more there are.
-pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    const SHOWN: usize = 8;
-    let names: Vec<_> = names
-        .into_iter()
-        .map(|it| playcrew_project::shorten(it.as_ref(), 120).to_owned())
-        .collect();
-    let more = if names.len() > SHOWN {
-        format!(" and {} more", names.len() - SHOWN)
-    } else {
-        String::new()
-    };
-    names[..names.len().min(SHOWN)].join(", ") + &more
-}
-
 impl Plan {
     pub fn new(
         source: &Source,
@@ -100,8 +86,8 @@ impl Plan {
         has_own_player: bool,
     ) -> Result<Self> {
         options.check()?;
-        let (mut cast, files) = (Cast::new(&source.file, options)?, source.copies(scene)?);
-        let extent = cast.extent().ok_or_else(|| {
+        let (mut nodes, files) = (LevelNodes::new(&source.file, options)?, source.copies(scene)?);
+        let extent = nodes.extent().ok_or_else(|| {
             Code::InvalidFile
                 .error("the level has no triangles that have an area")
                 .at(source.path.display())
@@ -114,34 +100,34 @@ impl Plan {
                 .hint("check its nodes' scales"));
         }
         let usable =
-            source.file.meshes.iter().zip(&cast.meshes).filter(|(_, geometry)| geometry.is_some());
+            source.file.meshes.iter().zip(&nodes.meshes).filter(|(_, geometry)| geometry.is_some());
         // A hazard with no mesh may lie under all the rest, to catch the player.
-        let hazards = cast.with_role(Role::Hazard).map(|(node, _)| cast.foot(node).y);
+        let hazards = nodes.with_role(Role::Hazard).map(|(node, _)| nodes.bottom_centre(node).y);
         let lowest = hazards.fold(extent.min.y, f32::min);
         let mut plan = Self {
             entities: IndexMap::new(),
             prefix: format!("{}{}{}", Models::PREFIX, files[0].0, Models::ONE_MESH),
             meshes: usable.map(|(it, _)| it.name.clone()).collect(),
             files,
-            abyss: f64::from(lowest - 10.0).floor(),
-            account: ImportSummary {
+            kill_height: f64::from(lowest - 10.0).floor(),
+            summary: ImportSummary {
                 warnings: source.file.warnings.clone(),
                 ..ImportSummary::default()
             },
         };
-        plan.describe(&cast, extent, options);
-        plan.add_nodes(&cast, &source.file);
-        plan.add_goal(&mut cast, options)?;
+        plan.describe(&nodes, extent, options);
+        plan.add_nodes(&nodes, &source.file);
+        plan.add_goal(&mut nodes, options)?;
         if has_own_player {
-            plan.account.assumed.push("the scene's own player, which stays where it is".into());
+            plan.summary.assumed.push("the scene's own player, which stays where it is".into());
         } else {
-            plan.add_player(&mut cast, options)?;
+            plan.add_player(&mut nodes, options)?;
         }
-        plan.account.entities = plan.entities.len();
+        plan.summary.entities = plan.entities.len();
         Ok(plan)
     }
 
-    /// Those in use, each with its path.
+    /// The scripts that the entities use, each with its path.
     pub fn scripts(&self) -> impl Iterator<Item = (String, &'static str)> {
         let used: BTreeSet<_> = self
             .entities
@@ -156,45 +142,50 @@ impl Plan {
             .map(|(name, text)| (script_path(name), text))
     }
 
-    fn describe(&mut self, cast: &Cast, extent: Bounds, options: &Options) {
-        let account = &mut self.account;
-        account.size = extent.size().to_array().map(|it| json::round(it, 1));
-        account.triangles =
-            cast.kept().filter_map(|(_, it)| cast.geometry(it)).map(|it| it.triangles.len()).sum();
-        let mut tell = |what: &str, names: Vec<&String>| {
-            account.found.extend((!names.is_empty()).then(|| format!("{what}: {}", listed(names))))
+    fn describe(&mut self, nodes: &LevelNodes, extent: Bounds, options: &Options) {
+        let summary = &mut self.summary;
+        summary.size = extent.size().to_array().map(|it| json::round(it, 1));
+        summary.triangles = nodes
+            .kept()
+            .filter_map(|(_, it)| nodes.geometry(it))
+            .map(|it| it.triangles.len())
+            .sum();
+        let mut add_found = |what: &str, names: Vec<&String>| {
+            if !names.is_empty() {
+                summary.found.push(format!("{what}: {}", list_names(names)));
+            }
         };
         for role in
             [Role::Player, Role::Spawn, Role::Goal, Role::Checkpoint, Role::Hazard, Role::Pickup]
         {
-            tell(role.tag(), cast.with_role(role).map(|(_, it)| &it.node.name).collect());
+            add_found(role.tag(), nodes.with_role(role).map(|(_, it)| &it.node.name).collect());
         }
-        let all = |test: &dyn Fn(&crate::cast::Member) -> bool| {
-            cast.members.iter().filter(|it| test(it)).map(|it| &it.node.name).collect::<Vec<_>>()
+        let all = |test: &dyn Fn(&crate::nodes::LevelNode) -> bool| {
+            nodes.all.iter().filter(|it| test(it)).map(|it| &it.node.name).collect::<Vec<_>>()
         };
-        tell("left out", all(&|it| it.is_skipped));
-        tell("lights", all(&|it| !it.is_skipped && it.node.light.is_some()));
+        add_found("left out", all(&|it| it.is_skipped));
+        add_found("lights", all(&|it| !it.is_skipped && it.node.light.is_some()));
         let mut warn = |why: &str, names: Vec<&String>| {
-            account
-                .warnings
-                .extend((!names.is_empty()).then(|| format!("{why}: {}", listed(names))))
+            if !names.is_empty() {
+                summary.warnings.push(format!("{why}: {}", list_names(names)));
+            }
         };
         warn(
             "no triangle has an area, so there is no mesh on",
-            all(&|it| !it.is_skipped && it.node.mesh.is_some() && cast.geometry(it).is_none()),
+            all(&|it| !it.is_skipped && it.node.mesh.is_some() && nodes.geometry(it).is_none()),
         );
         warn(
             "a zero scale flattens",
             all(&|it| !it.is_skipped && it.node.scale.abs().min_element() == 0.0),
         );
         if options.scale.is_none() {
-            account.assumed.push("one unit is a metre (--scale)".into());
+            summary.assumed.push("one unit is a metre (--scale)".into());
             if !(3.0..3000.0).contains(&extent.size().max_element()) {
-                account.warnings.push("the level has an odd size; if its units are not metres, give --scale, such as 0.01 for centimetres".into());
+                summary.warnings.push("the level has an odd size; if its units are not metres, give --scale, such as 0.01 for centimetres".into());
             }
         }
-        if options.colliders.is_none() && cast.kept().any(|(_, it)| it.meaning.suffix.is_some()) {
-            account.assumed.push("meshes with no suffix are solid too (--colliders marked)".into());
+        if options.colliders.is_none() && nodes.kept().any(|(_, it)| it.meaning.suffix.is_some()) {
+            summary.assumed.push("meshes with no suffix are solid too (--colliders marked)".into());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The exported file, and those that it names, wherever they lie.
+//! Reads an exported level, and the buffers, materials and textures that it refers to.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use playcrew_project::{Code, Error, Project, ProjectPath, Result};
 use playcrew_scene::{ModelFile, SceneFile, picture};
 
 /// How many folders up a level may reach for its textures.
-const MAX_CLIMB: usize = 8;
+const MAX_PARENT_STEPS: usize = 8;
 
 pub struct Source {
     pub(crate) title: String,
@@ -15,8 +15,8 @@ pub struct Source {
     pub(crate) file: ModelFile,
     bytes: Arc<[u8]>,
     extension: String,
-    /// Each as the level names it.
-    companions: Vec<(String, Arc<[u8]>)>,
+    /// The files that the level refers to, each with the reference as written.
+    referenced_files: Vec<(String, Arc<[u8]>)>,
 }
 
 fn export_steps(extension: &str) -> Option<(&'static str, &'static str)> {
@@ -55,7 +55,7 @@ fn read(what: &str, path: &Path) -> Result<Arc<[u8]>> {
         .into())
 }
 
-fn climb(reference: &str) -> usize {
+fn parent_steps(reference: &str) -> usize {
     reference.split(['/', '\\']).filter(|part| *part == "..").count()
 }
 
@@ -72,12 +72,14 @@ impl Source {
                 ))
                 .hint(steps));
         }
-        let (bytes, mut companions) = (read("level", path)?, Vec::new());
+        let (bytes, mut referenced_files) = (read("level", path)?, Vec::new());
         let beside =
             |reference: &str| -> PathBuf { path.with_file_name(reference.replace('\\', "/")) };
-        let deep = ProjectPath::new(format!("{}level.{extension}", "in/".repeat(MAX_CLIMB)))?;
+        let deep =
+            ProjectPath::new(format!("{}level.{extension}", "in/".repeat(MAX_PARENT_STEPS)))?;
         let mut fetch = |what: &str, reference: &str| {
-            // Otherwise a stranger's level could have any of the user's files copied into a project.
+            // Otherwise an untrusted level could make us copy any of the user's files into a
+            // project.
             if !["bin", "glbin", "glbuf", "mtl"]
                 .contains(&deep.sibling(reference)?.extension().as_str())
             {
@@ -85,7 +87,7 @@ impl Source {
                     .error(format!("the {what} {reference} is not a .bin or .mtl file")));
             }
             read(what, &beside(reference))
-                .inspect(|bytes| companions.push((reference.to_owned(), bytes.clone())))
+                .inspect(|bytes| referenced_files.push((reference.to_owned(), bytes.clone())))
         };
         let mut file =
             ModelFile::read(&deep, &bytes, &mut fetch).map_err(|error| error.at(path.display()))?;
@@ -93,16 +95,16 @@ impl Source {
             let bytes = read("texture", &beside(&reference))
                 .or_else(|error| read("texture", &beside(&kept_as)).map_err(|_| error));
             match bytes.and_then(|it| picture::decode(&reference, &it).map(|_| it)) {
-                Ok(bytes) => companions.push((kept_as, bytes)),
+                Ok(bytes) => referenced_files.push((kept_as, bytes)),
                 Err(Error { message, .. }) => {
                     file.warnings.push(format!("{message}, so it is left out"))
                 }
             }
         }
-        Ok(Self { title, path: path.into(), file, bytes, extension, companions })
+        Ok(Self { title, path: path.into(), file, bytes, extension, referenced_files })
     }
 
-    /// For an export that was made just now, of the file that the user knows.
+    /// Names the source after `original`, the user's file from which it was just exported.
     pub fn exported_from(self, original: &Path) -> Self {
         Self {
             title: original.file_stem().unwrap_or_default().to_string_lossy().into(),
@@ -111,14 +113,18 @@ impl Source {
         }
     }
 
-    /// The project's copies, the level's first.
+    /// The files to copy into the project, starting with the level itself.
     pub(crate) fn copies(&self, scene: &ProjectPath) -> Result<Vec<(ProjectPath, Arc<[u8]>)>> {
         let stem = scene.as_str().trim_start_matches("scenes/").trim_end_matches(SceneFile::SUFFIX);
-        let depth =
-            self.companions.iter().map(|(reference, _)| climb(reference)).max().unwrap_or(0);
+        let depth = self
+            .referenced_files
+            .iter()
+            .map(|(reference, _)| parent_steps(reference))
+            .max()
+            .unwrap_or(0);
         let level = ProjectPath::new(format!(
             "models/imported/{stem}/{}level.{}",
-            "in/".repeat(depth.min(MAX_CLIMB)),
+            "in/".repeat(depth.min(MAX_PARENT_STEPS)),
             self.extension
         ))?;
         let copy = |(reference, bytes): &(String, Arc<[u8]>)| {
@@ -126,7 +132,7 @@ impl Source {
         };
         [Ok((level.clone(), self.bytes.clone()))]
             .into_iter()
-            .chain(self.companions.iter().map(copy))
+            .chain(self.referenced_files.iter().map(copy))
             .collect()
     }
 }

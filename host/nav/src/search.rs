@@ -1,47 +1,47 @@
-//! The frontier of a search for cheapest ways, over any nodes that have numbers.
+//! The open set of a Dijkstra or A* search over numbered nodes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-/// `How` is what the caller wants to remember of each edge.
-pub struct Search<How> {
-    best: FxHashMap<u32, (f32, Option<u32>, How)>,
-    /// Costs are never negative, so their bits are in their order.
-    waiting: BinaryHeap<Reverse<(u32, u32, u32)>>,
+/// `Edge` is what the caller wants to remember of each edge.
+pub struct Search<Edge> {
+    best: FxHashMap<u32, (f32, Option<u32>, Edge)>,
+    /// Costs are never negative, so their bit patterns sort like the numbers.
+    open: BinaryHeap<Reverse<(u32, u32, u32)>>,
 }
 
-impl<How> Default for Search<How> {
+impl<Edge> Default for Search<Edge> {
     fn default() -> Self {
-        Self { best: FxHashMap::default(), waiting: BinaryHeap::new() }
+        Self { best: FxHashMap::default(), open: BinaryHeap::new() }
     }
 }
 
-impl<How: Copy> Search<How> {
-    pub fn push(&mut self, node: u32, cost: f32, from: Option<u32>, how: How) {
-        self.push_with_estimate(node, cost, 0.0, from, how);
+impl<Edge: Copy> Search<Edge> {
+    pub fn push(&mut self, node: u32, cost: f32, from: Option<u32>, edge: Edge) {
+        self.push_with_estimate(node, cost, 0.0, from, edge);
     }
 
-    /// `least_left` is at most the cost from there to the end.
+    /// Adds a node with a heuristic `estimate` of the remaining cost.
     pub fn push_with_estimate(
         &mut self,
         node: u32,
         cost: f32,
-        least_left: f32,
+        estimate: f32,
         from: Option<u32>,
-        how: How,
+        edge: Edge,
     ) {
         if self.cost(node).is_none_or(|known| cost < known) {
-            self.best.insert(node, (cost, from, how));
-            self.waiting.push(Reverse(((cost + least_left).to_bits(), node, cost.to_bits())));
+            self.best.insert(node, (cost, from, edge));
+            self.open.push(Reverse(((cost + estimate).to_bits(), node, cost.to_bits())));
         }
     }
 
-    /// The most promising node, with its cost.
+    /// Removes and returns the node with the lowest estimated total, and its cost so far.
     pub fn pop(&mut self) -> Option<(u32, f32)> {
         loop {
-            let Reverse((_, node, cost)) = self.waiting.pop()?;
+            let Reverse((_, node, cost)) = self.open.pop()?;
             if self.best[&node].0.to_bits() == cost {
                 return Some((node, f32::from_bits(cost)));
             }
@@ -52,8 +52,8 @@ impl<How: Copy> Search<How> {
         self.best.get(&node).map(|it| it.0)
     }
 
-    /// From the start to a node that was offered.
-    pub fn path_to(&self, node: u32) -> Vec<(u32, How)> {
+    /// The path from the start to a node that was pushed.
+    pub fn path_to(&self, node: u32) -> Vec<(u32, Edge)> {
         let back = std::iter::successors(Some(node), |it| self.best[it].1);
         let mut way: Vec<_> = back.map(|it| (it, self.best[&it].2)).collect();
         way.reverse();

@@ -53,12 +53,13 @@ pub fn parse_json(name: &str, bytes: &[u8]) -> Result<Json> {
 
 impl Call {
     pub fn run(self, common: &Common) -> Result<Ending> {
-        let text = match self.arguments.as_str() {
-            "-" => std::io::read_to_string(std::io::stdin())
-                .map_err(|cause| Error::io("read", "standard input", cause))?,
-            _ => self.arguments,
-        };
-        let arguments = parse_json("arguments", text.as_bytes())?;
+        let mut bytes = self.arguments.into_bytes();
+        if bytes == b"-" {
+            bytes.clear();
+            std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes)
+                .map_err(|cause| Error::io("read", "standard input", cause))?;
+        }
+        let arguments = parse_json("arguments", &bytes)?;
         let mut backend = self.attach.open(common)?;
         (backend.bench.saves, backend.says_yes, backend.is_whole) =
             (!self.no_save, self.yes, self.whole);

@@ -1,4 +1,4 @@
-//! Other programs.
+//! Starts other programs without passing secrets to them.
 
 use std::ffi::OsStr;
 use std::process::Command;
@@ -7,7 +7,8 @@ use std::process::Command;
 pub const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
 pub const OPENAI_KEY: &str = "OPENAI_API_KEY";
 
-/// Every child starts from this, since a build script or a hook must not see a key.
+/// Every child process is started through this, so that a build script or a git hook never sees an
+/// API key.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env_remove(ANTHROPIC_KEY).env_remove(OPENAI_KEY);

@@ -6,19 +6,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::thread::{self, ThreadId};
+use std::thread;
 use std::time::Duration;
 
 use crate::folder::{Contents, check_readable};
 use crate::journal::{Action, Planned, Step, saved_meanwhile};
 use crate::private::LOCK;
+use crate::version::{Reads, Version, Versions, has_changed};
 use crate::{Code, Error, Project, ProjectPath, Result, content_hash};
 
-/// How often a change is made again because another program saved a file under it.
-const RETRIES: usize = 20;
-const TIME_TO_SAVE: Duration = Duration::from_millis(30);
-/// Holds each record as it was last written.
-const WRITTEN: &str = ".playcrew/written";
+/// How many times a change is retried when another program saves one of its files meanwhile.
+const MAX_RETRIES: usize = 20;
+const EDITOR_SAVE_TIME: Duration = Duration::from_millis(30);
+/// Holds a copy of each record file as we last wrote it.
+const LAST_WRITTEN_FOLDER: &str = ".playcrew/written";
 
 /// The files that a change writes or removes.
 #[derive(Default)]
@@ -48,26 +49,10 @@ impl Writes {
         self.files.insert(path, None);
     }
 
-    /// The folder stays if the change leaves anything in it.
+    /// Removes a folder, unless the change leaves files in it.
     pub fn remove_folder(&mut self, path: ProjectPath) {
         self.emptied.push(path);
     }
-}
-
-/// A file's hash, or `None` if there is no such file.
-pub(crate) type Version = Option<String>;
-
-/// What the change under way has read.
-pub(crate) struct Reads {
-    thread: ThreadId,
-    versions: Versions,
-}
-
-/// Each version that a file was found in.
-pub(crate) type Versions = BTreeMap<ProjectPath, BTreeSet<Version>>;
-
-fn has_changed(path: &ProjectPath, read: &Versions, now: &Version) -> bool {
-    read.get(path).is_some_and(|seen| seen.iter().any(|it| it != now))
 }
 
 /// Whether `later` has all of `earlier`'s lines, in their order.
@@ -79,7 +64,7 @@ fn only_adds_to(earlier: &str, later: &str) -> bool {
 
 /// Runs a change again while it conflicts with the saves of another program.
 pub fn retrying<T>(mut change: impl FnMut() -> Result<T>) -> Result<T> {
-    let mut outcomes = (0..RETRIES).map(|_| change());
+    let mut outcomes = (0..MAX_RETRIES).map(|_| change());
     let settled =
         outcomes.find(|it| !it.as_ref().is_err_and(|error| error.code == Code::SavedMeanwhile));
     settled.unwrap_or_else(change)
@@ -108,20 +93,20 @@ impl Project {
         let mut writes = Writes::default();
         let outcome = edit(&mut writes);
         let read = self.reads().take().map(|it| it.versions).unwrap_or_default();
-        let outcome = outcome.map_err(|error| self.explain(error, &read))?;
+        let outcome = outcome.map_err(|error| self.detect_concurrent_save(error, &read))?;
         if !writes.is_empty() || !writes.emptied.is_empty() {
             self.commit(&self.plan(&writes, &read)?)?;
-            self.held().retain(|path, _| !writes.files.contains_key(path));
+            self.in_memory().retain(|path, _| !writes.files.contains_key(path));
         }
         Ok(outcome)
     }
 
     /// A file that does not parse may be one that an editor is in the middle of saving.
-    fn explain(&self, error: Error, read: &Versions) -> Error {
+    fn detect_concurrent_save(&self, error: Error, read: &Versions) -> Error {
         if ![Code::InvalidFile, Code::InvalidScene].contains(&error.code) {
             return error;
         }
-        thread::sleep(TIME_TO_SAVE);
+        thread::sleep(EDITOR_SAVE_TIME);
         let mut paths = read.keys();
         let saved = paths.find(|path| {
             self.version(path.as_str()).is_ok_and(|now| has_changed(path, read, &now))
@@ -129,35 +114,27 @@ impl Project {
         saved.map_or(error, saved_meanwhile)
     }
 
-    /// Keeps these in memory. This process reads them in place of the disk's, and no other sees them.
+    /// Keeps the writes in memory. This process reads them instead of the files on disk, and other
+    /// processes do not see them.
     pub fn hold(&self, writes: Writes) {
-        self.held().extend(writes.files);
+        self.in_memory().extend(writes.files);
     }
 
     /// Goes back to reading this file from the disk.
     pub fn release(&self, path: &ProjectPath) {
-        self.held().remove(path);
-    }
-
-    pub(crate) fn note_read(&self, path: &ProjectPath, contents: Option<&[u8]>) {
-        let mut reads = self.reads();
-        if let Some(reads) = reads.as_mut().filter(|it| it.thread == thread::current().id())
-            && !path.is_private()
-        {
-            reads.versions.entry(path.clone()).or_default().insert(contents.map(content_hash));
-        }
+        self.in_memory().remove(path);
     }
 
     pub(crate) fn plan<'a>(&self, writes: &'a Writes, read: &Versions) -> Result<Vec<Planned<'a>>> {
         let (mut steps, mut new_folders) = (Vec::new(), BTreeSet::new());
         for (path, contents) in &writes.files {
             let (contents, failed) = (contents.as_deref(), |cause| Error::io("write", path, cause));
-            self.check_not_diverted(path)?;
+            self.check_no_link_to_protected_folder(path)?;
             if contents.is_some() {
                 self.check_writable(path).map_err(failed)?;
             }
             if path.is_private() {
-                steps.push((Step::blind(path.clone(), contents.is_none()), contents));
+                steps.push((Step::overwrite(path.clone(), contents.is_none()), contents));
                 continue;
             }
             contents.map_or(Ok(()), |contents| check_readable(path, contents))?;
@@ -169,13 +146,15 @@ impl Project {
                 continue;
             }
             if writes.records.contains(path) {
-                steps.push((Step::blind(self.copy_of_record(path, &old)?, false), contents));
+                steps.push((Step::overwrite(self.copy_of_record(path, &old)?, false), contents));
             }
-            // A link is replaced, which leaves the file that it names as it is.
+            // A symbolic link is replaced rather than followed, so its target is not changed.
             let is_link = self.dir.symlink_metadata(path.as_str()).is_ok_and(|it| it.is_symlink());
             let action = if is_link { Action::Replace } else { Action::Swap { old, new } };
-            steps
-                .push((Step { action, ..Step::blind(path.clone(), contents.is_none()) }, contents));
+            steps.push((
+                Step { action, ..Step::overwrite(path.clone(), contents.is_none()) },
+                contents,
+            ));
             let above = Path::new(path.folder()).ancestors().filter_map(Path::to_str);
             new_folders.extend(above.take_while(|it| !it.is_empty() && !self.dir.exists(it)));
         }
@@ -187,9 +166,10 @@ impl Project {
         Ok(steps)
     }
 
-    /// Where the record's copy goes. If a save has taken anything from the last copy, that is kept first.
+    /// Returns the path of the record's last-written copy. If another program has since removed
+    /// lines from the record, the old copy is first moved to the kept versions.
     fn copy_of_record(&self, record: &ProjectPath, on_disk: &Version) -> Result<ProjectPath> {
-        let copy = ProjectPath::new(format!("{WRITTEN}/{record}"))?;
+        let copy = ProjectPath::new(format!("{LAST_WRITTEN_FOLDER}/{record}"))?;
         let last = self.version(copy.as_str()).map_err(|cause| Error::io("read", &copy, cause))?;
         let text = |path| self.read_text(path).ok().flatten().map(|it| it.text).unwrap_or_default();
         if last.is_some() && last != *on_disk && !only_adds_to(&text(&copy), &text(record)) {
@@ -198,8 +178,9 @@ impl Project {
         Ok(copy)
     }
 
-    /// A link must not lead a game's file into a folder that is kept from tools.
-    fn check_not_diverted(&self, path: &ProjectPath) -> Result<()> {
+    /// Refuses a game file that a symbolic link would redirect into a folder that tools may not
+    /// write.
+    fn check_no_link_to_protected_folder(&self, path: &ProjectPath) -> Result<()> {
         let mut folders = std::path::Path::new(path.folder()).ancestors();
         match folders.find_map(|folder| self.dir.canonicalize(folder).ok()) {
             Some(real) if path.check_is_game_file().is_ok() => {
@@ -223,23 +204,9 @@ impl Project {
 }
 
 #[cfg(test)]
-pub(crate) mod tests {
+mod tests {
     use super::*;
-
-    pub fn path(text: &str) -> ProjectPath {
-        ProjectPath::new(text).unwrap()
-    }
-
-    pub fn text(project: &Project, name: &str) -> Option<String> {
-        project.view(|| project.read_text(&path(name))).unwrap().map(|file| file.text)
-    }
-
-    pub fn two_files() -> Writes {
-        let mut writes = Writes::default();
-        writes.put(path("a"), "1");
-        writes.put(path("deep/b"), "2");
-        writes
-    }
+    use crate::test_support::{path, text, two_files};
 
     #[test]
     fn one_file_that_cannot_be_written_stops_them_all() {

@@ -4,34 +4,32 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 use cap_std::fs::Dir;
 
-use crate::commit::Reads;
-use crate::{Code, Error, ProjectPath, Result, TextFile, json};
-
-/// Holds locks, journals and stored inputs, and ignores itself in git.
-pub const PRIVATE_FOLDER: &str = ".playcrew";
+use crate::version::Reads;
+use crate::{Code, Error, ProjectPath, Result, TextFile, content_hash, json};
 
 /// Marks the folder that holds a built game's copies of the project's files.
 pub const BUILD_MANIFEST: &str = "playcrew-build.json";
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
-/// By path; `None` is a file that is removed.
+/// File contents by path. `None` marks a removed file.
 pub(crate) type Contents = BTreeMap<ProjectPath, Option<Vec<u8>>>;
 
-/// A clone shares all that this one has in memory.
+/// An open project folder. Clones share their in-memory files and warnings.
 #[derive(Clone)]
 pub struct Project {
     root: PathBuf,
     pub(crate) dir: Arc<Dir>,
-    held: Arc<Mutex<Contents>>,
+    in_memory: Arc<Mutex<Contents>>,
     reads: Arc<Mutex<Option<Reads>>>,
     warnings: Arc<Mutex<Vec<String>>>,
 }
 
-/// A panic in one call must not take the others with it.
+/// Locks a mutex and ignores poisoning, so that a panic in one call does not fail later calls.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -55,8 +53,8 @@ impl Project {
                 .error(format!("cannot open the project folder {}: {cause}", root.display()))
                 .hint("name an existing folder with --project, or make one with `playcrew init`")
         })?;
-        let (held, reads, warnings) = Default::default();
-        Ok(Self { root: root.into(), dir: dir.into(), held, reads, warnings })
+        let (in_memory, reads, warnings) = Default::default();
+        Ok(Self { root: root.into(), dir: dir.into(), in_memory, reads, warnings })
     }
 
     /// The folder as it was named, for messages.
@@ -69,15 +67,15 @@ impl Project {
         full.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
-    pub(crate) fn held(&self) -> MutexGuard<'_, Contents> {
-        locked(&self.held)
+    pub(crate) fn in_memory(&self) -> MutexGuard<'_, Contents> {
+        locked(&self.in_memory)
     }
 
     pub(crate) fn reads(&self) -> MutexGuard<'_, Option<Reads>> {
         locked(&self.reads)
     }
 
-    /// Any command may be the one that finds a clash, so this goes straight to standard error.
+    /// Prints to standard error directly, since any command can run into a save conflict.
     pub(crate) fn warn(&self, text: String) {
         let text = text.replace(char::is_control, " ");
         _ = writeln!(std::io::stderr(), "warning: {text}");
@@ -101,10 +99,10 @@ impl Project {
         self.dir.is_dir(path)
     }
 
-    /// `None` when there is no such file.
+    /// Returns `None` if there is no such file.
     pub fn read(&self, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
-        if let Some(held) = self.held().get(path) {
-            return Ok(held.clone());
+        if let Some(in_memory) = self.in_memory().get(path) {
+            return Ok(in_memory.clone());
         }
         self.read_from_disk(path).inspect(|contents| self.note_read(path, contents.as_deref()))
     }
@@ -133,9 +131,9 @@ impl Project {
     /// The sorted paths of the files that end in `suffix`. Hidden folders, builds and links are left out,
     /// and so is whatever lies past the first 100,000 names.
     pub fn search(&self, suffix: &str) -> Vec<String> {
-        let (mut found, mut folders, mut room) =
+        let (mut found, mut folders, mut remaining) =
             (Vec::new(), VecDeque::from([String::new()]), 100_000usize);
-        while let Some(folder) = folders.pop_front().filter(|_| room > 0) {
+        while let Some(folder) = folders.pop_front().filter(|_| remaining > 0) {
             let entries = self.dir.read_dir(format!("./{folder}")).into_iter().flatten().flatten();
             let mut entries: Vec<_> = entries
                 .filter_map(|it| Some((it.file_name().into_string().ok()?, it.file_type().ok()?)))
@@ -144,12 +142,13 @@ impl Project {
                 continue;
             }
             entries.sort_by(|a, b| a.0.cmp(&b.0));
-            room = room.saturating_sub(entries.len());
+            remaining = remaining.saturating_sub(entries.len());
             for (name, kind) in entries.into_iter().filter(|(name, _)| !name.starts_with('.')) {
-                folders.extend(kind.is_dir().then(|| format!("{folder}{name}/")));
-                found.extend(
-                    (kind.is_file() && name.ends_with(suffix)).then(|| format!("{folder}{name}")),
-                );
+                if kind.is_dir() {
+                    folders.push_back(format!("{folder}{name}/"));
+                } else if kind.is_file() && name.ends_with(suffix) {
+                    found.push(format!("{folder}{name}"));
+                }
             }
         }
         found.sort();
@@ -172,6 +171,16 @@ impl Project {
         }
         names.sort();
         Ok(names)
+    }
+
+    /// Remembers the version that the running change saw, so that its commit can detect a later save.
+    fn note_read(&self, path: &ProjectPath, contents: Option<&[u8]>) {
+        let mut reads = self.reads();
+        if let Some(reads) = reads.as_mut().filter(|it| it.thread == thread::current().id())
+            && !path.is_private()
+        {
+            reads.versions.entry(path.clone()).or_default().insert(contents.map(content_hash));
+        }
     }
 }
 

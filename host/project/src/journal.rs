@@ -11,27 +11,28 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::commit::Version;
+use crate::version::Version;
 use crate::{Code, Error, Project, ProjectPath, Result, json};
 
 const STAGING: &str = ".playcrew/staging";
 const JOURNAL: &str = "journal.json";
 /// Holds the staging folders of finished changes, by the time at which each finished.
 const FINISHED: &str = ".playcrew/finished";
-/// An editor that had opened a file before it was displaced may write to it for this long.
-const GRACE: Duration = Duration::from_secs(5);
+/// An editor that opened a file before we swapped it out may still write to it for this long.
+const LATE_WRITE_WINDOW: Duration = Duration::from_secs(5);
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Action {
-    /// Whatever is there. The first release's journals have only these.
+    /// Overwrites the file whatever its version. Journals of release 0.1.0 have only this action.
     #[default]
     Replace,
     Swap {
         old: Version,
         new: Version,
     },
-    /// It is removed, if empty, once the change has landed (`remove`) or else been taken back.
+    /// Removes the folder if it is empty: after a commit if `remove` is set, and otherwise after a
+    /// rollback.
     Folder,
 }
 
@@ -44,7 +45,7 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    pub fn blind(path: ProjectPath, remove: bool) -> Self {
+    pub fn overwrite(path: ProjectPath, remove: bool) -> Self {
         Self { path, remove, action: Action::Replace }
     }
 }
@@ -91,11 +92,11 @@ impl Project {
         self.finish(&self.journal(STAGING)?)?.map_or(Ok(()), Err)
     }
 
-    /// Deals with what earlier changes have left behind.
+    /// Finishes an interrupted change, and cleans up after finished ones.
     pub(crate) fn recover(&self) -> Result<()> {
         if self.has_journal() {
             let steps = self.journal(STAGING)?;
-            self.spare_later_saves(&steps)?;
+            self.preserve_later_saves(&steps)?;
             if let Some(why) = self.finish(&steps)? {
                 self.warn(format!("an interrupted change was dropped: {}", why.message));
             }
@@ -103,11 +104,13 @@ impl Project {
             self.dir.remove_dir_all(STAGING).map_err(|it| Error::io("remove", STAGING, it))?;
         }
         let is_due = |name: &String| {
-            name.parse().is_ok_and(|it| since_epoch().abs_diff(Duration::from_nanos(it)) > GRACE)
+            name.parse().is_ok_and(|it| {
+                since_epoch().abs_diff(Duration::from_nanos(it)) > LATE_WRITE_WINDOW
+            })
         };
         for name in self.list(FINISHED, "")?.into_iter().filter(is_due) {
             let folder = format!("{FINISHED}/{name}");
-            // A removal that was cut short may have taken the journal.
+            // An interrupted cleanup may already have deleted the journal.
             for swap in swaps(&folder, &self.journal(&folder).unwrap_or_default()) {
                 self.keep_unless(&swap, &[swap.old, swap.new])?;
             }
@@ -135,7 +138,8 @@ impl Project {
     fn journal(&self, folder: &str) -> Result<Vec<Step>> {
         let file = self.read_text(&ProjectPath::new(format!("{folder}/{JOURNAL}"))?)?;
         let steps: Vec<Step> = file.map(|it| it.parse()).transpose()?.unwrap_or_default();
-        // A stranger's journal must not plant, say, a git hook.
+        // The journal of an untrusted project must not be able to write hidden files, such as git
+        // hooks.
         let is_hidden = |step: &&Step| {
             let inside = step.path.as_str().trim_start_matches(".playcrew/");
             inside.split('/').any(|part| part.starts_with('.'))
@@ -148,8 +152,9 @@ impl Project {
         }
     }
 
-    /// A step that names no versions can tell a later save only by its time.
-    fn spare_later_saves(&self, steps: &[Step]) -> Result<()> {
+    /// Keeps files that were saved after the interrupted change. `Replace` steps record no hashes,
+    /// so modification times are compared.
+    fn preserve_later_saves(&self, steps: &[Step]) -> Result<()> {
         let time = |path: &str| self.dir.symlink_metadata(path).and_then(|it| it.modified()).ok();
         let began = time(&format!("{STAGING}/{JOURNAL}"));
         for (index, Step { path, remove, action }) in steps.iter().enumerate() {
@@ -169,23 +174,23 @@ impl Project {
         Ok(())
     }
 
-    /// Returns why the change was taken back, if it was.
+    /// Applies the journal's steps. If they had to be rolled back, returns the reason.
     fn finish(&self, steps: &[Step]) -> Result<Option<Error>> {
         for swap in swaps(STAGING, steps) {
             self.finish_swap(&swap.slot, swap.path)?;
         }
-        let refusal = swaps(STAGING, steps).find_map(|swap| match self.swap_in(&swap) {
+        let failure = swaps(STAGING, steps).find_map(|swap| match self.swap_in(&swap) {
             Ok(true) => None,
             Ok(false) => Some(saved_meanwhile(swap.path)),
             Err(cause) => Some(Error::io("write", swap.path, cause)),
         });
-        if refusal.is_some() {
+        if failure.is_some() {
             swaps(STAGING, steps).try_for_each(|swap| self.swap_back(&swap))?;
         }
         for (index, step) in steps.iter().enumerate() {
-            if step.action == Action::Replace && refusal.is_none() {
+            if step.action == Action::Replace && failure.is_none() {
                 self.replace(index, step).map_err(|cause| Error::io("write", &step.path, cause))?;
-            } else if step.action == Action::Folder && step.remove == refusal.is_none() {
+            } else if step.action == Action::Folder && step.remove == failure.is_none() {
                 _ = self.dir.remove_dir(step.path.as_str());
             }
         }
@@ -201,10 +206,11 @@ impl Project {
         } else {
             self.dir.remove_dir_all(STAGING)
         };
-        cleared.map(|()| refusal).map_err(|cause| Error::io("remove", STAGING, cause))
+        cleared.map(|()| failure).map_err(|cause| Error::io("remove", STAGING, cause))
     }
 
-    /// Whether the new version has taken the place of the old one, and of no other.
+    /// Swaps the staged file in. Returns false if the file on disk was not the expected old
+    /// version.
     fn swap_in(&self, Swap { slot, path, old, new }: &Swap) -> io::Result<bool> {
         if self.version(slot)? == **new {
             if self.version(path.as_str())? != **old {
@@ -220,7 +226,8 @@ impl Project {
         let failed = |cause| Error::io("restore", path, cause);
         let displaced = self.version(slot).map_err(failed)?;
         if displaced != **new && self.version(path.as_str()).map_err(failed)? == **new {
-            // Its editor may have read our version meanwhile, and be about to save that.
+            // The editor may have reloaded our version and may save it again, so keep a copy of the
+            // user's.
             if displaced != **old && self.dir.metadata(slot).is_ok_and(|it| it.len() > 0) {
                 let copy = format!("{STAGING}/copy");
                 self.dir.copy(slot, &self.dir, &copy).map_err(failed)?;
@@ -235,7 +242,7 @@ impl Project {
     fn keep_unless(&self, Swap { slot, path, .. }: &Swap, known: &[&Version]) -> Result<()> {
         let found = self.version(slot).map_err(|cause| Error::io("read", slot, cause))?;
         if found.is_some() && !known.contains(&&found) {
-            // Copied, since the slot says how far the step got.
+            // Copy rather than move, since recovery reads the slot to see how far the step got.
             let copy = format!("{slot}-copy");
             self.dir
                 .copy(slot, &self.dir, &copy)
@@ -256,7 +263,7 @@ impl Project {
             self.dir.rename(format!("{STAGING}/{index}"), &self.dir, step.path.as_str())
         };
         match replaced {
-            // Done before the last process died.
+            // An interrupted process had already done this step.
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
             replaced => replaced,
         }
@@ -277,7 +284,7 @@ impl Project {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::commit::tests::{path, text, two_files};
+    use crate::test_support::{path, text, two_files};
 
     /// With `a` in it, and a change to `a` and `deep/b` that is staged.
     fn staged() -> (tempfile::TempDir, Project) {
@@ -355,7 +362,7 @@ mod tests {
         let slot = format!("{STAGING}/0");
         for renames in 1..=2 {
             let (_folder, project) = staged();
-            let moves = [("a", &*crate::swap::parking(&slot)), (&slot, "a")]
+            let moves = [("a", &*crate::swap::parked_path(&slot)), (&slot, "a")]
                 .map(|(from, to)| (from.to_owned(), to.to_owned()));
             moves[..renames]
                 .iter()

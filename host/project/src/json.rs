@@ -12,7 +12,7 @@ use crate::{Code, ProjectPath, Result, TextFile, line_and_column};
 /// The deepest nesting that the parser takes.
 const MAX_DEPTH: usize = 127;
 
-/// Whether the text is nested more deeply than [`TextFile::parse`] can read.
+/// Whether the text is nested too deeply for [`TextFile::parse`].
 pub fn is_too_deep(json: &[u8]) -> bool {
     let (mut depth, mut is_in_text, mut is_escaped) = (0usize, false, false);
     for byte in json {
@@ -43,18 +43,18 @@ impl TextFile {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let mut reader = serde_json::Deserializer::from_str(&self.text);
         let value = serde_path_to_error::deserialize(&mut reader)
-            .map_err(|error| self.refusal(error.inner(), &error.path().to_string()))?;
-        reader.end().map_err(|error| self.refusal(&error, "."))?;
+            .map_err(|error| self.parse_error(error.inner(), &error.path().to_string()))?;
+        reader.end().map_err(|error| self.parse_error(&error, "."))?;
         Ok(value)
     }
 
-    /// A file that has one value on each line.
+    /// Parses JSON Lines: one value on each line.
     pub fn parse_lines<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
         let values = serde_json::Deserializer::from_str(&self.text).into_iter();
-        values.collect::<Result<_, _>>().map_err(|error| self.refusal(&error, "."))
+        values.collect::<Result<_, _>>().map_err(|error| self.parse_error(&error, "."))
     }
 
-    fn refusal(&self, cause: &serde_json::Error, path: &str) -> crate::Error {
+    fn parse_error(&self, cause: &serde_json::Error, path: &str) -> crate::Error {
         let (line, column) = (cause.line().max(1), cause.column().max(1));
         let text = cause.to_string();
         let reason = text.rsplit_once(" at line ").map_or(text.as_str(), |(reason, _)| reason);
@@ -175,7 +175,7 @@ pub fn merge(target: &mut Value, patch: Value) {
     *target = Value::Object(fields);
 }
 
-/// Rounds for a report, never to a negative zero.
+/// Rounds a number for a report. The result is never a negative zero.
 pub fn round(number: impl Into<f64>, decimals: i32) -> f64 {
     let scale = 10f64.powi(decimals);
     (number.into() * scale).round() / scale + 0.0

@@ -10,11 +10,16 @@ pub mod json;
 mod path;
 mod private;
 mod swap;
+#[cfg(test)]
+mod test_support;
 mod text;
+mod text_file;
+mod version;
 
 pub use commit::{Writes, retrying};
 pub use error::{Code, Error, Result, closest, suggest};
-pub use folder::{BUILD_MANIFEST, MAX_FILE_BYTES, PRIVATE_FOLDER, Project, allowed_mounts, locked};
-pub use path::{ProjectPath, is_reserved_name};
+pub use folder::{BUILD_MANIFEST, MAX_FILE_BYTES, Project, allowed_mounts, locked};
+pub use path::{PRIVATE_FOLDER, ProjectPath, is_reserved_name};
 pub use swap::{KEPT_FOLDER, Kept};
-pub use text::{TextFile, content_hash, line_and_column, markdown_text, shorten, words_of};
+pub use text::{content_hash, line_and_column, markdown_text, shorten, words_of};
+pub use text_file::{TextFile, decode_text};

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Code, Error, Result};
 
+/// Holds locks, journals and stored inputs, and ignores itself in git.
+pub const PRIVATE_FOLDER: &str = ".playcrew";
+
 /// A relative path with `/` between its parts and no `.` or `..`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -73,7 +76,7 @@ impl ProjectPath {
     }
 
     pub(crate) fn is_private(&self) -> bool {
-        self.0.split('/').next() == Some(crate::PRIVATE_FOLDER)
+        self.0.split('/').next() == Some(PRIVATE_FOLDER)
     }
 
     pub fn as_str(&self) -> &str {

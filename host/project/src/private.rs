@@ -12,18 +12,19 @@ pub(crate) const LOCK: &str = ".playcrew/lock";
 const IGNORE: &str = ".playcrew/.gitignore";
 
 impl Project {
-    /// Runs `work` while no other process runs work of that name. It may make changes.
+    /// Runs `work` under a cross-process lock of this name. `work` may make changes.
     pub fn with_named_lock<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let path = format!("{LOCK}-{name}");
         let _lock = self.lock(&path).map_err(|cause| Error::io("lock", &path, cause))?;
         work()
     }
 
-    /// Holds the name until the file is dropped or the process ends. `None` if another has it.
+    /// Takes a named lock, which lasts until the file is dropped or the process ends. Returns
+    /// `None` if another process has it.
     pub fn claim(&self, name: &str) -> Result<Option<File>> {
         let path = format!("{LOCK}-{name}");
         let file = self.open_private(&path).map_err(|cause| Error::io("lock", &path, cause))?;
-        // Whoever asks whether it is claimed holds it for an instant.
+        // Retry, since `is_claimed` holds the lock for an instant.
         for _ in 0..10 {
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
@@ -57,7 +58,7 @@ impl Project {
         #[cfg(unix)]
         cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
         self.change(|_| {
-            // One that is there already may be a link, or open to others.
+            // An existing file may be a link or be readable by others, so make a new one.
             _ = self.dir.remove_file(path.as_str());
             let file = self.dir.open_with(path.as_str(), options.create_new(true).write(true));
             file.and_then(|mut it| it.write_all(text.as_bytes()))

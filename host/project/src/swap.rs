@@ -5,20 +5,20 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::commit::Version;
+use crate::version::Version;
 use crate::{Error, Project, ProjectPath, Result};
 
 /// Holds `HASH/PATH` for each version that was kept.
 pub const KEPT_FOLDER: &str = ".playcrew/replaced";
 
-/// A version of a file that something else has taken the place of.
+/// A saved copy of a file that was overwritten.
 pub struct Kept {
     pub copy: ProjectPath,
     pub at: SystemTime,
 }
 
 /// Where a file waits while it is swapped in three renames.
-pub(crate) fn parking(slot: &str) -> String {
+pub(crate) fn parked_path(slot: &str) -> String {
     format!("{slot}-parked")
 }
 
@@ -44,8 +44,8 @@ impl Project {
         }
     }
 
-    /// `exist` says which of the two are expected to. If another program has just changed that,
-    /// nothing happens.
+    /// Swaps the slot and the target. `exist` says which of the two should exist. Does nothing if
+    /// another program has just created or removed one.
     pub(crate) fn swap(
         &self,
         slot: &str,
@@ -67,14 +67,14 @@ impl Project {
 
     fn exchange(&self, slot: &str, target: &ProjectPath) -> io::Result<()> {
         self.rename_with(slot, target.as_str(), Rename::Exchange).unwrap_or_else(|| {
-            self.dir.rename(target.as_str(), &self.dir, parking(slot))?;
+            self.dir.rename(target.as_str(), &self.dir, parked_path(slot))?;
             self.finish_swap(slot, target).map_err(io::Error::other)
         })
     }
 
     /// Does the last two of the three renames, if the first has been done.
     pub(crate) fn finish_swap(&self, slot: &str, target: &ProjectPath) -> Result<()> {
-        let (parked, failed) = (parking(slot), |cause| Error::io("write", target, cause));
+        let (parked, failed) = (parked_path(slot), |cause| Error::io("write", target, cause));
         if !self.dir.exists(&parked) {
             return Ok(());
         }
@@ -96,7 +96,7 @@ impl Project {
         })
     }
 
-    /// `None` if the file system cannot.
+    /// Returns `None` if the file system does not support this kind of rename.
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     fn rename_with(&self, from: &str, to: &str, how: Rename) -> Option<io::Result<()>> {
         use rustix::fs::{RenameFlags, renameat_with};
@@ -134,7 +134,7 @@ impl Project {
         self.rename(file, &place).map(|()| place)
     }
 
-    /// Outside any change, and over whatever is there.
+    /// Moves a file at once, without a journal, and overwrites the target.
     pub fn rename(&self, from: &str, to: &ProjectPath) -> Result<()> {
         let folder = self.dir.create_dir_all(to.folder());
         folder
@@ -142,7 +142,7 @@ impl Project {
             .map_err(|cause| Error::io("move a file to", to, cause))
     }
 
-    /// Oldest first.
+    /// Lists the kept versions, oldest first.
     pub fn kept(&self) -> Vec<Kept> {
         let Ok(folder) = Project::open(&self.root().join(KEPT_FOLDER)) else { return Vec::new() };
         let kept = folder.search("").into_iter().filter_map(|name| {

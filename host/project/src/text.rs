@@ -1,30 +1,8 @@
-//! Text files, read the same however an editor saved them.
+//! Small helpers for text: positions, hashes, words and Markdown.
 
 use sha2::{Digest, Sha256};
 
-use crate::{Code, Result};
-
-/// A file's text, with LF endings and no byte-order mark, and the name that errors call it.
-#[derive(Clone, Debug)]
-pub struct TextFile {
-    pub name: String,
-    pub text: String,
-}
-
-impl TextFile {
-    pub fn decode(name: impl ToString, bytes: &[u8]) -> Result<Self> {
-        let name = name.to_string();
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        if malformed {
-            let (line, column) = line_and_column(&text, text.find('\u{fffd}').unwrap_or(0));
-            let error = Code::InvalidFile.error("the text is not UTF-8");
-            return Err(error.at(format!("{name}:{line}:{column}")).hint("save the file as UTF-8"));
-        }
-        Ok(Self { name, text: text.replace("\r\n", "\n") })
-    }
-}
-
-/// Both from 1; the column counts bytes.
+/// Both numbers start at 1, and the column counts bytes.
 pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     let before = &text.as_bytes()[..offset.min(text.len())];
     let mut lines = before.split(|byte| *byte == b'\n');
@@ -53,7 +31,7 @@ pub fn words_of(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// As text on one line of Markdown, in a table or out of one.
+/// Escapes text so that it shows as it is on one line of Markdown, also inside a table.
 pub fn markdown_text(text: &str) -> String {
     let letters = Vec::from_iter(text.chars().map(|it| {
         if it.is_control() || ['\u{2028}', '\u{2029}'].contains(&it) { ' ' } else { it }

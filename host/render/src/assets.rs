@@ -1,4 +1,5 @@
-//! The materials, textures and sky that scenes use. What is missing warns, and is drawn without.
+//! Loads and caches the materials, textures and sky that scenes use. A missing one gives a warning
+//! and is left out.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use image::DynamicImage;
 use playcrew_project::{Error, ProjectPath, Result};
 use playcrew_scene::components::Mesh;
 use playcrew_scene::environment::SkyMode;
-use playcrew_scene::{Embedded, Environment, Geometry, Inputs, Material, Part, picture};
+use playcrew_scene::{EmbeddedImages, Environment, Geometry, Inputs, Material, Part, picture};
 
 use crate::sky::Sky;
 use crate::texture::Texture;
@@ -39,7 +40,8 @@ impl<'a> RenderAssets<'a> {
         loaded.map_err(|error| self.warnings.insert(words(error))).ok()
     }
 
-    /// A material file beats the mesh's own fields, which beat the model's material.
+    /// A material file takes precedence over the mesh's own fields, and those over the model's
+    /// material.
     pub(crate) fn material(&mut self, mesh: &Mesh, part: &Part) -> Material {
         if !mesh.material.is_empty() && !self.materials.contains_key(&mesh.material) {
             let loaded = ProjectPath::new(&mesh.material)
@@ -49,8 +51,8 @@ impl<'a> RenderAssets<'a> {
         }
         match (self.materials.get(&mesh.material), &part.material) {
             (Some(Some(file)), _) => Material { unlit: file.unlit || mesh.unlit, ..file.clone() },
-            (_, Some(own)) => own.under(mesh),
-            _ => Material::default().under(mesh),
+            (_, Some(own)) => own.overridden_by(mesh),
+            _ => Material::default().overridden_by(mesh),
         }
     }
 
@@ -58,7 +60,11 @@ impl<'a> RenderAssets<'a> {
         picture::decode(name, &self.inputs.required(what, &ProjectPath::new(name)?)?)
     }
 
-    pub(crate) fn texture(&mut self, name: &str, embedded: &Embedded) -> Option<Arc<Texture>> {
+    pub(crate) fn texture(
+        &mut self,
+        name: &str,
+        embedded: &EmbeddedImages,
+    ) -> Option<Arc<Texture>> {
         if name.is_empty() {
             return None;
         }
@@ -81,28 +87,28 @@ impl<'a> RenderAssets<'a> {
             .for_each(|name| _ = self.texture(name, &geometry.images));
     }
 
-    fn photographed_sky(&mut self, environment: &Environment) -> Result<Sky> {
+    fn panorama_sky(&mut self, environment: &Environment) -> Result<Sky> {
         if environment.hdri.is_empty() {
             let error = playcrew_project::Code::InvalidValue.error("the environment has no `hdri`");
             return Err(error.hint("set it to the path of a panorama"));
         }
-        Ok(Sky::photographed(self.image("panorama", &environment.hdri)?, environment))
+        Ok(Sky::from_panorama(self.image("panorama", &environment.hdri)?, environment))
     }
 
-    /// The way to the brightest part of the environment's panorama.
+    /// The direction of the brightest part of the environment's panorama.
     pub fn hdri_sun(&mut self, environment: &Environment) -> Result<Vec3> {
-        self.photographed_sky(environment).map(|sky| sky.brightest_way())
+        self.panorama_sky(environment).map(|sky| sky.brightest_direction())
     }
 
     pub(crate) fn sky(&mut self, environment: &Environment) -> Arc<Sky> {
         if let Some((_, sky)) = self.sky.as_ref().filter(|(of, _)| of == environment) {
             return sky.clone();
         }
-        let photographed =
-            (environment.sky_mode == SkyMode::Hdri).then(|| self.photographed_sky(environment));
-        let sky = photographed
+        let from_panorama =
+            (environment.sky_mode == SkyMode::Hdri).then(|| self.panorama_sky(environment));
+        let sky = from_panorama
             .and_then(|it| self.or_warn(it))
-            .unwrap_or_else(|| Sky::painted(environment));
+            .unwrap_or_else(|| Sky::procedural(environment));
         self.sky.insert((environment.clone(), Arc::new(sky))).1.clone()
     }
 }

@@ -27,8 +27,8 @@ fn paint([red, green, blue, alpha]: Rgba) -> Paint<'static> {
 }
 
 impl Canvas {
-    pub fn filled(size: UVec2, ink: Rgba) -> Self {
-        Self::of(size, ink.repeat(size.element_product() as usize))
+    pub fn filled(size: UVec2, color: Rgba) -> Self {
+        Self::of(size, color.repeat(size.element_product() as usize))
     }
 
     /// RGBA, row by row.
@@ -74,11 +74,11 @@ impl Canvas {
         );
     }
 
-    fn stroke(&mut self, path: PathBuilder, ink: Rgba, width: f32) {
+    fn stroke(&mut self, path: PathBuilder, color: Rgba, width: f32) {
         if let Some(path) = path.finish() {
             self.0.stroke_path(
                 &path,
-                &paint(ink),
+                &paint(color),
                 &Stroke { width, ..Stroke::default() },
                 Transform::identity(),
                 None,
@@ -86,35 +86,39 @@ impl Canvas {
         }
     }
 
-    pub fn lines(&mut self, lines: impl IntoIterator<Item = [Vec2; 2]>, ink: Rgba, width: f32) {
+    pub fn lines(&mut self, lines: impl IntoIterator<Item = [Vec2; 2]>, color: Rgba, width: f32) {
         let mut path = PathBuilder::new();
         for [from, to] in lines {
             path.move_to(from.x, from.y);
             path.line_to(to.x, to.y);
         }
-        self.stroke(path, ink, width);
+        self.stroke(path, color, width);
     }
 
-    pub fn outline(&mut self, min: Vec2, max: Vec2, ink: Rgba) {
+    pub fn outline(&mut self, min: Vec2, max: Vec2, color: Rgba) {
         let mut path = PathBuilder::new();
-        Rect::from_ltrb(min.x, min.y, max.x, max.y).inspect(|it| path.push_rect(*it));
-        self.stroke(path, ink, 1.0);
+        if let Some(rect) = Rect::from_ltrb(min.x, min.y, max.x, max.y) {
+            path.push_rect(rect);
+        }
+        self.stroke(path, color, 1.0);
     }
 
-    pub fn ring(&mut self, centre: Vec2, radius: f32, ink: Rgba) {
+    pub fn ring(&mut self, centre: Vec2, radius: f32, color: Rgba) {
         let mut path = PathBuilder::new();
         path.push_circle(centre.x, centre.y, radius);
-        self.stroke(path, ink, 2.0);
+        self.stroke(path, color, 2.0);
     }
 
-    pub fn fill(&mut self, corners: &[Vec2], ink: Rgba) {
+    pub fn fill(&mut self, corners: &[Vec2], color: Rgba) {
         let mut path = PathBuilder::new();
-        corners.first().inspect(|it| path.move_to(it.x, it.y));
+        if let Some(first) = corners.first() {
+            path.move_to(first.x, first.y);
+        }
         corners.iter().for_each(|it| path.line_to(it.x, it.y));
         if let Some(path) = path.finish() {
             self.0.fill_path(
                 &path,
-                &Paint { anti_alias: false, ..paint(ink) },
+                &Paint { anti_alias: false, ..paint(color) },
                 FillRule::Winding,
                 Transform::identity(),
                 None,
@@ -122,8 +126,8 @@ impl Canvas {
         }
     }
 
-    pub fn block(&mut self, min: Vec2, max: Vec2, ink: Rgba) {
-        self.fill(&[min, min.with_x(max.x), max, min.with_y(max.y)], ink);
+    pub fn block(&mut self, min: Vec2, max: Vec2, color: Rgba) {
+        self.fill(&[min, min.with_x(max.x), max, min.with_y(max.y)], color);
     }
 
     pub fn label_size(text: &str) -> Vec2 {
@@ -134,8 +138,8 @@ impl Canvas {
         ) + 2.0 * MARGIN
     }
 
-    /// Words on a dark plate, whose top left corner is `at`.
-    pub fn label(&mut self, text: &str, at: Vec2, ink: Rgba) {
+    /// Draws text on a dark background whose top left corner is `at`.
+    pub fn label(&mut self, text: &str, at: Vec2, color: Rgba) {
         let (font, at, size) = (FONT.as_scaled(TEXT_HEIGHT), at.round(), self.size().as_ivec2());
         self.block(at, at + Self::label_size(text), [16, 18, 24, 205]);
         let mut pen = at + MARGIN + Vec2::Y * font.ascent().round();
@@ -148,7 +152,7 @@ impl Canvas {
                 let (x, y) = (corner.x as i32 + x as i32, corner.y as i32 + y as i32);
                 if (0..size.x).contains(&x) && (0..size.y).contains(&y) {
                     let pixel = &mut self.0.data_mut()[4 * (y * size.x + x) as usize..][..3];
-                    for (old, new) in pixel.iter_mut().zip(ink) {
+                    for (old, new) in pixel.iter_mut().zip(color) {
                         *old = (f32::from(*old)
                             + (f32::from(new) - f32::from(*old)) * cover.min(1.0).sqrt())
                             as u8;

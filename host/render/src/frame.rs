@@ -1,5 +1,5 @@
-//! All that one picture shows, worked out once for either way of drawing it. Positions are
-//! measured from the eye, so that a level far from the origin keeps its precision.
+//! Everything that one picture shows, prepared once for both renderers. Positions are relative to
+//! the eye, so that a level far from the origin keeps its precision.
 
 use std::sync::{Arc, LazyLock};
 
@@ -12,11 +12,11 @@ use playcrew_scene::{
 
 use crate::sky::Sky;
 use crate::texture::Texture;
-use crate::view::may_see;
+use crate::view::may_be_visible;
 use crate::{RenderAssets, View};
 
-/// Past this many, the nearest are kept.
-pub(crate) const MAX_LAMPS: usize = 64;
+/// If there are more lights, only the nearest are used.
+pub(crate) const MAX_LIGHTS: usize = 64;
 
 /// A scene with its models.
 #[derive(Clone, Copy)]
@@ -43,14 +43,14 @@ impl Shot {
 }
 
 /// A visible mesh that has a size.
-pub(crate) struct Placed<'a> {
+pub(crate) struct PlacedMesh<'a> {
     pub entity: &'a Entity,
     pub mesh: &'a Mesh,
     pub geometry: &'a Arc<Geometry>,
     pub matrix: Affine3A,
 }
 
-impl Placed<'_> {
+impl PlacedMesh<'_> {
     pub fn bounds(&self) -> Bounds {
         self.geometry.bounds.transformed(&self.matrix)
     }
@@ -60,7 +60,7 @@ impl Placed<'_> {
     }
 }
 
-/// A matrix that flattens a mesh has no inverse, so the flat axis is given a hair's width.
+/// A matrix that flattens a mesh has no inverse, so the flat axis is given a tiny length.
 fn invertible(mut matrix: Affine3A) -> Option<Affine3A> {
     let axes = &mut matrix.matrix3;
     for flat in (0..3).filter(|axis| axes.col(*axis).length() < 1e-9).collect::<Vec<_>>() {
@@ -71,22 +71,23 @@ fn invertible(mut matrix: Affine3A) -> Option<Affine3A> {
 }
 
 impl<'a> RenderScene<'a> {
-    pub(crate) fn placed(self) -> impl Iterator<Item = Placed<'a>> {
+    pub(crate) fn placed(self) -> impl Iterator<Item = PlacedMesh<'a>> {
         self.scene.active().filter_map(move |entity| {
             let mesh = entity.components.mesh.as_deref().filter(|it| it.visible)?;
             let matrix = invertible(self.scene.world_matrix(entity.id))?;
-            Some(Placed { entity, mesh, geometry: self.models.geometry(&mesh.mesh), matrix })
+            Some(PlacedMesh { entity, mesh, geometry: self.models.geometry(&mesh.mesh), matrix })
         })
     }
 
-    /// Points round an entity and its descendants, or round all that is visible. It is never empty.
+    /// Points that a camera must frame to show an entity and its descendants, or the whole scene.
+    /// The list is never empty.
     pub fn framing_points(self, focus: Option<EntityId>) -> Vec<Vec3> {
         let meshes: Vec<_> = self
             .placed()
             .filter(|it| focus.is_none_or(|id| self.scene.is_within(it.entity.id, id)))
             .collect();
         let is_small = meshes.iter().map(|it| it.geometry.vertices.len()).sum::<usize>() <= 200_000;
-        let points = |it: &Placed| {
+        let points = |it: &PlacedMesh| {
             let own = if is_small {
                 it.geometry.vertices.clone()
             } else {
@@ -106,7 +107,7 @@ impl<'a> RenderScene<'a> {
 /// A material's numbers, linear, as the shaders read them.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Finish {
+pub(crate) struct SurfaceParams {
     pub color: Vec4,
     pub emissive: Vec3,
     pub cutoff: f32,
@@ -120,7 +121,7 @@ pub(crate) struct Finish {
     pub bits: u32,
 }
 
-impl Finish {
+impl SurfaceParams {
     pub const UNLIT: u32 = 1 << 20;
     pub const TOON: u32 = 1 << 21;
     pub const TRIPLANAR: u32 = 1 << 22;
@@ -156,7 +157,7 @@ pub(crate) struct Draw {
     pub part: usize,
     pub matrix: Affine3A,
     pub bounds: Bounds,
-    pub finish: Finish,
+    pub params: SurfaceParams,
     /// Color, normal, ORM and emissive.
     pub maps: [Option<Arc<Texture>>; 4],
     pub is_double_sided: bool,
@@ -165,20 +166,20 @@ pub(crate) struct Draw {
 
 impl Draw {
     pub fn is_blended(&self) -> bool {
-        self.finish.color.w < 1.0
+        self.params.color.w < 1.0
     }
 }
 
 /// A light, as the shaders read it.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Lamp {
+pub(crate) struct LightData {
     pub position: Vec3,
-    /// Zero for a directional light.
+    /// The range in metres, or zero for a directional light.
     pub range: f32,
     pub color: Vec3,
     pub specular: f32,
-    /// Against the way that it shines.
+    /// The opposite of the direction in which it shines.
     pub back: Vec3,
     /// Added to the squared distance.
     pub softening: f32,
@@ -189,7 +190,7 @@ pub(crate) struct Lamp {
 }
 
 /// White light of this many kelvin, by a fit to the black body's colors.
-fn tint(kelvin: f32) -> Vec3 {
+fn temperature_color(kelvin: f32) -> Vec3 {
     let glow = |kelvin: f32| {
         Vec3::new(0.61, 0.55, 0.46).map(|microns| 1.0 / (14_388.0 / (microns * kelvin)).exp_m1())
     };
@@ -197,7 +198,7 @@ fn tint(kelvin: f32) -> Vec3 {
     if kelvin > 0.0 { color / color.max_element() } else { Vec3::ONE }
 }
 
-impl Lamp {
+impl LightData {
     fn new(it: &Light, position: Vec3, back: Vec3) -> Self {
         let is_directional = it.kind == LightKind::Directional;
         let fade =
@@ -213,7 +214,7 @@ impl Lamp {
             position,
             range: if is_directional { 0.0 } else { it.range.max(1e-3) },
             color: it.color.linear()
-                * tint(it.temperature)
+                * temperature_color(it.temperature)
                 * it.intensity
                 * if it.negative { -strength } else { strength },
             specular: it.specular,
@@ -239,13 +240,13 @@ pub(crate) struct Frame {
     pub environment: Arc<Environment>,
     pub sky: Arc<Sky>,
     pub draws: Vec<Draw>,
-    /// At most the first casts shadows.
-    pub lamps: Vec<Lamp>,
+    /// Only the first light can cast shadows.
+    pub lights: Vec<LightData>,
 }
 
 impl Frame {
-    pub fn new(set: RenderScene, shot: Shot, assets: &mut RenderAssets) -> Self {
-        let (view, environment) = (shot.view, set.scene.environment.clone());
+    pub fn new(content: RenderScene, shot: Shot, assets: &mut RenderAssets) -> Self {
+        let (view, environment) = (shot.view, content.scene.environment.clone());
         let from_eye = Affine3A::from_translation(-view.eye);
         let mut draws = Vec::new();
         let mut add = |geometry: &Arc<Geometry>, mesh: &Mesh, matrix: Affine3A, is_clay: bool| {
@@ -259,7 +260,7 @@ impl Frame {
                     };
                 }
                 let maps = material.maps().map(|name| assets.texture(name, &geometry.images));
-                let finish = Finish::new(&material, mesh.layers as u32);
+                let params = SurfaceParams::new(&material, mesh.layers as u32);
                 draws.push(Draw {
                     geometry: geometry.clone(),
                     part,
@@ -268,12 +269,14 @@ impl Frame {
                     maps,
                     is_double_sided: material.double_sided,
                     casts_shadow: mesh.cast_shadows
-                        && (finish.color.w >= 1.0 || finish.cutoff > 0.0),
-                    finish,
+                        && (params.color.w >= 1.0 || params.cutoff > 0.0),
+                    params,
                 });
             }
         };
-        for Placed { mesh, geometry, mut matrix, .. } in set.placed().filter(|it| it.is_in(&view)) {
+        for PlacedMesh { mesh, geometry, mut matrix, .. } in
+            content.placed().filter(|it| it.is_in(&view))
+        {
             if mesh.billboard {
                 let (scale, _, position) = matrix.to_scale_rotation_translation();
                 matrix = Affine3A::from_scale_rotation_translation(scale, view.rotation, position);
@@ -290,7 +293,7 @@ impl Frame {
             );
         }
         Self {
-            lamps: lamps(set.scene, &shot),
+            lights: lights(content.scene, &shot),
             sky: assets.sky(&environment),
             environment,
             shot,
@@ -314,37 +317,37 @@ impl Frame {
     }
 }
 
-fn lamps(scene: &Scene, Shot { view, size, .. }: &Shot) -> Vec<Lamp> {
+fn lights(scene: &Scene, Shot { view, size, .. }: &Shot) -> Vec<LightData> {
     let environment = &scene.environment;
     let sun = Light {
         kind: LightKind::Directional,
         color: environment.sun_color,
-        // It sets over the last degrees above the horizon.
+        // The sun fades out over the 2 degrees below the horizon.
         intensity: environment.sun_intensity
             * (environment.sun_elevation / 2.0 + 1.0).clamp(0.0, 1.0),
         ..Light::default()
     };
     let own = scene.active().filter_map(|it| {
         let (light, from) = (it.components.light.as_ref()?, View::of(scene, it));
-        Some(Lamp::new(light, from.eye - view.eye, -from.forward()))
+        Some(LightData::new(light, from.eye - view.eye, -from.forward()))
     });
     let to_clip = view.to_clip(*size);
-    let matters = |it: &Lamp| {
+    let is_visible = |it: &LightData| {
         let reach = Bounds::around(it.position, Vec3::splat(it.range));
-        it.color != Vec3::ZERO && (it.range == 0.0 || may_see(&to_clip, &reach))
+        it.color != Vec3::ZERO && (it.range == 0.0 || may_be_visible(&to_clip, &reach))
     };
-    let mut lamps: Vec<_> = own
-        .chain([Lamp::new(&sun, Vec3::ZERO, environment.toward_sun())])
-        .filter(matters)
+    let mut lights: Vec<_> = own
+        .chain([LightData::new(&sun, Vec3::ZERO, environment.toward_sun())])
+        .filter(is_visible)
         .collect();
-    let rank = |it: &Lamp| match it.range {
+    let rank = |it: &LightData| match it.range {
         0.0 => -it.color.element_sum() * it.casts_shadow as f32,
         _ => 1.0 + it.position.length(),
     };
-    lamps.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
-    lamps.truncate(MAX_LAMPS);
-    lamps.iter_mut().skip(1).for_each(|it| it.casts_shadow = 0);
-    lamps
+    lights.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+    lights.truncate(MAX_LIGHTS);
+    lights.iter_mut().skip(1).for_each(|it| it.casts_shadow = 0);
+    lights
 }
 
 /// Lines a metre apart, just above the ground plane.

@@ -21,7 +21,7 @@ pub struct Gpu {
     device: Device,
     passes: Passes,
     post: Post,
-    /// wgpu would panic with it.
+    /// The first error that wgpu reported. Without a handler it would panic.
     fault: Arc<Mutex<Option<String>>>,
 }
 

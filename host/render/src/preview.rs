@@ -7,20 +7,20 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::frame::Frame;
-use crate::rays::{Pieces, Tracer};
+use crate::rays::{BvhCache, Tracer};
 use shading::Shader;
 
 /// A pixel that differs from a neighbour by more than this is on an edge, and gets more rays.
-const EDGE: f32 = 0.06;
+const EDGE_THRESHOLD: f32 = 0.06;
 const OFFSETS: [[f32; 2]; 4] = [[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]];
 
 /// RGBA, row by row.
-pub fn draw(frame: &Frame, pieces: &mut Pieces) -> Vec<u8> {
+pub fn draw(frame: &Frame, bvh_cache: &mut BvhCache) -> Vec<u8> {
     let items = frame
         .draws
         .iter()
         .map(|it| (&it.geometry, it.geometry.parts[it.part].triangles.clone(), it.matrix));
-    let shader = Shader::new(frame, Tracer::new(items, pieces));
+    let shader = Shader::new(frame, Tracer::new(items, bvh_cache));
     let (size, width) = (frame.shot.size, frame.shot.size.x as usize);
     let corner = |at: usize| Vec2::new((at % width) as f32, (at / width) as f32);
     let shade = |pixel: Vec2| grading::grade(frame, shader.pixel(pixel), pixel / size.as_vec2());
@@ -31,7 +31,7 @@ pub fn draw(frame: &Frame, pieces: &mut Pieces) -> Vec<u8> {
             .into_iter()
             .filter_map(|it| first.get(it));
         let color = match frame.shot.is_antialiased
-            && around.any(|it| !it.abs_diff_eq(first[at], EDGE))
+            && around.any(|it| !it.abs_diff_eq(first[at], EDGE_THRESHOLD))
         {
             true => OFFSETS.map(|it| shade(corner(at) + Vec2::from(it))).iter().sum::<Vec3>() / 4.0,
             false => first[at],

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::{RenderScene, View};
 
 /// Some triangles of a geometry. Their tree is built when a ray first comes near.
-struct Piece {
+struct MeshPart {
     geometry: Arc<Geometry>,
     triangles: Range<usize>,
     tree: OnceLock<Bvh>,
@@ -21,11 +21,11 @@ struct Piece {
 
 /// Kept between pictures, since building a large mesh's tree costs more than drawing it.
 #[derive(Default)]
-pub(crate) struct Pieces(FxHashMap<(usize, Range<usize>), Arc<Piece>>);
+pub(crate) struct BvhCache(FxHashMap<(usize, Range<usize>), Arc<MeshPart>>);
 
 pub(crate) struct Tracer {
-    /// Each with the matrix into its own space.
-    placed: Vec<(Arc<Piece>, Affine3A)>,
+    /// Each mesh part, with the matrix from world space to its local space.
+    placed: Vec<(Arc<MeshPart>, Affine3A)>,
     tree: Bvh,
 }
 
@@ -66,20 +66,21 @@ fn nearest(
 }
 
 impl Tracer {
-    /// `pieces` is left with those in use.
+    /// Entries of `bvh_cache` that these items do not use are dropped.
     pub fn new<'a>(
         items: impl Iterator<Item = (&'a Arc<Geometry>, Range<usize>, Affine3A)>,
-        pieces: &mut Pieces,
+        bvh_cache: &mut BvhCache,
     ) -> Self {
         let (mut placed, mut boxes) = (Vec::new(), Vec::new());
         for (geometry, triangles, matrix) in items {
             let key = (Arc::as_ptr(geometry) as usize, triangles.clone());
-            let new =
-                || Arc::new(Piece { geometry: geometry.clone(), triangles, tree: OnceLock::new() });
-            placed.push((pieces.0.entry(key).or_insert_with(new).clone(), matrix.inverse()));
+            let new = || {
+                Arc::new(MeshPart { geometry: geometry.clone(), triangles, tree: OnceLock::new() })
+            };
+            placed.push((bvh_cache.0.entry(key).or_insert_with(new).clone(), matrix.inverse()));
             boxes.push(geometry.bounds.transformed(&matrix));
         }
-        pieces.0.retain(|_, piece| Arc::strong_count(piece) > 1);
+        bvh_cache.0.retain(|_, part| Arc::strong_count(part) > 1);
         Self { placed, tree: tree(boxes.into_iter()) }
     }
 
@@ -92,20 +93,20 @@ impl Tracer {
         counts: impl Fn(&Hit) -> bool,
     ) -> Option<Hit> {
         nearest(&self.tree, &Ray::new(origin, direction), reach, |item, reach| {
-            let (piece, inward) = &self.placed[item];
+            let (part, inward) = &self.placed[item];
             let ray =
                 Ray::new(inward.transform_point3(origin), inward.transform_vector3(direction));
-            let triangles = &piece.geometry.triangles[piece.triangles.clone()];
+            let triangles = &part.geometry.triangles[part.triangles.clone()];
             let corners =
-                |triangle: [u32; 3]| triangle.map(|index| piece.geometry.vertices[index as usize]);
-            let tree = piece.tree.get_or_init(|| {
+                |triangle: [u32; 3]| triangle.map(|index| part.geometry.vertices[index as usize]);
+            let tree = part.tree.get_or_init(|| {
                 tree(triangles.iter().filter_map(|it| Bounds::of_points(corners(*it))))
             });
             nearest(tree, &ray, reach, |number, reach| {
                 let [a, b, c] = corners(triangles[number]);
                 let (normal, start) = ((b - a).cross(c - a), ray.origin - a);
-                let (facing, sweep) = (-ray.dir.dot(normal), start.cross(ray.dir));
-                let (u, v) = ((c - a).dot(sweep) / facing, -(b - a).dot(sweep) / facing);
+                let (facing, cross) = (-ray.dir.dot(normal), start.cross(ray.dir));
+                let (u, v) = ((c - a).dot(cross) / facing, -(b - a).dot(cross) / facing);
                 let (weights, distance) =
                     (Vec3::new(1.0 - u - v, u, v), start.dot(normal) / facing);
                 let hit = Hit {
@@ -126,7 +127,7 @@ impl Tracer {
         self.placed[item].1.matrix3.transpose().mul_vec3(own).normalize_or_zero()
     }
 
-    /// On the side that the ray came from.
+    /// The face normal on the side that the ray came from.
     pub fn face_normal(&self, hit: &Hit) -> Vec3 {
         let [a, b, c] =
             hit.triangle.map(|index| self.placed[hit.item].0.geometry.vertices[index as usize]);
@@ -137,7 +138,7 @@ impl Tracer {
 /// A scene's visible meshes.
 pub struct Meshes {
     tracer: Tracer,
-    /// Each with its layers.
+    /// Each mesh's entity and layer mask.
     entities: Vec<(EntityId, u32)>,
 }
 
@@ -150,10 +151,11 @@ pub struct MeshHit {
 }
 
 impl Meshes {
-    pub fn of(set: RenderScene) -> Self {
-        let items = set.placed().map(|it| (it.geometry, 0..it.geometry.triangles.len(), it.matrix));
-        let entities = set.placed().map(|it| (it.entity.id, it.mesh.layers as u32)).collect();
-        Self { tracer: Tracer::new(items, &mut Pieces::default()), entities }
+    pub fn of(content: RenderScene) -> Self {
+        let items =
+            content.placed().map(|it| (it.geometry, 0..it.geometry.triangles.len(), it.matrix));
+        let entities = content.placed().map(|it| (it.entity.id, it.mesh.layers as u32)).collect();
+        Self { tracer: Tracer::new(items, &mut BvhCache::default()), entities }
     }
 
     fn first(
@@ -195,8 +197,8 @@ impl Meshes {
             layers & view.mask != 0 && counts(id)
         };
         let is_around_eye = |item: usize| {
-            let (piece, inward) = &self.tracer.placed[item];
-            piece.geometry.bounds.distance(inward.transform_point3(origin)) == 0.0
+            let (part, inward) = &self.tracer.placed[item];
+            part.geometry.bounds.distance(inward.transform_point3(origin)) == 0.0
         };
         self.first(origin, direction, |hit| {
             is_shown(hit) && (hit.is_front || !is_around_eye(hit.item))

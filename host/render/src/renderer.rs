@@ -6,23 +6,23 @@ use playcrew_project::{Code, Error, Result};
 
 use crate::frame::Frame;
 use crate::gpu::Gpu;
-use crate::rays::Pieces;
+use crate::rays::BvhCache;
 use crate::{Canvas, RenderAssets, RenderScene, Shot, preview};
 
-const SETTING: &str = "PLAYCREW_RENDERER";
+const RENDERER_VARIABLE: &str = "PLAYCREW_RENDERER";
 
 pub struct Renderer {
     pub name: String,
-    /// Its speed says nothing of a player's machine.
+    /// Whether it draws on the CPU, in which case its speed says nothing about a player's machine.
     pub is_software: bool,
     gpu: Option<Mutex<Gpu>>,
-    pieces: Mutex<Pieces>,
+    bvh_cache: Mutex<BvhCache>,
 }
 
 impl Renderer {
-    /// Whether the user wants no pictures but those that are asked for by name.
+    /// Whether the user has turned off all pictures that are not explicitly requested.
     pub fn is_off() -> bool {
-        std::env::var(SETTING).is_ok_and(|it| it == "none")
+        std::env::var(RENDERER_VARIABLE).is_ok_and(|it| it == "none")
     }
 
     pub fn shared() -> Result<&'static Self> {
@@ -31,18 +31,17 @@ impl Renderer {
     }
 
     fn open() -> Result<Self> {
-        let gpu = match std::env::var(SETTING).unwrap_or_default().as_str() {
+        let gpu = match std::env::var(RENDERER_VARIABLE).unwrap_or_default().as_str() {
             "" | "auto" => Gpu::open().ok(),
             "cpu" | "none" => None,
             "gpu" => Some(Gpu::open().map_err(|why| {
                 Code::NotFound.error(format!("there is no graphics adapter: {why}")).hint(format!(
-                    "install a driver, such as Mesa's for Vulkan, or unset {SETTING}"
+                    "install a driver, such as Mesa's for Vulkan, or unset {RENDERER_VARIABLE}"
                 ))
             })?),
             other => {
-                return Err(
-                    Error::unknown("renderer", other, ["auto", "gpu", "cpu", "none"]).at(SETTING)
-                );
+                return Err(Error::unknown("renderer", other, ["auto", "gpu", "cpu", "none"])
+                    .at(RENDERER_VARIABLE));
             }
         };
         Ok(Self {
@@ -51,12 +50,12 @@ impl Renderer {
             }),
             is_software: gpu.as_ref().is_none_or(|it| it.is_software),
             gpu: gpu.map(Mutex::new),
-            pieces: Mutex::default(),
+            bvh_cache: Mutex::default(),
         })
     }
 
-    pub fn draw(&self, set: RenderScene, shot: Shot, assets: &mut RenderAssets) -> Canvas {
-        let frame = Frame::new(set, shot, assets);
+    pub fn draw(&self, content: RenderScene, shot: Shot, assets: &mut RenderAssets) -> Canvas {
+        let frame = Frame::new(content, shot, assets);
         let drawn = self
             .gpu
             .as_ref()
@@ -65,11 +64,12 @@ impl Renderer {
         let pixels =
             drawn.and_then(|it| it.map_err(|why| assets.warnings.insert(warning(why))).ok());
         let pixels = pixels.unwrap_or_else(|| {
-            // Not held while drawing: a waiting thread of the pool may take up another picture.
-            let kept = || self.pieces.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut pieces = std::mem::take(&mut *kept());
-            let pixels = preview::draw(&frame, &mut pieces);
-            *kept() = pieces;
+            // Do not hold the lock while drawing: a waiting pool thread may start another picture
+            // and deadlock.
+            let kept = || self.bvh_cache.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut bvh_cache = std::mem::take(&mut *kept());
+            let pixels = preview::draw(&frame, &mut bvh_cache);
+            *kept() = bvh_cache;
             pixels
         });
         Canvas::of(shot.size, pixels)

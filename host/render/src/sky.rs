@@ -10,7 +10,7 @@ use playcrew_scene::environment::SkyMode;
 use crate::texture::bilinear;
 
 const SIDES: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
-const BRIGHTEST: f32 = 1e4;
+const MAX_RADIANCE: f32 = 1e4;
 /// Makes up for tone mapping, so that the sky is about the color that was asked for.
 const BACKDROP_GAIN: f32 = 1.5;
 
@@ -20,7 +20,7 @@ pub struct Sky {
     pub texels: Vec<Vec3>,
     /// The mean light that falls on a surface facing +X, -X, +Y, -Y, +Z and -Z.
     pub light: [Vec3; 6],
-    /// A photographed sky has its own.
+    /// Whether to draw the sun's disc. A panorama already shows one.
     pub shows_sun: bool,
 }
 
@@ -35,7 +35,7 @@ fn grid(size: UVec2) -> impl Iterator<Item = Vec3> {
 }
 
 impl Sky {
-    pub fn painted(environment: &Environment) -> Self {
+    pub fn procedural(environment: &Environment) -> Self {
         let [mut top, mut horizon, mut ground] =
             [environment.sky_top, environment.sky_horizon, environment.ground]
                 .map(|it| it.linear());
@@ -48,21 +48,27 @@ impl Sky {
             (glow, ground) =
                 (Vec3::new(1.0, 0.8 - 0.4 * dusk, 0.6 - 0.5 * dusk) * day, ground * day);
         }
-        let paint = |way: Vec3, below: Vec3| match way.y {
-            up @ 0.0.. => horizon.lerp(top, up.powf(0.45)) + glow * way.dot(sun).max(0.0).powi(12),
+        let paint = |direction: Vec3, below: Vec3| match direction.y {
+            up @ 0.0.. => {
+                horizon.lerp(top, up.powf(0.45)) + glow * direction.dot(sun).max(0.0).powi(12)
+            }
             down => horizon.lerp(below, (-down).sqrt()),
         };
         // The ground lights things from below, but a level that floats is shown against haze.
         let (size, haze) = (UVec2::new(64, 128), top.lerp(ground, 0.35));
-        let lit = Self::new(size, grid(size).map(|way| paint(way, ground)).collect(), true);
-        Self { texels: grid(size).map(|way| paint(way, haze) * BACKDROP_GAIN).collect(), ..lit }
+        let lit =
+            Self::new(size, grid(size).map(|direction| paint(direction, ground)).collect(), true);
+        Self {
+            texels: grid(size).map(|direction| paint(direction, haze) * BACKDROP_GAIN).collect(),
+            ..lit
+        }
     }
 
-    pub fn photographed(image: DynamicImage, environment: &Environment) -> Self {
+    pub fn from_panorama(image: DynamicImage, environment: &Environment) -> Self {
         let is_linear = matches!(image, DynamicImage::ImageRgb32F(_));
         let mut image = image.into_rgb32f();
         while image.width().max(image.height()) > 2048 {
-            // The library's filters clamp to 1, which would put out the sun.
+            // Halve by sampling, since the library's filters clamp to 1 and would dim the sun.
             let [width, height] = [image.width(), image.height()].map(|side| side.div_ceil(2));
             image =
                 image::Rgb32FImage::from_fn(width, height, |x, y| *image.get_pixel(2 * x, 2 * y));
@@ -76,20 +82,20 @@ impl Sky {
             } else {
                 playcrew_scene::Color(rgb.extend(1.0).into()).linear()
             };
-            (linear * environment.hdri_intensity).min(Vec3::splat(BRIGHTEST))
+            (linear * environment.hdri_intensity).min(Vec3::splat(MAX_RADIANCE))
         };
         Self::new(size, image.enumerate_pixels().map(texel).collect(), false)
     }
 
     fn new(size: UVec2, texels: Vec<Vec3>, shows_sun: bool) -> Self {
         let mut sums = [Vec4::ZERO; 6];
-        for (way, texel) in grid(size).zip(&texels) {
-            let area = way.x.hypot(way.z);
+        for (direction, texel) in grid(size).zip(&texels) {
+            let area = direction.x.hypot(direction.z);
             for (sum, side) in sums.iter_mut().zip(SIDES) {
-                *sum += texel.extend(1.0) * area * way.dot(side).max(0.0);
+                *sum += texel.extend(1.0) * area * direction.dot(side).max(0.0);
             }
         }
-        // Greyed, for the light that bounces off the level, or shadows would be as blue as the sky.
+        // Desaturate to stand in for bounced light, or shadows would be as blue as the sky.
         let mean = |sum: Vec4| {
             sum.truncate().lerp(Vec3::splat(sum.truncate().element_sum() / 3.0), 0.6)
                 / sum.w.max(1e-6)
@@ -97,13 +103,16 @@ impl Sky {
         Self { size, texels, light: sums.map(mean), shows_sun }
     }
 
-    pub fn brightest_way(&self) -> Vec3 {
+    pub fn brightest_direction(&self) -> Vec3 {
         let all = grid(self.size).zip(self.texels.iter().map(|it| it.element_sum()));
-        all.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(Vec3::Y, |(way, _)| way)
+        all.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(Vec3::Y, |(direction, _)| direction)
     }
 
-    pub fn toward(&self, way: Vec3) -> Vec3 {
-        let uv = Vec2::new(way.x.atan2(-way.z) / TAU + 0.5, way.y.clamp(-1.0, 1.0).acos() / PI);
+    pub fn toward(&self, direction: Vec3) -> Vec3 {
+        let uv = Vec2::new(
+            direction.x.atan2(-direction.z) / TAU + 0.5,
+            direction.y.clamp(-1.0, 1.0).acos() / PI,
+        );
         let (width, height) = (i64::from(self.size.x), i64::from(self.size.y));
         let texel = |x: i64, y: i64| {
             self.texels[(y.clamp(0, height - 1) * width + x.rem_euclid(width)) as usize].extend(0.0)

@@ -1,11 +1,11 @@
-//! An image with its smaller copies, which keep it from shimmering far away.
+//! An image with mipmaps.
 
 use glam::{Vec2, Vec4};
 use image::{DynamicImage, RgbaImage, imageops};
 use playcrew_scene::Color;
 
 /// Larger ones are scaled down, since no picture that we take would show the difference.
-const LARGEST_SIDE: u32 = 2048;
+const MAX_SIDE: u32 = 2048;
 
 pub struct Texture {
     /// Each half the size of the one before.
@@ -19,10 +19,11 @@ impl Texture {
             (it.len() > 4).then(|| imageops::thumbnail(it, width, height))
         };
         let levels = std::iter::successors(Some(image.into_rgba8()), halved);
-        Self { levels: levels.filter(|it| it.width().max(it.height()) <= LARGEST_SIDE).collect() }
+        Self { levels: levels.filter(|it| it.width().max(it.height()) <= MAX_SIDE).collect() }
     }
 
-    /// As it is stored. `footprint` is the share of the texture's width that one pixel covers.
+    /// Samples without sRGB decoding. `footprint` is the fraction of the texture's width that one
+    /// pixel covers.
     pub fn data(&self, uv: Vec2, footprint: f32) -> Vec4 {
         let level = (footprint * self.levels[0].width() as f32).log2().round() as usize;
         let image = &self.levels[level.min(self.levels.len() - 1)];

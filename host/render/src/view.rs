@@ -103,7 +103,7 @@ impl View {
 }
 
 /// Whether some of a box may lie in the space that a matrix clips to.
-pub(crate) fn may_see(to_clip: &Mat4, bounds: &Bounds) -> bool {
+pub(crate) fn may_be_visible(to_clip: &Mat4, bounds: &Bounds) -> bool {
     let [x, y, z, w] = [0, 1, 2, 3].map(|row| to_clip.row(row));
     let (centre, half) = (bounds.centre().extend(1.0), bounds.size() / 2.0);
     [w + x, w - x, w + y, w - y, z, w - z]
@@ -146,7 +146,8 @@ impl Orbit {
         rotation_of(Vec3::new(-self.pitch, self.yaw, 0.0))
     }
 
-    /// From the same side, just far enough to show all the points. There must be one at least.
+    /// Keeps the direction, and moves just far enough away to show all the points. There must be at
+    /// least one.
     pub fn framing(self, points: &[Vec3], size: UVec2) -> Self {
         let slope = (View::FOV.to_radians() / 2.0).tan() / 1.08;
         let slopes = Vec2::new(slope * size.x as f32 / size.y as f32, slope);
@@ -154,8 +155,9 @@ impl Orbit {
         let depths =
             Bounds::of_points(own.clone()).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ONE));
         // Where the picture's four sides, pushed in until they touch, cross the plane z = 0.
-        let side = |way: f32| {
-            own.clone().fold(Vec2::MIN, |most, it| most.max(it.truncate() * way + slopes * it.z))
+        let side = |direction: f32| {
+            own.clone()
+                .fold(Vec2::MIN, |most, it| most.max(it.truncate() * direction + slopes * it.z))
         };
         let (high, low) = (side(1.0), side(-1.0));
         let back = ((high + low) / (2.0 * slopes)).max_element().max(depths.max.z + 0.5);
@@ -177,7 +179,7 @@ impl Orbit {
             distance: own.size().z / 2.0 + 2.0,
             ..self
         };
-        // It is a plan, which fog would only hide.
+        // Turn the fog off, since it would only hide a floor plan.
         View { lens: Lens::Orthographic(half * 1.08), fog_start: f32::MAX, ..orbit.view() }
     }
 

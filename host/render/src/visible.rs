@@ -3,12 +3,12 @@
 use glam::Vec2;
 use playcrew_scene::{Bounds, Entity};
 
-use crate::view::may_see;
+use crate::view::may_be_visible;
 use crate::{Canvas, RenderScene, Rgba, Shot};
 
-/// More would hide the picture.
+/// More labels would hide the picture.
 const MAX_LABELS: usize = 24;
-const INKS: [Rgba; 6] = [
+const LABEL_COLORS: [Rgba; 6] = [
     [255, 214, 90, 255],
     [120, 220, 255, 255],
     [150, 245, 150, 255],
@@ -28,13 +28,17 @@ pub struct VisibleEntity<'a> {
 }
 
 impl<'a> RenderScene<'a> {
-    /// Nearest first, hidden behind others or not.
+    /// The entities in view, nearest first, including those hidden behind others.
     pub fn visible(self, Shot { view, size, .. }: Shot) -> Vec<VisibleEntity<'a>> {
         let (project, to_clip, whole) = (view.projector(size), view.to_clip(size), size.as_vec2());
-        let sighting = |it: crate::frame::Placed<'a>| {
+        let project_mesh = |it: crate::frame::PlacedMesh<'a>| {
             let bounds = it.bounds();
-            may_see(&to_clip, &Bounds { min: bounds.min - view.eye, max: bounds.max - view.eye })
-                .then_some(())?;
+            if !may_be_visible(
+                &to_clip,
+                &Bounds { min: bounds.min - view.eye, max: bounds.max - view.eye },
+            ) {
+                return None;
+            }
             let corners =
                 it.geometry.bounds.corners().map(|corner| it.matrix.transform_point3(corner));
             let edges =
@@ -54,12 +58,12 @@ impl<'a> RenderScene<'a> {
             })
         };
         let mut all: Vec<_> =
-            self.placed().filter(|it| it.is_in(&view)).filter_map(sighting).collect();
+            self.placed().filter(|it| it.is_in(&view)).filter_map(project_mesh).collect();
         all.sort_by(|a, b| a.distance.total_cmp(&b.distance));
         all
     }
 
-    /// Rings where the lights and cameras are, which have no mesh to show them.
+    /// Draws a ring at each light and camera, since they have no mesh.
     pub fn mark_lights_and_cameras(self, Shot { view, size, .. }: Shot, canvas: &mut Canvas) {
         let project = view.projector(size);
         for entity in self
@@ -68,10 +72,10 @@ impl<'a> RenderScene<'a> {
             .filter(|it| it.components.light.is_some() || it.components.camera.is_some())
         {
             let own = crate::View::of(self.scene, entity);
-            let ink = INKS[usize::from(entity.components.light.is_none())];
+            let color = LABEL_COLORS[usize::from(entity.components.light.is_none())];
             if let Some([at, _]) = project([own.eye; 2]) {
-                canvas.ring(at, 4.0, ink);
-                canvas.lines(project([own.eye, own.eye + own.forward()]), ink, 1.0);
+                canvas.ring(at, 4.0, color);
+                canvas.lines(project([own.eye, own.eye + own.forward()]), color, 1.0);
             }
         }
     }
@@ -79,14 +83,15 @@ impl<'a> RenderScene<'a> {
 
 impl Canvas {
     /// Labels tagged entities first, and leaves out a label that would cover another.
-    pub fn annotate(&mut self, sightings: &[VisibleEntity]) {
-        let mut order: Vec<_> = sightings.iter().collect();
+    pub fn annotate(&mut self, visible: &[VisibleEntity]) {
+        let mut order: Vec<_> = visible.iter().collect();
         order.sort_by_key(|it| it.entity.tags.is_empty());
         let mut labels: Vec<(Vec2, Vec2, String, Rgba)> = Vec::new();
         for it in order.into_iter().take(40 * MAX_LABELS) {
             let text =
                 format!("#{} {}", it.entity.id, playcrew_project::shorten(&it.entity.name, 24));
-            let (size, ink) = (Self::label_size(&text), INKS[it.entity.id as usize % INKS.len()]);
+            let (size, color) =
+                (Self::label_size(&text), LABEL_COLORS[it.entity.id as usize % LABEL_COLORS.len()]);
             let at = (it.min - Vec2::Y * size.y).min(self.size().as_vec2() - size).max(Vec2::ZERO);
             let is_free = labels
                 .iter()
@@ -95,11 +100,11 @@ impl Canvas {
                 self.outline(
                     it.min.round() + 0.5,
                     it.max.round() - 0.5,
-                    [ink[0], ink[1], ink[2], 170],
+                    [color[0], color[1], color[2], 170],
                 );
-                labels.push((at, at + size, text, ink));
+                labels.push((at, at + size, text, color));
             }
         }
-        labels.iter().for_each(|(at, _, text, ink)| self.label(text, *at, *ink));
+        labels.iter().for_each(|(at, _, text, color)| self.label(text, *at, *color));
     }
 }

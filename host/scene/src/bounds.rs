@@ -43,7 +43,7 @@ impl Bounds {
         })
     }
 
-    /// The box round this one once it is transformed.
+    /// The box that encloses this one after it is transformed.
     pub fn transformed(&self, transform: &Affine3A) -> Self {
         let half_size = transform.matrix3.abs() * (self.size() / 2.0);
         Self::around(transform.transform_point3(self.centre()), half_size)

@@ -2,8 +2,9 @@
 
 use glam::{Affine3A, EulerRot, Quat, Vec3};
 use indexmap::IndexMap;
+use playcrew_project::{Code, Error};
 
-use crate::fields::{Component, Fields, choice, component, is_usable};
+use crate::fields::{Component, Fields, choice, component, is_in_range};
 use crate::{Color, FieldError, Link, Value};
 
 choice!(Shading { Pbr = "pbr", Toon = "toon", Unlit = "unlit", Water = "water" });
@@ -201,7 +202,7 @@ component!(Navmesh {
 });
 
 /// Components of the format that we keep, and let scripts read and write, but do not run.
-pub const INERT: &[&str] = &[
+pub const NOT_SIMULATED: &[&str] = &[
     "particles",
     "water",
     "terrain",
@@ -253,11 +254,11 @@ pub fn degrees_of(rotation: Quat) -> Vec3 {
     Vec3::new(pitch, yaw, roll).map(f32::to_degrees)
 }
 
-/// Refuses a vector that physics could not take.
+/// Refuses a vector that is NaN or too large for physics.
 #[inline]
 pub fn checked(vector: Vec3) -> Result<Vec3, String> {
     let refusal = || format!("{vector} is not three numbers between -1e7 and 1e7");
-    is_usable(vector).then_some(vector).ok_or_else(refusal)
+    is_in_range(vector).then_some(vector).ok_or_else(refusal)
 }
 
 impl Transform {
@@ -285,7 +286,7 @@ macro_rules! components {
         pub struct Components {
             pub transform: Transform,
             $(pub $name: Option<Box<$kind>>,)+
-            /// Inert and unknown ones, as they were written.
+            /// Components that we do not simulate or do not know, as the file has them.
             pub others: IndexMap<String, IndexMap<String, Value>>,
         }
 
@@ -337,7 +338,7 @@ components!(
 
 /// Every component name of the format.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    TYPED.iter().map(|(name, _)| *name).chain(INERT.iter().copied())
+    TYPED.iter().map(|(name, _)| *name).chain(NOT_SIMULATED.iter().copied())
 }
 
 /// `None` for a component whose fields we do not know.
@@ -363,5 +364,20 @@ impl Components {
     /// Adds the component if need be. Says whether the value had to be clamped.
     pub fn set(&mut self, component: &str, field: &str, value: &Value) -> Result<bool, FieldError> {
         self.ensure(component).set(field, value)
+    }
+}
+
+impl FieldError {
+    pub fn explain(self, component: &str, field: &str) -> Error {
+        match self {
+            Self::Unknown => {
+                let known = fields_of(component).unwrap_or_default();
+                Error::unknown(&format!("`{component}` field"), field, known)
+                    .with_code(Code::UnknownField)
+            }
+            Self::Expected(expected) => {
+                Code::InvalidValue.error(format!("`{component}.{field}` must be {expected}"))
+            }
+        }
     }
 }

@@ -8,9 +8,9 @@ use serde_json::Value as Json;
 
 use crate::prefab::{self, Members};
 use crate::record::Record;
-use crate::{EntityId, EntityRef, Environment, Inputs, MAX_ENTITIES, Scene};
+use crate::{EntityId, EntityRef, Environment, GameSettings, Inputs, MAX_ENTITIES, Scene};
 
-const FORMAT: &str = "skywalker.scene";
+pub(crate) const FORMAT: &str = "skywalker.scene";
 
 #[derive(Deserialize)]
 struct Document {
@@ -30,7 +30,7 @@ pub struct SceneFile {
     pub file: TextFile,
     pub scene: Scene,
     pub warnings: Vec<String>,
-    /// The entity of each record, in the order of the file.
+    /// The entity id of each record, in file order.
     pub(crate) stored_ids: Vec<EntityId>,
     pub(crate) members: Members,
 }
@@ -127,22 +127,23 @@ impl SceneFile {
     }
 }
 
+impl Inputs<'_> {
+    /// Loads the named scene, or else the project's start scene.
+    pub fn scene(&mut self, named: Option<&ProjectPath>) -> Result<SceneFile> {
+        let path = match named {
+            Some(path) => path.clone(),
+            None => GameSettings::load(self)?.start_scene(self.project())?,
+        };
+        let file = self.text("scene", &path)?;
+        SceneFile::parse(path, file, self)
+    }
+}
+
 #[cfg(test)]
-pub(crate) mod tests {
+mod tests {
     use glam::Vec3;
 
-    use super::*;
-
-    pub fn parse(entities: &str) -> Result<SceneFile> {
-        let text = format!("{{\"format\": \"{FORMAT}\", \"entities\": [\n{entities}]}}");
-        let folder = tempfile::tempdir().unwrap();
-        let project = playcrew_project::Project::open(folder.path())?;
-        SceneFile::parse(
-            ProjectPath::new("a.sky.json")?,
-            TextFile { name: "a.sky.json".into(), text },
-            &mut Inputs::new(&project),
-        )
-    }
+    use crate::test_support::parse;
 
     #[test]
     fn a_parent_may_follow_its_child_and_turns_it() {

@@ -10,10 +10,10 @@ use serde_json::{Map, Value as Json, json};
 use crate::prefab::{self, Member, Members};
 use crate::{Entity, EntityId, Fields, Inputs, Property, Scene, SceneFile};
 
-/// After an edit fails it may be half done, and is to be dropped.
+/// Edits one scene. A failed edit may be half applied, so drop the editor after an error.
 pub struct Editor {
     pub path: ProjectPath,
-    /// The file, without its records.
+    /// The file's JSON, without its entity records.
     document: Json,
     stored: IndexMap<EntityId, Json>,
     members: Members,
@@ -54,7 +54,7 @@ impl Editor {
         })
     }
 
-    /// For a scene that has no file, such as one in play.
+    /// Edits a scene that has no file, such as one that is being played.
     pub fn of_scene(path: ProjectPath, scene: Scene) -> Self {
         let stored = scene.iter().map(|entity| (entity.id, entity.to_record())).collect();
         Self {
@@ -73,7 +73,8 @@ impl Editor {
         &self.scene
     }
 
-    /// As written, with a prefab's part filled in. The entity must exist.
+    /// The entity's record as the file has it, merged with its prefab's data. The entity must
+    /// exist.
     pub fn written(&self, id: EntityId) -> &Json {
         self.members.get(&id).map_or_else(|| &self.stored[&id], |member| &member.record)
     }
@@ -89,7 +90,9 @@ impl Editor {
         let (mut record, written) = (self.written(entity.id).clone(), self.written(entity.id));
         let mut full = entity.to_record();
         for key in ["vars", "behaviors"].into_iter().filter(|key| written.get(key).is_some()) {
-            full.as_object_mut().map(|it| it.shift_remove(key));
+            if let Some(fields) = full.as_object_mut() {
+                fields.shift_remove(key);
+            }
         }
         json::merge(&mut record, full);
         if let Some(Member { root, pid, .. }) =
@@ -110,7 +113,8 @@ impl Editor {
             property.write(record, value.clone());
             let stored = &mut self.stored[&*root];
             if *root == id {
-                // The record's own data is applied last, and would hide an override.
+                // The instance's own record is applied after the overrides, so a value there would
+                // hide this one.
                 property.write(stored, if is_placement { value.clone() } else { Json::Null });
             }
             if *root != id || !is_placement {
@@ -212,7 +216,7 @@ impl Editor {
         Ok(())
     }
 
-    /// Takes its descendants too, and returns how many entities went.
+    /// Removes an entity and its descendants, and returns how many were removed.
     pub fn remove(&mut self, id: EntityId) -> usize {
         if let Some(member) = self.members.get(&id).filter(|member| member.root != id) {
             list_in(&mut self.stored[&member.root], "removed").push(member.pid.into());
@@ -224,7 +228,7 @@ impl Editor {
         gone.len()
     }
 
-    /// Copies a subtree to beside its root. Instances inside it stay instances.
+    /// Copies a subtree under the same parent. Prefab instances inside it stay instances.
     pub fn duplicate(&mut self, root: EntityId, inputs: &mut Inputs) -> Result<EntityId> {
         let originals: Vec<_> = self.scene.subtree(root).map(|it| (it.id, it.parent())).collect();
         let mut copies = BTreeMap::new();
@@ -239,10 +243,9 @@ impl Editor {
                 None => {
                     let mut record =
                         self.stored.get(&id).unwrap_or_else(|| self.written(id)).clone();
-                    record
-                        .get_mut("prefab")
-                        .and_then(Json::as_object_mut)
-                        .map(|block| block.shift_remove("ids"));
+                    if let Some(block) = record.get_mut("prefab").and_then(Json::as_object_mut) {
+                        block.shift_remove("ids");
+                    }
                     self.add(
                         record,
                         parent.map(|parent| *copies.get(&parent).unwrap_or(&parent)),
@@ -253,10 +256,9 @@ impl Editor {
             copies.insert(id, copy);
         }
         for copy in copies.values() {
-            self.stored
-                .get_mut(copy)
-                .into_iter()
-                .for_each(|record| prefab::relink(record, "id", "id", &copies));
+            if let Some(record) = self.stored.get_mut(copy) {
+                prefab::relink(record, "id", "id", &copies);
+            }
         }
         Ok(copies[&root])
     }
@@ -344,7 +346,8 @@ impl Editor {
         Ok(opened?.file.text)
     }
 
-    /// Writes down every id that loading made up, since the next load might make up another.
+    /// Returns the file's text. Ids that were generated on loading are written out, so that they
+    /// stay the same on the next load.
     pub fn into_text(mut self) -> String {
         for (id, Member { root, pid, .. }) in
             self.members.iter().filter(|(id, member)| member.root != **id)
@@ -379,7 +382,7 @@ fn list_in<'a>(record: &'a mut Json, key: &str) -> &'a mut Vec<Json> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::document::tests::parse;
+    use crate::test_support::parse;
 
     fn records(editor: Editor) -> Json {
         serde_json::from_str::<Json>(&editor.into_text()).unwrap()["entities"].take()

@@ -1,15 +1,11 @@
-//! One thing in a scene.
-
-use std::fmt;
+//! An entity and its behaviors.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
+
 use serde::{Deserialize, Serialize};
 
-use crate::Value;
 use crate::components::Components;
-
-pub type EntityId = u32;
+use crate::{EntityId, Value};
 
 #[derive(Clone, Debug)]
 pub struct Entity {
@@ -28,7 +24,7 @@ pub struct Entity {
 }
 
 impl Entity {
-    /// It gets its id when it joins a scene.
+    /// An entity without an id. It gets one when it is added to a scene.
     pub fn named(name: impl Into<String>) -> Self {
         Self {
             id: 0,
@@ -79,22 +75,5 @@ impl Default for Behavior {
     fn default() -> Self {
         let name = "Behavior".into();
         Self { name, intent: String::new(), source: String::new(), file: None, enabled: true }
-    }
-}
-
-/// An entity's id or name.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected an entity's id or name")]
-pub enum EntityRef {
-    Id(EntityId),
-    Name(String),
-}
-
-impl fmt::Display for EntityRef {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Id(id) => write!(f, "#{id}"),
-            Self::Name(name) => f.write_str(name),
-        }
     }
 }

@@ -40,7 +40,7 @@ component!(Environment {
 });
 
 impl Environment {
-    /// How a level looks must not keep it from being played, so a bad value only warns.
+    /// An invalid value only gives a warning, since a level must stay playable whatever its looks.
     pub(crate) fn read(stored: &Json, warnings: &mut Vec<String>) -> Self {
         let mut environment = Self::default();
         for (name, value) in stored.as_object().into_iter().flatten() {

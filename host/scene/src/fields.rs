@@ -12,23 +12,8 @@ const MAX_MAGNITUDE: f32 = 1e7;
 #[derive(Debug, PartialEq)]
 pub enum FieldError {
     Unknown,
-    /// What the field takes.
+    /// Describes the values that the field accepts.
     Expected(String),
-}
-
-impl FieldError {
-    pub fn explain(self, component: &str, field: &str) -> Error {
-        match self {
-            Self::Unknown => {
-                let known = crate::components::fields_of(component).unwrap_or_default();
-                Error::unknown(&format!("`{component}` field"), field, known)
-                    .with_code(Code::UnknownField)
-            }
-            Self::Expected(expected) => {
-                Code::InvalidValue.error(format!("`{component}.{field}` must be {expected}"))
-            }
-        }
-    }
 }
 
 pub struct FieldInfo {
@@ -89,7 +74,7 @@ impl Field for String {
     }
 }
 
-pub(crate) fn is_usable(vector: Vec3) -> bool {
+pub(crate) fn is_in_range(vector: Vec3) -> bool {
     vector.abs().cmple(Vec3::splat(MAX_MAGNITUDE)).all()
 }
 
@@ -106,7 +91,7 @@ impl Field for Vec3 {
             Value::Map(_) => Vec3::new(axis("x")?, axis("y")?, axis("z")?),
             list => Vec3::from_array(list.numbers()?.try_into().ok()?),
         };
-        is_usable(vector).then_some(vector)
+        is_in_range(vector).then_some(vector)
     }
 
     fn value(&self) -> Value {
@@ -137,7 +122,7 @@ impl Field for Color {
 
 pub trait Component {
     fn get(&self, field: &str) -> Option<Value>;
-    /// Says whether the value had to be clamped.
+    /// Returns whether the value had to be clamped.
     fn set(&mut self, field: &str, value: &Value) -> Result<bool, FieldError>;
 }
 

@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3};
-use playcrew_project::{Code, Result};
+use playcrew_project::{Code, Error, Result};
 
-use crate::fields::is_usable;
-use crate::model::broken;
+use crate::fields::is_in_range;
+
 use crate::{Bounds, Material};
 
 pub(crate) const MAX_TRIANGLES: usize = 5_000_000;
@@ -22,14 +22,14 @@ pub(crate) fn check_triangles(count: usize) -> Result<()> {
 }
 
 /// Encoded images that a model's file holds, by the names that its materials use.
-pub type Embedded = Arc<BTreeMap<String, Arc<[u8]>>>;
+pub type EmbeddedImages = Arc<BTreeMap<String, Arc<[u8]>>>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Attributes {
     /// Zero where faces are flat.
     pub normal: Vec3,
     pub uv: Vec2,
-    /// Linear.
+    /// In linear RGB.
     pub color: Vec3,
 }
 
@@ -39,7 +39,7 @@ impl Default for Attributes {
     }
 }
 
-/// A run of triangles that look alike.
+/// Consecutive triangles that share a material.
 #[derive(Debug)]
 pub struct Part {
     pub triangles: Range<usize>,
@@ -53,14 +53,14 @@ pub struct Geometry {
     pub attributes: Vec<Attributes>,
     pub triangles: Vec<[u32; 3]>,
     pub parts: Vec<Part>,
-    pub images: Embedded,
+    pub images: EmbeddedImages,
     pub bounds: Bounds,
 }
 
 impl Geometry {
     pub fn new(vertices: Vec<(Vec3, Attributes)>, triangles: Vec<[u32; 3]>) -> Self {
         let triangles = triangles.into_iter().map(|it| (it, None)).collect();
-        Soup { vertices, triangles }.finish(&[], Embedded::default())
+        RawMesh { vertices, triangles }.finish(&[], EmbeddedImages::default())
     }
 
     pub fn corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
@@ -68,15 +68,15 @@ impl Geometry {
     }
 }
 
-/// Triangles as a file has them.
+/// Triangles as they were read from a file, before degenerate ones are dropped.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Soup {
+pub(crate) struct RawMesh {
     pub vertices: Vec<(Vec3, Attributes)>,
     /// Each with the number of its material.
     pub triangles: Vec<([u32; 3], Option<usize>)>,
 }
 
-impl Soup {
+impl RawMesh {
     pub fn of(
         vertices: Vec<(Vec3, Attributes)>,
         triangles: impl IntoIterator<Item = [u32; 3]>,
@@ -88,21 +88,21 @@ impl Soup {
     pub fn add(&mut self, other: Self) -> Result<()> {
         let mut used = other.triangles.iter().flat_map(|(triangle, _)| triangle);
         if used.any(|index| *index as usize >= other.vertices.len()) {
-            return Err(broken("a face uses a vertex that does not exist"));
+            return Err(invalid_model("a face uses a vertex that does not exist"));
         }
-        if !other.vertices.iter().all(|(position, _)| is_usable(*position)) {
-            return Err(broken("a vertex is not a number (NaN), or is absurdly far away"));
+        if !other.vertices.iter().all(|(position, _)| is_in_range(*position)) {
+            return Err(invalid_model("a vertex is not a number (NaN), or is absurdly far away"));
         }
         let vertices = self.vertices.len() + other.vertices.len();
         check_triangles((self.triangles.len() + other.triangles.len()).max(vertices / 3))?;
         let first = self.vertices.len() as u32;
         let renumbered = |(it, material): ([u32; 3], _)| (it.map(|index| first + index), material);
-        let mended = |(position, it): (Vec3, Attributes)| {
+        let sanitized = |(position, it): (Vec3, Attributes)| {
             let uv = if it.uv.is_finite() { it.uv } else { Vec2::ZERO };
             let color = it.color.max(Vec3::ZERO).min(Vec3::ONE);
             (position, Attributes { normal: it.normal.normalize_or_zero(), uv, color })
         };
-        self.vertices.extend(other.vertices.into_iter().map(mended));
+        self.vertices.extend(other.vertices.into_iter().map(sanitized));
         self.triangles.extend(other.triangles.into_iter().map(renumbered));
         Ok(())
     }
@@ -124,7 +124,7 @@ impl Soup {
     }
 
     /// Drops triangles with no area, and vertices that no triangle uses.
-    pub fn finish(mut self, materials: &[Arc<Material>], images: Embedded) -> Geometry {
+    pub fn finish(mut self, materials: &[Arc<Material>], images: EmbeddedImages) -> Geometry {
         self.triangles.retain(|(triangle, _)| {
             let [a, b, c] = triangle.map(|index| self.vertices[index as usize].0);
             (b - a).cross(c - a).length()
@@ -149,4 +149,8 @@ impl Soup {
             .unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO));
         Geometry { vertices, attributes, triangles, parts, images, bounds }
     }
+}
+
+pub(crate) fn invalid_model(why: impl std::fmt::Display) -> Error {
+    Code::InvalidFile.error(why.to_string()).hint("mend the model, and export it again")
 }

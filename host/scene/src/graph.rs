@@ -8,7 +8,7 @@ use playcrew_project::{Code, Error};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::components::rotation_of;
-use crate::{Entity, EntityId, EntityRef, Environment};
+use crate::{Entity, EntityId, EntityRef, Environment, Link};
 
 pub const MAX_ENTITIES: usize = 200_000;
 const MAX_ANCESTORS: usize = 256;
@@ -43,12 +43,13 @@ impl Scene {
         self.get_to_move(id)
     }
 
-    /// Grows with every change but those of transforms and velocities.
+    /// A counter that grows with every change, except changes to transforms and velocities.
     pub fn edits(&self) -> u64 {
         self.edits
     }
 
-    /// For a change to nothing but its transform or its velocity.
+    /// Like `get_mut`, but does not count as an edit. Use it only to change the transform or the
+    /// velocity.
     #[inline]
     pub fn get_to_move(&mut self, id: EntityId) -> Option<&mut Entity> {
         let index = self.index_of(id)?;
@@ -63,7 +64,8 @@ impl Scene {
         self.touched.extend(self.entities.keys());
     }
 
-    /// Swaps an empty list for that of the entities added, changed or removed since the last call.
+    /// Fills the empty list `touched` with the entities that were added, changed or removed since
+    /// the last call.
     pub fn take_touched(&mut self, touched: &mut Vec<EntityId>) {
         std::mem::swap(touched, &mut self.touched);
         touched.sort_unstable();
@@ -76,7 +78,7 @@ impl Scene {
 
     #[inline]
     pub fn index_of(&self, id: EntityId) -> Option<usize> {
-        // Most scenes number their entities in order, which spares the hash.
+        // Most scenes number their entities in order, which avoids the hash lookup.
         let guess = (id as usize).wrapping_sub(1);
         match self.entities.get_index(guess) {
             Some((found, _)) if *found == id => Some(guess),
@@ -107,7 +109,7 @@ impl Scene {
         Ok(old.id)
     }
 
-    /// Adds a root at the end. It gets a new id unless its own is free.
+    /// Appends a root entity. It gets a new id if its own is zero or taken.
     pub fn add(&mut self, mut entity: Entity) -> Result<EntityId, String> {
         if self.count() >= MAX_ENTITIES {
             return Err(format!("a scene holds at most {MAX_ENTITIES} entities"));
@@ -146,7 +148,7 @@ impl Scene {
         Ok(ids)
     }
 
-    /// Removes these entities and their descendants, and returns all that went.
+    /// Removes these entities and their descendants, and returns the removed ids.
     pub fn remove(&mut self, roots: &[EntityId]) -> Vec<EntityId> {
         let mut gone: Vec<_> =
             roots.iter().flat_map(|id| self.subtree(*id)).map(|it| it.id).collect();
@@ -164,7 +166,7 @@ impl Scene {
         gone
     }
 
-    /// Keeps the local transform.
+    /// Changes the parent and keeps the local transform.
     pub fn set_parent(&mut self, id: EntityId, parent: Option<EntityId>) -> Result<(), String> {
         let above: Vec<_> =
             parent.iter().flat_map(|it| self.lineage(*it)).map(|it| it.id).collect();
@@ -281,5 +283,20 @@ impl Scene {
                     .hint(format!("give an id: {}", ids.join(", "))))
             }
         }
+    }
+}
+
+impl Link {
+    /// Finds the target by id, or else by name. A name is looked up in the owner's prefab instance,
+    /// then under the owner, then under its parent, and then in the whole scene.
+    pub fn resolve(&self, scene: &Scene, owner: EntityId) -> Option<EntityId> {
+        self.id.filter(|id| scene.get(*id).is_some()).or_else(|| {
+            let (name, owner) = (self.name.as_ref()?, scene.get(owner)?);
+            let near = [owner.instance, Some(owner.id), owner.parent()]
+                .into_iter()
+                .flatten()
+                .flat_map(|root| scene.subtree(root));
+            near.chain(scene.iter()).find(|it: &&Entity| it.name == *name).map(|it| it.id)
+        })
     }
 }

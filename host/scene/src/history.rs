@@ -19,9 +19,9 @@ use crate::EntityId;
 pub const FOLDER: &str = ".playcrew/history";
 /// The actor of a change that another program made.
 pub const OUTSIDE: &str = "outside";
-const KEPT: usize = 200;
-/// Of the binary files that entries have replaced.
-const KEPT_BYTES: u64 = 2 << 30;
+const MAX_ENTRIES: usize = 200;
+/// The most bytes that are kept of replaced binary files.
+const MAX_BINARY_BYTES: u64 = 2 << 30;
 const LISTED_ENTITIES: usize = 50;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ pub struct Entry {
     #[serde(default)]
     pub at: String,
     pub entities: Vec<EntityId>,
-    /// Of the first few of those.
+    /// The names of the first few of `entities`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub names: Vec<String>,
     pub environment: bool,
@@ -49,7 +49,7 @@ pub struct Entry {
 pub enum Contents {
     Text(String),
     Binary(Vec<u8>),
-    /// An undo leaves it in place, unless earlier entries have edited the file.
+    /// A file that an undo does not remove, unless earlier entries have edited it.
     Attached(Vec<u8>),
 }
 
@@ -74,11 +74,11 @@ struct Index {
 /// By path; `None` is a file that does not exist.
 type Files = BTreeMap<ProjectPath, Option<Vec<u8>>>;
 
-/// Nothing that is done to it reaches the disk before [`save`](Self::save).
+/// The undo stack. Changes stay in memory until [`save`](Self::save).
 pub struct History<'a> {
     project: &'a Project,
     index: Index,
-    /// The game's files and its own, which it reads in place of the disk's.
+    /// Pending writes to game files and history files. Reads see these before the disk.
     unsaved: Files,
 }
 
@@ -99,14 +99,14 @@ fn damaged() -> Error {
 }
 
 impl<'a> History<'a> {
-    /// With an entry for what other programs have changed, dated `now`.
+    /// Opens the history, and adds an entry dated `now` if other programs have changed its files.
     pub fn open(project: &'a Project, now: &str) -> Result<Self> {
         let stored = project.read_text(&path_of("index")?)?.map(|file| file.parse()).transpose();
         let index = stored
             .map_err(|error| error.hint(format!("delete {FOLDER} to start a new history")))?
             .unwrap_or_default();
         let mut history = Self { project, index, unsaved: Files::new() };
-        history.catch_up(now).map(|()| history)
+        history.record_outside_changes(now).map(|()| history)
     }
 
     /// Oldest first. The undone ones are at the end.
@@ -114,7 +114,7 @@ impl<'a> History<'a> {
         &self.index.entries
     }
 
-    /// The edit that an undo, or else a redo, would take first.
+    /// The entry that the next undo (if `backward`) or redo would apply.
     pub fn next(&self, backward: bool) -> Option<&Entry> {
         let done = self.entries().partition_point(|it| !it.undone);
         self.entries().get(done.checked_sub(backward.into())?)
@@ -156,10 +156,10 @@ impl<'a> History<'a> {
         Ok(())
     }
 
-    fn catch_up(&mut self, now: &str) -> Result<()> {
+    fn record_outside_changes(&mut self, now: &str) -> Result<()> {
         let (mut changed, mut before) = (Vec::new(), Files::new());
         for (path, hash) in self.index.left_as.clone() {
-            // One that is no longer text is looked at again once it has been mended.
+            // Skip a file that is not valid text. It is checked again on the next call.
             let Ok(text) = self.text(&path) else { continue };
             let copy = copy_of(&path)?;
             if text.as_ref().map(content_hash) != hash {
@@ -172,7 +172,7 @@ impl<'a> History<'a> {
                 };
                 changed.push((path, change, text));
             } else if text.is_some() && !self.project.exists(copy.as_str()) {
-                // The first release kept no copies.
+                // Histories from release 0.1.0 have no copies.
                 self.note_text(&path, text)?;
             }
         }
@@ -180,9 +180,9 @@ impl<'a> History<'a> {
             return Ok(());
         }
         if before.len() == changed.len() {
-            // The undone edits fit the files as they were before.
+            // The undone entries apply to the files as they were before the outside change.
             self.unsaved.extend(before.clone());
-            self.keep_undone(now)?;
+            self.preserve_undone_entries(now)?;
             self.unsaved.retain(|path, _| !before.contains_key(path));
         }
         let mut changes = Vec::new();
@@ -194,17 +194,18 @@ impl<'a> History<'a> {
         self.push(Entry { label: "changed outside".into(), ..entry }, changes)
     }
 
-    /// A new entry would drop the undone ones. This redoes them, and adds their undoing as an entry.
-    fn keep_undone(&mut self, now: &str) -> Result<()> {
+    /// A new entry would drop the undone ones. To keep them, this redoes them and records their
+    /// undoing as a new entry.
+    fn preserve_undone_entries(&mut self, now: &str) -> Result<()> {
         let mut redone = Self { index: self.index.clone(), unsaved: self.unsaved.clone(), ..*self };
         let mut files = BTreeMap::new();
-        for entry in redone.undo_or_redo(false, KEPT + 1, None)? {
+        for entry in redone.undo_or_redo(false, MAX_ENTRIES + 1, None)? {
             for (path, change) in entry.files.iter().zip(self.changes(&entry)?) {
                 files.insert(path.clone(), (change.kind, self.read(path)?));
             }
         }
         let paths = Vec::from_iter(files.keys().cloned());
-        // It is no member's, since undoing it would redo the edits of others.
+        // The entry belongs to no member, since undoing it would redo the edits of others.
         let entry = Entry { actor: "user".into(), at: now.into(), ..Entry::default() };
         redone.apply(Entry { label: "undo".into(), ..entry }, files)?;
         // The game's files end as they began, so they need no writing.
@@ -221,9 +222,9 @@ impl<'a> History<'a> {
         writes: &mut Writes,
     ) -> Result<()> {
         let mut history = History::open(project, &entry.at)?;
-        // What a person wrote by hand may exist nowhere else.
+        // An undone outside edit may exist nowhere else, so it must not be dropped.
         if history.entries().iter().any(|it| it.undone && it.actor == OUTSIDE) {
-            history.keep_undone(&entry.at)?;
+            history.preserve_undone_entries(&entry.at)?;
         }
         let mut recorded = BTreeMap::new();
         for (path, contents) in files {
@@ -246,7 +247,7 @@ impl<'a> History<'a> {
         self.index.left_as.contains_key(path)
     }
 
-    /// Has a text file's entries follow it to a path that has none.
+    /// Moves a text file's history to a new path, which must have none.
     pub fn rename(&mut self, from: &ProjectPath, to: &ProjectPath) -> Result<()> {
         if self.index.left_as.remove(from).is_some() {
             let paths = self.index.entries.iter_mut().flat_map(|it| &mut it.files);
@@ -296,10 +297,10 @@ impl<'a> History<'a> {
         entries.push(Entry { serial, files, ..entry });
 
         let mut bytes = 0u64;
-        let done = entries.iter().rev().filter(|it| !it.undone).take(KEPT);
+        let done = entries.iter().rev().filter(|it| !it.undone).take(MAX_ENTRIES);
         let fitting = done.take_while(|it| {
             bytes = bytes.saturating_add(it.bytes.unwrap_or(0));
-            bytes <= KEPT_BYTES
+            bytes <= MAX_BINARY_BYTES
         });
         let oldest = fitting.last().map_or(serial, |it| it.serial);
         for gone in entries.extract_if(.., |it| it.undone || it.serial < oldest) {
@@ -365,7 +366,7 @@ impl<'a> History<'a> {
 }
 
 impl Entry {
-    /// One for each of its files.
+    /// Returns an excerpt for each of the entry's files.
     pub fn excerpts(&self, project: &Project) -> Result<Vec<Excerpt>> {
         #[derive(Deserialize)]
         struct Shown {

@@ -38,7 +38,7 @@ pub const PAD_BUTTONS: &[&str] = &[
     "rightStickButton",
 ];
 
-/// A key's one name: lower case, with aliases resolved.
+/// A key's canonical name: lower case, with aliases resolved.
 pub fn key_name(key: &str) -> String {
     let key = key.to_lowercase();
     match key.as_str() {
@@ -110,7 +110,7 @@ pub enum Control {
     PadTrigger(usize),
 }
 
-/// A control, and the one axis of it that counts if not both.
+/// A control, optionally limited to one of its axes.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub control: Control,
@@ -120,12 +120,12 @@ pub struct Source {
 #[derive(Clone, Debug)]
 pub enum Sources {
     One(Source),
-    /// Each pushes its own way; the sum is capped at length 1.
+    /// Each source adds its own direction. The sum is capped at length 1.
     Composite(Vec<(Source, Vec2)>),
 }
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "Written")]
+#[serde(try_from = "BindingSyntax")]
 pub struct Binding {
     pub sources: Sources,
     pub scale: Vec2,
@@ -134,7 +134,7 @@ pub struct Binding {
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a binding such as \"key:e\", \"wasd\" or {\"source\": …}")]
-enum Written {
+enum BindingSyntax {
     Short(String),
     Long(Box<LongBinding>),
 }
@@ -157,15 +157,17 @@ struct LongBinding {
 }
 
 /// Right, left, up and down.
-const WAYS: [Vec2; 4] = [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y];
+const DIRECTIONS: [Vec2; 4] = [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y];
 
-impl TryFrom<Written> for Binding {
+impl TryFrom<BindingSyntax> for Binding {
     type Error = String;
 
-    fn try_from(written: Written) -> Result<Self, String> {
+    fn try_from(written: BindingSyntax) -> Result<Self, String> {
         let long = match written {
-            Written::Short(source) => LongBinding { source: Some(source), ..Default::default() },
-            Written::Long(long) => *long,
+            BindingSyntax::Short(source) => {
+                LongBinding { source: Some(source), ..Default::default() }
+            }
+            BindingSyntax::Long(long) => *long,
         };
         let sources = match &long.source {
             Some(name) => match composite(name) {
@@ -185,11 +187,11 @@ impl TryFrom<Written> for Binding {
 }
 
 fn combine<'a>(parts: impl IntoIterator<Item = Option<&'a str>>) -> Result<Sources> {
-    let given = parts.into_iter().zip(WAYS).filter_map(|(part, way)| Some((part?, way)));
+    let given = parts.into_iter().zip(DIRECTIONS).filter_map(|(part, way)| Some((part?, way)));
     given.map(|(part, way)| Ok((source(part)?, way))).collect::<Result<_>>().map(Sources::Composite)
 }
 
-/// A named composite's sources, in the order of [`WAYS`].
+/// A named composite's sources, in the order of [`DIRECTIONS`].
 fn composite(name: &str) -> Option<&'static str> {
     Some(match name {
         "wasd" => "key:d key:a key:w key:s",

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use playcrew_project::{Code, Project, ProjectPath, Result, TextFile, closest};
 
-use crate::{GameSettings, SceneFile};
+use crate::GameSettings;
 
 #[derive(Clone)]
 pub struct Inputs<'a> {
     project: &'a Project,
     read: BTreeMap<ProjectPath, Arc<[u8]>>,
-    /// There are no files but those that are read already.
+    /// If set, only the files in `read` exist and the disk is not used.
     is_frozen: bool,
-    /// What a search does not find.
+    /// Paths that `search` leaves out.
     pub excluded: BTreeSet<String>,
 }
 
@@ -22,7 +22,7 @@ impl<'a> Inputs<'a> {
         Self { project, read: BTreeMap::new(), is_frozen: false, excluded: BTreeSet::new() }
     }
 
-    /// The project as it once was.
+    /// Inputs that consist of stored copies, such as those of an earlier playtest.
     pub fn frozen(project: &'a Project, read: BTreeMap<ProjectPath, Arc<[u8]>>) -> Self {
         Self { read, is_frozen: true, ..Self::new(project) }
     }
@@ -53,7 +53,8 @@ impl<'a> Inputs<'a> {
         Ok(self.read.get(path).cloned())
     }
 
-    /// A stranger's project must not read the user's files, so the user names the outside folders.
+    /// Reads a file through a mount of `game.json`. An untrusted project must not read the user's
+    /// files, so a folder outside the project has to be allowed by the user.
     fn mounted(&mut self, path: &ProjectPath) -> Result<Option<Vec<u8>>> {
         let Some((name, rest)) = path.as_str().split_once('/') else { return Ok(None) };
         let settings = GameSettings::load(self).unwrap_or_default();
@@ -86,7 +87,7 @@ impl<'a> Inputs<'a> {
             if let Err(refusal) = self.mounted(path) {
                 return refusal;
             }
-            let (folder, name) = path.as_str().rsplit_once('/').unwrap_or((".", path.as_str()));
+            let (folder, name) = (path.folder(), path.file_name());
             let hint = match closest(name, self.project.list(folder, "").unwrap_or_default()) {
                 Some(likely) => format!("did you mean {folder}/{likely}?"),
                 None => "put the file there, or correct the path".into(),
@@ -104,17 +105,7 @@ impl<'a> Inputs<'a> {
         TextFile::decode(path, &self.required(what, path)?)
     }
 
-    /// The named scene, else the project's start scene.
-    pub fn scene(&mut self, named: Option<&ProjectPath>) -> Result<SceneFile> {
-        let path = match named {
-            Some(path) => path.clone(),
-            None => GameSettings::load(self)?.start_scene(self.project)?,
-        };
-        let file = self.text("scene", &path)?;
-        SceneFile::parse(path, file, self)
-    }
-
-    /// Of the files read so far.
+    /// The paths of the files read so far.
     pub fn paths(&self) -> impl Iterator<Item = &ProjectPath> {
         self.read.keys()
     }
@@ -122,5 +113,11 @@ impl<'a> Inputs<'a> {
     /// Every file that was read.
     pub fn into_files(self) -> BTreeMap<ProjectPath, Arc<[u8]>> {
         self.read
+    }
+}
+
+impl GameSettings {
+    pub fn load(inputs: &mut Inputs) -> Result<Self> {
+        inputs.optional_text(Self::FILE)?.map_or_else(|| Ok(Self::default()), |file| file.parse())
     }
 }

@@ -1,31 +1,18 @@
 //! A component's reference to an entity.
 
 use crate::fields::Field;
-use crate::{Entity, EntityId, Scene, Value};
+use crate::{EntityId, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Link {
     pub(crate) id: Option<EntityId>,
-    /// Tried when no entity has the id.
-    name: Option<String>,
+    /// Used when no entity has the id.
+    pub(crate) name: Option<String>,
 }
 
 impl Link {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
-    }
-
-    /// A name is sought nearest first: in the owner's prefab instance, under the owner, under its
-    /// parent, and then anywhere.
-    pub fn resolve(&self, scene: &Scene, owner: EntityId) -> Option<EntityId> {
-        self.id.filter(|id| scene.get(*id).is_some()).or_else(|| {
-            let (name, owner) = (self.name.as_ref()?, scene.get(owner)?);
-            let near = [owner.instance, Some(owner.id), owner.parent()]
-                .into_iter()
-                .flatten()
-                .flat_map(|root| scene.subtree(root));
-            near.chain(scene.iter()).find(|it: &&Entity| it.name == *name).map(|it| it.id)
-        })
     }
 }
 

@@ -52,8 +52,8 @@ impl Material {
         Ok(material)
     }
 
-    /// With each of the mesh's surface fields that is not at its default.
-    pub fn under(&self, mesh: &Mesh) -> Self {
+    /// Returns this material with every surface field that the mesh sets to a non-default value.
+    pub fn overridden_by(&self, mesh: &Mesh) -> Self {
         static PLAIN: std::sync::LazyLock<Mesh> = std::sync::LazyLock::new(Mesh::default);
         macro_rules! chosen {
             ($($field:ident),+; $($to:ident = $from:ident),+) => {

@@ -5,16 +5,18 @@ pub(crate) mod file;
 mod gltf;
 mod heightmap;
 mod obj;
-mod scans;
+mod read;
+mod stl_ply;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat3, Vec3};
-use playcrew_project::{Code, Error, ProjectPath, Result};
+use playcrew_project::{Error, ProjectPath, Result};
 use serde::Deserialize;
 
 use crate::components::{Collider, Shape};
+use crate::geometry::invalid_model;
 use crate::{Entity, Geometry, Inputs, Primitive, Scene, SceneFile, sidecar};
 use file::ModelFile;
 
@@ -24,13 +26,13 @@ const MAX_HEIGHTFIELD_SIDE: f32 = 1024.0;
 #[derive(Clone, Debug, Default)]
 pub struct Models {
     by_name: BTreeMap<String, Arc<Geometry>>,
-    /// Those whose meshes are used one by one, which are parsed once.
+    /// Parsed files whose meshes are used separately, so that each file is parsed once.
     files: BTreeMap<ProjectPath, Arc<ModelFile>>,
 }
 
 impl Models {
     pub const PREFIX: &str = "asset:";
-    /// After a file's path, it names one of the file's meshes, at its real size.
+    /// Separates a file's path from the name of one of its meshes, which is used at its real size.
     pub const ONE_MESH: &str = "#mesh=";
 
     /// An argument may name a file as a `mesh` does, with the prefix.
@@ -57,7 +59,7 @@ impl Models {
         Ok(models)
     }
 
-    /// For a scene that is in no file.
+    /// Loads the models of a scene that has no file.
     pub fn add_all(&mut self, scene: &Scene, inputs: &mut Inputs) -> Result<()> {
         scene.iter().try_for_each(|entity| {
             self.add_mesh(entity, inputs).and_then(|()| self.add_heightmap(entity, inputs))
@@ -91,7 +93,7 @@ impl Models {
         Ok(())
     }
 
-    /// It is 1 across, and from 0 to 1 high.
+    /// A collider's terrain mesh, which is 1 wide and from 0 to 1 high.
     pub fn heightfield(&self, collider: &Collider) -> Option<&Arc<Geometry>> {
         self.by_name.get(&heightfield_name(collider))
     }
@@ -106,7 +108,9 @@ impl Models {
                 None => load_whole(reference, inputs)?,
             };
             if geometry.triangles.is_empty() {
-                return Err(broken(format!("{reference} has no triangles that have an area")));
+                return Err(invalid_model(format!(
+                    "{reference} has no triangles that have an area"
+                )));
             }
             self.by_name.insert(name.into(), Arc::new(geometry));
         }
@@ -132,7 +136,7 @@ impl Models {
         self.by_name.contains_key(name)
     }
 
-    /// An unknown name is a cube.
+    /// Returns a cube for an unknown name.
     pub fn geometry(&self, name: &str) -> &Arc<Geometry> {
         self.by_name
             .get(name)
@@ -142,18 +146,6 @@ impl Models {
 
 fn heightfield_name(collider: &Collider) -> String {
     format!("heights:{}:{}", collider.resolution, collider.heightmap)
-}
-
-pub(crate) fn broken(why: impl std::fmt::Display) -> Error {
-    Code::InvalidFile.error(why.to_string()).hint("mend the model, and export it again")
-}
-
-impl ModelFile {
-    pub fn open(path: &ProjectPath, inputs: &mut Inputs) -> Result<Self> {
-        let bytes = inputs.required("model", path)?;
-        Self::read(path, &bytes, &mut |what, name| inputs.required(what, &path.sibling(name)?))
-            .map_err(|error| error.at(path))
-    }
 }
 
 #[derive(Default, Deserialize)]
@@ -188,20 +180,21 @@ fn load_whole(reference: &str, inputs: &mut Inputs) -> Result<Geometry> {
     let (file, part) = numbered.map_or((reference, None), |(file, part)| (file, Some(part)));
     let path = ProjectPath::new(file)?;
     let file = ModelFile::open(&path, inputs)?;
-    let mut soup = file.flattened().map_err(|error| error.at(&path))?;
+    let mut raw_mesh = file.flattened().map_err(|error| error.at(&path))?;
 
     let import = Import::of(&path, inputs)?;
     if import.z_up {
-        soup = soup.transformed(Affine3A::from_mat3(Mat3::from_cols(Vec3::X, -Vec3::Z, Vec3::Y)));
+        raw_mesh =
+            raw_mesh.transformed(Affine3A::from_mat3(Mat3::from_cols(Vec3::X, -Vec3::Z, Vec3::Y)));
     }
     if import.turn_around {
-        soup = soup.transformed(Affine3A::from_scale(Vec3::new(-1.0, 1.0, -1.0)));
+        raw_mesh = raw_mesh.transformed(Affine3A::from_scale(Vec3::new(-1.0, 1.0, -1.0)));
     }
-    if let Some(whole) = soup.bounds().filter(|_| import.is_normalized()) {
-        for (position, _) in &mut soup.vertices {
+    if let Some(whole) = raw_mesh.bounds().filter(|_| import.is_normalized()) {
+        for (position, _) in &mut raw_mesh.vertices {
             *position = (*position - whole.centre()) / whole.size().max_element();
         }
     }
-    soup.triangles.retain(|(_, material)| part.is_none() || *material == part);
-    Ok(file.finish(soup))
+    raw_mesh.triangles.retain(|(_, material)| part.is_none() || *material == part);
+    Ok(file.finish(raw_mesh))
 }

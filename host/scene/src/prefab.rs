@@ -11,7 +11,7 @@ use crate::{Entity, EntityId, Inputs, MAX_ENTITIES, Property, Scene};
 const FORMAT: &str = "skywalker.prefab";
 pub const SUFFIX: &str = ".prefab.json";
 const MAX_NESTING: usize = 32;
-/// The nodes of a nested prefab get pids from here up, clear of those that a file gives.
+/// Nodes of nested prefabs get pids from here up, so that they do not collide with pids in files.
 const NESTED_PIDS: Pid = 1 << 30;
 
 /// A node's number within its prefab.
@@ -90,7 +90,7 @@ pub fn text_of(root: &Json, about: Map<String, Json>) -> String {
     json::tidy(file)
 }
 
-/// Depth first.
+/// Lists a prefab's nodes depth first.
 fn nodes(file: &TextFile) -> Result<Vec<Part>> {
     let File { format, root } = file.parse()?;
     if format != FORMAT {
@@ -133,7 +133,8 @@ struct Flattener<'a, 'b> {
 }
 
 impl Flattener<'_, '_> {
-    /// With the block's removals and overrides applied. None if the file is missing.
+    /// Returns the prefab's nodes with the block's removals and overrides applied, or no nodes if
+    /// the file is missing.
     fn parts(&mut self, block: &Block) -> Result<Vec<Part>> {
         let path = locate(block, self.inputs)?;
         if self.open.contains(&path) || self.open.len() == MAX_NESTING {
@@ -170,7 +171,7 @@ impl Flattener<'_, '_> {
                 Some(block) => self.parts(&Block::read(&block)?)?,
                 None => Vec::new(),
             };
-            all.extend(node.filled_with(nested, &mut taken));
+            all.extend(node.expand_nested(nested, &mut taken));
             if all.len() > MAX_ENTITIES {
                 let why = format!("a prefab holds at most {MAX_ENTITIES} entities");
                 return Err(Code::TooLarge.error(why));
@@ -181,9 +182,9 @@ impl Flattener<'_, '_> {
 }
 
 impl Part {
-    /// The node in the place of the nested prefab's root, and then the rest of that prefab. A
-    /// new pid follows from the two old ones, so a scene's overrides outlast edits to either file.
-    fn filled_with(self, mut nested: Vec<Part>, taken: &mut HashSet<Pid>) -> Vec<Part> {
+    /// Replaces this node with the nodes of its nested prefab. New pids are computed from the two
+    /// old ones, so a scene's overrides stay valid when either file is edited.
+    fn expand_nested(self, mut nested: Vec<Part>, taken: &mut HashSet<Pid>) -> Vec<Part> {
         let new_pid = |it: &Part| {
             let first = self.pid.wrapping_mul(1 << 15).wrapping_add(it.pid);
             let mut choices =
@@ -230,7 +231,7 @@ pub fn path_of(given: &str) -> String {
     if given.ends_with(".json") { given.into() } else { format!("{given}{SUFFIX}") }
 }
 
-/// A scene that holds one instance, with its root first.
+/// Loads a prefab as a scene with one instance, whose root comes first.
 pub fn load(path: &ProjectPath, inputs: &mut Inputs) -> Result<Scene> {
     inputs.required("prefab", path)?;
     let mut scene = Scene::default();

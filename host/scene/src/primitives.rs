@@ -70,17 +70,18 @@ fn squares(faces: impl IntoIterator<Item = (Vec3, Vec3)>) -> Geometry {
     Geometry::new(vertices, triangles)
 }
 
-/// A smooth stretch of an outline: points of radius and height, bottom first, with their normals.
-type Stretch = Vec<(Vec2, Vec2)>;
+/// A smooth part of a lathe profile: (radius, height) points from the bottom up, each with its
+/// normal.
+type ProfileSegment = Vec<(Vec2, Vec2)>;
 
-fn curve(centre: Vec2, radius: f32, start: f32, sweep: f32) -> Stretch {
+fn curve(centre: Vec2, radius: f32, start: f32, sweep: f32) -> ProfileSegment {
     let steps = (sweep / TAU * SEGMENTS as f32).round();
     let normals =
         (0..=steps as u32).map(|step| Vec2::from_angle(start + sweep * step as f32 / steps));
     normals.map(|normal| (centre + radius * normal, normal)).collect()
 }
 
-fn lines(points: &[Vec2]) -> impl Iterator<Item = Stretch> {
+fn lines(points: &[Vec2]) -> impl Iterator<Item = ProfileSegment> {
     points.windows(2).map(|ends| {
         let normal = -(ends[1] - ends[0]).perp().normalize();
         vec![(ends[0], normal), (ends[1], normal)]
@@ -88,16 +89,16 @@ fn lines(points: &[Vec2]) -> impl Iterator<Item = Stretch> {
 }
 
 /// Turns an outline about the Y axis.
-fn lathe(outline: impl IntoIterator<Item = Stretch>) -> Geometry {
+fn lathe(outline: impl IntoIterator<Item = ProfileSegment>) -> Geometry {
     const RING: u32 = SEGMENTS + 1;
     let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
-    for stretch in outline {
+    for segment in outline {
         let first = vertices.len() as u32;
-        for (point, normal) in &stretch {
+        for (point, normal) in &segment {
             vertices.extend((0..RING).map(|step| {
                 let way = Vec2::from_angle(TAU * (step % SEGMENTS) as f32 / SEGMENTS as f32);
                 let turned = |it: &Vec2| Vec3::new(it.x * way.x, it.y, -it.x * way.y);
-                let is_cap = stretch.iter().all(|(_, normal)| normal.x == 0.0);
+                let is_cap = segment.iter().all(|(_, normal)| normal.x == 0.0);
                 let around = Vec2::new(step as f32 / SEGMENTS as f32, 0.5 - point.y);
                 let uv = if is_cap { turned(point).xz() + 0.5 } else { around };
                 (turned(point), Attributes { normal: turned(normal), uv, ..Attributes::default() })

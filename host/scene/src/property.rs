@@ -31,7 +31,8 @@ impl Property {
         }
     }
 
-    /// A file may hold names that we do not know, but an edit that adds one is a mistake.
+    /// Refuses unknown components and fields. A file may contain them, but an edit that adds one is
+    /// a mistake.
     pub(crate) fn check(&self, value: &Json) -> Result<()> {
         let (Self::Component(name) | Self::Field(name, _)) = self else { return Ok(()) };
         if value.is_null() {

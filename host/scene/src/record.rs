@@ -26,7 +26,7 @@ pub struct Record {
     loose_components: Map<String, Json>,
 }
 
-/// The steps from a record to a bad value, and what is wrong with it.
+/// The JSON path from a record to an invalid value, and the error message.
 pub type BadValue = (Vec<String>, String);
 
 impl Record {
@@ -102,7 +102,7 @@ fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>)
 }
 
 impl Entity {
-    /// It has no parent yet.
+    /// Builds an entity from a record. The parent is not set.
     pub(crate) fn from_record(record: &Json, warnings: &mut Vec<String>) -> Result<Self, String> {
         let record = Record::deserialize(record).map_err(|cause| cause.to_string())?;
         record.into_entity(warnings).map_err(|(_, why)| why)

@@ -6,8 +6,6 @@ use playcrew_project::{Code, Project, ProjectPath, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::Inputs;
-
 /// What an event means to a playtest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,9 +23,9 @@ pub enum EventClass {
 #[serde(default, rename_all = "camelCase")]
 pub struct GameSettings {
     start_scene: String,
-    /// The classes of events whose names do not tell.
+    /// Classes for events whose names do not show what they mean.
     pub playtest_events: BTreeMap<String, EventClass>,
-    /// Folders, by the name that paths start with.
+    /// Mounted folders, keyed by the first part of the paths that lead into them.
     #[serde(deserialize_with = "or_default")]
     pub(crate) mounts: BTreeMap<String, String>,
     #[serde(deserialize_with = "or_default")]
@@ -39,7 +37,7 @@ pub struct GameSettings {
     pub window: Window,
     #[serde(deserialize_with = "or_default")]
     pub quality: Quality,
-    /// Of the window's size. Zero leaves it to the renderer.
+    /// A fraction of the window's size. Zero lets the renderer choose.
     #[serde(deserialize_with = "or_default")]
     pub render_scale: f32,
     #[serde(deserialize_with = "or_default")]
@@ -48,7 +46,8 @@ pub struct GameSettings {
     pub pause_on_focus_loss: Option<bool>,
 }
 
-/// A mistake in how the game is shown must not keep it from being played.
+/// Uses the default for an invalid value, since a display setting must not make the game
+/// unplayable.
 fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     from: D,
 ) -> Result<T, D::Error> {
@@ -84,10 +83,6 @@ impl GameSettings {
     pub const FILE: &str = "game.json";
     /// Where a new project keeps its scene.
     pub const DEFAULT_SCENE: &str = "scenes/main.sky.json";
-
-    pub fn load(inputs: &mut Inputs) -> Result<Self> {
-        inputs.optional_text(Self::FILE)?.map_or_else(|| Ok(Self::default()), |file| file.parse())
-    }
 
     pub fn start_scene(&self, project: &Project) -> Result<ProjectPath> {
         if !self.start_scene.is_empty() {

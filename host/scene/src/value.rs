@@ -28,7 +28,7 @@ impl Color {
         Some(Self(channels))
     }
 
-    /// Without its alpha.
+    /// Converts to linear RGB, and drops the alpha.
     pub fn linear(self) -> Vec3 {
         let decode = |it: f32| {
             if it <= 0.04045 { it.max(0.0) / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) }
@@ -52,7 +52,8 @@ impl Color {
     }
 }
 
-/// Serde gives it an exact form, for replays. Files that people edit use [`Value::to_json`].
+/// A dynamic value. Its serde form is exact, for replays. Files that people edit use
+/// [`Value::to_json`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     #[default]
@@ -107,7 +108,7 @@ impl Value {
     }
 
     pub fn to_json(&self) -> Json {
-        // Through text, so that 0.1f32 is written as 0.1.
+        // Convert through text, so that 0.1f32 is written as 0.1.
         let single = |x: f32| Self::Number(x.to_string().parse().unwrap_or(f64::NAN)).to_json();
         match self {
             Self::None => Json::Null,

@@ -10,23 +10,25 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Blender, BlenderReply, BlenderRequest, DEFAULT_TIMEOUT_SECONDS, Order, broke_off, timed_out,
+    Blender, BlenderReply, BlenderRequest, DEFAULT_TIMEOUT_SECONDS, Task, ended_without_reply,
+    timed_out,
 };
+use crate::cancel::{Cancelled, POLL_INTERVAL, cancelled};
 use crate::job::{Access, Job, Launch};
-use crate::{Cancelled, POLL, cancelled};
 
 pub const LABEL: &str = "dcc_session";
 const ADDRESS_FILE: &str = "bridge.json";
 /// In the scratch folder of a session that we started: its scene, as last saved.
 const SAVED: &str = "session.blend";
 const SAVE: &str = "from playcrew_bridge import files; files.save_copy(args['path'])";
-/// What a model may name beside it.
-const COMPANIONS: [&str; 5] = ["bin", "mtl", "png", "jpg", "jpeg"];
-/// Its first line, so that nothing is told to another program that has got the port.
+/// Extensions of the files that a model may refer to.
+const REFERENCED_EXTENSIONS: [&str; 5] = ["bin", "mtl", "png", "jpg", "jpeg"];
+/// The bridge sends this first, so that we never send the token to another program that has taken
+/// the port.
 const GREETING: &[u8] = b"playcrew-bridge 1\n";
 const MAX_ANSWER_BYTES: u64 = 16 << 20;
-/// For a Blender that is free to answer.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// How long a Blender that is not busy may take to reply.
+const IDLE_REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
 struct Address {
@@ -59,7 +61,7 @@ fn display_devices() -> impl Iterator<Item = PathBuf> {
     .map(|it| it.path())
 }
 
-fn line(
+fn read_line(
     from: &mut BufReader<TcpStream>,
     until: Instant,
     is_cancelled: Cancelled,
@@ -87,7 +89,7 @@ impl Session {
             .find(|it| it.is_running() && it.record().is_some_and(|it| it.label == LABEL))
     }
 
-    /// The one that was started for the project, else the user's own.
+    /// Finds the session that was started for this project, or else the user's own Blender.
     pub fn find(project: &Project) -> Option<Self> {
         match Self::running(project) {
             Some(job) => {
@@ -112,24 +114,24 @@ impl Session {
             }
             let mut job = Job::prepare(project)?;
             let flags = &["--background", "--factory-startup"][usize::from(access.has_window)..];
-            let launch = blender.launch(&job, LABEL, &Order::Serve { open }, flags)?;
+            let launch = blender.launch(&job, LABEL, &Task::Serve { open }, flags)?;
             if access.has_window {
                 access.writable.extend(display_devices());
                 let usual = dirs::home_dir().map(|it| it.join(".Xauthority"));
                 access.readable.extend(std::env::var_os("XAUTHORITY").map(PathBuf::from).or(usual));
             }
-            let access = Some(blender.with_its_own(&job, open, access));
+            let access = Some(blender.add_required_access(&job, open, access));
             job.start(&Launch { access, listens: true, outlives_its_caller: true, ..launch })?;
             let began = Instant::now();
             let failure = loop {
                 match Self::at(job.scratch().join(ADDRESS_FILE)) {
                     Some(session) => return Ok(Self { job: Some(job), ..session }),
-                    None if !job.is_running() => break broke_off(&job),
+                    None if !job.is_running() => break ended_without_reply(&job),
                     None if is_cancelled() => break cancelled(),
                     None if began.elapsed().as_secs_f64() > DEFAULT_TIMEOUT_SECONDS => {
                         break timed_out(DEFAULT_TIMEOUT_SECONDS);
                     }
-                    None => std::thread::sleep(POLL),
+                    None => std::thread::sleep(POLL_INTERVAL),
                 }
             };
             job.stop()?;
@@ -147,12 +149,14 @@ impl Session {
     }
 
     fn connect(&self) -> io::Result<BufReader<TcpStream>> {
-        let stream =
-            TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, self.address.port).into(), PATIENCE)?;
-        stream.set_read_timeout(Some(POLL))?;
-        stream.set_write_timeout(Some(PATIENCE))?;
+        let stream = TcpStream::connect_timeout(
+            &(Ipv4Addr::LOCALHOST, self.address.port).into(),
+            IDLE_REPLY_TIMEOUT,
+        )?;
+        stream.set_read_timeout(Some(POLL_INTERVAL))?;
+        stream.set_write_timeout(Some(IDLE_REPLY_TIMEOUT))?;
         let mut stream = BufReader::new(stream);
-        let greeting = line(&mut stream, Instant::now() + PATIENCE, &|| false)?;
+        let greeting = read_line(&mut stream, Instant::now() + IDLE_REPLY_TIMEOUT, &|| false)?;
         if greeting == GREETING {
             Ok(stream)
         } else {
@@ -160,8 +164,8 @@ impl Session {
         }
     }
 
-    /// Hanging up interrupts the work.
-    fn ask(
+    /// Sends a request and waits for the reply. Closing the connection interrupts the work.
+    fn send(
         &self,
         mut request: serde_json::Value,
         wait: Duration,
@@ -170,12 +174,12 @@ impl Session {
         let mut stream = self.connect()?;
         request["token"] = self.address.token.as_str().into();
         stream.get_mut().write_all(format!("{request}\n").as_bytes())?;
-        Ok(serde_json::from_slice(&line(&mut stream, Instant::now() + wait, is_cancelled)?)?)
+        Ok(serde_json::from_slice(&read_line(&mut stream, Instant::now() + wait, is_cancelled)?)?)
     }
 
-    /// `None` while it is busy.
+    /// Describes the open scene. Returns `None` while Blender is busy.
     pub fn scene(&self) -> Option<serde_json::Value> {
-        self.ask(json!({"work": BlenderRequest::default()}), PATIENCE, &|| false)
+        self.send(json!({"work": BlenderRequest::default()}), IDLE_REPLY_TIMEOUT, &|| false)
             .ok()
             .map(|it| it.scene)
     }
@@ -187,42 +191,46 @@ impl Session {
         seconds: f64,
         is_cancelled: Cancelled,
     ) -> Result<BlenderReply> {
-        // They share one folder for what they make.
+        // Requests share one output folder, so only one runs at a time.
         project.with_named_lock(LABEL, || {
             let own = self.job.is_none().then(|| Job::prepare(project)).transpose()?;
             let scratch =
                 self.job.iter().chain(&own).next().expect("one of them is there").scratch();
-            work.add = work.add.take().map(|model| self.within_reach(model)).transpose()?;
-            // A script may never let go, or crash Blender.
+            work.add = work.add.take().map(|model| self.readable_copy(model)).transpose()?;
+            // Save first, since a script may hang or crash Blender.
             if work.script.is_some() {
                 self.save(is_cancelled)?;
             }
-            let answer = self.ask(
+            let answer = self.send(
                 json!({"work": work, "scratch": scratch.to_string_lossy()}),
                 Duration::from_secs_f64(seconds),
                 is_cancelled,
             );
-            let done =
-                answer.map_err(|cause| self.explained(project, cause, seconds, is_cancelled));
+            let done = answer
+                .map_err(|cause| self.describe_failure(project, cause, seconds, is_cancelled));
             let done = done.and_then(|it| {
-                BlenderReply { is_confined: self.is_confined(), ..it }.gathered(&scratch)
+                BlenderReply { is_confined: self.is_confined(), ..it }.with_output_files(&scratch)
             });
-            own.inspect(Job::clear_scratch);
+            if let Some(job) = own {
+                job.clear_scratch();
+            }
             done
         })
     }
 
-    /// A session cannot read what has been added at the project's top since it began, so it gets a copy.
-    fn within_reach(&self, model: PathBuf) -> Result<PathBuf> {
+    /// Returns a path of the model that the session can read. A confined session cannot read
+    /// top-level entries that were added after it started, so those are copied.
+    fn readable_copy(&self, model: PathBuf) -> Result<PathBuf> {
         let access = self.job.as_ref().and_then(|job| Some((job, job.record()?.access?)));
-        let is_beyond =
+        let is_unreadable =
             |it: &Access| !it.readable.iter().chain(&it.writable).any(|it| model.starts_with(it));
-        let Some((job, _)) = access.filter(|it| is_beyond(&it.1)) else { return Ok(model) };
+        let Some((job, _)) = access.filter(|it| is_unreadable(&it.1)) else { return Ok(model) };
         let beside =
             model.parent().and_then(|it| it.read_dir().ok()).into_iter().flatten().flatten();
         let is_companion = |it: &Path| {
-            it.extension()
-                .is_some_and(|own| COMPANIONS.iter().any(|it| own.eq_ignore_ascii_case(it)))
+            it.extension().is_some_and(|own| {
+                REFERENCED_EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it))
+            })
         };
         let name =
             |it: &Path| format!("sent/{}", it.file_name().unwrap_or_default().to_string_lossy());
@@ -238,12 +246,12 @@ impl Session {
         Ok(job.scratch().join(name(&model)))
     }
 
-    /// Does nothing in the user's own Blender.
+    /// Saves the scene of a session that we started. Does nothing in the user's own Blender.
     fn save(&self, is_cancelled: Cancelled) -> Result<()> {
         let Some(job) = &self.job else { return Ok(()) };
         let args = json!({"path": job.scratch().join(SAVED).to_string_lossy()});
         let work = BlenderRequest { script: Some(SAVE.into()), args, ..BlenderRequest::default() };
-        let done = self.ask(
+        let done = self.send(
             json!({"work": work}),
             Duration::from_secs_f64(DEFAULT_TIMEOUT_SECONDS),
             is_cancelled,
@@ -266,7 +274,7 @@ impl Session {
         kept.transpose().inspect(|_| job.clear_scratch())
     }
 
-    fn explained(
+    fn describe_failure(
         &self,
         project: &Project,
         cause: io::Error,
@@ -300,7 +308,7 @@ impl Session {
         match &self.job {
             Some(job) => self.save(is_cancelled).and_then(|()| Self::end(job, project)),
             None => self
-                .ask(json!({"stop": true}), PATIENCE, &|| false)
+                .send(json!({"stop": true}), IDLE_REPLY_TIMEOUT, &|| false)
                 .map(|_| None)
                 .map_err(|cause| Error::io("stop", "the bridge", cause)),
         }

@@ -1,7 +1,7 @@
-//! Where in a project a Blender script may read and write, and what it wrote.
+//! Where in a project a Blender script may read and write, and what it changed.
 //!
-//! The system can only allow a folder with all that is in it. The project's own holds `agents/` and
-//! `.git/`, so its other entries are allowed one by one.
+//! The operating system can only allow a folder together with everything in it. The project's top
+//! folder holds `agents/` and `.git/`, so its other entries are allowed one by one.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,25 +12,27 @@ use walkdir::WalkDir;
 
 use crate::job::Access;
 
-/// It is always there to write in.
-const USUAL_FOLDER: &str = "models";
+/// A script can always write to this folder.
+const DEFAULT_OUTPUT_FOLDER: &str = "models";
 
 type Stamp = (u64, Option<SystemTime>);
 
 /// The game's files at one moment.
 pub struct FileSnapshot {
     root: PathBuf,
-    /// A folder has no stamp. What may not be written is not looked into.
+    /// Each file's size and modification time, or `None` for a folder. Protected folders are not
+    /// scanned.
     entries: BTreeMap<PathBuf, Option<Stamp>>,
-    /// Made for the script, and removed if it leaves them empty.
-    provided: Vec<PathBuf>,
+    /// Files and folders that were created for the script. They are removed if it leaves them
+    /// empty.
+    created: Vec<PathBuf>,
 }
 
 #[derive(Default)]
 pub struct Changes {
     pub written: Vec<String>,
     pub deleted: Vec<String>,
-    /// They came with names that no tool may write, and now lie here.
+    /// Where files now are that the script wrote under names that tools may not write.
     pub refused: Vec<String>,
 }
 
@@ -42,7 +44,7 @@ fn is_game_file(path: &Path) -> bool {
     ProjectPath::new(path.to_string_lossy()).is_ok_and(|it| it.check_is_game_file().is_ok())
 }
 
-fn survey(root: &Path) -> BTreeMap<PathBuf, Option<Stamp>> {
+fn scan(root: &Path) -> BTreeMap<PathBuf, Option<Stamp>> {
     let (mut entries, mut walk) = (BTreeMap::new(), WalkDir::new(root).min_depth(1).into_iter());
     while let Some(entry) = walk.next() {
         let Ok(entry) = entry else { continue };
@@ -64,7 +66,7 @@ impl FileSnapshot {
             .root()
             .canonicalize()
             .map_err(|cause| Error::io("open", project.root().display(), cause))?;
-        Ok(Self { entries: survey(&root), root, provided: Vec::new() })
+        Ok(Self { entries: scan(&root), root, created: Vec::new() })
     }
 
     /// Makes the top folders and files of `outputs`, which the script could not make itself.
@@ -73,32 +75,33 @@ impl FileSnapshot {
             .iter()
             .map(|it| ProjectPath::for_writing(it, ""))
             .collect::<Result<Vec<_>>>()?;
-        let mut provided = Vec::new();
-        for path in paths.iter().map(ProjectPath::as_str).chain([USUAL_FOLDER]) {
+        let mut created = Vec::new();
+        for path in paths.iter().map(ProjectPath::as_str).chain([DEFAULT_OUTPUT_FOLDER]) {
             let top = project.root().join(path.split('/').next().unwrap_or(path));
             let made = match path.contains('.') && !path.contains('/') {
                 true => std::fs::File::create_new(&top).map(drop),
                 false => std::fs::create_dir(&top),
             };
-            provided.extend(made.ok().map(|()| top));
+            created.extend(made.ok().map(|()| top));
         }
-        Ok(Self { provided, ..Self::take(project)? })
+        Ok(Self { created, ..Self::take(project)? })
     }
 
     pub fn read_access(&self) -> Access {
-        Access { readable: self.places(), ..Access::default() }
+        Access { readable: self.allowed_paths(), ..Access::default() }
     }
 
     pub fn write_access(&self) -> Access {
-        Access { writable: self.places(), ..Access::default() }
+        Access { writable: self.allowed_paths(), ..Access::default() }
     }
 
-    /// A folder that holds a hidden one, such as another repository's `.git`, is split as the top one is.
-    fn places(&self) -> Vec<PathBuf> {
-        let is_guarded = |(path, stamp): &(&PathBuf, &Option<Stamp>)| {
+    /// The paths to allow. A folder that contains a protected one, such as a nested `.git`, is
+    /// allowed entry by entry.
+    fn allowed_paths(&self) -> Vec<PathBuf> {
+        let is_protected = |(path, stamp): &(&PathBuf, &Option<Stamp>)| {
             !is_game_file(path) && (stamp.is_none() || path.ends_with(".git"))
         };
-        let guarded = self.entries.iter().filter(is_guarded);
+        let guarded = self.entries.iter().filter(is_protected);
         let split: std::collections::BTreeSet<&Path> =
             guarded.flat_map(|it| it.0.ancestors()).chain([Path::new("")]).collect();
         let is_whole = |path: &&PathBuf| {
@@ -109,7 +112,8 @@ impl FileSnapshot {
         self.entries.keys().filter(is_whole).map(|it| self.root.join(it)).collect()
     }
 
-    /// Another program may have made it meanwhile, so it is never deleted.
+    /// Moves a forbidden file to the kept versions. It is never deleted, since another program may
+    /// have written it.
     fn set_aside(project: &Project, path: &Path) -> Option<String> {
         let own = ProjectPath::new(name(path)).ok()?;
         let moment = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_nanos().to_string();
@@ -117,7 +121,7 @@ impl FileSnapshot {
         project.rename(own.as_str(), &place).ok().map(|()| place.to_string())
     }
 
-    /// Since the survey.
+    /// What has changed since the snapshot was taken.
     pub fn changes(self, project: &Project) -> Changes {
         let was_moved = |path: &Path, stamp: &Option<Stamp>| {
             stamp.is_some()
@@ -126,7 +130,7 @@ impl FileSnapshot {
                     .iter()
                     .any(|it| it.1 == stamp && it.0.file_name() == path.file_name())
         };
-        let (mut changes, now) = (Changes::default(), survey(&self.root));
+        let (mut changes, now) = (Changes::default(), scan(&self.root));
         for (path, stamp) in
             now.iter().filter(|(path, stamp)| self.entries.get(*path) != Some(stamp))
         {
@@ -142,7 +146,7 @@ impl FileSnapshot {
         let gone =
             self.entries.iter().filter(|(path, stamp)| stamp.is_some() && !now.contains_key(*path));
         changes.deleted = gone.map(|it| name(it.0)).collect();
-        for path in &self.provided {
+        for path in &self.created {
             let is_empty_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
             _ = if is_empty_file { std::fs::remove_file(path) } else { std::fs::remove_dir(path) };
         }

@@ -6,8 +6,8 @@ use std::process::{Child, Command};
 
 use serde::{Deserialize, Serialize};
 
-/// The user's own switch, for a packaged Blender that cannot start confined.
-const SWITCH: &str = "PLAYCREW_CONFINE";
+/// Set to `off` by users whose packaged Blender cannot start confined.
+const CONFINE_VARIABLE: &str = "PLAYCREW_CONFINE";
 
 /// What a program may reach, beside the system's own libraries and settings.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,10 +19,11 @@ pub struct Access {
     pub has_window: bool,
 }
 
-/// Also says whether it is confined in every way.
+/// Starts the program, and also returns whether it is fully confined.
 pub fn spawn(mut command: Command, access: Option<&Access>) -> io::Result<(Child, bool)> {
-    let access = access.filter(|_| std::env::var_os(SWITCH).is_none_or(|it| it != "off"));
-    // Both mechanisms bind a thread and what it starts, so the rest of this process stays free.
+    let access = access.filter(|_| std::env::var_os(CONFINE_VARIABLE).is_none_or(|it| it != "off"));
+    // Landlock and seccomp apply to one thread and its children, so the rest of this process stays
+    // unconfined.
     let start = || {
         let is_confined = access.map_or(Ok(false), confine_this_thread)?;
         command.spawn().map(|child| (child, is_confined))
@@ -68,7 +69,7 @@ mod linux {
     pub fn confine_files(access: &Access) -> Result<bool, RulesetError> {
         // The third version is the first that covers truncating.
         let (all, reads) = (AccessFs::from_all(ABI::V3), AccessFs::from_read(ABI::V3));
-        // A link could lead one of our tools astray later, and a device anywhere.
+        // Forbid symbolic links and device files, which could later redirect our own writes.
         let writes = all
             & !(AccessFs::MakeSym | AccessFs::MakeBlock | AccessFs::MakeChar | AccessFs::MakeFifo);
         let status = Ruleset::default()
@@ -79,14 +80,14 @@ mod linux {
             .add_rules(path_beneath_rules(SYSTEM.split_whitespace(), reads))?
             .add_rules(path_beneath_rules(&access.readable, reads))?
             .add_rules(path_beneath_rules(&access.writable, writes))?
-            // Only the names in the folder that it runs in.
+            // The working folder can be listed, but its files cannot be read.
             .add_rules(path_beneath_rules(["."], AccessFs::ReadDir))?
             .restrict_self()?;
         let has_every_right = matches!(status.landlock, LandlockStatus::Available { effective_abi, .. } if effective_abi >= ABI::V3);
         Ok(status.ruleset != RulesetStatus::NotEnforced && has_every_right)
     }
 
-    /// Landlock alone would leave it UDP, and the sockets of local services.
+    /// Blocks sockets with seccomp. Landlock alone would still allow UDP and Unix sockets.
     pub fn deny_sockets(allows_local: bool) -> Result<(), seccompiler::Error> {
         let mut denied = BTreeMap::from([(libc::SYS_io_uring_setup, Vec::new())]);
         if allows_local {

@@ -1,4 +1,4 @@
-//! The process that stands between a caller and its job.
+//! The supervisor process, which starts a job's program, logs its output and ends it.
 
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, Read, Write};
@@ -9,8 +9,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 use playcrew_project::{Error, Project, Result, child};
 
-use super::{ExitReason, Job, LOCK, LOG, Launch, RECORD, Record, STOP, confinement, failed, tree};
-use crate::POLL;
+use super::{
+    ExitReason, Job, LOCK, LOG, Launch, RECORD, Record, STOP, confinement, failed, process_tree,
+};
+use crate::cancel::POLL_INTERVAL;
 
 /// Only the end is kept, so a program that prints for ever fills no disk.
 const MAX_LOG_BYTES: usize = 1 << 20;
@@ -22,29 +24,32 @@ struct Log {
     is_unsaved: bool,
 }
 
-/// Takes its order on standard input, and answers on standard output once the program has started.
+/// Reads the launch settings from standard input, and replies on standard output once the program
+/// has started.
 pub fn supervise() -> Result<()> {
-    let mut order = String::new();
-    io::stdin().read_line(&mut order).map_err(failed)?;
+    let mut task = String::new();
+    io::stdin().read_line(&mut task).map_err(failed)?;
     let (number, launch): (u32, Launch) =
-        serde_json::from_str(&order).map_err(|it| failed(it.into()))?;
+        serde_json::from_str(&task).map_err(|it| failed(it.into()))?;
     let job = Job::open(&Project::open(Path::new("."))?, number)?;
     let lock = job.dir.create(LOCK).map_err(failed)?.into_std();
     lock.lock().map_err(failed)?;
     let started = start(&job, &launch);
-    // If the caller has gone, so has the leash.
+    // Ignore a failed write. If the caller has gone, `watch` notices the closed standard input.
     _ = writeln!(io::stdout(), "{}", serde_json::json!(started.as_ref().map(|it| &it.2)));
     let (mut child, output, record) = started?;
 
     let log = Arc::new(Mutex::new(Log::default()));
     let reader = std::thread::spawn({
         let log = log.clone();
-        move || gather(output, &log)
+        move || collect_output(output, &log)
     });
     let ending = watch(&job, &launch, &mut child, &log);
-    tree::end(&mut child);
+    process_tree::end(&mut child);
     // Off Linux, a process that has left the group may still hold the pipe.
-    (0..50).take_while(|_| !reader.is_finished()).for_each(|_| std::thread::sleep(POLL / 10));
+    (0..50)
+        .take_while(|_| !reader.is_finished())
+        .for_each(|_| std::thread::sleep(POLL_INTERVAL / 10));
     save_log(&job, &log);
     save_record(&job, &Record { ended: Some((SystemTime::now(), ending)), ..record })
 }
@@ -60,8 +65,8 @@ fn start(job: &Job, launch: &Launch) -> Result<(Child, PipeReader, Record)> {
             let listener = std::net::TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, 0))?;
             command.stdin(std::os::fd::OwnedFd::from(listener));
         }
-        tree::lead(&mut command);
-        tree::adopt_orphans()?;
+        process_tree::set_new_process_group(&mut command);
+        process_tree::adopt_orphans()?;
         confinement::spawn(command, launch.access.as_ref()).map(|it| (it, output))
     };
     let ((mut child, is_confined), output) =
@@ -74,12 +79,12 @@ fn start(job: &Job, launch: &Launch) -> Result<(Child, PipeReader, Record)> {
         began: SystemTime::now(),
         ended: None,
     };
-    save_record(job, &record).inspect_err(|_| tree::end(&mut child))?;
+    save_record(job, &record).inspect_err(|_| process_tree::end(&mut child))?;
     Ok((child, output, record))
 }
 
 fn watch(job: &Job, launch: &Launch, child: &mut Child, log: &Mutex<Log>) -> ExitReason {
-    let leash = std::thread::spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));
+    let caller_pipe = std::thread::spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));
     let (began, mut saved) = (Instant::now(), Instant::now());
     loop {
         if let Ok(Some(status)) = child.try_wait() {
@@ -87,20 +92,20 @@ fn watch(job: &Job, launch: &Launch, child: &mut Child, log: &Mutex<Log>) -> Exi
         } else if launch.seconds.is_some_and(|it| began.elapsed().as_secs_f64() > it) {
             return ExitReason::TimedOut;
         }
-        // With its folder gone, nobody could stop it later.
-        let is_forsaken =
-            !job.dir.exists(LOCK) || leash.is_finished() && !launch.outlives_its_caller;
-        if is_forsaken || job.dir.exists(STOP) {
+        // If the job's folder is deleted, nobody could stop the job later.
+        let is_abandoned =
+            !job.dir.exists(LOCK) || caller_pipe.is_finished() && !launch.outlives_its_caller;
+        if is_abandoned || job.dir.exists(STOP) {
             return ExitReason::Stopped;
         } else if saved.elapsed() > LOG_PERIOD {
             save_log(job, log);
             saved = Instant::now();
         }
-        std::thread::sleep(POLL);
+        std::thread::sleep(POLL_INTERVAL);
     }
 }
 
-fn gather(mut output: PipeReader, log: &Mutex<Log>) {
+fn collect_output(mut output: PipeReader, log: &Mutex<Log>) {
     let mut buffer = [0; 8192];
     while let Ok(count @ 1..) = output.read(&mut buffer) {
         let mut log = log.lock().unwrap_or_else(PoisonError::into_inner);
@@ -122,7 +127,7 @@ fn save_record(job: &Job, record: &Record) -> Result<()> {
     save(job, RECORD, serde_json::json!(record).to_string().as_bytes())
 }
 
-/// A full disk is no reason to stop watching.
+/// Write errors are ignored, so that a full disk does not end the supervision.
 fn save_log(job: &Job, log: &Mutex<Log>) {
     let mut log = log.lock().unwrap_or_else(PoisonError::into_inner);
     if std::mem::take(&mut log.is_unsaved) {

@@ -9,9 +9,10 @@ use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver
 use ureq::unversioned::transport::NextTimeout;
 
 /// The user's own list of `host` and `host:port`, with commas between them.
-const ALLOWED: &str = "PLAYCREW_ALLOWED_HOSTS";
+const ALLOWED_VARIABLE: &str = "PLAYCREW_ALLOWED_HOSTS";
 
-/// Judges the very addresses that are then connected to, for each redirect too.
+/// A resolver that refuses private addresses. It checks the same addresses that are then connected
+/// to, also after redirects.
 #[derive(Debug)]
 pub struct PublicOnly;
 
@@ -32,13 +33,15 @@ fn is_public_v4(address: Ipv4Addr) -> bool {
 }
 
 fn is_public(address: IpAddr) -> bool {
-    let carried =
+    let embedded_v4 =
         |high: u16, low: u16| is_public_v4((u32::from(high) << 16 | u32::from(low)).into());
     match address.to_canonical() {
         IpAddr::V4(address) => is_public_v4(address),
         IpAddr::V6(address) => match address.segments() {
             // NAT64 and 6to4 lead to the IPv4 address that they carry.
-            [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => carried(high, low),
+            [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
+                embedded_v4(high, low)
+            }
             [0x2001, ..0x200 | 0xdb8, ..] => false,
             [first, ..] => (0x2000..0x3fff).contains(&first),
         },
@@ -54,7 +57,7 @@ impl Resolver for PublicOnly {
     ) -> Result<ResolvedSocketAddrs, ureq::Error> {
         let found = DefaultResolver::default().resolve(uri, config, timeout)?;
         let (host, allowed) =
-            (uri.host().unwrap_or_default(), std::env::var(ALLOWED).unwrap_or_default());
+            (uri.host().unwrap_or_default(), std::env::var(ALLOWED_VARIABLE).unwrap_or_default());
         let is_allowed = |port: u16| {
             let names = [host.into(), format!("{host}:{port}")];
             allowed
@@ -68,7 +71,7 @@ impl Resolver for PublicOnly {
         let refusal = Code::PermissionDenied
             .error(format!("it leads to {private}, which is a private or loopback address"))
             .hint(format!(
-                "the human can allow it by adding {host}:{} to {ALLOWED}",
+                "the human can allow it by adding {host}:{} to {ALLOWED_VARIABLE}",
                 private.port()
             ));
         Err(ureq::Error::Other(Box::new(refusal)))

@@ -1,4 +1,4 @@
-//! A node as an entity's record.
+//! Converts a node to an entity record.
 
 use glam::{DQuat, EulerRot, Quat, Vec3};
 use playcrew_project::{content_hash, json};
@@ -6,12 +6,12 @@ use playcrew_scene::components::Camera;
 use playcrew_scene::{Bounds, Fields, Geometry, ModelFile, Node};
 use serde_json::{Value as Json, json};
 
-use super::{Plan, Planned, behavior, vector};
-use crate::cast::{Cast, Member};
+use super::{Plan, PlannedEntity, behavior, vector};
 use crate::naming::{Role, Suffix};
+use crate::nodes::{LevelNode, LevelNodes};
 
 /// A trigger that lies flat on a floor has to reach this far out of it to be touched.
-const THINNEST_TRIGGER: f32 = 0.1;
+const MIN_TRIGGER_THICKNESS: f32 = 0.1;
 
 /// Exporters often turn things by exactly 90° of pitch, where single precision loses the angles.
 fn degrees(rotation: Quat) -> Vec3 {
@@ -32,7 +32,7 @@ pub fn transform(position: Vec3, rotation: Quat, scale: Vec3) -> Json {
     ];
     parts
         .into_iter()
-        .filter(|(_, own, usual)| *own != vector(*usual, 0))
+        .filter(|(_, own, default)| *own != vector(*default, 0))
         .map(|(name, own, _)| (name, own))
         .collect()
 }
@@ -53,59 +53,56 @@ fn hash(geometry: &Geometry) -> String {
 }
 
 /// Whether a flat mesh fills its box, which can then stand in for it.
-fn is_plate(geometry: &Geometry) -> bool {
+fn is_flat_rectangle(geometry: &Geometry) -> bool {
     let size = geometry.bounds.size();
     let area: f32 = geometry.corners().map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum();
     size.min_element() < 1e-3 * size.max_element()
         && area >= 0.95 * (size * glam::Vec3Swizzles::yzx(size)).max_element()
 }
 
-fn boxed(member: &Member, bounds: Bounds) -> Json {
-    let scale =
-        Vec3::from([0, 1, 2].map(|axis| member.matrix.matrix3.col(axis).length().max(1e-6)));
-    json!({"shape": "box", "size": vector(bounds.size().max(THINNEST_TRIGGER / scale), 5), "offset": vector(bounds.centre(), 5)})
+fn box_collider(entry: &LevelNode, bounds: Bounds) -> Json {
+    let scale = Vec3::from([0, 1, 2].map(|axis| entry.matrix.matrix3.col(axis).length().max(1e-6)));
+    json!({"shape": "box", "size": vector(bounds.size().max(MIN_TRIGGER_THICKNESS / scale), 5), "offset": vector(bounds.centre(), 5)})
 }
 
-fn collider(cast: &Cast, number: usize, empty: Bounds) -> Option<Json> {
-    let (member, geometry) = (&cast.members[number], cast.geometry(&cast.members[number]));
-    let is_convex = matches!(
-        member.meaning.suffix,
-        Some(Suffix::Solid { is_convex: true, .. } | Suffix::Rigid)
-    );
+fn collider(nodes: &LevelNodes, number: usize, empty: Bounds) -> Option<Json> {
+    let (entry, geometry) = (&nodes.all[number], nodes.geometry(&nodes.all[number]));
+    let is_convex =
+        matches!(entry.meaning.suffix, Some(Suffix::Solid { is_convex: true, .. } | Suffix::Rigid));
     let by_mesh = || json!({"shape": if is_convex { "convex" } else { "mesh" }});
-    let mut trigger = match (member.meaning.role, geometry) {
-        _ if member.is_solid => {
-            return Some(geometry.map_or_else(|| boxed(member, empty), |_| by_mesh()));
+    let mut trigger = match (entry.meaning.role, geometry) {
+        _ if entry.is_solid => {
+            return Some(geometry.map_or_else(|| box_collider(entry, empty), |_| by_mesh()));
         }
         (None | Some(Role::Player | Role::Spawn), _) => return None,
-        // Its box would also cover the safe ground inside a moat.
-        (Some(Role::Hazard), Some(geometry)) if !is_plate(geometry) => by_mesh(),
-        (Some(Role::Hazard), Some(geometry)) => boxed(member, geometry.bounds),
-        _ => boxed(member, cast.bounds(number, member.matrix.inverse()).unwrap_or(empty)),
+        // Use the mesh itself, since a bounding box would also cover the safe ground inside a moat.
+        (Some(Role::Hazard), Some(geometry)) if !is_flat_rectangle(geometry) => by_mesh(),
+        (Some(Role::Hazard), Some(geometry)) => box_collider(entry, geometry.bounds),
+        _ => box_collider(entry, nodes.bounds(number, entry.matrix.inverse()).unwrap_or(empty)),
     };
     trigger["isTrigger"] = true.into();
     Some(trigger)
 }
 
 impl Plan {
-    pub(super) fn add_nodes(&mut self, cast: &Cast, file: &ModelFile) {
-        // What a node with no mesh looks like in its editor.
+    pub(super) fn add_nodes(&mut self, nodes: &LevelNodes, file: &ModelFile) {
+        // The box that the exporting editor shows for a node without a mesh.
         let empty = Bounds::around(
             Vec3::ZERO,
             Vec3::splat(if file.generator.contains("Blender") { 1.0 } else { 0.5 }),
         );
         let hashes: Vec<_> =
-            cast.meshes.iter().map(|it| it.as_ref().map(hash).unwrap_or_default()).collect();
-        for (number, member @ Member { node, meaning, .. }) in cast.kept() {
+            nodes.meshes.iter().map(|it| it.as_ref().map(hash).unwrap_or_default()).collect();
+        for (number, entry @ LevelNode { node, meaning, .. }) in nodes.kept() {
             let Node { position, rotation, scale, .. } = *node;
             let is_hidden = matches!(meaning.suffix, Some(Suffix::Solid { is_hidden: true, .. }));
             let name = node
                 .mesh
-                .filter(|_| cast.geometry(member).is_some())
+                .filter(|_| nodes.geometry(entry).is_some())
                 .map(|it| &file.meshes[it].name);
             let mesh = name.map(|name| json!({"mesh": format!("{}{name}", self.prefix), "visible": is_hidden.then_some(false)}));
             let is_bare_goal =
-                meaning.role == Some(Role::Goal) && member.children.is_empty() && !is_hidden;
+                meaning.role == Some(Role::Goal) && entry.children.is_empty() && !is_hidden;
             let role = meaning.role.filter(|it| *it != Role::Player);
             let tags: Vec<_> = role
                 .map(|it| it.tag().to_owned())
@@ -117,11 +114,11 @@ impl Plan {
                 .map(|it| it.tag()[..1].to_uppercase() + &it.tag()[1..]);
             let mut vars = meaning.vars.clone();
             if role == Some(Role::Checkpoint) {
-                let foot = cast.foot(number);
-                let ground = cast.ground_under(foot, 1.0).unwrap_or(foot);
+                let bottom_centre = nodes.bottom_centre(number);
+                let ground = nodes.ground_under(bottom_centre, 1.0).unwrap_or(bottom_centre);
                 vars.insert(
                     "to_ground".into(),
-                    vector(ground - Vec3::from(member.matrix.translation), 3),
+                    vector(ground - Vec3::from(entry.matrix.translation), 3),
                 );
             }
             let mut record = json!({});
@@ -133,8 +130,8 @@ impl Plan {
                     "components": {
                         "transform": transform(position, rotation, scale),
                         "mesh": mesh.or(is_bare_goal.then(goal_marker)),
-                        "collider": collider(cast, number, empty),
-                        "body": (member.is_solid && meaning.suffix == Some(Suffix::Rigid)).then(|| json!({"mass": 10})),
+                        "collider": collider(nodes, number, empty),
+                        "body": (entry.is_solid && meaning.suffix == Some(Suffix::Rigid)).then(|| json!({"mass": 10})),
                         "light": node.light.as_ref().map(Fields::changes),
                         // A fixed camera would not follow the player.
                         "camera": node.camera.clone().map(|it| Camera { primary: false, ..it }.changes()),
@@ -142,9 +139,9 @@ impl Plan {
                     "behaviors": script.map(|name| [behavior(&name)]),
                 }),
             );
-            let parent = node.parent.map(|it| cast.members[it].node.name.clone());
+            let parent = node.parent.map(|it| nodes.all[it].node.name.clone());
             let looks = node.mesh.map(|it| hashes[it].clone()).unwrap_or_default();
-            self.entities.insert(node.name.clone(), Planned { parent, looks, record });
+            self.entities.insert(node.name.clone(), PlannedEntity { parent, looks, record });
         }
     }
 }

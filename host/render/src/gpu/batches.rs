@@ -1,19 +1,20 @@
-//! What each pass draws: what its camera may see, with like meshes joined into one call.
+//! What each pass draws: the meshes that its camera may see, with identical ones batched into one
+//! call.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Mat4;
 
-use super::pipelines::{Job, Kind};
+use super::pipelines::{Kind, PassKind};
 use crate::frame::{Draw, Frame};
-use crate::view::may_see;
+use crate::view::may_be_visible;
 
 pub struct Batch<'a> {
     pub kind: Kind,
-    /// Any one of them.
+    /// One of the batch's draws, which all share a mesh and textures.
     pub draw: &'a Draw,
-    /// In the list of entries.
+    /// The batch's range in the list of entries.
     pub entries: Range<u32>,
 }
 
@@ -21,17 +22,17 @@ pub struct Batch<'a> {
 pub type Entry = [u32; 2];
 
 fn kind(draw: &Draw, is_shadow: bool) -> Kind {
-    let is_cut_out = draw.finish.cutoff > 0.0;
+    let is_cut_out = draw.params.cutoff > 0.0;
     if is_shadow {
         return Kind {
-            job: Job::Shadow,
+            pass: PassKind::Shadow,
             is_mapped: is_cut_out,
             is_double_sided: true,
             is_mirrored: false,
         };
     }
     Kind {
-        job: if draw.is_blended() { Job::Blended } else { Job::Solid },
+        pass: if draw.is_blended() { PassKind::Blended } else { PassKind::Solid },
         is_mapped: is_cut_out || draw.maps.iter().any(Option::is_some),
         is_double_sided: draw.is_double_sided,
         is_mirrored: draw.matrix.matrix3.determinant() < 0.0,
@@ -48,18 +49,22 @@ pub fn gather<'a>(
     let is_shadow = cascade.is_some();
     let seen = (0..)
         .zip(&frame.draws)
-        .filter(|(_, it)| (it.casts_shadow || !is_shadow) && may_see(to_clip, &it.bounds));
-    // Numbered as they are met, since an order by address would differ from run to run.
-    let mut looks = rustc_hash::FxHashMap::default();
+        .filter(|(_, it)| (it.casts_shadow || !is_shadow) && may_be_visible(to_clip, &it.bounds));
+    // Number the batches in the order in which they appear, since addresses differ from run to run.
+    let mut batch_keys = rustc_hash::FxHashMap::default();
     let mut seen: Vec<_> = seen
         .map(|(number, draw): (u32, &Draw)| {
             let maps = draw.maps.each_ref().map(|it| it.as_ref().map(Arc::as_ptr));
-            let (kind, next) = (kind(draw, is_shadow), looks.len());
-            let look =
-                *looks.entry((kind, Arc::as_ptr(&draw.geometry), draw.part, maps)).or_insert(next);
-            let nearness =
-                if kind.job == Job::Blended { !draw.bounds.centre().length().to_bits() } else { 0 };
-            (nearness, kind, look, number)
+            let (kind, next) = (kind(draw, is_shadow), batch_keys.len());
+            let batch_key = *batch_keys
+                .entry((kind, Arc::as_ptr(&draw.geometry), draw.part, maps))
+                .or_insert(next);
+            let nearness = if kind.pass == PassKind::Blended {
+                !draw.bounds.centre().length().to_bits()
+            } else {
+                0
+            };
+            (nearness, kind, batch_key, number)
         })
         .collect();
     seen.sort_unstable();
@@ -90,8 +95,8 @@ mod tests {
         }
         let project = playcrew_project::Project::open(".".as_ref()).unwrap();
         let shot = Shot::new(View::looking(Vec3::ZERO, Vec3::NEG_Z), UVec2::splat(64));
-        let set = RenderScene { scene: &scene, models: &Models::default() };
-        let frame = Frame::new(set, shot, &mut RenderAssets::new(Inputs::new(&project)));
+        let content = RenderScene { scene: &scene, models: &Models::default() };
+        let frame = Frame::new(content, shot, &mut RenderAssets::new(Inputs::new(&project)));
         let batches = gather(&frame, &shot.view.to_clip(shot.size), None, &mut Vec::new());
         assert_eq!(Vec::from_iter(batches.into_iter().map(|it| it.entries.len())), [100]);
     }

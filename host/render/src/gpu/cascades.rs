@@ -7,7 +7,7 @@ use crate::frame::Frame;
 
 /// Where each ends, as a share of the distance that has shadows.
 const ENDS: [f32; 3] = [0.1, 0.33, 1.0];
-const USUAL_DISTANCE: f32 = 150.0;
+const DEFAULT_SHADOW_DISTANCE: f32 = 150.0;
 
 #[derive(Clone, Copy)]
 pub struct Cascade {
@@ -18,7 +18,7 @@ pub struct Cascade {
 
 /// Empty when nothing casts a shadow. `side` is a map's, in texels.
 pub fn fit(frame: &Frame, side: u32) -> Vec<Cascade> {
-    let lamp = frame.lamps.first().filter(|it| it.casts_shadow != 0);
+    let lamp = frame.lights.first().filter(|it| it.casts_shadow != 0);
     let Some((lamp, all)) = lamp.zip(frame.draws.iter().map(|it| it.bounds).reduce(Bounds::union))
     else {
         return Vec::new();
@@ -27,7 +27,7 @@ pub fn fit(frame: &Frame, side: u32) -> Vec<Cascade> {
     let depths = all.corners().map(|it| it.dot(view.forward()));
     let nearest = depths.into_iter().fold(f32::MAX, f32::min).max(view.near);
     let limit = match frame.environment.shadow_distance {
-        0.0 => 3.0 * nearest + USUAL_DISTANCE,
+        0.0 => 3.0 * nearest + DEFAULT_SHADOW_DISTANCE,
         given => given,
     };
     let furthest = depths.into_iter().fold(nearest, f32::max).min(limit);
@@ -44,7 +44,8 @@ pub fn fit(frame: &Frame, side: u32) -> Vec<Cascade> {
         } else {
             (into_light * view.forward() * (start + end) / 2.0, own)
         };
-        // In steps, and on whole texels of the world, so that edges do not crawl as the eye moves.
+        // Round the size to steps and the centre to whole texels, so that shadow edges do not
+        // shimmer as the eye moves.
         let radius = 1.2f32.powf((radius.max(0.1) * 1.04).log(1.2).ceil());
         let (texel, eye) = (2.0 * radius / side as f32, into_light * view.eye);
         let centre = ((centre + eye) / texel).round() * texel - eye;

@@ -7,7 +7,7 @@ use wgpu::{
     TextureView,
 };
 
-pub const LIGHT: TextureFormat = TextureFormat::Rgba16Float;
+pub const HDR_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 
 pub const TEXTURE: BindingType = BindingType::Texture {

@@ -8,13 +8,13 @@ use wgpu::{BufferUsages, TextureUsages, TextureView};
 
 use super::batches::{self, Batch};
 use super::cascades::{self, Cascade};
-use super::device::{DEPTH, Device, LIGHT, Target, attach, describe};
-use super::pipelines::{Job, Kind, Pipelines};
+use super::device::{DEPTH, Device, HDR_FORMAT, Target, attach, describe};
+use super::pipelines::{Kind, PassKind, Pipelines};
 use super::uploads::Uploads;
 use crate::Lens;
-use crate::frame::{Finish, Frame, Lamp, MAX_LAMPS};
+use crate::frame::{Frame, LightData, MAX_LIGHTS, SurfaceParams};
 
-/// Every adapter has this many for our formats.
+/// Every adapter supports this sample count for our formats.
 const SAMPLES: u32 = 4;
 
 #[repr(C)]
@@ -30,9 +30,9 @@ struct Globals {
     eye_fog_height: Vec4,
     fog_density: Vec4,
     sun: Vec3,
-    lamp_count: u32,
+    light_count: u32,
     disc_clear: Vec4,
-    lamps: [Lamp; MAX_LAMPS],
+    lights: [LightData; MAX_LIGHTS],
 }
 
 impl Globals {
@@ -59,9 +59,11 @@ impl Globals {
             eye_fog_height: view.eye.extend(environment.fog_height),
             fog_density: environment.fog_color.linear().extend(environment.fog_density),
             sun: environment.toward_sun(),
-            lamp_count: frame.lamps.len() as u32,
+            light_count: frame.lights.len() as u32,
             disc_clear: frame.disc().extend(view.fog_start),
-            lamps: std::array::from_fn(|at| frame.lamps.get(at).copied().unwrap_or(Lamp::zeroed())),
+            lights: std::array::from_fn(|at| {
+                frame.lights.get(at).copied().unwrap_or(LightData::zeroed())
+            }),
         }
     }
 }
@@ -70,7 +72,7 @@ impl Globals {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Instance {
     rows: [Vec4; 3],
-    finish: Finish,
+    params: SurfaceParams,
 }
 
 pub struct Passes {
@@ -132,7 +134,7 @@ impl Passes {
         encoder: &mut wgpu::CommandEncoder,
         frame: &Frame,
     ) -> TextureView {
-        self.uploads.sweep();
+        self.uploads.drop_unused();
         let (size, mut entries) = (frame.shot.size, Vec::new());
         let side = if size.max_element() > 640 { 2048 } else { 1024 };
         let cascades = cascades::fit(frame, side);
@@ -144,7 +146,7 @@ impl Passes {
         let seen = batches::gather(frame, &globals.to_clip, None, &mut entries);
         let instance = |it: &crate::frame::Draw| Instance {
             rows: [0, 1, 2].map(|row| Mat4::from(it.matrix).row(row)),
-            finish: it.finish,
+            params: it.params,
         };
         let instances =
             device.buffer(&Vec::from_iter(frame.draws.iter().map(instance)), BufferUsages::STORAGE);
@@ -189,20 +191,22 @@ impl Passes {
             sample_count,
             ..describe(size, format, TextureUsages::empty())
         };
-        let light = self.light.view(device, describe(size, LIGHT, TextureUsages::TEXTURE_BINDING));
+        let light =
+            self.light.view(device, describe(size, HDR_FORMAT, TextureUsages::TEXTURE_BINDING));
         let multisampled =
-            (sample_count > 1).then(|| self.multisampled.view(device, sampled(LIGHT)));
+            (sample_count > 1).then(|| self.multisampled.view(device, sampled(HDR_FORMAT)));
         let color =
             multisampled.as_ref().map_or(attach(&light, None), |it| attach(it, Some(&light)));
         let mut pass = begin(encoder, &[color], &self.depth.view(device, sampled(DEPTH)));
         pass.set_bind_group(0, &common, &[]);
         pass.set_bind_group(2, &lighting, &[]);
         pass.set_vertex_buffer(1, entries.slice(..));
-        let (solid, blended) = seen.split_at(seen.partition_point(|it| it.kind.job == Job::Solid));
+        let (solid, blended) =
+            seen.split_at(seen.partition_point(|it| it.kind.pass == PassKind::Solid));
         self.draw_batches(device, &mut pass, solid, sample_count);
         pass.set_pipeline(self.pipelines.get(
             device,
-            Kind { job: Job::Sky, ..Kind::default() },
+            Kind { pass: PassKind::Sky, ..Kind::default() },
             sample_count,
         ));
         self.bind_maps(device, &mut pass, &Default::default());

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use wgpu::{BindingType, CompareFunction, RenderPipeline, ShaderStages, VertexStepMode};
 
-use super::device::{DEPTH, Device, LIGHT, SAMPLER, TEXTURE, UNIFORM, buffer_binding};
+use super::device::{DEPTH, Device, HDR_FORMAT, SAMPLER, TEXTURE, UNIFORM, buffer_binding};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Job {
+pub enum PassKind {
     Shadow,
     #[default]
     Solid,
@@ -16,7 +16,7 @@ pub enum Job {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Kind {
-    pub job: Job,
+    pub pass: PassKind,
     pub is_mapped: bool,
     pub is_double_sided: bool,
     pub is_mirrored: bool,
@@ -24,7 +24,7 @@ pub struct Kind {
 
 pub struct Pipelines {
     module: wgpu::ShaderModule,
-    /// For the frame, a material's maps, and the lighting.
+    /// The bind group layouts of the frame, of a material's textures and of the lighting.
     pub groups: [wgpu::BindGroupLayout; 3],
     built: FxHashMap<(Kind, u32), RenderPipeline>,
 }
@@ -58,11 +58,12 @@ impl Pipelines {
     }
 
     fn build(&self, device: &Device, kind: Kind, samples: u32) -> RenderPipeline {
-        let (is_shadow, is_blended) = (kind.job == Job::Shadow, kind.job == Job::Blended);
-        let (vertex, fragment) = match kind.job {
-            Job::Shadow => ("shadow_vertex", kind.is_mapped.then_some("shadow_fragment")),
-            Job::Sky => ("sky_vertex", Some("sky_fragment")),
-            Job::Solid | Job::Blended => ("surface_vertex", Some("surface_fragment")),
+        let (is_shadow, is_blended) =
+            (kind.pass == PassKind::Shadow, kind.pass == PassKind::Blended);
+        let (vertex, fragment) = match kind.pass {
+            PassKind::Shadow => ("shadow_vertex", kind.is_mapped.then_some("shadow_fragment")),
+            PassKind::Sky => ("sky_vertex", Some("sky_fragment")),
+            PassKind::Solid | PassKind::Blended => ("surface_vertex", Some("surface_fragment")),
         };
         let buffers = [
             Some(wgpu::VertexBufferLayout {
@@ -81,7 +82,7 @@ impl Pipelines {
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let targets = [Some(wgpu::ColorTargetState {
             blend: is_blended.then_some(wgpu::BlendState::ALPHA_BLENDING),
-            ..LIGHT.into()
+            ..HDR_FORMAT.into()
         })];
         device.gpu.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
@@ -90,7 +91,7 @@ impl Pipelines {
                 module: &self.module,
                 entry_point: Some(vertex),
                 compilation_options: options.clone(),
-                buffers: if kind.job == Job::Sky { &[] } else { &buffers },
+                buffers: if kind.pass == PassKind::Sky { &[] } else { &buffers },
             },
             primitive: wgpu::PrimitiveState {
                 front_face: if kind.is_mirrored {
@@ -103,7 +104,7 @@ impl Pipelines {
             },
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: DEPTH,
-                depth_write_enabled: Some(kind.job < Job::Sky),
+                depth_write_enabled: Some(kind.pass < PassKind::Sky),
                 depth_compare: Some(CompareFunction::GreaterEqual),
                 stencil: Default::default(),
                 bias: Default::default(),

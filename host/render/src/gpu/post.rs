@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use wgpu::BindingResource::{Sampler, TextureView as View};
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
-use super::device::{Device, LIGHT, SAMPLER, TEXTURE, Target, UNIFORM, attach, describe};
+use super::device::{Device, HDR_FORMAT, SAMPLER, TEXTURE, Target, UNIFORM, attach, describe};
 use crate::frame::Frame;
 
 const SCREEN: TextureFormat = TextureFormat::Rgba8Unorm;
@@ -61,9 +61,9 @@ impl Post {
         };
         Self {
             pipelines: [
-                ("gather", LIGHT),
-                ("blur_across", LIGHT),
-                ("blur_down", LIGHT),
+                ("gather", HDR_FORMAT),
+                ("blur_across", HDR_FORMAT),
+                ("blur_down", HDR_FORMAT),
                 ("grade", SCREEN),
             ]
             .map(build),
@@ -97,7 +97,7 @@ impl Post {
         let [a, b] = &self
             .blooms
             .each_mut()
-            .map(|it| it.view(device, describe(small, LIGHT, TextureUsages::TEXTURE_BINDING)));
+            .map(|it| it.view(device, describe(small, HDR_FORMAT, TextureUsages::TEXTURE_BINDING)));
         let screen = self.screen.view(device, describe(size, SCREEN, TextureUsages::COPY_SRC));
         let steps = [(light, light, a), (a, a, b), (b, b, a), (light, a, &screen)];
         for (pipeline, (source, bloom, target)) in self.pipelines.iter().zip(steps) {

@@ -8,7 +8,7 @@ const UNLIT = 1u << 20u;
 const TOON = 1u << 21u;
 const TRIPLANAR = 1u << 22u;
 
-struct Lamp {
+struct LightData {
     position: vec3f, range: f32,
     color: vec3f, specular: f32,
     back: vec3f, softening: f32,
@@ -27,9 +27,9 @@ struct Globals {
     forward: vec3f, is_perspective: f32,
     eye: vec3f, fog_height: f32,
     fog: vec3f, fog_density: f32,
-    sun: vec3f, lamp_count: u32,
+    sun: vec3f, light_count: u32,
     disc: vec3f, fog_start: f32,
-    lamps: array<Lamp, 64>,
+    lights: array<LightData, 64>,
 }
 
 struct Instance {
@@ -44,10 +44,10 @@ struct Instance {
 @group(0) @binding(0) var<uniform> globals: Globals;
 @group(0) @binding(1) var<storage> instances: array<Instance>;
 @group(0) @binding(2) var repeating: sampler;
-@group(1) @binding(0) var paint_map: texture_2d<f32>;
+@group(1) @binding(0) var color_map: texture_2d<f32>;
 @group(1) @binding(1) var normal_map: texture_2d<f32>;
 @group(1) @binding(2) var orm_map: texture_2d<f32>;
-@group(1) @binding(3) var glow_map: texture_2d<f32>;
+@group(1) @binding(3) var emissive_map: texture_2d<f32>;
 @group(2) @binding(0) var shadows: texture_depth_2d_array;
 @group(2) @binding(1) var comparing: sampler_comparison;
 @group(2) @binding(2) var sky: texture_2d<f32>;
@@ -103,13 +103,13 @@ fn shadow_vertex(vertex: Vertex) -> Fragment {
 
 @fragment
 fn shadow_fragment(it: Fragment) {
-    if it.color.a * textureSample(paint_map, repeating, it.uv).a < it.emissive_cutoff.w {
+    if it.color.a * textureSample(color_map, repeating, it.uv).a < it.emissive_cutoff.w {
         discard;
     }
 }
 
-fn sky_toward(way: vec3f) -> vec3f {
-    let uv = vec2f(atan2(way.x, -way.z) / (2.0 * PI) + 0.5, acos(clamp(way.y, -1.0, 1.0)) / PI);
+fn sky_toward(direction: vec3f) -> vec3f {
+    let uv = vec2f(atan2(direction.x, -direction.z) / (2.0 * PI) + 0.5, acos(clamp(direction.y, -1.0, 1.0)) / PI);
     return textureSampleLevel(sky, around, uv, 0.0).rgb;
 }
 
@@ -122,7 +122,7 @@ fn sky_light_on(normal: vec3f) -> vec3f {
 }
 
 // How much of the shadow-casting lamp reaches a point, by the finest cascade that holds it.
-fn unshaded(point: vec3f, face: vec3f) -> f32 {
+fn shadow_factor(point: vec3f, face: vec3f) -> f32 {
     let radius = globals.shadow_texels.w;
     let reach = radius * f32(textureDimensions(shadows).x) + 1.5;
     var at = vec3f(0.0);
@@ -143,12 +143,12 @@ fn unshaded(point: vec3f, face: vec3f) -> f32 {
     return select(lit / 4.0, 1.0, layer < 0);
 }
 
-struct Spot {
+struct SurfacePoint {
     point: vec3f,
     normal: vec3f,
     to_eye: vec3f,
     diffuse: vec3f,
-    mirror: vec3f,
+    specular_color: vec3f,
     roughness: f32,
 }
 
@@ -156,40 +156,40 @@ fn fifth(x: f32) -> f32 {
     return x * x * x * x * x;
 }
 
-fn sky_light(it: Spot) -> vec3f {
+fn sky_light(it: SurfacePoint) -> vec3f {
     let bounced = reflect(-it.to_eye, it.normal);
     let gloss = 1.0 - it.roughness;
     let grazing = fifth(1.0 - saturate(dot(it.normal, it.to_eye))) * gloss * gloss;
     let reflected = mix(sky_toward(bounced), sky_light_on(bounced), min(it.roughness * 2.0, 1.0))
-        * mix(it.mirror, vec3f(1.0), grazing);
+        * mix(it.specular_color, vec3f(1.0), grazing);
     return (it.diffuse * sky_light_on(it.normal) + reflected * globals.reflections) * globals.ambient;
 }
 
-fn lamp_light(it: Spot, lamp: Lamp, bits: u32) -> vec3f {
-    var way = lamp.back;
+fn direct_light(it: SurfacePoint, lamp: LightData, bits: u32) -> vec3f {
+    var direction = lamp.back;
     var strength = f32((lamp.mask & bits) != 0u);
     if lamp.range > 0.0 {
         let squared = max(dot(lamp.position - it.point, lamp.position - it.point), 1e-8);
         let share = squared / (lamp.range * lamp.range);
         let window = max(1.0 - share * share, 0.0);
-        way = (lamp.position - it.point) * inverseSqrt(squared);
+        direction = (lamp.position - it.point) * inverseSqrt(squared);
         strength *= window * window / (squared + lamp.softening)
-            * smoothstep(lamp.cone.x, lamp.cone.y, dot(way, lamp.back));
+            * smoothstep(lamp.cone.x, lamp.cone.y, dot(direction, lamp.back));
     }
-    let facing = saturate(dot(it.normal, way));
-    let half = normalize(way + it.to_eye + it.normal * 1e-5);
+    let facing = saturate(dot(it.normal, direction));
+    let half = normalize(direction + it.to_eye + it.normal * 1e-5);
     let width = it.roughness * it.roughness;
     let aligned = saturate(dot(it.normal, half));
     let root = width / (aligned * aligned * (width * width - 1.0) + 1.0);
     let seen = max(dot(it.normal, it.to_eye), 1e-3);
     let masking = 0.5 / (2.0 * facing * seen * (1.0 - width) + (facing + seen) * width);
-    let fresnel = mix(it.mirror, vec3f(1.0), fifth(saturate(1.0 - dot(half, way))));
+    let fresnel = mix(it.specular_color, vec3f(1.0), fifth(saturate(1.0 - dot(half, direction))));
     let banded = select(facing, ceil(facing * 3.0) / 3.0, (bits & TOON) != 0u);
     return (it.diffuse + fresnel * root * root * masking * lamp.specular) * lamp.color * strength * banded;
 }
 
 // Takes the tangents from how the coordinates change across the screen, so meshes need none.
-fn bent(normal: vec3f, point: vec3f, uv: vec2f, texel: vec3f, strength: f32) -> vec3f {
+fn apply_normal_map(normal: vec3f, point: vec3f, uv: vec2f, texel: vec3f, strength: f32) -> vec3f {
     let across = cross(dpdy(point), normal);
     let down = cross(normal, dpdx(point));
     let side = sign(dot(dpdx(point), across));
@@ -213,25 +213,25 @@ fn surface_fragment(it: Fragment, @builtin(front_facing) is_front: bool) -> @loc
         let size = abs(face);
         let flat = select(select(at.xy, at.xz, size.y >= size.z), at.zy, size.x >= max(size.y, size.z));
         let uv = select(it.uv, flat * vec2f(1.0, -1.0) * it.tiling_rim.xy, (it.bits & TRIPLANAR) != 0u);
-        color *= textureSample(paint_map, repeating, uv);
-        emissive *= textureSample(glow_map, repeating, uv).rgb;
+        color *= textureSample(color_map, repeating, uv);
+        emissive *= textureSample(emissive_map, repeating, uv).rgb;
         orm = textureSample(orm_map, repeating, uv).rgb;
-        normal = bent(normal, it.point, uv, textureSample(normal_map, repeating, uv).rgb, it.factors.z);
+        normal = apply_normal_map(normal, it.point, uv, textureSample(normal_map, repeating, uv).rgb, it.factors.z);
         if color.a < it.emissive_cutoff.w {
             discard;
         }
     }
     let metallic = it.factors.x * orm.b;
-    let spot = Spot(
+    let surface = SurfacePoint(
         it.point, normal, to_eye, color.rgb * (1.0 - metallic), mix(vec3f(0.04), color.rgb, metallic),
         max(it.factors.y * orm.g, 0.04),
     );
     let edge = 1.0 - saturate(dot(normal, to_eye));
-    var lit = sky_light(spot) * mix(1.0, orm.r, it.factors.w) + color.rgb * it.tiling_rim.z * edge * edge * edge;
-    let sunlit = unshaded(it.point, face);
-    for (var number = 0u; number < globals.lamp_count; number++) {
-        let lamp = globals.lamps[number];
-        lit += lamp_light(spot, lamp, it.bits) * select(1.0, sunlit, lamp.casts_shadow != 0u);
+    var lit = sky_light(surface) * mix(1.0, orm.r, it.factors.w) + color.rgb * it.tiling_rim.z * edge * edge * edge;
+    let sunlit = shadow_factor(it.point, face);
+    for (var number = 0u; number < globals.light_count; number++) {
+        let lamp = globals.lights[number];
+        lit += direct_light(surface, lamp, it.bits) * select(1.0, sunlit, lamp.casts_shadow != 0u);
     }
     let seen = clamp(select(lit, color.rgb, (it.bits & UNLIT) != 0u), vec3f(0.0), vec3f(1e3)) + emissive;
     let density = globals.fog_density * exp(-globals.fog_height * max(it.point.y + globals.eye.y, 0.0));
@@ -241,7 +241,7 @@ fn surface_fragment(it: Fragment, @builtin(front_facing) is_front: bool) -> @loc
 
 struct Backdrop {
     @builtin(position) clip: vec4f,
-    @location(0) way: vec3f,
+    @location(0) direction: vec3f,
 }
 
 @vertex
@@ -253,6 +253,6 @@ fn sky_vertex(@builtin(vertex_index) corner: u32) -> Backdrop {
 
 @fragment
 fn sky_fragment(it: Backdrop) -> @location(0) vec4f {
-    let way = normalize(it.way);
-    return vec4f(sky_toward(way) + globals.disc * smoothstep(0.9996, 0.9998, dot(way, globals.sun)), 1.0);
+    let direction = normalize(it.direction);
+    return vec4f(sky_toward(direction) + globals.disc * smoothstep(0.9996, 0.9998, dot(direction, globals.sun)), 1.0);
 }

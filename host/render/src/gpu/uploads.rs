@@ -1,4 +1,4 @@
-//! Meshes, textures and skies on the adapter, for as long as something still holds them.
+//! Caches meshes, textures and skies on the adapter, for as long as their sources are in use.
 
 use std::sync::{Arc, Weak};
 
@@ -7,11 +7,11 @@ use playcrew_scene::Geometry;
 use rustc_hash::FxHashMap;
 use wgpu::{Buffer, BufferUsages, TextureFormat, TextureView};
 
-use super::device::{Device, LIGHT};
+use super::device::{Device, HDR_FORMAT};
 use crate::sky::Sky;
 use crate::texture::Texture;
 
-/// A weak pointer keeps the address from being used again, so that the address can be the key.
+/// Keyed by the source's address. The weak pointer stops that address from being reused.
 struct Cache<S, T>(FxHashMap<usize, (Weak<S>, T)>);
 
 impl<S, T: Clone> Cache<S, T> {
@@ -27,7 +27,7 @@ impl<S, T: Clone> Cache<S, T> {
             .clone()
     }
 
-    fn sweep(&mut self) {
+    fn drop_unused(&mut self) {
         self.0.retain(|_, (source, _)| source.strong_count() > 0);
     }
 }
@@ -55,11 +55,11 @@ impl Uploads {
         }
     }
 
-    pub fn sweep(&mut self) {
-        self.meshes.sweep();
-        self.colors.sweep();
-        self.data.sweep();
-        self.skies.sweep();
+    pub fn drop_unused(&mut self) {
+        self.meshes.drop_unused();
+        self.colors.drop_unused();
+        self.data.drop_unused();
+        self.skies.drop_unused();
     }
 
     /// Its vertices and its indices.
@@ -106,7 +106,7 @@ impl Uploads {
             let channels = sky.texels.iter().flat_map(|it| it.extend(1.0).to_array());
             let texels: Vec<_> =
                 channels.flat_map(|it| half::f16::from_f32(it).to_ne_bytes()).collect();
-            device.image(sky.size, 1, LIGHT, &texels)
+            device.image(sky.size, 1, HDR_FORMAT, &texels)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! From light to the screen's colors. `gpu/post.wgsl` does the same, and a test holds them together.
+//! Converts HDR light to screen colors. `gpu/post.wgsl` does the same, and a test compares the two.
 
 use glam::{Vec2, Vec3};
 use playcrew_scene::Color;

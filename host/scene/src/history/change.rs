@@ -16,7 +16,8 @@ pub(super) enum Kind {
     Unknown,
 }
 
-/// For text, the one stretch that was replaced. A side is `None` if the file did not exist.
+/// For text, the single range that was replaced. `old` or `new` is `None` if the file did not
+/// exist.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Change {
     #[serde(default)]
@@ -57,7 +58,7 @@ impl Change {
         Self { kind: Kind::Text, at, old, new, excerpt }
     }
 
-    /// `None` if it does not fit the text.
+    /// Returns `None` if the text is not the one that the change was made from.
     pub fn apply(self, text: Option<String>, backward: bool) -> Option<Option<String>> {
         let (from, to) = if backward { (self.new, self.old) } else { (self.old, self.new) };
         let (text, from) = (text.unwrap_or_default(), from.unwrap_or_default());

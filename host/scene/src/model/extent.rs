@@ -6,13 +6,14 @@ use playcrew_project::Result;
 use crate::{Bounds, Entity, EntityId, Inputs, Models, Scene};
 
 impl Models {
-    /// For a scene that is being edited, and so has no text to point into.
+    /// Loads the models of a scene that is being edited. Errors name no line, since there is no
+    /// file text.
     pub fn of(scene: &Scene, inputs: &mut Inputs) -> Result<Self> {
         let mut models = Self::default();
         models.add_all(scene, inputs).map(|()| models)
     }
 
-    /// Round an entity's own mesh, in world space.
+    /// The world-space bounds of an entity's own mesh.
     pub fn bounds(&self, scene: &Scene, entity: &Entity) -> Option<Bounds> {
         Some(
             self.geometry(&entity.components.mesh.as_ref()?.mesh)
@@ -21,7 +22,7 @@ impl Models {
         )
     }
 
-    /// Round the meshes of an entity and its descendants.
+    /// The world-space bounds of the meshes of an entity and its descendants.
     pub fn subtree_bounds(&self, scene: &Scene, id: EntityId) -> Option<Bounds> {
         scene.subtree(id).filter_map(|it| self.bounds(scene, it)).reduce(Bounds::union)
     }

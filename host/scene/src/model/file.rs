@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
-use playcrew_project::{Code, ProjectPath, Result};
+use playcrew_project::{ProjectPath, Result};
 use serde_json::{Map, Value as Json};
 
-use super::{broken, gltf, obj, scans};
 use crate::components::{Camera, Light};
-use crate::geometry::{Embedded, Soup};
+use crate::geometry::{EmbeddedImages, RawMesh, invalid_model};
 use crate::{Geometry, Material};
 
-/// Gives the bytes of a file that a model names, by what it is and how the model names it.
+/// Loads a file that a model refers to. The arguments are the kind of file, for errors, and the
+/// reference as written.
 pub type Fetch<'a> = &'a mut dyn FnMut(&str, &str) -> Result<Arc<[u8]>>;
 
 #[derive(Clone, Debug)]
@@ -46,10 +46,11 @@ impl Node {
 
 #[derive(Debug, Default)]
 pub struct Shape {
-    /// No other in the file has it.
+    /// Unique within the file.
     pub name: String,
-    pub(super) soup: Soup,
-    /// Taken as its origin when it is used alone, for formats in which all lies in world space.
+    pub(super) raw_mesh: RawMesh,
+    /// The mesh's origin when it is used alone. Only formats that store all vertices in world space
+    /// need it.
     pub pivot: Vec3,
 }
 
@@ -59,39 +60,17 @@ pub struct ModelFile {
     pub nodes: Vec<Node>,
     pub meshes: Vec<Shape>,
     pub materials: Vec<Arc<Material>>,
-    pub(super) images: Embedded,
-    /// The texture files that it uses: how it names each, and where each is sought from its own folder.
+    pub(super) images: EmbeddedImages,
+    /// Each texture file that it uses: the reference as written, and the path relative to the
+    /// model's folder.
     pub textures: Vec<(String, String)>,
     pub generator: String,
     pub warnings: Vec<String>,
 }
 
 impl ModelFile {
-    pub const EXTENSIONS: [&str; 5] = ["glb", "gltf", "obj", "ply", "stl"];
-
-    pub fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<Self> {
-        let mut file = match path.extension().as_str() {
-            "glb" | "gltf" => gltf::read(path, bytes, fetch),
-            "obj" => obj::read(path, bytes, fetch),
-            "ply" => scans::read_ply(bytes).and_then(Self::of_one),
-            "stl" => scans::read_stl(bytes).and_then(Self::of_one),
-            _ => Err(Code::InvalidFile
-                .error("this kind of model cannot be read")
-                .hint(format!("use one of {}", Self::EXTENSIONS.join(", ")))),
-        }?;
-        let mut names = Names::default();
-        file.meshes.iter_mut().for_each(|mesh| mesh.name = names.unique(&mesh.name));
-        Ok(file)
-    }
-
-    fn of_one(unchecked: Soup) -> Result<Self> {
-        let mut mesh = Shape { name: "Mesh".into(), ..Shape::default() };
-        mesh.soup.add(unchecked)?;
-        let nodes = vec![Node { mesh: Some(0), ..Node::named("Mesh") }];
-        Ok(Self { nodes, meshes: vec![mesh], ..Self::default() })
-    }
-
-    /// The name that a material gives a texture file. It is empty for one that cannot be reached.
+    /// Registers a texture file and returns its project path, or an empty string if it is outside
+    /// the project.
     pub(super) fn texture(&mut self, model: &ProjectPath, reference: &str) -> String {
         // Exporters often write the path that it had on the artist's machine.
         let is_absolute = reference.starts_with(['/', '\\']) || reference.contains(':');
@@ -108,7 +87,7 @@ impl ModelFile {
         path.to_string()
     }
 
-    /// Of each node, in the file's space.
+    /// The transform of each node, relative to the file's origin.
     pub fn matrices(&self) -> Vec<Affine3A> {
         let mut matrices: Vec<Affine3A> = Vec::new();
         for it in &self.nodes {
@@ -121,26 +100,30 @@ impl ModelFile {
 
     /// One mesh, at the size that the file gives it. It may have no triangles.
     pub fn geometry(&self, mesh: usize) -> Geometry {
-        let Shape { soup, pivot, .. } = &self.meshes[mesh];
-        self.finish(soup.clone().transformed(Affine3A::from_translation(-*pivot)))
+        let Shape { raw_mesh, pivot, .. } = &self.meshes[mesh];
+        self.finish(raw_mesh.clone().transformed(Affine3A::from_translation(-*pivot)))
     }
 
-    pub(super) fn flattened(&self) -> Result<Soup> {
-        let mut whole = Soup::default();
+    pub(super) fn flattened(&self) -> Result<RawMesh> {
+        let mut whole = RawMesh::default();
         for (node, matrix) in self.nodes.iter().zip(self.matrices()) {
             if let Some(mesh) = node.mesh {
-                whole.add(self.meshes[mesh].soup.clone().transformed(matrix))?;
+                whole.add(self.meshes[mesh].raw_mesh.clone().transformed(matrix))?;
             }
         }
-        if whole.triangles.is_empty() { Err(broken("it has no triangles")) } else { Ok(whole) }
+        if whole.triangles.is_empty() {
+            Err(invalid_model("it has no triangles"))
+        } else {
+            Ok(whole)
+        }
     }
 
-    pub(super) fn finish(&self, soup: Soup) -> Geometry {
-        soup.finish(&self.materials, self.images.clone())
+    pub(super) fn finish(&self, raw_mesh: RawMesh) -> Geometry {
+        raw_mesh.finish(&self.materials, self.images.clone())
     }
 }
 
-/// Hands out names, and numbers those that were handed out before.
+/// Makes names unique by numbering repeats.
 #[derive(Default)]
 pub struct Names {
     taken: HashSet<String>,

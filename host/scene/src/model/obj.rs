@@ -4,18 +4,18 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use playcrew_project::{ProjectPath, Result};
+use playcrew_project::{ProjectPath, Result, decode_text};
 
-use super::broken;
 use super::file::{Fetch, ModelFile, Node, Shape};
-use crate::geometry::{Soup, check_triangles};
+use crate::geometry::{RawMesh, check_triangles, invalid_model};
 use crate::{Attributes, Color, Material};
 
 /// In radians, between a face and its corner's normal.
-const HARD_EDGE: f32 = 0.4;
+const HARD_EDGE_ANGLE: f32 = 0.4;
 
 pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<ModelFile> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // Exporters write names and comments in local encodings, so invalid bytes are no error.
+    let text = decode_text(bytes).0;
     // Counted first, since the parser would take many times the file's size in memory.
     let faces = text.lines().map(str::split_whitespace).filter_map(|mut words| {
         (words.next() == Some("f")).then(|| words.count().saturating_sub(2))
@@ -30,14 +30,14 @@ pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<Mod
         let library = fetch.borrow_mut()("material library", &name)
             .map_err(|it| it.message)
             .and_then(|bytes| {
-                tobj::load_mtl_buf(&mut encoding_rs::UTF_8.decode(&bytes).0.as_bytes())
+                tobj::load_mtl_buf(&mut decode_text(&bytes).0.as_bytes())
                     .map_err(|cause| format!("the material library {name} cannot be read: {cause}"))
             });
         Ok(library.map_err(|why| warnings.borrow_mut().push(why)).unwrap_or_default())
     });
     let (models, materials) = loaded.map_err(|cause| {
         let line = text[..text.len() - unread.len()].lines().count();
-        broken(format!("line {line}: {cause}"))
+        invalid_model(format!("line {line}: {cause}"))
     })?;
     let mut file = ModelFile { warnings: warnings.into_inner(), ..ModelFile::default() };
     for material in materials.unwrap_or_default() {
@@ -46,17 +46,20 @@ pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<Mod
     }
     // An object is split wherever its material changes.
     for pieces in models.chunk_by(|a, b| a.name == b.name) {
-        let (name, mut soup) = (&pieces[0].name, Soup::default());
-        pieces.iter().try_for_each(|it| soup.add(triangles(&it.mesh))).map_err(|it| it.at(name))?;
-        let pivot = soup.bounds().map_or(Vec3::ZERO, |it| it.centre());
+        let (name, mut raw_mesh) = (&pieces[0].name, RawMesh::default());
+        pieces
+            .iter()
+            .try_for_each(|it| raw_mesh.add(triangles(&it.mesh)))
+            .map_err(|it| it.at(name))?;
+        let pivot = raw_mesh.bounds().map_or(Vec3::ZERO, |it| it.centre());
         file.nodes.push(Node { mesh: Some(file.meshes.len()), ..Node::named(name) });
-        file.meshes.push(Shape { name: name.clone(), soup, pivot });
+        file.meshes.push(Shape { name: name.clone(), raw_mesh, pivot });
     }
     Ok(file)
 }
 
 /// Each corner has its own vertex, since OBJ numbers positions, normals and coordinates apart.
-fn triangles(mesh: &tobj::Mesh) -> Soup {
+fn triangles(mesh: &tobj::Mesh) -> RawMesh {
     fn pick<const N: usize>(all: &[f32], numbers: &[u32], at: usize) -> Option<[f32; N]> {
         all.as_chunks().0.get(*numbers.get(at)? as usize).copied()
     }
@@ -70,7 +73,7 @@ fn triangles(mesh: &tobj::Mesh) -> Soup {
         (pick(&mesh.positions, &mesh.indices, at).map_or(Vec3::NAN, Vec3::from), attributes)
     };
     let (mut vertices, mut first) = (Vec::new(), 0);
-    // With none, all are triangles.
+    // The parser leaves `face_arities` empty when every face is a triangle.
     let threes = std::iter::repeat_n(
         3,
         if mesh.face_arities.is_empty() { mesh.indices.len() / 3 } else { 0 },
@@ -86,14 +89,18 @@ fn triangles(mesh: &tobj::Mesh) -> Soup {
     // Many tools smooth an OBJ's normals across hard edges too, which makes boxes look melted.
     for corners in vertices.as_chunks_mut::<3>().0 {
         let [a, b, c] = corners.map(|(position, _)| position);
-        if corners.iter().any(|(_, it)| it.normal.angle_between((b - a).cross(c - a)) > HARD_EDGE) {
+        if corners
+            .iter()
+            .any(|(_, it)| it.normal.angle_between((b - a).cross(c - a)) > HARD_EDGE_ANGLE)
+        {
             corners.iter_mut().for_each(|(_, it)| it.normal = Vec3::ZERO);
         }
     }
-    Soup::of(vertices, faces, mesh.material_id)
+    RawMesh::of(vertices, faces, mesh.material_id)
 }
 
-/// The corners of a face's triangles. A fan would fill in a concave one.
+/// Triangulates a face, and returns indices into `corners`. A concave face needs ear clipping,
+/// since a fan would fill it in.
 fn split(corners: &[Vec3]) -> Vec<usize> {
     let fan = Vec::from_iter((2..corners.len()).flat_map(|at| [0, at - 1, at]));
     let facing =

@@ -9,18 +9,19 @@ use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
 use playcrew_project::{ProjectPath, content_hash};
 
-use super::Address;
+use super::UriContent;
 use crate::model::file::ModelFile;
 use crate::{Color, Material};
 
-/// Kept out of validation, so that a texture which we cannot read does not cost the model.
-pub(super) struct Looks {
+/// The materials, textures and images. They skip validation, so that an unreadable texture does not
+/// reject the model.
+pub(super) struct MaterialData {
     materials: Vec<json::Material>,
     textures: Vec<json::Texture>,
     images: Vec<json::Image>,
 }
 
-impl Looks {
+impl MaterialData {
     pub fn take(root: &mut json::Root) -> Self {
         root.samplers.clear();
         Self {
@@ -60,15 +61,16 @@ impl Looks {
             let view = document.views().nth(view.value())?;
             let bytes =
                 buffers[view.buffer().index()].get(view.offset()..)?.get(..view.length())?;
-            Some(Address::Inline(bytes.into()))
+            Some(UriContent::Inline(bytes.into()))
         };
         let (mut embedded, mut names) = (BTreeMap::new(), Vec::new());
         for (number, image) in self.images.iter().enumerate() {
-            let address = image.uri.as_ref().and_then(|uri| Address::of(uri).ok());
+            let address = image.uri.as_ref().and_then(|uri| UriContent::of(uri).ok());
             names.push(match address.or_else(|| in_view(image.buffer_view?)) {
-                Some(Address::File(reference)) => file.texture(path, &reference),
-                Some(Address::Inline(bytes)) => {
-                    // The hash tells it from the image that an earlier export had there.
+                Some(UriContent::File(reference)) => file.texture(path, &reference),
+                Some(UriContent::Inline(bytes)) => {
+                    // The hash distinguishes it from the image that an earlier export had at this
+                    // index.
                     let name = format!("{number} of {path} ({})", &content_hash(&bytes)[..8]);
                     embedded.insert(name.clone(), bytes);
                     name

@@ -9,22 +9,22 @@ use gltf::camera::Projection;
 use gltf::khr_lights_punctual::Kind;
 use playcrew_project::{Code, Result};
 
-use super::{Looks, triangles};
+use super::{MaterialData, triangles};
 use crate::components::{Camera, Light, LightKind};
-use crate::fields::is_usable;
-use crate::model::broken;
+use crate::fields::is_in_range;
+use crate::geometry::invalid_model;
 use crate::model::file::{ModelFile, Node, Shape};
 use crate::{Color, MAX_ENTITIES};
 
 /// Blender writes photometric units, and other exporters their engine's own, which are near 1.
-const LEAST_PHOTOMETRIC: f32 = 100.0;
+const MIN_PHOTOMETRIC_INTENSITY: f32 = 100.0;
 const LUMENS_PER_WATT: f32 = 683.0;
 
 pub(super) fn add_to(
     file: &mut ModelFile,
     document: &gltf::Document,
     buffers: &[Arc<[u8]>],
-    looks: &Looks,
+    materials: &MaterialData,
 ) -> Result<()> {
     let scene = document.default_scene().or_else(|| document.scenes().next());
     let mut waiting: Vec<_> = scene.iter().flat_map(|it| it.nodes()).map(|it| (it, None)).collect();
@@ -32,16 +32,16 @@ pub(super) fn add_to(
     let (mut visited, mut meshes) = (vec![false; document.nodes().len()], HashMap::new());
     while let Some((source, parent)) = waiting.pop() {
         if std::mem::replace(&mut visited[source.index()], true) {
-            return Err(broken("its nodes do not form a tree"));
+            return Err(invalid_model("its nodes do not form a tree"));
         }
         let mut node = Node { parent, ..convert(&source, document) };
         if let Some(mesh) = source.mesh() {
             if let Entry::Vacant(number) = meshes.entry(mesh.index()) {
-                let soup =
-                    triangles::read(&mesh, buffers, looks).map_err(|it| it.at(&node.name))?;
+                let raw_mesh =
+                    triangles::read(&mesh, buffers, materials).map_err(|it| it.at(&node.name))?;
                 let name = mesh.name().filter(|it| !it.is_empty()).unwrap_or(&node.name).into();
                 number.insert(file.meshes.len());
-                file.meshes.push(Shape { name, soup, pivot: Vec3::ZERO });
+                file.meshes.push(Shape { name, raw_mesh, pivot: Vec3::ZERO });
             }
             node.mesh = Some(meshes[&mesh.index()]);
         }
@@ -49,10 +49,11 @@ pub(super) fn add_to(
         node.mesh = node.mesh.filter(|_| copies.is_empty());
         file.nodes.push(node);
         file.nodes.extend(copies.into_iter().map(|it| Node { parent: Some(number), ..it }));
-        if let Some(it) =
-            file.nodes[number..].iter().find(|it| !is_usable(it.position) || !is_usable(it.scale))
+        if let Some(it) = file.nodes[number..]
+            .iter()
+            .find(|it| !is_in_range(it.position) || !is_in_range(it.scale))
         {
-            return Err(broken(format!(
+            return Err(invalid_model(format!(
                 "the place or scale of {} is NaN, or is absurdly large",
                 it.name
             )));
@@ -97,7 +98,7 @@ fn convert(node: &gltf::Node, document: &gltf::Document) -> Node {
 
 fn light(it: &gltf::khr_lights_punctual::Light) -> Light {
     let intensity = match it.intensity() {
-        own @ ..LEAST_PHOTOMETRIC => own,
+        own @ ..MIN_PHOTOMETRIC_INTENSITY => own,
         photometric => photometric / LUMENS_PER_WATT / std::f32::consts::PI,
     };
     let light = Light {
@@ -156,8 +157,8 @@ fn copies(
         let items = accessor
             .filter(|it| triangles::is_readable(it, &[DataType::F32], size))
             .and_then(|it| Iter::new(it, |buffer| buffers.get(buffer.index()).map(AsRef::as_ref)));
-        let items =
-            items.ok_or_else(|| broken("its instances are cut short or of the wrong type"))?;
+        let items = items
+            .ok_or_else(|| invalid_model("its instances are cut short or of the wrong type"))?;
         Ok(items.take(MAX_ENTITIES).collect())
     }
     let named = &extension["attributes"];

@@ -7,23 +7,30 @@ use gltf::accessor::{DataType, Dimensions};
 use gltf::mesh::{Mode, Semantic};
 use playcrew_project::Result;
 
-use super::Looks;
+use super::MaterialData;
 use crate::Attributes;
-use crate::geometry::{MAX_TRIANGLES, Soup};
-use crate::model::broken;
+use crate::geometry::{MAX_TRIANGLES, RawMesh, invalid_model};
 
 const FRACTIONS: [DataType; 3] = [DataType::U8, DataType::U16, DataType::F32];
 
-pub(super) fn read(mesh: &gltf::Mesh, buffers: &[Arc<[u8]>], looks: &Looks) -> Result<Soup> {
-    let mut soup = Soup::default();
+pub(super) fn read(
+    mesh: &gltf::Mesh,
+    buffers: &[Arc<[u8]>],
+    materials: &MaterialData,
+) -> Result<RawMesh> {
+    let mut raw_mesh = RawMesh::default();
     for primitive in mesh.primitives() {
-        soup.add(read_primitive(&primitive, buffers, looks)?)?;
+        raw_mesh.add(read_primitive(&primitive, buffers, materials)?)?;
     }
-    Ok(soup)
+    Ok(raw_mesh)
 }
 
-fn read_primitive(it: &gltf::Primitive, buffers: &[Arc<[u8]>], looks: &Looks) -> Result<Soup> {
-    let cut_short = || broken("its vertex data is cut short, sparse or of the wrong type");
+fn read_primitive(
+    it: &gltf::Primitive,
+    buffers: &[Arc<[u8]>],
+    materials: &MaterialData,
+) -> Result<RawMesh> {
+    let cut_short = || invalid_model("its vertex data is cut short, sparse or of the wrong type");
     let has = |semantic, types: &[DataType], dimensions: &[Dimensions]| {
         let accessor = it.get(&semantic);
         dimensions
@@ -40,7 +47,8 @@ fn read_primitive(it: &gltf::Primitive, buffers: &[Arc<[u8]>], looks: &Looks) ->
     let positions = reader.read_positions().ok_or_else(cut_short)?;
     let mut vertices: Vec<_> = positions.map(|it| (it.into(), Attributes::default())).collect();
 
-    let (material, (set, mapping)) = (it.material().index(), looks.mapping(it.material().index()));
+    let (material, (set, mapping)) =
+        (it.material().index(), materials.mapping(it.material().index()));
     if has(Semantic::Normals, &[DataType::F32], &[Dimensions::Vec3]) {
         let normals = reader.read_normals().into_iter().flatten();
         vertices.iter_mut().zip(normals).for_each(|(it, normal)| it.1.normal = normal.into());
@@ -66,12 +74,12 @@ fn read_primitive(it: &gltf::Primitive, buffers: &[Arc<[u8]>], looks: &Looks) ->
             runs.enumerate().map(|(at, run)| [run[at % 2], run[1 - at % 2], run[2]]).collect()
         }
         Mode::TriangleFan => runs.map(|run| [indices[0], run[1], run[2]]).collect(),
-        _ => return Ok(Soup::default()),
+        _ => return Ok(RawMesh::default()),
     };
-    Ok(Soup::of(vertices, triangles, material))
+    Ok(RawMesh::of(vertices, triangles, material))
 }
 
-/// The library's readers panic on what this refuses.
+/// Whether an accessor is safe to read. The library's readers panic on the others.
 pub(super) fn is_readable(
     accessor: &gltf::Accessor,
     types: &[DataType],

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles};
 use playcrew_scene::Bounds;
 
-use crate::cast::Cast;
+use crate::nodes::LevelNodes;
 
 /// The height of a triangle at a point of the ground plane, if it covers that point.
 fn height_over(corners: [Vec3; 3], at: Vec2) -> Option<f32> {
@@ -13,13 +13,13 @@ fn height_over(corners: [Vec3; 3], at: Vec2) -> Option<f32> {
         .then(|| weights.dot(Vec3::from(corners.map(|it| it.y))))
 }
 
-/// It points outward, and its length is the area.
-fn facing([a, b, c]: [Vec3; 3]) -> Vec3 {
+/// A triangle's outward normal, scaled to the triangle's area.
+fn area_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a) / 2.0
 }
 
-impl Cast {
-    /// Round the meshes of a node and its descendants, in the space that `into` leads to.
+impl LevelNodes {
+    /// The bounds of the meshes of a node and its descendants, transformed by `into`.
     pub fn bounds(&self, root: usize, into: Affine3A) -> Option<Bounds> {
         let each = self
             .subtree(root)
@@ -34,8 +34,8 @@ impl Cast {
     }
 
     /// The middle of its underside, or its origin if it has no mesh.
-    pub fn foot(&self, of: usize) -> Vec3 {
-        let origin = self.members[of].matrix.translation.into();
+    pub fn bottom_centre(&self, of: usize) -> Vec3 {
+        let origin = self.all[of].matrix.translation.into();
         self.bounds(of, Affine3A::IDENTITY).map_or(origin, |it| it.centre().with_y(it.min.y))
     }
 
@@ -59,10 +59,12 @@ impl Cast {
     fn heights(&self, at: Vec3) -> Vec<(f32, bool)> {
         let triangles =
             self.solid_triangles(move |it| it.nearest(at).xz().distance(at.xz()) < 1e-3);
-        triangles.filter_map(|it| Some((height_over(it, at.xz())?, facing(it).y > 0.0))).collect()
+        triangles
+            .filter_map(|it| Some((height_over(it, at.xz())?, area_normal(it).y > 0.0)))
+            .collect()
     }
 
-    /// The ground that a marker stands on or hangs over. It may be sunk by up to `sunk`.
+    /// The ground under a marker. The marker may be up to `sunk` metres below that ground.
     pub fn ground_under(&self, marker: Vec3, sunk: f32) -> Option<Vec3> {
         let below = self
             .heights(marker)
@@ -73,13 +75,13 @@ impl Cast {
 
     /// Level ground with room to stand: under the origin, else the middle of the largest such face.
     pub fn open_ground(&self, height: f32) -> Option<Vec3> {
-        let is_level = |it: &[Vec3; 3]| facing(*it).normalize_or_zero().y > 0.8;
+        let is_level = |it: &[Vec3; 3]| area_normal(*it).normalize_or_zero().y > 0.8;
         let mut faces: Vec<_> = self.solid_triangles(|_| true).filter(is_level).collect();
-        faces.sort_by(|a, b| facing(*b).y.total_cmp(&facing(*a).y));
+        faces.sort_by(|a, b| area_normal(*b).y.total_cmp(&area_normal(*a).y));
         let middles = faces.iter().take(200).map(|it| it.iter().sum::<Vec3>() / 3.0);
         let has_room = |feet: &Vec3| {
             let above = self.heights(*feet).into_iter().filter(|it| it.0 > feet.y + 0.01);
-            // The first thing overhead faces up only from inside a solid.
+            // If the nearest surface above faces up, the point is inside a solid.
             above
                 .min_by(|a, b| a.0.total_cmp(&b.0))
                 .is_none_or(|(y, is_up)| !is_up && y > feet.y + height)

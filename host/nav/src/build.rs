@@ -1,21 +1,21 @@
-//! From triangles to spots.
+//! Builds a walkable surface from triangles.
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rerecast::{Aabb3d, AreaType, Heightfield, HeightfieldBuilder};
 
-use crate::{CELL_HEIGHT, NOWHERE, STEPS, Span, Spot, Surface, TILE, Walker};
+use crate::surface::{CELL_HEIGHT, DIRECTIONS, NO_INDEX, Span, Spot, Surface, TILE, Walker};
 
 /// A level that needs more gets coarser cells.
 const MAX_CELLS: f32 = 3e6;
-/// Of a vast, bare plain, only this many round what lies on it are kept.
-const PLAIN_CELLS: f32 = 4e5;
+/// Of a huge empty floor, only about this many cells around the level's details are kept.
+const MAX_EMPTY_AREA_CELLS: f32 = 4e5;
 const MAX_HEIGHT: f32 = 1500.0;
 const MAX_SIDE: f32 = 20_000.0;
 
 pub struct Ground<'a> {
-    /// They face outward.
+    /// The solid triangles, facing outward.
     pub triangles: &'a [[Vec3; 3]],
-    /// Places that the surface has to hold, however bare they are.
+    /// Points that the surface must cover, even if nothing else is near them.
     pub landmarks: &'a [Vec3],
     pub is_dangerous: &'a dyn Fn(Vec3) -> bool,
     pub is_allowed: &'a dyn Fn(Vec3) -> bool,
@@ -43,9 +43,10 @@ impl<'a> Ground<'a> {
         else {
             return Some([min, max]);
         };
-        let margin = ((PLAIN_CELLS.sqrt() * cell - (high - low).xz()) / 2.0).max(Vec2::splat(12.0));
+        let margin =
+            ((MAX_EMPTY_AREA_CELLS.sqrt() * cell - (high - low).xz()) / 2.0).max(Vec2::splat(12.0));
         let margin = Vec3::new(margin.x, f32::MAX, margin.y);
-        let is_small = (max - min).xz().element_product() <= PLAIN_CELLS * cell * cell;
+        let is_small = (max - min).xz().element_product() <= MAX_EMPTY_AREA_CELLS * cell * cell;
         Some(if is_small {
             [min, max]
         } else {
@@ -65,9 +66,9 @@ impl Surface {
     pub fn new(ground: &Ground, walker: &Walker) -> Self {
         let wanted = walker.cell.unwrap_or((0.57 * walker.radius).min(0.25)).clamp(0.05, TILE);
         let Some([min, max]) = ground.extent(wanted) else {
-            return Self { cell: wanted, cells_a_tile: 1, ..Self::default() };
+            return Self { cell: wanted, cells_per_tile: 1, ..Self::default() };
         };
-        // Heights have 16 bits, so of a taller level only the part round its last landmark is kept.
+        // Heights have 16 bits, so a taller level is cut to the range around its last landmark.
         let middle = ground.landmarks.last().map_or(min.y.midpoint(max.y), |it| it.y);
         let (min, max) = (
             min.with_y(min.y.max(middle - MAX_HEIGHT / 2.0)),
@@ -75,11 +76,15 @@ impl Surface {
         );
         let size = (max - min).xz() + 2.0 * TILE;
         let needed = (size.element_product() / MAX_CELLS).sqrt().max(size.max_element() / MAX_SIDE);
-        let cells_a_tile = (TILE / wanted).round().min((TILE / needed).floor()).max(1.0);
-        let cell = (TILE / cells_a_tile).max(needed);
+        let cells_per_tile = (TILE / wanted).round().min((TILE / needed).floor()).max(1.0);
+        let cell = (TILE / cells_per_tile).max(needed);
         let aabb = Aabb3d { min: (((min - cell) / TILE).floor() * TILE), max: max + cell };
-        let mut surface =
-            Self { origin: aabb.min, cell, cells_a_tile: cells_a_tile as i32, ..Self::default() };
+        let mut surface = Self {
+            origin: aabb.min,
+            cell,
+            cells_per_tile: cells_per_tile as i32,
+            ..Self::default()
+        };
         let Ok(mut field) =
             HeightfieldBuilder { aabb, cell_size: cell, cell_height: CELL_HEIGHT }.build()
         else {
@@ -87,7 +92,7 @@ impl Surface {
         };
 
         let rise = glam::Vec2::from_angle(walker.max_slope.to_radians());
-        // A cell's width of the steepest slope must not read as a step too high.
+        // The rise of the steepest walkable slope over one cell must not count as too high a step.
         let climb = (walker.step_height.max(cell * (rise.y / rise.x).min(2.0)) / CELL_HEIGHT + 1e-3)
             as u16
             + 1;
@@ -95,9 +100,10 @@ impl Surface {
             if a.y.min(b.y).min(c.y) > max.y || a.y.max(b.y).max(c.y) < min.y {
                 continue;
             }
-            let is_gentle = (b - a).cross(c - a).normalize_or_zero().y >= rise.x - 1e-4;
-            let area = if is_gentle { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
-            // It fails only for a cell outside the field, which it has clipped away.
+            let is_walkable_slope = (b - a).cross(c - a).normalize_or_zero().y >= rise.x - 1e-4;
+            let area =
+                if is_walkable_slope { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+            // This fails only for cells outside the field, and those are clipped first.
             _ = field.rasterize_triangle(
                 [a, b, c].map(|it| it.with_y(it.y.min(max.y)).into()),
                 area,
@@ -111,34 +117,35 @@ impl Surface {
         );
         let beside_walls = surface.find_floors(&field, height, climb, rings > 0);
         drop(field);
-        surface.join(height, climb);
+        surface.link_neighbours(height, climb);
         if walker.keeps_from_edges {
             let edges =
                 (0..surface.spans.len() as Spot).filter(|it| surface.edges(*it).next().is_some());
             surface
-                .peel(edges.chain(beside_walls).collect(), (walker.radius / cell).round() as u32);
+                .erode(edges.chain(beside_walls).collect(), (walker.radius / cell).round() as u32);
         } else {
-            surface.peel(beside_walls, rings);
+            surface.erode(beside_walls, rings);
         }
         for spot in 0..surface.spans.len() as Spot {
             surface.spans[spot as usize].is_dangerous =
                 (ground.is_dangerous)(surface.position(spot));
         }
         surface.measure_clearance();
-        let barred = (0..surface.spans.len() as Spot)
+        let forbidden = (0..surface.spans.len() as Spot)
             .filter(|it| !(ground.is_allowed)(surface.position(*it)));
-        surface.peel(barred.collect(), 1);
-        surface.group();
+        surface.erode(forbidden.collect(), 1);
+        surface.build_patches();
         surface
     }
 
-    /// Returns those that have a wall in the next cell.
+    /// Adds a spot for each floor with enough headroom, and returns the spots that are next to a
+    /// wall.
     fn find_floors(
         &mut self,
         field: &Heightfield,
         height: u16,
         climb: u16,
-        minds_walls: bool,
+        checks_walls: bool,
     ) -> Vec<Spot> {
         self.size = IVec2::new(field.width.into(), field.height.into());
         let mut beside_walls = Vec::new();
@@ -157,8 +164,8 @@ impl Surface {
                             && it.min < floor.saturating_add(height)
                     })
                 };
-                if minds_walls
-                    && STEPS
+                if checks_walls
+                    && DIRECTIONS
                         .iter()
                         .any(|way| blocks(*way, climb) || blocks(*way + way.perp(), 2 * climb))
                 {
@@ -168,7 +175,7 @@ impl Surface {
                     cell,
                     floor,
                     ceiling,
-                    next: [NOWHERE; 4],
+                    next: [NO_INDEX; 4],
                     patch: 0,
                     clearance: u8::MAX,
                     is_dangerous: false,
@@ -179,7 +186,7 @@ impl Surface {
         beside_walls
     }
 
-    fn join(&mut self, height: u16, climb: u16) {
+    fn link_neighbours(&mut self, height: u16, climb: u16) {
         for spot in 0..self.spans.len() as Spot {
             let own = *self.span(spot);
             let fits = |other: &Spot| {
@@ -188,24 +195,24 @@ impl Surface {
                     && own.ceiling.min(other.ceiling).saturating_sub(own.floor.max(other.floor))
                         >= height
             };
-            self.spans[spot as usize].next = STEPS
-                .map(|way| self.column(self.cell_of(spot) + way).find(fits).unwrap_or(NOWHERE));
+            self.spans[spot as usize].next = DIRECTIONS
+                .map(|way| self.column(self.cell_of(spot) + way).find(fits).unwrap_or(NO_INDEX));
         }
     }
 
-    /// Takes these spots away, and then those beside them, for this many rings in all.
-    fn peel(&mut self, mut ring: Vec<Spot>, rings: u32) {
+    /// Removes these spots, then their neighbours, and so on for `rings` rings in all.
+    fn erode(&mut self, mut ring: Vec<Spot>, rings: u32) {
         for _ in 0..rings {
             let mut inner = Vec::new();
             for spot in ring {
                 let span = &mut self.spans[spot as usize];
-                span.patch = NOWHERE;
-                for (way, other) in std::mem::replace(&mut span.next, [NOWHERE; 4])
+                span.patch = NO_INDEX;
+                for (way, other) in std::mem::replace(&mut span.next, [NO_INDEX; 4])
                     .into_iter()
                     .enumerate()
-                    .filter(|it| it.1 != NOWHERE)
+                    .filter(|it| it.1 != NO_INDEX)
                 {
-                    self.spans[other as usize].next[(way + 2) % 4] = NOWHERE;
+                    self.spans[other as usize].next[(way + 2) % 4] = NO_INDEX;
                     inner.push(other);
                 }
             }
@@ -213,11 +220,11 @@ impl Surface {
         }
     }
 
-    /// Distances spread from the edges in two sweeps, forward and back.
+    /// Computes each spot's distance to an edge, in one forward and one backward sweep.
     fn measure_clearance(&mut self) {
         let all = 0..self.spans.len() as Spot;
         for spot in all.clone().chain(all.rev()) {
-            let is_edge = self.span(spot).is_dangerous || self.span(spot).next.contains(&NOWHERE);
+            let is_edge = self.span(spot).is_dangerous || self.span(spot).next.contains(&NO_INDEX);
             let own = self.span(spot).clearance;
             let from_others = self.around(spot).map(|(it, is_corner)| {
                 self.span(it).clearance.saturating_add(2 + u8::from(is_corner))

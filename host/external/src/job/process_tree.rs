@@ -6,8 +6,8 @@ use std::process::{Child, Command};
 #[cfg(unix)]
 use rustix::process::{self, Pid, Signal};
 
-/// Gives it a process group of its own.
-pub fn lead(command: &mut Command) {
+/// Makes the command start in a process group of its own.
+pub fn set_new_process_group(command: &mut Command) {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(windows)]
@@ -32,7 +32,7 @@ pub fn end(child: &mut Child) {
     while children().into_iter().filter(|it| reap(*it)).count() > 0 {}
 }
 
-/// Until it is waited for, its number cannot have passed to another process.
+/// Kills and reaps a child. Its id cannot be reused before it is reaped, so this is safe.
 #[cfg(target_os = "linux")]
 fn reap(child: Pid) -> bool {
     process::kill_process(child, Signal::KILL).is_ok()

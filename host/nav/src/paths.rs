@@ -1,28 +1,28 @@
-//! Walks over spots: short, but with room to either side where there is any.
+//! Finds walking paths that are short but keep clear of walls and edges where possible.
 
 use glam::{IVec2, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
 use crate::{PatchId, Search, Spot, Surface};
 
-/// With this many metres to spare, more is no better.
-const COMFORT: f32 = 1.1;
-const DANGER_TOLL: f32 = 60.0;
-/// How far from walkable ground a route may start or end: aside, under it and over it.
-const SNAP: (f32, [f32; 2]) = (1.2, [0.5, 2.0]);
+/// Clearance beyond this many metres does not lower the cost.
+const PREFERRED_CLEARANCE: f32 = 1.1;
+const DANGER_COST: f32 = 60.0;
+/// How far a route's ends may be from walkable ground: horizontally, below it and above it.
+const SNAP_DISTANCE: (f32, [f32; 2]) = (1.2, [0.5, 2.0]);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Corner {
     pub point: Vec3,
-    /// The least that there is on the way to it.
+    /// The least clearance on the way to this corner.
     pub clearance: f32,
 }
 
 impl Surface {
-    /// What a metre costs there.
-    pub(crate) fn toll(&self, spot: Spot) -> f32 {
-        let squeeze = (1.0 - self.clearance(spot) / COMFORT).max(0.0);
-        if self.span(spot).is_dangerous { DANGER_TOLL } else { 1.0 + 2.0 * squeeze * squeeze }
+    /// The cost of walking one metre at a spot.
+    pub(crate) fn cost_factor(&self, spot: Spot) -> f32 {
+        let squeeze = (1.0 - self.clearance(spot) / PREFERRED_CLEARANCE).max(0.0);
+        if self.span(spot).is_dangerous { DANGER_COST } else { 1.0 + 2.0 * squeeze * squeeze }
     }
 
     /// The spots on the straight line to a cell, until the surface ends.
@@ -46,7 +46,7 @@ impl Surface {
         line.take_while(|it| !self.span(*it).is_dangerous).last().unwrap_or(from)
     }
 
-    /// A few steps toward more room, until there is enough.
+    /// Steps away from walls and edges until the clearance is `enough` or stops growing.
     pub fn toward_clearance(&self, from: Spot, enough: f32) -> Spot {
         let better = |spot: &Spot| {
             let next =
@@ -58,8 +58,8 @@ impl Surface {
         std::iter::successors(Some(from), better).last().unwrap_or(from)
     }
 
-    /// The corners after `from`, by way of these patches and those beside them. `extra` adds to
-    /// the cost of a metre.
+    /// The corners of a path after `from`, through these patches and their neighbours. `extra` adds
+    /// to the cost of a metre.
     pub fn walk(
         &self,
         from: Spot,
@@ -69,7 +69,7 @@ impl Surface {
     ) -> Vec<Corner> {
         let beside = patches.iter().flat_map(|it| &self.patch(*it).neighbours).map(|it| it.0);
         let corridor: FxHashSet<_> = beside.chain(patches.iter().copied()).collect();
-        let toll = |spot: Spot| self.toll(spot) + extra(self.position(spot));
+        let cost_factor = |spot: Spot| self.cost_factor(spot) + extra(self.position(spot));
         let apart = |a: Spot, b: Spot| (self.cell_of(a) - self.cell_of(b)).as_vec2().length();
         let mut search = Search::default();
         search.push(from, 0.0, None, ());
@@ -78,10 +78,11 @@ impl Surface {
                 self.around(spot).filter(|it| corridor.contains(&self.patch_of(it.0)))
             {
                 let step = if is_corner { std::f32::consts::SQRT_2 } else { 1.0 };
-                // A little too high, which spares most of the search and costs a few percent at most.
+                // Overestimating a little skips most of the search, and lengthens the path by a few
+                // percent at most.
                 search.push_with_estimate(
                     next,
-                    cost + step * toll(next),
+                    cost + step * cost_factor(next),
                     1.1 * apart(next, to),
                     Some(spot),
                     (),
@@ -93,26 +94,26 @@ impl Surface {
         let cost_at = |at: usize| search.cost(path[at].0).unwrap_or(0.0);
         let straight = |start: usize, end: usize| {
             let (a, b) = (path[start].0, path[end].0);
-            let (count, tolls, clearance, last) = self.line(a, self.cell_of(b)).fold(
+            let (count, cost_sum, clearance, last) = self.line(a, self.cell_of(b)).fold(
                 (0.0, 0.0, f32::MAX, a),
-                |(count, tolls, clearance, _), it| {
-                    (count + 1.0, tolls + toll(it), clearance.min(self.clearance(it)), it)
+                |(count, cost_sum, clearance, _), it| {
+                    (count + 1.0, cost_sum + cost_factor(it), clearance.min(self.clearance(it)), it)
                 },
             );
-            (last == b && tolls / count * apart(a, b) <= 1.02 * (cost_at(end) - cost_at(start)))
+            (last == b && cost_sum / count * apart(a, b) <= 1.02 * (cost_at(end) - cost_at(start)))
                 .then_some(clearance)
         };
         let (mut corners, mut start) = (Vec::new(), 0);
         while start + 1 < path.len() {
-            let (mut end, mut clearance, mut leap) =
+            let (mut end, mut clearance, mut stride) =
                 (start + 1, self.clearance(path[start + 1].0), path.len().next_power_of_two());
-            while leap > 0 {
-                match Some(end + leap)
+            while stride > 0 {
+                match Some(end + stride)
                     .filter(|it| *it < path.len())
                     .and_then(|it| straight(start, it))
                 {
-                    Some(own) => (end, clearance) = (end + leap, own),
-                    None => leap /= 2,
+                    Some(own) => (end, clearance) = (end + stride, own),
+                    None => stride /= 2,
                 }
             }
             corners.push(Corner { point: self.position(path[end].0), clearance });
@@ -124,10 +125,11 @@ impl Surface {
     /// The corners of a safe walk after `from`, and whether it ends at or beside `to`. If not, it
     /// ends as near as it can. `None` when there is no ground at `from`.
     pub fn route(&self, from: Vec3, to: Vec3) -> Option<(Vec<Vec3>, bool)> {
-        let start = self.nearest(from, SNAP.0, SNAP.1, |_| true)?;
+        let start = self.nearest(from, SNAP_DISTANCE.0, SNAP_DISTANCE.1, |_| true)?;
         let island = self.patch(self.patch_of(start)).island;
-        let beside =
-            self.nearest(to, SNAP.0, SNAP.1, |it| self.patch(self.patch_of(it)).island == island);
+        let beside = self.nearest(to, SNAP_DISTANCE.0, SNAP_DISTANCE.1, |it| {
+            self.patch(self.patch_of(it)).island == island
+        });
         let end = beside.or_else(|| {
             let gap = |it: &&crate::Patch| to.distance(to.clamp(it.min, it.max));
             let patch = self
@@ -154,7 +156,9 @@ impl Surface {
         let mut corners = Vec::from_iter(
             self.walk(start, end, &patches, &|_| 0.0).into_iter().map(|it| it.point),
         );
-        corners.extend(corners.is_empty().then(|| self.position(end)));
+        if corners.is_empty() {
+            corners.push(self.position(end));
+        }
         Some((corners, beside.is_some()))
     }
 }

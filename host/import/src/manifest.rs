@@ -1,4 +1,5 @@
-//! What the last import made, which tells the user's edits from the export's.
+//! Records what the last import created, so that the user's edits can be told from changes in the
+//! export.
 
 use indexmap::IndexMap;
 use playcrew_project::{Code, ProjectPath, Result};
@@ -6,28 +7,28 @@ use playcrew_scene::{EntityId, Inputs, SceneFile};
 use serde::{Deserialize, Serialize};
 
 use crate::Options;
-use crate::plan::Planned;
+use crate::plan::PlannedEntity;
 
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-pub struct Made {
+pub struct ImportedEntity {
     pub id: EntityId,
     #[serde(flatten)]
-    pub planned: Planned,
+    pub planned: PlannedEntity,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Ledger {
+pub struct ImportManifest {
     pub version: u32,
     pub options: Options,
     /// The scene had a player before its first import.
     pub has_own_player: bool,
     /// By name.
-    pub entities: IndexMap<String, Made>,
+    pub entities: IndexMap<String, ImportedEntity>,
 }
 
-impl Ledger {
+impl ImportManifest {
     pub fn new(options: Options) -> Self {
         Self { version: VERSION, options, has_own_player: false, entities: IndexMap::new() }
     }
@@ -41,13 +42,13 @@ impl Ledger {
 
     pub fn load(scene: &ProjectPath, inputs: &mut Inputs) -> Result<Option<Self>> {
         let path = Self::path(scene)?;
-        let ledger: Option<Self> =
+        let manifest: Option<Self> =
             inputs.optional_text(path.as_str())?.map(|it| it.parse()).transpose()?;
-        if ledger.as_ref().is_some_and(|it| it.version > VERSION) {
+        if manifest.as_ref().is_some_and(|it| it.version > VERSION) {
             return Err(Code::InvalidFile
                 .error(format!("{path} is from a later Playcrew"))
                 .hint("update Playcrew"));
         }
-        Ok(ledger)
+        Ok(manifest)
     }
 }

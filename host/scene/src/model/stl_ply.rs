@@ -5,28 +5,27 @@ use playcrew_project::Result;
 use ply_rs_bw::parser::Parser;
 use ply_rs_bw::ply::{DefaultElement, Property};
 
-use super::broken;
-use crate::geometry::{Soup, check_triangles};
+use crate::geometry::{RawMesh, check_triangles, invalid_model};
 use crate::{Attributes, Color};
 
-pub(super) fn read_stl(bytes: &[u8]) -> Result<Soup> {
-    let mesh = stl_io::read_stl(&mut std::io::Cursor::new(bytes)).map_err(broken)?;
+pub(super) fn read_stl(bytes: &[u8]) -> Result<RawMesh> {
+    let mesh = stl_io::read_stl(&mut std::io::Cursor::new(bytes)).map_err(invalid_model)?;
     let vertices = mesh.vertices.iter().map(|it| (it.0.into(), Attributes::default()));
     let faces = mesh.faces.iter().map(|face| face.vertices.map(|index| index as u32));
-    Ok(Soup::of(vertices.collect(), faces, None))
+    Ok(RawMesh::of(vertices.collect(), faces, None))
 }
 
-pub(super) fn read_ply(mut bytes: &[u8]) -> Result<Soup> {
+pub(super) fn read_ply(mut bytes: &[u8]) -> Result<RawMesh> {
     let parser = Parser::<DefaultElement>::new();
     let (size, mut reader) = (bytes.len(), ply_rs_bw::parser::Reader::new(&mut bytes));
-    let header = parser.read_header(&mut reader).map_err(broken)?;
+    let header = parser.read_header(&mut reader).map_err(invalid_model)?;
     // The library sets memory aside for whatever the header claims.
     if header.elements.values().any(|element| element.count > size) {
-        return Err(broken("it is cut short"));
+        return Err(invalid_model("it is cut short"));
     }
     let count = |name: &str| header.elements.get(name).map_or(0, |it| it.count);
     check_triangles(count("face").max(count("vertex") / 3))?;
-    let payload = parser.read_payload(&mut reader, &header).map_err(broken)?;
+    let payload = parser.read_payload(&mut reader, &header).map_err(invalid_model)?;
     let all = |name: &str| payload.get(name).into_iter().flatten();
     let vertex = |it: &DefaultElement| {
         let vector = |keys: [&str; 3]| {
@@ -47,7 +46,7 @@ pub(super) fn read_ply(mut bytes: &[u8]) -> Result<Soup> {
             it.get("vertex_indices").or(it.get("vertex_index")).map_or(Vec::new(), indices);
         (2..corners.len()).map(move |at| [corners[0], corners[at - 1], corners[at]])
     });
-    Ok(Soup::of(all("vertex").map(vertex).collect(), fans, None))
+    Ok(RawMesh::of(all("vertex").map(vertex).collect(), fans, None))
 }
 
 fn number(property: &Property) -> Option<f32> {

@@ -1,4 +1,4 @@
-//! Each node's part in the level: its unique name, its role, and whether it is solid.
+//! The nodes of an exported level, each with its unique name, its role and whether it is solid.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,41 +6,40 @@ use glam::{Affine3A, Quat};
 use playcrew_project::{Error, Result};
 use playcrew_scene::{Geometry, ModelFile, Names, Node};
 
-use crate::naming::{Meaning, Role, Suffix};
+use crate::naming::{NodeMeaning, Role, Suffix};
 use crate::{Options, Place, Solid};
 
-/// In metres.
-const WIDEST_MARKER: f32 = 2.5;
+/// The widest node, in metres, that can still be a marker rather than an area.
+const MAX_MARKER_WIDTH: f32 = 2.5;
 
-pub struct Member {
+pub struct LevelNode {
     pub node: Node,
-    pub meaning: Meaning,
+    pub meaning: NodeMeaning,
     pub matrix: Affine3A,
     pub children: Vec<usize>,
     pub is_skipped: bool,
     pub is_solid: bool,
 }
 
-pub struct Cast {
+pub struct LevelNodes {
     /// One for each node, parents first.
-    pub members: Vec<Member>,
+    pub all: Vec<LevelNode>,
     /// One for each mesh. `None` if it has no triangles.
     pub meshes: Vec<Option<Geometry>>,
     pub names: Names,
 }
 
-impl Cast {
+impl LevelNodes {
     pub fn new(file: &ModelFile, options: &Options) -> Result<Self> {
         let meshes = (0..file.meshes.len())
             .map(|it| Some(file.geometry(it)).filter(|it| !it.triangles.is_empty()));
-        let mut cast =
-            Self { members: Vec::new(), meshes: meshes.collect(), names: Names::default() };
+        let mut nodes = Self { all: Vec::new(), meshes: meshes.collect(), names: Names::default() };
         let mut counts = HashMap::<&str, usize>::new();
         file.nodes.iter().for_each(|it| *counts.entry(&it.name).or_default() += 1);
         for (number, source) in file.nodes.iter().enumerate() {
             let mut node = source.clone();
             node.position += node.mesh.map_or(glam::Vec3::ZERO, |it| file.meshes[it].pivot);
-            let parent = node.parent.map(|it| &cast.members[it]);
+            let parent = node.parent.map(|it| &nodes.all[it]);
             if parent.is_none() {
                 let upright = if options.z_up == Some(true) {
                     Quat::from_rotation_x(-90f32.to_radians())
@@ -51,15 +50,16 @@ impl Cast {
                 (node.position, node.rotation, node.scale) =
                     (upright * node.position * scale, upright * node.rotation, node.scale * scale);
             }
-            // By its parent first, so that adding a namesake elsewhere does not renumber it.
-            let twin = parent
+            // Qualify a repeated name with its parent's, so that adding a node of that name
+            // elsewhere does not renumber this one.
+            let qualified_name = parent
                 .filter(|_| counts[source.name.as_str()] > 1)
                 .map(|it| format!("{}/{}", it.node.name, node.name));
-            node.name = cast.names.unique(twin.as_ref().unwrap_or(&node.name));
-            let meaning = Meaning::of(&source.name, &node.extras);
+            node.name = nodes.names.unique(qualified_name.as_ref().unwrap_or(&node.name));
+            let meaning = NodeMeaning::of(&source.name, &node.extras);
             let local =
                 Affine3A::from_scale_rotation_translation(node.scale, node.rotation, node.position);
-            let member = Member {
+            let entry = LevelNode {
                 matrix: parent.map_or(local, |it| it.matrix * local),
                 is_skipped: meaning.suffix == Some(Suffix::Skipped)
                     || parent.is_some_and(|it| it.is_skipped),
@@ -68,35 +68,35 @@ impl Cast {
                 node,
                 meaning,
             };
-            member
-                .node
-                .parent
-                .filter(|_| !member.is_skipped)
-                .inspect(|it| cast.members[*it].children.push(number));
-            cast.members.push(member);
+            if let Some(parent) = entry.node.parent
+                && !entry.is_skipped
+            {
+                nodes.all[parent].children.push(number);
+            }
+            nodes.all.push(entry);
         }
-        cast.assign_roles(options)?;
-        cast.choose_solids(options);
-        Ok(cast)
+        nodes.assign_roles(options)?;
+        nodes.choose_solids(options);
+        Ok(nodes)
     }
 
-    pub fn kept(&self) -> impl Iterator<Item = (usize, &Member)> {
-        self.members.iter().enumerate().filter(|(_, it)| !it.is_skipped)
+    pub fn kept(&self) -> impl Iterator<Item = (usize, &LevelNode)> {
+        self.all.iter().enumerate().filter(|(_, it)| !it.is_skipped)
     }
 
-    pub fn with_role(&self, role: Role) -> impl Iterator<Item = (usize, &Member)> {
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = (usize, &LevelNode)> {
         self.kept().filter(move |(_, it)| it.meaning.role == Some(role))
     }
 
-    pub fn geometry(&self, member: &Member) -> Option<&Geometry> {
-        self.meshes[member.node.mesh?].as_ref()
+    pub fn geometry(&self, entry: &LevelNode) -> Option<&Geometry> {
+        self.meshes[entry.node.mesh?].as_ref()
     }
 
-    /// It and its descendants.
-    pub fn subtree(&self, root: usize) -> impl Iterator<Item = &Member> {
+    /// A node and its descendants.
+    pub fn subtree(&self, root: usize) -> impl Iterator<Item = &LevelNode> {
         let mut waiting = vec![root];
         std::iter::from_fn(move || {
-            waiting.pop().map(|it| &self.members[it]).inspect(|it| waiting.extend(&it.children))
+            waiting.pop().map(|it| &self.all[it]).inspect(|it| waiting.extend(&it.children))
         })
     }
 
@@ -109,87 +109,90 @@ impl Cast {
             .ok_or_else(|| Error::unknown("node", name, self.kept().map(|(_, it)| &it.node.name)))
     }
 
-    fn ancestors(&self, of: usize) -> impl Iterator<Item = &Member> {
-        std::iter::successors(self.members[of].node.parent, |it| self.members[*it].node.parent)
-            .map(|it| &self.members[it])
+    fn ancestors(&self, of: usize) -> impl Iterator<Item = &LevelNode> {
+        std::iter::successors(self.all[of].node.parent, |it| self.all[*it].node.parent)
+            .map(|it| &self.all[it])
     }
 
-    /// A level or a room may be named like a marker, and is told from one by what it holds.
-    fn is_a_place(&self, number: usize, role: Role) -> bool {
-        let is_an_end = |it: &Member| {
+    /// Whether a node that is named like a marker is really a level or a room, judging by its size
+    /// and contents.
+    fn is_area_not_marker(&self, number: usize, role: Role) -> bool {
+        let is_start_or_goal = |it: &LevelNode| {
             it.meaning.role.is_some_and(|own| {
                 own != role && [Role::Spawn, Role::Goal, Role::Player].contains(&own)
             })
         };
         let width =
             self.bounds(number, Affine3A::IDENTITY).map_or(0.0, |it| it.size().x.min(it.size().z));
-        let (member, holds_an_end) = (
-            &self.members[number],
-            role != Role::Spawn && self.subtree(number).skip(1).any(is_an_end),
+        let (entry, holds_start_or_goal) = (
+            &self.all[number],
+            role != Role::Spawn && self.subtree(number).skip(1).any(is_start_or_goal),
         );
-        let is_a_group = !member.children.is_empty() && !member.meaning.is_plural;
+        let is_a_group = !entry.children.is_empty() && !entry.meaning.is_plural;
         match role {
             Role::Player => false,
-            Role::Spawn => width > WIDEST_MARKER,
-            Role::Hazard => holds_an_end,
-            _ => holds_an_end || is_a_group && width > 3.0 * WIDEST_MARKER,
+            Role::Spawn => width > MAX_MARKER_WIDTH,
+            Role::Hazard => holds_start_or_goal,
+            _ => holds_start_or_goal || is_a_group && width > 3.0 * MAX_MARKER_WIDTH,
         }
     }
 
     fn assign_roles(&mut self, options: &Options) -> Result<()> {
-        for number in 0..self.members.len() {
-            let member = &self.members[number];
-            let Some(role) = member.meaning.role else { continue };
-            if self.is_a_place(number, role) {
-                let meaning = &mut self.members[number].meaning;
+        for number in 0..self.all.len() {
+            let entry = &self.all[number];
+            let Some(role) = entry.meaning.role else { continue };
+            if self.is_area_not_marker(number, role) {
+                let meaning = &mut self.all[number].meaning;
                 meaning.hint = meaning.role.take();
                 continue;
             }
-            let is_group = !member.children.is_empty() && self.geometry(member).is_none();
-            let has_namesake =
-                member.children.iter().any(|it| self.members[*it].meaning.role == Some(role));
-            // Each part of a hazard kills where it is, and each of `Checkpoints` is one.
+            let is_group = !entry.children.is_empty() && self.geometry(entry).is_none();
+            let has_child_of_same_role =
+                entry.children.iter().any(|it| self.all[*it].meaning.role == Some(role));
+            // Pass the role down to the children: each part of a hazard is a hazard, and each child
+            // of a group such as `Checkpoints` is a checkpoint.
             if role == Role::Hazard
                 && self.subtree(number).skip(1).any(|it| self.geometry(it).is_some())
-                || is_group && member.meaning.is_plural
+                || is_group && entry.meaning.is_plural
             {
-                for child in member.children.clone() {
-                    let it = &mut self.members[child];
+                for child in entry.children.clone() {
+                    let it = &mut self.all[child];
                     let is_plain = it.meaning.suffix.is_none()
                         && it.node.light.is_none()
                         && it.node.camera.is_none();
                     it.meaning.role = it.meaning.role.or(is_plain.then_some(role));
                 }
-                self.members[number].meaning.role = (!is_group).then_some(role);
-            } else if has_namesake {
-                for child in member.children.clone() {
-                    self.members[child].meaning.role.take_if(|it| *it == role);
+                self.all[number].meaning.role = (!is_group).then_some(role);
+            } else if has_child_of_same_role {
+                for child in entry.children.clone() {
+                    self.all[child].meaning.role.take_if(|it| *it == role);
                 }
             }
         }
         if let Some(goal) = &options.goal {
             // A building that is named as the goal stays solid, and gets a goal on top.
             let named = if let Place::Node(name) = goal { Some(self.find(name)?) } else { None };
-            for (number, member) in self
-                .members
+            for (number, entry) in self
+                .all
                 .iter_mut()
                 .enumerate()
                 .filter(|(_, it)| it.meaning.role == Some(Role::Goal))
             {
-                member.meaning.role = member.meaning.role.filter(|_| named == Some(number));
+                entry.meaning.role = entry.meaning.role.filter(|_| named == Some(number));
             }
         }
         Ok(())
     }
 
     fn choose_solids(&mut self, options: &Options) {
-        let is_proxy =
-            |it: &Member| matches!(it.meaning.suffix, Some(Suffix::Solid { is_hidden: true, .. }));
+        let is_proxy = |it: &LevelNode| {
+            matches!(it.meaning.suffix, Some(Suffix::Solid { is_hidden: true, .. }))
+        };
         let proxies = self.kept().filter(|(_, it)| is_proxy(it));
         let proxies: HashSet<_> =
             proxies.map(|(_, it)| (it.node.parent, it.meaning.stem.clone())).collect();
-        for number in 0..self.members.len() {
-            let it = &self.members[number];
+        for number in 0..self.all.len() {
+            let it = &self.all[number];
             let has_proxy = [it.node.parent, Some(number)]
                 .iter()
                 .any(|at| proxies.contains(&(*at, it.meaning.stem.clone())));
@@ -198,9 +201,10 @@ impl Cast {
                     .chain([it])
                     .any(|it| it.meaning.role.is_some_and(|role| roles.contains(&role)))
             };
-            self.members[number].is_solid = match it.meaning.suffix {
+            self.all[number].is_solid = match it.meaning.suffix {
                 _ if it.is_skipped || is_part_of(&[Role::Player]) => false,
-                // A marked pad is ground. Any other role needs its one collider for a trigger.
+                // A spawn pad can be solid. Any other role needs the entity's only collider for its
+                // trigger.
                 Some(_) => {
                     it.meaning.role.is_none_or(|role| role == Role::Spawn)
                         && (self.geometry(it).is_some() || is_proxy(it))
