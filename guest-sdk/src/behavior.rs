@@ -2,7 +2,7 @@
 //! [`export_behavior!`](crate::export_behavior).
 
 #[doc(hidden)]
-pub mod cast;
+pub mod scripts;
 
 use crate::{Entity, Value};
 
@@ -72,30 +72,30 @@ macro_rules! export_behavior {
         const _: () = {
             use $crate::Entity;
             use $crate::behavior::bindings::{self, Delivery, Moment, TestProgress, Turn};
-            use $crate::behavior::cast::Cast;
+            use $crate::behavior::scripts::Scripts;
             use $crate::instance::Slot;
 
-            static CAST: Slot<Cast<$script>> = Slot::holding(Cast::EMPTY);
+            static SCRIPTS: Slot<Scripts<$script>> = Slot::holding(Scripts::EMPTY);
 
             struct Exports;
 
             impl bindings::Guest for Exports {
                 fn attach(id: Entity, script: u32, _: String, _: Option<bindings::Value>) -> bool {
                     $crate::instance::report_panics();
-                    CAST.with(|cast| cast.attach(id, script));
+                    SCRIPTS.with(|scripts| scripts.attach(id, script));
                     false
                 }
 
                 fn detach(id: Entity, script: Option<u32>) {
-                    CAST.with(|cast| cast.detach(id, script));
+                    SCRIPTS.with(|scripts| scripts.detach(id, script));
                 }
 
                 fn tick(now: Moment, order: Vec<Turn>, deliveries: Vec<Delivery>) {
-                    CAST.with(|cast| cast.tick(now, &order, &deliveries));
+                    SCRIPTS.with(|scripts| scripts.tick(now, &order, &deliveries));
                 }
 
                 fn display(now: Moment, order: Vec<Turn>) {
-                    CAST.with(|cast| cast.display(now, &order));
+                    SCRIPTS.with(|scripts| scripts.display(now, &order));
                 }
 
                 fn inspect(_: Entity, _: u32) -> bindings::Value {

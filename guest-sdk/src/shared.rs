@@ -1,4 +1,4 @@
-//! Bindings that every world shares, and their friendlier twins.
+//! The bindings that every world shares, and versions of their types that use `glam`.
 
 use glam::Vec3;
 

@@ -7,14 +7,15 @@ pub mod packed;
 
 use serde::{Deserialize, Serialize};
 
-/// The upper 32 bits of what is not a number. Below them is an entity's id or an address.
+/// The upper 32 bits of a value that is not a number. The lower 32 hold an entity's id or an
+/// address.
 pub mod tag {
     pub const SIMPLE: u32 = 0xFFF9_0000;
     pub const ENTITY: u32 = SIMPLE + 1;
     pub const VECTOR: u32 = SIMPLE + 2;
     pub const COLOR: u32 = SIMPLE + 3;
     pub const TEXT: u32 = SIMPLE + 4;
-    /// This and all above can be changed in place.
+    /// Values with this tag or a higher one can be changed in place.
     pub const LIST: u32 = SIMPLE + 5;
     pub const MAP: u32 = SIMPLE + 6;
 }
@@ -42,7 +43,7 @@ pub mod offset {
     pub const DT: usize = 24;
     /// From a list or a map: a byte that is 1 if a change must be made to a copy.
     pub const SHARED: usize = 4;
-    /// Its items, or its entries with the removed ones.
+    /// The number of items, or of entries including removed ones.
     pub const LENGTH: usize = 8;
     pub const CAPACITY: usize = 12;
     pub const ITEMS: usize = 16;
@@ -52,7 +53,7 @@ pub mod offset {
     pub const ENTRY_SIZE: usize = 16;
     /// From a string: its hash, or 0 if that is not known yet.
     pub const HASH: usize = 4;
-    /// The number of the entry at which it was last a key, in whatever map.
+    /// The index of the map entry at which it was last found as a key.
     pub const LAST_ENTRY: usize = 8;
 }
 
@@ -67,7 +68,7 @@ pub fn is_cosmetic_component(name: &str) -> bool {
 }
 
 /// What a script's author calls the builtin that the runtime exports as `rt_SYMBOL`.
-pub fn spoken(symbol: &str) -> &str {
+pub fn script_name(symbol: &str) -> &str {
     match symbol.split_once('_') {
         Some(("method" | "name", word)) => word,
         Some(("do", words)) => words.split('_').next().unwrap_or(words),

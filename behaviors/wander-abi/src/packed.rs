@@ -1,8 +1,9 @@
-//! The words of a packed tick. Components that `playcrew compile` made hold a runtime that reads
-//! them, so their meaning never changes. Numbers are the bits of an `f32`.
+//! The words of a packed tick. Components that `playcrew compile` made contain a runtime that reads
+//! them, so their meaning must never change. Numbers are the bits of an `f32`.
 //!
-//! The news is a [`Heading`], the turns, a row for each input action, and a row for each watched
-//! entity. The answer is the changes, the entities to watch from now on, and how many those are.
+//! The input is a [`Heading`], the turns, a row for each input action, and a row for each watched
+//! entity. The output is the changes, then the entities to watch from now on, then how many those
+//! are.
 
 /// In place of a count: the list is as it was.
 pub const UNCHANGED: u32 = u32::MAX;
@@ -29,7 +30,7 @@ pub mod action {
 }
 
 pub mod entity {
-    /// Without it the row says nothing, and the host has to be asked.
+    /// If this flag is clear, the row is invalid and the host must be asked.
     pub const KNOWN: u32 = 1;
     pub const ROOT: u32 = 2;
     pub const CHARACTER: u32 = 4;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use wander_abi::{MAX_CALL_DEPTH, Place};
 
-use crate::builtins::answer;
+use crate::builtins::to_result_value;
 use crate::meter::{Halt, Halted, REGISTERS};
 use crate::run::{CURRENT, Run, with_script};
 use crate::value::Value;
@@ -14,7 +14,7 @@ thread_local! {
     static MANIFEST: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
-/// Room for the manifest of the program that registers next.
+/// Allocates a buffer for the manifest of the program that registers next.
 #[unsafe(no_mangle)]
 extern "C" fn rt_buffer(length: usize) -> *mut u8 {
     let mut buffer = vec![0; length];
@@ -35,12 +35,12 @@ extern "C" fn rt_registers() -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn rt_var(index: usize) -> Value {
-    answer(with_script(|it| vars::get(it.entity, &it.program.manifest.vars[index])))
+    to_result_value(with_script(|it| vars::get(it.entity, &it.program.manifest.vars[index])))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn rt_set_var(value: Value, index: usize) -> Value {
-    answer(with_script(|it| vars::set(it.entity, &it.program.manifest.vars[index], value)))
+    to_result_value(with_script(|it| vars::set(it.entity, &it.program.manifest.vars[index], value)))
 }
 
 #[unsafe(no_mangle)]
@@ -48,7 +48,8 @@ extern "C" fn rt_truthy(value: Value) -> u32 {
     value.is_true().into()
 }
 
-/// Each function that a halt passes through calls this. The innermost knows the place.
+/// Called by each function that a halt passes through. The position from the innermost call is
+/// kept.
 #[unsafe(no_mangle)]
 extern "C" fn rt_unwind(place: Place) {
     CURRENT.halted_at.set(CURRENT.halted_at.get().or(Some(place)));

@@ -23,7 +23,7 @@ macro_rules! builtins {
             $(#[$doc])*
             #[unsafe(export_name = concat!("rt_", stringify!($name)))]
             extern "C" fn export($($argument: $crate::value::Value),*) -> $crate::value::Value {
-                $crate::builtins::answer(checked($($argument),*))
+                $crate::builtins::to_result_value(checked($($argument),*))
             }
         };
     )+};
@@ -42,14 +42,14 @@ mod scene;
 mod strings;
 
 #[inline(always)]
-pub fn answer(outcome: Outcome<impl Into<Value>>) -> Value {
+pub fn to_result_value(outcome: Outcome<impl Into<Value>>) -> Value {
     outcome.map_or(Value::HALT, Into::into)
 }
 
 #[cold]
 #[inline(never)]
-fn wrong(symbol: &str, wanted: &str, given: Value) -> Halted {
-    let (name, given) = (wander_abi::spoken(symbol), given.type_name());
+fn wrong_argument(symbol: &str, wanted: &str, given: Value) -> Halted {
+    let (name, given) = (wander_abi::script_name(symbol), given.type_name());
     format!("`{name}` needs {wanted} here, not {given}").into()
 }
 
@@ -75,7 +75,7 @@ macro_rules! arguments {
         impl Argument for $kind {
             #[inline(always)]
             fn read($value: Value, symbol: &str) -> Outcome<Self> {
-                $read.ok_or_else(|| wrong(symbol, $wanted, $value))
+                $read.ok_or_else(|| wrong_argument(symbol, $wanted, $value))
             }
         }
     )+};
@@ -97,7 +97,7 @@ arguments! {
     &'static Map, "a map", |it| object(it);
 }
 
-/// For a string that is read from end to end.
+/// A string argument that is read in full, and is charged for by its length.
 impl Argument for &'static str {
     fn read(value: Value, symbol: &str) -> Outcome<Self> {
         <&Text>::read(value, symbol)?.scanned()
@@ -110,7 +110,7 @@ impl Argument for Point {
         match (value.vector(), value.id()) {
             (Some(point), _) => Ok(Self(point)),
             (_, Some(id)) => host::world_position(id).map(Self),
-            _ => Err(wrong(symbol, "a vector or an entity", value)),
+            _ => Err(wrong_argument(symbol, "a vector or an entity", value)),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! When garbage is collected, from which roots, and what becomes of a script that hoards.
+//! Garbage collection: when it runs, its roots, and disabling a script that uses too much memory.
 
 use std::cell::Cell;
 
@@ -13,7 +13,7 @@ use crate::{inbox, testing, vars};
 /// sandbox's cap.
 const MAX_LIVE_BYTES: usize = 40 << 20;
 const GARBAGE_BYTES: std::ops::RangeInclusive<usize> = 128 << 10..=24 << 20;
-/// What going through a script's roots is worth, in bytes copied.
+/// The cost of tracing one script's roots, as an equivalent number of copied bytes.
 const SCRIPT_BYTES: usize = 1024;
 const BYTES_PER_STEP: usize = 16;
 
@@ -34,7 +34,7 @@ pub fn collect_if_due(last: &Script) {
 fn collect(last: &Script) {
     let scripts = script::all();
     loop {
-        let (held, unclaimed) = space::replace(|| keep_roots(&scripts));
+        let (held, undeclared) = space::replace(|| trace_roots(&scripts));
         last.spend((space::used_bytes() / BYTES_PER_STEP) as u32);
         let largest = scripts.iter().max_by_key(|it| held[it.program.index]);
         let message = format!(
@@ -42,10 +42,11 @@ fn collect(last: &Script) {
             MAX_LIVE_BYTES >> 20
         );
         match largest {
-            _ if held.iter().sum::<usize>() + unclaimed <= MAX_LIVE_BYTES => break,
-            Some(hoarder) if held[hoarder.program.index] > unclaimed => {
-                hoarder.disable_program(Place::default(), &message);
-                let same = scripts.iter().filter(|it| it.program.index == hoarder.program.index);
+            _ if held.iter().sum::<usize>() + undeclared <= MAX_LIVE_BYTES => break,
+            Some(largest_user) if held[largest_user.program.index] > undeclared => {
+                largest_user.disable_program(Place::default(), &message);
+                let same =
+                    scripts.iter().filter(|it| it.program.index == largest_user.program.index);
                 same.for_each(|it| it.release());
             }
             _ => {
@@ -59,20 +60,20 @@ fn collect(last: &Script) {
     NEXT_AT.set(live + worth.clamp(*GARBAGE_BYTES.start(), *GARBAGE_BYTES.end()));
 }
 
-/// A value that several holders can lead a collection to. It is moved only once.
+/// A root that can be reached from several scripts. It is traced only once in each collection.
 pub struct Root {
     value: Cell<Value>,
-    kept_in: Cell<u32>,
+    evacuated_in: Cell<u32>,
 }
 
 impl Root {
     pub fn new(value: Value) -> Self {
-        Self { value: Cell::new(value), kept_in: Cell::new(0) }
+        Self { value: Cell::new(value), evacuated_in: Cell::new(0) }
     }
 
-    pub fn keep(&self) {
-        if self.kept_in.replace(COLLECTIONS.get()) != COLLECTIONS.get() {
-            self.value.set(self.value.get().kept());
+    pub fn trace(&self) {
+        if self.evacuated_in.replace(COLLECTIONS.get()) != COLLECTIONS.get() {
+            self.value.set(self.value.get().evacuate());
         }
     }
 }
@@ -85,25 +86,25 @@ impl std::ops::Deref for Root {
     }
 }
 
-fn bytes_kept_by(work: impl FnOnce()) -> usize {
+fn bytes_copied_by(work: impl FnOnce()) -> usize {
     let before = space::used_bytes();
     work();
     space::used_bytes() - before
 }
 
 /// Returns the bytes that each program's scripts hold, and those in vars that none declares.
-fn keep_roots(scripts: &[std::rc::Rc<Script>]) -> (Vec<usize>, usize) {
+fn trace_roots(scripts: &[std::rc::Rc<Script>]) -> (Vec<usize>, usize) {
     COLLECTIONS.set(COLLECTIONS.get() + 1);
     let programs = script::programs();
     for constant in programs.iter().flat_map(|program| &program.constants) {
-        constant.set(constant.get().kept().shared());
+        constant.set(constant.get().evacuate().shared());
     }
     Text::forget_caches();
-    inbox::keep_roots();
+    inbox::trace_roots();
     let mut held = vec![0; programs.len()];
     for script in scripts {
-        held[script.program.index] += bytes_kept_by(|| script.keep_roots());
+        held[script.program.index] += bytes_copied_by(|| script.trace_roots());
     }
-    testing::keep_roots();
-    (held, bytes_kept_by(vars::keep_undeclared))
+    testing::trace_roots();
+    (held, bytes_copied_by(vars::trace_undeclared))
 }

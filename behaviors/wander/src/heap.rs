@@ -25,10 +25,10 @@ const MAX_VALUE_BYTES: usize = 16 << 20;
 const MAX_DEPTH: u8 = 128;
 
 /// Where an object went, once the collection under way has copied it.
-type Moved<T> = Cell<Option<&'static T>>;
+type Forwarding<T> = Cell<Option<&'static T>>;
 
 pub struct Lanes<const N: usize> {
-    moved: Moved<Self>,
+    forwarded: Forwarding<Self>,
     pub lanes: [f32; N],
 }
 
@@ -43,11 +43,11 @@ impl Object for Lanes<4> {
 impl<const N: usize> Lanes<N> {
     #[inline(always)]
     fn new(lanes: [f32; N]) -> &'static Self {
-        space::place(Self { moved: Cell::new(None), lanes })
+        space::place(Self { forwarded: Cell::new(None), lanes })
     }
 
-    fn kept(&self) -> &'static Self {
-        made_once(&self.moved, || Self::new(self.lanes))
+    fn evacuate(&self) -> &'static Self {
+        copy_once(&self.forwarded, || Self::new(self.lanes))
     }
 }
 
@@ -64,16 +64,16 @@ impl From<Vec4> for Value {
     }
 }
 
-fn made_once<T>(moved: &Moved<T>, copy: impl FnOnce() -> &'static T) -> &'static T {
-    let copy = moved.get().unwrap_or_else(copy);
-    moved.set(Some(copy));
+fn copy_once<T>(forwarded: &Forwarding<T>, copy: impl FnOnce() -> &'static T) -> &'static T {
+    let copy = forwarded.get().unwrap_or_else(copy);
+    forwarded.set(Some(copy));
     copy
 }
 
-/// Checks and pays for the room that a value of `size` bytes is about to take, and says how much
-/// that is when it may want up to `wanted`.
+/// Checks the size limit and charges for an allocation of at least `size` bytes. Returns how many
+/// bytes to allocate, which is `wanted` if the limit allows.
 #[inline]
-fn admit(size: usize, wanted: usize) -> Outcome<usize> {
+fn charge_allocation(size: usize, wanted: usize) -> Outcome<usize> {
     if size > MAX_VALUE_BYTES {
         return Err("a string, list or map is at most 16 MiB".into());
     }
@@ -81,24 +81,25 @@ fn admit(size: usize, wanted: usize) -> Outcome<usize> {
     charge_bytes(room).map(|()| room)
 }
 
-/// How a list or a map is held.
+/// The sharing flag and nesting depth of a list or a map.
 #[derive(Clone)]
 #[repr(C)]
-struct Holding {
-    /// Whether it may have two holders, so that a change must be made to a copy.
+struct Header {
+    /// Whether it may be referenced twice, so that it must be copied before a change.
     shared: Cell<bool>,
-    /// Counting itself. It can be too high after a removal.
+    /// The nesting depth, including itself. It can be too high after a removal.
     depth: Cell<u8>,
 }
 
-impl Holding {
-    fn sole(depth: u8) -> Self {
+impl Header {
+    fn unshared(depth: u8) -> Self {
         Self { shared: Cell::new(false), depth: Cell::new(depth) }
     }
 
-    /// Notes that `item` is going in, and says whether that makes the holder deeper.
+    /// Updates the depth for an `item` that is being inserted, and returns whether the container
+    /// may have become deeper.
     #[inline]
-    fn deepens(&self, item: Value) -> Outcome<bool> {
+    fn note_depth(&self, item: Value) -> Outcome<bool> {
         if item.depth() < self.depth.get() {
             return Ok(false);
         }
@@ -112,14 +113,14 @@ impl Holding {
 
 impl Value {
     #[inline(always)]
-    fn holding(self) -> Option<&'static Holding> {
-        let list = self.object().map(|list: &List| &list.holding);
-        list.or_else(|| self.object().map(|map: &Map| &map.holding))
+    fn header(self) -> Option<&'static Header> {
+        let list = self.object().map(|list: &List| &list.header);
+        list.or_else(|| self.object().map(|map: &Map| &map.header))
     }
 
     #[inline]
     fn depth(self) -> u8 {
-        self.holding().map_or(0, |it| it.depth.get())
+        self.header().map_or(0, |it| it.depth.get())
     }
 
     /// Brings its recorded depth down to the true one.
@@ -133,36 +134,41 @@ impl Value {
             View::Map(map) => map.pairs().map(|(_, it)| it).try_fold(0, deepest)?,
             _ => return Ok(0),
         };
-        self.holding().inspect(|it| it.depth.set(below.saturating_add(1)));
+        if let Some(it) = self.header() {
+            it.depth.set(below.saturating_add(1));
+        }
         Ok(self.depth())
     }
 
     #[inline]
     pub fn shared(self) -> Self {
-        self.holding().inspect(|it| it.shared.set(true));
+        if let Some(it) = self.header() {
+            it.shared.set(true);
+        }
         self
     }
 
-    /// For an item that is read in order to be changed. It has as many holders as `holder` has.
+    /// For an item that is read in order to be changed: marks it as shared if its container is.
     #[inline]
-    pub fn held_by(self, holder: Self) -> Self {
-        if holder.holding().is_some_and(|it| it.shared.get()) { self.shared() } else { self }
+    pub fn inherit_sharing(self, container: Self) -> Self {
+        if container.header().is_some_and(|it| it.shared.get()) { self.shared() } else { self }
     }
 
-    /// Its copy in the new space. A list or map that is reached twice is shared, and no other is.
+    /// Copies the value to the new space. A list or map is marked as shared exactly if it is
+    /// reached twice.
     #[inline(always)]
-    pub fn kept(self) -> Self {
+    pub fn evacuate(self) -> Self {
         if self.tag() <= tag::ENTITY { self } else { self.copied() }
     }
 
     #[inline(never)]
     fn copied(self) -> Self {
         match self.tag() {
-            tag::VECTOR => self.object().map(Lanes::<3>::kept).into(),
-            tag::COLOR => self.object().map(Lanes::<4>::kept).into(),
-            tag::TEXT => self.object().map(Text::kept).into(),
-            tag::LIST => self.object().map(List::kept).into(),
-            tag::MAP => self.object().map(Map::kept).into(),
+            tag::VECTOR => self.object().map(Lanes::<3>::evacuate).into(),
+            tag::COLOR => self.object().map(Lanes::<4>::evacuate).into(),
+            tag::TEXT => self.object().map(Text::evacuate).into(),
+            tag::LIST => self.object().map(List::evacuate).into(),
+            tag::MAP => self.object().map(Map::evacuate).into(),
             _ => self,
         }
     }

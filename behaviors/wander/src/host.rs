@@ -17,48 +17,49 @@ use crate::script::MAX_ENTITIES;
 
 const CALL_STEPS: usize = 8;
 const MAX_QUEUED: usize = 2 * MAX_ENTITIES;
-/// Well inside what the host accepts. It judges the rest itself, and words the refusal.
-const SURELY_ACCEPTED: f32 = 1e6;
+/// Larger values skip the cache and go to the host, which checks them and words the error.
+const MAX_CACHED_MAGNITUDE: f32 = 1e6;
 /// An entity that is not used for one or two times this long is no longer watched.
 const TICKS_PER_SWEEP: u32 = 128;
 
 struct Cache {
     /// Empty between ticks.
-    news: Vec<u32>,
-    /// Where in the news the actions' rows begin, and the entities'.
+    input: Vec<u32>,
+    /// The offsets in `input` of the actions' rows and of the entities' rows.
     starts: [usize; 2],
     action_names: Vec<String>,
     /// In the order of their rows, each with whether it has been used since the last sweep.
     watched: Vec<(Entity, bool)>,
     places: FxHashMap<Entity, usize>,
-    /// The place that was last used. Scripts run in order, so the next is mostly found from it.
+    /// The row that was last used. Scripts run in order, so the next row can usually be guessed
+    /// from it.
     cursor: usize,
-    is_watching_anew: bool,
+    has_new_watch_list: bool,
     ticks: u32,
     queued: Vec<ChangeRow>,
 }
 
 /// Not a thread-local, whose accessors the compiler does not always inline.
-struct Sole(RefCell<Cache>);
+struct SingleThreaded(RefCell<Cache>);
 
 // SAFETY: a guest has one thread.
-unsafe impl Sync for Sole {}
+unsafe impl Sync for SingleThreaded {}
 
-impl Sole {
+impl SingleThreaded {
     #[inline(always)]
     fn with_borrow_mut<R>(&self, work: impl FnOnce(&mut Cache) -> R) -> R {
         work(&mut self.0.borrow_mut())
     }
 }
 
-static CACHE: Sole = Sole(RefCell::new(Cache {
-    news: Vec::new(),
+static CACHE: SingleThreaded = SingleThreaded(RefCell::new(Cache {
+    input: Vec::new(),
     starts: [0; 2],
     action_names: Vec::new(),
     watched: Vec::new(),
     places: FxHashMap::with_hasher(rustc_hash::FxBuildHasher),
     cursor: 0,
-    is_watching_anew: false,
+    has_new_watch_list: false,
     ticks: 0,
     queued: Vec::new(),
 }));
@@ -66,11 +67,11 @@ static CACHE: Sole = Sole(RefCell::new(Cache {
 impl Cache {
     #[inline(always)]
     fn row_at(&mut self, place: usize) -> Option<&mut EntityRow> {
-        let rows = self.news.get_mut(self.starts[1]..)?.as_chunks_mut().0;
+        let rows = self.input.get_mut(self.starts[1]..)?.as_chunks_mut().0;
         rows.get_mut(place).filter(|it: &&mut EntityRow| it[0] & entity::KNOWN != 0)
     }
 
-    /// From now on the entity is watched.
+    /// Returns an entity's cached row, and adds the entity to the watch list.
     #[inline(always)]
     fn row(&mut self, id: Entity) -> Option<&mut EntityRow> {
         let last = self.watched.get(self.cursor).map_or(0, |it| it.0);
@@ -86,15 +87,15 @@ impl Cache {
     #[inline(never)]
     fn find(&mut self, id: Entity) -> Option<usize> {
         let found = self.places.get(&id).copied();
-        if found.is_none() && !self.news.is_empty() && self.watched.len() < MAX_ENTITIES {
+        if found.is_none() && !self.input.is_empty() && self.watched.len() < MAX_ENTITIES {
             self.places.insert(id, self.watched.len());
             self.watched.push((id, true));
-            self.is_watching_anew = true;
+            self.has_new_watch_list = true;
         }
         found
     }
 
-    /// Watches nothing.
+    /// Returns an entity's cached row, without adding it to the watch list.
     fn known(&mut self, id: Entity) -> Option<&mut EntityRow> {
         self.row_at(*self.places.get(&id)?)
     }
@@ -129,7 +130,7 @@ impl Cache {
             // Scripts mostly run in the order of their entities' ids.
             self.watched.sort_unstable();
             self.places = self.watched.iter().map(|it| it.0).zip(0..).collect();
-            self.is_watching_anew = true;
+            self.has_new_watch_list = true;
         }
     }
 }
@@ -138,45 +139,49 @@ pub fn name_actions(names: Vec<String>) {
     CACHE.with_borrow_mut(|cache| cache.action_names = names);
 }
 
-/// Returns the tick's answer.
-pub fn batched(news: Vec<u32>, starts: [usize; 2], tick: impl FnOnce()) -> Vec<u32> {
-    CACHE.with_borrow_mut(|cache| (cache.news, cache.starts, cache.cursor) = (news, starts, 0));
+/// Runs a tick with the cache filled from `input`, and returns the packed output.
+pub fn batched(input: Vec<u32>, starts: [usize; 2], tick: impl FnOnce()) -> Vec<u32> {
+    CACHE.with_borrow_mut(|cache| (cache.input, cache.starts, cache.cursor) = (input, starts, 0));
     tick();
     CACHE.with_borrow_mut(|cache| {
         cache.ticks += 1;
         if cache.ticks % TICKS_PER_SWEEP == 0 {
             cache.sweep();
         }
-        // The news is spent, and its memory holds the answer.
-        let mut answer = std::mem::take(&mut cache.news);
-        answer.clear();
-        answer.extend_from_slice(cache.queued.as_flattened());
+        // The input is no longer needed, so its memory is reused for the output.
+        let mut output = std::mem::take(&mut cache.input);
+        output.clear();
+        output.extend_from_slice(cache.queued.as_flattened());
         cache.queued.clear();
-        if std::mem::take(&mut cache.is_watching_anew) {
-            answer.extend(cache.watched.iter().map(|it| it.0).chain([cache.watched.len() as u32]));
+        if std::mem::take(&mut cache.has_new_watch_list) {
+            output.extend(cache.watched.iter().map(|it| it.0).chain([cache.watched.len() as u32]));
         } else {
-            answer.push(UNCHANGED);
+            output.push(UNCHANGED);
         }
-        answer
+        output
     })
 }
 
 /// For an import that neither reads nor writes a transform.
 #[inline]
-pub fn ask<R>(import: impl FnOnce() -> R) -> Outcome<R> {
+pub fn call<R>(import: impl FnOnce() -> R) -> Outcome<R> {
     charge(CALL_STEPS).map(|()| import())
 }
 
 /// For an import that may read transforms.
-pub fn observe<R>(import: impl FnOnce() -> R) -> Outcome<R> {
+pub fn flush_and_call<R>(import: impl FnOnce() -> R) -> Outcome<R> {
     CACHE.with_borrow_mut(Cache::flush);
-    ask(import)
+    call(import)
 }
 
 /// For an import that may read transforms, and change that of `id` or its footing.
-pub fn rearrange<R>(id: Entity, import: impl FnOnce() -> R) -> Outcome<R> {
-    CACHE.with_borrow_mut(|cache| cache.known(id).map(|row| row[0] = 0));
-    observe(import)
+pub fn call_and_invalidate<R>(id: Entity, import: impl FnOnce() -> R) -> Outcome<R> {
+    CACHE.with_borrow_mut(|cache| {
+        if let Some(row) = cache.known(id) {
+            row[0] = 0;
+        }
+    });
+    flush_and_call(import)
 }
 
 pub fn exists(id: Entity) -> bool {
@@ -192,12 +197,12 @@ fn cached<R>(
     miss: impl FnOnce() -> Outcome<R>,
 ) -> Outcome<R> {
     #[inline(never)]
-    fn aside<R>(miss: impl FnOnce() -> R) -> R {
+    fn out_of_line<R>(miss: impl FnOnce() -> R) -> R {
         miss()
     }
     match CACHE.with_borrow_mut(read) {
         Some(hit) => charge(CALL_STEPS).map(|()| hit),
-        None => aside(miss),
+        None => out_of_line(miss),
     }
 }
 
@@ -216,7 +221,7 @@ pub fn local(id: Entity, which: Part) -> Outcome<Vec3> {
     cached(
         #[inline(always)]
         |it| Some(vector(part(it.row(id)?, which))),
-        || Ok(ask(|| scene::local(id, which))??.into()),
+        || Ok(call(|| scene::local(id, which))??.into()),
     )
 }
 
@@ -228,18 +233,18 @@ pub fn world_position(id: Entity) -> Outcome<Vec3> {
                 .filter(|row| row[0] & entity::ROOT != 0)
                 .map(|row| vector(part(row, Part::Position)))
         },
-        || Ok(observe(|| scene::world_position(id))??.into()),
+        || Ok(flush_and_call(|| scene::world_position(id))??.into()),
     )
 }
 
 #[inline(always)]
 fn is_plain(vector: Vec3) -> bool {
-    vector.abs().cmple(Vec3::splat(SURELY_ACCEPTED)).all()
+    vector.abs().cmple(Vec3::splat(MAX_CACHED_MAGNITUDE)).all()
 }
 
 /// A write that the budget does not cover must not happen.
 #[inline(always)]
-fn can_pay() -> bool {
+fn has_steps_for_call() -> bool {
     crate::meter::REGISTERS.steps.get() >= CALL_STEPS as i32
 }
 
@@ -248,25 +253,25 @@ pub fn set_local(id: Entity, which: Part, to: Vec3) -> Outcome<()> {
     cached(
         #[inline(always)]
         |cache| {
-            *part(cache.row(id).filter(|_| is_plain(to) && can_pay())?, which) =
+            *part(cache.row(id).filter(|_| is_plain(to) && has_steps_for_call())?, which) =
                 to.to_array().map(f32::to_bits);
             cache.queue(id, which as u32, to);
             Some(())
         },
-        || Ok(rearrange(id, || scene::set_local(id, which, to.into()))??),
+        || Ok(call_and_invalidate(id, || scene::set_local(id, which, to.into()))??),
     )
 }
 
 pub fn walk(id: Entity, direction: Vec3) -> Outcome<()> {
     let write = |cache: &mut Cache| {
-        cache
-            .row(id)
-            .filter(|row| row[0] & entity::CHARACTER != 0 && is_plain(direction) && can_pay())?;
+        cache.row(id).filter(|row| {
+            row[0] & entity::CHARACTER != 0 && is_plain(direction) && has_steps_for_call()
+        })?;
         cache.queue(id, WALK, direction);
         Some(())
     };
     // An earlier walk may be in the queue, and this one has to come after it.
-    cached(write, || Ok(observe(|| physics::walk(id, direction.into()))??))
+    cached(write, || Ok(flush_and_call(|| physics::walk(id, direction.into()))??))
 }
 
 pub fn grounded(id: Entity) -> Outcome<bool> {
@@ -276,14 +281,14 @@ pub fn grounded(id: Entity) -> Outcome<bool> {
                 .filter(|row| row[0] & entity::CHARACTER != 0)
                 .map(|row| row[0] & entity::GROUNDED != 0)
         },
-        || Ok(ask(|| physics::grounded(id))??),
+        || Ok(call(|| physics::grounded(id))??),
     )
 }
 
 #[inline(always)]
 pub fn action(name: &str) -> Outcome<ActionState> {
     let read = |cache: &mut Cache| {
-        let rows: &[ActionRow] = cache.news.get(cache.starts[0]..cache.starts[1])?.as_chunks().0;
+        let rows: &[ActionRow] = cache.input.get(cache.starts[0]..cache.starts[1])?.as_chunks().0;
         let [flags, x, y] = *rows.get(cache.action_names.iter().position(|it| it == name)?)?;
         let [held, pressed, released, two_axes] =
             [action::HELD, action::PRESSED, action::RELEASED, action::TWO_AXES]
@@ -297,5 +302,5 @@ pub fn action(name: &str) -> Outcome<ActionState> {
             y: f32::from_bits(y),
         })
     };
-    cached(read, || Ok(ask(|| controls::action(name))??))
+    cached(read, || Ok(call(|| controls::action(name))??))
 }

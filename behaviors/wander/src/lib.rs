@@ -3,8 +3,11 @@
 #![cfg(target_arch = "wasm32")]
 
 mod abi;
+mod atoms;
+mod bindings;
 mod builtins;
 mod collector;
+mod format;
 mod heap;
 mod host;
 mod inbox;
@@ -13,22 +16,24 @@ mod packed;
 mod run;
 mod scheduler;
 mod script;
-mod show;
 mod testing;
-mod tree;
 mod value;
 mod vars;
 
 use playcrew_guest::Entity;
-use playcrew_guest::behavior::{Moment, bindings};
 use playcrew_guest::instance::report_panics;
+
+use bindings::Moment;
 
 struct Exports;
 
 impl bindings::Guest for Exports {
     fn attach(id: Entity, script: u32, program: String, vars: Option<bindings::Value>) -> bool {
         report_panics();
-        let takes_vars = vars.map(|vars| vars::adopt(id, vars)).is_some();
+        let takes_vars = vars.is_some();
+        if let Some(vars) = vars {
+            vars::adopt(id, vars);
+        }
         script::attach(id, script, &program);
         takes_vars
     }
@@ -38,11 +43,6 @@ impl bindings::Guest for Exports {
         if script.is_none() {
             vars::forget(id);
         }
-    }
-
-    fn tick(now: Moment, order: Vec<bindings::Turn>, deliveries: Vec<bindings::Delivery>) {
-        scheduler::set_order(order);
-        scheduler::tick(now, deliveries);
     }
 
     fn display(now: Moment, order: Vec<bindings::Turn>) {
@@ -66,4 +66,4 @@ impl bindings::Guest for Exports {
     }
 }
 
-bindings::export_behavior_bindings!(Exports with_types_in bindings);
+bindings::export_core!(Exports with_types_in bindings);

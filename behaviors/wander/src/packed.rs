@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 
-use playcrew_guest::behavior::Moment;
-use playcrew_guest::behavior::bindings::Turn;
 use playcrew_guest::behavior::events::Delivery;
 use wander_abi::packed::{ActionRow, Heading, TurnRow, UNCHANGED};
 
+use crate::bindings::{Moment, Turn};
 use crate::{host, scheduler};
 
 mod bindings {
@@ -40,8 +39,8 @@ impl bindings::Guest for Exports {
         POSTED.set(deliveries);
     }
 
-    fn step(frame: u32, time: f64, dt: f32, news: Vec<u32>) -> Vec<u32> {
-        let ([turns, actions], mut at): (Heading, _) = ([news[0], news[1]], words::<Heading>());
+    fn step(frame: u32, time: f64, dt: f32, input: Vec<u32>) -> Vec<u32> {
+        let ([turns, actions], mut at): (Heading, _) = ([input[0], input[1]], words::<Heading>());
         if turns != UNCHANGED {
             let turn = |&[id, stopped, dt]: &TurnRow| Turn {
                 id,
@@ -49,12 +48,12 @@ impl bindings::Guest for Exports {
                 dt: f32::from_bits(dt),
             };
             scheduler::set_order(
-                news[at..].as_chunks().0[..turns as usize].iter().map(turn).collect(),
+                input[at..].as_chunks().0[..turns as usize].iter().map(turn).collect(),
             );
             at += turns as usize * words::<TurnRow>();
         }
         let entities = at + actions as usize * words::<ActionRow>();
-        host::batched(news, [at, entities], || {
+        host::batched(input, [at, entities], || {
             scheduler::tick(Moment { frame, time, dt }, POSTED.take())
         })
     }

@@ -2,11 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 
-use playcrew_guest::behavior::Moment;
 use playcrew_guest::behavior::events::Contact;
 use playcrew_guest::{Entity, Hit};
 use wander_abi::Place;
 
+use crate::bindings::Moment;
 use crate::meter::{self, Halt, Halted, REGISTERS};
 use crate::script::Script;
 use crate::value::Value;
@@ -14,7 +14,7 @@ use crate::value::Value;
 /// What starting a run costs.
 const RUN_STEPS: u32 = 4;
 
-/// What a run is about. It outlasts a wait.
+/// The context of a run, which is kept across a wait.
 #[derive(Clone, Copy, Default)]
 pub struct Run {
     pub behavior: usize,
@@ -105,10 +105,10 @@ pub fn me() -> Entity {
     with_script(|script| script.entity)
 }
 
-pub type Ending = Result<Value, (Halt, Place)>;
+pub type RunResult = Result<Value, (Halt, Place)>;
 
 /// Runs compiled code to its end, or to a halt.
-pub fn execute(script: &Script, run: Run) -> Ending {
+pub fn execute(script: &Script, run: Run) -> RunResult {
     select(script);
     enter(script, run).ok_or_else(|| why_halted(script))
 }
@@ -135,7 +135,9 @@ pub fn enter(script: &Script, run: Run) -> Option<Value> {
 
 pub fn why_halted(script: &Script) -> (Halt, Place) {
     let place = CURRENT.halted_at.take().unwrap_or_default();
-    (REGISTERS.steps.get() < 0).then(|| script.note_overrun(place));
+    if REGISTERS.steps.get() < 0 {
+        script.note_overrun(place);
+    }
     (Halted.reason(), place)
 }
 
@@ -151,7 +153,7 @@ impl Waiting {
         }
     }
 
-    pub fn pass_a_tick(&mut self, dt: f64) {
+    pub fn advance_time(&mut self, dt: f64) {
         let (left, passed) = match &mut self.delay {
             Delay::Seconds(left) => (left, dt),
             Delay::Frames(left) => (left, 1.0),
@@ -166,7 +168,7 @@ impl Waiting {
         self.run
     }
 
-    pub fn keep_roots(&mut self) {
-        self.locals.iter_mut().for_each(|local| *local = local.kept());
+    pub fn trace_roots(&mut self) {
+        self.locals.iter_mut().for_each(|local| *local = local.evacuate());
     }
 }

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use playcrew_guest::behavior::bindings::Turn;
 use playcrew_guest::behavior::events::Delivery;
 use playcrew_guest::behavior::report::Level;
-use playcrew_guest::behavior::{MAX_HELD, Moment, clock, scene};
+use playcrew_guest::behavior::{MAX_HELD, clock, scene};
 use wander_abi::{Handler, Place, Trigger};
 
-use crate::inbox::{Inbox, Occurrence};
+use crate::bindings::{Moment, Turn};
+use crate::inbox::{Inbox, InboxItem};
 use crate::meter::{self, Halt};
 use crate::run::{CURRENT, Run, Waiting, enter, execute, select, why_halted};
 use crate::script::{self, Script};
@@ -35,7 +35,7 @@ pub fn set_order(turns: Vec<Turn>) {
     ORDER.set(Order { turns, scripts: None });
 }
 
-pub fn note_new_cast() {
+pub fn invalidate_order() {
     ORDER.with_borrow_mut(|order| order.scripts = None);
 }
 
@@ -58,7 +58,7 @@ fn each_script(
     script::renew_budgets();
     CURRENT.activity_changed.set(false);
     CURRENT.set_now(now);
-    // An entity is asked about once, before the first of its scripts.
+    // Ask the host whether an entity is active only once, before its first script.
     let (mut entity, mut is_active) = (0, true);
     for (script, turn) in order {
         if std::mem::replace(&mut entity, turn.id) != turn.id && CURRENT.activity_changed.get() {
@@ -79,26 +79,26 @@ pub fn tick(now: Moment, deliveries: Vec<Delivery>) {
     let Order { turns, scripts } = ORDER.take();
     let scripts = scripts.unwrap_or_else(|| scripts_in(&turns));
     match inbox {
-        Some(inbox) => tick_with(inbox, now, &scripts),
-        None => tick_quietly(now, &scripts),
+        Some(inbox) => tick_with_events(inbox, now, &scripts),
+        None => tick_without_events(now, &scripts),
     }
     ORDER.set(Order { turns, scripts: Some(scripts) });
 }
 
 #[inline(never)]
-fn tick_with(mut inbox: Inbox, now: Moment, scripts: &[(Rc<Script>, Turn)]) {
+fn tick_with_events(mut inbox: Inbox, now: Moment, scripts: &[(Rc<Script>, Turn)]) {
     each_script(now, scripts, |script, turn| {
         script.state_changes.set(0);
         match inbox.take_for(script) {
-            heard if turn.stopped => stand_by(script, heard),
-            heard => advance(script, &heard, turn.dt.into()),
+            received if turn.stopped => handle_while_stopped(script, received),
+            received => advance(script, &received, turn.dt.into()),
         }
     });
 }
 
-/// Most ticks bring nothing to hear, and have this tighter loop.
+/// Most ticks have no events, and use this faster loop.
 #[inline(never)]
-fn tick_quietly(now: Moment, scripts: &[(Rc<Script>, Turn)]) {
+fn tick_without_events(now: Moment, scripts: &[(Rc<Script>, Turn)]) {
     each_script(now, scripts, |script, turn| {
         if !turn.stopped {
             script.state_changes.set(0);
@@ -121,45 +121,43 @@ pub fn display(now: Moment, order: &[Turn]) {
     CURRENT.is_cosmetic.set(false);
 }
 
-/// A stopped script hears of the pause itself. Other events wait for it, if the game is paused.
+/// A stopped script receives only `pause` and `resume`. While the game is paused, other events are
+/// queued for it.
 #[inline(never)]
-fn stand_by(script: &Rc<Script>, heard: Vec<Rc<Occurrence>>) {
-    for occurrence in heard {
-        if occurrence.trigger == Trigger::Event
-            && ["pause", "resume"].contains(&occurrence.name.as_str())
-        {
+fn handle_while_stopped(script: &Rc<Script>, received: Vec<Rc<InboxItem>>) {
+    for item in received {
+        if item.trigger == Trigger::Event && ["pause", "resume"].contains(&item.name.as_str()) {
             if script.has_started.get() {
-                deliver(script, &occurrence);
+                deliver(script, &item);
             }
-        } else if (occurrence.trigger == Trigger::Event || occurrence.contact.is_some())
-            && clock::now().paused
+        } else if (item.trigger == Trigger::Event || item.contact.is_some()) && clock::now().paused
         {
             // On the heap, its payload counts against what the script may hold.
-            occurrence.open();
+            item.open();
             collector::collect_if_due(script);
             let mut held = script.held.borrow_mut();
             if held.len() == MAX_HELD {
                 held.pop_front();
             }
-            held.push_back(occurrence);
+            held.push_back(item);
         }
     }
 }
 
 #[inline(always)]
-fn advance(script: &Rc<Script>, heard: &[Rc<Occurrence>], dt: f64) {
+fn advance(script: &Rc<Script>, received: &[Rc<InboxItem>], dt: f64) {
     if !script.has_started.replace(true) {
         begin(script);
     } else if !script.waiting.borrow().is_empty() {
         resume_waits(script, dt);
     }
-    if !heard.is_empty() || !script.held.borrow().is_empty() {
-        hear(script, heard);
+    if !received.is_empty() || !script.held.borrow().is_empty() {
+        deliver_all(script, received);
     }
-    for (behavior, (progress, tickers)) in
-        script.behaviors.iter().zip(&script.program.tickers).enumerate()
+    for (behavior, (progress, tick_handlers)) in
+        script.behaviors.iter().zip(&script.program.tick_handlers).enumerate()
     {
-        for &(function, state) in tickers {
+        for &(function, state) in tick_handlers {
             if (state.is_none() || state == progress.state.get()) && !script.is_waiting_in(function)
             {
                 run(script, Run { behavior, function, state, ..Run::default() });
@@ -171,14 +169,14 @@ fn advance(script: &Rc<Script>, heard: &[Rc<Occurrence>], dt: f64) {
 }
 
 #[inline(never)]
-fn hear(script: &Rc<Script>, heard: &[Rc<Occurrence>]) {
-    // Each stays in the queue, which is a root, until it has been heard.
+fn deliver_all(script: &Rc<Script>, received: &[Rc<InboxItem>]) {
+    // Each item stays in the queue, which is a root, until it has been delivered.
     let first_held = || script.held.borrow().front().cloned();
     while let Some(held) = first_held() {
         deliver(script, &held);
         script.held.borrow_mut().pop_front();
     }
-    heard.iter().take_while(|_| script.is_enabled()).for_each(|it| deliver(script, it));
+    received.iter().take_while(|_| script.is_enabled()).for_each(|it| deliver(script, it));
 }
 
 #[inline(never)]
@@ -217,17 +215,12 @@ fn begin(script: &Rc<Script>) {
     }
 }
 
-fn deliver(script: &Rc<Script>, occurrence: &Rc<Occurrence>) {
+fn deliver(script: &Rc<Script>, item: &Rc<InboxItem>) {
     for behavior in 0..script.behaviors.len() {
-        let base = Run {
-            behavior,
-            other: occurrence.other,
-            contact: occurrence.contact,
-            ..Run::default()
-        };
+        let base = Run { behavior, other: item.other, contact: item.contact, ..Run::default() };
         dispatch(script, base, |handler| {
-            occurrence.suits(handler) && {
-                CURRENT.payload.set(occurrence.open());
+            item.matches_handler(handler) && {
+                CURRENT.payload.set(item.open());
                 true
             }
         });
@@ -248,7 +241,7 @@ fn dispatch(script: &Rc<Script>, base: Run, wanted: impl Fn(&Handler) -> bool) {
 
 #[inline(never)]
 fn resume_waits(script: &Rc<Script>, dt: f64) {
-    script.waiting.borrow_mut().iter_mut().for_each(|it| it.pass_a_tick(dt));
+    script.waiting.borrow_mut().iter_mut().for_each(|it| it.advance_time(dt));
     let take_due = || {
         let mut waiting = script.waiting.borrow_mut();
         waiting
@@ -327,5 +320,7 @@ fn change_state(script: &Rc<Script>, behavior: usize, state: u32, place: Place) 
     }
     progress.state.set(Some(state));
     progress.state_time.set(0.0);
-    handler(Trigger::Enter).map(|it| run(script, it));
+    if let Some(enter) = handler(Trigger::Enter) {
+        run(script, enter);
+    }
 }

@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use playcrew_guest::behavior::report::{self, Level};
 use playcrew_guest::glam::Vec4;
-use playcrew_guest::{Entity, Value as Tree, Vec3};
+use playcrew_guest::{Entity, Value as SdkValue, Vec3};
 use rustc_hash::FxHashMap;
 use wander_abi::{Constant, Manifest, Place, Trigger};
 
 use crate::heap::{List, Map, Text};
-use crate::inbox::Occurrence;
+use crate::inbox::InboxItem;
 use crate::run::Waiting;
 use crate::value::Value;
 use crate::vars::{self, Var};
@@ -19,21 +19,21 @@ use crate::vars::{self, Var};
 pub const MAX_ENTITIES: usize = 200_000;
 /// For one program, over all the entities that it scripts.
 const STEPS_PER_TICK: u32 = 48_000_000;
-/// Runs that use up all their steps are endless ones, and get less patience.
+/// A run that uses all its steps is probably an endless loop, so only a few are allowed in a tick.
 const OVERRUNS_PER_TICK: u32 = 5;
 const MAX_ERRORS: u32 = 5;
 const MAX_MESSAGE_BYTES: usize = 4096;
 
 pub type Entry = extern "C" fn(u32) -> Value;
 
-type Ticker = (u32, Option<u32>);
+type TickHandler = (u32, Option<u32>);
 
 pub struct Program {
     pub index: usize,
     pub manifest: Manifest,
     pub entry: Entry,
     /// For each behavior, its `on tick` handlers: their functions, and the states that they are of.
-    pub tickers: Box<[Box<[Ticker]>]>,
+    pub tick_handlers: Box<[Box<[TickHandler]>]>,
     pub constants: Box<[Cell<Value>]>,
     steps_taken: Cell<u32>,
     overruns: Cell<u32>,
@@ -58,8 +58,8 @@ pub struct Script {
     /// `None` once an `after` has fired.
     pub timers: Box<[Cell<Option<f64>>]>,
     pub waiting: RefCell<Vec<Waiting>>,
-    /// What came while the game was paused.
-    pub held: RefCell<VecDeque<Rc<Occurrence>>>,
+    /// Events that arrived while the game was paused.
+    pub held: RefCell<VecDeque<Rc<InboxItem>>>,
     pub has_started: Cell<bool>,
     pub displays: Cell<bool>,
     pub state_changes: Cell<u32>,
@@ -71,7 +71,7 @@ thread_local! {
     static SCRIPTS: RefCell<FxHashMap<Entity, Rc<[Rc<Script>]>>> = RefCell::default();
 }
 
-fn tickers(behavior: &wander_abi::Behavior) -> Box<[Ticker]> {
+fn tick_handlers(behavior: &wander_abi::Behavior) -> Box<[TickHandler]> {
     let own = behavior.handlers.iter().filter(|it| it.trigger == Trigger::Tick);
     own.map(|it| (it.function, it.state)).collect()
 }
@@ -98,7 +98,7 @@ pub fn register(mut manifest: Manifest, entry: Entry) {
     PROGRAMS.with_borrow_mut(|programs| {
         programs.push(Box::leak(Box::new(Program {
             index: programs.len(),
-            tickers: manifest.behaviors.iter().map(tickers).collect(),
+            tick_handlers: manifest.behaviors.iter().map(tick_handlers).collect(),
             manifest,
             entry,
             constants: constants.into_iter().map(Cell::new).collect(),
@@ -143,11 +143,11 @@ pub fn attach(entity: Entity, number: u32, key: &str) {
     });
     let all = of(entity).iter().flat_map(|it| it.iter().cloned()).chain([script]).collect();
     SCRIPTS.with_borrow_mut(|scripts| scripts.insert(entity, all));
-    crate::scheduler::note_new_cast();
+    crate::scheduler::invalidate_order();
 }
 
 pub fn detach(entity: Entity, only: Option<u32>) {
-    crate::scheduler::note_new_cast();
+    crate::scheduler::invalidate_order();
     SCRIPTS.with_borrow_mut(|scripts| {
         if let Some((all, only)) = scripts.remove(&entity).zip(only) {
             scripts.insert(entity, all.iter().filter(|it| it.number != only).cloned().collect());
@@ -246,13 +246,13 @@ impl Script {
     }
 
     pub fn keep_vars(&self) {
-        self.vars.iter().for_each(|var| var.value.keep());
+        self.vars.iter().for_each(|var| var.value.trace());
     }
 
-    pub fn keep_roots(&self) {
+    pub fn trace_roots(&self) {
         self.keep_vars();
-        self.waiting.borrow_mut().iter_mut().for_each(Waiting::keep_roots);
-        self.held.borrow().iter().for_each(|it| it.payload.keep());
+        self.waiting.borrow_mut().iter_mut().for_each(Waiting::trace_roots);
+        self.held.borrow().iter().for_each(|it| it.payload.trace());
     }
 
     pub fn release(&self) {
@@ -261,27 +261,27 @@ impl Script {
         self.held.take();
     }
 
-    pub fn describe(&self) -> Tree {
+    pub fn describe(&self) -> SdkValue {
         let behavior = |(index, declared): (usize, &wander_abi::Behavior)| {
             let state = self.state_name(index).and_then(Value::object::<Text>);
-            Tree::map([
+            SdkValue::map([
                 ("name", declared.name.as_str().into()),
-                ("state", state.map_or(Tree::None, |name| (&**name).into())),
+                ("state", state.map_or(SdkValue::None, |name| (&**name).into())),
                 ("state_time", self.behaviors[index].state_time.get().into()),
             ])
         };
         let lines =
             self.waiting.borrow().iter().map(|it| f64::from(it.place.line()).into()).collect();
-        Tree::map([
+        SdkValue::map([
             ("running", self.is_enabled().into()),
             ("errors", f64::from(self.errors.get()).into()),
             (
                 "behaviors",
-                Tree::List(
+                SdkValue::List(
                     self.program.manifest.behaviors.iter().enumerate().map(behavior).collect(),
                 ),
             ),
-            ("waiting_at_lines", Tree::List(lines)),
+            ("waiting_at_lines", SdkValue::List(lines)),
         ])
     }
 }

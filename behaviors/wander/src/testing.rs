@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use playcrew_guest::Entity;
-use playcrew_guest::behavior::bindings::TestProgress;
+use playcrew_guest::behavior::Happening;
 use playcrew_guest::behavior::events::Delivery;
 use playcrew_guest::behavior::report::Level;
-use playcrew_guest::behavior::{Happening, Moment};
 
+use crate::bindings::{Moment, TestProgress};
 use crate::collector;
 use crate::meter::Halt;
 use crate::run::{CURRENT, Run, Waiting, execute};
@@ -63,10 +63,10 @@ pub fn begin_tick() -> Vec<Delivery> {
     })
 }
 
-pub fn keep_roots() {
+pub fn trace_roots() {
     TEST.with_borrow_mut(|test| {
-        test.body.iter_mut().for_each(Waiting::keep_roots);
-        // Its waits were kept with the other scripts', or are never resumed.
+        test.body.iter_mut().for_each(Waiting::trace_roots);
+        // Its waiting runs were traced with the other scripts, or are never resumed.
         test.subject.iter().for_each(|script| script.keep_vars());
     });
 }
@@ -80,7 +80,7 @@ pub fn advance(entity: Entity, number: u32, index: u32, now: Moment) -> TestProg
     CURRENT.set_now(now);
     let ready = TEST.with_borrow_mut(|test| match &mut test.body {
         Some(waiting) => {
-            waiting.pass_a_tick(now.dt.into());
+            waiting.advance_time(now.dt.into());
             test.body.take_if(|it| it.is_due).map(Waiting::wake)
         }
         None => {

@@ -9,11 +9,11 @@ use playcrew_guest::behavior::scene;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wander_abi::{GAME_VARS, tag};
 
+use crate::atoms::{self, Atoms};
 use crate::collector::Root;
 use crate::heap::{Map, Text};
 use crate::host;
 use crate::meter::{self, Outcome};
-use crate::tree::{self, Atoms};
 use crate::value::{Value, View};
 
 /// Compiled code reads and writes its value in place, unless that is unset.
@@ -38,7 +38,7 @@ impl Var {
         Some(self.value.get()).filter(|it| !it.is(Value::UNSET))
     }
 
-    /// Lets go of what can be large.
+    /// Drops the value if it lives on the heap.
     pub fn release(&self) {
         if self.value.get().tag() > tag::ENTITY {
             self.value.set(Value::NONE);
@@ -48,7 +48,7 @@ impl Var {
 
 pub fn adopt(entity: Entity, vars: Atoms) {
     TABLES.with_borrow_mut(|tables| tables.insert(entity, Table::default()));
-    if let View::Map(map) = tree::import(vars).view() {
+    if let View::Map(map) = atoms::import(vars).view() {
         map.pairs().for_each(|(name, value)| declare(entity, name).value.set(value));
     }
 }
@@ -57,7 +57,7 @@ pub fn forget(entity: Entity) {
     TABLES.with_borrow_mut(|tables| tables.remove(&entity));
 }
 
-/// Where the host has the entity's vars, this is one that stays unset.
+/// Returns a var's storage. If the host keeps the entity's vars, it stays unset.
 pub fn declare(entity: Entity, name: &str) -> Rc<Var> {
     TABLES.with_borrow_mut(|tables| match tables.get_mut(&entity) {
         Some(table) => table.entry(name.into()).or_insert_with(Var::unset).clone(),
@@ -65,11 +65,14 @@ pub fn declare(entity: Entity, name: &str) -> Rc<Var> {
     })
 }
 
-/// A list or a map is too costly to fetch on each use, so one makes us keep the entity's vars.
+/// Takes over an entity's vars from the host if the value is a list or a map, which is too costly
+/// to fetch on each use.
 fn take_over_for(entity: Entity, value: Value) -> Outcome<bool> {
     let vars =
-        if value.tag() >= tag::LIST { host::ask(|| scene::keep_vars(entity))? } else { None };
-    Ok(vars.map(|vars| adopt(entity, vars)).is_some())
+        if value.tag() >= tag::LIST { host::call(|| scene::keep_vars(entity))? } else { None };
+    let Some(vars) = vars else { return Ok(false) };
+    adopt(entity, vars);
+    Ok(true)
 }
 
 pub fn get(entity: Entity, name: &str) -> Outcome<Option<Value>> {
@@ -78,7 +81,7 @@ pub fn get(entity: Entity, name: &str) -> Outcome<Option<Value>> {
     {
         return Ok(ours);
     }
-    match host::ask(|| scene::var(entity, name))??.map(tree::import) {
+    match host::call(|| scene::var(entity, name))??.map(atoms::import) {
         Some(copy) if take_over_for(entity, copy)? => get(entity, name),
         // A change to a copy must be stored back, which a shared value always is.
         copy => Ok(copy.map(Value::shared)),
@@ -90,8 +93,8 @@ pub fn set(entity: Entity, name: &str, value: Value) -> Outcome<()> {
         Some(known) => known.unwrap_or_else(|| declare(entity, name)).value.set(value),
         None if take_over_for(entity, value)? => declare(entity, name).value.set(value),
         None => {
-            let atoms = tree::export(value)?;
-            host::ask(|| scene::set_var(entity, name, &atoms))??;
+            let atoms = atoms::export(value)?;
+            host::call(|| scene::set_var(entity, name, &atoms))??;
         }
     }
     Ok(())
@@ -102,21 +105,21 @@ pub fn export(entity: Entity, only: Option<&str>) -> Atoms {
     meter::renew();
     if entity == GAME_VARS {
         let all = GAME.get().object().into_iter().flat_map(Map::pairs);
-        return tree::export_pairs(all.map(|(name, value)| (&**name, value)));
+        return atoms::export_pairs(all.map(|(name, value)| (&**name, value)));
     }
     TABLES.with_borrow(|tables| {
         let all = tables.get(&entity).into_iter().flatten();
         let wanted = all.filter(|(name, _)| only.is_none_or(|only| only == &***name));
-        tree::export_pairs(wanted.filter_map(|(name, var)| Some((&**name, var.get()?))))
+        atoms::export_pairs(wanted.filter_map(|(name, var)| Some((&**name, var.get()?))))
     })
 }
 
 pub fn import(entity: Entity, name: &str, atoms: Atoms) {
     if entity == GAME_VARS {
         meter::renew();
-        _ = set_game(Text::trusted(name), tree::import(atoms));
+        _ = set_game(Text::trusted(name), atoms::import(atoms));
     } else {
-        declare(entity, name).value.set(tree::import(atoms));
+        declare(entity, name).value.set(atoms::import(atoms));
     }
 }
 
@@ -125,15 +128,15 @@ pub fn game(name: &'static Text) -> Value {
 }
 
 pub fn set_game(name: &'static Text, value: Value) -> Outcome<()> {
-    let map = GAME.get().object().map_or_else(|| Map::with_room(0), Ok)?;
+    let map = GAME.get().object().map_or_else(|| Map::with_capacity(0), Ok)?;
     GAME.set(map.into());
     map.insert(name, value.shared())
 }
 
-pub fn keep_undeclared() {
-    GAME.set(GAME.get().kept());
+pub fn trace_undeclared() {
+    GAME.set(GAME.get().evacuate());
     TABLES.with_borrow(|tables| {
-        tables.values().flat_map(Table::values).for_each(|it| it.value.keep())
+        tables.values().flat_map(Table::values).for_each(|it| it.value.trace())
     });
 }
 

@@ -13,7 +13,7 @@ pub struct Sighting {
     pub pose: Pose,
     /// Metres a second over the last tick.
     pub velocity: Vec3,
-    /// Round the entity and its descendants.
+    /// The box around the entity and its descendants.
     pub bounds: Bounds,
 }
 

@@ -4,18 +4,20 @@ use std::sync::{Arc, LazyLock};
 
 use glam::Vec3;
 use playcrew_scene::{EntityId, Value};
+use wasmtime::bail;
 use wasmtime::component::TypedFunc;
 
-use crate::guest::{FUEL, State, Whole, lends, prepare};
-use crate::pool::{Lent, Pool, Resumable};
-use crate::wire::{Plain, atoms, imports, same};
-use crate::{BaseHost, Binary, Fault, Hit, builtin, engine, slots};
+use crate::guest::{FUEL, HostState, State, impl_call_with_host, prepare};
+use crate::pool::{Pool, PooledInstance, Resumable};
+use crate::wire::{WireType, atoms, imports, same_on_wire};
+use crate::{BaseHost, Binary, Fault, Hit, builtin, compile, slots};
 
 mod bindings {
     wasmtime::component::bindgen!({
         path: "../../wit",
-        world: "behavior",
+        world: "behavior-core",
         imports: { default: trappable },
+
         with: {
             "playcrew:guest/types": crate::wire::types,
             "playcrew:guest/random": crate::wire::random,
@@ -35,10 +37,11 @@ pub use wit::scene::{Change, Part, Placement};
 
 pub use crate::wire::types::Pose;
 
-/// Wander counts its own steps, for every script of a world. This is only the backstop.
+/// Wander limits each script by its own step count. This fuel covers all scripts of a world and is
+/// only a last resort.
 const WANDER_FUEL: u64 = 20 * FUEL;
 
-/// What an import gives, or why it cannot, in words for the script's author.
+/// An import's result, or an error message for the script's author.
 pub type Answer<T> = Result<T, String>;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +51,7 @@ pub struct Event {
     pub payload: Value,
 }
 
-impl Plain for Event {
+impl WireType for Event {
     type Wire = wit::events::Event;
 
     fn lift(wire: Self::Wire) -> wasmtime::Result<Self> {
@@ -59,8 +62,8 @@ impl Plain for Event {
         Self::Wire { name: self.name, sender: self.sender, payload: self.payload.lower() }
     }
 
-    fn weight(&self) -> u64 {
-        self.name.weight() + self.payload.weight()
+    fn copy_cost(&self) -> u64 {
+        self.name.copy_cost() + self.payload.copy_cost()
     }
 }
 
@@ -70,7 +73,7 @@ impl From<Event> for Happening {
     }
 }
 
-same!(Part, Level, ActionState, Reading, Placement, Change);
+same_on_wire!(Part, Level, ActionState, Reading, Placement, Change);
 
 imports!(SceneImports of Host serves wit::scene::Host {
     fn exists(id: EntityId) -> bool;
@@ -153,14 +156,21 @@ pub trait Host:
 {
 }
 
+/// What runs inside a component, which decides its fuel and how it is ticked.
+#[derive(Clone, Copy)]
+enum Runtime {
+    Plain,
+    Wander,
+}
+
 /// Compiled and linked, ready to be started any number of times.
 #[derive(Clone)]
 pub struct Component {
     name: String,
-    fuel: u64,
     /// The models and prefabs that it says it may spawn.
     pub references: Vec<String>,
-    prepared: bindings::BehaviorPre<State<dyn Host>>,
+    kind: Runtime,
+    prepared: bindings::BehaviorCorePre<State<dyn Host>>,
     pool: Pool<Exports>,
     wasm: Arc<[u8]>,
     /// The core modules in its slots.
@@ -170,13 +180,13 @@ pub struct Component {
 impl Component {
     /// The files that let a built game load it without compiling.
     pub fn machine_code(&self) -> Vec<(String, Vec<u8>)> {
-        crate::precompiled::files(&self.wasm, &self.modules)
+        compile::machine_code_files(&self.wasm, &self.modules)
     }
 
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
         Ok(match slots::references(&binary.bytes) {
-            Some(references) => Self { references, ..Self::link(binary, WANDER_FUEL, &[])? },
-            None => Self::link(binary, FUEL, &[])?,
+            Some(references) => Self { references, ..Self::link(binary, Runtime::Wander, &[])? },
+            None => Self::link(binary, Runtime::Plain, &[])?,
         })
     }
 
@@ -197,63 +207,74 @@ impl Component {
                 ..runtime
             }
         });
-        Self::link(&RUNTIME, WANDER_FUEL, modules)
+        Self::link(&RUNTIME, Runtime::Wander, modules)
     }
 
-    fn link(binary: &Binary, fuel: u64, modules: &[Vec<u8>]) -> playcrew_project::Result<Self> {
+    fn link(binary: &Binary, kind: Runtime, modules: &[Vec<u8>]) -> playcrew_project::Result<Self> {
         let link = |linker: &mut wasmtime::component::Linker<State<dyn Host>>| {
             for (slot, module) in modules.iter().enumerate() {
-                linker.root().module(&slots::name(slot), &engine::module(module)?)?;
+                linker.root().module(&slots::name(slot), &compile::module(module)?)?;
             }
-            bindings::Behavior::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state)
+            bindings::BehaviorCore::add_to_linker::<_, HostState<dyn Host>>(linker, |state| state)
         };
         Ok(Self {
             name: binary.name.clone(),
-            fuel,
+            kind,
             references: Vec::new(),
             wasm: binary.bytes.clone(),
             modules: modules.into(),
             pool: Pool::for_guests_of(binary),
-            prepared: prepare(binary, "behavior", link, bindings::BehaviorPre::new)?,
+            prepared: prepare(binary, "behavior", link, bindings::BehaviorCorePre::new)?,
         })
     }
 
     pub fn start(&self) -> Result<Instance, Fault> {
         let instantiate = |store: &mut wasmtime::Store<_>| {
             let instance = self.prepared.instance_pre().instantiate(&mut *store)?;
-            let packed = (|| {
-                Some(Packed {
-                    name_actions: instance.get_typed_func(&mut *store, "name-actions").ok()?,
-                    post: instance.get_typed_func(&mut *store, "post").ok()?,
-                    step: instance.get_typed_func(&mut *store, "step").ok()?,
-                })
-            })();
-            Ok(Exports { packed, plain: bindings::Behavior::new(store, &instance)? })
+            let tick = match self.kind {
+                Runtime::Plain => TickExports::Plain(instance.get_typed_func(&mut *store, "tick")?),
+                Runtime::Wander => TickExports::Packed(Packed {
+                    name_actions: instance.get_typed_func(&mut *store, "name-actions")?,
+                    post: instance.get_typed_func(&mut *store, "post")?,
+                    step: instance.get_typed_func(&mut *store, "step")?,
+                }),
+            };
+            Ok(Exports { tick, core: bindings::BehaviorCore::new(store, &instance)? })
         };
-        self.pool.start(&self.name, self.fuel, instantiate).map(Instance)
+        let fuel = match self.kind {
+            Runtime::Plain => FUEL,
+            Runtime::Wander => WANDER_FUEL,
+        };
+        self.pool.start(&self.name, fuel, instantiate).map(Instance)
     }
 }
 
-/// The frame, the time, `dt` and the news.
-type Tick = (u32, f64, f32, Vec<u32>);
+/// The frame, the time, `dt` and the packed input.
+type StepArguments = (u32, f64, f32, Vec<u32>);
 
 /// The exports of `packed-behavior`.
 struct Packed {
     name_actions: TypedFunc<(Vec<String>,), ()>,
     post: TypedFunc<(Vec<Delivery>,), ()>,
-    step: TypedFunc<Tick, (Vec<u32>,)>,
+    step: TypedFunc<StepArguments, (Vec<u32>,)>,
+}
+
+enum TickExports {
+    /// The `tick` of the `behavior` world.
+    Plain(TypedFunc<(Moment, Vec<Turn>, Vec<Delivery>), ()>),
+    Packed(Packed),
 }
 
 struct Exports {
-    plain: bindings::Behavior,
-    packed: Option<Packed>,
+    core: bindings::BehaviorCore,
+    tick: TickExports,
 }
 
 impl std::ops::Deref for Exports {
-    type Target = bindings::Behavior;
+    type Target = bindings::BehaviorCore;
 
     fn deref(&self) -> &Self::Target {
-        &self.plain
+        &self.core
     }
 }
 
@@ -273,31 +294,33 @@ impl Resumable for Exports {
     }
 }
 
-pub struct Instance(Lent<Exports>);
+pub struct Instance(PooledInstance<Exports>);
 
-lends!(Instance, Host, Exports);
+impl_call_with_host!(Instance, Host, Exports);
 
 impl Instance {
-    /// Whether it takes [`step`](Self::step) in place of [`tick`](Self::tick).
+    /// Whether it is ticked with [`step`](Self::step) instead of [`tick`](Self::tick).
     pub fn is_packed(&self) -> bool {
-        self.0.bindings().packed.is_some()
+        matches!(self.0.bindings().tick, TickExports::Packed(_))
     }
 
-    /// `actions` are wanted before the first step.
+    /// Runs one packed tick. The names of the `actions` must be given with the first.
     pub fn step(
         &mut self,
         host: &mut dyn Host,
         now: Moment,
         (actions, deliveries): (Option<Vec<String>>, &[Delivery]),
-        news: Vec<u32>,
+        input_words: Vec<u32>,
     ) -> Result<Vec<u32>, Fault> {
         self.call(Some(host), Some(now.frame), |guest, store| {
-            let it = guest.packed.as_ref().expect("the caller has asked");
-            actions.map_or(Ok(()), |names| it.name_actions.call(&mut *store, (names,)))?;
+            let TickExports::Packed(it) = &guest.tick else { bail!("it has no `step`") };
+            if let Some(names) = actions {
+                it.name_actions.call(&mut *store, (names,))?;
+            }
             if !deliveries.is_empty() {
                 it.post.call(&mut *store, (deliveries.into(),))?;
             }
-            Ok(it.step.call(store, (now.frame, now.time, now.dt, news))?.0)
+            Ok(it.step.call(store, (now.frame, now.time, now.dt, input_words))?.0)
         })
     }
 
@@ -331,7 +354,8 @@ impl Instance {
         deliveries: &[Delivery],
     ) -> Result<(), Fault> {
         self.call(Some(host), Some(now.frame), |guest, store| {
-            guest.call_tick(store, now, order, deliveries)
+            let TickExports::Plain(tick) = &guest.tick else { bail!("it has no `tick`") };
+            tick.call(store, (now, order.into(), deliveries.into()))
         })
     }
 

@@ -12,18 +12,18 @@ use crate::{Kind, builtin};
 const TARGET: &str = "wasm32-unknown-unknown";
 const GUEST_WORKSPACES: [&str; 2] = ["behaviors", "policies"];
 
-type Fallible<T> = Result<T, Box<dyn Error>>;
+type BuildResult<T> = Result<T, Box<dyn Error>>;
 
-/// What becomes of cargo's messages.
+/// Where cargo's output goes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Output {
     Shown,
-    /// For the error, if there is one.
+    /// Captured, and included in the error if the build fails.
     Kept,
 }
 
 /// Builds every crate of a workspace, and returns the folder that holds their core modules.
-pub fn compile(workspace: &Path, target_folder: &Path, output: Output) -> Fallible<PathBuf> {
+pub fn compile(workspace: &Path, target_folder: &Path, output: Output) -> BuildResult<PathBuf> {
     let mut cargo =
         playcrew_project::child::command(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
@@ -63,7 +63,7 @@ pub fn compile(workspace: &Path, target_folder: &Path, output: Output) -> Fallib
 }
 
 /// Wraps the core module that [`compile`] made of a crate.
-pub fn component(modules: &Path, name: &str) -> Fallible<Vec<u8>> {
+pub fn component(modules: &Path, name: &str) -> BuildResult<Vec<u8>> {
     let module = fs::read(modules.join(format!("{name}.wasm")))?;
     Ok(wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()?)
 }
@@ -73,7 +73,7 @@ fn checkout() -> PathBuf {
 }
 
 /// Rewrites the built-in guests of this checkout from their sources.
-pub fn rebuild_builtins() -> Fallible<()> {
+pub fn rebuild_builtins() -> BuildResult<()> {
     let (root, mut modules) = (checkout(), PathBuf::new());
     for workspace in GUEST_WORKSPACES {
         modules = compile(&root.join(workspace), &root.join("target/guests"), Output::Shown)?;
@@ -86,8 +86,8 @@ pub fn rebuild_builtins() -> Fallible<()> {
     Ok(fs::write(folder.join("inputs.sha256"), inputs_hash()?)?)
 }
 
-/// Covers everything that the built-in guests are made from.
-fn inputs_hash() -> Fallible<String> {
+/// A hash of every source file of the built-in guests.
+fn inputs_hash() -> BuildResult<String> {
     let folders =
         GUEST_WORKSPACES.into_iter().chain(["wit", "guest-sdk/src", "guest-sdk/Cargo.toml"]);
     let mut waiting: Vec<_> = folders.map(|folder| checkout().join(folder)).collect();

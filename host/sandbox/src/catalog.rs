@@ -1,41 +1,10 @@
-//! Finds components by name. A project's own beats a built-in one.
+//! Finds components by name. A project's own takes precedence over a built-in one.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use playcrew_project::{Code, Error, Project, ProjectPath, Result};
+use playcrew_project::{Error, Project, ProjectPath, Result};
 
-use crate::builtin;
-
-const MAX_FILE_BYTES: usize = 32 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Policy,
-    Behavior,
-    LoopTemplate,
-}
-
-/// A component's file.
-#[derive(Clone)]
-pub struct Binary {
-    pub name: String,
-    /// Where it came from, for messages.
-    pub origin: String,
-    pub bytes: Arc<[u8]>,
-    pub(crate) is_built_in: bool,
-}
-
-impl Binary {
-    pub fn of_file(name: &str, path: &ProjectPath, bytes: Arc<[u8]>) -> Result<Self> {
-        if bytes.len() > MAX_FILE_BYTES {
-            let message =
-                format!("{path} is over a component's limit of {} MiB", MAX_FILE_BYTES >> 20);
-            return Err(Code::TooLarge.error(message).hint("build it in release mode, stripped"));
-        }
-        Ok(Self { name: name.into(), origin: path.to_string(), bytes, is_built_in: false })
-    }
-}
+use crate::{Binary, Kind, builtin};
 
 impl Kind {
     pub fn folder(self) -> &'static str {

@@ -1,18 +1,12 @@
-//! The one wasmtime engine, and its caches of machine code.
+//! The one wasmtime engine, and its cache of machine code on disk.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
-use playcrew_project::content_hash;
-use wasmtime::component::Component;
-use wasmtime::{Cache, CacheConfig, Config, Engine, Module};
+use wasmtime::{Cache, CacheConfig, Config, Engine};
 
-use crate::precompiled;
-
-/// Legal Wander overflows wasmtime's default.
+/// The deepest valid Wander script overflows wasmtime's default stack.
 pub const GUEST_STACK_BYTES: usize = 2 << 20;
-const REMEMBERED: usize = 256;
 
 pub static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     let mut config = Config::new();
@@ -34,38 +28,4 @@ fn disk_cache() -> Option<Cache> {
     let mut config = CacheConfig::new();
     config.with_directory(std::path::absolute(folder).ok()?);
     Cache::new(config).ok()
-}
-
-type Memo<T> = LazyLock<Mutex<HashMap<String, T>>>;
-
-fn remembered<T: Clone>(
-    memo: &Memo<T>,
-    bytes: &[u8],
-    compile: impl FnOnce() -> wasmtime::Result<T>,
-) -> wasmtime::Result<T> {
-    let (key, lock) = (content_hash(bytes), || memo.lock().unwrap_or_else(PoisonError::into_inner));
-    if let Some(known) = lock().get(&key) {
-        return Ok(known.clone());
-    }
-    let compiled = compile()?;
-    let mut known = lock();
-    if known.len() == REMEMBERED {
-        known.clear();
-    }
-    known.insert(key, compiled.clone());
-    Ok(compiled)
-}
-
-pub fn component(bytes: &[u8]) -> wasmtime::Result<Component> {
-    static MEMO: Memo<Component> = LazyLock::new(Mutex::default);
-    remembered(&MEMO, bytes, || {
-        precompiled::component(bytes).map_or_else(|| Component::from_binary(&ENGINE, bytes), Ok)
-    })
-}
-
-pub fn module(bytes: &[u8]) -> wasmtime::Result<Module> {
-    static MEMO: Memo<Module> = LazyLock::new(Mutex::default);
-    remembered(&MEMO, bytes, || {
-        precompiled::module(bytes).map_or_else(|| Module::from_binary(&ENGINE, bytes), Ok)
-    })
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use playcrew_project::{Code, Error};
 
-/// After one of these the instance is of no more use.
+/// A guest's failure. Its instance cannot be used afterwards.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Fault {
     pub guest: String,

@@ -6,15 +6,15 @@ use playcrew_project::{Code, shorten};
 use wasmtime::component::{HasSelf, InstancePre, Linker};
 use wasmtime::{ResourceLimiter, Store, Trap, bail};
 
-use crate::engine::{self, ENGINE, GUEST_STACK_BYTES};
+use crate::engine::{ENGINE, GUEST_STACK_BYTES};
 use crate::wire::{log, random, types};
-use crate::{Binary, Fault};
+use crate::{Binary, Fault, compile};
 
 const MAX_MEMORY_BYTES: usize = 256 << 20;
 const MAX_TABLE_ELEMENTS: usize = 1 << 20;
 const MAX_LOG_LINES: u32 = 1000;
 const MAX_LOG_LINE_BYTES: usize = 2000;
-/// For one call. A unit is about one instruction.
+/// The fuel for one call. A unit is about one instruction.
 pub const FUEL: u64 = 400_000_000;
 /// What the cheapest import costs, in the same units.
 const IMPORT_FUEL: u64 = 200;
@@ -23,7 +23,7 @@ const IMPORT_FUEL: u64 = 200;
 pub trait BaseHost {
     fn random(&mut self) -> u32;
     fn log(&mut self, text: &str);
-    /// How many things an import that searches has to look through.
+    /// The number of entities that a searching import looks through, which sets its fuel cost.
     fn search_size(&self) -> usize;
 }
 
@@ -41,21 +41,21 @@ pub(crate) struct State<H: ?Sized> {
 unsafe impl<H: ?Sized> Send for State<H> {}
 
 impl<H: ?Sized> State<H> {
-    pub fn pay(&mut self, fuel: u64) -> wasmtime::Result<()> {
+    pub fn charge_fuel(&mut self, fuel: u64) -> wasmtime::Result<()> {
         self.import_fuel = self.import_fuel.checked_sub(fuel).ok_or(Trap::OutOfFuel)?;
         Ok(())
     }
 
     #[expect(unsafe_code, reason = "a store's data must be 'static, and a host is only borrowed")]
     pub fn host(&mut self) -> wasmtime::Result<&mut H> {
-        self.pay(IMPORT_FUEL)?;
+        self.charge_fuel(IMPORT_FUEL)?;
         let Some(mut host) = self.host else { bail!("it called the host while starting up") };
         // SAFETY: `call` holds the only other way to the host, and leaves it unused while this is set.
         Ok(unsafe { host.as_mut() })
     }
 }
 
-/// Over all of a guest's memories and tables.
+/// The totals over all of a guest's memories and tables.
 #[derive(Default)]
 struct Allocated {
     memory_bytes: usize,
@@ -108,7 +108,7 @@ impl<H: BaseHost + ?Sized> random::Host for State<H> {
 
 impl<H: BaseHost + ?Sized> log::Host for State<H> {
     fn write(&mut self, text: String) -> wasmtime::Result<()> {
-        self.pay(IMPORT_FUEL + text.len() as u64)?;
+        self.charge_fuel(IMPORT_FUEL + text.len() as u64)?;
         if self.log_lines < MAX_LOG_LINES {
             self.log_lines += 1;
             self.host()?.log(shorten(&text, MAX_LOG_LINE_BYTES));
@@ -118,11 +118,11 @@ impl<H: BaseHost + ?Sized> log::Host for State<H> {
 
     fn panicked(&mut self, message: String) -> wasmtime::Result<()> {
         self.panic = Some(shorten(&message, MAX_LOG_LINE_BYTES).into());
-        self.pay(IMPORT_FUEL + message.len() as u64)
+        self.charge_fuel(IMPORT_FUEL + message.len() as u64)
     }
 }
 
-pub(crate) type Whole<H> = HasSelf<State<H>>;
+pub(crate) type HostState<H> = HasSelf<State<H>>;
 
 /// Compiles a component and checks it against a world. `link` supplies the imports, and
 /// `index` looks up the exports.
@@ -134,7 +134,7 @@ pub(crate) fn prepare<H: ?Sized + 'static, P>(
 ) -> playcrew_project::Result<P> {
     let mut linker = Linker::new(&ENGINE);
     let prepared = link(&mut linker)
-        .and_then(|()| index(linker.instantiate_pre(&engine::component(&binary.bytes)?)?));
+        .and_then(|()| index(linker.instantiate_pre(&compile::component(&binary.bytes)?)?));
     prepared.map_err(|cause| {
         let cause = format!("{cause:#}").split_whitespace().collect::<Vec<_>>().join(" ");
         let message = format!(
@@ -142,11 +142,11 @@ pub(crate) fn prepare<H: ?Sized + 'static, P>(
             binary.origin,
             shorten(&cause, 400)
         );
-        Code::InvalidComponent.error(message).hint(remedy(&binary.bytes, world))
+        Code::InvalidComponent.error(message).hint(load_hint(&binary.bytes, world))
     })
 }
 
-fn remedy(bytes: &[u8], world: &str) -> String {
+fn load_hint(bytes: &[u8], world: &str) -> String {
     const PACKAGE: &str = "playcrew:guest/";
     let sections = wasmparser::Parser::new(0).parse_all(bytes).map_while(Result::ok);
     let imports = sections.filter_map(|it| {
@@ -178,7 +178,7 @@ pub(crate) struct Guest<H: ?Sized + 'static, B> {
     store: Store<State<H>>,
     bindings: B,
     /// False from the start of a call until it has returned without a fault.
-    is_sound: bool,
+    is_usable: bool,
 }
 
 impl<H: ?Sized + 'static, B> Guest<H, B> {
@@ -202,24 +202,24 @@ impl<H: ?Sized + 'static, B> Guest<H, B> {
             tick: None,
             cause,
         })?;
-        Ok(Self { name: name.into(), fuel, store, bindings, is_sound: true })
+        Ok(Self { name: name.into(), fuel, store, bindings, is_usable: true })
     }
 
     pub fn bindings(&self) -> &B {
         &self.bindings
     }
 
-    pub fn is_sound(&self) -> bool {
-        self.is_sound
+    pub fn is_usable(&self) -> bool {
+        self.is_usable
     }
 
     pub fn memory_bytes(&self) -> usize {
         self.store.data().allocated.memory_bytes
     }
 
-    /// Calls an export that needs no host, and renews the allowances of a new instance.
+    /// Calls an export that needs no host, and resets the log limit for a new run.
     #[expect(unsafe_code, reason = "see `State::host`")]
-    pub fn begin_again<R>(
+    pub fn call_and_reset<R>(
         &mut self,
         export: impl FnOnce(&B, &mut Store<State<H>>) -> wasmtime::Result<R>,
     ) -> Result<R, Fault> {
@@ -237,17 +237,17 @@ impl<H: ?Sized + 'static, B> Guest<H, B> {
         tick: Option<u32>,
         export: impl FnOnce(&B, &mut Store<State<H>>) -> wasmtime::Result<R>,
     ) -> Result<R, Fault> {
-        let was_sound = std::mem::take(&mut self.is_sound);
+        let was_usable = std::mem::take(&mut self.is_usable);
         self.store.data_mut().host = host;
         let outcome = metered(&mut self.store, self.fuel, |store| export(&self.bindings, store));
         self.store.data_mut().host = None;
-        self.is_sound = was_sound && outcome.is_ok();
+        self.is_usable = was_usable && outcome.is_ok();
         outcome.map_err(|cause| Fault { guest: self.name.clone(), tick, cause })
     }
 }
 
 /// Gives a world's instance type a safe `call`, which lends it a host for that call alone.
-macro_rules! lends {
+macro_rules! impl_call_with_host {
     ($instance:ident, $host:ident, $bindings:ty) => {
         impl $instance {
             #[expect(unsafe_code, reason = "see `State::host`")]
@@ -274,7 +274,7 @@ macro_rules! lends {
     };
 }
 
-pub(crate) use lends;
+pub(crate) use impl_call_with_host;
 
 fn metered<H: ?Sized, R>(
     store: &mut Store<State<H>>,
@@ -283,7 +283,7 @@ fn metered<H: ?Sized, R>(
 ) -> Result<R, String> {
     store.set_fuel(fuel).expect("the engine counts fuel");
     store.data_mut().import_fuel = fuel;
-    // The guest runs on our stack, whichever thread that is.
+    // The guest runs on the calling thread's stack, so make sure that it is large enough.
     let outcome = stacker::maybe_grow(GUEST_STACK_BYTES * 2, GUEST_STACK_BYTES * 4, || work(store));
     outcome.map_err(|error| match (error.downcast_ref::<Trap>(), store.data_mut().panic.take()) {
         (_, Some(message)) => format!("it panicked: {message}"),

@@ -2,9 +2,11 @@
 //! Knows nothing of what the imports do: each world's host is a trait.
 
 pub mod behavior;
+mod binary;
 pub mod build;
 mod builtin;
 mod catalog;
+mod compile;
 mod engine;
 mod fault;
 mod guest;
@@ -16,7 +18,7 @@ mod random;
 mod slots;
 mod wire;
 
-pub use catalog::{Binary, Kind};
+pub use binary::{Binary, Kind};
 pub use fault::Fault;
 pub use guest::BaseHost;
 pub use precompiled::trust_machine_code_in;

@@ -2,8 +2,8 @@
 
 use playcrew_scene::Value;
 
-use crate::guest::{FUEL, Guest, State, Whole, lends, prepare};
-use crate::wire::{Plain, atoms, imports, types};
+use crate::guest::{FUEL, Guest, HostState, State, impl_call_with_host, prepare};
+use crate::wire::{WireType, atoms, imports, types};
 use crate::{BaseHost, Binary, Fault};
 
 mod bindings {
@@ -53,12 +53,12 @@ pub struct Component {
 
 struct Instance(Guest<dyn Host, bindings::LoopTemplate>);
 
-lends!(Instance, Host, bindings::LoopTemplate);
+impl_call_with_host!(Instance, Host, bindings::LoopTemplate);
 
 impl Component {
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
         let link = |linker: &mut _| {
-            bindings::LoopTemplate::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state)
+            bindings::LoopTemplate::add_to_linker::<_, HostState<dyn Host>>(linker, |state| state)
         };
         let prepared = prepare(binary, "loop-template", link, bindings::LoopTemplatePre::new)?;
         Ok(Self { name: binary.name.clone(), prepared })

@@ -4,9 +4,9 @@ use glam::Vec3;
 use playcrew_scene::{EntityId, Value};
 
 use crate::behavior::Event;
-use crate::guest::{FUEL, State, Whole, lends, prepare};
-use crate::pool::{Lent, Pool, Resumable};
-use crate::wire::{Plain, atoms, imports, same};
+use crate::guest::{FUEL, HostState, State, impl_call_with_host, prepare};
+use crate::pool::{Pool, PooledInstance, Resumable};
+use crate::wire::{WireType, atoms, imports, same_on_wire};
 use crate::{BaseHost, Binary, Fault, Hit};
 
 mod bindings {
@@ -31,16 +31,16 @@ pub use wit::senses::{ActionInfo, ActionKind, CameraView, CharacterInfo, Sightin
 
 pub use crate::wire::types::{Bounds, Pose};
 
-same!(
-    Bounds, Pad: |it| it.buttons.weight(), Ending, Keys, ActionInfo, CameraView, CharacterInfo, Skills, Stance, Place, Plan,
-    Sighting: |it| it.name.weight() + it.tags.weight(),
+same_on_wire!(
+    Bounds, Pad: |it| it.buttons.copy_cost(), Ending, Keys, ActionInfo, CameraView, CharacterInfo, Skills, Stance, Place, Plan,
+    Sighting: |it| it.name.copy_cost() + it.tags.copy_cost(),
     Finding: |it| it.summary.len() + it.details.len() + it.fingerprint.len() + it.category.len(),
 );
 
-/// A game event, as a bot hears it.
+/// A game event, as a bot receives it.
 pub struct ObservedEvent(pub Event);
 
-impl Plain for ObservedEvent {
+impl WireType for ObservedEvent {
     type Wire = wit::senses::Event;
 
     fn lift(wire: Self::Wire) -> wasmtime::Result<Self> {
@@ -55,8 +55,8 @@ impl Plain for ObservedEvent {
         Self::Wire { name: self.0.name, sender: self.0.sender, payload: self.0.payload.lower() }
     }
 
-    fn weight(&self) -> u64 {
-        self.0.weight()
+    fn copy_cost(&self) -> u64 {
+        self.0.copy_cost()
     }
 }
 
@@ -136,7 +136,7 @@ pub struct Component {
 impl Component {
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
         let link = |linker: &mut _| {
-            bindings::Policy::add_to_linker::<_, Whole<dyn Host>>(linker, |state| state)
+            bindings::Policy::add_to_linker::<_, HostState<dyn Host>>(linker, |state| state)
         };
         Ok(Self {
             name: binary.name.clone(),
@@ -178,9 +178,9 @@ impl Resumable for bindings::Policy {
     }
 }
 
-pub struct Instance(Lent<bindings::Policy>);
+pub struct Instance(PooledInstance<bindings::Policy>);
 
-lends!(Instance, Host, bindings::Policy);
+impl_call_with_host!(Instance, Host, bindings::Policy);
 
 impl Instance {
     pub fn begin(

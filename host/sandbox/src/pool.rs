@@ -1,7 +1,7 @@
-//! Instances that are used again. Making one maps memory, which is slow and holds up other threads.
+//! Reuses instances. Creating one maps memory, which is slow and blocks other threads.
 //!
-//! One goes back to how it started by its own `restore`. Only built-in guests are trusted with
-//! that: another's could keep something from the last run, and runs would no longer repeat.
+//! An instance is reset by its own `restore` export. Only built-in guests are trusted with that:
+//! another guest could keep state from its last run, and runs would no longer repeat.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -11,8 +11,8 @@ use wasmtime::Store;
 use crate::guest::{Guest, State};
 use crate::{Binary, Fault};
 
-/// Memory never shrinks, so an instance that has grown past this is let go.
-const MAX_KEPT_BYTES: usize = 16 << 20;
+/// Memory never shrinks, so an instance that has grown past this is not reused.
+const MAX_POOLED_BYTES: usize = 16 << 20;
 
 pub(crate) trait Resumable: Sized + 'static {
     type Host: ?Sized + 'static;
@@ -23,13 +23,13 @@ pub(crate) trait Resumable: Sized + 'static {
 
 type Pooled<B> = Box<Guest<<B as Resumable>::Host, B>>;
 
-struct Shelf<B: Resumable> {
-    /// Of an instance that has just started.
+struct PoolState<B: Resumable> {
+    /// The memory image of a fresh instance.
     image: OnceLock<Vec<u8>>,
     idle: Mutex<Vec<Pooled<B>>>,
 }
 
-pub(crate) struct Pool<B: Resumable>(Option<Arc<Shelf<B>>>);
+pub(crate) struct Pool<B: Resumable>(Option<Arc<PoolState<B>>>);
 
 impl<B: Resumable> Clone for Pool<B> {
     fn clone(&self) -> Self {
@@ -37,16 +37,16 @@ impl<B: Resumable> Clone for Pool<B> {
     }
 }
 
-/// It goes back to its pool when it is dropped.
-pub(crate) struct Lent<B: Resumable> {
+/// An instance that returns to its pool when it is dropped.
+pub(crate) struct PooledInstance<B: Resumable> {
     guest: Option<Pooled<B>>,
     pool: Pool<B>,
 }
 
 impl<B: Resumable> Pool<B> {
     pub fn for_guests_of(binary: &Binary) -> Self {
-        let shelf = || Arc::new(Shelf { image: OnceLock::new(), idle: Mutex::default() });
-        Self(binary.is_built_in.then(shelf))
+        let pool_state = || Arc::new(PoolState { image: OnceLock::new(), idle: Mutex::default() });
+        Self(binary.is_built_in.then(pool_state))
     }
 
     pub fn start(
@@ -54,7 +54,7 @@ impl<B: Resumable> Pool<B> {
         name: &str,
         fuel: u64,
         instantiate: impl FnOnce(&mut Store<State<B::Host>>) -> wasmtime::Result<B>,
-    ) -> Result<Lent<B>, Fault> {
+    ) -> Result<PooledInstance<B>, Fault> {
         let idle = self
             .0
             .as_ref()
@@ -64,16 +64,16 @@ impl<B: Resumable> Pool<B> {
             idle.map_or_else(|| Guest::start(name, fuel, instantiate).map(Box::new), Ok)?;
         match self.0.as_ref().map(|it| (it.image.get(), &it.image)) {
             Some((Some(image), _)) if is_used => {
-                guest.begin_again(|it, store| it.restore(store, image))?
+                guest.call_and_reset(|it, store| it.restore(store, image))?
             }
-            Some((None, slot)) => _ = slot.set(guest.begin_again(B::save)?),
+            Some((None, slot)) => _ = slot.set(guest.call_and_reset(B::save)?),
             _ => {}
         }
-        Ok(Lent { guest: Some(guest), pool: self.clone() })
+        Ok(PooledInstance { guest: Some(guest), pool: self.clone() })
     }
 }
 
-impl<B: Resumable> Deref for Lent<B> {
+impl<B: Resumable> Deref for PooledInstance<B> {
     type Target = Pooled<B>;
 
     fn deref(&self) -> &Pooled<B> {
@@ -81,18 +81,18 @@ impl<B: Resumable> Deref for Lent<B> {
     }
 }
 
-impl<B: Resumable> DerefMut for Lent<B> {
+impl<B: Resumable> DerefMut for PooledInstance<B> {
     fn deref_mut(&mut self) -> &mut Pooled<B> {
         self.guest.as_mut().expect("only dropping takes it")
     }
 }
 
-impl<B: Resumable> Drop for Lent<B> {
+impl<B: Resumable> Drop for PooledInstance<B> {
     fn drop(&mut self) {
-        let sound =
-            self.guest.take().filter(|it| it.is_sound() && it.memory_bytes() <= MAX_KEPT_BYTES);
-        if let Some((shelf, guest)) = self.pool.0.as_ref().zip(sound) {
-            shelf.idle.lock().unwrap_or_else(PoisonError::into_inner).push(guest);
+        let reusable =
+            self.guest.take().filter(|it| it.is_usable() && it.memory_bytes() <= MAX_POOLED_BYTES);
+        if let Some((pool_state, guest)) = self.pool.0.as_ref().zip(reusable) {
+            pool_state.idle.lock().unwrap_or_else(PoisonError::into_inner).push(guest);
         }
     }
 }

@@ -18,7 +18,7 @@ pub const SLOTS: usize = 8;
 /// Marks a stand-alone component, and lists the files that its script may spawn.
 const SECTION: &str = "playcrew:wander";
 
-type Fallible<T> = Result<T, Box<dyn Error>>;
+type BuildResult<T> = Result<T, Box<dyn Error>>;
 
 pub fn name(slot: usize) -> String {
     format!("scripts-{}", char::from(b'a' + slot as u8))
@@ -31,7 +31,7 @@ struct Runtime {
 }
 
 impl Runtime {
-    fn read(component: &[u8]) -> Fallible<Self> {
+    fn read(component: &[u8]) -> BuildResult<Self> {
         let (mut validator, mut ended, mut instances) = (Validator::new(), Vec::new(), Vec::new());
         for payload in Parser::new(0).parse_all(component) {
             let payload = payload?;
@@ -62,7 +62,7 @@ impl Runtime {
     }
 
     /// A module that may import what the runtime offers to scripts.
-    fn script_module_type(&self) -> Fallible<ModuleType> {
+    fn script_module_type(&self) -> BuildResult<ModuleType> {
         let (types, mut module) = (&self.main_module, ModuleType::new());
         for (name, export) in types.as_ref().core_exports().into_iter().flatten() {
             let import: wasm_encoder::EntityType = match export {
@@ -82,7 +82,7 @@ impl Runtime {
     }
 }
 
-pub fn with_slots(runtime: &[u8]) -> Fallible<Vec<u8>> {
+pub fn with_slots(runtime: &[u8]) -> BuildResult<Vec<u8>> {
     let (mut component, runtime) = (runtime.to_vec(), Runtime::read(runtime)?);
     let (mut types, mut imports) = (CoreTypeSection::new(), ComponentImportSection::new());
     types.ty().module(&runtime.script_module_type()?);
@@ -98,7 +98,7 @@ pub fn with_slots(runtime: &[u8]) -> Fallible<Vec<u8>> {
     Ok(component)
 }
 
-pub fn with_module(runtime: &[u8], module: &[u8], references: &[&str]) -> Fallible<Vec<u8>> {
+pub fn with_module(runtime: &[u8], module: &[u8], references: &[&str]) -> BuildResult<Vec<u8>> {
     let mut component = runtime.to_vec();
     RawSection { id: ComponentSectionId::CoreModule as u8, data: module }
         .append_to_component(&mut component);

@@ -1,4 +1,4 @@
-//! Plain data to and from its WIT form, and the macro that turns a host trait into imports.
+//! Converts host types to and from their WIT form, and turns a host trait into imports.
 
 use glam::Vec3;
 use playcrew_scene::{Bounds, Color, Value};
@@ -13,29 +13,29 @@ use types::Atom;
 
 const MAX_VALUE_DEPTH: usize = 128;
 
-pub trait Plain: Sized {
+pub trait WireType: Sized {
     type Wire;
     fn lift(wire: Self::Wire) -> Result<Self>;
     fn lower(self) -> Self::Wire;
     /// The fuel that copying it costs.
-    fn weight(&self) -> u64 {
+    fn copy_cost(&self) -> u64 {
         8
     }
 }
 
-/// Types that are the same on both sides, and perhaps what they weigh.
-macro_rules! same {
-    ($($kind:ty $(: |$it:ident| $weight:expr)?),+ $(,)?) => {$(
-        impl $crate::wire::Plain for $kind {
+/// Implements `WireType` for types that need no conversion, optionally with their copy cost.
+macro_rules! same_on_wire {
+    ($($kind:ty $(: |$it:ident| $copy_cost:expr)?),+ $(,)?) => {$(
+        impl $crate::wire::WireType for $kind {
             type Wire = Self;
             fn lift(wire: Self) -> wasmtime::Result<Self> { Ok(wire) }
             fn lower(self) -> Self { self }
-            $(fn weight(&self) -> u64 { let $it = self; 4 * $weight as u64 })?
+            $(fn copy_cost(&self) -> u64 { let $it = self; 4 * $copy_cost as u64 })?
         }
     )+};
 }
 
-same!((), bool, u32, f32, f64, types::Hit, String: |it| it.len());
+same_on_wire!((), bool, u32, f32, f64, types::Hit, String: |it| it.len());
 
 impl From<Vec3> for types::Vec3 {
     fn from(Vec3 { x, y, z }: Vec3) -> Self {
@@ -56,7 +56,7 @@ impl From<types::Vec3> for Vec3 {
     }
 }
 
-impl Plain for Vec3 {
+impl WireType for Vec3 {
     type Wire = types::Vec3;
 
     fn lift(wire: Self::Wire) -> Result<Self> {
@@ -68,7 +68,7 @@ impl Plain for Vec3 {
     }
 }
 
-impl<T: Plain> Plain for Option<T> {
+impl<T: WireType> WireType for Option<T> {
     type Wire = Option<T::Wire>;
 
     fn lift(wire: Self::Wire) -> Result<Self> {
@@ -79,12 +79,12 @@ impl<T: Plain> Plain for Option<T> {
         self.map(T::lower)
     }
 
-    fn weight(&self) -> u64 {
-        self.as_ref().map_or(0, T::weight)
+    fn copy_cost(&self) -> u64 {
+        self.as_ref().map_or(0, T::copy_cost)
     }
 }
 
-impl<T: Plain> Plain for Vec<T> {
+impl<T: WireType> WireType for Vec<T> {
     type Wire = Vec<T::Wire>;
 
     fn lift(wire: Self::Wire) -> Result<Self> {
@@ -95,12 +95,12 @@ impl<T: Plain> Plain for Vec<T> {
         self.into_iter().map(T::lower).collect()
     }
 
-    fn weight(&self) -> u64 {
-        self.iter().map(|item| item.weight() + 8).sum()
+    fn copy_cost(&self) -> u64 {
+        self.iter().map(|item| item.copy_cost() + 8).sum()
     }
 }
 
-impl<T: Plain> Plain for Result<T, String> {
+impl<T: WireType> WireType for Result<T, String> {
     type Wire = Result<T::Wire, String>;
 
     fn lift(wire: Self::Wire) -> Result<Self> {
@@ -111,12 +111,12 @@ impl<T: Plain> Plain for Result<T, String> {
         self.map(T::lower)
     }
 
-    fn weight(&self) -> u64 {
-        self.as_ref().map_or(0, T::weight)
+    fn copy_cost(&self) -> u64 {
+        self.as_ref().map_or(0, T::copy_cost)
     }
 }
 
-impl Plain for Value {
+impl WireType for Value {
     type Wire = Vec<Atom>;
 
     fn lift(atoms: Self::Wire) -> Result<Self> {
@@ -127,11 +127,13 @@ impl Plain for Value {
         atoms(&self)
     }
 
-    fn weight(&self) -> u64 {
+    fn copy_cost(&self) -> u64 {
         200 + match self {
-            Self::Text(text) => text.weight(),
-            Self::List(items) => items.weight(),
-            Self::Map(map) => map.iter().map(|(key, item)| key.weight() + item.weight()).sum(),
+            Self::Text(text) => text.copy_cost(),
+            Self::List(items) => items.copy_cost(),
+            Self::Map(map) => {
+                map.iter().map(|(key, item)| key.copy_cost() + item.copy_cost()).sum()
+            }
             _ => 0,
         }
     }
@@ -204,18 +206,18 @@ macro_rules! imports {
         }
 
         impl $interface for State<dyn $host> {
-            $(fn $function(&mut self, $($argument: <$kind as Plain>::Wire),*) -> wasmtime::Result<<$result as Plain>::Wire> {
-                $(let $argument = <$kind as Plain>::lift($argument)?;
-                self.pay($argument.weight())?;)*
+            $(fn $function(&mut self, $($argument: <$kind as WireType>::Wire),*) -> wasmtime::Result<<$result as WireType>::Wire> {
+                $(let $argument = <$kind as WireType>::lift($argument)?;
+                self.charge_fuel($argument.copy_cost())?;)*
                 $(let searched = self.host()?.search_size() as u64;
-                self.pay(searched * $search)?;)?
-                $(self.pay($extra)?;)?
+                self.charge_fuel(searched * $search)?;)?
+                $(self.charge_fuel($extra)?;)?
                 let result = $name::$function(self.host()?, $($argument),*);
-                self.pay(result.weight())?;
+                self.charge_fuel(result.copy_cost())?;
                 Ok(result.lower())
             })+
         }
     };
 }
 
-pub(crate) use {imports, same};
+pub(crate) use {imports, same_on_wire};

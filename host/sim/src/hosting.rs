@@ -133,11 +133,7 @@ impl SceneImports for World {
                 Pose { position: position.into(), rotation: rotation.into(), scale: scale.into() };
             Placement { id: entity.id, pose, is_root: entity.parent().is_none() }
         };
-        ids.into_iter()
-            .filter(|_| self.batches)
-            .filter_map(|id| self.stage.scene.get(id))
-            .map(placement)
-            .collect()
+        ids.into_iter().filter_map(|id| self.stage.scene.get(id)).map(placement).collect()
     }
 
     fn change_all(&mut self, changes: Vec<Change>) {

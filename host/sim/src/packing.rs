@@ -79,10 +79,7 @@ impl World {
     }
 
     fn news(&self, guest: usize, turns: Option<&[Turn]>) -> Vec<u32> {
-        let (actions, watched) = match self.batches {
-            true => (self.stage.input.states(), &*self.cast.briefings[guest].watched),
-            false => Default::default(),
-        };
+        let (actions, watched) = (self.stage.input.states(), &*self.cast.briefings[guest].watched);
         let heading: Heading =
             [turns.map_or(UNCHANGED, |it| it.len() as u32), actions.len() as u32];
         let mut news = Vec::with_capacity(2 + 3 * actions.len() + 10 * watched.len());

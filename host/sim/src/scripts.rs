@@ -77,7 +77,6 @@ pub(crate) struct Linker {
     /// Models and prefabs that scripts name, not yet loaded.
     references: Vec<String>,
     may_spawn_any_prefab: bool,
-    pub is_unoptimized: bool,
 }
 
 impl Linker {
@@ -171,10 +170,7 @@ impl Linker {
             let program = wander::program_of(wander::compile(source, inputs), place)?;
             self.references.extend(wander::references(&program).map(String::from));
             self.may_spawn_any_prefab |= program.spawns_computed_names;
-            self.programs.insert(
-                source.into(),
-                Arc::new(if self.is_unoptimized { program.unoptimized() } else { program }),
-            );
+            self.programs.insert(source.into(), Arc::new(program));
         }
         Ok(Body::Wander(self.programs[source].clone()))
     }

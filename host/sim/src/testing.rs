@@ -15,8 +15,6 @@ pub struct Testbed {
     /// Only the tests whose names contain this.
     pub filter: String,
     pub max_ticks: u32,
-    /// Leaves every operation to the runtime, which must change nothing.
-    pub is_unoptimized: bool,
 }
 
 impl Default for Testbed {
@@ -43,13 +41,12 @@ impl Testbed {
         (copy.tags, copy.vars, copy.components) =
             (entity.tags.clone(), entity.vars.clone(), entity.components.clone());
         let subject = scene.add(copy).expect("an empty scene has room");
-        Self { scene, subject, filter: String::new(), max_ticks: 36_000, is_unoptimized: false }
+        Self { scene, subject, filter: String::new(), max_ticks: 36_000 }
     }
 
     /// The scene with the script on its subject. That is the level's last script.
     pub fn level(&self, file: &TextFile, inputs: &mut Inputs) -> Result<Level> {
         let (mut linker, models) = (Linker::default(), Models::of(&self.scene, inputs)?);
-        linker.is_unoptimized = self.is_unoptimized;
         linker.add_scene(&self.scene, "the scene", inputs, |_, _| "the scene".into())?;
         let body = linker
             .program(&file.text, inputs, |line, column| format!("{}:{line}:{column}", file.name))?;

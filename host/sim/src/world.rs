@@ -34,8 +34,6 @@ impl Cast {
 
 pub struct World {
     pub stage: Stage,
-    /// Whether guests are given transforms in bulk, to cache. No script can tell, which tests check.
-    pub batches: bool,
     pub(crate) scripts: Arc<Linked>,
     pub(crate) cast: Cast,
     /// `None` while one is being called, and for good once it has faulted.
@@ -70,14 +68,8 @@ impl World {
         let arrivals =
             level.scripts().enumerate().map(|(number, script)| (script.entity, number)).collect();
         let cast = Cast { arrivals, ..Cast::default() };
-        let mut world = Self {
-            stage,
-            batches: true,
-            scripts: level.linked.clone(),
-            cast,
-            guests: Vec::new(),
-            caller: 0,
-        };
+        let mut world =
+            Self { stage, scripts: level.linked.clone(), cast, guests: Vec::new(), caller: 0 };
         world.attach_arrivals();
         world
     }
@@ -283,7 +275,6 @@ impl World {
         let Snapshot { stage, scripts, cast, .. } = snapshot;
         let mut world = Self {
             stage: stage.clone(),
-            batches: true,
             scripts: scripts.clone(),
             cast: cast.clone(),
             guests: Vec::new(),

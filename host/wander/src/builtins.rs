@@ -10,7 +10,7 @@ use crate::types::Types;
 pub enum Form {
     /// A bare name, such as `dt`.
     Name,
-    /// An absent one is among these.
+    /// A function call. Unsupported builtins have this form too.
     Function,
     /// Its receiver is its first parameter.
     Method,
@@ -27,7 +27,7 @@ pub struct Parameter {
 pub struct Builtin {
     pub symbol: String,
     pub form: Form,
-    /// As the table has it.
+    /// The signature as `builtins.txt` writes it.
     pub signature: &'static str,
     pub parameters: Vec<Parameter>,
     pub required: usize,
@@ -36,7 +36,7 @@ pub struct Builtin {
     result: Types,
     pub is_cosmetic: bool,
     pub changes_receiver: bool,
-    pub is_absent: bool,
+    pub is_unsupported: bool,
 }
 
 impl Form {
@@ -98,7 +98,7 @@ fn parse(section: &str, line: &'static str) -> Option<Builtin> {
         result: parse_types(result.strip_prefix(" -> ").unwrap_or("none"))?,
         is_cosmetic: !line.starts_with('!'),
         changes_receiver: section == "[mutator]",
-        is_absent: section == "[absent]",
+        is_unsupported: section == "[absent]",
     })
 }
 
@@ -106,7 +106,7 @@ pub fn find(form: Form, name: &str) -> Option<&'static Builtin> {
     TABLE.get(&form.symbol(name)).filter(|it| it.form == form)
 }
 
-/// For one that the compiler itself names.
+/// Looks up a builtin that the compiler itself refers to, and which therefore exists.
 pub fn get(symbol: &str) -> &'static Builtin {
     &TABLE[symbol]
 }
@@ -119,20 +119,21 @@ pub fn names(form: Form) -> impl Iterator<Item = &'static str> {
     all().filter(move |it| it.form == form).map(Builtin::name)
 }
 
-/// Of the functions and methods that work.
+/// The signatures of the supported functions and methods.
 pub fn signatures() -> impl Iterator<Item = &'static str> {
     all()
-        .filter(|it| matches!(it.form, Form::Function | Form::Method) && !it.is_absent)
+        .filter(|it| matches!(it.form, Form::Function | Form::Method) && !it.is_unsupported)
         .map(|it| it.signature)
 }
 
 impl Builtin {
-    /// As a script's author knows it.
+    /// The name that scripts use for it.
     pub fn name(&self) -> &str {
-        wander_abi::spoken(&self.symbol)
+        wander_abi::script_name(&self.symbol)
     }
 
-    /// What it can give when its first argument has these types. The runtime keeps to this.
+    /// The possible result types for these types of the first argument. The runtime must agree with
+    /// this.
     pub fn result(&self, first: Types) -> Types {
         let open = Types::MAP | Types::ENTITY;
         match self.symbol.as_str() {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::Serialize;
 
-use crate::lexer::Span;
+use crate::span::Span;
 
 pub(crate) const MAX_ERRORS: usize = 31;
 /// How much of a long line is kept on each side of the place.
@@ -31,7 +31,8 @@ pub struct Diagnostic {
     /// The module that it is in, if it is not in the script itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
-    /// Its line, and the part of that to mark. Until `locate`, the part of the source.
+    /// The source line, and the range in it to underline. Before `locate` runs, the range refers to
+    /// the whole source.
     #[serde(skip)]
     quote: (String, Range<usize>),
 }
@@ -97,7 +98,7 @@ impl Diagnostic {
         Renderer::plain().render(&[group])
     }
 
-    /// For people. `script` names the source that was compiled.
+    /// Formats the diagnostic for people. `script` names the source that was compiled.
     pub fn render(&self, script: &str) -> String {
         let Self { line, column, message, code, .. } = self;
         let severity = if self.severity == Severity::Error { "error" } else { "warning" };

@@ -1,4 +1,4 @@
-//! IR to a core module: its imports, and the start function that announces each program.
+//! Compiles IR to a core module, with its imports and a start function that registers each program.
 
 mod collections;
 mod control;
@@ -19,7 +19,7 @@ use crate::Program;
 type Signature = (Vec<ValType>, Vec<ValType>);
 
 /// What the runtime exports besides the builtins, which take and give values.
-const PLUMBING: &[(&str, &[ValType], &[ValType])] = &[
+const RUNTIME_SUPPORT: &[(&str, &[ValType], &[ValType])] = &[
     ("buffer", &[I32], &[I32]),
     ("register", &[I32], &[]),
     ("registers", &[], &[I32]),
@@ -45,7 +45,7 @@ impl Imports {
     fn index(&mut self, symbol: &'static str) -> u32 {
         let entry = self.0.entry(symbol);
         let index = entry.index() as u32;
-        entry.or_insert_with(|| match PLUMBING.iter().find(|(name, ..)| *name == symbol) {
+        entry.or_insert_with(|| match RUNTIME_SUPPORT.iter().find(|(name, ..)| *name == symbol) {
             Some((_, parameters, results)) => (parameters.to_vec(), results.to_vec()),
             None => (vec![F64; crate::builtins::get(symbol).parameters.len()], vec![F64]),
         });
@@ -121,7 +121,8 @@ impl Builder {
         self.add("start", Signature::default(), &start)
     }
 
-    /// Also gives the start function. Calls are right only if `imports` already has them all.
+    /// Builds all functions, and also returns the start function's index. Call indices are correct
+    /// only if `imports` is already complete.
     fn filled(programs: &[&Program], imports: Imports) -> (Self, u32) {
         let mut builder = Self { first: imports.0.len() as u32, imports, ..Self::default() };
         (0..)
@@ -165,7 +166,7 @@ impl Builder {
 /// against the runtime, it hands over each program's manifest and entry point.
 pub fn link(programs: &[&Program]) -> Vec<u8> {
     // Imports are numbered before functions, so a first pass finds out which are needed.
-    let (mut builder, function_index) = crate::with_deep_stack(|| {
+    let (mut builder, function_index) = crate::stack::with_deep_stack(|| {
         let (trial, _) = Builder::filled(programs, Imports::default());
         Builder::filled(programs, trial.imports)
     });

@@ -11,7 +11,7 @@ const ONE_LINER_BYTES: usize = 72;
 
 /// Fails on a syntax error.
 pub fn format(source: &str) -> Result<String, Vec<Diagnostic>> {
-    crate::with_deep_stack(|| lay_out(&lexer::normalize(source)))
+    crate::stack::with_deep_stack(|| lay_out(&lexer::normalize(source)))
 }
 
 fn lay_out(source: &str) -> Result<String, Vec<Diagnostic>> {
@@ -20,7 +20,7 @@ fn lay_out(source: &str) -> Result<String, Vec<Diagnostic>> {
     if !errors.is_empty() {
         return Err(errors.into_iter().map(|it| it.locate(source, None)).collect());
     }
-    let mut page = Page {
+    let mut formatter = Formatter {
         tokens: &lexed.tokens,
         roles: &roles,
         text: String::new(),
@@ -32,22 +32,22 @@ fn lay_out(source: &str) -> Result<String, Vec<Diagnostic>> {
     };
     let mut comments = lexed.comments.iter().peekable();
     for (index, token) in lexed.tokens.iter().enumerate() {
-        while page.items.pop_if(|end| *end <= index).is_some() {}
+        while formatter.items.pop_if(|end| *end <= index).is_some() {}
         while let Some(comment) = comments.next_if(|it| it.span.start < token.span.start) {
-            page.comment(comment, index);
+            formatter.comment(comment, index);
         }
         if token.kind != Kind::End {
-            page.token(index);
+            formatter.token(index);
         }
     }
-    Ok(if page.text.is_empty() { page.text } else { page.text + "\n" })
+    Ok(if formatter.text.is_empty() { formatter.text } else { formatter.text + "\n" })
 }
 
-struct Page<'a> {
+struct Formatter<'a> {
     tokens: &'a [Token<'a>],
     roles: &'a [Role],
     text: String,
-    /// In the source, of what was last written.
+    /// The source line of the last token written.
     line: u32,
     /// Where each open statement or declaration ends.
     items: Vec<usize>,
@@ -58,10 +58,10 @@ struct Page<'a> {
     joined_until: usize,
 }
 
-impl Page<'_> {
-    fn new_line(&mut self, source_line: u32, indent: usize, may_be_apart: bool) {
+impl Formatter<'_> {
+    fn new_line(&mut self, source_line: u32, indent: usize, allows_blank_line: bool) {
         if !self.text.is_empty() {
-            self.text.push_str(if source_line > self.line + 1 && may_be_apart {
+            self.text.push_str(if source_line > self.line + 1 && allows_blank_line {
                 "\n\n"
             } else {
                 "\n"
@@ -71,7 +71,7 @@ impl Page<'_> {
         self.indent = indent;
     }
 
-    /// For a line that goes on with an expression, or starts a statement.
+    /// The indent of a line that continues an expression or starts a statement.
     fn inner_indent(&self) -> usize {
         self.brackets.last().map_or(self.items.len(), |indent| indent + 1)
     }
@@ -98,7 +98,7 @@ impl Page<'_> {
         let splits = matches!(role, Role::Starts(_) | Role::Closes) && index >= self.joined_until;
         if splits || token.span.line > self.line {
             self.new_line(token.span.line, indent, role != Role::Closes);
-        } else if !self.is_glued(index) {
+        } else if !self.needs_no_space(index) {
             self.text.push(' ');
         }
         self.text.push_str(token.text);
@@ -114,7 +114,8 @@ impl Page<'_> {
         }
     }
 
-    /// Short, on one line, and with no two statements in a row.
+    /// Whether a block stays on one line: it must be short, be on one line already, and have no two
+    /// statements in a row.
     fn is_one_liner(&self, first: usize, end: usize) -> bool {
         let (tokens, roles) = (&self.tokens[first..end], &self.roles[first..end]);
         let is_followed = |role: &Role| matches!(*role, Role::Starts(next) if next < end && matches!(self.roles[next], Role::Starts(_)));
@@ -124,7 +125,7 @@ impl Page<'_> {
             && !roles.iter().any(is_followed)
     }
 
-    fn is_glued(&self, index: usize) -> bool {
+    fn needs_no_space(&self, index: usize) -> bool {
         let (before, token) = (&self.tokens[index - 1], &self.tokens[index]);
         let would_merge = match before.kind {
             Kind::Number(_) => {

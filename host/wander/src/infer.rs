@@ -6,7 +6,8 @@
 use crate::ir::{Op, Program, Step, bits_type};
 use crate::types::Types;
 
-/// Each round follows one more link of a chain that runs against the source's order.
+/// A type that flows backward through the source needs one round for each step. After this many
+/// rounds, all types become `any`.
 const MAX_ROUNDS: usize = 24;
 
 struct Inference {
@@ -37,7 +38,6 @@ pub fn infer(program: &mut Program) {
             *types = if inference.has_changed { Types::ANY } else { *known }
         });
     }
-    program.is_optimized = true;
 }
 
 impl Inference {
@@ -47,7 +47,7 @@ impl Inference {
         *known |= types;
     }
 
-    /// Says whether their end can be reached.
+    /// Infers the steps' types, and returns whether their end can be reached.
     fn steps(&mut self, steps: &[Step]) -> bool {
         steps.iter().filter(|step| !self.step(step)).count() == 0
     }
@@ -82,7 +82,7 @@ impl Inference {
         true
     }
 
-    /// Gives the types of the first.
+    /// Infers all the operands, and returns the types of the first.
     fn all(&mut self, ops: &[Op]) -> Types {
         ops.iter().fold(None, |first, op| first.or(Some(self.op(op)))).unwrap_or_default()
     }

@@ -6,7 +6,7 @@ use wander_abi::{Constant, Trigger};
 
 use crate::ir::{Op, Program, Step};
 
-/// The strings that these take are the names of members, such as `x`, and no values.
+/// Builtins whose string arguments are member names, such as `x`, rather than values.
 const ACCESSORS: [&str; 7] = [
     "do_member",
     "do_member_to_change",
@@ -21,17 +21,17 @@ const ACCESSORS: [&str; 7] = [
 pub enum InputName<'a> {
     Key(&'a str),
     Action(&'a str),
-    /// A string of a script that works out the name of a key as it runs.
+    /// A string that may be a key's name, in a script that computes key names at run time.
     PossibleKey(&'a str),
     PossibleAction(&'a str),
-    /// On the script's own entity.
+    /// A click on the script's own entity.
     Click,
 }
 
 struct Reader<'a> {
     constants: &'a [Constant],
     found: Vec<InputName<'a>>,
-    /// Those that the script has as values.
+    /// The strings that the script uses as values.
     strings: Vec<&'a str>,
     visited: BTreeSet<u32>,
     computes_keys: bool,
@@ -39,7 +39,7 @@ struct Reader<'a> {
 }
 
 impl Program {
-    /// Some may be there twice.
+    /// The inputs that the script reads. The list may have duplicates.
     pub fn inputs(&self) -> Vec<InputName<'_>> {
         let handlers = self.manifest.behaviors.iter().flat_map(|it| &it.handlers);
         let heard = handlers.filter_map(|it| match (it.trigger, &it.filter) {
@@ -58,10 +58,14 @@ impl Program {
         };
         let is_a_test = |at: u32| self.manifest.tests.iter().any(|it| it.function == at);
         let played = (0..).zip(&self.functions).filter(|it| !is_a_test(it.0));
-        crate::with_deep_stack(|| played.for_each(|it| reader.steps(&it.1.body)));
+        crate::stack::with_deep_stack(|| played.for_each(|it| reader.steps(&it.1.body)));
         for text in reader.strings {
-            reader.found.extend(reader.computes_keys.then_some(InputName::PossibleKey(text)));
-            reader.found.extend(reader.computes_actions.then_some(InputName::PossibleAction(text)));
+            if reader.computes_keys {
+                reader.found.push(InputName::PossibleKey(text));
+            }
+            if reader.computes_actions {
+                reader.found.push(InputName::PossibleAction(text));
+            }
         }
         reader.found
     }

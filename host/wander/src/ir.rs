@@ -16,12 +16,10 @@ pub struct Program {
     pub spawns_computed_names: bool,
     pub(crate) manifest: Manifest,
     pub(crate) functions: Vec<Function>,
-    /// Whether the types in `functions` may be relied on, and common cases done in place.
-    pub(crate) is_optimized: bool,
 }
 
 impl Program {
-    /// Names the program to the runtime. Equal sources have equal keys.
+    /// Identifies the program to the runtime. Equal sources have equal keys.
     pub fn key(&self) -> &str {
         &self.manifest.key
     }
@@ -36,12 +34,6 @@ impl Program {
 
     pub fn tests(&self) -> impl Iterator<Item = &str> {
         self.manifest.tests.iter().map(|test| test.name.as_str())
-    }
-
-    /// With every operation left to the runtime, and every change made to a copy. It must
-    /// behave the same, which tests check.
-    pub fn unoptimized(self) -> Self {
-        Self { is_optimized: false, ..self }
     }
 }
 
@@ -69,7 +61,7 @@ pub struct Outline {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Local {
-    /// Locals whose scopes do not overlap share one.
+    /// The WebAssembly local that stores it. Locals whose scopes do not overlap share a slot.
     pub slot: u32,
     /// What it is proven to hold. Annotations play no part in this.
     pub types: Types,
@@ -105,7 +97,7 @@ pub enum Step {
     Break,
     Continue,
     Return(Op),
-    /// Hands this many slots to the runtime and ends the run, to go on from here later.
+    /// Saves this many slots in the runtime and ends the run, which later resumes here.
     Suspend(u32),
 }
 
@@ -123,11 +115,11 @@ pub enum Op {
     Same(Box<[Op; 2]>),
     Operator(Operator, Box<[Op; 2]>),
     Builtin(&'static Builtin, Vec<Op>),
-    /// Calls the builtin again and again, on its last result and the next of the rest. The first
-    /// stands for the result before any call, and has the type of them all.
+    /// A left fold of the builtin over the operands. The first operand is the initial value, and
+    /// has the type of every result.
     Fold(&'static Builtin, Vec<Op>),
     Call(u32, Vec<Op>),
-    /// Marks a list or map as having two holders, so that a change copies it first.
+    /// Marks a list or map as shared, so that it is copied before it is changed.
     Share(Box<Op>),
     After(Vec<Step>, Box<Op>),
 }
@@ -185,7 +177,7 @@ impl Op {
     }
 }
 
-/// An inner loop pays for its own rounds.
+/// The step cost of running these once. The iterations of an inner loop are charged separately.
 pub fn cost(steps: &[Step]) -> u32 {
     let one = |step: &Step| match step {
         Step::At(_) | Step::Break | Step::Continue => 0,

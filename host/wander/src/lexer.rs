@@ -1,9 +1,10 @@
-//! Source to tokens. It goes on after an error, with a token that stands in for the bad one.
+//! Splits source into tokens. After an error it continues with a placeholder token.
 
 use playcrew_scene::Color;
 
 use crate::Diagnostic;
 use crate::diagnostic::{Checked, MAX_ERRORS};
+use crate::span::Span;
 
 pub const MAX_NESTING: usize = 200;
 const MAX_SOURCE_BYTES: usize = 512 << 10;
@@ -11,14 +12,6 @@ const SYMBOLS: &[&str] = &[
     "..=", "..", "->", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "(", ")", "[", "]", "{",
     "}", ",", ":", ".", "=", "<", ">", "+", "-", "*", "/", "%", "!", "|", "?",
 ];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Span {
-    pub start: usize,
-    pub end: usize,
-    pub line: u32,
-    pub column: u32,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Token<'a> {
@@ -53,9 +46,9 @@ pub struct Lexed<'a> {
     pub errors: Vec<Diagnostic>,
 }
 
-/// The text that every position refers to.
+/// Returns the text that all positions refer to. In Wander, a lone CR also ends a line.
 pub fn normalize(source: &str) -> String {
-    source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+    playcrew_project::decode_text(source.as_bytes()).0.replace('\r', "\n")
 }
 
 pub fn lex(source: &str) -> Lexed<'_> {
@@ -127,7 +120,7 @@ impl<'a> Lexer<'a> {
         Token { kind, text: &self.source[start..self.at], span: self.span_from(start) }
     }
 
-    /// The tokens of an insertion, in the string that begins at `quote`, up to its closing brace.
+    /// Lexes an interpolation up to its closing brace. Its string starts at `quote`.
     fn insertion(&mut self, quote: usize, depth: usize) -> Checked<Vec<Token<'a>>> {
         let (mut tokens, mut open_braces) = (Vec::new(), 0);
         loop {

@@ -5,6 +5,7 @@
 //! `resolve` can refuse a parsed script, so nothing unchecked reaches `emit`.
 
 mod builtins;
+mod component;
 mod diagnostic;
 mod emit;
 mod format;
@@ -15,24 +16,20 @@ mod lexer;
 mod modules;
 mod parser;
 mod resolve;
+mod span;
+mod stack;
 mod syntax;
 mod types;
 
 pub use builtins::signatures;
+pub use component::Component;
 pub use diagnostic::{Diagnostic, Severity};
 pub use emit::link;
 pub use format::format;
 pub use inputs::InputName;
 pub use ir::{Outline, Param, Program};
 pub use modules::Modules;
-use playcrew_scene::Value;
-
-/// An entity's component, as scripts may name it.
-pub struct Component {
-    pub name: &'static str,
-    /// Each with a value of its type. Empty when they are not known, and any name will do.
-    pub fields: Vec<(&'static str, Value)>,
-}
+use stack::with_deep_stack;
 
 pub struct Compiled {
     /// `None` if there is an error.
@@ -45,12 +42,6 @@ impl Compiled {
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|it| it.severity == Severity::Error)
     }
-}
-
-/// The deepest legal script needs more stack than a thread is sure to have.
-fn with_deep_stack<R>(work: impl FnOnce() -> R) -> R {
-    const BYTES: usize = 32 << 20;
-    stacker::grow(BYTES, work)
 }
 
 pub fn compile(source: &str, components: &[Component], modules: Option<&mut Modules>) -> Compiled {

@@ -7,7 +7,8 @@ mod statement;
 
 use crate::Diagnostic;
 use crate::diagnostic::{Checked, MAX_ERRORS};
-use crate::lexer::{Kind, Lexed, MAX_NESTING, Piece, Span, Token};
+use crate::lexer::{Kind, Lexed, MAX_NESTING, Piece, Token};
+use crate::span::Span;
 use crate::syntax::{File, Name};
 
 const RESERVED: &[&str] = &[

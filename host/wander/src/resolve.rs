@@ -1,4 +1,4 @@
-//! Syntax to IR: what each unit declares, and the errors of that.
+//! Resolves syntax to IR: declares each unit's names, checks them and reports errors.
 
 mod behaviors;
 mod body;
@@ -8,9 +8,9 @@ mod constants;
 mod expressions;
 mod loops;
 mod members;
-mod nudges;
 mod places;
 mod statements;
+mod transform_add;
 mod triggers;
 
 use std::collections::HashSet;
@@ -18,13 +18,13 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use wander_abi::{Constant, Place};
 
-use self::body::{Body, Inside};
-use self::changes::Changes;
-use self::constants::Known;
+use self::body::{Body, BodyKind};
+use self::changes::MutationAnalysis;
+use self::constants::ConstValue;
 use crate::diagnostic::{Checked, MAX_ERRORS};
 use crate::ir::{Function, Op, Program, Step};
-use crate::lexer::Span;
 use crate::modules::Unit;
+use crate::span::Span;
 use crate::syntax::{self, Annotation, Members, Name};
 use crate::types::Types;
 use crate::{Component, Diagnostic, Severity, builtins};
@@ -55,7 +55,7 @@ struct Signature<'a> {
 #[derive(Default)]
 struct Declared<'a> {
     vars: IndexMap<&'a str, Types>,
-    consts: IndexMap<&'a str, Known>,
+    consts: IndexMap<&'a str, ConstValue>,
     functions: IndexMap<&'a str, Signature<'a>>,
     states: IndexSet<&'a str>,
 }
@@ -63,11 +63,11 @@ struct Declared<'a> {
 struct Resolver<'a> {
     units: &'a [Unit],
     components: &'a [Component],
-    changes: Changes<'a>,
+    changes: MutationAnalysis<'a>,
     /// For each unit so far. The last is the one being resolved.
     files: Vec<Declared<'a>>,
     behavior: Option<Declared<'a>>,
-    /// Those of all the script's behaviors.
+    /// The vars of all the script's behaviors.
     declared_vars: HashSet<&'a str>,
     has_frame_handler: bool,
     program: Program,
@@ -89,7 +89,7 @@ pub fn resolve<'a>(
     let mut resolver = Resolver {
         units,
         components,
-        changes: Changes::new(members().flat_map(|it| &it.functions)),
+        changes: MutationAnalysis::new(members().flat_map(|it| &it.functions)),
         files: Vec::new(),
         behavior: None,
         declared_vars: members()
@@ -103,7 +103,7 @@ pub fn resolve<'a>(
         constants: IndexSet::new(),
         constant_parts: 0,
         vars: IndexSet::new(),
-        body: Body::new(Inside::Initializer),
+        body: Body::new(BodyKind::Initializer),
         diagnostics,
         errors: 0,
     };
@@ -124,10 +124,13 @@ impl<'a> Resolver<'a> {
         Place::new(self.files.len() % self.units.len(), span.line)
     }
 
-    fn note(&mut self, diagnostic: Diagnostic) {
+    fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
         let (is_error, unit) = (diagnostic.severity == Severity::Error, self.current_unit());
-        let has_room =
-            if is_error { !self.has_given_up() } else { self.diagnostics.len() < MAX_WARNINGS };
+        let has_room = if is_error {
+            !self.has_too_many_errors()
+        } else {
+            self.diagnostics.len() < MAX_WARNINGS
+        };
         if has_room {
             self.errors += usize::from(is_error);
             self.diagnostics.push(diagnostic.locate(&unit.source, unit.path.as_deref()));
@@ -135,14 +138,14 @@ impl<'a> Resolver<'a> {
     }
 
     fn report<T>(&mut self, outcome: Checked<T>) -> Option<T> {
-        outcome.map_err(|error| self.note(*error)).ok()
+        outcome.map_err(|error| self.add_diagnostic(*error)).ok()
     }
 
-    fn has_given_up(&self) -> bool {
+    fn has_too_many_errors(&self) -> bool {
         self.errors >= MAX_ERRORS
     }
 
-    /// The behavior's, if we are in one, and then the unit's.
+    /// The scopes to search: the current behavior, if any, and then the unit.
     fn scopes(&self) -> impl Iterator<Item = &Declared<'a>> {
         self.behavior.iter().chain(self.files.last())
     }
@@ -158,7 +161,7 @@ impl<'a> Resolver<'a> {
             let error = name
                 .span
                 .error("duplicate_name", format!("there is already a {what} `{}`", name.text));
-            self.note(*error.hint("rename or remove one of them"));
+            self.add_diagnostic(*error.hint("rename or remove one of them"));
         }
     }
 
@@ -200,7 +203,7 @@ impl<'a> Resolver<'a> {
     fn declare(&mut self, members: &'a Members) {
         for (binding, expression) in &members.consts {
             let known = self.declared_const(binding, expression);
-            let known = self.report(known).unwrap_or_else(Known::failed);
+            let known = self.report(known).unwrap_or_else(ConstValue::failed);
             self.innermost().consts.insert(&binding.name.text, known);
         }
         self.check_distinct("function", members.functions.iter().map(|it| &it.name));
@@ -209,7 +212,7 @@ impl<'a> Resolver<'a> {
             if builtins::find(builtins::Form::Function, text).is_some() {
                 let warning =
                     span.warning("shadows_builtin", format!("this hides the built-in `{text}`"));
-                self.note(*warning.hint("rename it if you need both"));
+                self.add_diagnostic(*warning.hint("rename it if you need both"));
             }
             let parameters = declared
                 .parameters
@@ -236,7 +239,7 @@ impl<'a> Resolver<'a> {
                 self.innermost().functions[name.text.as_str()].clone();
             let function = self.function(
                 format!("fn {}", name.text),
-                Inside::Function(result),
+                BodyKind::Function(result),
                 name.span,
                 |resolver| {
                     for (parameter, types) in parameters
@@ -244,15 +247,13 @@ impl<'a> Resolver<'a> {
                         .zip(types.into_iter().chain(std::iter::repeat(Types::ANY)))
                     {
                         resolver.declare_borrowed(&parameter.name, types);
-                        // A caller gives up, or marks as shared, what the function changes.
+                        // A parameter that the function changes is owned, since the caller either
+                        // moves it or marks it as shared.
                         let is_own =
                             resolver.changes.changes_directly(&name.text, &parameter.name.text);
-                        resolver
-                            .body
-                            .visible()
-                            .last_mut()
-                            .into_iter()
-                            .for_each(|it| it.is_borrowed = !is_own);
+                        if let Some(local) = resolver.body.visible().last_mut() {
+                            local.is_borrowed = !is_own;
+                        }
                     }
                     resolver.statements(body)
                 },
@@ -265,11 +266,11 @@ impl<'a> Resolver<'a> {
     fn function(
         &mut self,
         name: String,
-        inside: Inside,
+        kind: BodyKind,
         span: Span,
         build: impl FnOnce(&mut Self) -> Vec<Step>,
     ) -> Function {
-        self.body = Body::new(inside);
+        self.body = Body::new(kind);
         let body = build(self);
         let fits = self.body.check_size(span);
         self.report(fits);
@@ -286,7 +287,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// Refuses a value that can have none of the wanted types. `what` is the one who wants them.
+/// Refuses a value that can have none of the wanted types. `what` describes the value in the error.
 fn require(found: Types, wanted: Types, span: Span, what: impl FnOnce() -> String) -> Checked<()> {
     if found.intersects(wanted) {
         return Ok(());
@@ -306,4 +307,11 @@ fn require(found: Types, wanted: Types, span: Span, what: impl FnOnce() -> Strin
         _ if wanted.contains(Types::VECTOR) => error.hint("a vector is written (x, y, z)"),
         _ => error,
     })
+}
+
+/// A builtin on arguments that are already checked.
+fn apply<const N: usize>(symbol: &str, arguments: [Typed; N]) -> Typed {
+    let types =
+        builtins::get(symbol).result(arguments.first().map_or(Types::empty(), |it| it.types));
+    Op::builtin(symbol, arguments.map(|it| it.op)).typed(types)
 }

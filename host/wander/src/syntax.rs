@@ -2,7 +2,7 @@
 
 use playcrew_scene::Value;
 
-use crate::lexer::Span;
+use crate::span::Span;
 
 #[derive(Clone, Debug)]
 pub struct Name {

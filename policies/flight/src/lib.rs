@@ -22,7 +22,7 @@ pub struct Limits {
 }
 
 pub struct Steering {
-    /// A share of the top speed.
+    /// The movement input in X and Z, as a fraction of the top speed.
     pub wish: Vec2,
     pub jumps: bool,
 }
@@ -36,10 +36,10 @@ impl Limits {
         let [first, later] = [upward, self.air_jump_speed].map(|it| it - gravity * DT / 2.0);
         let squared =
             (first * first + count * later * later - 2.0 * gravity * rise) / (count + 1.0);
-        let ending = (squared >= 0.0).then(|| squared.sqrt())?;
+        let end_speed = (squared >= 0.0).then(|| squared.sqrt())?;
         match jumps {
-            _ if ending >= -first => {
-                Some(((first + count * later + (count + 1.0) * ending) / gravity, ending))
+            _ if end_speed >= -first => {
+                Some(((first + count * later + (count + 1.0) * end_speed) / gravity, end_speed))
             }
             0 => None,
             _ => self
@@ -74,31 +74,33 @@ impl Limits {
         let distance = offset.xz().length();
         let clears =
             velocity.y <= 0.0 || self.longest(offset.y + CLEARANCE, velocity.y, 0).is_some();
-        let unaided = self
+        let without_air_jump = self
             .longest(offset.y, velocity.y, 0)
             .filter(|it| clears && distance <= 0.9 * self.speed * it.0 + 0.15);
-        let flight = unaided.or_else(|| self.longest(offset.y, velocity.y, jumps_left));
-        let may_jump = unaided.is_none() && !is_grounded && jumps_left > 0 && velocity.y <= 0.0;
-        let suffices = || {
+        let flight = without_air_jump.or_else(|| self.longest(offset.y, velocity.y, jumps_left));
+        let may_jump =
+            without_air_jump.is_none() && !is_grounded && jumps_left > 0 && velocity.y <= 0.0;
+        let is_enough = || {
             self.longest(offset.y + CLEARANCE, self.air_jump_speed, jumps_left - 1)
                 .is_some_and(|it| distance <= 0.85 * self.speed * it.0)
         };
-        // The last moment is kept a little early, since what it jumps over may not be a pit.
+        // Jump a little before the last possible moment, since the player may be crossing an
+        // obstacle rather than a pit.
         let is_due = || {
             -velocity.y
                 >= self
                     .longest(offset.y + 4.0 * CLEARANCE, velocity.y, jumps_left)
                     .map_or(0.0, |it| it.1)
         };
-        let jumps = may_jump && (suffices() || is_due());
-        // Early, where it can stop over the landing and wait.
-        let haste = if self.air_control < WEAK_CONTROL { 1.0 } else { 0.7 };
-        let wanted = offset.xz() / (flight.map_or(0.0, |it| it.0) * haste).max(4.0 * DT);
-        let eager = if is_grounded || wanted.length() > self.speed {
+        let jumps = may_jump && (is_enough() || is_due());
+        // With enough air control, aim to arrive early and wait above the landing point.
+        let time_share = if self.air_control < WEAK_CONTROL { 1.0 } else { 0.7 };
+        let wanted = offset.xz() / (flight.map_or(0.0, |it| it.0) * time_share).max(4.0 * DT);
+        let corrected = if is_grounded || wanted.length() > self.speed {
             wanted
         } else {
             2.0 * wanted - velocity.xz()
         };
-        Steering { wish: (eager / self.speed.max(0.01)).clamp_length_max(1.0), jumps }
+        Steering { wish: (corrected / self.speed.max(0.01)).clamp_length_max(1.0), jumps }
     }
 }

@@ -55,7 +55,8 @@ pub fn has_no_metrics(item: &Value) -> bool {
     item.get("measurable").as_bool() == Some(false)
 }
 
-/// Keeps a critic from verifying a fix that the figures did not bear out.
+/// Skips the `judge` stage unless some fix cannot be measured, so that a critic cannot verify a fix
+/// that a playtest did not confirm.
 pub fn plan(next: &Stage) -> Step {
     if next.id == "judge"
         && !studio::feedback().iter().any(|item| is_fixed(item) && has_no_metrics(item))

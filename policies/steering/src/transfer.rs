@@ -4,10 +4,11 @@ use flight::Limits;
 use playcrew_guest::policy::routes::{self, Footing, Leg};
 use playcrew_guest::{Bounds, Vec2, Vec3};
 
-use crate::{dodging, flat, raised};
+use crate::{dodging, flat, to_3d};
 
-/// A jump that takes this share of the longest is not worth waiting to shorten.
-const EASY: f32 = 0.6;
+/// If a jump needs at most this fraction of the longest jump, the player does not wait for a
+/// shorter one.
+const EASY_JUMP_SHARE: f32 = 0.6;
 
 /// The nearest point of a deck's top that is `inset` from its edges.
 fn on_deck(deck: Bounds, near: Vec3, inset: f32) -> Vec3 {
@@ -30,16 +31,17 @@ impl Transfer<'_> {
         })
     }
 
-    /// For a flight that ends in this many seconds.
+    /// The landing point of a jump that ends in this many seconds.
     pub fn landing(&self, seconds: f32) -> Vec3 {
         self.end(seconds.max(0.0), 0.6).unwrap_or(self.leg.end)
     }
 
     /// Where to wait: on a platform, at its side that is nearest the end.
-    pub fn station(&self) -> Vec3 {
+    pub fn waiting_point(&self) -> Vec3 {
         let deck = self.at.ground.and_then(|id| routes::deck(id, 0.0));
-        let spare = (EASY - self.leg.effort) * self.limits.reach(0.0).unwrap_or(0.0) - 0.25;
-        // At a corner it stands back from two edges.
+        let spare =
+            (EASY_JUMP_SHARE - self.leg.effort) * self.limits.reach(0.0).unwrap_or(0.0) - 0.25;
+        // At a corner it stands back from two edges at once, hence the diagonal.
         let inset = (spare / std::f32::consts::SQRT_2).clamp(0.05, 0.45);
         deck.map_or(self.leg.start, |deck| {
             on_deck(deck, self.end(0.0, 0.0).unwrap_or(self.leg.end), inset)
@@ -73,13 +75,14 @@ impl Transfer<'_> {
             let guess = limits.airtime(rise, air_jumps)?;
             let seconds = limits.airtime(self.end(guess, 0.0)?.y - feet.y + 0.1, air_jumps)?;
             let end = self.end((seconds + misjudgement).max(0.0), 0.0)?;
-            // It keeps the platform's speed until its own steering wears that off.
+            // The player keeps the platform's velocity until air control cancels it.
             let drift: Vec2 =
                 flat(self.at.carry) * seconds / (1.0 + limits.air_control * seconds / flight::DT);
-            let gap = flat(end - feet - raised(drift)).length() - self.leg.room;
-            let is_tame = end.y - feet.y > (self.leg.end.y - self.leg.start.y).min(0.0) - 1.0;
+            let gap = flat(end - feet - to_3d(drift)).length() - self.leg.room;
+            let is_safe_drop = end.y - feet.y > (self.leg.end.y - self.leg.start.y).min(0.0) - 1.0;
             let range = seconds * limits.speed;
-            (is_tame && gap <= (EASY * range).max(at_best + 0.3).min(range)).then_some(seconds)
+            (is_safe_drop && gap <= (EASY_JUMP_SHARE * range).max(at_best + 0.3).min(range))
+                .then_some(seconds)
         })?;
         let path = || Vec::from_iter(dodging::arc(limits, feet, self.landing(seconds)));
         let ignoring = Vec::from_iter(self.at.ground.into_iter().chain(self.leg.onto));

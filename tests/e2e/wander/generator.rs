@@ -163,19 +163,40 @@ const GRAMMAR: &[(char, &[&str])] = &[
     ),
 ];
 
-fn expand(form: &str, random: &mut Random, depth: u32) -> String {
+/// Returns its argument, but hides it from the optimisations. Going through a list erases the
+/// value's inferred type and forces a copy before any change. Writing a transform field drops the
+/// entity from the runtime's cache, so its later reads and writes go to the host.
+const OPAQUE: &str = "
+    fn opaque(value)
+      for it in [self, find('Child'), find('Other')] it.transform.rotation = it.transform.rotation end
+      return [value][0]
+    end";
+
+/// The expressions that the letters in `wrapped` stand for are passed through `opaque`.
+fn expand(form: &str, random: &mut Random, depth: u32, wrapped: &[char]) -> String {
     let mut pieces = form.split('$');
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (_, forms) = GRAMMAR.iter().find(|(letter, _)| piece.starts_with(*letter)).unwrap();
         let choice = random.draw() as usize % forms.len();
         let form = if depth == 0 && forms[choice].contains('$') { forms[0] } else { forms[choice] };
-        text += &(expand(form, random, depth.saturating_sub(1)) + &piece[1..]);
+        let inner = expand(form, random, depth.saturating_sub(1), wrapped);
+        text += &if piece.starts_with(wrapped) { format!("opaque({inner})") } else { inner };
+        text += &piece[1..];
     }
     text
 }
 
 pub fn script(seed: u64) -> String {
+    generate(seed, &[])
+}
+
+/// The same script as [`script`], in a form that the compiler and the runtime cannot optimise.
+pub fn opaque_script(seed: u64) -> String {
+    generate(seed, &['N', 'S', 'L', 'V']) + OPAQUE
+}
+
+fn generate(seed: u64, wrapped: &[char]) -> String {
     let locals = "let k = 1 let a = [1] let t = 'a' let x = none -- locals\n";
     let block = format!("{locals}$X\n$X $X\n$X;$X\n $X");
     let whole = format!(
@@ -190,5 +211,5 @@ pub fn script(seed: u64) -> String {
         state A on tick {block} if frame % 7 == 0 then go to B end end end
         state B on enter {block} go to A end end"
     );
-    expand(&whole, &mut Random::game(seed), 3)
+    expand(&whole, &mut Random::game(seed), 3, wrapped)
 }

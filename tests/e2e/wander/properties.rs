@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use super::generator::script;
+use super::generator::{opaque_script, script};
 use crate::game::{Game, SCENE, checkout};
 
 const TICKS: u32 = 60;
@@ -22,8 +22,8 @@ fn config(cases: u32) -> ProptestConfig {
     }
 }
 
-fn level(text: &str, is_unoptimized: bool) -> Level {
-    let (game, mut bed) = (Game::empty(), Testbed { is_unoptimized, ..Testbed::default() });
+fn level(text: &str) -> Level {
+    let (game, mut bed) = (Game::empty(), Testbed::default());
     for name in ["Child", "Other"] {
         let mut entity = Entity::named(name);
         (entity.tags, entity.components.collider) = (vec!["thing".into()], Some(Box::default()));
@@ -81,21 +81,19 @@ proptest! {
     #![proptest_config(config(40))]
 
     #[test]
-    fn batching_optimizing_and_formatting_change_no_trace(seed: u64) {
+    fn caching_type_inference_and_formatting_change_no_trace(seed: u64) {
         let source = script(seed);
-        let (plain, formatted) = (level(&source, false), format(&source).unwrap());
-        let (expected, mut unbatched) = (played(&plain), World::new(&plain, 1));
-        unbatched.batches = false;
-        assert_same(&expected, &trace(&mut unbatched, TICKS), &source);
-        assert_same(&expected, &played(&level(&source, true)), &source);
-        assert_same(&expected, &played(&level(&formatted, false)), &formatted);
+        let (plain, formatted) = (level(&source), format(&source).unwrap());
+        let (expected, opaque) = (played(&plain), opaque_script(seed));
+        assert_same(&expected, &played(&level(&opaque)), &opaque);
+        assert_same(&expected, &played(&level(&formatted)), &formatted);
         prop_assert_eq!(format(&formatted).unwrap(), formatted);
     }
 
     #[test]
     fn saving_and_restoring_in_mid_wait_changes_nothing(seed: u64, saved_at in 1..TICKS) {
         let source = script(seed) + " on start let kept = [s + 1, {at: l}] for i in 0..99 wait frames 2 kept[1].at.push(i) log kept end end";
-        let level = level(&source, false);
+        let level = level(&source);
         let (expected, mut world, mut other) = (played(&level), World::new(&level, 1), World::new(&level, 2));
         trace(&mut world, saved_at);
         let snapshot = world.snapshot();
@@ -155,8 +153,7 @@ proptest! {
 
 #[test]
 fn generated_scripts_are_seldom_stopped_by_errors() {
-    let is_stopped =
-        |seed: &u64| played(&level(&script(*seed), false)).concat().contains("is disabled");
+    let is_stopped = |seed: &u64| played(&level(&script(*seed))).concat().contains("is disabled");
     assert!((0..10).filter(is_stopped).count() <= 2);
 }
 

@@ -1,4 +1,5 @@
-//! What strings, lists and maps share, and what maps have alone: literals, indexing, iteration.
+//! Literals, indexing and iteration, the methods that strings, lists and maps share, and those of
+//! maps.
 
 use std::ops::Range;
 
@@ -7,7 +8,7 @@ use crate::heap::{List, Map, Text};
 use crate::meter::{Halted, Outcome};
 use crate::value::{Value, View};
 
-/// A place among `length` items, of which the first `allowed` may be named. Negatives count from the end.
+/// Converts an index to a position below `allowed`. Negative indices count back from `length`.
 #[inline]
 pub(super) fn position(index: Value, length: usize, allowed: usize) -> Outcome<usize> {
     let place =
@@ -40,8 +41,8 @@ fn key(index: Value) -> Outcome<&'static Text> {
 }
 
 #[inline]
-fn item(holder: Value, index: Value) -> Outcome {
-    Ok(match holder.view() {
+fn item(container: Value, index: Value) -> Outcome {
+    Ok(match container.view() {
         View::Map(map) => map.get(key(index)?).into(),
         View::List(list) => {
             list.items()[position(index, list.items().len(), list.items().len())?].get()
@@ -50,7 +51,7 @@ fn item(holder: Value, index: Value) -> Outcome {
             let length = text.characters();
             position(index, length, length).and_then(|at| text.slice(at..at + 1))?.into()
         }
-        _ => return Err(format!("{} cannot be indexed", holder.type_name()).into()),
+        _ => return Err(format!("{} cannot be indexed", container.type_name()).into()),
     })
 }
 
@@ -74,35 +75,35 @@ fn values(map: &Map) -> Outcome<&'static List> {
     List::of(map.pairs().map(|(_, value)| value))
 }
 
-fn items(holder: Value) -> Outcome<&'static List> {
-    match holder.view() {
+fn items(container: Value) -> Outcome<&'static List> {
+    match container.view() {
         View::List(list) => Ok(list),
         View::Map(map) => values(map),
         View::Text(text) => super::strings::texts(text.split_inclusive(|_| true)),
-        _ => Err(super::wrong("for", "a list, a map, a string or a range", holder)),
+        _ => Err(super::wrong_argument("for", "a list, a map, a string or a range", container)),
     }
 }
 
 builtins! {
-    fn do_new_list(room: f64) -> &'static List { List::with_room(room as usize)? }
-    fn do_new_map(room: f64) -> &'static Map { Map::with_room(room as usize)? }
+    fn do_new_list(room: f64) -> &'static List { List::with_capacity(room as usize)? }
+    fn do_new_map(room: f64) -> &'static Map { Map::with_capacity(room as usize)? }
     fn do_with_item(list: &List, item: Value) -> &'static List { list.push(item).map(|()| list)? }
     fn do_with_entry(map: &Map, key: &Text, value: Value) -> &'static Map { map.insert(key, value).map(|()| map)? }
 
-    fn do_index(holder: Value, index: Value) -> Value { item(holder, index)? }
-    fn do_index_to_change(holder: Value, index: Value) -> Value { item(holder, index)?.held_by(holder) }
+    fn do_index(container: Value, index: Value) -> Value { item(container, index)? }
+    fn do_index_to_change(container: Value, index: Value) -> Value { item(container, index)?.inherit_sharing(container) }
 
-    /// Returns the changed holder.
-    fn do_set_index(holder: Value, index: Value, to: Value) -> Value {
-        match holder.view() {
+    /// Returns the changed container.
+    fn do_set_index(container: Value, index: Value, to: Value) -> Value {
+        match container.view() {
             View::Map(map) => map.set(key(index)?, to)?.into(),
             View::List(list) => list.set(position(index, list.items().len(), list.items().len())?, to)?.into(),
             View::Text(_) => return Err("a string cannot be changed; build a new one".into()),
-            _ => return Err(format!("{} cannot be indexed", holder.type_name()).into()),
+            _ => return Err(format!("{} cannot be indexed", container.type_name()).into()),
         }
     }
 
-    /// What a method that changes its receiver is then called on.
+    /// Returns a value that can be changed in place, which is a copy if it was shared.
     fn do_own(it: Value) -> Value {
         match it.view() {
             View::List(list) => list.owned()?.into(),
@@ -112,11 +113,11 @@ builtins! {
     }
 
     /// What a `for` with one name walks.
-    fn do_for_elements(holder: Value) -> &'static List { holder.object().map_or_else(|| items(holder), keys)? }
+    fn do_for_elements(container: Value) -> &'static List { container.object().map_or_else(|| items(container), keys)? }
     /// What the second name of a `for` walks.
-    fn do_for_items(holder: Value) -> &'static List { items(holder)? }
+    fn do_for_items(container: Value) -> &'static List { items(container)? }
     /// What the first name walks, or none if that is the index.
-    fn do_for_keys(holder: Value) -> Option<&'static List> { holder.object().map(keys).transpose()? }
+    fn do_for_keys(container: Value) -> Option<&'static List> { container.object().map(keys).transpose()? }
 
     fn method_is_empty(it: Value) -> bool {
         match it.view() {
@@ -125,46 +126,46 @@ builtins! {
         }
     }
 
-    fn method_contains(holder: Value, sought: Value) -> bool {
-        match (holder.view(), sought.object::<Text>()) {
+    fn method_contains(container: Value, sought: Value) -> bool {
+        match (container.view(), sought.object::<Text>()) {
             (View::List(list), _) => list.position(sought)?.is_some(),
             (View::Map(map), Some(key)) => map.get(key).is_some(),
             (View::Text(text), Some(part)) => text.scanned()?.contains(part.scanned()?),
             (View::Map(_) | View::Text(_), None) => false,
-            _ => return Err(no_method(holder, "contains")),
+            _ => return Err(no_method(container, "contains")),
         }
     }
 
-    fn method_index_of(holder: Value, sought: Value) -> f64 {
-        let found = match (holder.view(), sought.object::<Text>()) {
+    fn method_index_of(container: Value, sought: Value) -> f64 {
+        let found = match (container.view(), sought.object::<Text>()) {
             (View::List(list), _) => list.position(sought)?,
             (View::Text(text), Some(part)) => text.scanned()?.find(part.scanned()?).map(|at| text[..at].chars().count()),
             (View::Text(_), None) => None,
-            _ => return Err(no_method(holder, "index_of")),
+            _ => return Err(no_method(container, "index_of")),
         };
         found.map_or(-1.0, |index| index as f64)
     }
 
-    fn method_slice(holder: Value, from: f64, to: Option<f64>) -> Value {
-        match holder.view() {
+    fn method_slice(container: Value, from: f64, to: Option<f64>) -> Value {
+        match container.view() {
             View::Text(text) => text.slice(bounds(from, to, text.characters()))?.into(),
             View::List(list) => List::of(list.items()[bounds(from, to, list.items().len())].iter().map(|it| it.get()))?.into(),
-            _ => return Err(no_method(holder, "slice")),
+            _ => return Err(no_method(container, "slice")),
         }
     }
 
-    fn method_remove(holder: Value, sought: Value) -> bool {
-        match holder.view() {
+    fn method_remove(container: Value, sought: Value) -> bool {
+        match container.view() {
             View::List(list) => list.position(sought)?.map(|index| list.remove(index)).transpose()?.is_some(),
             View::Map(map) => sought.object().map_or(Ok(false), |key| map.remove(key))?,
-            _ => return Err(no_method(holder, "remove")),
+            _ => return Err(no_method(container, "remove")),
         }
     }
 
-    fn method_clear(holder: Value) {
-        match holder.view() {
+    fn method_clear(container: Value) {
+        match container.view() {
             View::List(list) => list.clear(),
-            _ => <&Map>::read(holder, "clear").map_err(|_| no_method(holder, "clear"))?.clear(),
+            _ => <&Map>::read(container, "clear").map_err(|_| no_method(container, "clear"))?.clear(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! The run itself: its bare names, waits, timers, logs, expectations and the game's clock.
+//! Built-in names such as `self` and `dt`, waits, timers, logs, expectations and the game's clock.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -14,7 +14,7 @@ use crate::meter::{Halt, Outcome, charge};
 use crate::run::{CURRENT, Delay, me, with_script};
 use crate::testing::TEST;
 use crate::value::Value;
-use crate::{host, show, vars};
+use crate::{format, host, vars};
 
 const LOG_STEPS: usize = 40;
 
@@ -40,7 +40,7 @@ fn finite(amount: f64) -> Outcome<f64> {
     if amount.is_finite() { Ok(amount) } else { Err("a wait must be finite".into()) }
 }
 
-/// Adds this tick to a timer. If that makes it due, `rest` says what it goes on from.
+/// Adds this tick to a timer, and returns whether it fires. If so, `rest` gives its new value.
 fn timer(index: f64, interval: f64, rest: impl FnOnce(f64) -> Option<f64>) -> bool {
     with_script(|script| {
         let timer = &script.timers[index as usize];
@@ -96,7 +96,7 @@ builtins! {
     fn do_expect(holds: Value, place: f64, message: &str, left: Option<Value>, right: Option<Value>) {
         TEST.with_borrow_mut(|test| test.expectations += 1);
         if !holds.is_true() {
-            let sides = left.zip(right).map(|(left, right)| show::join([left, right], " and ")).transpose()?;
+            let sides = left.zip(right).map(|(left, right)| format::join([left, right], " and ")).transpose()?;
             let sides = sides.map(|sides| format!("; the sides are {sides}")).unwrap_or_default();
             say(Level::Error, place, &format!("{message}{sides}"))?;
         }
@@ -110,17 +110,17 @@ builtins! {
         vars::game(name)
     }
 
-    fn pause_game(paused: Option<Value>) { host::ask(|| clock::request_pause(paused.is_none_or(Value::is_true)))? }
-    fn resume_game() { host::ask(|| clock::request_pause(false))? }
-    fn is_paused() -> bool { host::ask(clock::now)?.pause_requested }
-    fn unscaled_dt() -> f32 { host::ask(clock::now)?.unscaled_dt }
-    fn unscaled_time() -> f64 { host::ask(clock::now)?.unscaled_time }
+    fn pause_game(paused: Option<Value>) { host::call(|| clock::request_pause(paused.is_none_or(Value::is_true)))? }
+    fn resume_game() { host::call(|| clock::request_pause(false))? }
+    fn is_paused() -> bool { host::call(clock::now)?.pause_requested }
+    fn unscaled_dt() -> f32 { host::call(clock::now)?.unscaled_dt }
+    fn unscaled_time() -> f64 { host::call(clock::now)?.unscaled_time }
 
     fn time_scale(scale: Option<f64>) -> f64 {
         if let Some(scale) = scale {
             forbid_in_frame()?;
-            host::ask(|| clock::request_scale(scale))?;
+            host::call(|| clock::request_scale(scale))?;
         }
-        host::ask(clock::now)?.scale_requested
+        host::call(clock::now)?.scale_requested
     }
 }

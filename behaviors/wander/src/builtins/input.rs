@@ -15,8 +15,8 @@ fn give(delivery: Delivery) -> Outcome<()> {
 }
 
 builtins! {
-    fn key(name: &str) -> bool { host::ask(|| controls::key_held(name))? || testing::holds(name) }
-    fn key_pressed(name: &str) -> bool { host::ask(|| controls::key_pressed(name))? || testing::presses(name) }
+    fn key(name: &str) -> bool { host::call(|| controls::key_held(name))? || testing::holds(name) }
+    fn key_pressed(name: &str) -> bool { host::call(|| controls::key_pressed(name))? || testing::presses(name) }
     fn action(name: &str) -> bool { host::action(name)?.held }
     fn pressed(name: &str) -> bool { host::action(name)?.pressed }
     fn released(name: &str) -> bool { host::action(name)?.released }

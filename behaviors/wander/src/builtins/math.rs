@@ -9,7 +9,7 @@ use crate::heap::List;
 use crate::meter::{Outcome, charge};
 use crate::value::{Value, View};
 
-/// An angle this large needs long arithmetic to be brought into range.
+/// Charges extra for a huge angle, whose range reduction is slow.
 fn angle(radians: f64) -> Outcome<f64> {
     charge(if radians.abs() > 1e6 { 16 } else { 0 }).map(|()| radians)
 }

@@ -10,11 +10,11 @@ use crate::heap::{List, Map, Text};
 use crate::meter::{Halted, Outcome, charge};
 use crate::run::{CURRENT, me};
 use crate::value::{Value, View};
-use crate::{host, script, tree, vars};
+use crate::{atoms, host, script, vars};
 
 const FIELD_STEPS: usize = 8;
-/// What the read, the sum and the write would cost beyond the one call.
-const NUDGE_STEPS: usize = 4;
+/// What a separate read, add and write would cost beyond the single call.
+const TRANSFORM_ADD_STEPS: usize = 4;
 
 #[inline(always)]
 fn part(name: &str) -> Option<Part> {
@@ -27,8 +27,8 @@ fn part(name: &str) -> Option<Part> {
 }
 
 /// The component whose color `entity.color` means.
-fn colored(id: Entity) -> Outcome<&'static str> {
-    let has = |component| -> Outcome<bool> { Ok(host::ask(|| scene::has(id, component))??) };
+fn color_component(id: Entity) -> Outcome<&'static str> {
+    let has = |component| -> Outcome<bool> { Ok(host::call(|| scene::has(id, component))??) };
     Ok(if !has("mesh")? && has("light")? { "light" } else { "mesh" })
 }
 
@@ -39,35 +39,35 @@ fn lane(name: &str, lanes: &[u8]) -> Option<usize> {
 }
 
 #[cold]
-fn no_member(holder: Value, name: &str) -> Halted {
-    format!("{} has no member `{name}`", holder.type_name()).into()
+fn no_member(container: Value, name: &str) -> Halted {
+    format!("{} has no member `{name}`", container.type_name()).into()
 }
 
 #[inline(always)]
-fn member(holder: Value, key: &'static Text) -> Outcome {
-    // Every call pays for metering, so the commonest members are read with none.
-    if let Some(map) = holder.object::<Map>() {
+fn member(container: Value, key: &'static Text) -> Outcome {
+    // Every function call costs fuel, so the most common members are read inline.
+    if let Some(map) = container.object::<Map>() {
         Ok(map.get(key).into())
-    } else if let Some((id, part)) = holder.id().and_then(|id| Some((id, part(key)?))) {
+    } else if let Some((id, part)) = container.id().and_then(|id| Some((id, part(key)?))) {
         Ok(host::local(id, part)?.into())
     } else if let Some((vector, lane)) =
-        holder.vector().and_then(|it| Some((it, lane(key, b"xyz")?)))
+        container.vector().and_then(|it| Some((it, lane(key, b"xyz")?)))
     {
         Ok(vector[lane].into())
     } else {
-        other_member(holder, key)
+        other_member(container, key)
     }
 }
 
 #[inline(never)]
-fn other_member(holder: Value, name: &str) -> Outcome {
-    Ok(match (holder.view(), name) {
+fn other_member(container: Value, name: &str) -> Outcome {
+    Ok(match (container.view(), name) {
         (View::Color(color), _) if let Some(lane) = lane(name, b"rgba") => color[lane].into(),
         (View::Entity(id), _) => entity_member(id, name)?,
         (View::Vector(vector), "length") => vector.length().into(),
         (View::List(list), "length") => list.items().len().into(),
         (View::Text(text), "length") => text.characters().into(),
-        _ => return Err(no_member(holder, name)),
+        _ => return Err(no_member(container, name)),
     })
 }
 
@@ -75,7 +75,7 @@ fn other_member(holder: Value, name: &str) -> Outcome {
 fn field(id: Entity, component: &str, name: &str) -> Outcome {
     match part(name).filter(|_| component == "transform") {
         Some(part) => host::local(id, part).map(Value::from),
-        None => Ok(tree::import(host::ask(|| scene::field(id, component, name))??).shared()),
+        None => Ok(atoms::import(host::call(|| scene::field(id, component, name))??).shared()),
     }
 }
 
@@ -83,23 +83,27 @@ fn set_field(id: Entity, component: &str, name: &str, to: Value) -> Outcome<()> 
     if !is_cosmetic_component(component) {
         forbid_in_frame()?;
     }
-    let atoms = charge(FIELD_STEPS).and_then(|()| tree::export(to))?;
+    let atoms = charge(FIELD_STEPS).and_then(|()| atoms::export(to))?;
     let write = || scene::set_field(id, component, name, &atoms);
-    Ok(if component == "transform" { host::rearrange(id, write) } else { host::ask(write) }??)
+    Ok(if component == "transform" {
+        host::call_and_invalidate(id, write)
+    } else {
+        host::call(write)
+    }??)
 }
 
 #[inline(never)]
 fn entity_member(id: Entity, name: &str) -> Outcome {
-    let enabled = || -> Outcome<bool> { Ok(host::ask(|| scene::enabled(id))??) };
+    let enabled = || -> Outcome<bool> { Ok(host::call(|| scene::enabled(id))??) };
     Ok(match name {
-        "color" => field(id, colored(id)?, name)?,
-        "name" => Text::new(&host::ask(|| scene::name(id))??)?.into(),
+        "color" => field(id, color_component(id)?, name)?,
+        "name" => Text::new(&host::call(|| scene::name(id))??)?.into(),
         "enabled" => enabled()?.into(),
         "id" => enabled().map(|_| f64::from(id))?.into(),
-        "parent" => host::ask(|| scene::parent(id))??.map(Id).into(),
+        "parent" => host::call(|| scene::parent(id))??.map(Id).into(),
         "tags" => {
             let list: &List =
-                super::strings::texts(host::ask(|| scene::tags(id))??.iter().map(String::as_str))?;
+                super::strings::texts(host::call(|| scene::tags(id))??.iter().map(String::as_str))?;
             Value::from(list).shared()
         }
         "state" => {
@@ -115,14 +119,14 @@ fn entity_member(id: Entity, name: &str) -> Outcome {
 #[inline(never)]
 fn set_entity_member(id: Entity, name: &str, to: Value) -> Outcome<()> {
     if name == "color" {
-        return set_field(id, colored(id)?, name, to);
+        return set_field(id, color_component(id)?, name, to);
     }
     forbid_in_frame()?;
     match name {
-        "name" => to.with_text(|text| Ok(host::ask(|| scene::set_name(id, text))??)),
+        "name" => to.with_text(|text| Ok(host::call(|| scene::set_name(id, text))??)),
         "enabled" => {
             CURRENT.activity_changed.set(true);
-            Ok(host::ask(|| scene::set_enabled(id, to.is_true()))??)
+            Ok(host::call(|| scene::set_enabled(id, to.is_true()))??)
         }
         "id" | "tags" | "parent" | "state" => {
             Err(format!("an entity's `{name}` cannot be assigned").into())
@@ -131,31 +135,31 @@ fn set_entity_member(id: Entity, name: &str, to: Value) -> Outcome<()> {
     }
 }
 
-fn owner(holder: Value, component: &str) -> Outcome<Entity> {
-    match holder.view() {
+fn owner(container: Value, component: &str) -> Outcome<Entity> {
+    match container.view() {
         View::Entity(id) => Ok(id),
         View::Map(_) => Err(format!(
             "`.{component}` is an entity's component; write [\"{component}\"] for a map's key"
         )
         .into()),
-        _ => Err(no_member(holder, component)),
+        _ => Err(no_member(container, component)),
     }
 }
 
 builtins! {
-    fn do_member(holder: Value, name: &Text) -> Value { member(holder, name)? }
-    fn do_member_to_change(holder: Value, name: &Text) -> Value { member(holder, name)?.held_by(holder) }
-    /// The compiler tells this member from the others, since it reads a list's in place.
-    fn do_length(holder: Value, name: &Text) -> Value { member(holder, name)? }
+    fn do_member(container: Value, name: &Text) -> Value { member(container, name)? }
+    fn do_member_to_change(container: Value, name: &Text) -> Value { member(container, name)?.inherit_sharing(container) }
+    /// Separate from `do_member`, since compiled code reads a list's length inline.
+    fn do_length(container: Value, name: &Text) -> Value { member(container, name)? }
 
-    /// Returns the changed holder.
-    fn do_set_member(holder: Value, name: &Text, to: Value) -> Value {
-        match holder.view() {
+    /// Returns the changed container.
+    fn do_set_member(container: Value, name: &Text, to: Value) -> Value {
+        match container.view() {
             View::Map(map) => map.set(name, to)?.into(),
             View::Entity(id) if let Some(part) = part(name) => {
-                host::set_local(id, part, Point::read(to, name)?.0).map(|()| holder)?
+                host::set_local(id, part, Point::read(to, name)?.0).map(|()| container)?
             }
-            View::Entity(id) => set_entity_member(id, name, to).map(|()| holder)?,
+            View::Entity(id) => set_entity_member(id, name, to).map(|()| container)?,
             View::Vector(mut vector) if let Some(lane) = lane(name, b"xyz") => {
                 vector[lane] = f32::read(to, name)?;
                 vector.into()
@@ -164,14 +168,14 @@ builtins! {
                 color[lane] = f32::read(to, name)?;
                 color.into()
             }
-            _ => return Err(format!("`{}` cannot be assigned on {}", &**name, holder.type_name()).into()),
+            _ => return Err(format!("`{}` cannot be assigned on {}", &**name, container.type_name()).into()),
         }
     }
 
     /// `self.NAME += more`, for a part of the transform.
     fn do_nudge(name: &Text, more: Value) {
         let (id, part) = (me(), part(name).ok_or_else(|| no_member(Value::NONE, name))?);
-        let old = charge(NUDGE_STEPS).and_then(|()| host::local(id, part))?;
+        let old = charge(TRANSFORM_ADD_STEPS).and_then(|()| host::local(id, part))?;
         let new = match more.vector() {
             Some(more) => old + more,
             None => Point::read(super::operators::add(old.into(), more)?, name)?.0,
@@ -179,6 +183,6 @@ builtins! {
         host::set_local(id, part, new)?
     }
 
-    fn do_field(holder: Value, component: &Text, name: &Text) -> Value { field(owner(holder, component)?, component, name)? }
-    fn do_set_field(holder: Value, component: &Text, name: &Text, to: Value) { set_field(owner(holder, component)?, component, name, to)? }
+    fn do_field(container: Value, component: &Text, name: &Text) -> Value { field(owner(container, component)?, component, name)? }
+    fn do_set_field(container: Value, component: &Text, name: &Text, to: Value) { set_field(owner(container, component)?, component, name, to)? }
 }

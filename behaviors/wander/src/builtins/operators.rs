@@ -7,13 +7,13 @@ use crate::meter::{Halted, Outcome, charge};
 use crate::value::{Value, View};
 
 #[cold]
-fn unfit(operator: &str, a: Value, b: Value) -> Halted {
+fn type_error(operator: &str, a: Value, b: Value) -> Halted {
     format!("`{operator}` does not work on {} and {}", a.type_name(), b.type_name()).into()
 }
 
 #[inline(always)]
 fn numbers(operator: &str, a: Value, b: Value) -> Outcome<(f64, f64)> {
-    a.number().zip(b.number()).ok_or_else(|| unfit(operator, a, b))
+    a.number().zip(b.number()).ok_or_else(|| type_error(operator, a, b))
 }
 
 fn divisor(value: Value) -> Outcome<()> {
@@ -81,7 +81,7 @@ builtins! {
     fn do_remainder(a: Value, b: Value) -> f64 {
         divisor(b)?;
         let (a, b) = numbers("%", a, b)?;
-        // It takes a round for each bit by which the two differ in size.
+        // `%` takes time in proportion to the difference of the exponents.
         let exponent = |it: f64| it.abs().to_bits() >> (f64::MANTISSA_DIGITS - 1);
         charge(exponent(a).saturating_sub(exponent(b)) as usize / 8)?;
         a % b
@@ -101,12 +101,12 @@ builtins! {
     fn do_at_least(a: Value, b: Value) -> bool { order(">=", a, b)?.is_some_and(Ordering::is_ge) }
     fn do_equal(a: Value, b: Value) -> bool { a.equals(b)? }
 
-    fn do_in(item: Value, holder: Value) -> bool {
-        match (item.object::<Text>(), holder.view()) {
+    fn do_in(item: Value, container: Value) -> bool {
+        match (item.object::<Text>(), container.view()) {
             (_, View::List(list)) => list.position(item)?.is_some(),
             (key, View::Map(map)) => key.is_some_and(|key| map.get(key).is_some()),
             (Some(part), View::Text(text)) => text.scanned()?.contains(part.scanned()?),
-            _ => return Err(unfit("in", item, holder)),
+            _ => return Err(type_error("in", item, container)),
         }
     }
 }

@@ -9,9 +9,9 @@ use crate::heap::List;
 use crate::meter::{Outcome, charge};
 use crate::run::{CURRENT, me};
 use crate::value::{Value, View};
-use crate::{host, tree};
+use crate::{atoms, host};
 
-const NEAR_ENOUGH: f32 = 1e-6;
+const MIN_DISTANCE: f32 = 1e-6;
 const SPAWN_STEPS: usize = 200;
 
 fn change(Id(id): Id, part: Part, edit: impl FnOnce(Vec3) -> Vec3) -> Outcome<()> {
@@ -19,7 +19,7 @@ fn change(Id(id): Id, part: Part, edit: impl FnOnce(Vec3) -> Vec3) -> Outcome<()
 }
 
 fn axis_of(Id(id): Id, own: Vec3) -> Outcome<Vec3> {
-    Ok(host::observe(|| scene::world_direction(id, own.into()))??.into())
+    Ok(host::flush_and_call(|| scene::world_direction(id, own.into()))??.into())
 }
 
 fn entities(ids: Vec<Entity>) -> Outcome<&'static List> {
@@ -29,7 +29,7 @@ fn entities(ids: Vec<Entity>) -> Outcome<&'static List> {
 
 fn set_tag(Id(id): Id, tag: &str, present: bool) -> Outcome<()> {
     charge(16)?;
-    Ok(host::ask(|| scene::set_tag(id, tag, present))??)
+    Ok(host::call(|| scene::set_tag(id, tag, present))??)
 }
 
 builtins! {
@@ -38,22 +38,22 @@ builtins! {
     fn up(who: Id) -> Vec3 { axis_of(who, Vec3::Y)? }
     fn world_position(who: Id) -> Vec3 { host::world_position(who.0)? }
 
-    fn find(name: &str) -> Option<Id> { host::ask(|| scene::find(name, me()))?.map(Id) }
-    fn find_all(tag: &str) -> &'static List { entities(host::ask(|| scene::tagged(tag))?)? }
-    fn count(tag: &str) -> f64 { host::ask(|| scene::count(tag))?.into() }
-    fn children(of: Id) -> &'static List { entities(host::ask(|| scene::children(of.0))??)? }
+    fn find(name: &str) -> Option<Id> { host::call(|| scene::find(name, me()))?.map(Id) }
+    fn find_all(tag: &str) -> &'static List { entities(host::call(|| scene::tagged(tag))?)? }
+    fn count(tag: &str) -> f64 { host::call(|| scene::count(tag))?.into() }
+    fn children(of: Id) -> &'static List { entities(host::call(|| scene::children(of.0))??)? }
     fn exists(it: Value) -> bool { matches!(it.view(), View::Entity(id) if host::exists(id)) }
-    fn has(who: Id, component: &str) -> bool { host::ask(|| scene::has(who.0, component))?? }
+    fn has(who: Id, component: &str) -> bool { host::call(|| scene::has(who.0, component))?? }
     fn add_tag(who: Id, tag: &str) { set_tag(who, tag, true)? }
     fn remove_tag(who: Id, tag: &str) { set_tag(who, tag, false)? }
 
     fn tagged(it: Value, tag: &str) -> bool {
-        host::ask(|| matches!(it.view(), View::Entity(id) if scene::has_tag(id, tag)))?
+        host::call(|| matches!(it.view(), View::Entity(id) if scene::has_tag(id, tag)))?
     }
 
     fn nearest(tag: &str, reach: Option<f32>) -> Option<Id> {
-        charge(host::ask(|| scene::count(tag))? as usize)?;
-        host::observe(|| scene::nearest(tag, me(), reach.unwrap_or(f32::INFINITY)))??.map(Id)
+        charge(host::call(|| scene::count(tag))? as usize)?;
+        host::flush_and_call(|| scene::nearest(tag, me(), reach.unwrap_or(f32::INFINITY)))??.map(Id)
     }
 
     fn set_parent(who: Id, parent: Value, keep_world: Option<Value>) {
@@ -61,18 +61,18 @@ builtins! {
         let keep_world = keep_world.is_none_or(Value::is_true);
         CURRENT.activity_changed.set(true);
         charge(SPAWN_STEPS)?;
-        host::rearrange(who.0, || scene::set_parent(who.0, parent.map(|it| it.0), keep_world))??
+        host::call_and_invalidate(who.0, || scene::set_parent(who.0, parent.map(|it| it.0), keep_world))??
     }
 
     fn spawn(what: &str, at: Option<Point>, name: Option<Value>) -> Id {
         let (at, name) = (at.map_or(Vec3::ZERO, |it| it.0), name.map(Value::to_text).transpose()?);
         charge(SPAWN_STEPS)?;
-        Id(host::ask(|| scene::spawn(what, at.into(), name.map(|it| &**it)))??)
+        Id(host::call(|| scene::spawn(what, at.into(), name.map(|it| &**it)))??)
     }
 
     fn teleport(who: Id, to: Option<Point>) {
         let to = to.map_or_else(|| host::world_position(who.0), |it| Ok(it.0))?;
-        host::rearrange(who.0, || scene::teleport(who.0, to.into()))??
+        host::call_and_invalidate(who.0, || scene::teleport(who.0, to.into()))??
     }
 
     fn do_move_by(who: Id, offset: Vec3) { change(who, Part::Position, |at| at + offset)? }
@@ -80,7 +80,7 @@ builtins! {
     fn do_move_toward(who: Id, goal: Point, speed: f64) {
         let offset = goal.0 - host::world_position(who.0)?;
         let step = ((speed * f64::from(CURRENT.now().dt)) as f32).min(offset.length());
-        if offset.length() > NEAR_ENOUGH {
+        if offset.length() > MIN_DISTANCE {
             change(who, Part::Position, |at| at + offset / offset.length() * step)?;
         }
     }
@@ -92,20 +92,20 @@ builtins! {
 
     fn do_look(who: Id, at: Point) {
         let to = at.0 - host::world_position(who.0)?;
-        if to.length() > NEAR_ENOUGH {
+        if to.length() > MIN_DISTANCE {
             let radians = Vec3::new(to.y.atan2(to.x.hypot(to.z)), (-to.x).atan2(-to.z), 0.0);
             host::set_local(who.0, Part::Rotation, radians.map(f32::to_degrees))?;
         }
     }
 
     fn do_emit(name: &str, payload: Value, target: Option<Id>) {
-        let event = Event { name: name.into(), sender: Some(me()), payload: tree::export(payload)? };
-        host::ask(|| events::emit(&event, target.map(|it| it.0)))??
+        let event = Event { name: name.into(), sender: Some(me()), payload: atoms::export(payload)? };
+        host::call(|| events::emit(&event, target.map(|it| it.0)))??
     }
 
     fn do_destroy(it: Value) {
         if let View::Entity(id) = it.view() {
-            host::ask(|| scene::destroy(id))?;
+            host::call(|| scene::destroy(id))?;
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::meter::{Outcome, charge};
 use crate::value::{Value, View};
 
 pub(super) fn texts<'a>(parts: impl Iterator<Item = &'a str>) -> Outcome<&'static List> {
-    let list = List::with_room(0)?;
+    let list = List::with_capacity(0)?;
     for part in parts {
         charge(1)?;
         list.push(Text::new(part)?.into())?;

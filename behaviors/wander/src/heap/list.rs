@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use wander_abi::{offset, tag};
 
-use super::{Holding, Moved, admit, made_once, space};
+use super::{Forwarding, Header, charge_allocation, copy_once, space};
 use crate::meter::{Outcome, charge, charge_bytes};
 use crate::value::{Object, Value};
 
@@ -14,15 +14,15 @@ const ITEM_BYTES: usize = size_of::<Value>();
 #[derive(Clone)]
 #[repr(C)]
 pub struct List {
-    moved: Moved<Self>,
-    pub(super) holding: Holding,
+    forwarded: Forwarding<Self>,
+    pub(super) header: Header,
     length: Cell<usize>,
     capacity: Cell<usize>,
     items: Cell<*mut Value>,
 }
 
 const _: () = assert!(
-    offset_of!(List, holding.shared) == offset::SHARED
+    offset_of!(List, header.shared) == offset::SHARED
         && offset_of!(List, length) == offset::LENGTH
         && offset_of!(List, capacity) == offset::CAPACITY
         && offset_of!(List, items) == offset::ITEMS
@@ -36,8 +36,8 @@ impl List {
     #[inline]
     fn unchecked(capacity: usize) -> &'static Self {
         space::place(Self {
-            moved: Cell::new(None),
-            holding: Holding::sole(1),
+            forwarded: Cell::new(None),
+            header: Header::unshared(1),
             length: Cell::new(0),
             capacity: Cell::new(capacity),
             items: Cell::new(space::reserve(capacity)),
@@ -45,24 +45,24 @@ impl List {
     }
 
     #[inline]
-    pub fn with_room(capacity: usize) -> Outcome<&'static Self> {
-        admit(capacity.saturating_mul(ITEM_BYTES), 0).map(|_| Self::unchecked(capacity))
+    pub fn with_capacity(capacity: usize) -> Outcome<&'static Self> {
+        charge_allocation(capacity.saturating_mul(ITEM_BYTES), 0).map(|_| Self::unchecked(capacity))
     }
 
     /// A list of values that something else may still hold.
     pub fn of(items: impl IntoIterator<Item = Value>) -> Outcome<&'static Self> {
         let mut items = items.into_iter();
         let (least, most) = items.size_hint();
-        let list = Self::with_room(most.unwrap_or(least))?;
+        let list = Self::with_capacity(most.unwrap_or(least))?;
         charge(list.capacity.get() / 4)?;
         items.try_for_each(|item| list.push(item.shared())).map(|()| list)
     }
 
-    /// For what is already known to be within the limits.
+    /// Builds a list without checks or charges, for data that is known to be within the limits.
     pub fn trusted(items: impl ExactSizeIterator<Item = Value>) -> &'static Self {
         let list = Self::unchecked(items.len());
         for item in items {
-            list.holding.depth.set(list.holding.depth.get().max(item.depth().saturating_add(1)));
+            list.header.depth.set(list.header.depth.get().max(item.depth().saturating_add(1)));
             list.append(item);
         }
         list
@@ -82,13 +82,13 @@ impl List {
     /// Itself if it may be changed, else a copy.
     #[inline]
     pub fn owned(&'static self) -> Outcome<&'static Self> {
-        if self.holding.shared.get() { Self::of(self.values()) } else { Ok(self) }
+        if self.header.shared.get() { Self::of(self.values()) } else { Ok(self) }
     }
 
     /// Lends the items to code that only puts them in another order.
-    pub fn arrange(&self, arrange: impl FnOnce(&mut [Value])) {
+    pub fn reorder(&self, reorder: impl FnOnce(&mut [Value])) {
         // SAFETY: as in `items`, and the list is not read meanwhile.
-        arrange(unsafe { std::slice::from_raw_parts_mut(self.items.get(), self.length.get()) });
+        reorder(unsafe { std::slice::from_raw_parts_mut(self.items.get(), self.length.get()) });
     }
 
     #[inline(always)]
@@ -100,7 +100,7 @@ impl List {
 
     #[inline]
     pub fn push(&self, item: Value) -> Outcome<()> {
-        self.holding.deepens(item)?;
+        self.header.note_depth(item)?;
         if self.length.get() == self.capacity.get() {
             self.grow()?;
         }
@@ -111,8 +111,8 @@ impl List {
     #[inline(never)]
     fn grow(&self) -> Outcome<()> {
         let length = self.length.get();
-        let capacity =
-            admit((length + 1) * ITEM_BYTES, (length * 2 + 4) * ITEM_BYTES)? / ITEM_BYTES;
+        let capacity = charge_allocation((length + 1) * ITEM_BYTES, (length * 2 + 4) * ITEM_BYTES)?
+            / ITEM_BYTES;
         let items = space::reserve::<Value>(capacity);
         // SAFETY: the new room is fresh, and larger.
         unsafe { items.copy_from_nonoverlapping(self.items.get(), length) };
@@ -124,19 +124,19 @@ impl List {
     pub fn insert(&self, index: usize, item: Value) -> Outcome<()> {
         charge_bytes(self.length.get() - index)?;
         self.push(item)?;
-        self.arrange(|items| {
+        self.reorder(|items| {
             items.copy_within(index..items.len() - 1, index + 1);
             items[index] = item;
         });
         Ok(())
     }
 
-    /// Returns the changed list. One that became deeper has a new address, so that it is
-    /// stored back and its holders learn of that.
+    /// Returns the changed list. A list that became deeper gets a new address, so that it is stored
+    /// back and its containers update their depths.
     #[inline]
     pub fn set(&'static self, index: usize, item: Value) -> Outcome<&'static Self> {
         let list = self.owned()?;
-        let is_deeper = list.holding.deepens(item)?;
+        let is_deeper = list.header.note_depth(item)?;
         list.items()[index].set(item);
         Ok(if is_deeper { space::place(list.clone()) } else { list })
     }
@@ -146,11 +146,11 @@ impl List {
         let (item, after) = (self.items()[index].get(), self.length.get() - index - 1);
         charge_bytes(index.min(after))?;
         if index < after {
-            self.arrange(|items| items.copy_within(..index, 1));
+            self.reorder(|items| items.copy_within(..index, 1));
             self.items.set(self.items.get().wrapping_add(1));
             self.capacity.set(self.capacity.get() - 1);
         } else if after > 0 {
-            self.arrange(|items| items.copy_within(index + 1.., index));
+            self.reorder(|items| items.copy_within(index + 1.., index));
         }
         self.length.set(self.length.get() - 1);
         Ok(item)
@@ -170,8 +170,10 @@ impl List {
         Ok(None)
     }
 
-    pub(super) fn kept(&self) -> &'static Self {
-        self.moved.get().inspect(|copy| copy.holding.shared.set(true));
-        made_once(&self.moved, || Self::trusted(self.values().map(Value::kept)))
+    pub(super) fn evacuate(&self) -> &'static Self {
+        if let Some(copy) = self.forwarded.get() {
+            copy.header.shared.set(true);
+        }
+        copy_once(&self.forwarded, || Self::trusted(self.values().map(Value::evacuate)))
     }
 }

@@ -5,12 +5,12 @@ use std::mem::offset_of;
 
 use wander_abi::{offset, tag};
 
-use super::{Holding, Moved, Text, admit, made_once, space};
+use super::{Forwarding, Header, Text, charge_allocation, copy_once, space};
 use crate::meter::{Outcome, charge};
 use crate::value::{Object, Value};
 
 /// Up to this many entries are searched in order.
-const FEW: usize = 8;
+const MAX_LINEAR_SEARCH: usize = 8;
 /// With its two slots in the index.
 const ENTRY_BYTES: usize = size_of::<Entry>() + 2 * size_of::<usize>();
 
@@ -28,8 +28,8 @@ const VACANT: Entry = Entry { key: None, hash: 0, value: Value::NONE };
 #[derive(Clone)]
 #[repr(C)]
 pub struct Map {
-    moved: Moved<Self>,
-    pub(super) holding: Holding,
+    forwarded: Forwarding<Self>,
+    pub(super) header: Header,
     /// Removed entries included.
     used: Cell<usize>,
     capacity: Cell<usize>,
@@ -40,7 +40,7 @@ pub struct Map {
 }
 
 const _: () = assert!(
-    offset_of!(Map, holding.shared) == offset::SHARED
+    offset_of!(Map, header.shared) == offset::SHARED
         && offset_of!(Map, used) == offset::LENGTH
         && offset_of!(Map, entries) == offset::ITEMS
         && offset_of!(Entry, key) == offset::ENTRY_KEY
@@ -55,11 +55,14 @@ impl Object for Map {
 impl Map {
     #[inline]
     fn unchecked(capacity: usize) -> Self {
-        let slots =
-            if capacity > FEW { space::filled(2 * capacity.next_power_of_two(), 0) } else { &[] };
+        let slots = if capacity > MAX_LINEAR_SEARCH {
+            space::filled(2 * capacity.next_power_of_two(), 0)
+        } else {
+            &[]
+        };
         Self {
-            moved: Cell::new(None),
-            holding: Holding::sole(1),
+            forwarded: Cell::new(None),
+            header: Header::unshared(1),
             count: Cell::new(0),
             used: Cell::new(0),
             capacity: Cell::new(capacity),
@@ -69,8 +72,9 @@ impl Map {
     }
 
     #[inline]
-    pub fn with_room(capacity: usize) -> Outcome<&'static Self> {
-        admit(capacity * ENTRY_BYTES, 0).map(|_| space::place(Self::unchecked(capacity)))
+    pub fn with_capacity(capacity: usize) -> Outcome<&'static Self> {
+        charge_allocation(capacity * ENTRY_BYTES, 0)
+            .map(|_| space::place(Self::unchecked(capacity)))
     }
 
     /// For distinct keys, and what is already known to be within the limits.
@@ -80,7 +84,7 @@ impl Map {
     ) -> &'static Self {
         let map = space::place(Self::unchecked(room));
         for (key, value) in pairs {
-            map.holding.depth.set(map.holding.depth.get().max(value.depth().saturating_add(1)));
+            map.header.depth.set(map.header.depth.get().max(value.depth().saturating_add(1)));
             map.append(key, value);
         }
         map
@@ -105,13 +109,15 @@ impl Map {
         self.used().iter().filter_map(|entry| Some((entry.get().key?, entry.get().value)))
     }
 
-    /// Compiled code looks only where a key was last found, and only for that very string. So a
-    /// search leaves things that way for the next.
+    /// Compiled code checks only the entry where a key was last found, and compares by address. So
+    /// this records the entry, and stores this string object as its key.
     #[inline(always)]
     fn find(&self, key: &'static Text) -> Option<&'static Cell<Entry>> {
         let (index, entries) = (self.search(key)?, self.used());
         key.last_entry.set(index);
-        entries.get(index).inspect(|entry| entry.set(Entry { key: Some(key), ..entry.get() }))
+        let entry = entries.get(index)?;
+        entry.set(Entry { key: Some(key), ..entry.get() });
+        Some(entry)
     }
 
     #[inline(always)]
@@ -136,7 +142,7 @@ impl Map {
         self.find(key).map(|entry| entry.get().value)
     }
 
-    /// For a key that it lacks, when there is room.
+    /// Appends a new key. There must be spare capacity.
     #[inline]
     fn append(&self, key: &'static Text, value: Value) {
         let (hash, slots, entries) = (key.hash(), self.slots.get(), self.entries());
@@ -145,7 +151,9 @@ impl Map {
         };
         let probes =
             (0..slots.len()).map(|n| &slots[(hash as usize).wrapping_add(n) & (slots.len() - 1)]);
-        probes.into_iter().find(is_free).inspect(|slot| slot.set(self.used.get() + 1));
+        if let Some(slot) = probes.into_iter().find(is_free) {
+            slot.set(self.used.get() + 1);
+        }
         entries[self.used.get()].set(Entry { key: Some(key), hash, value });
         key.last_entry.set(self.used.get());
         self.used.set(self.used.get() + 1);
@@ -155,7 +163,7 @@ impl Map {
     /// Itself if it may be changed, else a copy.
     #[inline]
     pub fn owned(&'static self) -> Outcome<&'static Self> {
-        if self.holding.shared.get() { self.copy() } else { Ok(self) }
+        if self.header.shared.get() { self.copy() } else { Ok(self) }
     }
 
     #[inline(never)]
@@ -168,14 +176,14 @@ impl Map {
     #[inline]
     pub fn set(&'static self, key: &'static Text, value: Value) -> Outcome<&'static Self> {
         let map = self.owned()?;
-        let is_deeper = map.holding.deepens(value)?;
+        let is_deeper = map.header.note_depth(value)?;
         map.put(key, value)?;
         Ok(if is_deeper { space::place(map.clone()) } else { map })
     }
 
     /// For a map that is not shared.
     pub fn insert(&self, key: &'static Text, value: Value) -> Outcome<()> {
-        self.holding.deepens(value)?;
+        self.header.note_depth(value)?;
         self.put(key, value)
     }
 
@@ -197,7 +205,8 @@ impl Map {
     #[inline(never)]
     fn rebuild(&self) -> Outcome<()> {
         let wanted = (self.count() * 3 / 2 + 3).next_power_of_two();
-        let room = admit((self.count() + 1) * ENTRY_BYTES, wanted * ENTRY_BYTES)? / ENTRY_BYTES;
+        let room = charge_allocation((self.count() + 1) * ENTRY_BYTES, wanted * ENTRY_BYTES)?
+            / ENTRY_BYTES;
         let fresh = Self::unchecked(room);
         self.pairs().for_each(|(key, value)| fresh.append(key, value));
         self.take_over(&fresh);
@@ -216,8 +225,8 @@ impl Map {
         let Some(entry) = self.find(key) else { return Ok(false) };
         entry.set(VACANT);
         self.count.set(self.count() - 1);
-        // A walk is charged by the count, so it must not meet many more entries than that.
-        if self.used.get() > 4 * self.count() + FEW {
+        // Iterating is charged by the count, so removed entries must not pile up.
+        if self.used.get() > 4 * self.count() + MAX_LINEAR_SEARCH {
             self.rebuild()?;
         }
         Ok(true)
@@ -227,9 +236,11 @@ impl Map {
         self.take_over(&Self::unchecked(0));
     }
 
-    pub(super) fn kept(&self) -> &'static Self {
-        self.moved.get().inspect(|copy| copy.holding.shared.set(true));
-        let pairs = self.pairs().map(|(key, value)| (key.kept(), value.kept()));
-        made_once(&self.moved, || Self::trusted(self.count(), pairs))
+    pub(super) fn evacuate(&self) -> &'static Self {
+        if let Some(copy) = self.forwarded.get() {
+            copy.header.shared.set(true);
+        }
+        let pairs = self.pairs().map(|(key, value)| (key.evacuate(), value.evacuate()));
+        copy_once(&self.forwarded, || Self::trusted(self.count(), pairs))
     }
 }

@@ -9,7 +9,7 @@ use std::ops::{Deref, Range};
 use rustc_hash::FxHasher;
 use wander_abi::{offset, tag};
 
-use super::{Moved, admit, made_once, space};
+use super::{Forwarding, charge_allocation, copy_once, space};
 use crate::meter::{Outcome, charge_bytes};
 use crate::value::Object;
 
@@ -18,7 +18,7 @@ const SHORT: usize = 16;
 
 /// Its bytes follow it.
 struct Buffer {
-    moved: Moved<Self>,
+    forwarded: Forwarding<Self>,
     used: Cell<usize>,
     capacity: usize,
 }
@@ -29,7 +29,7 @@ impl Buffer {
         let room = space::reserve::<u8>(size_of::<Self>() + capacity).cast::<Self>();
         // SAFETY: the room is fresh and aligned, and lasts until a collection.
         unsafe {
-            room.write(Self { moved: Cell::new(None), used: Cell::new(0), capacity });
+            room.write(Self { forwarded: Cell::new(None), used: Cell::new(0), capacity });
             &*room
         }
     }
@@ -64,7 +64,7 @@ impl Buffer {
 #[derive(Clone)]
 #[repr(C)]
 pub struct Text {
-    moved: Moved<Self>,
+    forwarded: Forwarding<Self>,
     /// 0 until it is needed.
     hash: Cell<u32>,
     pub(super) last_entry: Cell<usize>,
@@ -113,9 +113,9 @@ impl PartialEq for Text {
 impl Text {
     #[inline]
     fn all_of(buffer: &'static Buffer, characters: usize) -> &'static Self {
-        let (moved, hash) = (Cell::new(None), Cell::new(0));
+        let (forwarded, hash) = (Cell::new(None), Cell::new(0));
         space::place(Self {
-            moved,
+            forwarded,
             hash,
             last_entry: Cell::new(0),
             buffer,
@@ -131,7 +131,7 @@ impl Text {
         Self::all_of(buffer, characters_in(text))
     }
 
-    /// With its hash, by which compiled code tells it from another at once.
+    /// Also computes the hash, which lets compiled code tell strings apart quickly.
     pub fn hashed(text: &str) -> &'static Self {
         let made = Self::trusted(text);
         made.compute_hash();
@@ -147,16 +147,16 @@ impl Text {
     pub fn new(text: &str) -> Outcome<&'static Self> {
         if let &[letter] = text.as_bytes() {
             return Ok(LETTERS
-                .with(|letters| made_once(&letters[usize::from(letter)], || Self::hashed(text))));
+                .with(|letters| copy_once(&letters[usize::from(letter)], || Self::hashed(text))));
         }
-        admit(text.len(), text.len() + size_of::<Self>() + size_of::<Buffer>())
+        charge_allocation(text.len(), text.len() + size_of::<Self>() + size_of::<Buffer>())
             .map(|_| Self::trusted(text))
     }
 
     pub fn plus(&self, piece: &str) -> Outcome<&'static Self> {
         let (mut buffer, length) = (self.buffer, self.length + piece.len());
         if buffer.used.get() != self.length || length > buffer.capacity {
-            buffer = Buffer::new(admit(length, length + length / 2 + 2 * SHORT)?);
+            buffer = Buffer::new(charge_allocation(length, length + length / 2 + 2 * SHORT)?);
             buffer.append(self.as_bytes());
         }
         charge_bytes(piece.len())?;
@@ -186,7 +186,7 @@ impl Text {
         self.hash.set((hasher.finish() as u32).max(1));
     }
 
-    /// The text, once a pass over it is paid for.
+    /// Charges for reading the whole text, and returns it.
     pub fn scanned(&self) -> Outcome<&str> {
         charge_bytes(self.length * 4).map(|()| &**self)
     }
@@ -195,7 +195,8 @@ impl Text {
         self.characters
     }
 
-    /// Goes on from the last place that was asked for, so that a walk by index takes linear time.
+    /// The byte offset of a character. It starts from the last lookup, so that a loop over indices
+    /// takes linear time.
     fn byte_of(&self, character: usize) -> Outcome<usize> {
         let (last, at, byte) = CURSOR.get();
         let (at, byte) = if std::ptr::eq(last, self) { (at, byte) } else { (0, 0) };
@@ -227,16 +228,16 @@ impl Text {
         )
     }
 
-    pub(super) fn kept(&self) -> &'static Self {
+    pub(super) fn evacuate(&self) -> &'static Self {
         let old = self.buffer;
         let copy = || {
             let buffer = Buffer::new(old.used.get());
             buffer.append(old.first(old.used.get()));
             buffer
         };
-        made_once(&self.moved, || {
-            let (moved, buffer) = (Cell::new(None), made_once(&old.moved, copy));
-            space::place(Self { moved, buffer, ..self.clone() })
+        copy_once(&self.forwarded, || {
+            let (forwarded, buffer) = (Cell::new(None), copy_once(&old.forwarded, copy));
+            space::place(Self { forwarded, buffer, ..self.clone() })
         })
     }
 }

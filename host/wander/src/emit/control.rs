@@ -9,18 +9,19 @@ use wasm_encoder::{BlockType, BranchHint, InstructionSink, MemArg};
 
 use super::{Imports, REGISTERS};
 use crate::ir::{Function, Op, Program, Step, cost, suspensions};
+use crate::types::Types;
 
-/// Doing common cases in place makes more code. A function this long would be slow to compile.
+/// Fast paths make code longer. Past this size no more are emitted, to keep compiling fast.
 const MAX_INLINED_BYTES: usize = 48 << 10;
 
 /// A block's place in the nest of open blocks, from the outside.
 #[derive(Clone, Copy)]
 pub(super) struct Label(u32);
 
-/// Takes the place at which the run halted.
+/// The label to jump to in order to halt, with the source position on the stack.
 const HALT: Label = Label(1);
 
-/// Working locals. Nothing is evaluated while they are in use.
+/// Scratch locals. No other expression is evaluated while they are in use.
 pub(super) struct Scratch {
     /// An operation's arguments, and then its result.
     pub values: [u32; 4],
@@ -36,7 +37,7 @@ pub(super) struct Emitter<'a> {
     pub scratch: Scratch,
     imports: &'a mut Imports,
     bytes: Vec<u8>,
-    /// Where in them a branch is that is seldom taken.
+    /// The offsets in `bytes` of branches that are rarely taken.
     rare_branches: Vec<usize>,
     place: Place,
     open_blocks: u32,
@@ -103,17 +104,17 @@ impl Emitter<'_> {
         self.code().f64_const(wasm_encoder::Ieee64::new(bits));
     }
 
-    /// Whether this code may run many times a tick, so that common cases are worth doing in place.
+    /// Whether this code may run many times a tick, which makes fast paths worthwhile.
     pub fn is_hot(&self) -> bool {
         let Function { parameters, runs_every_tick, .. } = self.function;
         self.may_inline() && (*runs_every_tick || parameters.is_some() || !self.loops.is_empty())
     }
 
     pub fn may_inline(&self) -> bool {
-        self.program.is_optimized && self.bytes.len() < MAX_INLINED_BYTES
+        self.bytes.len() < MAX_INLINED_BYTES
     }
 
-    /// The count of calls that are left comes after a `fn`'s parameters.
+    /// A slot's local index. The remaining call depth takes up one local after a `fn`'s parameters.
     pub fn local_of_slot(&self, slot: u32) -> u32 {
         slot + u32::from(self.function.parameters.is_some_and(|count| slot >= count))
     }
@@ -152,7 +153,7 @@ impl Emitter<'_> {
     }
 
     /// A jump that is seldom taken, to code that can be kept out of the way.
-    pub fn give_up_if(&mut self, label: Label) {
+    pub fn branch_rarely_if(&mut self, label: Label) {
         self.rare_branches.push(self.bytes.len());
         self.jump_if(label);
     }
@@ -167,11 +168,11 @@ impl Emitter<'_> {
         let place = self.place.0 as i32;
         self.code().i32_const(place);
         test(self);
-        self.give_up_if(HALT);
+        self.branch_rarely_if(HALT);
         self.code().drop();
     }
 
-    /// Halts the run if the result on the stack says to, and leaves it there if not.
+    /// Halts the run if the value on the stack is `HALT`, and otherwise leaves it there.
     pub fn check(&mut self) {
         let result = self.scratch.values[3];
         self.code().local_tee(result);
@@ -181,7 +182,8 @@ impl Emitter<'_> {
         });
     }
 
-    /// The runtime takes a halt with no other reason for this one.
+    /// Charges steps, and halts when none are left. The runtime reads a halt without a recorded
+    /// reason as running out of steps.
     fn spend(&mut self, steps: u32) {
         let left = self.scratch.index;
         let mut code = self.code();
@@ -242,8 +244,9 @@ impl Emitter<'_> {
             .i32_lt_u();
     }
 
-    /// Whether to enter `block`. A resumed run does not test its way back in.
-    fn enters(&mut self, condition: &Op, block: &[Step], can_resume: bool) {
+    /// Leaves whether to enter `block`. A resumed run skips the condition, and enters the block
+    /// that holds its wait.
+    fn branch_condition(&mut self, condition: &Op, block: &[Step], can_resume: bool) {
         if !can_resume {
             return self.condition(condition);
         }
@@ -273,7 +276,7 @@ impl Emitter<'_> {
             Step::Choose(branches) => {
                 let done = self.open_block(None);
                 for (condition, block) in branches {
-                    self.enters(condition, block, can_resume);
+                    self.branch_condition(condition, block, can_resume);
                     self.open_if(None);
                     self.steps(block);
                     self.jump(done);
@@ -300,7 +303,7 @@ impl Emitter<'_> {
         let again = self.opened();
         let round_done = self.open_block(None);
         self.loops.push((done, round_done));
-        self.enters(condition, body, can_resume);
+        self.branch_condition(condition, body, can_resume);
         self.code().i32_eqz();
         self.jump_if(done);
         self.spend(condition.cost().max(1) + cost(body));
@@ -313,7 +316,7 @@ impl Emitter<'_> {
         self.close();
     }
 
-    /// On the way in it saves the slots and halts. On the way back it restores them.
+    /// When reached normally, saves the slots and halts. When resumed, restores them.
     fn suspend(&mut self, slots: u32) {
         self.waits_passed += 1;
         let (resume, point) = (self.scratch.resume, self.waits_passed as i32);
@@ -333,4 +336,11 @@ impl Emitter<'_> {
         }
         self.code().i32_const(0).local_set(resume);
     }
+}
+
+/// A scratch local, and the types that it is proven to hold.
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    pub local: u32,
+    pub types: Types,
 }

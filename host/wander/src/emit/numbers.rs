@@ -1,11 +1,10 @@
-//! Arithmetic and comparison. Unless both sides are proven numbers, the sum is done first, and
-//! the runtime is called only if that gives a NaN.
+//! Arithmetic and comparison. Unless both sides are proven numbers, the float operation is tried
+//! first, and the runtime is called only if the result is NaN.
 
 use wander_abi::bits;
 use wasm_encoder::ValType::{F64, I32};
 
-use super::collections::Operand;
-use super::control::{Emitter, Label};
+use super::control::{Emitter, Label, Operand};
 use crate::ir::Op;
 use crate::syntax::Operator;
 use crate::types::Types;
@@ -38,16 +37,16 @@ impl Emitter<'_> {
         };
     }
 
-    fn unless_number(&mut self, local: u32, slow: Label) {
+    fn check_number(&mut self, local: u32, slow: Label) {
         self.code().local_get(local).local_get(local).f64_ne();
-        self.give_up_if(slow);
+        self.branch_rarely_if(slow);
     }
 
-    fn unless_whole(&mut self, local: u32, slow: Label) {
+    fn check_integer(&mut self, local: u32, slow: Label) {
         self.code().local_get(local).f64_trunc().local_get(local).f64_ne();
-        self.give_up_if(slow);
+        self.branch_rarely_if(slow);
         self.code().local_get(local).f64_abs().f64_const(TWO_TO_THE_52.into()).f64_ge();
-        self.give_up_if(slow);
+        self.branch_rarely_if(slow);
     }
 
     pub fn arithmetic(&mut self, operator: Operator, pair: &[Op; 2]) -> Types {
@@ -59,11 +58,11 @@ impl Emitter<'_> {
         if are_numbers && !may_be_zero && operator != Operator::Remainder {
             self.instruction(operator);
         } else if self.is_hot() && (left & right).contains(Types::NUMBER) {
-            let ([a, b], result) = (self.take(), self.scratch.values[3]);
+            let ([a, b], result) = (self.pop_to_locals(), self.scratch.values[3]);
             let fast = |it: &mut Self, slow| {
                 if may_be_zero {
                     it.code().local_get(b).f64_const(0.0.into()).f64_eq();
-                    it.give_up_if(slow);
+                    it.branch_rarely_if(slow);
                 }
                 if operator == Operator::Remainder {
                     return it.whole_remainder([a, b], literal(&pair[1]), slow);
@@ -71,10 +70,12 @@ impl Emitter<'_> {
                 it.code().local_get(a).local_get(b);
                 it.instruction(operator);
                 it.code().local_set(result);
-                (!are_numbers).then(|| it.unless_number(result, slow));
+                if !are_numbers {
+                    it.check_number(result, slow);
+                }
                 it.code().local_get(result);
             };
-            self.either(Some(F64), fast, |it| it.call_with(symbol, &[a, b]));
+            self.with_fast_path(Some(F64), fast, |it| it.call_with(symbol, &[a, b]));
         } else {
             self.call(symbol);
             self.check();
@@ -83,9 +84,9 @@ impl Emitter<'_> {
     }
 
     fn whole_remainder(&mut self, [a, b]: [u32; 2], divisor: Option<f64>, slow: Label) {
-        self.unless_whole(a, slow);
+        self.check_integer(a, slow);
         if divisor.is_none_or(|it| it.fract() != 0.0 || it.abs() >= TWO_TO_THE_52) {
-            self.unless_whole(b, slow);
+            self.check_integer(b, slow);
         }
         let mut code = self.code();
         code.local_get(a)
@@ -108,7 +109,7 @@ impl Emitter<'_> {
         if is_numeric && left | right == Types::NUMBER {
             self.instruction(operator);
         } else if operator == Operator::Equal && (left == Types::NONE || right == Types::NONE) {
-            let [a, b] = self.take();
+            let [a, b] = self.pop_to_locals();
             self.code()
                 .local_get(a)
                 .i64_reinterpret_f64()
@@ -116,7 +117,7 @@ impl Emitter<'_> {
                 .i64_reinterpret_f64()
                 .i64_eq();
         } else if (is_numeric || is_textual) && self.is_hot() {
-            let [a, b] = self.take();
+            let [a, b] = self.pop_to_locals();
             let operands = [Operand { local: a, types: left }, Operand { local: b, types: right }];
             let fast = |it: &mut Self, slow| {
                 if is_textual {
@@ -124,11 +125,11 @@ impl Emitter<'_> {
                 }
                 let unproven =
                     operands.into_iter().filter(|operand| operand.types != Types::NUMBER);
-                unproven.for_each(|operand| it.unless_number(operand.local, slow));
+                unproven.for_each(|operand| it.check_number(operand.local, slow));
                 it.code().local_get(a).local_get(b);
                 it.instruction(operator);
             };
-            self.either(Some(I32), fast, |it| {
+            self.with_fast_path(Some(I32), fast, |it| {
                 it.call_with(symbol, &[a, b]);
                 it.has_bits(bits::TRUE);
             });
@@ -139,7 +140,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Says whether the builtin, whose arguments are on the stack, was done in place.
+    /// Emits an inline version of the builtin, whose arguments are on the stack. Returns false if
+    /// there is none.
     pub fn number_builtin(&mut self, symbol: &'static str, types: &[Types]) -> bool {
         let is_binary = matches!((symbol, types.len()), ("min" | "max", 2));
         let is_unary = matches!(
@@ -149,22 +151,22 @@ impl Emitter<'_> {
         if is_unary && types == [Types::NUMBER] {
             self.unary(symbol);
         } else if is_unary && self.is_hot() {
-            let [x] = self.take();
+            let [x] = self.pop_to_locals();
             let fast = |it: &mut Self, slow| {
-                it.unless_number(x, slow);
+                it.check_number(x, slow);
                 it.code().local_get(x);
                 it.unary(symbol);
             };
-            self.either(Some(F64), fast, |it| it.call_with(symbol, &[x]));
+            self.with_fast_path(Some(F64), fast, |it| it.call_with(symbol, &[x]));
         } else if is_binary && self.is_hot() {
-            let [a, b] = self.take();
+            let [a, b] = self.pop_to_locals();
             let fast = |it: &mut Self, slow| {
-                [a, b].into_iter().for_each(|local| it.unless_number(local, slow));
+                [a, b].into_iter().for_each(|local| it.check_number(local, slow));
                 it.code().local_get(b).local_get(a).local_get(b).local_get(a);
                 it.instruction(if symbol == "min" { Operator::Less } else { Operator::Greater });
                 it.code().select();
             };
-            self.either(Some(F64), fast, |it| it.call_with(symbol, &[a, b]));
+            self.with_fast_path(Some(F64), fast, |it| it.call_with(symbol, &[a, b]));
         } else {
             return false;
         }

@@ -9,7 +9,7 @@ use crate::builtins::Builtin;
 use crate::ir::{Op, bits_type};
 use crate::types::Types;
 
-/// For a name whose value the runtime keeps ready.
+/// The register that holds a built-in name's value, if there is one.
 fn register(symbol: &str) -> Option<usize> {
     match symbol {
         "name_self" => Some(offset::SELF),
@@ -75,7 +75,9 @@ impl Emitter<'_> {
             }
             Op::Share(inner) => {
                 let types = self.value(inner);
-                types.intersects(Types::COLLECTION).then(|| self.share());
+                if types.intersects(Types::COLLECTION) {
+                    self.share();
+                }
                 types
             }
             Op::After(steps, result) => {
@@ -83,11 +85,9 @@ impl Emitter<'_> {
                 self.value(result)
             }
         };
-        if !self.program.is_optimized && matches!(op, Op::Local(_) | Op::Var(_)) {
-            self.share();
-        }
-        // No type at all means that this is never reached.
-        if self.program.is_optimized && !types.is_empty() { types } else { Types::ANY }
+
+        // An empty set of types means that this code is unreachable.
+        if types.is_empty() { Types::ANY } else { types }
     }
 
     /// Leaves an `i32`: 1 if the value counts as true, else 0.
@@ -122,22 +122,22 @@ impl Emitter<'_> {
             _ => match self.value(op) {
                 Types::NUMBER => _ = self.code().f64_const(0.0.into()).f64_ne(),
                 types if (Types::BOOL | Types::NONE).contains(types) => self.has_bits(bits::TRUE),
-                _ if self.is_hot() => self.truth(),
+                _ if self.is_hot() => self.inline_truthiness(),
                 _ => self.call("truthy"),
             },
         }
     }
 
-    fn truth(&mut self) {
-        let [value] = self.take();
+    fn inline_truthiness(&mut self) {
+        let [value] = self.pop_to_locals();
         let fast = |it: &mut Self, slow| {
             it.code().local_get(value).i64_reinterpret_f64().i64_const(bits::NONE as i64).i64_sub();
             it.code().i64_const((bits::TRUE - bits::NONE) as i64).i64_gt_u();
-            it.give_up_if(slow);
+            it.branch_rarely_if(slow);
             it.code().local_get(value);
             it.has_bits(bits::TRUE);
         };
-        self.either(Some(I32), fast, |it| {
+        self.with_fast_path(Some(I32), fast, |it| {
             it.code().local_get(value);
             it.call("truthy");
         });
@@ -147,15 +147,15 @@ impl Emitter<'_> {
         self.code().i64_reinterpret_f64().i64_const(bits as i64).i64_eq();
     }
 
-    /// Moves the top of the stack into working locals, and returns those.
-    pub fn take<const N: usize>(&mut self) -> [u32; N] {
+    /// Pops values into scratch locals, and returns those locals.
+    pub fn pop_to_locals<const N: usize>(&mut self) -> [u32; N] {
         let locals: [u32; N] = std::array::from_fn(|index| self.scratch.values[index]);
         locals.iter().rev().for_each(|local| _ = self.code().local_set(*local));
         locals
     }
 
     /// Runs `fast`, which leaves the result or jumps to its label, where `slow` takes over.
-    pub fn either(
+    pub fn with_fast_path(
         &mut self,
         result: Option<ValType>,
         fast: impl FnOnce(&mut Self, Label),
@@ -179,7 +179,7 @@ impl Emitter<'_> {
     /// Its arguments are on the stack.
     fn builtin(&mut self, builtin: &'static Builtin, types: &[Types]) {
         let symbol = builtin.symbol.as_str();
-        if let Some(register) = register(symbol).filter(|_| self.program.is_optimized) {
+        if let Some(register) = register(symbol) {
             self.code().global_get(REGISTERS).f64_load(at(register));
         } else if !self.number_builtin(symbol, types) && !self.collection_builtin(symbol, types) {
             (types.len()..builtin.parameters.len()).for_each(|_| self.constant(bits::UNSET));
@@ -188,7 +188,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Leaves the var's address in a working local, unless the runtime must be asked for the var.
+    /// Puts a var's address in a scratch local, or jumps to `slow` if the runtime must fetch the
+    /// var.
     fn find_var(&mut self, var: u32, slow: Label) -> u32 {
         let address = self.scratch.address;
         self.code()
@@ -196,7 +197,7 @@ impl Emitter<'_> {
             .i32_load(at(offset::VARS))
             .i32_load(at(var as usize * size_of::<u32>()));
         self.code().local_tee(address).i64_load(at(0)).i64_const(bits::UNSET as i64).i64_eq();
-        self.give_up_if(slow);
+        self.branch_rarely_if(slow);
         address
     }
 
@@ -211,7 +212,7 @@ impl Emitter<'_> {
             it.check();
         };
         if self.may_inline() {
-            self.either(Some(F64), fast, slow)
+            self.with_fast_path(Some(F64), fast, slow)
         } else {
             slow(self)
         }
@@ -220,7 +221,7 @@ impl Emitter<'_> {
 
     pub fn set_var(&mut self, var: u32, value: &Op) {
         self.value(value);
-        let [value] = self.take();
+        let [value] = self.pop_to_locals();
         let fast = |it: &mut Self, slow| {
             let address = it.find_var(var, slow);
             it.code().local_get(address).local_get(value).f64_store(at(0));
@@ -231,6 +232,6 @@ impl Emitter<'_> {
             it.check();
             it.code().drop();
         };
-        if self.may_inline() { self.either(None, fast, slow) } else { slow(self) }
+        if self.may_inline() { self.with_fast_path(None, fast, slow) } else { slow(self) }
     }
 }

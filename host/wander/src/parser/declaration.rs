@@ -3,7 +3,7 @@
 use super::{Parser, Role};
 use crate::Diagnostic;
 use crate::diagnostic::Checked;
-use crate::lexer::Span;
+use crate::span::Span;
 use crate::syntax::{
     Annotation, Binding, Expr, File, Function, Handler, Members, Name, ParamHints, Var,
 };
@@ -33,7 +33,8 @@ impl Parser<'_> {
         }
     }
 
-    /// Declarations up to the `end` of what began at `opening`. One of `outer` shows that it is missing.
+    /// Parses declarations up to the `end` of the block that starts at `opening`. A keyword from
+    /// `outer` means that the `end` is missing.
     fn declarations(
         &mut self,
         what: &str,
@@ -172,9 +173,9 @@ impl Parser<'_> {
                     .map_err(|_| self.expected("expected_type", "a type, such as `number`"))?,
             );
         }
-        words.extend(
-            self.eat("?").then(|| Name { text: "none".into(), span: self.previous().span }),
-        );
+        if self.eat("?") {
+            words.push(Name { text: "none".into(), span: self.previous().span });
+        }
         Ok(words)
     }
 }

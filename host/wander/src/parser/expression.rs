@@ -6,14 +6,15 @@ use super::{Parser, Role, is_reserved, too_deep};
 use crate::Diagnostic;
 use crate::builtins::{self, Form};
 use crate::diagnostic::Checked;
-use crate::lexer::{Kind, Piece, Span};
+use crate::lexer::{Kind, Piece};
+use crate::span::Span;
 use crate::syntax::{Expr, Operator, Term};
 
 /// Allows a long chain such as `a + b + …`, which nests without brackets.
 const MAX_HEIGHT: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Tightness {
+enum Precedence {
     Or,
     And,
     Comparison,
@@ -24,12 +25,12 @@ enum Tightness {
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Checked<Expr> {
-        self.operators(Tightness::Or, true)
+        self.operators(Precedence::Or, true)
     }
 
-    /// For where `in` belongs to the statement.
+    /// Parses an expression that stops at `in`, for statements that use that word themselves.
     pub(super) fn expression_before_in(&mut self) -> Checked<Expr> {
-        self.operators(Tightness::Or, false)
+        self.operators(Precedence::Or, false)
     }
 
     /// Joins `parts` into an expression that runs from `start` to the last token taken.
@@ -43,14 +44,14 @@ impl Parser<'_> {
         }
     }
 
-    fn operators(&mut self, loosest: Tightness, allow_in: bool) -> Checked<Expr> {
+    fn operators(&mut self, min_precedence: Precedence, allow_in: bool) -> Checked<Expr> {
         let start = self.peek().span;
-        let prefix = if loosest <= Tightness::Comparison
+        let prefix = if min_precedence <= Precedence::Comparison
             && (self.eat("not") || self.eat_as("!", Role::Prefix))
         {
-            Some((Term::Not, Tightness::Comparison))
+            Some((Term::Not, Precedence::Comparison))
         } else {
-            self.eat_as("-", Role::Prefix).then_some((Term::Negate, Tightness::Unary))
+            self.eat_as("-", Role::Prefix).then_some((Term::Negate, Precedence::Unary))
         };
         let mut left = match prefix {
             Some((kind, binds)) => {
@@ -59,13 +60,13 @@ impl Parser<'_> {
             }
             None => self.nested(Self::postfix)?,
         };
-        while let Some((kind, tightness, right_binds, words)) = self.infix(allow_in) {
-            if tightness < loosest {
+        while let Some((kind, precedence, right_precedence, words)) = self.infix(allow_in) {
+            if precedence < min_precedence {
                 break;
             }
             let negated = self.is("!=") || words == 2;
             self.at += words;
-            let right = self.operators(right_binds, allow_in)?;
+            let right = self.operators(right_precedence, allow_in)?;
             left = self.node(kind, vec![left, right], start)?;
             if negated {
                 left = self.node(Term::Not, vec![left], start)?;
@@ -75,8 +76,8 @@ impl Parser<'_> {
     }
 
     /// The next operator, how tightly it and its right side bind, and its length in tokens.
-    fn infix(&self, allow_in: bool) -> Option<(Term, Tightness, Tightness, usize)> {
-        use Tightness::{And, Comparison, Or, Product, Sum, Unary};
+    fn infix(&self, allow_in: bool) -> Option<(Term, Precedence, Precedence, usize)> {
+        use Precedence::{And, Comparison, Or, Product, Sum, Unary};
         let compare = |operator, words| (Term::Operator(operator), Comparison, Sum, words);
         Some(match (self.peek().text, self.ahead(1).text) {
             ("or", _) => (Term::Or, Or, And, 1),

@@ -1,9 +1,9 @@
-//! Going on after a syntax error, so that the next one is found and no false one is.
+//! Recovers from a syntax error, so that later errors are found and no false ones are reported.
 
 use super::Parser;
 use crate::Diagnostic;
 use crate::diagnostic::MAX_ERRORS;
-use crate::lexer::Span;
+use crate::span::Span;
 
 const OPENERS: &[&str] = &["if", "while", "for", "repeat", "every", "after"];
 const DECLARATIONS: &[&str] =
@@ -14,14 +14,14 @@ impl Parser<'_> {
         // Whatever was skipped may have had an `end` too many or too few.
         let may_follow =
             !self.errors.is_empty() && ["missing_end", "unexpected_end"].contains(&error.code);
-        let is_hopeless = error.code == "too_deep";
+        let is_fatal = error.code == "too_deep";
         if !may_follow
             && self.errors.len() < MAX_ERRORS
             && self.errors.iter().all(|it| it.line != error.line)
         {
             self.errors.push(error);
         }
-        if is_hopeless || self.errors.len() >= MAX_ERRORS {
+        if is_fatal || self.errors.len() >= MAX_ERRORS {
             self.at = self.tokens.len() - 1;
         }
     }

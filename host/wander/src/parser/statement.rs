@@ -5,7 +5,8 @@ use playcrew_scene::Value;
 use super::declaration::missing_end;
 use super::{Parser, RESERVED, Role};
 use crate::diagnostic::Checked;
-use crate::lexer::{Kind, Span};
+use crate::lexer::Kind;
+use crate::span::Span;
 use crate::syntax::{Action, Block, Expr, Operator, Range, Statement, Term};
 
 const SECONDS: &[&str] = &["seconds", "second", "s"];
@@ -30,7 +31,7 @@ impl Parser<'_> {
         Ok(block)
     }
 
-    /// Fails only if it has no end.
+    /// Parses statements up to a closing word. Fails only if there is none.
     pub(super) fn block(&mut self, what: &str, opening: Span) -> Checked<Block> {
         let mut block = Vec::new();
         while !self.is_any(BLOCK_ENDS) {
@@ -91,7 +92,9 @@ impl Parser<'_> {
                 Action::Return(has_value.then(|| self.expression()).transpose()?)
             }
             "go" | "goto" => {
-                (word == "go").then(|| self.expect("to")).transpose()?;
+                if word == "go" {
+                    self.expect("to")?;
+                }
                 Action::GoTo(self.name()?)
             }
             "expect" => {

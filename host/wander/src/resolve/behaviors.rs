@@ -3,7 +3,7 @@
 use playcrew_scene::Value;
 use wander_abi::{self as abi, Trigger};
 
-use super::body::Inside;
+use super::body::BodyKind;
 use super::{Declared, Resolver, require, triggers};
 use crate::diagnostic::Checked;
 use crate::ir::{Op, Outline, Param, Step};
@@ -47,9 +47,10 @@ impl<'a> Resolver<'a> {
             handlers.extend(self.report(resolved));
         }
         for (Name { text, span }, body) in &members.tests {
-            let function = self.function(format!("test {text}"), Inside::Test, *span, |resolver| {
-                resolver.statements(body)
-            });
+            let function =
+                self.function(format!("test {text}"), BodyKind::Test, *span, |resolver| {
+                    resolver.statements(body)
+                });
             let (behavior, function) =
                 (self.program.manifest.behaviors.len() as u32, self.add_function(function));
             self.program.manifest.tests.push(abi::Test { name: text.clone(), behavior, function });
@@ -70,8 +71,8 @@ impl<'a> Resolver<'a> {
         let (annotated, errors) = (self.annotated(&var.binding.annotation), self.errors);
         let mut found = Types::ANY;
         let function =
-            self.function(format!("var {text}"), Inside::Initializer, *span, |resolver| {
-                let value = resolver.kept(&var.initial).and_then(|value| {
+            self.function(format!("var {text}"), BodyKind::Initializer, *span, |resolver| {
+                let value = resolver.value_to_store(&var.initial).and_then(|value| {
                     found = value.types;
                     require(found, annotated.unwrap_or(Types::ANY), var.initial.span, || {
                         format!("`{text}`")
@@ -117,8 +118,8 @@ impl<'a> Resolver<'a> {
         earlier: &[abi::Handler],
     ) -> Checked<abi::Handler> {
         let (trigger, filter) = triggers::resolve(handler, state, earlier)?;
-        let inside = if trigger == Trigger::Frame { Inside::Frame } else { Inside::Handler };
-        let function = self.function(heading(handler), inside, handler.trigger.span, |resolver| {
+        let kind = if trigger == Trigger::Frame { BodyKind::Frame } else { BodyKind::Handler };
+        let function = self.function(heading(handler), kind, handler.trigger.span, |resolver| {
             let local = match &handler.payload {
                 Some(name) => Some(resolver.declare_local(name, Types::ANY)),
                 None => (trigger == Trigger::Event)

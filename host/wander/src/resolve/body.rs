@@ -3,7 +3,7 @@
 use super::Resolver;
 use crate::diagnostic::Checked;
 use crate::ir::{self, Op, Step};
-use crate::lexer::Span;
+use crate::span::Span;
 use crate::syntax::Name;
 use crate::types::Types;
 
@@ -12,7 +12,7 @@ const MAX_SLOTS: u32 = 240;
 const MAX_OPERATIONS: u32 = 30_000;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Inside {
+pub enum BodyKind {
     Handler,
     /// An `on frame` handler.
     Frame,
@@ -30,18 +30,18 @@ pub struct Local {
     /// Its types do not widen.
     pub is_annotated: bool,
     pub is_const: bool,
-    /// Its list or map may still be another's, without being marked shared.
+    /// Its list or map may also be referenced elsewhere, without being marked as shared.
     pub is_borrowed: bool,
 }
 
 pub struct Body {
-    pub inside: Inside,
+    pub kind: BodyKind,
     pub locals: Vec<ir::Local>,
     pub loops: u32,
     pub operations: u32,
     pub slots_in_use: u32,
-    /// An argument whose local is about to be assigned the call's result.
-    pub handed_over: Option<Span>,
+    /// An argument that can be moved into a call, since its local is then assigned the result.
+    pub moved_argument: Option<Span>,
     most_slots: u32,
     visible: Vec<Local>,
     /// Where the innermost block's locals begin among the visible ones.
@@ -49,14 +49,14 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn new(inside: Inside) -> Self {
+    pub fn new(kind: BodyKind) -> Self {
         Self {
-            inside,
+            kind,
             locals: Vec::new(),
             loops: 0,
             operations: 0,
             slots_in_use: 0,
-            handed_over: None,
+            moved_argument: None,
             most_slots: 0,
             visible: Vec::new(),
             block_start: 0,
@@ -72,7 +72,7 @@ impl Body {
     }
 
     /// Adds a step that keeps the value in a temporary, and returns that.
-    pub fn hold(&mut self, value: Op, steps: &mut Vec<Step>) -> u32 {
+    pub fn store_in_temporary(&mut self, value: Op, steps: &mut Vec<Step>) -> u32 {
         let local = self.temporary();
         steps.push(Step::SetLocal(local, value));
         local
@@ -126,10 +126,10 @@ impl Body {
 
 impl Resolver<'_> {
     /// Whatever is declared inside goes out of scope afterwards.
-    pub(super) fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn scoped<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> T {
         let (slots, count) = (self.body.slots_in_use, self.body.visible.len());
         let outer_start = std::mem::replace(&mut self.body.block_start, count);
-        let outcome = inside(self);
+        let outcome = resolve(self);
         self.body.visible.truncate(count);
         (self.body.slots_in_use, self.body.block_start) = (slots, outer_start);
         outcome
@@ -138,17 +138,19 @@ impl Resolver<'_> {
     pub(super) fn declare_local(&mut self, Name { text, span }: &Name, types: Types) -> u32 {
         if self.var_types(text).is_some() && self.body.local(text).is_none() {
             let warning = span.warning("shadows_var", format!("this local hides the var `{text}`"));
-            self.note(*warning.hint(format!("rename it, or reach the var as `self.{text}`")));
+            self.add_diagnostic(
+                *warning.hint(format!("rename it, or reach the var as `self.{text}`")),
+            );
         }
         self.body.declare(text, types).index
     }
 
-    /// A parameter, or a loop's item. It keeps its types unless they are any.
+    /// Declares a parameter or a loop variable, whose value is borrowed.
     pub(super) fn declare_borrowed(&mut self, name: &Name, types: Types) -> u32 {
         let index = self.declare_local(name, types);
         let local = self.body.visible.last_mut().expect("it has just been declared");
         (local.is_borrowed, local.is_annotated) =
-            (true, matches!(self.body.inside, Inside::Function(_)) && self.body.loops == 0);
+            (true, matches!(self.body.kind, BodyKind::Function(_)) && self.body.loops == 0);
         index
     }
 }

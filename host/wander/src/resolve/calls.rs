@@ -3,12 +3,12 @@
 use glam::Vec3;
 use playcrew_scene::Value;
 
-use super::body::Inside;
+use super::body::BodyKind;
 use super::{Resolver, Signature, Typed, require};
 use crate::builtins::{self, Builtin, Form};
 use crate::diagnostic::Checked;
 use crate::ir::{Op, Step};
-use crate::lexer::Span;
+use crate::span::Span;
 use crate::syntax::{Expr, Name, Term};
 use crate::types::Types;
 
@@ -39,7 +39,7 @@ impl Resolver<'_> {
             text == "spawn" && !matches!(arguments[0].kind, Term::Literal(_));
         // These two only read when they are not given a new value.
         let writes = matches!((text, arguments.len()), ("game_var", 2) | ("time_scale", 1));
-        if writes && self.body.inside == Inside::Frame {
+        if writes && self.body.kind == BodyKind::Frame {
             return Err(not_cosmetic(span, &format!("`{text}`")));
         }
         self.builtin_call(builtin, arguments, span)
@@ -66,10 +66,10 @@ impl Resolver<'_> {
         let mut values = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let parameter = &declared[index].name.text;
-            let is_at_risk = self.changes.changes_directly(&name.text, parameter)
+            let may_be_mutated = self.changes.changes_directly(&name.text, parameter)
                 && argument.is_place()
                 || self.may_change(argument, &arguments[index + 1..], Some(&name.text));
-            let is_shared = is_at_risk && self.body.handed_over != Some(argument.span);
+            let is_shared = may_be_mutated && self.body.moved_argument != Some(argument.span);
             let value = self.value(argument)?.shared_if(is_shared);
             require(value.types, function.parameters[index], argument.span, || {
                 format!("`{parameter}` of `{}`", name.text)
@@ -89,16 +89,16 @@ impl Resolver<'_> {
         let mut values = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let value = if builtin.changes_receiver {
-                self.kept(argument)
+                self.value_to_store(argument)
             } else {
-                self.before(argument, &arguments[index + 1..])
+                self.value_before(argument, &arguments[index + 1..])
             }?;
             let parameter = &builtin.parameters[(first + index).min(builtin.parameters.len() - 1)];
             let wanted = match builtin.symbol.as_str() {
                 "min" | "max" if arguments.len() == 1 => Types::LIST,
                 "min" | "max" => Types::NUMBER,
                 "lerp" if index == 1 => {
-                    like_for_lerp(values.first().map_or(Types::ANY, |it: &Typed| it.types))
+                    lerp_target_types(values.first().map_or(Types::ANY, |it: &Typed| it.types))
                 }
                 _ => parameter.types,
             };
@@ -128,7 +128,7 @@ impl Resolver<'_> {
         let values = self.arguments(builtin, 0, arguments)?;
         let types = builtin.result(values.first().map_or(Types::empty(), |it| it.types));
         let mut values: Vec<_> = values.into_iter().map(|it| it.op).collect();
-        let call = if builtin.is_absent {
+        let call = if builtin.is_unsupported {
             self.absent(builtin, values, span)?
         } else if values.len() > builtin.parameters.len() {
             let rest = values.split_off(builtin.parameters.len());
@@ -156,10 +156,10 @@ impl Resolver<'_> {
         };
         let result = match builtin.name() {
             // With no translations, a key is its own text.
-            "tr" => Op::Local(
-                self.body
-                    .hold(Op::builtin("str", [arguments.next().unwrap_or(Op::NONE)]), &mut steps),
-            ),
+            "tr" => Op::Local(self.body.store_in_temporary(
+                Op::builtin("str", [arguments.next().unwrap_or(Op::NONE)]),
+                &mut steps,
+            )),
             _ => self.literal(&neutral, span)?.op,
         };
         let warning =
@@ -185,8 +185,8 @@ impl Resolver<'_> {
         let is_stored = found.is_some_and(|it| it.changes_receiver) && self.is_stored(receiver);
         let value = match found {
             _ if is_stored => self.read_to_change(receiver, arguments)?,
-            Some(method) if method.changes_receiver => self.kept(receiver)?,
-            _ => self.before(receiver, arguments)?,
+            Some(method) if method.changes_receiver => self.value_to_store(receiver)?,
+            _ => self.value_before(receiver, arguments)?,
         };
         let Some(method) = found.filter(|it| it.parameters[0].types.intersects(value.types)) else {
             return Err(unknown_method(name, value.types));
@@ -199,33 +199,36 @@ impl Resolver<'_> {
                 Op::Builtin(method, [value.op].into_iter().chain(arguments).collect()).typed(types)
             );
         }
-        // An argument can be the receiver itself, so the receiver is made our own after them.
+        // An argument can be the receiver itself, so copy a shared receiver only after evaluating
+        // the arguments.
         let mut steps = Vec::new();
-        let holder = self.body.hold(value.op, &mut steps);
-        let held: Vec<_> = arguments.map(|it| Op::Local(self.body.hold(it, &mut steps))).collect();
+        let container = self.body.store_in_temporary(value.op, &mut steps);
+        let held: Vec<_> =
+            arguments.map(|it| Op::Local(self.body.store_in_temporary(it, &mut steps))).collect();
         let guard = if is_stored { self.guard_write(receiver, span)? } else { None };
         steps.extend(
             guard
                 .into_iter()
-                .chain([Step::SetLocal(holder, Op::builtin("do_own", [Op::Local(holder)]))]),
+                .chain([Step::SetLocal(container, Op::builtin("do_own", [Op::Local(container)]))]),
         );
-        let result = self.body.hold(
-            Op::Builtin(method, [Op::Local(holder)].into_iter().chain(held).collect()),
+        let result = self.body.store_in_temporary(
+            Op::Builtin(method, [Op::Local(container)].into_iter().chain(held).collect()),
             &mut steps,
         );
         if is_stored {
-            steps.extend(self.quietly(|resolver| {
-                resolver.store(receiver, Op::Local(holder).typed(Types::ANY), false)
+            steps.extend(self.without_diagnostics(|resolver| {
+                resolver.store(receiver, Op::Local(container).typed(Types::ANY), false)
             })?);
         }
         Ok(Op::After(steps, Box::new(Op::Local(result))).typed(types))
     }
 
-    /// For what `on frame` may not do. In a `fn`, only a check at run time can tell.
+    /// Refuses an operation inside `on frame`. Inside a `fn` this needs a check at run time, which
+    /// is returned.
     pub(super) fn forbid_in_frame(&self, span: Span, what: &str) -> Checked<Option<Step>> {
-        match self.body.inside {
-            Inside::Frame => Err(not_cosmetic(span, what)),
-            Inside::Function(_) if self.has_frame_handler => {
+        match self.body.kind {
+            BodyKind::Frame => Err(not_cosmetic(span, what)),
+            BodyKind::Function(_) if self.has_frame_handler => {
                 Ok(Some(Step::Discard(Op::builtin("do_not_in_frame", []))))
             }
             _ => Ok(None),
@@ -241,7 +244,7 @@ fn not_cosmetic(span: Span, what: &str) -> Box<crate::Diagnostic> {
     error.hint("move it to `on tick`")
 }
 
-fn like_for_lerp(first: Types) -> Types {
+fn lerp_target_types(first: Types) -> Types {
     first.gives(Types::SCALAR, Types::NUMBER)
         | first.gives(Types::POINT, Types::POINT)
         | first & Types::COLOR
@@ -258,7 +261,7 @@ fn unknown_method(Name { text, span }: &Name, receiver: Types) -> Box<crate::Dia
         "destroy" => error.hint("write `destroy self`"),
         "length" | "len" | "size" => error.hint("write `.length`, with no brackets"),
         _ if let Some(function) = builtins::find(Form::Function, text)
-            .filter(|it| !it.is_absent && builtins::find(Form::Method, text).is_none()) =>
+            .filter(|it| !it.is_unsupported && builtins::find(Form::Method, text).is_none()) =>
         {
             error.hint(format!("it is a function: {}", function.signature))
         }

@@ -1,7 +1,7 @@
-//! Which lists and maps some code may change in place, by name.
+//! Finds, by name, which lists and maps some code may change in place.
 //!
-//! A value that nothing can change while it is being read needs no mark that makes the next
-//! change copy it. So passing a big list to a `fn`, or walking it, costs nothing later.
+//! A value that nothing can change while it is being read need not be marked as shared. So passing
+//! a big list to a `fn`, or looping over it, causes no copy later.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -12,7 +12,7 @@ use crate::builtins::{self, Form};
 use crate::syntax::{self, Action, Block, Expr, Function, Name, Operator, Term};
 
 /// Looking through more arguments than this costs more than the copy that it could save.
-const MAX_LATER: usize = 16;
+const MAX_LATER_ARGUMENTS: usize = 16;
 
 /// What running some code can do.
 #[derive(Default)]
@@ -33,7 +33,7 @@ fn path_names(place: &Expr) -> impl Iterator<Item = &str> {
 
 /// In `x = x + [item]` and `x = f(x)`, the `x` on the right. Its old value is not needed again,
 /// so it may be changed in place.
-pub fn handed_over<'e>(target: &Expr, value: &'e Expr) -> Option<&'e Expr> {
+pub fn moved_argument<'e>(target: &Expr, value: &'e Expr) -> Option<&'e Expr> {
     let is_target = |it: &&Expr| it.name().is_some() && it.name() == target.name();
     let candidates = match &value.kind {
         Term::Operator(Operator::Add) if matches!(value.parts[1].kind, Term::List) => {
@@ -55,7 +55,7 @@ impl<'a> Effects<'a> {
         let mut effects = Self::default();
         for action in syntax::walk(block) {
             if let Action::Assign { target, value } = action {
-                effects.changed.extend(handed_over(target, value).and_then(Expr::name));
+                effects.changed.extend(moved_argument(target, value).and_then(Expr::name));
                 effects.changed.extend(target.parts.first().into_iter().flat_map(path_names));
             }
             effects.waits |= matches!(action, Action::Wait(..) | Action::WaitUntil(_));
@@ -78,15 +78,15 @@ impl<'a> Effects<'a> {
     }
 }
 
-/// Functions of the same name are taken together.
-pub struct Changes<'a> {
+/// What each function may change. Functions with the same name are merged.
+pub struct MutationAnalysis<'a> {
     direct: HashMap<&'a str, Effects<'a>>,
     callers: HashMap<&'a str, Vec<&'a str>>,
     /// For each name asked about, the functions that can lead to a change of it.
     known: RefCell<HashMap<String, Rc<HashSet<&'a str>>>>,
 }
 
-impl<'a> Changes<'a> {
+impl<'a> MutationAnalysis<'a> {
     pub fn new(functions: impl Iterator<Item = &'a Function>) -> Self {
         let (mut direct, mut callers) = (HashMap::<_, Effects>::new(), HashMap::<_, Vec<_>>::new());
         for function in functions {
@@ -103,7 +103,7 @@ impl<'a> Changes<'a> {
         self.direct.get(function).is_some_and(|it| it.changed.contains(name))
     }
 
-    fn changers_of(&self, name: &str) -> Rc<HashSet<&'a str>> {
+    fn functions_that_mutate(&self, name: &str) -> Rc<HashSet<&'a str>> {
         let search = || {
             let mut waiting: Vec<_> =
                 self.direct.keys().copied().filter(|it| self.changes_directly(it, name)).collect();
@@ -121,13 +121,14 @@ impl<'a> Changes<'a> {
 
 impl Resolver<'_> {
     /// Whether code with these effects could change, in place, the list or map at `place`.
-    pub(super) fn is_at_risk(&self, place: &Expr, effects: &Effects) -> bool {
+    pub(super) fn may_be_mutated(&self, place: &Expr, effects: &Effects) -> bool {
         let local = place.root().name().filter(|name| self.body.local(name).is_some());
         let mut outside =
             path_names(place).take(path_names(place).count() - usize::from(local.is_some()));
         path_names(place).any(|name| effects.changed.contains(name))
             || outside.any(|name| {
-                effects.waits || !self.changes.changers_of(name).is_disjoint(&effects.called)
+                effects.waits
+                    || !self.changes.functions_that_mutate(name).is_disjoint(&effects.called)
             })
     }
 
@@ -136,8 +137,8 @@ impl Resolver<'_> {
         place.is_place() && {
             let mut effects =
                 Effects { called: callee.into_iter().collect(), ..Effects::default() };
-            later.iter().take(MAX_LATER).for_each(|it| effects.add(it));
-            later.len() > MAX_LATER || self.is_at_risk(place, &effects)
+            later.iter().take(MAX_LATER_ARGUMENTS).for_each(|it| effects.add(it));
+            later.len() > MAX_LATER_ARGUMENTS || self.may_be_mutated(place, &effects)
         }
     }
 }

@@ -7,7 +7,7 @@ use wander_abi::{Constant, bits};
 use super::{Resolver, Typed, require};
 use crate::diagnostic::Checked;
 use crate::ir::Op;
-use crate::lexer::Span;
+use crate::span::Span;
 use crate::syntax::{Binding, Expr, Operator, Term};
 use crate::types::Types;
 
@@ -17,15 +17,15 @@ const MAX_CONSTANT_PARTS: usize = 1 << 21;
 const MAX_VALUE_DEPTH: usize = 128;
 
 /// A declared const.
-pub struct Known {
+pub struct ConstValue {
     value: Value,
     /// Its place among the program's constants.
     index: u32,
     types: Types,
 }
 
-impl Known {
-    /// Stands in for one whose error has been reported.
+impl ConstValue {
+    /// A placeholder for a const whose error has been reported.
     pub fn failed() -> Self {
         Self { value: Value::Number(1.0), index: 0, types: Types::ANY }
     }
@@ -101,15 +101,15 @@ impl Resolver<'_> {
         &mut self,
         binding: &Binding,
         expression: &Expr,
-    ) -> Checked<Known> {
+    ) -> Checked<ConstValue> {
         let annotated = self.annotated(&binding.annotation);
-        self.body = super::Body::new(super::Inside::Initializer);
+        self.body = super::Body::new(super::BodyKind::Initializer);
         let types = self.value(expression)?.types;
         require(types, annotated.unwrap_or(Types::ANY), expression.span, || {
             format!("`{}`", binding.name.text)
         })?;
         let value = self.fold(expression)?;
-        Ok(Known {
+        Ok(ConstValue {
             index: self.pool(&value, expression.span, 0)?,
             types: annotated.unwrap_or(types),
             value,
@@ -117,7 +117,7 @@ impl Resolver<'_> {
     }
 
     /// The const that a name, or a module's member, refers to.
-    pub(super) fn known(&self, expression: &Expr) -> Option<&Known> {
+    pub(super) fn known(&self, expression: &Expr) -> Option<&ConstValue> {
         match &expression.kind {
             Term::Name(name)
                 if self.body.local(name).is_none() && self.var_types(name).is_none() =>

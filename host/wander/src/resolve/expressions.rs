@@ -3,12 +3,12 @@
 use playcrew_scene::Value;
 
 use super::constants::is_literal;
-use super::members::Purpose;
-use super::{Declared, Resolver, Typed, require};
+use super::members::AccessMode;
+use super::{Declared, Resolver, Typed, apply, require};
 use crate::builtins::{self, Form};
 use crate::diagnostic::Checked;
 use crate::ir::Op;
-use crate::lexer::Span;
+use crate::span::Span;
 use crate::syntax::{Expr, Operator, Term};
 use crate::types::Types;
 
@@ -51,7 +51,8 @@ impl<'a> Resolver<'a> {
                 apply("do_negate", [operand])
             }
             Term::Operator(operator) => {
-                let (left, right) = (self.before(&parts[0], &parts[1..])?, self.value(&parts[1])?);
+                let (left, right) =
+                    (self.value_before(&parts[0], &parts[1..])?, self.value(&parts[1])?);
                 operate(*operator, left, right, span)?
             }
             Term::Vector => self.builtin_call(builtins::get("vec"), parts, span)?,
@@ -65,7 +66,7 @@ impl<'a> Resolver<'a> {
                     pieces.map(|(_, part)| Ok(self.value(part)?.op)).collect::<Checked<_>>()?;
                 Op::Fold(builtins::get("do_add"), pieces).typed(Types::STRING)
             }
-            Term::Index | Term::Member(_) => self.read(expression, Purpose::Reading)?,
+            Term::Index | Term::Member(_) => self.read(expression, AccessMode::Reading)?,
             Term::Call(name) => self.call(name, parts, span)?,
             Term::Method(name) => self.method(name, parts, span)?,
         })
@@ -80,20 +81,22 @@ impl<'a> Resolver<'a> {
         for (index, part) in parts.iter().enumerate() {
             self.body.operations += 1;
             all.extend(keys.get(index).map(|key| self.text(&key.text)));
-            all.push(self.kept(part)?.op);
+            all.push(self.value_to_store(part)?.op);
         }
         Ok(Op::Fold(builtins::get(add), all).typed(types))
     }
 
-    /// A value that something is about to hold on to.
-    pub(super) fn kept(&mut self, expression: &Expr) -> Checked<Typed> {
+    /// Resolves a value that is about to be stored. If it comes from a variable or a path, it is
+    /// marked as shared.
+    pub(super) fn value_to_store(&mut self, expression: &Expr) -> Checked<Typed> {
         self.value(expression).map(|value| value.shared_if(expression.is_place()))
     }
 
-    /// A value that is only read. It stays as it was even if a later one changes its place.
-    pub(super) fn before(&mut self, expression: &Expr, later: &[Expr]) -> Checked<Typed> {
-        let is_at_risk = !later.is_empty() && self.may_change(expression, later, None);
-        self.value(expression).map(|value| value.shared_if(is_at_risk))
+    /// Resolves a value that is only read. It is marked as shared if evaluating `later` could
+    /// change it.
+    pub(super) fn value_before(&mut self, expression: &Expr, later: &[Expr]) -> Checked<Typed> {
+        let may_be_mutated = !later.is_empty() && self.may_change(expression, later, None);
+        self.value(expression).map(|value| value.shared_if(may_be_mutated))
     }
 
     pub(super) fn var_types(&self, name: &str) -> Option<Types> {
@@ -179,13 +182,6 @@ impl Typed {
     pub(super) fn shared_if(self, is_shared: bool) -> Self {
         if is_shared { self.op.shared().typed(self.types) } else { self }
     }
-}
-
-/// A builtin on arguments that are already checked.
-pub(super) fn apply<const N: usize>(symbol: &str, arguments: [Typed; N]) -> Typed {
-    let types =
-        builtins::get(symbol).result(arguments.first().map_or(Types::empty(), |it| it.types));
-    Op::builtin(symbol, arguments.map(|it| it.op)).typed(types)
 }
 
 pub(super) fn operate(operator: Operator, left: Typed, right: Typed, span: Span) -> Checked<Typed> {

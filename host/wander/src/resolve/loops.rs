@@ -14,7 +14,8 @@ use crate::syntax::{self, Action, Block, Expr, Name, Range, Term};
 use crate::types::Types;
 
 impl Resolver<'_> {
-    /// The top of a loop sees what its last round assigned, which has not been typed yet.
+    /// Widens the types of the locals that a loop assigns, since the next iteration sees values
+    /// that have not been typed yet.
     fn widen_for(&mut self, body: &Block) {
         let replaced = |action: &'_ Action| match action {
             Action::Assign { target, value } => {
@@ -34,7 +35,7 @@ impl Resolver<'_> {
     }
 
     /// `bind` gives the loop's names their values for a round.
-    fn rounds(&mut self, body: &Block, bind: impl FnOnce(&mut Self) -> Vec<Step>) -> Vec<Step> {
+    fn loop_body(&mut self, body: &Block, bind: impl FnOnce(&mut Self) -> Vec<Step>) -> Vec<Step> {
         self.widen_for(body);
         self.body.loops += 1;
         let mut steps = bind(self);
@@ -47,7 +48,7 @@ impl Resolver<'_> {
         self.widen_for(body);
         vec![Step::Loop {
             condition: self.condition(condition),
-            body: self.rounds(body, |_| Vec::new()),
+            body: self.loop_body(body, |_| Vec::new()),
             advance: Vec::new(),
         }]
     }
@@ -66,9 +67,9 @@ impl Resolver<'_> {
         let (mut steps, bound) =
             (Vec::new(), if name.is_some() { "do_for_bound" } else { "do_repeat" });
         let from = self.checked(bound, &range.from)?;
-        let at = self.body.hold(from, &mut steps);
+        let at = self.body.store_in_temporary(from, &mut steps);
         let to = self.checked(bound, &range.to)?;
-        let end = self.body.hold(to, &mut steps);
+        let end = self.body.store_in_temporary(to, &mut steps);
         let [up, down] = if range.inclusive { [AtMost, AtLeast] } else { [Less, Greater] };
         let before_end = |test| Op::operator(test, Op::Local(at), Op::Local(end));
         let (condition, stride) = match range.step.as_ref().map(|step| (step, self.fold(step))) {
@@ -78,7 +79,7 @@ impl Resolver<'_> {
             }
             Some((step, _)) => {
                 let stride = self.checked("do_step", step)?;
-                let stride = self.body.hold(stride, &mut steps);
+                let stride = self.body.store_in_temporary(stride, &mut steps);
                 let going = |sign, test| {
                     Op::And(Box::new([
                         Op::operator(sign, Op::Local(stride), Op::number(0)),
@@ -96,7 +97,7 @@ impl Resolver<'_> {
             };
         steps.push(Step::Loop {
             condition,
-            body: self.rounds(body, copy),
+            body: self.loop_body(body, copy),
             advance: advance(at, stride),
         });
         Ok(steps)
@@ -111,19 +112,23 @@ impl Resolver<'_> {
     ) -> Checked<Vec<Step>> {
         self.check_distinct("loop variable", key.into_iter().chain([item]));
         let (effects, mut steps) = (Effects::of_block(body), Vec::new());
-        let whole = self.value(collection)?.shared_if(self.is_at_risk(collection, &effects));
+        let whole = self.value(collection)?.shared_if(self.may_be_mutated(collection, &effects));
         let types = whole.types;
         super::require(types, Types::SEQUENCE, collection.span, || "what a `for` walks".into())
             .map_err(|error| error.hint("to count, write a range: `for i in 0..n`"))?;
-        let whole = self.body.hold(whole.op, &mut steps);
-        let mut hold = |symbol| self.body.hold(Op::builtin(symbol, [Op::Local(whole)]), &mut steps);
+        let whole = self.body.store_in_temporary(whole.op, &mut steps);
+        let mut store_in_temporary = |symbol| {
+            self.body.store_in_temporary(Op::builtin(symbol, [Op::Local(whole)]), &mut steps)
+        };
         let (items, keys) = (
-            hold(if key.is_some() { "do_for_items" } else { "do_for_elements" }),
-            key.map(|_| hold("do_for_keys")),
+            store_in_temporary(if key.is_some() { "do_for_items" } else { "do_for_elements" }),
+            key.map(|_| store_in_temporary("do_for_keys")),
         );
         let length = Op::builtin("do_length", [Op::Local(items), self.text("length")]);
-        let (length, at) =
-            (self.body.hold(length, &mut steps), self.body.hold(Op::number(0), &mut steps));
+        let (length, at) = (
+            self.body.store_in_temporary(length, &mut steps),
+            self.body.store_in_temporary(Op::number(0), &mut steps),
+        );
         let nth = |list| Op::builtin("do_index", [Op::Local(list), Op::Local(at)]);
         let bind = |resolver: &mut Self| {
             let are_texts =
@@ -152,7 +157,7 @@ impl Resolver<'_> {
         let condition = Op::operator(Less, Op::Local(at), Op::Local(length));
         steps.push(Step::Loop {
             condition,
-            body: self.rounds(body, bind),
+            body: self.loop_body(body, bind),
             advance: advance(at, Op::number(1)),
         });
         Ok(steps)

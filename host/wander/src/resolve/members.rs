@@ -1,7 +1,6 @@
 //! One step of a path, such as `.x`, `[1]` or `.light.range`: what it means, and reading it.
 
-use super::expressions::apply;
-use super::{Resolver, Typed, require};
+use super::{Resolver, Typed, apply, require};
 use crate::Component;
 use crate::diagnostic::Checked;
 use crate::ir::Op;
@@ -28,7 +27,7 @@ const ENTITY_MEMBERS: &[(&str, Types, Types)] = &[
     ("state", Types::STRING.union(OPTIONAL), Types::empty()),
 ];
 
-/// Of other values. All are numbers.
+/// The members of other values. All are numbers.
 const VALUE_MEMBERS: &[(Types, &[&str])] = &[
     (Types::VECTOR, &["x", "y", "z", "length"]),
     (Types::COLOR, &["r", "g", "b", "a"]),
@@ -36,7 +35,7 @@ const VALUE_MEMBERS: &[(Types, &[&str])] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum AccessMode {
     Reading,
     /// What is read will be changed and stored back.
     Changing,
@@ -54,7 +53,7 @@ pub enum Access<'e> {
     Index(Typed, Typed),
 }
 
-pub struct Link<'e> {
+pub struct PathStep<'e> {
     pub access: Access<'e>,
     pub readable: Types,
     /// Empty if it cannot be assigned.
@@ -71,33 +70,41 @@ impl<'a> Resolver<'a> {
         self.components.iter().find(|it| it.name == name.text)
     }
 
-    fn holder(&mut self, expression: &Expr, purpose: Purpose, later: &[Expr]) -> Checked<Typed> {
-        match purpose {
-            Purpose::Reading => self.before(expression, later),
-            Purpose::Changing => self.read_to_change(expression, later),
+    fn container(&mut self, expression: &Expr, mode: AccessMode, later: &[Expr]) -> Checked<Typed> {
+        match mode {
+            AccessMode::Reading => self.value_before(expression, later),
+            AccessMode::Changing => self.read_to_change(expression, later),
         }
     }
 
-    /// For the holder of what is about to be changed. `later` is evaluated in between.
+    /// Resolves the container of something that is about to be changed. `later` is evaluated before
+    /// the change.
     pub(super) fn read_to_change(&mut self, expression: &Expr, later: &[Expr]) -> Checked<Typed> {
         let is_fixed = expression
             .name()
             .is_some_and(|name| self.body.local(name).is_some_and(|it| it.is_const));
-        let is_at_risk = is_fixed || self.may_change(expression, later, None);
+        let may_be_mutated = is_fixed || self.may_change(expression, later, None);
         let is_step = expression.is_place()
             && !expression.parts.is_empty()
             && self.known(expression).is_none();
-        let value =
-            if is_step { self.read(expression, Purpose::Changing) } else { self.value(expression) };
-        value.map(|it| it.shared_if(is_at_risk))
+        let value = if is_step {
+            self.read(expression, AccessMode::Changing)
+        } else {
+            self.value(expression)
+        };
+        value.map(|it| it.shared_if(may_be_mutated))
     }
 
-    /// For an index or a member.
-    pub(super) fn link<'e>(&mut self, expression: &'e Expr, purpose: Purpose) -> Checked<Link<'e>> {
+    /// Resolves an index or a member expression.
+    pub(super) fn path_step<'e>(
+        &mut self,
+        expression: &'e Expr,
+        mode: AccessMode,
+    ) -> Checked<PathStep<'e>> {
         let inner = &expression.parts[0];
-        let Term::Member(name) = &expression.kind else { return self.index(expression, purpose) };
+        let Term::Member(name) = &expression.kind else { return self.index(expression, mode) };
         if let Some((var, types)) = self.own_var(expression) {
-            return Ok(Link { access: Access::Var(var), readable: types, writable: types });
+            return Ok(PathStep { access: Access::Var(var), readable: types, writable: types });
         }
         if let Some(module) = self.module(inner) {
             let error =
@@ -109,20 +116,25 @@ impl<'a> Resolver<'a> {
             && self.own_var(inner).is_none()
             && self.module(&inner.parts[0]).is_none()
         {
-            let owner = self.holder(&inner.parts[0], purpose, &[])?;
+            let owner = self.container(&inner.parts[0], mode, &[])?;
             if owner.types.contains(Types::ENTITY) {
                 return field(owner, component, first, name);
             }
             let step = self.member(owner, first, false)?;
-            let holder = self.follow(step, purpose);
-            return self.member(holder, name, false);
+            let container = self.follow(step, mode);
+            return self.member(container, name, false);
         }
-        let holder = self.holder(inner, purpose, &[])?;
-        self.member(holder, name, inner.name() == Some("self"))
+        let container = self.container(inner, mode, &[])?;
+        self.member(container, name, inner.name() == Some("self"))
     }
 
-    fn member<'e>(&mut self, holder: Typed, name: &'e Name, is_own: bool) -> Checked<Link<'e>> {
-        let (Name { text, span }, types) = (name, holder.types);
+    fn member<'e>(
+        &mut self,
+        container: Typed,
+        name: &'e Name,
+        is_own: bool,
+    ) -> Checked<PathStep<'e>> {
+        let (Name { text, span }, types) = (name, container.types);
         let (mut readable, mut writable) =
             (types.gives(Types::MAP, Types::ANY), types.gives(Types::MAP, Types::ANY));
         if types.contains(Types::ENTITY) {
@@ -147,7 +159,7 @@ impl<'a> Resolver<'a> {
                     .scopes()
                     .flat_map(|it| it.vars.keys().copied())
                     .chain(ENTITY_MEMBERS.iter().map(|it| it.0));
-                self.note(
+                self.add_diagnostic(
                     *warning
                         .hint("declare it with `var`, unless another script or the scene sets it")
                         .nearest(text, vars),
@@ -174,48 +186,51 @@ impl<'a> Resolver<'a> {
                     .hint(format!("it has {}", names.join(", "))),
             });
         }
-        Ok(Link { access: Access::Member(holder, name), readable, writable })
+        Ok(PathStep { access: Access::Member(container, name), readable, writable })
     }
 
-    fn index<'e>(&mut self, Expr { parts, .. }: &Expr, purpose: Purpose) -> Checked<Link<'e>> {
-        let (holder, index) =
-            (self.holder(&parts[0], purpose, &parts[1..])?, self.value(&parts[1])?);
-        let types = holder.types;
+    fn index<'e>(&mut self, Expr { parts, .. }: &Expr, mode: AccessMode) -> Checked<PathStep<'e>> {
+        let (container, index) =
+            (self.container(&parts[0], mode, &parts[1..])?, self.value(&parts[1])?);
+        let types = container.types;
         require(types, Types::SEQUENCE, parts[0].span, || "what is indexed".into())?;
         let keys = types.gives(Types::MAP, Types::STRING)
             | types.gives(Types::LIST | Types::STRING, Types::NUMBER);
         require(index.types, keys, parts[1].span, || format!("an index of {types}"))?;
         let writable = types.gives(Types::COLLECTION, Types::ANY);
-        Ok(Link {
-            access: Access::Index(holder, index),
+        Ok(PathStep {
+            access: Access::Index(container, index),
             readable: writable | types & Types::STRING,
             writable,
         })
     }
 
-    pub(super) fn read(&mut self, expression: &Expr, purpose: Purpose) -> Checked<Typed> {
-        self.link(expression, purpose).map(|link| self.follow(link, purpose))
+    pub(super) fn read(&mut self, expression: &Expr, mode: AccessMode) -> Checked<Typed> {
+        self.path_step(expression, mode).map(|link| self.follow(link, mode))
     }
 
-    fn follow(&mut self, Link { access, readable, .. }: Link, purpose: Purpose) -> Typed {
-        let is_changing = purpose == Purpose::Changing;
+    fn follow(&mut self, PathStep { access, readable, .. }: PathStep, mode: AccessMode) -> Typed {
+        let is_changing = mode == AccessMode::Changing;
         match access {
             Access::Var(var) => Op::Var(var),
             Access::Field { entity, component, field } => Op::builtin(
                 "do_field",
                 [entity.op, self.text(&component.text), self.text(&field.text)],
             ),
-            Access::Index(holder, index) => {
-                apply(if is_changing { "do_index_to_change" } else { "do_index" }, [holder, index])
-                    .op
+            Access::Index(container, index) => {
+                apply(
+                    if is_changing { "do_index_to_change" } else { "do_index" },
+                    [container, index],
+                )
+                .op
             }
-            Access::Member(holder, Name { text, .. }) => {
+            Access::Member(container, Name { text, .. }) => {
                 let symbol = match text.as_str() {
                     _ if is_changing => "do_member_to_change",
                     "length" => "do_length",
                     _ => "do_member",
                 };
-                Op::builtin(symbol, [holder.op, self.text(text)])
+                Op::builtin(symbol, [container.op, self.text(text)])
             }
         }
         .typed(readable)
@@ -227,7 +242,7 @@ fn field<'e>(
     known: &Component,
     component: &'e Name,
     field: &'e Name,
-) -> Checked<Link<'e>> {
+) -> Checked<PathStep<'e>> {
     let types = match known.fields.iter().find(|(name, _)| *name == field.text) {
         Some((_, playcrew_scene::Value::None)) => Types::ANY,
         Some((_, sample)) => Types::of(sample),
@@ -243,11 +258,11 @@ fn field<'e>(
                 .nearest(&field.text, names));
         }
     };
-    let spelled_otherwise = types.gives(Types::VECTOR, Types::NUMBER | Types::COLLECTION)
+    let convertible = types.gives(Types::VECTOR, Types::NUMBER | Types::COLLECTION)
         | types.gives(Types::COLOR, Types::VECTOR | Types::SEQUENCE);
-    Ok(Link {
+    Ok(PathStep {
         access: Access::Field { entity, component, field },
         readable: types | OPTIONAL,
-        writable: types | spelled_otherwise,
+        writable: types | convertible,
     })
 }

@@ -1,19 +1,19 @@
 //! Writing through paths such as `grid[1].cell.x`.
 //!
-//! Lists, maps and vectors are values, so a write gives a changed holder. If that is not the one
-//! that was there, it is stored in its own place in turn, up to a variable or an entity.
+//! Lists, maps and vectors are values, so a write produces a changed container. If that is a new
+//! object, it is stored into its own container in turn, up to a variable or an entity.
 
 use wander_abi::is_cosmetic_component;
 
-use super::body::Inside;
-use super::changes::handed_over;
+use super::body::BodyKind;
+use super::changes::moved_argument;
 use super::expressions::operate;
-use super::members::{Access, Link, Purpose};
+use super::members::{Access, AccessMode, PathStep};
 use super::{Resolver, Typed, require};
 use crate::builtins::{self, Form};
 use crate::diagnostic::Checked;
 use crate::ir::{Op, Step};
-use crate::lexer::Span;
+use crate::span::Span;
 use crate::syntax::{Expr, Operator, Term};
 use crate::types::Types;
 
@@ -38,24 +38,24 @@ impl Resolver<'_> {
             self.replacement(target, value)?,
             Vec::from_iter(self.guard_write(target, target.span)?),
         );
-        let value = match self.nudge(target, value) {
+        let value = match self.transform_add(target, value) {
             Ok(whole) => return Ok(steps.into_iter().chain([Step::Discard(whole)]).collect()),
             Err(value) => value,
         };
         let value = if target.parts.is_empty() {
             value
         } else {
-            Op::Local(self.body.hold(value.op, &mut steps)).typed(value.types)
+            Op::Local(self.body.store_in_temporary(value.op, &mut steps)).typed(value.types)
         };
         steps.extend(self.store(target, value, true)?);
         Ok(steps)
     }
 
     fn replacement(&mut self, target: &Expr, value: &Expr) -> Checked<Typed> {
-        match handed_over(target, value) {
+        match moved_argument(target, value) {
             Some(old) if matches!(value.kind, Term::Operator(_)) => {
                 let (old, more) =
-                    (self.before(old, &value.parts[1..])?, self.value(&value.parts[1])?);
+                    (self.value_before(old, &value.parts[1..])?, self.value(&value.parts[1])?);
                 let types = operate(
                     Operator::Add,
                     Op::NONE.typed(old.types),
@@ -67,10 +67,10 @@ impl Resolver<'_> {
             }
             // A function could still read a var, or fail and leave it changed.
             Some(old) if old.name().is_some_and(|name| self.body.local(name).is_some()) => {
-                self.body.handed_over = Some(old.span);
-                self.kept(value)
+                self.body.moved_argument = Some(old.span);
+                self.value_to_store(value)
             }
-            _ => self.kept(value),
+            _ => self.value_to_store(value),
         }
     }
 
@@ -97,15 +97,16 @@ impl Resolver<'_> {
         let is_forbidden = match root.filter(|name| self.body.local(name).is_none()) {
             Some("self") if first.is_some_and(|it| self.own_var(it).is_some()) => true,
             Some(name) if self.var_types(name).is_some() => !is_cosmetic,
-            // The runtime sees to other entities, which only it can tell from maps.
-            Some(_) => self.body.inside == Inside::Frame && !is_cosmetic,
+            // The runtime checks writes to other entities, since only it can tell an entity from a
+            // map.
+            Some(_) => self.body.kind == BodyKind::Frame && !is_cosmetic,
             None => false,
         };
         if is_forbidden { self.forbid_in_frame(span, "this write") } else { Ok(None) }
     }
 
-    /// For a path that has been read already, and warned of.
-    pub(super) fn quietly<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> T {
+    /// Resolves a path a second time, without repeating its diagnostics.
+    pub(super) fn without_diagnostics<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> T {
         let (count, errors) = (self.diagnostics.len(), self.errors);
         let outcome = resolve(self);
         self.diagnostics.truncate(count);
@@ -170,7 +171,7 @@ impl Resolver<'_> {
         }
     }
 
-    /// `is_direct` is false when the value is a changed holder that is being stored back.
+    /// `is_direct` is false when the value is a changed container that is being stored back.
     pub(super) fn store(
         &mut self,
         target: &Expr,
@@ -202,7 +203,7 @@ impl Resolver<'_> {
                 Err(error.hint("keep it with `let` first"))
             };
         }
-        let Link { access, writable, .. } = self.link(target, Purpose::Changing)?;
+        let PathStep { access, writable, .. } = self.path_step(target, AccessMode::Changing)?;
         let written = &self.current_unit().source[target.span.start..target.span.end];
         match &access {
             Access::Index(..) if writable.is_empty() => {
@@ -230,33 +231,37 @@ impl Resolver<'_> {
             })?,
             _ => {}
         }
-        let (symbol, holder, key) = match access {
+        let (symbol, container, key) = match access {
             Access::Var(var) => return Ok(vec![Step::SetVar(var, value.op)]),
             Access::Field { entity, component, field } => {
                 let arguments =
                     [entity.op, self.text(&component.text), self.text(&field.text), value.op];
                 return Ok(vec![Step::Discard(Op::builtin("do_set_field", arguments))]);
             }
-            Access::Member(holder, name) => ("do_set_member", holder, self.text(&name.text)),
-            Access::Index(holder, index) => ("do_set_index", holder, index.op),
+            Access::Member(container, name) => ("do_set_member", container, self.text(&name.text)),
+            Access::Index(container, index) => ("do_set_index", container, index.op),
         };
         // A write that reached an entity has changed nothing that holds the entity.
         let types = if !is_direct && value.types.contains(Types::ENTITY) {
             Types::ANY
         } else {
-            holder.types
+            container.types
         };
         let mut steps = Vec::new();
-        let before = self.body.hold(holder.op, &mut steps);
-        let after =
-            self.body.hold(Op::builtin(symbol, [Op::Local(before), key, value.op]), &mut steps);
-        let back = self.quietly(|resolver| {
+        let value_before = self.body.store_in_temporary(container.op, &mut steps);
+        let after = self.body.store_in_temporary(
+            Op::builtin(symbol, [Op::Local(value_before), key, value.op]),
+            &mut steps,
+        );
+        let back = self.without_diagnostics(|resolver| {
             resolver.store(&target.parts[0], Op::Local(after).typed(types), false)
         })?;
         match back[..] {
             [] | [Step::SetLocal(..)] => steps.extend(back),
-            _ => steps
-                .push(Step::Choose(vec![(Op::Local(before).same(Op::Local(after)).not(), back)])),
+            _ => steps.push(Step::Choose(vec![(
+                Op::Local(value_before).same(Op::Local(after)).not(),
+                back,
+            )])),
         }
         Ok(steps)
     }

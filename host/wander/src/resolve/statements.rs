@@ -1,12 +1,12 @@
 //! Statements, with timers and waits spelled out.
 
-use super::body::Inside;
+use super::body::BodyKind;
 use super::expressions::operate;
 use super::{Resolver, require};
 use crate::builtins;
 use crate::diagnostic::Checked;
 use crate::ir::{Op, Step};
-use crate::lexer::Span;
+use crate::span::Span;
 use crate::syntax::{Action, Binding, Block, Expr, Name, Statement, Term};
 use crate::types::Types;
 
@@ -28,11 +28,13 @@ impl Resolver<'_> {
         };
         if let Some(pair) = block.windows(2).find(|pair| leaves(&pair[0])) {
             let warning = pair[1].span.warning("unreachable_code", "this never runs");
-            self.note(*warning.hint(format!("the block is left on line {}", pair[0].span.line)));
+            self.add_diagnostic(
+                *warning.hint(format!("the block is left on line {}", pair[0].span.line)),
+            );
         }
         let mut steps = Vec::new();
         for statement in block {
-            if self.has_given_up() || self.body.check_size(statement.span).is_err() {
+            if self.has_too_many_errors() || self.body.check_size(statement.span).is_err() {
                 break;
             }
             self.body.operations += 1;
@@ -53,7 +55,7 @@ impl Resolver<'_> {
         is_const: bool,
     ) -> Checked<Vec<Step>> {
         let annotated = self.annotated(annotation);
-        let (span, value) = (value.span, self.scoped(|resolver| resolver.kept(value)));
+        let (span, value) = (value.span, self.scoped(|resolver| resolver.value_to_store(value)));
         let mut types = annotated.or(value.as_ref().ok().map(|it| it.types)).unwrap_or(Types::ANY);
         let earlier =
             self.body.local(&name.text).filter(|_| self.body.block_has(&name.text)).cloned();
@@ -69,7 +71,7 @@ impl Resolver<'_> {
                     "redeclared",
                     format!("this block already has a `{}`, which this assigns", name.text),
                 );
-                self.note(*warning.hint("leave out the `let`"));
+                self.add_diagnostic(*warning.hint("leave out the `let`"));
                 types |= if annotated.is_some() { Types::empty() } else { local.types };
                 local.index
             }
@@ -100,7 +102,9 @@ impl Resolver<'_> {
                         .iter()
                         .map(|(condition, block)| (self.condition(condition), self.block(block))),
                 );
-                choices.extend((!otherwise.is_empty()).then(|| (Op::TRUE, self.block(otherwise))));
+                if !otherwise.is_empty() {
+                    choices.push((Op::TRUE, self.block(otherwise)));
+                }
                 vec![Step::Choose(choices)]
             }
             Action::While(condition, body) => self.repeat_while(condition, body),
@@ -164,13 +168,13 @@ impl Resolver<'_> {
     }
 
     fn result(&mut self, expression: &Expr) -> Checked<Op> {
-        // A local's own list is handed over, since the local is about to go.
+        // A list that a local owns is moved rather than shared, since the local goes out of scope.
         let is_ours = expression
             .name()
             .and_then(|name| self.body.local(name))
             .is_some_and(|it| !it.is_borrowed);
-        let value = if is_ours { self.value(expression) } else { self.kept(expression) }?;
-        if let Inside::Function(declared) = self.body.inside {
+        let value = if is_ours { self.value(expression) } else { self.value_to_store(expression) }?;
+        if let BodyKind::Function(declared) = self.body.kind {
             require(value.types, declared, expression.span, || "this function's result".into())?;
         }
         Ok(value.op)
@@ -181,28 +185,28 @@ impl Resolver<'_> {
             action,
             Action::Command("do_press" | "do_hold" | "do_release" | "do_click", _)
         );
-        let (code, message, hint) = match (action, self.body.inside) {
+        let (code, message, hint) = match (action, self.body.kind) {
             (Action::Break | Action::Continue, _) if self.body.loops == 0 => (
                 "outside_loop",
                 "this belongs in a loop",
                 "`return` leaves a handler or a function",
             ),
-            (Action::Wait(..) | Action::WaitUntil(_), Inside::Function(_)) => (
+            (Action::Wait(..) | Action::WaitUntil(_), BodyKind::Function(_)) => (
                 "wait_outside_handler",
                 "only a handler or a test can wait",
                 "wait in the handler that calls this",
             ),
-            (Action::Timer(..), Inside::Function(_) | Inside::Test) => (
+            (Action::Timer(..), BodyKind::Function(_) | BodyKind::Test) => (
                 "timer_outside_handler",
                 "`every` and `after` belong in a handler",
                 "move it to `on tick`",
             ),
-            (Action::Return(Some(_)), Inside::Handler | Inside::Frame | Inside::Test) => (
+            (Action::Return(Some(_)), BodyKind::Handler | BodyKind::Frame | BodyKind::Test) => (
                 "return_value_in_handler",
                 "only a `fn` returns a value",
                 "write `return` alone on its line",
             ),
-            (Action::GoTo(_), Inside::Test) => (
+            (Action::GoTo(_), BodyKind::Test) => (
                 "goto_in_test",
                 "a test cannot change the state",
                 "emit an event whose handler does",
@@ -212,7 +216,7 @@ impl Resolver<'_> {
                 "`go to` belongs inside a behavior",
                 "move this `fn` into the behavior",
             ),
-            (_, Inside::Test) => return Ok(()),
+            (_, BodyKind::Test) => return Ok(()),
             _ if is_input || matches!(action, Action::Expect(..)) => {
                 ("test_only", "this belongs in a `test`", "move it into `test \"name\" … end`")
             }
@@ -252,8 +256,8 @@ impl Resolver<'_> {
         let holds = match inner.kind {
             Term::Operator(operator) if operator.compares() => {
                 let mut side = |part| {
-                    let value = self.kept(part)?;
-                    let local = self.body.hold(value.op, &mut steps);
+                    let value = self.value_to_store(part)?;
+                    let local = self.body.store_in_temporary(value.op, &mut steps);
                     details.push(Op::Local(local));
                     Checked::Ok(Op::Local(local).typed(value.types))
                 };

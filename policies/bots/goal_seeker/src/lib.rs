@@ -1,53 +1,53 @@
-//! A bot that makes for the nearest goal, tries what it finds when the way is shut, and gives up
-//! when it gets no nearer.
+//! A bot that heads for the nearest goal, tries objects when the route is blocked, and gives up
+//! when it stops making progress.
 
-mod errands;
+mod interactions;
 mod patience;
 
 use playcrew_guest::policy::routes::{self, Footing, Gait, Plan, Prospect};
 use playcrew_guest::policy::run::{self, Ending};
 use playcrew_guest::policy::{Description, Persona, Policy, senses};
 use playcrew_guest::{Bounds, Entity, Value, Vec2, Vec3, export_policy, random};
-use steering::{Status, Walker, around, flat};
+use steering::{RouteFollower, Status, around, flat};
 
-use errands::Errands;
+use interactions::Interactions;
 use patience::Patience;
 
 const GOAL_REACH: f32 = 1.0;
-/// Seconds that it pushes at what it came for without getting nearer.
-const PUSH: f32 = 1.2;
-/// The share of its way that a wholly curious player adds in side trips.
-const DETOURS: f32 = 0.45;
+/// How long it keeps pushing toward its target without getting nearer.
+const PUSH_SECONDS: f32 = 1.2;
+/// The fraction of the route's length that a player with full curiosity spends on detours.
+const DETOUR_SHARE: f32 = 0.45;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Aim {
+enum Objective {
     Goal(Prospect),
-    Thing(Entity),
-    Sight,
+    Object(Entity),
+    Detour,
 }
 
 struct GoalSeeker {
     persona: Persona,
-    walker: Walker,
-    errands: Errands,
+    follower: RouteFollower,
+    interactions: Interactions,
     point: Option<Vec3>,
-    /// What it was told to use.
-    thing: Option<Entity>,
-    shunned: Vec<Bounds>,
-    aim: Aim,
+    /// The entity of the `use` option.
+    object: Option<Entity>,
+    avoided_areas: Vec<Bounds>,
+    objective: Objective,
     target: Bounds,
-    /// Since when it has been at the target without getting nearer, and how near it is.
+    /// While it pushes toward the target: the time of its last progress, and its least distance.
     pushing: Option<(f32, f32)>,
-    /// How often a way to the goal that seemed sure has failed.
-    rebuffs: u32,
-    /// Its progress is by what it is making for, and by how many goals are left.
-    patience: Patience<(Aim, usize)>,
-    /// The walker's restarts and the goals that are there, when it last looked.
+    /// How many routes to the goal that looked certain have failed.
+    failed_attempts: u32,
+    /// Progress is tracked for each objective and each number of remaining goals.
+    patience: Patience<(Objective, usize)>,
+    /// The follower's restart count and the number of visible goals, as last seen.
     restarts: u32,
-    goals_shown: usize,
+    visible_goals: usize,
     next_decision: f32,
-    /// Metres of side trips that it has left.
-    detours: Option<f32>,
+    /// The metres of detours that are left.
+    detour_budget: Option<f32>,
 }
 
 impl GoalSeeker {
@@ -58,85 +58,92 @@ impl GoalSeeker {
     }
 
     fn choose(&mut self, at: &Footing) {
-        if let Some(id) = self.thing {
+        if let Some(id) = self.object {
             let bounds = senses::look(id).map(|it| it.bounds);
-            let plan = bounds.and_then(|it| self.walker.find(&[it], errands::REACH, &self.shunned));
+            let plan = bounds
+                .and_then(|it| self.follower.find(&[it], interactions::REACH, &self.avoided_areas));
             return match plan {
-                Some(plan) => self.run_errand(id, plan),
+                Some(plan) => self.go_to_object(id, plan),
                 None => run::end(Ending::Finished),
             };
         }
         let goals = self.goals();
         if goals.is_empty() {
             // A switch or a pickup may be what makes the goal appear.
-            return match self.errands.next(&self.walker, &self.shunned) {
-                Some((id, errand)) => self.run_errand(id, errand),
+            return match self.interactions.next(&self.follower, &self.avoided_areas) {
+                Some((id, plan)) => self.go_to_object(id, plan),
                 None => self.wander(at, 8.0, true),
             };
         }
-        let Some(plan) = self.walker.find(&goals, GOAL_REACH, &self.shunned) else {
-            // With no ground that it knows, straight on is as good as any way.
-            (self.aim, self.target) = (Aim::Goal(Prospect::Short), goals[0]);
+        let Some(plan) = self.follower.find(&goals, GOAL_REACH, &self.avoided_areas) else {
+            // With no route at all, head straight for the goal.
+            (self.objective, self.target) = (Objective::Goal(Prospect::Short), goals[0]);
             self.pushing = (at.carry == Vec3::ZERO).then_some((f32::MAX, f32::MAX));
             return;
         };
-        let is_shut = plan.prospect != Prospect::Sure || self.rebuffs >= 2;
-        if is_shut
+        let is_blocked = plan.prospect != Prospect::Sure || self.failed_attempts >= 2;
+        if is_blocked
             && at.carry != Vec3::ZERO
             && at.ground.and_then(|id| routes::deck(id, 0.0)).is_none()
         {
-            // A lift that it has set going.
+            // It is riding a lift that it has started, so wait.
             return;
         }
-        match (is_shut && self.point.is_none())
-            .then(|| self.errands.next(&self.walker, &self.shunned))
+        match (is_blocked && self.point.is_none())
+            .then(|| self.interactions.next(&self.follower, &self.avoided_areas))
             .flatten()
         {
-            Some((id, errand)) => self.run_errand(id, errand),
+            Some((id, plan)) => self.go_to_object(id, plan),
             None => {
-                (self.aim, self.target) = (Aim::Goal(plan.prospect), goals[plan.target]);
-                self.walker.follow(plan);
-                self.detours = self
-                    .detours
-                    .or(self.walker.remaining(at).map(|it| it * DETOURS * self.persona.curiosity));
+                (self.objective, self.target) =
+                    (Objective::Goal(plan.prospect), goals[plan.target]);
+                self.follower.follow(plan);
+                self.detour_budget = self.detour_budget.or(self
+                    .follower
+                    .remaining(at)
+                    .map(|it| it * DETOUR_SHARE * self.persona.curiosity));
             }
         }
     }
 
-    fn run_errand(&mut self, id: Entity, plan: Plan) {
-        (self.aim, self.target) =
-            (Aim::Thing(id), senses::look(id).map_or(self.target, |it| it.bounds));
-        self.walker.follow(plan);
+    fn go_to_object(&mut self, id: Entity, plan: Plan) {
+        (self.objective, self.target) =
+            (Objective::Object(id), senses::look(id).map_or(self.target, |it| it.bounds));
+        self.follower.follow(plan);
     }
 
-    fn wander(&mut self, at: &Footing, distance: f32, takes_any: bool) {
+    fn wander(&mut self, at: &Footing, distance: f32, accepts_any_route: bool) {
         let way = Vec2::from_angle(random::between(0.0, std::f32::consts::TAU)) * distance;
-        let sight = around(at.feet + Vec3::new(way.x, 0.3, way.y), 0.3);
+        let destination = around(at.feet + Vec3::new(way.x, 0.3, way.y), 0.3);
         let Some(plan) = self
-            .walker
-            .find(&[sight], 0.5, &self.shunned)
+            .follower
+            .find(&[destination], 0.5, &self.avoided_areas)
             .filter(|it| it.prospect != Prospect::Doubtful)
         else {
             return;
         };
         let length: f32 = plan.legs.iter().map(|it| it.start.distance(it.end)).sum();
-        let is_a_stroll = plan.legs.iter().all(|it| it.gait == Gait::Walk && it.room > 0.8)
+        let is_easy_walk = plan.legs.iter().all(|it| it.gait == Gait::Walk && it.room > 0.8)
             && length < 1.2 * distance;
-        if takes_any || is_a_stroll {
-            self.detours = self.detours.map(|it| it - 2.0 * length);
-            self.aim = Aim::Sight;
-            self.walker.follow(plan);
+        if accepts_any_route || is_easy_walk {
+            self.detour_budget = self.detour_budget.map(|it| it - 2.0 * length);
+            self.objective = Objective::Detour;
+            self.follower.follow(plan);
         }
     }
 
-    /// One tick at the target. Says whether to go on with it.
+    /// Pushes toward the target for one tick, and returns whether to continue.
     fn push(&mut self, at: &Footing, time: f32, (since, nearest): (f32, f32)) -> bool {
         let distance = flat(self.target.centre() - at.feet).length();
         self.pushing =
             Some(if distance < nearest - 0.3 { (time, distance) } else { (since, nearest) });
-        let Aim::Thing(id) = self.aim else {
-            let wait = if self.aim == Aim::Goal(Prospect::Sure) { PUSH } else { 2.5 * PUSH };
-            self.walker.push(at, self.target, time);
+        let Objective::Object(id) = self.objective else {
+            let wait = if self.objective == Objective::Goal(Prospect::Sure) {
+                PUSH_SECONDS
+            } else {
+                2.5 * PUSH_SECONDS
+            };
+            self.follower.push(at, self.target, time);
             return !at.grounded
                 || time - since.min(time) < wait
                     && self
@@ -144,62 +151,64 @@ impl GoalSeeker {
                         .iter()
                         .any(|it| it.nearest(self.target.centre()) == self.target.centre());
         };
-        let is_at_hand = self.target.nearest(at.feet).distance(at.feet) < errands::ARMS_REACH;
-        if is_at_hand && ((time - since) / flight::DT).round() as u32 % 20 == 1 {
-            errands::operate(id);
+        let is_in_reach =
+            self.target.nearest(at.feet).distance(at.feet) < interactions::USE_DISTANCE;
+        if is_in_reach && ((time - since) / flight::DT).round() as u32 % 20 == 1 {
+            interactions::use_object(id);
         }
         let is_there = senses::position(id).is_some() && at.carry == Vec3::ZERO;
         if is_there {
-            self.walker.push(at, self.target, time)
+            self.follower.push(at, self.target, time)
         } else {
-            self.walker.stand(at, time)
+            self.follower.stand(at, time)
         }
-        !at.grounded || time - since.min(time) < if is_there { PUSH } else { PUSH / 2.0 }
+        !at.grounded
+            || time - since.min(time) < if is_there { PUSH_SECONDS } else { PUSH_SECONDS / 2.0 }
     }
 
     fn note_progress(&mut self, at: &Footing, time: f32) {
-        let counts = self.aim != Aim::Sight
-            && (self.errands.is_first_round() || matches!(self.aim, Aim::Goal(_)));
-        let Some(left) = self.walker.remaining(at).filter(|_| counts) else { return };
-        self.patience.note((self.aim, run::goals().len()), left, time);
+        let counts = self.objective != Objective::Detour
+            && (self.interactions.is_first_round() || matches!(self.objective, Objective::Goal(_)));
+        let Some(left) = self.follower.remaining(at).filter(|_| counts) else { return };
+        self.patience.note((self.objective, run::goals().len()), left, time);
     }
 
-    /// It has died, or has been teleported.
+    /// Handles a death or a teleport.
     fn restart(&mut self) {
-        self.patience.set_back();
+        self.patience.note_setback();
         self.pushing = None;
-        if let Aim::Thing(id) = self.aim {
-            let is_a_teleport = self.walker.has_travelled();
+        if let Objective::Object(id) = self.objective {
+            let is_a_teleport = self.follower.was_teleported();
             if is_a_teleport {
-                self.errands.mark_tried(id);
+                self.interactions.mark_tried(id);
             }
-            if is_a_teleport && self.thing.is_some() {
+            if is_a_teleport && self.object.is_some() {
                 run::end(Ending::Finished);
             }
         }
     }
 
-    fn think(&mut self, at: &Footing, time: f32) {
+    fn reconsider(&mut self, at: &Footing, time: f32) {
         self.next_decision = time + self.persona.reaction_time;
         self.note_progress(at, time);
-        if !self.walker.is_at_ease(at) || self.pushing.is_some() {
+        if !self.follower.can_replan(at) || self.pushing.is_some() {
             return;
         }
         let spare = self
-            .detours
+            .detour_budget
             .unwrap_or(0.0)
-            .min(self.walker.speed() * (1.5 + 2.0 * self.persona.curiosity))
+            .min(self.follower.speed() * (1.5 + 2.0 * self.persona.curiosity))
             / 2.0;
         let shown = self.goals().len();
-        if shown == 0 && self.thing.is_none() {
-            // With no goal to get nearer to, there is nothing to give up.
+        if shown == 0 && self.object.is_none() {
+            // Patience does not run out while there is no goal.
             self.patience.renew(time);
         }
-        if std::mem::replace(&mut self.goals_shown, shown) < shown || routes::changed() {
-            self.errands.take_heart();
-            self.rebuffs = 0;
+        if std::mem::replace(&mut self.visible_goals, shown) < shown || routes::changed() {
+            self.interactions.restart_rounds();
+            self.failed_attempts = 0;
             self.choose(at);
-        } else if self.aim == Aim::Goal(Prospect::Sure)
+        } else if self.objective == Objective::Goal(Prospect::Sure)
             && spare > 1.5
             && random::chance(0.04 * self.persona.curiosity)
         {
@@ -231,11 +240,11 @@ impl Policy for GoalSeeker {
         let named = |it: &Value| {
             it.as_text().and_then(senses::named).or(it.as_number().map(|id| id as Entity))
         };
-        let thing = named(options.get("use"));
-        if thing.is_none() && !options.get("use").is_none() {
+        let object = named(options.get("use"));
+        if object.is_none() && !options.get("use").is_none() {
             run::warn("`use` names no entity");
         }
-        if point.is_none() && thing.is_none() && run::goals().is_empty() {
+        if point.is_none() && object.is_none() && run::goals().is_empty() {
             run::warn("the level has no entity tagged `goal` or `objective`, so the bot wanders");
         }
         let avoided =
@@ -243,25 +252,25 @@ impl Policy for GoalSeeker {
         let margin = Vec3::new(0.8, 2.0, 0.8);
         Self {
             persona,
-            walker: Walker::new(persona, false),
-            errands: Errands::default(),
+            follower: RouteFollower::new(persona, false),
+            interactions: Interactions::default(),
             point,
-            thing,
-            shunned: avoided
+            object,
+            avoided_areas: avoided
                 .map(|it| Bounds {
                     min: it.bounds.min - margin,
                     max: it.bounds.max + margin.with_y(0.1),
                 })
                 .collect(),
-            aim: Aim::Sight,
+            objective: Objective::Detour,
             target: around(Vec3::ZERO, 0.0),
             pushing: None,
-            rebuffs: 0,
+            failed_attempts: 0,
             patience: Patience::new(),
             restarts: 0,
-            goals_shown: usize::MAX,
+            visible_goals: usize::MAX,
             next_decision: 0.0,
-            detours: None,
+            detour_budget: None,
         }
     }
 
@@ -272,12 +281,12 @@ impl Policy for GoalSeeker {
             };
         };
         let has_restarted =
-            std::mem::replace(&mut self.restarts, self.walker.restarts()) != self.restarts;
+            std::mem::replace(&mut self.restarts, self.follower.restarts()) != self.restarts;
         if has_restarted {
             self.restart();
         }
         if time >= self.next_decision {
-            self.think(&at, time);
+            self.reconsider(&at, time);
         }
         if let Some(pushing) = self.pushing {
             if pushing.1 < f32::MAX
@@ -285,26 +294,29 @@ impl Policy for GoalSeeker {
                 || !self.push(&at, time, pushing)
             {
                 self.pushing = None;
-                self.rebuffs =
-                    if self.aim == Aim::Goal(Prospect::Sure) { self.rebuffs + 1 } else { 0 };
-                if self.point.is_some() || self.thing.is_some() {
+                self.failed_attempts = if self.objective == Objective::Goal(Prospect::Sure) {
+                    self.failed_attempts + 1
+                } else {
+                    0
+                };
+                if self.point.is_some() || self.object.is_some() {
                     run::end(Ending::Finished);
                 }
             }
         } else {
-            match (self.walker.play(&at, time), self.aim) {
+            match (self.follower.play(&at, time), self.objective) {
                 (Status::Going, _) => {}
                 // Waiting for a platform is part of the way.
-                (Status::Waiting, _) => self.patience.excuse(flight::DT),
-                (Status::Arrived, Aim::Goal(_)) => self.pushing = Some((time, f32::MAX)),
-                (status @ (Status::Arrived | Status::Blocked), Aim::Thing(id)) => {
-                    self.errands.mark_tried(id);
+                (Status::Waiting, _) => self.patience.skip_time(flight::DT),
+                (Status::Arrived, Objective::Goal(_)) => self.pushing = Some((time, f32::MAX)),
+                (status @ (Status::Arrived | Status::Blocked), Objective::Object(id)) => {
+                    self.interactions.mark_tried(id);
                     self.pushing = (status == Status::Arrived).then_some((time, f32::MAX));
                 }
-                (Status::Blocked, _) => self.rebuffs += 1,
+                (Status::Blocked, _) => self.failed_attempts += 1,
                 _ if at.grounded => {
                     if at.carry != Vec3::ZERO {
-                        self.patience.excuse(flight::DT);
+                        self.patience.skip_time(flight::DT);
                     }
                     self.choose(&at);
                 }
@@ -313,7 +325,7 @@ impl Policy for GoalSeeker {
         }
         if self.patience.spent(time) > self.persona.patience
             && (at.grounded || has_restarted)
-            && (self.thing.is_some() || !self.goals().is_empty())
+            && (self.object.is_some() || !self.goals().is_empty())
         {
             run::end(Ending::Quit);
         }

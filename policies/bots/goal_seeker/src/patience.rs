@@ -1,27 +1,27 @@
-//! How long a bot has gone without getting further than it ever has.
+//! Tracks how long a bot has gone without beating its best distance.
 
 /// Getting this much nearer counts as progress.
-const PROGRESS: f32 = 0.5;
+const MIN_PROGRESS: f32 = 0.5;
 
-struct Record<Aim> {
-    aim: Aim,
-    /// The least way that it has ever had left.
+struct Record<Objective> {
+    objective: Objective,
+    /// The shortest remaining distance so far.
     best: f32,
-    /// The least since it was last set back.
+    /// The shortest remaining distance since the last setback.
     latest: Option<f32>,
 }
 
-pub struct Patience<Aim> {
-    records: Vec<Record<Aim>>,
+pub struct Patience<Objective> {
+    records: Vec<Record<Objective>>,
     /// The time from which its patience runs.
     since: f32,
-    /// When it last got nearer, if only over old ground.
-    last_gain: f32,
+    /// When it last got nearer, even if only by regaining lost ground.
+    last_progress: f32,
 }
 
-impl<Aim: PartialEq> Patience<Aim> {
+impl<Objective: PartialEq> Patience<Objective> {
     pub fn new() -> Self {
-        Self { records: Vec::new(), since: 0.0, last_gain: 0.0 }
+        Self { records: Vec::new(), since: 0.0, last_progress: 0.0 }
     }
 
     /// In seconds.
@@ -30,32 +30,32 @@ impl<Aim: PartialEq> Patience<Aim> {
     }
 
     pub fn renew(&mut self, time: f32) {
-        (self.since, self.last_gain) = (time, time);
+        (self.since, self.last_progress) = (time, time);
     }
 
-    /// These seconds, which have just passed, cost nothing.
-    pub fn excuse(&mut self, seconds: f32) {
+    /// Does not count the last `seconds` against the bot's patience.
+    pub fn skip_time(&mut self, seconds: f32) {
         self.since += seconds;
-        self.last_gain += seconds;
+        self.last_progress += seconds;
     }
 
     /// After a death or a teleport, the way back to where it was costs nothing.
-    pub fn set_back(&mut self) {
+    pub fn note_setback(&mut self) {
         self.records.iter_mut().for_each(|it| it.latest = None);
     }
 
-    /// It has `left` metres to go to its aim.
-    pub fn note(&mut self, aim: Aim, left: f32, time: f32) {
-        let Some(record) = self.records.iter_mut().find(|it| it.aim == aim) else {
-            self.records.push(Record { aim, best: left, latest: Some(left) });
+    /// Records that `left` metres remain to the objective.
+    pub fn note(&mut self, objective: Objective, left: f32, time: f32) {
+        let Some(record) = self.records.iter_mut().find(|it| it.objective == objective) else {
+            self.records.push(Record { objective, best: left, latest: Some(left) });
             return self.renew(time);
         };
         match record.latest {
-            _ if left < record.best - PROGRESS => (record.best, self.since) = (left, time),
-            Some(latest) if left < latest - PROGRESS => self.since += time - self.last_gain,
+            _ if left < record.best - MIN_PROGRESS => (record.best, self.since) = (left, time),
+            Some(latest) if left < latest - MIN_PROGRESS => self.since += time - self.last_progress,
             Some(_) => return,
             None => {}
         }
-        (record.latest, self.last_gain) = (Some(left), time);
+        (record.latest, self.last_progress) = (Some(left), time);
     }
 }

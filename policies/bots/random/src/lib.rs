@@ -1,20 +1,20 @@
-//! A bot that mashes the keys, to find what careful play never would.
+//! A bot that gives random input, to find what careful play never would.
 
 use playcrew_guest::policy::{Description, Persona, Policy, routes};
 use playcrew_guest::{Value, Vec2, export_policy, random};
-use steering::Hands;
+use steering::Controller;
 
 const TURN_CHANCE: f32 = 0.55;
 const JUMP_CHANCE: f32 = 0.12;
 
-struct Masher {
+struct RandomBot {
     reaction_time: f32,
-    hands: Hands,
+    controller: Controller,
     heading: Vec2,
     next_decision: f32,
 }
 
-impl Policy for Masher {
+impl Policy for RandomBot {
     fn describe() -> Description {
         Description::new("random", "Walks and jumps at random, heedless of goals and hazards.")
     }
@@ -22,7 +22,7 @@ impl Policy for Masher {
     fn start(persona: Persona, _options: &Value) -> Self {
         Self {
             reaction_time: persona.reaction_time,
-            hands: Hands::new(&routes::abilities()),
+            controller: Controller::new(&routes::abilities()),
             heading: Vec2::ZERO,
             next_decision: 0.0,
         }
@@ -30,7 +30,7 @@ impl Policy for Masher {
 
     fn decide(&mut self, time: f32) {
         if routes::footing().is_some_and(|it| it.velocity.y <= 0.0) {
-            self.hands.end_jump();
+            self.controller.end_jump();
         }
         if time >= self.next_decision {
             self.next_decision = time + self.reaction_time;
@@ -38,10 +38,12 @@ impl Policy for Masher {
                 let [x, z] = [(); 2].map(|()| random::between(-1.0, 2.0).floor());
                 self.heading = Vec2::new(x, z).normalize_or_zero();
             }
-            random::chance(JUMP_CHANCE).then(|| self.hands.jump());
+            if random::chance(JUMP_CHANCE) {
+                self.controller.jump();
+            }
         }
-        self.hands.steer(self.heading);
+        self.controller.steer(self.heading);
     }
 }
 
-export_policy!(Masher);
+export_policy!(RandomBot);

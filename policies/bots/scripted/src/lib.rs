@@ -7,10 +7,10 @@ use playcrew_guest::{Entity, Value, export_policy};
 const KEYS: &str =
     "t press hold release actions axes release_actions gamepad mouse click event data target";
 /// Times are written in decimals and ticks are sixtieths, so neither is exact.
-const SLACK: f32 = 1e-4;
+const TIME_TOLERANCE: f32 = 1e-4;
 
 struct Scripted {
-    /// The latest first.
+    /// Sorted with the latest first, so that the next one is popped.
     entries: Vec<Value>,
     pads: [Pad; 4],
     pointer: [f32; 2],
@@ -38,7 +38,7 @@ fn entity(value: &Value) -> Option<Entity> {
     })
 }
 
-fn push(action: &Value) {
+fn apply_action(action: &Value) {
     let name = [action, action.get("name"), action.get("action")]
         .into_iter()
         .find_map(Value::as_text)
@@ -49,7 +49,7 @@ fn push(action: &Value) {
 }
 
 impl Scripted {
-    fn give(&mut self, entry: &Value) {
+    fn apply(&mut self, entry: &Value) {
         for (key, _) in
             entry.pairs().iter().filter(|(key, _)| !KEYS.split(' ').any(|known| known == key))
         {
@@ -58,11 +58,17 @@ impl Scripted {
         texts(entry, "press").for_each(input::press_key);
         texts(entry, "hold").for_each(input::hold_key);
         texts(entry, "release").for_each(input::release_key);
-        entry.get("actions").items().iter().chain(entry.get("axes").items()).for_each(push);
+        entry.get("actions").items().iter().chain(entry.get("axes").items()).for_each(apply_action);
         texts(entry, "release_actions").for_each(input::release_action);
-        (!entry.get("gamepad").is_none()).then(|| self.gamepad(entry.get("gamepad")));
-        (!entry.get("mouse").is_none()).then(|| self.mouse(entry.get("mouse")));
-        entity(entry.get("click")).into_iter().for_each(input::click);
+        if !entry.get("gamepad").is_none() {
+            self.gamepad(entry.get("gamepad"));
+        }
+        if !entry.get("mouse").is_none() {
+            self.mouse(entry.get("mouse"));
+        }
+        if let Some(target) = entity(entry.get("click")) {
+            input::click(target);
+        }
         let (target, is_for_all) = (entity(entry.get("target")), entry.get("target").is_none());
         if let Some(name) = entry.get("event").as_text().filter(|_| is_for_all || target.is_some())
         {
@@ -136,8 +142,8 @@ impl Policy for Scripted {
     }
 
     fn decide(&mut self, time: f32) {
-        while let Some(entry) = self.entries.pop_if(|entry| due(entry) <= time + SLACK) {
-            self.give(&entry);
+        while let Some(entry) = self.entries.pop_if(|entry| due(entry) <= time + TIME_TOLERANCE) {
+            self.apply(&entry);
         }
     }
 }

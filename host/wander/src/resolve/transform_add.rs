@@ -1,4 +1,5 @@
-//! `self.position += …` and its like, which most moving things do on every tick, as one call.
+//! Compiles `self.position += …`, and the same for rotation and scale, to one call. Most moving
+//! entities do this on every tick.
 
 use super::{Resolver, Typed};
 use crate::builtins::Form;
@@ -6,7 +7,8 @@ use crate::ir::Op;
 use crate::syntax::{Expr, Operator, Term};
 use crate::types::Types;
 
-/// It can move nothing, so it does not matter whether it is worked out before the part is read.
+/// Whether the operation cannot move any entity, so that it may be evaluated before the transform
+/// is read.
 fn is_plain(op: &Op) -> bool {
     match op {
         Op::Bits(_) | Op::Constant(..) | Op::Local(_) | Op::Var(_) => true,
@@ -23,12 +25,12 @@ fn is_plain(op: &Op) -> bool {
 fn is_own_member(op: &Op, name: u32) -> bool {
     let Op::Builtin(member, parts) = op else { return false };
     member.symbol == "do_member"
-        && matches!(parts.as_slice(), [Op::Builtin(holder, _), Op::Constant(key, _)] if holder.symbol == "name_self" && *key == name)
+        && matches!(parts.as_slice(), [Op::Builtin(container, _), Op::Constant(key, _)] if container.symbol == "name_self" && *key == name)
 }
 
 impl Resolver<'_> {
-    /// Gives the value back unless it is such a sum.
-    pub(super) fn nudge(&mut self, target: &Expr, value: Typed) -> Result<Op, Typed> {
+    /// Returns the single call, or the value unchanged if the assignment has another form.
+    pub(super) fn transform_add(&mut self, target: &Expr, value: Typed) -> Result<Op, Typed> {
         let Term::Member(name) = &target.kind else { return Err(value) };
         let is_a_part = ["position", "rotation", "scale"].contains(&name.text.as_str())
             && target.parts[0].name() == Some("self")

@@ -1,31 +1,31 @@
-//! One tick of each kind of leg.
+//! Follows one leg of a route for one tick: a walk, a jump, a drop or a platform transfer.
 
 use flight::DT;
 use playcrew_guest::policy::routes::{self, Footing, Gait, Leg};
 use playcrew_guest::{Vec2, Vec3};
 
 use crate::transfer::Transfer;
-use crate::{Walker, flat, raised};
+use crate::{RouteFollower, flat, to_3d};
 
-/// With this much room, a player that strays sees it in time.
-const AMPLE_ROOM: f32 = 0.85;
-/// Seconds that it goes on toward a landing that it came down short of.
-const RECOVERY: f32 = 0.5;
+/// With this much clearance, a player who strays notices in time.
+const WIDE_CLEARANCE: f32 = 0.85;
+/// How long it keeps walking toward a landing point after coming down short.
+const RECOVERY_SECONDS: f32 = 0.5;
 
-/// What is known of the leg under way.
+/// The state of the current leg.
 #[derive(Default)]
-pub struct Going {
-    /// Until when the heading is kept.
+pub struct LegState {
+    /// The current heading, and the time until which it is kept.
     heading: Option<(Vec2, f32)>,
     /// Seconds by which the jump will be late.
     lateness: Option<f32>,
-    /// When it will come down, once it has set off.
+    /// The expected landing time, once it has taken off.
     due: Option<f32>,
     has_flown: bool,
     landed: Option<f32>,
 }
 
-impl Going {
+impl LegState {
     pub fn is_committed(&self) -> bool {
         self.due.is_some() || self.has_flown
     }
@@ -35,20 +35,20 @@ pub enum Step {
     Move(Vec2),
     Wait(Vec2),
     Done,
-    /// It is somewhere that the plan did not foresee.
-    Astray,
+    /// The player is somewhere that the plan did not expect.
+    OffRoute,
 }
 
-impl Walker {
+impl RouteFollower {
     /// At full speed, but without overshooting.
     pub(crate) fn toward(&self, at: &Footing, point: Vec3) -> Vec2 {
         (flat(point - at.feet) / (1.5 * self.limits.speed * DT)).clamp_length_max(1.0)
     }
 
-    pub(crate) fn take(&mut self, leg: Leg, at: &Footing, time: f32) -> Step {
+    pub(crate) fn step_leg(&mut self, leg: Leg, at: &Footing, time: f32) -> Step {
         match leg.gait {
             Gait::Walk => self.walk(leg, at, time),
-            Gait::Jump | Gait::Drop => self.leap(leg, at, time),
+            Gait::Jump | Gait::Drop => self.jump_or_drop(leg, at, time),
             Gait::Transfer => self.transfer(leg, at, time),
         }
     }
@@ -58,49 +58,49 @@ impl Walker {
             (flat(leg.end - leg.start).normalize_and_length(), flat(at.feet - leg.start));
         let (left, aside, stride) =
             (length - offset.dot(way), offset.dot(way.perp()), self.limits.speed * DT);
-        let slack = 0.15 + self.slips.lag * self.limits.speed / 2.0;
+        let slack = 0.15 + self.errors.lag * self.limits.speed / 2.0;
         if left < 0.6 * stride && aside.abs() < slack.max(leg.room.min(0.5)) {
             let is_elsewhere = at.grounded && (at.feet.y - leg.end.y).abs() > 1.0;
-            return if is_elsewhere { Step::Astray } else { Step::Done };
+            return if is_elsewhere { Step::OffRoute } else { Step::Done };
         }
         if at.grounded && (aside.abs() > 2.5 || self.airtime > 0.4) {
-            return Step::Astray;
+            return Step::OffRoute;
         }
         if !at.grounded && at.feet.y < leg.start.y.min(leg.end.y) - self.step_height {
-            return Step::Move(self.fly(at, leg.end - raised(way) * (left - 1.0).max(0.0)));
+            return Step::Move(self.fly(at, leg.end - to_3d(way) * (left - 1.0).max(0.0)));
         }
-        let ahead = (0.5 + self.slips.lag * self.limits.speed).min(left.max(0.0));
-        let minds = leg.room >= AMPLE_ROOM || self.is_careful;
-        let is_off = left < slack || minds && aside.abs() > (leg.room - 0.4).max(0.1);
-        if is_off || self.going.heading.is_none_or(|(_, until)| time >= until) {
-            let spare = if minds { (leg.room - 0.5).max(0.0) } else { f32::MAX };
-            // It makes for the corner itself as it comes near.
-            let drift = (self.slips.drift * left.min(1.0)).clamp(-spare, spare);
-            let (drift, slip) = if is_off { (0.0, 0.0) } else { (drift, self.slips.aim()) };
+        let ahead = (0.5 + self.errors.lag * self.limits.speed).min(left.max(0.0));
+        let stays_on_path = leg.room >= WIDE_CLEARANCE || self.is_careful;
+        let is_off = left < slack || stays_on_path && aside.abs() > (leg.room - 0.4).max(0.1);
+        if is_off || self.leg_state.heading.is_none_or(|(_, until)| time >= until) {
+            let spare = if stays_on_path { (leg.room - 0.5).max(0.0) } else { f32::MAX };
+            // The drift shrinks as it nears the corner.
+            let drift = (self.errors.drift * left.min(1.0)).clamp(-spare, spare);
+            let (drift, aim_error) = if is_off { (0.0, 0.0) } else { (drift, self.errors.aim()) };
             let line = if left > 0.0 {
                 way * ahead + way.perp() * (drift - aside)
             } else {
                 flat(leg.end - at.feet)
             };
-            self.going.heading = Some((
-                Vec2::from_angle(slip).rotate(line.normalize_or(way)),
-                time + self.slips.lag,
+            self.leg_state.heading = Some((
+                Vec2::from_angle(aim_error).rotate(line.normalize_or(way)),
+                time + self.errors.lag,
             ));
         }
-        Step::Move(self.going.heading.map_or(way, |it| it.0))
+        Step::Move(self.leg_state.heading.map_or(way, |it| it.0))
     }
 
     pub(crate) fn fly(&mut self, at: &Footing, landing: Vec3) -> Vec2 {
         let steering =
             self.limits.steer(landing - at.feet, at.velocity, self.jumps_left, at.grounded);
-        if steering.jumps && self.hands.jump() {
+        if steering.jumps && self.controller.jump() {
             self.jumps_left -= 1;
         }
         steering.wish
     }
 
     fn take_off(&mut self, at: &Footing, landing: Vec3, due: f32) -> Vec2 {
-        self.going.due = self.hands.jump().then_some(due);
+        self.leg_state.due = self.controller.jump().then_some(due);
         self.limits
             .steer(landing - at.feet, Vec3::Y * self.limits.jump_speed, self.jumps_left, true)
             .wish
@@ -108,20 +108,22 @@ impl Walker {
 
     fn land(&mut self, at: &Footing, end: Vec3, time: f32) -> Step {
         let (since, is_level) =
-            (*self.going.landed.get_or_insert(time), (end.y - at.feet.y).abs() < 0.6);
+            (*self.leg_state.landed.get_or_insert(time), (end.y - at.feet.y).abs() < 0.6);
         match flat(end - at.feet).length() {
             ..0.35 if is_level => Step::Done,
-            ..1.5 if is_level && time < since + RECOVERY => Step::Move(self.toward(at, end)),
-            _ => Step::Astray,
+            ..1.5 if is_level && time < since + RECOVERY_SECONDS => {
+                Step::Move(self.toward(at, end))
+            }
+            _ => Step::OffRoute,
         }
     }
 
-    fn leap(&mut self, leg: Leg, at: &Footing, time: f32) -> Step {
+    fn jump_or_drop(&mut self, leg: Leg, at: &Footing, time: f32) -> Step {
         let (way, speed) = (flat(leg.end - leg.start).normalize_or_zero(), self.limits.speed);
-        // A bump on the run-up is no flight.
-        self.going.has_flown |=
-            !at.grounded && (self.going.due.is_some() || flat(at.feet - leg.start).dot(way) > 0.0);
-        match (at.grounded, self.going.has_flown) {
+        // Leaving the ground over a bump before the take-off does not count as the jump.
+        self.leg_state.has_flown |= !at.grounded
+            && (self.leg_state.due.is_some() || flat(at.feet - leg.start).dot(way) > 0.0);
+        match (at.grounded, self.leg_state.has_flown) {
             (false, _) => return Step::Move(self.fly(at, leg.end)),
             (true, true) => return self.land(at, leg.end, time),
             (true, false) if leg.gait == Gait::Drop && at.feet.distance(leg.end) < 0.4 => {
@@ -130,49 +132,49 @@ impl Walker {
             (true, false) if leg.gait == Gait::Drop => return Step::Move(self.toward(at, leg.end)),
             _ => {}
         }
-        let lateness = *self.going.lateness.get_or_insert_with(|| self.slips.jump_timing());
+        let lateness = *self.leg_state.lateness.get_or_insert_with(|| self.errors.jump_timing());
         let past = flat(at.feet - leg.start).dot(way);
-        let is_halted = self.halted > 3.0 * DT && past > -0.3;
-        if past + speed * DT / 2.0 >= lateness * speed || is_halted {
+        let is_stalled = self.stalled_seconds > 3.0 * DT && past > -0.3;
+        if past + speed * DT / 2.0 >= lateness * speed || is_stalled {
             return Step::Move(self.take_off(at, leg.end, time));
         }
-        Step::Move(flat(leg.start + raised(way) * (past + 0.3) - at.feet).normalize_or(way))
+        Step::Move(flat(leg.start + to_3d(way) * (past + 0.3) - at.feet).normalize_or(way))
     }
 
     fn transfer(&mut self, leg: Leg, at: &Footing, time: f32) -> Step {
         let limits = self.limits;
         let it = Transfer { leg, at: *at, limits: &limits, step_height: self.step_height };
         let platform = at.ground.filter(|id| routes::deck(*id, 0.0).is_some());
-        self.going.has_flown |= !at.grounded && self.going.due.is_some();
+        self.leg_state.has_flown |= !at.grounded && self.leg_state.due.is_some();
         if !at.grounded {
             return Step::Move(self.fly(
                 at,
-                self.going.due.map_or_else(|| it.station(), |due| it.landing(due - time)),
+                self.leg_state.due.map_or_else(|| it.waiting_point(), |due| it.landing(due - time)),
             ));
         }
         if platform == leg.onto {
-            // Well onto it, before it goes on.
+            // Get well onto the platform before starting the next leg.
             return if leg.onto.is_some() && flat(it.landing(0.0) - at.feet).length() < 0.3 {
                 Step::Done
             } else {
                 self.land(at, it.landing(0.0), time)
             };
         }
-        if self.going.has_flown {
-            return Step::Astray;
+        if self.leg_state.has_flown {
+            return Step::OffRoute;
         }
         if it.can_step_across()
-            || self.going.due.is_some_and(|due| limits.jump_speed == 0.0 && time < due)
+            || self.leg_state.due.is_some_and(|due| limits.jump_speed == 0.0 && time < due)
         {
-            self.going.due.get_or_insert(time + 0.5);
+            self.leg_state.due.get_or_insert(time + 0.5);
             return Step::Move(self.toward(at, it.landing(0.0)));
         }
-        self.going.due = None;
-        let lateness = *self.going.lateness.get_or_insert(self.slips.misjudgement);
+        self.leg_state.due = None;
+        let lateness = *self.leg_state.lateness.get_or_insert(self.errors.misjudgement);
         match it.jump_now(lateness) {
             Some(seconds) => Step::Move(self.take_off(at, it.landing(seconds), time + seconds)),
-            None if flat(it.station() - at.feet).length() < 0.08 => Step::Wait(Vec2::ZERO),
-            None => Step::Wait(self.toward(at, it.station())),
+            None if flat(it.waiting_point() - at.feet).length() < 0.08 => Step::Wait(Vec2::ZERO),
+            None => Step::Wait(self.toward(at, it.waiting_point())),
         }
     }
 }

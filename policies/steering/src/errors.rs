@@ -1,19 +1,19 @@
-//! The ways in which a persona falls short of perfect play. With a skill of 1 there are none.
+//! The errors that a persona makes. With a skill of 1 there are none.
 
 use playcrew_guest::policy::Persona;
 use playcrew_guest::random;
 
 /// The spread of each error for a player with no skill: radians, metres, seconds and seconds.
-const AIM: f32 = 0.3;
-const DRIFT: f32 = 0.5;
-const JUMP_TIMING: f32 = 0.15;
-const JUDGEMENT: f32 = 0.3;
-/// Seconds for which a player holds one idea of where its line is, and of when things will come.
-const HABIT: f32 = 1.2;
+const AIM_SPREAD: f32 = 0.3;
+const DRIFT_SPREAD: f32 = 0.5;
+const JUMP_TIMING_SPREAD: f32 = 0.15;
+const TIMING_SPREAD: f32 = 0.3;
+/// How long the drift and the timing error stay the same before they are drawn again.
+const ERROR_HOLD_SECONDS: f32 = 1.2;
 
 #[derive(Default)]
-pub struct Slips {
-    clumsiness: f32,
+pub struct PlayerErrors {
+    error_scale: f32,
     /// Seconds for which it keeps a heading.
     pub lag: f32,
     /// Metres to the side of the line that it means to walk.
@@ -23,45 +23,45 @@ pub struct Slips {
     renewed: f32,
 }
 
-/// Close to a normal draw, and never past three and a half spreads.
-fn bell() -> f32 {
+/// An approximately normal draw, which never exceeds 3.5 standard deviations.
+fn roughly_normal() -> f32 {
     ((0..4).map(|_| random::unit()).sum::<f32>() - 2.0) * 3f32.sqrt()
 }
 
-impl Slips {
+impl PlayerErrors {
     /// `care` is 1 for a player that is in a hurry, and more for one that takes its time.
     pub fn new(persona: Persona, care: f32) -> Self {
-        let clumsiness = (1.0 - persona.skill).sqrt() / care;
+        let error_scale = (1.0 - persona.skill).sqrt() / care;
         Self {
-            clumsiness,
-            lag: persona.reaction_time * clumsiness,
+            error_scale,
+            lag: persona.reaction_time * error_scale,
             renewed: f32::MIN,
             ..Self::default()
         }
     }
 
     fn error(&self, spread: f32) -> f32 {
-        if self.clumsiness > 0.0 { bell() * spread * self.clumsiness } else { 0.0 }
+        if self.error_scale > 0.0 { roughly_normal() * spread * self.error_scale } else { 0.0 }
     }
 
     pub fn renew(&mut self, time: f32) {
-        if time > self.renewed + HABIT {
+        if time > self.renewed + ERROR_HOLD_SECONDS {
             (self.drift, self.misjudgement, self.renewed) =
-                (self.error(DRIFT), self.error(JUDGEMENT), time);
+                (self.error(DRIFT_SPREAD), self.error(TIMING_SPREAD), time);
         }
     }
 
     pub fn aim(&self) -> f32 {
-        self.error(AIM)
+        self.error(AIM_SPREAD)
     }
 
-    /// Seconds too late.
+    /// How many seconds late a jump is. Negative is early.
     pub fn jump_timing(&self) -> f32 {
-        self.error(JUMP_TIMING)
+        self.error(JUMP_TIMING_SPREAD)
     }
 
     /// Seconds before it sets off.
     pub fn hesitation(&self) -> f32 {
-        self.lag + self.clumsiness * random::unit()
+        self.lag + self.error_scale * random::unit()
     }
 }

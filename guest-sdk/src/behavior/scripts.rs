@@ -1,4 +1,4 @@
-//! The entities that one component scripts, and what each of them hears.
+//! The scripts of one component by entity, and the delivery of events to them.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -6,20 +6,20 @@ use super::bindings::{Delivery, Turn};
 use super::{Behavior, Happening, MAX_HELD, Moment, clock};
 use crate::Entity;
 
-struct Member<T> {
+struct Attached<T> {
     number: u32,
     script: T,
-    /// What came while the game was paused.
+    /// Events that arrived while the game was paused.
     held: VecDeque<Happening>,
 }
 
-pub struct Cast<T>(BTreeMap<Entity, Vec<Member<T>>>);
+pub struct Scripts<T>(BTreeMap<Entity, Vec<Attached<T>>>);
 
-impl<T: Behavior> Cast<T> {
+impl<T: Behavior> Scripts<T> {
     pub const EMPTY: Self = Self(BTreeMap::new());
 
     pub fn attach(&mut self, id: Entity, number: u32) {
-        self.0.entry(id).or_default().push(Member {
+        self.0.entry(id).or_default().push(Attached {
             number,
             script: T::attach(id),
             held: VecDeque::new(),
@@ -42,21 +42,23 @@ impl<T: Behavior> Cast<T> {
             .enumerate()
             .for_each(|(index, it)| by_target.entry(it.target).or_default().push(index));
         for &Turn { id, stopped, dt } in order {
-            let mut heard: Vec<_> = [None, Some(id)]
+            let mut received: Vec<_> = [None, Some(id)]
                 .iter()
                 .filter_map(|it| by_target.get(it))
                 .flatten()
                 .copied()
                 .collect();
-            heard.sort_unstable();
-            let heard = || heard.iter().map(|index| &deliveries[*index].what);
-            for member in self.0.get_mut(&id).into_iter().flatten() {
+            received.sort_unstable();
+            let received = || received.iter().map(|index| &deliveries[*index].what);
+            for attached in self.0.get_mut(&id).into_iter().flatten() {
                 if stopped {
-                    heard().for_each(|it| member.stand_by(id, it));
+                    received().for_each(|it| attached.handle_while_stopped(id, it));
                 } else {
-                    std::mem::take(&mut member.held).iter().for_each(|it| member.script.on(id, it));
-                    heard().for_each(|it| member.script.on(id, it));
-                    member.script.tick(id, Moment { dt, ..now });
+                    std::mem::take(&mut attached.held)
+                        .iter()
+                        .for_each(|it| attached.script.on(id, it));
+                    received().for_each(|it| attached.script.on(id, it));
+                    attached.script.tick(id, Moment { dt, ..now });
                 }
             }
         }
@@ -73,8 +75,8 @@ impl<T: Behavior> Cast<T> {
     }
 }
 
-impl<T: Behavior> Member<T> {
-    fn stand_by(&mut self, id: Entity, happening: &Happening) {
+impl<T: Behavior> Attached<T> {
+    fn handle_while_stopped(&mut self, id: Entity, happening: &Happening) {
         match happening {
             Happening::Event(event) if ["pause", "resume"].contains(&event.name.as_str()) => {
                 self.script.on(id, happening)

@@ -11,7 +11,7 @@ use crate::value::{Value, View};
 const FIRST_LONG_NUMBER: f64 = 1e6;
 const FRACTION_STEPS: usize = 24;
 
-/// Lends the text of a number, as C's `%g` gives it: six significant digits.
+/// Calls `read` with a number's text, formatted like C's `%g`: six significant digits.
 #[inline]
 fn with_number<R>(number: f64, read: impl FnOnce(&str) -> Outcome<R>) -> Outcome<R> {
     if number.abs() < FIRST_LONG_NUMBER && number.trunc() == number {
@@ -42,7 +42,7 @@ fn general(number: f64) -> String {
 }
 
 impl Value {
-    /// Lends its text.
+    /// Calls `read` with the value's text.
     #[inline]
     pub fn with_text<R>(self, read: impl FnOnce(&str) -> Outcome<R>) -> Outcome<R> {
         match self.view() {
@@ -80,7 +80,7 @@ fn write(text: &mut String, value: Value) -> Outcome<()> {
         View::Bool(flag) => append(text, if flag { "true" } else { "false" }),
         View::Number(number) => with_number(number, |digits| append(text, digits)),
         View::Entity(id) => {
-            append(text, host::ask(|| scene::name(id))?.as_deref().unwrap_or("<destroyed entity>"))
+            append(text, host::call(|| scene::name(id))?.as_deref().unwrap_or("<destroyed entity>"))
         }
         View::Vector(it) => {
             write_all(text, ["(", ")"], it.to_array().into_iter().map(|part| (None, part.into())))
