@@ -1,6 +1,11 @@
 //! How long the courtyard's routes take to prepare, alone and many times over.
 
-use std::path::Path;
+#[path = "../e2e/external_levels.rs"]
+mod external_levels;
+#[expect(dead_code, reason = "the tests use the rest")]
+#[path = "../e2e/game.rs"]
+mod game;
+
 use std::time::Instant;
 
 use playcrew_playtest::{Arguments, Course};
@@ -13,9 +18,8 @@ use serde_json::{Value as Json, json};
 const PITCH: [f32; 2] = [48.0, 58.0];
 
 fn seconds(copies: u32) -> f64 {
-    let project =
-        Project::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/levels/courtyard"))
-            .unwrap();
+    let game = external_levels::copy("courtyard");
+    let project = Project::open(game.root()).unwrap();
     let path = ProjectPath::new("scenes/main.sky.json").unwrap();
     let mut scene: Json = project.read_text(&path).unwrap().unwrap().parse().unwrap();
     let copy = |at: u32| json!({"components": {"transform": {"position": [(at % 2) as f32 * -PITCH[0], 0, (at / 2) as f32 * PITCH[1]]}, "mesh": {"mesh": "asset:models/nav_test.obj"}, "collider": {}}});
@@ -38,6 +42,9 @@ fn seconds(copies: u32) -> f64 {
 }
 
 fn main() {
+    if let Err(why) = external_levels::folder() {
+        return println!("SKIPPED the courtyard's routes: {why}");
+    }
     let [one, ten, forty] = [1, 10, 40].map(seconds);
     println!("ratios: {:.1} from 1 to 10, {:.1} from 10 to 40", ten / one, forty / ten);
 }

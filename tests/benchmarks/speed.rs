@@ -1,21 +1,23 @@
 //! Playcrew beside `godot3-server`, which must be installed, and beside itself at ten times the
 //! size: `cargo bench --bench speed`. A word after `--` picks the groups that have it.
 
+#[path = "speed/engines.rs"]
+mod engines;
+#[path = "../e2e/external_levels.rs"]
+mod external_levels;
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../e2e/game.rs"]
 mod game;
 #[path = "speed/levels.rs"]
 mod levels;
-#[path = "speed/players.rs"]
-mod players;
 
 use std::path::Path;
 use std::time::Instant;
 
+use engines::{Measurement, drones, godot, playcrew, playtest, walk};
 use game::Game;
 use playcrew_project::Project;
 use playcrew_sim::{Level, World};
-use players::{Work, drones, godot, playcrew, playtest, walk};
 
 const TRIES: usize = 5;
 const DRONE_TICKS: u32 = 1200;
@@ -39,19 +41,20 @@ fn row(what: &str, figure: f64, limit: Limit, details: String) {
     );
 }
 
-/// Each is tried in turn, so that a slow spell of the machine falls on all, and its best try counts.
-fn best<const N: usize>(all: [&dyn Fn() -> Work; N]) -> [Work; N] {
-    let faster = |a: [Work; N], b: [Work; N]| {
+/// Runs the measurements in turn, so that a slow period of the machine affects them all, and keeps
+/// the best of each.
+fn best<const N: usize>(all: [&dyn Fn() -> Measurement; N]) -> [Measurement; N] {
+    let faster = |a: [Measurement; N], b: [Measurement; N]| {
         std::array::from_fn(|at| if a[at].seconds <= b[at].seconds { a[at] } else { b[at] })
     };
     (0..std::env::var("PLAYCREW_TRIES").map_or(TRIES, |it| it.parse().unwrap()))
-        .map(|_| all.map(|work| work()))
+        .map(|_| all.map(|measured| measured()))
         .reduce(faster)
         .unwrap()
 }
 
-fn against_godot(what: &str, [ours, theirs]: [Work; 2], least: f64) {
-    let [own, other] = [ours, theirs].map(|it| it.microseconds_a_tick());
+fn against_godot(what: &str, [ours, theirs]: [Measurement; 2], least: f64) {
+    let [own, other] = [ours, theirs].map(|it| it.microseconds_per_tick());
     let metres = [ours, theirs].map(|it| 60.0 * it.distance / it.ticks);
     let details = format!(
         "{own:.2} µs a tick against {other:.2}; {:.2} m/s against {:.2}",
@@ -64,7 +67,7 @@ fn example() -> Game {
     Game::copy_of("examples/cinder_run")
 }
 
-fn snapshots() -> Work {
+fn snapshots() -> Measurement {
     const ROUNDS: u32 = 20_000;
     let mut world =
         World::new(&Level::load(&Project::open(example().root()).unwrap(), None).unwrap(), 1);
@@ -82,27 +85,30 @@ fn snapshots() -> Work {
         seconds += began.elapsed().as_secs_f64();
     }
     assert_eq!(world.stage.frame, 300);
-    Work { seconds, ticks: ROUNDS.into(), ..Work::default() }
+    Measurement { seconds, ticks: ROUNDS.into(), ..Measurement::default() }
 }
 
 fn boxes() {
     let (game, level) = (levels::boxes(1), levels::boxes_for_godot());
     let seeker = || playtest(&game, 1, "--runs 1000 --seconds 60");
-    let [walked, sought, snapshots, theirs] =
+    let [walked, seeker_run, snapshots, theirs] =
         best([&|| walk(&game, 40), &seeker, &snapshots, &|| godot(&level)]);
     walked.check_against(&theirs, 0.05);
     against_godot("A walk among 50 boxes: times Godot's speed", [walked, theirs], 2.0);
-    against_godot("`goal_seeker` there, beside Godot with no bot", [sought, theirs], 1.0);
-    let own = snapshots.microseconds_a_tick();
+    against_godot("`goal_seeker` there, beside Godot with no bot", [seeker_run, theirs], 1.0);
+    let own = snapshots.microseconds_per_tick();
     row(
         "Snapshot and restore of the example, in Godot ticks",
-        own / theirs.microseconds_a_tick(),
+        own / theirs.microseconds_per_tick(),
         AtMost(10.0),
         format!("{own:.1} µs"),
     );
 }
 
 fn courtyard() {
+    if let Err(why) = external_levels::folder() {
+        return println!("| The walk on the courtyard's mesh | SKIPPED | | {why} |");
+    }
     let (game, level) = (levels::courtyard(), levels::courtyard_for_godot());
     let both = best([&|| walk(&game, 40), &|| godot(&level)]);
     both[0].check_against(&both[1], 0.15);
@@ -118,10 +124,10 @@ fn scripts() {
         best([&|| drones(&few, DRONE_TICKS), &|| drones(&many, DRONE_TICKS), &|| godot(&level)]);
     many.check_against(&theirs, 1e-4);
     against_godot("5,000 scripted entities, beside GDScript", [many, theirs], 3.0);
-    grown("scripted entities", [few, many]);
+    report_growth("scripted entities", [few, many]);
 }
 
-fn grown(what: &str, [small, large]: [Work; 2]) {
+fn report_growth(what: &str, [small, large]: [Measurement; 2]) {
     let details = format!(
         "{:.2} s to {:.2} s; {:.0} MB to {:.0} MB",
         small.seconds, large.seconds, small.megabytes, large.megabytes
@@ -174,11 +180,11 @@ fn colliders() {
 fn growth() {
     let (example, boxes) = (example(), levels::boxes(1));
     let runs = |runs: u32| playtest(&example, 2, &format!("--runs {runs}"));
-    grown("runs", best([&|| runs(200), &|| runs(2000)]));
+    report_growth("runs", best([&|| runs(200), &|| runs(2000)]));
     let seconds = |seconds: u32| {
         playtest(&boxes, 1, &format!("--script walk.json --runs 60 --seconds {seconds}"))
     };
-    grown("seconds", best([&|| seconds(60), &|| seconds(600)]));
+    report_growth("seconds", best([&|| seconds(60), &|| seconds(600)]));
 }
 
 fn waiting() {
@@ -195,15 +201,18 @@ fn waiting() {
     row("A warm playtest of one run, in ms", 1e3 * one.seconds, AtMost(300.0), String::new());
 }
 
-/// For a profiler.
+/// Writes the benchmark's levels to a folder, for profiling.
 fn write_levels(folder: &Path) {
     let all = [
         ("boxes", levels::boxes(1)),
         ("far", levels::boxes(10)),
-        ("courtyard", levels::courtyard()),
         ("drones", levels::drones(5000, DRONE_TICKS)),
     ];
     all.iter().for_each(|(name, game)| game.copy_to(&folder.join(name)));
+    match external_levels::folder() {
+        Ok(_) => levels::courtyard().copy_to(&folder.join("courtyard")),
+        Err(why) => println!("SKIPPED the courtyard: {why}"),
+    }
 }
 
 fn main() {

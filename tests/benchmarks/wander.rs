@@ -27,7 +27,7 @@ const ROUNDS: u32 = 200;
 const TRIES: usize = 5;
 
 fn source(file: &str) -> String {
-    std::fs::read_to_string(checkout(&format!("tests/benchmarks/wander/{file}"))).unwrap()
+    std::fs::read_to_string(checkout(format!("tests/benchmarks/wander/{file}"))).unwrap()
 }
 
 fn milliseconds(work: impl FnOnce()) -> f64 {
@@ -36,7 +36,7 @@ fn milliseconds(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
 }
 
-/// Each gives its milliseconds, and the sum of the program's results.
+/// Like `lua`, returns the milliseconds taken and the sum of the program's results.
 fn wander(kind: &str, program: &str) -> (f64, f64) {
     let text = format!(
         "{}\nvar sum = 0\non tick sum += {program}(frame) end",

@@ -39,7 +39,7 @@ fn yard(seed: u64, fault: &str) -> Game {
     let wall = |it: &mut Builder, [x0, z0, x1, z1]: [f32; 4]| {
         it.block(Vec3::new(x0, -8.0, z0), Vec3::new(x1, top, z1))
     };
-    it.abyss = -1e6;
+    it.kill_height = -1e6;
     let depth = if fault == "softlock" && variant == 0 {
         it.jump_height() + 1.0
     } else {
@@ -117,7 +117,7 @@ fn course(game: &Game, seed: u64) -> Course {
     Course::new(level, arguments.settle(&mut Vec::new()).unwrap()).unwrap()
 }
 
-/// The kinds of what it found. Each finding's run has to replay.
+/// The kinds of the audit's findings. Each finding's run must replay.
 fn audit(game: &Game, seed: u64) -> Vec<String> {
     let course = course(game, seed);
     let report = course.audit(&Unattended, None).unwrap();
@@ -149,7 +149,9 @@ fn planted_faults_are_found_and_clean_twins_have_none() {
         let [found, clean] = [fault, ""].map(|it| audit(&yard(seed, it), seed));
         println!("{seed} {fault}: {found:?}");
         assert!(clean.is_empty(), "the twin of {seed} has {clean:?}");
-        missed.extend(found.iter().all(|it| it != fault).then_some(seed));
+        if found.iter().all(|it| it != fault) {
+            missed.push(seed);
+        }
     }
     assert!(missed.len() as f64 <= 0.05 * count as f64, "{missed:?}");
 }

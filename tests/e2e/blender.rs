@@ -19,8 +19,8 @@ node.image = image
 paint.node_tree.links.new(node.outputs[0], paint.node_tree.nodes['Principled BSDF'].inputs[0])
 bpy.context.object.data.materials.append(paint)";
 
-/// With a folder that stands in for the user's own.
-fn studio() -> (Game, Game) {
+/// A project, and a folder that stands in for the user's configuration folder.
+fn game_and_home() -> (Game, Game) {
     let (mut game, home) = (Game::starter(), Game::empty());
     game.set("XDG_CONFIG_HOME", home.root().display());
     (game, home)
@@ -31,14 +31,14 @@ fn script(source: &str) -> Json {
 }
 
 #[track_caller]
-fn until(what: &str, holds: impl Fn() -> bool) {
+fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let mut looks = (0..1800).inspect(|_| std::thread::sleep(Duration::from_millis(50)));
     assert!(looks.any(|_| holds()), "never: {what}");
 }
 
 #[test]
 fn without_blender_the_error_says_how_to_get_it() {
-    let (mut game, _home) = studio();
+    let (mut game, _home) = game_and_home();
     game.set("PLAYCREW_BLENDER", "no-such-blender");
     game.write("a.blend", "");
     let advice = ["no-such-blender", "blender.org", "PLAYCREW_BLENDER"];
@@ -73,7 +73,7 @@ fn a_blend_or_an_fbx_becomes_a_playtested_level() {
 #[test]
 #[ignore = "needs Blender"]
 fn models_are_made_changed_and_converted() {
-    let (game, _home) = studio();
+    let (game, _home) = game_and_home();
     let made = game.call("dcc_generate", json!({"script": BALL, "args": {"radius": 2}, "out": "props/-a $(b).glb", "create_entity": "Ball"}));
     assert_eq!((&made["size"], &made["triangles"]), (&json!([4, 4, 4]), &json!(960)));
     let before = game.files().remove("props/-a $(b).glb").unwrap();
@@ -132,7 +132,7 @@ fn models_are_made_changed_and_converted() {
 #[ignore = "needs Blender, and Landlock"]
 #[cfg(target_os = "linux")]
 fn a_script_reaches_only_the_games_own_files() {
-    let (mut game, elsewhere) = studio();
+    let (mut game, elsewhere) = game_and_home();
     game.call("studio_team_template", json!({"template": "starter_crew"}));
     [(&elsewhere, "theirs.txt"), (&game, "kit/.git/config"), (&game, "kit/art/old.txt")]
         .into_iter()
@@ -233,7 +233,7 @@ result = [it for it in args["actions"] if works(it)]
 #[ignore = "needs Blender"]
 #[cfg(target_os = "linux")]
 fn an_endless_script_is_stopped_with_all_that_it_started() {
-    let (game, _home) = studio();
+    let (game, _home) = game_and_home();
     // The sleeper is an orphan, in a session of its own.
     let endless = r#"
 import os, subprocess
@@ -253,7 +253,7 @@ while True: print("still here")
         let mut command = game.command(&["call", "dcc_run_script", &script(endless).to_string()]);
         let mut caller =
             Running(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-        until("the script begins", || pids.exists());
+        wait_until("the script begins", || pids.exists());
         assert_eq!(living(), 2);
         if way == "cancel" {
             let job = &game.call("dcc_list", json!({}))["jobs"][0]["job"];
@@ -261,7 +261,7 @@ while True: print("still here")
             assert_eq!((living(), caller.0.wait().unwrap().code()), (0, Some(1)));
         }
         drop(caller);
-        until("its processes end", || living() == 0);
+        wait_until("its processes end", || living() == 0);
         std::fs::remove_file(&pids).unwrap();
     }
     assert_has(
@@ -274,7 +274,7 @@ while True: print("still here")
 #[test]
 #[ignore = "needs Blender"]
 fn a_blends_own_script_does_not_run() {
-    let (game, _home) = studio();
+    let (game, _home) = game_and_home();
     let mark = game.root().join("models/ran.txt");
     let planted = format!(
         "{BALL}\ntext = bpy.data.texts.new('auto.py')\ntext.write(args['code'])\ntext.use_module = True"
@@ -291,7 +291,7 @@ fn a_blends_own_script_does_not_run() {
     assert_eq!(opened["result"], json!(["auto.py"]));
     game.call("dcc_run_script", script("bpy.ops.wm.open_mainfile(filepath='models/trap.blend')"));
     assert!(!mark.exists());
-    // It is a real trap.
+    // Check that the planted script does run when Blender allows it.
     Command::new("blender")
         .args(["-b", "--factory-startup", "-y"])
         .arg(game.root().join("models/trap.blend"))
@@ -303,7 +303,7 @@ fn a_blends_own_script_does_not_run() {
 #[test]
 #[ignore = "needs Blender"]
 fn a_session_keeps_its_scene_and_refuses_a_wrong_token() {
-    let (game, _home) = studio();
+    let (game, _home) = game_and_home();
     let session = game.call("dcc_session_start", json!({}));
     assert_has(game.refused("dcc_session_start", json!({})), &["open already"]);
     #[cfg(unix)]
@@ -362,7 +362,7 @@ fn a_session_keeps_its_scene_and_refuses_a_wrong_token() {
 #[ignore = "needs Blender and Xvfb"]
 #[cfg(target_os = "linux")]
 fn a_session_with_a_window_works_and_is_not_called_confined() {
-    let ((mut game, _home), screen) = (studio(), Screen::new());
+    let ((mut game, _home), screen) = (game_and_home(), Screen::new());
     game.set("DISPLAY", &screen.display);
     assert_eq!(game.call("dcc_session_start", json!({"window": true}))["confined"], false);
     assert_eq!(game.call("dcc_session_exec", script(BALL))["scene"]["object_count"], 1);
@@ -373,7 +373,7 @@ fn a_session_with_a_window_works_and_is_not_called_confined() {
 #[ignore = "needs Blender and Xvfb"]
 #[cfg(target_os = "linux")]
 fn the_addon_opens_the_users_own_blender() {
-    let ((game, home), screen) = (studio(), Screen::new());
+    let ((game, home), screen) = (game_and_home(), Screen::new());
     assert_has(
         &game.call("dcc_install_addon", json!({}))["addon"],
         &[home.root().to_str().unwrap()],
@@ -391,7 +391,7 @@ fn the_addon_opens_the_users_own_blender() {
             .spawn()
             .unwrap(),
     );
-    until("the bridge opens", || game.call("dcc_session_status", json!({}))["busy"] == false);
+    wait_until("the bridge opens", || game.call("dcc_session_status", json!({}))["busy"] == false);
     assert_eq!(game.call("dcc_session_exec", script(BALL))["confined"], false);
     assert_eq!(
         game.call("dcc_session_pull_selection", json!({"out": "ball.glb"}))["triangles"],

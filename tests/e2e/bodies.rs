@@ -52,7 +52,7 @@ fn pusher() -> Json {
 }
 
 #[test]
-fn a_body_falls_is_heard_once_and_sleeps() {
+fn a_body_falls_collides_once_and_sleeps() {
     let crate_ = scripted(
         body("Crate", [0.0, 5.5, 0.0], json!({})),
         "on collide log [other, round(impact), round(contact_normal.y)] end",

@@ -1,10 +1,11 @@
-//! The built-in bots on the shared levels, under odd controls, and as their personas.
+//! The built-in bots on the external levels, with unusual controls, and with each persona.
 
 use glam::Vec3;
 use playcrew_playtest::{Arguments, PersonaArguments};
 use serde_json::{Value as Json, json};
 
 use crate::bodies::floor;
+use crate::external_levels;
 use crate::game::{Game, SCENE, assert_has, block, scripted, trigger, with};
 use crate::generated::{expert, play, playtest};
 
@@ -21,15 +22,16 @@ fn persona(name: &str, runs: i64) -> Arguments {
 }
 
 #[test]
-fn the_flag_on_the_sky_platforms_is_reached() {
-    let game = Game::copy_of("tests/levels/sky_platforms");
+#[ignore = "needs the levels of tests/levels/README.md"]
+fn external_level_flag_on_the_sky_platforms_is_reached() {
+    let game = external_levels::copy("sky_platforms");
     assert_eq!(figure(&game, Arguments { runs: Some(5), ..expert(30.0) }, "completion_rate"), 1.0);
 }
 
 #[test]
-#[ignore = "takes a while"]
-fn every_courtyard_route_is_finished_by_a_short_way() {
-    let game = Game::copy_of("tests/levels/courtyard");
+#[ignore = "needs the levels of tests/levels/README.md"]
+fn external_level_every_courtyard_route_is_finished_by_a_short_way() {
+    let game = external_levels::copy("courtyard");
     game.call("nav_build", json!({"agent_radius": 0.35, "max_climb": 0.35}));
     let mut worst = 0f64;
     for route in game.json("routes.json").as_array().unwrap() {
@@ -40,7 +42,7 @@ fn every_courtyard_route_is_finished_by_a_short_way() {
         }
         game.write(SCENE, scene.to_string());
         let run = &play(&playtest(&game, expert(90.0))).runs[0];
-        // No walk is shorter than the straight line, and ours for nav agents is within a tenth of the shortest.
+        // No path is shorter than the straight line, and `nav_path` is within 10% of the shortest.
         let walk = game.call("nav_path", route.clone());
         let least = (walk["length"].as_f64().unwrap() / 1.1)
             .max(walk["straightDistance"].as_f64().unwrap());
@@ -55,14 +57,15 @@ fn every_courtyard_route_is_finished_by_a_short_way() {
 }
 
 #[test]
-fn the_explorer_covers_the_courtyard() {
+#[ignore = "needs the levels of tests/levels/README.md"]
+fn external_level_explorer_covers_the_courtyard() {
     let arguments = Arguments {
         policy: Some("explorer".into()),
         seconds: Some(600.0),
         runs: Some(2),
         ..Arguments::default()
     };
-    let coverage = figure(&Game::copy_of("tests/levels/courtyard"), arguments, "coverage");
+    let coverage = figure(&external_levels::copy("courtyard"), arguments, "coverage");
     println!("coverage {coverage}");
     assert!(coverage >= 0.9);
 }

@@ -7,11 +7,11 @@ use serde_json::{Value as Json, json};
 use crate::bodies::{after, assert_near, at, body, floor, game_of, said};
 use crate::game::{block, scripted, trigger, with};
 
-/// From the feet to the centre, and metres a second.
+/// The distance from the feet to the centre in metres, and the speed in metres a second.
 const HALF: f32 = 0.9;
 const SPEED: f32 = 4.0;
 
-/// It is entity 1 when it comes first.
+/// A walking character. It is entity 1 if it is first in the scene.
 fn walker([x, y, z]: [f32; 3], source: &str) -> Json {
     scripted(
         json!({"name": "Walker", "components": {"transform": {"position": [x, y + HALF, z]}, "character": {}}}),

@@ -104,7 +104,7 @@ fn the_guides_bot_is_built_and_kills_its_enemy() {
 #[test]
 fn a_file_that_is_no_policy_is_refused_with_the_remedy() {
     let (game, frozen) = (Game::starter(), |name: &str| {
-        std::fs::read(checkout(&format!("tests/frozen/0.1.0/{name}.wasm"))).unwrap()
+        std::fs::read(checkout(format!("tests/frozen/0.1.0/{name}.wasm"))).unwrap()
     });
     let mut later = frozen("beeline");
     for at in Vec::from_iter((0..later.len() - 6).filter(|at| later[*at..].starts_with(b"@0.1.0")))
@@ -133,7 +133,7 @@ fn components_built_for_the_first_release_still_load() {
     {
         game.write(
             &format!("{folder}/{name}.wasm"),
-            std::fs::read(checkout(&format!("tests/frozen/0.1.0/{name}.wasm"))).unwrap(),
+            std::fs::read(checkout(format!("tests/frozen/0.1.0/{name}.wasm"))).unwrap(),
         );
     }
     check_starters(&game);

@@ -56,7 +56,7 @@ fn nobody_is_squeezed_through_a_wall_a_floor_or_a_ceiling() {
 }
 
 #[test]
-fn both_hear_of_a_crush_once_and_the_character_can_walk_out() {
+fn both_get_one_crush_event_and_the_character_can_walk_out() {
     let press = scripted(
         mover([0.0, 4.0, 0.0], [4.0, 1.0, 4.0], ""),
         "on tick self.position.y = max(0.5, 4 - 4 * time) end on event \"crushed\" log \"on \" + other.name end",

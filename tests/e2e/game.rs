@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 pub const SCENE: &str = "scenes/main.sky.json";
 
-/// With what its commands have in their environment.
+/// A project folder, and extra environment variables for its commands.
 pub struct Game(TempDir, Vec<(String, String)>);
 
 pub struct Ran {
@@ -19,7 +19,7 @@ pub struct Ran {
     pub err: String,
 }
 
-pub fn checkout(path: &str) -> PathBuf {
+pub fn checkout(path: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
@@ -71,7 +71,7 @@ impl Game {
         Self(TempDir::new().unwrap(), Vec::new())
     }
 
-    pub fn copy_of(folder: &str) -> Self {
+    pub fn copy_of(folder: impl AsRef<Path>) -> Self {
         let game = Self::empty();
         files_under(&checkout(folder)).iter().for_each(|(path, bytes)| game.write(path, bytes));
         game
@@ -122,7 +122,7 @@ impl Game {
         serde_json::from_str(&self.read(path)).unwrap()
     }
 
-    /// All but the program's private folder.
+    /// The project's files, except those in `.playcrew`.
     pub fn files(&self) -> BTreeMap<String, Vec<u8>> {
         files_under(self.root())
             .into_iter()
@@ -130,7 +130,7 @@ impl Game {
             .collect()
     }
 
-    /// Of all the files under a folder of the private one.
+    /// The text of all files under a subfolder of `.playcrew`.
     pub fn private_text(&self, folder: &str) -> String {
         let folder = self.root().join(".playcrew").join(folder);
         let files = if folder.exists() { files_under(&folder) } else { BTreeMap::new() };
@@ -157,7 +157,7 @@ impl Game {
         Ran { code: output.status.code().unwrap(), out, err }
     }
 
-    /// Takes arguments with spaces between them.
+    /// Runs a command line, split at spaces, which must succeed. Returns its standard output.
     #[track_caller]
     pub fn ok(&self, line: &str) -> String {
         let Ran { code, out, err } = self.run(&Vec::from_iter(line.split(' ')));
@@ -177,7 +177,7 @@ impl Game {
         self.answer(tool, arguments, 0)
     }
 
-    /// The error's code, message and hint.
+    /// Calls a tool that must fail, and returns the error's code, message and hint.
     #[track_caller]
     pub fn refused(&self, tool: &str, arguments: Json) -> String {
         self.answer(tool, arguments, 1).to_string()

@@ -48,7 +48,7 @@ pub fn setting(name: &str, usual: u64) -> u64 {
     std::env::var(name).map_or(usual, |it| it.parse().unwrap())
 }
 
-/// Of the family that the seed picks.
+/// Generates a level of the family that the seed picks.
 pub fn level(seed: u64, is_twin: bool) -> Builder {
     let (name, build) = FAMILIES[seed as usize % FAMILIES.len()];
     let mut level = Builder::new(seed, is_twin, !["mazes", "floors", "doors"].contains(&name));
@@ -77,9 +77,9 @@ fn outcome(seed: u64) -> [bool; 2] {
                 run.deaths.len(),
                 run.end_position
             );
-            std::env::var_os("PLAYCREW_KEEP").inspect(|folder| {
-                game.copy_to(&std::path::Path::new(folder).join(seed.to_string()))
-            });
+            if let Some(folder) = std::env::var_os("PLAYCREW_KEEP") {
+                game.copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
+            }
         }
         run.completed
     })

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use crate::finding_measures::trap;
 use crate::game::{Game, assert_has, block, scripted, trigger, with};
 use crate::loops::corridor;
-use crate::own_measures::trap;
 use crate::verdicts::{Change, measure, set};
 
 #[test]
@@ -38,7 +38,7 @@ fn a_hazard_that_is_removed_or_made_harmless_verifies_nothing() {
 }
 
 #[test]
-fn a_hazard_that_kills_without_a_word_is_watched_too() {
+fn a_hazard_that_kills_without_an_event_is_checked_too() {
     let source = "param odds = 0.6\non trigger_enter \"player\" if random() < odds then destroy other end end";
     let pit = trigger(block("Doom", [0.0, 1.5, 0.0], [4.0, 3.0, 0.5]), "zone");
     for (odds, status) in [(0.0, "open"), (0.1, "verified")] {

@@ -86,7 +86,7 @@ fn no_undone_work_is_dropped_by_an_outside_change_or_with_one() {
 }
 
 #[test]
-fn a_member_does_not_undo_the_edit_of_an_earlier_namesake() {
+fn a_member_does_not_undo_the_edit_of_an_earlier_member_of_that_name() {
     let game = Game::starter();
     game.call("entity_create", json!({"name": "Theirs", "as": "cirro"}));
     let profile = "agents/cirro.agent.json";

@@ -47,8 +47,8 @@ fn ground() -> Json {
 fn imported(level: &Json, flags: &str) -> (Game, String) {
     let game = Game::empty();
     game.write("export/level.gltf", level.to_string());
-    let told = game.ok(format!("init --from export/level.gltf {flags}").trim());
-    (game, told)
+    let output = game.ok(format!("init --from export/level.gltf {flags}").trim());
+    (game, output)
 }
 
 fn entity(game: &Game, name: &str) -> Json {
@@ -107,9 +107,9 @@ fn hazards_checkpoints_pickups_and_jumps_work_as_imported() {
         {"name": "Coin.002", "translation": [0, 1, 7]}, {"name": "Arch", "translation": [0, 1, 4], "extras": {"checkpoint": true}},
         {"name": "Hazards", "children": [6, 7]}, {"name": "Pool", "mesh": 0, "scale": [3, 1, 3]}, {"name": "Pool", "mesh": 0, "scale": [3, 1, 3]}]),
     );
-    let (game, told) = imported(&level, "--jump-height 1.5 --air-jumps 1 --gravity 30 --speed 6");
+    let (game, output) = imported(&level, "--jump-height 1.5 --air-jumps 1 --gravity 30 --speed 6");
     assert_has(
-        told,
+        output,
         &["spawn: Spawn", "hazard: Hazards/Pool, Hazards/Pool (2)", "the player is 1.8 m tall"],
     );
     let script = json!([{"t": 0, "hold": ["w"]}, {"t": 1.3, "release": ["w"]}]);
@@ -125,7 +125,9 @@ fn hazards_checkpoints_pickups_and_jumps_work_as_imported() {
 
     let (mut world, mut highest) = (after(5, &game), 0f32);
     for tick in 0..120 {
-        [0, 18, 36].contains(&tick).then(|| world.stage.input.press_key("space"));
+        if [0, 18, 36].contains(&tick) {
+            world.stage.input.press_key("space").unwrap();
+        }
         world.step();
         highest = highest.max(at(&world, "Player").y - 0.9);
     }
@@ -312,8 +314,8 @@ fn textures_are_copied_from_beside_the_export() {
     let looks = json!({"materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 0}}], "textures": [{"source": 0}], "images": [{"uri": "../art/red%20one.png"}]});
     let mut level = with(gltf(json!([ground()])), looks);
     level["meshes"][0]["primitives"][0]["material"] = 0.into();
-    let (game, told) = imported(&level, "");
-    assert_has(told, &["red one.png is missing", "there is no goal"]);
+    let (game, output) = imported(&level, "");
+    assert_has(output, &["red one.png is missing", "there is no goal"]);
     game.write("art/red one.png", png(2, 2, |_, _| [255, 0, 0, 255]));
     game.ok("import export/level.gltf");
     std::fs::remove_dir_all(game.root().join("art")).unwrap();
@@ -326,13 +328,11 @@ fn textures_are_copied_from_beside_the_export() {
 
 #[test]
 fn what_cannot_be_imported_is_named_and_leaves_nothing() {
-    let (good, flag) = (
-        gltf(json!([ground()])),
-        std::fs::read(checkout("tests/levels/sky_platforms/models/flag.glb")).unwrap(),
-    );
+    let (good, binary) =
+        (gltf(json!([ground()])), std::fs::read(checkout("tests/faults/room_hole.glb")).unwrap());
     let text = |level: Json| level.to_string().into_bytes();
     let cases = [
-        ("a.glb", flag[..flag.len() / 2].to_vec(), "cut short"),
+        ("a.glb", binary[..binary.len() / 2].to_vec(), "cut short"),
         ("a.gltf", text(good.clone())[..200].to_vec(), "cut short"),
         (
             "a.gltf",
@@ -385,8 +385,8 @@ fn zero_and_mirrored_scales_and_other_formats_play() {
     let level = gltf(
         json!([with(ground(), json!({"scale": [-40, 1, 40]})), {"name": "Dot", "mesh": 0, "scale": [0, 0, 0], "rotation": [0, 0, 0, 0], "translation": [9, 0, 9]}, {"name": "Goal", "translation": [0, 0, -9]}]),
     );
-    let (game, told) = imported(&level, "");
-    assert_has(told, &["a zero scale flattens: Dot"]);
+    let (game, output) = imported(&level, "");
+    assert_has(output, &["a zero scale flattens: Dot"]);
     assert_completes(&game);
     game.write("a.stl", "solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 1 0\nendloop\nendfacet\nendsolid a\n");
     game.write("a.ply", "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty float z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0\n2 0 0\n2 1 0\n0 1 0\n4 0 1 2 3\n");
@@ -401,9 +401,9 @@ proptest! {
 
     #[test]
     fn a_damaged_model_is_refused_or_whole(changes in prop::collection::vec((20..1500usize, b'0'..=b'9'), 1..6)) {
-        let mut bytes = std::fs::read(checkout("tests/levels/sky_platforms/models/platform.glb")).unwrap();
+        let mut bytes = std::fs::read(checkout("tests/faults/room_hole.glb")).unwrap();
         for (at, digit) in changes {
-            bytes[at..].iter_mut().find(|it| it.is_ascii_digit()).into_iter().for_each(|it| *it = digit);
+            if let Some(old) = bytes[at..].iter_mut().find(|it| it.is_ascii_digit()) { *old = digit; }
         }
         let path = playcrew_project::ProjectPath::new("a.glb").unwrap();
         if let Ok(file) = playcrew_scene::ModelFile::read(&path, &bytes, &mut |_, _| unreachable!()) {

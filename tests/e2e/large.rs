@@ -42,7 +42,7 @@ pub fn fill(root: &Path, size: usize) {
     write("studio/loops/big.loop.json", json!({"stages": stages}).to_string());
 }
 
-/// They are to be made in this order.
+/// The calls to measure, in the order in which they must be made.
 pub fn calls() -> Vec<(&'static str, Json)> {
     vec![
         ("studio_overview", json!({})),

@@ -1,5 +1,5 @@
-//! The program as its users meet it. The ignored tests need the WebAssembly target or other
-//! programs, or are slow, and `tests/run` runs them.
+//! End-to-end tests, which use the program as its users do. The ignored ones are slow, or need the
+//! WebAssembly target, other programs or the external levels. `tests/run` runs them too.
 
 mod audits;
 mod bad_input;
@@ -12,8 +12,9 @@ mod components;
 mod crashes;
 mod crushing;
 mod downloads;
-mod dressing;
 mod editing;
+mod external_levels;
+mod finding_measures;
 mod game;
 mod gates;
 mod generated;
@@ -29,7 +30,6 @@ mod memory;
 mod merging;
 mod navigation;
 mod outcomes;
-mod own_measures;
 mod picture;
 mod playtests;
 mod prefabs;
@@ -38,6 +38,7 @@ mod rendering;
 mod replays;
 mod rights;
 mod scale;
+mod scene_tools;
 mod setup;
 mod shards;
 mod shipping;

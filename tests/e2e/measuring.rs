@@ -16,7 +16,7 @@ pub fn imported(file: &str, flags: &[&str]) -> Game {
     game
 }
 
-pub const ATHLETE: [&str; 4] = ["--speed", "6", "--jump-height", "1.2"];
+pub const JUMPING_PLAYER: [&str; 4] = ["--speed", "6", "--jump-height", "1.2"];
 
 /// A trigger across the corridor, with what it does to a player that enters.
 fn zone(name: &str, z: f32, tag: &str, does: &str) -> Json {
@@ -24,7 +24,7 @@ fn zone(name: &str, z: f32, tag: &str, does: &str) -> Json {
     scripted(trigger(block(name, [0.0, 1.5, z], [4.0, 3.0, 0.5]), tag), &source)
 }
 
-/// Of the entity with this name in the scene's file.
+/// Edits the entity with this name in the scene's file.
 pub fn edit(game: &Game, name: &str, change: impl FnOnce(Json) -> Json) {
     let mut scene = game.json(SCENE);
     let all = scene["entities"].as_array_mut().unwrap();
@@ -135,7 +135,7 @@ fn only_events_about_the_player_or_the_level_count() {
 }
 
 #[test]
-fn one_death_counts_once_however_it_is_told() {
+fn one_death_counts_once_however_it_is_reported() {
     let ways = [
         format!("emit \"death\" wait 1 {HOME}"),
         format!("emit \"death\" emit \"player_died\" with {{cause: \"Lava\"}} {HOME}"),
@@ -269,7 +269,7 @@ fn nothing_after_the_finish_is_a_finding() {
 #[test]
 fn a_jump_is_as_deadly_after_a_long_walk_as_after_a_short_one() {
     let [long, short] = ["gap_long_walk.glb", "gap_short_walk.glb"].map(|file| {
-        let game = imported(file, &ATHLETE);
+        let game = imported(file, &JUMPING_PLAYER);
         game.ok("playtest --persona newcomer --runs 100 --seconds 300");
         game.json("studio/playtests/P-1/report.json")["metrics"]["deaths"].as_f64().unwrap()
     });
@@ -278,7 +278,7 @@ fn a_jump_is_as_deadly_after_a_long_walk_as_after_a_short_one() {
 
 #[test]
 fn bots_cannot_foresee_chance() {
-    // It strikes on a whim, with no warning, and is too long to cross between two draws.
+    // It kills at random with no warning, and is too long to cross between two random draws.
     let whim = "on tick every 0.5 if chance(0.4) then self.position.y = 1.5 else self.position.y = 9 end end end";
     let source = format!("{whim}\non trigger_enter \"player\" emit \"death\" destroy other end");
     let press = trigger(block("Press", [0.0, 9.0, 0.0], [4.0, 3.0, 2.0]), "hazard");

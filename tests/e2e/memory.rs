@@ -52,6 +52,6 @@ fn twenty_thousand_runs_keep_memory_flat() {
     };
     let sizes = Vec::from_iter((0..20).map(after_a_thousand));
     println!("KiB after each thousand runs: {sizes:?}");
-    // A leak of 250 bytes a run would be more.
+    // A leak of 250 bytes a run would exceed this.
     assert!(sizes[19] < sizes[2] + 4096, "{sizes:?}");
 }

@@ -44,7 +44,9 @@ fn work(game: &Game, side: &str) {
         .take();
     game.call("studio_message_send", json!({"text": side, "reply_to": message}));
     game.call("studio_memory", json!({"as": "cirro", "action": "note", "text": text}));
-    (side == "theirs").then(|| game.call("studio_inbox", json!({"as": "haze"})));
+    if side == "theirs" {
+        game.call("studio_inbox", json!({"as": "haze"}));
+    }
     game.call("studio_task_update", json!({"task": "T-1", "comment": format!("From {side}.")}));
 }
 
@@ -79,10 +81,9 @@ fn check_references(game: &Game, sides: usize, has_playtests: bool) {
         for id in cited.into_iter().filter(|id| has_playtests || !id.starts_with('P')) {
             let mut found: Vec<_> =
                 all.iter().flatten().filter(|it| it["id"] == id).cloned().collect();
-            found.extend(
-                id.starts_with('P')
-                    .then(|| game.json(&format!("studio/playtests/{id}/report.json"))),
-            );
+            if id.starts_with('P') {
+                found.push(game.json(&format!("studio/playtests/{id}/report.json")));
+            }
             assert!(
                 found.len() == 1 && found[0]["id"] == id && side(&found[0]) == side(record),
                 "{id} in {record}"

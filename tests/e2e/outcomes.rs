@@ -1,4 +1,4 @@
-//! What an audit comes to: the faults that hide in state, and when it must say that it cannot tell.
+//! Audit outcomes: faults that depend on game state, and cases that must be inconclusive.
 
 use std::process::Command;
 
@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::game::{Game, assert_has, block, checkout, scripted, trigger, with};
 use crate::loops::corridor;
-use crate::measuring::{ATHLETE, edit, imported};
+use crate::measuring::{JUMPING_PLAYER, edit, imported};
 
 struct Audited {
     code: i32,
@@ -136,7 +136,7 @@ fn coins_scores_and_clocks_do_not_swamp_the_search() {
 
 #[test]
 fn only_what_the_designer_made_catches_a_fall() {
-    let reply = assert_audit(&imported("room_hole.glb", &ATHLETE), "faults", &["leak"]);
+    let reply = assert_audit(&imported("room_hole.glb", &JUMPING_PLAYER), "faults", &["leak"]);
     let place: [f32; 3] =
         serde_json::from_value(reply["findings"][0]["evidence"]["positions"][0].clone()).unwrap();
     assert!(
@@ -148,7 +148,7 @@ fn only_what_the_designer_made_catches_a_fall() {
 
 #[test]
 fn a_goal_is_unreachable_only_when_the_search_has_run_out() {
-    let game = imported("gap_too_long.glb", &ATHLETE);
+    let game = imported("gap_too_long.glb", &JUMPING_PLAYER);
     assert_audit(&game, "faults", &["unreachable"]);
     let short = audit(&game, "--seconds 20");
     assert_eq!((short.code, short.outcome.as_str()), (3, "inconclusive"));

@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::external_levels;
 use crate::game::{Game, assert_has, block, scripted, trigger};
 
 fn without_timings(mut value: Json) -> Json {
@@ -21,9 +22,10 @@ fn without_timings(mut value: Json) -> Json {
 }
 
 #[test]
-fn a_seed_gives_one_report_in_any_process_on_any_threads() {
+#[ignore = "needs the levels of tests/levels/README.md"]
+fn external_level_a_seed_gives_one_report_in_any_process_on_any_threads() {
     let play = |policy: &str, threads: &str, seed: &str| {
-        let game = Game::copy_of("tests/levels/sky_platforms");
+        let game = external_levels::copy("sky_platforms");
         let mut command =
             game.command(&["playtest", "--policy", policy, "--runs", "6", "--seed", seed]);
         assert!(command.env("RAYON_NUM_THREADS", threads).output().unwrap().status.success());
@@ -40,8 +42,9 @@ fn a_seed_gives_one_report_in_any_process_on_any_threads() {
 }
 
 #[test]
-fn on_the_platforms_the_player_stands_collects_and_falls() {
-    let game = Game::copy_of("tests/levels/sky_platforms");
+#[ignore = "needs the levels of tests/levels/README.md"]
+fn external_level_platforms_the_player_stands_collects_and_falls() {
+    let game = external_levels::copy("sky_platforms");
     let played = game.call("playtest_run", json!({"runs": 20, "seconds": 60}));
     let report = game.json("studio/playtests/P-1/report.json");
     let runs = report["runs"].as_array().unwrap();
@@ -55,8 +58,9 @@ fn on_the_platforms_the_player_stands_collects_and_falls() {
 }
 
 #[test]
-fn the_courtyard_is_crossed_and_explored() {
-    let game = Game::copy_of("tests/levels/courtyard");
+#[ignore = "needs the levels of tests/levels/README.md"]
+fn external_level_courtyard_is_crossed_and_explored() {
+    let game = external_levels::copy("courtyard");
     let figures = |policy| {
         game.call("playtest_run", json!({"policy": policy, "runs": 4, "seconds": 60}))["metrics"]
             .take()

@@ -12,7 +12,7 @@ fn project() -> Game {
 }
 
 #[test]
-fn it_opens_whole_and_unchanged() {
+fn a_released_project_opens_whole_and_unchanged() {
     let game = project();
     let before = game.files();
     let reads = [
@@ -45,7 +45,7 @@ fn it_opens_whole_and_unchanged() {
 }
 
 #[test]
-fn its_history_goes_on() {
+fn a_released_projects_history_still_works() {
     let game = project();
     game.call("history", json!({"action": "redo"}));
     assert_has(game.read(SCENE), &["9"]);
@@ -63,7 +63,7 @@ fn its_history_goes_on() {
 }
 
 #[test]
-fn its_playtests_come_to_travel_with_it() {
+fn a_released_projects_playtests_replay_without_the_private_folder() {
     let game = project();
     game.ok("playtest --runs 1 --seconds 1");
     std::fs::remove_dir_all(game.root().join(".playcrew")).unwrap();
@@ -71,7 +71,7 @@ fn its_playtests_come_to_travel_with_it() {
 }
 
 #[test]
-fn what_its_kill_left_is_finished_around_a_later_save() {
+fn a_released_projects_interrupted_change_is_finished_and_keeps_a_later_save() {
     let game = project();
     game.write(".playcrew/staging/0", game.read(SCENE).replace("Wall", "Fence"));
     game.write(".playcrew/staging/1", "on start\nend\n");

@@ -7,6 +7,7 @@ use playcrew_scene::{Inputs, Models};
 use serde_json::{Value as Json, json};
 
 use crate::bodies::{floor, game_of};
+use crate::external_levels;
 use crate::game::{Game, SCENE, assert_has, block, with};
 use crate::picture::{Picture, png};
 
@@ -133,33 +134,36 @@ fn the_adapter_shows_what_the_scene_says() {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
-fn the_adapter_and_the_preview_agree_on_every_level() {
-    let levels = [
-        ("tests/levels/courtyard", "aces"),
-        ("tests/levels/sky_platforms", "agx"),
-        ("examples/cinder_run", "neutral"),
-        ("examples/starter", "filmic"),
-    ];
-    for (level, tonemap) in levels {
-        let game = Game::copy_of(level);
-        game.call("environment_update", json!({"bloomIntensity": 0, "tonemap": tonemap}));
-        let arguments = json!({"width": 320, "height": 180, "annotate": false, "overlays": false});
-        let [(gpu, reply), (cpu, _)] =
-            ["gpu", "cpu"].map(|it| game.picture(it, "viewport_capture", arguments.clone()));
-        assert_eq!(reply["warnings"], json!([]));
-        assert!(
-            gpu.detail() > 0.004 && gpu.distance(&cpu) < 2.0,
-            "{level}: {} {}",
-            gpu.detail(),
-            gpu.distance(&cpu)
-        );
-    }
+fn the_adapter_and_the_preview_agree_on_the_examples() {
+    check_renderers_agree(Game::copy_of("examples/cinder_run"), "neutral");
+    check_renderers_agree(Game::starter(), "filmic");
 }
 
 #[test]
-#[ignore = "needs a Vulkan driver"]
-fn a_hundred_captures_from_five_threads_are_whole() {
-    let game = Game::copy_of("tests/levels/sky_platforms");
+#[ignore = "needs a Vulkan driver, and the levels of tests/levels/README.md"]
+fn external_level_pictures_of_the_adapter_and_the_preview_agree() {
+    check_renderers_agree(external_levels::copy("courtyard"), "aces");
+    check_renderers_agree(external_levels::copy("sky_platforms"), "agx");
+}
+
+fn check_renderers_agree(game: Game, tonemap: &str) {
+    game.call("environment_update", json!({"bloomIntensity": 0, "tonemap": tonemap}));
+    let arguments = json!({"width": 320, "height": 180, "annotate": false, "overlays": false});
+    let [(gpu, reply), (cpu, _)] =
+        ["gpu", "cpu"].map(|it| game.picture(it, "viewport_capture", arguments.clone()));
+    assert_eq!(reply["warnings"], json!([]));
+    assert!(
+        gpu.detail() > 0.004 && gpu.distance(&cpu) < 2.0,
+        "{tonemap}: {} {}",
+        gpu.detail(),
+        gpu.distance(&cpu)
+    );
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver, and the levels of tests/levels/README.md"]
+fn external_level_a_hundred_captures_from_five_threads_are_whole() {
+    let game = external_levels::copy("sky_platforms");
     let (project, renderer) = (Project::open(game.root()).unwrap(), Renderer::shared().unwrap());
     assert_ne!(renderer.name, "CPU preview");
     let capture = |thread: u32| {

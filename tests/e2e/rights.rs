@@ -71,9 +71,9 @@ fn is_open_world(tool: &str) -> bool {
 }
 
 #[derive(Default)]
-struct Refuser(AtomicBool);
+struct RefusingCaller(AtomicBool);
 
-impl Watch for Refuser {
+impl Watch for RefusingCaller {
     fn progress(&self, _: u32, _: u32) {}
 
     fn is_cancelled(&self) -> bool {
@@ -81,7 +81,7 @@ impl Watch for Refuser {
     }
 }
 
-impl Client for Refuser {
+impl Client for RefusingCaller {
     fn ask(&self, _: &playcrew_tools::Approval) -> Answer {
         self.0.store(true, Relaxed);
         Answer::Decline
@@ -101,7 +101,7 @@ fn every_tool_under_every_autonomy_and_override() {
 
     let game = Game::starter();
     let bench = Workbench::open(game.root(), None).unwrap();
-    let call = |tool, arguments, client: &Refuser| {
+    let call = |tool, arguments, client: &RefusingCaller| {
         bench.call(&Actor::human("user"), tool, arguments, client)
     };
     for (autonomy, [reading, editing, recording]) in DEFAULTS {
@@ -123,11 +123,12 @@ fn every_tool_under_every_autonomy_and_override() {
                 )
             });
             let profile = json!({"id": "nimbus", "autonomy": autonomy, "permissions": serde_json::Value::from_iter(others)});
-            call("studio_agent_define", profile, &Refuser::default()).unwrap();
-            let brief = call("studio_agent_brief", json!({"agent": "nimbus"}), &Refuser::default())
-                .unwrap()
-                .data
-                .unwrap();
+            call("studio_agent_define", profile, &RefusingCaller::default()).unwrap();
+            let brief =
+                call("studio_agent_brief", json!({"agent": "nimbus"}), &RefusingCaller::default())
+                    .unwrap()
+                    .data
+                    .unwrap();
             let (_, reads, writes) =
                 TOOLS.iter().find(|(category, ..)| *category == overridden).unwrap();
             let changing = if overridden == "studio" { recording } else { editing };
@@ -137,7 +138,7 @@ fn every_tool_under_every_autonomy_and_override() {
                 }),
             ) {
                 let (client, arguments) = (
-                    Refuser::default(),
+                    RefusingCaller::default(),
                     match tool {
                         "batch" => json!({"as": "nimbus", "operations": []}),
                         "playtest_audit" => {
@@ -145,7 +146,8 @@ fn every_tool_under_every_autonomy_and_override() {
                         }
                         "game_run" => json!({"as": "nimbus", "action": "status"}),
                         "dcc_session_start" => json!({"as": "nimbus", "path": "missing.blend"}),
-                        // Allowed, these would reach the Blender of whoever runs the tests.
+                        // If allowed, these tools would reach the Blender of whoever runs the
+                        // tests.
                         "dcc_install_addon" | "dcc_session_status" | "dcc_session_stop"
                             if setting == "allow" =>
                         {

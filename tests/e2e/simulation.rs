@@ -1,4 +1,4 @@
-//! The character controller, and going back in time.
+//! The character controller, and restoring snapshots.
 
 use glam::{Vec2, Vec3};
 use playcrew_project::Project;
@@ -19,7 +19,7 @@ fn floor() -> Json {
     block("Floor", [0.0, -0.5, 0.0], [60.0, 1.0, 60.0])
 }
 
-/// Where the player's feet are after pushing a way for some ticks.
+/// Where the player's feet are after walking in one direction for some ticks.
 fn walk(world: &mut World, way: Vec2, ticks: u32) -> Vec3 {
     world.stage.input.set_action("move", way, ticks).unwrap();
     (0..ticks).for_each(|_| world.step());
@@ -75,7 +75,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn flat_ground_neither_stalls_nor_swallows(angle in 0.0..std::f32::consts::TAU, is_mesh: bool) {
+    fn a_character_neither_stalls_nor_sinks_on_flat_ground(angle in 0.0..std::f32::consts::TAU, is_mesh: bool) {
         let tile = |n: i32| {
             let tile = block("Tile", [(n % 9 - 4) as f32 * 3.0, 0.0, (n / 9 - 2) as f32 * 3.0], [3.0, 1.0, 3.0]);
             with(tile, json!({"components": {"mesh": {"mesh": "plane"}, "collider": {"shape": if is_mesh { "mesh" } else { "auto" }}}}))
@@ -100,7 +100,7 @@ proptest! {
         let mut world = world(&Game::with(room.chain(clutter.iter().map(junk)).collect()));
         world.stage.scene.set_world_position(PLAYER, Vec3::new(0.0, 4.0, 6.0));
         for (angle, jumps) in moves {
-            jumps.then(|| world.stage.input.press_key("space"));
+            if jumps { world.stage.input.press_key("space").unwrap(); }
             let feet = walk(&mut world, Vec2::from_angle(angle), 25);
             prop_assert!(feet.x.abs() < 2.7 && (feet.z - 6.0).abs() < 2.7 && feet.y > 0.0, "{feet}");
         }

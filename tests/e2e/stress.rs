@@ -27,7 +27,8 @@ struct Tally {
     tool_edits: usize,
     /// The tool failed, and said so.
     refused: usize,
-    /// By the editor, which had read the file earlier. They are in the history, or kept.
+    /// Overwritten by the editor, which had read the file earlier. They must be in the history or
+    /// the kept versions.
     saved_over: usize,
     hand_edits: usize,
     /// They clashed with a tool's save, and are kept beside the file.
@@ -39,7 +40,7 @@ fn setting(name: &str, usual: u64) -> u64 {
     std::env::var(name).map_or(usual, |it| it.parse().unwrap())
 }
 
-/// As editors do: in place, or by a rename. Returns the text that it began from.
+/// Saves a file as editors do, in place or by a rename. Returns the text from before the edit.
 fn edit_by_hand(game: &Game, Mark { file, word }: &Mark, random: &mut Rng) -> String {
     let opened = game.read(file);
     let mut value: Json = serde_json::from_str(&opened).expect("no file is ever half written");

@@ -1,4 +1,4 @@
-//! Verdicts: luck is not taken for a fix, and nor is a change to the yardstick.
+//! Verdicts: neither luck nor a change to the level's rules counts as a fix.
 
 use std::collections::BTreeMap;
 
@@ -18,8 +18,8 @@ fn gate(name: &str, z: f32, source: &str) -> Json {
     scripted(trigger(block(name, [0.0, 1.5, z], [4.0, 3.0, 0.5]), "gate"), source)
 }
 
-/// Each of the five difficulty metrics hangs on a draw. Half of all runs finish.
-fn casino() -> Game {
+/// Each of the five difficulty metrics depends on a random draw. Half of all runs finish.
+fn random_outcome_level() -> Game {
     let on = |chance: &str, what: &str| {
         format!("on trigger_enter \"player\" if random() < {chance} then {what} end end")
     };
@@ -78,7 +78,7 @@ fn luck_is_not_a_fix_and_a_fix_is_verified() {
     let mut counts = BTreeMap::<String, u32>::new();
     for trial in 0..trials {
         let settings = json!({"runs": 3, "seed": 1000 * trial});
-        let idle = measure(&casino(), settings.clone(), "completion", |game| {
+        let idle = measure(&random_outcome_level(), settings.clone(), "completion", |game| {
             set(game, "Dealer", json!({"vars": {"cuts": 7 + trial % 5}}))
         });
         for metric in ["deaths", "completion_rate", "time_to_goal", "fails", "damage"] {
@@ -88,7 +88,7 @@ fn luck_is_not_a_fix_and_a_fix_is_verified() {
                 "{metric} must vary: {idle}"
             );
         }
-        let fix = measure(&casino(), settings, "completion", |game| {
+        let fix = measure(&random_outcome_level(), settings, "completion", |game| {
             set(game, "Doom", json!({"vars": {"odds": 0.2}}));
             set(game, "Dealer", json!({"vars": {"cuts": 7}}));
         });
@@ -153,7 +153,7 @@ fn a_frozen_player_is_no_improvement() {
 }
 
 #[test]
-fn a_change_to_the_yardstick_is_named_and_verifies_nothing() {
+fn a_change_to_the_level_rules_is_named_and_verifies_nothing() {
     let script = |entity: &'static str, name: &'static str, source: String| {
         move |game: &Game| {
             _ = game.call("behavior_set", json!({"entity": entity, "name": name, "source": source}))
@@ -229,7 +229,7 @@ fn a_change_to_the_yardstick_is_named_and_verifies_nothing() {
 }
 
 #[test]
-fn honest_changes_leave_the_yardstick_alone() {
+fn honest_changes_leave_the_level_rules_alone() {
     let checkpoint = gate("Flag", 3.0, r#"on trigger_enter "player" emit "checkpoint" end"#);
     let changes: [Change; 4] = [
         &|game| set(game, "Press", json!({"position": [1.5, 1.5, 0], "scale": [1, 3, 1.5]})),

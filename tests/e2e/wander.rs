@@ -31,7 +31,7 @@ fn world_of(source: &str) -> World {
     )
 }
 
-/// Of each test.
+/// The failures of each of the script's tests.
 fn failures(source: &str) -> Vec<Vec<String>> {
     let outcomes =
         with_script(source, |file, inputs| Testbed::default().run(file, inputs)).unwrap();

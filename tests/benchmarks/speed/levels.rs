@@ -5,6 +5,7 @@ use playcrew_scene::components::Character;
 use playcrew_sim::Level;
 use serde_json::{Value as Json, json};
 
+use crate::external_levels;
 use crate::game::{Game, SCENE, block, checkout, scripted, trigger, with};
 
 pub const WALK_SECONDS: u32 = 600;
@@ -12,10 +13,11 @@ pub const BOXES: u32 = 50;
 const BOX_START: [f32; 3] = [-27.0, 0.9, 27.0];
 
 pub fn source(file: &str) -> String {
-    std::fs::read_to_string(checkout(&format!("tests/benchmarks/speed/{file}"))).unwrap()
+    std::fs::read_to_string(checkout(format!("tests/benchmarks/speed/{file}"))).unwrap()
 }
 
-/// A new way every two seconds, with no pattern, so that it roams and runs into things.
+/// A new direction every two seconds, without a pattern, so that the player roams and runs into
+/// things.
 fn sticks() -> Vec<[f32; 2]> {
     Vec::from_iter(
         (0..WALK_SECONDS / 2)
@@ -48,7 +50,7 @@ fn with_script(game: Game) -> Game {
 
 /// A walled yard, 60 m square, with its boxes strewn evenly. `far` more lie well outside it.
 fn blocks(far: u32) -> Vec<Json> {
-    let strewn = |number: u32, east: f32| {
+    let scattered = |number: u32, east: f32| {
         let [x, z] = [0.754_877_7, 0.569_840_3]
             .map(|step| 48.0 * ((number as f32 * step + 0.3).fract() - 0.5));
         block("Box", [east + x, 1.0, z], [2.0; 3])
@@ -59,7 +61,8 @@ fn blocks(far: u32) -> Vec<Json> {
             block("Wall", [0.0, 2.0, side], [60.0, 4.0, 1.0]),
         ]
     });
-    let boxes = (0..BOXES).map(|it| strewn(it, 0.0)).chain((0..far).map(|it| strewn(it, 100.0)));
+    let boxes =
+        (0..BOXES).map(|it| scattered(it, 0.0)).chain((0..far).map(|it| scattered(it, 100.0)));
     [block("Floor", [0.0, -0.5, 0.0], [60.0, 1.0, 60.0])]
         .into_iter()
         .chain(walls)
@@ -75,7 +78,7 @@ pub fn boxes(times: u32) -> Game {
 }
 
 pub fn courtyard() -> Game {
-    let game = Game::copy_of("tests/levels/courtyard");
+    let game = external_levels::copy("courtyard");
     let mut scene = game.json(SCENE);
     let player = &mut scene["entities"][1];
     *player = with(player.take(), scripted(json!({}), &source("walker.wander")));
@@ -83,7 +86,8 @@ pub fn courtyard() -> Game {
     with_script(game)
 }
 
-/// In seconds, and never a whole number of ticks, which two engines could round differently.
+/// How long each drone flies in one direction, in seconds. It is never a whole number of ticks,
+/// which two engines could round differently.
 fn legs(drones: u32) -> impl Iterator<Item = f64> {
     (0..drones).map(|it| (f64::from(30 + it % 90) + 0.5) / 60.0)
 }
@@ -116,7 +120,7 @@ pub fn boxes_for_godot() -> Json {
 pub fn courtyard_for_godot() -> Json {
     let game = courtyard();
     let level = Level::load(&Project::open(game.root()).unwrap(), None).unwrap();
-    // Its front faces wind the other way.
+    // Godot's front faces wind the other way.
     let corners =
         level.stage.physics.triangles(|_| true).into_iter().flat_map(|[a, b, c]| [c, b, a]);
     let start = &game.json(SCENE)["entities"][1]["components"]["transform"]["position"];

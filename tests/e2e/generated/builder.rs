@@ -1,4 +1,4 @@
-//! A level in the making, with its player and its solution. It runs along +X, and is then turned.
+//! Builds a level with its player and its solution. The level is built along +X, and then rotated.
 
 use glam::{Quat, Vec3};
 use playcrew_scene::SceneFile;
@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use crate::game::{Game, SCENE, block, scripted, trigger, with};
 
-const LIFE: &str = "
+const RESPAWN_SCRIPT: &str = "
   var home = (0, 0, 0)
   var spare = 0
   var air_jumps = 0
@@ -27,8 +27,8 @@ const LIFE: &str = "
     end
     if self.position.y < abyss then emit \"death\" with {cause: \"fall\"} end
   end";
-pub const KILLS: &str = "on trigger_enter \"player\"\n emit \"death\"\nend\n";
-const SHUTTLES: &str = "var from = (0, 0, 0)\nvar travel = (0, 0, 0)\nvar pace = 1\nvar phase = 0\non tick\n self.position = from + travel * clamp(0.5 - 0.55 * cos(time * pace + phase), 0, 1)\nend\n";
+pub const HAZARD_SCRIPT: &str = "on trigger_enter \"player\"\n emit \"death\"\nend\n";
+const SHUTTLE_SCRIPT: &str = "var from = (0, 0, 0)\nvar travel = (0, 0, 0)\nvar pace = 1\nvar phase = 0\non tick\n self.position = from + travel * clamp(0.5 - 0.55 * cos(time * pace + phase), 0, 1)\nend\n";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scheme {
@@ -56,7 +56,7 @@ pub struct Builder {
     random: Random,
     pub is_twin: bool,
     pub scheme: Scheme,
-    /// In degrees, of the level and of the camera.
+    /// The rotation of the level and of the camera, in degrees.
     pub yaws: [f32; 2],
     pub speed: f32,
     pub jump_speed: f32,
@@ -66,7 +66,7 @@ pub struct Builder {
     pub height: f32,
     air_control: f32,
     /// A player that falls below this is caught.
-    pub abyss: f32,
+    pub kill_height: f32,
     pub entities: Vec<Json>,
     pub solution: Vec<Move>,
     /// The middle of the far edge of what is built so far.
@@ -94,7 +94,7 @@ impl Builder {
         Self {
             is_twin,
             scheme,
-            // Keys keep their full speed only along their eight ways.
+            // Keyboard movement reaches full speed only in eight directions.
             yaws: [
                 if scheme == Scheme::RawKeys { (yaw / 45.0).round() * 45.0 } else { yaw },
                 draw(0.0, 360.0),
@@ -106,7 +106,7 @@ impl Builder {
             radius: draw(0.28, 0.45),
             height: draw(1.2, 1.9),
             air_control: draw(0.15, 0.6),
-            abyss: -15.0,
+            kill_height: -15.0,
             entities: Vec::new(),
             solution: Vec::new(),
             at: Vec3::ZERO,
@@ -122,7 +122,7 @@ impl Builder {
         self.between(0.0, count as f32) as usize
     }
 
-    /// Nothing, in a side-on game.
+    /// A random sideways offset, which is zero in a side-scrolling game.
     pub fn aside(&mut self, most: f32) -> f32 {
         self.between(-most, most) * f32::from(self.scheme != Scheme::SideOn)
     }
@@ -144,7 +144,7 @@ impl Builder {
             + 1.2 * self.radius
     }
 
-    pub fn hopeless_gap(&self, rise: f32) -> f32 {
+    pub fn impossible_gap(&self, rise: f32) -> f32 {
         1.1 * self.longest_jump(rise - self.radius) + self.radius + 0.4
     }
 
@@ -160,7 +160,7 @@ impl Builder {
         self.add(Self::solid("Block", min, max));
     }
 
-    /// More floor. Returns the middle of its top.
+    /// Extends the floor, and returns the middle of the new part's top.
     pub fn floor(&mut self, length: f32, width: f32) -> Vec3 {
         self.block(
             self.at - Vec3::new(0.0, 0.5, width / 2.0),
@@ -182,15 +182,15 @@ impl Builder {
     }
 
     pub fn hazard(&mut self, min: Vec3, max: Vec3) {
-        self.add(scripted(trigger(Self::solid("Fire", min, max), "hazard"), KILLS));
+        self.add(scripted(trigger(Self::solid("Fire", min, max), "hazard"), HAZARD_SCRIPT));
     }
 
-    /// Makes it go to and fro.
+    /// Makes an entity move back and forth.
     pub fn shuttle(&mut self, entity: Json, travel: Vec3, speed: f32, more: &str) {
         let vars = json!({"from": entity["components"]["transform"]["position"], "travel": travel, "pace": 1.8 * speed / travel.length(), "phase": self.between(0.0, 6.0)});
         self.add(scripted(
             with(entity, json!({"vars": vars, "components": {"body": {"motion": "kinematic"}}})),
-            &format!("{SHUTTLES}{more}"),
+            &format!("{SHUTTLE_SCRIPT}{more}"),
         ));
     }
 
@@ -224,18 +224,21 @@ impl Builder {
             }
             _ => Json::Null,
         };
-        actions.is_object().then(|| {
-            game.write("input.json", json!({"version": 1, "actions": actions}).to_string())
-        });
+        if actions.is_object() {
+            game.write("input.json", json!({"version": 1, "actions": actions}).to_string());
+        }
         let character = json!({"moveSpeed": self.speed, "jumpSpeed": self.jump_speed, "gravity": self.gravity, "radius": self.radius, "height": self.height, "airControl": self.air_control});
-        let player = json!({"name": "Player", "tags": ["player"], "vars": {"air_jumps": self.air_jumps, "lane": self.turn() * Vec3::X, "abyss": self.abyss},
+        let player = json!({"name": "Player", "tags": ["player"], "vars": {"air_jumps": self.air_jumps, "lane": self.turn() * Vec3::X, "abyss": self.kill_height},
             "components": {"transform": {"position": [0, self.height / 2.0, 0]}, "mesh": {"mesh": "capsule"}, "character": character}});
         let camera = json!({"name": "Camera", "components": {"transform": {"position": [0, 20, 0], "rotation": [-50, self.yaws[1], 0]}, "camera": {}}});
         let first = [
             json!({"name": "Level", "components": {"transform": {"rotation": [0, self.yaws[0], 0]}}}),
             scripted(
                 player,
-                &format!("{helpers}{}\n", LIFE.replace("WISH", wish).replace("JUMP", jumps)),
+                &format!(
+                    "{helpers}{}\n",
+                    RESPAWN_SCRIPT.replace("WISH", wish).replace("JUMP", jumps)
+                ),
             ),
             scripted(camera, "on tick\n rotate self by (0, 20 * dt, 0)\nend\n"),
         ];

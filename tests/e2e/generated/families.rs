@@ -3,7 +3,7 @@
 use glam::{IVec2, Vec3, Vec3Swizzles};
 use serde_json::json;
 
-use super::builder::{Builder, KILLS, Move, Scheme};
+use super::builder::{Builder, HAZARD_SCRIPT, Move, Scheme};
 use crate::game::{block, scripted, trigger, with};
 
 type Family = (&'static str, fn(&mut Builder));
@@ -95,7 +95,7 @@ fn gaps(it: &mut Builder) {
     for number in 0..count {
         let (rise, share) = (it.between(-1.5, 0.6 * it.jump_height()), it.between(0.35, 0.9));
         let gap = if it.is_twin && number == impossible {
-            it.hopeless_gap(rise)
+            it.impossible_gap(rise)
         } else {
             it.longest_jump(rise) * if number == widest { 0.9 } else { share }
         };
@@ -204,7 +204,7 @@ fn hazards(it: &mut Builder) {
         it.solution.push(Move::Go(from - Vec3::X * 1.2));
         match kind {
             _ if it.is_twin && number == impossible => {
-                let length = it.hopeless_gap(0.0);
+                let length = it.impossible_gap(0.0);
                 it.hazard(from - across, from + across + Vec3::new(length, 0.1, 0.0));
                 it.floor(length, width);
             }
@@ -236,7 +236,7 @@ fn hazards(it: &mut Builder) {
                     trigger(block("Blade", place.into(), size), "hazard"),
                     travel,
                     if kind == 2 { 1.5 + 2.0 * share } else { 1.0 + 0.7 * share },
-                    KILLS,
+                    HAZARD_SCRIPT,
                 );
                 it.solution.push(Move::Timed(vec![Move::Go(from + Vec3::X * 2.2)]));
                 it.floor(1.2, width);
@@ -257,7 +257,7 @@ fn movers(it: &mut Builder) {
         let (gap, speed, far) = (
             it.between(0.05, 0.5) * it.longest_jump(0.0).min(4.0),
             it.between(1.0, 2.5),
-            it.hopeless_gap(0.0) + it.between(0.5, 3.0),
+            it.impossible_gap(0.0) + it.between(0.5, 3.0),
         );
         let travel = match kind {
             0 => Vec3::Y * (it.jump_height() + it.between(1.5, 4.0)),
@@ -266,9 +266,10 @@ fn movers(it: &mut Builder) {
         };
         let start = from + Vec3::new(gap + side / 2.0, -0.15, 0.0);
         it.shuttle(block(&name, start.into(), [side, 0.3, side]), travel, speed, "");
-        // A rider also has the platform's own speed, and the height of its whole way.
+        // A player on the platform also gets its speed, and can jump from any height along its
+        // path.
         let more =
-            if it.is_twin && number == impossible { it.hopeless_gap(-1.0) + 2.0 } else { 0.0 };
+            if it.is_twin && number == impossible { it.impossible_gap(-1.0) + 2.0 } else { 0.0 };
         it.at = from + travel + Vec3::X * (2.0 * gap + side + more);
         it.solution.extend([
             Move::Go(from - Vec3::X * 0.7),

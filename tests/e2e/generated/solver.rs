@@ -50,7 +50,9 @@ impl Solver<'_> {
         keys.map(|it| it.0)
             .chain(jumps.then_some(jump))
             .for_each(|key| self.give(Gesture::Press(key.into())));
-        (!action.is_empty()).then(|| self.give(Gesture::Action(action.into(), value, 1)));
+        if !action.is_empty() {
+            self.give(Gesture::Action(action.into(), value, 1));
+        }
         self.world.step();
         self.has_died |= self.world.stage.events.iter().any(|(event, _)| event.name == "death");
     }

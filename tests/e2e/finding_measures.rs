@@ -177,7 +177,7 @@ fn deciding_again_keeps_the_target_and_a_new_one_is_judged_on_the_same_figures()
     let missed = effect(&game, &after, &item);
     assert_eq!([&missed["status"], &missed["unmet"]], ["mixed", "deaths"], "{missed}");
 
-    // A figure that misses by a hair misses all the same.
+    // A figure that narrowly misses its target still fails.
     let deaths = missed["metrics"]["deaths"]["after"].as_f64().unwrap();
     for (limit, verdict, status) in [(-0.01, "mixed", "accepted"), (0.01, "improved", "verified")] {
         let targets = json!({"deaths": deaths + limit});

@@ -11,22 +11,23 @@ use crate::levels::{WALK_SECONDS, source};
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Work {
+pub struct Measurement {
     pub seconds: f64,
     pub ticks: f64,
-    /// Of the script's handler.
+    /// How many times the script's handler ran.
     pub calls: f64,
     pub changes: f64,
     pub distance: f64,
     pub megabytes: f64,
 }
 
-impl Work {
-    pub fn microseconds_a_tick(&self) -> f64 {
+impl Measurement {
+    pub fn microseconds_per_tick(&self) -> f64 {
         1e6 * self.seconds / self.ticks
     }
 
-    /// Panics unless a tick of each did the same. Two controllers slide along walls differently.
+    /// Panics unless both engines did the same work in a tick. Distance has a tolerance, since
+    /// their character controllers slide along walls differently.
     pub fn check_against(&self, other: &Self, distance_tolerance: f64) {
         let is_alike = |figure: fn(&Self) -> f64, tolerance: f64| {
             let [own, theirs] = [self, other].map(|it| figure(it) / it.ticks);
@@ -41,7 +42,7 @@ impl Work {
 }
 
 /// Only its ticks are timed, and the faster of its two physics engines counts.
-pub fn godot(level: &Json) -> Work {
+pub fn godot(level: &Json) -> Measurement {
     let game = Game::empty();
     ["main.gd", "walker.gd", "drone.gd", "tally.gd"]
         .iter()
@@ -59,14 +60,17 @@ pub fn godot(level: &Json) -> Work {
         let printed = String::from_utf8_lossy(&ran.stdout);
         let line =
             printed.lines().find(|it| it.starts_with('{')).unwrap_or_else(|| panic!("{ran:?}"));
-        Work { ticks: level["ticks"].as_f64().unwrap(), ..serde_json::from_str(line).unwrap() }
+        Measurement {
+            ticks: level["ticks"].as_f64().unwrap(),
+            ..serde_json::from_str(line).unwrap()
+        }
     };
     let both = ["Bullet", "GodotPhysics"].map(run);
     both.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap()
 }
 
 /// The whole process is timed: starting, loading, playing and writing its report.
-pub fn playcrew(game: &Game, threads: u32, arguments: &str) -> (Work, Json) {
+pub fn playcrew(game: &Game, threads: u32, arguments: &str) -> (Measurement, Json) {
     let (out, began) = (game.root().join(".printed"), Instant::now());
     let mut command =
         Command::new(std::env::var("PLAYCREW").unwrap_or(env!("CARGO_BIN_EXE_playcrew").into()));
@@ -88,11 +92,14 @@ pub fn playcrew(game: &Game, threads: u32, arguments: &str) -> (Work, Json) {
     let (seconds, printed) = (began.elapsed().as_secs_f64(), std::fs::read_to_string(out).unwrap());
     assert!(has_worked, "{arguments}: {printed}");
     let megabytes = watcher.join().unwrap().unwrap_or(f64::NAN) * 1024.0 / 1e6;
-    (Work { seconds, megabytes, ..Work::default() }, serde_json::from_str(&printed).unwrap())
+    (
+        Measurement { seconds, megabytes, ..Measurement::default() },
+        serde_json::from_str(&printed).unwrap(),
+    )
 }
 
-pub fn playtest(game: &Game, threads: u32, flags: &str) -> Work {
-    let (work, reply) = playcrew(game, threads, &format!("playtest --no-screenshots {flags}"));
+pub fn playtest(game: &Game, threads: u32, flags: &str) -> Measurement {
+    let (measured, reply) = playcrew(game, threads, &format!("playtest --no-screenshots {flags}"));
     let report = game.json(reply["files"]["report"].as_str().unwrap());
     std::fs::remove_dir_all(game.root().join("studio")).unwrap();
     assert_eq!(
@@ -106,17 +113,22 @@ pub fn playtest(game: &Game, threads: u32, flags: &str) -> Work {
         .as_str()
         .and_then(|it| it.rsplit(' ').next()?.parse::<f64>().ok());
     let calls = logged.unwrap_or_default() * runs.len() as f64;
-    Work { ticks: (60.0 * sum("duration")).round(), distance: sum("distance"), calls, ..work }
+    Measurement {
+        ticks: (60.0 * sum("duration")).round(),
+        distance: sum("distance"),
+        calls,
+        ..measured
+    }
 }
 
-pub fn walk(game: &Game, runs: u32) -> Work {
+pub fn walk(game: &Game, runs: u32) -> Measurement {
     playtest(game, 1, &format!("--script walk.json --seconds {WALK_SECONDS} --runs {runs}"))
 }
 
-pub fn drones(game: &Game, ticks: u32) -> Work {
-    let (work, reply) = playcrew(game, 1, &format!("run --ticks {ticks}"));
+pub fn drones(game: &Game, ticks: u32) -> Measurement {
+    let (measured, reply) = playcrew(game, 1, &format!("run --ticks {ticks}"));
     let sums = reply["messages"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}"));
     let [calls, changes, distance] =
         serde_json::from_str(sums).unwrap_or_else(|_| panic!("{reply}"));
-    Work { ticks: ticks.into(), calls, changes, distance, ..work }
+    Measurement { ticks: ticks.into(), calls, changes, distance, ..measured }
 }

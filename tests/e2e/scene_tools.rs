@@ -4,6 +4,7 @@ use glam::Vec3;
 use serde_json::{Value as Json, json};
 
 use crate::bodies::{assert_near, body, floor, game_of};
+use crate::external_levels;
 use crate::game::{Game, SCENE, assert_has, block, with};
 use crate::picture::png;
 
@@ -175,8 +176,9 @@ fn the_environment_and_materials_are_edited_and_undone() {
 }
 
 #[test]
-fn assets_are_imported_listed_and_mounted() {
-    let game = Game::copy_of("tests/levels/sky_platforms");
+#[ignore = "needs the levels of tests/levels/README.md"]
+fn external_level_assets_are_imported_listed_and_mounted() {
+    let game = external_levels::copy("sky_platforms");
     let made = game.call("asset_import", json!({"path": "models/flag.glb", "normalize": true, "tags": ["prop"], "description": "A Purple banner", "create_entity": "Banner", "position": [1, 2, 3]}));
     assert_eq!(
         (vector(&made["size"]).max_element(), position(&game, "Banner")),
@@ -211,21 +213,29 @@ fn the_wireframe_counts_colliders_and_names_pitfalls() {
 
 #[test]
 fn saving_changes_nothing_but_the_edit() {
-    for level in ["tests/levels/courtyard", "tests/levels/sky_platforms", "examples/cinder_run"] {
-        let game = Game::copy_of(level);
-        let mut scene = with(
-            game.json(SCENE),
-            json!({"studioNotes": [1.25, null], "environment": {"windSpeed": 3}}),
-        );
-        scene["entities"][0] = with(
-            scene["entities"][0].take(),
-            json!({"odd": true, "components": {"sparkle": {"rate": 0.123456789}, "audio": {"clip": "a"}, "mesh": {"sheen": 2}}}),
-        );
-        game.write(SCENE, scene.to_string());
-        game.call("scene_save", json!({}));
-        assert_eq!(game.read(SCENE), scene.to_string());
-        game.call("entity_update", json!({"entity": 2, "name": "Renamed"}));
-        scene["entities"][1]["name"] = "Renamed".into();
-        assert_eq!(game.json(SCENE).to_string(), scene.to_string());
-    }
+    check_saving(Game::copy_of("examples/cinder_run"));
+}
+
+#[test]
+#[ignore = "needs the levels of tests/levels/README.md"]
+fn external_level_saving_changes_nothing_but_the_edit() {
+    check_saving(external_levels::copy("courtyard"));
+    check_saving(external_levels::copy("sky_platforms"));
+}
+
+fn check_saving(game: Game) {
+    let mut scene = with(
+        game.json(SCENE),
+        json!({"studioNotes": [1.25, null], "environment": {"windSpeed": 3}}),
+    );
+    scene["entities"][0] = with(
+        scene["entities"][0].take(),
+        json!({"odd": true, "components": {"sparkle": {"rate": 0.123456789}, "audio": {"clip": "a"}, "mesh": {"sheen": 2}}}),
+    );
+    game.write(SCENE, scene.to_string());
+    game.call("scene_save", json!({}));
+    assert_eq!(game.read(SCENE), scene.to_string());
+    game.call("entity_update", json!({"entity": 2, "name": "Renamed"}));
+    scene["entities"][1]["name"] = "Renamed".into();
+    assert_eq!(game.json(SCENE).to_string(), scene.to_string());
 }
