@@ -7,39 +7,45 @@ use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use playcrew_project::{Code, Result, locked};
 use playcrew_studio::usage::{Budget, Spent};
 
-/// A server-side fallback makes a second attempt, perhaps with a dearer model.
+/// A server-side fallback makes a second attempt, perhaps with a more expensive model.
 const FALLBACK_FACTOR: u64 = 4;
 
-/// The most that an attempt could use.
+/// The most tokens that one attempt at a request could use.
 #[derive(Clone, Copy)]
-pub struct Size {
+pub struct RequestSize {
     pub prompt: u64,
     pub output: u64,
-    /// With less room for a reply, it is not worth making.
-    pub least_output: u64,
+    /// The attempt is not worth making with less room for the reply than this.
+    pub min_output: u64,
 }
 
 /// A loop's own budget in tokens, which the members of a stage share.
-pub struct Pool<'a> {
-    /// The budget and what has been used of it, if there is one.
-    standing: &'a (dyn Fn() -> Result<Option<(u64, u64)>> + Sync),
-    /// By the attempts that are under way.
+pub struct SharedBudget<'a> {
+    /// Returns the budget and how much of it has been used, or `None` if there is no budget.
+    read_usage: &'a (dyn Fn() -> Result<Option<(u64, u64)>> + Sync),
+    /// The tokens that are set aside for the attempts under way.
     reserved: Mutex<u64>,
     released: Condvar,
-    /// Why it could not pay for a request.
-    pub shortage: OnceLock<String>,
+    /// Set once a request has been refused for lack of tokens.
+    pub exhausted_reason: OnceLock<String>,
 }
 
-impl<'a> Pool<'a> {
-    pub fn new(standing: &'a (dyn Fn() -> Result<Option<(u64, u64)>> + Sync)) -> Self {
-        Self { standing, reserved: 0.into(), released: Condvar::new(), shortage: OnceLock::new() }
+impl<'a> SharedBudget<'a> {
+    pub fn new(read_usage: &'a (dyn Fn() -> Result<Option<(u64, u64)>> + Sync)) -> Self {
+        Self {
+            read_usage,
+            reserved: 0.into(),
+            released: Condvar::new(),
+            exhausted_reason: OnceLock::new(),
+        }
     }
 
-    /// Up to `wanted`. It waits for the other attempts rather than take less on their account.
+    /// Sets aside up to `wanted` tokens, and returns that amount and the budget. If other attempts
+    /// hold the tokens, it waits for them instead of taking fewer.
     fn reserve(&self, wanted: u64) -> Result<(u64, u64)> {
         let mut reserved = locked(&self.reserved);
         loop {
-            let (budget, used) = (self.standing)()?.unwrap_or((u64::MAX, 0));
+            let (budget, used) = (self.read_usage)()?.unwrap_or((u64::MAX, 0));
             let left = budget.saturating_sub(used).saturating_sub(*reserved);
             if left >= wanted || *reserved == 0 {
                 *reserved += wanted.min(left);
@@ -50,32 +56,36 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// Leave for one attempt. It is to be dropped once the attempt has been counted.
+/// Permission for one attempt. Drop it once the attempt's usage has been counted.
 pub struct Grant<'a> {
     pub output: u64,
     pub may_fall_back: bool,
-    reserved: Option<(&'a Pool<'a>, u64)>,
+    reserved: Option<(&'a SharedBudget<'a>, u64)>,
 }
 
 impl Drop for Grant<'_> {
     fn drop(&mut self) {
-        if let Some((pool, tokens)) = self.reserved {
-            *locked(&pool.reserved) -= tokens;
-            pool.released.notify_all();
+        if let Some((shared_budget, tokens)) = self.reserved {
+            *locked(&shared_budget.reserved) -= tokens;
+            shared_budget.released.notify_all();
         }
     }
 }
 
 /// One member's spending in one run, or for one message.
-pub struct Meter<'a> {
+pub struct BudgetMeter<'a> {
     budget: Budget,
     spent: RefCell<Vec<Spent>>,
-    pool: Option<&'a Pool<'a>>,
+    shared_budget: Option<&'a SharedBudget<'a>>,
 }
 
-impl<'a> Meter<'a> {
-    pub fn new(budget: Budget, spent: Vec<Spent>, pool: Option<&'a Pool<'a>>) -> Self {
-        Self { budget, spent: spent.into(), pool }
+impl<'a> BudgetMeter<'a> {
+    pub fn new(
+        budget: Budget,
+        spent: Vec<Spent>,
+        shared_budget: Option<&'a SharedBudget<'a>>,
+    ) -> Self {
+        Self { budget, spent: spent.into(), shared_budget }
     }
 
     pub fn add(&self, spent: Spent) {
@@ -93,10 +103,10 @@ impl<'a> Meter<'a> {
     }
 
     /// Fails with [`Code::Blocked`] if a budget has no room for the attempt.
-    pub fn grant(&self, model: &str, size: Size) -> Result<Grant<'a>> {
-        let ((tokens, dollars), Size { prompt, output, least_output: least }) =
+    pub fn grant(&self, model: &str, size: RequestSize) -> Result<Grant<'a>> {
+        let ((tokens, dollars), RequestSize { prompt, output, min_output: least }) =
             (self.totals(), size);
-        let short = |budget: String| {
+        let too_little_left = |budget: String| {
             Code::Blocked.error(format!(
                 "{budget} has too little left for a request of up to {} tokens",
                 prompt.saturating_add(least)
@@ -122,21 +132,21 @@ impl<'a> Meter<'a> {
         let mut grant = Grant { output, may_fall_back: true, reserved: None };
         match room(1) {
             Some((Some(room), _)) if room >= least => grant.output = output.min(room),
-            Some((_, budget)) => return Err(short(budget)),
+            Some((_, budget)) => return Err(too_little_left(budget)),
             None => {}
         }
         grant.may_fall_back = room(FALLBACK_FACTOR).is_none_or(|it| it.0 >= Some(output));
-        let Some(pool) = self.pool else { return Ok(grant) };
+        let Some(shared_budget) = self.shared_budget else { return Ok(grant) };
         let attempts = if grant.may_fall_back { 2 } else { 1 };
         let wanted = prompt.saturating_add(grant.output).saturating_mul(attempts);
-        let (given, budget) = pool.reserve(wanted)?;
-        grant.reserved = Some((pool, given));
+        let (given, budget) = shared_budget.reserve(wanted)?;
+        grant.reserved = Some((shared_budget, given));
         grant.may_fall_back &= given == wanted;
         match given.checked_sub(prompt).filter(|room| *room >= least) {
             Some(room) => grant.output = grant.output.min(room),
             None => {
-                let error = short(format!("the token budget of {budget}"));
-                pool.shortage.get_or_init(|| error.message.clone());
+                let error = too_little_left(format!("the token budget of {budget}"));
+                shared_budget.exhausted_reason.get_or_init(|| error.message.clone());
                 return Err(error);
             }
         }

@@ -1,9 +1,10 @@
-//! The provider that needs no model. It goes by a member's role, and reads no instructions.
+//! The provider that needs no model. It follows fixed rules for each role, and reads no
+//! instructions.
 
 mod director;
 mod fixer;
+mod journal;
 mod playtester;
-mod steps;
 
 use playcrew_playtest::{Evidence, Severity, Targets};
 use playcrew_project::Result;
@@ -14,31 +15,31 @@ use playcrew_studio::{FeedbackId, Object};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::hands::Hands;
+use crate::tool_client::ToolClient;
 use crate::transcript::{Entry, Opening, Transcript};
-use steps::Steps;
+use journal::Journal;
 
 pub const NAME: &str = "builtin";
 
 /// Returns the member's report.
 pub fn work(
-    hands: &Hands,
+    tool_client: &ToolClient,
     member: &Agent,
     opening: Opening,
     transcript: &mut Transcript,
 ) -> Result<String> {
     let has_failed = matches!(transcript.entries.last(), Some(Entry::Failure { .. }));
-    let begun =
+    let resumed =
         transcript.conversation().map(|it| it.0).filter(|it| it.provider == NAME && !has_failed);
-    let tasks = begun.unwrap_or(&opening).tasks.clone();
-    if begun.is_none() {
+    let tasks = resumed.unwrap_or(&opening).tasks.clone();
+    if resumed.is_none() {
         transcript.add(Entry::Opening(Opening { provider: NAME.into(), ..opening }))?;
     }
-    let steps = &Steps::new(hands, transcript);
+    let journal = &Journal::new(tool_client, transcript);
     let lines = match member.role {
-        _ if member.is_decider() => director::triage(steps)?,
-        Role::Playtester | Role::QaLead => playtester::play(steps)?,
-        _ => fixer::fix(steps, &tasks)?,
+        _ if member.is_decider() => director::triage(journal)?,
+        Role::Playtester | Role::QaLead => playtester::play(journal)?,
+        _ => fixer::fix(journal, &tasks)?,
     };
     Ok(if lines.is_empty() {
         "There is nothing here that rules can do.".into()
@@ -49,7 +50,7 @@ pub fn work(
 
 /// Feedback, as `studio_feedback_list` gives it.
 #[derive(Deserialize)]
-struct Item {
+struct FeedbackItem {
     id: FeedbackId,
     status: FeedbackStatus,
     severity: Severity,
@@ -59,20 +60,20 @@ struct Item {
     fingerprint: String,
     evidence: Object,
     #[serde(default)]
-    verdict: Ruled,
+    verdict: Decided,
 }
 
 #[derive(Default, Deserialize)]
-struct Ruled {
+struct Decided {
     targets: Targets,
 }
 
-impl Item {
-    fn all(steps: &Steps, filter: Json) -> Result<Vec<Self>> {
-        steps.list("studio_feedback_list", filter, "feedback")
+impl FeedbackItem {
+    fn all(journal: &Journal, filter: Json) -> Result<Vec<Self>> {
+        journal.list("studio_feedback_list", filter, "feedback")
     }
 
-    /// Empty when it is not a playtest's, since people can file any JSON.
+    /// Empty if the evidence does not have a playtest's form, since people can file any JSON.
     fn evidence(&self) -> Evidence {
         Evidence::deserialize(Json::Object(self.evidence.clone())).unwrap_or_default()
     }

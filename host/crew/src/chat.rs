@@ -11,24 +11,24 @@ use playcrew_tools::{Client, Reply, Workbench, offered_to};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::budget::Meter;
-use crate::conversation::{Conversation, Occasion, Place, offers};
-use crate::hands::Hands;
-use crate::provider::{Speaker, Worker};
-use crate::transcript::{Entry, Offer, Opening, Outcome, Transcript};
-use crate::{Casting, Log};
-pub use record::{Chat, Line, Step};
+use crate::budget::BudgetMeter;
+pub use crate::conversation::DELEGATE_TOOL;
+use crate::conversation::{CallPosition, Conversation, Mode, tool_specs};
+use crate::provider::{NamedModel, Worker};
+use crate::tool_client::ToolClient;
+use crate::transcript::{Entry, Opening, ToolResult, ToolSpec, Transcript};
+use crate::{Log, Providers};
+pub use record::{Chat, Line, ToolCall};
 
-pub const DELEGATE: &str = "crew_delegate";
-const SETTING: &str = "\n\n## This conversation\nThe human who leads the team is talking with you. Answer them briefly, in plain text.";
+const CHAT_INSTRUCTIONS: &str = "\n\n## This conversation\nThe human who leads the team is talking with you. Answer them briefly, in plain text.";
 const NOT_RUN: &str = "This call was stopped, and may not have been carried out.";
-const RECALLED_LINES: usize = 40;
-const RECALLED_BYTES: usize = 2000;
+const RECAP_LINES: usize = 40;
+const RECAP_BYTES: usize = 2000;
 
-/// Where a chat is held.
-pub struct Room<'a> {
+/// What a chat needs from its front end.
+pub struct ChatContext<'a> {
     pub bench: &'a Workbench,
-    pub casting: &'a Casting,
+    pub providers: &'a Providers,
     pub client: &'a dyn Client,
     pub log: &'a dyn Log,
 }
@@ -40,48 +40,54 @@ struct Delegation {
     task: String,
 }
 
-impl Room<'_> {
+impl ChatContext<'_> {
     /// Returns the member's answer. The message, and how it ended, stay in the chat.
     pub fn say(&self, member: &Agent, text: &str) -> Result<String> {
         let chat = Chat::latest(&self.bench.project, member)?;
         let mut transcript = chat.transcript()?;
-        close_calls(&mut transcript)?;
+        answer_open_calls(&mut transcript)?;
         let prompt = recap(&chat.lines()?) + text;
         transcript.add(Entry::Message { text: text.into() })?;
-        let hands = self.hands(Actor::agent(&member.id));
-        let system = hands.view(|studio| Ok(studio.system_prompt(member) + SETTING))?;
-        let mut tools = self.offers(offered_to(member, false));
-        tools.extend(member.is_decider().then(delegation_offer));
+        let tool_client = self.tool_client(Actor::agent(&member.id));
+        let system =
+            tool_client.view(|studio| Ok(studio.system_prompt(member) + CHAT_INSTRUCTIONS))?;
+        let mut tools = self.tool_specs(offered_to(member, false));
+        if member.is_decider() {
+            tools.push(delegation_spec());
+        }
         let opening = Opening { prompt, system, tools, ..Opening::default() };
         let delegate = |given, place| self.delegate(&chat, member, given, place);
-        self.converse(&hands, member, opening, Occasion::Chat(&delegate), &mut transcript)
+        self.converse(&tool_client, member, opening, Mode::Chat(&delegate), &mut transcript)
     }
 
-    fn hands(&self, actor: Actor) -> Hands<'_> {
-        Hands { bench: self.bench, actor, client: self.client }
+    fn tool_client(&self, actor: Actor) -> ToolClient<'_> {
+        ToolClient { bench: self.bench, actor, client: self.client }
     }
 
-    fn offers(&self, tools: impl Iterator<Item = &'static playcrew_tools::Tool>) -> Vec<Offer> {
-        offers(tools.filter(|it| it.is_core || !self.casting.core_tools))
+    fn tool_specs(
+        &self,
+        tools: impl Iterator<Item = &'static playcrew_tools::Tool>,
+    ) -> Vec<ToolSpec> {
+        tool_specs(tools.filter(|it| it.is_core || !self.providers.core_tools))
     }
 
     fn converse(
         &self,
-        hands: &Hands,
+        tool_client: &ToolClient,
         member: &Agent,
         opening: Opening,
-        occasion: Occasion,
+        mode: Mode,
         transcript: &mut Transcript,
     ) -> Result<String> {
         let outcome =
-            self.casting.speaker(member).and_then(|Speaker { provider, name, model }| {
-                let (log, budget) = (self.log, self.casting.budget.within(member.budget));
-                let (model, meter) = (&*model, Meter::new(budget, Vec::new(), None));
-                Conversation { hands, member, model, log, transcript, meter, occasion }
-                    .hold(Opening { provider, model: name, ..opening })
+            self.providers.chat_model(member).and_then(|NamedModel { provider, name, model }| {
+                let (log, budget) = (self.log, self.providers.budget.within(member.budget));
+                let (model, meter) = (&*model, BudgetMeter::new(budget, Vec::new(), None));
+                Conversation { tool_client, member, model, log, transcript, meter, mode }
+                    .run_to_report(Opening { provider, model: name, ..opening })
             });
-        hands.bench.end_play(&hands.actor);
-        close_calls(transcript)?;
+        tool_client.bench.end_play(&tool_client.actor);
+        answer_open_calls(transcript)?;
         transcript.add(match &outcome {
             Ok(text) => Entry::Report { text: text.clone() },
             Err(error) if error.code == Code::Cancelled => {
@@ -95,7 +101,13 @@ impl Room<'_> {
         outcome
     }
 
-    fn delegate(&self, chat: &Chat, lead: &Agent, given: Json, place: Place) -> Result<Reply> {
+    fn delegate(
+        &self,
+        chat: &Chat,
+        lead: &Agent,
+        given: Json,
+        place: CallPosition,
+    ) -> Result<Reply> {
         let lead = &Roster::current(&self.bench.project, lead)?;
         if !lead.is_decider() {
             return Err(Code::PermissionDenied
@@ -104,7 +116,7 @@ impl Room<'_> {
         }
         let Delegation { member, task } = serde_json::from_value(given)
             .map_err(|cause| Code::InvalidArguments.error(cause.to_string()))?;
-        let (mut member, system) = self.hands(Actor::agent(&lead.id)).view(|studio| {
+        let (mut member, system) = self.tool_client(Actor::agent(&lead.id)).view(|studio| {
             studio.roster.find(&member).map(|it| (it.clone(), studio.system_prompt(it)))
         })?;
         if member.id == lead.id || task.trim().is_empty() {
@@ -112,36 +124,37 @@ impl Room<'_> {
         }
         let prompt =
             format!("@{} hands you this task. End with a report to them.\n\n{task}", lead.id);
-        let (agent, stage, tasks) = (member.id.clone(), DELEGATE.into(), Vec::new());
+        let (agent, stage, tasks) = (member.id.clone(), DELEGATE_TOOL.into(), Vec::new());
         let assignment = Assignment { agent, stage, tasks, prompt: prompt.clone() };
         self.log.assigned(&format!("A task from {}", lead.name), &member, &assignment);
         let shared = offered_to(&member, true)
             .filter(|it| lead.access(it.category, it.reach) != Access::Off);
-        let opening = Opening { prompt, system, tools: self.offers(shared), ..Opening::default() };
-        let hands =
-            self.hands(Actor { delegator: Some(lead.id.clone()), ..Actor::agent(&member.id) });
+        let opening =
+            Opening { prompt, system, tools: self.tool_specs(shared), ..Opening::default() };
+        let tool_client = self
+            .tool_client(Actor { delegator: Some(lead.id.clone()), ..Actor::agent(&member.id) });
         member.budget = member.budget.within(lead.budget);
         let report = self.converse(
-            &hands,
+            &tool_client,
             &member,
             opening,
-            Occasion::Delegated,
+            Mode::Delegated,
             &mut chat.delegated(place)?,
         )?;
         Ok(Reply::text_only(report))
     }
 }
 
-impl Casting {
-    /// Says what keeps the member from chatting.
+impl Providers {
+    /// Fails if the member cannot chat, and says why.
     pub fn check_chat(&self, member: &Agent) -> Result<()> {
-        self.speaker(member).map(drop)
+        self.chat_model(member).map(drop)
     }
 
-    fn speaker(&self, member: &Agent) -> Result<Speaker<'_>> {
+    fn chat_model(&self, member: &Agent) -> Result<NamedModel<'_>> {
         let rules = crate::builtin::NAME;
         match self.worker(member) {
-            Ok(Worker::Model(speaker)) => Ok(speaker),
+            Ok(Worker::Model(chat_model)) => Ok(chat_model),
             Ok(Worker::Rules) => Err(Code::InvalidState
                 .error(format!("the provider `{rules}` follows rules, and reads no messages"))
                 .hint("choose another in the Agent Designer, or with `playcrew serve --provider`")),
@@ -154,22 +167,22 @@ impl Casting {
     }
 }
 
-fn delegation_offer() -> Offer {
+fn delegation_spec() -> ToolSpec {
     let schema = json!({"type": "object", "required": ["member", "task"], "properties": {
         "member": {"type": "string", "description": "A teammate's id."},
         "task": {"type": "string", "description": "All that they need to know: they do not see this chat."},
     }});
     let description = "Has a teammate do a task now, and returns their report. They get only the rights that both of you hold.";
-    Offer { name: DELEGATE.into(), description: description.into(), schema }
+    ToolSpec { name: DELEGATE_TOOL.into(), description: description.into(), schema }
 }
 
 /// Providers refuse a history in which a call has no result.
-fn close_calls(transcript: &mut Transcript) -> Result<()> {
+fn answer_open_calls(transcript: &mut Transcript) -> Result<()> {
     let Some((place, turn)) = transcript.turns().next_back() else { return Ok(()) };
     let answered = transcript.entries[place..].iter().filter(|it| matches!(it, Entry::Result(_)));
     let open = Vec::from_iter(turn.calls.iter().skip(answered.count()).map(|it| it.id.clone()));
     open.into_iter().try_for_each(|id| {
-        transcript.add(Entry::Result(Outcome {
+        transcript.add(Entry::Result(ToolResult {
             id,
             text: NOT_RUN.into(),
             is_error: true,
@@ -178,14 +191,14 @@ fn close_calls(transcript: &mut Transcript) -> Result<()> {
     })
 }
 
-/// What a conversation that begins in the middle of a chat has to know of it.
+/// A summary of the chat so far, for a model that joins it in the middle.
 fn recap(lines: &[Line]) -> String {
-    let told = |line: &Line| match line {
-        Line::Human(text) => Some(format!("The human: {}\n", shorten(text, RECALLED_BYTES))),
-        Line::Said(text) => Some(format!("You: {}\n", shorten(text, RECALLED_BYTES))),
+    let quote = |line: &Line| match line {
+        Line::Human(text) => Some(format!("The human: {}\n", shorten(text, RECAP_BYTES))),
+        Line::Member(text) => Some(format!("You: {}\n", shorten(text, RECAP_BYTES))),
         Line::Call(_) | Line::Failure(_) => None,
     };
-    match Vec::from_iter(lines.iter().filter_map(told)).rchunks(RECALLED_LINES).next() {
+    match Vec::from_iter(lines.iter().filter_map(quote)).rchunks(RECAP_LINES).next() {
         Some(latest) => {
             format!("Earlier in this chat:\n{}\nThe human now says:\n", latest.concat())
         }

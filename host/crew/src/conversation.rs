@@ -13,56 +13,58 @@ use playcrew_tools::{Reply, Tool};
 use serde_json::{Value as Json, json};
 
 use crate::Log;
-use crate::budget::Meter;
-use crate::chat::DELEGATE;
-use crate::hands::Hands;
-use crate::provider::{Allowance, Model, Request};
-use crate::transcript::{Call, Entry, Offer, Opening, Outcome, Stop, Transcript, Turn};
+use crate::budget::BudgetMeter;
 
+use crate::provider::{Allowance, Model, Request};
+use crate::tool_client::ToolClient;
+use crate::transcript::{Call, Entry, Opening, Stop, ToolResult, ToolSpec, Transcript, Turn};
+
+pub const DELEGATE_TOOL: &str = "crew_delegate";
 const MAX_RESULT_BYTES: usize = 30_000;
-/// Past either, providers refuse a request. Old images cannot be dropped, since thinking is bound
-/// to all that came before it.
+/// Providers refuse a request past either limit. Old images cannot be dropped to make room, since a
+/// model's thinking blocks are valid only if all that came before them is unchanged.
 const MAX_IMAGES: usize = 20;
 const MAX_IMAGE_BYTES: usize = 9_000_000;
-/// A chat may add one.
+/// Providers take 128 tools, and a chat may add `crew_delegate`.
 const MAX_TOOLS: usize = 127;
-const RECALLED_CALLS: usize = 100;
+const RECAP_CALLS: usize = 100;
 
 const CUT_OFF_CALL: &str = "Your reply reached the output limit, so this call was not run. Send it again, shorter or in parts.";
 const CUT_OFF_TEXT: &str = "Your reply reached the output limit. Go on, and be brief.";
 const RESTARTED: &str = "The runner was restarted. Your edits are kept, and a simulation that you had running has ended.";
 
 pub struct Conversation<'a, 'b> {
-    pub hands: &'a Hands<'a>,
+    pub tool_client: &'a ToolClient<'a>,
     pub member: &'a Agent,
     pub model: &'a dyn Model,
     pub log: &'a dyn Log,
     pub transcript: &'a mut Transcript<'b>,
-    pub meter: Meter<'a>,
-    pub occasion: Occasion<'a>,
+    pub meter: BudgetMeter<'a>,
+    pub mode: Mode<'a>,
 }
 
-pub enum Occasion<'a> {
-    /// With what says why the loop wants no more requests, if so.
+pub enum Mode<'a> {
+    /// The function returns a reason once the loop wants no more requests.
     Loop(&'a dyn Fn() -> Result<Option<String>>),
-    /// With what runs `crew_delegate`, given its arguments and the call's place in the transcript.
-    Chat(&'a dyn Fn(Json, Place) -> Result<Reply>),
+    /// The function runs `crew_delegate`, given its arguments and the call's position in the
+    /// transcript.
+    Chat(&'a dyn Fn(Json, CallPosition) -> Result<Reply>),
     Delegated,
 }
 
-/// Of a turn among the entries, and of a call in that turn.
-pub type Place = (usize, usize);
+/// The index of a turn among a transcript's entries, and of a call within that turn.
+pub type CallPosition = (usize, usize);
 
-/// The runner says who is calling, and gives each call its key.
-pub fn offers(tools: impl Iterator<Item = &'static Tool>) -> Vec<Offer> {
+/// Describes tools to a model. It leaves out `as` and `request_key`, which the runner fills in.
+pub fn tool_specs(tools: impl Iterator<Item = &'static Tool>) -> Vec<ToolSpec> {
     let mut tools = Vec::from_iter(tools);
     tools.sort_by_key(|it| !it.is_core);
-    let offer = |tool: &Tool| {
+    let tool_spec = |tool: &Tool| {
         let mut schema = tool.schema().clone();
         json::merge(&mut schema, json!({"properties": {"as": null, "request_key": null}}));
-        Offer { name: tool.name.into(), description: tool.description.into(), schema }
+        ToolSpec { name: tool.name.into(), description: tool.description.into(), schema }
     };
-    tools.into_iter().take(MAX_TOOLS).map(offer).collect()
+    tools.into_iter().take(MAX_TOOLS).map(tool_spec).collect()
 }
 
 fn random_id() -> String {
@@ -72,18 +74,18 @@ fn random_id() -> String {
 
 impl Conversation<'_, '_> {
     /// Returns the member's report.
-    pub fn hold(mut self, opening: Opening) -> Result<String> {
+    pub fn run_to_report(mut self, opening: Opening) -> Result<String> {
         let mut is_resumed = self.transcript.turns().next().is_some();
         loop {
-            if let Some(report) = self.follow_up()? {
+            if let Some(report) = self.finish_latest_turn()? {
                 return Ok(report);
             }
             if let Some(why) = self.reason_to_stop()? {
-                return Ok(self.last_words(&why));
+                return Ok(self.stopped_report(&why));
             }
             if self.needs_opening(&opening) {
                 self.log.briefed(self.member, &opening.system);
-                let prompt = opening.prompt.clone() + &self.recollection();
+                let prompt = opening.prompt.clone() + &self.recap_of_calls();
                 self.transcript.add(Entry::Opening(Opening { prompt, ..opening.clone() }))?;
             } else if is_resumed && matches!(self.transcript.entries.last(), Some(Entry::Result(_)))
             {
@@ -92,14 +94,14 @@ impl Conversation<'_, '_> {
             is_resumed = false;
             match self.ask() {
                 Err(error) if error.code == Code::Blocked => {
-                    return Ok(self.last_words(&error.message));
+                    return Ok(self.stopped_report(&error.message));
                 }
                 asked => asked?,
             }
         }
     }
 
-    fn last_words(&self, why: &str) -> String {
+    fn stopped_report(&self, why: &str) -> String {
         let said =
             self.transcript.turns().rev().map(|it| &it.1.text).find(|it| !it.trim().is_empty());
         format!("{}\n\nI was stopped: {why}.", said.map_or("", |it| it)).trim().into()
@@ -118,15 +120,15 @@ impl Conversation<'_, '_> {
         })
     }
 
-    /// What a new conversation has to know of the earlier ones.
-    fn recollection(&self) -> String {
+    /// Lists the calls of earlier conversations, so that a new one does not repeat them.
+    fn recap_of_calls(&self) -> String {
         let (mut calls, mut lines) = (std::slice::Iter::<Call>::default(), Vec::new());
-        for entry in &self.transcript.entries[self.transcript.exchange()..] {
+        for entry in &self.transcript.entries[self.transcript.exchange_start()..] {
             match entry {
                 Entry::Turn(turn) => calls = turn.calls.iter(),
                 Entry::Result(outcome) => lines.extend(calls.next().map(|call| {
                     let (input, said) =
-                        (call.sound_input().to_string(), outcome.text.lines().next());
+                        (call.input_or_empty().to_string(), outcome.text.lines().next());
                     format!(
                         "\n- {} {}: {}",
                         call.name,
@@ -137,7 +139,7 @@ impl Conversation<'_, '_> {
                 _ => {}
             }
         }
-        match &lines[lines.len().saturating_sub(RECALLED_CALLS)..] {
+        match &lines[lines.len().saturating_sub(RECAP_CALLS)..] {
             [] => String::new(),
             latest => format!(
                 "\n\nYou have begun this already. Do not repeat these calls:{}",
@@ -148,11 +150,11 @@ impl Conversation<'_, '_> {
 
     fn reason_to_stop(&self) -> Result<Option<String>> {
         let rounds = self.member.max_rounds;
-        match self.occasion {
+        match self.mode {
             _ if self.transcript.turns().count() >= rounds as usize => {
                 Ok(Some(format!("my {rounds} rounds are spent")))
             }
-            Occasion::Loop(halt) => halt(),
+            Mode::Loop(reason_to_halt) => reason_to_halt(),
             _ => Ok(None),
         }
     }
@@ -169,7 +171,7 @@ impl Conversation<'_, '_> {
             grant.replace(Some(it));
             Ok(allowance)
         };
-        let lose = |spent: Spent| {
+        let count_lost = |spent: Spent| {
             let spent = Spent { model: Some(opening.model.clone()), ..spent };
             self.meter.add(spent.clone());
             lost.borrow_mut().push(spent.clone());
@@ -179,11 +181,11 @@ impl Conversation<'_, '_> {
             member: &self.member.id,
             opening,
             history,
-            watch: self.hands.client,
+            watch: self.tool_client.client,
             remark: &remark,
-            draft: if let Occasion::Loop(_) = self.occasion { None } else { Some(&draft) },
+            draft: if let Mode::Loop(_) = self.mode { None } else { Some(&draft) },
             allow: &allow,
-            lose: &lose,
+            count_lost: &count_lost,
         };
         let (answer, model) = (self.model.answer(&request), opening.model.clone());
         let is_first = history.iter().all(|it| matches!(it, Entry::Lost { .. }));
@@ -216,7 +218,7 @@ impl Conversation<'_, '_> {
         failure.map_or(Ok(()), |why| Err(Code::ProviderError.error(why)))
     }
 
-    /// Of the latest turn. Its key makes that count once.
+    /// Reports the latest turn's usage. The request key makes a repeated report count only once.
     fn report_usage(&self) -> Result<()> {
         let Some((place, turn)) = self.transcript.turns().next_back() else { return Ok(()) };
         let key = |index| format!("{} usage {index}", self.transcript.key_of(place));
@@ -225,13 +227,14 @@ impl Conversation<'_, '_> {
 
     fn report(&self, spent: &Spent, key: Option<String>) -> Result<()> {
         let (runner, mut arguments) =
-            (Hands { actor: Actor::human("user"), ..*self.hands }, json!(spent));
+            (ToolClient { actor: Actor::human("user"), ..*self.tool_client }, json!(spent));
         json::merge(&mut arguments, json!({"agent": self.member.id, "request_key": key}));
         runner.call("studio_usage_report", arguments).map(drop)
     }
 
-    /// Does what is still owed to the latest turn. Returns the report if that turn was the last.
-    fn follow_up(&mut self) -> Result<Option<String>> {
+    /// Runs the latest turn's calls that have no result yet. Returns the report if that turn was
+    /// the last.
+    fn finish_latest_turn(&mut self) -> Result<Option<String>> {
         let latest = self.transcript.turns().next_back().map(|(place, turn)| (place, turn.clone()));
         let Some((place, Turn { text, calls, stop, .. })) = latest else { return Ok(None) };
         self.report_usage()?;
@@ -240,16 +243,18 @@ impl Conversation<'_, '_> {
             (since.iter().filter(|it| matches!(it, Entry::Result(_))).count(), !since.is_empty());
         for (index, call) in calls.iter().enumerate().skip(answered) {
             let outcome = match stop {
-                Stop::CutOff => {
-                    Outcome { text: CUT_OFF_CALL.into(), is_error: true, ..Outcome::default() }
-                }
+                Stop::CutOff => ToolResult {
+                    text: CUT_OFF_CALL.into(),
+                    is_error: true,
+                    ..ToolResult::default()
+                },
                 _ => self.run(call, (place, index))?,
             };
             let (mark, said) =
                 (if outcome.is_error { " failed" } else { "" }, outcome.text.lines().next());
             self.log
                 .remark(self.member, &format!("{}{mark}: {}", call.name, said.unwrap_or_default()));
-            self.transcript.add(Entry::Result(Outcome { id: call.id.clone(), ..outcome }))?;
+            self.transcript.add(Entry::Result(ToolResult { id: call.id.clone(), ..outcome }))?;
         }
         Ok(match stop {
             Stop::Finished if calls.is_empty() => Some(text),
@@ -263,8 +268,9 @@ impl Conversation<'_, '_> {
         })
     }
 
-    fn run(&self, call: &Call, place: Place) -> Result<Outcome> {
-        let failed = |text: String| Ok(Outcome { text, is_error: true, ..Outcome::default() });
+    fn run(&self, call: &Call, place: CallPosition) -> Result<ToolResult> {
+        let failed =
+            |text: String| Ok(ToolResult { text, is_error: true, ..ToolResult::default() });
         let input = match &call.input {
             Ok(input) => input.clone(),
             Err(why) => {
@@ -283,35 +289,36 @@ impl Conversation<'_, '_> {
                     text +=
                         "\nThe image is left out, since this conversation holds all that it can.";
                 }
-                Ok(Outcome { text, image, is_error: reply.is_error, ..Outcome::default() })
+                Ok(ToolResult { text, image, is_error: reply.is_error, ..ToolResult::default() })
             }
         }
     }
 
-    fn dispatch(&self, name: &str, input: Json, place: Place) -> Result<Reply> {
-        if self.hands.client.is_cancelled() {
+    fn dispatch(&self, name: &str, input: Json, place: CallPosition) -> Result<Reply> {
+        if self.tool_client.client.is_cancelled() {
             return Err(Code::Cancelled.error("the run was cancelled"));
         }
-        Roster::current(&self.hands.bench.project, self.member)?;
+        Roster::current(&self.tool_client.bench.project, self.member)?;
         let offered = self.transcript.conversation().map_or(&[][..], |(opening, _)| &opening.tools);
         let names = || offered.iter().map(|it| it.name.as_str());
-        if let Occasion::Chat(delegate) = self.occasion
-            && name == DELEGATE
+        if let Mode::Chat(delegate) = self.mode
+            && name == DELEGATE_TOOL
         {
             return delegate(input, place);
         }
         let tool = playcrew_tools::find(name).map_err(|_| Error::unknown("tool", name, names()))?;
-        if tool.is_control && !matches!(self.occasion, Occasion::Chat(_)) {
+        if tool.is_control && !matches!(self.mode, Mode::Chat(_)) {
             return Err(Code::PermissionDenied
                 .error(format!("`{name}` is not for a member at work in a loop, or for another")));
         }
         let mut input: Object = serde_json::from_value(input).unwrap_or_default();
         if tool.reach != Reach::ReadOnly {
-            // A key of the model's own could be one that it used in another conversation.
+            // Replace any key that the model chose, since it may have used the same one in another
+            // conversation.
             let key = format!("{} {}", self.transcript.key_of(place.0), place.1);
             input.insert("request_key".into(), key.into());
         }
-        self.hands.call(name, input.into()).map(Reply::fitted)
+        self.tool_client.call(name, input.into()).map(Reply::fitted)
     }
 
     fn has_room_for(&self, image: &str) -> bool {

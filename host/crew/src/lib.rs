@@ -5,13 +5,13 @@ mod budget;
 mod builtin;
 pub mod chat;
 mod conversation;
-mod hands;
 mod log;
 mod provider;
 mod runner;
 mod stage;
+mod tool_client;
 mod transcript;
 
 pub use log::Log;
-pub use provider::{Casting, PROVIDERS, ProviderOptions, Script};
-pub use runner::{Brief, is_driven, run};
+pub use provider::{MockScript, PROVIDERS, ProviderOptions, Providers};
+pub use runner::{RunOptions, is_driven, run};

@@ -1,9 +1,9 @@
-//! What a front end hears of a run or a chat. It may ignore any of it.
+//! The events of a run or a chat, for a front end to show. It may ignore any of them.
 
 use playcrew_studio::loops::{Assignment, Confirmation, StageRecord};
 use playcrew_studio::roster::Agent;
 
-/// Members of a parallel stage are heard from their own threads.
+/// The members of a parallel stage call this from their own threads.
 pub trait Log: Sync {
     fn iteration(&self, _number: u32) {}
     fn stage_ended(&self, _stage: &StageRecord) {}
@@ -15,7 +15,7 @@ pub trait Log: Sync {
     fn drafted(&self, _member: &Agent, _text: &str) {}
     /// A model has answered. The figures are the member's, for this run so far.
     fn answered(&self, _member: &Agent, _tokens: u64, _dollars: f64) {}
-    /// What a member says or does on the way, and what goes wrong.
+    /// Something that a member says or does while it works, or an error that it meets.
     fn remark(&self, _member: &Agent, _text: &str) {}
     fn reported(&self, _member: &Agent, _report: &str) {}
 }

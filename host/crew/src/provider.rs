@@ -1,8 +1,9 @@
 //! Who does a member's work, and with which model.
 
 mod anthropic;
-mod chat;
+mod completions;
 mod http;
+mod images;
 mod mock;
 mod openai;
 mod responses;
@@ -15,19 +16,20 @@ use playcrew_studio::roster::Agent;
 use playcrew_studio::usage::{Budget, Spent, has_a_price};
 use serde_json::Value as Json;
 
-use crate::budget::Size;
+use crate::budget::RequestSize;
 use crate::transcript::{Entry, Opening, Turn};
-pub use mock::Script;
+pub use mock::MockScript;
 
-/// The usual ones. Any other name is taken for a server that speaks as OpenAI does.
+/// The well-known providers. Any other name is taken for an OpenAI-compatible server.
 pub const PROVIDERS: [&str; 6] =
     [crate::builtin::NAME, anthropic::NAME, "openai", "ollama", "lmstudio", "llamacpp"];
 
-/// The tools' schemas and descriptions are plain English, which takes about four.
-const LEAST_BYTES_PER_TOOL_TOKEN: usize = 2;
-const MOST_IMAGE_TOKENS: usize = 5000;
-/// What a provider puts around one message.
-const MOST_FRAMING_TOKENS: usize = 50;
+/// A safe bound. The tools' schemas and descriptions are plain English, at about four bytes a
+/// token.
+const MIN_BYTES_PER_TOOL_TOKEN: usize = 2;
+const MAX_IMAGE_TOKENS: usize = 5000;
+/// The tokens that a provider adds around one message.
+const MAX_FRAMING_TOKENS: usize = 50;
 
 pub struct Request<'a> {
     pub member: &'a str,
@@ -35,12 +37,13 @@ pub struct Request<'a> {
     pub history: &'a [Entry],
     pub watch: &'a dyn Watch,
     pub remark: &'a dyn Fn(&str),
-    /// Is given the reply's text so far, as it grows. `None` if nobody is reading along.
+    /// Receives the reply's text so far, as it grows. It is `None` if nobody is watching.
     pub draft: Option<&'a dyn Fn(&str)>,
-    /// To be asked before each attempt. It ends the grant of the attempt before.
-    pub allow: &'a dyn Fn(Size) -> Result<Allowance>,
+    /// Call this before each attempt. It releases the tokens that were set aside for the attempt
+    /// before.
+    pub allow: &'a dyn Fn(RequestSize) -> Result<Allowance>,
     /// Counts an attempt that gave no turn, and that the provider may charge for.
-    pub lose: &'a dyn Fn(Spent) -> Result<()>,
+    pub count_lost: &'a dyn Fn(Spent) -> Result<()>,
 }
 
 /// What the budgets leave for an attempt.
@@ -51,9 +54,9 @@ pub struct Allowance {
 }
 
 impl Request<'_> {
-    /// The most tokens that its prompt can be. What the provider has counted is taken as counted, and
-    /// a token of any other text is at least a byte.
-    fn most_prompt_tokens(&self) -> u64 {
+    /// An upper bound on the prompt's tokens. It starts from the provider's last count, and adds
+    /// one token for each byte since.
+    fn max_prompt_tokens(&self) -> u64 {
         let Opening { prompt, system, tools, .. } = self.opening;
         let counted =
             self.history.iter().enumerate().rev().find_map(|(place, entry)| match entry {
@@ -64,20 +67,20 @@ impl Request<'_> {
             });
         let (rest, tokens) = counted.unwrap_or_else(|| {
             let tools = playcrew_project::json::to_value(tools).to_string().len();
-            (0, (prompt.len() + system.len() + tools / LEAST_BYTES_PER_TOOL_TOKEN) as u64)
+            (0, (prompt.len() + system.len() + tools / MIN_BYTES_PER_TOOL_TOKEN) as u64)
         });
         let size = |entry: &Entry| match entry {
             Entry::Turn(turn) => turn.raw.to_string().len(),
-            Entry::Result(it) => it.text.len() + it.image.as_ref().map_or(0, |_| MOST_IMAGE_TOKENS),
+            Entry::Result(it) => it.text.len() + it.image.as_ref().map_or(0, |_| MAX_IMAGE_TOKENS),
             Entry::Note { text } | Entry::Message { text } => text.len(),
             _ => 0,
         };
-        let added = self.history[rest..].iter().map(|it| size(it) + MOST_FRAMING_TOKENS);
+        let added = self.history[rest..].iter().map(|it| size(it) + MAX_FRAMING_TOKENS);
         tokens.saturating_add(added.sum::<usize>() as u64)
     }
 }
 
-/// It keeps nothing between requests: the transcript is all the state that there is.
+/// A model keeps nothing between requests: the transcript is the only state.
 pub trait Model {
     fn answer(&self, request: &Request) -> Result<Turn>;
 }
@@ -95,21 +98,21 @@ pub struct ProviderOptions {
 
 impl ProviderOptions {
     /// Reads the mock script afresh, so the result starts from its first turn.
-    pub fn load(&self) -> Result<Casting> {
+    pub fn load(&self) -> Result<Providers> {
         let Self { provider, model, mock, budget, core_tools } = self.clone();
-        let script = mock.as_deref().map(Script::read).transpose()?;
-        Ok(Casting { provider, model, script, budget, core_tools })
+        let script = mock.as_deref().map(MockScript::read).transpose()?;
+        Ok(Providers { provider, model, script, budget, core_tools })
     }
 }
 
-/// What a run puts in place of its members' own settings.
+/// Picks each member's provider and model. What is set here overrides the member's own settings.
 #[derive(Default)]
-pub struct Casting {
+pub struct Providers {
     pub provider: Option<String>,
     pub model: Option<String>,
     /// Stands in for every model.
-    pub script: Option<Script>,
-    /// For each member, beside its own.
+    pub script: Option<MockScript>,
+    /// Applies to each member, on top of its own budget.
     pub budget: Budget,
     /// Offers only the small set of tools, for models with little context.
     pub core_tools: bool,
@@ -117,17 +120,17 @@ pub struct Casting {
 
 pub enum Worker<'a> {
     Rules,
-    Model(Speaker<'a>),
+    Model(NamedModel<'a>),
 }
 
-pub struct Speaker<'a> {
+pub struct NamedModel<'a> {
     pub provider: String,
     pub name: String,
     pub model: Box<dyn Model + 'a>,
 }
 
-impl Casting {
-    /// Says what keeps the member from working, such as a missing key.
+impl Providers {
+    /// Fails if the member cannot work, such as for a missing key.
     pub fn check(&self, member: &Agent) -> Result<()> {
         self.worker(member).map(drop)
     }
@@ -140,18 +143,18 @@ impl Casting {
         if self.uses_rules(member) {
             return Ok(Worker::Rules);
         }
-        let mut cast = member.clone();
+        let mut overridden = member.clone();
         if let Some(other) =
             self.provider.as_ref().filter(|it| **it != member.provider && *it != mock::NAME)
         {
             // One provider's model means nothing to another.
-            (cast.provider, cast.model) = (other.clone(), String::new());
+            (overridden.provider, overridden.model) = (other.clone(), String::new());
         }
-        let mut name = self.model.clone().unwrap_or_else(|| cast.model_in_use().into());
+        let mut name = self.model.clone().unwrap_or_else(|| overridden.model_in_use().into());
         let (provider, model): (_, Box<dyn Model>) =
-            match (&self.script, self.provider.as_ref().unwrap_or(&cast.provider).as_str()) {
+            match (&self.script, self.provider.as_ref().unwrap_or(&overridden.provider).as_str()) {
                 (Some(script), _) => (mock::NAME, Box::new(script)),
-                (None, mock::NAME) => (mock::NAME, Box::new(Script::default())),
+                (None, mock::NAME) => (mock::NAME, Box::new(MockScript::default())),
                 (None, anthropic::NAME) => {
                     (anthropic::NAME, Box::new(anthropic::Anthropic::from_environment()?))
                 }
@@ -169,19 +172,19 @@ impl Casting {
                 ))
                 .hint("give a budget in tokens"));
         }
-        Ok(Worker::Model(Speaker { provider: provider.into(), name, model }))
+        Ok(Worker::Model(NamedModel { provider: provider.into(), name, model }))
     }
 }
 
-/// Empty counts as unset, as CI leaves a secret that it lacks.
-fn variable(name: &str) -> Option<String> {
+/// An empty variable counts as unset, since CI sets a missing secret to empty text.
+fn env_var(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
 }
 
-fn no_key(provider: &str, variable: &str) -> Error {
+fn no_key(provider: &str, env_var: &str) -> Error {
     Code::ProviderError
-        .error(format!("the provider `{provider}` needs a key, and {variable} is not set"))
-        .hint(format!("set {variable}, or pass --provider builtin, which needs no model"))
+        .error(format!("the provider `{provider}` needs a key, and {env_var} is not set"))
+        .hint(format!("set {env_var}, or pass --provider builtin, which needs no model"))
 }
 
 /// The JSON of one line of a stream of server-sent events, if it holds any.

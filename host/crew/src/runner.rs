@@ -6,58 +6,63 @@ use playcrew_studio::{Actor, Studio};
 use playcrew_tools::{Client, Workbench};
 use serde_json::json;
 
-use crate::hands::Hands;
 use crate::stage::{Stage, transcripts_of};
+use crate::tool_client::ToolClient;
 use crate::transcript::Transcript;
-use crate::{Casting, Log};
+use crate::{Log, Providers};
 
 #[derive(Default)]
-pub struct Brief {
+pub struct RunOptions {
     /// A loop, or a template to define one from. Default: the only loop.
     pub name: Option<String>,
     pub goal: Option<String>,
     pub iterations: Option<i64>,
-    pub casting: Casting,
+    pub providers: Providers,
     /// Says yes at every gate.
     pub approve: bool,
 }
 
 struct Runner<'a> {
-    hands: Hands<'a>,
+    tool_client: ToolClient<'a>,
     log: &'a dyn Log,
     name: String,
-    /// How many of the run's events the log has heard.
-    told: usize,
+    /// How many of the run's events have been logged.
+    logged_events: usize,
 }
 
 /// Returns the loop as it stands when it has ended or reached a gate. A stage in which every
 /// member failed is an error, and the loop can be resumed from it.
-pub fn run(bench: &Workbench, brief: Brief, client: &dyn Client, log: &dyn Log) -> Result<Status> {
-    let hands = Hands { bench, actor: Actor::human("user"), client };
+pub fn run(
+    bench: &Workbench,
+    run_options: RunOptions,
+    client: &dyn Client,
+    log: &dyn Log,
+) -> Result<Status> {
+    let tool_client = ToolClient { bench, actor: Actor::human("user"), client };
     // Nothing is written to a project that cannot be played, or for a crew that cannot work.
     bench.level()?;
-    let (name, is_defined) = hands.view(|studio| choose(studio, brief.name.as_deref()))?;
+    let (name, is_defined) =
+        tool_client.view(|studio| choose(studio, run_options.name.as_deref()))?;
     let _claim = bench.project.claim(&claim_on(&name))?.ok_or_else(|| {
         Code::Conflict
             .error(format!("another runner is driving the loop `{name}`"))
             .hint("wait for it to end, or stop it with Ctrl-C")
     })?;
     match is_defined {
-        true => {
-            hands.view(|studio| check_crew(studio, studio.find_loop(&name)?, &brief.casting))?
-        }
-        false => Studio::change(&bench.project, &hands.actor, |studio| {
+        true => tool_client
+            .view(|studio| check_crew(studio, studio.find_loop(&name)?, &run_options.providers))?,
+        false => Studio::change(&bench.project, &tool_client.actor, |studio| {
             let defined = studio
                 .define_loop(LoopPatch { template: Some(name.clone()), ..LoopPatch::default() })?;
             defined.iter().try_for_each(playcrew_tools::check_playtests)?;
-            defined.iter().try_for_each(|it| check_crew(studio, it, &brief.casting))
+            defined.iter().try_for_each(|it| check_crew(studio, it, &run_options.providers))
         })?,
     }
-    let mut runner = Runner { hands, log, name, told: 0 };
-    match runner.drive(&brief) {
+    let mut runner = Runner { tool_client, log, name, logged_events: 0 };
+    match runner.drive(&run_options) {
         Err(error) if error.code == Code::Cancelled => {
             if runner.status()?.status.is_under_way() {
-                runner.hands.call(
+                runner.tool_client.call(
                     "studio_loop_stop",
                     json!({"loop": runner.name, "reason": "cancelled"}),
                 )?;
@@ -77,10 +82,10 @@ pub fn is_driven(project: &Project, name: &str) -> bool {
     project.is_claimed(&claim_on(name))
 }
 
-fn check_crew(studio: &Studio, it: &Loop, casting: &Casting) -> Result<()> {
+fn check_crew(studio: &Studio, it: &Loop, providers: &Providers) -> Result<()> {
     let patterns = it.stages.iter().flat_map(|stage| &stage.assignees);
     let mut members = patterns.flat_map(|pattern| studio.roster.matching(pattern));
-    members.try_for_each(|member| casting.check(member).map_err(|it| it.at(&member.id)))
+    members.try_for_each(|member| providers.check(member).map_err(|it| it.at(&member.id)))
 }
 
 /// The loop's name, and whether it is defined yet.
@@ -109,65 +114,70 @@ fn choose(studio: &Studio, named: Option<&str>) -> Result<(String, bool)> {
 
 impl Runner<'_> {
     fn status(&self) -> Result<Status> {
-        self.hands.view(|studio| Ok(studio.loop_status(studio.find_loop(&self.name)?, true)))
+        self.tool_client.view(|studio| Ok(studio.loop_status(studio.find_loop(&self.name)?, true)))
     }
 
-    fn tell(&mut self, status: &Status) {
+    fn log_new_events(&mut self, status: &Status) {
         let mut count = 0;
-        let mut is_news = || {
+        let mut is_new = || {
             count += 1;
-            count > self.told
+            count > self.logged_events
         };
         for iteration in status.iterations.iter().flatten() {
-            is_news().then(|| self.log.iteration(iteration.n));
-            iteration
-                .stages
-                .iter()
-                .filter(|it| !it.is_open() && is_news())
-                .for_each(|stage| self.log.stage_ended(stage));
-            iteration
-                .confirmation
-                .iter()
-                .filter(|_| is_news())
-                .for_each(|it| self.log.confirmed(it));
+            if is_new() {
+                self.log.iteration(iteration.n);
+            }
+            for stage in &iteration.stages {
+                if !stage.is_open() && is_new() {
+                    self.log.stage_ended(stage);
+                }
+            }
+            if let Some(confirmation) = &iteration.confirmation
+                && is_new()
+            {
+                self.log.confirmed(confirmation);
+            }
         }
-        self.told = count;
+        self.logged_events = count;
     }
 
-    fn drive(&mut self, brief: &Brief) -> Result<Status> {
+    fn drive(&mut self, run_options: &RunOptions) -> Result<Status> {
         if !self.status()?.status.is_under_way() {
-            self.hands.call(
+            self.tool_client.call(
                 "studio_loop_start",
-                json!({"loop": self.name, "goal": brief.goal, "max_iterations": brief.iterations}),
+                json!({"loop": self.name, "goal": run_options.goal, "max_iterations": run_options.iterations}),
             )?;
         }
-        if let Some(script) = &brief.casting.script {
-            let folder =
-                self.hands.view(|studio| Ok(transcripts_of(studio.find_loop(&self.name)?)))?;
-            let given = Transcript::turns_in(&self.hands.bench.project, &folder)?;
-            given.iter().for_each(|(member, turn)| script.skip(member, turn));
+        if let Some(script) = &run_options.providers.script {
+            let folder = self
+                .tool_client
+                .view(|studio| Ok(transcripts_of(studio.find_loop(&self.name)?)))?;
+            let given = Transcript::turns_in(&self.tool_client.bench.project, &folder)?;
+            for (member, turn) in &given {
+                script.skip(member, turn);
+            }
         }
         loop {
             let status = self.status()?;
-            self.tell(&status);
-            if self.hands.client.is_cancelled() && status.status.is_under_way() {
+            self.log_new_events(&status);
+            if self.tool_client.client.is_cancelled() && status.status.is_under_way() {
                 return Err(Code::Cancelled.error("the run was cancelled"));
             }
             let advance = |approve: Option<bool>| {
-                self.hands
+                self.tool_client
                     .call("studio_loop_advance", json!({"loop": self.name, "approve": approve}))
                     .map(drop)
             };
             match (status.status, status.assignments.as_deref().unwrap_or_default()) {
                 (LoopStatus::Running, []) => advance(None)?,
                 (LoopStatus::Running, _) => Stage {
-                    hands: &self.hands,
-                    casting: &brief.casting,
+                    tool_client: &self.tool_client,
+                    providers: &run_options.providers,
                     log: self.log,
                     status: &status,
                 }
                 .work()?,
-                (LoopStatus::AwaitingApproval, _) if brief.approve => advance(Some(true))?,
+                (LoopStatus::AwaitingApproval, _) if run_options.approve => advance(Some(true))?,
                 _ => return Ok(status),
             }
         }

@@ -16,9 +16,9 @@ pub enum Entry {
     /// Begins a conversation. What came before it is not sent again.
     Opening(Opening),
     Turn(Turn),
-    /// Of the latest turn's next call.
-    Result(Outcome),
-    /// What an attempt used that gave no turn.
+    /// The result of the latest turn's next call.
+    Result(ToolResult),
+    /// The usage of a failed attempt, which gave no turn.
     Lost {
         usage: Spent,
     },
@@ -45,7 +45,8 @@ pub enum Entry {
     },
 }
 
-/// It is kept whole, since a model's thinking is bound to the very words before it.
+/// The start of a conversation. It is stored in full, since a model's thinking blocks are valid
+/// only with the exact text before them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Opening {
     pub provider: String,
@@ -53,11 +54,11 @@ pub struct Opening {
     pub tasks: Vec<TaskId>,
     pub prompt: String,
     pub system: String,
-    pub tools: Vec<Offer>,
+    pub tools: Vec<ToolSpec>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Offer {
+pub struct ToolSpec {
     pub name: String,
     pub description: String,
     pub schema: Json,
@@ -99,7 +100,7 @@ pub enum Stop {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct ToolResult {
     pub id: String,
     pub text: String,
     pub is_error: bool,
@@ -125,7 +126,8 @@ impl Call {
             other => Ok(other.clone()),
         };
         let input = input.and_then(|it| match it {
-            // The transcript puts it a few levels down, and could not be read again.
+            // The transcript nests the arguments a few levels deeper, and must still parse
+            // afterwards.
             _ if json::is_too_deep(format!("[[[[[[[[{it}").as_bytes()) => {
                 Err("it is nested too deeply".into())
             }
@@ -135,8 +137,9 @@ impl Call {
         Self { id, name: name.as_str().unwrap_or_default().into(), input }
     }
 
-    /// What to send back in its place: no server takes broken arguments in a history.
-    pub fn sound_input(&self) -> Json {
+    /// The arguments, or an empty object if they were not JSON. No server takes broken arguments in
+    /// a history.
+    pub fn input_or_empty(&self) -> Json {
         self.input.clone().unwrap_or_else(|_| Json::Object(Default::default()))
     }
 }
@@ -146,7 +149,7 @@ pub struct Transcript<'a> {
     pub path: ProjectPath,
     pub entries: Vec<Entry>,
     /// The file ends in half a line.
-    is_torn: bool,
+    has_partial_line: bool,
 }
 
 impl<'a> Transcript<'a> {
@@ -156,7 +159,7 @@ impl<'a> Transcript<'a> {
         let lines = bytes.split(|byte| *byte == b'\n');
         Ok(Self {
             entries: lines.filter_map(|line| serde_json::from_slice(line).ok()).collect(),
-            is_torn: bytes.last().is_some_and(|byte| *byte != b'\n'),
+            has_partial_line: bytes.last().is_some_and(|byte| *byte != b'\n'),
             project,
             path,
         })
@@ -189,7 +192,7 @@ impl<'a> Transcript<'a> {
         Ok(spent)
     }
 
-    /// Begins the request keys of the turn at this place.
+    /// The prefix of the request keys of the turn at this index.
     pub fn key_of(&self, place: usize) -> String {
         match &self.entries[place] {
             Entry::Turn(Turn { id: Some(id), .. }) => id.clone(),
@@ -198,20 +201,20 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn add(&mut self, entry: Entry) -> Result<()> {
-        let gap = if std::mem::take(&mut self.is_torn) { "\n" } else { "" };
+        let gap = if std::mem::take(&mut self.has_partial_line) { "\n" } else { "" };
         self.project.append(&self.path, &format!("{gap}{}\n", json::to_value(&entry)))?;
         self.entries.push(entry);
         Ok(())
     }
 
     /// Where the latest exchange begins. An assignment is one exchange.
-    pub fn exchange(&self) -> usize {
+    pub fn exchange_start(&self) -> usize {
         self.entries.iter().rposition(|it| matches!(it, Entry::Message { .. })).unwrap_or(0)
     }
 
-    /// Those of the latest exchange, each with its place among the entries.
+    /// The turns of the latest exchange, each with its index among the entries.
     pub fn turns(&self) -> impl DoubleEndedIterator<Item = (usize, &Turn)> {
-        self.entries.iter().enumerate().skip(self.exchange()).filter_map(|(place, entry)| {
+        self.entries.iter().enumerate().skip(self.exchange_start()).filter_map(|(place, entry)| {
             match entry {
                 Entry::Turn(turn) => Some((place, turn)),
                 _ => None,

@@ -1,4 +1,5 @@
-//! The client behind one request: its progress, its cancelling, and the human's answers.
+//! The MCP client behind one request. It is sent progress, can cancel, and asks the human for
+//! approvals.
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -16,15 +17,16 @@ use tokio::runtime::Handle;
 use crate::disconnect::Connection;
 use crate::wire::from_json;
 
-/// From this version on a server cannot send requests. It returns its question, and the client calls again.
+/// From this version on, a server cannot send requests. It returns its question instead, and the
+/// client calls again with the answer.
 const FIRST_STATELESS_VERSION: &str = "2026-07-28";
 const QUESTION_KEY: &str = "approval";
-const LEAST_PROGRESS_GAP: Duration = Duration::from_millis(100);
+const MIN_PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 struct Progress {
     work: String,
-    /// Of every playtest in the call, since the figure may only grow.
+    /// Counted over every playtest in the call, since MCP's progress may only grow.
     runs: u32,
     last_sent: Option<Instant>,
 }
@@ -33,12 +35,12 @@ pub struct McpClient {
     context: RequestContext<RoleServer>,
     runtime: Handle,
     progress: Mutex<Progress>,
-    /// The hash of the question that this call answers, and whether with a yes.
+    /// The hash of the question that this call answers, and whether the answer is yes.
     answer: Option<(String, bool)>,
     question: OnceLock<String>,
 }
 
-fn form(question: &str) -> Json {
+fn elicitation_form(question: &str) -> Json {
     json!({"mode": "form", "message": question, "requestedSchema": {"type": "object", "properties": {}}})
 }
 
@@ -62,7 +64,7 @@ impl McpClient {
     pub fn into_question(self) -> Option<InputRequiredResult> {
         let question = self.question.into_inner()?;
         let requests = from_json(
-            json!({QUESTION_KEY: {"method": "elicitation/create", "params": form(&question)}}),
+            json!({QUESTION_KEY: {"method": "elicitation/create", "params": elicitation_form(&question)}}),
         );
         Some(InputRequiredResult::new(Some(requests), Some(content_hash(question))))
     }
@@ -74,11 +76,11 @@ impl Watch for McpClient {
         let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
         progress.runs += 1;
         if done == total
-            || progress.last_sent.is_none_or(|last| last.elapsed() >= LEAST_PROGRESS_GAP)
+            || progress.last_sent.is_none_or(|last| last.elapsed() >= MIN_PROGRESS_INTERVAL)
         {
             progress.last_sent = Some(Instant::now());
             let note = json!({"progressToken": token, "progress": progress.runs, "total": progress.runs + total - done, "message": progress.work});
-            // A client that has gone has cancelled too.
+            // If this fails the client has gone, which cancels the call anyway.
             _ = self.runtime.block_on(self.context.peer.notify_progress(from_json(note)));
         }
     }
@@ -101,7 +103,7 @@ impl Client for McpClient {
             .is_none_or(|version| version.as_str() < FIRST_STATELESS_VERSION)
         {
             let asked = self.runtime.block_on(self.context.ct.run_until_cancelled(
-                self.context.peer.create_elicitation(from_json(form(question))),
+                self.context.peer.create_elicitation(from_json(elicitation_form(question))),
             ));
             return asked
                 .and_then(Result::ok)

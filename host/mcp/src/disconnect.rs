@@ -8,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use futures_util::StreamExt;
 
-/// In a request's extensions.
+/// [`watch`] puts this in a request's extensions.
 #[derive(Clone)]
 pub struct Connection(Weak<()>);
 
@@ -18,7 +18,8 @@ impl Connection {
     }
 }
 
-/// The server drops the response, or the wait for it, when the connection closes.
+/// A middleware. When the connection closes, axum drops this future or the response's body, and the
+/// last strong reference with it.
 pub async fn watch(mut request: Request, next: Next) -> Response {
     let open = Arc::new(());
     request.extensions_mut().insert(Connection(Arc::downgrade(&open)));

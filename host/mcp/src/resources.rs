@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 const REFERENCE: &str = "playcrew://wander/reference";
 const PLAYTESTS: &str = "playcrew://playtests/";
-/// Older ones are reached through the templates.
+/// Older playtests are not listed, but can be read through the URI templates.
 const LISTED_PLAYTESTS: usize = 50;
 const RUN_LOOP: &str = "run_loop";
 

@@ -1,5 +1,6 @@
-//! The server's port and token. Both outlast it, so that open pages and MCP settings survive a
-//! restart. They are kept in the user's folder: a project could come with a token that others know.
+//! The server's port and token. Both are saved, so that open pages and MCP settings survive a
+//! restart. They are saved in the user's own folder, because a project could come with a token that
+//! others know.
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
@@ -16,39 +17,45 @@ pub struct Address {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct SavedAddress {
     port: u16,
     token: String,
 }
 
 impl Address {
-    pub fn open(project: &Project, port: Option<u16>, renews: bool, log: fn(&str)) -> Result<Self> {
+    pub fn open(
+        project: &Project,
+        port: Option<u16>,
+        renew_token: bool,
+        log: fn(&str),
+    ) -> Result<Self> {
         let root = project.root();
         let root = root.canonicalize().map_err(|cause| Error::io("find", root.display(), cause))?;
         let name = content_hash(root.as_os_str().as_encoded_bytes());
         let file =
             dirs::data_local_dir().map(|it| it.join(format!("playcrew/servers/{name}.json")));
-        let kept = file.as_ref().and_then(|it| std::fs::read(it).ok());
-        let kept = kept.and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
+        let saved = file.as_ref().and_then(|it| std::fs::read(it).ok());
+        let saved = saved.and_then(|bytes| serde_json::from_slice::<SavedAddress>(&bytes).ok());
 
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let is_chosen = port.is_some();
+        let is_explicit = port.is_some();
         let listener = match port {
             Some(port) => bind(port),
-            None => bind(kept.as_ref().map_or(0, |it| it.port)).or_else(|_| bind(0)),
+            None => bind(saved.as_ref().map_or(0, |it| it.port)).or_else(|_| bind(0)),
         };
         let (port, listener) =
             listener.and_then(|it| Ok((it.local_addr()?.port(), it))).map_err(|cause| {
                 Error::io("listen on", "that port", cause).hint("give another with --port")
             })?;
-        // Whatever has taken the old port may have been sent the token by a client that knew no better.
-        let token = kept
-            .filter(|it| !renews && (is_chosen || it.port == port))
+        // If another program has taken the old port, clients may have sent it the token, so a new
+        // token is made.
+        let token = saved
+            .filter(|it| !renew_token && (is_explicit || it.port == port))
             .map_or_else(new_token, |it| Ok(it.token))?;
 
-        let kept = json::pretty(Kept { port, token: token.clone() });
+        let saved = json::pretty(SavedAddress { port, token: token.clone() });
         if let Err(cause) =
-            file.map_or(Err(io::ErrorKind::NotFound.into()), |it| write_secret(&it, &kept))
+            file.map_or(Err(io::ErrorKind::NotFound.into()), |it| write_secret(&it, &saved))
         {
             log(&format!(
                 "warning: the address will change on a restart, since it cannot be kept: {cause}"
@@ -59,8 +66,9 @@ impl Address {
         Ok(Self { listener, info })
     }
 
-    /// Returns the files that it wrote.
-    pub fn announce(&self, project: &Project, also: Option<PathBuf>) -> Result<Vec<PathBuf>> {
+    /// Writes the address where attached clients look for it, and to `also`. Returns the files that
+    /// it wrote.
+    pub fn publish(&self, project: &Project, also: Option<PathBuf>) -> Result<Vec<PathBuf>> {
         let text = json::pretty(&self.info);
         project.write_secret(&ProjectPath::new(ServerInfo::FILE)?, &text)?;
         if let Some(path) = &also {

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 
 use crate::http_error::HttpError;
 use crate::jobs::Subject;
-use crate::panel::{Panel, Shared};
+use crate::panel::{Panel, PanelState};
 use crate::workers::blocking;
 
-type Answered = Result<Json<Reply>, HttpError>;
+type ApiResult = Result<Json<Reply>, HttpError>;
 
 #[derive(Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
@@ -23,7 +23,7 @@ enum Action {
     Answer { id: u64, allow: bool },
     Cancel { id: u64 },
     RunLoop(crate::crew::Run),
-    PassGate { name: String, at: crate::crew::Place, approve: bool },
+    PassGate { name: String, at: crate::crew::GatePosition, approve: bool },
     AddMember(Box<Profile>),
     StopLoop { name: String },
     Say { member: String, text: String },
@@ -41,29 +41,29 @@ pub fn routes() -> Router<&'static Panel> {
 async fn answer(
     panel: &'static Panel,
     work: impl FnOnce() -> Result<Reply> + Send + 'static,
-) -> Answered {
+) -> ApiResult {
     let outcome = blocking(work).await;
     panel.changes.notify();
     outcome.map(Json)
 }
 
 async fn call(
-    State(panel): Shared,
+    State(panel): PanelState,
     Path(tool): Path<String>,
     Json(given): Json<Value>,
-) -> Answered {
+) -> ApiResult {
     answer(panel, move || panel.call_as_human(&tool, given)).await
 }
 
 async fn start(
-    State(panel): Shared,
+    State(panel): PanelState,
     Path(tool): Path<String>,
     Json(given): Json<Value>,
-) -> Answered {
+) -> ApiResult {
     answer(panel, move || panel.start_tool(&tool, given)).await
 }
 
-async fn act(State(panel): Shared, Json(given): Json<Value>) -> Answered {
+async fn act(State(panel): PanelState, Json(given): Json<Value>) -> ApiResult {
     let done = |text: &str| Reply::text_only(text);
     let work = move || match Action::deserialize(given)
         .map_err(|it| Code::InvalidArguments.error(it.to_string()))?
@@ -73,7 +73,9 @@ async fn act(State(panel): Shared, Json(given): Json<Value>) -> Answered {
             panel.approvals.answer(id, answer).map(|()| done("Answered."))
         }
         Action::Cancel { id } => {
-            panel.jobs.all().iter().filter(|it| it.id == id).for_each(|it| it.cancel());
+            if let Some(job) = panel.jobs.all().iter().find(|it| it.id == id) {
+                job.cancel();
+            }
             Ok(done("Stopping."))
         }
         Action::RunLoop(run) => panel.run_loop(run),
@@ -108,7 +110,8 @@ impl Panel {
         })
     }
 
-    /// The tool would take a name that is in use for a change to that member.
+    /// This does not call `studio_agent_define`, which would take a name that is in use as a change
+    /// to that member.
     fn add_member(&self, profile: Profile) -> Result<Reply> {
         let member = Studio::change(&self.bench.project, &Self::human(), |studio| {
             let name = profile.name.as_deref().unwrap_or_default();

@@ -13,15 +13,15 @@ use playcrew_tools::{Answer, Approval, Client};
 use serde_json::json;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use crate::panel::Shared;
+use crate::panel::PanelState;
 use crate::protocol::{OpenScene, Request, Update};
 
-/// Each end learns this often whether the other has given up.
-const PULSE: Duration = Duration::from_millis(200);
+/// With no other update to send, a heartbeat lets each end notice that the other has gone.
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(200);
 
-struct Line(UnboundedSender<Update>);
+struct RemoteClient(UnboundedSender<Update>);
 
-impl Watch for Line {
+impl Watch for RemoteClient {
     fn progress(&self, done: u32, total: u32) {
         _ = self.0.send(Update::Progress(done, total));
     }
@@ -31,7 +31,7 @@ impl Watch for Line {
     }
 }
 
-impl Client for Line {
+impl Client for RemoteClient {
     fn ask(&self, _: &Approval) -> Answer {
         Answer::Unasked
     }
@@ -45,22 +45,28 @@ impl Client for Line {
     }
 }
 
-pub async fn call(State(panel): Shared, Json(it): Json<Request>) -> Body {
+pub async fn call(State(panel): PanelState, Json(request): Json<Request>) -> Body {
     let (sender, receiver) = unbounded_channel();
     tokio::task::spawn_blocking(move || {
-        let (line, actor) = (Line(sender), Actor::client(&it.client));
-        let (outcome, scene) = OpenScene::follow(it.scene, &panel.bench, |bench| {
-            panel.serve(bench, &actor, (&it.tool, it.arguments), &line, it.says_yes)
+        let (remote, actor) = (RemoteClient(sender), Actor::client(&request.client));
+        let (outcome, scene) = OpenScene::run_call(request.scene, &panel.bench, |bench| {
+            panel.call_for_remote(
+                bench,
+                &actor,
+                (&request.tool, request.arguments),
+                &remote,
+                request.says_yes,
+            )
         });
-        _ = line.0.send(Update::Scene(scene));
-        _ = line
-            .0
-            .send(outcome.map(|reply| if it.is_whole { reply } else { reply.fitted() }).into());
+        _ = remote.0.send(Update::Scene(scene));
+        _ = remote.0.send(
+            outcome.map(|reply| if request.is_whole { reply } else { reply.fitted() }).into(),
+        );
     });
     Body::from_stream(stream::unfold(receiver, async |mut receiver| {
-        let news = tokio::time::timeout(PULSE, receiver.recv())
+        let update = tokio::time::timeout(HEARTBEAT_INTERVAL, receiver.recv())
             .await
             .unwrap_or(Some(Update::Heartbeat))?;
-        Some((Ok::<_, Infallible>(format!("{}\n", json!(news))), receiver))
+        Some((Ok::<_, Infallible>(format!("{}\n", json!(update))), receiver))
     }))
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use playcrew_crew::chat::{Chat, Room};
-use playcrew_crew::{Brief, Log};
+use playcrew_crew::chat::{Chat, ChatContext};
+use playcrew_crew::{Log, RunOptions};
 use playcrew_playtest::Watch;
 use playcrew_project::{Code, Result};
 use playcrew_studio::loops::{Advance, Assignment, LoopStatus, State};
@@ -21,10 +21,11 @@ use crate::panel::Panel;
 
 const GATE_POLL: Duration = Duration::from_millis(300);
 
-/// A run, an iteration and a stage. An answer names its gate, since the page may be behind.
-pub type Place = (u32, u32, usize);
+/// A run, an iteration and a stage. An answer names its gate with these, since the page may be out
+/// of date.
+pub type GatePosition = (u32, u32, usize);
 
-pub fn place_of(state: &State) -> Place {
+pub fn gate_position(state: &State) -> GatePosition {
     (state.run, state.iteration, state.stage_index)
 }
 
@@ -36,35 +37,37 @@ pub struct Run {
     iterations: Option<i64>,
 }
 
-/// Shows one job's members as they work. Whoever is left is idle when it is dropped.
-struct Presences<'a> {
+/// Shows one job's members as working. Dropping it sets those that are left to idle.
+struct PresenceLog<'a> {
     panel: &'a Panel,
     working: Mutex<HashSet<String>>,
 }
 
-impl Presences<'_> {
-    fn work(&self, member: &Agent, activity: &str) {
+impl PresenceLog<'_> {
+    fn set_working(&self, member: &Agent, activity: &str) {
         locked(&self.working).insert(member.id.clone());
         self.panel.bench.set_presence(&member.id, Busy::Working, activity);
         self.panel.changes.notify();
     }
 
-    fn rest(&self, member: &str) {
+    fn set_idle(&self, member: &str) {
         locked(&self.panel.drafts).remove(member);
         self.panel.bench.set_presence(member, Busy::Idle, "");
         self.panel.changes.notify();
     }
 }
 
-impl Drop for Presences<'_> {
+impl Drop for PresenceLog<'_> {
     fn drop(&mut self) {
-        locked(&self.working).iter().for_each(|member| self.rest(member));
+        for member in locked(&self.working).iter() {
+            self.set_idle(member);
+        }
     }
 }
 
-impl Log for Presences<'_> {
+impl Log for PresenceLog<'_> {
     fn assigned(&self, title: &str, member: &Agent, _: &Assignment) {
-        self.work(member, title);
+        self.set_working(member, title);
     }
 
     fn drafted(&self, member: &Agent, text: &str) {
@@ -73,18 +76,18 @@ impl Log for Presences<'_> {
     }
 
     fn remark(&self, member: &Agent, text: &str) {
-        self.work(member, text);
+        self.set_working(member, text);
     }
 
     fn reported(&self, member: &Agent, _: &str) {
         locked(&self.working).remove(&member.id);
-        self.rest(&member.id);
+        self.set_idle(&member.id);
     }
 }
 
 impl Panel {
-    fn presences(&self) -> Presences<'_> {
-        Presences { panel: self, working: Mutex::default() }
+    fn presence_log(&self) -> PresenceLog<'_> {
+        PresenceLog { panel: self, working: Mutex::default() }
     }
 
     pub fn run_loop(&'static self, run: Run) -> Result<Reply> {
@@ -96,15 +99,19 @@ impl Panel {
             move |job_client| {
                 loop {
                     let (name, goal) = (Some(run.name.clone()), run.goal.clone());
-                    let brief = Brief {
+                    let run_options = RunOptions {
                         name,
                         goal,
                         iterations: run.iterations,
-                        casting: options.load()?,
+                        providers: options.load()?,
                         approve: false,
                     };
-                    let status =
-                        playcrew_crew::run(&self.bench, brief, job_client, &self.presences())?;
+                    let status = playcrew_crew::run(
+                        &self.bench,
+                        run_options,
+                        job_client,
+                        &self.presence_log(),
+                    )?;
                     if status.status != LoopStatus::AwaitingApproval {
                         return Ok(Reply::text_only(status.headline()));
                     }
@@ -135,16 +142,21 @@ impl Panel {
         }
     }
 
-    pub fn pass_gate(&'static self, name: String, at: Place, approve: bool) -> Result<Reply> {
+    pub fn pass_gate(
+        &'static self,
+        name: String,
+        at: GatePosition,
+        approve: bool,
+    ) -> Result<Reply> {
         Studio::change(&self.bench.project, &Self::human(), |studio| {
             let state = &studio.find_loop(&name)?.state;
-            if state.status != LoopStatus::AwaitingApproval || place_of(state) != at {
+            if state.status != LoopStatus::AwaitingApproval || gate_position(state) != at {
                 return Err(Code::Conflict.error("that gate has been answered already"));
             }
             studio.advance_loop(&name, Advance { approve: Some(approve), ..Advance::default() })
         })?;
         match approve && self.jobs.running(&Subject::Loop(name.clone())).is_none() {
-            // With no runner waiting at the gate, something else has to play what follows it.
+            // No runner is waiting at the gate, so a job has to play what follows it.
             true => self.start_tool("studio_loop_advance", json!({"loop": name})),
             false => Ok(Reply::text_only("Answered.")),
         }
@@ -155,7 +167,9 @@ impl Panel {
             "studio_loop_stop",
             json!({"loop": name, "reason": "stopped in the panel"}),
         );
-        self.jobs.running(&Subject::Loop(name)).inspect(|job| job.cancel());
+        if let Some(job) = self.jobs.running(&Subject::Loop(name)) {
+            job.cancel();
+        }
         stopped
     }
 
@@ -168,15 +182,15 @@ impl Panel {
             Subject::Chat(member.id.clone()),
             format!("Chat with {}", member.name),
             move |job_client| {
-                let log = self.presences();
-                log.work(&member, "Chatting with you");
-                let room = Room {
+                let log = self.presence_log();
+                log.set_working(&member, "Chatting with you");
+                let context = ChatContext {
                     bench: &self.bench,
-                    casting: &self.chat_casting,
+                    providers: &self.chat_providers,
                     client: job_client,
                     log: &log,
                 };
-                room.say(&member, &text).map(Reply::text_only)
+                context.say(&member, &text).map(Reply::text_only)
             },
         )
     }
@@ -188,6 +202,6 @@ impl Panel {
                 .error(format!("{} is still answering", member.id))
                 .hint("stop it first"));
         }
-        Chat::latest(&self.bench.project, &member)?.begin_another()
+        Chat::latest(&self.bench.project, &member)?.start_new()
     }
 }

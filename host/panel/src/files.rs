@@ -15,11 +15,12 @@ use playcrew_studio::Records;
 
 use crate::http_error::HttpError;
 use crate::link::Link;
-use crate::panel::{Panel, Shared};
+use crate::panel::{Panel, PanelState};
 use crate::workers::blocking;
 
 static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
-/// A report may have come with a stranger's project, so it gets no origin, and reaches nothing.
+/// A report may have come with a stranger's project, so it runs with no origin and no network
+/// access.
 const SANDBOX: &str = "sandbox allow-scripts; default-src 'none'; img-src data:; \
 style-src 'unsafe-inline'; script-src 'unsafe-inline'; form-action 'none'; frame-ancestors 'self'";
 
@@ -45,7 +46,7 @@ async fn asset(Path(name): Path<String>) -> Result<Response, HttpError> {
 }
 
 /// `None` for a file that is not served.
-pub fn kind_of(path: &ProjectPath) -> Option<&'static str> {
+pub fn content_type(path: &ProjectPath) -> Option<&'static str> {
     let is_of_a_playtest = path.as_str().starts_with("studio/playtests/");
     match path.extension().as_str() {
         _ if path.as_str().split('/').any(|part| part.starts_with('.')) => None,
@@ -58,11 +59,11 @@ pub fn kind_of(path: &ProjectPath) -> Option<&'static str> {
 }
 
 async fn project_file(
-    State(panel): Shared,
+    State(panel): PanelState,
     Path(path): Path<String>,
 ) -> Result<Response, HttpError> {
     let path = ProjectPath::new(path)?;
-    let kind = kind_of(&path).ok_or_else(|| {
+    let kind = content_type(&path).ok_or_else(|| {
         Code::PermissionDenied.error("only pictures and playtests' reports are served")
     })?;
     let bytes =
@@ -70,8 +71,9 @@ async fn project_file(
     Ok(([(CONTENT_TYPE, kind), (CONTENT_SECURITY_POLICY, SANDBOX)], bytes).into_response())
 }
 
-/// `line` is a call's place in the chat, and then its place in the work that it delegated.
-async fn chat_picture(State(panel): Shared, uri: Uri) -> Result<Response, HttpError> {
+/// The `line` parameter is the call's index in the chat, and then its index in any delegated work,
+/// joined by dots.
+async fn chat_picture(State(panel): PanelState, uri: Uri) -> Result<Response, HttpError> {
     let here = Link::of(&uri);
     let png = blocking(move || {
         let (project, mut image) = (&panel.bench.project, None);

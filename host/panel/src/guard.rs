@@ -1,4 +1,4 @@
-//! Who is let in, and what a browser may do with what it is given.
+//! Checks each request's host, origin and token, and adds security headers to each response.
 //!
 //! No cookie is used: a browser would send it to every other port of this host.
 
@@ -14,10 +14,10 @@ use crate::link::Link;
 use crate::{pages, signing};
 
 /// Should markup ever slip into a page, it can run no script and fetch nothing.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
 connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 const HEADERS: [(&str, &str); 5] = [
-    ("content-security-policy", POLICY),
+    ("content-security-policy", CONTENT_SECURITY_POLICY),
     ("x-content-type-options", "nosniff"),
     ("referrer-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
@@ -30,22 +30,23 @@ pub struct Guard {
 }
 
 impl Guard {
-    fn is_ours(&self, authority: &str) -> bool {
+    fn is_own_address(&self, authority: &str) -> bool {
         let (host, port) = authority.rsplit_once(':').unwrap_or((authority, "80"));
         ["127.0.0.1", "localhost"].contains(&host.to_lowercase().as_str())
             && port.parse() == Ok(self.port)
     }
 
     fn is_token(&self, given: &str) -> bool {
-        signing::is_same(given, &self.token)
-            || signing::is_same(given, &signing::pass(&self.token, self.port))
+        signing::constant_time_eq(given, &self.token)
+            || signing::constant_time_eq(given, &signing::page_token(&self.token, self.port))
     }
 
     fn check(&self, request: &Request) -> Result<(), (StatusCode, &'static str)> {
         let values = |name: HeaderName| {
             request.headers().get_all(name).iter().map(|it| it.to_str().unwrap_or_default())
         };
-        if values(header::HOST).next().is_none() || !values(header::HOST).all(|it| self.is_ours(it))
+        if values(header::HOST).next().is_none()
+            || !values(header::HOST).all(|it| self.is_own_address(it))
         {
             return Err((
                 StatusCode::FORBIDDEN,
@@ -53,18 +54,18 @@ impl Guard {
             ));
         }
         let is_own_origin =
-            |it: &str| it.strip_prefix("http://").is_some_and(|it| self.is_ours(it));
+            |it: &str| it.strip_prefix("http://").is_some_and(|it| self.is_own_address(it));
         if !values(header::ORIGIN).all(is_own_origin) {
             return Err((StatusCode::FORBIDDEN, "This server answers only its own pages."));
         }
         let uri = request.uri();
-        let is_open = request.method() == Method::GET
+        let needs_no_token = request.method() == Method::GET
             && (uri.path().starts_with("/assets/")
                 || uri.path_and_query().is_some_and(|it| signing::is_signed(it.as_str())));
         let bearers = values(header::AUTHORIZATION).filter_map(|it| it.split_once(' '));
         let mut tokens = bearers
             .filter_map(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token));
-        if is_open
+        if needs_no_token
             || self.is_token(Link::of(uri).get("token"))
             || tokens.any(|it| self.is_token(it))
         {
@@ -77,17 +78,18 @@ impl Guard {
     }
 }
 
-fn has(request: &Request, name: HeaderName, part: &str) -> bool {
+fn header_contains(request: &Request, name: HeaderName, part: &str) -> bool {
     request.headers().get(name).and_then(|it| it.to_str().ok()).is_some_and(|it| it.contains(part))
 }
 
-pub async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    // The first release left the token in this cookie.
+pub async fn protect(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+    // The first release stored the token in this cookie, so a browser that still has it is told to
+    // drop it.
     let cookie = format!("playcrew-{}=", guard.port);
-    let expiry =
-        has(&request, header::COOKIE, &cookie).then(|| format!("{cookie}; Path=/; Max-Age=0"));
-    let is_navigation =
-        has(&request, header::ACCEPT, "text/html") && pages::is_view(request.uri().path());
+    let expiry = header_contains(&request, header::COOKIE, &cookie)
+        .then(|| format!("{cookie}; Path=/; Max-Age=0"));
+    let is_navigation = header_contains(&request, header::ACCEPT, "text/html")
+        && pages::is_view(request.uri().path());
     let mut response = match guard.check(&request) {
         Ok(()) => next.run(request).await,
         Err((status @ StatusCode::UNAUTHORIZED, _)) if is_navigation => {

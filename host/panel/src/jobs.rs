@@ -1,4 +1,4 @@
-//! Work that takes a while: its progress, its cancelling and how it ended.
+//! Background jobs: their progress, cancellation and outcome.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -9,7 +9,7 @@ use playcrew_studio::FeedbackId;
 use playcrew_tools::{Reply, locked};
 use serde_json::Value as Json;
 
-const KEPT_ENDED: usize = 50;
+const MAX_FINISHED_JOBS: usize = 50;
 
 #[derive(Clone, PartialEq)]
 pub enum Subject {
@@ -32,7 +32,7 @@ pub struct Job {
     pub subject: Subject,
     pub title: String,
     pub progress: Mutex<Progress>,
-    pub ending: OnceLock<(Instant, Result<Reply>)>,
+    pub finished: OnceLock<(Instant, Result<Reply>)>,
     is_cancelled: AtomicBool,
 }
 
@@ -41,7 +41,7 @@ pub struct Jobs {
     next_id: AtomicU64,
 }
 
-/// Counts on from the time, so that a page from before a restart names nothing that is there now.
+/// Ids start from the current time, so that an id on a page from before a restart matches nothing.
 pub fn first_id() -> AtomicU64 {
     AtomicU64::new(jiff::Timestamp::now().as_millisecond().unsigned_abs())
 }
@@ -75,12 +75,13 @@ impl Jobs {
                 .error(format!("this is under way already: {title}"))
                 .hint("wait for it, or stop it"));
         }
-        let oldest = all.iter().filter(|it| !it.is_running()).nth_back(KEPT_ENDED).map(|it| it.id);
+        let oldest =
+            all.iter().filter(|it| !it.is_running()).nth_back(MAX_FINISHED_JOBS).map(|it| it.id);
         all.retain(|it| it.is_running() || Some(it.id) > oldest);
-        let (progress, ending, is_cancelled) = Default::default();
+        let (progress, finished, is_cancelled) = Default::default();
         let id = self.next_id.fetch_add(1, Relaxed);
         Ok(all
-            .push_mut(Arc::new(Job { id, subject, title, progress, ending, is_cancelled }))
+            .push_mut(Arc::new(Job { id, subject, title, progress, finished, is_cancelled }))
             .clone())
     }
 
@@ -91,11 +92,11 @@ impl Jobs {
 
 impl Job {
     pub fn is_running(&self) -> bool {
-        self.ending.get().is_none()
+        self.finished.get().is_none()
     }
 
     pub fn outcome(&self) -> Option<&Result<Reply>> {
-        self.ending.get().map(|it| &it.1)
+        self.finished.get().map(|it| &it.1)
     }
 
     pub fn cancel(&self) {

@@ -1,4 +1,4 @@
-//! An address in the panel. All that a page shows is decided by its own.
+//! An address in the panel. A page's address alone decides what it shows.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -29,12 +29,12 @@ impl Link {
         Self::to(format!("/files/{path}")).signed()
     }
 
-    /// For what the browser fetches by itself.
+    /// For images and frames, which the browser fetches without the token.
     pub fn signed(&self) -> String {
         crate::signing::signed(&self.to_string())
     }
 
-    /// Empty if it is not given.
+    /// A query parameter's value, or empty text if it is not given.
     pub fn get(&self, key: &str) -> &str {
         self.query.get(key).map_or("", |it| it)
     }

@@ -7,12 +7,12 @@ mod board;
 mod compare;
 mod designer;
 mod feedback;
-mod figures;
 mod forms;
-mod frame;
 mod icons;
+mod layout;
 mod loops;
 mod messages;
+mod metrics;
 mod overview;
 mod parts;
 mod people;
@@ -30,7 +30,7 @@ use playcrew_studio::Records;
 
 use crate::http_error::HttpError;
 use crate::link::Link;
-use crate::panel::{Panel, Shared};
+use crate::panel::{Panel, PanelState};
 use crate::workers::blocking;
 use icons::Icon;
 
@@ -45,8 +45,8 @@ struct View {
     path: &'static str,
     title: &'static str,
     icon: Icon,
-    /// For one that is not in the menu, the path of the one that it belongs to.
-    under: Option<&'static str>,
+    /// For a view that is not in the menu, the path of the menu entry that it belongs to.
+    parent: Option<&'static str>,
     draw: fn(&Page) -> Result<Markup>,
 }
 
@@ -56,7 +56,7 @@ const fn view(
     icon: Icon,
     draw: fn(&Page) -> Result<Markup>,
 ) -> View {
-    View { path, title, icon, under: None, draw }
+    View { path, title, icon, parent: None, draw }
 }
 
 static VIEWS: [View; 13] = [
@@ -70,10 +70,13 @@ static VIEWS: [View; 13] = [
     view("/agents", "Agents", Icon::Spark, agents::draw),
     view("/messages", "Messages", Icon::Speech, messages::draw),
     view("/activity", "Activity", Icon::Clock, activity::draw),
-    View { under: Some("/playtests"), ..view("/playtest", "Playtest", Icon::Play, playtests::one) },
-    View { under: Some("/playtests"), ..view("/compare", "Compare", Icon::Play, compare::draw) },
     View {
-        under: Some("/roster"),
+        parent: Some("/playtests"),
+        ..view("/playtest", "Playtest", Icon::Play, playtests::one)
+    },
+    View { parent: Some("/playtests"), ..view("/compare", "Compare", Icon::Play, compare::draw) },
+    View {
+        parent: Some("/roster"),
         ..view("/designer", "Agent Designer", Icon::People, designer::draw)
     },
 ];
@@ -82,14 +85,21 @@ pub fn is_view(path: &str) -> bool {
     VIEWS.iter().any(|it| it.path == path)
 }
 
-/// Holds nothing of the project. Its script fetches the view, if this browser has the token.
+/// A page that holds nothing of the project. Its script fetches the real view, if this browser has
+/// the token.
 pub fn blank() -> String {
-    frame::document("Playcrew", maud::html! { div #app data-blank { main {} div #news hidden {} } })
-        .into_string()
+    layout::document(
+        "Playcrew",
+        maud::html! { div #app data-blank { main {} div #news hidden {} } },
+    )
+    .into_string()
 }
 
-/// A view that fails is still a live page, and mends itself when its files are mended.
-pub async fn show(State(panel): Shared, uri: Uri) -> Result<(StatusCode, Html<String>), HttpError> {
+/// A view that fails still gives a live page, which recovers once the project's files are fixed.
+pub async fn show(
+    State(panel): PanelState,
+    uri: Uri,
+) -> Result<(StatusCode, Html<String>), HttpError> {
     blocking(move || {
         let (here, project) = (&Link::of(&uri), &panel.bench.project);
         let (view, records) =
@@ -104,7 +114,7 @@ pub async fn show(State(panel): Shared, uri: Uri) -> Result<(StatusCode, Html<St
             body.as_ref().map_or_else(|it| HttpError(it.clone()).status(), |_| StatusCode::OK);
         let body = body
             .unwrap_or_else(|error| maud::html! { div.sheet.fault { (parts::problem(&error)) } });
-        Ok((status, Html(frame::around(panel, view, page.as_ref().ok(), body).into_string())))
+        Ok((status, Html(layout::page(panel, view, page.as_ref().ok(), body).into_string())))
     })
     .await
 }

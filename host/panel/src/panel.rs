@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use playcrew_crew::{Casting, ProviderOptions};
+use playcrew_crew::{ProviderOptions, Providers};
 use playcrew_mcp::Backend;
 use playcrew_project::{Project, Result};
 use playcrew_studio::Actor;
@@ -18,17 +18,17 @@ use crate::jobs::{Job, Jobs, Subject};
 use crate::scene_cache::SceneCache;
 use crate::workers::in_own_pool;
 
-pub type Shared = axum::extract::State<&'static Panel>;
+pub type PanelState = axum::extract::State<&'static Panel>;
 
 pub struct Panel {
     pub bench: Workbench,
     pub provider_options: ProviderOptions,
-    /// One for all chats, so that they go through a script's turns in order.
-    pub chat_casting: Casting,
+    /// Shared by all chats, so that they take a mock script's turns in order.
+    pub chat_providers: Providers,
     pub jobs: Jobs,
     pub approvals: Approvals,
     pub scene_cache: SceneCache,
-    /// By member, the reply that it is writing.
+    /// The reply that each member is in the middle of writing.
     pub drafts: Mutex<HashMap<String, String>>,
     pub changes: Changes,
 }
@@ -38,7 +38,7 @@ impl Panel {
         let changes = Changes::default();
         Ok(Self {
             bench,
-            chat_casting: provider_options.load()?,
+            chat_providers: provider_options.load()?,
             provider_options,
             jobs: Jobs::default(),
             approvals: Approvals::new(changes.clone(), log),
@@ -69,14 +69,14 @@ impl Panel {
         let started = Reply::text_only(format!("Started: {}.", job.title));
         std::thread::spawn(move || {
             let outcome = in_own_pool(|| work(&self.client_for(&job)));
-            job.ending.get_or_init(|| (Instant::now(), outcome));
+            job.finished.get_or_init(|| (Instant::now(), outcome));
             self.changes.notify();
         });
         Ok(started)
     }
 
-    /// A call of a client that has attached. It is listed while it plays.
-    pub fn serve(
+    /// Runs the call of an attached or MCP client. It is listed as a job while it runs.
+    pub fn call_for_remote(
         &self,
         bench: &Workbench,
         actor: &Actor,
@@ -99,6 +99,6 @@ impl Backend for Panel {
     }
 
     fn call(&self, actor: &Actor, tool: &str, given: Value, client: &dyn Client) -> Result<Reply> {
-        self.serve(&self.bench, actor, (tool, given), client, false)
+        self.call_for_remote(&self.bench, actor, (tool, given), client, false)
     }
 }

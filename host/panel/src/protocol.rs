@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 
 pub const ROUTE: &str = "/api/call";
 
-/// How a server says where it is.
+/// Where a running server is, as it writes it to a file for its clients.
 #[derive(Serialize, Deserialize)]
 pub struct ServerInfo {
     pub url: String,
@@ -24,13 +24,13 @@ pub struct ServerInfo {
 
 impl ServerInfo {
     pub const FILE: &str = ".playcrew/serve.json";
-    /// The server holds it while it lives, so a notice that is left over misleads nobody.
+    /// The server holds this lock while it runs, so that a file left by a dead server is ignored.
     pub const CLAIM: &str = "serve";
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Request {
-    /// As an MCP client names itself.
+    /// The client's name, in the form that an MCP client gives it.
     pub client: String,
     pub tool: String,
     pub arguments: Json,
@@ -48,9 +48,10 @@ pub struct OpenScene {
 }
 
 impl OpenScene {
-    /// Runs a client's call. It follows the open scene of one process. In another, such as a
-    /// server that has been started again, it stays on its own until the two agree.
-    pub fn follow<T>(
+    /// Runs a client's call, and returns the scene that it ends on. A client follows the open scene
+    /// of one process. In another process, such as a restarted server, it stays on its own scene
+    /// until that process opens the same one.
+    pub fn run_call<T>(
         last: Option<Self>,
         bench: &Workbench,
         call: impl FnOnce(&Workbench) -> T,
@@ -59,14 +60,14 @@ impl OpenScene {
             LazyLock::new(|| format!("{} {}", std::process::id(), jiff::Timestamp::now()));
         let shared =
             || bench.shared_scene().ok().map(|path| Self { process: PROCESS.clone(), path });
-        let is_apart = |own: &Self| shared().is_none_or(|it| it.path != own.path);
-        let Some(own) = last.filter(|it| it.process != *PROCESS && is_apart(it)) else {
+        let differs_from_shared = |own: &Self| shared().is_none_or(|it| it.path != own.path);
+        let Some(own) = last.filter(|it| it.process != *PROCESS && differs_from_shared(it)) else {
             return (call(bench), shared());
         };
         let pinned = bench.pinned_to(own.path.clone());
         let outcome = call(&pinned);
         let own = Self { path: pinned.scene_path().unwrap_or(own.path), ..own };
-        (outcome, Some(own).filter(is_apart).or_else(shared))
+        (outcome, Some(own).filter(differs_from_shared).or_else(shared))
     }
 }
 

@@ -56,7 +56,7 @@ impl Server {
             log(&format!("The open scene is {scene}, as it was left. --scene opens another."));
         }
         let address = Address::open(project, port, new_token, log)?;
-        let info_files = address.announce(project, info_file)?;
+        let info_files = address.publish(project, info_file)?;
         Ok(Self { panel, address, info_files, _claim })
     }
 
@@ -74,7 +74,7 @@ impl Server {
         let (panel, Address { listener, info }) = (self.panel, self.address);
         let routes = routes(panel, Guard { port: info.port, token: info.token });
         let served = playcrew_mcp::runtime()?.block_on(async {
-            tokio::task::spawn_blocking(|| watch::follow(panel));
+            tokio::task::spawn_blocking(|| watch::poll_files(panel));
             listener.set_nonblocking(true)?;
             axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
         });
@@ -92,6 +92,6 @@ fn routes(panel: &'static Panel, guard: Guard) -> Router {
         .merge(playcrew_mcp::http_route(panel, MAX_BODY_BYTES))
         .fallback(get(pages::show))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit))
+        .layer(middleware::from_fn_with_state(Arc::new(guard), guard::protect))
         .with_state(panel)
 }

@@ -1,4 +1,5 @@
-//! Secrets that die with this server, so that a browser never has to send the lasting token.
+//! Secrets that last only as long as this process, so that a browser never has to send the saved
+//! token.
 
 use std::sync::LazyLock;
 
@@ -16,21 +17,22 @@ fn sign(key: &Key, text: &str) -> String {
     hmac::sign(key, text.as_bytes()).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-pub fn is_same(given: &str, secret: &str) -> bool {
+pub fn constant_time_eq(given: &str, secret: &str) -> bool {
     given.as_bytes().ct_eq(secret.as_bytes()).into()
 }
 
-/// It is no secret, and is new each time that a server starts.
+/// A public value that is new each time the server starts.
 pub fn challenge() -> String {
     sign(&KEY, "challenge")
 }
 
 /// What a page sends in place of the token. `assets/access.js` works out the same.
-pub fn pass(token: &str, port: u16) -> String {
+pub fn page_token(token: &str, port: u16) -> String {
     sign(&Key::new(HMAC_SHA256, token.as_bytes()), &format!("{} {port}", challenge()))
 }
 
-/// An address that lets its holder fetch just that: for a picture or a frame, which sends no headers.
+/// Signs an address, so that it can be fetched without the token. Images and frames need this,
+/// since they send no headers.
 pub fn signed(address: &str) -> String {
     let mark = if address.contains('?') { '&' } else { '?' };
     format!("{address}{mark}{PARAMETER}{}", sign(&KEY, address))
@@ -38,5 +40,5 @@ pub fn signed(address: &str) -> String {
 
 pub fn is_signed(address: &str) -> bool {
     let bare = address.rsplit_once(PARAMETER).and_then(|it| it.0.strip_suffix(['?', '&']));
-    bare.is_some_and(|bare| is_same(address, &signed(bare)))
+    bare.is_some_and(|bare| constant_time_eq(address, &signed(bare)))
 }

@@ -13,13 +13,13 @@ use playcrew_tools::locked;
 use serde::{Deserialize, Serialize};
 
 use crate::http_error::HttpError;
-use crate::panel::{Panel, Shared};
+use crate::panel::{Panel, PanelState};
 use crate::scene_cache::LoadedScene;
 use crate::workers::blocking;
 
-const MARK: Rgba = [255, 214, 90, 255];
-/// The shape that a first camera is fitted to.
-const USUAL_SIZE: UVec2 = UVec2::splat(1000);
+const SELECTION_COLOR: Rgba = [255, 214, 90, 255];
+/// The picture size that a new camera is fitted to.
+const FRAMING_SIZE: UVec2 = UVec2::splat(1000);
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Camera {
@@ -29,7 +29,7 @@ pub struct Camera {
     yaw: f32,
     pitch: f32,
     distance: f32,
-    /// How far before the target the fog begins.
+    /// How far in front of the target the fog begins.
     depth: f32,
 }
 
@@ -50,12 +50,12 @@ struct Pixel {
 }
 
 impl LoadedScene {
-    /// Shows one entity, or all of them.
+    /// A camera that frames one entity, or the whole scene.
     pub fn camera(&self, focus: Option<EntityId>) -> Camera {
         let Orbit { target: Vec3 { x, y, z }, yaw, pitch, distance, fog_start } =
-            Orbit::default().framing(&self.set().framing_points(focus), USUAL_SIZE);
-        let room = if focus.is_some() { 2.5 } else { 1.0 };
-        Camera { x, y, z, yaw, pitch, distance: distance * room, depth: distance - fog_start }
+            Orbit::default().framing(&self.set().framing_points(focus), FRAMING_SIZE);
+        let margin = if focus.is_some() { 2.5 } else { 1.0 };
+        Camera { x, y, z, yaw, pitch, distance: distance * margin, depth: distance - fog_start }
     }
 
     fn draw(&self, shot: Shot, marked: Option<EntityId>) -> Result<Canvas> {
@@ -70,7 +70,7 @@ impl LoadedScene {
             let (corners, project) = (bounds.corners(), shot.view.projector(shot.size));
             let edges =
                 (0..8).flat_map(|at| [1, 2, 4].map(|axis| [corners[at], corners[at | axis]]));
-            canvas.lines(edges.filter_map(project), MARK, 1.5);
+            canvas.lines(edges.filter_map(project), SELECTION_COLOR, 1.5);
         }
         Ok(canvas)
     }
@@ -91,7 +91,7 @@ pub fn routes() -> Router<&'static Panel> {
 }
 
 async fn picture(
-    State(panel): Shared,
+    State(panel): PanelState,
     Query(camera): Query<Camera>,
     Query(it): Query<Picture>,
 ) -> Result<impl IntoResponse, HttpError> {
@@ -102,7 +102,7 @@ async fn picture(
 }
 
 async fn pick(
-    State(panel): Shared,
+    State(panel): PanelState,
     Query(camera): Query<Camera>,
     Query(it): Query<Picture>,
     Query(Pixel { left, top }): Query<Pixel>,

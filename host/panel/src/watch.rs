@@ -12,16 +12,16 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::stream;
 
 use crate::fingerprint;
-use crate::panel::{Panel, Shared};
+use crate::panel::{Panel, PanelState};
 
 const PERIOD: Duration = Duration::from_millis(250);
-/// However large the project, looking takes no more than a tenth of one core.
-const REST_FACTOR: u32 = 10;
+/// Sleeping this many times as long as a scan took keeps polling under a tenth of one core.
+const SLEEP_FACTOR: u32 = 10;
 
-const LEAST_EVENT_GAP: Duration = Duration::from_millis(50);
+const MIN_EVENT_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Never returns.
-pub fn follow(panel: &Panel) {
+pub fn poll_files(panel: &Panel) {
     let (project, mut last) = (&panel.bench.project, None);
     loop {
         let began = Instant::now();
@@ -31,16 +31,16 @@ pub fn follow(panel: &Panel) {
         if std::mem::replace(&mut last, now) != now {
             panel.changes.notify();
         }
-        std::thread::sleep(PERIOD.max(began.elapsed() * REST_FACTOR));
+        std::thread::sleep(PERIOD.max(began.elapsed() * SLEEP_FACTOR));
     }
 }
 
 /// An event says only that the page should be fetched again, so none can be missed or misapplied.
-pub async fn events(State(panel): Shared) -> impl IntoResponse {
+pub async fn events(State(panel): PanelState) -> impl IntoResponse {
     let mut changes = panel.changes.subscribe();
     changes.mark_changed();
     let events = stream::unfold(changes, async |mut changes| {
-        tokio::time::sleep(LEAST_EVENT_GAP).await;
+        tokio::time::sleep(MIN_EVENT_INTERVAL).await;
         changes.changed().await.ok()?;
         Some((Ok::<_, Infallible>(Event::default().data("changed")), changes))
     });

@@ -5,7 +5,8 @@ use playcrew_tools::STACK_BYTES;
 
 use crate::http_error::HttpError;
 
-/// Works on threads of its own. In a shared pool it would wait for every run of a long playtest.
+/// Runs the work in a thread pool of its own. In the shared pool it would wait for every run of a
+/// long playtest.
 pub fn in_own_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let failed = |why: &str| Code::InternalError.error(why);
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
@@ -14,7 +15,7 @@ pub fn in_own_pool<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T
         .unwrap_or_else(|_| Err(failed("the work failed; the server's output says where")))
 }
 
-/// For a request's handler, which must not block.
+/// Awaits blocking work from a request's handler.
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T, HttpError> {

@@ -27,12 +27,12 @@ pub struct Attach {
     pub socket: Option<PathBuf>,
 }
 
-pub struct Attached {
-    /// It runs the calls that no server does.
+pub struct Connection {
+    /// Runs the calls that do not go to a server.
     pub bench: Workbench,
-    /// Whether a call goes to the server if there is one, and whether there must be one.
-    attaches: bool,
-    insists: bool,
+    /// Calls go to the server, if there is one.
+    prefers_server: bool,
+    requires_server: bool,
     pub says_yes: bool,
     pub is_whole: bool,
     scene: Mutex<Option<OpenScene>>,
@@ -50,15 +50,16 @@ fn read_server_info(path: &Path) -> Result<ServerInfo> {
 }
 
 impl Attach {
-    pub fn open(&self, common: &Common) -> Result<Attached> {
-        let insists = self.attach || self.socket.is_some() && !self.auto;
-        let info = self.socket.as_deref().map(read_server_info).filter(|it| insists || it.is_ok());
+    pub fn open(&self, common: &Common) -> Result<Connection> {
+        let requires_server = self.attach || self.socket.is_some() && !self.auto;
+        let info =
+            self.socket.as_deref().map(read_server_info).filter(|it| requires_server || it.is_ok());
         let project = info.transpose()?.map_or(common.project.clone(), |it| it.project);
-        Ok(Attached {
+        Ok(Connection {
             bench: Common { project, ..common.clone() }.open()?,
-            // A scene that is named is not to be swapped for the server's.
-            attaches: insists || self.auto && common.scene.is_none(),
-            insists,
+            // With `--auto`, an explicit `--scene` wins over the server's open scene.
+            prefers_server: requires_server || self.auto && common.scene.is_none(),
+            requires_server,
             says_yes: false,
             is_whole: false,
             scene: Mutex::default(),
@@ -66,21 +67,30 @@ impl Attach {
     }
 }
 
-impl Attached {
-    /// Looked for on every call, since a server may come and go.
+impl Connection {
+    /// The running server, if calls should go to it. This is checked on every call, since a server
+    /// may start or stop at any time.
     pub fn server(&self) -> Result<Option<ServerInfo>> {
         let project = &self.bench.project;
-        let is_there = self.attaches && self.bench.saves && project.is_claimed(ServerInfo::CLAIM);
+        let is_there =
+            self.prefers_server && self.bench.saves && project.is_claimed(ServerInfo::CLAIM);
         let path = ProjectPath::new(ServerInfo::FILE)?;
         let file = is_there.then(|| project.view(|| project.read_text(&path))).transpose()?;
         match file.flatten() {
-            None if self.insists => Err(not_running(project.name(), "there is none to attach to")),
+            None if self.requires_server => {
+                Err(not_running(project.name(), "there is none to attach to"))
+            }
             file => file.map(|it| it.parse()).transpose(),
         }
     }
 
-    fn relay(&self, server: &ServerInfo, request: &Request, client: &dyn Client) -> Result<Reply> {
-        let lost = |cause: &dyn std::fmt::Display| {
+    fn forward(
+        &self,
+        server: &ServerInfo,
+        request: &Request,
+        client: &dyn Client,
+    ) -> Result<Reply> {
+        let connection_lost = |cause: &dyn std::fmt::Display| {
             Code::IoError
                 .error(format!("the server stopped answering: {cause}"))
                 .hint("see whether the call was carried out before you repeat it")
@@ -92,29 +102,31 @@ impl Attached {
             .header("authorization", format!("Bearer {}", server.token))
             .content_type("application/json")
             .send(json!(request).to_string())
-            .map_err(|cause| lost(&cause))?;
+            .map_err(|cause| connection_lost(&cause))?;
         for line in BufReader::new(response.into_body().into_reader()).lines() {
-            match serde_json::from_str(&line.map_err(|it| lost(&it))?).map_err(|it| lost(&it))? {
+            match serde_json::from_str(&line.map_err(|it| connection_lost(&it))?)
+                .map_err(|it| connection_lost(&it))?
+            {
                 Update::Done(reply) => return Ok(reply.into()),
                 Update::Failed(error) => return Err(error),
                 Update::Scene(scene) => *locked(&self.scene) = scene,
-                // Hanging up cancels the work.
+                // Returning closes the connection, which cancels the work on the server.
                 _ if client.is_cancelled() => {
                     return Err(Code::Cancelled.error("the call was cancelled"));
                 }
                 Update::Began(work) => client.begin(&work),
                 Update::Progress(done, total) => client.progress(done, total),
                 Update::Waiting(member) => {
-                    remark!("Waiting for the panel to allow {member}'s call.")
+                    print_err!("Waiting for the panel to allow {member}'s call.")
                 }
                 Update::Heartbeat => {}
             }
         }
-        Err(lost(&"it hung up"))
+        Err(connection_lost(&"it hung up"))
     }
 }
 
-impl Backend for Attached {
+impl Backend for Connection {
     fn project(&self) -> &Project {
         &self.bench.project
     }
@@ -122,13 +134,13 @@ impl Backend for Attached {
     fn call(&self, actor: &Actor, tool: &str, given: Json, client: &dyn Client) -> Result<Reply> {
         let scene = locked(&self.scene).clone();
         let Some(server) = self.server()? else {
-            let (outcome, scene) = OpenScene::follow(scene, &self.bench, |bench| {
+            let (outcome, scene) = OpenScene::run_call(scene, &self.bench, |bench| {
                 bench.call(actor, tool, given, client)
             });
             *locked(&self.scene) = scene;
             return outcome;
         };
-        // The server would hang up on a call that is too large, without saying why.
+        // The server would close the connection on a call that is too large, without saying why.
         playcrew_tools::check_size(&given)?;
         let request = Request {
             client: actor.origin.strip_prefix("mcp:").unwrap_or("cli").into(),
@@ -138,6 +150,6 @@ impl Backend for Attached {
             is_whole: self.is_whole,
             scene,
         };
-        self.relay(&server, &request, client)
+        self.forward(&server, &request, client)
     }
 }

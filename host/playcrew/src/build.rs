@@ -6,7 +6,7 @@ use clap::Args;
 use playcrew_project::Result;
 use playcrew_tools::package::BuildOptions;
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::terminal::Terminal;
 
 #[derive(Args)]
@@ -40,22 +40,22 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let Self { out, name, icon, version, bundle_id, player, all_assets, dry_run, .. } = self;
         let order =
             BuildOptions { name, icon, version, bundle_id, scene: None, all_assets, dry_run };
-        // With this, Ctrl-C lets the short work finish, and leaves no half of it.
+        // While this exists, Ctrl-C waits for the build, so that no half-written folder is left.
         let _terminal = Terminal::new(false);
         let reply = common.open()?.build(out.as_deref(), player, &order)?;
         let data = reply.data.unwrap_or_default();
         let texts =
             |key: &str| data[key].as_array().into_iter().flatten().filter_map(|it| it.as_str());
-        texts("warnings").for_each(|warning| remark!("warning: {warning}"));
+        texts("warnings").for_each(|warning| print_err!("warning: {warning}"));
         common.show(&data, || {
             texts("files")
                 .filter(|_| dry_run)
                 .fold(reply.summary, |all, it| format!("{all}\n  {it}"))
         });
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

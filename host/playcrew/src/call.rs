@@ -10,7 +10,7 @@ use playcrew_tools::{Tool, all, find};
 use serde_json::{Value as Json, json};
 
 use crate::attach::Attach;
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 
 use crate::terminal::{self, Terminal};
 
@@ -52,7 +52,7 @@ pub fn parse_json(name: &str, bytes: &[u8]) -> Result<Json> {
 }
 
 impl Call {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let mut bytes = self.arguments.into_bytes();
         if bytes == b"-" {
             bytes.clear();
@@ -70,12 +70,12 @@ impl Call {
             (Some(path), Some(image)) => std::fs::write(path, image)
                 .map_err(|cause| Error::io("write", path.display(), cause))?,
             (Some(path), None) => {
-                remark!("warning: the reply has no image, so {} was not written", path.display())
+                print_err!("warning: the reply has no image, so {} was not written", path.display())
             }
             (None, _) => {}
         }
         common.show(reply.data.clone().unwrap_or(json!({"text": reply.summary})), || reply.text());
-        Ok(Ending::failed_if(reply.is_error))
+        Ok(Exit::failed_if(reply.is_error))
     }
 }
 
@@ -89,7 +89,7 @@ pub struct Tools {
 }
 
 impl Tools {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let row = |tool: &Tool| {
             [
                 tool.name.into(),
@@ -99,12 +99,12 @@ impl Tools {
         };
         match self.tool.as_deref().map(find).transpose()? {
             Some(tool) => common.show(tool.listing(), || tool.markdown()),
-            None if self.markdown => terminal::print(&playcrew_tools::markdown()),
+            None if self.markdown => terminal::write_stdout(&playcrew_tools::markdown()),
             None => common
                 .show(json!({"tools": all().iter().map(Tool::listing).collect::<Json>()}), || {
                     terminal::table(["Tool", "Category", "What it does"], all().iter().map(row))
                 }),
         }
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use playcrew_project::Code;
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::{
     build, call, compare, component, demo, import, init, mcp, play, playtest, prune, render, run,
     scripts, serve, setup, studio, tune,
@@ -78,9 +78,9 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> ExitCode {
-        self.common.end_with(|common| match self.command {
+        self.common.run_command(|common| match self.command {
             Command::Build(it) => it.run(common),
-            Command::Supervise => playcrew_external::job::supervise().map(|()| Ending::Done),
+            Command::Supervise => playcrew_external::job::supervise().map(|()| Exit::Done),
             Command::Demo(it) => it.run(common),
             Command::Init(it) => it.run(common),
             Command::Import(it) => it.run(common),
@@ -108,7 +108,7 @@ impl Cli {
                 common.show(serde_json::json!({"version": version}), || {
                     format!("playcrew {version}")
                 });
-                Ok(Ending::Done)
+                Ok(Exit::Done)
             }
         })
     }
@@ -122,7 +122,7 @@ pub fn exit_with_usage(error: clap::Error) -> ! {
         let text = text.trim().trim_start_matches("error: ");
         let (message, hint) = text.split_once("\n\n").unwrap_or((text, "try --help"));
         let error = Code::InvalidArguments.error(message).hint(hint.trim());
-        crate::terminal::print(&playcrew_project::json::tidy(error));
+        crate::terminal::write_stdout(&playcrew_project::json::tidy(error));
     }
     error.exit()
 }

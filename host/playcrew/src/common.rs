@@ -21,45 +21,46 @@ pub struct Common {
     pub json: bool,
 }
 
-/// How a command ended, when it has said all that there is to say.
-pub enum Ending {
+/// How a command ended. It decides the exit code.
+pub enum Exit {
     Done,
     Failed,
-    /// It could not tell.
+    /// The command could not tell whether its checks hold.
     Inconclusive,
-    /// It was asked for something that makes no sense.
-    Misused(Error),
+    /// The arguments parse, but make no sense together.
+    UsageError(Error),
 }
 
-impl Ending {
+impl Exit {
     pub fn failed_if(has_failed: bool) -> Self {
         if has_failed { Self::Failed } else { Self::Done }
     }
 }
 
-/// For a flag. JSON has no way to pass on what is not finite, so it would be lost in silence.
+/// Parses a numeric flag. Infinity and NaN are refused, since JSON would silently turn them into
+/// null.
 pub fn finite(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|it: &f64| it.is_finite()).ok_or("give a number")
 }
 
-/// For a flag that is a length of time.
+/// Parses a flag that is a length of time.
 pub fn seconds(text: &str) -> Result<f64, &'static str> {
     finite(text).ok().filter(|it| *it > 0.0).ok_or("give a number of seconds above 0")
 }
 
 impl Common {
-    /// Runs a command, and shows its error.
-    pub fn end_with(&self, command: impl FnOnce(&Self) -> Result<Ending>) -> ExitCode {
+    /// Runs a command, prints its error if it has one, and gives the exit code.
+    pub fn run_command(&self, command: impl FnOnce(&Self) -> Result<Exit>) -> ExitCode {
         let (code, error) = match command(self) {
-            Ok(Ending::Done) => (0, None),
-            Ok(Ending::Failed) => (1, None),
-            Ok(Ending::Inconclusive) => (3, None),
-            Ok(Ending::Misused(error)) => (2, Some(error)),
+            Ok(Exit::Done) => (0, None),
+            Ok(Exit::Failed) => (1, None),
+            Ok(Exit::Inconclusive) => (3, None),
+            Ok(Exit::UsageError(error)) => (2, Some(error)),
             Err(error) => (1, Some(error)),
         };
         match error {
             Some(error) if self.json => self.show(error, String::new),
-            Some(error) => remark!("{error}"),
+            Some(error) => print_err!("{error}"),
             None => {}
         }
         ExitCode::from(code)
@@ -68,18 +69,19 @@ impl Common {
     pub fn open(&self) -> Result<Workbench> {
         Workbench::open(
             &self.project,
-            self.scene.as_ref().map(|scene| self.inside(scene)).transpose()?,
+            self.scene.as_ref().map(|scene| self.to_project_path(scene)).transpose()?,
         )
     }
 
-    /// For a command that takes a scene's file, which also tells which project is meant.
+    /// Opens the project that a scene file belongs to, with that scene as the open one.
     pub fn open_scene(&self, file: Option<PathBuf>) -> Result<Workbench> {
         let project = file.as_ref().map_or(self.project.clone(), |file| self.project_of(file));
         Self { project, scene: file.or(self.scene.clone()), json: self.json }.open()
     }
 
-    /// The named project, else the nearest one that holds `path`. With none, it is this folder if
-    /// that holds the path, and else the path's own.
+    /// The project that `path` belongs to. In order of preference: the one given with `--project`,
+    /// the nearest folder above `path` that looks like a project, the current folder if it holds
+    /// `path`, and the folder of `path` itself.
     pub fn project_of(&self, path: &Path) -> PathBuf {
         let (Ok(full), true) = (path.canonicalize(), self.project == Path::new(".")) else {
             return self.project.clone();
@@ -95,8 +97,9 @@ impl Common {
             .map_or(self.project.clone(), Path::to_path_buf)
     }
 
-    /// A shell completes paths from where it stands, so those are taken too.
-    fn inside(&self, path: &Path) -> Result<ProjectPath> {
+    /// Takes a path relative to the project or to the current folder, since a shell completes the
+    /// latter.
+    fn to_project_path(&self, path: &Path) -> Result<ProjectPath> {
         let from_here = path.canonicalize().ok().zip(self.project.canonicalize().ok());
         let relative = from_here.as_ref().and_then(|(file, root)| file.strip_prefix(root).ok());
         ProjectPath::new(relative.unwrap_or(path).to_string_lossy())
@@ -105,9 +108,9 @@ impl Common {
     /// Prints a command's result: the value with `--json`, else the text.
     pub fn show(&self, value: impl serde::Serialize, text: impl FnOnce() -> String) {
         if self.json {
-            crate::terminal::print(&playcrew_project::json::tidy(value));
+            crate::terminal::write_stdout(&playcrew_project::json::tidy(value));
         } else {
-            say!("{}", text().trim_end());
+            print_out!("{}", text().trim_end());
         }
     }
 }

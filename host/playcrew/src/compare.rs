@@ -7,7 +7,7 @@ use playcrew_studio::{Actor, Effect};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::terminal::{Terminal, table};
 
 #[derive(Args)]
@@ -40,7 +40,7 @@ pub fn rows_table<'a>(rows: impl Iterator<Item = (&'a String, &'a Row)>) -> Stri
 }
 
 impl Compare {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let arguments =
             json!({"before": self.before, "after": self.after, "feedback": self.feedback});
         let reply = common.open()?.call(
@@ -66,6 +66,6 @@ impl Compare {
             );
             text
         });
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

@@ -8,7 +8,7 @@ use playcrew_studio::Actor;
 use playcrew_tools::{Unattended, crates};
 use serde_json::{Value as Json, json};
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::terminal::table;
 
 #[derive(Subcommand)]
@@ -33,7 +33,7 @@ pub enum World {
 }
 
 impl Component {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let bench = common.open()?;
         match self {
             Self::New { kind, name } => {
@@ -80,6 +80,6 @@ impl Component {
                 });
             }
         }
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

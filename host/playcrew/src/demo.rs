@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use playcrew_project::Result;
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::init;
 use crate::provider_args::ProviderArgs;
 use crate::studio::run::Run;
@@ -18,7 +18,7 @@ pub struct Demo {
 }
 
 impl Demo {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let mut names = (1..).map(|n| {
             PathBuf::from(if n == 1 {
                 "playcrew-demo".into()
@@ -29,7 +29,7 @@ impl Demo {
         let folder = self.folder.or_else(|| names.find(|name| !name.exists())).unwrap_or_default();
         init::copy_example("cinder_run", &folder)?;
         if !common.json {
-            say!(
+            print_out!(
                 "Copied the game Cinder Run to {}. A crew that goes by rules, with no model, now works on it.",
                 folder.display()
             );
@@ -39,14 +39,13 @@ impl Demo {
             providers: ProviderArgs { provider: Some("builtin".into()), ..ProviderArgs::default() },
             ..Run::default()
         };
-        let ending =
-            run.run(&Common { project: folder.clone(), scene: None, json: common.json })?;
+        let exit = run.run(&Common { project: folder.clone(), scene: None, json: common.json })?;
         if !common.json {
-            say!(
+            print_out!(
                 "\nIn {}, try:\n  playcrew serve\n  playcrew studio feedback\n  playcrew playtest --persona newcomer --runs 100\n  playcrew setup claude",
                 folder.display()
             );
         }
-        Ok(ending)
+        Ok(exit)
     }
 }

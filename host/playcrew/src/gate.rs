@@ -1,4 +1,4 @@
-//! What a command was asked to hold the game to, and whether it holds.
+//! The checks that a command was given, and their outcomes.
 
 mod check;
 mod junit;
@@ -10,13 +10,13 @@ use clap::Args;
 use playcrew_project::{Error, Result};
 use serde::Serialize;
 
-use crate::common::Ending;
+use crate::common::Exit;
 use crate::terminal::table;
 pub use check::Check;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "For CI")]
-pub struct Reports {
+pub struct ReportArgs {
     /// Write each check's outcome here, as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -36,10 +36,10 @@ pub struct Outcome {
 pub struct Gate {
     pub headline: String,
     pub outcomes: Vec<Outcome>,
-    /// What else a reader of the summary should know.
+    /// Extra lines for the summary.
     pub notes: Vec<String>,
-    /// Why checks that hold may prove nothing. With any, the gate does not pass.
-    pub doubts: Vec<String>,
+    /// The reasons why checks that passed may prove nothing. With any, the gate does not pass.
+    pub inconclusive: Vec<String>,
 }
 
 impl Gate {
@@ -47,24 +47,24 @@ impl Gate {
         self.outcomes.push(Outcome { name: name.into(), passed, detail: detail.into() });
     }
 
-    pub fn misses(&self) -> usize {
+    pub fn failures(&self) -> usize {
         self.outcomes.iter().filter(|it| !it.passed).count()
     }
 
-    pub fn ending(&self) -> Ending {
-        match (self.misses(), self.doubts.len()) {
-            (1.., _) => Ending::Failed,
-            (0, 1..) => Ending::Inconclusive,
-            (0, 0) => Ending::Done,
+    pub fn exit(&self) -> Exit {
+        match (self.failures(), self.inconclusive.len()) {
+            (1.., _) => Exit::Failed,
+            (0, 1..) => Exit::Inconclusive,
+            (0, 0) => Exit::Done,
         }
     }
 
-    /// For the terminal. Empty with no checks.
+    /// The text for the terminal, which is empty if there are no checks.
     pub fn describe(&self) -> String {
         let mut text = self.describe_checks();
-        if !self.doubts.is_empty() {
+        if !self.inconclusive.is_empty() {
             text += "\n\nWhat the search left:";
-            text.extend(self.doubts.iter().map(|it| format!("\n- {it}")));
+            text.extend(self.inconclusive.iter().map(|it| format!("\n- {it}")));
         }
         text
     }
@@ -82,38 +82,40 @@ impl Gate {
     }
 
     fn junit(&self, command: &str) -> String {
-        let Self { headline, outcomes, notes, doubts } = self;
+        let Self { headline, outcomes, notes, inconclusive } = self;
         let cases = outcomes.iter().map(|it| junit::Case {
             name: &it.name,
             passed: it.passed,
             detail: &it.detail,
         });
-        junit::Suite { name: command, cases: cases.collect(), doubts, headline, notes }.to_xml()
+        junit::Suite { name: command, cases: cases.collect(), inconclusive, headline, notes }
+            .to_xml()
     }
 
     /// Adds `passed` and `checks` to a command's JSON.
     pub fn attach(&self, data: &mut serde_json::Value) {
-        if !self.outcomes.is_empty() || !self.doubts.is_empty() {
+        if !self.outcomes.is_empty() || !self.inconclusive.is_empty() {
             (data["passed"], data["checks"]) =
-                (matches!(self.ending(), Ending::Done).into(), serde_json::json!(self.outcomes));
+                (matches!(self.exit(), Exit::Done).into(), serde_json::json!(self.outcomes));
         }
     }
 }
 
-impl Reports {
+impl ReportArgs {
     /// CI reads these files whatever happened, so an error is written to them too.
     pub fn write(&self, command: &str, outcome: Result<&Gate, &Error>) -> Result<()> {
-        let mut broken = Gate { headline: "It did not run to its end.".into(), ..Gate::default() };
+        let mut failed_gate =
+            Gate { headline: "It did not run to its end.".into(), ..Gate::default() };
         let gate = outcome.unwrap_or_else(|error| {
-            broken.add("the command runs", false, error.to_string());
-            &broken
+            failed_gate.add("the command runs", false, error.to_string());
+            &failed_gate
         });
         self.junit.iter().try_for_each(|path| save(path, gate.junit(command)))?;
         self.markdown.iter().try_for_each(|path| save(path, gate.markdown(command)))
     }
 }
 
-/// To a path that the user gave.
+/// Writes a file at a path that the user gave, and creates its folder.
 pub fn save(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
     folder

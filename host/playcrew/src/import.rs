@@ -9,14 +9,14 @@ use playcrew_import::{ImportSummary, Options, Place, Solid, Source};
 use playcrew_playtest::Watch;
 use playcrew_project::{Error, Project, Result};
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::terminal::Terminal;
 
 const EXPORT_SECONDS: f64 = 900.0;
 
 #[derive(Args)]
 #[command(next_help_heading = "The level and its player")]
-pub struct Flags {
+pub struct LevelArgs {
     /// Where the player's feet start: a point, or a node's name [default: a node named `spawn` or `player`]
     #[arg(long, value_name = "X,Y,Z|NODE", allow_hyphen_values = true)]
     start: Option<Place>,
@@ -52,7 +52,7 @@ pub struct Flags {
     colliders: Option<Solid>,
 }
 
-impl Flags {
+impl LevelArgs {
     pub fn options(self) -> Options {
         let Self {
             start,
@@ -83,7 +83,7 @@ impl Flags {
     }
 }
 
-/// A file that only Blender can read is exported by it first.
+/// Opens a level file. A .blend or .fbx file is first exported to glTF with Blender.
 pub fn open_level(path: &Path) -> Result<Source> {
     if !path
         .extension()
@@ -117,7 +117,9 @@ pub fn open_level(path: &Path) -> Result<Source> {
             + "with Blender's File > Export > glTF 2.0, make a .glb to use instead";
         error.at(path.display()).hint(hint)
     })?;
-    (!done.is_confined).then(|| remark!("warning: {UNCONFINED}"));
+    if !done.is_confined {
+        print_err!("warning: {UNCONFINED}");
+    }
     let (exported, bytes) =
         (folder.path().join("level.glb"), done.files.into_iter().next().map(|it| it.1));
     std::fs::write(&exported, bytes.unwrap_or_default()).map_err(failed)?;
@@ -148,14 +150,14 @@ pub struct Import {
     /// A glb, gltf or obj file, or with Blender a blend or fbx one
     level: PathBuf,
     #[command(flatten)]
-    flags: Flags,
+    level_args: LevelArgs,
 }
 
 impl Import {
-    pub fn run(self, common: &Common) -> Result<Ending> {
-        let (bench, options) = (common.open()?, self.flags.options());
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (bench, options) = (common.open()?, self.level_args.options());
         if let Err(error) = options.check() {
-            return Ok(Ending::Misused(error));
+            return Ok(Exit::UsageError(error));
         }
         let account = playcrew_import::refresh(
             &bench.project,
@@ -165,6 +167,6 @@ impl Import {
             playcrew_tools::history_entry(&playcrew_studio::Actor::human("user"), "import"),
         )?;
         common.show(&account, || describe(&account));
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

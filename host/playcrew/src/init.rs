@@ -9,8 +9,8 @@ use playcrew_project::{Code, Error, Project, Result, json};
 use playcrew_tools::crates::{files_of, write_new};
 use serde_json::json;
 
-use crate::common::{Common, Ending};
-use crate::import::{Flags, describe, open_level};
+use crate::common::{Common, Exit};
+use crate::import::{LevelArgs, describe, open_level};
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples");
 
@@ -26,23 +26,23 @@ pub struct Init {
     #[arg(long, value_name = "LEVEL", conflicts_with = "example")]
     from: Option<PathBuf>,
     #[command(flatten)]
-    flags: Flags,
+    level_args: LevelArgs,
 }
 
 impl Init {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let folder = self.folder.as_ref().unwrap_or(&common.project);
-        let (options, mut data, mut told) =
-            (self.flags.options(), json!({"project": folder}), String::new());
+        let (options, mut data, mut summary_text) =
+            (self.level_args.options(), json!({"project": folder}), String::new());
         match (&self.from, options.check()) {
-            (_, Err(error)) => return Ok(Ending::Misused(error)),
+            (_, Err(error)) => return Ok(Exit::UsageError(error)),
             (Some(level), _) => {
                 let account = playcrew_import::init(folder, open_level(level)?, options)?;
                 json::merge(&mut data, json::to_value(&account));
-                told = describe(&account) + "\n";
+                summary_text = describe(&account) + "\n";
             }
             (None, _) if options != Options::default() => {
-                return Ok(Ending::Misused(
+                return Ok(Exit::UsageError(
                     Code::InvalidArguments
                         .error("the flags for a level and its player need --from"),
                 ));
@@ -50,8 +50,8 @@ impl Init {
             (None, _) => copy_example(&self.example, folder)?,
         }
         let shown = folder.display();
-        common.show(data, || format!("{told}Made a project in {shown}. In that folder, try:\n  playcrew playtest\n  playcrew play\n  playcrew setup claude"));
-        Ok(Ending::Done)
+        common.show(data, || format!("{summary_text}Made a project in {shown}. In that folder, try:\n  playcrew playtest\n  playcrew play\n  playcrew setup claude"));
+        Ok(Exit::Done)
     }
 }
 

@@ -12,6 +12,7 @@ mod compare;
 mod component;
 mod demo;
 
+mod built_game;
 mod gate;
 mod import;
 mod init;
@@ -25,7 +26,6 @@ mod run;
 mod scripts;
 mod serve;
 mod setup;
-mod shipped;
 mod studio;
 mod tune;
 mod window_args;
@@ -40,9 +40,10 @@ fn main() -> ExitCode {
         .stack_size(STACK_BYTES)
         .build_global()
         .expect("this is the first pool");
-    // Not on another thread, since only this one may open a window.
-    stacker::grow(STACK_BYTES, || match shipped::Shipped::find() {
-        Some(game) => game.common().end_with(|common| game.run(common)),
+    // Grow this thread's stack instead of starting another thread, since only the main thread may
+    // open a window.
+    stacker::grow(STACK_BYTES, || match built_game::BuiltGame::find() {
+        Some(game) => game.common().run_command(|common| game.run(common)),
         None => cli::Cli::try_parse().unwrap_or_else(|error| cli::exit_with_usage(error)).run(),
     })
 }

@@ -8,7 +8,7 @@ use playcrew_project::Result;
 
 use crate::attach::Attach;
 use crate::call::actor_named;
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::provider_args::ToolSet;
 
 #[derive(Args)]
@@ -27,7 +27,7 @@ pub struct Mcp {
 }
 
 impl Mcp {
-    pub fn run(mut self, common: &Common) -> Result<Ending> {
+    pub fn run(mut self, common: &Common) -> Result<Exit> {
         self.attach.socket = self.socket.or(self.attach.socket);
         let backend = Box::leak(Box::new(self.attach.open(common)?));
         backend.server()?;
@@ -38,6 +38,6 @@ impl Mcp {
         _ = backend.bench.provide_scene();
         let core_tools_only = self.tools == ToolSet::Core;
         playcrew_mcp::serve_stdio(Server { backend, member, core_tools_only })?;
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

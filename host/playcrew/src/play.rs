@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use playcrew_project::{Result, json};
-use playcrew_window::{Options, Played, StoredRun};
+use playcrew_window::{Options, PlayResult, StoredRun};
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::window_args::WindowArgs;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -61,7 +61,7 @@ impl Play {
         }
     }
 
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let stored_run =
             |playtest| StoredRun { playtest, run: self.run, on_current_scene: self.current };
         let options = Options {
@@ -71,9 +71,9 @@ impl Play {
             replay: self.replay.map(stored_run),
             is_built_game: self.is_built_game,
             display: self.window.display(),
-            log: |line| remark!("{line}"),
+            log: |line| print_err!("{line}"),
         };
-        let Played { last_run: run, stored } =
+        let PlayResult { last_run: run, stored } =
             playcrew_window::play(&common.open_scene(self.file)?, &options)?;
         let stored = Vec::from_iter(stored.iter().map(ToString::to_string));
         let mut data = json::to_value(&run);
@@ -92,6 +92,6 @@ impl Play {
             }
             text
         });
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

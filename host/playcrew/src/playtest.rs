@@ -1,6 +1,6 @@
 //! `playcrew playtest`, `playcrew merge` and `playcrew audit`.
 
-mod played;
+mod reply;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -13,19 +13,19 @@ use playcrew_studio::{Actor, PlaytestId};
 use playcrew_tools::{Reply, Workbench};
 use serde_json::{Value as Json, json};
 
-use crate::common::{Common, Ending};
-use crate::gate::{Check, Gate, Reports, save};
-use crate::terminal::Terminal;
-pub use played::Played;
-pub use settings::Settings;
+use crate::common::{Common, Exit};
+use crate::gate::{Check, Gate, ReportArgs, save};
+use crate::terminal::{Terminal, print_warnings};
+pub use reply::PlaytestReply;
+pub use settings::PlaytestArgs;
 
-/// Enough that a rate of 0.9 is known to within about 0.06.
-pub const CHECKED_RUNS: u32 = 100;
+/// With this many runs, a rate of 0.9 is known to within about 0.06.
+pub const RUNS_FOR_CHECKS: u32 = 100;
 
 #[derive(Args)]
 pub struct Playtest {
     #[command(flatten)]
-    settings: Settings,
+    settings: PlaytestArgs,
     /// A name for the report
     #[arg(long)]
     label: Option<String>,
@@ -33,12 +33,12 @@ pub struct Playtest {
     #[arg(long, value_name = "K/N", conflicts_with_all = ["checks", "baseline"], help_heading = "For CI")]
     shard: Option<Shard>,
     #[command(flatten)]
-    telling: Telling,
+    output: OutputArgs,
 }
 
-/// What becomes of a playtest, whether it is played or merged.
+/// The flags that `playtest` and `merge` share: screenshots, checks and files to write.
 #[derive(Args)]
-struct Telling {
+struct OutputArgs {
     /// Take no screenshots, and leave the cost of drawing out of est_fps
     #[arg(long)]
     no_screenshots: bool,
@@ -58,7 +58,7 @@ struct Telling {
     #[arg(long, value_name = "DIR", help_heading = "For CI")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    reports: Reports,
+    reports: ReportArgs,
 }
 
 #[derive(Args)]
@@ -67,97 +67,101 @@ pub struct Merge {
     #[arg(required = true, value_name = "ID|DIR")]
     shards: Vec<String>,
     #[command(flatten)]
-    telling: Telling,
+    output: OutputArgs,
 }
 
-/// What a command has to show.
-struct Told {
-    played: Played,
+/// A playtest's reply, parsed and as JSON, with the outcomes of its checks.
+struct CheckedPlaytest {
+    played: PlaytestReply,
     data: Json,
     gate: Gate,
 }
 
 impl Playtest {
-    pub fn run(self, common: &Common) -> Result<Ending> {
-        let (is_checked, shots) = (!self.telling.checks.is_empty(), self.telling.shots());
-        self.telling.tell(common, "playcrew playtest", |bench, terminal, baseline| {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let (is_checked, screenshot_arguments) =
+            (!self.output.checks.is_empty(), self.output.screenshot_arguments());
+        self.output.run_and_report(common, "playcrew playtest", |bench, terminal, baseline| {
             let mut arguments = baseline.map_or(json!({}), |stored| json!(stored.config));
             arguments["runs"] =
-                if is_checked { CHECKED_RUNS.into() } else { arguments["runs"].take() };
+                if is_checked { RUNS_FOR_CHECKS.into() } else { arguments["runs"].take() };
             json::merge(&mut arguments, self.settings.arguments()?);
             json::merge(&mut arguments, json!({"label": self.label, "shard": self.shard}));
-            json::merge(&mut arguments, shots);
+            json::merge(&mut arguments, screenshot_arguments);
             bench.call(&Actor::human("user"), "playtest_run", arguments, terminal)
         })
     }
 }
 
 impl Merge {
-    pub fn run(self, common: &Common) -> Result<Ending> {
-        let shots = self.telling.shots();
-        self.telling.tell(common, "playcrew merge", |bench, terminal, _| {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let screenshot_arguments = self.output.screenshot_arguments();
+        self.output.run_and_report(common, "playcrew merge", |bench, terminal, _| {
             let read = self.shards.iter().map(|name| read_playtest(common, name));
-            let (homes, stored): (Vec<_>, Vec<_>) = read.collect::<Result<_>>()?;
-            let shards = self.shards.into_iter().zip(&homes).zip(stored);
+            let (projects, stored): (Vec<_>, Vec<_>) = read.collect::<Result<_>>()?;
+            let shards = self.shards.into_iter().zip(&projects).zip(stored);
             bench.merge(
-                &Vec::from_iter(shards.map(|((name, home), it)| (name, home, it))),
-                shots,
+                &Vec::from_iter(shards.map(|((name, project), it)| (name, project, it))),
+                screenshot_arguments,
                 terminal,
             )
         })
     }
 }
 
-impl Telling {
-    fn shots(&self) -> Json {
+impl OutputArgs {
+    fn screenshot_arguments(&self) -> Json {
         json!({"screenshots": self.no_screenshots.then_some(false), "screenshot_interval": self.screenshot_interval, "max_screenshots": self.max_screenshots})
     }
 
-    /// `make` is given the baseline, if there is one.
-    fn tell(
+    /// Runs `play`, which is given the baseline if there is one, and then checks and prints its
+    /// playtest.
+    fn run_and_report(
         &self,
         common: &Common,
         command: &str,
-        make: impl FnOnce(&Workbench, &Terminal, Option<&Stored>) -> Result<Reply>,
-    ) -> Result<Ending> {
-        let told = common.open().and_then(|bench| {
+        play: impl FnOnce(&Workbench, &Terminal, Option<&Stored>) -> Result<Reply>,
+    ) -> Result<Exit> {
+        let checked = common.open().and_then(|bench| {
             let terminal = Terminal::new(false);
             let baseline =
                 self.baseline.as_deref().map(|it| read_playtest(common, it)).transpose()?;
-            let mut told = Told::of(
-                make(&bench, &terminal, baseline.as_ref().map(|it| &it.1))?,
+            let mut checked = CheckedPlaytest::of(
+                play(&bench, &terminal, baseline.as_ref().map(|it| &it.1))?,
                 &self.checks,
             )?;
-            told.data["unfinished"] = json!(told.played.unfinished());
-            told.gate.notes.extend(
-                told.played.findings.iter().map(|it| format!("{}: {}", it.severity, it.summary)),
+            checked.data["unfinished"] = json!(checked.played.unfinished());
+            checked.gate.notes.extend(
+                checked.played.findings.iter().map(|it| format!("{}: {}", it.severity, it.summary)),
             );
-            if let Some(((home, stored), name)) = baseline.zip(self.baseline.as_ref()) {
-                let found = bench.against_baseline((&home, &stored), told.played.id, &terminal)?;
+            if let Some(((project, stored), name)) = baseline.zip(self.baseline.as_ref()) {
+                let found =
+                    bench.against_baseline((&project, &stored), checked.played.id, &terminal)?;
                 let holds = found.grounds.confirmed
                     && matches!(found.verdict, Verdict::Improved | Verdict::Unchanged);
-                told.gate.add(format!("no worse than {name}"), holds, found.describe());
-                told.data["baseline"] = json!(found);
+                checked.gate.add(format!("no worse than {name}"), holds, found.describe());
+                checked.data["baseline"] = json!(found);
             }
-            export(&bench, told.played.id, self.out.as_deref()).map(|()| told)
+            export(&bench, checked.played.id, self.out.as_deref()).map(|()| checked)
         });
-        finish(common, (command, &self.reports), told)
+        finish(common, (command, &self.reports), checked)
     }
 }
 
-/// With the folder that holds its files.
+/// Reads a playtest by its id or from an exported folder. Also returns the project that holds its
+/// files.
 fn read_playtest(common: &Common, name: &str) -> Result<(Project, Stored)> {
     let id = name.parse::<PlaytestId>().ok().filter(|_| !Path::new(name).is_dir());
-    let home = Project::open(if id.is_some() { &common.project } else { Path::new(name) })
+    let project = Project::open(if id.is_some() { &common.project } else { Path::new(name) })
         .map_err(|error| match id {
             Some(_) => error,
             None => Code::NotFound
                 .error(format!("there is no playtest or folder `{name}`"))
                 .hint("give an id such as P-3, or a folder that --out wrote"),
         })?;
-    let stored =
-        home.view(|| id.map_or_else(|| Stored::exported(&home), |id| Stored::load(&home, id)))?;
-    Ok((home, stored))
+    let stored = project
+        .view(|| id.map_or_else(|| Stored::exported(&project), |id| Stored::load(&project, id)))?;
+    Ok((project, stored))
 }
 
 fn export(bench: &Workbench, id: PlaytestId, folder: Option<&Path>) -> Result<()> {
@@ -190,53 +194,57 @@ pub struct Audit {
     #[arg(long, value_name = "DIR", help_heading = "For CI")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    reports: Reports,
+    reports: ReportArgs,
 }
 
 impl Audit {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let Self { seconds, seed, player, label, no_screenshots, checks, out, reports } = self;
         let arguments = json!({"seconds": seconds, "seed": seed, "player": player, "label": label, "screenshots": no_screenshots.then_some(false)});
-        let told = common.open().and_then(|bench| {
+        let checked = common.open().and_then(|bench| {
             let reply = bench.call(
                 &Actor::human("user"),
                 "playtest_audit",
                 arguments,
                 &Terminal::new(false),
             )?;
-            let mut told = Told::of(reply, &checks)?;
-            let Told { played, gate, .. } = &mut told;
+            let mut checked = CheckedPlaytest::of(reply, &checks)?;
+            let CheckedPlaytest { played, gate, .. } = &mut checked;
             match (checks.is_empty(), played.findings.as_slice()) {
-                (true, []) if !gate.doubts.is_empty() => {}
+                (true, []) if !gate.inconclusive.is_empty() => {}
                 (true, []) => gate.add("no findings", true, gate.headline.clone()),
                 (true, all) => {
-                    all.iter().for_each(|it| gate.add(&it.fingerprint, false, &it.summary))
+                    for finding in all {
+                        gate.add(&finding.fingerprint, false, &finding.summary);
+                    }
                 }
                 (false, all) => gate.notes.extend(all.iter().map(|it| it.summary.clone())),
             }
-            export(&bench, played.id, out.as_deref()).map(|()| told)
+            export(&bench, played.id, out.as_deref()).map(|()| checked)
         });
-        finish(common, ("playcrew audit", &reports), told)
+        finish(common, ("playcrew audit", &reports), checked)
     }
 }
 
-impl Told {
+impl CheckedPlaytest {
     fn of(reply: Reply, checks: &[Check]) -> Result<Self> {
-        let played: Played = reply.parse()?;
+        let played: PlaytestReply = reply.parse()?;
         Ok(Self { gate: played.gate(checks), played, data: reply.data.unwrap_or_default() })
     }
 }
 
 fn finish(
     common: &Common,
-    (command, reports): (&str, &Reports),
-    told: Result<Told>,
-) -> Result<Ending> {
-    reports.write(command, told.as_ref().map(|it| &it.gate))?;
-    let Told { played, mut data, gate } = told?;
+    (command, reports): (&str, &ReportArgs),
+    checked: Result<CheckedPlaytest>,
+) -> Result<Exit> {
+    reports.write(command, checked.as_ref().map(|it| &it.gate))?;
+    let CheckedPlaytest { played, mut data, gate } = checked?;
     gate.attach(&mut data);
     common.show(data, || played.describe(common) + &gate.describe());
-    played.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
-    played.bot_errors.iter().for_each(|error| remark!("error [guest_fault]: {error}"));
-    Ok(gate.ending())
+    print_warnings(&played.warnings);
+    for error in &played.bot_errors {
+        print_err!("error [guest_fault]: {error}");
+    }
+    Ok(gate.exit())
 }

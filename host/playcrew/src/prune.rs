@@ -3,7 +3,7 @@
 use clap::Args;
 use playcrew_project::Result;
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 
 #[derive(Args)]
 pub struct Prune {
@@ -16,7 +16,7 @@ pub struct Prune {
 }
 
 impl Prune {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let pruned = playcrew_studio::pruning::prune(
             &common.open()?.project,
             self.keep as usize,
@@ -32,6 +32,6 @@ impl Prune {
                 pruned.kept
             ),
         });
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

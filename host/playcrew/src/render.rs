@@ -9,11 +9,12 @@ use playcrew_render::{Orbit, RenderAssets, RenderScene, Renderer, Shot, View};
 use playcrew_scene::{Inputs, Models};
 use serde_json::json;
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
+use crate::terminal::print_warnings;
 
 #[derive(Args)]
 #[command(next_help_heading = "The picture")]
-pub struct Picture {
+pub struct PictureArgs {
     /// The PNG file to write
     #[arg(short, long, value_name = "PNG")]
     pub output: Option<PathBuf>,
@@ -32,9 +33,14 @@ pub struct Picture {
     scene_camera: bool,
 }
 
-impl Picture {
-    /// Returns the warnings, which it has also printed.
-    pub fn take(&self, set: RenderScene, project: &Project, path: &PathBuf) -> Result<Vec<String>> {
+impl PictureArgs {
+    /// Draws the scene to a file. Prints the warnings, and returns them too.
+    pub fn save_png(
+        &self,
+        set: RenderScene,
+        project: &Project,
+        path: &PathBuf,
+    ) -> Result<Vec<String>> {
         let size = UVec2::new(self.width, self.height);
         let view = match (self.scene_camera, set.scene.game_camera()) {
             (false, _) => Orbit::default().framing(&set.framing_points(None), size).view(),
@@ -50,10 +56,12 @@ impl Picture {
             RenderAssets::new(Inputs::new(project)),
         );
         let mut canvas = Renderer::shared()?.draw(set, shot, &mut assets);
-        self.annotate.then(|| canvas.annotate(&set.visible(shot)));
+        if self.annotate {
+            canvas.annotate(&set.visible(shot));
+        }
         std::fs::write(path, canvas.png())
             .map_err(|cause| Error::io("write", path.display(), cause))?;
-        assets.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+        print_warnings(&assets.warnings);
         Ok(assets.warnings.into_iter().collect())
     }
 }
@@ -64,27 +72,28 @@ pub struct Render {
     #[arg(value_name = "SCENE")]
     file: Option<PathBuf>,
     #[command(flatten)]
-    picture: Picture,
+    picture: PictureArgs,
 }
 
 impl Render {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let (bench, path) = (
             common.open_scene(self.file)?,
             self.picture.output.clone().unwrap_or("render.png".into()),
         );
         let file = bench.scene()?;
-        file.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+        print_warnings(&file.warnings);
         let models = Models::load(&file, &mut Inputs::new(&bench.project))?;
-        let warnings = self.picture.take(
+        let warnings = self.picture.save_png(
             RenderScene { scene: &file.scene, models: &models },
             &bench.project,
             &path,
         )?;
-        let (renderer, Picture { width, height, .. }) = (&Renderer::shared()?.name, self.picture);
+        let (renderer, PictureArgs { width, height, .. }) =
+            (&Renderer::shared()?.name, self.picture);
         common.show(json!({"file": path, "width": width, "height": height, "renderer": renderer, "warnings": warnings}), || {
             format!("Wrote {}, {width} by {height}, with {renderer}.", path.display())
         });
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

@@ -8,8 +8,9 @@ use playcrew_render::RenderScene;
 use playcrew_sim::World;
 use serde_json::json;
 
-use crate::common::{Common, Ending};
-use crate::render::Picture;
+use crate::common::{Common, Exit};
+use crate::render::PictureArgs;
+use crate::terminal::print_warnings;
 
 #[derive(Args)]
 pub struct Run {
@@ -20,25 +21,27 @@ pub struct Run {
     #[arg(long, default_value_t = 60)]
     ticks: u32,
     #[command(flatten)]
-    picture: Picture,
+    picture: PictureArgs,
 }
 
 impl Run {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let bench = common.open_scene(self.file)?;
         let level = bench.level()?;
-        level.warnings.iter().for_each(|warning| remark!("warning: {warning}"));
+        print_warnings(&level.warnings);
         let (mut world, mut messages) = (World::new(&level, level.stage.scene.seed), Vec::new());
         for _ in 0..self.ticks {
             world.step();
             messages.append(&mut world.stage.messages);
             if !common.json {
-                messages.drain(..).for_each(|message| say!("{}", json::to_value(message)));
+                for message in messages.drain(..) {
+                    print_out!("{}", json::to_value(message));
+                }
             }
         }
         let stage = &world.stage;
         if let Some(path) = &self.picture.output {
-            self.picture.take(
+            self.picture.save_png(
                 RenderScene { scene: &stage.scene, models: &stage.models },
                 &bench.project,
                 path,
@@ -53,6 +56,6 @@ impl Run {
         common.show(json!({"ticks": ticks, "time": time, "entities": entities, "script_errors": errors, "messages": messages}), || {
             format!("Ran {ticks} ticks of {} ({time} s). Entities: {entities}. Script errors: {errors}.", level.path)
         });
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

@@ -10,7 +10,7 @@ use playcrew_tools::Checkup;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 
 fn read(path: &Path) -> Result<TextFile> {
     TextFile::decode(
@@ -31,7 +31,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let (TextFile { name, text }, project) =
             (read(&self.file)?, Project::open(&common.project_of(&self.file))?);
         let checkup = Checkup::of(&text, &mut Inputs::new(&project), self.format, self.disassemble);
@@ -39,15 +39,16 @@ impl Check {
             checkup.diagnostics.iter().map(|it| it.render(&name) + "\n").collect();
         let output: String =
             checkup.formatted.iter().chain(&checkup.bytecode).map(String::as_str).collect();
-        // What was asked for stays alone on standard output, so that it can be saved.
-        let is_alone = checkup.formatted.is_some() || checkup.bytecode.is_some();
-        if is_alone && !common.json && !diagnostics.is_empty() {
-            remark!("{}", diagnostics.trim_end());
+        // The formatted script or the WebAssembly gets standard output to itself, so that it can be
+        // piped to a file.
+        let has_output = checkup.formatted.is_some() || checkup.bytecode.is_some();
+        if has_output && !common.json && !diagnostics.is_empty() {
+            print_err!("{}", diagnostics.trim_end());
         }
         common.show(&checkup, || {
-            if is_alone { output } else { format!("{diagnostics}{name}: {}", checkup.tally()) }
+            if has_output { output } else { format!("{diagnostics}{name}: {}", checkup.tally()) }
         });
-        Ok(Ending::failed_if(!checkup.ok))
+        Ok(Exit::failed_if(!checkup.ok))
     }
 }
 
@@ -60,7 +61,7 @@ pub struct Compile {
 }
 
 impl Compile {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let (TextFile { name, text }, project) =
             (read(&self.file)?, Project::open(&common.project_of(&self.file))?);
         if self
@@ -68,7 +69,7 @@ impl Compile {
             .canonicalize()
             .is_ok_and(|output| self.file.canonicalize().is_ok_and(|file| file == output))
         {
-            return Ok(Ending::Misused(
+            return Ok(Exit::UsageError(
                 Code::InvalidArguments
                     .error("that would overwrite the script")
                     .hint("name a .wasm file"),
@@ -76,7 +77,9 @@ impl Compile {
         }
         let compiled = wander::compile(&text, &mut Inputs::new(&project));
         if compiled.program.is_some() {
-            compiled.diagnostics.iter().for_each(|warning| remark!("{}", warning.render(&name)));
+            for warning in &compiled.diagnostics {
+                print_err!("{}", warning.render(&name));
+            }
         }
         let component = wander::stand_alone(&wander::program_of(compiled, |line, column| {
             format!("{name}:{line}:{column}")
@@ -91,7 +94,7 @@ impl Compile {
             .show(json!({"path": self.output.to_string_lossy(), "bytes": component.len()}), || {
                 format!("Wrote {}.", self.output.display())
             });
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }
 
@@ -143,7 +146,9 @@ fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
         let entry = entry.map_err(|cause| Code::IoError.error(cause.to_string()))?;
         let is_wanted =
             entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "wander");
-        files.extend((is_wanted && entry.path().is_file()).then(|| entry.into_path()));
+        if is_wanted && entry.path().is_file() {
+            files.push(entry.into_path());
+        }
     }
     if files.is_empty() {
         Err(Code::NotFound.error(format!("there is no .wander file in {}", path.display())))
@@ -154,7 +159,7 @@ fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
 
 impl Test {
     fn outcomes(&self, path: &Path, project: &Project) -> Vec<Outcome> {
-        let (file, bed) = (
+        let (file, testbed) = (
             path.display().to_string(),
             Testbed { filter: self.filter.clone(), ..Testbed::default() },
         );
@@ -168,7 +173,7 @@ impl Test {
         let lines = |messages: Vec<playcrew_sim::Message>| {
             messages.iter().map(ToString::to_string).collect()
         };
-        match read(path).and_then(|script| bed.run(&script, &mut Inputs::new(project))) {
+        match read(path).and_then(|script| testbed.run(&script, &mut Inputs::new(project))) {
             Ok(tests) => tests
                 .into_iter()
                 .map(|it| outcome(it.name, lines(it.failures), lines(it.logs)))
@@ -177,7 +182,7 @@ impl Test {
         }
     }
 
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let mut tests = Vec::new();
         for path in &self.paths {
             let (files, project) = (scripts_in(path)?, Project::open(&common.project_of(path))?);
@@ -191,6 +196,6 @@ impl Test {
                 tests.iter().map(Outcome::text).collect::<String>()
             )
         });
-        Ok(Ending::failed_if(failed > 0))
+        Ok(Exit::failed_if(failed > 0))
     }
 }

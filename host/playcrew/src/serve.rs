@@ -8,7 +8,7 @@ use playcrew_panel::{Options, Server};
 use playcrew_project::Result;
 use serde_json::json;
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::provider_args::ProviderArgs;
 
 #[derive(Args)]
@@ -27,13 +27,13 @@ pub struct Serve {
 }
 
 impl Serve {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let options = Options {
             port: self.port,
             new_token: self.new_token,
             info_file: self.socket,
             providers: self.providers.options(),
-            log: |line| remark!("{line}"),
+            log: |line| print_err!("{line}"),
         };
         let server = Server::bind(common.open()?, options)?;
         let info_files = server.info_files().to_vec();
@@ -45,6 +45,6 @@ impl Serve {
         });
         let ServerInfo { url, mcp, token, .. } = server.info();
         common.show(json!({"url": url, "mcp": mcp, "token": token}), || url.clone());
-        server.run().map(|()| Ending::Done)
+        server.run().map(|()| Exit::Done)
     }
 }

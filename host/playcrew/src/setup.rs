@@ -9,7 +9,7 @@ use playcrew_studio::Object;
 use serde_json::{Value as Json, json};
 use toml_edit::{DocumentMut, Item, Table, value};
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 
 const SERVER: &str = "playcrew";
 /// A loop's playtests can outlast Codex's usual wait.
@@ -60,14 +60,14 @@ struct Change {
 }
 
 impl Setup {
-    pub fn run(self, common: &Common) -> Result<Ending> {
-        let lost = |what: &str| Code::NotFound.error(format!("cannot find {what}"));
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        let not_found = |what: &str| Code::NotFound.error(format!("cannot find {what}"));
         let root = match self.global {
             true => self
                 .home
                 .clone()
                 .or_else(dirs::home_dir)
-                .ok_or_else(|| lost("the home folder").hint("pass --home"))?,
+                .ok_or_else(|| not_found("the home folder").hint("pass --home"))?,
             false => common.project.clone(),
         };
         let folder = Dir::open_ambient_dir(&root, cap_std::ambient_authority())
@@ -76,7 +76,7 @@ impl Setup {
             .binary
             .clone()
             .or_else(|| std::env::current_exe().ok())
-            .ok_or_else(|| lost("this program").hint("pass --binary"))?;
+            .ok_or_else(|| not_found("this program").hint("pass --binary"))?;
         let mut arguments = vec!["mcp".to_owned()];
         // A global entry with no project named serves whichever folder the client is in.
         if !self.global || common.project != Path::new(".") {
@@ -84,7 +84,9 @@ impl Setup {
                 .map_err(|cause| Error::io("find", common.project.display(), cause))?;
             arguments.extend(["--project".into(), project.to_string_lossy().into_owned()]);
         }
-        arguments.extend((self.mode != "headless").then(|| format!("--{}", self.mode)));
+        if self.mode != "headless" {
+            arguments.push(format!("--{}", self.mode));
+        }
         let clients = Client::value_variants()
             .iter()
             .filter(|it| **it != Client::All && [**it, Client::All].contains(&self.client));
@@ -116,7 +118,7 @@ impl Setup {
             files.push(json!({"path": shown, "written": writes, "text": self.print.then_some(change.text)}));
         }
         common.show(json!({"files": files}), || text);
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 
     fn plan(
@@ -134,9 +136,9 @@ impl Setup {
             Client::Cursor => ".cursor/mcp.json",
         };
         // Cursor is reported to take no more than 40 tools.
-        arguments.extend(
-            ["--tools", "core"].into_iter().filter(|_| client == Client::Cursor).map(String::from),
-        );
+        if client == Client::Cursor {
+            arguments.extend(["--tools".into(), "core".into()]);
+        }
         let exists = !self.print && folder.symlink_metadata(path).is_ok();
         let old = TextFile::decode(
             path,
@@ -155,7 +157,7 @@ impl Setup {
     }
 }
 
-/// Also says whether anything changed.
+/// Returns the file's new text, and whether it differs from the old.
 fn merge_json(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<(String, bool)> {
     let old = Json::Object(if file.text.trim().is_empty() { Object::new() } else { file.parse()? });
     if old.get("mcpServers").is_some_and(|servers| !servers.is_object()) {
@@ -191,20 +193,18 @@ fn merge_toml(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<
     Ok((document.to_string(), document.to_string() != file.text))
 }
 
-/// Whole or not at all. The file may hold keys, so it keeps its permissions.
+/// Replaces a file atomically. The file may hold API keys, so its permissions are kept.
 fn replace(folder: &Dir, path: &str, text: &str) -> std::io::Result<()> {
     let path = folder.canonicalize(path).unwrap_or(path.into());
-    path.parent()
-        .filter(|it| *it != Path::new(""))
-        .map(|parent| folder.create_dir_all(parent))
-        .transpose()?;
-    let draft = path.with_extension("playcrew-draft");
-    let mut file = folder.create(&draft)?;
-    folder
-        .metadata(&path)
-        .into_iter()
-        .try_for_each(|old| file.set_permissions(old.permissions()))?;
+    if let Some(parent) = path.parent().filter(|it| *it != Path::new("")) {
+        folder.create_dir_all(parent)?;
+    }
+    let temporary = path.with_extension("playcrew-draft");
+    let mut file = folder.create(&temporary)?;
+    if let Ok(old) = folder.metadata(&path) {
+        file.set_permissions(old.permissions())?;
+    }
     std::io::Write::write_all(&mut file, text.as_bytes())?;
     file.sync_all()?;
-    folder.rename(draft, folder, path)
+    folder.rename(temporary, folder, path)
 }

@@ -6,7 +6,7 @@ mod views;
 use clap::{Args, Subcommand};
 use playcrew_project::{Project, Result};
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 
 #[derive(Args)]
 pub struct Studio {
@@ -33,7 +33,7 @@ enum Command {
 }
 
 impl Studio {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         match self.command.unwrap_or(Command::Status) {
             Command::Run(run) => run.run(common),
             Command::Status => views::show(common, views::status),
@@ -44,7 +44,7 @@ impl Studio {
             Command::Repair => {
                 let repairs = playcrew_studio::repair(&Project::open(&common.project)?)?;
                 common.show(&repairs, || repairs.to_string());
-                Ok(Ending::Done)
+                Ok(Exit::Done)
             }
         }
     }

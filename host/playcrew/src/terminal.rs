@@ -1,5 +1,6 @@
 //! The person at the terminal: what they see, and how they answer or cancel.
 
+use std::fmt::Display;
 use std::io::{BufRead, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -9,30 +10,37 @@ use playcrew_playtest::Watch;
 use playcrew_tools::{Answer, Approval, Client};
 
 /// A line on standard output.
-macro_rules! say {
-    ($($part:tt)*) => { $crate::terminal::print(&$crate::terminal::harmless(&(format!($($part)*) + "\n"))) };
+macro_rules! print_out {
+    ($($part:tt)*) => { $crate::terminal::write_stdout(&$crate::terminal::sanitize(&(format!($($part)*) + "\n"))) };
 }
 
 /// A line on standard error.
-macro_rules! remark {
-    ($($part:tt)*) => { $crate::terminal::print_aside(&$crate::terminal::harmless(&(format!($($part)*) + "\n"))) };
+macro_rules! print_err {
+    ($($part:tt)*) => { $crate::terminal::write_stderr(&$crate::terminal::sanitize(&(format!($($part)*) + "\n"))) };
 }
 
 static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
 
-pub fn print(text: &str) {
-    // A reader that has gone, as `head` does, is no reason to stop the work.
+pub fn write_stdout(text: &str) {
+    // A closed pipe, as `| head` leaves, is no reason to stop the work.
     _ = std::io::stdout().write_all(text.as_bytes());
 }
 
-/// On standard error, whose reader may have gone too.
-pub fn print_aside(text: &str) {
+/// Like [`write_stdout`], it ignores a closed pipe.
+pub fn write_stderr(text: &str) {
     _ = std::io::stderr().write_all(text.as_bytes());
 }
 
-/// Text from a project must not be able to command the terminal.
-pub fn harmless(text: &str) -> String {
+/// Replaces control characters, so that text from a project cannot send escape codes to the
+/// terminal.
+pub fn sanitize(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}")
+}
+
+pub fn print_warnings(warnings: impl IntoIterator<Item = impl Display>) {
+    for warning in warnings {
+        print_err!("warning: {warning}");
+    }
 }
 
 pub fn table<const N: usize>(
@@ -41,7 +49,9 @@ pub fn table<const N: usize>(
 ) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(heading).add_rows(rows);
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
     table.trim_fmt()
 }
 
@@ -63,7 +73,7 @@ impl Terminal {
         Self { bar: ProgressBar::no_length().with_style(style), says_yes }
     }
 
-    /// Takes the progress bar away, before printing.
+    /// Removes the progress bar. Call it before printing.
     pub fn clear(&self) {
         self.bar.finish_and_clear();
     }
@@ -96,11 +106,11 @@ impl Client for Terminal {
         if !std::io::stdin().is_terminal() {
             return Answer::Unasked;
         }
-        // Members of a parallel stage ask one at a time.
-        let mut keyboard = std::io::stdin().lock().lines();
+        // Holding this lock makes the members of a parallel stage ask one at a time.
+        let mut input = std::io::stdin().lock().lines();
         self.clear();
-        print_aside(&format!("{} [y/N] ", harmless(&approval.to_string())));
-        let line = keyboard.next().and_then(Result::ok).unwrap_or_default();
+        write_stderr(&format!("{} [y/N] ", sanitize(&approval.to_string())));
+        let line = input.next().and_then(Result::ok).unwrap_or_default();
         if ["y", "yes"].contains(&line.trim().to_lowercase().as_str()) {
             Answer::Allow
         } else {
@@ -110,6 +120,6 @@ impl Client for Terminal {
 
     fn begin(&self, work: &str) {
         self.bar.reset();
-        self.bar.set_message(harmless(work));
+        self.bar.set_message(sanitize(work));
     }
 }

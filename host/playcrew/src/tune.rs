@@ -10,9 +10,9 @@ use playcrew_studio::Actor;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::gate::{Check, save};
-use crate::playtest::Settings;
+use crate::playtest::PlaytestArgs;
 use crate::terminal::{Terminal, table};
 
 #[derive(Args)]
@@ -27,16 +27,17 @@ pub struct Tune {
     #[arg(long, short = 'o', value_name = "FILE")]
     plot: Option<PathBuf>,
     #[command(flatten)]
-    settings: Settings,
+    settings: PlaytestArgs,
 }
 
 fn param(text: &str) -> Result<Json, &'static str> {
     let read = || {
         let (path, range) = text.rsplit_once('=')?;
-        // A name may hold dots, as Blender's do, so a property begins at a word that we know.
-        let holders = playcrew_scene::components::names().chain(["vars"]);
+        // An entity's name may hold dots, as Blender's do, so the property starts at the last known
+        // component name.
+        let components = playcrew_scene::components::names().chain(["vars"]);
         let dot =
-            holders.filter_map(|it| path.rfind(&format!(".{it}."))).max().or(path.rfind('.'))?;
+            components.filter_map(|it| path.rfind(&format!(".{it}."))).max().or(path.rfind('.'))?;
         let (min, max) = range.split_once("..")?;
         let [min, max] = [min, max].map(|it| it.trim().parse::<f64>().ok());
         Some(
@@ -73,15 +74,15 @@ struct Curve {
 }
 
 impl Tune {
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         let mut targets = Targets::default();
         for check in &self.targets {
             let Some(target) = check.target() else {
-                return Ok(Ending::Misused(
+                return Ok(Exit::UsageError(
                     Code::InvalidArguments.error(format!("`{check}`: a target takes >=, <= or =")),
                 ));
             };
-            // Two on one metric make a range.
+            // Two targets on one metric make a range.
             let [new, old] = [Some(target), targets.0.get(&check.metric).copied()]
                 .map(|it| it.map(|it| it.limits(&check.metric)).unwrap_or_default());
             targets
@@ -96,16 +97,18 @@ impl Tune {
             arguments,
             &Terminal::new(false),
         )?;
-        self.plot.iter().zip(&reply.image).try_for_each(|(path, png)| save(path, png))?;
+        if let (Some(path), Some(png)) = (&self.plot, &reply.image) {
+            save(path, png)?;
+        }
         let tuned: Tuned = reply.parse()?;
         common.show(&reply.data, || format!("{}\n{}", reply.summary, tuned.describe(&targets)));
-        Ok(Ending::failed_if(!tuned.met))
+        Ok(Exit::failed_if(!tuned.met))
     }
 }
 
 impl Tuned {
     fn describe(&self, targets: &Targets) -> String {
-        let figure =
+        let value_of =
             |metrics: &Metrics, name: &str| Number::or_never(metrics.get(name).map(Number));
         let mut text = String::from(if self.met || self.changes.is_empty() {
             ""
@@ -120,7 +123,7 @@ impl Tuned {
         let moved = targets
             .0
             .keys()
-            .map(|it| [it.clone(), figure(&self.before, it), figure(&self.after, it)]);
+            .map(|it| [it.clone(), value_of(&self.before, it), value_of(&self.after, it)]);
         text += &format!(
             "\n{}\n",
             table([&format!("On {} fresh runs", self.fresh_runs), "Before", "After"], moved)
@@ -129,7 +132,7 @@ impl Tuned {
         let point = |it: &Point| {
             [
                 it.value.to_string(),
-                Vec::from_iter(targets.0.keys().map(|name| figure(&it.metrics, name))).join(", "),
+                Vec::from_iter(targets.0.keys().map(|name| value_of(&it.metrics, name))).join(", "),
             ]
         };
         let metrics = Vec::from_iter(targets.0.keys().cloned()).join(", ");

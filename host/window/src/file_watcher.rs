@@ -14,30 +14,31 @@ fn stamp(path: &Path) -> Stamp {
 
 pub struct FileWatcher {
     stamps: BTreeMap<PathBuf, Stamp>,
-    looked: Instant,
+    last_check: Instant,
 }
 
 impl FileWatcher {
     pub fn new() -> Self {
-        Self { stamps: BTreeMap::new(), looked: Instant::now() }
+        Self { stamps: BTreeMap::new(), last_check: Instant::now() }
     }
 
     pub fn watch(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
-        paths
-            .into_iter()
-            .for_each(|path| _ = self.stamps.entry(path).or_insert_with_key(|it| stamp(it)));
+        for path in paths {
+            self.stamps.entry(path).or_insert_with_key(|it| stamp(it));
+        }
     }
 
-    /// Since it last said so.
+    /// Whether a file has changed since this last returned true.
     pub fn has_changed(&mut self) -> bool {
-        if self.looked.elapsed() < PERIOD {
+        if self.last_check.elapsed() < PERIOD {
             return false;
         }
-        self.looked = Instant::now();
-        let changed = self.stamps.iter_mut().filter_map(|(path, old)| {
+        self.last_check = Instant::now();
+        let mut has_changed = false;
+        for (path, old) in &mut self.stamps {
             let new = stamp(path);
-            (std::mem::replace(old, new) != new).then_some(())
-        });
-        changed.count() > 0
+            has_changed |= std::mem::replace(old, new) != new;
+        }
+        has_changed
     }
 }

@@ -7,4 +7,4 @@ mod session;
 mod window;
 
 pub use options::{Display, Options, StoredRun};
-pub use play::{Played, play};
+pub use play::{PlayResult, play};

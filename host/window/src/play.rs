@@ -10,7 +10,7 @@ use playcrew_tools::Workbench;
 use crate::options::Options;
 use crate::session::{Session, Stop};
 
-pub struct Played {
+pub struct PlayResult {
     pub last_run: Run,
     /// The playtests that were recorded.
     pub stored: Vec<PlaytestId>,
@@ -27,7 +27,7 @@ fn load_level(bench: &Workbench, options: &Options) -> Result<Course> {
 }
 
 /// Must be called on the main thread, since only that one may open a window.
-pub fn play(bench: &Workbench, options: &Options) -> Result<Played> {
+pub fn play(bench: &Workbench, options: &Options) -> Result<PlayResult> {
     let (mut course, replay) = match options.replay {
         Some(it) => {
             let (course, replay, _) = bench.stored_run(it.playtest, it.run, it.on_current_scene)?;
@@ -59,7 +59,7 @@ pub fn play(bench: &Workbench, options: &Options) -> Result<Played> {
                 course = *new;
                 options.display.apply(Arc::make_mut(&mut course.level.settings));
             }
-            Stop::Quit => return Ok(Played { last_run: run, stored }),
+            Stop::Quit => return Ok(PlayResult { last_run: run, stored }),
         }
     }
 }

@@ -14,11 +14,11 @@ use playcrew_tools::package::STARTED;
 
 use crate::file_watcher::FileWatcher;
 use crate::options::{Display, Options};
-use crate::window::{Happening, Window};
+use crate::window::{Event, Window};
 
-/// After a stall, the game slows down and does not race to catch up.
-const MOST_LAG: f32 = 0.25;
-/// How many pixels a renderer with no graphics card draws, unless `renderScale` says.
+/// After a stall longer than this, the game slows down instead of racing to catch up.
+const MAX_LAG_SECONDS: f32 = 0.25;
+/// How many pixels the software renderer draws, unless `renderScale` is set.
 const SOFTWARE_PIXELS: f32 = 640.0 * 360.0;
 
 const ICON_PIXELS: u32 = 128;
@@ -37,18 +37,19 @@ pub struct Session<'a> {
     options: &'a Options,
     opened: Instant,
     frames: u32,
-    follows: bool,
-    /// Of a replay, which takes no input and is not reloaded.
+    follow_camera: bool,
+    /// Set for a replay, which takes no input and is never reloaded.
     last_tick: Option<u32>,
     is_paused: bool,
     /// The keys that are down, which a new attempt has to be told of.
     held: Vec<String>,
     /// Why the last save did not load.
-    fault: Option<String>,
+    reload_error: Option<String>,
     is_interrupted: Arc<AtomicBool>,
 }
 
-/// Has Ctrl-C, a `kill` or a closed terminal end the game as F10 does. A second one ends the program.
+/// Makes Ctrl-C, `kill` and a closed terminal end the game as F10 does. A second signal ends the
+/// program at once.
 fn catch_signals() -> std::io::Result<Arc<AtomicBool>> {
     use signal_hook::{consts, flag};
 
@@ -57,7 +58,7 @@ fn catch_signals() -> std::io::Result<Arc<AtomicBool>> {
         flag::register_conditional_default(signal, is_interrupted.clone())?;
         flag::register(signal, is_interrupted.clone())?;
     }
-    // A terminal and its shell may each send this one.
+    // Both the terminal and its shell may send SIGHUP, so a second one must not end the program.
     #[cfg(unix)]
     flag::register(consts::SIGHUP, is_interrupted.clone())?;
     Ok(is_interrupted)
@@ -101,11 +102,11 @@ impl<'a> Session<'a> {
             options,
             opened: Instant::now(),
             frames: 0,
-            follows: options.follow_camera,
+            follow_camera: options.follow_camera,
             last_tick,
             is_paused: false,
             held: Vec::new(),
-            fault: None,
+            reload_error: None,
             is_interrupted,
         })
     }
@@ -132,10 +133,10 @@ impl<'a> Session<'a> {
         for key in &self.held {
             _ = attempt.give(Gesture::Hold(key.clone()));
         }
-        let (mut last, mut owed, mut warned) = (Instant::now(), 0.0, 0);
+        let (mut last, mut unsimulated, mut warned) = (Instant::now(), 0.0, 0);
         loop {
-            for happening in self.window.listen() {
-                if let Some(stop) = self.hear(happening, attempt) {
+            for event in self.window.poll() {
+                if let Some(stop) = self.handle_event(event, attempt) {
                     return Ok(stop);
                 }
             }
@@ -144,25 +145,26 @@ impl<'a> Session<'a> {
                 match load() {
                     Ok(course) => {
                         log(&format!("Reloaded {}.", course.level.path));
-                        self.fault = None;
+                        self.reload_error = None;
                         return Ok(Stop::Reload(Box::new(course)));
                     }
                     Err(error) => {
                         log(&error.to_string());
-                        self.fault = error.message.lines().next().map(String::from);
+                        self.reload_error = error.message.lines().next().map(String::from);
                     }
                 }
             }
             let elapsed = std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f32();
-            owed = if self.is_paused { 0.0 } else { (owed + elapsed).min(MOST_LAG) };
-            while owed >= DT {
+            unsimulated =
+                if self.is_paused { 0.0 } else { (unsimulated + elapsed).min(MAX_LAG_SECONDS) };
+            while unsimulated >= DT {
                 if self.last_tick.is_none_or(|it| attempt.tick() < it) {
                     step(attempt, log);
                 }
-                owed -= DT;
+                unsimulated -= DT;
             }
-            let frame = self.show(attempt, (owed, elapsed), &mut assets)?;
-            if self.ends_with(&frame)? || self.is_interrupted.load(Relaxed) {
+            let frame = self.show(attempt, (unsimulated, elapsed), &mut assets)?;
+            if self.finish_frame(&frame)? || self.is_interrupted.load(Relaxed) {
                 return Ok(Stop::Quit);
             }
             self.watcher
@@ -172,11 +174,14 @@ impl<'a> Session<'a> {
                     log(&format!("warning: {warning}"));
                 }
             }
-            std::thread::sleep(Duration::from_secs_f32(DT - owed).saturating_sub(last.elapsed()));
+            std::thread::sleep(
+                Duration::from_secs_f32(DT - unsimulated).saturating_sub(last.elapsed()),
+            );
         }
     }
 
-    fn ends_with(&mut self, frame: &Canvas) -> Result<bool> {
+    /// Counts the frame, and returns whether it is the last. The last is saved if a capture is wanted.
+    fn finish_frame(&mut self, frame: &Canvas) -> Result<bool> {
         self.frames = self.frames.saturating_add(1);
         let Display { seconds, capture, frames, .. } = &self.options.display;
         let is_last = capture.is_some() && self.frames >= *frames
@@ -188,15 +193,15 @@ impl<'a> Session<'a> {
         Ok(is_last)
     }
 
-    fn hear(&mut self, happening: Happening, attempt: &mut Attempt) -> Option<Stop> {
+    fn handle_event(&mut self, event: Event, attempt: &mut Attempt) -> Option<Stop> {
         let settings = &attempt.course().level.settings;
-        let gesture = match happening {
-            Happening::Close => return Some(Stop::Quit),
-            Happening::Focus(has_focus) => {
+        let gesture = match event {
+            Event::Close => return Some(Stop::Quit),
+            Event::Focus(has_focus) => {
                 self.is_paused = !has_focus && settings.pause_on_focus_loss != Some(false);
                 return None;
             }
-            Happening::Click(place) => {
+            Event::Click(place) => {
                 let (size, player) = (self.window.size(), attempt.course().player());
                 let view = self.view(attempt, attempt.set(), size);
                 let is_behind = |id| {
@@ -208,7 +213,7 @@ impl<'a> Session<'a> {
                         .entity,
                 )
             }
-            Happening::Gesture(gesture) => gesture,
+            Event::Gesture(gesture) => gesture,
         };
         match &gesture {
             Gesture::Press(key) if key == "f10" || key == "escape" && settings.quit_on_escape => {
@@ -216,14 +221,14 @@ impl<'a> Session<'a> {
             }
             Gesture::Press(key) if key == "f5" => return Some(Stop::Restart),
             Gesture::Press(key) if key == "f2" && !self.options.is_built_game => {
-                self.follows = !self.follows
+                self.follow_camera = !self.follow_camera
             }
             _ if self.last_tick.is_some() => {}
             Gesture::Hold(key) => self.held.push(key.clone()),
             Gesture::Release(key) => self.held.retain(|it| it != key),
             _ => {}
         }
-        // Only a key with an absurd name is refused.
+        // This fails only for a key with an absurdly long name, which can be ignored.
         if self.last_tick.is_none() {
             _ = attempt.give(gesture);
         }
@@ -231,7 +236,7 @@ impl<'a> Session<'a> {
     }
 
     fn view(&self, attempt: &Attempt, set: RenderScene, size: UVec2) -> View {
-        let own = set.scene.game_camera().filter(|_| !self.follows);
+        let own = set.scene.game_camera().filter(|_| !self.follow_camera);
         own.map_or_else(|| attempt.follow_view(size), |camera| View::of(set.scene, camera))
     }
 
@@ -260,7 +265,7 @@ impl<'a> Session<'a> {
         );
         let run = attempt.run();
         let notes = [
-            self.fault.as_ref().map(|it| format!("Not reloaded: {it}")),
+            self.reload_error.as_ref().map(|it| format!("Not reloaded: {it}")),
             run.time_to_goal.map(|it| format!("Completed in {it} s")),
             run.player_lost.then(|| "The player is lost. F5 starts again.".into()),
             (!run.deaths.is_empty()).then(|| format!("Deaths: {}", run.deaths.len())),
@@ -269,14 +274,14 @@ impl<'a> Session<'a> {
                 .map(|_| "The replay is over. F5 shows it again.".into()),
             self.is_paused.then(|| "Paused".into()),
         ];
-        (0..).zip(notes.iter().flatten()).for_each(|(row, text)| {
-            canvas.label(text, Vec2::new(6.0, 6.0 + 17.0 * row as f32), [255; 4])
-        });
+        for (row, text) in notes.iter().flatten().enumerate() {
+            canvas.label(text, Vec2::new(6.0, 6.0 + 17.0 * row as f32), [255; 4]);
+        }
         self.window.show(&canvas).map(|()| canvas)
     }
 }
 
-/// One tick, with what came of it printed.
+/// Runs one tick, and logs its messages, deaths and completion.
 fn step(attempt: &mut Attempt, log: fn(&str)) {
     let (deaths, was_complete) = (attempt.run().deaths.len(), attempt.run().completed);
     if attempt.run().player_lost {

@@ -21,9 +21,9 @@ const PIXELS_PER_LINE: f32 = 40.0;
 
 type Handle = Rc<winit::window::Window>;
 
-pub enum Happening {
+pub enum Event {
     Gesture(Gesture),
-    /// With the left button, as a share of the window from its top left.
+    /// A left click. Its position runs from 0 to 1 across the window, from the top left.
     Click(Vec2),
     Focus(bool),
     Close,
@@ -31,20 +31,20 @@ pub enum Happening {
 
 pub struct Window {
     events: EventLoop<()>,
-    listener: Listener,
+    handler: EventHandler,
     surface: softbuffer::Surface<Handle, Handle>,
 }
 
 #[derive(Default)]
-struct Listener {
-    wanted: WindowAttributes,
+struct EventHandler {
+    attributes: WindowAttributes,
     opened: Option<Result<Handle>>,
     pointer: Option<Vec2>,
-    heard: Vec<Happening>,
+    pending: Vec<Event>,
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
-    // The library puts its own source file before the reason.
+    // winit puts its own source file before the reason, which is the last part.
     let text = cause.to_string();
     Code::IoError
         .error(format!("cannot show a window: {}", text.rsplit(": ").next().unwrap_or_default()))
@@ -61,47 +61,45 @@ fn key_name(event: &KeyEvent) -> Option<String> {
     })
 }
 
-impl Listener {
+impl EventHandler {
     fn size(&self) -> UVec2 {
         let size =
             self.opened.iter().flatten().next().map(|it| it.inner_size()).unwrap_or_default();
         UVec2::new(size.width, size.height).max(UVec2::ONE)
     }
 
-    fn give(&mut self, gestures: impl IntoIterator<Item = Gesture>) {
-        self.heard.extend(gestures.into_iter().map(Happening::Gesture));
+    fn push_inputs(&mut self, gestures: impl IntoIterator<Item = Gesture>) {
+        self.pending.extend(gestures.into_iter().map(Event::Gesture));
     }
 }
 
-impl ApplicationHandler for Listener {
+impl ApplicationHandler for EventHandler {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         self.opened.get_or_insert_with(|| {
-            events.create_window(self.wanted.clone()).map(Rc::new).map_err(failed)
+            events.create_window(self.attributes.clone()).map(Rc::new).map_err(failed)
         });
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => {
-                self.heard.push(Happening::Close)
-            }
-            WindowEvent::Focused(has_focus) => self.heard.push(Happening::Focus(has_focus)),
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.pending.push(Event::Close),
+            WindowEvent::Focused(has_focus) => self.pending.push(Event::Focus(has_focus)),
             WindowEvent::KeyboardInput { event, .. } if !event.repeat => match key_name(&event) {
                 Some(key) if event.state.is_pressed() => {
-                    self.give([Gesture::Press(key.clone()), Gesture::Hold(key)])
+                    self.push_inputs([Gesture::Press(key.clone()), Gesture::Hold(key)])
                 }
-                key => self.give(key.map(Gesture::Release)),
+                key => self.push_inputs(key.map(Gesture::Release)),
             },
             WindowEvent::CursorLeft { .. } => self.pointer = None,
             WindowEvent::CursorMoved { position, .. } => {
                 let now = Vec2::new(position.x as f32, position.y as f32);
                 let moved = (now - self.pointer.replace(now).unwrap_or(now)) * Vec2::new(1.0, -1.0);
-                self.give([
+                self.push_inputs([
                     Gesture::PlaceMouse(now / self.size().as_vec2()),
                     Gesture::MoveMouse(moved, 0.0),
                 ]);
             }
-            WindowEvent::MouseWheel { delta, .. } => self.give([Gesture::MoveMouse(
+            WindowEvent::MouseWheel { delta, .. } => self.push_inputs([Gesture::MoveMouse(
                 Vec2::ZERO,
                 match delta {
                     MouseScrollDelta::LineDelta(_, lines) => lines,
@@ -113,13 +111,13 @@ impl ApplicationHandler for Listener {
                 button: button @ (MouseButton::Left | MouseButton::Right | MouseButton::Middle),
                 ..
             } => {
-                self.give([Gesture::MouseButton(
+                self.push_inputs([Gesture::MouseButton(
                     format!("{button:?}").to_lowercase(),
                     state.is_pressed(),
                 )]);
                 let clicked =
                     self.pointer.filter(|_| button == MouseButton::Left && state.is_pressed());
-                self.heard.extend(clicked.map(|at| Happening::Click(at / self.size().as_vec2())));
+                self.pending.extend(clicked.map(|at| Event::Click(at / self.size().as_vec2())));
             }
             _ => {}
         }
@@ -129,7 +127,7 @@ impl ApplicationHandler for Listener {
 impl Window {
     pub fn open(settings: &GameSettings, title: &str, icon: Option<Icon>) -> Result<Self> {
         let own = &settings.window;
-        let wanted = WindowAttributes::default()
+        let attributes = WindowAttributes::default()
             .with_title(title)
             .with_window_icon(icon)
             .with_inner_size(winit::dpi::LogicalSize::new(
@@ -138,11 +136,13 @@ impl Window {
             ))
             .with_resizable(own.resizable)
             .with_fullscreen(own.fullscreen.then_some(Fullscreen::Borderless(None)));
-        let (mut events, mut listener) =
-            (EventLoop::new().map_err(failed)?, Listener { wanted, ..Listener::default() });
+        let (mut events, mut handler) = (
+            EventLoop::new().map_err(failed)?,
+            EventHandler { attributes, ..EventHandler::default() },
+        );
         let handle = loop {
-            events.pump_app_events(Some(Duration::from_millis(10)), &mut listener);
-            if let Some(opened) = &listener.opened {
+            events.pump_app_events(Some(Duration::from_millis(10)), &mut handler);
+            if let Some(opened) = &handler.opened {
                 break opened.clone()?;
             }
         };
@@ -150,18 +150,18 @@ impl Window {
         Ok(Self {
             surface: softbuffer::Surface::new(&context, handle).map_err(failed)?,
             events,
-            listener,
+            handler,
         })
     }
 
     pub fn size(&self) -> UVec2 {
-        self.listener.size()
+        self.handler.size()
     }
 
-    /// What has happened since the last call.
-    pub fn listen(&mut self) -> Vec<Happening> {
-        self.events.pump_app_events(Some(Duration::ZERO), &mut self.listener);
-        std::mem::take(&mut self.listener.heard)
+    /// The events since the last call.
+    pub fn poll(&mut self) -> Vec<Event> {
+        self.events.pump_app_events(Some(Duration::ZERO), &mut self.handler);
+        std::mem::take(&mut self.handler.pending)
     }
 
     /// Stretches the picture to fill the window.

@@ -6,19 +6,21 @@ use playcrew_project::json::round;
 use playcrew_studio::feedback::FeedbackStatus;
 use serde_json::json;
 
-use super::{Item, Steps};
+use super::{FeedbackItem, Journal};
 
-/// The share of a finding that a fix must remove. Asking for all of it would gut the level.
-const CURE: f64 = 2.0 / 3.0;
+/// The share of a finding that a fix must remove. Asking for all of it would remove the level's
+/// challenge.
+const REQUIRED_REDUCTION: f64 = 2.0 / 3.0;
 const FAIR_COMPLETION: f64 = 0.9;
-const MAKERS: &str = "@design|@engineering|@art|@audio|@writing|@all";
+const FIXERS: &str = "@design|@engineering|@art|@audio|@writing|@all";
 
-fn targets(item: &Item) -> Option<Targets> {
+fn targets(item: &FeedbackItem) -> Option<Targets> {
     let Evidence { measure, metrics, .. } = item.evidence();
     let Measure { metric, amount } = measure.filter(|it| !Metrics::is_timing(&it.metric))?;
-    // A total could be met by easing another hazard.
+    // Target the finding's own measure, since a level-wide total could be met by easing another
+    // hazard.
     if OwnMeasure::of_metric(&item.fingerprint).is_some() {
-        let target = Target::between(None, Some(round((1.0 - CURE) * amount.0, 2)));
+        let target = Target::between(None, Some(round((1.0 - REQUIRED_REDUCTION) * amount.0, 2)));
         return Some(Targets([(item.fingerprint.clone(), target)].into()));
     }
     let now = metrics.get(&metric)?;
@@ -27,19 +29,19 @@ fn targets(item: &Item) -> Option<Targets> {
             Target::between(Some(if now < FAIR_COMPLETION { FAIR_COMPLETION } else { 1.0 }), None)
         }
         "script_errors" => Target::between(None, Some(0.0)),
-        _ => Target::between(None, Some(round(now - CURE * amount.0, 2).max(0.0))),
+        _ => Target::between(None, Some(round(now - REQUIRED_REDUCTION * amount.0, 2).max(0.0))),
     };
     Some(Targets([(metric, target)].into()))
 }
 
-pub fn triage(steps: &Steps) -> Result<Vec<String>> {
-    let all = Item::all(steps, json!({}))?;
+pub fn triage(journal: &Journal) -> Result<Vec<String>> {
+    let all = FeedbackItem::all(journal, json!({}))?;
     let mut waiting: Vec<_> = all.iter().filter(|it| it.status.needs_decision()).collect();
     waiting.sort_by_key(|it| (std::cmp::Reverse(it.severity), it.id));
     let has_worse = waiting.iter().any(|it| it.severity > Severity::Low && targets(it).is_some());
     let mut lines = Vec::new();
     for item in waiting {
-        let was_eased = all
+        let was_fixed_before = all
             .iter()
             .any(|it| it.status == FeedbackStatus::Verified && it.fingerprint == item.fingerprint);
         let ruling = match targets(item) {
@@ -47,7 +49,7 @@ pub fn triage(steps: &Steps) -> Result<Vec<String>> {
                 Err("its fix made things worse, so it needs a person or a model")
             }
             None => Err("no playtest figure that rules can act on measures it"),
-            Some(_) if item.severity == Severity::Low && was_eased => {
+            Some(_) if item.severity == Severity::Low && was_fixed_before => {
                 Err("it has been eased, and what is left is a fair challenge")
             }
             Some(_) if item.severity == Severity::Low && has_worse => {
@@ -61,7 +63,7 @@ pub fn triage(steps: &Steps) -> Result<Vec<String>> {
                 format!("deferred, since {why}"),
             ),
             Ok(targets) => {
-                let task = json!({"title": format!("Mend: {}", item.summary), "acceptance": [targets.to_string()], "assignee": MAKERS});
+                let task = json!({"title": format!("Mend: {}", item.summary), "acceptance": [targets.to_string()], "assignee": FIXERS});
                 let rationale = format!(
                     "Its severity is {}, and a playtest can measure the fix.",
                     item.severity
@@ -74,7 +76,7 @@ pub fn triage(steps: &Steps) -> Result<Vec<String>> {
         };
         let mut arguments = json!({"feedback": item.id});
         playcrew_project::json::merge(&mut arguments, decision);
-        steps.once("studio_decide", arguments)?;
+        journal.once("studio_decide", arguments)?;
         lines.push(format!("{} ({}): {outcome}", item.id, item.severity));
     }
     Ok(lines)

@@ -1,4 +1,4 @@
-//! Mends a finding with the smallest change to the params near it, or says that none helps.
+//! Fixes a finding with the smallest change to the params near it, or says that none helps.
 
 use indexmap::IndexSet;
 use playcrew_playtest::{Metrics, Number, Target, Targets};
@@ -8,18 +8,18 @@ use playcrew_studio::board::Task;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{Item, Steps};
+use super::{FeedbackItem, Journal};
 
-/// How many scripted entities round each place are looked at.
+/// How many scripted entities are looked at around each of a finding's positions.
 const NEIGHBOURS: usize = 24;
-const MOST_ENTITIES: usize = 4;
-const MOST_PARAMS: usize = 10;
-/// A range that ends at zero is searched only to this share of its length from there, since a
-/// hazard with no speed or no size has been switched off, not eased.
+const MAX_ENTITIES: usize = 4;
+const MAX_PARAMS: usize = 10;
+/// The search stays this share of a range away from an end at zero, since a hazard with no speed or
+/// no size has been removed, not made easier.
 const ZERO_MARGIN: f64 = 0.1;
-/// A setting that only just meets a target misses it on every other set of seeds. So the search
+/// A setting that only just meets a target misses it on half of all other seeds. So the search
 /// first aims at this share of what the target allows.
-const AIM: f64 = 0.6;
+const TARGET_MARGIN: f64 = 0.6;
 
 #[derive(Deserialize)]
 struct Matches {
@@ -40,19 +40,19 @@ struct Inspected {
 #[derive(Deserialize)]
 struct Script {
     enabled: bool,
-    params: Vec<Param>,
+    params: Vec<ScriptParam>,
 }
 
 #[derive(Deserialize)]
-struct Param {
+struct ScriptParam {
     name: String,
     value: Json,
     min: Option<f64>,
     max: Option<f64>,
 }
 
-struct Knob {
-    /// With its value, such as `Saw.speed (4)`.
+struct Parameter {
+    /// Its name and value, such as `Saw.speed (4)`.
     label: String,
     argument: Json,
 }
@@ -75,49 +75,51 @@ struct Change {
     to: Number,
 }
 
-/// Each holds the comment for the task.
+/// `Done` and `Open` hold the comment for the task.
 enum Outcome {
     Done(String),
     Open(String),
-    /// It was searched before, and nothing has changed.
-    AsBefore,
+    /// The same params with the same values were searched before.
+    AlreadySearched,
 }
 
-pub fn fix(steps: &Steps, assigned: &[TaskId]) -> Result<Vec<String>> {
+pub fn fix(journal: &Journal, assigned: &[TaskId]) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for id in assigned {
-        let task: Task = match steps.call("studio_task_claim", json!({"task": id})) {
+        let task: Task = match journal.call("studio_task_claim", json!({"task": id})) {
             Err(error) if error.code == Code::Blocked => {
                 lines.push(error.message);
                 continue;
             }
             claimed => claimed?.parse()?,
         };
-        let outcome = attempt(steps, &task);
+        let outcome = attempt(journal, &task);
         let (status, comment) = match &outcome {
             Ok(Outcome::Done(comment)) => ("done", Some(comment)),
             Ok(Outcome::Open(comment)) => ("todo", Some(comment)),
-            Ok(Outcome::AsBefore) | Err(_) => ("todo", None),
+            Ok(Outcome::AlreadySearched) | Err(_) => ("todo", None),
         };
         let is_new = |text: &&String| task.comments.iter().all(|note| note.text != **text);
-        steps.once(
+        journal.once(
             "studio_task_update",
             json!({"task": id, "status": status, "comment": comment.filter(is_new)}),
         )?;
         lines.push(match outcome? {
             Outcome::Done(comment) => format!("{id} is done. {comment}"),
             Outcome::Open(comment) => format!("{id} stays open. {comment}"),
-            Outcome::AsBefore => format!("{id} stays open. Its params have been searched already."),
+            Outcome::AlreadySearched => {
+                format!("{id} stays open. Its params have been searched already.")
+            }
         });
     }
     Ok(lines)
 }
 
-fn attempt(steps: &Steps, task: &Task) -> Result<Outcome> {
+fn attempt(journal: &Journal, task: &Task) -> Result<Outcome> {
     let item = task
         .feedback()
         .first()
-        .map(|id| Item::all(steps, json!({"feedback": id})))
+        .map(|id| FeedbackItem::all(journal, json!({"feedback": id})))
         .transpose()?
         .and_then(|mut found| found.pop());
     let Some(item) = item.filter(|it| !it.verdict.targets.is_empty()) else {
@@ -131,26 +133,26 @@ fn attempt(steps: &Steps, task: &Task) -> Result<Outcome> {
             "A script has to be corrected, which needs a person or a model.".into(),
         ));
     }
-    let knobs = knobs_near(steps, &item)?;
-    if knobs.is_empty() {
+    let parameters = parameters_near(journal, &item)?;
+    if parameters.is_empty() {
         return Ok(Outcome::Open(
             "No param can mend this: no script here declares one with a range.".into(),
         ));
     }
     let searched = format!(
         "No param mends this. Searched: {}.",
-        knobs.iter().map(|it| it.label.as_str()).collect::<Vec<_>>().join(", ")
+        parameters.iter().map(|it| it.label.as_str()).collect::<Vec<_>>().join(", ")
     );
     if task.comments.iter().any(|note| note.text.starts_with(&searched)) {
-        return Ok(Outcome::AsBefore);
+        return Ok(Outcome::AlreadySearched);
     }
     let mut arguments = item.evidence().repro["args"].take();
     // The verdict compares the two levels itself, so `before` would be measured twice.
-    let params: Json = knobs.into_iter().map(|it| it.argument).collect();
+    let params: Json = parameters.into_iter().map(|it| it.argument).collect();
     json::merge(&mut arguments, json!({"params": params, "before": false, "curve": false}));
     let mut tune = |aim: &Targets| {
         arguments["targets"] = json!(aim);
-        steps.call("playtest_tune", arguments.clone())?.parse::<Tuned>()
+        journal.call("playtest_tune", arguments.clone())?.parse::<Tuned>()
     };
     let stricter = with_margin(targets);
     let mut tuned = tune(&stricter)?;
@@ -168,7 +170,7 @@ fn attempt(steps: &Steps, task: &Task) -> Result<Outcome> {
             "The level now gives {targets}, so it needs no further change."
         )));
     }
-    steps.once(
+    journal.once(
         "batch",
         json!({"operations": tuned.operations, "label": format!("{}: {}", task.id, task.title)}),
     )?;
@@ -179,9 +181,9 @@ fn with_margin(targets: &Targets) -> Targets {
     let stricter = |(name, target): (&String, &Target)| {
         let aim = match (name.as_str(), target.limits(name)) {
             ("completion_rate", (Some(min), None)) => {
-                Target::between(Some(1.0 - AIM * (1.0 - min)), None)
+                Target::between(Some(1.0 - TARGET_MARGIN * (1.0 - min)), None)
             }
-            (_, (None, Some(max))) if max > 0.0 => Target::between(None, Some(AIM * max)),
+            (_, (None, Some(max))) if max > 0.0 => Target::between(None, Some(TARGET_MARGIN * max)),
             _ => *target,
         };
         (name.clone(), aim)
@@ -196,24 +198,25 @@ impl Tuned {
             .iter()
             .map(|it| format!("{}.{} {} → {}", it.name, it.param, it.from, it.to))
             .collect();
-        let figure = |name| self.after.get(name).map_or("never".into(), |it| it.to_string());
-        let figures: Vec<_> =
-            targets.0.keys().map(|name| format!("{name} {}", figure(name))).collect();
+        let value_of = |name| self.after.get(name).map_or("never".into(), |it| it.to_string());
+        let values: Vec<_> =
+            targets.0.keys().map(|name| format!("{name} {}", value_of(name))).collect();
         format!(
             "Changed {}, after {} trials. On {} fresh runs: {}.",
             changes.join(", "),
             self.trials,
             self.fresh_runs,
-            figures.join(", ")
+            values.join(", ")
         )
     }
 }
 
-/// The ranged params of what the finding names, of what is nearest to it, and last of the player.
-fn knobs_near(steps: &Steps, item: &Item) -> Result<Vec<Knob>> {
+/// The params that have a range: first those of the entity that the finding names, then those of
+/// the nearest entities, and last the player's.
+fn parameters_near(journal: &Journal, item: &FeedbackItem) -> Result<Vec<Parameter>> {
     let scripted = |mut filter: Json| {
         json::merge(&mut filter, json!({"component": "behaviors", "limit": NEIGHBOURS}));
-        Ok(steps.call("scene_query", filter)?.parse::<Matches>()?.matches)
+        Ok(journal.call("scene_query", filter)?.parse::<Matches>()?.matches)
     };
     let around = item
         .evidence()
@@ -233,19 +236,21 @@ fn knobs_near(steps: &Steps, item: &Item) -> Result<Vec<Knob>> {
 
     let mut groups = Vec::new();
     for entity in candidates.iter().filter(|it| !players.contains(it) && !goals.contains(it)) {
-        groups.extend(Some(knobs_of(steps, entity)?).filter(|knobs| !knobs.is_empty()));
-        if groups.len() == MOST_ENTITIES {
+        groups.extend(
+            Some(parameters_of(journal, entity)?).filter(|parameters| !parameters.is_empty()),
+        );
+        if groups.len() == MAX_ENTITIES {
             break;
         }
     }
-    groups.extend(players.first().map(|player| knobs_of(steps, player)).transpose()?);
-    Ok(groups.into_iter().flatten().take(MOST_PARAMS).collect())
+    groups.extend(players.first().map(|player| parameters_of(journal, player)).transpose()?);
+    Ok(groups.into_iter().flatten().take(MAX_PARAMS).collect())
 }
 
-fn knobs_of(steps: &Steps, entity: &Entity) -> Result<Vec<Knob>> {
+fn parameters_of(journal: &Journal, entity: &Entity) -> Result<Vec<Parameter>> {
     let Inspected { scripts } =
-        steps.call("wander_inspect", json!({"entity": entity.id}))?.parse()?;
-    let knob = |Param { name, value, min, max }: Param| {
+        journal.call("wander_inspect", json!({"entity": entity.id}))?.parse()?;
+    let parameter = |ScriptParam { name, value, min, max }: ScriptParam| {
         let (value, min, max) = (value.as_f64()?, min?, max?);
         let margin = (max - min) * ZERO_MARGIN;
         let (min, max) = (
@@ -253,12 +258,13 @@ fn knobs_of(steps: &Steps, entity: &Entity) -> Result<Vec<Knob>> {
             if max == 0.0 { (-margin).max(value) } else { max },
         );
         let argument = json!({"entity": entity.id, "property": format!("vars.{name}"), "min": min, "max": max});
-        (min < max).then(|| Knob { label: format!("{}.{name} ({value})", entity.name), argument })
+        (min < max)
+            .then(|| Parameter { label: format!("{}.{name} ({value})", entity.name), argument })
     };
     Ok(scripts
         .into_iter()
         .filter(|it| it.enabled)
         .flat_map(|it| it.params)
-        .filter_map(knob)
+        .filter_map(parameter)
         .collect())
 }

@@ -5,7 +5,7 @@ use playcrew_project::{Code, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Item, Steps};
+use super::{FeedbackItem, Journal};
 
 const RUNS: u32 = 16;
 
@@ -17,25 +17,26 @@ struct Played {
     bot_errors: Vec<String>,
 }
 
-pub fn play(steps: &Steps) -> Result<Vec<String>> {
+pub fn play(journal: &Journal) -> Result<Vec<String>> {
     let played: Played =
-        steps.call("playtest_run", json!({"runs": RUNS, "include_heatmap": false}))?.parse()?;
+        journal.call("playtest_run", json!({"runs": RUNS, "include_heatmap": false}))?.parse()?;
     if let Some(fault) = played.bot_errors.first() {
         return Err(Code::GuestFault.error(fault));
     }
     let (known, mut lines) = (
-        Item::all(steps, json!({"status": "needs_decision"}))?,
+        FeedbackItem::all(journal, json!({"status": "needs_decision"}))?,
         vec![format!("{}, {}", played.id, played.summary)],
     );
     let amount = |evidence: &Evidence| evidence.measure.as_ref().map(|it| it.amount);
     for finding in played.findings {
-        // An item keeps the evidence of whoever fared worst, since its fix is measured on that.
-        let is_worse = |it: &Item| {
+        // An item keeps the evidence of the persona that did worst, since its fix is measured
+        // against that.
+        let is_worse = |it: &FeedbackItem| {
             it.fingerprint == finding.fingerprint
                 && amount(&it.evidence()) > amount(&finding.evidence)
         };
         if !known.iter().any(is_worse) {
-            lines.push(steps.once("studio_feedback_submit", json!(finding))?.summary);
+            lines.push(journal.once("studio_feedback_submit", json!(finding))?.summary);
         }
     }
     Ok(lines)

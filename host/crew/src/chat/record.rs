@@ -1,11 +1,11 @@
-//! Where chats are kept, and how they read.
+//! Where chats are stored, and how their transcripts become lines to show.
 
 use playcrew_project::{Project, Result};
 use playcrew_studio::roster::Agent;
 use serde_json::Value as Json;
 
-use super::DELEGATE;
-use crate::conversation::Place;
+use super::DELEGATE_TOOL;
+use crate::conversation::CallPosition;
 use crate::transcript::{Entry, SUFFIX, Stop, Transcript};
 
 pub struct Chat<'a> {
@@ -16,12 +16,12 @@ pub struct Chat<'a> {
 
 pub enum Line {
     Human(String),
-    Said(String),
-    Call(Step),
+    Member(String),
+    Call(ToolCall),
     Failure(String),
 }
 
-pub struct Step {
+pub struct ToolCall {
     pub tool: String,
     pub input: Json,
     /// `None` while it runs.
@@ -41,7 +41,7 @@ impl<'a> Chat<'a> {
     }
 
     /// Leaves this one on disk, and makes an empty one the latest.
-    pub fn begin_another(self) -> Result<()> {
+    pub fn start_new(self) -> Result<()> {
         let next = Self { number: self.number.saturating_add(1), ..self };
         next.project.append(&next.transcript()?.path, "")
     }
@@ -54,31 +54,33 @@ impl<'a> Chat<'a> {
         Transcript::open(self.project, &self.folder, &self.number.to_string())
     }
 
-    pub(super) fn delegated(&self, (turn, call): Place) -> Result<Transcript<'a>> {
+    pub(super) fn delegated(&self, (turn, call): CallPosition) -> Result<Transcript<'a>> {
         Transcript::open(self.project, &self.folder, &format!("{}-{turn}-{call}", self.number))
     }
 }
 
 fn lines_of(
     transcript: Transcript,
-    delegated: &dyn Fn(Place) -> Result<Vec<Line>>,
+    delegated: &dyn Fn(CallPosition) -> Result<Vec<Line>>,
 ) -> Result<Vec<Line>> {
-    let (mut lines, mut awaited) = (Vec::new(), 0);
+    let (mut lines, mut next_result) = (Vec::new(), 0);
     for (place, entry) in transcript.entries.into_iter().enumerate() {
         match entry {
             Entry::Message { text } => lines.push(Line::Human(text)),
             Entry::Turn(turn) if turn.stop != Stop::ContextFull => {
-                lines.extend((!turn.text.trim().is_empty()).then_some(Line::Said(turn.text)));
-                awaited = lines.len();
+                if !turn.text.trim().is_empty() {
+                    lines.push(Line::Member(turn.text));
+                }
+                next_result = lines.len();
                 for (index, call) in turn.calls.into_iter().enumerate() {
-                    let is_handed_on = call.name == DELEGATE;
-                    lines.push(Line::Call(Step {
-                        input: call.sound_input(),
+                    let is_delegation = call.name == DELEGATE_TOOL;
+                    lines.push(Line::Call(ToolCall {
+                        input: call.input_or_empty(),
                         tool: call.name,
                         result: None,
                         has_failed: false,
                         image: None,
-                        delegated: if is_handed_on {
+                        delegated: if is_delegation {
                             delegated((place, index))?
                         } else {
                             Vec::new()
@@ -87,20 +89,23 @@ fn lines_of(
                 }
             }
             Entry::Result(it) => {
-                if let Some(Line::Call(step)) = lines.get_mut(awaited) {
+                if let Some(Line::Call(step)) = lines.get_mut(next_result) {
                     (step.result, step.has_failed, step.image) =
                         (Some(it.text), it.is_error, it.image);
                 }
-                awaited += 1;
+                next_result += 1;
             }
-            // It repeats the last words, unless the member was stopped or the model refused.
+            // A report repeats the member's last text. Anything more says that it was stopped or
+            // that the model refused.
             Entry::Report { text } => {
                 let said = lines.iter().rev().find_map(|it| match it {
-                    Line::Said(said) => text.trim().strip_prefix(said.trim()),
+                    Line::Member(said) => text.trim().strip_prefix(said.trim()),
                     _ => None,
                 });
-                let news = said.unwrap_or(&text).trim();
-                lines.extend((!news.is_empty()).then(|| Line::Failure(news.into())));
+                let addition = said.unwrap_or(&text).trim();
+                if !addition.is_empty() {
+                    lines.push(Line::Failure(addition.into()));
+                }
             }
             Entry::Failure { text } => lines.push(Line::Failure(text)),
             _ => {}

@@ -8,8 +8,8 @@ use playcrew_studio::usage::Spent;
 use serde_json::{Value as Json, json};
 
 use super::http::{Endpoint, Post};
-use super::{Model, Request, count, events, items, no_key, text_of, variable};
-use crate::transcript::{Call, Entry, Outcome, Stop, Turn};
+use super::{Model, Request, count, env_var, events, items, no_key, text_of};
+use crate::transcript::{Call, Entry, Stop, ToolResult, Turn};
 use stream::Message;
 
 pub const NAME: &str = "anthropic";
@@ -30,7 +30,7 @@ const FEATURES: [(&str, [Version; 3]); 4] = [
     ("fable", [(0, 0), (0, 0), (5, 0)]),
 ];
 
-/// In the order of [`FEATURES`]. A model that we do not know is sent none of them.
+/// Which features a model has, in the order of [`FEATURES`]. An unknown model has none.
 fn features(model: &str) -> [bool; 3] {
     let mut parts = model.split('-').skip(1);
     let since = parts.next().and_then(|family| FEATURES.iter().find(|it| it.0 == family));
@@ -45,8 +45,8 @@ pub struct Anthropic(Endpoint);
 
 impl Anthropic {
     pub fn from_environment() -> Result<Self> {
-        let key = variable(ANTHROPIC_KEY).ok_or_else(|| no_key(NAME, ANTHROPIC_KEY))?;
-        let base = variable(BASE_VARIABLE).unwrap_or("https://api.anthropic.com".into());
+        let key = env_var(ANTHROPIC_KEY).ok_or_else(|| no_key(NAME, ANTHROPIC_KEY))?;
+        let base = env_var(BASE_VARIABLE).unwrap_or("https://api.anthropic.com".into());
         Endpoint::new(&base, BASE_VARIABLE, Some(key)).map(Self)
     }
 }
@@ -66,7 +66,7 @@ impl Model for Anthropic {
             "output_config": has_effort.then(|| json!({"effort": "high"})), "fallbacks": falls_back.then_some("default")}),
         );
 
-        let version = variable("ANTHROPIC_VERSION").unwrap_or(VERSION.into());
+        let version = env_var("ANTHROPIC_VERSION").unwrap_or(VERSION.into());
         let key = if version == OLD_VERSION {
             self.0.key().map(|it| ("x-api-key", it.into()))
         } else {
@@ -82,7 +82,7 @@ impl Model for Anthropic {
             headers: Vec::from_iter(headers.into_iter().flatten()),
             body,
             limit: ("max_tokens", MAX_TOKENS),
-            words: |event| text_of(&event["delta"]["text"]),
+            delta_text: |event| text_of(&event["delta"]["text"]),
             usage: |stream| {
                 let start = events(stream).flatten().find(|it| it["type"] == "message_start")?;
                 Some(spent(&start["message"]["usage"], None))
@@ -90,22 +90,25 @@ impl Model for Anthropic {
         };
         match self.0.post(request, &post, Message::read) {
             Ok(message) => Ok(turn(message)),
-            Err(refusal) if text_of(&refusal.details["message"]).contains("prompt is too long") => {
+            Err(error_reply)
+                if text_of(&error_reply.details["message"]).contains("prompt is too long") =>
+            {
                 Ok(Turn { stop: Stop::ContextFull, ..Turn::default() })
             }
-            Err(refusal) => Err(refusal.error),
+            Err(error_reply) => Err(error_reply.error),
         }
     }
 }
 
-fn result_block(Outcome { id, text, is_error, image }: &Outcome) -> Json {
+fn result_block(ToolResult { id, text, is_error, image }: &ToolResult) -> Json {
     let picture = image.iter().map(|data| json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}));
     let content: Json =
         [json!({"type": "text", "text": text})].into_iter().chain(picture).collect();
     json!({"type": "tool_result", "tool_use_id": id, "content": content, "is_error": is_error})
 }
 
-/// Each request's are those of the one before, and more.
+/// Each request repeats the previous request's messages unchanged, so that the prompt cache
+/// applies.
 fn messages(Request { opening, history, .. }: &Request) -> Vec<Json> {
     let mut messages = vec![json!({"role": "user", "content": opening.prompt})];
     for entry in *history {
@@ -150,13 +153,13 @@ fn turn(Message { model, blocks, stop_reason, usage }: Message) -> Turn {
         _ => Stop::Other(stop_reason),
     };
     // What a model had begun before another took over is neither run nor sent back.
-    let handover = blocks.iter().rposition(|it| it["type"] == "fallback").unwrap_or(0);
+    let last_fallback = blocks.iter().rposition(|it| it["type"] == "fallback").unwrap_or(0);
     let mut turn = Turn { stop, ..Turn::default() };
     let mut kept = Vec::new();
     for (place, mut block) in blocks.into_iter().enumerate() {
         match text_of(&block["type"]) {
             "thinking" | "redacted_thinking" | "connector_text" | "tool_use"
-                if place < handover =>
+                if place < last_fallback =>
             {
                 continue;
             }
@@ -167,7 +170,7 @@ fn turn(Message { model, blocks, stop_reason, usage }: Message) -> Turn {
             "text" => turn.text += text_of(&block["text"]),
             "tool_use" => {
                 let call = Call::new(text_of(&block["id"]).into(), &block["name"], &block["input"]);
-                block["input"] = call.sound_input();
+                block["input"] = call.input_or_empty();
                 turn.calls.push(call);
             }
             _ => {}

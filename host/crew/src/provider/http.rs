@@ -1,4 +1,5 @@
-//! A request to a provider, tried again while that may help. Ctrl-C does not wait for it.
+//! Sends a request to a provider, and retries it while that may help. Cancelling does not wait for
+//! the reply.
 
 use std::io::{BufRead, BufReader, Read};
 use std::sync::mpsc;
@@ -10,22 +11,22 @@ use serde_json::Value as Json;
 use ureq::http::{HeaderMap, Uri};
 
 use super::{Request, event_in, text_of};
-use crate::budget::Size;
+use crate::budget::RequestSize;
 
 const RETRIES: u32 = 5;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const MAX_BACKOFF: Duration = Duration::from_secs(8);
 /// A server that asks for a longer wait gets this.
-const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(120);
-/// A reply that is not streamed is silent until it is whole.
-const LONGEST_SILENCE: Duration = Duration::from_secs(600);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
+/// This is long, since a reply that is not streamed sends nothing until it is complete.
+const READ_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_REPLY_BYTES: u64 = 64 << 20;
-const LEAST_OUTPUT_TOKENS: u64 = 256;
+const MIN_OUTPUT_TOKENS: u64 = 256;
 /// For guessing the length of a reply that broke off.
-const USUAL_BYTES_PER_TOKEN: u64 = 4;
+const TYPICAL_BYTES_PER_TOKEN: u64 = 4;
 const POLL: Duration = Duration::from_millis(20);
 /// A shorter key is a local server's placeholder, such as `test`, which a reply may hold by chance.
-const LEAST_SECRET_BYTES: usize = 12;
+const MIN_SECRET_BYTES: usize = 12;
 
 pub struct Endpoint {
     agent: ureq::Agent,
@@ -34,14 +35,14 @@ pub struct Endpoint {
     key: Option<String>,
 }
 
-/// What the server, or the way to it, said in place of an answer.
-pub struct Refusal {
+/// An error from the server or from the connection.
+pub struct HttpError {
     pub error: Error,
     /// The `error` of its body.
     pub details: Box<Json>,
 }
 
-impl From<Error> for Refusal {
+impl From<Error> for HttpError {
     fn from(error: Error) -> Self {
         Self { error, details: Box::default() }
     }
@@ -54,13 +55,13 @@ pub struct Post {
     /// The key in the body that limits the reply, and the limit that is wanted.
     pub limit: (&'static str, u64),
     /// What one event of a streamed reply adds to its text.
-    pub words: fn(&Json) -> &str,
+    pub delta_text: fn(&Json) -> &str,
     /// What the start of a reply says was used, if it says.
     pub usage: fn(&str) -> Option<Spent>,
 }
 
-enum Arrival {
-    NotBegun,
+enum Received {
+    NotStarted,
     Line(String),
     End(Result<Response, String>),
 }
@@ -72,13 +73,13 @@ struct Response {
 }
 
 impl Endpoint {
-    /// `variable` is where the address came from.
-    pub fn new(base: &str, variable: &str, key: Option<String>) -> Result<Self> {
+    /// `env_var` names the environment variable that the address came from.
+    pub fn new(base: &str, env_var: &str, key: Option<String>) -> Result<Self> {
         let uri =
             base.parse::<Uri>().ok().filter(|it| matches!(it.scheme_str(), Some("http" | "https")));
         let host = uri.as_ref().and_then(Uri::host).ok_or_else(|| {
             Code::ProviderError
-                .error(format!("{variable} is not an address"))
+                .error(format!("{env_var} is not an address"))
                 .hint("it begins with http:// or https://")
         })?;
         let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&host);
@@ -87,7 +88,7 @@ impl Endpoint {
             .http_status_as_error(false)
             // A redirect would take the key or the project's text to another host.
             .max_redirects(0)
-            .timeout_per_read(Some(LONGEST_SILENCE));
+            .timeout_per_read(Some(READ_TIMEOUT));
         Ok(Self {
             agent: config.build().into(),
             base: base.trim_end_matches('/').into(),
@@ -104,24 +105,24 @@ impl Endpoint {
         self.key().map(|key| ("authorization", format!("Bearer {key}")))
     }
 
-    fn without_key(&self, text: &str, least: usize) -> String {
+    fn redact_key(&self, text: &str, min_bytes: usize) -> String {
         self.key()
-            .filter(|key| key.len() >= least)
+            .filter(|key| key.len() >= min_bytes)
             .map_or(text.into(), |key| text.replace(key, "[key]"))
     }
 
-    /// `read` takes the body of a success. If it fails, so has the attempt.
+    /// `read` parses the body of a successful response. If it fails, the attempt is retried.
     pub fn post<T>(
         &self,
         request: &Request,
         post: &Post,
         read: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<T, Refusal> {
+    ) -> Result<T, HttpError> {
         for attempt in 0.. {
             let (mut pause, mut may_retry, mut details) = (backoff(attempt), true, Json::Null);
             let (name, output) = post.limit;
-            let least_output = output.min(LEAST_OUTPUT_TOKENS);
-            let size = Size { prompt: request.most_prompt_tokens(), output, least_output };
+            let min_output = output.min(MIN_OUTPUT_TOKENS);
+            let size = RequestSize { prompt: request.max_prompt_tokens(), output, min_output };
             let (allowed, mut body) = ((request.allow)(size)?, post.body.clone());
             body[name] = allowed.output.into();
             if !allowed.may_fall_back {
@@ -129,19 +130,22 @@ impl Endpoint {
             }
             let mut received = None;
             let sent = self.send(request, post, &body, &mut received);
-            let lose = || {
+            let count_lost = || {
                 let Some(received) = &received else { return Ok(()) };
                 let guess = || Spent { input_tokens: size.prompt, ..Spent::default() };
                 let spent = (post.usage)(received).unwrap_or_else(guess);
-                let written = (received.len() as u64 / USUAL_BYTES_PER_TOKEN).min(allowed.output);
-                (request.lose)(Spent { output_tokens: spent.output_tokens.max(written), ..spent })
+                let written = (received.len() as u64 / TYPICAL_BYTES_PER_TOKEN).min(allowed.output);
+                (request.count_lost)(Spent {
+                    output_tokens: spent.output_tokens.max(written),
+                    ..spent
+                })
             };
-            let why = match sent.or_else(|cancel| lose().and(Err(cancel)))? {
-                Err(cause) => lose().map(|()| cause)?,
+            let why = match sent.or_else(|cancel| count_lost().and(Err(cancel)))? {
+                Err(cause) => count_lost().map(|()| cause)?,
                 Ok(Response { status: 200..300, body, .. }) => {
-                    match read(&self.without_key(&body, LEAST_SECRET_BYTES)) {
+                    match read(&self.redact_key(&body, MIN_SECRET_BYTES)) {
                         Ok(answer) => return Ok(answer),
-                        Err(cause) => lose().map(|()| cause)?,
+                        Err(cause) => count_lost().map(|()| cause)?,
                     }
                 }
                 Ok(response) => {
@@ -149,20 +153,20 @@ impl Endpoint {
                         serde_json::from_str::<Json>(&response.body).unwrap_or_default()["error"]
                             .clone();
                     (pause, may_retry) =
-                        (response.asked_pause().unwrap_or(pause), response.may_retry(&details));
+                        (response.retry_after().unwrap_or(pause), response.may_retry(&details));
                     let said =
                         details["message"].as_str().or(details.as_str()).unwrap_or(&response.body);
                     format!("HTTP {}: {}", response.status, said.trim())
                 }
             };
-            let why = format!("{}: {}", self.host, shorten(&self.without_key(&why, 1), 500));
+            let why = format!("{}: {}", self.host, shorten(&self.redact_key(&why, 1), 500));
             if !may_retry || attempt == RETRIES {
                 let tries = if attempt > 0 {
                     format!(" (after {} tries)", attempt + 1)
                 } else {
                     String::new()
                 };
-                return Err(Refusal {
+                return Err(HttpError {
                     error: Code::ProviderError.error(why + &tries),
                     details: details.into(),
                 });
@@ -170,10 +174,11 @@ impl Endpoint {
             (request.remark)(&format!("{why}; trying again in {:.1} s", pause.as_secs_f32()));
             let until = Instant::now() + pause;
             wait(request, || {
-                (Instant::now() >= until).then_some(()).or_else(|| {
-                    std::thread::sleep(POLL);
-                    None
-                })
+                if Instant::now() >= until {
+                    return Some(());
+                }
+                std::thread::sleep(POLL);
+                None
             })?;
         }
         unreachable!("the last attempt returns")
@@ -192,39 +197,42 @@ impl Endpoint {
         let post = it.headers.iter().fold(post, |post, (name, value)| post.header(*name, value));
         let (post, body) = (post.content_type("application/json"), body.to_string());
         let (sender, receiver) = mpsc::channel();
-        // It is left behind on a cancel, and ends with the next line.
+        // On a cancel this thread is abandoned. It ends when it fails to pass on the next line.
         std::thread::spawn(move || {
             let exchange = || -> Result<Response, Box<dyn std::error::Error>> {
                 let sent = post.send(body);
-                if !sent.as_ref().map_or_else(is_unanswered, |it| it.status().is_success()) {
-                    sender.send(Arrival::NotBegun)?;
+                if !sent.as_ref().map_or_else(may_have_arrived, |it| it.status().is_success()) {
+                    sender.send(Received::NotStarted)?;
                 }
                 let (head, body) = sent?.into_parts();
                 let mut whole = String::new();
                 for line in BufReader::new(body.into_reader().take(MAX_REPLY_BYTES)).split(b'\n') {
                     let line = String::from_utf8_lossy(&line?).into_owned();
                     whole.extend([&line, "\n"]);
-                    sender.send(Arrival::Line(line))?;
+                    sender.send(Received::Line(line))?;
                 }
                 Ok(Response { status: head.status.as_u16(), headers: head.headers, body: whole })
             };
-            _ = sender.send(Arrival::End(exchange().map_err(|cause| cause.to_string())));
+            _ = sender.send(Received::End(exchange().map_err(|cause| cause.to_string())));
         });
         let mut said = String::new();
         *received = Some(String::new());
         wait(request, || match receiver.recv_timeout(POLL) {
-            Ok(Arrival::NotBegun) => {
+            Ok(Received::NotStarted) => {
                 *received = None;
                 None
             }
-            Ok(Arrival::Line(line)) => {
-                received.iter_mut().for_each(|it| it.extend([&line, "\n"]));
+            Ok(Received::Line(line)) => {
+                if let Some(text) = received {
+                    text.extend([&line, "\n"]);
+                }
                 let draft = request.draft?;
-                said += Some((it.words)(&event_in(&line)?.ok()?)).filter(|it| !it.is_empty())?;
-                draft(&self.without_key(&said, LEAST_SECRET_BYTES));
+                said +=
+                    Some((it.delta_text)(&event_in(&line)?.ok()?)).filter(|it| !it.is_empty())?;
+                draft(&self.redact_key(&said, MIN_SECRET_BYTES));
                 None
             }
-            Ok(Arrival::End(outcome)) => Some(outcome),
+            Ok(Received::End(outcome)) => Some(outcome),
             Err(mpsc::RecvTimeoutError::Disconnected) => Some(Err("the connection failed".into())),
             Err(mpsc::RecvTimeoutError::Timeout) => None,
         })
@@ -232,7 +240,7 @@ impl Endpoint {
 }
 
 /// Whether the request may have arrived, though no answer did.
-fn is_unanswered(cause: &ureq::Error) -> bool {
+fn may_have_arrived(cause: &ureq::Error) -> bool {
     use std::io::ErrorKind::{ConnectionAborted, ConnectionReset, UnexpectedEof};
     match cause {
         ureq::Error::Timeout(step) => {
@@ -245,7 +253,7 @@ fn is_unanswered(cause: &ureq::Error) -> bool {
     }
 }
 
-/// Until `poll` has something, or the run is cancelled.
+/// Polls until `poll` returns a value, or the run is cancelled.
 fn wait<T>(request: &Request, mut poll: impl FnMut() -> Option<T>) -> Result<T> {
     while !request.watch.is_cancelled() {
         if let Some(outcome) = poll() {
@@ -255,9 +263,9 @@ fn wait<T>(request: &Request, mut poll: impl FnMut() -> Option<T>) -> Result<T> 
     Err(Code::Cancelled.error("the run was cancelled"))
 }
 
-/// Uneven, so that members who failed together do not come back together.
+/// The wait has jitter, so that members who failed together do not retry together.
 fn backoff(attempt: u32) -> Duration {
-    (FIRST_PAUSE * (1 << attempt)).min(LONGEST_PAUSE).mul_f64(1.0 - fastrand::f64() / 4.0)
+    (FIRST_BACKOFF * (1 << attempt)).min(MAX_BACKOFF).mul_f64(1.0 - fastrand::f64() / 4.0)
 }
 
 impl Response {
@@ -265,10 +273,10 @@ impl Response {
         self.headers.get(name)?.to_str().ok()
     }
 
-    fn asked_pause(&self) -> Option<Duration> {
+    fn retry_after(&self) -> Option<Duration> {
         let number = |name| self.header(name)?.trim().parse::<f64>().ok();
         let seconds = number("retry-after-ms").map(|it| it / 1e3).or(number("retry-after"))?;
-        Some(Duration::try_from_secs_f64(seconds).ok()?.min(LONGEST_ASKED_PAUSE))
+        Some(Duration::try_from_secs_f64(seconds).ok()?.min(MAX_RETRY_AFTER))
     }
 
     fn may_retry(&self, error: &Json) -> bool {

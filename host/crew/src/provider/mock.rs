@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::{Model, Request};
-use crate::budget::Size;
+use crate::budget::RequestSize;
 use crate::transcript::{Call, Stop, Turn};
 
 pub const NAME: &str = "mock";
@@ -20,24 +20,24 @@ const SHARED: &str = "default";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Script {
-    agents: Mutex<HashMap<String, VecDeque<Line>>>,
-    default: Mutex<VecDeque<Line>>,
+pub struct MockScript {
+    agents: Mutex<HashMap<String, VecDeque<ScriptedTurn>>>,
+    default: Mutex<VecDeque<ScriptedTurn>>,
     #[serde(skip)]
     is_free: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Line {
+struct ScriptedTurn {
     text: String,
-    tool_calls: Vec<Asked>,
-    stop: Ending,
+    tool_calls: Vec<ScriptedCall>,
+    stop: StopReason,
     usage: Usage,
 }
 
 #[derive(Deserialize)]
-struct Asked {
+struct ScriptedCall {
     name: Json,
     #[serde(default)]
     input: Json,
@@ -45,7 +45,7 @@ struct Asked {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Ending {
+enum StopReason {
     #[default]
     EndTurn,
     ToolUse,
@@ -67,23 +67,23 @@ impl Default for Usage {
     }
 }
 
-impl Script {
+impl MockScript {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let bytes =
             std::fs::read(path).map_err(|cause| Error::io("read", path.display(), cause))?;
         TextFile::decode(path.display(), &bytes)?.parse()
     }
-    /// One that does nothing and uses no tokens.
+    /// A script that does nothing and uses no tokens.
     pub fn stub() -> Self {
         Self { is_free: true, ..Self::default() }
     }
 
-    /// Drops the line that gave a turn of an earlier process.
+    /// On resuming, drops the scripted turn that an earlier process has already used.
     pub(crate) fn skip(&self, member: &str, given: &Turn) {
         self.pop(member, given.raw.as_str().unwrap_or_default());
     }
 
-    fn pop(&self, member: &str, list: &str) -> Option<Line> {
+    fn pop(&self, member: &str, list: &str) -> Option<ScriptedTurn> {
         self.with_list(member, list, VecDeque::pop_front)
     }
 
@@ -91,7 +91,7 @@ impl Script {
         &self,
         member: &str,
         list: &str,
-        take: impl FnOnce(&mut VecDeque<Line>) -> Option<T>,
+        take: impl FnOnce(&mut VecDeque<ScriptedTurn>) -> Option<T>,
     ) -> Option<T> {
         match list {
             OWN => take(locked(&self.agents).get_mut(member)?),
@@ -101,27 +101,36 @@ impl Script {
     }
 }
 
-impl Model for Script {
+impl Model for MockScript {
     fn answer(&self, request: &Request) -> Result<Turn> {
         let next = |list| self.with_list(request.member, list, |it| Some(it.front()?.usage));
         let Usage { input, output } = [OWN, SHARED].into_iter().find_map(next).unwrap_or_default();
         if !self.is_free {
             // A scripted turn cannot be cut short, so all of it has to fit.
-            (request.allow)(Size { prompt: input, output, least_output: output })?;
+            (request.allow)(RequestSize { prompt: input, output, min_output: output })?;
         }
         let scripted = [OWN, SHARED]
             .into_iter()
             .find_map(|list| Some((list, self.pop(request.member, list)?)));
-        let stock = || ("", Line { text: "I have nothing more to do.".into(), ..Line::default() });
-        let (list, Line { text, tool_calls, stop, usage }) = scripted.unwrap_or_else(stock);
-        let call = |(index, it): (usize, &Asked)| {
+        let fallback = || {
+            (
+                "",
+                ScriptedTurn {
+                    text: "I have nothing more to do.".into(),
+                    ..ScriptedTurn::default()
+                },
+            )
+        };
+        let (list, ScriptedTurn { text, tool_calls, stop, usage }) =
+            scripted.unwrap_or_else(fallback);
+        let call = |(index, it): (usize, &ScriptedCall)| {
             Call::new(format!("call_{}_{index}", request.history.len()), &it.name, &it.input)
         };
         let stop = match stop {
-            Ending::EndTurn | Ending::ToolUse => Stop::Finished,
-            Ending::MaxTokens => Stop::CutOff,
-            Ending::Refusal => Stop::Refused,
-            Ending::PauseTurn => Stop::Paused,
+            StopReason::EndTurn | StopReason::ToolUse => Stop::Finished,
+            StopReason::MaxTokens => Stop::CutOff,
+            StopReason::Refusal => Stop::Refused,
+            StopReason::PauseTurn => Stop::Paused,
         };
         let spent =
             Spent { input_tokens: usage.input, output_tokens: usage.output, ..Spent::default() };
@@ -141,8 +150,8 @@ impl Model for Script {
     }
 }
 
-impl Model for &Script {
+impl Model for &MockScript {
     fn answer(&self, request: &Request) -> Result<Turn> {
-        Script::answer(self, request)
+        MockScript::answer(self, request)
     }
 }

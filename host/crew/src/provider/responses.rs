@@ -3,7 +3,7 @@
 use playcrew_studio::usage::Spent;
 use serde_json::{Value as Json, json};
 
-use super::openai::{IMAGES_FOLLOW, with_images};
+use super::images::{IMAGES_FOLLOW, with_images};
 use super::{Request, count, events, items, text_of};
 use crate::transcript::{Call, Entry, Stop, Turn};
 
@@ -36,7 +36,7 @@ pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Js
         "store": false, "include": ["reasoning.encrypted_content"]})
 }
 
-pub fn words(event: &Json) -> &str {
+pub fn delta_text(event: &Json) -> &str {
     if event["type"] == "response.output_text.delta" { text_of(&event["delta"]) } else { "" }
 }
 
@@ -70,7 +70,7 @@ pub fn turn(reply: &Json) -> Option<Turn> {
             let call =
                 Call::new(text_of(&item["call_id"]).into(), &item["name"], &item["arguments"]);
             if call.input.is_err() {
-                item["arguments"] = call.sound_input().to_string().into();
+                item["arguments"] = call.input_or_empty().to_string().into();
             }
             turn.calls.push(call);
         }
@@ -82,7 +82,7 @@ pub fn turn(reply: &Json) -> Option<Turn> {
             }
         }
     }
-    // The server refuses reasoning that nothing follows, which is what a cut can leave.
+    // A reply that was cut off can end in a reasoning item, which the server refuses to take back.
     while output.pop_if(|it| it["type"] == "reasoning").is_some() {}
     let usage = &reply["usage"];
     let cached = count(&usage["input_tokens_details"]["cached_tokens"]);

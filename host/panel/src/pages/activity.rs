@@ -15,7 +15,7 @@ use crate::link::Link;
 const NAMED_ENTITIES: usize = 3;
 const LISTED_VERSIONS: usize = 50;
 
-enum Deed<'a> {
+enum EventKind<'a> {
     Edit(&'a Entry),
     /// The id and title of a task or an item, and what happened to it.
     Note(String, &'a str, &'a str),
@@ -24,7 +24,7 @@ enum Deed<'a> {
 struct Event<'a> {
     at: &'a str,
     by: &'a str,
-    deed: Deed<'a>,
+    kind: EventKind<'a>,
 }
 
 impl Page<'_> {
@@ -35,7 +35,8 @@ impl Page<'_> {
         if history.is_saved() {
             return Ok(history.entries().into());
         }
-        // An outside change is stored as it is seen, so that its time and its Undo stay right.
+        // A change by another program is stored when it is first seen, so that its time and its
+        // Undo button stay right.
         self.project.change(|writes| {
             let history = open()?;
             let entries = history.entries().into();
@@ -61,14 +62,14 @@ impl Page<'_> {
         let edit = |it: &'a Entry| Event {
             at: &it.at,
             by: it.member.as_ref().unwrap_or(&it.actor),
-            deed: Deed::Edit(it),
+            kind: EventKind::Edit(it),
         };
         let mut events = Vec::from_iter(edits.iter().map(edit));
         if with_studio {
             let note = |id: String, title, at, by, text| Event {
                 at,
                 by,
-                deed: Deed::Note(id, title, text),
+                kind: EventKind::Note(id, title, text),
             };
             for it in &self.records.feedback.items {
                 events.extend(
@@ -102,9 +103,9 @@ impl Page<'_> {
             it.by,
             it.at,
             html! {
-                @match &it.deed {
-                    Deed::Edit(edit) => p.text.undone[edit.undone] { (self.describe(edit)) },
-                    Deed::Note(id, title, text) => {
+                @match &it.kind {
+                    EventKind::Edit(edit) => p.text.undone[edit.undone] { (self.describe(edit)) },
+                    EventKind::Note(id, title, text) => {
                         p.text.brief { (shorten(text, 300)) }
                         p.row.quiet { (reference(id)) span.clip { (shorten(title, 200)) } }
                     }
@@ -114,7 +115,7 @@ impl Page<'_> {
         )
     }
 
-    pub fn lately(&self, most: usize) -> Result<Markup> {
+    pub fn recent_activity(&self, most: usize) -> Result<Markup> {
         let edits = self.edits()?;
         let events = self.events(&edits, true);
         Ok(html! {
@@ -137,9 +138,9 @@ pub fn draw(page: &Page) -> Result<Markup> {
             @if events.is_empty() {
                 (empty(Icon::Clock, "Nothing has happened yet", "Every edit shows here with who made it, and can be undone."))
             } @else {
-                ol.card.feed { @for it in shown { @match it.deed {
-                    Deed::Edit(edit) => li id={"edit-" (edit.serial)} { (page.event(it, changes(page, edit))) (travel(&edits, edit)) },
-                    Deed::Note(..) => li { (page.event(it, html! {})) },
+                ol.card.feed { @for it in shown { @match it.kind {
+                    EventKind::Edit(edit) => li id={"edit-" (edit.serial)} { (page.event(it, changes(page, edit))) (travel(&edits, edit)) },
+                    EventKind::Note(..) => li { (page.event(it, html! {})) },
                 } } }
                 (pager)
             }
@@ -174,7 +175,7 @@ fn changes(page: &Page, edit: &Entry) -> Markup {
     }
 }
 
-/// Edits are a stack, so going to one takes those in between along.
+/// The Undo or Redo button of an edit. Edits form a stack, so it also covers every edit in between.
 fn travel(edits: &[Entry], to: &Entry) -> Markup {
     let path = edits.iter().filter(|it| {
         it.undone == to.undone && (it.serial == to.serial || (it.serial < to.serial) == to.undone)

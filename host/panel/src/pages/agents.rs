@@ -1,7 +1,7 @@
 //! A chat with one member.
 
 use maud::{Markup, html};
-use playcrew_crew::chat::{Chat, Line, Step};
+use playcrew_crew::chat::{Chat, Line, ToolCall};
 use playcrew_project::{Result, json, shorten};
 use playcrew_studio::roster::Agent;
 use playcrew_tools::locked;
@@ -38,14 +38,14 @@ pub fn draw(page: &Page) -> Result<Markup> {
 }
 
 fn chat(page: &Page, member: &Agent) -> Result<Markup> {
-    // Looked at first, so that a chat that ends meanwhile is not shown as if it had been cut off.
+    // The job is read before the chat, so that a chat that ends meanwhile is not shown as cut off.
     let job = page.panel.jobs.running(&Subject::Chat(member.id.clone()));
     let lines = Chat::latest(page.project, member)?.lines()?;
     let newest_first = Vec::from_iter(lines.iter().enumerate().rev());
     let (shown, pager) = page.paged(&newest_first, "page", 100);
-    let (casting, telling) =
-        (&page.panel.chat_casting, Telling { page, chat: member, is_live: job.is_some() });
-    let provider = casting.provider.as_ref().unwrap_or(&member.provider);
+    let (providers, view) =
+        (&page.panel.chat_providers, ChatView { page, chat: member, is_live: job.is_some() });
+    let provider = providers.provider.as_ref().unwrap_or(&member.provider);
     let advice = match member.is_decider() {
         true => "Ask anything about the game. They can also hand work to teammates.",
         false => "Ask anything about the game, or ask for a change. You will see every tool call.",
@@ -63,10 +63,10 @@ fn chat(page: &Page, member: &Agent) -> Result<Markup> {
             div.log tabindex="0" data-follows {
                 div { (pager) }
                 @if lines.is_empty() { (empty(Icon::Spark, &format!("Talk with {}", member.name), advice)) }
-                @for (place, line) in shown.iter().rev() { (telling.line(member, line, &place.to_string())) }
-                @if job.is_some() { (telling.draft(member, lines.last())) }
+                @for (place, line) in shown.iter().rev() { (view.line(member, line, &place.to_string())) }
+                @if job.is_some() { (view.draft(member, lines.last())) }
             }
-            div { @if let Err(error) = casting.check_chat(member) {
+            div { @if let Err(error) = providers.check_chat(member) {
                 div.notice { p.text { (member.name) " cannot answer yet: " (error.message) } p.text.quiet { (error.hint.unwrap_or_default()) } }
             } }
             (composer("say", PANEL, json!({"do": "say", "member": member.id}), "text", &format!("Message {}", member.name)))
@@ -74,16 +74,16 @@ fn chat(page: &Page, member: &Agent) -> Result<Markup> {
     })
 }
 
-struct Telling<'a> {
+struct ChatView<'a> {
     page: &'a Page<'a>,
     chat: &'a Agent,
     is_live: bool,
 }
 
-impl Telling<'_> {
+impl ChatView<'_> {
     fn draft(&self, speaker: &Agent, last: Option<&Line>) -> Markup {
         let text = locked(&self.page.panel.drafts).get(&speaker.id).cloned().unwrap_or_default();
-        let is_calling = matches!(last, Some(Line::Call(Step { result: None, .. })));
+        let is_calling = matches!(last, Some(Line::Call(ToolCall { result: None, .. })));
         html! { @if !is_calling { div.remark { (face(speaker)) p.text.draft { (text) } } } }
     }
 
@@ -91,14 +91,14 @@ impl Telling<'_> {
         html! {
             @match line {
                 Line::Human(text) => p.text.mine { (text) },
-                Line::Said(text) => div.remark { (face(speaker)) p.text { (text) } },
+                Line::Member(text) => div.remark { (face(speaker)) p.text { (text) } },
                 Line::Failure(text) => p.notice.text { (text) },
                 Line::Call(step) => (self.call(step, place)),
             }
         }
     }
 
-    fn call(&self, it: &Step, place: &str) -> Markup {
+    fn call(&self, it: &ToolCall, place: &str) -> Markup {
         let state = match (&it.result, it.has_failed) {
             (None, _) if self.is_live => "running",
             (None, _) => "stopped",
@@ -107,7 +107,7 @@ impl Telling<'_> {
         };
         let result = it.result.as_deref().unwrap_or_default();
         let teammate = it.input["member"].as_str().and_then(|id| self.page.records.roster.get(id));
-        let teammate = teammate.filter(|_| it.tool == playcrew_crew::chat::DELEGATE);
+        let teammate = teammate.filter(|_| it.tool == playcrew_crew::chat::DELEGATE_TOOL);
         html! {
             div.call id={"call-" (place)} {
                 details {

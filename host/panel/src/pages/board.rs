@@ -22,7 +22,7 @@ const COLUMNS: [TaskStatus; 6] = [
     TaskStatus::Dropped,
 ];
 const CREATE: &str = "studio_task_create";
-/// No member's id, since those are slugs.
+/// This cannot be a member's id, since ids have no brackets.
 const NOBODY: &str = "(nobody)";
 
 pub fn draw(page: &Page) -> Result<Markup> {

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::forms::{button, job, select};
 use super::parts::{ago, badge, heading, problem, reference};
 use super::playtests::about;
-use super::{Icon, Page, figures};
+use super::{Icon, Page, metrics};
 use crate::jobs::Subject;
 use crate::link::Link;
 
@@ -33,7 +33,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
             section.card.stack aria-label="Verdict" { @match outcome {
                 Some(Some(Ok(it))) => {
                     header.row { h2 { "Verdict" } (badge(it.verdict)) }
-                    (figures::rows(&it.rows, Some(&it.grounds)))
+                    (metrics::rows(&it.rows, Some(&it.grounds)))
                 }
                 Some(None) => p.quiet { "Both sides are being played again…" },
                 other => {
@@ -52,7 +52,7 @@ fn side(name: &str, it: &Recorded) -> Markup {
     html! {
         section.card {
             header.row { h2 { (name) } (reference(it.id)) span.quiet.clip { (about(it)) } (ago(&it.created_at)) }
-            (figures::tiles(&it.metrics))
+            (metrics::tiles(&it.metrics))
             img.heatmap src=(Link::file(Files::of(it.id).heatmap)) alt={"The heatmap of " (it.id)};
         }
     }

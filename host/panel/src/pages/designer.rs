@@ -1,4 +1,4 @@
-//! One member's settings, beside the tools that they come to.
+//! One member's settings, beside the tools that those settings allow.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ const DEFINE: &str = "studio_agent_define";
 
 pub fn draw(page: &Page) -> Result<Markup> {
     let member = page.records.roster.find(page.here.get("member"))?;
-    // What the form holds and has not saved. Half-typed values change nothing.
+    // Previews the form's unsaved values. A draft that does not parse changes nothing.
     let mut drafted = member.clone();
     drafted.apply(serde_json::from_str(page.here.get("draft")).unwrap_or_default());
     let prompt = Studio::view(page.project, &Panel::human(), |it| Ok(it.system_prompt(&drafted)))?;
@@ -80,7 +80,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
     })
 }
 
-/// Note by note, since the member may be adding its own.
+/// Notes are added and removed one at a time, since the member may be adding its own meanwhile.
 fn memory(member: &Agent) -> Markup {
     const TOOL: &str = "studio_memory";
     html! {
@@ -97,7 +97,9 @@ fn memory(member: &Agent) -> Markup {
 
 fn rights(saved: &Agent, drafted: &Agent) -> Markup {
     let mut groups = BTreeMap::<ToolCategory, Vec<&Tool>>::new();
-    playcrew_tools::all().iter().for_each(|it| groups.entry(it.category).or_default().push(it));
+    for tool in playcrew_tools::all() {
+        groups.entry(tool.category).or_default().push(tool);
+    }
     let access = |it: &Tool| drafted.access(it.category, it.reach);
     let tally = |wanted| playcrew_tools::all().iter().filter(|it| access(it) == wanted).count();
     html! {

@@ -1,6 +1,6 @@
 //! Findings, the rulings on them, and what their fixes did.
 
-mod deciding;
+mod decision_form;
 
 use maud::{Markup, html};
 use playcrew_project::{Code, ProjectPath, Result};
@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::forms::{PANEL, area, button, choices_of, composer, dialog, field, select, tool};
 use super::parts::{ago, badge, empty, heading, problem, reference, tab, words};
-use super::{Icon, Page, figures};
+use super::{Icon, Page, metrics};
 use crate::files;
 use crate::jobs::Subject;
 use crate::link::Link;
@@ -77,7 +77,7 @@ fn item(page: &Page, it: &Feedback) -> Markup {
     let captures = it.evidence.get("captures").and_then(|it| it.as_array()).into_iter().flatten();
     let captures = captures.filter_map(|it| ProjectPath::new(it.as_str()?).ok());
     let captures = captures.filter(|it| {
-        files::kind_of(it).is_some_and(|it| it.starts_with("image"))
+        files::content_type(it).is_some_and(|it| it.starts_with("image"))
             && page.project.exists(it.as_str())
     });
     let is_undecided = it.status.needs_decision() || it.status == FeedbackStatus::Deferred;
@@ -96,8 +96,8 @@ fn item(page: &Page, it: &Feedback) -> Markup {
             p.text { (it.details) }
             div.stack #ruling {
                 @if let Some(decision) = page.records.decision_on(it) { (ruling(page, it, decision)) }
-                @if is_undecided { section.card #decide { h3 { "Decide" } (deciding::form(page, it)) } }
-                @else { details { summary { "Decide again" } (deciding::form(page, it)) } }
+                @if is_undecided { section.card #decide { h3 { "Decide" } (decision_form::form(page, it)) } }
+                @else { details { summary { "Decide again" } (decision_form::form(page, it)) } }
             }
             div.shots { @for path in captures.take(4) { a href=(Link::file(&path)) target="_blank" { img src=(Link::file(&path)) alt=(path) loading="lazy"; } } }
             h3 { "History" }
@@ -122,15 +122,15 @@ fn ruling(page: &Page, item: &Feedback, it: &Decision) -> Markup {
             }
             @for (metric, target) in &it.targets.0 {
                 @let (least, most) = target.limits(metric);
-                p.quiet { "Target: " (figures::name_of(metric)) @if let Some(it) = least { " at least " (it) } @if let Some(it) = most { " at most " (it) } }
+                p.quiet { "Target: " (metrics::name_of(metric)) @if let Some(it) = least { " at least " (it) } @if let Some(it) = most { " at most " (it) } }
             }
             @if let EffectStatus::Measured(verdict) = effect.status {
                 header.row {
                     h3 { "Measured effect" } (badge(verdict))
                     @for id in effect.playtest_before.iter().chain(&effect.playtest_after) { (reference(id)) }
-                    @if let Some(metric) = &effect.unmet { span.quiet { (figures::name_of(metric)) " misses its target" } }
+                    @if let Some(metric) = &effect.unmet { span.quiet { (metrics::name_of(metric)) " misses its target" } }
                 }
-                @if let Some(rows) = effect.metrics.as_ref().filter(|it| !it.is_empty()) { (figures::rows(rows, effect.grounds.as_ref())) }
+                @if let Some(rows) = effect.metrics.as_ref().filter(|it| !it.is_empty()) { (metrics::rows(rows, effect.grounds.as_ref())) }
             }
             @if let Some(error) = failure { (problem(error)) }
             @if job.as_ref().is_some_and(|it| it.is_running()) {

@@ -1,4 +1,5 @@
-//! Forms. The page's script posts one as JSON: what it is `given`, and its fields by their names.
+//! Forms. The page's script posts a form as JSON, made of its `data-given` object and its named
+//! fields.
 
 use std::fmt::Display;
 
@@ -14,7 +15,7 @@ pub fn tool(name: &str) -> String {
     format!("/api/tools/{name}")
 }
 
-/// For a tool that takes a while.
+/// The address that starts a slow tool as a background job.
 pub fn job(name: &str) -> String {
     format!("/api/jobs/{name}")
 }
@@ -91,7 +92,7 @@ pub fn dialog(id: &str, title: &str, class: &str, content: Markup) -> Markup {
     }
 }
 
-/// Enter sends it.
+/// A text box that sends its text when Enter is pressed.
 pub fn composer(id: &str, action: impl Display, given: Json, name: &str, hint: &str) -> Markup {
     html! {
         form.composer id=(id) action=(action) method="post" data-given=(given) {

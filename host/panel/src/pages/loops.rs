@@ -10,11 +10,11 @@ use serde_json::json;
 
 use super::forms::{PANEL, button, choices, field, number, or_none, select};
 use super::parts::{badge, heading, problem, tab, words};
-use super::{Icon, Page, figures};
+use super::{Icon, Page, metrics};
 use crate::jobs::Subject;
 use crate::link::Link;
 
-const USUAL_TEMPLATE: &str = "playtest_fix_verify";
+const DEFAULT_TEMPLATE: &str = "playtest_fix_verify";
 
 pub fn draw(page: &Page) -> Result<Markup> {
     let loops = &page.records.loops;
@@ -26,7 +26,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
     let first = loops.values().find(|it| it.state.status.is_under_way()).or(loops.values().next());
     let name = Some(page.here.get("loop"))
         .filter(|it| !it.is_empty())
-        .unwrap_or(first.map_or(USUAL_TEMPLATE, |it| &it.name));
+        .unwrap_or(first.map_or(DEFAULT_TEMPLATE, |it| &it.name));
     let link = |name: &str| Link::to("/loops").with("loop", name);
     let detail = match templates.iter().find(|it| it[0] == name) {
         Some([_, description, error]) => html! {
@@ -34,7 +34,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
             @if error.is_empty() { (controls(page, name, None)) } @else { p.notice.bad.text { (error) } }
             (super::parts::empty(Icon::Loop, "This has not been run", "Each iteration will be a row here, with what every stage played, filed and verified."))
         },
-        None => one(page, page.records.find_loop(name)?),
+        None => loop_detail(page, page.records.find_loop(name)?),
     };
     Ok(html! {
         div.sheet data-pins=(page.here.with("loop", name)) {
@@ -48,13 +48,14 @@ pub fn draw(page: &Page) -> Result<Markup> {
     })
 }
 
-fn one(page: &Page, it: &Loop) -> Markup {
+fn loop_detail(page: &Page, it: &Loop) -> Markup {
     let state = &it.state;
     let targets = it.stop.metric_targets.0.keys().map(String::as_str);
     let metrics = targets.chain(
-        figures::HEADLINE.into_iter().filter(|name| !it.stop.metric_targets.0.contains_key(*name)),
+        metrics::HEADLINE.into_iter().filter(|name| !it.stop.metric_targets.0.contains_key(*name)),
     );
-    // A trend has a figure from the end of each iteration. The level as it was found goes before them.
+    // A trend has one value from the end of each iteration. The first playtest's value goes before
+    // them, to show where the loop began.
     let mut played = state
         .iterations
         .iter()
@@ -78,7 +79,7 @@ fn one(page: &Page, it: &Loop) -> Markup {
         }
         (controls(page, &it.name, Some(it)))
         dl.tiles { @for (name, values) in trends {
-            div { dt { (figures::name_of(name)) } dd { (figures::figure(name, values.last().copied().flatten())) @if values.len() > 1 { (figures::sparkline(name, &values)) } } }
+            div { dt { (metrics::name_of(name)) } dd { (metrics::format_value(name, values.last().copied().flatten())) @if values.len() > 1 { (metrics::sparkline(name, &values)) } } }
         } }
         (grid::draw(page, it))
     }
@@ -91,20 +92,22 @@ fn controls(page: &Page, name: &str, defined: Option<&Loop>) -> Markup {
         .as_ref()
         .and_then(|it| it.outcome()?.as_ref().err())
         .filter(|it| it.code != Code::Cancelled);
-    let is_ours = job.as_ref().is_some_and(|it| it.is_running());
-    let is_driven = is_ours || playcrew_crew::is_driven(page.project, name);
+    let is_run_here = job.as_ref().is_some_and(|it| it.is_running());
+    let is_driven = is_run_here || playcrew_crew::is_driven(page.project, name);
     let can_work =
-        page.records.roster.members().iter().any(|it| panel.chat_casting.check(it).is_ok());
-    let usual =
+        page.records.roster.members().iter().any(|it| panel.chat_providers.check(it).is_ok());
+    let default_provider =
         panel.provider_options.provider.as_deref().unwrap_or(if can_work { "" } else { "builtin" });
     let mut providers = choices(playcrew_crew::PROVIDERS);
-    providers.iter_mut().for_each(|it| it.1 = it.0.replace("builtin", "builtin: rules, no model"));
+    for (value, label) in &mut providers {
+        *label = value.replace("builtin", "builtin: rules, no model");
+    }
     let providers = if panel.provider_options.provider.is_none() {
         or_none("Each member's own", providers)
     } else {
         providers
     };
-    let gate = |approve| json!({"do": "pass_gate", "name": name, "at": defined.map(|it| crate::crew::place_of(&it.state)), "approve": approve});
+    let gate = |approve| json!({"do": "pass_gate", "name": name, "at": defined.map(|it| crate::crew::gate_position(&it.state)), "approve": approve});
     html! {
         div.stack #controls {
             @if let Some(error) = failure { (problem(error)) }
@@ -119,7 +122,7 @@ fn controls(page: &Page, name: &str, defined: Option<&Loop>) -> Markup {
             div.row.base #run {
                 @if !is_driven && status != LoopStatus::AwaitingApproval {
                     form.row.base.grow #start action=(PANEL) method="post" data-given=(json!({"do": "run_loop", "name": name})) {
-                        (select("Crew", "provider", providers, usual))
+                        (select("Crew", "provider", providers, default_provider))
                         @if !status.is_under_way() {
                             div.grow { (field("Goal", html! { input name="goal" placeholder=[defined.map(|it| &it.goal)] autocomplete="off"; })) }
                             (number("Iterations", "iterations", None::<u32>, defined.map(|it| it.stop.max_iterations.to_string()).unwrap_or_default()))
@@ -128,7 +131,7 @@ fn controls(page: &Page, name: &str, defined: Option<&Loop>) -> Markup {
                     }
                 }
                 @if status.is_under_way() { (button(PANEL, json!({"do": "stop_loop", "name": name}), "danger", html! { "Stop" })) }
-                @if is_driven && !is_ours { span.quiet { "Another process is running this loop." } }
+                @if is_driven && !is_run_here { span.quiet { "Another process is running this loop." } }
             }
         }
     }

@@ -21,7 +21,9 @@ pub fn draw(page: &Page) -> Result<Markup> {
         (BTreeMap::from([("general", 0)]), BTreeMap::<MessageId, Vec<&Message>>::new());
     for it in &all {
         *channels.entry(&it.channel).or_default() += 1;
-        it.thread.into_iter().for_each(|root| replies.entry(root).or_default().push(it));
+        if let Some(root) = it.thread {
+            replies.entry(root).or_default().push(it);
+        }
     }
     let channel = Some(here.get("channel")).filter(|it| !it.is_empty()).unwrap_or("general");
     // A reply shows in a channel only when its thread does not.

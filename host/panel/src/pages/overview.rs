@@ -7,8 +7,8 @@ use playcrew_studio::feedback::FeedbackStatus;
 use playcrew_studio::loops::LoopStatus;
 use playcrew_studio::playtests::{self, Files};
 
-use super::parts::{ago, badge, empty, heading, place_of};
-use super::{Icon, Page, figures};
+use super::parts::{ago, badge, empty, heading, link_to};
+use super::{Icon, Page, metrics};
 use crate::link::Link;
 
 const LISTED: usize = 6;
@@ -50,8 +50,8 @@ pub fn draw(page: &Page) -> Result<Markup> {
                 section.card {
                     h2 { "Latest playtest" }
                     @if let Some(it) = &latest {
-                        p { a href=(place_of(it.id)) { (it.id) } " " span.quiet { (super::playtests::about(it)) " · " } (ago(&it.created_at)) }
-                        (figures::tiles(&it.metrics))
+                        p { a href=(link_to(it.id)) { (it.id) } " " span.quiet { (super::playtests::about(it)) " · " } (ago(&it.created_at)) }
+                        (metrics::tiles(&it.metrics))
                         img.heatmap src=(Link::file(Files::of(it.id).heatmap)) alt={"The heatmap of " (it.id)};
                     } @else {
                         (empty(Icon::Play, "Nothing has been played", "Start a playtest, and a bot will play the level and say what it finds."))
@@ -64,14 +64,14 @@ pub fn draw(page: &Page) -> Result<Markup> {
                             @for it in &gates {
                                 li { a href=(Link::to("/loops").with("loop", &it.name)) { (badge("gate")) span.clip { (it.name) ": " (it.state.stage) } } }
                             }
-                            @for it in undecided.iter().take(LISTED) { li { a href=(place_of(it.id)) { (badge(it.severity)) span.clip { (it.summary) } } } }
-                            @for it in fixes.iter().take(LISTED) { li { a href=(place_of(it.id)) { (badge("fixed")) span.clip { (it.summary) } } } }
+                            @for it in undecided.iter().take(LISTED) { li { a href=(link_to(it.id)) { (badge(it.severity)) span.clip { (it.summary) } } } }
+                            @for it in fixes.iter().take(LISTED) { li { a href=(link_to(it.id)) { (badge("fixed")) span.clip { (it.summary) } } } }
                         }
                         @if gates.is_empty() && undecided.is_empty() && fixes.is_empty() { p.quiet { "Nothing. Findings, gates and fixes will show here." } }
                     }
                     section.card {
                         header.heading { h2 { "Lately" } a href="/activity" { "All activity" } }
-                        (page.lately(4)?)
+                        (page.recent_activity(4)?)
                     }
                 }
             }

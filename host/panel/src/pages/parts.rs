@@ -26,7 +26,7 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// The word decides its colour.
+/// A label. The style sheet picks its colour by the word.
 pub fn badge(word: impl Display) -> Markup {
     html! { span.badge data-word=(word) { (words(&word)) } }
 }
@@ -46,7 +46,7 @@ pub fn ago(time: &str) -> Markup {
 }
 
 /// Where a task, an item of feedback or a playtest is shown.
-pub fn place_of(id: impl Display) -> Link {
+pub fn link_to(id: impl Display) -> Link {
     let id = id.to_string();
     match id.chars().next() {
         Some('T') => Link::to("/board").with("task", id),
@@ -56,7 +56,7 @@ pub fn place_of(id: impl Display) -> Link {
 }
 
 pub fn reference(id: impl Display) -> Markup {
-    html! { a.ref href=(place_of(&id)) { (id) } }
+    html! { a.ref href=(link_to(&id)) { (id) } }
 }
 
 pub fn problem(error: &Error) -> Markup {
@@ -102,7 +102,7 @@ impl Page<'_> {
         (&all[first..end], links)
     }
 
-    /// The latest, oldest first.
+    /// One page of the latest notes, shown oldest first.
     pub fn notes(&self, notes: &[Note]) -> Markup {
         let (shown, pager) = {
             let newest_first = Vec::from_iter(notes.iter().rev());

@@ -10,7 +10,8 @@ use super::forms::Choices;
 use super::parts::{ago, seconds_since};
 use super::{Page, Panel};
 
-/// Presence is known only in this process. Another's members show by their calls, for this long.
+/// Presence is known only within this process. A member at work in another process shows as active
+/// for this long after each call.
 const ACTIVE_SECONDS: i64 = 30;
 
 pub fn face(member: &Agent) -> Markup {
@@ -30,13 +31,13 @@ pub fn face(member: &Agent) -> Markup {
     }
 }
 
-pub struct Doing {
+pub struct MemberStatus {
     pub status: &'static str,
     pub activity: String,
 }
 
 impl Page<'_> {
-    pub fn doing(&self, member: &Agent) -> Doing {
+    pub fn member_status(&self, member: &Agent) -> MemberStatus {
         let (presence, id) = (self.panel.bench.presence(&member.id), &member.id);
         let mut states = self.records.loops.values().map(|it| &it.state);
         let stage = states.find(|it| it.status == LoopStatus::Running && it.pending.contains(id));
@@ -52,12 +53,12 @@ impl Page<'_> {
             _ if since.is_some_and(|it| it < ACTIVE_SECONDS) => ("active", String::new()),
             _ => ("idle", String::new()),
         };
-        Doing { status, activity }
+        MemberStatus { status, activity }
     }
 
-    /// With a dot for its presence.
+    /// The member's face, with a dot for its status.
     pub fn avatar(&self, member: &Agent) -> Markup {
-        html! { span.avatar data-word=(self.doing(member).status) { (face(member)) } }
+        html! { span.avatar data-word=(self.member_status(member).status) { (face(member)) } }
     }
 
     /// The face and the name of whoever a record names.

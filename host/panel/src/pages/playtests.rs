@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::forms::{button, dialog, field, job, number, options, or_none, select, text, tool};
-use super::parts::{ago, badge, empty, heading, place_of, problem, reference, words};
-use super::{Icon, Page, figures};
+use super::parts::{ago, badge, empty, heading, link_to, problem, reference, words};
+use super::{Icon, Page, metrics};
 use crate::jobs::Subject;
 use crate::link::Link;
 
@@ -67,7 +67,7 @@ pub fn list(page: &Page) -> Result<Markup> {
                 (empty(Icon::Play, "No playtests yet", "A bot plays a copy of the level, and reports where players die, get lost or give up."))
             } @else {
                 div.card.flush.scroll { table.figures.playtests {
-                    thead { tr { th colspan="2" { "Playtest" } @for name in figures::HEADLINE { th { (figures::name_of(name)) } } th { "By" } } }
+                    thead { tr { th colspan="2" { "Playtest" } @for name in metrics::HEADLINE { th { (metrics::name_of(name)) } } th { "By" } } }
                     tbody { @for id in shown { (row(page, *id)) } }
                 } }
                 (pager)
@@ -83,10 +83,10 @@ fn row(page: &Page, id: PlaytestId) -> Markup {
             Ok(it) => {
                 td.thumb { img src=(Link::file(Files::of(id).heatmap)) alt="" loading="lazy"; }
                 th scope="row" {
-                    a href=(place_of(id)) { (id) } " " (it.config.label.as_deref().unwrap_or_default())
+                    a href=(link_to(id)) { (id) } " " (it.config.label.as_deref().unwrap_or_default())
                     p.quiet { (about(&it)) }
                 }
-                @for name in figures::HEADLINE { td { @if let Some(value) = it.metrics.0.get(name) { (figures::figure(name, *value)) } } }
+                @for name in metrics::HEADLINE { td { @if let Some(value) = it.metrics.0.get(name) { (metrics::format_value(name, *value)) } } }
                 td { (page.who(&it.by)) p { (ago(&it.created_at)) } }
             }
         } }
@@ -125,25 +125,26 @@ pub fn one(page: &Page) -> Result<Markup> {
                 }
                 a.button href=(Link::file(&files.page)) target="_blank" { "Open the report" }
             }))
-            @if !findings.is_empty() { ul.card.list.findings aria-label="Findings" { @for finding in &findings { (filing(page, &it, finding)) } } }
+            @if !findings.is_empty() { ul.card.list.findings aria-label="Findings" { @for finding in &findings { (finding_row(page, &it, finding)) } } }
             @if page.project.exists(files.page.as_str()) {
                 iframe #report src=(Link::file(&files.page)) title="Report and replay" sandbox="allow-scripts" {}
             } @else {
-                p { (it.summary) } (figures::tiles(&it.metrics))
+                p { (it.summary) } (metrics::tiles(&it.metrics))
                 img.heatmap src=(Link::file(&files.heatmap)) alt="Where the runs went, from above";
             }
         }
     })
 }
 
-fn filing(page: &Page, playtest: &Recorded, it: &Finding) -> Markup {
-    let alike =
+fn finding_row(page: &Page, playtest: &Recorded, it: &Finding) -> Markup {
+    let same_finding =
         page.records.feedback.items.iter().filter(|item| item.fingerprint == it.fingerprint);
-    // One that was verified before this playtest has come back, and is to be filed anew.
-    let filed = alike
+    // An item that was verified before this playtest does not count: the problem has come back, and
+    // is to be filed again.
+    let filed = same_finding
         .clone()
         .find(|item| item.status != playcrew_studio::feedback::FeedbackStatus::Verified)
-        .or(alike.clone().find(|item| item.updated_at >= playtest.created_at));
+        .or(same_finding.clone().find(|item| item.updated_at >= playtest.created_at));
     html! {
         li.row {
             (badge(it.severity)) span.clip.grow { (it.summary) }

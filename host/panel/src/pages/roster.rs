@@ -58,14 +58,14 @@ pub fn draw(page: &Page) -> Result<Markup> {
 }
 
 fn card(page: &Page, member: &Agent) -> Markup {
-    let (doing, usage) = (
-        page.doing(member),
+    let (member_status, usage) = (
+        page.member_status(member),
         page.records.ledger.agents.get(&member.id).cloned().unwrap_or_default(),
     );
     html! {
         li.card.member id={"member-" (member.id)} {
-            header { (page.avatar(member)) div { h2.clip { (member.name) } p.quiet.clip { (member.role.about().title) } } (badge(doing.status)) }
-            p.focus { (if doing.activity.is_empty() { &member.focus } else { &doing.activity }) }
+            header { (page.avatar(member)) div { h2.clip { (member.name) } p.quiet.clip { (member.role.about().title) } } (badge(member_status.status)) }
+            p.focus { (if member_status.activity.is_empty() { &member.focus } else { &member_status.activity }) }
             footer {
                 span.quiet {
                     a href=(Link::to("/board").with("assignee", &member.id)) { (count(page.records.open_tasks(&member.id), "task")) }

@@ -7,7 +7,7 @@ use playcrew_playtest::{Metrics, Number, Target};
 
 type Relation = (&'static str, fn(&f64, &f64) -> bool);
 
-/// The longer signs come first.
+/// Two-character signs come first, so that `>=` is not read as `>`.
 const RELATIONS: [Relation; 7] = [
     (">=", f64::ge),
     ("<=", f64::le),
@@ -51,13 +51,13 @@ impl fmt::Display for Check {
 }
 
 impl Check {
-    /// Whether it holds, and the figure in words.
+    /// Returns whether the check passes, and a description of the measured value.
     pub fn apply(&self, metrics: &Metrics) -> (bool, String) {
         let Self { metric, relation: (_, holds), limit } = self;
         match metrics.0.get(metric) {
-            Some(figure) => (
-                figure.is_some_and(|it| holds(&it.0, limit)),
-                format!("{metric} is {}", Number::or_never(*figure)),
+            Some(value) => (
+                value.is_some_and(|it| holds(&it.0, limit)),
+                format!("{metric} is {}", Number::or_never(*value)),
             ),
             None => {
                 let hint = playcrew_project::suggest(metric, metrics.0.keys()).unwrap_or_default();
@@ -66,7 +66,7 @@ impl Check {
         }
     }
 
-    /// A target's limits are inclusive.
+    /// The same limit as a tuning target. Targets are inclusive, so `<`, `>` and `!=` give `None`.
     pub fn target(&self) -> Option<Target> {
         let limit = Some(self.limit);
         match self.relation.0 {

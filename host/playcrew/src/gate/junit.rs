@@ -7,7 +7,7 @@ pub struct Suite<'a> {
     pub name: &'a str,
     pub cases: Vec<Case<'a>>,
     /// Why cases that pass may prove nothing.
-    pub doubts: &'a [String],
+    pub inconclusive: &'a [String],
     pub headline: &'a str,
     pub notes: &'a [String],
 }
@@ -32,8 +32,9 @@ impl Suite<'_> {
     pub fn to_xml(&self) -> String {
         let failures = self.cases.iter().filter(|it| !it.passed).count();
         // CI takes a skipped test for a pass, so an inconclusive search is reported as an error.
-        let errors = usize::from(!self.doubts.is_empty());
-        let (tests, doubts) = (self.cases.len() + errors, printable(&self.doubts.join("; ")));
+        let errors = usize::from(!self.inconclusive.is_empty());
+        let (tests, inconclusive) =
+            (self.cases.len() + errors, printable(&self.inconclusive.join("; ")));
         let document = html! {
             (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
             testsuites tests=(tests) failures=(failures) errors=(errors) {
@@ -47,7 +48,7 @@ impl Suite<'_> {
                     }
                     @if errors > 0 {
                         "\n"
-                        testcase classname=(self.name) name="the search is complete" { error type="inconclusive" message=(doubts) { (doubts) } }
+                        testcase classname=(self.name) name="the search is complete" { error type="inconclusive" message=(inconclusive) { (inconclusive) } }
                     }
                     "\n"
                     system-out { (printable(self.headline)) @for note in self.notes { "\n" (printable(note)) } }

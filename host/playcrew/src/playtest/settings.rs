@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use crate::call::parse_json;
 
 #[derive(Args)]
-pub struct Settings {
+pub struct PlaytestArgs {
     /// The bot: goal_seeker, explorer, random, scripted, or one of the project's [default: goal_seeker]
     #[arg(long)]
     policy: Option<String>,
@@ -55,8 +55,8 @@ pub struct Settings {
     script: Option<PathBuf>,
 }
 
-impl Settings {
-    /// Those of `playtest_run` that were given.
+impl PlaytestArgs {
+    /// The flags that were given, as arguments of `playtest_run`.
     pub fn arguments(self) -> Result<Json> {
         let Self { reaction_time, skill, curiosity, patience, .. } = self;
         let named =
@@ -74,7 +74,9 @@ impl Settings {
             "goal_radius": self.goal_radius, "options": self.options.map(|text| parse_json("--options", text.as_bytes())).transpose()?,
             "script": script,
         });
-        arguments.as_object_mut().into_iter().for_each(|it| it.retain(|_, value| !value.is_null()));
+        if let Json::Object(fields) = &mut arguments {
+            fields.retain(|_, value| !value.is_null());
+        }
         Ok(arguments)
     }
 }

@@ -6,7 +6,7 @@ mod outcome;
 use std::path::Path;
 
 use clap::Args;
-use playcrew_crew::{Brief, Script};
+use playcrew_crew::{MockScript, RunOptions};
 use playcrew_playtest::Watch;
 use playcrew_project::{Code, Error, Project, ProjectPath, Result, json};
 use playcrew_studio::loops::Status;
@@ -15,9 +15,9 @@ use playcrew_tools::{NOT_GAME_FOLDERS, Workbench};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::common::{Common, Ending};
-use crate::gate::{Check, Gate, Reports, save};
-use crate::playtest::{CHECKED_RUNS, Played};
+use crate::common::{Common, Exit};
+use crate::gate::{Check, Gate, ReportArgs, save};
+use crate::playtest::{PlaytestReply, RUNS_FOR_CHECKS};
 use crate::provider_args::ProviderArgs;
 use crate::terminal::Terminal;
 use live::LiveLog;
@@ -52,30 +52,30 @@ pub struct Run {
     #[arg(long = "check", value_name = "EXPR", num_args = 0..=1, help_heading = "For CI")]
     pub checks: Option<Vec<Check>>,
     #[command(flatten)]
-    pub reports: Reports,
+    pub reports: ReportArgs,
     #[command(flatten)]
     pub providers: ProviderArgs,
 }
 
 impl Run {
-    pub fn run(mut self, common: &Common) -> Result<Ending> {
+    pub fn run(mut self, common: &Common) -> Result<Exit> {
         let reports = std::mem::take(&mut self.reports);
         let gate = self.drive(common);
         reports.write("playcrew studio run", gate.as_ref())?;
         match gate {
-            Err(error) if error.code == Code::InvalidArguments => Ok(Ending::Misused(error)),
-            gate => Ok(Ending::failed_if(gate?.misses() > 0)),
+            Err(error) if error.code == Code::InvalidArguments => Ok(Exit::UsageError(error)),
+            gate => Ok(Exit::failed_if(gate?.failures() > 0)),
         }
     }
 
     fn drive(self, common: &Common) -> Result<Gate> {
         let (mut bench, terminal) = (common.open()?, Terminal::new(self.yes));
-        let mut casting = self.providers.options().load()?;
-        casting.script = casting.script.or(self.dry_run.then(Script::stub));
+        let mut providers = self.providers.options().load()?;
+        providers.script = providers.script.or(self.dry_run.then(MockScript::stub));
         let scratch = self.dry_run.then(TempDir::new).transpose();
         let scratch = scratch.map_err(|cause| Error::io("create", "a temporary folder", cause))?;
         if let Some(scratch) = &scratch {
-            // Prompts call the game by its folder's name.
+            // Prompts use the folder's name as the game's name, so the copy keeps it.
             let folder = scratch.path().join(bench.project.name());
             copy(&bench.project, &folder)?;
             bench = Workbench::open(&folder, Some(bench.scene_path()?))?;
@@ -84,18 +84,18 @@ impl Run {
         let is_verbose = self.verbose || self.dry_run;
         let log = LiveLog {
             terminal: &terminal,
-            is_aside: common.json,
+            uses_stderr: common.json,
             is_verbose,
             spent: Default::default(),
         };
-        let brief = Brief {
+        let run_options = RunOptions {
             name: self.name,
             goal: self.goal,
             iterations: self.iterations,
-            casting,
+            providers,
             approve: self.approve,
         };
-        let status = playcrew_crew::run(&bench, brief, &terminal, &log)?;
+        let status = playcrew_crew::run(&bench, run_options, &terminal, &log)?;
 
         let (mut text, mut gate) = Studio::view(&bench.project, &Actor::human("user"), |studio| {
             let mut gate = outcome::gate(studio, &status);
@@ -109,15 +109,17 @@ impl Run {
         } else if let Some(checks) = self.checks.filter(|it| !it.is_empty()) {
             gate.outcomes.extend(play_again(&bench, &status, &terminal)?.gate(&checks).outcomes);
         }
-        let bill =
-            Some(log.bill()).filter(|it| !it.is_empty()).map(|it| format!("The crew used {it}."));
-        let remarks = Vec::from_iter(
-            bill.into_iter()
+        let usage_text = Some(log.usage_text())
+            .filter(|it| !it.is_empty())
+            .map(|it| format!("The crew used {it}."));
+        let closing_notes = Vec::from_iter(
+            usage_text
+                .into_iter()
                 .chain(self.dry_run.then(|| "This was a copy: the project is unchanged.".into())),
         );
         text = text.trim_end().to_owned() + &gate.describe();
-        text.extend(remarks.iter().map(|it| format!("\n\n{it}")));
-        gate.notes.extend(remarks);
+        text.extend(closing_notes.iter().map(|it| format!("\n\n{it}")));
+        gate.notes.extend(closing_notes);
         let mut data = json!(status);
         gate.attach(&mut data);
         terminal.clear();
@@ -138,20 +140,22 @@ fn copy(project: &Project, folder: &Path) -> Result<()> {
             // What the project itself would refuse to read, such as a link to the outside, is left out.
             let bytes =
                 ProjectPath::new(inside.to_string_lossy()).and_then(|path| project.read(&path));
-            bytes.ok().flatten().map_or(Ok(()), |bytes| save(&folder.join(inside), bytes))?;
+            if let Ok(Some(bytes)) = bytes {
+                save(&folder.join(inside), bytes)?;
+            }
         }
         Ok(())
     })
 }
 
-/// With the settings of the loop's last playtest, on seeds that the crew has not seen.
-fn play_again(bench: &Workbench, status: &Status, terminal: &Terminal) -> Result<Played> {
+/// Plays with the settings of the loop's last playtest, on seeds that the crew has not seen.
+fn play_again(bench: &Workbench, status: &Status, terminal: &Terminal) -> Result<PlaytestReply> {
     let last = outcome::stages(status).filter_map(|it| it.playtest).last();
     let last =
         last.map(|id| bench.project.view(|| playtests::find(&bench.project, id))).transpose()?;
     let config = last.map(|it| it.config).unwrap_or_default().settle(&mut Vec::new())?;
     let mut arguments = json!(config);
-    json::merge(&mut arguments, json!({"runs": CHECKED_RUNS, "seed": config.fresh_seed() / 2}));
+    json::merge(&mut arguments, json!({"runs": RUNS_FOR_CHECKS, "seed": config.fresh_seed() / 2}));
     bench.call(&Actor::human("user"), "playtest_run", arguments, terminal)?.parse()
 }
 

@@ -8,24 +8,24 @@ use playcrew_studio::roster::Agent;
 use playcrew_studio::{Actor, Studio, playtests};
 use serde_json::{Value as Json, json};
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::terminal::table;
 
 const MAX_CELL_CHARACTERS: usize = 70;
 
 type View = Result<(Json, String)>;
 
-pub fn show(common: &Common, view: fn(&Studio) -> View) -> Result<Ending> {
+pub fn show(common: &Common, view: fn(&Studio) -> View) -> Result<Exit> {
     let bench = common.open()?;
     if !["studio", "agents"].iter().any(|folder| bench.project.exists(folder)) {
         bench.scene_path()?;
     }
     let (value, text) = Studio::view(&bench.project, &Actor::human("user"), view)?;
     common.show(value, || text);
-    Ok(Ending::Done)
+    Ok(Exit::Done)
 }
 
-/// On one line, and short.
+/// Shortens a text to one line for a table.
 fn cell(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     line.char_indices()
@@ -66,13 +66,13 @@ pub fn status(studio: &Studio) -> View {
     let or_none = |parts: Vec<String>, between: &str| {
         if parts.is_empty() { "none".into() } else { parts.join(between) }
     };
-    let worded = |counts: &[(String, usize)]| {
+    let describe_counts = |counts: &[(String, usize)]| {
         or_none(counts.iter().map(|(status, count)| format!("{count} {status}")).collect(), ", ")
     };
     let rows = [
         ("Members", studio.roster.members().len().to_string()),
-        ("Tasks", worded(&board)),
-        ("Feedback", worded(&feedback)),
+        ("Tasks", describe_counts(&board)),
+        ("Feedback", describe_counts(&feedback)),
         ("Loops", or_none(loops.iter().map(|it| it.headline()).collect(), "\n")),
         (
             "Last playtest",

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use playcrew_studio::loops::{Filed, Loop, StageKind, StageRecord};
 
 use crate::pages::Page;
-use crate::pages::figures::{HEADLINE, figure, name_of};
+use crate::pages::metrics::{HEADLINE, format_value, name_of};
 use crate::pages::parts::{badge, count, reference, words};
 
 pub fn draw(page: &Page, it: &Loop) -> Markup {
@@ -60,7 +60,7 @@ fn cell(page: &Page, it: &StageRecord) -> Markup {
         td data-word=(it.status) { div.stack.tight {
             p.row { (badge(it.status)) @if let Some(id) = it.playtest { (reference(id)) } }
             @for name in &HEADLINE[..2] { @if let Some(value) = it.metrics.0.get(*name) {
-                p.whole { span.quiet { (name_of(name).replace(" rate", "")) } " " (figure(name, *value)) }
+                p.whole { span.quiet { (name_of(name).replace(" rate", "")) } " " (format_value(name, *value)) }
             } }
             @if it.playtest.is_none() && !it.summary.is_empty() { p.text.quiet { (words(&it.summary)) } }
             @for member in &it.assignments {

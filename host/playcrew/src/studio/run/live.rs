@@ -13,13 +13,13 @@ use playcrew_studio::roster::Agent;
 use super::indented;
 use crate::terminal::Terminal;
 
-/// Bytes of a remark that are shown, without `--verbose` and with it.
+/// How many bytes of a member's remark are shown, without `--verbose` and with it.
 const EXCERPT: [usize; 2] = [140, 2000];
 
 pub struct LiveLog<'a> {
     pub terminal: &'a Terminal,
-    /// Standard output is taken.
-    pub is_aside: bool,
+    /// Set with `--json`, which needs standard output to itself.
+    pub uses_stderr: bool,
     pub is_verbose: bool,
     /// Each member's tokens and dollars.
     pub spent: Mutex<BTreeMap<String, (u64, f64)>>,
@@ -28,11 +28,15 @@ pub struct LiveLog<'a> {
 impl LiveLog<'_> {
     fn line(&self, text: &str) {
         self.terminal.clear();
-        if self.is_aside { remark!("{}", text.trim_end()) } else { say!("{}", text.trim_end()) }
+        if self.uses_stderr {
+            print_err!("{}", text.trim_end())
+        } else {
+            print_out!("{}", text.trim_end())
+        }
     }
 
-    /// Empty if no model has been asked.
-    pub fn bill(&self) -> String {
+    /// The crew's tokens and cost so far. It is empty if no model has been asked.
+    pub fn usage_text(&self) -> String {
         let spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner);
         match spent.values().fold((0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1)) {
             (0, _) => String::new(),
@@ -41,14 +45,10 @@ impl LiveLog<'_> {
     }
 
     fn filed(&self, filed: &[Filed]) {
-        filed.iter().for_each(|it| {
-            self.line(&format!(
-                "    {} {} {}",
-                if it.merged { "Seen again:" } else { "Filed" },
-                it.id,
-                it.summary
-            ))
-        });
+        for item in filed {
+            let verb = if item.merged { "Seen again:" } else { "Filed" };
+            self.line(&format!("    {verb} {} {}", item.id, item.summary));
+        }
     }
 }
 
@@ -70,9 +70,9 @@ impl Log for LiveLog<'_> {
             }
             _ => {}
         }
-        stage.verified.iter().for_each(|it| {
-            self.line(&format!("    The fix for {} is measured: {}", it.feedback, it.effect))
-        });
+        for fix in &stage.verified {
+            self.line(&format!("    The fix for {} is measured: {}", fix.feedback, fix.effect));
+        }
         self.filed(&stage.filed);
     }
 
@@ -94,11 +94,15 @@ impl Log for LiveLog<'_> {
             member.id,
             member.role.about().title.to_lowercase()
         ));
-        self.is_verbose.then(|| self.line(&indented(&assignment.prompt, "    > ")));
+        if self.is_verbose {
+            self.line(&indented(&assignment.prompt, "    > "));
+        }
     }
 
     fn briefed(&self, _: &Agent, system: &str) {
-        self.is_verbose.then(|| self.line(&indented(system, "    >> ")));
+        if self.is_verbose {
+            self.line(&indented(system, "    >> "));
+        }
     }
 
     fn answered(&self, member: &Agent, tokens: u64, dollars: f64) {
@@ -110,7 +114,7 @@ impl Log for LiveLog<'_> {
             self.line(&format!(
                 "    {}: {tokens} tokens, ${dollars:.4} (the crew: {})",
                 member.id,
-                self.bill()
+                self.usage_text()
             ));
         }
     }
@@ -123,7 +127,7 @@ impl Log for LiveLog<'_> {
     }
 
     fn reported(&self, member: &Agent, report: &str) {
-        // Models work side by side, so their reports have to say whose they are.
+        // Models work in parallel, so each report has to name its member.
         let is_a_model =
             self.spent.lock().unwrap_or_else(PoisonError::into_inner).contains_key(&member.id);
         self.line(&match is_a_model {

@@ -1,4 +1,4 @@
-//! What a run came to, for a reader and for a gate.
+//! The result of a loop's run, as text and as checks.
 
 use playcrew_playtest::{Number, Trend};
 use playcrew_project::Result;
@@ -15,10 +15,12 @@ pub fn stages(status: &Status) -> impl Iterator<Item = &StageRecord> {
     status.iterations.iter().flatten().flat_map(|it| &it.stages)
 }
 
-/// It names no file of a copy, which is gone by the time the text is read.
+/// With `is_copy` the text names no files, since the temporary copy is gone by the time it is read.
 pub fn describe(studio: &Studio, status: &Status, is_copy: bool) -> Result<String> {
     let mut text = format!("\n{}\n", status.headline());
-    text.extend(status.status.is_under_way().then_some("Run it again with --approve to go on.\n"));
+    if status.status.is_under_way() {
+        text += "Run it again with --approve to go on.\n";
+    }
     let mut shown = Vec::new();
     for (item, decision) in
         measured(studio, status).filter_map(|item| Some((item, studio.decision_on(item)?)))
@@ -36,11 +38,9 @@ pub fn describe(studio: &Studio, status: &Status, is_copy: bool) -> Result<Strin
         });
         text += &indented(&rows_table(rows), "  ");
         if let Some(grounds) = &effect.grounds {
-            text.extend(
-                grounds
-                    .confirmed
-                    .then(|| format!("  On {} pairs of fresh runs.\n", grounds.paired_runs)),
-            );
+            if grounds.confirmed {
+                text += &format!("  On {} pairs of fresh runs.\n", grounds.paired_runs);
+            }
             text.extend(grounds.caveats().map(|it| format!("  {it}\n")));
         }
         if is_copy {
@@ -60,12 +60,14 @@ pub fn describe(studio: &Studio, status: &Status, is_copy: bool) -> Result<Strin
         }
     }
     let open: Vec<_> = studio.board.tasks.iter().filter(|task| task.status.is_due()).collect();
-    text.extend((!open.is_empty()).then_some("\nStill open:\n"));
+    if !open.is_empty() {
+        text += "\nStill open:\n";
+    }
     text.extend(open.iter().take(20).map(|task| format!("  {} {}\n", task.id, task.title)));
     Ok(text + if open.len() > 20 { "  and more, which `playcrew studio board` shows" } else { "" })
 }
 
-/// Holds the loop to its own stop rules.
+/// Adds a check for each of the loop's own stop rules.
 pub fn check(studio: &Studio, status: &Status, gate: &mut Gate) -> Result<()> {
     let (stop, last) =
         (&studio.find_loop(&status.name)?.stop, status.iterations.iter().flatten().last());
@@ -95,7 +97,7 @@ pub fn check(studio: &Studio, status: &Status, gate: &mut Gate) -> Result<()> {
     Ok(())
 }
 
-/// What holds with or without `--check`.
+/// The checks that apply with or without `--check`.
 pub fn gate(studio: &Studio, status: &Status) -> Gate {
     let note = |it: &Feedback| {
         let effect =

@@ -6,27 +6,27 @@ use playcrew_studio::feedback::{Feedback, FeedbackStatus};
 use serde_json::json;
 
 use crate::pages::Page;
-use crate::pages::figures::name_of;
 use crate::pages::forms::{choices_of, field, number, or_none, select, text, tool};
+use crate::pages::metrics::name_of;
 
 const DECIDE: &str = "studio_decide";
 
 pub fn form(page: &Page, it: &Feedback) -> Markup {
-    // Only the form that says so may replace a ruling that has come in meanwhile.
+    // Only the "Decide again" form may replace a decision, in case one has come in meanwhile.
     let redecide = !it.status.needs_decision() && it.status != FeedbackStatus::Deferred;
     let figures = page.records.case_of(it).figures;
     let targets = it.category.metrics().iter().filter(|name| figures.0.contains_key(**name));
-    let begun =
+    let open_tasks =
         it.tasks.iter().filter(|id| page.records.task(**id).is_ok_and(|it| it.status.is_open()));
-    let begun = Vec::from_iter(begun);
+    let open_tasks = Vec::from_iter(open_tasks);
     html! {
-        form.stack.deciding action=(tool(DECIDE)) method="post" data-given=(json!({"feedback": it.id, "redecide": redecide, "task_ids": begun})) {
+        form.stack.deciding action=(tool(DECIDE)) method="post" data-given=(json!({"feedback": it.id, "redecide": redecide, "task_ids": open_tasks})) {
             fieldset.tabs aria-label="Verdict" { @for (value, label) in choices_of(DECIDE, "verdict") {
                 label { input type="radio" name="verdict" value=(value) checked[value == "act"]; (label) }
             } }
             (field("Rationale", html! { textarea name="rationale" rows="2" required placeholder="Why? The whole team sees this." {} }))
             div.fields data-when="act" {
-                @if begun.is_empty() {
+                @if open_tasks.is_empty() {
                     (text("Task", "tasks.0.title", &format!("Fix: {}", it.summary)))
                     (select("Assignee", "tasks.0.assignee", or_none("Nobody yet", page.members()), ""))
                 } @else { p.quiet { "Its open tasks stay as they are." } }

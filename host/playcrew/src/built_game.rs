@@ -6,7 +6,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use playcrew_project::Result;
 use playcrew_tools::package::{COMPILED, DATA, Manifest};
 
-use crate::common::{Common, Ending};
+use crate::common::{Common, Exit};
 use crate::play::Play;
 use crate::window_args::WindowArgs;
 
@@ -20,12 +20,12 @@ struct Flags {
     json: bool,
 }
 
-pub struct Shipped {
+pub struct BuiltGame {
     data: PathBuf,
     flags: Flags,
 }
 
-impl Shipped {
+impl BuiltGame {
     /// `None` unless this program is in a build's folder.
     pub fn find() -> Option<Self> {
         let program = std::env::current_exe().and_then(|it| it.canonicalize()).ok()?;
@@ -41,7 +41,7 @@ impl Shipped {
         Common { project: self.data.clone(), scene: None, json: self.flags.json }
     }
 
-    pub fn run(self, common: &Common) -> Result<Ending> {
+    pub fn run(self, common: &Common) -> Result<Exit> {
         playcrew_sandbox::trust_machine_code_in(self.data.join(COMPILED));
         Play::built_game(self.flags.window).run(common)
     }

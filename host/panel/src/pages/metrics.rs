@@ -14,15 +14,15 @@ pub fn name_of(metric: &str) -> String {
     }
 }
 
-fn is_a_share(metric: &str) -> bool {
+fn is_percentage(metric: &str) -> bool {
     metric.ends_with("_rate") || metric == "coverage"
 }
 
-pub fn figure(metric: &str, value: Option<Number>) -> String {
+pub fn format_value(metric: &str, value: Option<Number>) -> String {
     let short = |it: f64, decimals| playcrew_project::json::round(it, decimals);
     match value.map(|it| it.0) {
         None => "never".into(),
-        Some(it) if is_a_share(metric) => format!("{}%", short(it * 100.0, 1)),
+        Some(it) if is_percentage(metric) => format!("{}%", short(it * 100.0, 1)),
         Some(it) if metric == "time_to_goal" || metric.starts_with("stuck") => {
             format!("{} s", short(it, 2))
         }
@@ -34,14 +34,14 @@ fn signed(metric: &str, value: Number) -> String {
     format!(
         "{}{}",
         if value.0 > 0.0 { "+" } else { "" },
-        figure(metric, Some(value)).replace('-', "−")
+        format_value(metric, Some(value)).replace('-', "−")
     )
 }
 
 pub fn tiles(metrics: &Metrics) -> Markup {
     html! {
         dl.tiles { @for name in HEADLINE { @if let Some(value) = metrics.0.get(name) {
-            div { dt { (name_of(name)) } dd { (figure(name, *value)) } }
+            div { dt { (name_of(name)) } dd { (format_value(name, *value)) } }
         } } }
     }
 }
@@ -55,7 +55,7 @@ pub fn sparkline(metric: &str, values: &[Option<Number>]) -> Markup {
     let points = Vec::from_iter(
         known().map(|(place, it)| (across(place), 32.0 - 28.0 * (it - low) / (high - low))),
     );
-    let about = Vec::from_iter(values.iter().map(|it| figure(metric, *it))).join(", ");
+    let about = Vec::from_iter(values.iter().map(|it| format_value(metric, *it))).join(", ");
     html! {
         svg.spark viewBox="0 0 120 36" role="img" aria-label={(name_of(metric)) ": " (about)} {
             title { (about) }
@@ -65,7 +65,7 @@ pub fn sparkline(metric: &str, values: &[Option<Number>]) -> Markup {
     }
 }
 
-/// Each has its own scale, with no change in the middle.
+/// Draws a change and its interval. Each row has its own scale, with zero in the middle.
 fn interval(delta: f64, [Number(low), Number(high)]: [Number; 2]) -> Markup {
     let across = |it: f64| 50.0 + 44.0 * it / low.abs().max(high.abs()).max(f64::MIN_POSITIVE);
     html! {
@@ -77,20 +77,20 @@ fn interval(delta: f64, [Number(low), Number(high)]: [Number; 2]) -> Markup {
     }
 }
 
-/// Those that moved come first.
+/// A table of compared metrics, with those that changed first.
 pub fn rows<'a>(
     rows: impl IntoIterator<Item = (&'a String, &'a Row)>,
     grounds: Option<&Grounds>,
 ) -> Markup {
     let lead = grounds.and_then(|it| it.lead.as_ref());
-    let is_still = |(name, row): &(&String, &Row)| {
+    let is_unchanged = |(name, row): &(&String, &Row)| {
         Some(*name) != lead
             && row.before == row.after
             && row.interval.is_none_or(|it| it[0] == it[1])
     };
-    let (still, mut rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_still);
-    let still = Vec::from_iter(still.iter().map(|(name, row)| {
-        format!("{} {}", name_of(name).to_lowercase(), figure(name, row.after))
+    let (unchanged, mut rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_unchanged);
+    let unchanged = Vec::from_iter(unchanged.iter().map(|(name, row)| {
+        format!("{} {}", name_of(name).to_lowercase(), format_value(name, row.after))
     }));
     rows.sort_by_key(|(name, row)| (Some(*name) != lead, row.verdict == Trend::Same));
     html! {
@@ -99,8 +99,8 @@ pub fn rows<'a>(
             tbody { @for (name, row) in rows {
                 tr data-word=(row.verdict) {
                     th scope="row" { (name_of(name)) @if Some(name) == lead { " " span.quiet { "decides" } } }
-                    td { (figure(name, row.before)) }
-                    td { (figure(name, row.after)) }
+                    td { (format_value(name, row.before)) }
+                    td { (format_value(name, row.after)) }
                     td { @if let Some(delta) = row.delta { (signed(name, delta)) } }
                     @if let Some((delta, ends)) = row.delta.zip(row.interval) {
                         td.quiet { (signed(name, ends[0])) " to " (signed(name, ends[1])) }
@@ -110,7 +110,7 @@ pub fn rows<'a>(
                 }
             } }
         } }
-        @if !still.is_empty() { p.quiet { "No change: " (still.join(", ")) "." } }
+        @if !unchanged.is_empty() { p.quiet { "No change: " (unchanged.join(", ")) "." } }
         @if let Some(it) = grounds {
             @if it.confirmed && it.paired_runs > 0 { p.quiet { "Both sides were played again on the same " (it.paired_runs) " fresh seeds." } }
             @for caveat in it.caveats() { p.notice.text { (caveat) } }

@@ -1,5 +1,5 @@
-//! The rules' calls. The same replies lead the rules to the same calls, so a run that was killed
-//! is resumed by giving them the replies that its transcript holds.
+//! Records the tool calls of the built-in rules. The same replies lead the rules to the same calls,
+//! so a run that was killed is resumed by giving them the replies that its transcript holds.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,39 +10,44 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::hands::Hands;
+use crate::tool_client::ToolClient;
 use crate::transcript::{Entry, Transcript};
 
-pub struct Steps<'a, 'b> {
-    hands: &'a Hands<'a>,
+pub struct Journal<'a, 'b> {
+    tool_client: &'a ToolClient<'a>,
     transcript: RefCell<&'a mut Transcript<'b>>,
-    /// Where this attempt's entries begin. What a failed one was told may no longer hold.
+    /// Where this attempt's entries begin. The replies to an earlier, failed attempt may be out of
+    /// date.
     start: usize,
     /// How often each call has been made.
-    made: RefCell<HashMap<String, u32>>,
+    call_counts: RefCell<HashMap<String, u32>>,
 }
 
-impl<'a, 'b> Steps<'a, 'b> {
-    pub fn new(hands: &'a Hands, transcript: &'a mut Transcript<'b>) -> Self {
+impl<'a, 'b> Journal<'a, 'b> {
+    pub fn new(tool_client: &'a ToolClient, transcript: &'a mut Transcript<'b>) -> Self {
         let start =
             transcript.entries.iter().rposition(|it| matches!(it, Entry::Opening(_))).unwrap_or(0);
-        Self { hands, transcript: transcript.into(), start, made: RefCell::default() }
+        Self { tool_client, transcript: transcript.into(), start, call_counts: RefCell::default() }
     }
 
-    /// For a call that does no harm if it is made again.
+    /// Makes a call that is safe to repeat.
     pub fn call(&self, tool: &str, input: Json) -> Result<Reply> {
         self.step(tool, input, false)
     }
 
-    /// For one that does. After a crash its reply may have no data.
+    /// Makes a call that must not be repeated. After a crash, its reply may have no data.
     pub fn once(&self, tool: &str, input: Json) -> Result<Reply> {
         self.step(tool, input, true)
     }
 
     fn step(&self, tool: &str, input: Json, is_keyed: bool) -> Result<Reply> {
         let (mut transcript, call) = (self.transcript.borrow_mut(), format!("{tool}{input}"));
-        let count =
-            *self.made.borrow_mut().entry(call.clone()).and_modify(|it| *it += 1).or_default();
+        let count = *self
+            .call_counts
+            .borrow_mut()
+            .entry(call.clone())
+            .and_modify(|it| *it += 1)
+            .or_default();
         let key = content_hash(format!("{} {} {count} {call}", transcript.path, self.start));
         let known = transcript.entries[self.start..].iter().find_map(|entry| match entry {
             Entry::Step { key: own, reply, .. } if *own == key => Some(reply.clone()),
@@ -55,7 +60,7 @@ impl<'a, 'b> Steps<'a, 'b> {
         if is_keyed {
             arguments["request_key"] = key.clone().into();
         }
-        let reply = self.hands.call(tool, arguments)?;
+        let reply = self.tool_client.call(tool, arguments)?;
         transcript.add(Entry::Step { key, tool: tool.into(), input, reply: reply.clone() })?;
         Ok(reply)
     }

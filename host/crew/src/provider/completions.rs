@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use playcrew_studio::usage::Spent;
 use serde_json::{Value as Json, json};
 
-use super::openai::{IMAGES_FOLLOW, with_images};
+use super::images::{IMAGES_FOLLOW, with_images};
 use super::{Request, count, events, items, text_of};
 use crate::transcript::{Call, Entry, Stop, Turn};
 
@@ -41,14 +41,14 @@ pub fn body(Request { opening, history, .. }: &Request, sees_images: bool) -> Js
     json!({"model": opening.model, "messages": messages, "tools": tools.collect::<Json>()})
 }
 
-pub fn words(event: &Json) -> &str {
+pub fn delta_text(event: &Json) -> &str {
     text_of(&event["choices"][0]["delta"]["content"])
 }
 
-/// The reply that a stream's chunks add up to. Only one that says why it ended is whole.
+/// Joins a stream's chunks into one reply. A stream with no finish reason is incomplete.
 pub fn assemble(stream: &str) -> Result<Json, String> {
     let (mut message, mut calls) = (json!({}), BTreeMap::new());
-    let (mut ending, mut usage) = (Json::Null, Json::Null);
+    let (mut finish_reason, mut usage) = (Json::Null, Json::Null);
     for event in events(stream) {
         let mut event = event?;
         if !event["error"].is_null() {
@@ -59,19 +59,24 @@ pub fn assemble(stream: &str) -> Result<Json, String> {
         for call in items(&delta.shift_remove("tool_calls").unwrap_or_default()) {
             let mut call = call.as_object().cloned().ok_or("a tool call is not an object")?;
             let index = call.shift_remove("index").and_then(|it| it.as_u64());
-            grow(calls.entry(index.unwrap_or(calls.len() as u64)).or_default(), call.into());
+            append_delta(
+                calls.entry(index.unwrap_or(calls.len() as u64)).or_default(),
+                call.into(),
+            );
         }
-        grow(&mut message, delta.into());
-        ending = choice["finish_reason"].as_str().map_or(ending, Json::from);
+        append_delta(&mut message, delta.into());
+        finish_reason = choice["finish_reason"].as_str().map_or(finish_reason, Json::from);
         usage = event.get_mut("usage").filter(|it| it.is_object()).map_or(usage, Json::take);
     }
     message["tool_calls"] = calls.into_values().collect();
-    let reply = json!({"choices": [{"message": message, "finish_reason": ending}], "usage": usage});
-    if ending.is_null() { Err("the stream ended early".into()) } else { Ok(reply) }
+    let reply =
+        json!({"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage});
+    if finish_reason.is_null() { Err("the stream ended early".into()) } else { Ok(reply) }
 }
 
-/// Text is added to what is there. Some servers repeat the names in every chunk.
-fn grow(whole: &mut Json, part: Json) {
+/// Merges a chunk into the message, appending text. Names and ids are not appended, since some
+/// servers repeat them in every chunk.
+fn append_delta(whole: &mut Json, part: Json) {
     match (whole, part) {
         (_, Json::Null) => {}
         (Json::String(text), Json::String(more)) => *text += &more,
@@ -80,7 +85,7 @@ fn grow(whole: &mut Json, part: Json) {
                 let is_a_name = ["role", "id", "type", "name"].contains(&key.as_str());
                 let known = whole.entry(key).or_insert(Json::Null);
                 if !is_a_name || text_of(known).is_empty() {
-                    grow(known, more);
+                    append_delta(known, more);
                 }
             }
         }
@@ -88,7 +93,8 @@ fn grow(whole: &mut Json, part: Json) {
     }
 }
 
-/// `place` is the turn's in its conversation, and names calls that come without an id.
+/// `place` is the turn's index in its conversation. It is used to make ids for calls that have
+/// none.
 pub fn turn(reply: &Json, place: usize) -> Option<Turn> {
     let choice = &reply["choices"][0];
     let mut message = choice["message"].as_object()?.clone();
@@ -101,26 +107,23 @@ pub fn turn(reply: &Json, place: usize) -> Option<Turn> {
         let arguments = given["function"]["arguments"]
             .as_str()
             .filter(|it| call.input.is_ok() && !it.trim().is_empty());
-        let arguments = arguments.map_or_else(|| call.sound_input().to_string(), String::from);
+        let arguments = arguments.map_or_else(|| call.input_or_empty().to_string(), String::from);
         // What else a server put there, such as a signature, goes back to it.
-        let mut again = given.clone();
+        let mut sent_back = given.clone();
         playcrew_project::json::merge(
-            &mut again,
+            &mut sent_back,
             json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}),
         );
-        replayed.push(again);
+        replayed.push(sent_back);
         calls.push(call);
     }
     let text = text_of(&choice["message"]["content"]).to_owned();
     message.insert("role".into(), "assistant".into());
-    match replayed.is_empty() {
-        true => {
-            _ = (
-                message.shift_remove("tool_calls"),
-                message.insert("content".into(), text.clone().into()),
-            )
-        }
-        false => _ = message.insert("tool_calls".into(), replayed.into()),
+    if replayed.is_empty() {
+        message.shift_remove("tool_calls");
+        message.insert("content".into(), text.clone().into());
+    } else {
+        message.insert("tool_calls".into(), replayed.into());
     }
     let stop = match text_of(&choice["finish_reason"]) {
         _ if !text_of(&choice["message"]["refusal"]).is_empty() => Stop::Refused,

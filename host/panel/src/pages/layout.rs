@@ -14,19 +14,19 @@ use super::{Icon, Page, Panel, VIEWS, View, approvals};
 use crate::jobs::{Job, Progress, Subject};
 use crate::link::Link;
 
-/// How long something stays news. The page shows each toast once.
-const NEWS: Duration = Duration::from_secs(15);
-const MOST_AVATARS: usize = 8;
-const MOST_TOASTS: usize = 4;
+/// How long after an event its toast is offered. The page shows each toast once.
+const TOAST_LIFETIME: Duration = Duration::from_secs(15);
+const MAX_AVATARS: usize = 8;
+const MAX_TOASTS: usize = 4;
 
-pub(super) fn around(
+pub(super) fn page(
     panel: &Panel,
     view: Option<&View>,
     page: Option<&Page>,
     body: Markup,
 ) -> Markup {
     let (project, waiting) = (panel.bench.project.name(), panel.approvals.all().len());
-    let section = view.map(|it| it.under.unwrap_or(it.path));
+    let section = view.map(|it| it.parent.unwrap_or(it.path));
     let count = if waiting > 0 { format!("({waiting}) ") } else { String::new() };
     let title =
         format!("{count}{} · {project} · Playcrew", view.map_or("Not found", |it| it.title));
@@ -35,10 +35,10 @@ pub(super) fn around(
             a.skip href="#main" { "Skip to the content" }
             nav.menu aria-label="Views" {
                 div.brand { img src="/assets/logo.svg" alt=""; div { b { "Playcrew" } span.quiet.clip { (project) } } }
-                @for it in VIEWS.iter().filter(|it| it.under.is_none()) {
+                @for it in VIEWS.iter().filter(|it| it.parent.is_none()) {
                     a href=(it.path) aria-current=[(section == Some(it.path)).then_some("page")] {
                         (it.icon) span { (it.title) }
-                        @if let Some(due @ 1..) = page.map(|page| page.due(it.path)) { b.due title="Waiting for you" { (due) } }
+                        @if let Some(due @ 1..) = page.map(|page| page.waiting_count(it.path)) { b.due title="Waiting for you" { (due) } }
                     }
                 }
                 button.bare data-theme-switch { (Icon::Theme) span { "Theme" } }
@@ -46,12 +46,12 @@ pub(super) fn around(
             div.work {
                 header.bar {
                     div.jobs { @for job in panel.jobs.all().iter().filter(|it| is_listed(it)) { (progress(job)) } }
-                    div.presence role="group" aria-label="Presence" { @if let Some(page) = page { (page.presences()) } }
+                    div.presence role="group" aria-label="Presence" { @if let Some(page) = page { (page.presence_bar()) } }
                 }
                 section.asks aria-label="Approvals" aria-live="polite" { (approvals::cards(panel, page)) }
                 main #main tabindex="-1" data-view=[view.map(|it| it.path)] { (body) }
             }
-            div #news hidden { @if let Some(page) = page { (page.news()) } }
+            div #news hidden { @if let Some(page) = page { (page.toasts()) } }
         }
     };
     document(&title, app)
@@ -101,7 +101,7 @@ fn progress(job: &Job) -> Markup {
 
 impl Page<'_> {
     /// How many things in a view wait for the human.
-    fn due(&self, path: &str) -> usize {
+    fn waiting_count(&self, path: &str) -> usize {
         match path {
             "/feedback" => {
                 self.records.feedback.items.iter().filter(|it| it.status.needs_decision()).count()
@@ -116,31 +116,34 @@ impl Page<'_> {
         }
     }
 
-    fn presences(&self) -> Markup {
-        let mut members =
-            Vec::from_iter(self.records.roster.members().iter().map(|it| (it, self.doing(it))));
+    fn presence_bar(&self) -> Markup {
+        let mut members = Vec::from_iter(
+            self.records.roster.members().iter().map(|it| (it, self.member_status(it))),
+        );
         members.sort_by_key(|it| (it.1.status == "idle", it.1.status == "active"));
         html! {
-            @for (member, doing) in members.iter().take(MOST_AVATARS) {
-                @let about = format!("{}: {} {}", member.name, doing.status, doing.activity);
+            @for (member, member_status) in members.iter().take(MAX_AVATARS) {
+                @let about = format!("{}: {} {}", member.name, member_status.status, member_status.activity);
                 a href=(Link::to("/agents").with("member", &member.id)) title=(about.trim()) aria-label=(about.trim()) tabindex="-1" { (self.avatar(member)) }
             }
-            @if members.len() > MOST_AVATARS { a.quiet href="/roster" tabindex="-1" { "+" (members.len() - MOST_AVATARS) } }
+            @if members.len() > MAX_AVATARS { a.quiet href="/roster" tabindex="-1" { "+" (members.len() - MAX_AVATARS) } }
         }
     }
 
-    fn news(&self) -> Markup {
-        let is_news = |at: &str| seconds_since(at).is_some_and(|it| it < NEWS.as_secs() as i64);
+    fn toasts(&self) -> Markup {
+        let is_recent =
+            |at: &str| seconds_since(at).is_some_and(|it| it < TOAST_LIFETIME.as_secs() as i64);
         let (edits, jobs) = (self.edits().unwrap_or_default(), self.panel.jobs.all());
         let edits = edits
             .iter()
             .rev()
-            .filter(|it| is_news(&it.at) && !it.undone && it.actor != Panel::human().origin);
+            .filter(|it| is_recent(&it.at) && !it.undone && it.actor != Panel::human().origin);
         let ended = jobs.iter().filter(|it| !matches!(it.subject, Subject::Chat(_)));
-        let ended = ended
-            .filter_map(|job| Some((job, &job.ending.get().filter(|it| it.0.elapsed() < NEWS)?.1)));
+        let ended = ended.filter_map(|job| {
+            Some((job, &job.finished.get().filter(|it| it.0.elapsed() < TOAST_LIFETIME)?.1))
+        });
         html! {
-            @for edit in edits.take(MOST_TOASTS) {
+            @for edit in edits.take(MAX_TOASTS) {
                 a.toast href="/activity" data-news={"edit-" (edit.serial) (edit.at)} {
                     (self.who(edit.member.as_ref().unwrap_or(&edit.actor))) span { (self.describe(edit)) }
                 }

@@ -1,4 +1,4 @@
-//! A playtest's reply, as the terminal and a gate tell it.
+//! A playtest's reply, and how it is printed and checked.
 
 use playcrew_playtest::{Finding, Metrics, Number};
 use playcrew_studio::PlaytestId;
@@ -24,7 +24,7 @@ struct Run {
 }
 
 #[derive(Deserialize)]
-pub struct Played {
+pub struct PlaytestReply {
     pub id: PlaytestId,
     summary: String,
     metrics: Metrics,
@@ -40,11 +40,11 @@ pub struct Played {
     left: Vec<String>,
 }
 
-/// The runs that did not reach the goal, by why not.
+/// The runs that did not reach the goal, counted by the reason.
 #[derive(Default, Serialize)]
 pub struct Unfinished {
     timed_out: usize,
-    /// Of those: more time may be all that they lacked.
+    /// The timed-out runs with no death, which may only have needed more time.
     timed_out_unharmed: usize,
     /// The player gave up, or was lost for good.
     failed: usize,
@@ -61,7 +61,7 @@ impl std::fmt::Display for Unfinished {
     }
 }
 
-impl Played {
+impl PlaytestReply {
     pub fn unfinished(&self) -> Unfinished {
         let mut counts = Unfinished::default();
         for run in self.runs.iter().filter(|it| !it.completed) {
@@ -75,7 +75,7 @@ impl Played {
 
     pub fn gate(&self, checks: &[Check]) -> Gate {
         let headline = format!("{}, {}", self.id, self.summary);
-        let mut gate = Gate { headline, doubts: self.left.clone(), ..Gate::default() };
+        let mut gate = Gate { headline, inconclusive: self.left.clone(), ..Gate::default() };
         for check in checks {
             let (holds, mut detail) = check.apply(&self.metrics);
             if check.metric == "completion_rate" && self.runs.iter().any(|it| !it.completed) {
@@ -83,12 +83,14 @@ impl Played {
             }
             gate.add(check.to_string(), holds, detail);
         }
-        self.bot_errors.first().inspect(|error| gate.add("the bot does not fault", false, *error));
+        if let Some(error) = self.bot_errors.first() {
+            gate.add("the bot does not fault", false, error);
+        }
         gate
     }
 
     pub fn describe(&self, common: &Common) -> String {
-        let figures =
+        let metrics =
             self.metrics.0.iter().map(|(name, value)| [name.clone(), Number::or_never(*value)]);
         let findings = self
             .findings
@@ -106,9 +108,9 @@ impl Played {
         };
         let [page, report, heatmap] = [&self.files.page, &self.files.report, &self.files.heatmap]
             .map(|path| common.project.join(path.as_str()));
-        let figures = table(["Metric", "Value"], figures);
+        let metrics = table(["Metric", "Value"], metrics);
         let Perf { renderer, software_renderer } = &self.perf;
-        let drawn = match (self.screenshots.len(), software_renderer) {
+        let screenshots_line = match (self.screenshots.len(), software_renderer) {
             (count, true) => format!(
                 "\nScreenshots beside it: {count}, by {renderer}. With no graphics card, est_fps is low."
             ),
@@ -116,7 +118,7 @@ impl Played {
             (count, false) => format!("\nScreenshots beside it: {count}, by {renderer}."),
         };
         format!(
-            "{}, {}\n\n{figures}\n\n{findings}\n\nPage:    {}\nReport:  {}\nHeatmap: {}{drawn}",
+            "{}, {}\n\n{metrics}\n\n{findings}\n\nPage:    {}\nReport:  {}\nHeatmap: {}{screenshots_line}",
             self.id,
             self.summary,
             page.display(),
