@@ -8,9 +8,9 @@ mod playtester;
 
 use playcrew_playtest::{Evidence, Severity, Targets};
 use playcrew_project::Result;
+use playcrew_studio::agent::Agent;
 use playcrew_studio::feedback::FeedbackStatus;
 use playcrew_studio::roles::Role;
-use playcrew_studio::roster::Agent;
 use playcrew_studio::{FeedbackId, Object};
 use serde::Deserialize;
 use serde_json::Value as Json;

@@ -4,9 +4,10 @@ mod record;
 
 use playcrew_project::{Code, Error, Result, shorten};
 use playcrew_studio::Actor;
-use playcrew_studio::loops::Assignment;
+use playcrew_studio::agent::Agent;
+use playcrew_studio::loop_machine::Assignment;
 use playcrew_studio::rights::Access;
-use playcrew_studio::roster::{Agent, Roster};
+use playcrew_studio::roster::Roster;
 use playcrew_tools::{Client, Reply, Workbench, offered_to};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};

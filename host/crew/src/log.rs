@@ -1,7 +1,8 @@
 //! The events of a run or a chat, for a front end to show. It may ignore any of them.
 
-use playcrew_studio::loops::{Assignment, Confirmation, StageRecord};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::agent::Agent;
+use playcrew_studio::loop_machine::Assignment;
+use playcrew_studio::loops::{Confirmation, StageRecord};
 
 /// The members of a parallel stage call this from their own threads.
 pub trait Log: Sync {

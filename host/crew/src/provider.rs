@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use playcrew_playtest::Watch;
 use playcrew_project::{Code, Error, Result};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::agent::Agent;
 use playcrew_studio::usage::{Budget, Spent, has_a_price};
 use serde_json::Value as Json;
 

@@ -1,7 +1,8 @@
 //! Starts or resumes a loop, and drives it from stage to stage.
 
 use playcrew_project::{Code, Project, Result};
-use playcrew_studio::loops::{Loop, LoopPatch, LoopStatus, Status};
+use playcrew_studio::loop_machine::Status;
+use playcrew_studio::loops::{Loop, LoopPatch, LoopStatus};
 use playcrew_studio::{Actor, Studio};
 use playcrew_tools::{Client, Workbench};
 use serde_json::json;
@@ -90,7 +91,7 @@ fn check_crew(studio: &Studio, it: &Loop, providers: &Providers) -> Result<()> {
 
 /// The loop's name, and whether it is defined yet.
 fn choose(studio: &Studio, named: Option<&str>) -> Result<(String, bool)> {
-    let templates = playcrew_studio::loops::templates::names(studio.project)?;
+    let templates = playcrew_studio::loop_machine::templates::names(studio.project)?;
     let usage =
         |why: String, hint| playcrew_project::Error { hint, ..Code::InvalidArguments.error(why) };
     let known = || {

@@ -3,10 +3,9 @@
 use std::thread;
 
 use playcrew_project::{Code, Error, PRIVATE_FOLDER, Result};
-use playcrew_studio::loops::{
-    Advance, Assignment, Loop, LoopStatus, StageRecord, StageReport, Status,
-};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::agent::Agent;
+use playcrew_studio::loop_machine::{Advance, Assignment, StageReport, Status};
+use playcrew_studio::loops::{Loop, LoopStatus, StageRecord};
 use playcrew_studio::{Actor, Studio, slug};
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use axum::extract::{Path, State};
 use axum::routing::post;
 use axum::{Json, Router};
 use playcrew_project::{Code, Result, json};
-use playcrew_studio::roster::Profile;
+use playcrew_studio::agent::Profile;
 use playcrew_studio::{FeedbackId, Records, Studio, playtests, slug};
 use playcrew_tools::{Answer, Reply, Unattended};
 use serde::Deserialize;

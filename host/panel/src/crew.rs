@@ -8,10 +8,11 @@ use playcrew_crew::chat::{Chat, ChatContext};
 use playcrew_crew::{Log, RunOptions};
 use playcrew_playtest::Watch;
 use playcrew_project::{Code, Result};
-use playcrew_studio::loops::{Advance, Assignment, LoopStatus, State};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::agent::Agent;
+use playcrew_studio::loop_machine::{Advance, Assignment};
+use playcrew_studio::loops::{LoopStatus, State};
 use playcrew_studio::{Records, Studio};
-use playcrew_tools::{Busy, Reply, locked};
+use playcrew_tools::{PresenceStatus, Reply, locked};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -46,13 +47,13 @@ struct PresenceLog<'a> {
 impl PresenceLog<'_> {
     fn set_working(&self, member: &Agent, activity: &str) {
         locked(&self.working).insert(member.id.clone());
-        self.panel.bench.set_presence(&member.id, Busy::Working, activity);
+        self.panel.bench.set_presence(&member.id, PresenceStatus::Working, activity);
         self.panel.changes.notify();
     }
 
     fn set_idle(&self, member: &str) {
         locked(&self.panel.drafts).remove(member);
-        self.panel.bench.set_presence(member, Busy::Idle, "");
+        self.panel.bench.set_presence(member, PresenceStatus::Idle, "");
         self.panel.changes.notify();
     }
 }

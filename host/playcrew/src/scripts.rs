@@ -6,7 +6,7 @@ use clap::Args;
 use playcrew_project::{Code, Error, Project, Result, TextFile};
 use playcrew_scene::Inputs;
 use playcrew_sim::{Testbed, wander};
-use playcrew_tools::Checkup;
+use playcrew_tools::ScriptCheck;
 use serde::Serialize;
 use serde_json::json;
 
@@ -34,21 +34,30 @@ impl Check {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (TextFile { name, text }, project) =
             (read(&self.file)?, Project::open(&common.project_of(&self.file))?);
-        let checkup = Checkup::of(&text, &mut Inputs::new(&project), self.format, self.disassemble);
+        let script_check =
+            ScriptCheck::of(&text, &mut Inputs::new(&project), self.format, self.disassemble);
         let diagnostics: String =
-            checkup.diagnostics.iter().map(|it| it.render(&name) + "\n").collect();
-        let output: String =
-            checkup.formatted.iter().chain(&checkup.bytecode).map(String::as_str).collect();
+            script_check.diagnostics.iter().map(|it| it.render(&name) + "\n").collect();
+        let output: String = script_check
+            .formatted
+            .iter()
+            .chain(&script_check.bytecode)
+            .map(String::as_str)
+            .collect();
         // The formatted script or the WebAssembly gets standard output to itself, so that it can be
         // piped to a file.
-        let has_output = checkup.formatted.is_some() || checkup.bytecode.is_some();
+        let has_output = script_check.formatted.is_some() || script_check.bytecode.is_some();
         if has_output && !common.json && !diagnostics.is_empty() {
             print_err!("{}", diagnostics.trim_end());
         }
-        common.show(&checkup, || {
-            if has_output { output } else { format!("{diagnostics}{name}: {}", checkup.tally()) }
+        common.show(&script_check, || {
+            if has_output {
+                output
+            } else {
+                format!("{diagnostics}{name}: {}", script_check.tally())
+            }
         });
-        Ok(Exit::failed_if(!checkup.ok))
+        Ok(Exit::failed_if(!script_check.ok))
     }
 }
 

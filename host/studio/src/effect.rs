@@ -1,15 +1,10 @@
 //! What a fix did to the figures, and what that means for its feedback.
 
 use indexmap::IndexMap;
-use playcrew_playtest::{
-    Comparison, Figures, Grounds, Metrics, OwnMeasure, Question, Row, Trend, Verdict,
-};
-use playcrew_project::Result;
+use playcrew_playtest::{Comparison, Figures, Grounds, Metrics, Question, Row, Trend, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::board::TaskStatus;
-use crate::feedback::{Feedback, FeedbackStatus};
-use crate::{FeedbackId, Object, PlaytestId, Records, Studio, or_blank};
+use crate::{FeedbackId, Object, PlaytestId, or_blank};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,7 +38,7 @@ pub struct Effect {
     #[serde(flatten)]
     pub grounds: Option<Grounds>,
     #[serde(flatten)]
-    unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 impl Effect {
@@ -74,18 +69,19 @@ pub struct Case {
     pub item: FeedbackId,
     pub question: Question,
     pub baseline: Option<PlaytestId>,
-    /// Stand in for a baseline that cannot be played.
+    /// Used in place of a baseline that cannot be played again.
     pub figures: Metrics,
-    played: IndexMap<String, Played>,
+    pub(crate) played: IndexMap<String, StoredFigures>,
 }
 
-/// The figures of one content of the level, against the baseline that it was played with.
+/// The figures measured for one version of the level's files, with the baseline that it was
+/// compared with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Played {
+pub(crate) struct StoredFigures {
     #[serde(default, with = "or_blank")]
-    playtest_before: Option<PlaytestId>,
+    pub(crate) playtest_before: Option<PlaytestId>,
     #[serde(flatten)]
-    figures: Figures,
+    pub(crate) figures: Figures,
 }
 
 pub struct Measurement {
@@ -97,7 +93,7 @@ pub struct Measurement {
 }
 
 impl Case {
-    /// Today's question, put to the figures that this content has given before.
+    /// Judges the fix from stored figures, if this version of the level has been measured before.
     pub fn judge_stored(&self, content: &str) -> Option<Measurement> {
         let stored = self.played.get(content).filter(|it| it.figures.can_answer(&self.question))?;
         let mut comparison = stored.figures.judge(&self.question);
@@ -106,94 +102,5 @@ impl Case {
         comparison.grounds.reason = Some(Vec::from_iter(reasons).join("; "));
         let baseline = stored.playtest_before;
         Some(Measurement { item: self.item, baseline, comparison, to_keep: None })
-    }
-}
-
-impl Records {
-    /// Whether a fix for it is waiting to be measured.
-    pub fn awaits_measuring(&self, item: &Feedback) -> bool {
-        let mut open = self.tasks_of(item).filter(|task| task.status.is_open()).peekable();
-        let is_in_review =
-            open.peek().is_some() && open.all(|task| task.status == TaskStatus::Review);
-        item.status == FeedbackStatus::Fixed
-            || is_in_review && (item.status.is_active() || item.status == FeedbackStatus::Regressed)
-    }
-
-    pub fn case_of(&self, item: &Feedback) -> Case {
-        let decision = self.decision_on(item);
-        let evidence = || item.evidence.get("metrics").and_then(|it| Metrics::deserialize(it).ok());
-        let (baseline, figures) = match decision.filter(|it| !it.metrics_before.is_empty()) {
-            Some(decision) => (decision.playtest_before, decision.metrics_before.clone()),
-            None => (item.playtest(), evidence().unwrap_or_default()),
-        };
-        let (question, played) = (self.question_of(item), item.played.clone());
-        Case { item: item.id, question, baseline, figures, played }
-    }
-
-    fn question_of(&self, item: &Feedback) -> Question {
-        let positions = item.evidence.get("positions").and_then(|it| Vec::deserialize(it).ok());
-        Question {
-            category: Some(item.category),
-            targets: self.decision_on(item).map(|it| it.targets.clone()).unwrap_or_default(),
-            own: OwnMeasure::of(&item.fingerprint, &positions.unwrap_or_default()),
-        }
-    }
-
-    /// Whether bots can prove its fix. If not, a critic has to judge it.
-    pub(crate) fn is_measurable(&self, item: &Feedback) -> bool {
-        let has_failed = |effect: &Effect| {
-            effect.status == EffectStatus::Measured(Verdict::Unmeasured)
-                || effect.grounds.as_ref().is_some_and(|it| !it.confirmed)
-        };
-        self.question_of(item).is_measurable()
-            && !self.decision_on(item).is_some_and(|it| has_failed(&it.effect))
-    }
-}
-
-impl Studio<'_> {
-    /// Records the effect on the item's decision, and moves the item and its tasks to match.
-    pub fn measure(&mut self, measurement: Measurement, after: PlaytestId) -> Result<Effect> {
-        let Measurement { item: id, baseline, comparison, to_keep } = measurement;
-        let item = self.item(id)?.clone();
-        let has_targets = self.decision_on(&item).is_some_and(|it| !it.targets.is_empty());
-        let Comparison { rows, verdict, grounds, unmet } = comparison;
-        let is_confirmed = grounds.confirmed;
-        let effect = Effect {
-            status: EffectStatus::Measured(verdict),
-            metrics: Some(rows),
-            playtest_before: baseline,
-            playtest_after: Some(after),
-            measured_at: self.now(),
-            measured_by: self.actor.name().into(),
-            targets_met: has_targets.then_some(unmet.is_none()),
-            unmet,
-            grounds: Some(grounds),
-            unknown: Object::new(),
-        };
-        if let Some((content, figures)) = to_keep {
-            let played = Played { playtest_before: baseline, figures };
-            self.edit_feedback(id)?.played.insert(content, played);
-        }
-        if let Some(decision) =
-            self.decisions.items.iter_mut().find(|decision| Some(decision.id) == item.decision)
-        {
-            decision.effect = Effect { unknown: decision.effect.unknown.clone(), ..effect.clone() };
-        }
-        let figures = format!("{after} measured {}", effect.describe());
-        match verdict {
-            Verdict::Improved if is_confirmed => {
-                self.set_status(id, FeedbackStatus::Verified, &figures)?
-            }
-            Verdict::Regressed => self.set_status(id, FeedbackStatus::Regressed, &figures)?,
-            _ => self.log(id, &figures)?,
-        }
-        // With nothing to prove it by, the work is handed in and the item goes before a critic.
-        let reviewed = if matches!(verdict, Verdict::Improved | Verdict::Unmeasured) {
-            TaskStatus::Done
-        } else {
-            TaskStatus::Todo
-        };
-        self.move_tasks_of(id, TaskStatus::Review, reviewed, &figures)?;
-        Ok(effect)
     }
 }

@@ -2,14 +2,17 @@
 //! It never plays: a loop says that it wants a playtest, and the caller brings the result.
 
 mod actor;
+pub mod agent;
 pub mod board;
-mod brief;
 pub mod decisions;
 mod effect;
 pub mod feedback;
+mod format;
 mod ids;
+pub mod loop_machine;
 pub mod loops;
 pub mod messages;
+mod operations;
 pub mod playtests;
 pub mod pruning;
 mod record;
@@ -18,7 +21,8 @@ pub mod replays;
 pub mod rights;
 pub mod roles;
 pub mod roster;
-mod staffing;
+mod system_prompt;
+
 mod store;
 pub mod teams;
 pub mod usage;
@@ -26,9 +30,9 @@ pub mod usage;
 pub use actor::Actor;
 pub use effect::{Case, Effect, EffectStatus, Measurement};
 pub use ids::{DecisionId, FeedbackId, MessageId, PlaytestId, TaskId};
-pub use record::{Note, Object, or_blank, slug};
+pub use record::{Note, Object, now, or_blank, slug};
 pub use repair::{Repairs, repair};
-pub use store::{Records, Studio, now};
+pub use store::{Records, Studio};
 
 playcrew_project::display_by_name!(
     EffectStatus,

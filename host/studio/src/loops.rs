@@ -1,17 +1,12 @@
-//! Loops: stages of team work and bot play, repeated until a rule ends them.
+//! A loop as it is stored: stages of team work and bot play, the rules that end it, and its state.
 
-mod checking;
 mod definition;
-mod machine;
-mod playing;
-mod prompt;
-mod reports;
+mod stage;
 mod state;
-mod status;
-pub mod templates;
 
-pub use definition::{Loop, LoopPatch, Stage, StageKind, Stop};
-pub use playing::{Order, Ticket, Want};
-pub use reports::{Advance, StageReport};
+pub use definition::{Loop, LoopPatch, Stop};
+pub(crate) use definition::{MAX_ITERATIONS, SUFFIX};
+pub(crate) use stage::{Approval, Condition, Gate};
+pub use stage::{Stage, StageKind};
 pub use state::{Confirmation, Filed, Iteration, LoopStatus, StageRecord, StageStatus, State};
-pub use status::{Assignment, Status};
+pub(crate) use state::{PreviousRun, StoredReport, Verified};

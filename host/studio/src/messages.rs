@@ -121,14 +121,18 @@ impl Studio<'_> {
         for pattern in &new.to {
             let members = Some(self.roster.matching(pattern))
                 .filter(|it| !it.is_empty())
-                .ok_or_else(|| self.roster.stranger(pattern))?;
-            members.into_iter().for_each(|member| add_once(&mut to, member.id.clone()));
+                .ok_or_else(|| self.roster.unknown_member(pattern))?;
+            for member in members {
+                add_once(&mut to, member.id.clone());
+            }
         }
-        parent.into_iter().for_each(|parent| add_once(&mut to, parent.from.clone()));
+        if let Some(parent) = parent {
+            add_once(&mut to, parent.from.clone());
+        }
         to.retain(|id| id != self.actor.name());
-        mentioned(&text)
-            .flat_map(|word| self.roster.matching(word))
-            .for_each(|member| add_once(&mut mentions, member.id.clone()));
+        for member in mentioned(&text).flat_map(|word| self.roster.matching(word)) {
+            add_once(&mut mentions, member.id.clone());
+        }
         if let Some(task) = new.task {
             refs.insert("task".into(), json::to_value(self.task(task)?.id));
         }

@@ -16,11 +16,11 @@ use crate::{PlaytestId, Studio};
 pub(crate) const FOLDER: &str = "studio/playtests";
 /// Every file that a playtest read, by its hash. Git stores a copy of a tracked file only once.
 pub(crate) const INPUTS: &str = "studio/inputs";
-/// Where the first release kept them, out of git's sight.
+/// Where the first release kept the inputs, in a folder that git ignores.
 pub(crate) const PRIVATE_INPUTS: &str = ".playcrew/inputs";
 pub(crate) const TAPES: &str = "replays.jsonl";
 pub(crate) const SHARD: &str = "shard.json";
-/// How far back a page looks for other players of its level.
+/// How many earlier playtests a report page looks through for other personas on the same level.
 const PEERS: usize = 12;
 
 /// A playtest that has been played and not yet stored.
@@ -93,7 +93,8 @@ pub fn ids(project: &Project) -> Result<Vec<PlaytestId>> {
     Ok(ids)
 }
 
-/// To be called inside a change. A file is named by its contents, so each can move by itself.
+/// Moves inputs from [`PRIVATE_INPUTS`]. Call it inside a change. Each file is named by its hash,
+/// so a move that is interrupted does no harm.
 pub(crate) fn migrate_inputs(project: &Project) -> Result<()> {
     project.list(PRIVATE_INPUTS, "")?.into_iter().try_for_each(|hash| {
         let place = ProjectPath::new(format!("{INPUTS}/{hash}"))?;
@@ -119,7 +120,7 @@ pub fn find(project: &Project, id: PlaytestId) -> Result<Recorded> {
     get(project, id)?.ok_or_else(|| id.missing())
 }
 
-/// The same for a text file however an editor saved it.
+/// A file's hash. That of a text file ignores its line endings and byte-order mark.
 pub(crate) fn hash(path: &ProjectPath, bytes: &[u8]) -> String {
     let is_text = ["json", "wander", "obj", "gltf"].contains(&path.extension().as_str());
     let text = is_text.then(|| TextFile::decode(path, bytes).ok()).flatten();
@@ -127,13 +128,13 @@ pub(crate) fn hash(path: &ProjectPath, bytes: &[u8]) -> String {
 }
 
 /// A project's own bot is stored with a playtest, and is no part of the level.
-pub(crate) fn is_a_bot(path: &ProjectPath) -> bool {
+pub(crate) fn is_bot_file(path: &ProjectPath) -> bool {
     path.folder() == Kind::Policy.folder()
 }
 
 /// One hash for all of a level's files.
 pub fn content_of(files: &BTreeMap<ProjectPath, Arc<[u8]>>) -> String {
-    let own = files.iter().filter(|(path, _)| !is_a_bot(path));
+    let own = files.iter().filter(|(path, _)| !is_bot_file(path));
     content_hash(String::from_iter(
         own.map(|(path, bytes)| format!("{path} {}\n", hash(path, bytes))),
     ))
@@ -209,8 +210,8 @@ impl Studio<'_> {
             let Ok(Some(file)) = self.project.read_text(&Files::of(id).report) else { continue };
             let is_alike = file.parse::<Level>().is_ok_and(|it| {
                 let own =
-                    inputs.iter().map(|(path, hash)| (*path, hash)).filter(|it| !is_a_bot(it.0));
-                it.inputs.iter().filter(|it| !is_a_bot(it.0)).eq(own)
+                    inputs.iter().map(|(path, hash)| (*path, hash)).filter(|it| !is_bot_file(it.0));
+                it.inputs.iter().filter(|it| !is_bot_file(it.0)).eq(own)
             });
             let peer = is_alike.then(|| file.parse::<Cohort>().ok()).flatten();
             if let Some(peer) =

@@ -1,4 +1,4 @@
-//! Removes the playtests that nobody has a use for, and the stored inputs that only they read.
+//! Removes the playtests that nothing refers to, and the stored inputs that only they read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,9 +11,10 @@ use walkdir::WalkDir;
 use crate::PlaytestId;
 use crate::playtests::{self, FOLDER, Files, INPUTS, PRIVATE_INPUTS};
 
-/// They hold nothing that the user wrote about a playtest.
-const UNSEARCHED: [&str; 6] = [FOLDER, INPUTS, PRIVATE_FOLDER, ".git", "target", "node_modules"];
-/// A larger file outside the studio is no script or workflow.
+/// These are not searched for playtest ids, since the user writes nothing in them.
+const SKIPPED_FOLDERS: [&str; 6] =
+    [FOLDER, INPUTS, PRIVATE_FOLDER, ".git", "target", "node_modules"];
+/// A larger file outside the studio is unlikely to be a script or a workflow, and is not searched.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
 #[derive(Default, Serialize)]
@@ -25,20 +26,22 @@ pub struct Pruned {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Stored {
+struct ReportHeader {
     config: Arguments,
     inputs: BTreeMap<String, String>,
 }
 
-impl Stored {
-    /// A person's play cannot be made again, and a label says that someone means to come back.
-    fn is_wanted(&self) -> bool {
+impl ReportHeader {
+    /// A person's play cannot be played again by a bot, and a label shows that someone wants the
+    /// playtest.
+    fn must_be_kept(&self) -> bool {
         self.config.policy.as_deref() == Some(Config::HUMAN)
             || self.config.label.as_ref().is_some_and(|it| !it.is_empty())
     }
 }
 
-/// By the studio's records, or as a baseline by any other file, such as a CI workflow.
+/// The playtests that the studio's records cite, or that another file, such as a CI workflow, names
+/// as a baseline.
 fn cited(project: &Project) -> Result<BTreeSet<PlaytestId>> {
     let [in_record, in_script] = ["", r"baseline\W{1,8}"]
         .map(|before| Regex::new(&format!("(?i-u){before}(P-[0-9]+)")).expect("it is valid"));
@@ -46,8 +49,8 @@ fn cited(project: &Project) -> Result<BTreeSet<PlaytestId>> {
         ProjectPath::new(it.path().strip_prefix(project.root()).ok()?.to_str()?).ok()
     };
     let entries = WalkDir::new(project.root()).min_depth(1).into_iter();
-    let entries =
-        entries.filter_entry(|it| name(it).is_some_and(|it| !UNSEARCHED.contains(&it.as_str())));
+    let entries = entries
+        .filter_entry(|it| name(it).is_some_and(|it| !SKIPPED_FOLDERS.contains(&it.as_str())));
     let mut ids = BTreeSet::new();
     for entry in entries.flatten().filter(|it| it.file_type().is_file()) {
         let Some(path) = name(&entry) else { continue };
@@ -73,8 +76,8 @@ pub fn prune(project: &Project, newest: usize, is_dry: bool) -> Result<Pruned> {
         let (mut removed, mut used) = (Vec::new(), BTreeSet::new());
         for (place, id) in all.iter().enumerate() {
             let stored = project.read_text(&Files::of(*id).report)?.map(|it| it.parse());
-            let stored: Stored = stored.transpose()?.unwrap_or_default();
-            if all.len() - place <= newest.max(1) || cited.contains(id) || stored.is_wanted() {
+            let stored: ReportHeader = stored.transpose()?.unwrap_or_default();
+            if all.len() - place <= newest.max(1) || cited.contains(id) || stored.must_be_kept() {
                 used.extend(stored.inputs.into_values());
             } else {
                 removed.push(*id);

@@ -1,5 +1,6 @@
 //! What the studio's records have in common.
 
+use jiff::Timestamp;
 use playcrew_project::{Code, Result, is_reserved_name};
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +58,15 @@ pub(crate) fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if !list.contains(&item) {
         list.push(item);
     }
+}
+
+/// The time, as records state it.
+pub fn now() -> String {
+    stamp(Timestamp::now())
+}
+
+pub(crate) fn stamp(time: Timestamp) -> String {
+    format!("{time:.0}")
 }
 
 /// Stores `None` as `""`.

@@ -1,4 +1,4 @@
-//! Makes one studio of two that git has brought together.
+//! Repairs the studio's files after git has merged two branches.
 //!
 //! Ids are counted, so two branches give the same id to different records. Our side keeps its
 //! ids. The other side's are renumbered, and so is everything on that side that cites them.
@@ -98,7 +98,8 @@ pub fn repair(project: &Project) -> Result<Repairs> {
                 if merge.has_conflicts || splitting::has_duplicates(&splitting::load(project)?) =>
             {
                 let [base, ours, theirs] = merge.sides()?;
-                let renumbered = renumbering::clear_of(&base, &ours, theirs.clone(), &mut repairs)?;
+                let renumbered =
+                    renumbering::renumber_theirs(&base, &ours, theirs.clone(), &mut repairs)?;
                 let mut files = merging::merge(&base, &ours, &renumbered, &mut repairs.warnings);
                 // What they did not change stays as it is on disk, committed or not.
                 files.retain(|(path, _)| {
@@ -120,9 +121,10 @@ pub fn repair(project: &Project) -> Result<Repairs> {
         }
         Ok(repairs)
     })?;
-    merge
-        .filter(|it| it.has_conflicts || !repairs.files.is_empty())
-        .map(|it| it.mark_resolved())
-        .transpose()?;
+    if let Some(merge) = merge
+        && (merge.has_conflicts || !repairs.files.is_empty())
+    {
+        merge.mark_resolved()?;
+    }
     Ok(repairs)
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::PlaytestId;
-use crate::playtests::{FOLDER, Files, INPUTS, PRIVATE_INPUTS, SHARD, TAPES, hash, is_a_bot};
+use crate::playtests::{FOLDER, Files, INPUTS, PRIVATE_INPUTS, SHARD, TAPES, hash, is_bot_file};
 
 /// In an exported playtest's folder.
 const EXPORTED_INPUTS: &str = "inputs";
@@ -115,7 +115,7 @@ impl Stored {
             match found.transpose()? {
                 Some(bytes) => _ = files.insert(path.clone(), bytes.into()),
                 // A tape needs no bot, and today's can play both sides of a comparison.
-                None if is_a_bot(path) => {}
+                None if is_bot_file(path) => {}
                 None => {
                     return Err(Code::NotFound
                         .error(format!("{path} has changed since the playtest, and the copy in {folder} is gone"))

@@ -6,77 +6,25 @@ use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
 
 use jiff::Timestamp;
-use playcrew_project::{Code, Project, ProjectPath, Result, TextFile, Writes, json};
-use serde::de::DeserializeOwned;
+use playcrew_project::{Code, Project, ProjectPath, Result, Writes, json};
 use serde::{Deserialize, Serialize};
 
+use crate::agent::{self, Profile};
 use crate::board::Board;
 use crate::decisions::Decision;
 use crate::feedback::Feedback;
+use crate::format::{Format, read_or_empty, write, write_if_changed};
 use crate::loops::Loop;
-use crate::roster::{self, Profile, Roster};
+use crate::record::stamp;
+use crate::roster::Roster;
 use crate::usage::Ledger;
 use crate::{Actor, Note, Object};
-
-pub(crate) struct Format {
-    pub name: &'static str,
-    pub version: u32,
-}
 
 const BOARD: (&str, Format) = ("studio/board.json", Format { name: "skywalker.board", version: 1 });
 const FEEDBACK: (&str, Format) =
     ("studio/feedback.json", Format { name: "skywalker.feedback", version: 1 });
 const DECISIONS: (&str, Format) =
     ("studio/decisions.json", Format { name: "skywalker.decisions", version: 1 });
-const USAGE: (&str, Format) = ("studio/usage.json", Format { name: "skywalker.usage", version: 1 });
-
-#[derive(Deserialize)]
-#[serde(expecting = "an object")]
-struct Heading {
-    format: Option<String>,
-    version: Option<u32>,
-}
-
-impl Format {
-    pub fn read<T: DeserializeOwned>(
-        &self,
-        project: &Project,
-        path: &ProjectPath,
-    ) -> Result<Option<T>> {
-        let Some(file) = project.read_text(path)? else { return Ok(None) };
-        let Heading { format, version } = file.parse()?;
-        if let Some(other) = format.filter(|name| name != self.name) {
-            return Err(Code::InvalidFile
-                .error(format!("this is a `{other}` file, not a `{}`", self.name))
-                .at(file.place(&["format"])));
-        }
-        if let Some(newer) = version.filter(|version| *version > self.version) {
-            let error = Code::InvalidFile.error(format!(
-                "this is version {newer} of the format, and we read up to {}",
-                self.version
-            ));
-            return Err(error.at(file.place(&["version"])).hint("use a newer playcrew"));
-        }
-        file.parse().map(Some)
-    }
-
-    /// The heading is written anew, so it is not kept among a file's unknown keys.
-    pub fn strip(unknown: &mut Object) {
-        unknown.retain(|key, _| key != "format" && key != "version");
-    }
-
-    pub fn document<'a, T: Serialize>(&self, body: &'a T) -> Document<'a, T> {
-        Document { format: self.name, version: self.version, body }
-    }
-}
-
-#[derive(Serialize)]
-pub(crate) struct Document<'a, T> {
-    format: &'static str,
-    version: u32,
-    #[serde(flatten)]
-    body: &'a T,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Items<T> {
@@ -103,41 +51,6 @@ pub struct Records {
     pub ledger: Ledger,
 }
 
-fn read_or_empty<T: DeserializeOwned + Default>(
-    project: &Project,
-    (path, format): (&str, Format),
-    unknown: fn(&mut T) -> &mut Object,
-) -> Result<T> {
-    let mut contents = format.read(project, &ProjectPath::new(path)?)?.unwrap_or_default();
-    Format::strip(unknown(&mut contents));
-    Ok(contents)
-}
-
-/// Fails if the record would not read again as a `Read`.
-fn write<Read: DeserializeOwned>(
-    writes: &mut Writes,
-    path: ProjectPath,
-    record: impl Serialize,
-) -> Result<()> {
-    let file = TextFile { name: path.to_string(), text: json::pretty(record) };
-    json::check_depth(&path, file.text.as_bytes())?;
-    file.parse::<Read>().map_err(|it| it.at("nothing was changed, since this would not open"))?;
-    writes.put_record(path, file.text);
-    Ok(())
-}
-
-fn write_if_changed<T: Serialize + DeserializeOwned + PartialEq>(
-    writes: &mut Writes,
-    (path, format): (&str, Format),
-    old: &T,
-    new: &T,
-) -> Result<()> {
-    if old != new {
-        write::<T>(writes, ProjectPath::new(path)?, format.document(new))?;
-    }
-    Ok(())
-}
-
 pub(crate) fn check_unique<I: Copy + Eq + Hash + Display>(
     path: &str,
     mut ids: impl Iterator<Item = I>,
@@ -150,18 +63,8 @@ pub(crate) fn check_unique<I: Copy + Eq + Hash + Display>(
     })
 }
 
-impl Ledger {
-    pub(crate) fn load(project: &Project) -> Result<Self> {
-        read_or_empty(project, USAGE, |it: &mut Self| &mut it.unknown)
-    }
-
-    pub(crate) fn save(&self, old: &Self, writes: &mut Writes) -> Result<()> {
-        write_if_changed(writes, USAGE, old, self)
-    }
-}
-
 impl Records {
-    /// For a reader who should not hold the project's lock while it works.
+    /// Reads a copy, so that the caller does not hold the project's lock while it works.
     pub fn read(project: &Project) -> Result<Self> {
         project.view(|| Self::load(project))
     }
@@ -182,14 +85,14 @@ impl Records {
     }
 
     fn save(&self, old: &Self, project: &Project, writes: &mut Writes) -> Result<()> {
-        let is_unwritten = !project.exists(roster::FOLDER);
+        let has_no_roster_files = !project.exists(agent::FOLDER);
         for agent in self
             .roster
             .members()
             .iter()
-            .filter(|it| is_unwritten || !old.roster.members().contains(it))
+            .filter(|it| has_no_roster_files || !old.roster.members().contains(it))
         {
-            write::<Profile>(writes, agent.path()?, roster::FORMAT.document(agent))?;
+            write::<Profile>(writes, agent.path()?, agent::FORMAT.document(agent))?;
         }
         for gone in old
             .roster
@@ -219,7 +122,7 @@ pub struct Studio<'a> {
     pub project: &'a Project,
     pub actor: Actor,
     pub(crate) time: Timestamp,
-    /// Files other than the records'.
+    /// Writes to files other than those of the records.
     pub(crate) writes: Writes,
     records: Records,
 }
@@ -259,7 +162,7 @@ impl<'a> Studio<'a> {
         })
     }
 
-    /// Has a file that is none of the studio's saved with this change.
+    /// Saves another file, which is not one of the studio's, as part of this change.
     pub fn also_write(&mut self, path: ProjectPath, contents: String) {
         self.writes.put(path, contents);
     }
@@ -288,15 +191,6 @@ impl<'a> Studio<'a> {
         self.actor = caller;
         outcome
     }
-}
-
-/// The time, as records state it.
-pub fn now() -> String {
-    stamp(Timestamp::now())
-}
-
-pub(crate) fn stamp(time: Timestamp) -> String {
-    format!("{time:.0}")
 }
 
 impl Deref for Studio<'_> {

@@ -5,7 +5,7 @@ use playcrew_project::{Error, Result, json};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::roster::Profile;
+use crate::agent::Profile;
 
 pub(crate) const STARTER: &str = "starter_crew";
 
@@ -17,28 +17,28 @@ pub struct Team {
 
 #[derive(Deserialize)]
 struct Catalog {
-    /// Each member as it usually is.
-    cast: IndexMap<String, Value>,
-    teams: IndexMap<String, Lineup>,
+    /// Each member's usual profile.
+    profiles: IndexMap<String, Value>,
+    teams: IndexMap<String, TeamEntry>,
 }
 
 #[derive(Deserialize)]
-struct Lineup {
+struct TeamEntry {
     description: String,
-    /// Each with what differs in this team.
+    /// Each member's id, with the keys that differ in this team.
     members: IndexMap<String, Value>,
 }
 
 pub fn all() -> Vec<Team> {
-    let Catalog { cast, teams } =
+    let Catalog { profiles, teams } =
         serde_json::from_str(include_str!("teams.json")).expect("a test reads every team");
     let member = |(id, differences): (String, Value)| {
         let mut profile = serde_json::json!({"id": id, "name": id[..1].to_uppercase() + &id[1..]});
-        json::merge(&mut profile, cast[&id].clone());
+        json::merge(&mut profile, profiles[&id].clone());
         json::merge(&mut profile, differences);
         serde_json::from_value(profile).expect("a test reads every team")
     };
-    let team = |(name, Lineup { description, members })| Team {
+    let team = |(name, TeamEntry { description, members })| Team {
         name,
         description,
         members: members.into_iter().map(member).collect(),

@@ -3,11 +3,12 @@
 use indexmap::IndexMap;
 use playcrew_playtest::Metrics;
 use playcrew_project::json::round;
-use playcrew_project::{Project, Result};
+use playcrew_project::{Project, Result, Writes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{MessageId, Object, PlaytestId, Studio, or_blank};
+use crate::format::{Format, read_or_empty, write_if_changed};
+use crate::{MessageId, Object, PlaytestId, or_blank};
 
 /// Dollars per million tokens of input, output and cache reads, by what follows `claude-`.
 const PRICES: [(&str, [f64; 3]); 12] = [
@@ -24,8 +25,10 @@ const PRICES: [(&str, [f64; 3]); 12] = [
     ("fable-5", [10.0, 50.0, 1.0]),
     ("mythos-5", [10.0, 50.0, 1.0]),
 ];
+const FILE: (&str, Format) = ("studio/usage.json", Format { name: "skywalker.usage", version: 1 });
 const CACHE_WRITE_FACTOR: f64 = 1.25;
-/// This model costs this many times more for a prompt of over this many tokens.
+/// A model, the factor by which its prices rise for a long prompt, and the tokens above which a
+/// prompt is long.
 const LONG_PROMPT: (&str, f64, u64) = ("claude-haiku-5", 5.0, 100_000);
 
 /// The most that a member may use in one run of a loop.
@@ -82,8 +85,8 @@ impl Spent {
     }
 
     pub fn dollars(&self, model: &str) -> f64 {
-        let (dearer, factor, above) = LONG_PROMPT;
-        let is_long = model.starts_with(dearer) && self.tokens() - self.output_tokens > above;
+        let (prefix, factor, above) = LONG_PROMPT;
+        let is_long = model.starts_with(prefix) && self.tokens() - self.output_tokens > above;
         let [input, output, cached] =
             prices_of(model).unwrap_or_default().map(|it| if is_long { it * factor } else { it });
         let written =
@@ -108,7 +111,7 @@ pub struct Usage {
     pub cost_usd: f64,
     pub last_active: String,
     #[serde(flatten)]
-    unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 impl Usage {
@@ -118,7 +121,7 @@ impl Usage {
             .fold(0, u64::saturating_add)
     }
 
-    fn add(&mut self, more: &Self) {
+    pub(crate) fn add(&mut self, more: &Self) {
         let counts = [
             (&mut self.input_tokens, more.input_tokens),
             (&mut self.output_tokens, more.output_tokens),
@@ -128,7 +131,9 @@ impl Usage {
             (&mut self.tool_calls, more.tool_calls),
             (&mut self.tool_errors, more.tool_errors),
         ];
-        counts.into_iter().for_each(|(count, more)| *count = count.saturating_add(more));
+        for (count, more) in counts {
+            *count = count.saturating_add(more);
+        }
         self.cost_usd = round(self.cost_usd + more.cost_usd, 6);
         self.last_active = self.last_active.clone().max(more.last_active.clone());
     }
@@ -142,7 +147,7 @@ pub struct Ledger {
     #[serde(with = "or_blank")]
     pub latest_playtest: Option<PlaytestId>,
     pub latest_metrics: Metrics,
-    /// The ids that a member removed. Only the human brings one back.
+    /// The ids of members that another member removed. Only the human may bring one back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) dismissed: Vec<String>,
     #[serde(flatten)]
@@ -150,13 +155,23 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    pub(crate) fn load(project: &Project) -> Result<Self> {
+        read_or_empty(project, FILE, |it: &mut Self| &mut it.unknown)
+    }
+
+    pub(crate) fn save(&self, old: &Self, writes: &mut Writes) -> Result<()> {
+        write_if_changed(writes, FILE, old, self)
+    }
+
     pub fn total(&self) -> Usage {
         let mut total = Usage::default();
-        self.agents.values().for_each(|usage| total.add(usage));
+        for usage in self.agents.values() {
+            total.add(usage);
+        }
         total
     }
 
-    /// Reads and writes no other file, since it follows every call.
+    /// Counts one tool call. This runs after every call, so it touches no other file.
     pub fn count_call(project: &Project, caller: &str, failed: bool) -> Result<()> {
         project.change(|writes| {
             let old = Self::load(project)?;
@@ -170,29 +185,6 @@ impl Ledger {
             ledger.agents.entry(caller.into()).or_default().add(&call);
             ledger.save(&old, writes)
         })
-    }
-}
-
-impl Studio<'_> {
-    pub fn report_usage(&mut self, agent: Option<&str>, spent: &Spent) -> Result<Usage> {
-        let member = self.reporter(agent)?;
-        let (id, model) =
-            (member.id.clone(), spent.model.as_deref().unwrap_or(member.model_in_use()).to_owned());
-        let Spent { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, .. } =
-            *spent;
-        let (cost_usd, last_active) = (spent.dollars(&model), self.now());
-        let usage = self.ledger.agents.entry(id).or_default();
-        usage.add(&Usage {
-            input_tokens,
-            output_tokens,
-            cache_read_tokens,
-            cache_write_tokens,
-            requests: 1,
-            cost_usd,
-            last_active,
-            ..Usage::default()
-        });
-        Ok(usage.clone())
     }
 }
 

@@ -1,10 +1,15 @@
 //! Checks a call's arguments against the tool's schema, before the tool runs.
 
 use playcrew_project::{Code, Error, Result, shorten, suggest};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-fn refusal(path: &str, why: &str) -> Error {
+use crate::reply;
+
+pub const MAX_ARGUMENT_BYTES: usize = 4 << 20;
+
+fn invalid(path: &str, why: &str) -> Error {
     Code::InvalidArguments.error(if path.is_empty() {
         why.into()
     } else {
@@ -36,7 +41,7 @@ pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
                     None => {
                         let Some(known) = known else { continue };
                         let error =
-                            refusal(path, &format!("there is no argument `{}`", shorten(key, 100)));
+                            invalid(path, &format!("there is no argument `{}`", shorten(key, 100)));
                         return Err(Error { hint: suggest(key, known.keys()), ..error });
                     }
                 }
@@ -53,7 +58,7 @@ pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
                 schema["enum"].as_array().filter(|words| !words.iter().any(|known| known == word))
             {
                 let error =
-                    refusal(path, &format!("`{}` is not one of its values", shorten(word, 100)));
+                    invalid(path, &format!("`{}` is not one of its values", shorten(word, 100)));
                 return Err(Error {
                     hint: suggest(word, words.iter().filter_map(Json::as_str)),
                     ..error
@@ -72,7 +77,41 @@ pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
 pub fn typed<A: DeserializeOwned>(given: Json) -> Result<A> {
     serde_path_to_error::deserialize(given).map_err(|cause| {
         let why = cause.inner().to_string().replace("missing field", "missing the argument");
-        refusal(cause.path().to_string().trim_start_matches('.'), shorten(&why, 500))
+        invalid(cause.path().to_string().trim_start_matches('.'), shorten(&why, 500))
             .hint("`playcrew tools TOOL` shows what a tool takes")
     })
+}
+
+/// The arguments that every tool takes.
+#[derive(Deserialize)]
+pub struct Common {
+    #[serde(rename = "as")]
+    pub member: Option<String>,
+    pub request_key: Option<String>,
+}
+
+pub fn check_size(arguments: &Json) -> Result<()> {
+    if reply::size(arguments) > MAX_ARGUMENT_BYTES {
+        return Err(Code::TooLarge
+            .error("a call's arguments are at most 4 MiB")
+            .hint("split the work into several calls"));
+    }
+    Ok(())
+}
+
+/// Checks a call's arguments, and splits them into the tool's own and the common ones.
+pub fn split(mut given: Json, schema: &Json) -> Result<(Json, Common)> {
+    check_size(&given)?;
+    if given.is_null() {
+        given = json!({});
+    }
+    let Json::Object(keys) = &mut given else {
+        return Err(Code::InvalidArguments.error("the arguments must be a JSON object"));
+    };
+    // Gemini CLI adds `wait_for_previous` to every call.
+    keys.retain(|key, value| key != "wait_for_previous" && !value.is_null());
+    check(&mut given, schema, "")?;
+    let mut take = |key: &str| given.as_object_mut().and_then(|keys| keys.shift_remove(key));
+    let common = typed(json!({"as": take("as"), "request_key": take("request_key")}))?;
+    Ok((given, common))
 }

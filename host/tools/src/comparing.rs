@@ -16,8 +16,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::bench::Call;
-use crate::studio::writes;
+use crate::call::Call;
+use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench};
 
 pub fn tools() -> Vec<Tool> {

@@ -13,7 +13,7 @@ const SDK: &str = ".playcrew/sdk";
 static SDK_SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../guest-sdk/src");
 static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../wit");
 
-/// Each with its word in a manifest, and its starter.
+/// Each kind, with its name in a manifest and its starter source.
 const KINDS: [(Kind, &str, &str); 3] = [
     (Kind::Policy, "policy", include_str!("../../../policies/examples/beeline/src/lib.rs")),
     (Kind::Behavior, "behavior", include_str!("../../../behaviors/spinner/src/lib.rs")),
@@ -37,7 +37,7 @@ fn write_sdk(project: &Project) -> Result<()> {
             under("guest-sdk/src", &SDK_SOURCE).chain(under("wit", &WIT)).chain([manifest])
         {
             let path = ProjectPath::new(format!("{SDK}/{path}"))?;
-            // A file written anew would make cargo build everything again.
+            // Rewriting an unchanged file would make cargo build everything again.
             if project.read(&path)?.as_deref() != Some(bytes) {
                 writes.put(path, bytes);
             }

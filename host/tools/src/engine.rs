@@ -2,7 +2,7 @@
 
 pub(crate) mod asset;
 mod camera;
-mod draft;
+
 mod entity;
 mod environment;
 mod fields;
@@ -12,9 +12,10 @@ mod material;
 mod native;
 mod navigation;
 mod physics;
-mod play;
+
 mod prefab;
 mod scene;
+mod script_source;
 mod scripts;
 mod settings;
 mod settle;
@@ -24,10 +25,8 @@ pub mod wander;
 mod wireframe;
 mod world;
 
-pub(crate) use draft::Draft;
 pub(crate) use environment::check_image;
-pub(crate) use play::Play;
-pub use scene::new_scene;
+
 pub(crate) use settings::stored;
 
 use crate::Tool;

@@ -12,9 +12,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::bench::Call;
+use crate::call::Call;
 use crate::playtests::{Shots, keep};
-use crate::studio::writes;
+use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench, arguments};
 
 pub fn tools() -> Vec<Tool> {

@@ -8,14 +8,15 @@ use playcrew_sandbox::Kind;
 use playcrew_scene::{EntityRef, Inputs};
 use playcrew_sim::Level;
 use playcrew_studio::Object;
+use playcrew_studio::agent::Agent;
 use playcrew_studio::playtests::{Files, Played};
-use playcrew_studio::roster::{Agent, Roster};
+use playcrew_studio::roster::Roster;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::bench::Call;
-use crate::studio::writes;
+use crate::call::Call;
+use crate::tool::writes;
 use crate::{Reply, Tool, arguments, schema};
 
 pub fn tools() -> Vec<Tool> {

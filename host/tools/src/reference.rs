@@ -75,9 +75,9 @@ impl Tool {
 
 pub fn markdown() -> String {
     let mut by_category = indexmap::IndexMap::<_, String>::new();
-    all().iter().for_each(|tool| {
-        *by_category.entry(tool.category).or_default() += &format!("\n{}", tool.markdown())
-    });
+    for tool in all() {
+        *by_category.entry(tool.category).or_default() += &format!("\n{}", tool.markdown());
+    }
     by_category.iter().fold(INTRODUCTION.into(), |page, (category, tools)| {
         format!("{page}\n## {category}\n{tools}")
     })

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::bench::Call;
+use crate::call::Call;
 use crate::{Reply, Tool, Workbench};
 
 /// What tells one outcome of a run from another.

@@ -16,7 +16,7 @@ pub struct Reply {
     /// A PNG.
     #[serde(skip)]
     pub image: Option<Vec<u8>>,
-    /// The image only pictures `data`, so a client that can show just one of them gets the data.
+    /// The image only illustrates `data`, so a client that can show just one of them gets the data.
     #[serde(skip)]
     pub is_illustrated: bool,
     /// The work was refused or failed, and `data` has the details.
@@ -106,7 +106,9 @@ pub fn cut(value: &mut Json, room: usize) -> Vec<Cut> {
 
 fn shrink(value: &mut Json, room: usize, path: &str, cuts: &mut Vec<Cut>) {
     let mut note = |shown, total| {
-        cuts.extend((shown < total).then(|| Cut { path: shorten(path, 70).into(), shown, total }))
+        if shown < total {
+            cuts.push(Cut { path: shorten(path, 70).into(), shown, total });
+        }
     };
     let fitting = |sizes: &mut dyn Iterator<Item = usize>| {
         sizes
@@ -178,14 +180,14 @@ impl Page {
         &self,
         key: &str,
         all: impl IntoIterator<Item = T>,
-        usual: i64,
-        most: i64,
+        default_limit: i64,
+        max_limit: i64,
     ) -> Json {
         let (all, mut used): (Vec<_>, _) = (all.into_iter().collect(), 0);
         let wanted = all
             .iter()
             .skip(self.offset)
-            .take(self.limit.unwrap_or(usual).clamp(1, most) as usize)
+            .take(self.limit.unwrap_or(default_limit).clamp(1, max_limit) as usize)
             .map(json::to_value);
         let fits = |item: &Json| {
             let is_first = used == 0;

@@ -49,7 +49,9 @@ fn simplify(schema: &mut Json) {
         branches.iter_mut().for_each(simplify);
         match <[Json; 1]>::try_from(branches) {
             Ok([Json::Object(only)]) => {
-                only.into_iter().for_each(|(key, value)| _ = keys.entry(key).or_insert(value))
+                for (key, value) in only {
+                    keys.entry(key).or_insert(value);
+                }
             }
             Ok(_) => {}
             Err(branches) => _ = keys.insert("anyOf".into(), branches.into()),

@@ -1,8 +1,8 @@
 //! The `studio_*` tools.
 
 mod board;
-mod driving;
 mod feedback;
+mod loop_playtests;
 mod loops;
 mod messages;
 mod overview;
@@ -10,14 +10,8 @@ mod roster;
 
 pub use loops::check_playtests;
 pub use overview::listed as components;
-use playcrew_project::Result;
-use playcrew_studio::rights::{Reach, ToolCategory};
-pub use roster::{Busy, Presence};
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 
-use crate::bench::Call;
-use crate::{Reply, Tool};
+use crate::Tool;
 
 pub fn tools() -> Vec<Tool> {
     [
@@ -31,20 +25,4 @@ pub fn tools() -> Vec<Tool> {
     .into_iter()
     .flatten()
     .collect()
-}
-
-fn reads<A: DeserializeOwned + JsonSchema + 'static>(
-    name: &'static str,
-    run: fn(&Call, A) -> Result<Reply>,
-    description: &'static str,
-) -> Tool {
-    Tool::new(name, ToolCategory::Studio, Reach::ReadOnly, run, description)
-}
-
-pub fn writes<A: DeserializeOwned + JsonSchema + 'static>(
-    name: &'static str,
-    run: fn(&Call, A) -> Result<Reply>,
-    description: &'static str,
-) -> Tool {
-    Tool::new(name, ToolCategory::Studio, Reach::Mutating, run, description)
 }

@@ -1,22 +1,22 @@
-//! What a tool is, and the list of them all.
+//! What a tool is.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use playcrew_project::{Error, Result};
+use playcrew_studio::agent::Agent;
 use playcrew_studio::rights::{Access, Reach, ToolCategory};
-use playcrew_studio::roster::Agent;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::bench::Call;
-use crate::engine::Draft;
-use crate::{
-    Reply, arguments, comparing, engine, external, merging, playtests, replays, schema, studio,
-    tuning,
-};
+use crate::call::Call;
+use crate::draft::Draft;
+use crate::reply::Reply;
+use crate::{arguments, schema};
 
-type Plain = Box<dyn Fn(&Call, Json) -> Result<Reply> + Send + Sync>;
+/// The registry, which is passed to the few tools that list or call other tools.
+pub(crate) type AllTools = &'static [Tool];
+type Plain = Box<dyn Fn(&Call, AllTools, Json) -> Result<Reply> + Send + Sync>;
 pub(crate) type Edit = Box<dyn Fn(&mut Draft, Json) -> Result<Reply> + Send + Sync>;
 
 pub(crate) enum Body {
@@ -72,8 +72,20 @@ impl Tool {
             category,
             reach,
             description,
-            Body::Plain(Box::new(move |call, given| run(call, arguments::typed(given)?))),
+            Body::Plain(Box::new(move |call, _, given| run(call, arguments::typed(given)?))),
         )
+    }
+
+    /// As [`new`](Self::new), for a tool that needs the list of all tools.
+    pub(crate) fn using_tools<A: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        category: ToolCategory,
+        reach: Reach,
+        run: fn(&Call, AllTools, A) -> Result<Reply>,
+        description: &'static str,
+    ) -> Self {
+        let run = move |call: &Call, tools, given| run(call, tools, arguments::typed(given)?);
+        Self::with::<A>(name, category, reach, description, Body::Plain(Box::new(run)))
     }
 
     pub(crate) fn edit<A: DeserializeOwned + JsonSchema + 'static>(
@@ -96,6 +108,12 @@ impl Tool {
 
     pub(crate) fn core(self) -> Self {
         Self { is_core: true, ..self }
+    }
+
+    /// Inside a loop, a member is not offered the tools that control loops and the roster.
+    pub(crate) fn is_offered_to(&self, member: &Agent, is_in_a_loop: bool) -> bool {
+        !(is_in_a_loop && self.is_control)
+            && member.access(self.category, self.reach) != Access::Off
     }
 
     /// Its own arguments, and those that every tool takes.
@@ -133,36 +151,25 @@ impl Tool {
     }
 }
 
-pub fn all() -> &'static [Tool] {
-    static ALL: LazyLock<Vec<Tool>> = LazyLock::new(|| {
-        [
-            studio::tools(),
-            playtests::tools(),
-            merging::tools(),
-            comparing::tools(),
-            tuning::tools(),
-            replays::tools(),
-            engine::tools(),
-            external::tools(),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
-    });
-    &ALL
+pub(crate) fn find_in(tools: AllTools, name: &str) -> Result<&'static Tool> {
+    let found = tools.iter().find(|tool| tool.name == name);
+    found.ok_or_else(|| Error::unknown("tool", name, tools.iter().map(|tool| tool.name)))
 }
 
-/// What a member may call. Inside a loop that leaves out the control of loops and of the roster.
-pub fn offered_to(member: &Agent, is_in_a_loop: bool) -> impl Iterator<Item = &'static Tool> {
-    all().iter().filter(move |tool| {
-        !(is_in_a_loop && tool.is_control)
-            && member.access(tool.category, tool.reach) != Access::Off
-    })
+/// A studio tool that changes nothing.
+pub(crate) fn reads<A: DeserializeOwned + JsonSchema + 'static>(
+    name: &'static str,
+    run: fn(&Call, A) -> Result<Reply>,
+    description: &'static str,
+) -> Tool {
+    Tool::new(name, ToolCategory::Studio, Reach::ReadOnly, run, description)
 }
 
-pub fn find(name: &str) -> Result<&'static Tool> {
-    all()
-        .iter()
-        .find(|tool| tool.name == name)
-        .ok_or_else(|| Error::unknown("tool", name, all().iter().map(|tool| tool.name)))
+/// A studio tool that changes its records.
+pub(crate) fn writes<A: DeserializeOwned + JsonSchema + 'static>(
+    name: &'static str,
+    run: fn(&Call, A) -> Result<Reply>,
+    description: &'static str,
+) -> Tool {
+    Tool::new(name, ToolCategory::Studio, Reach::Mutating, run, description)
 }

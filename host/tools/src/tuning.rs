@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::bench::Call;
+use crate::call::Call;
 use crate::playtests::Request;
 use crate::{Reply, Tool};
 

@@ -1,7 +1,7 @@
 //! Where chats are stored, and how their transcripts become lines to show.
 
 use playcrew_project::{Project, Result};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::agent::Agent;
 use serde_json::Value as Json;
 
 use super::DELEGATE_TOOL;

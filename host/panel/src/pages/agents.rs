@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use playcrew_crew::chat::{Chat, Line, ToolCall};
 use playcrew_project::{Result, json, shorten};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::agent::Agent;
 use playcrew_tools::locked;
 use serde_json::json;
 

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use playcrew_project::{Result, json};
 use playcrew_sandbox::Kind;
 use playcrew_studio::Studio;
+use playcrew_studio::agent::Agent;
 use playcrew_studio::rights::{Access, ToolCategory};
-use playcrew_studio::roster::Agent;
 use playcrew_tools::Tool;
 use serde_json::json;
 

@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 use playcrew_scene::Color;
+use playcrew_studio::agent::{Agent, Face};
 use playcrew_studio::loops::LoopStatus;
-use playcrew_studio::roster::{Agent, Face};
-use playcrew_tools::Busy;
+use playcrew_tools::PresenceStatus;
 
 use super::forms::Choices;
 use super::parts::{ago, seconds_since};
@@ -46,9 +46,9 @@ impl Page<'_> {
         let asks = self.panel.approvals.all().into_iter().find(|it| it.1.member == *id);
         let (status, activity) = match (asks, presence.status, stage) {
             (Some((_, it)), ..) => ("waiting", format!("Asks to call {}", it.tool)),
-            (_, Busy::Working, _) => ("working", presence.activity),
-            (_, Busy::Waiting, _) => ("waiting", presence.activity),
-            (_, Busy::Blocked, _) => ("blocked", presence.activity),
+            (_, PresenceStatus::Working, _) => ("working", presence.activity),
+            (_, PresenceStatus::Waiting, _) => ("waiting", presence.activity),
+            (_, PresenceStatus::Blocked, _) => ("blocked", presence.activity),
             (.., Some(state)) => ("assigned", format!("Stage {}", state.stage)),
             _ if since.is_some_and(|it| it < ACTIVE_SECONDS) => ("active", String::new()),
             _ => ("idle", String::new()),

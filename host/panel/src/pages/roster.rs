@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 use playcrew_project::Result;
+use playcrew_studio::agent::Agent;
 use playcrew_studio::roles::Role;
-use playcrew_studio::roster::Agent;
 use playcrew_studio::teams;
 use serde_json::json;
 

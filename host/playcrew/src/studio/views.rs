@@ -1,10 +1,11 @@
 //! The studio's records as tables, or as JSON.
 
 use playcrew_project::{Result, json};
+use playcrew_studio::agent::Agent;
 use playcrew_studio::board::Task;
 use playcrew_studio::feedback::Feedback;
-use playcrew_studio::loops::{Loop, templates};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::loop_machine::templates;
+use playcrew_studio::loops::Loop;
 use playcrew_studio::{Actor, Studio, playtests};
 use serde_json::{Value as Json, json};
 

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use playcrew_playtest::{Metrics, Number};
 use serde::{Deserialize, Serialize};
 
-use super::{Stage, StageKind};
+use super::stage::{Stage, StageKind};
 use crate::{EffectStatus, FeedbackId, Object, PlaytestId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ pub struct State {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_stage: Option<Stage>,
     #[serde(flatten)]
-    pub(super) unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 impl Serialize for State {
@@ -74,15 +74,15 @@ impl<'de> Deserialize<'de> for State {
 
 impl State {
     /// The record of the stage that is waiting for something.
-    pub(super) fn open_record(&self) -> Option<&StageRecord> {
+    pub(crate) fn open_record(&self) -> Option<&StageRecord> {
         self.iterations.last()?.stages.last().filter(|record| record.is_open())
     }
 
-    pub(super) fn open_record_mut(&mut self) -> Option<&mut StageRecord> {
+    pub(crate) fn open_record_mut(&mut self) -> Option<&mut StageRecord> {
         self.iterations.last_mut()?.stages.last_mut().filter(|record| record.is_open())
     }
 
-    pub(super) fn this_iteration(&mut self) -> &mut Iteration {
+    pub(crate) fn this_iteration(&mut self) -> &mut Iteration {
         if self.iterations.is_empty() {
             self.iterations.push(Iteration { n: self.iteration, ..Iteration::default() });
         }
@@ -100,7 +100,7 @@ pub struct PreviousRun {
     pub iterations: u32,
     pub metrics: Metrics,
     #[serde(flatten)]
-    pub(super) unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -117,7 +117,7 @@ pub struct Iteration {
     #[serde(skip_serializing_if = "Metrics::is_empty")]
     pub metrics: Metrics,
     #[serde(flatten)]
-    pub(super) unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -146,10 +146,10 @@ pub struct StageRecord {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assignments: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub reports: Vec<KeptReport>,
+    pub reports: Vec<StoredReport>,
     /// Reports from members whom the stage was not waiting for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<KeptReport>,
+    pub notes: Vec<StoredReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -163,7 +163,7 @@ pub struct StageRecord {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub ended_at: String,
     #[serde(flatten)]
-    pub(super) unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 /// The longer playtest that checks whether an iteration really met the loop's targets.
@@ -178,11 +178,11 @@ pub struct Confirmation {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub filed: Vec<Filed>,
     #[serde(flatten)]
-    pub(super) unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 impl Iteration {
-    pub(super) fn last_measured(&self) -> Option<&StageRecord> {
+    pub(crate) fn last_measured(&self) -> Option<&StageRecord> {
         self.stages.iter().rev().find(|record| !record.metrics.is_empty())
     }
 }
@@ -195,13 +195,13 @@ impl StageRecord {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct KeptReport {
+pub struct StoredReport {
     pub agent: String,
     pub report: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub signoff: bool,
     #[serde(flatten)]
-    pub(super) unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -209,7 +209,7 @@ pub struct Verified {
     pub feedback: FeedbackId,
     pub effect: EffectStatus,
     #[serde(flatten)]
-    pub(super) unknown: Object,
+    pub(crate) unknown: Object,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -218,5 +218,5 @@ pub struct Filed {
     pub merged: bool,
     pub summary: String,
     #[serde(flatten)]
-    pub(super) unknown: Object,
+    pub(crate) unknown: Object,
 }

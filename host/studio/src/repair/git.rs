@@ -17,11 +17,11 @@ pub struct Merge {
 
 fn git(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     // A repository's configuration could otherwise name programs for git to run.
-    let unhooked = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
+    let no_hooks = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
     let failed =
         |why: &str| Code::IoError.error(format!("`git {}` failed: {}", arguments[0], why.trim()));
     let output = playcrew_project::child::command("git")
-        .args(unhooked)
+        .args(no_hooks)
         .args(arguments)
         .current_dir(root)
         .stdin(Stdio::null())
@@ -35,7 +35,8 @@ fn git(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
 }
 
 impl Merge {
-    /// Also a rebase or a cherry-pick. `None` outside a repository, or without git.
+    /// Finds a merge, rebase or cherry-pick in progress. It is `None` outside a repository, or
+    /// without git.
     pub fn under_way(root: &Path) -> Result<Option<Self>> {
         let line = |arguments: &[&str]| {
             git(root, arguments).ok().map(|out| String::from_utf8_lossy(&out).trim().to_owned())
@@ -90,7 +91,8 @@ impl Merge {
             .map(Side)
     }
 
-    /// Otherwise a second repair would start from the commits again, and undo later work.
+    /// Stages the files. Otherwise a second repair would start from the commits again, and undo
+    /// later work.
     pub fn mark_resolved(&self) -> Result<()> {
         let mut folders = ["studio", "agents"].into_iter().filter(|it| self.root.join(it).exists());
         folders.try_for_each(|folder| git(&self.root, &["add", "--", folder]).map(drop))

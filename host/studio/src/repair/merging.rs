@@ -22,8 +22,8 @@ const COUNTS: [&str; 9] = [
     "cost_usd",
 ];
 const TIMES: [&str; 2] = ["updated_at", "last_active"];
-/// Values that make sense only whole.
-const UNDIVIDED: [&str; 6] =
+/// Values that are taken whole from one side, and never merged key by key.
+const ATOMIC_KEYS: [&str; 6] =
     ["state", "stages", "evidence", "effect", "latest_metrics", "latest_playtest"];
 
 /// `None` is a file to remove.
@@ -84,7 +84,7 @@ fn both_changed(
 ) -> Option<Json> {
     let key = place.rsplit(' ').next().unwrap_or_default();
     Some(match (ours, theirs) {
-        (Json::Object(own), Json::Object(incoming)) if !UNDIVIDED.contains(&key) => {
+        (Json::Object(own), Json::Object(incoming)) if !ATOMIC_KEYS.contains(&key) => {
             let keys: IndexSet<_> = own.keys().chain(incoming.keys()).collect();
             let field = |key: &String| {
                 Some((
@@ -100,7 +100,7 @@ fn both_changed(
             };
             keys.into_iter().filter_map(field).collect()
         }
-        (Json::Array(own), Json::Array(incoming)) if !UNDIVIDED.contains(&key) => {
+        (Json::Array(own), Json::Array(incoming)) if !ATOMIC_KEYS.contains(&key) => {
             let name =
                 |item: &Json| item["id"].as_str().map_or_else(|| item.to_string(), String::from);
             let old = base.and_then(Json::as_array).map_or(&[][..], Vec::as_slice);
@@ -127,15 +127,14 @@ fn both_changed(
         (Json::String(own), Json::String(incoming)) if TIMES.contains(&key) => {
             own.max(incoming).as_str().into()
         }
-        // A message read twice does less harm than one never read.
+        // Keep the earlier cursor, since a message read twice does less harm than one never read.
         (Json::String(own), Json::String(incoming)) if place.contains(" read_cursors ") => {
             if ids_in(own).next() < ids_in(incoming).next() { ours } else { theirs }.clone()
         }
         _ => {
-            warnings.extend(
-                (ours != theirs && !key.starts_with("latest_"))
-                    .then(|| format!("{place} was changed on both sides, and ours is kept")),
-            );
+            if ours != theirs && !key.starts_with("latest_") {
+                warnings.push(format!("{place} was changed on both sides, and ours is kept"));
+            }
             ours.clone()
         }
     })

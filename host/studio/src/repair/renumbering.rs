@@ -27,7 +27,7 @@ pub fn id_of(record: &Json) -> Option<Id> {
     ids_in(record["id"].as_str()?).next()
 }
 
-pub fn shown((letter, number): Id) -> String {
+pub fn format_id((letter, number): Id) -> String {
     format!("{letter}-{number}")
 }
 
@@ -45,11 +45,11 @@ pub fn take_next(taken: &mut BTreeSet<Id>, letter: char) -> Id {
 }
 
 fn rewritten(text: &str, new: &mut impl FnMut(Id) -> Option<Id>) -> String {
-    ID.replace_all(text, |found: &Captures| new(parsed(found)).map_or(found[0].into(), shown))
+    ID.replace_all(text, |found: &Captures| new(parsed(found)).map_or(found[0].into(), format_id))
         .into_owned()
 }
 
-/// In every string, since comments and paths cite ids too.
+/// Rewrites the ids in every string, since comments and paths cite ids too.
 pub fn rewrite(value: &mut Json, new: &mut impl FnMut(Id) -> Option<Id>) {
     match value {
         Json::String(text) => *text = rewritten(text, new),
@@ -76,8 +76,8 @@ impl Side {
     }
 }
 
-/// Their side, with no new id that is also new on ours.
-pub(super) fn clear_of(
+/// Returns their side, renumbered so that none of its new ids is also new on ours.
+pub(super) fn renumber_theirs(
     base: &Side,
     ours: &Side,
     theirs: Side,
@@ -90,18 +90,20 @@ pub(super) fn clear_of(
         .filter(|(id, record)| !old.contains_key(id) && own.get(id) != Some(record))
         .map(|(id, _)| *id)
         .collect();
-    // All of a letter move if one does, so that they stay in the order in which they were made.
-    let crowded: BTreeSet<_> =
+    // If one new id of a kind collides, all new ids of that kind are renumbered, so that they keep
+    // their order.
+    let colliding: BTreeSet<_> =
         added.iter().filter(|id| own.contains_key(id)).map(|(letter, _)| *letter).collect();
     let new: BTreeMap<_, _> = added
         .into_iter()
-        .filter(|id| crowded.contains(&id.0))
+        .filter(|id| colliding.contains(&id.0))
         .map(|id| (id, take_next(&mut taken, id.0)))
         .collect();
-    repairs.renumbered.extend(new.iter().map(|(old, new)| [shown(*old), shown(*new)]));
+    repairs.renumbered.extend(new.iter().map(|(old, new)| [format_id(*old), format_id(*new)]));
 
-    // Their new messages now follow ours, which their readers have not seen.
-    let last_shared = old.keys().rfind(|id| id.0 == 'M').map(|id| shown(*id));
+    // Their new messages now come after ours, which their readers have not seen, so those readers'
+    // cursors go back.
+    let last_shared = old.keys().rfind(|id| id.0 == 'M').map(|id| format_id(*id));
     let rewind = |ledger: &mut Json| {
         if let Some(cursors) = ledger.get_mut("read_cursors").and_then(Json::as_object_mut) {
             let is_moved = |cursor: &Json| {

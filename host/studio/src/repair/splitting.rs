@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use playcrew_project::{Project, ProjectPath, Result};
 use serde_json::Value as Json;
 
-use super::renumbering::{Id, id_of, ids_in, rewrite, shown, take_next};
+use super::renumbering::{Id, format_id, id_of, ids_in, rewrite, take_next};
 use super::{Contents, LISTS, Repairs, Side};
 
 /// The files that hold records, as they are on disk.
@@ -68,8 +68,8 @@ fn records_of(list: &[Json]) -> Vec<Record<'_>> {
     records
 }
 
-/// Which of the records that had one id `from` means, and whether that is sure.
-fn meant<'a>(from: &Record, candidates: &[&'a Record<'a>]) -> (&'a Record<'a>, bool) {
+/// Picks which of the records that shared an id `from` refers to, and says whether that is certain.
+fn resolve_citation<'a>(from: &Record, candidates: &[&'a Record<'a>]) -> (&'a Record<'a>, bool) {
     let citing_back: Vec<_> = candidates.iter().copied().filter(|it| it.cites(from.old)).collect();
     let same_side = candidates.iter().copied().find(|it| it.side == from.side);
     let latest_before = || {
@@ -94,7 +94,9 @@ pub(super) fn separate(
     let original = files.clone();
     let lists = LISTS.map(|list| records_of(original.list(list)));
     let mut by_id = HashMap::<_, Vec<_>>::new();
-    lists.iter().flatten().for_each(|record| by_id.entry(record.old).or_default().push(record));
+    for record in lists.iter().flatten() {
+        by_id.entry(record.old).or_default().push(record);
+    }
     by_id.retain(|_, same| same.len() > 1);
 
     for ((file, pointer), records) in LISTS.iter().zip(&lists) {
@@ -112,8 +114,11 @@ pub(super) fn separate(
         for (json, record) in stored.zip(records) {
             let mut mentions = HashMap::new();
             rewrite(json, &mut |id| {
-                let (target, is_sure) =
-                    if id == record.old { (record, true) } else { meant(record, by_id.get(&id)?) };
+                let (target, is_sure) = if id == record.old {
+                    (record, true)
+                } else {
+                    resolve_citation(record, by_id.get(&id)?)
+                };
                 mentions.insert(id, (target.new, is_sure));
                 Some(target.new)
             });
@@ -134,7 +139,7 @@ pub(super) fn separate(
                     .flat_map(ids_in)
                     .chain(linked.map(|task| task.new))
                     .collect();
-                *tasks = all.into_iter().map(|id| shown(id).into()).collect();
+                *tasks = all.into_iter().map(|id| format_id(id).into()).collect();
             }
             let guesses: BTreeSet<_> = mentions
                 .into_iter()
@@ -144,15 +149,15 @@ pub(super) fn separate(
             let guess = |(old, new)| {
                 format!(
                     "{} cites {}, which is taken to mean {}",
-                    shown(record.new),
-                    shown(old),
-                    shown(new)
+                    format_id(record.new),
+                    format_id(old),
+                    format_id(new)
                 )
             };
             repairs.warnings.extend(guesses.into_iter().map(guess));
-            repairs
-                .renumbered
-                .extend((record.new != record.old).then(|| [shown(record.old), shown(record.new)]));
+            if record.new != record.old {
+                repairs.renumbered.push([format_id(record.old), format_id(record.new)]);
+            }
         }
     }
     files.0.into_iter().map(|(path, contents)| (path, Some(contents))).collect()

@@ -8,11 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::Draft;
 use super::camera::{point, vector};
 use super::environment::check_image;
 use super::settings::stored;
-use crate::bench::Call;
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::reply::Page;
 use crate::{Reply, Tool};
 
@@ -73,12 +73,12 @@ struct Entry {
     #[serde(rename = "type")]
     kind: Kind,
     #[serde(flatten)]
-    about: About,
+    about: AssetMeta,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct About {
+struct AssetMeta {
     guid: String,
     description: String,
     tags: Vec<String>,
@@ -132,7 +132,8 @@ pub struct Import {
     pub tags: Option<Vec<String>>,
 }
 
-/// Adds these keys to the file's sidecar, which is attached if the file is.
+/// Adds these keys to the file's `.meta`. If an undo leaves the file in place, it leaves the
+/// `.meta` too.
 pub fn add_meta(draft: &mut Draft, path: &ProjectPath, keys: Json) -> Result<()> {
     let sidecar = sidecar::path_for_writing(path)?;
     let bytes = draft.inputs.required("asset", path)?;

@@ -11,10 +11,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::bench::{Call, locked};
+use crate::call::Call;
+use crate::workbench::locked;
 use crate::{Reply, Tool};
 
-const USUAL_SIZE: UVec2 = UVec2::new(768, 432);
+const DEFAULT_SIZE: UVec2 = UVec2::new(768, 432);
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new(
@@ -35,8 +36,8 @@ pub fn point(name: &str, given: [f32; 3]) -> Result<Vec3> {
         .map_err(|why| Code::InvalidValue.error(format!("`{name}`: {why}")))
 }
 
-pub fn side(given: Option<i64>, usual: u32) -> u32 {
-    given.map_or(usual, |it| it.clamp(16, 2048) as u32)
+pub fn side(given: Option<i64>, default: u32) -> u32 {
+    given.map_or(default, |it| it.clamp(16, 2048) as u32)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -49,12 +50,12 @@ pub struct Size {
 
 impl Size {
     pub fn pixels(&self) -> UVec2 {
-        UVec2::new(side(self.width, USUAL_SIZE.x), side(self.height, USUAL_SIZE.y))
+        UVec2::new(side(self.width, DEFAULT_SIZE.x), side(self.height, DEFAULT_SIZE.y))
     }
 }
 
 /// The scene as a caller sees it: live in play, else as it is stored.
-pub struct Sight<'a> {
+pub struct CallerView<'a> {
     pub scene: Scene,
     pub models: Arc<Models>,
     pub is_in_play: bool,
@@ -62,13 +63,13 @@ pub struct Sight<'a> {
     call: &'a Call<'a>,
 }
 
-impl<'a> Sight<'a> {
-    /// With `displays`, a game in play first runs its `on frame` handlers.
+impl<'a> CallerView<'a> {
+    /// With `displays`, a running game first runs its `on frame` handlers.
     pub fn of(call: &'a Call<'a>, displays: bool) -> Result<Self> {
-        let play = call.play();
-        let mut play = locked(&play);
-        let (camera, is_in_play) = (play.camera, play.world().is_some());
-        let (scene, models) = match play.world() {
+        let game = call.live_game();
+        let mut game = locked(&game);
+        let (camera, is_in_play) = (game.camera, game.world().is_some());
+        let (scene, models) = match game.world() {
             Some(world) if displays => {
                 (world.display(0.0, playcrew_sim::DT), world.stage.models.clone())
             }
@@ -110,8 +111,8 @@ impl<'a> Sight<'a> {
         self.scene.game_camera().map(|camera| View::of(&self.scene, camera))
     }
 
-    /// What a capture with no other arguments shows, and so what its pixels mean.
-    pub fn usual_view(&self, size: UVec2) -> View {
+    /// The view of a capture with no camera arguments. Pixel arguments refer to this view.
+    pub fn default_view(&self, size: UVec2) -> View {
         self.game_view()
             .filter(|_| self.is_in_play)
             .unwrap_or_else(|| self.editor_camera(size).view())
@@ -136,8 +137,8 @@ struct Camera {
 }
 
 fn set(call: &Call, it: Camera) -> Result<Reply> {
-    let sight = Sight::of(call, false)?;
-    let mut orbit = sight.editor_camera(USUAL_SIZE);
+    let caller_view = CallerView::of(call, false)?;
+    let mut orbit = caller_view.editor_camera(DEFAULT_SIZE);
     orbit.target = it.target.map_or(Ok(orbit.target), |it| point("target", it))?;
     if let Some(eye) = it.eye {
         orbit = Orbit::between(point("eye", eye)?, orbit.target);
@@ -146,14 +147,14 @@ fn set(call: &Call, it: Camera) -> Result<Reply> {
     orbit.pitch = it.pitch.map_or(orbit.pitch, |it| it.clamp(-90.0, 90.0));
     if let Some(subject) = &it.frame {
         orbit = orbit.framing(
-            &sight.outline(Some(subject).filter(|it| it.to_string() != "all"))?,
-            USUAL_SIZE,
+            &caller_view.outline(Some(subject).filter(|it| it.to_string() != "all"))?,
+            DEFAULT_SIZE,
         );
     }
     if let Some(distance) = it.distance {
         (orbit.distance, orbit.fog_start) = (distance.clamp(0.01, 1e7), 0.0);
     }
-    locked(&call.play()).camera = Some(orbit);
+    locked(&call.live_game()).camera = Some(orbit);
     let [yaw, pitch, distance] =
         [orbit.yaw, orbit.pitch, orbit.distance].map(|it| json::round(it, 4));
     Ok(Reply::new(

@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::Draft;
-use crate::bench::Call;
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::{Reply, Tool};
 
 const MAX_COPIES: i64 = 100;
@@ -30,7 +30,7 @@ pub fn tools() -> Vec<Tool> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct One {
+pub struct EntityArgument {
     pub entity: EntityRef,
 }
 
@@ -38,8 +38,8 @@ fn reply(record: Json) -> Reply {
     Reply::new(format!("#{} {}", record["id"], record["name"].as_str().unwrap_or_default()), record)
 }
 
-fn get(call: &Call, One { entity }: One) -> Result<Reply> {
-    let editor = call.look()?;
+fn get(call: &Call, EntityArgument { entity }: EntityArgument) -> Result<Reply> {
+    let editor = call.current_scene()?;
     Ok(reply(editor.record(editor.scene().resolve(&entity)?)))
 }
 
@@ -224,7 +224,7 @@ fn transform(
     )))
 }
 
-fn delete(draft: &mut Draft, One { entity }: One) -> Result<Reply> {
+fn delete(draft: &mut Draft, EntityArgument { entity }: EntityArgument) -> Result<Reply> {
     let id = draft.id(&entity)?;
     Ok(Reply::text_only(format!("Entities removed: {}.", draft.editor()?.remove(id))))
 }

@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::Draft;
-use super::fields::Given;
-use crate::bench::Call;
+use super::fields::AnyFields;
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::schema::Nothing;
 use crate::{Reply, Tool};
 
@@ -33,7 +33,7 @@ pub fn tools() -> Vec<Tool> {
 }
 
 fn get(call: &Call, _: Nothing) -> Result<Reply> {
-    Ok(Reply::new("The environment.", call.look()?.environment()))
+    Ok(Reply::new("The environment.", call.current_scene()?.environment()))
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -47,7 +47,7 @@ enum Preset {
 }
 
 impl Preset {
-    /// Each sets the same fields, so that none shows through the next.
+    /// Every preset sets the same fields, so that nothing is left over from the one before.
     fn fields(self) -> Json {
         let ([top, horizon, ground, sun], [elevation, intensity, ambient, fog, softness]) =
             match self {
@@ -80,7 +80,7 @@ struct Update {
     #[serde(default)]
     align_sun_to_hdri: bool,
     #[serde(flatten)]
-    fields: Given<Environment>,
+    fields: AnyFields<Environment>,
 }
 
 /// Refuses a path that is not of an image which we can read.

@@ -17,9 +17,9 @@ pub fn schema_of(fields: Vec<FieldInfo>) -> Json {
 /// Any of the fields of `T`.
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub struct Given<T>(pub Object, #[serde(skip)] PhantomData<fn() -> T>);
+pub struct AnyFields<T>(pub Object, #[serde(skip)] PhantomData<fn() -> T>);
 
-impl<T: Fields> JsonSchema for Given<T> {
+impl<T: Fields> JsonSchema for AnyFields<T> {
     fn schema_name() -> Cow<'static, str> {
         std::any::type_name::<T>().into()
     }

@@ -8,14 +8,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::Draft;
-use crate::bench::Call;
-use crate::tool::Body;
-use crate::{Reply, Tool, find};
+use crate::call::Call;
+use crate::draft::Draft;
+use crate::tool::{AllTools, Body, find_in};
+use crate::{Reply, Tool, arguments};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new(
+        Tool::using_tools(
             "batch",
             ToolCategory::Scene,
             Reach::Mutating,
@@ -56,15 +56,15 @@ fn failed(index: usize, tool: &str, error: Error) -> Error {
     ))
 }
 
-fn batch(call: &Call, Batch { operations, label }: Batch) -> Result<Reply> {
+fn batch(call: &Call, tools: AllTools, Batch { operations, label }: Batch) -> Result<Reply> {
     let prepare = |Operation { tool, args }: &Operation| {
-        let tool = find(tool)?;
+        let tool = find_in(tools, tool)?;
         let Body::Edit(run) = &tool.body else {
             return Err(Code::InvalidArguments
                 .error("a batch takes only undoable edits")
                 .hint("call this tool on its own"));
         };
-        let (own, common) = tool.accept(args.clone().into())?;
+        let (own, common) = arguments::split(args.clone().into(), tool.schema())?;
         if common.member.is_some_and(|member| Some(member) != call.actor.member) {
             return Err(Code::PermissionDenied
                 .error("every step is made by the batch's caller")
@@ -78,7 +78,7 @@ fn batch(call: &Call, Batch { operations, label }: Batch) -> Result<Reply> {
         .map(|(index, it)| prepare(it).map_err(|error| failed(index, &it.tool, error)));
     let steps = steps.collect::<Result<Vec<_>>>()?;
     let shown = Vec::from_iter(steps.iter().map(|(tool, _, own)| (*tool, own)));
-    call.authorise(find("batch")?, &json!(operations), &shown)?;
+    call.authorise(find_in(tools, "batch")?, &json!(operations), &shown)?;
     Draft::commit(
         call,
         playcrew_project::shorten(label.as_deref().unwrap_or("batch"), 200),
@@ -111,7 +111,7 @@ enum Action {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Travel {
+struct HistoryRequest {
     action: Action,
     /// Default 1.
     steps: Option<usize>,
@@ -121,7 +121,10 @@ struct Travel {
     serial: Option<u64>,
 }
 
-fn history(call: &Call, Travel { action, steps, limit, serial }: Travel) -> Result<Reply> {
+fn history(
+    call: &Call,
+    HistoryRequest { action, steps, limit, serial }: HistoryRequest,
+) -> Result<Reply> {
     if action != Action::List {
         call.require_editing("undo or redo")?;
     }

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::Draft;
 use super::environment::check_image;
-use super::fields::Given;
+use super::fields::AnyFields;
 use super::settings::stored;
+use crate::draft::Draft;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
@@ -90,7 +90,7 @@ struct Change {
     /// Applied before the other arguments.
     preset: Option<Preset>,
     #[serde(flatten)]
-    fields: Given<Material>,
+    fields: AnyFields<Material>,
 }
 
 fn write(draft: &mut Draft, path: ProjectPath, mut file: Json, change: Change) -> Result<Reply> {

@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::wander::Which;
-use crate::bench::Call;
+use super::wander::ScriptRef;
+use crate::call::Call;
 use crate::{Reply, Tool, crates};
 
 pub fn tools() -> Vec<Tool> {
@@ -36,7 +36,7 @@ pub fn tools() -> Vec<Tool> {
 #[derive(Deserialize, JsonSchema)]
 struct Compile {
     #[serde(flatten)]
-    script: Which,
+    script: ScriptRef,
     /// A `.wasm` file. Default: behaviors/NAME.wasm, after the script's name.
     out: Option<String>,
 }

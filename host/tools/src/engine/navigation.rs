@@ -13,12 +13,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::Draft;
 use super::camera::{point, side, vector};
-use crate::bench::Call;
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::{Reply, Tool};
 
-const ISLAND_INKS: [[u8; 3]; 5] =
+const ISLAND_COLORS: [[u8; 3]; 5] =
     [[60, 150, 200], [70, 170, 130], [150, 120, 210], [200, 150, 70], [190, 100, 130]];
 
 pub fn tools() -> Vec<Tool> {
@@ -97,7 +97,7 @@ fn build(draft: &mut Draft, Build { settings, save, path }: Build) -> Result<Rep
     let (started, mut given) = (Instant::now(), json!({}));
     json::merge(&mut given, json::to_value(settings));
     let (editor, inputs) = draft.parts()?;
-    let (stage, mut holder) = (
+    let (stage, mut settings_entity) = (
         Stage::of(editor.scene().clone(), inputs)?,
         editor.scene().active().find(|it| it.components.navmesh.is_some()).map(|it| it.id),
     );
@@ -109,15 +109,15 @@ fn build(draft: &mut Draft, Build { settings, save, path }: Build) -> Result<Rep
         .try_for_each(|(field, it)| settings.assign(field, it).map(drop))?;
     let report = report(&stage.bake(&settings), started);
     if save != Some(false) {
-        let id =
-            holder.map_or_else(|| editor.add(json!({"name": "Navigation"}), None, inputs), Ok)?;
-        draft.merge_component(*holder.insert(id), "navmesh", given)?;
+        let id = settings_entity
+            .map_or_else(|| editor.add(json!({"name": "Navigation"}), None, inputs), Ok)?;
+        draft.merge_component(*settings_entity.insert(id), "navmesh", given)?;
     }
-    let aside =
+    let note =
         if path.is_some() { " No file is written: it is baked when it is needed." } else { "" };
     Ok(Reply::new(
-        format!("{} m² can be walked.{aside}", report["walkableArea"]),
-        json!({"report": report, "entity": holder}),
+        format!("{} m² can be walked.{note}", report["walkableArea"]),
+        json!({"report": report, "entity": settings_entity}),
     ))
 }
 
@@ -209,7 +209,7 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
         .flat_map(|patch| patch.spots.iter().map(move |it| (patch, surface.position(*it))))
     {
         let light = 0.6 + 0.6 * (at.y - all.min.y) / all.size().y.max(1.0);
-        let [red, green, blue] = ISLAND_INKS[patch.island as usize % ISLAND_INKS.len()]
+        let [red, green, blue] = ISLAND_COLORS[patch.island as usize % ISLAND_COLORS.len()]
             .map(|it| (f32::from(it) * light) as u8);
         let half = Vec3::splat(surface.cell_size() / 2.0);
         canvas.block(pixel(at - half).floor(), pixel(at + half).ceil(), [red, green, blue, 255]);
@@ -221,7 +221,9 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
             .filter(|it| it.components.nav_agent.is_some())
             .map(|it| (it, stage.scene.world_position(it.id))),
     );
-    agents.iter().for_each(|(_, at)| canvas.ring(pixel(*at), 4.0, [255, 150, 60, 255]));
+    for (_, at) in &agents {
+        canvas.ring(pixel(*at), 4.0, [255, 150, 60, 255]);
+    }
     let mut data = json!({"report": report, "agents": agents.iter().map(|(it, at)| json!({"id": it.id, "name": it.name, "position": vector(*at)})).collect::<Json>()});
     if let Some((path, ends)) = walked {
         canvas.lines(
@@ -229,7 +231,9 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
             [255, 235, 70, 255],
             2.0,
         );
-        ends.into_iter().for_each(|end| canvas.ring(pixel(end), 5.0, [255; 4]));
+        for end in ends {
+            canvas.ring(pixel(end), 5.0, [255; 4]);
+        }
         data["path"] = json!({"reachable": path.as_ref().is_some_and(|it| it.is_whole), "length": json::round(path.map_or(0.0, |it| it.length()), 2)});
     }
     Ok(Reply::new(format!("{} m² can be walked.", data["report"]["walkableArea"]), data)

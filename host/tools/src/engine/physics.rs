@@ -11,9 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::Draft;
 use super::camera::vector;
-use crate::bench::Call;
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::{Reply, Tool};
 
 const KILOGRAMS_PER_CUBIC_METRE: f32 = 300.0;
@@ -159,7 +159,9 @@ fn add(draft: &mut Draft, Add { preset, entity, entities, overrides }: Add) -> R
         let mut set = Vec::from_iter(bare_meshes.contains(&id).then_some("collider"));
         for (name, fields) in wanted.as_object().into_iter().flatten() {
             draft.merge_component(id, name, fields.clone())?;
-            set.extend(fields.is_object().then_some(name.as_str()));
+            if fields.is_object() {
+                set.push(name.as_str());
+            }
         }
         let record = draft.record(id)?;
         let components: Json =
@@ -298,13 +300,14 @@ fn settings(draft: &mut Draft, given: Settings) -> Result<Reply> {
     let mut fields = json!({});
     json::merge(&mut fields, json::to_value(given));
     let (editor, inputs) = draft.parts()?;
-    let mut holder =
+    let mut settings_entity =
         editor.scene().active().find(|it| it.components.physics_world.is_some()).map(|it| it.id);
     if fields != json!({}) {
-        let id = holder.map_or_else(|| editor.add(json!({"name": "Physics"}), None, inputs), Ok)?;
-        draft.merge_component(*holder.insert(id), "physics_world", fields)?;
+        let id = settings_entity
+            .map_or_else(|| editor.add(json!({"name": "Physics"}), None, inputs), Ok)?;
+        draft.merge_component(*settings_entity.insert(id), "physics_world", fields)?;
     }
-    let settings = match holder {
+    let settings = match settings_entity {
         Some(id) => draft.record(id)?["components"]["physics_world"].take(),
         None => components::describe("physics_world")
             .into_iter()
@@ -313,6 +316,6 @@ fn settings(draft: &mut Draft, given: Settings) -> Result<Reply> {
     };
     Ok(Reply::new(
         "The physics settings.",
-        json!({"settings": settings, "entity": holder, "layers": Layer::WORDS}),
+        json!({"settings": settings, "entity": settings_entity, "layers": Layer::WORDS}),
     ))
 }

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Draft;
-use super::entity::One;
+use super::entity::EntityArgument;
+use crate::draft::Draft;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
@@ -110,7 +110,7 @@ fn instantiate(draft: &mut Draft, it: Instantiate) -> Result<Reply> {
     Ok(Reply::new(format!("#{id} is an instance of {path}."), json!({"entity": id})))
 }
 
-fn unpack(draft: &mut Draft, One { entity }: One) -> Result<Reply> {
+fn unpack(draft: &mut Draft, EntityArgument { entity }: EntityArgument) -> Result<Reply> {
     let id = draft.id(&entity)?;
     Ok(Reply::text_only(format!("#{} is no longer an instance.", draft.editor()?.unpack(id)?)))
 }

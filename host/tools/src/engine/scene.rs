@@ -12,16 +12,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::bench::{Call, history_entry, locked};
+use crate::call::Call;
+use crate::new_scene::new_scene;
 use crate::reply::{Lazy, Page};
 use crate::schema::Nothing;
-use crate::{Reply, Tool, all};
+use crate::tool::AllTools;
+use crate::workbench::{history_entry, locked};
+use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     use Reach::{Destructive, Mutating, ReadOnly};
     use ToolCategory::Scene;
     vec![
-        Tool::new(
+        Tool::using_tools(
             "engine_info",
             Scene,
             ReadOnly,
@@ -63,21 +66,14 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-pub fn new_scene(name: &str, is_empty: bool) -> String {
-    let starters = json!([
-        {"id": 1, "name": "Ground", "components": {"transform": {"scale": [40, 1, 40]}, "mesh": {"mesh": "plane"}}},
-        {"id": 2, "name": "Cube", "components": {"transform": {"position": [0, 0.5, 0]}, "mesh": {"mesh": "cube"}}},
-        {"id": 3, "name": "Main Camera", "components": {"transform": {"position": [0, 3, 8], "rotation": [-15, 0, 0]}, "camera": {}}},
-    ]);
-    SceneFile::text_of(name, if is_empty { json!([]) } else { starters })
-}
-
-fn info(call: &Call, _: Nothing) -> Result<Reply> {
+fn info(call: &Call, all: AllTools, _: Nothing) -> Result<Reply> {
     let mut tools = IndexMap::<_, Vec<_>>::new();
-    all().iter().for_each(|tool| tools.entry(tool.category).or_default().push(tool.name));
+    for tool in all {
+        tools.entry(tool.category).or_default().push(tool.name);
+    }
     let (version, components) =
         (env!("CARGO_PKG_VERSION"), components::names().collect::<Vec<_>>());
-    let info = json!({"engine": "Playcrew", "version": version, "renderer": playcrew_render::Renderer::shared()?.name, "playState": locked(&call.play()).state(),
+    let info = json!({"engine": "Playcrew", "version": version, "renderer": playcrew_render::Renderer::shared()?.name, "playState": locked(&call.live_game()).state(),
         "components": components, "primitives": Primitive::WORDS, "tools": tools});
     Ok(Reply::new(format!("Playcrew {version}."), info))
 }
@@ -99,7 +95,7 @@ struct Overview {
 }
 
 fn overview(call: &Call, Overview { max_entities, offset }: Overview) -> Result<Reply> {
-    let editor = &call.look()?;
+    let editor = &call.current_scene()?;
     let scene = editor.scene();
     let mut overview =
         json!({"name": scene.name, "path": editor.path, "count": scene.count(), "selection": []});
@@ -127,7 +123,7 @@ struct Query {
 }
 
 fn query(call: &Call, Query { name, tag, component, near, radius, page }: Query) -> Result<Reply> {
-    let editor = &call.look()?;
+    let editor = &call.current_scene()?;
     let pattern = name.map(|name| wildmatch::WildMatch::new_case_insensitive(&name));
     let distance = |entity: &Entity| {
         near.map_or(0.0, |near| editor.scene().world_position(entity.id).distance(Vec3::from(near)))
@@ -188,11 +184,13 @@ fn save(call: &Call, Save { path }: Save) -> Result<Reply> {
             writes.remove(current.clone());
         }
         writes.put(target.clone(), text);
-        call.receipt.iter().cloned().for_each(|(path, text)| writes.put(path, text));
+        if let Some((path, text)) = call.receipt.clone() {
+            writes.put(path, text);
+        }
         Ok(())
     })?;
     bench.memory().unnamed = None;
-    bench.turn_to(target.clone())?;
+    bench.switch_scene(target.clone())?;
     Ok(Reply::text_only(format!("Saved {target}.")))
 }
 
@@ -205,8 +203,8 @@ fn load(call: &Call, Load { path }: Load) -> Result<Reply> {
     let path = ProjectPath::new(path)?;
     let SceneFile { scene, warnings, .. } =
         call.project.view(|| Inputs::new(call.project).scene(Some(&path)))?;
-    locked(&call.play()).stop();
-    call.bench.turn_to(path)?;
+    locked(&call.live_game()).stop();
+    call.bench.switch_scene(path)?;
     Ok(Reply::new(
         format!("Loaded {}.", scene.name),
         json!({"name": scene.name, "entities": scene.count(), "warnings": warnings}),
@@ -248,13 +246,13 @@ fn new(call: &Call, New { name, empty }: New) -> Result<Reply> {
         writes.put(path.clone(), new_scene(&name, empty));
         Ok((path, is_unnamed))
     })?;
-    locked(&call.play()).stop();
+    locked(&call.live_game()).stop();
     call.bench.memory().unnamed = is_unnamed.then(|| path.clone());
-    call.bench.turn_to(path.clone())?;
-    let aside = if is_unnamed {
+    call.bench.switch_scene(path.clone())?;
+    let note = if is_unnamed {
         format!(" Another process reaches it with --scene {path}.")
     } else {
         String::new()
     };
-    Ok(Reply::text_only(format!("The new scene is {path}.{aside}")))
+    Ok(Reply::text_only(format!("The new scene is {path}.{note}")))
 }

@@ -1,7 +1,7 @@
 //! Tools that put scripts on entities, and read and write their files.
 
-use playcrew_project::{Code, Error, ProjectPath, Result, TextFile, json};
-use playcrew_scene::{Behavior, Entity, EntityId, EntityRef, Inputs, Property};
+use playcrew_project::{Code, ProjectPath, Result, TextFile, json};
+use playcrew_scene::{EntityId, EntityRef, Inputs, Property};
 use playcrew_studio::Object;
 use playcrew_studio::rights::Reach::ReadOnly;
 use playcrew_studio::rights::ToolCategory::Wander;
@@ -9,12 +9,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::Draft;
-use super::wander::Checkup;
-use crate::bench::Call;
+use super::script_source::{SUFFIX, position, script_path, source_of};
+use super::wander::ScriptCheck;
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::{Reply, Tool};
-
-const SUFFIX: &str = ".wander";
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -40,24 +39,6 @@ struct Set {
     /// Saves a source that does not compile.
     #[serde(default)]
     allow_errors: bool,
-}
-
-/// `None` for a component.
-pub(super) fn source_of(behavior: &Behavior, inputs: &mut Inputs) -> Result<Option<TextFile>> {
-    match behavior.file.as_ref().map(ProjectPath::new).transpose()? {
-        Some(path) if path.extension() == "wasm" => {
-            inputs.required("behavior", &path).map(|_| None)
-        }
-        Some(path) => inputs.text("script", &path).map(Some),
-        None => Ok(Some(TextFile { name: behavior.name.clone(), text: behavior.source.clone() })),
-    }
-}
-
-pub(super) fn position(entity: &Entity, name: &str) -> Result<usize> {
-    let names = || entity.behaviors.iter().map(|it| &it.name);
-    names()
-        .position(|it| it == name)
-        .ok_or_else(|| Error::unknown(&format!("script of {} named", entity.name), name, names()))
 }
 
 impl Draft<'_> {
@@ -96,16 +77,16 @@ fn set(draft: &mut Draft, it: Set) -> Result<Reply> {
     }
     json::merge(&mut records[index], given);
     let source = source_of(&crate::arguments::typed(records[index].clone())?, &mut draft.inputs)?;
-    let checkup = Checkup::of(
+    let script_check = ScriptCheck::of(
         &source.map(|file| file.text).unwrap_or_default(),
         &mut draft.inputs,
         false,
         false,
     );
     draft.editor()?.set(id, &Property::Key("behaviors"), records.into())?;
-    Ok(checkup
+    Ok(script_check
         .reply(&format!("{} is set on #{id}.", it.name))
-        .failing_if(!checkup.ok && !it.allow_errors))
+        .failing_if(!script_check.ok && !it.allow_errors))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -124,12 +105,6 @@ fn remove(draft: &mut Draft, Remove { entity, name }: Remove) -> Result<Reply> {
 #[derive(Deserialize, JsonSchema)]
 struct Read {
     path: String,
-}
-
-pub(super) fn script_path(given: &str) -> Result<ProjectPath> {
-    let refusal =
-        || Code::PermissionDenied.error(format!("this reads only {SUFFIX} files, not `{given}`"));
-    Some(ProjectPath::new(given)?).filter(|_| given.ends_with(SUFFIX)).ok_or_else(refusal)
 }
 
 fn read(call: &Call, Read { path }: Read) -> Result<Reply> {
@@ -155,6 +130,6 @@ fn write(draft: &mut Draft, Write { path, source, allow_errors }: Write) -> Resu
     let path = ProjectPath::for_writing(&path, SUFFIX)?;
     let text = TextFile::decode(&path, source.as_bytes())?.text;
     draft.write(path.clone(), text.clone());
-    let checkup = Checkup::of(&text, &mut draft.inputs, false, false);
-    Ok(checkup.reply(&format!("Saved {path}.")).failing_if(!checkup.ok && !allow_errors))
+    let script_check = ScriptCheck::of(&text, &mut draft.inputs, false, false);
+    Ok(script_check.reply(&format!("Saved {path}.")).failing_if(!script_check.ok && !allow_errors))
 }

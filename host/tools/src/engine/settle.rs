@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Draft;
+use crate::draft::Draft;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {

@@ -9,9 +9,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::input::SimInput;
-use super::{Draft, Play};
-use crate::bench::{Call, locked};
+use crate::call::Call;
+use crate::draft::Draft;
+use crate::live_game::LiveGame;
+use crate::sim_input::SimInput;
+use crate::workbench::locked;
 use crate::{Reply, Tool};
 
 const MAX_STEP_TICKS: i64 = 36_000;
@@ -78,34 +80,40 @@ struct Control {
     _interpolation: Option<bool>,
 }
 
-fn clock(play: &mut Play) -> Result<&mut Clock> {
+fn clock(game: &mut LiveGame) -> Result<&mut Clock> {
     let error =
         || Code::InvalidState.error("the game is not running").hint("`play` or `step` first");
-    play.world().map(|world| &mut world.stage.clock).ok_or_else(error)
+    game.world().map(|world| &mut world.stage.clock).ok_or_else(error)
 }
 
 fn control(call: &Call, Control { action, ticks, scale, .. }: Control) -> Result<Reply> {
-    let (play, mut messages) = (call.play(), Vec::new());
-    let mut play = locked(&play);
+    let (game, mut messages) = (call.live_game(), Vec::new());
+    let mut game = locked(&game);
+    let load = || call.bench.level();
     match action {
-        Action::Play => play.begin(call).map(drop).map(|()| play.is_paused = false)?,
-        Action::Pause => play.is_paused = true,
-        Action::Stop => play.stop(),
+        Action::Play => {
+            game.begin(load)?;
+            game.is_paused = false;
+        }
+        Action::Pause => game.is_paused = true,
+        Action::Stop => game.stop(),
         Action::Step => {
-            (messages, play.is_paused) =
-                (play.step(call, ticks.unwrap_or(60).clamp(1, MAX_STEP_TICKS) as u32, None)?, true)
+            game.begin(load)?;
+            let ticks = ticks.unwrap_or(60).clamp(1, MAX_STEP_TICKS) as u32;
+            messages = game.step(call.client, ticks, None)?;
+            game.is_paused = true;
         }
         Action::Status => {}
-        Action::PauseGame => clock(&mut play)?.wants_pause = true,
-        Action::ResumeGame => clock(&mut play)?.wants_pause = false,
-        Action::TimeScale => clock(&mut play)?.request_scale(
+        Action::PauseGame => clock(&mut game)?.wants_pause = true,
+        Action::ResumeGame => clock(&mut game)?.wants_pause = false,
+        Action::TimeScale => clock(&mut game)?.request_scale(
             scale.ok_or_else(|| Code::InvalidArguments.error("give the `scale`, from 0 to 10"))?,
         ),
     }
-    let (state, frame) = (play.state(), play.frame());
+    let (state, frame) = (game.state(), game.frame());
     let (paused, scale) =
-        clock(&mut play).map_or((false, 1.0), |it| (it.wants_pause, it.wanted_scale()));
-    let status = json!({"state": state, "time": play.time(), "unscaledTime": play.unscaled_time(), "frame": frame,
+        clock(&mut game).map_or((false, 1.0), |it| (it.wants_pause, it.wanted_scale()));
+    let status = json!({"state": state, "time": game.time(), "unscaledTime": game.unscaled_time(), "frame": frame,
         "game": {"paused": paused, "timeScale": Value::Number(scale).to_json()}, "messages": messages});
     Ok(Reply::new(format!("The game is {state}, at frame {frame}."), status))
 }
@@ -147,45 +155,50 @@ fn read(world: &mut World, id: EntityId, paths: &[String]) -> Json {
 }
 
 fn trace(call: &Call, trace: Trace) -> Result<Reply> {
-    let play = call.play();
-    let mut play = locked(&play);
-    let goes_back = play.world().is_none() && trace.restore != Some(false);
-    let outcome = sample(call, &mut play, trace);
-    goes_back.then(|| play.stop());
+    let game = call.live_game();
+    let mut game = locked(&game);
+    let goes_back = game.world().is_none() && trace.restore != Some(false);
+    let outcome = sample(call, &mut game, trace);
+    if goes_back {
+        game.stop();
+    }
     outcome
 }
 
 fn sample(
     call: &Call,
-    play: &mut Play,
+    game: &mut LiveGame,
     Trace { entities, properties, ticks, every, press, hold, display_hz, .. }: Trace,
 ) -> Result<Reply> {
     let (ticks, every) = (
         ticks.unwrap_or(120).clamp(1, MAX_TRACE_TICKS) as u32,
         every.unwrap_or(10).clamp(1, MAX_TRACE_TICKS) as u32,
     );
+    let load = || call.bench.level();
     if (ticks / every + 1) as usize * entities.len() * properties.len() > MAX_TRACE_VALUES {
         return Err(Code::TooLarge
             .error(format!("a trace has at most {MAX_TRACE_VALUES} values"))
             .hint("sample less often"));
     }
-    let stage = &mut play.begin(call)?.stage;
+    let stage = &mut game.begin(load)?.stage;
     let ids =
         entities.iter().map(|it| Ok(stage.scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
     SimInput { press, hold: hold.clone(), ..SimInput::default() }.apply(stage)?;
     let (mut samples, mut messages, mut done) = (Vec::new(), Vec::new(), 0);
     for tick in (0..ticks).step_by(every as usize).chain([ticks]) {
-        messages.extend(play.step(
-            call,
+        messages.extend(game.step(
+            call.client,
             tick - std::mem::replace(&mut done, tick),
             display_hz.map(|it| it.clamp(1.0, 480.0)),
         )?);
-        let mut sample = json!({"tick": tick, "time": play.time()});
-        let world = play.begin(call)?;
-        ids.iter().for_each(|id| sample[id.to_string()] = read(world, *id, &properties));
+        let mut sample = json!({"tick": tick, "time": game.time()});
+        let world = game.begin(load)?;
+        for id in &ids {
+            sample[id.to_string()] = read(world, *id, &properties);
+        }
         samples.push(sample);
     }
-    SimInput { release: hold, ..SimInput::default() }.apply(&mut play.begin(call)?.stage)?;
+    SimInput { release: hold, ..SimInput::default() }.apply(&mut game.begin(load)?.stage)?;
     Ok(Reply::new(
         format!("{} samples over {ticks} ticks.", samples.len()),
         json!({"samples": samples, "messages": messages}),
@@ -222,8 +235,8 @@ struct Logs {
 }
 
 fn logs(call: &Call, Logs { limit }: Logs) -> Result<Reply> {
-    let play = call.play();
-    let log = &locked(&play).log;
+    let game = call.live_game();
+    let log = &locked(&game).log;
     let messages: Vec<_> = log.iter().skip(log.len().saturating_sub(limit.unwrap_or(30))).collect();
     Ok(Reply::new(
         format!("Messages: {} of {}.", messages.len(), log.len()),

@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::camera::{Sight, Size, point, side, vector, with_fov};
-use crate::bench::Call;
+use super::camera::{CallerView, Size, point, side, vector, with_fov};
+use crate::call::Call;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
@@ -26,7 +26,7 @@ pub fn tools() -> Vec<Tool> {
 
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Whose {
+enum CameraChoice {
     #[default]
     Editor,
     Scene,
@@ -38,7 +38,7 @@ struct Capture {
     size: Size,
     /// Default `editor`.
     #[serde(default)]
-    view: Whose,
+    view: CameraChoice,
     camera_entity: Option<EntityRef>,
     eye: Option<[f32; 3]>,
     /// Default: the editor camera's.
@@ -76,8 +76,8 @@ struct Ignored {
     quality: Option<String>,
 }
 
-/// Adds the picture, what drew it, and what it lacked.
-pub fn pictured(
+/// Makes a reply with the picture, the renderer's name and its warnings.
+pub fn picture_reply(
     summary: String,
     mut data: Json,
     png: Option<Vec<u8>>,
@@ -91,7 +91,8 @@ pub fn pictured(
 
 fn save(call: &Call, path: &ProjectPath, png: &[u8]) -> Result<()> {
     call.change_game(|writes| {
-        // A member who may only look must not be able to paint over a texture.
+        // This tool counts as read-only, so a member must not be able to overwrite a texture with
+        // it.
         if call.member.is_some()
             && !path.as_str().starts_with("captures/")
             && call.project.exists(path.as_str())
@@ -107,19 +108,20 @@ fn save(call: &Call, path: &ProjectPath, png: &[u8]) -> Result<()> {
 
 fn capture(call: &Call, it: Capture) -> Result<Reply> {
     let path = it.save_path.map(|path| ProjectPath::for_writing(&path, ".png")).transpose()?;
-    let (sight, size) = (Sight::of(call, it.frame_handlers)?, it.size.pixels());
-    let (set, mut assets, editor) = (sight.set(), sight.assets(), sight.editor_camera(size));
+    let (caller_view, size) = (CallerView::of(call, it.frame_handlers)?, it.size.pixels());
+    let (set, mut assets, editor) =
+        (caller_view.set(), caller_view.assets(), caller_view.editor_camera(size));
     let target = it.target.map_or(Ok(editor.target), |it| point("target", it))?;
-    let named = it.camera_entity.map(|it| sight.scene.resolve(&it)).transpose()?;
-    let of_game = named
-        .map(|it| View::of(&sight.scene, it))
-        .or(sight.game_view().filter(|_| it.view == Whose::Scene || sight.is_in_play));
+    let named = it.camera_entity.map(|it| caller_view.scene.resolve(&it)).transpose()?;
+    let of_game = named.map(|it| View::of(&caller_view.scene, it)).or(caller_view
+        .game_view()
+        .filter(|_| it.view == CameraChoice::Scene || caller_view.is_in_play));
     let (view, target) = match (it.eye, of_game) {
         (Some(eye), _) => (View::looking(point("eye", eye)?, target), target),
         (None, Some(view)) => (view, view.eye + view.forward() * 10.0),
         (None, None) => (Orbit { target, ..editor }.view(), target),
     };
-    if it.view == Whose::Scene && of_game.is_none() {
+    if it.view == CameraChoice::Scene && of_game.is_none() {
         assets.warnings.insert("the scene has no active primary camera".into());
     }
     if it.ignored != Ignored::default() {
@@ -127,7 +129,7 @@ fn capture(call: &Call, it: Capture) -> Result<Reply> {
             .warnings
             .insert("depth of field, `alpha`, `debug_view` and `quality` have no effect".into());
     }
-    let has_overlays = it.overlays != Some(false) && of_game.is_none() && !sight.is_in_play;
+    let has_overlays = it.overlays != Some(false) && of_game.is_none() && !caller_view.is_in_play;
     let shot = Shot {
         view: with_fov(view, it.fov),
         size,
@@ -139,8 +141,12 @@ fn capture(call: &Call, it: Capture) -> Result<Reply> {
     let mut png = None;
     if includes_image || path.is_some() {
         let mut canvas = Renderer::shared()?.draw(set, shot, &mut assets);
-        has_overlays.then(|| set.mark_lights_and_cameras(shot, &mut canvas));
-        (it.annotate != Some(false)).then(|| canvas.annotate(&visible));
+        if has_overlays {
+            set.mark_lights_and_cameras(shot, &mut canvas);
+        }
+        if it.annotate != Some(false) {
+            canvas.annotate(&visible);
+        }
         let png = png.insert(canvas.png());
         path.iter().try_for_each(|path| save(call, path, png))?;
     }
@@ -151,7 +157,7 @@ fn capture(call: &Call, it: Capture) -> Result<Reply> {
     };
     let mut data = json!({"width": size.x, "height": size.y, "camera": {"eye": vector(view.eye), "target": vector(target)}, "visible": visible.iter().map(listed).collect::<Json>()});
     json::merge(&mut data, json!({"saved": path}));
-    pictured(
+    picture_reply(
         format!("Entities in view: {}.", visible.len()),
         data,
         png.filter(|_| includes_image),
@@ -168,8 +174,9 @@ struct Multi {
 }
 
 fn multi(call: &Call, Multi { focus, size }: Multi) -> Result<Reply> {
-    let (sight, size) = (Sight::of(call, false)?, UVec2::splat(side(size, 384).min(1024)));
-    let (points, mut assets) = (&sight.outline(focus.as_ref())?, sight.assets());
+    let (caller_view, size) =
+        (CallerView::of(call, false)?, UVec2::splat(side(size, 384).min(1024)));
+    let (points, mut assets) = (&caller_view.outline(focus.as_ref())?, caller_view.assets());
     let flat = |yaw, pitch| Orbit { yaw, pitch, ..Orbit::default() }.flat_view(points, size);
     let views = [
         ("perspective", Orbit::default().framing(points, size).view()),
@@ -179,13 +186,19 @@ fn multi(call: &Call, Multi { focus, size }: Multi) -> Result<Reply> {
     ];
     let mut sheet = Canvas::filled(size * 2, [0, 0, 0, 255]);
     for (at, (name, view)) in (0..).zip(views) {
-        let mut canvas = Renderer::shared()?.draw(sight.set(), Shot::new(view, size), &mut assets);
+        let mut canvas =
+            Renderer::shared()?.draw(caller_view.set(), Shot::new(view, size), &mut assets);
         canvas.outline(Vec2::ZERO, size.as_vec2(), [0, 0, 0, 255]);
         canvas.label(name, Vec2::splat(4.0), [255; 4]);
         sheet.paste(&canvas, UVec2::new(at % 2, at / 2) * size);
     }
     let data = json!({"width": size.x * 2, "height": size.y * 2});
-    pictured("Perspective and top, over front and side.".into(), data, Some(sheet.png()), assets)
+    picture_reply(
+        "Perspective and top, over front and side.".into(),
+        data,
+        Some(sheet.png()),
+        assets,
+    )
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -199,10 +212,14 @@ struct Pick {
 }
 
 fn pick(call: &Call, Pick { x, y, size }: Pick) -> Result<Reply> {
-    let (sight, size) = (Sight::of(call, false)?, size.pixels());
-    let hit =
-        Meshes::of(sight.set()).pick(&sight.usual_view(size), Vec2::new(x, y), size, |_| true);
-    let entity = hit.and_then(|it| sight.scene.get(it.entity));
+    let (caller_view, size) = (CallerView::of(call, false)?, size.pixels());
+    let hit = Meshes::of(caller_view.set()).pick(
+        &caller_view.default_view(size),
+        Vec2::new(x, y),
+        size,
+        |_| true,
+    );
+    let entity = hit.and_then(|it| caller_view.scene.get(it.entity));
     let summary = entity.map_or("Nothing is there.".into(), |it| format!("{} is there.", it.name));
     Ok(Reply::new(summary, json!({"entity": entity.map(|it| it.id)})))
 }

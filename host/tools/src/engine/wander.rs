@@ -11,9 +11,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::entity::One;
-use super::scripts::{position, script_path, source_of};
-use crate::bench::{Call, locked};
+use super::entity::EntityArgument;
+use super::script_source::{position, script_path, source_of};
+use crate::call::Call;
+use crate::workbench::locked;
 use crate::{Reply, Tool};
 
 pub const REFERENCE: &str = include_str!("../../../../docs/wander.md");
@@ -55,9 +56,9 @@ fn reference(_: &Call, Reference { topic }: Reference) -> Result<Reply> {
     ))
 }
 
-/// What checking a source finds.
+/// The result of checking a script's source.
 #[derive(Serialize)]
-pub struct Checkup {
+pub struct ScriptCheck {
     pub ok: bool,
     errors: usize,
     warnings: usize,
@@ -71,7 +72,7 @@ pub struct Checkup {
     pub bytecode: Option<String>,
 }
 
-impl Checkup {
+impl ScriptCheck {
     pub fn of(source: &str, inputs: &mut Inputs, formats: bool, disassembles: bool) -> Self {
         let compiled = wander::compile(source, inputs);
         let errors = compiled.errors().count();
@@ -91,7 +92,7 @@ impl Checkup {
         format!("{}, {}", count(self.errors, "error"), count(self.warnings, "warning"))
     }
 
-    fn summary(&self, if_sound: &str) -> String {
+    fn summary(&self, success_text: &str) -> String {
         match self.diagnostics.iter().find(|it| it.severity == Severity::Error) {
             Some(first) => format!(
                 "{}. The first, at {}:{}: {}",
@@ -100,13 +101,13 @@ impl Checkup {
                 first.column,
                 first.message
             ),
-            None if self.warnings > 0 => format!("{if_sound} Warnings: {}.", self.warnings),
-            None => if_sound.into(),
+            None if self.warnings > 0 => format!("{success_text} Warnings: {}.", self.warnings),
+            None => success_text.into(),
         }
     }
 
-    pub(super) fn reply(&self, if_sound: &str) -> Reply {
-        Reply::new(self.summary(if_sound), self).rest_by("use `playcrew check`")
+    pub(super) fn reply(&self, success_text: &str) -> Reply {
+        Reply::new(self.summary(success_text), self).rest_by("use `playcrew check`")
     }
 }
 
@@ -122,12 +123,12 @@ struct Check {
 }
 
 fn check(call: &Call, Check { source, format, disassemble }: Check) -> Result<Reply> {
-    Ok(Checkup::of(&source, &mut Inputs::new(call.project), format, disassemble)
+    Ok(ScriptCheck::of(&source, &mut Inputs::new(call.project), format, disassemble)
         .reply("The script compiles."))
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Which {
+pub(super) struct ScriptRef {
     entity: Option<EntityRef>,
     /// Which of the entity's scripts. Default: its first.
     name: Option<String>,
@@ -136,7 +137,7 @@ pub(super) struct Which {
     path: Option<String>,
 }
 
-impl Which {
+impl ScriptRef {
     pub fn read(&self, call: &Call, inputs: &mut Inputs) -> Result<TextFile> {
         let found = match self {
             Self { source: Some(text), name, .. } => {
@@ -172,7 +173,7 @@ enum Mode {
 #[derive(Deserialize, JsonSchema)]
 struct Test {
     #[serde(flatten)]
-    script: Which,
+    script: ScriptRef,
     /// Only the tests whose names contain this.
     #[serde(default)]
     filter: String,
@@ -183,7 +184,7 @@ struct Test {
     max_seconds: Option<f64>,
 }
 
-fn testbed(call: &Call, script: &Which, mode: Mode) -> Result<Testbed> {
+fn testbed(call: &Call, script: &ScriptRef, mode: Mode) -> Result<Testbed> {
     let (entity, mut scene) = match (&script.entity, &mode) {
         (None, Mode::Entity) | (_, Mode::Isolated) => return Ok(Testbed::default()),
         (entity, _) => (entity, call.bench.scene()?.scene),
@@ -217,8 +218,8 @@ fn test(call: &Call, Test { script, filter, mode, max_seconds }: Test) -> Result
         script.read(call, &mut inputs)?,
         Testbed { filter, max_ticks, ..testbed(call, &script, mode)? },
     );
-    let checkup = Checkup::of(&file.text, &mut inputs, false, false);
-    let outcomes = if checkup.ok { bed.run(&file, &mut inputs)? } else { Vec::new() };
+    let script_check = ScriptCheck::of(&file.text, &mut inputs, false, false);
+    let outcomes = if script_check.ok { bed.run(&file, &mut inputs)? } else { Vec::new() };
     let shown = |it: &TestOutcome| {
         let failure = |it: &Message| {
             let (line, script) =
@@ -233,15 +234,15 @@ fn test(call: &Call, Test { script, filter, mode, max_seconds }: Test) -> Result
         (outcomes.len(), outcomes.iter().filter(|it| it.failures.is_empty()).count());
     let tests: Json = outcomes.iter().map(shown).collect();
     Ok(Reply::new(
-        checkup.summary(&format!("{passed} passed, {} failed.", total - passed)),
-        json!({"compiled": checkup.ok, "passed": passed, "failed": total - passed, "total": total, "diagnostics": checkup.diagnostics, "tests": tests}),
+        script_check.summary(&format!("{passed} passed, {} failed.", total - passed)),
+        json!({"compiled": script_check.ok, "passed": passed, "failed": total - passed, "total": total, "diagnostics": script_check.diagnostics, "tests": tests}),
     ))
 }
 
-fn inspect(call: &Call, One { entity }: One) -> Result<Reply> {
-    let editor = call.look()?;
+fn inspect(call: &Call, EntityArgument { entity }: EntityArgument) -> Result<Reply> {
+    let editor = call.current_scene()?;
     let entity = editor.scene().resolve(&entity)?;
-    let live = locked(&call.play()).world().map(|world| world.inspect(entity.id));
+    let live = locked(&call.live_game()).world().map(|world| world.inspect(entity.id));
     let param = |it: &Param| {
         let (value, (min, max)) =
             (entity.vars.get(&it.name).unwrap_or(&it.default), it.range.unzip());
@@ -257,10 +258,9 @@ fn inspect(call: &Call, One { entity }: One) -> Result<Reply> {
             .map(|it| (it.params.iter().map(param).collect::<Vec<_>>(), it.outline))
             .unwrap_or_default();
         let mut shown = json!({"name": it.name, "enabled": it.enabled, "file": it.file, "intent": it.intent, "params": params, "behaviors": behaviors, "diagnostics": diagnostics});
-        live.iter()
-            .flatten()
-            .filter(|(name, _)| *name == it.name)
-            .for_each(|(_, said)| shown["live"] = said.to_json());
+        if let Some((_, state)) = live.iter().flatten().rfind(|(name, _)| *name == it.name) {
+            shown["live"] = state.to_json();
+        }
         Ok(shown)
     };
     let scripts = entity.behaviors.iter().map(script).collect::<Result<Vec<_>>>()?;

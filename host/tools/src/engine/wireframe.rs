@@ -12,13 +12,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::camera::{Sight, Size};
-use crate::bench::Call;
+use super::camera::{CallerView, Size};
+use crate::call::Call;
 use crate::{Reply, Tool};
 
 /// More would only fill the picture.
 const MAX_LINES: usize = 200_000;
-const INKS: [(ColliderKind, Rgba); 6] = [
+const COLORS: [(ColliderKind, Rgba); 6] = [
     (ColliderKind::Static, [150, 158, 172, 255]),
     (ColliderKind::Kinematic, [90, 170, 255, 255]),
     (ColliderKind::Dynamic, [255, 150, 60, 255]),
@@ -39,7 +39,7 @@ pub fn tools() -> Vec<Tool> {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Whose {
+enum CameraChoice {
     #[default]
     Editor,
     Scene,
@@ -50,7 +50,7 @@ enum Whose {
 struct Debug {
     /// Default `editor`.
     #[serde(default)]
-    view: Whose,
+    view: CameraChoice,
     /// An entity to fit in the picture.
     focus: Option<EntityRef>,
     #[serde(flatten)]
@@ -62,7 +62,8 @@ struct Debug {
 }
 
 fn debug(call: &Call, it: Debug) -> Result<Reply> {
-    let (stage, sight, size) = (call.stage()?, Sight::of(call, false)?, it.size.pixels());
+    let (stage, caller_view, size) =
+        (call.stage()?, CallerView::of(call, false)?, it.size.pixels());
     let Stage { scene, physics, models, .. } = &stage;
     let outlines: Vec<_> = physics.outlines().collect();
     let all = Vec::from_iter(outlines.iter().flat_map(|it| it.lines.as_flattened()).copied());
@@ -70,30 +71,30 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
         .focus
         .map(|it| scene.resolve(&it).map(|it| stage.bounds(it.id).corners().to_vec()))
         .transpose()?;
-    let all = if all.is_empty() { sight.outline(None)? } else { all };
-    let (points, editor) = (focus.as_ref().unwrap_or(&all), sight.editor_camera(size));
-    let view = match (it.view, sight.game_view()) {
-        (Whose::Top, _) => Orbit { yaw: 0.0, pitch: 90.0, ..editor }.flat_view(points, size),
-        (Whose::Scene, Some(view)) if focus.is_none() => view,
-        _ if focus.is_none() && sight.has_moved_camera() => editor.view(),
+    let all = if all.is_empty() { caller_view.outline(None)? } else { all };
+    let (points, editor) = (focus.as_ref().unwrap_or(&all), caller_view.editor_camera(size));
+    let view = match (it.view, caller_view.game_view()) {
+        (CameraChoice::Top, _) => Orbit { yaw: 0.0, pitch: 90.0, ..editor }.flat_view(points, size),
+        (CameraChoice::Scene, Some(view)) if focus.is_none() => view,
+        _ if focus.is_none() && caller_view.has_moved_camera() => editor.view(),
         _ => editor.framing(points, size).view(),
     };
     let (mut canvas, project) = (Canvas::filled(size, [22, 25, 32, 255]), view.projector(size));
     let (mut stats, mut corner) = (BTreeMap::new(), Vec2::splat(4.0));
-    for (kind, ink) in INKS {
+    for (kind, color) in COLORS {
         let own = || outlines.iter().filter(|it| it.kind == kind);
         stats.insert(kind.to_string(), own().count());
         if kind != ColliderKind::Static || it.show_static != Some(false) {
             canvas.lines(
                 own().flat_map(|it| &it.lines).filter_map(|line| project(*line)).take(MAX_LINES),
-                ink,
+                color,
                 1.0,
             );
         }
     }
-    for (kind, ink) in INKS.into_iter().filter(|(kind, _)| stats[&kind.to_string()] > 0) {
+    for (kind, color) in COLORS.into_iter().filter(|(kind, _)| stats[&kind.to_string()] > 0) {
         let text = format!("{kind} {}", stats[&kind.to_string()]);
-        canvas.label(&text, corner, ink);
+        canvas.label(&text, corner, color);
         corner.y += Canvas::label_size(&text).y;
     }
     stats.insert("colliders".into(), outlines.len());

@@ -10,9 +10,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Draft;
-use super::camera::{Sight, Size, point, vector};
-use crate::bench::Call;
+use super::camera::{CallerView, Size, point, vector};
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::{Reply, Tool};
 
 const MAX_SCATTERED: i64 = 2000;
@@ -58,23 +58,29 @@ struct Raycast {
 }
 
 fn raycast(call: &Call, it: Raycast) -> Result<Reply> {
-    let (sight, size) = (Sight::of(call, false)?, it.size.pixels());
-    let excluded =
-        it.exclude.iter().map(|it| Ok(sight.scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
-    let (meshes, counts) = (Meshes::of(sight.set()), |id| {
-        !excluded.iter().any(|root| sight.scene.is_within(id, *root))
+    let (caller_view, size) = (CallerView::of(call, false)?, it.size.pixels());
+    let excluded = it
+        .exclude
+        .iter()
+        .map(|it| Ok(caller_view.scene.resolve(it)?.id))
+        .collect::<Result<Vec<_>>>()?;
+    let (meshes, counts) = (Meshes::of(caller_view.set()), |id| {
+        !excluded.iter().any(|root| caller_view.scene.is_within(id, *root))
     });
     let hit = match (it.origin, it.x.zip(it.y)) {
         (Some(origin), _) => {
             let direction = it.direction.map_or(Ok(Vec3::NEG_Y), |it| point("direction", it))?;
             meshes.cast(point("origin", origin)?, direction.normalize_or(Vec3::NEG_Y), counts)
         }
-        (None, Some(pixel)) => meshes.pick(&sight.usual_view(size), pixel.into(), size, counts),
+        (None, Some(pixel)) => {
+            meshes.pick(&caller_view.default_view(size), pixel.into(), size, counts)
+        }
         (None, None) => {
             return Err(Code::InvalidArguments.error("give `origin`, or both `x` and `y`"));
         }
     };
-    let Some((hit, entity)) = hit.and_then(|it| Some((it, sight.scene.get(it.entity)?))) else {
+    let Some((hit, entity)) = hit.and_then(|it| Some((it, caller_view.scene.get(it.entity)?)))
+    else {
         return Ok(Reply::new("Nothing is hit.", json!({"hit": false})));
     };
     Ok(Reply::new(
@@ -141,7 +147,7 @@ struct Place {
 
 fn place(draft: &mut Draft, Place { entities, offset }: Place) -> Result<Reply> {
     let (ids, mut ground) = (draft.ids(None, entities)?, draft.ground()?);
-    let (mut moved, mut stranded) = (Vec::<Bounds>::new(), Vec::new());
+    let (mut moved, mut unsupported) = (Vec::<Bounds>::new(), Vec::new());
     for &id in &ids {
         let middle = draft.bounds(id, &ground.1)?.centre();
         if moved.iter().any(|it| it.nearest(middle).xz() == middle.xz()) {
@@ -154,15 +160,19 @@ fn place(draft: &mut Draft, Place { entities, offset }: Place) -> Result<Reply> 
         }
         match draft.rest(id, offset, &ground)? {
             true => moved.push(draft.bounds(id, &ground.1)?),
-            false => stranded.push(format!("#{id}")),
+            false => unsupported.push(format!("#{id}")),
         }
     }
-    let aside = if stranded.is_empty() {
+    let note = if unsupported.is_empty() {
         String::new()
     } else {
-        format!(" Nothing is below {}.", stranded.join(", "))
+        format!(" Nothing is below {}.", unsupported.join(", "))
     };
-    Ok(Reply::text_only(format!("Placed {} of {}.{aside}", ids.len() - stranded.len(), ids.len())))
+    Ok(Reply::text_only(format!(
+        "Placed {} of {}.{note}",
+        ids.len() - unsupported.len(),
+        ids.len()
+    )))
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -224,10 +234,10 @@ impl Scatter {
             self.radius.map_or(Vec2::from(self.size.unwrap_or([20.0; 2])) / 2.0, Vec2::splat);
         let mut spots = Vec::<Vec3>::new();
         for _ in 0..count * TRIES_EACH {
-            let aside = Vec2::from([(); 2].map(|()| draw(random, Span::Between([-1.0, 1.0]))));
-            let spot = centre + (aside * half).extend(0.0).xzy();
+            let note = Vec2::from([(); 2].map(|()| draw(random, Span::Between([-1.0, 1.0]))));
+            let spot = centre + (note * half).extend(0.0).xzy();
             if spots.len() < count
-                && (self.radius.is_none() || aside.length() <= 1.0)
+                && (self.radius.is_none() || note.length() <= 1.0)
                 && spots.iter().all(|it| it.xz().distance(spot.xz()) >= self.min_distance)
             {
                 spots.extend(height_at(spot).map(|y| spot.with_y(y)));
@@ -259,13 +269,13 @@ fn scatter(draft: &mut Draft, it: Scatter) -> Result<Reply> {
             + 1.0,
         it.on_surface != Some(false),
     );
-    let bears = |id| {
+    let is_surface = |id| {
         surface.is_none_or(|root| scene.is_within(id, root))
             && source.is_none_or(|root| !scene.is_within(id, root))
     };
     let height_at = |spot: Vec3| {
         if rests {
-            meshes.cast(spot.with_y(top), Vec3::NEG_Y, bears).map(|it| it.point.y)
+            meshes.cast(spot.with_y(top), Vec3::NEG_Y, is_surface).map(|it| it.point.y)
         } else {
             Some(spot.y)
         }
@@ -287,7 +297,9 @@ fn scatter(draft: &mut Draft, it: Scatter) -> Result<Reply> {
             Some(source) => editor.duplicate(source, inputs)?,
             None => editor.add(json!({"prefab": {"source": prefab}}), None, inputs)?,
         };
-        (number == 1).then(|| models.add_all(editor.scene(), inputs)).transpose()?;
+        if number == 1 {
+            models.add_all(editor.scene(), inputs)?;
+        }
         let (size, name) = (
             editor.scene().world_scale(id),
             editor.scene().resolve(&EntityRef::Id(id))?.name.clone(),

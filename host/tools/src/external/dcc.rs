@@ -16,14 +16,15 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use super::credits::Credit;
-use crate::bench::Call;
-use crate::engine::Draft;
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::engine::asset::{self, Import, Kind};
+use crate::schema::Nothing;
 use crate::{Reply, Tool};
 
 const MAX_SECONDS: f64 = 3600.0;
 
-pub(super) fn reaching<A: DeserializeOwned + JsonSchema + 'static>(
+pub(super) fn blender_tool<A: DeserializeOwned + JsonSchema + 'static>(
     name: &'static str,
     run: fn(&Call, A) -> Result<Reply>,
     description: &'static str,
@@ -40,27 +41,27 @@ pub fn tools() -> Vec<Tool> {
             list,
             "Where Blender is, or how to get it, and the Blender jobs that are running.",
         ),
-        reaching(
+        blender_tool(
             "dcc_run_script",
             run_script,
             "Runs Python in Blender, in the project's folder. It may read and write the game's own folders, and has no network.",
         ),
-        reaching(
+        blender_tool(
             "dcc_convert",
             convert,
             "Converts a model with Blender, such as a .blend or .fbx to a .glb that the game can use.",
         ),
-        reaching(
+        blender_tool(
             "dcc_export",
             export,
             "Exports some objects of a .blend, or of another model, to a file of their own.",
         ),
-        reaching(
+        blender_tool(
             "dcc_edit_asset",
             edit_asset,
             "Changes a model with Blender: thins it, scales it, moves its origin or runs a script on it.",
         ),
-        reaching(
+        blender_tool(
             "dcc_generate",
             generate,
             "Makes a model: a Python script builds it in an empty Blender scene, which is then exported.",
@@ -74,9 +75,6 @@ pub fn tools() -> Vec<Tool> {
         ),
     ]
 }
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Nothing {}
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 pub(super) struct Limit {
@@ -134,7 +132,7 @@ fn model_path(name: &str) -> Result<ProjectPath> {
     ProjectPath::new(Models::without_prefix(name))
 }
 
-/// A model in the project, as Blender is to name it.
+/// The absolute path of a model in the project, for Blender to open.
 pub(super) fn source(call: &Call, path: &str) -> Result<PathBuf> {
     let path = model_path(path)?;
     check_format(&path, "read", &blender::READS)?;
@@ -148,7 +146,7 @@ pub(super) fn source(call: &Call, path: &str) -> Result<PathBuf> {
         .map_err(|cause| Error::io("open", &path, cause))
 }
 
-/// Where Blender's product goes. Blender writes it to a scratch folder, and we commit it.
+/// Where Blender's output goes. Blender writes it to a scratch folder, from which it is committed.
 pub(super) struct Destination {
     path: ProjectPath,
     placing: Placing,
@@ -180,7 +178,7 @@ impl Destination {
         let work = BlenderRequest { save: self.file_name(), ..work };
         let limits =
             (FileSnapshot::take(call.project)?.read_access(), self.placing.limit.seconds()?);
-        self.land(
+        self.commit(
             call,
             tool,
             Blender::find()?
@@ -207,10 +205,10 @@ impl Destination {
             .ok_or_else(|| Code::DccFailed.error(format!("Blender did not write {}", self.path)))
     }
 
-    pub fn land(&self, call: &Call, tool: &str, done: BlenderReply) -> Result<Reply> {
+    pub fn commit(&self, call: &Call, tool: &str, done: BlenderReply) -> Result<Reply> {
         let (files, Self { path, placing, original }) = (self.files(&done)?, self);
         Draft::commit(call, tool, |draft| {
-            let (mut data, mut kept) = (told(&done), Vec::new());
+            let (mut data, mut kept) = (reply_data(&done), Vec::new());
             let is_new = !call.project.exists(path.as_str());
             for (path, bytes) in &files {
                 if let Some(old) = call.project.read(path)?.filter(|it| it != bytes) {
@@ -261,7 +259,7 @@ impl Destination {
     }
 }
 
-pub(super) fn told(done: &BlenderReply) -> Json {
+pub(super) fn reply_data(done: &BlenderReply) -> Json {
     let mut data = json!({});
     json::merge(&mut data, blender::confinement(done.is_confined));
     if !done.result.is_null() {
@@ -274,7 +272,7 @@ pub(super) fn told(done: &BlenderReply) -> Json {
     data
 }
 
-/// A script that fails has still written what it wrote.
+/// A script that fails may already have written files, so the error lists them.
 pub(super) fn script_reply(
     outcome: Result<BlenderReply>,
     Changes { written, deleted, refused }: Changes,
@@ -290,7 +288,7 @@ pub(super) fn script_reply(
             ..error
         },
     })?;
-    let (mut data, is_refused) = (told(&done), !refused.is_empty());
+    let (mut data, is_refused) = (reply_data(&done), !refused.is_empty());
     let summary = match is_refused {
         true => {
             "Names that no tool may write appeared while the script ran, and were set aside.".into()

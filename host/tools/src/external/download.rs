@@ -1,4 +1,4 @@
-//! `asset_download`. All of it lands in one commit, or none of it.
+//! `asset_download`. A download is committed whole, or not at all.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,8 +12,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::credits::{self, Credit};
-use crate::bench::Call;
-use crate::engine::Draft;
+use crate::call::Call;
+use crate::draft::Draft;
 use crate::engine::asset::{self, Import, Kind};
 use crate::{Reply, Tool};
 
@@ -60,12 +60,13 @@ struct Download {
 }
 
 #[derive(Default)]
-struct Haul {
+struct DownloadedFiles {
     files: Vec<(ProjectPath, Arc<[u8]>)>,
     skipped: Vec<String>,
 }
 
-/// Scripts, scenes and programs are not among them. `name` is within the download's folder.
+/// Whether a download may hold this file. It never holds scripts, scenes or programs. `name` is
+/// relative to the download's folder.
 fn is_wanted(name: &ProjectPath) -> bool {
     let is_media = |path: &ProjectPath| {
         matches!(Kind::of(path), Some(Kind::Mesh | Kind::Texture | Kind::Audio))
@@ -84,8 +85,8 @@ fn wanted(name: &str) -> Result<ProjectPath> {
 }
 
 impl Download {
-    /// With the folder that it goes in.
-    fn fetch(&self, call: &Call) -> Result<(ProjectPath, Haul)> {
+    /// Returns the files, and the folder that they go in.
+    fn fetch(&self, call: &Call) -> Result<(ProjectPath, DownloadedFiles)> {
         if self.include.len() > MAX_INCLUDES {
             return Err(Code::TooLarge.error(format!("`include` has at most {MAX_INCLUDES} files")));
         }
@@ -96,7 +97,8 @@ impl Download {
             .iter()
             .map(|(name, url)| Ok((wanted(name)?, url)))
             .collect::<Result<Vec<_>>>()?;
-        let (is_cancelled, mut haul) = (|| call.client.is_cancelled(), Haul::default());
+        let (is_cancelled, mut downloaded) =
+            (|| call.client.is_cancelled(), DownloadedFiles::default());
         let mut downloads = Downloads::new(&is_cancelled)?;
         let main = downloads.fetch(&self.url)?;
         let start = main
@@ -116,7 +118,7 @@ impl Download {
             let unpacked = archive::unpack(&main.bytes, |it| {
                 is_wanted(it) || credits::is_notice(it) && it.check_is_game_file().is_ok()
             })?;
-            haul = Haul {
+            downloaded = DownloadedFiles {
                 files: unpacked.files.into_iter().map(|(it, bytes)| (it, bytes.into())).collect(),
                 skipped: unpacked.skipped,
             };
@@ -135,27 +137,27 @@ impl Download {
                         )
                     },
                 )?;
-            haul.files.push((wanted(name)?, main.bytes.into()));
+            downloaded.files.push((wanted(name)?, main.bytes.into()));
             name
         };
-        if haul.files.iter().all(|it| credits::is_notice(&it.0)) {
+        if downloaded.files.iter().all(|it| credits::is_notice(&it.0)) {
             return Err(Code::InvalidFile.error("the zip holds no model, image or sound"));
         }
         for (name, url) in includes {
-            haul.files.push((name, downloads.fetch(url)?.bytes.into()));
+            downloaded.files.push((name, downloads.fetch(url)?.bytes.into()));
         }
         let folder = folder.map_or_else(
             || folder_of(&format!("downloads/{}", name.rsplit_once('.').map_or(name, |it| it.0))),
             Ok,
         )?;
-        haul.files.iter_mut().try_for_each(|(path, _)| {
+        downloaded.files.iter_mut().try_for_each(|(path, _)| {
             folder_of(&format!("{folder}/{path}")).map(|it| *path = it)
         })?;
-        Ok((folder, haul))
+        Ok((folder, downloaded))
     }
 }
 
-impl Haul {
+impl DownloadedFiles {
     /// Many systems take names that differ only in case for the same.
     fn check_names(&self) -> Result<()> {
         let names = BTreeSet::from_iter(self.files.iter().map(|it| it.0.as_str().to_lowercase()));
@@ -167,7 +169,7 @@ impl Haul {
         Ok(())
     }
 
-    /// A model before an image, and glTF before other models.
+    /// The file to import: a model before an image, and glTF before other models.
     fn main(&self) -> Option<&ProjectPath> {
         let rank = |path: &&ProjectPath| (Kind::of(path), !path.extension().starts_with("gl"));
         self.files.iter().map(|it| &it.0).filter(|it| Kind::of(it).is_some()).min_by_key(rank)
@@ -198,32 +200,33 @@ impl Haul {
 
 fn download(call: &Call, it: Download) -> Result<Reply> {
     let terms = license::terms(&it.license)?;
-    let (folder, haul) = it.fetch(call)?;
-    haul.check_names()?;
+    let (folder, downloaded) = it.fetch(call)?;
+    downloaded.check_names()?;
     let given = |text: &Option<String>| text.clone().filter(|it| !it.trim().is_empty());
     let credit = Credit {
         license: it.license.trim().into(),
         author: given(&it.author),
-        // A query may hold a key, and credits are shipped.
+        // Drop the query, which may hold a key, since the credits are shipped with the game.
         source: it.url.trim().split(['?', '#']).next().unwrap_or_default().into(),
         source_page: given(&it.source_page),
         attribution: given(&it.attribution),
     };
-    let (main, line) = (haul.main().filter(|_| it.import != Some(false)), credit.line(&folder));
+    let (main, line) =
+        (downloaded.main().filter(|_| it.import != Some(false)), credit.line(&folder));
     if it.create_entity.is_some() && main.is_none() {
         return Err(Code::InvalidArguments.error("`create_entity` needs a model that is imported"));
     }
     let lacks_credit =
         terms.needs_credit && credit.author.is_none() && credit.attribution.is_none();
-    let needs_blender = haul.main().and_then(Kind::of) != Some(Kind::Mesh)
-        && haul.files.iter().any(|it| FOR_BLENDER.contains(&it.0.extension().as_str()));
+    let needs_blender = downloaded.main().and_then(Kind::of) != Some(Kind::Mesh)
+        && downloaded.files.iter().any(|it| FOR_BLENDER.contains(&it.0.extension().as_str()));
     let warnings = (terms.warnings.iter().copied())
         .chain(lacks_credit.then_some("the licence asks for credit, and no `author` is given"))
         .chain(needs_blender.then_some(
             "a game cannot use a .blend or .fbx until `dcc_convert` has made a .glb of it",
         ));
     Draft::commit(call, "asset_download", |draft| {
-        haul.attach(draft, &credit)?;
+        downloaded.attach(draft, &credit)?;
         let old = draft.inputs.optional_text(credits::FILE)?;
         let text = credits::with_line(old.as_ref().map(|it| it.text.as_str()), &line);
         draft.attach(ProjectPath::new(credits::FILE)?, text.into_bytes().into());
@@ -243,13 +246,12 @@ fn download(call: &Call, it: Download) -> Result<Reply> {
         let mut data = imported.and_then(|it| it.data).unwrap_or(json!({}));
         let mut all = Vec::from_iter(warnings.clone().map(|it| json!(it)));
         all.extend(data["warnings"].as_array().into_iter().flatten().cloned());
-        let summary =
-            all.iter().filter_map(|it| it.as_str()).take(5).fold(
-                format!("Downloaded to {folder}. Files: {}.", haul.files.len()),
-                |text, it| format!("{text} Warning: {it}."),
-            );
-        let files = Vec::from_iter(haul.files.iter().map(|it| &it.0));
-        let skipped = (!haul.skipped.is_empty()).then_some(&haul.skipped);
+        let summary = all.iter().filter_map(|it| it.as_str()).take(5).fold(
+            format!("Downloaded to {folder}. Files: {}.", downloaded.files.len()),
+            |text, it| format!("{text} Warning: {it}."),
+        );
+        let files = Vec::from_iter(downloaded.files.iter().map(|it| &it.0));
+        let skipped = (!downloaded.skipped.is_empty()).then_some(&downloaded.skipped);
         json::merge(
             &mut data,
             json!({"license": credit.license, "credits": line, "files": files, "skipped": skipped, "warnings": (!all.is_empty()).then_some(all)}),

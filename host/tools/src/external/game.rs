@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::package::{BuildOptions, DATA, Manifest, STARTED, real_path};
-use crate::bench::Call;
+use crate::call::Call;
 use crate::{Reply, Tool};
 
 const LABEL: &str = "game_run";
@@ -137,7 +137,8 @@ fn run(call: &Call, it: Run) -> Result<Reply> {
     })?;
     match it.action {
         Action::Stop => job.stop()?,
-        _ => _ = it.wait.then(|| job.wait(&|| call.client.is_cancelled())).transpose()?,
+        _ if it.wait => _ = job.wait(&|| call.client.is_cancelled())?,
+        _ => {}
     }
     Ok(status(&job))
 }
@@ -189,7 +190,7 @@ fn start(call: &Call, it: Run) -> Result<Reply> {
         outlives_its_caller: !waits,
         ..Launch::default()
     })?;
-    // Until it has its window, so that one that cannot start is an error.
+    // Wait until the game has its window, so that a game that cannot start is reported as an error.
     while job.is_running() && (waits || !job.log_tail(usize::MAX).contains(STARTED)) {
         if call.client.is_cancelled() {
             return job.stop().and(Err(Code::Cancelled.error("the call was cancelled")));

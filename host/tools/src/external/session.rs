@@ -10,40 +10,41 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::dcc::{
-    Destination, Limit, Nothing, Placing, Script, reaching, script_reply, source, told,
+    Destination, Limit, Placing, Script, blender_tool, reply_data, script_reply, source,
 };
-use crate::bench::Call;
+use crate::call::Call;
+use crate::schema::Nothing;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        reaching(
+        blender_tool(
             "dcc_install_addon",
             install_addon,
             "Installs and enables the bridge add-on in the user's Blender, so that they can open it to the `dcc_session` tools.",
         ),
-        reaching(
+        blender_tool(
             "dcc_session_start",
             start,
             "Starts a Blender that stays open for the other `dcc_session` tools, confined as `dcc_run_script` is.",
         ),
-        reaching(
+        blender_tool(
             "dcc_session_status",
             status,
             "Whether a Blender is open to us, and what its scene holds.",
         ),
-        reaching("dcc_session_exec", exec, "Runs Python in the open Blender."),
-        reaching(
+        blender_tool("dcc_session_exec", exec, "Runs Python in the open Blender."),
+        blender_tool(
             "dcc_session_send",
             send,
             "Adds a model of the project to the open Blender's scene.",
         ),
-        reaching(
+        blender_tool(
             "dcc_session_pull_selection",
             pull_selection,
             "Saves what is selected in the open Blender as a model of the project.",
         ),
-        reaching(
+        blender_tool(
             "dcc_session_stop",
             stop,
             "Ends the Blender that `dcc_session_start` opened, and says where its scene is saved. The user's own only stops listening.",
@@ -151,7 +152,7 @@ fn send(call: &Call, Send { path, limit }: Send) -> Result<Reply> {
         BlenderRequest { add: Some(source(call, &path)?), ..BlenderRequest::default() },
         limit,
     )?;
-    Ok(Reply::new(format!("Sent {path}."), told(&done)))
+    Ok(Reply::new(format!("Sent {path}."), reply_data(&done)))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -173,5 +174,5 @@ fn pull_selection(call: &Call, Pull { out, placing }: Pull) -> Result<Reply> {
         },
         limit,
     )?;
-    destination.land(call, "dcc_session_pull_selection", done)
+    destination.commit(call, "dcc_session_pull_selection", done)
 }

@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::roster::Busy;
-use super::{reads, writes};
-use crate::bench::Call;
+use crate::call::Call;
+use crate::presence::PresenceStatus;
 use crate::reply::Page;
+use crate::tool::{reads, writes};
 use crate::{Reply, Tool};
 
 const LISTED_COMMENTS: usize = 3;
@@ -136,6 +136,10 @@ fn claim(call: &Call, Claim { task, agent }: Claim) -> Result<Reply> {
     let Some(task) = call.change(|studio| studio.claim_task(task, agent.as_deref()))? else {
         return Ok(Reply::new("There is no task to take.", json!({"task": null})));
     };
-    call.bench.set_presence(&task.assignee, Busy::Working, &format!("{}: {}", task.id, task.title));
+    call.bench.set_presence(
+        &task.assignee,
+        PresenceStatus::Working,
+        &format!("{}: {}", task.id, task.title),
+    );
     Ok(reply(task))
 }

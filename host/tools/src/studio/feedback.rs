@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{reads, writes};
-use crate::bench::Call;
+use crate::call::Call;
 use crate::reply::{Lazy, Page};
+use crate::tool::{reads, writes};
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {

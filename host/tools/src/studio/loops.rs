@@ -2,15 +2,17 @@
 
 use playcrew_project::{Code, Result, json};
 use playcrew_sandbox::Kind;
-use playcrew_studio::loops::{Advance, Loop, LoopPatch, Stage};
+use playcrew_studio::loop_machine::Advance;
+use playcrew_studio::loops::{Loop, LoopPatch, Stage};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::roster::Busy;
-use super::{overview, reads, writes};
-use crate::bench::Call;
+use super::overview;
+use crate::call::Call;
+use crate::presence::PresenceStatus;
 use crate::reply::{self, BUDGET};
+use crate::tool::{reads, writes};
 use crate::{Reply, Tool, playtests};
 
 pub fn tools() -> Vec<Tool> {
@@ -25,11 +27,11 @@ pub fn tools() -> Vec<Tool> {
 
 /// The studio checks the rest of a loop, but only the tools know what `playtest_run` takes.
 pub fn check_playtests(it: &Loop) -> Result<()> {
-    checked_playtests(&mut it.stages.clone())
+    normalise_playtests(&mut it.stages.clone())
 }
 
-/// Also reads the values that a client sent as text.
-fn checked_playtests(stages: &mut [Stage]) -> Result<()> {
+/// Checks each stage's playtest arguments, and parses those that a client sent as text.
+fn normalise_playtests(stages: &mut [Stage]) -> Result<()> {
     for (index, stage) in stages.iter_mut().enumerate() {
         let checked = stage.playtest.take().map(playtests::check_arguments).transpose();
         stage.playtest = checked.map_err(|error| {
@@ -40,7 +42,7 @@ fn checked_playtests(stages: &mut [Stage]) -> Result<()> {
 }
 
 fn define(call: &Call, mut patch: LoopPatch) -> Result<Reply> {
-    checked_playtests(patch.stages.as_deref_mut().unwrap_or_default())?;
+    normalise_playtests(patch.stages.as_deref_mut().unwrap_or_default())?;
     let defined = call.change(|studio| {
         let defined = studio.define_loop(patch)?;
         defined.iter().try_for_each(check_playtests).map(|()| defined)
@@ -71,28 +73,27 @@ fn start(call: &Call, Start { name, goal, max_iterations }: Start) -> Result<Rep
         check_playtests(studio.find_loop(&name)?)
     })?;
     call.drive(&name)?;
-    report(call, &name, false, 0, Vec::new())
+    status_reply(call, &name, false, 0, Vec::new())
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Onward {
+struct AdvanceLoop {
     #[serde(rename = "loop")]
     name: String,
     #[serde(flatten)]
     advance: Advance,
 }
 
-fn advance(call: &Call, Onward { name, advance }: Onward) -> Result<Reply> {
+fn advance(call: &Call, AdvanceLoop { name, advance }: AdvanceLoop) -> Result<Reply> {
     let (were_pending, remarks) = call.change(|studio| {
         Ok((studio.find_loop(&name)?.state.pending.clone(), studio.advance_loop(&name, advance)?))
     })?;
     let pending = call.view(|studio| Ok(studio.find_loop(&name)?.state.pending.clone()))?;
-    were_pending
-        .iter()
-        .filter(|id| !pending.contains(id))
-        .for_each(|id| call.bench.set_presence(id, Busy::Idle, ""));
+    for id in were_pending.iter().filter(|id| !pending.contains(id)) {
+        call.bench.set_presence(id, PresenceStatus::Idle, "");
+    }
     call.drive(&name)?;
-    report(call, &name, false, 0, remarks)
+    status_reply(call, &name, false, 0, remarks)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -108,7 +109,7 @@ struct Status {
 
 fn status(call: &Call, Status { name, history, offset }: Status) -> Result<Reply> {
     if let Some(name) = name {
-        return report(call, &name, history != Some(false), offset, Vec::new());
+        return status_reply(call, &name, history != Some(false), offset, Vec::new());
     }
     let loops: Vec<_> = call.view(|studio| {
         Ok(studio.loops.values().map(|it| studio.loop_status(it, false)).collect())
@@ -127,11 +128,11 @@ struct Stop {
 
 fn stop(call: &Call, Stop { name, reason }: Stop) -> Result<Reply> {
     call.change(|studio| studio.stop_loop(&name, reason))?;
-    report(call, &name, false, 0, Vec::new())
+    status_reply(call, &name, false, 0, Vec::new())
 }
 
 /// Assignments come first and whole; the rest is cut to fit beside them.
-fn report(
+fn status_reply(
     call: &Call,
     name: &str,
     with_history: bool,
@@ -141,7 +142,9 @@ fn report(
     let mut status =
         call.view(|studio| Ok(studio.loop_status(studio.find_loop(name)?, with_history)))?;
     let mut summary = status.headline();
-    remarks.iter().take(5).for_each(|remark| summary += &format!(" {remark}"));
+    for remark in remarks.iter().take(5) {
+        summary += &format!(" {remark}");
+    }
     let (mut page, mut used, mut next) = (Vec::new(), summary.len(), None);
     for (index, assignment) in status
         .assignments

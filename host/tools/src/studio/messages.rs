@@ -5,9 +5,9 @@ use playcrew_studio::Studio;
 use playcrew_studio::messages::{Message, NewMessage, Query};
 use serde_json::{Value as Json, json};
 
-use super::{reads, writes};
-use crate::bench::Call;
+use crate::call::Call;
 use crate::reply::Page;
+use crate::tool::{reads, writes};
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {

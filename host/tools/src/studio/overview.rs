@@ -6,20 +6,20 @@ use std::fmt::Display;
 use playcrew_playtest::{Category, Severity};
 use playcrew_project::{Project, Result};
 use playcrew_sandbox::{Kind, behavior, policy};
+use playcrew_studio::agent::Agent;
 use playcrew_studio::board::{Priority, TaskStatus};
 use playcrew_studio::feedback::{Feedback, FeedbackStatus};
-use playcrew_studio::loops::templates;
+use playcrew_studio::loop_machine::templates;
 use playcrew_studio::rights::Autonomy;
 use playcrew_studio::roles::{Discipline, Role};
-use playcrew_studio::roster::Agent;
 use playcrew_studio::{messages, teams};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::reads;
-use crate::bench::Call;
+use crate::call::Call;
 use crate::schema::{self, Nothing};
+use crate::tool::reads;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
@@ -45,22 +45,26 @@ struct Overview {
     include_catalog: bool,
 }
 
-fn words<T: JsonSchema>() -> Json {
+fn enum_values<T: JsonSchema>() -> Json {
     schema::of::<T>()["enum"].take()
 }
 
-/// Has every value of the enum, with a zero if need be.
-fn tally<T: JsonSchema + Ord + Display>(values: impl Iterator<Item = T>) -> Json {
+/// Counts the values. Those of the enum that do not occur get a zero.
+fn count_by_value<T: JsonSchema + Ord + Display>(values: impl Iterator<Item = T>) -> Json {
     let mut counts = BTreeMap::<_, u32>::new();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
-    let mut all: Json = words::<T>()
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
+    let mut all: Json = enum_values::<T>()
         .as_array()
         .into_iter()
         .flatten()
         .filter_map(Json::as_str)
         .map(|word| (word, 0))
         .collect();
-    counts.into_iter().for_each(|(value, count)| all[value.to_string()] = count.into());
+    for (value, count) in counts {
+        all[value.to_string()] = count.into();
+    }
     all
 }
 
@@ -79,8 +83,8 @@ fn overview(call: &Call, Overview { include_catalog }: Overview) -> Result<Reply
         let mut overview = json!({
             "project": call.project.name(),
             "roster": studio.roster.members().iter().map(member).collect::<Json>(),
-            "board": tally(studio.board.tasks.iter().map(|task| task.status)),
-            "feedback": tally(studio.feedback.items.iter().map(|item| item.status)),
+            "board": count_by_value(studio.board.tasks.iter().map(|task| task.status)),
+            "feedback": count_by_value(studio.feedback.items.iter().map(|item| item.status)),
             "needs_decision": undecided.iter().copied().map(Feedback::headline).collect::<Json>(),
             "recent_decisions": recent.collect::<Json>(),
             "loops": loops.collect::<Json>(),
@@ -106,18 +110,18 @@ fn catalog(project: &Project) -> Result<Json> {
     let team = |it: teams::Team| json!({"name": it.name, "description": it.description, "members": it.members.into_iter().map(|it| it.id).collect::<Vec<_>>()});
     Ok(json!({
         "roles": Role::ALL.iter().map(role).collect::<Json>(),
-        "disciplines": words::<Discipline>(),
-        "feedback_categories": words::<Category>(),
-        "feedback_statuses": words::<FeedbackStatus>(),
-        "severities": words::<Severity>(),
-        "task_statuses": words::<TaskStatus>(),
-        "priorities": words::<Priority>(),
+        "disciplines": enum_values::<Discipline>(),
+        "feedback_categories": enum_values::<Category>(),
+        "feedback_statuses": enum_values::<FeedbackStatus>(),
+        "severities": enum_values::<Severity>(),
+        "task_statuses": enum_values::<TaskStatus>(),
+        "priorities": enum_values::<Priority>(),
         "team_templates": teams::all().into_iter().map(team).collect::<Json>(),
         "loop_templates": listed(project, Kind::LoopTemplate)?,
     }))
 }
 
-/// A broken one is listed with its error.
+/// Describes the components of one kind. A broken one is listed with its error.
 pub fn listed(project: &Project, kind: Kind) -> Result<Vec<Json>> {
     let describe = |name: &str| match kind {
         Kind::LoopTemplate => Ok(json!({"description": templates::describe(project, name)?})),

@@ -1,20 +1,21 @@
 //! Tools for the team: who is on it, what they remember and what they are doing.
 
 use playcrew_project::{Code, Result, json, shorten};
+use playcrew_studio::agent::{Agent, Profile};
+use playcrew_studio::rights::{Reach, ToolCategory};
 use playcrew_studio::roles::{Discipline, Role};
-use playcrew_studio::roster::{Agent, Profile};
 use playcrew_studio::usage::Spent;
 use playcrew_studio::{Actor, Object};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{reads, writes};
-use crate::bench::Call;
+use crate::call::Call;
+use crate::presence::PresenceStatus;
 use crate::reply::Page;
-use crate::{Reply, Tool, Workbench, arguments, offered_to, schema};
+use crate::tool::{AllTools, reads, writes};
+use crate::{Reply, Tool, arguments, schema};
 
-const MAX_ACTIVITY_BYTES: usize = 160;
 /// Leaves room in a reply for the list of tools.
 const PROMPT_PAGE_BYTES: usize = 11_000;
 
@@ -22,56 +23,13 @@ pub fn tools() -> Vec<Tool> {
     vec![
         writes("studio_agent_define", define, "Adds a member, or changes the given keys of one. For deciders.").control(),
         reads("studio_agent_list", list, "The members, with their presence, usage and open tasks."),
-        reads("studio_agent_brief", brief, "A member's system prompt and the tools that it may use. Give both to whoever plays that member.").core(),
+        Tool::using_tools("studio_agent_brief", ToolCategory::Studio, Reach::ReadOnly, brief, "A member's system prompt and the tools that it may use. Give both to whoever plays that member.").core(),
         writes("studio_agent_remove", remove, "Removes a member and unassigns its open tasks. For deciders.").control().destructive(),
         writes("studio_team_template", team, "Adds a ready-made team, or updates those of its members that exist. For deciders.").control().core(),
         writes("studio_memory", memory, "Keeps, forgets or lists a member's notes, which are part of its brief."),
         writes("studio_usage_report", usage, "Adds the tokens of one model request to a member's usage."),
         writes("studio_presence", presence, "Says what a member is doing now. It lasts as long as this process."),
     ]
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Busy {
-    #[default]
-    Idle,
-    Working,
-    Waiting,
-    Blocked,
-}
-
-#[derive(Clone, Default, Serialize)]
-pub struct Presence {
-    pub status: Busy,
-    pub activity: String,
-    since: String,
-}
-
-impl Presence {
-    fn shown(self, last_active: Option<&String>) -> Json {
-        let mut idle = json!({"status": Busy::Idle});
-        json::merge(&mut idle, json!({"last_active": last_active}));
-        if self.status == Busy::Idle { idle } else { json::to_value(self) }
-    }
-}
-
-impl Workbench {
-    pub fn presence(&self, member: &str) -> Presence {
-        self.memory().presence.get(member).cloned().unwrap_or_default()
-    }
-
-    pub fn set_presence(&self, member: &str, status: Busy, activity: &str) {
-        let presence = Presence {
-            status,
-            activity: shorten(activity, MAX_ACTIVITY_BYTES).into(),
-            since: playcrew_studio::now(),
-        };
-        self.memory().presence.insert(
-            member.into(),
-            if status == Busy::Idle { Presence::default() } else { presence },
-        );
-    }
 }
 
 fn define(call: &Call, profile: Profile) -> Result<Reply> {
@@ -108,7 +66,7 @@ fn list(call: &Call, List { discipline, role, include_profiles, page }: List) ->
         let entry = |agent: &Agent| {
             let (profile, usage) = (json::to_value(agent), studio.ledger.agents.get(&agent.id));
             let mut entry = if include_profiles { profile } else { SHORT.into_iter().map(|key| (key, profile[key].clone())).collect() };
-            let presence = call.bench.presence(&agent.id).shown(usage.map(|it| &it.last_active));
+            let presence = call.bench.presence(&agent.id).into_json(usage.map(|it| &it.last_active));
             json::merge(&mut entry, json!({"presence": presence, "usage": usage, "open_tasks": studio.open_tasks(&agent.id)}));
             entry
         };
@@ -129,10 +87,10 @@ struct Brief {
     offset: usize,
 }
 
-fn brief(call: &Call, Brief { agent, loop_member, offset }: Brief) -> Result<Reply> {
+fn brief(call: &Call, all: AllTools, Brief { agent, loop_member, offset }: Brief) -> Result<Reply> {
     call.view(|studio| {
         let agent = studio.roster.find(&agent)?;
-        let tools = offered_to(agent, loop_member)
+        let tools = all.iter().filter(|tool| tool.is_offered_to(agent, loop_member))
             .map(|tool| json!({"name": tool.name, "category": tool.category, "access": agent.access(tool.category, tool.reach)}));
         let prompt = studio.system_prompt(agent);
         let start = prompt.floor_char_boundary(offset);
@@ -153,7 +111,7 @@ struct Remove {
 
 fn remove(call: &Call, Remove { agent }: Remove) -> Result<Reply> {
     let id = call.change(|studio| studio.remove_agent(&agent))?;
-    call.bench.set_presence(&id, Busy::Idle, "");
+    call.bench.set_presence(&id, PresenceStatus::Idle, "");
     Ok(Reply::text_only(format!("@{id} has left the team.")))
 }
 
@@ -231,7 +189,7 @@ fn usage(call: &Call, UsageReport { agent, spent }: UsageReport) -> Result<Reply
 
 #[derive(Deserialize, JsonSchema)]
 struct SetPresence {
-    status: Busy,
+    status: PresenceStatus,
     #[serde(default)]
     activity: String,
     /// Default: the caller.
@@ -242,8 +200,10 @@ fn presence(call: &Call, SetPresence { status, activity, agent }: SetPresence) -
     call.view(|studio| {
         let id = &studio.subject(agent.as_deref())?.id;
         call.bench.set_presence(id, status, &activity);
-        let presence =
-            call.bench.presence(id).shown(studio.ledger.agents.get(id).map(|it| &it.last_active));
+        let presence = call
+            .bench
+            .presence(id)
+            .into_json(studio.ledger.agents.get(id).map(|it| &it.last_active));
         Ok(Reply::new(
             format!("@{id} is {}.", presence["status"].as_str().unwrap_or_default()),
             json!({"agent": id, "presence": presence}),

@@ -5,10 +5,9 @@ use std::sync::{Mutex, PoisonError};
 
 use playcrew_crew::Log;
 use playcrew_project::shorten;
-use playcrew_studio::loops::{
-    Assignment, Confirmation, Filed, StageKind, StageRecord, StageStatus,
-};
-use playcrew_studio::roster::Agent;
+use playcrew_studio::agent::Agent;
+use playcrew_studio::loop_machine::Assignment;
+use playcrew_studio::loops::{Confirmation, Filed, StageKind, StageRecord, StageStatus};
 
 use super::indented;
 use crate::terminal::Terminal;

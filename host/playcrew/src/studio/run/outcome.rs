@@ -4,7 +4,8 @@ use playcrew_playtest::{Number, Trend};
 use playcrew_project::Result;
 use playcrew_studio::Studio;
 use playcrew_studio::feedback::{Feedback, FeedbackStatus};
-use playcrew_studio::loops::{LoopStatus, StageRecord, StageStatus, Status};
+use playcrew_studio::loop_machine::Status;
+use playcrew_studio::loops::{LoopStatus, StageRecord, StageStatus};
 use playcrew_studio::playtests::{self, Files};
 
 use super::indented;

@@ -4,10 +4,10 @@ use playcrew_project::{json, shorten};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Iteration, Loop, Stage};
+use crate::agent::Agent;
 use crate::board::{Task, TaskStatus};
 use crate::feedback::{Feedback, FeedbackStatus};
-use crate::roster::Agent;
+use crate::loops::{Iteration, Loop, Stage};
 use crate::{Records, Studio};
 
 const MAX_INPUT_BYTES: usize = 1500;

@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use playcrew_playtest::{Metrics, Number};
 use serde::{Deserialize, Serialize};
 
-use super::state::PreviousRun;
-use super::{Iteration, Loop, LoopStatus, StageKind};
+use crate::loops::{Iteration, Loop, LoopStatus, PreviousRun, Stage, StageKind};
 use crate::{Studio, TaskId};
 
 const LISTED_TASKS: usize = 200;
@@ -102,7 +101,7 @@ impl Studio<'_> {
             }
             LoopStatus::Done | LoopStatus::Stopped => None,
         };
-        let outline = |it: &super::Stage| Outline {
+        let outline = |it: &Stage| Outline {
             id: it.id.clone(),
             title: it.title.clone(),
             kind: it.kind,

@@ -1,4 +1,4 @@
-//! An edit under way. It lands whole, as one undo step, or not at all.
+//! An edit in progress. It is committed whole, as one undo step, or not at all.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,12 +9,13 @@ use playcrew_scene::{Editor, EntityId, EntityRef, Inputs, Property};
 use serde_json::Value as Json;
 
 use crate::Reply;
-use crate::bench::{Call, history_entry, locked};
+use crate::call::Call;
+use crate::workbench::{history_entry, locked};
 
 pub(crate) struct Draft<'a> {
     pub call: &'a Call<'a>,
     pub inputs: Inputs<'a>,
-    /// Opened on first use, so that a script can be mended while its scene is broken.
+    /// Opened on first use, so that a script can be fixed while its scene is broken.
     editor: Option<Editor>,
     is_in_play: bool,
     files: BTreeMap<ProjectPath, String>,
@@ -31,18 +32,18 @@ impl<'a> Draft<'a> {
         retrying(|| Self::attempt(call, label, &edit))
     }
 
-    /// Makes edits that are then dropped.
-    pub fn rehearse(call: &'a Call<'a>, edit: impl FnOnce(&mut Self)) {
-        let live = locked(&call.play()).editor();
+    /// Makes edits only to see their result, and commits nothing.
+    pub fn dry_run(call: &'a Call<'a>, edit: impl FnOnce(&mut Self)) {
+        let live = locked(&call.live_game()).editor();
         edit(&mut Self::new(call, live));
     }
 
-    /// Drops what a rehearsal has done, since an edit that failed may be half done.
+    /// Discards a dry run's edits so far. Use it after a failed edit, which may be half done.
     pub fn start_over(&mut self) {
-        *self = Self::new(self.call, locked(&self.call.play()).editor());
+        *self = Self::new(self.call, locked(&self.call.live_game()).editor());
     }
 
-    /// `editor` is for the scene in play.
+    /// `editor` is that of the running game, if there is one.
     fn new(call: &'a Call<'a>, editor: Option<Editor>) -> Self {
         let (files, attached) = Default::default();
         let inputs = Inputs::new(call.project);
@@ -54,10 +55,10 @@ impl<'a> Draft<'a> {
         label: &str,
         edit: impl FnOnce(&mut Self) -> Result<Reply>,
     ) -> Result<Reply> {
-        let play = call.play();
-        let mut play = locked(&play);
+        let game = call.live_game();
+        let mut game = locked(&game);
         call.change_game(|writes| {
-            let mut draft = Self::new(call, play.editor());
+            let mut draft = Self::new(call, game.editor());
             let mut reply = edit(&mut draft)?;
             if reply.is_error {
                 return Ok(reply);
@@ -67,13 +68,11 @@ impl<'a> Draft<'a> {
             if let Some(editor) =
                 editor.filter(|it| !it.touched.is_empty() || it.has_new_environment)
             {
-                editor
-                    .warnings
-                    .iter()
-                    .take(5)
-                    .for_each(|warning| reply.summary += &format!(" Warning: {warning}."));
+                for warning in editor.warnings.iter().take(5) {
+                    reply.summary += &format!(" Warning: {warning}.");
+                }
                 if is_in_play {
-                    play.adopt(&editor, &mut inputs)?;
+                    game.adopt(&editor, &mut inputs)?;
                     reply.summary += " This is in play, and ends with it.";
                 } else {
                     editor.path.check_is_game_file()?;
@@ -163,6 +162,6 @@ impl<'a> Draft<'a> {
     }
 
     pub fn require_editing(&self, action: &str) -> Result<()> {
-        if self.is_in_play { Err(super::play::in_play(action)) } else { Ok(()) }
+        if self.is_in_play { Err(crate::live_game::in_play(action)) } else { Ok(()) }
     }
 }

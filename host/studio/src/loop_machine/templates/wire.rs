@@ -9,8 +9,7 @@ use playcrew_sandbox::{BaseHost, Random};
 use playcrew_scene::Value;
 use serde::Serialize;
 
-use crate::loops::definition::{Approval, Condition, Gate};
-use crate::loops::{Loop, Stage, StageKind, Stop};
+use crate::loops::{Approval, Condition, Gate, Loop, Stage, StageKind, Stop};
 use crate::{Object, Studio, playtests};
 
 const MAX_PLAYTESTS: u32 = 50;
@@ -47,7 +46,7 @@ impl BaseHost for View<'_> {
         self.studio.board.tasks.len() + self.studio.feedback.items.len()
     }
 
-    /// Standard output belongs to the protocol.
+    /// Logs to standard error, since MCP may be using standard output.
     fn log(&mut self, line: &str) {
         _ = writeln!(std::io::stderr(), "loop template: {}", line.escape_debug());
     }
@@ -83,7 +82,9 @@ impl StudioImports for View<'_> {
 
 impl guest::Host for View<'_> {}
 
-pub fn lift(guest::Definition { goal, stages, stop }: guest::Definition) -> Result<Loop, String> {
+pub fn from_guest(
+    guest::Definition { goal, stages, stop }: guest::Definition,
+) -> Result<Loop, String> {
     let targets =
         stop.metric_targets.into_iter().map(|it| (it.metric, Target::between(it.min, it.max)));
     let stop = Stop {
@@ -96,13 +97,13 @@ pub fn lift(guest::Definition { goal, stages, stop }: guest::Definition) -> Resu
     };
     Ok(Loop {
         goal,
-        stages: stages.into_iter().map(lift_stage).collect::<Result<_, _>>()?,
+        stages: stages.into_iter().map(stage_from_guest).collect::<Result<_, _>>()?,
         stop,
         ..Loop::default()
     })
 }
 
-pub fn lift_stage(
+pub fn stage_from_guest(
     guest::Stage { id, title, work, inputs, skip_if, human_approval }: guest::Stage,
 ) -> Result<Stage, String> {
     let skip_if = CONDITIONS
@@ -142,7 +143,7 @@ pub fn lift_stage(
     })
 }
 
-pub fn lower_stage(stage: &Stage) -> guest::Stage {
+pub fn stage_to_guest(stage: &Stage) -> guest::Stage {
     let Stage {
         id, title, assignees, instruction, only_with_tasks, playtest, inputs, gate, ..
     } = stage.clone();

@@ -3,8 +3,7 @@
 use playcrew_playtest::{Finding, Report};
 use playcrew_project::{Error, Result, json};
 
-use super::state::{Confirmation, Filed, Verified};
-use super::{Loop, LoopStatus, Stage, StageStatus};
+use crate::loops::{Confirmation, Filed, Loop, LoopStatus, Stage, StageStatus, Verified};
 use crate::playtests::{self, Played, Recorded};
 use crate::{Case, Measurement, Object, Studio};
 
@@ -13,28 +12,28 @@ const CONFIRMING_SEED_OFFSET: u64 = 2_000_000;
 
 /// Names one stage of one run, so that a result is dropped if the loop has moved on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Ticket {
+pub struct StageToken {
     name: String,
     place: (u32, u32, usize),
 }
 
 /// The playtests that a stage wants.
-pub struct Order {
-    pub ticket: Ticket,
+pub struct PlaytestOrder {
+    pub token: StageToken,
     pub title: String,
     /// The stage's own `playtest_run` arguments.
     pub arguments: Object,
-    pub want: Want,
+    pub purpose: Purpose,
 }
 
-pub enum Want {
-    /// With the fixes to measure, each with the playtest that it must be compared with.
+pub enum Purpose {
+    /// The stage's own playtest. It holds the fixes to measure, each with its baseline playtest.
     Stage(Vec<(Case, Option<Recorded>)>),
     /// Many more runs, on other seeds, before the loop may say that it met its targets.
     Confirmation { runs: u32, seed_offset: u64 },
 }
 
-impl Ticket {
+impl StageToken {
     fn of(it: &Loop) -> Self {
         Self {
             name: it.name.clone(),
@@ -48,7 +47,7 @@ impl Ticket {
 }
 
 impl Studio<'_> {
-    pub(super) fn order(&self, it: &Loop, stage: &Stage) -> Result<Order> {
+    pub(super) fn order(&self, it: &Loop, stage: &Stage) -> Result<PlaytestOrder> {
         let measured =
             it.state.open_record().map(|record| record.verified.as_slice()).unwrap_or_default();
         let mut fixes = Vec::new();
@@ -65,16 +64,16 @@ impl Studio<'_> {
                 fixes.push((case, baseline.flatten()));
             }
         }
-        Ok(Order {
-            ticket: Ticket::of(it),
+        Ok(PlaytestOrder {
+            token: StageToken::of(it),
             title: stage.title.clone(),
             arguments: stage.playtest.clone().unwrap_or_default(),
-            want: Want::Stage(fixes),
+            purpose: Purpose::Stage(fixes),
         })
     }
 
     /// What must be played before the iteration can end, if its few runs met the loop's targets.
-    pub(super) fn confirmation_due(&self, it: &Loop) -> Option<Order> {
+    pub(super) fn confirmation_due(&self, it: &Loop) -> Option<PlaytestOrder> {
         let (iteration, targets) = (it.state.iterations.last()?, &it.stop.metric_targets);
         let measured = iteration
             .last_measured()
@@ -85,20 +84,20 @@ impl Studio<'_> {
             .and_then(|id| playtests::find(self.project, id).ok())?;
         let mut arguments: Object = serde_json::from_value(json::to_value(played.config)).ok()?;
         arguments.retain(|_, value| !value.is_null());
-        let want = Want::Confirmation {
+        let purpose = Purpose::Confirmation {
             runs: CONFIRMING_RUNS,
             seed_offset: CONFIRMING_SEED_OFFSET * u64::from(iteration.n),
         };
-        Some(Order {
-            ticket: Ticket::of(it),
+        Some(PlaytestOrder {
+            token: StageToken::of(it),
             title: "Confirming the targets".into(),
             arguments,
-            want,
+            purpose,
         })
     }
 
-    pub fn confirm_targets(&mut self, ticket: &Ticket, played: &mut Played) -> Result<()> {
-        self.with_ticket(ticket, |studio, it| {
+    pub fn confirm_targets(&mut self, token: &StageToken, played: &mut Played) -> Result<()> {
+        self.if_still_at(token, |studio, it| {
             let Recorded { id, summary, metrics, .. } = studio.store_playtest(played)?;
             let miss = it.stop.metric_targets.describe_miss(&metrics);
             let left = played.report.left().first();
@@ -136,15 +135,15 @@ impl Studio<'_> {
         })
     }
 
-    fn with_ticket(
+    fn if_still_at(
         &mut self,
-        ticket: &Ticket,
+        token: &StageToken,
         work: impl FnOnce(&mut Self, &mut Loop) -> Result<()>,
     ) -> Result<()> {
-        self.with_loop(&ticket.name, |studio, it| {
-            let is_current = it.state.status == LoopStatus::Running && Ticket::of(it) == *ticket;
+        self.with_loop(&token.name, |studio, it| {
+            let is_current = it.state.status == LoopStatus::Running && StageToken::of(it) == *token;
             if is_current {
-                studio.on_behalf_of(ticket.origin(), |studio| work(studio, it))
+                studio.on_behalf_of(token.origin(), |studio| work(studio, it))
             } else {
                 Ok(())
             }
@@ -154,11 +153,11 @@ impl Studio<'_> {
     /// Stores a playtest that was played only to measure these fixes.
     pub fn measure_fixes(
         &mut self,
-        ticket: &Ticket,
+        token: &StageToken,
         played: &mut Played,
         fixes: Vec<Measurement>,
     ) -> Result<()> {
-        self.with_ticket(ticket, |studio, it| studio.store_and_measure(it, played, fixes).map(drop))
+        self.if_still_at(token, |studio, it| studio.store_and_measure(it, played, fixes).map(drop))
     }
 
     fn store_and_measure(
@@ -175,10 +174,9 @@ impl Studio<'_> {
             }
             let effect = self.measure(fix, recorded.id)?.status;
             let verified = Verified { feedback, effect, unknown: Object::new() };
-            it.state
-                .open_record_mut()
-                .into_iter()
-                .for_each(|record| record.verified.push(verified.clone()));
+            if let Some(record) = it.state.open_record_mut() {
+                record.verified.push(verified);
+            }
         }
         Ok(recorded)
     }
@@ -186,21 +184,21 @@ impl Studio<'_> {
     /// Ends the stage with its own playtest, which also measures `fixes`.
     pub fn finish_playtest(
         &mut self,
-        ticket: &Ticket,
+        token: &StageToken,
         played: &mut Played,
         fixes: Vec<Measurement>,
     ) -> Result<()> {
-        self.with_ticket(ticket, |studio, it| {
+        self.if_still_at(token, |studio, it| {
             let recorded = studio.store_and_measure(it, played, fixes)?;
             let (report, files_feedback) = (
                 &played.report,
                 it.current_stage().is_some_and(|stage| stage.file_feedback != Some(false)),
             );
             let filed = if files_feedback { studio.file_findings(report)? } else { Vec::new() };
-            let is_sound = report.bot_faults == 0;
+            let has_no_bot_faults = report.bot_faults == 0;
             if let Some(record) = it.state.open_record_mut() {
                 (record.playtest, record.filed) = (Some(recorded.id), filed);
-                if is_sound {
+                if has_no_bot_faults {
                     record.metrics = recorded.metrics.clone();
                     it.state.metrics = recorded.metrics;
                 }
@@ -212,15 +210,15 @@ impl Studio<'_> {
                 .join("; ");
             studio.close_stage(
                 it,
-                if is_sound { StageStatus::Done } else { StageStatus::Failed },
+                if has_no_bot_faults { StageStatus::Done } else { StageStatus::Failed },
                 Some(summary),
             );
             Ok(())
         })
     }
 
-    pub fn fail_playtest(&mut self, ticket: &Ticket, error: &Error) -> Result<()> {
-        self.with_ticket(ticket, |studio, it| {
+    pub fn fail_playtest(&mut self, token: &StageToken, error: &Error) -> Result<()> {
+        self.if_still_at(token, |studio, it| {
             match it.current_stage() {
                 Some(_) => studio.close_stage(it, StageStatus::Failed, Some(error.message.clone())),
                 None => {

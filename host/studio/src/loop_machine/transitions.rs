@@ -3,15 +3,15 @@
 use playcrew_playtest::Number;
 use playcrew_project::{Code, Result};
 
-use super::definition::{Condition, MAX_ITERATIONS};
-use super::state::PreviousRun;
+use super::PlaytestOrder;
 use super::templates::{self, Plan};
-use super::{
-    Iteration, Loop, LoopStatus, Order, Stage, StageKind, StageRecord, StageStatus, State,
-};
+use crate::agent::Agent;
 use crate::board::TaskStatus;
+use crate::loops::{
+    Condition, Iteration, Loop, LoopStatus, MAX_ITERATIONS, PreviousRun, Stage, StageKind,
+    StageRecord, StageStatus, State,
+};
 use crate::record::add_once;
-use crate::roster::Agent;
 use crate::{Object, Studio};
 
 const KEPT_RUNS: usize = 10;
@@ -43,9 +43,9 @@ impl Studio<'_> {
     ) -> Result<()> {
         self.require_decider("start loops")?;
         self.with_loop(name, |studio, it| {
-            it.check_at_rest()?;
+            it.check_not_running()?;
             let path = Loop::path(&it.name)?;
-            it.check_keys().and_then(|()| it.settle()).map_err(|error| error.at(&path))?;
+            it.check_keys().and_then(|()| it.normalise()).map_err(|error| error.at(&path))?;
             if studio.roster.members().is_empty()
                 && it.stages.iter().any(|stage| stage.kind == StageKind::Agents)
             {
@@ -112,8 +112,8 @@ impl Studio<'_> {
         })
     }
 
-    /// Goes as far as it can, and says if that is a playtest to play.
-    pub fn drive_loop(&mut self, name: &str) -> Result<Option<Order>> {
+    /// Advances the loop as far as it can go. Returns the playtest that it then waits for, if any.
+    pub fn drive_loop(&mut self, name: &str) -> Result<Option<PlaytestOrder>> {
         self.with_loop(name, |studio, it| {
             if it.state.status == LoopStatus::Running {
                 // Its file may have been edited since it was started.
@@ -140,7 +140,9 @@ impl Studio<'_> {
                     Some(_) if stage.kind == StageKind::Playtest => {
                         return studio.order(it, &stage).map(Some);
                     }
-                    Some(record) if record.assignments.is_empty() => studio.hand_out(it, &stage)?,
+                    Some(record) if record.assignments.is_empty() => {
+                        studio.assign_members(it, &stage)?
+                    }
                     Some(_) if it.state.pending.is_empty() => {
                         studio.close_stage(it, StageStatus::Done, None)
                     }
@@ -227,13 +229,11 @@ impl Studio<'_> {
         }
     }
 
-    fn hand_out(&mut self, it: &mut Loop, stage: &Stage) -> Result<()> {
+    fn assign_members(&mut self, it: &mut Loop, stage: &Stage) -> Result<()> {
         let mut team = Vec::new();
-        stage
-            .assignees
-            .iter()
-            .flat_map(|pattern| self.roster.matching(pattern))
-            .for_each(|member| add_once(&mut team, member.clone()));
+        for member in stage.assignees.iter().flat_map(|pattern| self.roster.matching(pattern)) {
+            add_once(&mut team, member.clone());
+        }
         let why_none = if team.is_empty() {
             format!("nobody on the roster is {}", stage.assignees.join(" or "))
         } else {
@@ -257,15 +257,11 @@ impl Studio<'_> {
             team.retain(|member: &Agent| self.due_tasks(&member.id).next().is_some());
         }
         it.state.pending = team.into_iter().map(|member| member.id).collect();
-        match it.state.pending.clone() {
-            nobody if nobody.is_empty() => {
-                self.close_stage(it, StageStatus::Skipped, Some(why_none))
-            }
-            members => it
-                .state
-                .open_record_mut()
-                .into_iter()
-                .for_each(|record| record.assignments = members.clone()),
+        let members = it.state.pending.clone();
+        if members.is_empty() {
+            self.close_stage(it, StageStatus::Skipped, Some(why_none));
+        } else if let Some(record) = it.state.open_record_mut() {
+            record.assignments = members;
         }
         Ok(())
     }
@@ -295,7 +291,7 @@ impl Studio<'_> {
 
     fn close_iteration(&self, it: &mut Loop) {
         let iteration = it.state.this_iteration();
-        let (measured, doubt) = (
+        let (measured, unconfirmed) = (
             iteration.last_measured(),
             match &iteration.confirmation {
                 Some(confirmation) => confirmation.miss.clone(),
@@ -313,7 +309,7 @@ impl Studio<'_> {
         let targets = &it.stop.metric_targets;
         let conditions = [
             (!targets.is_empty()).then(|| match targets.first_miss(&metrics) {
-                None => doubt.map_or(Ok(format!("metric targets met ({targets})")), Err),
+                None => unconfirmed.map_or(Ok(format!("metric targets met ({targets})")), Err),
                 Some(name) => Err(format!("{name} still misses its target")),
             }),
             it.stop.director_signoff.then(|| {

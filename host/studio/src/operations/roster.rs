@@ -3,9 +3,9 @@
 use playcrew_project::{Code, ProjectPath, Result, shorten};
 use playcrew_scene::Color;
 
+use crate::agent::{Agent, Profile};
 use crate::board::TaskStatus;
 use crate::record::{file_slug, not_blank};
-use crate::roster::{Agent, Profile};
 use crate::{Studio, teams};
 
 const MAX_NOTES: usize = 50;
@@ -27,7 +27,7 @@ impl Studio<'_> {
             .or(self.roster.get(&key).filter(|found| profile.id.is_none() || found.id == key))
             .cloned();
         if old.is_some() && profile.id.is_none() {
-            // The name only said who is meant.
+            // The name was given only to identify the member.
             profile.name = None;
         }
         let mut agent = match old.clone() {
@@ -75,7 +75,7 @@ impl Studio<'_> {
                 new.id
             ))?;
         }
-        new.right_beyond(old.unwrap_or(caller))
+        new.extra_right_over(old.unwrap_or(caller))
             .map_or(Ok(()), |gain| self.require_human(&format!("give {} {gain}", new.id)))
     }
 
@@ -99,7 +99,7 @@ impl Studio<'_> {
         // Removing a member and defining it again would lift what the human had withheld.
         let unrestricted =
             Agent::new(&leaving.id, Profile { role: Some(leaving.role), ..Profile::default() })?;
-        if unrestricted.right_beyond(&leaving).is_some() {
+        if unrestricted.extra_right_over(&leaving).is_some() {
             self.require_human(&format!("remove {}, whose rights are restricted", leaving.id))?;
         }
         self.roster.remove(&leaving.id);
@@ -129,7 +129,8 @@ impl Studio<'_> {
         Ok(leaving.id)
     }
 
-    /// A profile that is written by hand under the same id must not find them.
+    /// Moves a leaving member's chats away, so that a later member with the same id does not
+    /// inherit them.
     fn archive_chats(&mut self, member: &Agent) -> Result<()> {
         let folder = member.chat_folder();
         for name in self.project.list(&folder, "")? {

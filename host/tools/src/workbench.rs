@@ -1,83 +1,47 @@
-//! An open project with what lives only in memory, and one call's view of it.
+//! An open project, with the state that lives only in memory.
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use playcrew_playtest::Watch;
 pub use playcrew_project::locked;
 use playcrew_project::{Code, Project, ProjectPath, Result, Writes};
 use playcrew_scene::history::Entry;
 use playcrew_scene::{GameSettings, Inputs, SceneFile};
 use playcrew_sim::Level;
-use playcrew_studio::roster::Agent;
-use playcrew_studio::{Actor, Studio};
+use playcrew_studio::Actor;
 
-use crate::engine::{self, Play};
-use crate::studio::Presence;
-use crate::{Answer, Approval};
+use crate::live_game::LiveGame;
+use crate::new_scene::new_scene;
+use crate::presence::{Presence, PresenceStatus};
 
 /// Folders that no game or studio reads, and that can be very large.
 pub const NOT_GAME_FOLDERS: [&str; 3] = [".git", "target", "node_modules"];
-/// Names the scene that a server had open.
+/// This file names the scene that a server last had open.
 const OPEN_SCENE: &str = ".playcrew/open-scene";
-
-/// A front end: it shows progress, can cancel, and can put a question to the human.
-pub trait Client: Watch {
-    fn ask(&self, approval: &Approval) -> Answer;
-
-    /// Says that the human is being asked somewhere else.
-    fn wait_for(&self, _approval: &Approval) {}
-
-    /// Whether the caller can no longer be given a reply, though it has not cancelled.
-    fn has_hung_up(&self) -> bool {
-        false
-    }
-
-    /// Says what the progress that follows is of.
-    fn begin(&self, _work: &str) {}
-}
-
-/// A client with nobody behind it.
-pub struct Unattended;
-
-impl Watch for Unattended {
-    fn progress(&self, _: u32, _: u32) {}
-
-    fn is_cancelled(&self) -> bool {
-        false
-    }
-}
-
-impl Client for Unattended {
-    fn ask(&self, _: &Approval) -> Answer {
-        Answer::Unasked
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Memory {
     /// `None` follows the project's start scene.
     scene: Option<ProjectPath>,
-    /// Whether the next server is to begin with that scene.
-    stores_scene: bool,
+    /// Whether the open scene is written to [`OPEN_SCENE`], for the next server to start with.
+    remembers_scene: bool,
     /// A scene that `scene_new` had to find a name for, which `scene_save` may move.
     pub unnamed: Option<ProjectPath>,
     /// A default scene that is in memory until it is first edited.
     provisional: Option<ProjectPath>,
-    pub presence: HashMap<String, Presence>,
-    plays: HashMap<String, Arc<Mutex<Play>>>,
+    presence: HashMap<String, Presence>,
+    live_games: HashMap<String, Arc<Mutex<LiveGame>>>,
 }
 
-/// A clone is another handle on the same one.
+/// A clone is another handle on the same project and memory.
 #[derive(Clone)]
 pub struct Workbench {
     pub project: Project,
-    /// Otherwise edits to the game are seen by this process alone.
+    /// If false, edits to the game stay in this process's memory.
     pub saves: bool,
     memory: Arc<Mutex<Memory>>,
-    /// The scene that this handle stays on, whichever the others turn to.
+    /// The scene that this handle stays on, whichever scene the others open.
     pinned: Option<Arc<Mutex<ProjectPath>>>,
 }
 
@@ -98,25 +62,30 @@ impl Workbench {
         })
     }
 
-    /// Makes the open scene outlast this process. Unless one was named, it turns to the scene that
-    /// was left open, and returns it.
+    /// From now on, the open scene is remembered across restarts. Unless a scene was named, this
+    /// reopens the remembered one, and returns it.
     pub fn resume(&self) -> Result<Option<ProjectPath>> {
         let stored = self.project.read_text(&ProjectPath::new(OPEN_SCENE)?)?;
-        let left = stored.and_then(|it| ProjectPath::new(it.text).ok());
+        let last_open = stored.and_then(|it| ProjectPath::new(it.text).ok());
         let named = self.memory().scene.clone();
-        let left = left.filter(|it| named.is_none() && self.project.exists(it.as_str()));
-        self.memory().stores_scene = true;
-        named.or(left.clone()).map_or(Ok(()), |scene| self.turn_to(scene)).map(|()| left)
+        let last_open = last_open.filter(|it| named.is_none() && self.project.exists(it.as_str()));
+        self.memory().remembers_scene = true;
+        named
+            .or(last_open.clone())
+            .map_or(Ok(()), |scene| self.switch_scene(scene))
+            .map(|()| last_open)
     }
 
     /// Opens another scene, for every handle that is not pinned and for this one.
-    pub(crate) fn turn_to(&self, scene: ProjectPath) -> Result<()> {
+    pub(crate) fn switch_scene(&self, scene: ProjectPath) -> Result<()> {
         self.change_game(|writes| {
             let mut memory = self.memory();
-            if memory.stores_scene {
+            if memory.remembers_scene {
                 writes.put(ProjectPath::new(OPEN_SCENE)?, scene.as_str());
             }
-            self.pinned.iter().for_each(|pinned| *locked(pinned) = scene.clone());
+            if let Some(pinned) = &self.pinned {
+                *locked(pinned) = scene.clone();
+            }
             memory.scene = Some(scene);
             Ok(())
         })
@@ -133,12 +102,13 @@ impl Workbench {
         scene.map_or_else(|| self.clone(), |scene| self.pinned_to(scene))
     }
 
-    /// Lets an agent begin in an empty folder.
+    /// If the project has no scene, holds a default one in memory, so that an agent can begin in an
+    /// empty folder.
     pub fn provide_scene(&self) -> Result<()> {
         if self.scene_path().is_err_and(|error| error.code == Code::NotFound) {
             let (path, mut writes) =
                 (ProjectPath::new(GameSettings::DEFAULT_SCENE)?, Writes::default());
-            writes.put(path.clone(), engine::new_scene("Untitled", false));
+            writes.put(path.clone(), new_scene("Untitled", false));
             self.project.hold(writes);
             self.memory().provisional = Some(path);
         }
@@ -175,9 +145,22 @@ impl Workbench {
         self.project.view(|| Level::load(&self.project, Some(&self.scene_path()?)))
     }
 
-    /// Ends the play that an actor has left running, so that its next edits are real.
+    pub fn presence(&self, member: &str) -> Presence {
+        self.memory().presence.get(member).cloned().unwrap_or_default()
+    }
+
+    pub fn set_presence(&self, member: &str, status: PresenceStatus, activity: &str) {
+        self.memory().presence.insert(member.into(), Presence::new(status, activity));
+    }
+
+    /// An actor's own copy of the game.
+    pub(crate) fn live_game(&self, actor: &Actor) -> Arc<Mutex<LiveGame>> {
+        self.memory().live_games.entry(actor.name().into()).or_default().clone()
+    }
+
+    /// Ends the game that an actor has left running, so that its next edits go to the stored scene.
     pub fn end_play(&self, actor: &Actor) {
-        self.memory().plays.remove(actor.name());
+        self.memory().live_games.remove(actor.name());
     }
 
     /// Changes the game's files, on disk or in memory.
@@ -189,59 +172,5 @@ impl Workbench {
         let outcome = self.project.view(|| edit(&mut writes))?;
         self.project.hold(writes);
         Ok(outcome)
-    }
-}
-
-pub(crate) struct Call<'a> {
-    pub bench: &'a Workbench,
-    pub project: &'a Project,
-    pub actor: Actor,
-    /// `None` for the human.
-    pub member: Option<Agent>,
-    pub client: &'a dyn Client,
-    /// Saved with each change, so that a process that is killed cannot leave one without the other.
-    pub receipt: Option<(ProjectPath, String)>,
-    /// Once it has committed anything, it cannot be run again.
-    pub has_committed: AtomicBool,
-}
-
-impl<'a> Call<'a> {
-    pub fn new(
-        bench: &'a Workbench,
-        actor: Actor,
-        member: Option<Agent>,
-        client: &'a dyn Client,
-    ) -> Self {
-        let (project, has_committed) = (&bench.project, false.into());
-        Self { bench, project, actor, member, client, receipt: None, has_committed }
-    }
-
-    pub fn view<T>(&self, read: impl FnOnce(&Studio<'a>) -> Result<T>) -> Result<T> {
-        Studio::view(self.project, &self.actor, read)
-    }
-
-    pub fn change<T>(&self, edit: impl FnOnce(&mut Studio<'a>) -> Result<T>) -> Result<T> {
-        Studio::change(self.project, &self.actor, |studio| {
-            let outcome = edit(studio)?;
-            self.receipt.iter().cloned().for_each(|(path, text)| studio.also_write(path, text));
-            Ok(outcome)
-        })
-        .inspect(|_| self.has_committed.store(true, Relaxed))
-    }
-
-    pub fn change_game<T>(&self, edit: impl FnOnce(&mut Writes) -> Result<T>) -> Result<T> {
-        self.bench
-            .change_game(|writes| {
-                let outcome = edit(writes)?;
-                let receipt = self.receipt.clone().filter(|_| !writes.is_empty());
-                receipt.into_iter().for_each(|(path, text)| writes.put(path, text));
-                Ok(outcome)
-            })
-            .inspect(|_| self.has_committed.store(true, Relaxed))
-    }
-
-    /// The caller's own copy of the game.
-    pub fn play(&self) -> Arc<Mutex<Play>> {
-        self.bench.memory().plays.entry(self.actor.name().into()).or_default().clone()
     }
 }

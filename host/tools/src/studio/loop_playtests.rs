@@ -3,11 +3,11 @@
 use playcrew_playtest::Config;
 use playcrew_project::{Code, Result};
 use playcrew_sim::Level;
-use playcrew_studio::loops::{Order, Want};
+use playcrew_studio::loop_machine::{PlaytestOrder, Purpose};
 use playcrew_studio::playtests::Played;
 use playcrew_studio::{Case, Measurement};
 
-use crate::bench::Call;
+use crate::call::Call;
 use crate::comparing::{Hearing, Side};
 use crate::playtests::Request;
 use crate::{arguments, playtests};
@@ -16,17 +16,17 @@ impl Call<'_> {
     /// Moves the loop on until it waits for people, or ends.
     pub fn drive(&self, name: &str) -> Result<()> {
         while let Some(order) = self.change(|studio| studio.drive_loop(name))? {
-            match self.fulfil(&order) {
+            match self.play_requested(&order) {
                 // The stage stays due, and the next advance plays it.
                 Err(error) if error.code == Code::Cancelled => return Err(error),
-                Err(error) => self.change(|studio| studio.fail_playtest(&order.ticket, &error))?,
+                Err(error) => self.change(|studio| studio.fail_playtest(&order.token, &error))?,
                 Ok(()) => {}
             }
         }
         Ok(())
     }
 
-    fn fulfil(&self, order: &Order) -> Result<()> {
+    fn play_requested(&self, order: &PlaytestOrder) -> Result<()> {
         let request: Request =
             arguments::typed(playtests::check_arguments(order.arguments.clone())?.into())?;
         let pictures = request.shots.pictures();
@@ -36,14 +36,14 @@ impl Call<'_> {
             self.client.begin(&order.title);
             self.play_out(level.clone(), config, warnings, pictures)
         };
-        let fixes = match &order.want {
-            Want::Stage(fixes) => fixes,
-            Want::Confirmation { runs, seed_offset } => {
+        let fixes = match &order.purpose {
+            Purpose::Stage(fixes) => fixes,
+            Purpose::Confirmation { runs, seed_offset } => {
                 let mut played = play(
                     Config { runs: *runs, seed: own.seed.wrapping_add(*seed_offset), ..own },
                     warnings,
                 )?;
-                return self.change(|studio| studio.confirm_targets(&order.ticket, &mut played));
+                return self.change(|studio| studio.confirm_targets(&order.token, &mut played));
             }
         };
         // A fix is measured with the settings of the playtest that it is compared with.
@@ -62,15 +62,15 @@ impl Call<'_> {
         }
         for (config, cases) in groups.drain(1..) {
             let mut played = play(config, Vec::new())?;
-            let measured = self.hear(cases, &level, &played)?;
-            self.change(|studio| studio.measure_fixes(&order.ticket, &mut played, measured))?;
+            let measured = self.measure_cases(cases, &level, &played)?;
+            self.change(|studio| studio.measure_fixes(&order.token, &mut played, measured))?;
         }
         let mut played = play(own, warnings)?;
-        let measured = self.hear(groups.remove(0).1, &level, &played)?;
-        self.change(|studio| studio.finish_playtest(&order.ticket, &mut played, measured))
+        let measured = self.measure_cases(groups.remove(0).1, &level, &played)?;
+        self.change(|studio| studio.finish_playtest(&order.token, &mut played, measured))
     }
 
-    fn hear(
+    fn measure_cases(
         &self,
         mut cases: Vec<&Case>,
         level: &Level,
@@ -80,15 +80,17 @@ impl Call<'_> {
         cases.retain(|_| played.report.bot_faults == 0);
         cases.sort_by_key(|it| it.baseline);
         let mut measured = Vec::new();
-        for alike in cases.chunk_by(|a, b| (a.baseline, &a.figures) == (b.baseline, &b.figures)) {
-            let baseline = alike[0]
+        for same_baseline in
+            cases.chunk_by(|a, b| (a.baseline, &a.figures) == (b.baseline, &b.figures))
+        {
+            let baseline = same_baseline[0]
                 .baseline
                 .ok_or_else(|| Code::NotFound.error("it has no playtest to compare with"));
             let sides =
                 [baseline.and_then(|id| Side::stored(self.project, id)), Side::of(level, played)];
-            let figures = [alike[0].figures.clone(), played.report.metrics.clone()];
+            let figures = [same_baseline[0].figures.clone(), played.report.metrics.clone()];
             let mut hearing = Hearing::new(self.project, self.client, sides, figures);
-            for case in alike {
+            for case in same_baseline {
                 measured.push(hearing.measure(case)?);
             }
         }

@@ -5,9 +5,8 @@ use playcrew_project::{Code, Error, Result, closest};
 use playcrew_sandbox::Kind;
 use schemars::JsonSchema;
 
-use super::definition::Gate;
 use super::prompt::{Variable, variables_in};
-use super::{Loop, Stage, Stop};
+use crate::loops::{Gate, Loop, Stage, Stop};
 use crate::roles::{Discipline, Role};
 use crate::{Object, Studio};
 
@@ -40,8 +39,8 @@ fn resembles_a_key(key: &str) -> bool {
 }
 
 impl Loop {
-    /// A loop that the studio has stored may carry notes under keys of their own, like any other
-    /// record, unless those look like keys that do something.
+    /// Refuses unknown keys. A loop that the studio has stored may keep them, like any other
+    /// record, unless they look like a misspelling of a real key.
     pub(super) fn check_keys(&self) -> Result<()> {
         let check = |keys: &Object, known: &[String], keeps_notes: bool| {
             let wrong = keys.keys().find(|key| !keeps_notes || resembles_a_key(key));
@@ -68,12 +67,12 @@ impl Studio<'_> {
         }
         // Only playing shows which metrics a project's own bot records.
         let has_own_bot = it.stages.iter().any(|stage| self.may_play_own_bot(stage));
-        let is_a_bots = |name: &str| {
+        let is_bot_metric = |name: &str| {
             has_own_bot
                 && (Metrics::misspelt(name).is_none()
                     || self.ledger.latest_metrics.0.contains_key(name))
         };
-        let checked = it.stop.metric_targets.check(is_a_bots);
+        let checked = it.stop.metric_targets.check(is_bot_metric);
         checked.map_err(|error| error.with_code(Code::InvalidLoop).at("`metric_targets`"))
     }
 

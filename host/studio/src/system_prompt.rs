@@ -1,7 +1,7 @@
 //! A member's system prompt. Every front end uses this one, so a member acts alike everywhere.
 
 use crate::Studio;
-use crate::roster::Agent;
+use crate::agent::Agent;
 
 const DEFAULT_ANTHROPIC_MODEL: &str = "claude-opus-5-5";
 

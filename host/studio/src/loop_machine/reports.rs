@@ -4,8 +4,7 @@ use playcrew_project::{Code, Result, shorten};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::state::KeptReport;
-use super::{Loop, LoopStatus, StageKind, StageStatus};
+use crate::loops::{Loop, LoopStatus, StageKind, StageStatus, StoredReport};
 use crate::record::add_once;
 use crate::usage::Spent;
 use crate::{Object, Studio};
@@ -37,7 +36,7 @@ pub struct Advance {
 }
 
 impl Studio<'_> {
-    /// Returns what the caller should know of how it was taken.
+    /// Returns remarks for the caller, such as that a report came unexpectedly.
     pub fn advance_loop(&mut self, name: &str, advance: Advance) -> Result<Vec<String>> {
         if advance.signoff || advance.complete_stage {
             self.require_decider("sign off or end a stage")?;
@@ -98,7 +97,7 @@ impl Studio<'_> {
             add_once(&mut it.state.this_iteration().signoffs, member.id.clone());
         }
         it.state.pending.retain(|id| *id != member.id);
-        let kept = KeptReport {
+        let kept = StoredReport {
             agent: member.id.clone(),
             report: shorten(&report.report, MAX_REPORT_BYTES).into(),
             signoff,

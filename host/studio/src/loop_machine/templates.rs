@@ -9,8 +9,7 @@ use playcrew_sandbox::Kind;
 use playcrew_sandbox::loops::{Component, Progress, Step};
 use playcrew_scene::Value;
 
-use super::definition::SUFFIX;
-use super::{Loop, Stage};
+use crate::loops::{Loop, SUFFIX, Stage};
 use crate::{Object, Studio};
 use wire::View;
 
@@ -40,7 +39,7 @@ fn load(project: &Project, name: &str) -> Result<Template> {
     let path = ProjectPath::new(format!("{}/{name}{SUFFIX}", Kind::LoopTemplate.folder()))?;
     match Loop::read(project, &path)? {
         Some(mut file) => {
-            file.check_keys().and_then(|()| file.settle()).map_err(|error| error.at(path))?;
+            file.check_keys().and_then(|()| file.normalise()).map_err(|error| error.at(path))?;
             Ok(Template::File(file.into()))
         }
         None => Component::load(&Kind::LoopTemplate.find(project, name)?).map(Template::Component),
@@ -69,7 +68,10 @@ pub(super) fn define(studio: &Studio, name: &str, options: Object) -> Result<Loo
     let definition = component
         .define(&mut View::new(studio, 0), &Value::from_plain_json(&options.into()))?
         .map_err(invalid)?;
-    Ok(Loop { description: component.describe()?, ..wire::lift(definition).map_err(invalid)? })
+    Ok(Loop {
+        description: component.describe()?,
+        ..wire::from_guest(definition).map_err(invalid)?
+    })
 }
 
 pub(super) fn plan(studio: &Studio, it: &Loop, next: &Stage) -> Result<Plan> {
@@ -88,7 +90,7 @@ pub(super) fn plan(studio: &Studio, it: &Loop, next: &Stage) -> Result<Plan> {
     };
     let seed =
         u64::from(state.run) << 32 | u64::from(state.iteration) << 16 | state.stage_index as u64;
-    Ok(match component.plan(&mut View::new(studio, seed), &at, &wire::lower_stage(next))? {
+    Ok(match component.plan(&mut View::new(studio, seed), &at, &wire::stage_to_guest(next))? {
         Step::Run => Plan::Run,
         Step::Skip(reason) => Plan::Skip(reason),
         Step::End(reason) => Plan::End(reason),
@@ -99,8 +101,8 @@ pub(super) fn plan(studio: &Studio, it: &Loop, next: &Stage) -> Result<Plan> {
                     it.template, next.id
                 ))
             };
-            let mut changed = wire::lift_stage(stage).map_err(invalid)?;
-            changed.settle(&it.stages[..state.stage_index]).map_err(invalid)?;
+            let mut changed = wire::stage_from_guest(stage).map_err(invalid)?;
+            changed.normalise(&it.stages[..state.stage_index]).map_err(invalid)?;
             studio.check_stage(&changed).map_err(|error| invalid(error.message))?;
             Plan::Change(changed.into())
         }

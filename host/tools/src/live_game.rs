@@ -4,16 +4,16 @@ use std::collections::VecDeque;
 
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
 use playcrew_scene::{Editor, Inputs};
-use playcrew_sim::{DT, Stage, TICKS_PER_SECOND, World};
+use playcrew_sim::{DT, Level, TICKS_PER_SECOND, World};
 use serde_json::Value as Json;
 
-use super::input::SimInput;
-use crate::bench::{Call, locked};
+use crate::client::Client;
+use crate::sim_input::SimInput;
 
 const KEPT_MESSAGES: usize = 500;
 
 #[derive(Default)]
-pub(crate) struct Play {
+pub(crate) struct LiveGame {
     /// `None` while editing.
     running: Option<(ProjectPath, World)>,
     pub is_paused: bool,
@@ -38,17 +38,17 @@ fn display_until_next_tick(world: &mut World, hertz: f64) {
     }
 }
 
-impl Play {
+impl LiveGame {
     pub fn world(&mut self) -> Option<&mut World> {
         self.running.as_mut().map(|(_, world)| world)
     }
 
-    /// Begins play, paused, unless it is under way.
-    pub fn begin(&mut self, call: &Call) -> Result<&mut World> {
+    /// Starts the game, paused, unless it is running already.
+    pub fn begin(&mut self, load: impl FnOnce() -> Result<Level>) -> Result<&mut World> {
         let running = match self.running.take() {
             Some(running) => running,
             None => {
-                let level = call.bench.level()?;
+                let level = load()?;
                 let mut world = World::new(&level, level.stage.scene.seed);
                 std::mem::take(&mut self.waiting)
                     .iter()
@@ -64,23 +64,31 @@ impl Play {
         (self.running, self.waiting) = (None, Vec::new());
     }
 
-    /// Runs the ticks, and returns the last of what scripts said.
-    pub fn step(&mut self, call: &Call, ticks: u32, display_hz: Option<f64>) -> Result<Vec<Json>> {
-        let (world, mut said) = (self.begin(call)?, VecDeque::new());
+    /// Runs ticks of a game that has begun, and returns the latest script messages.
+    pub fn step(
+        &mut self,
+        client: &dyn Client,
+        ticks: u32,
+        display_hz: Option<f64>,
+    ) -> Result<Vec<Json>> {
+        let Some(world) = self.world() else { return Ok(Vec::new()) };
+        let mut logged = VecDeque::new();
         for _ in 0..ticks {
-            if call.client.is_cancelled() {
+            if client.is_cancelled() {
                 return Err(Code::Cancelled
                     .error(format!("stepping was cancelled at frame {}", world.stage.frame)));
             }
             world.step();
-            display_hz.inspect(|hertz| display_until_next_tick(world, *hertz));
-            said.extend(world.stage.messages.drain(..));
-            said.drain(..said.len().saturating_sub(KEPT_MESSAGES));
+            if let Some(hertz) = display_hz {
+                display_until_next_tick(world, hertz);
+            }
+            logged.extend(world.stage.messages.drain(..));
+            logged.drain(..logged.len().saturating_sub(KEPT_MESSAGES));
         }
-        let said: Vec<_> = said.into_iter().map(json::to_value).collect();
-        self.log.extend(said.iter().cloned());
+        let logged: Vec<_> = logged.into_iter().map(json::to_value).collect();
+        self.log.extend(logged.iter().cloned());
         self.log.drain(..self.log.len().saturating_sub(KEPT_MESSAGES));
-        Ok(said)
+        Ok(logged)
     }
 
     pub fn state(&self) -> &'static str {
@@ -95,7 +103,7 @@ impl Play {
         self.running.as_ref().map_or(0, |(_, world)| world.stage.frame)
     }
 
-    /// The game's own, which a pause stops.
+    /// The game's own time, which stops while the game is paused.
     pub fn time(&self) -> f64 {
         json::round(self.running.as_ref().map_or(0.0, |(_, world)| world.stage.clock.time), 4)
     }
@@ -104,7 +112,7 @@ impl Play {
         json::round(self.frame() as f32 * DT, 4)
     }
 
-    /// For the live scene. `None` while editing.
+    /// An editor for the running scene, or `None` while editing.
     pub fn editor(&mut self) -> Option<Editor> {
         self.running.as_mut().map(|(path, world)| Editor::of_scene(path.clone(), world.scene_now()))
     }
@@ -113,23 +121,5 @@ impl Play {
         self.running.as_mut().map_or(Ok(()), |(path, world)| {
             world.adopt(editor.scene().clone(), path.as_str(), inputs)
         })
-    }
-}
-
-impl Call<'_> {
-    /// The scene as this caller sees it: live in play, else as it is stored.
-    pub fn look(&self) -> Result<Editor> {
-        let live = locked(&self.play()).editor();
-        live.map_or_else(|| Editor::open(self.bench.scene()?), Ok)
-    }
-
-    /// As [`look`](Self::look), with physics.
-    pub fn stage(&self) -> Result<Stage> {
-        let live = locked(&self.play()).world().map(|world| world.stage.clone());
-        live.map_or_else(|| self.bench.level().map(|level| level.stage), Ok)
-    }
-
-    pub fn require_editing(&self, action: &str) -> Result<()> {
-        if locked(&self.play()).running.is_some() { Err(in_play(action)) } else { Ok(()) }
     }
 }
