@@ -100,12 +100,18 @@ impl Models {
 
     /// Loads `name` if it is a model that is not here yet.
     pub fn add(&mut self, name: &str, inputs: &mut Inputs) -> Result<()> {
+        self.add_with_warnings(name, inputs).map(drop)
+    }
+
+    /// As [`add`](Self::add). If that loads a whole file, this returns the file's warnings.
+    pub fn add_with_warnings(&mut self, name: &str, inputs: &mut Inputs) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
         if let Some(reference) =
             name.strip_prefix(Self::PREFIX).filter(|_| !self.by_name.contains_key(name))
         {
             let geometry = match reference.split_once(Self::ONE_MESH) {
                 Some((file, mesh)) => self.load_one(&ProjectPath::new(file)?, mesh, inputs)?,
-                None => load_whole(reference, inputs)?,
+                None => load_whole(reference, inputs, &mut warnings)?,
             };
             if geometry.triangles.is_empty() {
                 return Err(invalid_model(format!(
@@ -114,7 +120,7 @@ impl Models {
             }
             self.by_name.insert(name.into(), Arc::new(geometry));
         }
-        Ok(())
+        Ok(warnings)
     }
 
     fn load_one(
@@ -174,12 +180,17 @@ impl Import {
 }
 
 /// A whole file as one mesh, or with `#N` the triangles of its material N.
-fn load_whole(reference: &str, inputs: &mut Inputs) -> Result<Geometry> {
+fn load_whole(
+    reference: &str,
+    inputs: &mut Inputs,
+    warnings: &mut Vec<String>,
+) -> Result<Geometry> {
     let numbered =
         reference.rsplit_once('#').and_then(|(file, part)| Some((file, part.parse().ok()?)));
     let (file, part) = numbered.map_or((reference, None), |(file, part)| (file, Some(part)));
     let path = ProjectPath::new(file)?;
     let file = ModelFile::open(&path, inputs)?;
+    warnings.extend(file.warnings.iter().cloned());
     let mut raw_mesh = file.flattened().map_err(|error| error.at(&path))?;
 
     let import = Import::of(&path, inputs)?;

@@ -185,10 +185,10 @@ pub fn import(draft: &mut Draft, it: Import) -> Result<Reply> {
 
 fn add_model(draft: &mut Draft, path: &ProjectPath, it: Import) -> Result<Json> {
     let (mesh, mut models) = (format!("{}{path}", Models::PREFIX), Models::default());
-    models.add(&mesh, &mut draft.inputs)?;
+    let file_warnings = models.add_with_warnings(&mesh, &mut draft.inputs)?;
     let (geometry, mut assets) = (models.geometry(&mesh), RenderAssets::new(draft.inputs.clone()));
     assets.load_textures(geometry);
-    assets.warnings.extend(ModelFile::open(path, &mut draft.inputs)?.warnings);
+    assets.warnings.extend(file_warnings);
     let bounds = geometry.bounds;
     let mut data = json!({"mesh": mesh, "triangles": geometry.triangles.len(), "size": vector(bounds.size()),
         "bounds": {"min": vector(bounds.min), "max": vector(bounds.max)}, "warnings": assets.warnings});
