@@ -20,6 +20,7 @@ mod gates;
 mod generated;
 mod hazards;
 mod history;
+mod ignored_arguments;
 mod importing;
 mod large;
 mod loop_files;

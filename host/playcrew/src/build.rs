@@ -7,7 +7,7 @@ use playcrew_project::Result;
 use playcrew_tools::package::BuildOptions;
 
 use crate::common::{Common, Exit};
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, print_warnings};
 
 #[derive(Args)]
 pub struct Build {
@@ -34,9 +34,13 @@ pub struct Build {
     /// List the files, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Other engines' scripts pass these, and they have no effect
-    #[arg(long, aliases = ["no-sign", "no-native"], hide = true, action = clap::ArgAction::Count)]
-    release: u8,
+    // Skywalker's scripts pass these three, which have no effect.
+    #[arg(long, hide = true, overrides_with = "release")]
+    release: bool,
+    #[arg(long, hide = true, overrides_with = "no_sign")]
+    no_sign: bool,
+    #[arg(long, hide = true, overrides_with = "no_native")]
+    no_native: bool,
 }
 
 impl Build {
@@ -47,14 +51,19 @@ impl Build {
         // While this exists, Ctrl-C waits for the build, so that no half-written folder is left.
         let _terminal = Terminal::new(false);
         let reply = common.open()?.build(out.as_deref(), player, &order)?;
-        let data = reply.data.unwrap_or_default();
+        let ignored = [
+            ("--release", self.release),
+            ("--no-sign", self.no_sign),
+            ("--no-native", self.no_native),
+        ];
+        // Warnings go to standard error, so the summary is taken before they are added to it.
+        let summary = reply.summary.clone();
+        let data = reply.with_ignored(&ignored).data.unwrap_or_default();
         let texts =
             |key: &str| data[key].as_array().into_iter().flatten().filter_map(|it| it.as_str());
-        texts("warnings").for_each(|warning| print_err!("warning: {warning}"));
+        print_warnings(texts("warnings"));
         common.show(&data, || {
-            texts("files")
-                .filter(|_| dry_run)
-                .fold(reply.summary, |all, it| format!("{all}\n  {it}"))
+            texts("files").filter(|_| dry_run).fold(summary, |all, it| format!("{all}\n  {it}"))
         });
         Ok(Exit::Done)
     }

@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 use toml_edit::{DocumentMut, Item, Table, value};
 
 use crate::common::{Common, Exit};
+use crate::terminal::print_warnings;
 
 const SERVER: &str = "playcrew";
 /// A loop's playtests can outlast Codex's usual wait.
@@ -117,7 +118,13 @@ impl Setup {
             );
             files.push(json!({"path": shown, "written": writes, "text": self.print.then_some(change.text)}));
         }
-        common.show(json!({"files": files}), || text);
+        let mut data = json!({"files": files});
+        if self.no_skills {
+            let warnings = ["`--no-skills` has no effect"];
+            print_warnings(warnings);
+            data["warnings"] = json!(warnings);
+        }
+        common.show(data, || text);
         Ok(Exit::Done)
     }
 

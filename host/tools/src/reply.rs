@@ -56,6 +56,22 @@ impl Reply {
         Self { is_error, ..self }
     }
 
+    /// Warns of arguments that are accepted only so that Skywalker's callers keep working. Each
+    /// comes with whether it was given.
+    pub fn with_ignored(mut self, arguments: &[(&str, bool)]) -> Self {
+        for (name, _) in arguments.iter().filter(|(_, is_given)| *is_given) {
+            let warning = format!("`{name}` has no effect");
+            let gap = if self.summary.ends_with('.') { " " } else { "\n" };
+            self.summary += &format!("{gap}Warning: {warning}.");
+            if let Some(Json::Object(data)) = &mut self.data
+                && let Json::Array(warnings) = data.entry("warnings").or_insert(json!([]))
+            {
+                warnings.push(warning.into());
+            }
+        }
+        self
+    }
+
     /// The summary, and the JSON on the next line.
     pub fn text(&self) -> String {
         self.data

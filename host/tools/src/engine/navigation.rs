@@ -94,6 +94,11 @@ fn report(surface: &Surface, since: Instant) -> Json {
 }
 
 fn build(draft: &mut Draft, Build { settings, save, path }: Build) -> Result<Reply> {
+    let ignored = [
+        ("cell_height", settings.cell_height.is_some()),
+        ("tile_size", settings.tile_size.is_some()),
+        ("path", path.is_some()),
+    ];
     let (started, mut given) = (Instant::now(), json!({}));
     json::merge(&mut given, json::to_value(settings));
     let (editor, inputs) = draft.parts()?;
@@ -118,7 +123,8 @@ fn build(draft: &mut Draft, Build { settings, save, path }: Build) -> Result<Rep
     Ok(Reply::new(
         format!("{} m² can be walked.{note}", report["walkableArea"]),
         json!({"report": report, "entity": settings_entity}),
-    ))
+    )
+    .with_ignored(&ignored))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -76,8 +76,7 @@ struct Control {
     /// For `time_scale`, from 0 to 10. It acts on the next tick, as a pause does.
     scale: Option<f64>,
     /// Accepted, and has no effect without a window.
-    #[serde(rename = "interpolation")]
-    _interpolation: Option<bool>,
+    interpolation: Option<bool>,
 }
 
 fn clock(game: &mut LiveGame) -> Result<&mut Clock> {
@@ -86,7 +85,7 @@ fn clock(game: &mut LiveGame) -> Result<&mut Clock> {
     game.world().map(|world| &mut world.stage.clock).ok_or_else(error)
 }
 
-fn control(call: &Call, Control { action, ticks, scale, .. }: Control) -> Result<Reply> {
+fn control(call: &Call, Control { action, ticks, scale, interpolation }: Control) -> Result<Reply> {
     let (game, mut messages) = (call.live_game(), Vec::new());
     let mut game = locked(&game);
     let load = || call.bench.level();
@@ -115,7 +114,8 @@ fn control(call: &Call, Control { action, ticks, scale, .. }: Control) -> Result
         clock(&mut game).map_or((false, 1.0), |it| (it.wants_pause, it.wanted_scale()));
     let status = json!({"state": state, "time": game.time(), "unscaledTime": game.unscaled_time(), "frame": frame,
         "game": {"paused": paused, "timeScale": Value::Number(scale).to_json()}, "messages": messages});
-    Ok(Reply::new(format!("The game is {state}, at frame {frame}."), status))
+    Ok(Reply::new(format!("The game is {state}, at frame {frame}."), status)
+        .with_ignored(&[("interpolation", interpolation.is_some())]))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -138,8 +138,7 @@ struct Trace {
     /// Runs `on frame` handlers this often a second, from 1 to 480. Their writes are undone, so only their messages show.
     display_hz: Option<f64>,
     /// Accepted, and has no effect without a window.
-    #[serde(rename = "interpolation")]
-    _interpolation: Option<bool>,
+    interpolation: Option<bool>,
 }
 
 fn read(world: &mut World, id: EntityId, paths: &[String]) -> Json {
@@ -158,11 +157,12 @@ fn trace(call: &Call, trace: Trace) -> Result<Reply> {
     let game = call.live_game();
     let mut game = locked(&game);
     let goes_back = game.world().is_none() && trace.restore != Some(false);
+    let ignored = [("interpolation", trace.interpolation.is_some())];
     let outcome = sample(call, &mut game, trace);
     if goes_back {
         game.stop();
     }
-    outcome
+    Ok(outcome?.with_ignored(&ignored))
 }
 
 fn sample(

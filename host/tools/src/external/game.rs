@@ -39,7 +39,7 @@ pub fn tools() -> Vec<Tool> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "other engines' callers send these")]
+
 struct Build {
     /// A new or empty folder, or an earlier build. Needed unless `dry_run`. A member keeps it inside the project.
     out: Option<String>,
@@ -78,8 +78,11 @@ impl Call<'_> {
     }
 }
 
-fn build(call: &Call, Build { out, order, .. }: Build) -> Result<Reply> {
-    call.bench.build(out.map(|it| call.build_folder(&it)).transpose()?.as_deref(), None, &order)
+fn build(call: &Call, Build { out, order, release, sign, build_native }: Build) -> Result<Reply> {
+    let out = out.map(|it| call.build_folder(&it)).transpose()?;
+    let ignored = [("release", release), ("sign", sign), ("build_native", build_native)];
+    let reply = call.bench.build(out.as_deref(), None, &order)?;
+    Ok(reply.with_ignored(&ignored.map(|(name, value)| (name, value.is_some()))))
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
