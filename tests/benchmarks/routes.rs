@@ -6,10 +6,12 @@ mod external_levels;
 #[path = "../e2e/game.rs"]
 mod game;
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use playcrew_playtest::{Arguments, Course};
+use playcrew_playtest::TestLevel;
 use playcrew_project::{Project, ProjectPath};
+use playcrew_results::Arguments;
 use playcrew_scene::Inputs;
 use playcrew_sim::Level;
 use serde_json::{Value as Json, json};
@@ -27,13 +29,13 @@ fn seconds(copies: u32) -> f64 {
     let once = |_| {
         let mut inputs = Inputs::new(&project);
         inputs.override_file(path.clone(), scene.to_string());
-        let course = Course::new(
-            Level::read(inputs, None).unwrap(),
+        let level = TestLevel::new(
+            Arc::new(Level::read(inputs, None).unwrap()),
             Arguments::default().settle(&mut Vec::new()).unwrap(),
         )
         .unwrap();
         let started = Instant::now();
-        let places = course.prepare();
+        let places = level.prepare();
         (started.elapsed().as_secs_f64(), places)
     };
     let (best, places) = (0..3).map(once).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();

@@ -84,7 +84,7 @@ fn snapshots() -> Measurement {
         drop(snapshot);
         seconds += began.elapsed().as_secs_f64();
     }
-    assert_eq!(world.stage.frame, 300);
+    assert_eq!(world.state.frame, 300);
     Measurement { seconds, ticks: ROUNDS.into(), ..Measurement::default() }
 }
 

@@ -51,7 +51,7 @@ fn wander(kind: &str, program: &str) -> (f64, f64) {
         .unwrap();
     let mut world = World::new(&level, 1);
     let time = milliseconds(|| (0..ROUNDS).for_each(|_| world.step()));
-    assert_eq!(world.stage.messages, []);
+    assert_eq!(world.state.messages, []);
     (time, world.vars(bed.subject).get("sum").as_number().unwrap())
 }
 

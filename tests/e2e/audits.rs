@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
-use playcrew_playtest::audit::Outcome;
-use playcrew_playtest::{Arguments, Attempt, Course};
+use playcrew_playtest::{Attempt, TestLevel};
 use playcrew_project::Project;
+use playcrew_results::{Arguments, AuditOutcome, Finding, FindingKind};
 use playcrew_sim::Level;
 use playcrew_tools::Unattended;
 use serde_json::json;
@@ -104,7 +104,7 @@ fn yard(seed: u64, fault: &str) -> Game {
     it.game()
 }
 
-fn course(game: &Game, seed: u64) -> Course {
+fn test_level(game: &Game, seed: u64) -> TestLevel {
     let options =
         Some([("seconds".into(), setting("PLAYCREW_SECONDS", 2000).into())].into_iter().collect());
     let arguments = Arguments {
@@ -114,26 +114,30 @@ fn course(game: &Game, seed: u64) -> Course {
         ..Arguments::default()
     };
     let level = Level::load(&Project::open(game.root()).unwrap(), None).unwrap();
-    Course::new(level, arguments.settle(&mut Vec::new()).unwrap()).unwrap()
+    TestLevel::new(std::sync::Arc::new(level), arguments.settle(&mut Vec::new()).unwrap()).unwrap()
+}
+
+fn kind_of(finding: &Finding) -> String {
+    finding.kind.fingerprint().to_string().split(':').next().unwrap().into()
 }
 
 /// The kinds of the audit's findings. Each finding's run must replay.
 fn audit(game: &Game, seed: u64) -> Vec<String> {
-    let course = course(game, seed);
-    let report = course.audit(&Unattended, None).unwrap();
+    let test_level = test_level(game, seed);
+    let report = playcrew_search::audit(&test_level, &Unattended).unwrap();
     assert!(report.left().is_empty() || !report.findings.is_empty(), "{seed}: {:?}", report.left());
-    for (finding, tape) in report.findings.iter().zip(&report.tapes) {
-        let mut attempt = Attempt::replaying(&course, tape).unwrap();
-        attempt.play_out(tape);
+    for (finding, replay) in report.findings.iter().zip(&report.replays) {
+        let mut attempt = Attempt::replaying(&test_level, replay).unwrap();
+        attempt.play_out(replay);
         let (run, again) = attempt.finish();
         assert!(
-            again == *tape
-                && run.player_lost == finding.fingerprint.starts_with("leak")
-                && run.completed == finding.fingerprint.starts_with("skip"),
+            again == *replay
+                && run.player_lost == matches!(finding.kind, FindingKind::Leak { .. })
+                && run.completed == matches!(finding.kind, FindingKind::Skip { .. }),
             "{finding:?}"
         );
     }
-    report.findings.iter().map(|it| it.fingerprint.split(':').next().unwrap().into()).collect()
+    report.findings.iter().map(kind_of).collect()
 }
 
 #[test]
@@ -164,16 +168,18 @@ fn no_solvable_level_is_called_unreachable_and_no_impossible_one_clean() {
     for (seed, is_twin) in (first..first + count).flat_map(|seed| [(seed, false), (seed, true)]) {
         let (name, game) =
             (FAMILIES[seed as usize % FAMILIES.len()].0, level(seed, is_twin).game());
-        let report = course(&game, seed).audit(&Unattended, None).unwrap();
-        let kinds = BTreeSet::from_iter(
-            report.findings.iter().filter_map(|it| it.fingerprint.split(':').next()),
-        );
+        let report = playcrew_search::audit(&test_level(&game, seed), &Unattended).unwrap();
+        let kinds = BTreeSet::from_iter(report.findings.iter().map(kind_of));
         let outcome = report.conclusion.as_ref().unwrap().outcome;
         println!("{name} {seed}, twin {is_twin}: {outcome} {kinds:?} {:?}", report.left());
         if let Some(folder) = std::env::var_os("PLAYCREW_KEEP").filter(|_| !is_twin) {
             game.copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
         }
-        assert!(if is_twin { outcome != Outcome::Clean } else { !kinds.contains("unreachable") });
+        assert!(if is_twin {
+            outcome != AuditOutcome::Clean
+        } else {
+            !kinds.contains("unreachable")
+        });
         *counts.entry((is_twin, format!("{outcome} {kinds:?}"))).or_default() += 1;
     }
     println!("{counts:?}");

@@ -27,16 +27,16 @@ pub fn after(ticks: u32, game: &Game) -> World {
     let mut world =
         World::new(&Level::load(&Project::open(game.root()).unwrap(), None).unwrap(), 1);
     (0..ticks).for_each(|_| world.step());
-    assert_eq!(world.stage.script_errors, 0, "{:?}", world.stage.messages);
+    assert_eq!(world.state.script_errors, 0, "{:?}", world.state.messages);
     world
 }
 
 pub fn at(world: &World, name: &str) -> Vec3 {
-    world.stage.scene.world_position(world.stage.scene.matches(name)[0].id)
+    world.state.scene.world_position(world.state.scene.matches(name)[0].id)
 }
 
 pub fn said(world: &World) -> Vec<&str> {
-    world.stage.messages.iter().map(|it| it.text.as_str()).collect()
+    world.state.messages.iter().map(|it| it.text.as_str()).collect()
 }
 
 #[track_caller]
@@ -60,7 +60,7 @@ fn a_body_falls_collides_once_and_sleeps() {
     let world = after(300, &game_of(vec![floor(), crate_]));
     assert_near(at(&world, "Crate"), [0.0, 0.5, 0.0], 0.02);
     assert_eq!(said(&world), ["[Floor, 10, 1]"]);
-    assert!(world.stage.physics.is_asleep(2));
+    assert!(world.state.physics.is_asleep(2));
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn a_snapshot_taken_while_pushing_a_crate_replays_exactly() {
             world.step();
             playcrew_project::content_hash(format!(
                 "{:?}",
-                Vec::from_iter(world.stage.scene.iter())
+                Vec::from_iter(world.state.scene.iter())
             ))
         };
         let states = Vec::from_iter((0..600).map(state));

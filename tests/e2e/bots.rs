@@ -1,7 +1,7 @@
 //! The built-in bots on the external levels, with unusual controls, and with each persona.
 
 use glam::Vec3;
-use playcrew_playtest::{Arguments, PersonaArguments};
+use playcrew_results::{Arguments, PersonaArguments};
 use serde_json::{Value as Json, json};
 
 use crate::bodies::floor;

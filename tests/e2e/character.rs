@@ -1,7 +1,8 @@
 //! The character controller, where controllers are known to fail.
 
 use glam::Vec3;
-use playcrew_sim::{DT, World};
+use playcrew_game::DT;
+use playcrew_sim::World;
 use serde_json::{Value as Json, json};
 
 use crate::bodies::{after, assert_near, at, body, floor, game_of, said};
@@ -78,7 +79,7 @@ fn a_lift_and_a_platform_carry_and_a_sliding_wall_does_not() {
     );
     watch(&mut after(0, &game_of(vec![walker([0.0; 3], ""), lift])), 20 * 120, |world, _, now| {
         assert!(
-            world.stage.physics.is_grounded(1) && (now.y - at(world, "Mover").y - 0.5).abs() < 0.02,
+            world.state.physics.is_grounded(1) && (now.y - at(world, "Mover").y - 0.5).abs() < 0.02,
             "{now}"
         );
     });

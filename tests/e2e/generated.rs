@@ -6,8 +6,11 @@ pub mod builder;
 pub mod families;
 mod solver;
 
-use playcrew_playtest::{Arguments, Course, PersonaArguments, Playtest, Report};
+use std::sync::Arc;
+
+use playcrew_playtest::Playtest;
 use playcrew_project::Project;
+use playcrew_results::{Arguments, PersonaArguments, Report};
 use playcrew_sandbox::Kind;
 use playcrew_sim::Level;
 use playcrew_tools::Unattended;
@@ -21,7 +24,7 @@ pub fn playtest(game: &Game, arguments: Arguments) -> Playtest {
     let (project, config) =
         (Project::open(game.root()).unwrap(), arguments.settle(&mut Vec::new()).unwrap());
     let policy = Kind::Policy.find(&project, &config.policy).unwrap();
-    Playtest::new(Level::load(&project, None).unwrap(), config, &policy).unwrap()
+    Playtest::new(Arc::new(Level::load(&project, None).unwrap()), config, &policy).unwrap()
 }
 
 pub fn expert(seconds: f64) -> Arguments {
@@ -33,7 +36,7 @@ pub fn expert(seconds: f64) -> Arguments {
 }
 
 pub fn play(playtest: &Playtest) -> Report {
-    let report = playtest.play(&Unattended, None).unwrap();
+    let report = playtest.play(&Unattended, |_| {}).unwrap();
     assert_eq!(
         (report.bot_faults, report.metrics.get("script_errors")),
         (0, Some(0.0)),
@@ -63,9 +66,9 @@ fn outcome(seed: u64) -> [bool; 2] {
         let level = level(seed, is_twin);
         let game = level.game();
         let playtest = playtest(&game, expert(if is_twin { 60.0 } else { 180.0 }));
-        let course: &Course = &playtest;
+        let loaded = Level::load(&Project::open(game.root()).unwrap(), None).unwrap();
         assert!(
-            is_twin || solver::solves(course, &level),
+            is_twin || solver::solves(&loaded, &playtest, &level),
             "{name} {seed} has no recorded solution"
         );
         let run = &play(&playtest).runs[0];

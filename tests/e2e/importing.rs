@@ -126,7 +126,7 @@ fn hazards_checkpoints_pickups_and_jumps_work_as_imported() {
     let (mut world, mut highest) = (after(5, &game), 0f32);
     for tick in 0..120 {
         if [0, 18, 36].contains(&tick) {
-            world.stage.input.press_key("space").unwrap();
+            world.state.input.press_key("space").unwrap();
         }
         world.step();
         highest = highest.max(at(&world, "Player").y - 0.9);

@@ -1,9 +1,11 @@
 //! Memory over many runs, measured in a process that does nothing else.
 
 use std::process::Command;
+use std::sync::Arc;
 
-use playcrew_playtest::{Arguments, Playtest};
+use playcrew_playtest::Playtest;
 use playcrew_project::Project;
+use playcrew_results::Arguments;
 use playcrew_sandbox::Kind;
 use playcrew_sim::Level;
 use playcrew_tools::Unattended;
@@ -41,13 +43,13 @@ fn twenty_thousand_runs_keep_memory_flat() {
             .unwrap();
     config.seconds = Some(0.1);
     let playtest = Playtest::new(
-        Level::load(&project, None).unwrap(),
+        Arc::new(Level::load(&project, None).unwrap()),
         config,
         &Kind::Policy.find(&project, "random").unwrap(),
     )
     .unwrap();
     let after_a_thousand = |_| {
-        assert_eq!(playtest.play(&Unattended, None).unwrap().runs.len(), 1000);
+        assert_eq!(playtest.play(&Unattended, |_| {}).unwrap().runs.len(), 1000);
         resident_kibibytes()
     };
     let sizes = Vec::from_iter((0..20).map(after_a_thousand));

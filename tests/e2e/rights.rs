@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use playcrew_playtest::Watch;
+use playcrew_project::Progress;
 use playcrew_studio::Actor;
 use playcrew_tools::{Answer, Client, Workbench};
 use serde_json::json;
@@ -73,7 +73,7 @@ fn is_open_world(tool: &str) -> bool {
 #[derive(Default)]
 struct RefusingCaller(AtomicBool);
 
-impl Watch for RefusingCaller {
+impl Progress for RefusingCaller {
     fn progress(&self, _: u32, _: u32) {}
 
     fn is_cancelled(&self) -> bool {

@@ -21,16 +21,16 @@ fn floor() -> Json {
 
 /// Where the player's feet are after walking in one direction for some ticks.
 fn walk(world: &mut World, way: Vec2, ticks: u32) -> Vec3 {
-    world.stage.input.set_action("move", way, ticks).unwrap();
+    world.state.input.set_action("move", way, ticks).unwrap();
     (0..ticks).for_each(|_| world.step());
-    world.stage.scene.world_position(PLAYER) - Vec3::Y * 0.9
+    world.state.scene.world_position(PLAYER) - Vec3::Y * 0.9
 }
 
 #[test]
 fn a_jump_is_as_high_as_its_speed_and_gravity_make_it() {
     let mut world = world(&Game::with(vec![floor()]));
     walk(&mut world, Vec2::ZERO, 5);
-    world.stage.input.press_key("space").unwrap();
+    world.state.input.press_key("space").unwrap();
     let apex = (0..60).map(|_| walk(&mut world, Vec2::ZERO, 1).y).fold(0.0, f32::max);
     assert!((apex - 6.0 * 6.0 / (2.0 * 20.0)).abs() < 0.06, "{apex}");
 }
@@ -98,9 +98,9 @@ proptest! {
         let junk = |&(x, z, size, turn): &(f32, f32, f32, f32)| with(block("Junk", [x, 0.0, z], [size; 3]), json!({"components": {"transform": {"rotation": [turn / 2.0, turn, 0]}}}));
         let room = (0..3).flat_map(|axis| [side(axis, -1.0), side(axis, 1.0)]);
         let mut world = world(&Game::with(room.chain(clutter.iter().map(junk)).collect()));
-        world.stage.scene.set_world_position(PLAYER, Vec3::new(0.0, 4.0, 6.0));
+        world.state.scene.set_world_position(PLAYER, Vec3::new(0.0, 4.0, 6.0));
         for (angle, jumps) in moves {
-            if jumps { world.stage.input.press_key("space").unwrap(); }
+            if jumps { world.state.input.press_key("space").unwrap(); }
             let feet = walk(&mut world, Vec2::from_angle(angle), 25);
             prop_assert!(feet.x.abs() < 2.7 && (feet.z - 6.0).abs() < 2.7 && feet.y > 0.0, "{feet}");
         }

@@ -96,7 +96,7 @@ fn the_runtime_has_every_builtin_that_the_compiler_knows() {
         playcrew_sim::signatures().map(call).collect::<String>()
     ));
     world.step();
-    assert_eq!(world.stage.messages, []);
+    assert_eq!(world.state.messages, []);
 }
 
 #[test]

@@ -6,8 +6,8 @@ mod fixer;
 mod journal;
 mod playtester;
 
-use playcrew_playtest::{Evidence, Severity, Targets};
 use playcrew_project::Result;
+use playcrew_results::{Evidence, Fingerprint, Severity, Targets};
 use playcrew_studio::agent::Agent;
 use playcrew_studio::feedback::FeedbackStatus;
 use playcrew_studio::roles::Role;
@@ -57,7 +57,7 @@ struct FeedbackItem {
     summary: String,
     target: String,
     #[serde(default)]
-    fingerprint: String,
+    fingerprint: Fingerprint,
     evidence: Object,
     #[serde(default)]
     verdict: Decided,

@@ -10,8 +10,7 @@ mod responses;
 
 use std::path::PathBuf;
 
-use playcrew_playtest::Watch;
-use playcrew_project::{Code, Error, Result};
+use playcrew_project::{Code, Error, Progress, Result};
 use playcrew_studio::agent::Agent;
 use playcrew_studio::usage::{Budget, Spent, has_a_price};
 use serde_json::Value as Json;
@@ -35,7 +34,7 @@ pub struct Request<'a> {
     pub member: &'a str,
     pub opening: &'a Opening,
     pub history: &'a [Entry],
-    pub watch: &'a dyn Watch,
+    pub watch: &'a dyn Progress,
     pub remark: &'a dyn Fn(&str),
     /// Receives the reply's text so far, as it grows. It is `None` if nobody is watching.
     pub draft: Option<&'a dyn Fn(&str)>,

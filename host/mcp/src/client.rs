@@ -5,8 +5,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::http::request::Parts;
-use playcrew_playtest::Watch;
-use playcrew_project::content_hash;
+use playcrew_project::{Progress, content_hash};
 use playcrew_tools::{Answer, Approval, Client};
 use rmcp::RoleServer;
 use rmcp::model::{CallToolRequestParams, ElicitationAction, InputRequiredResult};
@@ -24,7 +23,7 @@ const QUESTION_KEY: &str = "approval";
 const MIN_PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
-struct Progress {
+struct ProgressState {
     work: String,
     /// Counted over every playtest in the call, since MCP's progress may only grow.
     runs: u32,
@@ -34,7 +33,7 @@ struct Progress {
 pub struct McpClient {
     context: RequestContext<RoleServer>,
     runtime: Handle,
-    progress: Mutex<Progress>,
+    progress: Mutex<ProgressState>,
     /// The hash of the question that this call answers, and whether the answer is yes.
     answer: Option<(String, bool)>,
     question: OnceLock<String>,
@@ -70,7 +69,7 @@ impl McpClient {
     }
 }
 
-impl Watch for McpClient {
+impl Progress for McpClient {
     fn progress(&self, done: u32, total: u32) {
         let Some(token) = self.context.meta.get_progress_token() else { return };
         let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);

@@ -7,7 +7,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use futures_util::stream;
-use playcrew_playtest::Watch;
+use playcrew_project::Progress;
 use playcrew_studio::Actor;
 use playcrew_tools::{Answer, Approval, Client};
 use serde_json::json;
@@ -21,7 +21,7 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(200);
 
 struct RemoteClient(UnboundedSender<Update>);
 
-impl Watch for RemoteClient {
+impl Progress for RemoteClient {
     fn progress(&self, done: u32, total: u32) {
         _ = self.0.send(Update::Progress(done, total));
     }

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use playcrew_crew::chat::{Chat, ChatContext};
 use playcrew_crew::{Log, RunOptions};
-use playcrew_playtest::Watch;
-use playcrew_project::{Code, Result};
+use playcrew_project::{Code, Progress, Result};
 use playcrew_studio::agent::Agent;
 use playcrew_studio::loop_machine::{Advance, Assignment};
 use playcrew_studio::loops::{LoopStatus, State};

@@ -1,11 +1,11 @@
 //! Passes a job's progress and questions to the open pages, and to the client that asked for it.
 
-use playcrew_playtest::Watch;
+use playcrew_project::Progress;
 use playcrew_tools::{Answer, Approval, Client, locked};
 
 use crate::approvals::Approvals;
 use crate::changes::Changes;
-use crate::jobs::{Job, Progress};
+use crate::jobs::{Job, ProgressState};
 
 pub struct JobClient<'a> {
     pub job: &'a Job,
@@ -16,7 +16,7 @@ pub struct JobClient<'a> {
     pub says_yes: bool,
 }
 
-impl Watch for JobClient<'_> {
+impl Progress for JobClient<'_> {
     fn progress(&self, done: u32, total: u32) {
         let mut progress = locked(&self.job.progress);
         (progress.done, progress.total) = (done, total);
@@ -48,7 +48,8 @@ impl Client for JobClient<'_> {
     }
 
     fn begin(&self, work: &str) {
-        *locked(&self.job.progress) = Progress { work: work.into(), ..Progress::default() };
+        *locked(&self.job.progress) =
+            ProgressState { work: work.into(), ..ProgressState::default() };
         if let Some(remote) = self.remote {
             remote.begin(work);
         }

@@ -21,7 +21,7 @@ pub enum Subject {
 }
 
 #[derive(Clone, Default)]
-pub struct Progress {
+pub struct ProgressState {
     pub work: String,
     pub done: u32,
     pub total: u32,
@@ -31,7 +31,7 @@ pub struct Job {
     pub id: u64,
     pub subject: Subject,
     pub title: String,
-    pub progress: Mutex<Progress>,
+    pub progress: Mutex<ProgressState>,
     pub finished: OnceLock<(Instant, Result<Reply>)>,
     is_cancelled: AtomicBool,
 }

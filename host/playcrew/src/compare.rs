@@ -1,8 +1,8 @@
 //! `playcrew compare`.
 
 use clap::Args;
-use playcrew_playtest::{Comparison, Number, Row};
 use playcrew_project::Result;
+use playcrew_results::{Comparison, Number, Row};
 use playcrew_studio::{Actor, Effect};
 use serde::Deserialize;
 use serde_json::json;

@@ -6,8 +6,7 @@ use clap::Args;
 use playcrew_external::blender::{Blender, BlenderRequest, UNCONFINED};
 use playcrew_external::job::Access;
 use playcrew_import::{ImportSummary, Options, Place, Solid, Source};
-use playcrew_playtest::Watch;
-use playcrew_project::{Error, Project, Result};
+use playcrew_project::{Error, Progress, Project, Result};
 
 use crate::common::{Common, Exit};
 use crate::terminal::Terminal;

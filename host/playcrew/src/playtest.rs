@@ -6,8 +6,8 @@ mod settings;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use playcrew_playtest::{Shard, Verdict};
 use playcrew_project::{Code, Project, Result, json};
+use playcrew_results::{Shard, Verdict};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Actor, PlaytestId};
 use playcrew_tools::{Reply, Workbench};
@@ -215,7 +215,7 @@ impl Audit {
                 (true, []) => gate.add("no findings", true, gate.headline.clone()),
                 (true, all) => {
                     for finding in all {
-                        gate.add(&finding.fingerprint, false, &finding.summary);
+                        gate.add(finding.fingerprint.to_string(), false, &finding.summary);
                     }
                 }
                 (false, all) => gate.notes.extend(all.iter().map(|it| it.summary.clone())),

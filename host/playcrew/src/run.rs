@@ -29,17 +29,17 @@ impl Run {
         let bench = common.open_scene(self.file)?;
         let level = bench.level()?;
         print_warnings(&level.warnings);
-        let (mut world, mut messages) = (World::new(&level, level.stage.scene.seed), Vec::new());
+        let (mut world, mut messages) = (World::new(&level, level.state.scene.seed), Vec::new());
         for _ in 0..self.ticks {
             world.step();
-            messages.append(&mut world.stage.messages);
+            messages.append(&mut world.state.messages);
             if !common.json {
                 for message in messages.drain(..) {
                     print_out!("{}", json::to_value(message));
                 }
             }
         }
-        let stage = &world.stage;
+        let stage = &world.state;
         if let Some(path) = &self.picture.output {
             self.picture.save_png(
                 RenderScene { scene: &stage.scene, models: &stage.models },

@@ -179,7 +179,7 @@ impl Test {
             failures,
             logs,
         };
-        let lines = |messages: Vec<playcrew_sim::Message>| {
+        let lines = |messages: Vec<playcrew_game::Message>| {
             messages.iter().map(ToString::to_string).collect()
         };
         match read(path).and_then(|script| testbed.run(&script, &mut Inputs::new(project))) {

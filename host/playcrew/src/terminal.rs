@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use comfy_table::{Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
-use playcrew_playtest::Watch;
+use playcrew_project::Progress;
 use playcrew_tools::{Answer, Approval, Client};
 
 /// A line on standard output.
@@ -85,7 +85,7 @@ impl Drop for Terminal {
     }
 }
 
-impl Watch for Terminal {
+impl Progress for Terminal {
     fn progress(&self, done: u32, total: u32) {
         self.bar.update(|state| {
             state.set_len(total.into());

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use playcrew_playtest::tune::Point;
-use playcrew_playtest::{Metrics, Number, Target, Targets};
 use playcrew_project::{Code, Result, json};
+use playcrew_results::{CurvePoint, Metrics, Number, Target, Targets};
 use playcrew_studio::Actor;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -70,7 +69,7 @@ struct Change {
 struct Curve {
     name: String,
     param: String,
-    points: Vec<Point>,
+    points: Vec<CurvePoint>,
 }
 
 impl Tune {
@@ -129,7 +128,7 @@ impl Tuned {
             table([&format!("On {} fresh runs", self.fresh_runs), "Before", "After"], moved)
         );
         let Curve { name, param, points } = &self.curve;
-        let point = |it: &Point| {
+        let point = |it: &CurvePoint| {
             [
                 it.value.to_string(),
                 Vec::from_iter(targets.0.keys().map(|name| value_of(&it.metrics, name))).join(", "),

@@ -1,35 +1,34 @@
 //! What a policy guest can see and do during a run.
 
-pub mod routes;
+mod routes;
 
 use glam::{Vec2, Vec3};
 use playcrew_project::{json, shorten};
+use playcrew_results::{Evidence, FindingRecord, Fingerprint, Number, Severity, point};
 use playcrew_sandbox::policy::{
     self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Host, InputImports, Keys,
     ObservedEvent, Pad, RunImports, SenseImports, Sighting,
 };
-use playcrew_sandbox::{BaseHost, Hit};
+use playcrew_sandbox::{BaseHost, Hit, Random};
 use playcrew_scene::components::degrees_of;
 use playcrew_scene::input_map::ActionKind;
-use playcrew_scene::{EntityId, Value};
-use playcrew_sim::{Gamepad, Gesture, MessageKind, Random};
+use playcrew_scene::{EntityId, Gamepad, InputEvent, MessageKind, Value};
 
-use crate::report::point;
-use crate::{Attempt, Evidence, Finding, Number, Severity};
+use crate::attempt::Attempt;
 
 /// Of findings, of metrics and of warnings, for one run.
 const MAX_REMARKS: usize = 32;
 
-pub struct Seat<'a> {
+pub struct BotHost<'a> {
     pub attempt: Attempt<'a>,
-    pub navigator: routes::Navigator,
+    navigator: routes::Navigator,
     pub random: Random,
     seed: u64,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<FindingRecord>,
     pub ending: Option<Ending>,
 }
 
-impl<'a> Seat<'a> {
+impl<'a> BotHost<'a> {
     pub fn new(attempt: Attempt<'a>, seed: u64) -> Self {
         Self {
             attempt,
@@ -41,42 +40,42 @@ impl<'a> Seat<'a> {
         }
     }
 
-    fn give(&mut self, gesture: Gesture) {
-        self.attempt.give(gesture).unwrap_or_else(|why| self.warn(why));
+    fn give(&mut self, input_event: InputEvent) {
+        self.attempt.give(input_event).unwrap_or_else(|why| self.warn(why));
     }
 
     fn player_id(&self) -> Option<EntityId> {
-        self.attempt.course().yardstick.player
+        self.attempt.level().rules.player
     }
 }
 
-impl Host for Seat<'_> {}
+impl Host for BotHost<'_> {}
 
-impl BaseHost for Seat<'_> {
+impl BaseHost for BotHost<'_> {
     fn random(&mut self) -> u32 {
         self.random.draw()
     }
 
     fn log(&mut self, text: &str) {
-        let text = format!("{}: {text}", self.attempt.course().config.policy);
-        self.attempt.referee.log(self.attempt.world.stage.frame, text, MessageKind::Log);
+        let text = format!("{}: {text}", self.attempt.level().config.policy);
+        self.attempt.recorder.log(self.attempt.state().tick(), text, MessageKind::Log);
     }
 
     fn search_size(&self) -> usize {
-        self.attempt.world.stage.scene.count()
+        self.attempt.state().scene().count()
     }
 }
 
-impl SenseImports for Seat<'_> {
+impl SenseImports for BotHost<'_> {
     fn look(&mut self, id: EntityId) -> Option<Sighting> {
-        let (position, stage) = (self.position(id)?.into(), &self.attempt.world.stage);
-        let entity = stage.scene.get(id)?;
+        let (position, state) = (self.position(id)?.into(), self.attempt.state());
+        let entity = state.scene().get(id)?;
         let pose = wit::Pose {
             position,
-            rotation: degrees_of(stage.scene.world_rotation(id)).into(),
-            scale: stage.scene.world_scale(id).into(),
+            rotation: degrees_of(state.scene().world_rotation(id)).into(),
+            scale: state.scene().world_scale(id).into(),
         };
-        let (velocity, bounds) = (stage.velocity(id).into(), stage.bounds(id).into());
+        let (velocity, bounds) = (state.velocity(id).into(), state.bounds(id).into());
         Some(Sighting {
             id,
             name: entity.name.clone(),
@@ -88,18 +87,18 @@ impl SenseImports for Seat<'_> {
     }
 
     fn position(&mut self, id: EntityId) -> Option<Vec3> {
-        let scene = &self.attempt.world.stage.scene;
+        let scene = self.attempt.state().scene();
         scene.is_active(id).then(|| scene.world_position(id))
     }
 
     fn character(&mut self, id: EntityId) -> Option<CharacterInfo> {
-        let (position, stage) = (self.position(id)?, &self.attempt.world.stage);
-        let it = stage.scene.get(id)?.components.character.as_ref()?;
+        let (position, state) = (self.position(id)?, self.attempt.state());
+        let it = state.scene().get(id)?.components.character.as_ref()?;
         Some(CharacterInfo {
             feet: (position + it.offset - Vec3::Y * (it.height / 2.0).max(it.radius)).into(),
             height: it.height,
             radius: it.radius,
-            grounded: stage.physics.is_grounded(id),
+            grounded: state.is_grounded(id),
             move_speed: it.move_speed,
             jump_speed: it.jump_speed,
             gravity: it.gravity,
@@ -109,15 +108,15 @@ impl SenseImports for Seat<'_> {
     }
 
     fn tagged(&mut self, tag: String) -> Vec<EntityId> {
-        self.attempt.world.stage.tagged(&tag).collect()
+        self.attempt.state().tagged(&tag)
     }
 
     fn named(&mut self, name: String) -> Option<EntityId> {
-        self.attempt.world.stage.scene.matches(&name).first().map(|it| it.id)
+        self.attempt.state().scene().matches(&name).first().map(|it| it.id)
     }
 
     fn within(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
-        let scene = &self.attempt.world.stage.scene;
+        let scene = self.attempt.state().scene();
         scene
             .active()
             .map(|it| it.id)
@@ -126,23 +125,22 @@ impl SenseImports for Seat<'_> {
     }
 
     fn vars(&mut self, id: EntityId) -> Value {
-        self.attempt.world.vars(id)
+        self.attempt.session.vars(Some(id))
     }
 
     fn events(&mut self) -> Vec<ObservedEvent> {
         self.attempt
-            .world
-            .stage
-            .events
+            .state()
+            .events()
             .iter()
             .map(|(event, _)| ObservedEvent(event.clone()))
             .collect()
     }
 
     fn camera(&mut self) -> Option<CameraView> {
-        let stage @ playcrew_sim::Stage { scene, .. } = &self.attempt.world.stage;
+        let (state, scene) = (self.attempt.state(), self.attempt.state().scene());
         let (id, camera) =
-            stage.game_camera().and_then(|it| Some((it.id, it.components.camera.as_ref()?)))?;
+            state.game_camera().and_then(|it| Some((it.id, it.components.camera.as_ref()?)))?;
         let [forward, up] =
             [Vec3::NEG_Z, Vec3::Y].map(|axis| (scene.world_rotation(id) * axis).into());
         Some(CameraView { position: scene.world_position(id).into(), forward, up, fov: camera.fov })
@@ -155,9 +153,8 @@ impl SenseImports for Seat<'_> {
             ActionKind::Axis2d => wit::ActionKind::Axis2d,
         };
         self.attempt
-            .world
-            .stage
-            .input
+            .state()
+            .input()
             .map
             .actions
             .iter()
@@ -167,22 +164,21 @@ impl SenseImports for Seat<'_> {
 
     fn raycast(&mut self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
         self.attempt
-            .world
-            .stage
-            .physics
+            .state()
+            .colliders()
             .raycast(origin, direction, reach, |id| Some(id) != self.player_id())
-            .map(Into::into)
+            .map(|it| Hit::new(it.entity, it.point, it.normal, it.distance))
     }
 
     fn overlap(&mut self, centre: Vec3, radius: f32) -> Vec<EntityId> {
-        self.attempt.world.stage.physics.overlap(centre, radius, |id| Some(id) != self.player_id())
+        self.attempt.state().colliders().overlap(centre, radius, |id| Some(id) != self.player_id())
     }
 
     fn route(&mut self, start: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
         self.attempt
-            .course()
-            .scout()?
-            .opening()
+            .level()
+            .analysis()?
+            .initial_graph()
             .surface
             .route(start, to)
             .filter(|it| it.1)
@@ -190,25 +186,25 @@ impl SenseImports for Seat<'_> {
     }
 }
 
-impl InputImports for Seat<'_> {
+impl InputImports for BotHost<'_> {
     fn press_key(&mut self, key: String) {
-        self.give(Gesture::Press(key));
+        self.give(InputEvent::Press(key));
     }
 
     fn hold_key(&mut self, key: String) {
-        self.give(Gesture::Hold(key));
+        self.give(InputEvent::Hold(key));
     }
 
     fn release_key(&mut self, key: String) {
-        self.give(Gesture::Release(key));
+        self.give(InputEvent::Release(key));
     }
 
     fn set_action(&mut self, name: String, x: f32, y: f32, ticks: u32) {
-        self.give(Gesture::Action(name, Vec2::new(x, y), ticks));
+        self.give(InputEvent::Action(name, Vec2::new(x, y), ticks));
     }
 
     fn release_action(&mut self, name: String) {
-        self.give(Gesture::ReleaseAction(name));
+        self.give(InputEvent::ReleaseAction(name));
     }
 
     fn set_gamepad(&mut self, state: Pad) {
@@ -218,68 +214,68 @@ impl InputImports for Seat<'_> {
             triggers: [state.left_trigger, state.right_trigger],
             buttons: state.buttons,
         };
-        self.give(Gesture::Gamepad(
+        self.give(InputEvent::Gamepad(
             state.index.into(),
             if state.connected { pad } else { Gamepad::default() },
         ));
     }
 
     fn place_mouse(&mut self, x: f32, y: f32) {
-        self.give(Gesture::PlaceMouse(Vec2::new(x, y)));
+        self.give(InputEvent::PlaceMouse(Vec2::new(x, y)));
     }
 
     fn move_mouse(&mut self, dx: f32, dy: f32, scroll: f32) {
-        self.give(Gesture::MoveMouse(Vec2::new(dx, dy), scroll));
+        self.give(InputEvent::MoveMouse(Vec2::new(dx, dy), scroll));
     }
 
     fn set_mouse_button(&mut self, button: String, down: bool) {
-        self.give(Gesture::MouseButton(button, down));
+        self.give(InputEvent::MouseButton(button, down));
     }
 
     fn click(&mut self, target: EntityId) {
-        self.give(Gesture::Click(target));
+        self.give(InputEvent::Click(target));
     }
 
     fn inject_event(&mut self, name: String, payload: Value, target: Option<EntityId>) {
-        match self.attempt.course().config.is_scripted() {
-            true => self.give(Gesture::Event(name, payload, target)),
+        match self.attempt.level().config.is_scripted() {
+            true => self.give(InputEvent::Event(name, payload, target)),
             false => self.warn("only the `scripted` policy may inject events".into()),
         }
     }
 }
 
-impl RunImports for Seat<'_> {
+impl RunImports for BotHost<'_> {
     fn player(&mut self) -> Option<EntityId> {
         self.player_id()
     }
 
     fn goals(&mut self) -> Vec<EntityId> {
-        self.attempt.referee.goals.pending().collect()
+        self.attempt.recorder.goals.pending().collect()
     }
 
     fn hazards(&mut self) -> Vec<EntityId> {
-        self.attempt.course().yardstick.hazards.clone()
+        self.attempt.level().rules.hazards.clone()
     }
 
     fn level_bounds(&mut self) -> wit::Bounds {
-        self.attempt.course().yardstick.bounds.into()
+        self.attempt.level().rules.bounds.into()
     }
 
     fn controls(&mut self) -> Keys {
-        let it = self.attempt.course().config.controls.clone();
+        let it = self.attempt.level().config.controls.clone();
         Keys { up: it.up, down: it.down, left: it.left, right: it.right, jump: it.jump }
     }
 
     fn completed(&mut self) -> bool {
-        self.attempt.referee.run.completed
+        self.attempt.recorder.run.completed
     }
 
     fn stuck(&mut self) -> bool {
-        self.attempt.referee.stuck.is_stuck()
+        self.attempt.recorder.stuck.is_stuck()
     }
 
     fn deaths(&mut self) -> u32 {
-        self.attempt.referee.run.deaths.len() as u32
+        self.attempt.recorder.run.deaths.len() as u32
     }
 
     fn file_finding(&mut self, found: wit::Finding) {
@@ -289,7 +285,7 @@ impl RunImports for Seat<'_> {
                 found.category
             ));
         };
-        let fingerprint = shorten(&found.fingerprint, 200);
+        let fingerprint = Fingerprint::from(shorten(&found.fingerprint, 200).to_owned());
         let severity = [Severity::Low, Severity::Medium, Severity::High, Severity::Critical]
             [found.severity as usize];
         self.findings.retain(|it| it.fingerprint != fingerprint || it.severity >= severity);
@@ -304,20 +300,20 @@ impl RunImports for Seat<'_> {
                 .map(point)
                 .into_iter()
                 .collect();
-            self.findings.push(Finding {
+            self.findings.push(FindingRecord {
                 category,
                 severity,
                 summary: shorten(&found.summary, 300).into(),
                 details: shorten(&found.details, 4000).into(),
                 target: String::new(),
-                fingerprint: fingerprint.into(),
+                fingerprint,
                 evidence: Evidence { positions, ..Evidence::default() },
             });
         }
     }
 
     fn record_metric(&mut self, name: String, amount: f64) {
-        let metrics = &mut self.attempt.referee.run.metrics.0;
+        let metrics = &mut self.attempt.recorder.run.metrics.0;
         if amount.is_finite()
             && name.len() <= 64
             && (metrics.len() < MAX_REMARKS || metrics.contains_key(&name))
@@ -329,8 +325,8 @@ impl RunImports for Seat<'_> {
     }
 
     fn warn(&mut self, text: String) {
-        let text = format!("{}: {}", self.attempt.course().config.policy, shorten(&text, 500));
-        let warnings = &mut self.attempt.referee.warnings;
+        let text = format!("{}: {}", self.attempt.level().config.policy, shorten(&text, 500));
+        let warnings = &mut self.attempt.recorder.warnings;
         if warnings.len() < MAX_REMARKS && !warnings.contains(&text) {
             warnings.push(text);
         }

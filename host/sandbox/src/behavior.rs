@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use glam::Vec3;
-use playcrew_scene::{EntityId, Value};
+use playcrew_scene::{EntityId, Event, Value};
 use wasmtime::bail;
 use wasmtime::component::TypedFunc;
 
@@ -43,13 +43,6 @@ const WANDER_FUEL: u64 = 20 * FUEL;
 
 /// An import's result, or an error message for the script's author.
 pub type Answer<T> = Result<T, String>;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event {
-    pub name: String,
-    pub sender: Option<EntityId>,
-    pub payload: Value,
-}
 
 impl WireType for Event {
     type Wire = wit::events::Event;

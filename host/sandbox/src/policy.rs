@@ -1,9 +1,8 @@
 //! The `policy` world. Its WIT says what each function means.
 
 use glam::Vec3;
-use playcrew_scene::{EntityId, Value};
+use playcrew_scene::{EntityId, Event, Value};
 
-use crate::behavior::Event;
 use crate::guest::{FUEL, HostState, State, impl_call_with_host, prepare};
 use crate::pool::{Pool, PooledInstance, Resumable};
 use crate::wire::{WireType, atoms, imports, same_on_wire};

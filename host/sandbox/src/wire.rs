@@ -35,6 +35,12 @@ macro_rules! same_on_wire {
     )+};
 }
 
+impl types::Hit {
+    pub fn new(entity: u32, point: Vec3, normal: Vec3, distance: f32) -> Self {
+        Self { entity, point: point.into(), normal: normal.into(), distance }
+    }
+}
+
 same_on_wire!((), bool, u32, f32, f64, types::Hit, String: |it| it.len());
 
 impl From<Vec3> for types::Vec3 {

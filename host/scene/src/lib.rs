@@ -2,15 +2,18 @@
 
 mod bounds;
 pub mod components;
+mod controls;
 mod document;
 mod edit;
 mod entity;
 pub mod environment;
+mod event;
 mod fields;
 mod geometry;
 mod graph;
 pub mod history;
 mod id;
+mod input_event;
 pub mod input_map;
 mod inputs;
 mod link;
@@ -28,14 +31,17 @@ mod test_support;
 mod value;
 
 pub use bounds::Bounds;
+pub use controls::Controls;
 pub use document::SceneFile;
 pub use edit::Editor;
 pub use entity::{Behavior, Entity};
 pub use environment::Environment;
+pub use event::{Event, MessageKind};
 pub use fields::{Component, FieldError, FieldInfo, Fields};
 pub use geometry::{Attributes, EmbeddedImages, Geometry, Part};
 pub use graph::{MAX_ENTITIES, Scene};
 pub use id::{EntityId, EntityRef};
+pub use input_event::{Gamepad, InputEvent};
 pub use inputs::Inputs;
 pub use link::Link;
 pub use material::Material;

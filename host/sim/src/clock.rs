@@ -1,9 +1,7 @@
 //! The game's own time: its pause and its scale. A request takes effect on the next tick.
 
-use playcrew_sandbox::behavior::Event;
-use playcrew_scene::Value;
-
-use crate::DT;
+use playcrew_game::DT;
+use playcrew_scene::{Event, Value};
 
 const MAX_SCALE: f64 = 10.0;
 

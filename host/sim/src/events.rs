@@ -1,18 +1,18 @@
 //! The events that wait for the next tick.
 
-use playcrew_sandbox::behavior::{Answer, Event};
-use playcrew_scene::{EntityId, Value};
+use playcrew_sandbox::behavior::Answer;
+use playcrew_scene::{EntityId, Event, Value};
 use rustc_hash::FxHashMap;
 
 const MAX_EVENTS: usize = 100_000;
 /// Every guest is sent a copy, which must fit in its memory.
 const MAX_BYTES: usize = 16 << 20;
 /// A sender's first few small events draw on a reserve, so that another's storm does not cost them.
-const INNOCENT_EVENTS: u32 = 8;
-const INNOCENT_BYTES: usize = 4096;
+const RESERVED_EVENTS: u32 = 8;
+const RESERVED_BYTES: usize = 4096;
 
 #[derive(Clone, Default)]
-pub struct Queue {
+pub struct EventQueue {
     events: Vec<(Event, Option<EntityId>)>,
     bytes: usize,
     sent_by: FxHashMap<Option<EntityId>, u32>,
@@ -27,10 +27,10 @@ fn bytes(value: &Value) -> usize {
     }
 }
 
-impl Queue {
+impl EventQueue {
     /// Each with its target.
-    pub fn iter(&self) -> impl Iterator<Item = &(Event, Option<EntityId>)> {
-        self.events.iter()
+    pub fn as_slice(&self) -> &[(Event, Option<EntityId>)] {
+        &self.events
     }
 
     pub(crate) fn push(&mut self, event: Event, target: Option<EntityId>) -> Answer<()> {
@@ -39,14 +39,14 @@ impl Queue {
             self.sent_by.entry(event.sender).or_default(),
         );
         *sent += 1;
-        let is_innocent = *sent <= INNOCENT_EVENTS && size <= INNOCENT_BYTES;
-        let reserve = usize::from(is_innocent);
+        let uses_reserve = *sent <= RESERVED_EVENTS && size <= RESERVED_BYTES;
+        let reserve = usize::from(uses_reserve);
         if self.events.len() < MAX_EVENTS + reserve * MAX_EVENTS / 2
             && self.bytes + size <= MAX_BYTES + reserve * MAX_BYTES / 4
         {
             self.bytes += size;
             self.events.push((event, target));
-        } else if !is_innocent {
+        } else if !uses_reserve {
             let limit = format!(
                 "a tick has at most {MAX_EVENTS} events, of {} MiB in all",
                 MAX_BYTES >> 20

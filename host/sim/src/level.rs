@@ -8,12 +8,12 @@ use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{EntityId, GameSettings, Inputs, Models, Scene, SceneFile};
 
 use crate::scripts::{Linked, Linker};
-use crate::{Script, Stage};
+use crate::{Script, WorldState};
 
 #[derive(Clone)]
 pub struct Level {
     /// The game before its first tick.
-    pub stage: Stage,
+    pub state: WorldState,
     pub path: ProjectPath,
     pub settings: Arc<GameSettings>,
     pub warnings: Vec<String>,
@@ -21,7 +21,7 @@ pub struct Level {
     pub files: BTreeMap<ProjectPath, Arc<[u8]>>,
     pub(crate) linked: Arc<Linked>,
     /// How many of the linked scripts are the scene's. The rest are its prefabs'.
-    own_scripts: usize,
+    pub(crate) own_scripts: usize,
 }
 
 impl Level {
@@ -59,9 +59,9 @@ impl Level {
         inputs: &mut Inputs,
     ) -> Result<Self> {
         let (own_scripts, linked) = (linker.count(), Arc::new(linker.link(&mut models, inputs)?));
-        let stage = Stage::new(scene, models, input_map);
+        let state = WorldState::new(scene, models, input_map);
         Ok(Self {
-            stage,
+            state,
             path,
             settings: Arc::default(),
             warnings: Vec::new(),
@@ -69,17 +69,6 @@ impl Level {
             linked,
             own_scripts,
         })
-    }
-
-    /// With other values in its entities. Their scripts and models must stay as they are.
-    pub fn with_scene(&self, scene: Scene) -> Self {
-        let (models, input_map) = (&*self.stage.models, &*self.stage.input.map);
-        Self { stage: Stage::new(scene, models.clone(), input_map.clone()), ..self.clone() }
-    }
-
-    /// In words, what it has that would move or bear a player, and is not run.
-    pub fn not_simulated(&self) -> Option<String> {
-        not_simulated(&self.stage.scene)
     }
 
     /// Why each of the prefabs that a script could spawn cannot be used.
@@ -97,17 +86,13 @@ impl Level {
         self.linked.scripts[..self.own_scripts].iter()
     }
 
-    pub fn prefab_scripts(&self) -> impl Iterator<Item = &Script> {
-        self.linked.scripts[self.own_scripts..].iter()
-    }
-
     pub fn scripts_of(&self, entity: EntityId) -> impl Iterator<Item = &Script> {
         self.scripts().filter(move |script| script.entity == entity)
     }
 }
 
 /// A playtest must not pass off as fact what rests on something that we do not run.
-fn not_simulated(scene: &Scene) -> Option<String> {
+pub(crate) fn not_simulated(scene: &Scene) -> Option<String> {
     let movers = ["vehicle", "terrain", "body2d", "character2d"];
     let mut affected =
         scene.iter().filter(|it| movers.iter().any(|component| it.components.has(component)));

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use playcrew_game::input::is_a_common_key;
+use playcrew_game::{ScriptInfo, ScriptInput};
 use playcrew_project::{ProjectPath, Result};
 use playcrew_sandbox::Binary;
 use playcrew_sandbox::behavior::{Answer, Component, SLOTS};
-use playcrew_scene::{Behavior, Entity, EntityId, Inputs, Models, Scene, prefab};
+use playcrew_scene::{Behavior, Entity, EntityId, Inputs, Models, Scene, Value, prefab};
 use playcrew_wander::{InputName, Param, Program};
 
-use crate::wander;
-
-pub(crate) const PREFAB_PREFIX: &str = "prefab:";
+use crate::errors::one_line;
+use crate::wander::{self, PREFAB_PREFIX};
 
 #[derive(Clone)]
 pub(crate) enum Body {
@@ -33,19 +34,44 @@ pub struct Script {
     pub(crate) guest: usize,
 }
 
-impl Script {
-    /// Every string that is written in it. A component's cannot be told.
-    pub fn texts(&self) -> Option<impl Iterator<Item = &str>> {
-        if let Body::Wander(program) = &self.body { Some(program.texts()) } else { None }
+impl ScriptInfo for Script {
+    fn entity(&self) -> EntityId {
+        self.entity
     }
 
-    /// The keys and actions that it may read. A component's cannot be told.
-    pub fn inputs(&self) -> Option<Vec<InputName<'_>>> {
-        if let Body::Wander(program) = &self.body { Some(program.inputs()) } else { None }
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn texts(&self) -> Option<Vec<&str>> {
+        Some(self.program()?.texts().collect())
+    }
+
+    fn inputs(&self) -> Option<Vec<ScriptInput<'_>>> {
+        let input = |name| match name {
+            InputName::Key(key) => Some(ScriptInput::Key(key)),
+            InputName::PossibleKey(text) => is_a_common_key(text).then_some(ScriptInput::Key(text)),
+            InputName::Action(name) | InputName::PossibleAction(name) => {
+                Some(ScriptInput::Action(name))
+            }
+            InputName::Click => Some(ScriptInput::Click),
+        };
+        Some(self.program()?.inputs().into_iter().filter_map(input).collect())
+    }
+
+    fn param_defaults(&self) -> Vec<(&str, &Value)> {
+        self.params().iter().map(|it| (it.name.as_str(), &it.default)).collect()
+    }
+}
+
+impl Script {
+    /// `None` for a compiled component.
+    fn program(&self) -> Option<&Program> {
+        if let Body::Wander(program) = &self.body { Some(program) } else { None }
     }
 
     pub fn params(&self) -> &[Param] {
-        if let Body::Wander(program) = &self.body { &program.params } else { &[] }
+        self.program().map_or(&[], |it| &it.params)
     }
 }
 
@@ -194,10 +220,7 @@ impl Linker {
             let Some(reference) = self.references.pop() else { break };
             match reference.strip_prefix(PREFAB_PREFIX).map(prefab::path_of) {
                 Some(path) if !self.linked.prefabs.contains_key(&path) => {
-                    let prefab = self
-                        .prefab(&path, models, inputs)
-                        .map(Arc::new)
-                        .map_err(crate::hosting::words);
+                    let prefab = self.prefab(&path, models, inputs).map(Arc::new).map_err(one_line);
                     self.linked.prefabs.insert(path, prefab);
                 }
                 _ => _ = models.add(&reference, inputs),

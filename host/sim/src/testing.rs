@@ -1,11 +1,12 @@
 //! Runs a script's `test` blocks, each in a fresh world.
 
+use playcrew_game::{DT, Message};
 use playcrew_project::{ProjectPath, Result, TextFile};
 use playcrew_scene::input_map::InputMap;
-use playcrew_scene::{Entity, EntityId, GameSettings, Inputs, Models, Scene};
+use playcrew_scene::{Entity, EntityId, GameSettings, Inputs, MessageKind, Models, Scene};
 
 use crate::scripts::{Body, Linker};
-use crate::{DT, Level, Message, MessageKind, World};
+use crate::{Level, World};
 
 /// Where a script is tested. The scripts that the scene has run too.
 pub struct Testbed {
@@ -66,14 +67,14 @@ impl Testbed {
             let (mut world, mut expectations) = (World::new(&level, 1), 0);
             let ended = (0..self.max_ticks).any(|_| {
                 world.step();
-                let now = playcrew_sandbox::behavior::Moment { dt: DT, ..world.stage.now() };
+                let now = playcrew_sandbox::behavior::Moment { dt: DT, ..world.state.now() };
                 let progress = world.call(script.guest, |instance, world| {
                     instance.run_test(world, self.subject, number as u32, test, now)
                 });
                 progress.inspect(|it| expectations = it.expectations).is_none_or(|it| it.ended)
             });
             let (mut failures, logs): (Vec<_>, _) =
-                world.stage.messages.drain(..).partition(|it| it.kind == MessageKind::RuntimeError);
+                world.state.messages.drain(..).partition(|it| it.kind == MessageKind::RuntimeError);
             let text =
                 format!("{}: the test was still waiting after {} ticks", file.name, self.max_ticks);
             failures.extend((!ended).then_some(Message {
@@ -83,7 +84,7 @@ impl Testbed {
             }));
             TestOutcome {
                 name: name.into(),
-                ticks: world.stage.frame,
+                ticks: world.state.frame,
                 expectations,
                 failures,
                 logs,

@@ -7,7 +7,7 @@ use playcrew_sandbox::behavior::Component;
 use playcrew_scene::{Inputs, Models, components};
 use playcrew_wander::{Compiled, Program};
 
-use crate::scripts::PREFAB_PREFIX;
+pub(crate) const PREFAB_PREFIX: &str = "prefab:";
 
 pub fn compile(source: &str, inputs: &mut Inputs) -> Compiled {
     static COMPONENTS: LazyLock<Vec<playcrew_wander::Component>> = LazyLock::new(|| {

@@ -1,41 +1,49 @@
-//! A running game: its stage, its behavior guests, and the order of a tick.
+//! A running game: its state, its behavior guests, and the order of a tick.
+
+mod editing;
+mod imports;
+mod packed_tick;
+mod spawning;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use playcrew_sandbox::Fault;
-use playcrew_sandbox::behavior::{Delivery, Event, Instance, Moment, SceneImports, Turn};
-use playcrew_scene::{EntityId, Scene, Value};
+use playcrew_game::input::Press;
+use playcrew_game::{DT, Message};
+use playcrew_sandbox::behavior::{Delivery, Happening, Instance, Moment, SceneImports, Turn};
+use playcrew_sandbox::{Fault, Random};
+use playcrew_scene::{EntityId, Event, MessageKind, Scene, Value};
 use wander_abi::GAME_VARS;
 
-use crate::packing::Briefing;
+use crate::level::Level;
 use crate::scripts::{Body, Linked};
-use crate::{DT, Level, Message, MessageKind, Random, Stage};
+use crate::state::WorldState;
+use packed_tick::SentToGuest;
 
 /// Which script, by its number, is on which entity.
 #[derive(Clone, Default)]
-pub(crate) struct Cast {
+pub(crate) struct Attachments {
     /// In scene order.
     pub attached: Vec<(EntityId, usize)>,
     /// Waiting to be attached.
-    pub arrivals: Vec<(EntityId, usize)>,
+    pub pending: Vec<(EntityId, usize)>,
     /// The guest that keeps each entity's vars. The scene keeps the rest.
-    pub var_keepers: BTreeMap<EntityId, usize>,
+    pub var_owners: BTreeMap<EntityId, usize>,
     /// By guest.
-    pub briefings: Vec<Briefing>,
+    pub sent: Vec<SentToGuest>,
 }
 
-impl Cast {
+impl Attachments {
     /// To be called when `attached` has changed.
     pub fn reorder(&mut self) {
-        self.briefings.iter_mut().for_each(|it| it.basis = None);
+        self.sent.iter_mut().for_each(|it| it.basis = None);
     }
 }
 
 pub struct World {
-    pub stage: Stage,
+    pub state: WorldState,
     pub(crate) scripts: Arc<Linked>,
-    pub(crate) cast: Cast,
+    pub(crate) attachments: Attachments,
     /// `None` while one is being called, and for good once it has faulted.
     guests: Vec<Option<Instance>>,
     /// The guest whose import is being served.
@@ -43,16 +51,16 @@ pub struct World {
 }
 
 /// A moment of a world, to go back to.
-pub struct Snapshot {
-    stage: Stage,
+pub struct WorldSnapshot {
+    state: WorldState,
     scripts: Arc<Linked>,
-    cast: Cast,
+    attachments: Attachments,
     images: Vec<Option<Vec<u8>>>,
 }
 
-impl Snapshot {
-    pub fn stage(&self) -> &Stage {
-        &self.stage
+impl WorldSnapshot {
+    pub fn state(&self) -> &WorldState {
+        &self.state
     }
 
     /// The memory that the guests use.
@@ -63,27 +71,32 @@ impl Snapshot {
 
 impl World {
     pub fn new(level: &Level, seed: u64) -> Self {
-        let mut stage = level.stage.clone();
-        stage.random = Random::game(seed);
-        let arrivals =
+        let mut state = level.state.clone();
+        state.random = Random::game(seed);
+        let pending =
             level.scripts().enumerate().map(|(number, script)| (script.entity, number)).collect();
-        let cast = Cast { arrivals, ..Cast::default() };
-        let mut world =
-            Self { stage, scripts: level.linked.clone(), cast, guests: Vec::new(), caller: 0 };
-        world.attach_arrivals();
+        let attachments = Attachments { pending, ..Attachments::default() };
+        let mut world = Self {
+            state,
+            scripts: level.linked.clone(),
+            attachments,
+            guests: Vec::new(),
+            caller: 0,
+        };
+        world.attach_pending();
         world
     }
 
-    pub(crate) fn attach_arrivals(&mut self) {
+    pub(crate) fn attach_pending(&mut self) {
         while let Some(component) = self.scripts.guests.get(self.guests.len()) {
             let instance = component.start().map_err(|fault| self.report(&fault)).ok();
             self.guests.push(instance);
         }
-        if self.cast.arrivals.is_empty() {
+        if self.attachments.pending.is_empty() {
             return;
         }
-        for (id, number) in std::mem::take(&mut self.cast.arrivals) {
-            if self.stage.scene.get(id).is_some() {
+        for (id, number) in std::mem::take(&mut self.attachments.pending) {
+            if self.state.scene.get(id).is_some() {
                 self.attach(id, number);
             }
         }
@@ -93,16 +106,16 @@ impl World {
         let scripts = self.scripts.clone();
         let script = &scripts.scripts[number];
         let program = if let Body::Wander(program) = &script.body { program.key() } else { "" };
-        let offer = (!self.cast.var_keepers.contains_key(&id)).then(|| self.vars(id));
+        let offer = (!self.attachments.var_owners.contains_key(&id)).then(|| self.vars(id));
         let was_offered = offer.is_some();
         let took = self.call(script.guest, |instance, world| {
             instance.attach(world, id, number as u32, program, offer)
         });
         if was_offered && took == Some(true) {
-            self.cast.var_keepers.insert(id, script.guest);
+            self.attachments.var_owners.insert(id, script.guest);
         }
-        self.cast.attached.push((id, number));
-        self.cast.reorder();
+        self.attachments.attached.push((id, number));
+        self.attachments.reorder();
     }
 
     /// For entities that are no longer in the scene.
@@ -111,11 +124,11 @@ impl World {
             return;
         }
         let ended =
-            self.cast.attached.extract_if(.., |(id, _)| self.stage.scene.get(*id).is_none());
+            self.attachments.attached.extract_if(.., |(id, _)| self.state.scene.get(*id).is_none());
         let mut told: BTreeSet<_> =
             ended.map(|(id, number)| (id, self.scripts.scripts[number].guest)).collect();
-        told.extend(gone.iter().filter_map(|id| self.cast.var_keepers.remove_entry(id)));
-        self.cast.reorder();
+        told.extend(gone.iter().filter_map(|id| self.attachments.var_owners.remove_entry(id)));
+        self.attachments.reorder();
         for (id, guest) in told {
             self.call(guest, |instance, world| instance.detach(world, id, None));
         }
@@ -133,13 +146,13 @@ impl World {
         self.caller = outer;
         match outcome {
             Some(_) => self.guests[guest] = Some(instance),
-            None => self.cast.var_keepers.retain(|_, keeper| *keeper != guest),
+            None => self.attachments.var_owners.retain(|_, owner| *owner != guest),
         }
         outcome
     }
 
     fn report(&mut self, fault: &Fault) {
-        self.stage.say(Message {
+        self.state.say(Message {
             kind: MessageKind::RuntimeError,
             origin: None,
             text: format!("the behavior {fault}"),
@@ -147,15 +160,15 @@ impl World {
     }
 
     /// `None` when the scene has the entity's vars.
-    pub(crate) fn kept_vars(&mut self, id: EntityId, only: Option<&str>) -> Option<Value> {
-        let guest = *self.cast.var_keepers.get(&id)?;
+    pub(crate) fn guest_vars(&mut self, id: EntityId, only: Option<&str>) -> Option<Value> {
+        let guest = *self.attachments.var_owners.get(&id)?;
         self.call(guest, |instance, world| instance.read_vars(world, id, only))
     }
 
     /// A map of the entity's vars as they are now.
     pub fn vars(&mut self, id: EntityId) -> Value {
-        self.kept_vars(id, None).unwrap_or_else(|| {
-            Value::map(self.stage.scene.get(id).into_iter().flat_map(|it| it.vars.clone()))
+        self.guest_vars(id, None).unwrap_or_else(|| {
+            Value::map(self.state.scene.get(id).into_iter().flat_map(|it| it.vars.clone()))
         })
     }
 
@@ -180,16 +193,11 @@ impl World {
         self.scripts.scripts.iter().find(|it| matches!(it.body, Body::Wander(_))).map(|it| it.guest)
     }
 
-    /// From now on the game draws other random numbers than it would have.
-    pub fn reseed(&mut self, seed: u64) {
-        self.stage.random = Random::game(seed);
-    }
-
     /// What each of the entity's scripts, by name, says of its states and waits.
     pub fn inspect(&mut self, id: EntityId) -> Vec<(String, Value)> {
         let (scripts, own) = (
             self.scripts.clone(),
-            Vec::from_iter(self.cast.attached.iter().copied().filter(|it| it.0 == id)),
+            Vec::from_iter(self.attachments.attached.iter().copied().filter(|it| it.0 == id)),
         );
         let inspect = |(_, number): (_, usize)| {
             let script = &scripts.scripts[number];
@@ -203,80 +211,84 @@ impl World {
     pub(crate) fn turns(&self, guest: usize, dt: f32) -> Vec<Turn> {
         let mut last = None;
         let own = self
-            .cast
+            .attachments
             .attached
             .iter()
             .filter(|(_, number)| self.scripts.scripts[*number].guest == guest);
-        self.stage.turns(own.map(|it| it.0).filter(|id| last.replace(*id) != Some(*id)), dt)
+        self.state.turns(own.map(|it| it.0).filter(|id| last.replace(*id) != Some(*id)), dt)
     }
 
     pub fn step(&mut self) {
-        self.attach_arrivals();
-        let stage = &mut self.stage;
+        self.attach_pending();
+        let state = &mut self.state;
         let mut deliveries = Vec::new();
         let mut deliver = |target, what| deliveries.push(Delivery { target, what });
-        stage.clock.begin_tick().into_iter().for_each(|event| deliver(None, event.into()));
-        stage.events.drain(|event, target| deliver(target, event.into()));
-        stage.physics.take_contacts().for_each(|(target, what)| deliver(Some(target), what));
-        stage.input.begin_tick(deliver);
-        stage.relocations.clear();
-        stage.spawned_this_tick = 0;
+        state.clock.begin_tick().into_iter().for_each(|event| deliver(None, event.into()));
+        state.events.drain(|event, target| deliver(target, event.into()));
+        state.physics.take_contacts().for_each(|(target, what)| deliver(Some(target), what));
+        state.input.begin_tick(|press| match press {
+            Press::Key(key) => deliver(None, Happening::Key(key.into())),
+            Press::Action(name) => deliver(None, Happening::Action(name.into())),
+            Press::Click(id) => deliver(Some(id), Happening::Click),
+        });
+        state.relocations.clear();
+        state.spawned_this_tick = 0;
 
-        let now = stage.now();
+        let now = state.now();
         (0..self.guests.len()).for_each(|guest| self.tick_guest(guest, now, &deliveries));
-        let gone = self.remove_doomed();
+        let gone = self.remove_destroyed();
         self.detach(&gone);
-        self.attach_arrivals();
+        self.attach_pending();
 
-        let stage = &mut self.stage;
-        stage.sync();
-        if let Some(dt) = stage.clock.progress() {
-            stage.steer_agents(dt);
-            for it in stage.physics.move_characters(&mut stage.scene, dt) {
+        let state = &mut self.state;
+        state.sync();
+        if let Some(dt) = state.clock.progress() {
+            state.steer_agents(dt);
+            for it in state.physics.move_characters(&mut state.scene, dt) {
                 for [hearer, other] in [[it.character, it.mover], [it.mover, it.character]] {
                     let name = "crushed".into();
                     let event = Event { name, sender: Some(other), payload: Value::None };
-                    _ = stage.emit(event, Some(hearer));
+                    _ = state.emit(event, Some(hearer));
                 }
             }
-            stage.sync();
-            for id in stage.physics.move_bodies(&mut stage.scene, dt) {
-                _ = stage.emit(
+            state.sync();
+            for id in state.physics.move_bodies(&mut state.scene, dt) {
+                _ = state.emit(
                     Event { name: "joint_broken".into(), sender: Some(id), payload: Value::None },
                     Some(id),
                 );
             }
-            stage.sync();
-            stage.physics.find_contacts();
-            stage.clock.time += f64::from(dt);
+            state.sync();
+            state.physics.find_contacts();
+            state.clock.time += f64::from(dt);
         }
-        stage.input.end_tick();
-        stage.frame += 1;
+        state.input.end_tick();
+        state.frame += 1;
     }
 
     /// The scene as a frame shows it, `ahead` seconds after the last tick and `dt` after the last
     /// frame. What scripts do for it is undone, but for their messages.
     pub fn display(&mut self, ahead: f32, dt: f32) -> Scene {
-        let (before, now) = (self.stage.clone(), self.stage.now());
+        let (before, now) = (self.state.clone(), self.state.now());
         let ahead = before.clock.progress().map_or(0.0, |tick| ahead * tick / DT);
         let now = Moment { time: now.time + f64::from(ahead), ..now };
         for guest in 0..self.guests.len() {
             let order = self.turns(guest, dt);
             self.call(guest, |instance, world| instance.display(world, now, &order));
         }
-        let shown = std::mem::replace(&mut self.stage, before);
-        (self.stage.messages, self.stage.script_errors) = (shown.messages, shown.script_errors);
-        self.cast.arrivals.clear();
+        let shown = std::mem::replace(&mut self.state, before);
+        (self.state.messages, self.state.script_errors) = (shown.messages, shown.script_errors);
+        self.attachments.pending.clear();
         shown.scene
     }
 
     /// A world of its own that goes on from a snapshot.
-    pub fn resume(snapshot: &Snapshot) -> Self {
-        let Snapshot { stage, scripts, cast, .. } = snapshot;
+    pub fn resume(snapshot: &WorldSnapshot) -> Self {
+        let WorldSnapshot { state, scripts, attachments, .. } = snapshot;
         let mut world = Self {
-            stage: stage.clone(),
+            state: state.clone(),
             scripts: scripts.clone(),
-            cast: cast.clone(),
+            attachments: attachments.clone(),
             guests: Vec::new(),
             caller: 0,
         };
@@ -284,26 +296,26 @@ impl World {
         world
     }
 
-    pub fn snapshot(&mut self) -> Snapshot {
+    pub fn snapshot(&mut self) -> WorldSnapshot {
         let images = (0..self.guests.len())
             .map(|guest| self.call(guest, |instance, _| instance.save()))
             .collect();
-        Snapshot {
+        WorldSnapshot {
             images,
-            stage: self.stage.clone(),
+            state: self.state.clone(),
             scripts: self.scripts.clone(),
-            cast: self.cast.clone(),
+            attachments: self.attachments.clone(),
         }
     }
 
     /// The snapshot must be of a world of the same level.
-    pub fn restore(&mut self, snapshot: &Snapshot) {
+    pub fn restore(&mut self, snapshot: &WorldSnapshot) {
         if !Arc::ptr_eq(&self.scripts, &snapshot.scripts) {
             self.guests.clear();
         }
         self.guests.resize_with(snapshot.images.len(), || None);
-        (self.stage, self.scripts, self.cast) =
-            (snapshot.stage.clone(), snapshot.scripts.clone(), snapshot.cast.clone());
+        (self.state, self.scripts, self.attachments) =
+            (snapshot.state.clone(), snapshot.scripts.clone(), snapshot.attachments.clone());
         for (guest, image) in snapshot.images.iter().enumerate() {
             let instance = self.guests[guest].take();
             if let Some(image) = image {

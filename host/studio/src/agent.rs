@@ -1,8 +1,8 @@
 //! A member of the team: its profile, and the access that follows from it.
 
 use indexmap::IndexMap;
-use playcrew_playtest::PersonaArguments;
 use playcrew_project::{Code, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json};
+use playcrew_results::PersonaArguments;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! Rulings on feedback.
 
-use playcrew_playtest::{Metrics, Targets};
+use playcrew_results::{Metrics, Targets};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! What a fix did to the figures, and what that means for its feedback.
 
 use indexmap::IndexMap;
-use playcrew_playtest::{Comparison, Figures, Grounds, Metrics, Question, Row, Trend, Verdict};
+use playcrew_results::{Comparison, Figures, Grounds, Metrics, Question, Row, Trend, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::{FeedbackId, Object, PlaytestId, or_blank};

@@ -1,7 +1,7 @@
 //! What players, bots and critics found, and what has become of it.
 
 use indexmap::IndexMap;
-use playcrew_playtest::{Category, Finding, Severity};
+use playcrew_results::{Category, FindingRecord, Fingerprint, Severity};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,8 +67,8 @@ pub struct Feedback {
     pub updated_at: String,
     #[serde(default)]
     pub history: Vec<Note>,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub fingerprint: String,
+    #[serde(default, skip_serializing_if = "Fingerprint::is_empty")]
+    pub fingerprint: Fingerprint,
     #[serde(default, with = "or_blank", skip_serializing_if = "Option::is_none")]
     pub merged_into: Option<FeedbackId>,
     /// The severity when it was last seen, if that was lower. A decision to drop or defer applies
@@ -114,12 +114,12 @@ pub struct NewFeedback {
     pub evidence: Object,
     /// Filing the same one again updates the item that has it.
     #[serde(default)]
-    pub fingerprint: String,
+    pub fingerprint: Fingerprint,
 }
 
-impl From<Finding> for NewFeedback {
+impl From<FindingRecord> for NewFeedback {
     fn from(
-        Finding { category, severity, summary, details, target, fingerprint, evidence }: Finding,
+        FindingRecord { category, severity, summary, details, target, fingerprint, evidence }: FindingRecord,
     ) -> Self {
         Self {
             category,

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use playcrew_playtest::{Arguments, Cohort, Config, Metrics, Report, audit};
 use playcrew_project::{
     MAX_FILE_BYTES, Project, ProjectPath, Result, TextFile, content_hash, json,
 };
+use playcrew_results::{Arguments, Cohort, Config, FindingRecord, Metrics, Report};
 use playcrew_sandbox::Kind;
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,13 @@ const PEERS: usize = 12;
 pub struct Played {
     pub report: Report,
     pub inputs: BTreeMap<ProjectPath, Arc<[u8]>>,
+    /// A PNG file.
+    pub heatmap: Vec<u8>,
+    pub page: PageWriter,
 }
+
+/// Writes a report's page, once it has its id and the playtests of other players to show.
+pub type PageWriter = Box<dyn Fn(&Report, &str, Vec<Cohort>) -> String + Send + Sync>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Files {
@@ -71,6 +77,7 @@ pub struct Recorded {
 struct Stored<'a> {
     #[serde(flatten)]
     report: &'a Report,
+    findings: Vec<FindingRecord>,
     id: PlaytestId,
     created_at: String,
     by: &'a str,
@@ -104,7 +111,8 @@ pub(crate) fn migrate_inputs(project: &Project) -> Result<()> {
 
 /// As many of the runs' inputs as a file can hold.
 fn tapes_of(report: &Report) -> String {
-    let (lines, mut size) = (report.tapes.iter().map(|it| format!("{}\n", json::to_value(it))), 0);
+    let (lines, mut size) =
+        (report.replays.iter().map(|it| format!("{}\n", json::to_value(it))), 0);
     String::from_iter(lines.take_while(|line| {
         size += line.len() as u64;
         size <= MAX_FILE_BYTES
@@ -152,13 +160,7 @@ impl Studio<'_> {
             captures.push(Files::named(id, &shot.file).to_string());
             self.writes.put(Files::named(id, &shot.file), shot.png.clone());
         }
-        for finding in &mut report.findings {
-            (finding.evidence.playtest, finding.evidence.captures) =
-                (id.to_string(), captures.clone());
-            if finding.evidence.repro["tool"] == "playtest_replay" {
-                finding.evidence.repro["args"]["playtest"] = id.to_string().into();
-            }
-        }
+        report.stored_as = Some((id.to_string(), captures));
         migrate_inputs(self.project)?;
         let mut inputs = BTreeMap::new();
         for (path, bytes) in &played.inputs {
@@ -167,13 +169,16 @@ impl Studio<'_> {
                 self.writes.put(ProjectPath::new(kept)?, &bytes[..]);
             }
         }
-        self.writes
-            .put(files.page.clone(), report.page(&id.to_string(), self.peers(report, &inputs)?));
+        self.writes.put(
+            files.page.clone(),
+            (played.page)(report, &id.to_string(), self.peers(report, &inputs)?),
+        );
         self.writes.put(Files::named(id, TAPES), tapes_of(report));
         report.part.iter().for_each(|text| self.writes.put(Files::named(id, SHARD), text.as_str()));
         let label = report.config.label.as_deref();
         let text = json::tidy(Stored {
             report,
+            findings: report.finding_records(),
             id,
             created_at: self.now(),
             by: self.actor.name(),
@@ -183,10 +188,10 @@ impl Studio<'_> {
         });
         let recorded = TextFile { name: files.report.to_string(), text: text.clone() }.parse()?;
         self.writes.put(files.report, text);
-        self.writes.put(files.heatmap, report.pictures.heatmap.clone());
+        self.writes.put(files.heatmap, played.heatmap.clone());
         // The latest is what a fix is measured against, so it has to be one that bots can repeat.
         if report.shard.is_none()
-            && ![Config::HUMAN, audit::POLICY].contains(&report.config.policy.as_str())
+            && ![Config::HUMAN, Config::AUDIT].contains(&report.config.policy.as_str())
         {
             (self.ledger.latest_playtest, self.ledger.latest_metrics) =
                 (Some(id), report.metrics.clone());

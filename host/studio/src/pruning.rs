@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use playcrew_playtest::{Arguments, Config};
 use playcrew_project::{PRIVATE_FOLDER, Project, ProjectPath, Result};
+use playcrew_results::{Arguments, Config};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use playcrew_playtest::{Config, Finding, Metrics, Tape};
 use playcrew_project::{Code, Project, ProjectPath, Result, TextFile};
+use playcrew_results::{Config, FindingRecord, Metrics, Replay};
 use playcrew_scene::Inputs;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -26,7 +26,7 @@ pub struct Stored {
     inputs: BTreeMap<ProjectPath, String>,
     pub runs: Vec<Json>,
     #[serde(default)]
-    pub findings: Vec<Finding>,
+    pub findings: Vec<FindingRecord>,
     /// What an audit could not try.
     #[serde(default)]
     pub left: Vec<String>,
@@ -82,14 +82,14 @@ impl Stored {
         file.map(ToString::to_string).or((!is_alike).then(|| "the settings".into()))
     }
 
-    pub fn tape(&self, project: &Project, run: usize) -> Result<Tape> {
+    pub fn replay(&self, project: &Project, run: usize) -> Result<Replay> {
         let id = self.id.expect("it was loaded");
         let file = project.read_text(&Files::named(id, TAPES))?.ok_or_else(|| {
             Code::NotFound
                 .error(format!("{id} kept no inputs for its runs"))
                 .hint("play it again, with the arguments under `config` in its report")
         })?;
-        let tapes: Vec<Tape> = file.parse_lines()?;
+        let tapes: Vec<Replay> = file.parse_lines()?;
         let missing = || {
             Code::NotFound
                 .error(format!("{id} has no run {run}"))

@@ -1,9 +1,9 @@
 //! What each member has used, and the rest of `studio/usage.json`.
 
 use indexmap::IndexMap;
-use playcrew_playtest::Metrics;
 use playcrew_project::json::round;
 use playcrew_project::{Project, Result, Writes};
+use playcrew_results::Metrics;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

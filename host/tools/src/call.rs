@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use playcrew_project::{Project, ProjectPath, Result, Writes, locked};
 use playcrew_scene::Editor;
-use playcrew_sim::Stage;
+use playcrew_sim::WorldState;
 use playcrew_studio::agent::Agent;
 use playcrew_studio::{Actor, Studio};
 
@@ -79,9 +79,9 @@ impl<'a> Call<'a> {
     }
 
     /// As [`current_scene`](Self::current_scene), with physics.
-    pub fn stage(&self) -> Result<Stage> {
-        let live = locked(&self.live_game()).world().map(|world| world.stage.clone());
-        live.map_or_else(|| self.bench.level().map(|level| level.stage), Ok)
+    pub fn state(&self) -> Result<WorldState> {
+        let live = locked(&self.live_game()).world().map(|world| world.state.clone());
+        live.map_or_else(|| self.bench.level().map(|level| level.state), Ok)
     }
 
     pub fn require_editing(&self, action: &str) -> Result<()> {

@@ -1,11 +1,11 @@
 //! What a tool needs from the front end that called it.
 
-use playcrew_playtest::Watch;
+use playcrew_project::Progress;
 
 use crate::approval::{Answer, Approval};
 
 /// A front end: it shows progress, can cancel, and can put a question to the human.
-pub trait Client: Watch {
+pub trait Client: Progress {
     fn ask(&self, approval: &Approval) -> Answer;
 
     /// Tells the client that the human is being asked elsewhere, such as in the panel.
@@ -23,7 +23,7 @@ pub trait Client: Watch {
 /// A client with no human to ask.
 pub struct Unattended;
 
-impl Watch for Unattended {
+impl Progress for Unattended {
     fn progress(&self, _: u32, _: u32) {}
 
     fn is_cancelled(&self) -> bool {

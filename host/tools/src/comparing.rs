@@ -1,17 +1,18 @@
-//! `playtest_compare`, and the hearing of a fix that `verify_fixed` shares with it.
+//! `playtest_compare`, and the measuring of a fix, which `verify_fixed` shares with it.
 
-use playcrew_playtest::{
-    Audited, Comparison, Config, Course, Figures, Finding, Likeness, Metrics, Playtest, Question,
-    Report, Trial, audit,
-};
+use std::sync::Arc;
+
+use playcrew_playtest::{Playtest, TestLevel};
 use playcrew_project::{Code, Error, Project, Result};
 use playcrew_render::{RenderAssets, Renderer};
+use playcrew_results::{Comparison, Config, Figures, FindingRecord, Metrics, Question, Replay};
 use playcrew_sandbox::{Binary, Kind};
 use playcrew_scene::Inputs;
 use playcrew_sim::Level;
 use playcrew_studio::playtests::{self, Played};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Case, FeedbackId, Measurement, PlaytestId};
+use playcrew_verify::{Audited, Likeness, Trial};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -29,7 +30,7 @@ pub fn tools() -> Vec<Tool> {
 pub(crate) struct Side {
     level: Level,
     config: Config,
-    findings: Vec<Finding>,
+    findings: Vec<FindingRecord>,
     left: Vec<String>,
 }
 
@@ -37,9 +38,9 @@ impl Side {
     pub fn of(level: &Level, played: &Played) -> Result<Self> {
         let mut level = level.clone();
         level.files = played.inputs.clone();
-        let Report { config, findings, metrics, .. } = &played.report;
-        let left = played.report.left().into();
-        Self { level, config: config.clone(), findings: findings.clone(), left }.if_sound(metrics)
+        let report = &played.report;
+        let (config, findings) = (report.config.clone(), report.finding_records());
+        Self { level, config, findings, left: report.left().into() }.if_sound(&report.metrics)
     }
 
     fn read(home: &Project, stored: &Stored) -> Result<Self> {
@@ -76,12 +77,12 @@ impl Side {
     }
 
     fn is_an_audit(&self, project: &Project) -> bool {
-        self.config.policy == audit::POLICY && self.policy(project).is_err()
+        self.config.policy == Config::AUDIT && self.policy(project).is_err()
     }
 }
 
 /// Answers any number of questions about one pair of playtests.
-pub(crate) struct Hearing<'a> {
+pub(crate) struct ComparisonJob<'a> {
     project: &'a Project,
     client: &'a dyn Client,
     figures: [Metrics; 2],
@@ -91,7 +92,7 @@ pub(crate) struct Hearing<'a> {
     audits: Vec<Audited>,
 }
 
-impl<'a> Hearing<'a> {
+impl<'a> ComparisonJob<'a> {
     pub fn new(
         project: &'a Project,
         client: &'a dyn Client,
@@ -110,8 +111,8 @@ impl<'a> Hearing<'a> {
     fn open_trial(&self) -> Result<Trial> {
         let [before, after] = self.sides.as_ref().map_err(Error::clone)?;
         let is_one_level = self.is_of_one_level();
-        let ruling = [before, if is_one_level { after } else { before }];
-        let audits = ruling.map(|it| it.is_an_audit(self.project));
+        let settings_from = [before, if is_one_level { after } else { before }];
+        let audits = settings_from.map(|it| it.is_an_audit(self.project));
         if audits[0] != audits[1] {
             return Err(Code::InvalidState.error("one is an audit, and the other is not"));
         }
@@ -119,7 +120,7 @@ impl<'a> Hearing<'a> {
             true => Ok((side.config.for_the_seeker(), Kind::Policy.built_in("goal_seeker")?)),
             false => side.policy(self.project).map(|it| (side.config.clone(), it)),
         };
-        let [(old, old_bot), (new, new_bot)] = [bot(ruling[0])?, bot(ruling[1])?];
+        let [(old, old_bot), (new, new_bot)] = [bot(settings_from[0])?, bot(settings_from[1])?];
         let is_one_bot = old_bot.bytes == new_bot.bytes
             && old.plays_like(&Config { seed: old.seed, runs: old.runs, ..new.clone() });
         let likeness = match (is_one_level, is_one_bot) {
@@ -127,8 +128,11 @@ impl<'a> Hearing<'a> {
             (true, false) => Likeness::OtherBot,
             (true, true) => Likeness::Same,
         };
-        let first = Playtest::new(before.level.clone(), old, &old_bot)?;
-        Ok(Trial::new([first, Playtest::new(after.level.clone(), new, &new_bot)?], likeness))
+        let first = Playtest::new(Arc::new(before.level.clone()), old, &old_bot)?;
+        Ok(Trial::new(
+            [first, Playtest::new(Arc::new(after.level.clone()), new, &new_bot)?],
+            likeness,
+        ))
     }
 
     fn play(&mut self, question: &Question) -> Result<Figures> {
@@ -143,10 +147,13 @@ impl<'a> Hearing<'a> {
             (self.trial.insert(trial), self.sides.as_ref().map_err(Error::clone)?);
         if !before.is_an_audit(self.project) {
             let mut assets = RenderAssets::new(Inputs::new(self.project));
+            let mut frame_cost = |level: &TestLevel, replay: &Replay| {
+                playcrew_report::frame_cost((&*level.game, &level.rules), replay, &mut assets)
+            };
             return trial.measure(
                 question,
                 self.client,
-                (!Renderer::is_off()).then_some(&mut assets),
+                (!Renderer::is_off()).then_some(&mut frame_cost),
             );
         }
         let as_stored = |side: &Side, metrics: &Metrics| Audited {
@@ -160,10 +167,10 @@ impl<'a> Hearing<'a> {
                     Ok(as_stored(after, &self.figures[1]))
                 }
                 config => {
-                    let report =
-                        Course::new(after.level.clone(), config)?.audit(self.client, None)?;
-                    let (left, Report { metrics, findings, .. }) = (report.left().into(), report);
-                    Ok(Audited { metrics, findings, left })
+                    let level = TestLevel::new(Arc::new(after.level.clone()), config)?;
+                    let report = playcrew_search::audit(&level, self.client)?;
+                    let (findings, left) = (report.finding_records(), report.left().into());
+                    Ok(Audited { metrics: report.metrics, findings, left })
                 }
             };
             let seeds = [before.config.seed, before.config.fresh_seed()];
@@ -234,7 +241,7 @@ impl Workbench {
             baseline.metrics.clone(),
             self.project.view(|| playtests::find(&self.project, id))?.metrics,
         ];
-        Hearing::new(&self.project, client, [before, after], figures).judge_overall()
+        ComparisonJob::new(&self.project, client, [before, after], figures).judge_overall()
     }
 }
 
@@ -261,9 +268,9 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
     let case =
         feedback.map(|id| call.view(|studio| Ok(studio.case_of(studio.item(id)?)))).transpose()?;
     let sides = [before, after].map(|id| Side::stored(project, id));
-    let mut hearing =
-        Hearing::new(project, client, sides.clone(), [old.metrics.clone(), new.metrics]);
-    let overall = hearing.judge_overall()?;
+    let mut job =
+        ComparisonJob::new(project, client, sides.clone(), [old.metrics.clone(), new.metrics]);
+    let overall = job.judge_overall()?;
     let mut summary = format!("{before} to {after}: {}.", overall.describe());
     let mut data = json!(Compared { before, after, overall: &overall });
     let Some(mut case) = case else { return Ok(Reply::new(summary, data)) };
@@ -273,30 +280,30 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
         old.config.settle(&mut Vec::new())?.plays_like(&new.config.settle(&mut Vec::new())?);
     let mut replay = None;
     if let [Ok(first), _] = sides
-        && (after < before || hearing.is_of_one_level() && !are_alike)
+        && (after < before || job.is_of_one_level() && !are_alike)
     {
         client.begin("Playing");
         let level = call.bench.level()?;
         let played =
             replay.insert(call.play_out(level.clone(), first.config.clone(), Vec::new(), None)?);
         let figures = [old.metrics, played.report.metrics.clone()];
-        hearing = Hearing::new(project, client, [Ok(first), Side::of(&level, played)], figures);
+        job = ComparisonJob::new(project, client, [Ok(first), Side::of(&level, played)], figures);
         summary += &format!(" The level as it is now was played with the settings of {before}.");
     }
     // Undoing a later change is no fix either.
     let at_first =
         case.baseline.filter(|id| *id < before).map(|id| (id, Side::stored(project, id)));
     case.baseline = Some(before);
-    if let (Some((id, Ok(first))), Ok([_, last])) = (at_first, &hearing.sides)
+    if let (Some((id, Ok(first))), Ok([_, last])) = (at_first, &job.sides)
         && first.content() == last.content()
     {
         let sides = [Ok(first), Ok(last.clone())];
         let figures =
-            [project.view(|| playtests::find(project, id))?.metrics, hearing.figures[1].clone()];
-        (hearing, case.baseline) = (Hearing::new(project, client, sides, figures), Some(id));
+            [project.view(|| playtests::find(project, id))?.metrics, job.figures[1].clone()];
+        (job, case.baseline) = (ComparisonJob::new(project, client, sides, figures), Some(id));
         summary += &format!(" The level is again as it was in {id}.");
     }
-    let measurement = hearing.measure(&case)?;
+    let measurement = job.measure(&case)?;
     let id = measurement.item;
     let effect = call.change(|studio| {
         let stored = replay.as_mut().map(|played| studio.store_playtest(played)).transpose()?;

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use playcrew_game::{DT, TICKS_PER_SECOND};
 use playcrew_project::{Code, Error, ProjectPath, Result, json};
 use playcrew_scene::{Editor, Inputs};
-use playcrew_sim::{DT, Level, TICKS_PER_SECOND, World};
+use playcrew_sim::{Level, World};
 use serde_json::Value as Json;
 
 use crate::client::Client;
@@ -32,7 +33,7 @@ pub fn in_play(action: &str) -> Error {
 
 fn display_until_next_tick(world: &mut World, hertz: f64) {
     let seconds = |tick: u32| f64::from(tick) / f64::from(TICKS_PER_SECOND);
-    let (now, frames_by) = (world.stage.frame, |tick| (seconds(tick) * hertz).ceil() as u64);
+    let (now, frames_by) = (world.state.frame, |tick| (seconds(tick) * hertz).ceil() as u64);
     for frame in frames_by(now)..frames_by(now + 1) {
         world.display((frame as f64 / hertz - seconds(now)) as f32, hertz.recip() as f32);
     }
@@ -49,10 +50,10 @@ impl LiveGame {
             Some(running) => running,
             None => {
                 let level = load()?;
-                let mut world = World::new(&level, level.stage.scene.seed);
+                let mut world = World::new(&level, level.state.scene.seed);
                 std::mem::take(&mut self.waiting)
                     .iter()
-                    .try_for_each(|input| input.apply(&mut world.stage))?;
+                    .try_for_each(|input| input.apply(&mut world.state))?;
                 self.is_paused = true;
                 (level.path, world)
             }
@@ -76,13 +77,13 @@ impl LiveGame {
         for _ in 0..ticks {
             if client.is_cancelled() {
                 return Err(Code::Cancelled
-                    .error(format!("stepping was cancelled at frame {}", world.stage.frame)));
+                    .error(format!("stepping was cancelled at frame {}", world.state.frame)));
             }
             world.step();
             if let Some(hertz) = display_hz {
                 display_until_next_tick(world, hertz);
             }
-            logged.extend(world.stage.messages.drain(..));
+            logged.extend(world.state.messages.drain(..));
             logged.drain(..logged.len().saturating_sub(KEPT_MESSAGES));
         }
         let logged: Vec<_> = logged.into_iter().map(json::to_value).collect();
@@ -100,12 +101,12 @@ impl LiveGame {
     }
 
     pub fn frame(&self) -> u32 {
-        self.running.as_ref().map_or(0, |(_, world)| world.stage.frame)
+        self.running.as_ref().map_or(0, |(_, world)| world.state.frame)
     }
 
     /// The game's own time, which stops while the game is paused.
     pub fn time(&self) -> f64 {
-        json::round(self.running.as_ref().map_or(0.0, |(_, world)| world.stage.clock.time), 4)
+        json::round(self.running.as_ref().map_or(0.0, |(_, world)| world.state.clock.time), 4)
     }
 
     pub fn unscaled_time(&self) -> f64 {

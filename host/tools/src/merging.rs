@@ -1,11 +1,10 @@
 //! `playtest_merge`, and the same for shards that were played elsewhere.
 
-use playcrew_playtest::Course;
+use std::sync::Arc;
+
+use playcrew_playtest::TestLevel;
 use playcrew_project::{Code, Project, Result};
-use playcrew_render::RenderAssets;
-use playcrew_scene::Inputs;
 use playcrew_sim::Level;
-use playcrew_studio::playtests::Played;
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Actor, PlaytestId};
 use schemars::JsonSchema;
@@ -13,6 +12,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::call::Call;
+use crate::illustrator::Illustrator;
 use crate::playtests::{Shots, keep};
 use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench, arguments};
@@ -57,12 +57,13 @@ fn merge(call: &Call, shards: &[Source], shots: &Shots) -> Result<Reply> {
         home.view(|| stored.part(home)).map_err(|it| it.at(own))
     };
     let parts = shards.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let mut level = home.view(|| Level::read(first.files(home)?, Some(&first.scene)))?;
-    level.files = home.view(|| first.files(home))?.into_files();
-    let (mut course, mut assets) =
-        (Course::new(level, first.config.clone())?, RenderAssets::new(Inputs::new(call.project)));
-    let report = course.merge(&parts, shots.pictures().map(|it| (it, &mut assets)))?;
-    keep(call, Played { report, inputs: course.level.files }, shots)
+    let level = home.view(|| Level::read(first.files(home)?, Some(&first.scene)))?;
+    let files = home.view(|| first.files(home))?.into_files();
+    let mut level = TestLevel::new(Arc::new(level), first.config.clone())?;
+    let (report, visits) = level.merge(&parts)?;
+    let illustrator = Illustrator::new(&level);
+    illustrator.heatmap.add_visits(&visits);
+    keep(call, illustrator.finish(report, files, call.project, shots.pictures())?, shots)
 }
 
 impl Workbench {

@@ -1,11 +1,14 @@
 //! `playtest_run` and `playtest_audit`.
 
-use playcrew_playtest::screenshots::Wanted;
-use playcrew_playtest::{Arguments, Config, Course, Number, Playtest, Shard, audit};
+use std::sync::Arc;
+
+use playcrew_playtest::{Playtest, TestLevel};
 use playcrew_project::{Result, json};
-use playcrew_render::{RenderAssets, Renderer};
+use playcrew_render::Renderer;
+use playcrew_report::ScreenshotOptions;
+use playcrew_results::{Arguments, Config, Number, Shard};
 use playcrew_sandbox::Kind;
-use playcrew_scene::{EntityRef, Inputs};
+use playcrew_scene::EntityRef;
 use playcrew_sim::Level;
 use playcrew_studio::Object;
 use playcrew_studio::agent::Agent;
@@ -16,6 +19,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::call::Call;
+use crate::illustrator::Illustrator;
 use crate::tool::writes;
 use crate::{Reply, Tool, arguments, schema};
 
@@ -58,8 +62,8 @@ pub struct Shots {
 }
 
 impl Shots {
-    pub fn pictures(&self) -> Option<Wanted> {
-        self.screenshots.unwrap_or(!Renderer::is_off()).then(|| Wanted {
+    pub fn pictures(&self) -> Option<ScreenshotOptions> {
+        self.screenshots.unwrap_or(!Renderer::is_off()).then(|| ScreenshotOptions {
             interval: self.screenshot_interval.unwrap_or(0.0).clamp(0.0, 600.0),
             most: self.max_screenshots.unwrap_or(8).clamp(0, 40) as usize,
         })
@@ -91,12 +95,15 @@ impl Call<'_> {
         Ok((arguments.settle(&mut warnings)?, warnings))
     }
 
-    pub fn prepare(&self, mut level: Level, config: Config) -> Result<Playtest> {
+    /// The level's files gain the bot's, if it is the project's own: it may be rebuilt before a
+    /// comparison, so it is stored with the playtest.
+    pub fn prepare(&self, level: &mut Level, config: Config) -> Result<Playtest> {
         let (policy, path) =
             (Kind::Policy.find(self.project, &config.policy)?, Kind::Policy.path(&config.policy)?);
-        // The project's own bot is kept with the level, since it may be rebuilt before a comparison.
-        level.files.extend((policy.origin == path.as_str()).then(|| (path, policy.bytes.clone())));
-        Playtest::new(level, config, &policy)
+        if policy.origin == path.as_str() {
+            level.files.insert(path, policy.bytes.clone());
+        }
+        Playtest::new(Arc::new(level.clone()), config, &policy)
     }
 
     pub fn play_out(
@@ -104,24 +111,24 @@ impl Call<'_> {
         mut level: Level,
         config: Config,
         warnings: Vec<String>,
-        pictures: Option<Wanted>,
+        screenshots: Option<ScreenshotOptions>,
     ) -> Result<Played> {
         level.warnings.extend(warnings);
-        let mut assets = RenderAssets::new(Inputs::new(self.project));
-        let pictures = pictures.map(|it| (it, &mut assets));
-        if config.policy == audit::POLICY && Kind::Policy.find(self.project, audit::POLICY).is_err()
+        if config.policy == Config::AUDIT && Kind::Policy.find(self.project, Config::AUDIT).is_err()
         {
-            let course = Course::new(level, config)?;
-            return Ok(Played {
-                report: course.audit(self.client, pictures)?,
-                inputs: course.level.files,
-            });
+            let tested = TestLevel::new(Arc::new(level.clone()), config)?;
+            let report = playcrew_search::audit(&tested, self.client)?;
+            return Illustrator::of_runs(&tested, &report.runs).finish(
+                report,
+                level.files,
+                self.project,
+                screenshots,
+            );
         }
-        let playtest = self.prepare(level, config)?;
-        Ok(Played {
-            report: playtest.play(self.client, pictures)?,
-            inputs: playtest.course.level.files,
-        })
+        let playtest = self.prepare(&mut level, config)?;
+        let illustrator = Illustrator::new(&playtest);
+        let report = playtest.play(self.client, |run| illustrator.heatmap.add(run))?;
+        illustrator.finish(report, level.files, self.project, screenshots)
     }
 }
 
@@ -147,12 +154,12 @@ fn search_for_faults(
     Audit { seconds, seed, player, goal_radius, label, include_heatmap, screenshots }: Audit,
 ) -> Result<Reply> {
     let options = Some(
-        [("seconds".into(), json!(Number(seconds.unwrap_or(audit::USUAL_SECONDS))))]
+        [("seconds".into(), json!(Number(seconds.unwrap_or(playcrew_search::USUAL_SECONDS))))]
             .into_iter()
             .collect(),
     );
     let arguments = Arguments {
-        policy: Some(audit::POLICY.into()),
+        policy: Some(Config::AUDIT.into()),
         options,
         seed,
         player,
@@ -173,15 +180,18 @@ fn run(call: &Call, Sharded { mut request, shard }: Sharded) -> Result<Reply> {
         return keep(call, call.play_out(level, config, warnings, shots.pictures())?, &shots);
     };
     level.warnings.extend(warnings);
-    let playtest = call.prepare(level, config)?;
-    let report = playtest.play_shard(shard, call.client)?;
-    keep(call, Played { report, inputs: playtest.course.level.files }, &shots)
+    let playtest = call.prepare(&mut level, config)?;
+    let illustrator = Illustrator::new(&playtest);
+    let heatmap = &illustrator.heatmap;
+    let report =
+        playtest.play_shard(shard, call.client, |run| heatmap.add(run), || heatmap.visits())?;
+    keep(call, illustrator.finish(report, level.files, call.project, None)?, &shots)
 }
 
 /// Stores it, and tells of it.
 pub(crate) fn keep(call: &Call, mut played: Played, shots: &Shots) -> Result<Reply> {
     let id = call.change(|studio| studio.store_playtest(&mut played))?.id;
-    let (Played { report, .. }, attaches) = (played, shots.include_heatmap != Some(false));
+    let (Played { report, heatmap, .. }, attaches) = (played, shots.include_heatmap != Some(false));
     let mut runs = json::to_value(&report.runs);
     runs.as_array_mut()
         .into_iter()
@@ -192,11 +202,13 @@ pub(crate) fn keep(call: &Call, mut played: Played, shots: &Shots) -> Result<Rep
         .chain(report.bot_errors.first().cloned())
         .collect::<Vec<_>>()
         .join(" ");
-    let mut data = json!({"id": id, "summary": report.summary, "metrics": report.metrics, "death_causes": report.death_causes, "findings": report.findings,
+    let mut data = json!({"id": id, "summary": report.summary, "metrics": report.metrics, "death_causes": report.death_causes, "findings": report.finding_records(),
         "screenshots": report.screenshots, "perf": report.perf, "files": Files::of(id), "warnings": report.warnings, "bot_faults": report.bot_faults,
         "bot_errors": report.bot_errors, "runs": runs});
     json::merge(&mut data, json!({"time_limit": report.time_limit}));
-    report.conclusion.iter().for_each(|it| json::merge(&mut data, json!(it)));
+    if let Some(conclusion) = &report.conclusion {
+        json::merge(&mut data, json!(conclusion));
+    }
     let reply = Reply::new(summary, data).rest_by("the report named in `files` has all of it");
-    Ok(reply.with_image(attaches.then_some(report.pictures.heatmap)))
+    Ok(reply.with_image(attaches.then_some(heatmap)))
 }

@@ -1,9 +1,11 @@
 //! `playtest_replay`, and a person's play as a playtest.
 
-use playcrew_playtest::{Attempt, Course, Tape};
+use std::sync::Arc;
+
+use playcrew_playtest::{Attempt, TestLevel};
 use playcrew_project::{Result, json};
+use playcrew_results::{Config, Replay};
 use playcrew_sim::Level;
-use playcrew_studio::playtests::Played;
 use playcrew_studio::replays::Stored;
 use playcrew_studio::rights::{Reach, ToolCategory};
 use playcrew_studio::{Actor, PlaytestId, Studio};
@@ -12,6 +14,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::call::Call;
+use crate::illustrator::Illustrator;
 use crate::{Reply, Tool, Workbench};
 
 /// What tells one outcome of a run from another.
@@ -36,34 +39,41 @@ pub fn tools() -> Vec<Tool> {
     )]
 }
 
+pub struct LoadedRun {
+    pub level: Level,
+    pub config: Config,
+    pub replay: Replay,
+    /// The run as its report has it.
+    outcome: Json,
+}
+
 impl Workbench {
-    /// A stored run, with the level that it was played on or with today's, and what came of it then.
-    pub fn stored_run(
-        &self,
-        id: PlaytestId,
-        run: usize,
-        is_current: bool,
-    ) -> Result<(Course, Tape, Json)> {
-        let (level, stored, tape) = self.project.view(|| {
+    /// A stored run, with the level that it was played on or with today's.
+    pub fn stored_run(&self, id: PlaytestId, run: usize, is_current: bool) -> Result<LoadedRun> {
+        let (level, stored, replay) = self.project.view(|| {
             let stored = Stored::load(&self.project, id)?;
-            let tape = stored.tape(&self.project, run)?;
+            let replay = stored.replay(&self.project, run)?;
             let files = if is_current {
                 playcrew_scene::Inputs::new(&self.project)
             } else {
                 stored.files(&self.project)?
             };
-            Ok((Level::read(files, Some(&stored.scene))?, stored, tape))
+            Ok((Level::read(files, Some(&stored.scene))?, stored, replay))
         })?;
-        Ok((
-            Course::new(level, stored.config)?,
-            tape,
-            stored.runs.into_iter().nth(run).unwrap_or_default(),
-        ))
+        let outcome = stored.runs.into_iter().nth(run).unwrap_or_default();
+        Ok(LoadedRun { level, config: stored.config, replay, outcome })
     }
 
-    pub fn store_play(&self, course: &Course, tapes: &[Tape]) -> Result<PlaytestId> {
-        let mut played =
-            Played { report: course.report_of_tapes(tapes)?, inputs: course.level.files.clone() };
+    /// Stores a person's runs as a playtest. `tested` has to be of `level`.
+    pub fn store_play(
+        &self,
+        level: &Level,
+        tested: &TestLevel,
+        replays: &[Replay],
+    ) -> Result<PlaytestId> {
+        let report = tested.report_of_replays(replays)?;
+        let illustrator = Illustrator::of_runs(tested, &report.runs);
+        let mut played = illustrator.finish(report, level.files.clone(), &self.project, None)?;
         Studio::change(&self.project, &Actor::human("user"), |studio| {
             studio.store_playtest(&mut played)
         })
@@ -72,7 +82,7 @@ impl Workbench {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Replay {
+struct ReplayRun {
     playtest: PlaytestId,
     /// From 0. An audit's finding names its run in `evidence.repro`.
     #[serde(default)]
@@ -82,13 +92,15 @@ struct Replay {
     current: bool,
 }
 
-fn replay(call: &Call, Replay { playtest, run, current }: Replay) -> Result<Reply> {
-    let (course, tape, before) = call.bench.stored_run(playtest, run, current)?;
-    let mut attempt = Attempt::replaying(&course, &tape)?;
-    attempt.play_out(&tape);
+fn replay(call: &Call, ReplayRun { playtest, run, current }: ReplayRun) -> Result<Reply> {
+    let LoadedRun { level, config, replay, outcome: before } =
+        call.bench.stored_run(playtest, run, current)?;
+    let level = TestLevel::new(Arc::new(level), config)?;
+    let mut attempt = Attempt::replaying(&level, &replay)?;
+    attempt.play_out(&replay);
     let (after, played) = attempt.finish();
     let (after, matches) =
-        (json::to_value(after), (&played.digest, played.ticks) == (&tape.digest, tape.ticks));
+        (json::to_value(after), (&played.digest, played.ticks) == (&replay.digest, replay.ticks));
     let [before, after] = [before, after]
         .map(|it| OUTCOME.into_iter().map(|key| (key, it[key].clone())).collect::<Json>());
     let changed = Vec::from_iter(OUTCOME.into_iter().filter(|key| before[key] != after[key]));

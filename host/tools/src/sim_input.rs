@@ -3,8 +3,8 @@
 use glam::Vec2;
 use playcrew_project::{Code, Error, Result};
 use playcrew_scene::input_map::ActionKind;
-use playcrew_scene::{EntityRef, Value};
-use playcrew_sim::{Event, Gamepad, Stage};
+use playcrew_scene::{EntityRef, Event, Gamepad, Value};
+use playcrew_sim::WorldState;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -90,15 +90,15 @@ pub fn invalid(why: String) -> Error {
 }
 
 impl Push {
-    fn apply(&self, stage: &mut Stage, needs_axis: bool) -> Result<()> {
-        let (name, known) = (self.action.as_ref().unwrap_or(&self.name), &stage.input.map.actions);
+    fn apply(&self, state: &mut WorldState, needs_axis: bool) -> Result<()> {
+        let (name, known) = (self.action.as_ref().unwrap_or(&self.name), &state.input.map.actions);
         let action =
             known.get(name).ok_or_else(|| Error::unknown("input action", name, known.keys()))?;
         if needs_axis && action.kind == ActionKind::Button {
             return Err(invalid(format!("`{name}` is a button")).hint("give it under `actions`"));
         }
         let x = self.x.unwrap_or(if self.y.is_some() { 0.0 } else { self.value.unwrap_or(1.0) });
-        stage
+        state
             .input
             .set_action(name, Vec2::new(x, self.y.unwrap_or(0.0)), self.ticks.unwrap_or(1))
             .map_err(invalid)
@@ -124,37 +124,37 @@ impl Pad {
 }
 
 impl SimInput {
-    pub fn apply(&self, stage: &mut Stage) -> Result<()> {
-        self.apply_devices(&mut stage.input).map_err(invalid)?;
+    pub fn apply(&self, state: &mut WorldState) -> Result<()> {
+        self.apply_devices(&mut state.input).map_err(invalid)?;
         for act in &self.actions {
             match act {
                 ActionInput::Tap(name) => {
-                    Push { name: name.clone(), ..Push::default() }.apply(stage, false)?
+                    Push { name: name.clone(), ..Push::default() }.apply(state, false)?
                 }
-                ActionInput::Push(push) => push.apply(stage, false)?,
+                ActionInput::Push(push) => push.apply(state, false)?,
             }
         }
-        self.axes.iter().try_for_each(|push| push.apply(stage, true))?;
+        self.axes.iter().try_for_each(|push| push.apply(state, true))?;
         self.release_actions
             .iter()
-            .try_for_each(|name| stage.input.release_action(name))
+            .try_for_each(|name| state.input.release_action(name))
             .map_err(|why| Code::NotFound.error(why))?;
         let id = |named: &Option<EntityRef>| {
-            named.as_ref().map(|it| stage.scene.resolve(it).map(|it| it.id)).transpose()
+            named.as_ref().map(|it| state.scene.resolve(it).map(|it| it.id)).transpose()
         };
         let (clicked, target) = (id(&self.click)?, id(&self.target)?);
         if let Some(id) = clicked {
-            stage.input.click(id);
+            state.input.click(id);
         }
         let event = self.event.clone().map(|name| Event {
             name,
             sender: None,
             payload: Value::from_json(&self.data),
         });
-        event.into_iter().try_for_each(|event| stage.emit(event, target)).map_err(invalid)
+        event.into_iter().try_for_each(|event| state.emit(event, target)).map_err(invalid)
     }
 
-    fn apply_devices(&self, input: &mut playcrew_sim::Input) -> Result<(), String> {
+    fn apply_devices(&self, input: &mut playcrew_game::InputState) -> Result<(), String> {
         self.press.iter().try_for_each(|key| input.press_key(key))?;
         self.hold.iter().try_for_each(|key| input.hold_key(key))?;
         for key in &self.release {

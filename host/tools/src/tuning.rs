@@ -1,10 +1,10 @@
 //! `playtest_tune`.
 
-use playcrew_playtest::tune::{self, Knob};
-use playcrew_playtest::{Number, Targets};
 use playcrew_project::{Code, Result};
+use playcrew_results::{Number, Targets};
 use playcrew_scene::EntityRef;
 use playcrew_studio::rights::{Reach, ToolCategory};
+use playcrew_verify::tune::{self, Parameter};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -13,7 +13,7 @@ use crate::call::Call;
 use crate::playtests::Request;
 use crate::{Reply, Tool};
 
-const MAX_KNOBS: usize = 32;
+const MAX_PARAMETERS: usize = 32;
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new("playtest_tune", ToolCategory::Studio, Reach::ReadOnly, search,
@@ -44,34 +44,37 @@ struct Tune {
 }
 
 fn search(call: &Call, Tune { params, targets, before, curve, request }: Tune) -> Result<Reply> {
-    if targets.is_empty() || !(1..=MAX_KNOBS).contains(&params.len()) {
+    if targets.is_empty() || !(1..=MAX_PARAMETERS).contains(&params.len()) {
         return Err(Code::InvalidArguments
-            .error(format!("give at least one target, and 1 to {MAX_KNOBS} params")));
+            .error(format!("give at least one target, and 1 to {MAX_PARAMETERS} params")));
     }
-    let (level, (config, _)) = (call.bench.level()?, call.settle(request, call.member.as_ref())?);
-    let knob = |it: &Param| Knob::new(&level, &it.entity, &it.property, [it.min, it.max]);
-    let knobs = params.iter().map(knob).collect::<Result<Vec<_>>>()?;
-    let playtest = call.prepare(level, config)?;
+    let (mut level, (config, _)) =
+        (call.bench.level()?, call.settle(request, call.member.as_ref())?);
+    let parameter = |it: &Param| Parameter::new(&level, &it.entity, &it.property, [it.min, it.max]);
+    let parameters = params.iter().map(parameter).collect::<Result<Vec<_>>>()?;
+    let playtest = call.prepare(&mut level, config)?;
     call.client.begin("Searching");
-    let found = tune::search(&playtest, &knobs, &targets, call.client)?;
+    let found = tune::search(&playtest, &parameters, &targets, call.client)?;
 
-    let moved = knobs.iter().zip(&found.values).filter(|(knob, value)| knob.value != **value);
-    let change = |(knob, value): (&Knob, &f64)| json!({"entity": knob.entity, "name": knob.entity_name, "param": knob.name, "from": Number(knob.value), "to": Number(*value)});
+    let moved = parameters
+        .iter()
+        .zip(&found.values)
+        .filter(|(parameter, value)| parameter.value != **value);
+    let change = |(parameter, value): (&Parameter, &f64)| json!({"entity": parameter.entity, "name": parameter.entity_name, "param": parameter.name, "from": Number(parameter.value), "to": Number(*value)});
     let mut data = json!({"met": found.met, "changes": moved.map(change).collect::<Json>(), "operations": found.operations,
         "integrity": found.integrity, "after": found.after, "fresh_runs": tune::FRESH_RUNS, "trials": found.trials});
     if before != Some(false) {
-        data["before"] = json!(tune::before(&playtest, &knobs, (&targets, &found), call.client)?);
+        data["before"] =
+            json!(tune::before(&playtest, &parameters, (&targets, &found), call.client)?);
     }
     let mut plot = None;
     if curve != Some(false) {
         call.client.begin("Plotting");
-        let (index, points) = (
-            found.main_knob(&knobs),
-            tune::curve(&playtest, &knobs, (&targets, &found), call.client)?,
-        );
-        plot = Some(knobs[index].plot(&points, &targets, found.met.then_some(found.values[index])));
+        let curve = tune::curve(&playtest, &parameters, (&targets, &found), call.client)?;
+        plot = Some(playcrew_report::plot(&curve, &targets));
+        let main = &parameters[found.main_parameter(&parameters)];
         data["curve"] =
-            json!({"name": knobs[index].entity_name, "param": knobs[index].name, "points": points});
+            json!({"name": main.entity_name, "param": main.name, "points": curve.points});
     }
     let outcome = if found.met { "met" } else { "not met" };
     let mut summary = format!("The targets were {outcome} after {} trials.", found.trials);

@@ -5,14 +5,17 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use glam::{UVec2, Vec2};
-use playcrew_playtest::{Attempt, Course};
+use playcrew_game::DT;
+use playcrew_playtest::Attempt;
 use playcrew_project::{Error, Project, ProjectPath, Result};
 use playcrew_render::{Canvas, Meshes, RenderAssets, RenderScene, Renderer, Shot, View};
-use playcrew_scene::{Inputs, Quality, picture};
-use playcrew_sim::{DT, Gesture};
+use playcrew_report::views::{follow_view, render_scene};
+use playcrew_scene::{InputEvent, Inputs, Quality, picture};
+use playcrew_sim::Level;
 use playcrew_tools::package::STARTED;
 
 use crate::file_watcher::FileWatcher;
+use crate::open_level::OpenLevel;
 use crate::options::{Display, Options};
 use crate::window::{Event, Window};
 
@@ -26,7 +29,7 @@ const ICON_PIXELS: u32 = 128;
 pub enum Stop {
     Quit,
     Restart,
-    Reload(Box<Course>),
+    Reload(Box<OpenLevel>),
 }
 
 pub struct Session<'a> {
@@ -67,14 +70,14 @@ fn catch_signals() -> std::io::Result<Arc<AtomicBool>> {
 impl<'a> Session<'a> {
     pub fn open(
         project: &'a Project,
-        course: &Course,
+        level: &Level,
         options: &'a Options,
         last_tick: Option<u32>,
     ) -> Result<Self> {
-        let (level, renderer) = (&course.level, Renderer::shared()?);
+        let renderer = Renderer::shared()?;
         let title = Some(&level.settings.title)
             .filter(|it| !it.is_empty())
-            .unwrap_or(&level.stage.scene.name);
+            .unwrap_or(&level.state.scene.name);
         let icon = ProjectPath::new(&level.settings.icon)
             .and_then(|it| Inputs::new(project).required("icon", &it));
         let icon =
@@ -111,14 +114,14 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// `load` makes the course again, once a file has been saved.
+    /// `load` loads the level again, once a file has been saved.
     pub fn play(
         &mut self,
+        level: &Level,
         attempt: &mut Attempt,
-        load: impl Fn() -> Result<Course>,
+        load: impl Fn() -> Result<OpenLevel>,
     ) -> Result<Stop> {
-        let (level, mut assets) =
-            (&attempt.course().level, RenderAssets::new(Inputs::new(self.project)));
+        let mut assets = RenderAssets::new(Inputs::new(self.project));
         let log = self.options.log;
         let optional =
             [playcrew_scene::GameSettings::FILE, playcrew_scene::input_map::InputMap::FILE];
@@ -131,7 +134,7 @@ impl<'a> Session<'a> {
                 .map(|it| self.project.root().join(it)),
         );
         for key in &self.held {
-            _ = attempt.give(Gesture::Hold(key.clone()));
+            _ = attempt.give(InputEvent::Hold(key.clone()));
         }
         let (mut last, mut unsimulated, mut warned) = (Instant::now(), 0.0, 0);
         loop {
@@ -143,10 +146,10 @@ impl<'a> Session<'a> {
             if self.last_tick.is_none() && !self.options.is_built_game && self.watcher.has_changed()
             {
                 match load() {
-                    Ok(course) => {
-                        log(&format!("Reloaded {}.", course.level.path));
+                    Ok(open) => {
+                        log(&format!("Reloaded {}.", open.level.path));
                         self.reload_error = None;
-                        return Ok(Stop::Reload(Box::new(course)));
+                        return Ok(Stop::Reload(Box::new(open)));
                     }
                     Err(error) => {
                         log(&error.to_string());
@@ -194,50 +197,54 @@ impl<'a> Session<'a> {
     }
 
     fn handle_event(&mut self, event: Event, attempt: &mut Attempt) -> Option<Stop> {
-        let settings = &attempt.course().level.settings;
-        let gesture = match event {
+        let settings = attempt.level().game.settings();
+        let input = match event {
             Event::Close => return Some(Stop::Quit),
             Event::Focus(has_focus) => {
                 self.is_paused = !has_focus && settings.pause_on_focus_loss != Some(false);
                 return None;
             }
             Event::Click(place) => {
-                let (size, player) = (self.window.size(), attempt.course().player());
-                let view = self.view(attempt, attempt.set(), size);
-                let is_behind = |id| {
-                    player == Some(id) && attempt.world.stage.bounds(id).distance(view.eye) == 0.0
-                };
-                Gesture::Click(
-                    Meshes::of(attempt.set())
+                let (size, player) = (self.window.size(), attempt.level().player());
+                let view = self.view(attempt, render_scene(attempt.state()), size);
+                let is_behind =
+                    |id| player == Some(id) && attempt.state().bounds(id).distance(view.eye) == 0.0;
+                InputEvent::Click(
+                    Meshes::of(render_scene(attempt.state()))
                         .pick(&view, place * size.as_vec2(), size, |id| !is_behind(id))?
                         .entity,
                 )
             }
-            Event::Gesture(gesture) => gesture,
+            Event::Input(input) => input,
         };
-        match &gesture {
-            Gesture::Press(key) if key == "f10" || key == "escape" && settings.quit_on_escape => {
+        match &input {
+            InputEvent::Press(key)
+                if key == "f10" || key == "escape" && settings.quit_on_escape =>
+            {
                 return Some(Stop::Quit);
             }
-            Gesture::Press(key) if key == "f5" => return Some(Stop::Restart),
-            Gesture::Press(key) if key == "f2" && !self.options.is_built_game => {
+            InputEvent::Press(key) if key == "f5" => return Some(Stop::Restart),
+            InputEvent::Press(key) if key == "f2" && !self.options.is_built_game => {
                 self.follow_camera = !self.follow_camera
             }
             _ if self.last_tick.is_some() => {}
-            Gesture::Hold(key) => self.held.push(key.clone()),
-            Gesture::Release(key) => self.held.retain(|it| it != key),
+            InputEvent::Hold(key) => self.held.push(key.clone()),
+            InputEvent::Release(key) => self.held.retain(|it| it != key),
             _ => {}
         }
         // This fails only for a key with an absurdly long name, which can be ignored.
         if self.last_tick.is_none() {
-            _ = attempt.give(gesture);
+            _ = attempt.give(input);
         }
         None
     }
 
     fn view(&self, attempt: &Attempt, set: RenderScene, size: UVec2) -> View {
         let own = set.scene.game_camera().filter(|_| !self.follow_camera);
-        own.map_or_else(|| attempt.follow_view(size), |camera| View::of(set.scene, camera))
+        own.map_or_else(
+            || follow_view(attempt.state(), attempt.level().player(), attempt.position(), size),
+            |camera| View::of(set.scene, camera),
+        )
     }
 
     fn show(
@@ -246,7 +253,7 @@ impl<'a> Session<'a> {
         (ahead, dt): (f32, f32),
         assets: &mut RenderAssets,
     ) -> Result<Canvas> {
-        let (settings, whole) = (&attempt.course().level.settings, self.window.size().as_vec2());
+        let (settings, whole) = (attempt.level().game.settings(), self.window.size().as_vec2());
         let scale = match settings.render_scale {
             given @ 0.1.. => given.min(1.0),
             _ if self.renderer.is_software => {
@@ -255,8 +262,8 @@ impl<'a> Session<'a> {
             _ => 1.0,
         };
         let size = (whole * scale).as_uvec2().max(UVec2::splat(16));
-        let scene = attempt.world.display(ahead, dt);
-        let set = RenderScene { scene: &scene, ..attempt.set() };
+        let scene = attempt.session.display(ahead, dt);
+        let set = RenderScene { scene: &scene, ..render_scene(attempt.state()) };
         let is_antialiased = settings.quality > Quality::Low && !self.renderer.is_software;
         let mut canvas = self.renderer.draw(
             set,
@@ -287,9 +294,9 @@ fn step(attempt: &mut Attempt, log: fn(&str)) {
     if attempt.run().player_lost {
         return;
     }
-    attempt.step_with(|world| {
-        world.step();
-        for message in &world.stage.messages {
+    attempt.step_with(|session| {
+        session.step();
+        for message in session.observe().messages() {
             log(&message.to_string());
         }
     });

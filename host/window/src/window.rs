@@ -7,8 +7,7 @@ use std::time::Duration;
 use glam::{UVec2, Vec2};
 use playcrew_project::{Code, Error, Result};
 use playcrew_render::Canvas;
-use playcrew_scene::GameSettings;
-use playcrew_sim::Gesture;
+use playcrew_scene::{GameSettings, InputEvent};
 use winit::application::ApplicationHandler;
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
@@ -22,7 +21,7 @@ const PIXELS_PER_LINE: f32 = 40.0;
 type Handle = Rc<winit::window::Window>;
 
 pub enum Event {
-    Gesture(Gesture),
+    Input(InputEvent),
     /// A left click. Its position runs from 0 to 1 across the window, from the top left.
     Click(Vec2),
     Focus(bool),
@@ -68,8 +67,8 @@ impl EventHandler {
         UVec2::new(size.width, size.height).max(UVec2::ONE)
     }
 
-    fn push_inputs(&mut self, gestures: impl IntoIterator<Item = Gesture>) {
-        self.pending.extend(gestures.into_iter().map(Event::Gesture));
+    fn push_inputs(&mut self, inputs: impl IntoIterator<Item = InputEvent>) {
+        self.pending.extend(inputs.into_iter().map(Event::Input));
     }
 }
 
@@ -86,20 +85,20 @@ impl ApplicationHandler for EventHandler {
             WindowEvent::Focused(has_focus) => self.pending.push(Event::Focus(has_focus)),
             WindowEvent::KeyboardInput { event, .. } if !event.repeat => match key_name(&event) {
                 Some(key) if event.state.is_pressed() => {
-                    self.push_inputs([Gesture::Press(key.clone()), Gesture::Hold(key)])
+                    self.push_inputs([InputEvent::Press(key.clone()), InputEvent::Hold(key)])
                 }
-                key => self.push_inputs(key.map(Gesture::Release)),
+                key => self.push_inputs(key.map(InputEvent::Release)),
             },
             WindowEvent::CursorLeft { .. } => self.pointer = None,
             WindowEvent::CursorMoved { position, .. } => {
                 let now = Vec2::new(position.x as f32, position.y as f32);
                 let moved = (now - self.pointer.replace(now).unwrap_or(now)) * Vec2::new(1.0, -1.0);
                 self.push_inputs([
-                    Gesture::PlaceMouse(now / self.size().as_vec2()),
-                    Gesture::MoveMouse(moved, 0.0),
+                    InputEvent::PlaceMouse(now / self.size().as_vec2()),
+                    InputEvent::MoveMouse(moved, 0.0),
                 ]);
             }
-            WindowEvent::MouseWheel { delta, .. } => self.push_inputs([Gesture::MoveMouse(
+            WindowEvent::MouseWheel { delta, .. } => self.push_inputs([InputEvent::MoveMouse(
                 Vec2::ZERO,
                 match delta {
                     MouseScrollDelta::LineDelta(_, lines) => lines,
@@ -111,7 +110,7 @@ impl ApplicationHandler for EventHandler {
                 button: button @ (MouseButton::Left | MouseButton::Right | MouseButton::Middle),
                 ..
             } => {
-                self.push_inputs([Gesture::MouseButton(
+                self.push_inputs([InputEvent::MouseButton(
                     format!("{button:?}").to_lowercase(),
                     state.is_pressed(),
                 )]);

@@ -121,8 +121,13 @@ pub fn courtyard_for_godot() -> Json {
     let game = courtyard();
     let level = Level::load(&Project::open(game.root()).unwrap(), None).unwrap();
     // Godot's front faces wind the other way.
-    let corners =
-        level.stage.physics.triangles(|_| true).into_iter().flat_map(|[a, b, c]| [c, b, a]);
+    let corners = level
+        .state
+        .physics
+        .colliders
+        .triangles(|_| true)
+        .into_iter()
+        .flat_map(|[a, b, c]| [c, b, a]);
     let start = &game.json(SCENE)["entities"][1]["components"]["transform"]["position"];
     walk_for_godot(start, json!([]), json!(Vec::from_iter(corners)))
 }

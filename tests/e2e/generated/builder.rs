@@ -1,8 +1,8 @@
 //! Builds a level with its player and its solution. The level is built along +X, and then rotated.
 
 use glam::{Quat, Vec3};
+use playcrew_sandbox::Random;
 use playcrew_scene::SceneFile;
-use playcrew_sim::Random;
 use serde_json::{Value as Json, json};
 
 use crate::game::{Game, SCENE, block, scripted, trigger, with};

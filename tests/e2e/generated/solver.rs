@@ -2,9 +2,9 @@
 //! moments to jump and to set off by trying them all.
 
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
-use playcrew_playtest::{Attempt, Course};
-use playcrew_scene::EntityId;
-use playcrew_sim::{Gesture, World};
+use playcrew_playtest::{Attempt, TestLevel};
+use playcrew_scene::{EntityId, InputEvent};
+use playcrew_sim::{Level, World};
 
 use super::builder::{Builder, Move, Scheme};
 
@@ -12,28 +12,28 @@ struct Solver<'a> {
     level: &'a Builder,
     world: World,
     player: EntityId,
-    given: Vec<(u32, Gesture)>,
+    given: Vec<(u32, InputEvent)>,
     has_died: bool,
 }
 
 impl Solver<'_> {
     /// In the level's own space.
     fn feet(&self) -> Vec3 {
-        self.level.turn().inverse() * self.world.stage.scene.world_position(self.player)
+        self.level.turn().inverse() * self.world.state.scene.world_position(self.player)
             - Vec3::Y * self.level.height / 2.0
     }
 
     fn is_grounded(&self) -> bool {
-        self.world.stage.physics.is_grounded(self.player)
+        self.world.state.physics.is_grounded(self.player)
     }
 
-    fn give(&mut self, gesture: Gesture) {
-        self.world.stage.apply(&gesture).unwrap();
-        self.given.push((self.world.stage.frame, gesture));
+    fn give(&mut self, input: InputEvent) {
+        self.world.state.apply(&input).unwrap();
+        self.given.push((self.world.state.frame, input));
     }
 
     fn tick(&mut self, own: Vec3, jumps: bool) {
-        let (way, scene) = (self.level.turn() * own, &self.world.stage.scene);
+        let (way, scene) = (self.level.turn() * own, &self.world.state.scene);
         let seen = Quat::from_rotation_y(
             -scene.matches("Camera")[0].components.transform.rotation.y.to_radians(),
         ) * way;
@@ -49,12 +49,13 @@ impl Solver<'_> {
             .filter(|it| action.is_empty() && it.1 > 0.38);
         keys.map(|it| it.0)
             .chain(jumps.then_some(jump))
-            .for_each(|key| self.give(Gesture::Press(key.into())));
+            .for_each(|key| self.give(InputEvent::Press(key.into())));
         if !action.is_empty() {
-            self.give(Gesture::Action(action.into(), value, 1));
+            self.give(InputEvent::Action(action.into(), value, 1));
         }
         self.world.step();
-        self.has_died |= self.world.stage.events.iter().any(|(event, _)| event.name == "death");
+        self.has_died |=
+            self.world.state.events.as_slice().iter().any(|(event, _)| event.name == "death");
     }
 
     fn go(&mut self, to: impl Fn(&Self) -> Vec3, jump_at: Option<u32>, again_after: u32) -> bool {
@@ -111,7 +112,7 @@ impl Solver<'_> {
             }
             Move::Board(name) => {
                 let deck = |it: &Self| {
-                    it.world.stage.scene.matches(name)[0].components.transform.position
+                    it.world.state.scene.matches(name)[0].components.transform.position
                         + Vec3::Y * 0.15
                 };
                 self.any([0, 6], |it, at| it.go(deck, Some(at), 2 * apex))
@@ -127,26 +128,26 @@ impl Solver<'_> {
                 }
             }),
             Move::Use => {
-                self.give(Gesture::Press("e".into()));
+                self.give(InputEvent::Press("e".into()));
                 true
             }
         }
     }
 }
 
-pub fn solves(course: &Course, level: &Builder) -> bool {
+pub fn solves(loaded: &Level, tested: &TestLevel, level: &Builder) -> bool {
     let mut solver = Solver {
         level,
-        world: World::new(&course.level, 1),
-        player: course.player().unwrap(),
+        world: World::new(loaded, 1),
+        player: tested.player().unwrap(),
         given: Vec::new(),
         has_died: false,
     };
     _ = level.solution.iter().all(|step| solver.make(step, false));
-    let mut replay = Attempt::new(course, 1);
-    for (tick, gesture) in solver.given {
+    let mut replay = Attempt::new(tested, 1);
+    for (tick, input) in solver.given {
         replay.step_to(tick);
-        replay.give(gesture).unwrap();
+        replay.give(input).unwrap();
     }
     replay.step();
     replay.run().completed && replay.run().deaths.is_empty()

@@ -1,7 +1,7 @@
 //! Random scripts that compile and mostly run. They lean on what is easy to get wrong: copies of
 //! lists and maps, mixed types, waits in loops, and transforms in a hierarchy.
 
-use playcrew_sim::Random;
+use playcrew_sandbox::Random;
 
 /// A capital letter after `$` is replaced by one of its forms. The first is the plainest.
 const GRAMMAR: &[(char, &[&str])] = &[

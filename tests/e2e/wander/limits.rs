@@ -14,10 +14,10 @@ fn a_runaway_ends_in_an_error_while_others_run() {
             World::new(&Level::load(&Project::open(game.root()).unwrap(), None).unwrap(), 1);
         missed.extend(runaway.play(&mut world).err());
         world.step();
-        let bystander = world.stage.scene.matches("Bystander")[0].id;
+        let bystander = world.state.scene.matches("Bystander")[0].id;
         assert_eq!(
             world.vars(bystander).get("ticks").as_number(),
-            Some(world.stage.frame.into()),
+            Some(world.state.frame.into()),
             "{}",
             runaway.name
         );
@@ -40,7 +40,7 @@ fn memory_is_flat_under_garbage() {
         (0..ticks).for_each(|_| world.step());
         world.snapshot().guest_bytes()
     });
-    assert_eq!(world.stage.messages, []);
+    assert_eq!(world.state.messages, []);
     assert!(sizes[1] <= sizes[0] + (64 << 10) && sizes[1] < 1 << 20, "{sizes:?}");
 }
 
@@ -129,7 +129,7 @@ fn each_error_names_its_cause_and_line() {
 fn messages_after(ticks: u32, source: &str) -> (Vec<String>, playcrew_scene::Value) {
     let mut world = world_of(source);
     (0..ticks).for_each(|_| world.step());
-    (world.stage.messages.iter().map(|it| it.text.clone()).collect(), world.vars(1))
+    (world.state.messages.iter().map(|it| it.text.clone()).collect(), world.vars(1))
 }
 
 #[test]
@@ -169,11 +169,11 @@ fn frame_handlers_change_only_what_is_shown() {
     );
     world.step();
     let shown = world.display(0.25, 0.5).world_position(1).y;
-    assert_eq!((shown, world.stage.scene.world_position(1).y), (playcrew_sim::DT + 0.75, 0.0));
+    assert_eq!((shown, world.state.scene.world_position(1).y), (playcrew_game::DT + 0.75, 0.0));
     world.step();
     world.display(0.0, 0.5);
     assert_eq!(
-        world.stage.messages.iter().map(|it| it.text.contains("`on frame`")).collect::<Vec<_>>(),
+        world.state.messages.iter().map(|it| it.text.contains("`on frame`")).collect::<Vec<_>>(),
         [true, true]
     );
     assert_eq!(

@@ -40,10 +40,10 @@ fn trace(world: &mut World, ticks: u32) -> Vec<String> {
     let tick = |_| {
         world.step();
         let said =
-            Vec::from_iter(world.stage.messages.drain(..).map(|it| (it.origin.is_some(), it.text)));
+            Vec::from_iter(world.state.messages.drain(..).map(|it| (it.origin.is_some(), it.text)));
         assert!(said.iter().all(|(is_from_script, _)| *is_from_script), "{said:?}");
-        let entities = Vec::from_iter(world.stage.scene.iter().map(|it| {
-            (it.parent(), it.components.transform.clone(), world.stage.relocations.furthest(it.id))
+        let entities = Vec::from_iter(world.state.scene.iter().map(|it| {
+            (it.parent(), it.components.transform.clone(), world.state.relocations.furthest(it.id))
         }));
         format!("{said:?} {entities:?} {:?}", world.vars(1))
     };

@@ -1,6 +1,7 @@
 //! Scripts that never stop by themselves, each beside one that must keep running.
 
-use playcrew_sim::{MessageKind, World};
+use playcrew_scene::MessageKind;
+use playcrew_sim::World;
 use serde_json::json;
 
 use crate::game::{Game, SCENE, scripted};
@@ -157,7 +158,7 @@ impl Runaway {
         for _ in 0..300 {
             world.step();
             let errors = Vec::from_iter(
-                world.stage.messages.drain(..).filter(|it| it.kind == MessageKind::RuntimeError),
+                world.state.messages.drain(..).filter(|it| it.kind == MessageKind::RuntimeError),
             );
             assert!(errors.iter().all(|it| it.origin.is_some()), "{}: {errors:?}", self.name);
             if errors.iter().any(|it| it.text.contains(self.error)) {

@@ -1,8 +1,8 @@
 //! Rules on feedback by its severity, and sets each fix a target.
 
-use playcrew_playtest::{Evidence, Measure, Metrics, OwnMeasure, Severity, Target, Targets};
 use playcrew_project::Result;
 use playcrew_project::json::round;
+use playcrew_results::{Evidence, Measure, Metrics, Severity, Target, Targets};
 use playcrew_studio::feedback::FeedbackStatus;
 use serde_json::json;
 
@@ -19,9 +19,9 @@ fn targets(item: &FeedbackItem) -> Option<Targets> {
     let Measure { metric, amount } = measure.filter(|it| !Metrics::is_timing(&it.metric))?;
     // Target the finding's own measure, since a level-wide total could be met by easing another
     // hazard.
-    if OwnMeasure::of_metric(&item.fingerprint).is_some() {
+    if item.fingerprint.counts_incidents() {
         let target = Target::between(None, Some(round((1.0 - REQUIRED_REDUCTION) * amount.0, 2)));
-        return Some(Targets([(item.fingerprint.clone(), target)].into()));
+        return Some(Targets([(item.fingerprint.to_string(), target)].into()));
     }
     let now = metrics.get(&metric)?;
     let target = match metric.as_str() {

@@ -1,8 +1,8 @@
 //! Fixes a finding with the smallest change to the params near it, or says that none helps.
 
 use indexmap::IndexSet;
-use playcrew_playtest::{Metrics, Number, Target, Targets};
 use playcrew_project::{Code, Result, json};
+use playcrew_results::{Metrics, Number, Target, Targets};
 use playcrew_studio::TaskId;
 use playcrew_studio::board::Task;
 use serde::Deserialize;

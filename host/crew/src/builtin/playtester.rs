@@ -1,7 +1,7 @@
 //! Plays in persona, and files what the bot finds.
 
-use playcrew_playtest::{Evidence, Finding};
 use playcrew_project::{Code, Result};
+use playcrew_results::{Evidence, FindingRecord};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -13,7 +13,7 @@ const RUNS: u32 = 16;
 struct Played {
     id: String,
     summary: String,
-    findings: Vec<Finding>,
+    findings: Vec<FindingRecord>,
     bot_errors: Vec<String>,
 }
 

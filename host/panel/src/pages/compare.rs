@@ -1,8 +1,8 @@
 //! Two playtests side by side, and their replayed verdict.
 
 use maud::{Markup, html};
-use playcrew_playtest::Comparison;
 use playcrew_project::Result;
+use playcrew_results::Comparison;
 use playcrew_studio::playtests::{self, Files, Recorded};
 use serde_json::json;
 

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::forms::{PANEL, button};
 use super::parts::seconds_since;
 use super::{Icon, Page, Panel, VIEWS, View, approvals};
-use crate::jobs::{Job, Progress, Subject};
+use crate::jobs::{Job, ProgressState, Subject};
 use crate::link::Link;
 
 /// How long after an event its toast is offered. The page shows each toast once.
@@ -89,7 +89,7 @@ fn is_listed(job: &Job) -> bool {
 }
 
 fn progress(job: &Job) -> Markup {
-    let Progress { work, done, total } = locked(&job.progress).clone();
+    let ProgressState { work, done, total } = locked(&job.progress).clone();
     html! {
         div.job id={"job-" (job.id)} {
             span.clip { b { (job.title) } " " span.quiet { (work) @if total > 0 { " " (done) "/" (total) } } }

@@ -1,7 +1,7 @@
 //! Metrics as they are shown: tiles, trends, and rows with their intervals.
 
 use maud::{Markup, html};
-use playcrew_playtest::{Grounds, Metrics, Number, Row, Trend};
+use playcrew_results::{Grounds, Metrics, Number, Row, Trend};
 
 use super::parts::{badge, words};
 

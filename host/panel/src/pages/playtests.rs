@@ -1,8 +1,8 @@
 //! The stored playtests, one of them, and the form that starts another.
 
 use maud::{Markup, html};
-use playcrew_playtest::{Finding, PersonaArguments};
 use playcrew_project::{Code, Result};
+use playcrew_results::{FindingRecord, PersonaArguments};
 use playcrew_sandbox::Kind;
 use playcrew_studio::PlaytestId;
 use playcrew_studio::playtests::{self, Files, Recorded};
@@ -99,7 +99,7 @@ pub fn about(it: &Recorded) -> String {
     // A persona that has no name is too long to spell out here.
     let player =
         Some(it.config.player_name()).filter(|it| it.matches(',').count() < 2).unwrap_or(policy);
-    if player == playcrew_playtest::audit::POLICY {
+    if player == playcrew_results::Config::AUDIT {
         player
     } else {
         format!("{player} · {}", super::parts::count(runs as usize, "run"))
@@ -110,7 +110,7 @@ pub fn one(page: &Page) -> Result<Markup> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Found {
-        findings: Vec<Finding>,
+        findings: Vec<FindingRecord>,
     }
     let it = page.playtest("id")?;
     let (files, ids) = (Files::of(it.id), playtests::ids(page.project)?);
@@ -136,7 +136,7 @@ pub fn one(page: &Page) -> Result<Markup> {
     })
 }
 
-fn finding_row(page: &Page, playtest: &Recorded, it: &Finding) -> Markup {
+fn finding_row(page: &Page, playtest: &Recorded, it: &FindingRecord) -> Markup {
     let same_finding =
         page.records.feedback.items.iter().filter(|item| item.fingerprint == it.fingerprint);
     // An item that was verified before this playtest does not count: the problem has come back, and

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use playcrew_playtest::{Metrics, Number, Target};
+use playcrew_results::{Metrics, Number, Target};
 
 type Relation = (&'static str, fn(&f64, &f64) -> bool);
 

@@ -1,6 +1,6 @@
 //! A playtest's reply, and how it is printed and checked.
 
-use playcrew_playtest::{Finding, Metrics, Number};
+use playcrew_results::{FindingRecord, Metrics, Number};
 use playcrew_studio::PlaytestId;
 use playcrew_studio::playtests::Files;
 use serde::{Deserialize, Serialize};
@@ -30,7 +30,7 @@ pub struct PlaytestReply {
     metrics: Metrics,
     perf: Perf,
     screenshots: Vec<serde::de::IgnoredAny>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<FindingRecord>,
     files: Files,
     runs: Vec<Run>,
     pub warnings: Vec<String>,

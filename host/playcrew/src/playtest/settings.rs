@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use playcrew_playtest::PersonaArguments;
 use playcrew_project::{Error, Result};
+use playcrew_results::PersonaArguments;
 use serde_json::{Value as Json, json};
 
 use crate::call::parse_json;

@@ -7,8 +7,7 @@ use std::path::Path;
 
 use clap::Args;
 use playcrew_crew::{MockScript, RunOptions};
-use playcrew_playtest::Watch;
-use playcrew_project::{Code, Error, Project, ProjectPath, Result, json};
+use playcrew_project::{Code, Error, Progress, Project, ProjectPath, Result, json};
 use playcrew_studio::loop_machine::Status;
 use playcrew_studio::{Actor, Studio, playtests};
 use playcrew_tools::{NOT_GAME_FOLDERS, Workbench};

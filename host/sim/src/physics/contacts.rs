@@ -1,37 +1,27 @@
 //! Who has begun or stopped touching whom.
 
-use glam::Vec3;
+use playcrew_game::character::Touch;
+use playcrew_game::collision::Role;
 use playcrew_sandbox::behavior::{Contact, Happening};
 use playcrew_scene::EntityId;
 use rapier3d::parry::query;
 
-use super::{Physics, Role};
+use super::Physics;
 
-#[derive(Clone, Copy)]
-pub struct Touch {
-    pub point: Vec3,
-    /// Toward the entity that hears of it.
-    pub normal: Vec3,
-    pub speed: f32,
-}
-
-/// Who hears of it, and then the other.
+/// The entity that is told of a touch, and the one that it touches.
 type Pair = (EntityId, EntityId);
 
-/// A list and not a map, so that its memory serves tick after tick.
+/// It is a list and not a map, so that its memory can be reused on every tick.
 #[derive(Clone, Default)]
 pub struct Touches(pub Vec<(Pair, Touch)>);
 
-impl Touch {
-    /// For both sides. The normal points toward `own`.
-    pub fn record(self, touches: &mut Touches, own: EntityId, other: EntityId) {
-        touches
-            .0
-            .extend([((own, other), self), ((other, own), Self { normal: -self.normal, ..self })]);
-    }
-}
-
 impl Touches {
+    /// For both sides. The touch's normal points toward `own`.
+    pub fn record(&mut self, touch: Touch, own: EntityId, other: EntityId) {
+        let opposite = Touch { normal: -touch.normal, ..touch };
+        self.0.extend([((own, other), touch), ((other, own), opposite)]);
+    }
+
     /// Puts them in order, and keeps the first that was recorded of each pair.
     pub fn settle(&mut self) {
         self.0.sort_by_key(|it| it.0);
@@ -65,21 +55,22 @@ impl Physics {
     pub(crate) fn find_contacts(&mut self) {
         let mut overlaps = std::mem::take(&mut self.earlier_overlaps);
         overlaps.0.clear();
-        for mover in self.movers.iter().filter_map(|leaf| self.colliders[*leaf as usize].as_ref()) {
+        for mover in self.colliders.moving() {
             for trigger in self
+                .colliders
                 .near(&mover.aabb)
                 .filter(|it| it.role == Role::Trigger && it.owner != mover.owner)
             {
                 let found =
                     query::contact(&mover.pose, &*mover.shape, &trigger.pose, &*trigger.shape, 0.0);
-                if let Some(contact) =
-                    found.ok().flatten().filter(|_| self.collide(mover.layer, trigger.layer))
+                if let Some(contact) = found
+                    .ok()
+                    .flatten()
+                    .filter(|_| self.colliders.layers_collide(mover.layer, trigger.layer))
                 {
-                    Touch { point: contact.point2, normal: contact.normal2, speed: 0.0 }.record(
-                        &mut overlaps,
-                        mover.owner,
-                        trigger.owner,
-                    );
+                    let touch =
+                        Touch { point: contact.point2, normal: contact.normal2, speed: 0.0 };
+                    overlaps.record(touch, mover.owner, trigger.owner);
                 }
             }
         }

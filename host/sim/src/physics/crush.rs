@@ -4,32 +4,16 @@
 //! that character alone, which meets it where it last fitted until there is room again.
 
 use glam::Vec3;
+use playcrew_game::character::{CapsuleQuery, MAX_CARRY, StoppedMover};
+use playcrew_game::collision::{Collider, Previous};
 use playcrew_scene::EntityId;
 use playcrew_scene::components::Character;
-use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
-use rapier3d::parry::shape::SharedShape;
 
-use super::probe::Probe;
-use super::{Collider, FURTHEST_CARRY, Physics, Role};
+use super::Physics;
 
 /// An overlap this deep that a move has not undone is a squeeze.
 const SQUEEZE: f32 = 0.02;
-
-/// How a collider lay when characters last moved.
-#[derive(Clone)]
-pub(super) enum Earlier {
-    Absent,
-    Moved(Pose, Aabb),
-    Reshaped(Pose, Aabb, SharedShape),
-}
-
-/// A mover as one character meets it. It has no collider if it has only just appeared.
-#[derive(Clone)]
-pub(super) struct Stopped {
-    pub entity: EntityId,
-    pub collider: Option<Collider>,
-}
 
 /// A character and the mover that has begun to squeeze it.
 #[derive(Clone, Copy)]
@@ -40,7 +24,7 @@ pub(crate) struct Crush {
 
 /// A character's move on one tick, from centre to centre.
 #[derive(Clone, Copy)]
-pub(super) struct Passage<'a> {
+pub(super) struct Sweep<'a> {
     pub id: EntityId,
     pub character: &'a Character,
     pub from: Vec3,
@@ -50,24 +34,24 @@ pub(super) struct Passage<'a> {
 impl Physics {
     /// The colliders near a character that have moved, each as it last fitted. `stopped` are those
     /// that were stopped for it on the last tick.
-    pub(super) fn movers_near(&self, passage: Passage, stopped: &[Stopped]) -> Vec<Stopped> {
+    pub(super) fn movers_near(&self, sweep: Sweep, stopped: &[StoppedMover]) -> Vec<StoppedMover> {
         let mut all = stopped.to_vec();
-        all.retain(|it| self.collider((it.entity, false)).is_some());
-        if self.earlier.is_empty() {
+        all.retain(|it| self.colliders.get((it.entity, false)).is_some());
+        if self.previous.is_empty() {
             return all;
         }
-        let Passage { character, from, to, .. } = passage;
+        let Sweep { character, from, to, .. } = sweep;
         let half = Vec3::splat(character.radius).with_y(character.height / 2.0) + SQUEEZE;
         let body = Aabb::new(from.min(to) - half, from.max(to) + half);
-        for now in self.near(&body.loosened(FURTHEST_CARRY)) {
-            let is_solid = matches!(now.role, Role::Static | Role::Moving);
-            let Some(earlier) = self.earlier.get(&now.entity).filter(|_| is_solid) else {
+        for now in self.colliders.near(&body.loosened(MAX_CARRY)) {
+            let is_solid = now.role.is_level_geometry();
+            let Some(earlier) = self.previous.get(&now.entity).filter(|_| is_solid) else {
                 continue;
             };
             let collider = match earlier.clone() {
-                Earlier::Absent => None,
-                Earlier::Moved(pose, aabb) => Some(Collider { pose, aabb, ..now.clone() }),
-                Earlier::Reshaped(pose, aabb, shape) => {
+                Previous::Absent => None,
+                Previous::Moved(pose, aabb) => Some(Collider { pose, aabb, ..now.clone() }),
+                Previous::Reshaped(pose, aabb, shape) => {
                     Some(Collider { pose, aabb, shape, ..now.clone() })
                 }
             };
@@ -76,7 +60,7 @@ impl Physics {
                 .flatten()
                 .any(|it| it.aabb.intersects(&body));
             if is_near && all.iter().all(|it| it.entity != now.entity) {
-                all.push(Stopped { entity: now.entity, collider });
+                all.push(StoppedMover { entity: now.entity, collider });
             }
         }
         all
@@ -84,9 +68,10 @@ impl Physics {
 
     /// How deep the move ends in something. One that goes through what is none of the `movers` is
     /// deeper than any.
-    fn depth(&self, passage: Passage, movers: &[Stopped], stopped: &[Stopped]) -> f32 {
-        let Passage { id, character, from, to } = passage;
-        let probe = Probe::new(self, id, character, to, from.distance(to), stopped);
+    fn depth(&self, sweep: Sweep, movers: &[StoppedMover], stopped: &[StoppedMover]) -> f32 {
+        let Sweep { id, character, from, to } = sweep;
+        let probe =
+            CapsuleQuery::new(&self.colliders, id, character, to, from.distance(to), stopped);
         if probe.is_blocked(from, to, |entity| movers.iter().all(|it| it.entity != entity)) {
             return f32::MAX;
         }
@@ -97,26 +82,28 @@ impl Physics {
     /// among them as they lay, which ends at `otherwise`, does.
     pub(super) fn squeezes(
         &self,
-        passage: Passage,
-        (movers, stopped): (&[Stopped], &[Stopped]),
+        sweep: Sweep,
+        (movers, stopped): (&[StoppedMover], &[StoppedMover]),
         otherwise: impl FnOnce() -> Vec3,
     ) -> bool {
-        let Passage { id, character, from, .. } = passage;
+        let Sweep { id, character, from, .. } = sweep;
         // One that has gone on far into the character would push it out of its own far side.
         let is_swallowed = !stopped.is_empty()
-            && Probe::new(self, id, character, from, 0.0, &[]).around(from, 0.0).any(|near| {
-                near.gap < -character.radius
-                    && stopped.iter().any(|it| it.entity == near.collider.entity)
-            });
-        let depth = self.depth(passage, movers, &[]);
+            && CapsuleQuery::new(&self.colliders, id, character, from, 0.0, &[])
+                .around(from, 0.0)
+                .any(|near| {
+                    near.gap < -character.radius
+                        && stopped.iter().any(|it| it.entity == near.collider.entity)
+                });
+        let depth = self.depth(sweep, movers, &[]);
         is_swallowed
             || depth > SQUEEZE
-                && self.depth(Passage { to: otherwise(), ..passage }, movers, movers) < depth - 1e-4
+                && self.depth(Sweep { to: otherwise(), ..sweep }, movers, movers) < depth - 1e-4
     }
 
     /// Of the movers that were stopped, the first that a script drives.
-    pub(super) fn crusher(&self, stopped: &[Stopped]) -> Option<EntityId> {
-        let all = stopped.iter().filter_map(|it| self.collider((it.entity, false)));
+    pub(super) fn crusher(&self, stopped: &[StoppedMover]) -> Option<EntityId> {
+        let all = stopped.iter().filter_map(|it| self.colliders.get((it.entity, false)));
         all.filter(|it| !it.is_dynamic).map(|it| it.owner).next()
     }
 }

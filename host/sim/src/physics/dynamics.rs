@@ -1,9 +1,13 @@
 //! Dynamic bodies. Rapier gets a mirror of the solid colliders, from the first such body on.
 
+mod joints;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Vec3;
+use playcrew_game::character::{MAX_CARRY, Touch};
+use playcrew_game::collision::{Collider, ColliderKey, Role, ShapeSpec};
 use playcrew_scene::components::{self, Axes, Layer, degrees_of};
 use playcrew_scene::{EntityId, Scene};
 use rapier3d::math::Pose;
@@ -13,10 +17,9 @@ use rapier3d::prelude::{
     InteractionTestMode, LockedAxes, PhysicsWorld, RigidBody, RigidBodyBuilder, RigidBodyHandle,
 };
 
-use super::contacts::{Touch, Touches};
-use super::joints::Joined;
-use super::shapes::Recipe;
-use super::{Collider, FURTHEST_CARRY, Key, Physics, Role};
+use super::Physics;
+use super::contacts::Touches;
+use joints::Joined;
 
 /// A part that seems to have shifted on its body by less than this has met rounding.
 const ROUNDING: f32 = 2e-3;
@@ -56,7 +59,7 @@ pub(super) struct Mirrored {
 struct Part {
     handle: ColliderHandle,
     body: Option<(EntityId, RigidBodyHandle)>,
-    look: (Recipe, Layer, [f32; 2]),
+    look: (ShapeSpec, Layer, [f32; 2]),
     /// On its body, else in the world.
     pose: Pose,
 }
@@ -65,10 +68,10 @@ struct Part {
 pub(super) struct Dynamics {
     pub solver: Solver,
     pub bodies: BTreeMap<EntityId, Mirrored>,
-    pub joints: BTreeMap<EntityId, Joined>,
+    joints: BTreeMap<EntityId, Joined>,
     /// What a joint with no body at its other end holds on to.
     pub ground: RigidBodyHandle,
-    parts: BTreeMap<Key, Part>,
+    parts: BTreeMap<ColliderKey, Part>,
     /// After the last step.
     touches: Touches,
     is_awake: bool,
@@ -175,7 +178,7 @@ impl Dynamics {
             let glides = collider.role == Role::Moving
                 && dynamic.is_none()
                 && will_step
-                && before.translation.distance(pose.translation) <= FURTHEST_CARRY;
+                && before.translation.distance(pose.translation) <= MAX_CARRY;
             let body = &mut world.bodies[known.handle];
             if glides {
                 body.set_next_kinematic_position(pose)
@@ -188,7 +191,9 @@ impl Dynamics {
             let was_as_heavy =
                 known.dynamic.replace(dynamic.clone()).is_some_and(|old| old.mass == dynamic.mass);
             let handle = known.handle;
-            (!was_as_heavy).then(|| self.weigh(id));
+            if !was_as_heavy {
+                self.weigh(id);
+            }
             return (handle, pose);
         }
         (known.handle, pose)
@@ -213,15 +218,15 @@ impl Dynamics {
         }
     }
 
-    fn mirror(&mut self, physics: &Physics, scene: &Scene, key: Key, will_step: bool) {
-        let collider = physics.collider(key).filter(|it| it.role != Role::Trigger);
+    fn mirror(&mut self, physics: &Physics, scene: &Scene, key: ColliderKey, will_step: bool) {
+        let collider = physics.colliders.get(key).filter(|it| it.role != Role::Trigger);
         let wanted = collider.map(|it| {
             let body =
                 (it.role != Role::Static).then(|| self.mirror_body(physics, scene, it, will_step));
             let pose = body.map_or(it.pose, |(_, pose)| pose.inverse() * it.pose);
             (
                 body.map(|(handle, _)| (it.owner, handle)),
-                (it.recipe.clone(), it.layer, it.surface),
+                (it.spec.clone(), it.layer, it.material),
                 pose,
             )
         });
@@ -238,13 +243,13 @@ impl Dynamics {
             let bit = |layer: usize| Group::from_bits_retain(1 << layer);
             let layers = Layer::WORDS.iter().filter_map(|word| Layer::from_word(word));
             let others = layers
-                .filter(|it| physics.collide(collider.layer, *it))
+                .filter(|it| physics.colliders.layers_collide(collider.layer, *it))
                 .map(|it| bit(it as usize))
                 .collect();
             let built = ColliderBuilder::new(collider.shape.clone())
                 .position(pose)
-                .friction(collider.surface[0])
-                .restitution(collider.surface[1])
+                .friction(collider.material[0])
+                .restitution(collider.material[1])
                 .friction_combine_rule(CoefficientCombineRule::GeometricMean)
                 .restitution_combine_rule(CoefficientCombineRule::Max)
                 .collision_groups(InteractionGroups::new(
@@ -316,8 +321,8 @@ impl Dynamics {
             let velocity =
                 |id| self.bodies.get(&id).map_or(Vec3::ZERO, |it| it.velocity_before_step);
             let (normal, point) = (-manifold.data.normal, *first.position() * contact.local_p1);
-            Touch { point, normal, speed: (velocity(other) - velocity(own)).dot(normal).max(0.0) }
-                .record(&mut self.touches, own, other);
+            let speed = (velocity(other) - velocity(own)).dot(normal).max(0.0);
+            self.touches.record(Touch { point, normal, speed }, own, other);
         }
     }
 
@@ -365,10 +370,12 @@ impl Physics {
         self.dynamics.as_ref().and_then(body).unwrap_or(true)
     }
 
-    /// Whether the change to this collider could stir a sleeping body.
-    fn may_stir(&self, key: &Key) -> bool {
-        let is_near_one = |it: &Collider| self.near(&it.aabb.loosened(0.5)).any(|it| it.is_dynamic);
-        self.collider(*key)
+    /// Whether the change to this collider could wake a sleeping body.
+    fn may_wake(&self, key: &ColliderKey) -> bool {
+        let is_near_one =
+            |it: &Collider| self.colliders.near(&it.aabb.loosened(0.5)).any(|it| it.is_dynamic);
+        self.colliders
+            .get(*key)
             .is_none_or(|it| it.role == Role::Static || it.role != Role::Trigger && is_near_one(it))
     }
 
@@ -379,17 +386,17 @@ impl Physics {
         }
         let (mut stale, loads) = (std::mem::take(&mut self.stale), std::mem::take(&mut self.loads));
         if self.dynamics.is_none()
-            && stale.iter().any(|key| self.collider(*key).is_some_and(|it| it.is_dynamic))
+            && stale.iter().any(|key| self.colliders.get(*key).is_some_and(|it| it.is_dynamic))
         {
             self.dynamics = Some(Arc::new(Dynamics::new()));
-            stale.extend(self.leaves.keys());
+            stale.extend(self.colliders.keys());
         }
         let Some(mut shared) = self.dynamics.take() else { return Vec::new() };
         let (dynamics, mut broken) = (Arc::make_mut(&mut shared), Vec::new());
-        let is_stirred = !loads.is_empty()
+        let is_woken = !loads.is_empty()
             || dynamics.solver.0.gravity != self.settings.gravity
-            || stale.iter().any(|key| self.may_stir(key));
-        let will_step = self.settings.enabled && (dynamics.is_awake || is_stirred);
+            || stale.iter().any(|key| self.may_wake(key));
+        let will_step = self.settings.enabled && (dynamics.is_awake || is_woken);
         stale.into_iter().for_each(|key| dynamics.mirror(self, scene, key, will_step));
         if will_step {
             dynamics.mirror_joints(scene, &self.jointed);

@@ -1,11 +1,12 @@
 //! Colliders as lines to draw, and set-ups that do not do what they seem to.
 
 use glam::Vec3;
+use playcrew_game::collision::{Collider, Role};
 use playcrew_scene::components::Shape;
 use playcrew_scene::{Entity, EntityId, Models, Scene};
 use rustc_hash::FxHashMap;
 
-use super::{Physics, Role, shapes};
+use super::Physics;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,7 +48,7 @@ fn creases(triangles: Vec<[Vec3; 3]>) -> Vec<[Vec3; 2]> {
 
 impl Physics {
     pub fn outlines(&self) -> impl Iterator<Item = Outline> {
-        self.colliders.iter().flatten().map(|it| Outline {
+        self.colliders.iter().map(|it| Outline {
             entity: it.entity,
             kind: match it.role {
                 Role::Static => ColliderKind::Static,
@@ -59,7 +60,7 @@ impl Physics {
                 Role::Character => ColliderKind::Character,
                 Role::Trigger => ColliderKind::Trigger,
             },
-            lines: creases(shapes::surface(&it.shape))
+            lines: creases(it.local_triangles())
                 .into_iter()
                 .map(|line| line.map(|end| it.pose * end))
                 .collect(),
@@ -68,10 +69,10 @@ impl Physics {
 
     pub fn pitfalls(&self, scene: &Scene, models: &Models) -> Vec<String> {
         let pitfall = |it: &Entity| {
-            let (own, built) = (&it.components, self.collider((it.id, false)));
+            let (own, built) = (&it.components, self.colliders.get((it.id, false)));
             let is_solid = own.collider.as_ref().is_some_and(|it| !it.is_trigger);
             let is_model = own.mesh.as_ref().is_some_and(|mesh| models.has(&mesh.mesh));
-            let is_stuck = |capsule: &super::Collider| {
+            let is_stuck = |capsule: &Collider| {
                 let inner = super::Volume::Sphere(capsule.aabb.half_extents().x / 2.0);
                 let filter = super::Filter {
                     counts: &|id| id != it.id,
@@ -103,7 +104,7 @@ impl Physics {
                 && own.collider.as_ref().is_some_and(|it| it.shape == Shape::Mesh)
             {
                 "a dynamic body collides as its convex hull, not as its triangles"
-            } else if self.collider((it.id, true)).is_some_and(is_stuck) {
+            } else if self.colliders.get((it.id, true)).is_some_and(is_stuck) {
                 "the character is inside a collider"
             } else {
                 return None;

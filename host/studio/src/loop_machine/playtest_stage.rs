@@ -1,7 +1,7 @@
 //! A playtest stage. The caller plays, outside the lock, and brings each result back.
 
-use playcrew_playtest::{Finding, Report};
 use playcrew_project::{Error, Result, json};
+use playcrew_results::{FindingRecord, Report};
 
 use crate::loops::{Confirmation, Filed, Loop, LoopStatus, Stage, StageStatus, Verified};
 use crate::playtests::{self, Played, Recorded};
@@ -121,7 +121,7 @@ impl Studio<'_> {
     }
 
     fn file_findings(&mut self, report: &Report) -> Result<Vec<Filed>> {
-        let file = |studio: &mut Self, finding: &Finding| {
+        let file = |studio: &mut Self, finding: &FindingRecord| {
             let (item, merged) = studio.submit_feedback(finding.clone().into())?;
             Ok(Filed {
                 id: item.id,
@@ -131,7 +131,7 @@ impl Studio<'_> {
             })
         };
         self.on_behalf_of(format!("bot:{}", report.config.policy), |studio| {
-            report.findings.iter().map(|it| file(studio, it)).collect()
+            report.finding_records().iter().map(|it| file(studio, it)).collect()
         })
     }
 

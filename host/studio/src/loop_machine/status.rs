@@ -1,7 +1,7 @@
 //! A loop as its driver sees it.
 
 use indexmap::IndexMap;
-use playcrew_playtest::{Metrics, Number};
+use playcrew_results::{Metrics, Number};
 use serde::{Deserialize, Serialize};
 
 use crate::loops::{Iteration, Loop, LoopStatus, PreviousRun, Stage, StageKind};

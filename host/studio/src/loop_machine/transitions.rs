@@ -1,7 +1,7 @@
 //! Moves a loop on until it needs something: reports, an approval or a playtest.
 
-use playcrew_playtest::Number;
 use playcrew_project::{Code, Result};
+use playcrew_results::Number;
 
 use super::PlaytestOrder;
 use super::templates::{self, Plan};

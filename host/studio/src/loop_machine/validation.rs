@@ -1,7 +1,7 @@
 //! Refuses a loop that names something unknown, since a typo would silently change what it does.
 
-use playcrew_playtest::Metrics;
 use playcrew_project::{Code, Error, Result, closest};
+use playcrew_results::Metrics;
 use playcrew_sandbox::Kind;
 use schemars::JsonSchema;
 

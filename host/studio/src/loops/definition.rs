@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use playcrew_playtest::Targets;
 use playcrew_project::{Code, Project, ProjectPath, Result, json};
+use playcrew_results::Targets;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -28,7 +28,7 @@ pub struct Stop {
     /// 0 is unlimited.
     pub token_budget: u64,
     /// 0 is unlimited.
-    pub time_budget_minutes: playcrew_playtest::Number,
+    pub time_budget_minutes: playcrew_results::Number,
     #[serde(flatten)]
     #[schemars(skip)]
     pub(crate) unknown: Object,

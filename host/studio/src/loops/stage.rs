@@ -1,7 +1,7 @@
 //! One stage of a loop.
 
-use playcrew_playtest::Arguments;
 use playcrew_project::Result;
+use playcrew_results::Arguments;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;

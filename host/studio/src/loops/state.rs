@@ -1,7 +1,7 @@
 //! Where a loop has got to, and what happened on the way.
 
 use indexmap::IndexMap;
-use playcrew_playtest::{Metrics, Number};
+use playcrew_results::{Metrics, Number};
 use serde::{Deserialize, Serialize};
 
 use super::stage::{Stage, StageKind};

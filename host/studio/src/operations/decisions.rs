@@ -1,7 +1,7 @@
 //! Rules on feedback.
 
-use playcrew_playtest::{OwnMeasure, Severity};
 use playcrew_project::{Code, Result};
+use playcrew_results::{OwnMeasure, Severity};
 
 use crate::board::{NewTask, Priority};
 use crate::decisions::{Decision, NewDecision, Ruling};

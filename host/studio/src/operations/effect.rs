@@ -1,7 +1,7 @@
 //! Works out what to measure for a fix, and records the result.
 
-use playcrew_playtest::{Comparison, Metrics, OwnMeasure, Question, Verdict};
 use playcrew_project::Result;
+use playcrew_results::{Comparison, Metrics, OwnMeasure, Question, Verdict};
 use serde::Deserialize;
 
 use crate::board::TaskStatus;

@@ -122,7 +122,7 @@ fn both_changed(
         (Json::Number(own), Json::Number(incoming)) if COUNTS.contains(&key) => {
             let sum =
                 own.as_f64()? + incoming.as_f64()? - base.and_then(Json::as_f64).unwrap_or(0.0);
-            json::to_value(playcrew_playtest::Number(json::round(sum.max(0.0), 4)))
+            json::to_value(playcrew_results::Number(json::round(sum.max(0.0), 4)))
         }
         (Json::String(own), Json::String(incoming)) if TIMES.contains(&key) => {
             own.max(incoming).as_str().into()

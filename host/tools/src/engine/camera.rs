@@ -71,9 +71,9 @@ impl<'a> CallerView<'a> {
         let (camera, is_in_play) = (game.camera, game.world().is_some());
         let (scene, models) = match game.world() {
             Some(world) if displays => {
-                (world.display(0.0, playcrew_sim::DT), world.stage.models.clone())
+                (world.display(0.0, playcrew_game::DT), world.state.models.clone())
             }
-            Some(world) => (world.stage.scene.clone(), world.stage.models.clone()),
+            Some(world) => (world.state.scene.clone(), world.state.models.clone()),
             None => {
                 let file = call.bench.scene()?;
                 let models =

@@ -26,8 +26,8 @@ fn set_input(call: &Call, input: SimInput) -> Result<Reply> {
     let game = call.live_game();
     let mut game = locked(&game);
     match game.world() {
-        Some(world) => input.apply(&mut world.stage)?,
-        None => input.apply(&mut call.bench.level()?.stage).map(|()| game.waiting.push(input))?,
+        Some(world) => input.apply(&mut world.state)?,
+        None => input.apply(&mut call.bench.level()?.state).map(|()| game.waiting.push(input))?,
     }
     Ok(Reply::text_only("The input is set for the next tick."))
 }
@@ -132,7 +132,7 @@ fn edit_map(draft: &mut Draft, edit: MapEdit) -> Result<Reply> {
 fn map(call: &Call, edit: MapEdit) -> Result<Reply> {
     let mut reply = Draft::commit(call, "input_map", |draft| edit_map(draft, edit.clone()))?;
     if let Some((world, data)) = locked(&call.live_game()).world().zip(reply.data.as_mut()) {
-        let input = &world.stage.input;
+        let input = &world.state.input;
         for (name, it) in
             input.map.actions.keys().filter_map(|name| Some((name, input.action(name).ok()?)))
         {

@@ -3,11 +3,12 @@
 use std::time::Instant;
 
 use glam::{UVec2, Vec2, Vec3};
+use playcrew_game::Observation;
 use playcrew_nav::Surface;
 use playcrew_project::{Code, Result, json};
 use playcrew_render::{Canvas, Orbit};
 use playcrew_scene::{Bounds, EntityRef, Fields};
-use playcrew_sim::{NavPath, Stage};
+use playcrew_sim::{NavPath, WorldState};
 use playcrew_studio::rights::{Reach, ToolCategory::Physics};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -102,17 +103,17 @@ fn build(draft: &mut Draft, Build { settings, save, path }: Build) -> Result<Rep
     let (started, mut given) = (Instant::now(), json!({}));
     json::merge(&mut given, json::to_value(settings));
     let (editor, inputs) = draft.parts()?;
-    let (stage, mut settings_entity) = (
-        Stage::of(editor.scene().clone(), inputs)?,
+    let (state, mut settings_entity) = (
+        WorldState::of(editor.scene().clone(), inputs)?,
         editor.scene().active().find(|it| it.components.navmesh.is_some()).map(|it| it.id),
     );
-    let mut settings = stage.nav_settings().clone();
+    let mut settings = state.nav_settings().clone();
     given
         .as_object()
         .into_iter()
         .flatten()
         .try_for_each(|(field, it)| settings.assign(field, it).map(drop))?;
-    let report = report(&stage.bake(&settings), started);
+    let report = report(&state.bake(&settings), started);
     if save != Some(false) {
         let id = settings_entity
             .map_or_else(|| editor.add(json!({"name": "Navigation"}), None, inputs), Ok)?;
@@ -135,19 +136,19 @@ enum End {
 }
 
 /// In play, with the doors as they are now.
-fn current_stage(call: &Call) -> Result<Stage> {
-    let mut stage = call.stage()?;
-    stage.update_nav_surface();
-    Ok(stage)
+fn current_stage(call: &Call) -> Result<WorldState> {
+    let mut state = call.state()?;
+    state.update_nav_surface();
+    Ok(state)
 }
 
-fn walk(stage: &Stage, ends: [&End; 2]) -> Result<(Option<NavPath>, [Vec3; 2])> {
+fn walk(state: &WorldState, ends: [&End; 2]) -> Result<(Option<NavPath>, [Vec3; 2])> {
     let [from, to] = [("from", ends[0]), ("to", ends[1])].map(|(name, end)| match end {
         End::Point(it) => point(name, *it),
-        End::Entity(it) => stage.scene.resolve(it).map(|it| stage.scene.world_position(it.id)),
+        End::Entity(it) => state.scene.resolve(it).map(|it| state.scene.world_position(it.id)),
     });
     let ends = [from?, to?];
-    Ok((stage.nav_path(ends[0], ends[1]), ends))
+    Ok((state.nav_path(ends[0], ends[1]), ends))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -186,18 +187,18 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
     if it.from.is_some() != it.to.is_some() {
         return Err(Code::InvalidArguments.error("give both `from` and `to`, or neither"));
     }
-    let (started, stage, size) =
+    let (started, state, size) =
         (Instant::now(), current_stage(call)?, UVec2::splat(side(it.size, 640)));
     let (surface, walked) = (
-        stage.nav_surface(),
-        it.from.as_ref().zip(it.to.as_ref()).map(|ends| walk(&stage, ends.into())).transpose()?,
+        state.nav_surface(),
+        it.from.as_ref().zip(it.to.as_ref()).map(|ends| walk(&state, ends.into())).transpose()?,
     );
     let (report, all) = (
         report(surface, started),
         extent(surface).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ONE)),
     );
     let focus =
-        it.focus.map(|it| stage.scene.resolve(&it).map(|it| stage.bounds(it.id))).transpose()?;
+        it.focus.map(|it| state.scene.resolve(&it).map(|it| state.bounds(it.id))).transpose()?;
     let shown = focus.map_or(all, |it| Bounds {
         min: (it.min - 10.0).with_y(all.min.y),
         max: (it.max + 10.0).with_y(all.max.y),
@@ -221,11 +222,11 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
         canvas.block(pixel(at - half).floor(), pixel(at + half).ceil(), [red, green, blue, 255]);
     }
     let agents = Vec::from_iter(
-        stage
+        state
             .scene
             .active()
             .filter(|it| it.components.nav_agent.is_some())
-            .map(|it| (it, stage.scene.world_position(it.id))),
+            .map(|it| (it, state.scene.world_position(it.id))),
     );
     for (_, at) in &agents {
         canvas.ring(pixel(*at), 4.0, [255, 150, 60, 255]);

@@ -1,10 +1,11 @@
 //! Tools that add physics to entities, and that query it.
 
 use glam::Vec3;
+use playcrew_game::Hit;
 use playcrew_project::{Error, Result, json};
 use playcrew_scene::components::{self, Layer, rotation_of};
 use playcrew_scene::{Bounds, EntityId, EntityRef, Models};
-use playcrew_sim::{Filter, Hit, Stage, Volume};
+use playcrew_sim::{Filter, Volume, WorldState};
 use playcrew_studio::Object;
 use playcrew_studio::rights::{Reach, ToolCategory};
 use schemars::JsonSchema;
@@ -224,7 +225,7 @@ struct Query {
 }
 
 fn query(call: &Call, query: Query) -> Result<Reply> {
-    let Stage { scene, physics, .. } = call.stage()?;
+    let WorldState { scene, physics, .. } = call.state()?;
     let excluded =
         query.exclude.iter().map(|it| Ok(scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
     let layer = |word: &String| {

@@ -1,8 +1,9 @@
 //! `physics_settle`.
 
+use playcrew_game::TICKS_PER_SECOND;
 use playcrew_project::{Result, json};
 use playcrew_scene::{EntityRef, Value};
-use playcrew_sim::{Stage, TICKS_PER_SECOND};
+use playcrew_sim::WorldState;
 use playcrew_studio::rights::ToolCategory;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -40,20 +41,21 @@ fn settle(
     let (editor, inputs) = draft.parts()?;
     let (before, ticks) =
         (editor.scene().clone(), (seconds.unwrap_or(4.0).clamp(0.0, 30.0) * rate) as u32);
-    let stage = Stage::settled(before.clone(), &ids, freeze_others != Some(false), ticks, inputs)?;
+    let state =
+        WorldState::settled(before.clone(), &ids, freeze_others != Some(false), ticks, inputs)?;
     let mut shown = Vec::new();
-    for entity in ids.iter().filter_map(|id| stage.scene.get(*id)) {
+    for entity in ids.iter().filter_map(|id| state.scene.get(*id)) {
         let (id, transform) = (entity.id, &entity.components.transform);
         let [position, rotation] = [transform.position, transform.rotation]
             .map(|it| it.map(|part| json::round(part, 4) as f32));
         draft.place(id, [Some(position), Some(rotation), None])?;
         let moved =
-            json::round(before.world_position(id).distance(stage.scene.world_position(id)), 3);
-        shown.push(json!({"id": id, "name": entity.name, "position": Value::Vector(position).to_json(), "moved": moved, "sleeping": stage.physics.is_asleep(id)}));
+            json::round(before.world_position(id).distance(state.scene.world_position(id)), 3);
+        shown.push(json!({"id": id, "name": entity.name, "position": Value::Vector(position).to_json(), "moved": moved, "sleeping": state.physics.is_asleep(id)}));
     }
     let (is_at_rest, seconds) = (
-        ids.iter().all(|id| stage.physics.is_asleep(*id)),
-        json::round(f64::from(stage.frame) / rate, 2),
+        ids.iter().all(|id| state.physics.is_asleep(*id)),
+        json::round(f64::from(state.frame) / rate, 2),
     );
     let summary =
         format!("{} after {seconds} s.", if is_at_rest { "At rest" } else { "Still moving" });

@@ -82,7 +82,7 @@ struct Control {
 fn clock(game: &mut LiveGame) -> Result<&mut Clock> {
     let error =
         || Code::InvalidState.error("the game is not running").hint("`play` or `step` first");
-    game.world().map(|world| &mut world.stage.clock).ok_or_else(error)
+    game.world().map(|world| &mut world.state.clock).ok_or_else(error)
 }
 
 fn control(call: &Call, Control { action, ticks, scale, interpolation }: Control) -> Result<Reply> {
@@ -143,7 +143,7 @@ struct Trace {
 
 fn read(world: &mut World, id: EntityId, paths: &[String]) -> Json {
     let vars = world.vars(id);
-    let Some(entity) = world.stage.scene.get(id) else { return "destroyed".into() };
+    let Some(entity) = world.state.scene.get(id) else { return "destroyed".into() };
     let value = |path: &String| match Property::parse(path) {
         Property::Key(key) => entity.to_record()[key].take(),
         Property::Var(name) => vars.get(&name).to_json(),
@@ -180,10 +180,10 @@ fn sample(
             .error(format!("a trace has at most {MAX_TRACE_VALUES} values"))
             .hint("sample less often"));
     }
-    let stage = &mut game.begin(load)?.stage;
+    let state = &mut game.begin(load)?.state;
     let ids =
-        entities.iter().map(|it| Ok(stage.scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
-    SimInput { press, hold: hold.clone(), ..SimInput::default() }.apply(stage)?;
+        entities.iter().map(|it| Ok(state.scene.resolve(it)?.id)).collect::<Result<Vec<_>>>()?;
+    SimInput { press, hold: hold.clone(), ..SimInput::default() }.apply(state)?;
     let (mut samples, mut messages, mut done) = (Vec::new(), Vec::new(), 0);
     for tick in (0..ticks).step_by(every as usize).chain([ticks]) {
         messages.extend(game.step(
@@ -198,7 +198,7 @@ fn sample(
         }
         samples.push(sample);
     }
-    SimInput { release: hold, ..SimInput::default() }.apply(&mut game.begin(load)?.stage)?;
+    SimInput { release: hold, ..SimInput::default() }.apply(&mut game.begin(load)?.state)?;
     Ok(Reply::new(
         format!("{} samples over {ticks} ticks.", samples.len()),
         json!({"samples": samples, "messages": messages}),

@@ -1,10 +1,9 @@
 //! Tools that explain, check, test and inspect Wander scripts.
 
+use playcrew_game::{Message, TICKS_PER_SECOND};
 use playcrew_project::{Code, Result, TextFile, json};
 use playcrew_scene::{Behavior, EntityRef, Inputs, Value};
-use playcrew_sim::{
-    Diagnostic, Message, Outline, Param, Severity, TICKS_PER_SECOND, TestOutcome, Testbed, wander,
-};
+use playcrew_sim::{Diagnostic, Outline, Param, Severity, TestOutcome, Testbed, wander};
 use playcrew_studio::rights::Reach::ReadOnly;
 use playcrew_studio::rights::ToolCategory::Wander;
 use schemars::JsonSchema;

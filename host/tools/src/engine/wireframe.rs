@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use glam::Vec2;
+use playcrew_game::Observation;
 use playcrew_project::Result;
 use playcrew_render::{Canvas, Orbit, Rgba};
 use playcrew_scene::EntityRef;
-use playcrew_sim::{ColliderKind, Stage};
+use playcrew_sim::{ColliderKind, WorldState};
 use playcrew_studio::rights::{Reach, ToolCategory};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -62,14 +63,14 @@ struct Debug {
 }
 
 fn debug(call: &Call, it: Debug) -> Result<Reply> {
-    let (stage, caller_view, size) =
-        (call.stage()?, CallerView::of(call, false)?, it.size.pixels());
-    let Stage { scene, physics, models, .. } = &stage;
+    let (state, caller_view, size) =
+        (call.state()?, CallerView::of(call, false)?, it.size.pixels());
+    let WorldState { scene, physics, models, .. } = &state;
     let outlines: Vec<_> = physics.outlines().collect();
     let all = Vec::from_iter(outlines.iter().flat_map(|it| it.lines.as_flattened()).copied());
     let focus = it
         .focus
-        .map(|it| scene.resolve(&it).map(|it| stage.bounds(it.id).corners().to_vec()))
+        .map(|it| scene.resolve(&it).map(|it| state.bounds(it.id).corners().to_vec()))
         .transpose()?;
     let all = if all.is_empty() { caller_view.outline(None)? } else { all };
     let (points, editor) = (focus.as_ref().unwrap_or(&all), caller_view.editor_camera(size));

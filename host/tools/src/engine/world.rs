@@ -3,8 +3,8 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use playcrew_project::{Code, ProjectPath, Result, json};
 use playcrew_render::{Meshes, RenderScene};
+use playcrew_sandbox::Random;
 use playcrew_scene::{Bounds, EntityId, EntityRef, Models, Scene};
-use playcrew_sim::Random;
 use playcrew_studio::rights::{Reach, ToolCategory::World};
 use schemars::JsonSchema;
 use serde::Deserialize;

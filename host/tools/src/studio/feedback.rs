@@ -1,7 +1,7 @@
 //! Tools for feedback, and for ruling on it.
 
-use playcrew_playtest::Category;
 use playcrew_project::{Result, json};
+use playcrew_results::Category;
 use playcrew_studio::FeedbackId;
 use playcrew_studio::decisions::NewDecision;
 use playcrew_studio::feedback::{Feedback, FeedbackPatch, NewFeedback};

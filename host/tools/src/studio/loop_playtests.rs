@@ -1,14 +1,14 @@
 //! Plays the playtests that a loop asks for, outside the project's lock.
 
-use playcrew_playtest::Config;
 use playcrew_project::{Code, Result};
+use playcrew_results::Config;
 use playcrew_sim::Level;
 use playcrew_studio::loop_machine::{PlaytestOrder, Purpose};
 use playcrew_studio::playtests::Played;
 use playcrew_studio::{Case, Measurement};
 
 use crate::call::Call;
-use crate::comparing::{Hearing, Side};
+use crate::comparing::{ComparisonJob, Side};
 use crate::playtests::Request;
 use crate::{arguments, playtests};
 
@@ -89,9 +89,9 @@ impl Call<'_> {
             let sides =
                 [baseline.and_then(|id| Side::stored(self.project, id)), Side::of(level, played)];
             let figures = [same_baseline[0].figures.clone(), played.report.metrics.clone()];
-            let mut hearing = Hearing::new(self.project, self.client, sides, figures);
+            let mut job = ComparisonJob::new(self.project, self.client, sides, figures);
             for case in same_baseline {
-                measured.push(hearing.measure(case)?);
+                measured.push(job.measure(case)?);
             }
         }
         Ok(measured)

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use playcrew_playtest::{Category, Severity};
 use playcrew_project::{Project, Result};
+use playcrew_results::{Category, Severity};
 use playcrew_sandbox::{Kind, behavior, policy};
 use playcrew_studio::agent::Agent;
 use playcrew_studio::board::{Priority, TaskStatus};

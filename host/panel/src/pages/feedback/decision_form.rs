@@ -1,7 +1,7 @@
 //! The form that rules on an item.
 
 use maud::{Markup, html};
-use playcrew_playtest::{Metrics, Number};
+use playcrew_results::{Metrics, Number};
 use playcrew_studio::feedback::{Feedback, FeedbackStatus};
 use serde_json::json;
 

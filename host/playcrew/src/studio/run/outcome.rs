@@ -1,7 +1,7 @@
 //! The result of a loop's run, as text and as checks.
 
-use playcrew_playtest::{Number, Trend};
 use playcrew_project::Result;
+use playcrew_results::{Number, Trend};
 use playcrew_studio::Studio;
 use playcrew_studio::feedback::{Feedback, FeedbackStatus};
 use playcrew_studio::loop_machine::Status;
@@ -74,10 +74,8 @@ pub fn check(studio: &Studio, status: &Status, gate: &mut Gate) -> Result<()> {
         (&studio.find_loop(&status.name)?.stop, status.iterations.iter().flatten().last());
     gate.add("the loop runs to its end", status.status == LoopStatus::Done, status.headline());
     for (name, target) in &stop.metric_targets.0 {
-        let (figure, wanted) = (
-            status.metrics.get(name),
-            playcrew_playtest::Targets([(name.clone(), *target)].into()),
-        );
+        let (figure, wanted) =
+            (status.metrics.get(name), playcrew_results::Targets([(name.clone(), *target)].into()));
         let detail = format!("{name} is {}", Number::or_never(figure.map(Number)));
         gate.add(wanted.to_string(), target.shortfall(name, figure) == 0.0, detail);
     }

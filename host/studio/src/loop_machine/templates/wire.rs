@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use playcrew_playtest::{Number, Target, Targets};
 use playcrew_project::json;
+use playcrew_results::{Number, Target, Targets};
 use playcrew_sandbox::loops::{self as guest, Botwork, StudioImports, Teamwork, Work};
 use playcrew_sandbox::{BaseHost, Random};
 use playcrew_scene::Value;

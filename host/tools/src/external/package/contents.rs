@@ -100,7 +100,7 @@ impl Contents {
             all.iter().filter(|it| is_excluded(it)).map(ToString::to_string).collect();
         let level = Level::read(inputs.clone(), Some(scene))?;
         let titles =
-            [options.name.as_ref(), Some(&level.settings.title), Some(&level.stage.scene.name)];
+            [options.name.as_ref(), Some(&level.settings.title), Some(&level.state.scene.name)];
         let name = titles
             .into_iter()
             .flatten()

@@ -1,0 +1,154 @@
+//! The character controller: walking, sliding, stepping, jumping and riding.
+//!
+//! It needs only colliders, so a planner can try a move with it in any game's geometry.
+
+mod capsule;
+mod stepping;
+
+use glam::Vec3;
+use parry3d::math::Pose;
+use playcrew_scene::EntityId;
+use playcrew_scene::components::Character;
+
+use crate::collision::Colliders;
+use crate::time::DT;
+pub use capsule::{CapsuleQuery, StoppedMover};
+use stepping::{MovingCapsule, TOUCH};
+
+/// What goes more metres than this in one tick has teleported, and carries or pushes nothing.
+pub const MAX_CARRY: f32 = 2.0;
+const TOP_FALL_SPEED: f32 = 55.0;
+const TOP_SPEED: f32 = 300.0;
+
+/// What a character stands on.
+#[derive(Clone, Copy)]
+pub struct Ground {
+    pub entity: EntityId,
+    /// Its pose when it was last stood on.
+    pose: Pose,
+    /// The height of the point that bears the character.
+    height: f32,
+}
+
+/// What the controller knows of a character besides its component.
+#[derive(Clone, Default)]
+pub struct CharacterState {
+    /// The direction to walk in, with a length of at most 1.
+    pub wish: Vec3,
+    /// The upward speed of a jump that starts on this tick.
+    pub jump: Option<f32>,
+    /// A script set the velocity on this tick.
+    pub keeps_velocity: bool,
+    pub ground: Option<Ground>,
+    pub stopped: Vec<StoppedMover>,
+}
+
+/// Where a tick leaves a character.
+pub struct CharacterMove {
+    /// Of its capsule.
+    pub centre: Vec3,
+    pub velocity: Vec3,
+    pub ground: Option<Ground>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Touch {
+    pub point: Vec3,
+    /// It points toward the entity that is told of the touch.
+    pub normal: Vec3,
+    pub speed: f32,
+}
+
+/// Moves a capsule whose centre is at `start` by one tick. `on_touch` gets the owner of each
+/// collider that it ends up against.
+pub fn advance(
+    colliders: &Colliders,
+    (id, character): (EntityId, &Character),
+    state: &CharacterState,
+    start: Vec3,
+    dt: f32,
+    on_touch: &mut dyn FnMut(EntityId, Touch),
+) -> CharacterMove {
+    let is_free = |it: &Ground| state.stopped.iter().all(|mover| mover.entity != it.entity);
+    let carry = state.ground.filter(is_free).and_then(|ground| {
+        let now = colliders.get((ground.entity, false)).filter(|it| it.pose != ground.pose)?;
+        Some(now.pose * (ground.pose.inverse() * start) - start)
+            .filter(|it| it.length() <= MAX_CARRY)
+    });
+    let carry = carry.unwrap_or_default();
+    let (wanted, mut velocity) = (state.wish * character.move_speed, character.velocity);
+    if state.ground.is_none() {
+        velocity += (wanted - velocity).with_y(0.0)
+            * if state.keeps_velocity { 0.0 } else { character.air_control };
+    } else if !state.keeps_velocity {
+        velocity = wanted;
+    }
+    velocity.y = state.jump.unwrap_or(velocity.y);
+    let stays_down = state.ground.filter(|_| velocity.y <= 0.0);
+    velocity.y = (velocity.y - character.gravity * dt).max(-TOP_FALL_SPEED);
+    velocity = velocity.clamp_length_max(TOP_SPEED);
+
+    let reach = velocity.length() * dt + character.step_height + character.radius / 2.0;
+    let mut body = MovingCapsule {
+        query: CapsuleQuery::new(colliders, id, character, start + carry, reach, &state.stopped),
+        centre: start + carry,
+        velocity,
+        least_rise: libm::cosf(character.max_slope.to_radians()) - 1e-4,
+        step_height: character.step_height,
+        footing: stays_down.map(|ground| ground.height + carry.y),
+    };
+    body.slide(velocity.with_y(0.0) * dt);
+    let support = body
+        .footing
+        .and_then(|_| body.settle(character.step_height + TOUCH))
+        .or_else(|| body.fall(dt));
+
+    for near in body.query.around(body.centre, TOUCH) {
+        let touch = Touch {
+            point: near.point,
+            normal: near.normal,
+            speed: (-velocity.dot(near.normal)).max(0.0),
+        };
+        on_touch(near.collider.owner, touch);
+    }
+    let ground = support.map(|it| Ground {
+        entity: it.collider.entity,
+        pose: it.collider.pose,
+        height: it.point.y,
+    });
+    let velocity = if ground.is_some() { body.velocity.with_y(0.0) } else { body.velocity };
+    let leaves_platform = ground.is_none() || !state.keeps_velocity;
+    let inherited = if leaves_platform { carry.with_y(0.0) / dt } else { Vec3::ZERO };
+    CharacterMove { centre: body.centre, velocity: velocity + inherited, ground }
+}
+
+/// A character that is in no scene, for trying moves.
+#[derive(Clone)]
+pub struct CharacterProbe {
+    pub body: Character,
+    pub feet: Vec3,
+    ground: Option<Ground>,
+}
+
+impl CharacterProbe {
+    pub fn new(body: Character, feet: Vec3) -> Self {
+        Self { body: Character { velocity: Vec3::ZERO, ..body }, feet, ground: None }
+    }
+
+    pub fn is_grounded(&self) -> bool {
+        self.ground.is_some()
+    }
+
+    /// One tick. `jump` is an upward speed, on the ground or in the air.
+    pub fn step(&mut self, colliders: &Colliders, wish: Vec3, jump: Option<f32>) {
+        let (half, ground) =
+            (Vec3::Y * (self.body.height / 2.0).max(self.body.radius), self.ground);
+        // A script jumps in the air by writing the velocity, which then stands for that tick.
+        let keeps_velocity = jump.is_some() && ground.is_none();
+        let state = CharacterState { wish, jump, keeps_velocity, ground, stopped: Vec::new() };
+        let moved =
+            advance(colliders, (0, &self.body), &state, self.feet + half, DT, &mut |_, _| {});
+        (self.feet, self.body.velocity, self.ground) =
+            (moved.centre - half, moved.velocity, moved.ground);
+    }
+}

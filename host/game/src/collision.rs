@@ -1,0 +1,261 @@
+//! A scene's colliders, kept in a tree for geometric queries. Nothing here moves them.
+
+mod queries;
+mod shapes;
+mod solid;
+
+use std::collections::BTreeSet;
+
+use glam::Vec3;
+use parry3d::bounding_volume::Aabb;
+use parry3d::math::Pose;
+use parry3d::partitioning::Bvh;
+use parry3d::shape::SharedShape;
+use playcrew_scene::components::Layer;
+use playcrew_scene::{Bounds, EntityId, Models, Scene};
+use rustc_hash::FxHashMap;
+
+pub use queries::Hit;
+use shapes::ColliderSpec;
+pub use shapes::ShapeSpec;
+pub use solid::Solid;
+
+/// A collider can move this many metres before the tree has to change.
+const TREE_SLACK: f32 = 0.25;
+
+/// An entity's own collider, or with `true` its character's capsule.
+pub type ColliderKey = (EntityId, bool);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Static,
+    /// Part of a kinematic or a dynamic body.
+    Moving,
+    Character,
+    Trigger,
+}
+
+impl Role {
+    /// Whether it is solid, and no character.
+    pub fn is_level_geometry(self) -> bool {
+        matches!(self, Self::Static | Self::Moving)
+    }
+}
+
+#[derive(Clone)]
+pub struct Collider {
+    pub entity: EntityId,
+    /// The entity that is told of its contacts: the body that it is a part of, or itself.
+    pub owner: EntityId,
+    pub role: Role,
+    pub is_dynamic: bool,
+    pub layer: Layer,
+    /// Friction and restitution.
+    pub material: [f32; 2],
+    pub spec: ShapeSpec,
+    pub shape: SharedShape,
+    pub pose: Pose,
+    pub aabb: Aabb,
+}
+
+impl Collider {
+    /// Whether `new` differs from it in nothing but its pose.
+    fn is_only_moved_by(&self, new: &ColliderSpec) -> bool {
+        (self.owner, self.role, self.is_dynamic, self.layer, self.material)
+            == (new.owner, new.role, new.is_dynamic, new.layer, new.material)
+            && self.spec == new.spec
+            && new.pose.translation.is_finite()
+    }
+
+    /// In its own space, facing outward.
+    pub fn local_triangles(&self) -> Vec<[Vec3; 3]> {
+        shapes::triangles(&self.shape)
+    }
+
+    fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.local_triangles().into_iter().map(|it| it.map(|corner| self.pose * corner))
+    }
+}
+
+/// How a solid collider was before a change.
+#[derive(Clone)]
+pub enum Previous {
+    Absent,
+    Moved(Pose, Aabb),
+    Reshaped(Pose, Aabb, SharedShape),
+}
+
+/// What an update did to one collider.
+pub struct ColliderChange {
+    pub key: ColliderKey,
+    pub is_dynamic: bool,
+    /// `None` for a capsule, and for a collider that has gone or has not moved.
+    pub previous: Option<Previous>,
+}
+
+#[derive(Clone, Default)]
+pub struct Colliders {
+    by_leaf: Vec<Option<Collider>>,
+    free_leaves: Vec<u32>,
+    leaves: FxHashMap<ColliderKey, u32>,
+    /// The leaves of bodies and characters.
+    moving: BTreeSet<u32>,
+    tree: Bvh,
+    /// The pairs of layers that pass through each other.
+    pub ignored_pairs: Vec<[Layer; 2]>,
+    /// The entities whose own colliders may have changed since the level was loaded.
+    changed: BTreeSet<EntityId>,
+}
+
+impl Colliders {
+    /// Those of these entities alone, without the capsules of characters.
+    pub fn of(scene: &Scene, models: &Models, ids: impl IntoIterator<Item = EntityId>) -> Self {
+        let mut colliders = Self::default();
+        for entity in ids.into_iter().filter_map(|id| scene.get(id)) {
+            colliders.place((entity.id, false), shapes::collider(scene, models, entity));
+        }
+        colliders.mark_loaded();
+        colliders
+    }
+
+    /// Changes are counted from now on.
+    pub fn mark_loaded(&mut self) {
+        self.changed.clear();
+    }
+
+    /// Makes an entity's capsule and collider match the scene.
+    pub fn update(
+        &mut self,
+        scene: &Scene,
+        models: &Models,
+        id: EntityId,
+        mut on_change: impl FnMut(ColliderChange),
+    ) {
+        let entity = scene.get(id).filter(|_| scene.is_active(id));
+        if let Some(change) =
+            self.place((id, true), entity.and_then(|it| shapes::capsule(scene, it)))
+        {
+            on_change(change);
+        }
+        if let Some(change) =
+            self.place((id, false), entity.and_then(|it| shapes::collider(scene, models, it)))
+        {
+            on_change(change);
+        }
+    }
+
+    fn place(&mut self, key: ColliderKey, new: Option<ColliderSpec>) -> Option<ColliderChange> {
+        let leaf = self.leaves.get(&key).copied();
+        let old = leaf.and_then(|leaf| Some((leaf, self.by_leaf[leaf as usize].as_mut()?)));
+        if old.is_none() && new.is_none() {
+            return None;
+        }
+        if !key.1 {
+            self.changed.insert(key.0);
+        }
+        match (old, &new) {
+            (Some((leaf, it)), Some(new)) if it.is_only_moved_by(new) => {
+                let aabb = it.shape.compute_local_aabb().transform_by(&new.pose);
+                let has_moved = it.pose != new.pose && it.role.is_level_geometry();
+                let previous = has_moved.then_some(Previous::Moved(it.pose, it.aabb));
+                it.pose = new.pose;
+                if std::mem::replace(&mut it.aabb, aabb) != aabb {
+                    self.tree.reinsert_or_update_with_change_detection(aabb, leaf, TREE_SLACK);
+                }
+                Some(ColliderChange { key, is_dynamic: it.is_dynamic, previous })
+            }
+            _ => self.replace(key, leaf, new),
+        }
+    }
+
+    fn replace(
+        &mut self,
+        key: ColliderKey,
+        leaf: Option<u32>,
+        new: Option<ColliderSpec>,
+    ) -> Option<ColliderChange> {
+        let old = leaf.and_then(|leaf| self.by_leaf[leaf as usize].take());
+        let build = |ColliderSpec { owner, role, is_dynamic, layer, material, spec, pose }| {
+            let same = old.as_ref().filter(|old| old.spec == spec).map(|old| old.shape.clone());
+            let shape = same.or_else(|| spec.build())?;
+            let (entity, aabb) = (key.0, shape.compute_local_aabb().transform_by(&pose));
+            Some(Collider {
+                entity,
+                owner,
+                role,
+                is_dynamic,
+                layer,
+                material,
+                spec,
+                shape,
+                pose,
+                aabb,
+            })
+        };
+        let Some(new) = new.filter(|it| it.pose.translation.is_finite()).and_then(build) else {
+            if let Some(leaf) = self.leaves.remove(&key) {
+                self.tree.remove(leaf);
+                self.moving.remove(&leaf);
+                self.free_leaves.push(leaf);
+            }
+            return old.map(|it| ColliderChange { key, is_dynamic: it.is_dynamic, previous: None });
+        };
+        let leaf = leaf.or_else(|| self.free_leaves.pop()).unwrap_or_else(|| {
+            self.by_leaf.push(None);
+            self.by_leaf.len() as u32 - 1
+        });
+        if old.as_ref().is_none_or(|old| old.aabb != new.aabb) {
+            self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, TREE_SLACK);
+        }
+        if matches!(new.role, Role::Moving | Role::Character) {
+            self.moving.insert(leaf);
+        } else {
+            self.moving.remove(&leaf);
+        }
+        let previous = match old.filter(|it| it.role != Role::Trigger) {
+            _ if key.1 => None,
+            Some(it) => Some(Previous::Reshaped(it.pose, it.aabb, it.shape)),
+            None => Some(Previous::Absent),
+        };
+        let change = ColliderChange { key, is_dynamic: new.is_dynamic, previous };
+        self.leaves.insert(key, leaf);
+        self.by_leaf[leaf as usize] = Some(new);
+        Some(change)
+    }
+
+    #[inline]
+    pub fn layers_collide(&self, a: Layer, b: Layer) -> bool {
+        !self.ignored_pairs.iter().any(|pair| *pair == [a, b] || *pair == [b, a])
+    }
+
+    #[inline]
+    pub fn get(&self, key: ColliderKey) -> Option<&Collider> {
+        self.by_leaf[*self.leaves.get(&key)? as usize].as_ref()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Collider> {
+        self.by_leaf.iter().flatten()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &ColliderKey> {
+        self.leaves.keys()
+    }
+
+    /// Those of bodies and characters, which are what triggers sense.
+    pub fn moving(&self) -> impl Iterator<Item = &Collider> {
+        self.moving.iter().filter_map(|leaf| self.by_leaf[*leaf as usize].as_ref())
+    }
+
+    pub fn near<'a: 'r, 'r>(
+        &'a self,
+        region: &'r Aabb,
+    ) -> impl Iterator<Item = &'a Collider> + use<'a, 'r> {
+        self.tree.intersect_aabb(region).filter_map(|leaf| self.by_leaf[leaf as usize].as_ref())
+    }
+
+    /// Of an entity's capsule, else of its collider.
+    pub fn bounds(&self, id: EntityId) -> Option<Bounds> {
+        let aabb = self.get((id, true)).or(self.get((id, false)))?.aabb;
+        Some(Bounds { min: aabb.mins, max: aabb.maxs })
+    }
+}

@@ -1,0 +1,96 @@
+//! Rays, overlaps and triangles.
+
+use glam::Vec3;
+use parry3d::bounding_volume::Aabb;
+use parry3d::query::{Ray, RayIntersection};
+use playcrew_scene::EntityId;
+
+use super::{Collider, Colliders, Role};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub entity: EntityId,
+    pub point: Vec3,
+    pub normal: Vec3,
+    pub distance: f32,
+}
+
+impl Colliders {
+    fn first_on_ray(
+        &self,
+        ray: &Ray,
+        reach: f32,
+        counts: impl Fn(EntityId) -> bool,
+    ) -> Option<(&Collider, RayIntersection)> {
+        let (leaf, found) = self.tree.find_best(
+            reach,
+            |node, best| node.cast_ray(ray, best),
+            |leaf, best| {
+                let it = self.by_leaf[leaf as usize]
+                    .as_ref()
+                    .filter(|it| it.role != Role::Trigger && counts(it.owner))?;
+                it.shape.cast_ray_and_get_normal(&it.pose, ray, best, true)
+            },
+        )?;
+        Some((self.by_leaf[leaf as usize].as_ref()?, found))
+    }
+
+    /// The first solid collider on the ray whose owner `counts`.
+    pub fn raycast(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        counts: impl Fn(EntityId) -> bool,
+    ) -> Option<Hit> {
+        let ray = Ray::new(
+            origin,
+            direction.try_normalize().filter(|_| origin.is_finite() && reach > 0.0)?,
+        );
+        let (collider, found) = self.first_on_ray(&ray, reach, counts)?;
+        Some(Hit {
+            entity: collider.owner,
+            point: ray.point_at(found.time_of_impact),
+            normal: found.normal,
+            distance: found.time_of_impact,
+        })
+    }
+
+    /// The owner of the solid that a point is inside of. A point under a terrain counts as inside it.
+    pub fn enclosing(&self, point: Vec3, counts: impl Fn(EntityId) -> bool) -> Option<EntityId> {
+        let cast = |way| self.first_on_ray(&Ray::new(point, way), f32::MAX, &counts);
+        let (collider, found) = cast(Vec3::NEG_Y).or_else(|| cast(Vec3::Y))?;
+        let is_inside = match collider.shape.as_trimesh() {
+            Some(mesh) => mesh.is_backface(found.feature),
+            None => found.time_of_impact == 0.0,
+        };
+        is_inside.then_some(collider.owner)
+    }
+
+    /// The owners of the colliders, triggers included, that touch a sphere. Nearest first.
+    pub fn overlap(
+        &self,
+        centre: Vec3,
+        radius: f32,
+        counts: impl Fn(EntityId) -> bool,
+    ) -> Vec<EntityId> {
+        if !(centre.is_finite() && radius >= 0.0) {
+            return Vec::new();
+        }
+        let region = Aabb::from_half_extents(centre, Vec3::splat(radius.min(1e9)));
+        let measure = |it: &Collider| {
+            Some((it.shape.distance_to_point(&it.pose, centre, true), it.owner))
+                .filter(|found| found.0 <= radius)
+        };
+        let mut found: Vec<_> =
+            self.near(&region).filter(|it| counts(it.owner)).filter_map(measure).collect();
+        found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        found.into_iter().map(|(_, id)| id).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The surfaces of the solid colliders whose entity `counts`, in world space and facing outward.
+    pub fn triangles(&self, counts: impl Fn(EntityId) -> bool) -> Vec<[Vec3; 3]> {
+        let solid = self.iter().filter(|it| it.role.is_level_geometry());
+        solid.filter(|it| counts(it.entity)).flat_map(Collider::triangles).collect()
+    }
+}

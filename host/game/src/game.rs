@@ -1,0 +1,118 @@
+//! What an engine has to provide for bots to play it.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use glam::Vec3;
+use playcrew_scene::{EntityId, GameSettings, InputEvent, Scene, Value};
+
+use crate::observation::Observation;
+use crate::script::Scripts;
+
+/// A level of a game, ready to be played any number of times, on any number of threads.
+pub trait Game: Send + Sync {
+    /// What reports call the level.
+    fn name(&self) -> &str;
+
+    fn ticks_per_second(&self) -> u32;
+
+    fn settings(&self) -> &GameSettings;
+
+    /// The level before its first tick. Its input declares the game's actions.
+    fn loaded(&self) -> &dyn Observation;
+
+    /// Starts the level. The same seed and the same input must give the same run.
+    fn reset(&self, seed: u64) -> Box<dyn Session>;
+
+    /// The same level with other values in its entities, for tuning.
+    fn with_scene(&self, scene: Scene) -> Arc<dyn Game>;
+
+    /// Those of the level's own entities, in scene order.
+    fn scripts(&self) -> Scripts<'_> {
+        Box::new(std::iter::empty())
+    }
+
+    fn scripts_of(&self, id: EntityId) -> Scripts<'_> {
+        Box::new(self.scripts().filter(move |it| it.entity() == id))
+    }
+
+    /// Those of the entities that scripts may spawn.
+    fn spawnable_scripts(&self) -> Scripts<'_> {
+        Box::new(std::iter::empty())
+    }
+
+    /// What every report of the level should warn of.
+    fn warnings(&self) -> &[String] {
+        &[]
+    }
+
+    /// Says in words what the level has that would move or bear a player, and that is not run.
+    fn not_simulated(&self) -> Option<String> {
+        None
+    }
+}
+
+/// One running copy of a [`Game`].
+pub trait Session: Send {
+    fn observe(&self) -> &dyn Observation;
+
+    /// Adds to the batch of input that the next tick gets. The error says why it was refused.
+    fn send(&mut self, input: &InputEvent) -> Result<(), String>;
+
+    /// Plays one tick.
+    fn step(&mut self);
+
+    fn save(&mut self) -> Box<dyn Snapshot>;
+
+    /// The snapshot must be of the same game.
+    fn restore(&mut self, snapshot: &dyn Snapshot);
+
+    /// From now on the game draws other random numbers than it would have.
+    fn reseed(&mut self, seed: u64);
+
+    /// For experiments, such as adding a floor or hiding a pickup. An edit is felt on the next tick.
+    fn scene_mut(&mut self) -> &mut Scene;
+
+    /// Puts an entity somewhere, at rest.
+    fn teleport(&mut self, id: EntityId, to: Vec3) {
+        self.scene_mut().set_world_position(id, to);
+    }
+
+    /// Forgets the observation's messages, once they have been read.
+    fn clear_messages(&mut self) {}
+
+    /// A map of an entity's variables, or with `None` of the game's.
+    fn vars(&mut self, owner: Option<EntityId>) -> Value {
+        let entity = owner.and_then(|id| self.observe().scene().get(id));
+        Value::map(entity.into_iter().flat_map(|it| it.vars.clone()))
+    }
+
+    /// Sets a variable of an entity, or with `None` of the game, as a script would.
+    fn set_var(&mut self, owner: Option<EntityId>, name: &str, to: &Value) {
+        if let Some(entity) = owner.and_then(|id| self.scene_mut().get_mut(id)) {
+            entity.vars.insert(name.into(), to.clone());
+        }
+    }
+
+    /// The current state of each state machine in an entity's scripts.
+    fn script_states(&mut self, _id: EntityId) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// The scene as a frame shows it, `ahead` seconds after the last tick and `dt` after the last
+    /// frame. It has no effect on play.
+    fn display(&mut self, _ahead: f32, _dt: f32) -> Scene {
+        self.observe().scene().clone()
+    }
+}
+
+/// A saved state of a [`Session`].
+pub trait Snapshot: Any + Send + Sync {
+    fn observe(&self) -> &dyn Observation;
+
+    /// A session of its own that goes on from this state.
+    fn resume(&self) -> Box<dyn Session>;
+
+    /// Roughly how much memory it takes.
+    fn bytes(&self) -> usize;
+}

@@ -1,0 +1,29 @@
+//! What can be told of a game's scripts without running them.
+
+use playcrew_scene::{EntityId, Value};
+
+/// An input that a script may read.
+pub enum ScriptInput<'a> {
+    Key(&'a str),
+    Action(&'a str),
+    /// A click on the script's own entity.
+    Click,
+}
+
+pub trait ScriptInfo {
+    /// The entity that has it.
+    fn entity(&self) -> EntityId;
+
+    fn name(&self) -> &str;
+
+    /// Every string that is written in it. `None` if its source cannot be read.
+    fn texts(&self) -> Option<Vec<&str>>;
+
+    /// `None` if its source cannot be read.
+    fn inputs(&self) -> Option<Vec<ScriptInput<'_>>>;
+
+    /// The name and the default of each value that a designer may set.
+    fn param_defaults(&self) -> Vec<(&str, &Value)>;
+}
+
+pub type Scripts<'a> = Box<dyn Iterator<Item = &'a dyn ScriptInfo> + 'a>;

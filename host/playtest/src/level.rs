@@ -1,0 +1,82 @@
+//! A level under test: the game, the playtest's settings, and the rules that its runs are judged by.
+
+mod time_limit;
+
+use std::sync::{Arc, OnceLock};
+
+use glam::Vec3;
+use playcrew_game::{Game, LevelRules, TICKS_PER_SECOND};
+use playcrew_project::{Code, Result};
+use playcrew_results::{Config, Floors, Place};
+use playcrew_routes::{LevelAnalysis, Setup};
+use playcrew_scene::EntityId;
+
+pub struct TestLevel {
+    pub game: Arc<dyn Game>,
+    pub config: Config,
+    pub rules: LevelRules,
+    /// Those of the game, and any about the arguments.
+    pub warnings: Vec<String>,
+    analysis: OnceLock<Option<LevelAnalysis>>,
+    route_seconds: OnceLock<f64>,
+}
+
+impl TestLevel {
+    pub fn new(game: Arc<dyn Game>, config: Config) -> Result<Self> {
+        let (name, rate) = (game.name(), game.ticks_per_second());
+        if rate != TICKS_PER_SECOND {
+            let error = Code::InvalidState.error(format!("{name} runs at {rate} ticks a second"));
+            return Err(error.hint(format!("bots can play only at {TICKS_PER_SECOND}")));
+        }
+        let rules = LevelRules::new(&*game, config.player.as_ref(), config.seed)?;
+        if rules.player.is_none() && config.needs_a_player() {
+            let error =
+                Code::NoPlayer.error(format!("{name}: no active entity is tagged `player`"));
+            return Err(error.hint("add the tag to the player, or name it with `player`"));
+        }
+        let (analysis, route_seconds) = Default::default();
+        Ok(Self { warnings: game.warnings().into(), game, config, rules, analysis, route_seconds })
+    }
+
+    pub fn player(&self) -> Option<EntityId> {
+        self.rules.player
+    }
+
+    pub fn setup(&self) -> Setup<'_> {
+        let Self { game, rules, config, .. } = self;
+        Setup { game, rules, controls: &config.controls, seed: config.seed }
+    }
+
+    /// Made on first use. `None` with no player.
+    pub fn analysis(&self) -> Option<&LevelAnalysis> {
+        let analyse = || self.player().map(|player| LevelAnalysis::new(self.setup(), player));
+        self.analysis.get_or_init(analyse).as_ref()
+    }
+
+    /// Learns the player's abilities and the level's routes now, and not when a run first asks.
+    /// Returns how many places can be reached.
+    pub fn prepare(&self) -> usize {
+        let Some(analysis) = self.analysis() else { return 0 };
+        analysis.prepare();
+        analysis.places().len()
+    }
+
+    pub fn floors(&self) -> Floors {
+        self.prepare();
+        let floors = |it: &LevelAnalysis| Floors {
+            cuts: it.floor_cuts(),
+            to_feet: it.abilities().to_feet.y,
+        };
+        self.analysis().map(floors).unwrap_or_default()
+    }
+
+    /// How a finding's fingerprint names where these feet are.
+    pub fn place_of(&self, feet: Vec3) -> Place {
+        let is_upstairs = self.analysis().is_some_and(|it| {
+            let (surface, below) =
+                (&it.initial_graph().surface, feet - Vec3::Y * it.abilities().body.height);
+            surface.nearest(below, surface.cell_size(), [0.0, f32::MAX], |_| true).is_some()
+        });
+        if is_upstairs { Place::with_height(feet) } else { Place::of(feet) }
+    }
+}

@@ -1,0 +1,69 @@
+//! How long a run may last when the playtest does not say.
+
+use glam::Vec3Swizzles;
+use playcrew_results::MAX_SECONDS;
+use playcrew_routes::{Gait, LevelAnalysis, Plan, PlanTargets, Prospect};
+use playcrew_scene::EntityId;
+
+use super::TestLevel;
+
+const LEAST_SECONDS: f32 = 30.0;
+/// For a level whose way is not known, since a door or a goal may wait on a switch or a timer.
+const LEAST_SECONDS_UNPLANNED: f32 = 180.0;
+/// A run has the time to walk its route this often, as one that keeps dying near the end must.
+const WALKS: f32 = 20.0;
+const SECONDS_TO_BOARD: f32 = 5.0;
+/// What a script of input gets after its last entry.
+const SECONDS_AFTER_SCRIPT: f64 = 10.0;
+
+impl TestLevel {
+    /// In seconds.
+    pub fn time_limit(&self) -> f64 {
+        self.config.seconds.unwrap_or_else(|| {
+            let times = self.config.script.iter().filter_map(|it| it.get("t")?.as_f64());
+            let scripted = times.fold(0.0, f64::max) + SECONDS_AFTER_SCRIPT;
+            self.time_for_route().max(scripted.ceil()).min(MAX_SECONDS)
+        })
+    }
+
+    /// The seconds that leave a bot ample time to finish.
+    pub fn time_for_route(&self) -> f64 {
+        *self.route_seconds.get_or_init(|| {
+            let seconds = self.analysis().map_or(LEAST_SECONDS, |analysis| self.estimate(analysis));
+            f64::from(seconds.max(LEAST_SECONDS).ceil()).min(MAX_SECONDS)
+        })
+    }
+
+    /// From the start, as the level first lies. `None` for a goal that is not there yet.
+    pub fn route_to(&self, analysis: &LevelAnalysis, goal: EntityId) -> Option<Plan> {
+        let state = self.rules.initial();
+        let bounds = Some(state.bounds(goal)).filter(|_| state.scene().is_active(goal))?;
+        let targets = PlanTargets {
+            boxes: &[bounds],
+            reach: self.config.goal_radius as f32,
+            goals: &[goal],
+            state,
+        };
+        analysis.initial_graph().plan(analysis.survey.start, None, &targets, &[], &[])
+    }
+
+    fn estimate(&self, analysis: &LevelAnalysis) -> f32 {
+        let speed = analysis.abilities().limits.speed.max(0.1);
+        let crossing = self.rules.bounds.size().xz().length() / speed;
+        if self.rules.goals.is_empty() {
+            return 4.0 * crossing;
+        }
+        let (mut route, mut is_known) = (0.0, true);
+        for plan in self.rules.goals.iter().map(|id| self.route_to(analysis, *id)) {
+            is_known &= plan.as_ref().is_some_and(|it| it.prospect == Prospect::Sure);
+            for leg in plan.iter().flat_map(|it| &it.legs) {
+                route += leg.ends[0].distance(leg.ends[1]) / speed;
+                route += if leg.gait == Gait::Transfer { SECONDS_TO_BOARD } else { 0.0 };
+            }
+        }
+        match is_known {
+            true => WALKS * route,
+            false => (WALKS * (route + crossing)).max(LEAST_SECONDS_UNPLANNED),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! A playtest: many runs of one level by one policy, on every core.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use playcrew_game::{Game, TICKS_PER_SECOND};
+use playcrew_project::{Code, Error, Progress, Result};
+use playcrew_results::{Config, Report, Run, TickTimes};
+use playcrew_sandbox::policy::{Ending, Persona};
+use playcrew_sandbox::{Binary, Fault, policy};
+use playcrew_scene::Value;
+use rayon::prelude::*;
+
+use crate::attempt::Attempt;
+use crate::bot::BotHost;
+use crate::level::TestLevel;
+use crate::played::{DETAILED_RUNS, PlayedRun, RunSet};
+
+/// If the first runs all fault, the rest are not played.
+pub(crate) const FIRST_BATCH: u32 = 4;
+
+pub struct Playtest {
+    pub level: TestLevel,
+    policy: Arc<policy::Component>,
+    options: Value,
+}
+
+impl std::ops::Deref for Playtest {
+    type Target = TestLevel;
+
+    fn deref(&self) -> &TestLevel {
+        &self.level
+    }
+}
+
+impl Playtest {
+    pub fn new(game: Arc<dyn Game>, config: Config, policy: &Binary) -> Result<Self> {
+        let policy = policy::Component::load(policy)?;
+        let mut options = policy.describe()?.options;
+        for (name, given) in &config.options {
+            let Some((_, value)) = options.iter_mut().find(|(known, _)| known == name) else {
+                return Err(Error::unknown(
+                    &format!("`{}` option", config.policy),
+                    name,
+                    options.iter().map(|(known, _)| known),
+                ));
+            };
+            *value = Value::from_plain_json(given);
+        }
+        if let Some((_, value)) =
+            options.iter_mut().find(|(name, _)| name == "script" && !config.script.is_empty())
+        {
+            *value = Value::from_plain_json(&config.script.clone().into());
+        }
+        Ok(Self {
+            level: TestLevel::new(game, config)?,
+            policy: Arc::new(policy),
+            options: Value::map(options),
+        })
+    }
+
+    /// The same playtest of another level.
+    pub fn of(&self, game: Arc<dyn Game>) -> Result<Self> {
+        Ok(Self {
+            level: TestLevel::new(game, self.config.clone())?,
+            policy: self.policy.clone(),
+            options: self.options.clone(),
+        })
+    }
+
+    /// `each` sees a run with its trajectory, which the report keeps only for the first few.
+    pub fn play(&self, progress: &dyn Progress, each: impl Fn(&Run) + Sync) -> Result<Report> {
+        let runs =
+            self.play_seeds(self.config.seed, self.config.runs, progress, |it| each(&it.run))?;
+        Ok(self.report(runs))
+    }
+
+    /// The bot decides and the game ticks, until the run is over.
+    pub fn run(&self, seed: u64, progress: &dyn Progress) -> Result<PlayedRun, Fault> {
+        let mut host = BotHost::new(Attempt::new(self, seed), seed);
+        let who = self.config.persona;
+        let [reaction_time, skill, curiosity, patience] =
+            [who.reaction_time, who.skill, who.curiosity, who.patience].map(|it| it as f32);
+        let mut bot = self.policy.start()?;
+        bot.begin(&mut host, Persona { reaction_time, skill, curiosity, patience }, &self.options)?;
+
+        let mut tick_times = TickTimes::default();
+        let mut is_over = false;
+        for tick in 0..(self.time_limit() * f64::from(TICKS_PER_SECOND)).round() as u32 {
+            bot.decide(&mut host, tick)?;
+            let run = host.attempt.run();
+            let is_finished = run.completed && self.config.seconds.is_none();
+            is_over = host.ending.is_some() || run.player_lost || is_finished;
+            if is_over || progress.is_cancelled() {
+                break;
+            }
+            host.attempt.step_with(|session| tick_times.measure(|| session.step()));
+        }
+        let run = &mut host.attempt.recorder.run;
+        run.quit = host.ending == Some(Ending::Quit);
+        run.timed_out = !(is_over || run.completed || run.player_lost);
+        Ok(PlayedRun { findings: host.findings, ..PlayedRun::of(host.attempt, tick_times) })
+    }
+
+    /// `each` sees a run with all its details, on the thread that played it.
+    pub fn play_seeds(
+        &self,
+        first: u64,
+        runs: u32,
+        progress: &dyn Progress,
+        each: impl Fn(&PlayedRun) + Sync,
+    ) -> Result<RunSet> {
+        self.play_until((first, runs), progress, each, || true)
+    }
+
+    /// `gives_up` is asked once if the first runs all fault.
+    pub(crate) fn play_until(
+        &self,
+        (first, runs): (u64, u32),
+        progress: &dyn Progress,
+        each: impl Fn(&PlayedRun) + Sync,
+        gives_up: impl Fn() -> bool,
+    ) -> Result<RunSet> {
+        self.prepare();
+        let (mut outcomes, done, mut next) = (RunSet::default(), AtomicU32::new(0), 0);
+        while next < runs {
+            // Runs go in batches only until those that keep their details are known.
+            let wanted = DETAILED_RUNS.saturating_sub(outcomes.played.len());
+            let size = match (next, wanted) {
+                (0, _) => FIRST_BATCH,
+                (_, 0) => runs,
+                _ => wanted.max(rayon::current_num_threads()) as u32,
+            };
+            let play = |run: u32| {
+                let seed = first.wrapping_add(run.into());
+                let outcome = self.run(seed, progress).map_err(|fault| (seed, fault));
+                let outcome = outcome
+                    .inspect(&each)
+                    .map(|it| if wanted > 0 { it } else { it.without_details() });
+                progress.progress(done.fetch_add(1, Relaxed) + 1, runs);
+                outcome
+            };
+            let batch = (next..runs.min(next + size)).into_par_iter().with_max_len(1);
+            let batch: Vec<_> = batch.filter(|_| !progress.is_cancelled()).map(play).collect();
+            if progress.is_cancelled() {
+                return Err(
+                    Code::Cancelled.error("the playtest was cancelled, and nothing was saved")
+                );
+            }
+            batch.into_iter().for_each(|outcome| outcomes.add(outcome));
+            if next == 0 && outcomes.played.is_empty() && gives_up() {
+                break;
+            }
+            next += size;
+        }
+        Ok(outcomes)
+    }
+}

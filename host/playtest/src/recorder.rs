@@ -1,0 +1,229 @@
+//! Watches one run, tick by tick, and records what happens in it.
+
+mod deaths;
+mod goals;
+mod stuck;
+
+use std::collections::BTreeMap;
+
+use glam::{IVec2, Vec3};
+use playcrew_game::{Observation, TICKS_PER_SECOND};
+use playcrew_results::{Entry, Number, Objective, Run, point};
+use playcrew_routes::cell_of;
+use playcrew_scene::{EntityId, Event, EventClass, MessageKind};
+use rustc_hash::FxHashSet;
+
+use crate::event_classes::classify;
+use crate::level::TestLevel;
+use deaths::{Deaths, Tick};
+use goals::Goals;
+use stuck::StuckTimer;
+
+/// A longer step than this is not walking.
+pub const LEAP: f32 = 3.0;
+const TICKS_PER_SAMPLE: u32 = 15;
+const MAX_ENTRIES: usize = 300;
+const MAX_ERRORS: usize = 5;
+/// A script that announces something on every tick must not fill the report.
+const MAX_LISTED: usize = 1000;
+
+#[derive(Clone)]
+pub struct RunRecorder<'a> {
+    level: &'a TestLevel,
+    pub run: Run,
+    pub goals: Goals,
+    pub deaths: Deaths,
+    pub stuck: StuckTimer,
+    pub classes: BTreeMap<String, EventClass>,
+    pub warnings: Vec<String>,
+    pub position: Vec3,
+    visited: FxHashSet<IVec2>,
+    distance: f64,
+}
+
+fn seconds(ticks: u32) -> Number {
+    Number::of(f64::from(ticks) / f64::from(TICKS_PER_SECOND))
+}
+
+impl<'a> RunRecorder<'a> {
+    pub fn new(level: &'a TestLevel, seed: u64) -> Self {
+        let rules = &level.rules;
+        let [x, y, z] = point(rules.start);
+        Self {
+            level,
+            run: Run { seed, trajectory: vec![[Number(0.0), x, y, z]], ..Run::default() },
+            goals: Goals::new(rules),
+            deaths: Deaths::default(),
+            stuck: StuckTimer::default(),
+            classes: BTreeMap::new(),
+            warnings: Vec::new(),
+            position: rules.start,
+            visited: FxHashSet::default(),
+            distance: 0.0,
+        }
+    }
+
+    pub fn without_history(&self) -> Self {
+        Self {
+            run: Run { script_errors: self.run.script_errors, ..Run::default() },
+            goals: self.goals.clone(),
+            deaths: self.deaths.clone(),
+            position: self.position,
+            ..Self::new(self.level, 0)
+        }
+    }
+
+    /// Called after each tick. `is_pushing` says whether there was movement input.
+    pub fn observe(&mut self, state: &dyn Observation, is_pushing: bool) {
+        self.record_messages(state);
+        self.goals.discover(state);
+        let at = Tick { state, rules: &self.level.rules, position: self.position };
+        let mut announcers = Vec::new();
+        for (event, _) in state.events().iter() {
+            if matches!(self.hear(at, event), EventClass::Objective | EventClass::Pickup) {
+                announcers.extend(event.sender);
+            }
+        }
+        let (Some(player), tick) = (self.level.player(), state.tick()) else { return };
+        let Some(entity) = state.scene().get(player) else {
+            return self.deaths.lose_player(&mut self.run, at);
+        };
+
+        let now = state.scene().world_position(player);
+        let has_teleported = self.deaths.observe(&mut self.run, at, player);
+        self.distance +=
+            Some(now.distance(self.position)).filter(|step| *step <= LEAP).map_or(0.0, f64::from);
+        self.position = now;
+        if entity.components.character.is_none() || state.is_grounded(player) {
+            self.visited.insert(cell_of(now));
+        }
+        if tick % TICKS_PER_SAMPLE == 0 {
+            let [x, y, z] = point(now);
+            self.run.trajectory.push([seconds(tick), x, y, z]);
+        }
+        self.check_goals(state, player, &announcers);
+        if has_teleported || self.deaths.is_dead(tick, now) {
+            self.stuck.reset(&mut self.run, tick);
+        }
+        self.stuck.observe(&mut self.run, tick, now, is_pushing);
+    }
+
+    fn note(&mut self, entry: impl FnOnce() -> Entry) {
+        if self.run.events.len() < MAX_ENTRIES {
+            self.run.events.push(entry());
+        }
+    }
+
+    pub fn log(&mut self, tick: u32, text: String, kind: MessageKind) {
+        self.note(|| Entry::Log { t: seconds(tick), log: text, kind });
+    }
+
+    fn record_messages(&mut self, state: &dyn Observation) {
+        self.run.script_errors = state.script_errors();
+        for message in state.messages() {
+            let (text, errors) = (message.to_string(), &mut self.run.errors);
+            match message.kind {
+                MessageKind::RuntimeError
+                    if errors.len() < MAX_ERRORS && !errors.contains(&text) =>
+                {
+                    errors.push(text.clone())
+                }
+                MessageKind::Warning if self.warnings.len() < MAX_ENTRIES => {
+                    self.warnings.push(text.clone())
+                }
+                _ => {}
+            }
+            self.log(state.tick(), text, message.kind);
+        }
+    }
+
+    fn hear(&mut self, at: Tick, event: &Event) -> EventClass {
+        let tick = at.state.tick();
+        self.note(|| Entry::Event {
+            t: seconds(tick),
+            event: event.name.clone(),
+            source: event.sender.and_then(|id| at.name(id)),
+        });
+        let class = self
+            .classes
+            .get(&event.name)
+            .copied()
+            .unwrap_or_else(|| classify(&event.name, self.level.game.settings()));
+        if self.classes.len() < MAX_LISTED && !self.classes.contains_key(&event.name) {
+            self.classes.insert(event.name.clone(), class);
+        }
+        let is_under_way = u32::from(!self.run.completed);
+        match class {
+            EventClass::Death => self.deaths.hear(&mut self.run, at, event),
+            EventClass::Objective => {
+                self.achieve(tick, event.name.clone());
+                if !self.goals.has_any() {
+                    self.complete(tick);
+                }
+            }
+            EventClass::Checkpoint => {
+                self.run.checkpoints += 1;
+                if let Some(sender) = event.sender {
+                    self.deaths.reach_checkpoint(at, sender);
+                }
+            }
+            EventClass::Fail => self.run.fails += is_under_way,
+            EventClass::Damage => self.run.damage += is_under_way,
+            EventClass::Pickup => self.run.pickups += 1,
+            EventClass::None => {}
+        }
+        class
+    }
+
+    fn achieve(&mut self, tick: u32, what: String) {
+        if self.run.objectives.len() < MAX_LISTED {
+            self.run.objectives.push(Objective { t: seconds(tick), what });
+        }
+    }
+
+    fn complete(&mut self, tick: u32) {
+        self.run.completed = true;
+        self.run.time_to_goal.get_or_insert(seconds(tick));
+    }
+
+    fn check_goals(&mut self, state: &dyn Observation, player: EntityId, announcers: &[EntityId]) {
+        for name in
+            self.goals.reach(state, player, self.level.config.goal_radius as f32, announcers)
+        {
+            self.achieve(state.tick(), name);
+            self.run.time_to_first_goal.get_or_insert(seconds(state.tick()));
+            if self.goals.pending().next().is_none() {
+                self.complete(state.tick());
+            }
+        }
+    }
+
+    /// A bot may play on after the finish, but no player would meet what it meets there.
+    fn forget_after(&mut self, finish: Number) {
+        let run = &mut self.run;
+        run.deaths.retain(|it| it.t < finish);
+        run.teleports.retain(|it| it.t < finish);
+        run.stuck.retain(|it| it.end <= finish);
+        run.quit = false;
+    }
+
+    /// Ground that the run stood on counts as reachable too.
+    pub fn finish(&mut self, ticks: u32, reachable: Option<&FxHashSet<IVec2>>) -> Run {
+        let cells = reachable
+            .map_or(self.visited.len(), |it| it.len() + self.visited.difference(it).count());
+        self.stuck.reset(&mut self.run, ticks);
+        if let Some(finish) = self.run.time_to_goal {
+            self.forget_after(finish);
+        }
+        Run {
+            duration: seconds(ticks),
+            stuck_seconds: Number::of(
+                self.run.stuck.iter().map(|it| it.end.0 - it.start.0).sum::<f64>(),
+            ),
+            distance: Number(playcrew_project::json::round(self.distance, 1)),
+            coverage: Number::of(self.visited.len() as f64 / cells.max(1) as f64),
+            end_position: point(self.position),
+            ..std::mem::take(&mut self.run)
+        }
+    }
+}

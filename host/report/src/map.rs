@@ -1,0 +1,224 @@
+//! The level from above, with -Z up: one map for each of its floors.
+
+use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
+use playcrew_game::LevelRules;
+use playcrew_render::Canvas;
+use playcrew_results::Floors;
+use playcrew_scene::{Entity, EntityId};
+use serde::Serialize;
+
+const MARGIN_METRES: f32 = 2.0;
+pub const BACKGROUND: Vec3 = Vec3::new(16.0, 18.0, 24.0);
+const GEOMETRY: Vec3 = Vec3::new(128.0, 133.0, 142.0);
+pub const HAZARD: Vec3 = Vec3::new(225.0, 60.0, 55.0);
+pub const GOAL: Vec3 = Vec3::new(60.0, 220.0, 110.0);
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct LevelMap {
+    /// A map's, in pixels.
+    pub side: usize,
+    pub centre: Vec2,
+    pub pixels_per_metre: f32,
+    /// The heights that part the floors.
+    pub cuts: Vec<f32>,
+    /// From a player's position to its feet.
+    pub to_feet: f32,
+}
+
+impl LevelMap {
+    pub fn new(rules: &LevelRules, floors: &Floors, side: usize) -> Self {
+        let width = rules.bounds.size().xz().max_element() + 2.0 * MARGIN_METRES;
+        let Floors { cuts, to_feet } = floors.clone();
+        Self {
+            side,
+            centre: rules.bounds.centre().xz(),
+            pixels_per_metre: side as f32 / width,
+            cuts,
+            to_feet,
+        }
+    }
+
+    pub fn floors(&self) -> std::ops::RangeInclusive<usize> {
+        0..=self.cuts.len()
+    }
+
+    pub fn floor_of(&self, position: Vec3) -> usize {
+        self.cuts.partition_point(|cut| *cut < position.y + self.to_feet)
+    }
+
+    pub fn floor_name(&self, floor: usize) -> String {
+        match (floor.checked_sub(1).map(|at| self.cuts[at]), self.cuts.get(floor)) {
+            (None, None) => String::new(),
+            (None, Some(top)) => format!("below y = {top:.1}"),
+            (Some(bottom), None) => format!("above y = {bottom:.1}"),
+            (Some(bottom), Some(top)) => format!("y = {bottom:.1} to {top:.1}"),
+        }
+    }
+
+    pub fn pixel(&self, point: Vec3) -> Vec2 {
+        (point.xz() - self.centre) * self.pixels_per_metre + self.side as f32 / 2.0
+    }
+
+    pub fn index(&self, pixel: Vec2) -> Option<usize> {
+        (pixel.min_element() >= 0.0 && pixel.max_element() < self.side as f32)
+            .then(|| pixel.y as usize * self.side + pixel.x as usize)
+    }
+
+    /// Calls `cover` with each pixel under a triangle, and the triangle's height there.
+    fn fill(&self, corners: [Vec3; 3], mut cover: impl FnMut(usize, f32)) {
+        let [a, b, c] = corners.map(|corner| self.pixel(corner));
+        let area = (b - a).perp_dot(c - a);
+        let low = a.min(b).min(c).max(Vec2::ZERO).as_uvec2();
+        let high = a.max(b).max(c).min(Vec2::splat(self.side as f32 - 1.0)).as_uvec2();
+        // Each row is cut to where it crosses the edges.
+        let row = |y: u32| {
+            let middle = y as f32 + 0.5;
+            let crossings = [[a, b], [b, c], [c, a]]
+                .into_iter()
+                .filter(|[p, q]| (p.y - middle) * (q.y - middle) <= 0.0 && p.y != q.y);
+            let (left, right) = crossings
+                .map(|[p, q]| p.x + (q.x - p.x) * (middle - p.y) / (q.y - p.y))
+                .fold((f32::MAX, f32::MIN), |(left, right), x| (left.min(x), right.max(x)));
+            (low.x.max((left - 1.0) as u32)..=high.x.min(right as u32))
+                .map(move |x| Vec2::new(x as f32 + 0.5, middle))
+        };
+        for at in (low.y..=high.y).filter(|_| area.abs() > 1e-3).flat_map(row) {
+            let weights = Vec3::new(
+                (b - at).perp_dot(c - at),
+                (c - at).perp_dot(a - at),
+                (a - at).perp_dot(b - at),
+            ) / area;
+            if let Some(pixel) =
+                self.index(at).filter(|_| weights.is_finite() && weights.min_element() >= -1e-4)
+            {
+                cover(pixel, weights.dot(Vec3::from_array(corners.map(|corner| corner.y))));
+            }
+        }
+    }
+
+    /// The height of the top surface under `ceiling` at each pixel, and where there is only scenery.
+    fn heights(&self, rules: &LevelRules, ceiling: f32) -> (Vec<f32>, Vec<bool>) {
+        let (LevelRules { player, goals, hazards, .. }, initial) = (rules, rules.initial());
+        let is_scenery = |id: EntityId| {
+            !initial.scene().lineage(id).any(|it| {
+                Some(it.id) == *player || goals.contains(&it.id) || hazards.contains(&it.id)
+            })
+        };
+        let is_drawn = |it: &&Entity| {
+            is_scenery(it.id) && it.components.mesh.as_ref().is_some_and(|mesh| mesh.visible)
+        };
+        let (mut solid, mut seen) =
+            (vec![f32::MIN; self.side.pow(2)], vec![false; self.side.pow(2)]);
+        let mut raise = |triangle @ [a, b, c]: [Vec3; 3]| {
+            // A wall whose top is past the ceiling has only its underside to show.
+            let is_underside = (b - a).cross(c - a).y < 0.0;
+            self.fill(triangle, |pixel, height| {
+                let shown = if is_underside && ceiling < f32::MAX {
+                    (height + 1.0).min(ceiling)
+                } else {
+                    height
+                };
+                solid[pixel] =
+                    if height < ceiling { solid[pixel].max(shown) } else { solid[pixel] };
+            });
+        };
+        let colliders = initial.colliders().triangles(is_scenery);
+        let meshes = initial
+            .scene()
+            .active()
+            .filter(is_drawn)
+            .flat_map(|it| initial.models().triangles(initial.scene(), it));
+        // What nobody can stand on is only hinted at, unless the game has no physics at all.
+        if colliders.is_empty() {
+            meshes.for_each(&mut raise);
+        } else {
+            meshes.for_each(|triangle| self.fill(triangle, |pixel, _| seen[pixel] = true));
+        }
+        colliders.into_iter().for_each(raise);
+        (solid, seen)
+    }
+
+    /// Lighter when higher, darker at the foot of a ledge, and dim on the floors below.
+    pub fn map(&self, rules: &LevelRules, floor: usize) -> Vec<Vec3> {
+        let (bottom, top) = (
+            floor.checked_sub(1).map_or(f32::MIN, |at| self.cuts[at]),
+            self.cuts.get(floor).copied().unwrap_or(f32::MAX),
+        );
+        let (solid, seen) = self.heights(rules, top);
+        let (lowest, highest) = solid
+            .iter()
+            .filter(|it| **it > bottom)
+            .fold((f32::MAX, f32::MIN), |(low, high), it| (low.min(*it), high.max(*it)));
+        let shade = |pixel: usize| {
+            if solid[pixel] <= bottom {
+                return BACKGROUND.lerp(
+                    GEOMETRY,
+                    if solid[pixel] > f32::MIN { 0.16 } else { 0.1 * f32::from(seen[pixel]) },
+                );
+            }
+            let neighbours = [
+                pixel.wrapping_sub(1),
+                pixel + 1,
+                pixel.wrapping_sub(self.side),
+                pixel + self.side,
+            ];
+            let is_at_a_ledge = neighbours
+                .iter()
+                .filter_map(|it| solid.get(*it))
+                .any(|it| it - solid[pixel] > 0.15 + 1.5 / self.pixels_per_metre);
+            GEOMETRY
+                * (0.55 + 0.45 * (solid[pixel] - lowest) / (highest - lowest).max(1.0))
+                * if is_at_a_ledge { 0.55 } else { 1.0 }
+        };
+        let (mut colors, state) = (Vec::from_iter((0..solid.len()).map(shade)), rules.initial());
+        for (id, color) in rules
+            .hazards
+            .iter()
+            .map(|id| (id, HAZARD))
+            .chain(rules.goals.iter().map(|id| (id, GOAL)))
+        {
+            let (bounds, mut triangles) = (
+                state.bounds(*id),
+                Vec::from_iter(
+                    state
+                        .scene()
+                        .subtree(*id)
+                        .flat_map(|it| state.models().triangles(state.scene(), it)),
+                ),
+            );
+            // With no mesh, or one too thin to see from above, its box stands in.
+            if triangles.is_empty()
+                || bounds.size().xz().min_element() * self.pixels_per_metre < 5.0
+            {
+                let half = (bounds.size() / 2.0).max(Vec3::splat(3.0 / self.pixels_per_metre));
+                let [a, b, c, d] = [half, half.with_x(-half.x), -half, half.with_z(-half.z)]
+                    .map(|it| bounds.centre() + it);
+                triangles = vec![[a, b, c], [a, c, d]];
+            }
+            // One that lies under the floor, as lava does, shows only where the floor is not.
+            let is_wide = bounds.size().xz().min_element() > 4.0;
+            let mut paint = |pixel: usize| {
+                colors[pixel] = if !is_wide {
+                    color
+                } else if solid[pixel] <= bounds.max.y + 0.01 {
+                    color * 0.55
+                } else {
+                    colors[pixel]
+                }
+            };
+            triangles
+                .into_iter()
+                .filter(|_| bounds.min.y < top && bounds.max.y > bottom)
+                .for_each(|it| self.fill(it, |pixel, _| paint(pixel)));
+        }
+        colors
+    }
+
+    pub fn canvas(&self, colors: &[Vec3]) -> Canvas {
+        Canvas::of(UVec2::splat(self.side as u32), colors.iter().flat_map(|it| rgba(*it)).collect())
+    }
+}
+
+pub fn rgba(color: Vec3) -> playcrew_render::Rgba {
+    [color.x as u8, color.y as u8, color.z as u8, 255]
+}

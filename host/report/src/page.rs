@@ -1,0 +1,126 @@
+//! `report.html`: one page that needs no other file.
+
+mod histogram;
+
+use base64::Engine;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use playcrew_results::{Cohort, Config, Finding, Report, Run};
+use serde_json::json;
+
+use crate::heatmap::Heatmap;
+use crate::map::LevelMap;
+
+/// Its own script and styles run, and nothing is fetched.
+const CONTENT_POLICY: &str =
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+/// In pixels.
+const REPLAY_MAP_SIDE: usize = 512;
+
+/// The pictures of a report that show the level from above, as PNG files.
+pub struct Pictures {
+    pub heatmap: Vec<u8>,
+    chart: LevelMap,
+    /// One for each floor, with its name.
+    maps: Vec<(String, Vec<u8>)>,
+}
+
+fn data_url(png: &[u8]) -> String {
+    format!("data:image/png;base64,{}", base64::prelude::BASE64_STANDARD.encode(png))
+}
+
+fn finding(finding: &Finding) -> Markup {
+    let it = finding.to_record();
+    html! {
+        li {
+            span class={"severity " (it.severity)} { (it.severity) }
+            div {
+                h3 { (it.summary) }
+                p { (it.details) }
+                p.quiet {
+                    (it.category) " · " code { (it.fingerprint) }
+                    @if let Some(run) = finding.run { " · " a href="#replay" data-run=(run) { "watch run " (run) } }
+                }
+            }
+        }
+    }
+}
+
+fn replay(report: &Report, pictures: &Pictures) -> Markup {
+    let runs = report.runs.iter().take_while(|it| !it.trajectory.is_empty());
+    let runs = runs.map(|it| json!({"seed": it.seed, "completed": it.completed, "duration": it.duration, "end": it.end_position, "deaths": it.deaths, "path": it.trajectory, "events": it.events}));
+    let data = json!({"chart": pictures.chart, "runs": Vec::from_iter(runs)});
+    html! {
+        section #replay data-replay=(data) {
+            h2 { "Replay" }
+            div.stage { canvas role="img" aria-label="The runs from above" {} }
+            div.controls {
+                button type="button" { "Play" }
+                select aria-label="Run" {}
+                input type="range" min="0" step="0.05" value="0" aria-label="Time";
+                output {}
+            }
+            p.quiet.news aria-live="polite" {}
+            div hidden { @for (name, png) in &pictures.maps { img src=(data_url(png)) alt=(name); } }
+        }
+    }
+}
+
+impl Pictures {
+    pub fn new(heatmap: &Heatmap, runs: &[Run]) -> Self {
+        let chart = LevelMap::new(heatmap.rules, &heatmap.floors, REPLAY_MAP_SIDE);
+        let map =
+            |floor| (chart.floor_name(floor), chart.canvas(&chart.map(heatmap.rules, floor)).png());
+        Self { heatmap: heatmap.png(runs), maps: chart.floors().map(map).collect(), chart }
+    }
+
+    /// `others` are playtests of the same level by other players.
+    pub fn page(&self, report: &Report, id: &str, others: Vec<Cohort>) -> String {
+        let is_an_audit = report.config.policy == Config::AUDIT;
+        let cohorts = Vec::from_iter([Cohort::of(id, report)].into_iter().chain(others));
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(CONTENT_POLICY);
+                title { (id) ": " (report.summary) }
+                style { (PreEscaped(include_str!("page/style.css"))) }
+                body {
+                    header {
+                        p.quiet { (id) " · " (report.scene) @if let Some(label) = &report.config.label { " · " (label) } }
+                        h1 { (report.summary) }
+                    }
+                    section {
+                        h2 { "Findings" }
+                        @let left = report.left();
+                        @if report.findings.is_empty() { p { @if left.is_empty() { "None." } @else { "None, but the search is not complete." } } }
+                        ol.findings { @for it in &report.findings { (finding(it)) } }
+                        @if !left.is_empty() { h3 { "What the search left" } ul { @for it in left { li { (it) } } } }
+                        @for warning in report.bot_errors.iter().chain(&report.warnings) { p.warning { "Warning: " (warning) } }
+                    }
+                    div.pair {
+                        section { h2 { "Heatmap" } div.stage { img src=(data_url(&self.heatmap)) alt="Where the runs went, from above"; } }
+                        (replay(report, self))
+                    }
+                    @if !is_an_audit { section { h2 { "Runs, by player" } (histogram::table(&cohorts)) } }
+                    @if !report.screenshots.is_empty() {
+                        section {
+                            h2 { "Screenshots" }
+                            div.shots { @for it in &report.screenshots {
+                                figure { img src=(data_url(&it.png)) alt=(it.reason); figcaption { (it.reason) ", in run " (it.run) " at " (format!("{:.1}", it.t.0)) " s" } }
+                            } }
+                        }
+                    }
+                    section {
+                        h2 { "Metrics" }
+                        dl { @for (name, value) in &report.metrics.0 { div { dt { (name) } dd { (value.map_or("never".into(), |it| it.to_string())) } } } }
+                        @if report.perf.software_renderer { p.quiet { "Drawn by " (report.perf.renderer) ". With no graphics card, est_fps is low." } }
+                    }
+                    script { (PreEscaped(include_str!("page/replay.js"))) }
+                }
+            }
+        };
+        page.into_string()
+    }
+}

@@ -1,0 +1,218 @@
+//! What a playtest is asked to do, and the settings that this comes to.
+
+use playcrew_project::{Code, Error, Result, digest};
+use playcrew_scene::{Controls, EntityRef};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub const MAX_SECONDS: f64 = 3600.0;
+const MAX_RUNS: u32 = 10_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Arguments {
+    /// A loaded policy's name. Default `goal_seeker`.
+    pub policy: Option<String>,
+    /// Simulated seconds per run, 1 to 3,600. Default: until it is finished or given up, within a limit that follows from the route.
+    pub seconds: Option<f64>,
+    /// Default 1, at most 10,000.
+    pub runs: Option<i64>,
+    /// Run i uses seed + i. Default 1.
+    pub seed: Option<u64>,
+    pub persona: Option<PersonaArguments>,
+    /// The keys that move the player. Default w, s, a, d and space.
+    pub controls: Option<Controls>,
+    /// The policy's own options.
+    pub options: Option<Map<String, Value>>,
+    /// For `scripted`: `sim_input` arguments, each with `t`, the second at which it applies.
+    pub script: Option<Vec<Map<String, Value>>>,
+    /// Default: the first entity tagged `player`.
+    pub player: Option<EntityRef>,
+    /// Metres, 0.1 to 20. Default 1.
+    pub goal_radius: Option<f64>,
+    pub label: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PersonaArguments {
+    /// Seconds between decisions, 0.02 to 3. Default 0.25.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reaction_time: Option<f64>,
+    /// 0 to 1. Default 0.7.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skill: Option<f64>,
+    /// 0 to 1. Default 0.3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub curiosity: Option<f64>,
+    /// Seconds without progress before quitting, 1 to 600. Default 15.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patience: Option<f64>,
+}
+
+impl PersonaArguments {
+    pub const NAMED: [(&str, [f64; 4]); 3] = [
+        ("newcomer", [0.45, 0.4, 0.6, 12.0]),
+        ("speedrunner", [0.12, 0.95, 0.05, 5.0]),
+        ("explorer", [0.3, 0.6, 0.9, 20.0]),
+    ];
+
+    pub fn named(name: &str) -> Result<Self> {
+        let found = Self::NAMED.iter().find(|(known, _)| *known == name);
+        let (_, traits) = found
+            .ok_or_else(|| Error::unknown("persona", name, Self::NAMED.map(|(known, _)| known)))?;
+        let [reaction_time, skill, curiosity, patience] = traits.map(Some);
+        Ok(Self { reaction_time, skill, curiosity, patience })
+    }
+
+    /// Takes what it lacks from `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            reaction_time: self.reaction_time.or(other.reaction_time),
+            skill: self.skill.or(other.skill),
+            curiosity: self.curiosity.or(other.curiosity),
+            patience: self.patience.or(other.patience),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Persona {
+    pub reaction_time: f64,
+    pub skill: f64,
+    pub curiosity: f64,
+    pub patience: f64,
+}
+
+/// As JSON, it is also the arguments that repeat the playtest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Config {
+    pub policy: String,
+    /// `None` lets the level decide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    pub runs: u32,
+    pub seed: u64,
+    pub persona: Persona,
+    pub controls: Controls,
+    pub goal_radius: f64,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub options: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub script: Vec<Map<String, Value>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub player: Option<EntityRef>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+impl Config {
+    /// The policy of a playtest that a person played.
+    pub const HUMAN: &str = "human";
+    /// The policy that an audit is stored under.
+    pub const AUDIT: &str = "audit";
+
+    pub fn arguments(&self) -> Arguments {
+        serde_json::from_value(playcrew_project::json::to_value(self))
+            .expect("a config is also its arguments")
+    }
+
+    pub fn is_scripted(&self) -> bool {
+        self.policy == "scripted"
+    }
+
+    pub fn needs_a_player(&self) -> bool {
+        !self.is_scripted() && self.policy != Self::HUMAN
+    }
+
+    /// The first of a stretch of seeds that is far from its own, and from that of any other seed.
+    pub fn fresh_seed(&self) -> u64 {
+        (1 << 40) + digest::extend(digest::EMPTY, self.seed.to_le_bytes()) % (1 << 40)
+    }
+
+    /// The same level and controls, for the built-in `goal_seeker` at its usual skill or better.
+    pub fn for_the_seeker(&self) -> Self {
+        let usual = Arguments::default().settle(&mut Vec::new()).expect("the defaults are valid");
+        let persona =
+            Persona { skill: self.persona.skill.max(usual.persona.skill), ..usual.persona };
+        let Self { seconds, runs, seed, controls, goal_radius, player, .. } = self.clone();
+        Self { seconds, runs, seed, controls, goal_radius, player, persona, ..usual }
+    }
+
+    /// Whether two playtests measure the same thing, so that their figures can be compared.
+    pub fn plays_like(&self, other: &Self) -> bool {
+        *self == Self { label: self.label.clone(), ..other.clone() }
+    }
+}
+
+impl Arguments {
+    /// The policy and its persona, in a few words.
+    pub fn player_name(&self) -> String {
+        let (policy, own) =
+            (self.policy.clone().unwrap_or_default(), self.persona.unwrap_or_default());
+        let named = PersonaArguments::NAMED
+            .iter()
+            .find(|(name, _)| PersonaArguments::named(name) == Ok(own));
+        let [reaction, skill, curiosity, patience] =
+            [own.reaction_time, own.skill, own.curiosity, own.patience]
+                .map(Option::unwrap_or_default);
+        match named {
+            _ if [Config::HUMAN, "scripted"].contains(&policy.as_str()) => policy,
+            Some((name, _)) => format!("{policy}, {name}"),
+            None => format!(
+                "{policy}, skill {skill}, reaction {reaction} s, curiosity {curiosity}, patience {patience} s"
+            ),
+        }
+    }
+
+    /// Fills in the defaults. A number out of range is clamped, with a warning.
+    pub fn settle(self, warnings: &mut Vec<String>) -> Result<Config> {
+        if self.runs.is_some_and(|runs| runs > MAX_RUNS.into()) {
+            return Err(Code::TooLarge
+                .error(format!("a playtest has at most {MAX_RUNS} runs"))
+                .hint("play several, with different seeds"));
+        }
+        if let Some(runs) = self.runs.filter(|runs| *runs < 1) {
+            let error = Code::InvalidArguments.error(format!("{runs} runs would measure nothing"));
+            return Err(error.hint("give `runs` of 1 or more"));
+        }
+        if let Some(seconds) = self.seconds.filter(|it| it.is_nan() || *it <= 0.0) {
+            let error = Code::InvalidArguments.error(format!("a run cannot last {seconds} s"));
+            return Err(error.hint("give `seconds` of 1 or more, or leave them out"));
+        }
+        let has_script = self.script.as_ref().is_some_and(|script| !script.is_empty());
+        if self.policy.as_deref() == Some("scripted") && !has_script {
+            return Err(Code::InvalidArguments
+                .error("the `scripted` policy needs a `script`")
+                .hint(r#"such as [{"t": 0, "hold": ["w"]}]"#));
+        }
+        let mut within = |name: &str, given: Option<f64>, default: f64, low: f64, high: f64| {
+            let given = given.filter(|it| !it.is_nan()).unwrap_or(default);
+            let value = given.clamp(low, high);
+            warnings.extend(
+                (value != given)
+                    .then(|| format!("`{name}` is {low} to {high}, so {given} became {value}")),
+            );
+            value
+        };
+        let persona = self.persona.unwrap_or_default();
+        Ok(Config {
+            policy: self.policy.unwrap_or_else(|| "goal_seeker".into()),
+            seconds: self.seconds.map(|it| within("seconds", Some(it), it, 1.0, MAX_SECONDS)),
+            runs: within("runs", self.runs.map(|runs| runs as f64), 1.0, 1.0, MAX_RUNS.into())
+                as u32,
+            seed: self.seed.unwrap_or(1),
+            persona: Persona {
+                reaction_time: within("reaction_time", persona.reaction_time, 0.25, 0.02, 3.0),
+                skill: within("skill", persona.skill, 0.7, 0.0, 1.0),
+                curiosity: within("curiosity", persona.curiosity, 0.3, 0.0, 1.0),
+                patience: within("patience", persona.patience, 15.0, 1.0, 600.0),
+            },
+            controls: self.controls.unwrap_or_default(),
+            goal_radius: within("goal_radius", self.goal_radius, 1.0, 0.1, 20.0),
+            options: self.options.unwrap_or_default(),
+            script: self.script.unwrap_or_default(),
+            player: self.player,
+            label: self.label.filter(|label| !label.is_empty()),
+        })
+    }
+}

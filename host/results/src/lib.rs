@@ -1,0 +1,48 @@
+//! The plain data of playtests: settings, runs, metrics, findings, replays and verdicts.
+//! Plays nothing, and knows no engine.
+
+mod cohort;
+mod config;
+mod curve;
+mod finding;
+mod fingerprint;
+mod metrics;
+mod own_measure;
+mod perf;
+mod replay;
+mod report;
+mod run;
+mod shard;
+pub mod statistics;
+mod target;
+mod verdict;
+
+pub use cohort::{Cohort, RunSummary};
+pub use config::{Arguments, Config, MAX_SECONDS, PersonaArguments};
+pub use curve::{Curve, CurvePoint};
+pub use finding::{
+    Category, Evidence, Finding, FindingKind, FindingRecord, Measure, SearchEffort, Severity,
+    StateChange, Trap,
+};
+pub use fingerprint::{Fingerprint, Place};
+pub use metrics::{COMPLETION, Metrics, Number};
+pub use own_measure::{Incident, OwnMeasure, SAME_OBSTACLE};
+pub use perf::{Perf, TickTimes};
+pub use replay::{InputQueue, Replay};
+pub use report::{AuditOutcome, Conclusion, Extent, Floors, Report, Screenshot, ScreenshotReason};
+pub use run::{
+    Death, Entry, Objective, Point, Run, Stuck, Teleport, TeleportClass, TeleportReason, point,
+    position,
+};
+pub use shard::{Shard, Visits};
+pub use target::{Target, Targets};
+pub use verdict::{Comparison, Figures, Grounds, Question, Row, Trend, Verdict};
+
+playcrew_project::display_by_name!(
+    AuditOutcome,
+    Category,
+    ScreenshotReason,
+    Severity,
+    Trend,
+    Verdict
+);

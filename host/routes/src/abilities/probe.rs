@@ -1,0 +1,346 @@
+//! Tries inputs from a snapshot, on a bare floor where no wall can bend the answer.
+
+use flight::DT;
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use playcrew_game::input::NAMED_KEYS;
+use playcrew_game::{Session, Snapshot};
+use playcrew_scene::input_map::{self, ActionKind, InputMap, Sources};
+use playcrew_scene::{Controls, Entity, EntityId, InputEvent};
+
+use super::{Abilities, Control, Frame, Stride};
+use crate::setup::Setup;
+
+const HOLD_TICKS: usize = 36;
+/// Slower than this is not moving.
+const CRAWL: f32 = 0.2;
+const MAX_AIR_JUMPS: u32 = 3;
+const LONGEST_FLIGHT: usize = 300;
+
+struct Probe {
+    session: Box<dyn Session>,
+    start: Box<dyn Snapshot>,
+    player: EntityId,
+    /// Where it goes with no input.
+    idle: Vec<Vec3>,
+}
+
+/// What holding a control did.
+struct Trial {
+    control: Control,
+    velocity: Vec2,
+    turn: f32,
+    run_up: f32,
+    is_written: bool,
+    /// Of the camera, the world and the body, as it set off.
+    bearings: [f32; 3],
+}
+
+const FRAMES: [Frame; 3] = [Frame::Camera, Frame::World, Frame::Body];
+
+fn wrapped(angle: f32) -> f32 {
+    Vec2::from_angle(angle).to_angle()
+}
+
+impl Probe {
+    /// `patience` is the ticks that the game gets to begin.
+    fn new(setup: Setup, abilities: &Abilities, patience: u32, is_in_place: bool) -> Self {
+        let (mut session, player) = (setup.game.reset(setup.seed), abilities.player);
+        (0..patience).for_each(|_| session.step());
+        if abilities.has_weight && !is_in_place {
+            let top = abilities.feet(session.observe()).with_y(setup.rules.bounds.max.y + 10.0);
+            let mut floor = Entity::named("Floor");
+            (floor.components.transform.position, floor.components.transform.scale) =
+                (top - Vec3::Y / 2.0, Vec3::new(300.0, 1.0, 300.0));
+            floor.components.collider = Some(Box::default());
+            if session.scene_mut().add(floor).is_ok() {
+                session.scene_mut().set_world_position(player, top - abilities.to_feet);
+            }
+        }
+        (0..30).for_each(|_| session.step());
+        let mut probe = Self { start: session.save(), session, player, idle: Vec::new() };
+        probe.idle = probe.run_for(HOLD_TICKS);
+        probe
+    }
+
+    fn reset(&mut self) {
+        self.session.restore(&*self.start);
+    }
+
+    /// Where it is after each tick, from where it was.
+    fn run_for(&mut self, ticks: usize) -> Vec<Vec3> {
+        let from = self.session.observe().scene().world_position(self.player);
+        let step = |_| {
+            self.session.step();
+            self.session.observe().scene().world_position(self.player) - from
+        };
+        (0..ticks).map(step).collect()
+    }
+
+    fn bearings(&self) -> [f32; 3] {
+        FRAMES.map(|it| it.bearing(self.session.observe(), self.player))
+    }
+
+    /// From wherever the world is.
+    fn hold(&mut self, control: &Control) -> Trial {
+        let before = self.bearings();
+        control.set(&mut *self.session, true);
+        let mut path = self.run_for(3);
+        let early = self.bearings();
+        path.extend(
+            self.run_for(HOLD_TICKS - 3).into_iter().map(|it| it + path[2]).collect::<Vec<_>>(),
+        );
+        control.set(&mut *self.session, false);
+        let own = Vec::from_iter(path.iter().zip(&self.idle).map(|(at, idle)| (*at - *idle).xz()));
+        let speeds = Vec::from_iter(own.windows(2).map(|it| it[0].distance(it[1]) / DT));
+        // A dash or a respawn is no walk.
+        let speed = speeds[speeds.len() - 8..].iter().copied().fold(f32::MAX, f32::min);
+        let way =
+            own[2..].iter().find(|it| it.length() > 0.01).map_or(Vec2::ZERO, |it| it.normalize());
+        let turns = [0, 2].map(|at| wrapped(early[at] - before[at]) / (3.0 * DT));
+        Trial {
+            control: control.clone(),
+            velocity: if speed > CRAWL { way * speed } else { Vec2::ZERO },
+            turn: turns
+                .into_iter()
+                .rev()
+                .find(|it| speed <= CRAWL && it.abs() > 0.2)
+                .unwrap_or(0.0),
+            run_up: speeds.iter().take_while(|it| **it < 0.95 * speed).sum::<f32>() * DT,
+            is_written: self.session.observe().relocations().furthest(self.player).is_some(),
+            bearings: before,
+        }
+    }
+
+    fn attempt(&mut self, control: &Control) -> Trial {
+        self.reset();
+        self.hold(control)
+    }
+
+    /// Of each way, the first control that goes it. Turns are kept only if it cannot step aside.
+    fn strides(&mut self, controls: &[Control]) -> Vec<Trial> {
+        let mut kept: Vec<Trial> = Vec::new();
+        for control in controls {
+            let it = self.attempt(control);
+            let is_alike = |old: &Trial| {
+                old.velocity.normalize_or_zero().dot(it.velocity.normalize_or_zero()) > 0.9
+                    || old.turn * it.turn > 0.0
+            };
+            if (it.velocity != Vec2::ZERO || it.turn != 0.0) && !kept.iter().any(is_alike) {
+                kept.push(it);
+            }
+            if kept.iter().filter(|it| it.turn == 0.0).count() == 4 {
+                break;
+            }
+        }
+        let walks = kept.iter().filter(|it| it.turn == 0.0).count();
+        kept.retain(|it| it.turn == 0.0 || (1..=2).contains(&walks));
+        kept.sort_by_key(|it| it.turn != 0.0);
+        kept
+    }
+
+    /// Turns the camera and the body in every way that it can, and sees which of them the controls follow.
+    fn frame(&mut self, trials: &[Trial]) -> Frame {
+        self.reset();
+        let scene = self.session.scene_mut();
+        let rig = scene
+            .game_camera()
+            .and_then(|it| scene.lineage(it.id).take_while(|it| it.id != self.player).last())
+            .map(|it| it.id);
+        rig.and_then(|id| scene.get_mut(id))
+            .into_iter()
+            .for_each(|it| it.components.transform.rotation.y += 50.0);
+        for _ in 0..10 {
+            _ = self.session.send(&InputEvent::MoveMouse(Vec2::X * 12.0, 0.0));
+            self.session.step();
+        }
+        let first = &trials[0];
+        let aside = trials.iter().find(|it| {
+            it.turn != 0.0 || it.velocity.normalize().dot(first.velocity.normalize()).abs() < 0.5
+        });
+        self.hold(&aside.unwrap_or(first).control);
+        self.run_for(30);
+        let again = self.hold(&first.control);
+        let change = if again.velocity == Vec2::ZERO {
+            0.0
+        } else {
+            first.velocity.angle_to(again.velocity)
+        };
+        let errors =
+            [0, 1, 2].map(|at| wrapped(change - again.bearings[at] + first.bearings[at]).abs());
+        let least = errors.into_iter().fold(f32::MAX, f32::min);
+        let is_possible = |frame: Frame| {
+            frame != Frame::Camera || self.session.observe().scene().game_camera().is_some()
+        };
+        FRAMES
+            .into_iter()
+            .zip(errors)
+            .find(|(frame, error)| is_possible(*frame) && *error <= least + 0.005)
+            .map_or(Frame::World, |it| it.0)
+    }
+
+    /// The height gained by each press, of which each comes at the top of the last, and the ticks in the air.
+    fn flight(&mut self, control: &Control, presses: u32) -> (Vec<f32>, usize) {
+        self.reset();
+        let (mut gains, mut ticks, mut height) = (Vec::new(), 0, 0.0);
+        for _ in 0..presses {
+            control.set(&mut *self.session, true);
+            let (base, mut top) = (height, height);
+            for tick in 0..LONGEST_FLIGHT {
+                let rise = self.run_for(1)[0].y;
+                (height, ticks) = (height + rise, ticks + 1);
+                top = f32::max(top, height);
+                if rise <= 0.0 && (top > base || tick > 6) {
+                    break;
+                }
+            }
+            gains.push(top - base);
+            control.set(&mut *self.session, false);
+            (height, ticks) = (height + self.run_for(1)[0].y, ticks + 1);
+        }
+        let falling = (0..LONGEST_FLIGHT).take_while(|_| self.run_for(1)[0].y < 0.0).count();
+        (gains, ticks + falling)
+    }
+
+    fn learn_jump(&mut self, abilities: &mut Abilities, controls: &[Control]) {
+        let lifts = |control: &&Control| (0.1..50.0).contains(&self.flight(control, 1).0[0]);
+        let Some(control) = controls.iter().find(lifts).cloned() else { return };
+        let (gains, ticks) = self.flight(&control, 1);
+        let (own, seconds) = (abilities.limits.gravity, ticks as f32 * DT);
+        let felt = 8.0 * gains[0] / (seconds * seconds);
+        let gravity = if (felt / own - 1.0).abs() < 0.25 { own } else { felt };
+        let speed = |height: f32| (2.0 * gravity * height).sqrt() + gravity * DT / 2.0;
+        let later = Vec::from_iter(
+            self.flight(&control, 1 + MAX_AIR_JUMPS)
+                .0
+                .into_iter()
+                .skip(1)
+                .take_while(|it| *it > 0.1),
+        );
+        abilities.limits.air_jump_speed = later.iter().copied().reduce(f32::min).map_or(0.0, speed);
+        (abilities.limits.gravity, abilities.limits.jump_speed, abilities.limits.air_jumps) =
+            (gravity, speed(gains[0]), later.len() as u32);
+        abilities.jump = Some(control);
+    }
+
+    fn learn_sprint(&mut self, abilities: &mut Abilities, controls: &[Control]) {
+        for control in controls.iter().filter(|it| abilities.jump.as_ref() != Some(it)) {
+            self.reset();
+            control.set(&mut *self.session, true);
+            let speed = self.hold(&abilities.strides[0].control).velocity.length();
+            if speed > 1.1 * abilities.strides[0].velocity.length() {
+                (abilities.limits.speed, abilities.sprint) = (
+                    abilities.limits.speed * speed / abilities.strides[0].velocity.length(),
+                    Some(control.clone()),
+                );
+                return;
+            }
+        }
+    }
+}
+
+fn keys<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<Control> {
+    names.into_iter().map(|it| Control::Key(input_map::key_name(it))).collect()
+}
+
+/// Only those that a player has a control for.
+fn actions(map: &InputMap, kind: ActionKind, values: &[Vec2]) -> Vec<Vec<Control>> {
+    let mut all = Vec::from_iter(map.actions.iter().filter(|(name, it)| {
+        it.kind == kind && !it.bindings.is_empty() && !["pause", "cursor"].contains(&name.as_str())
+    }));
+    all.sort_by_key(|(name, _)| !["move", "jump"].contains(&name.as_str()));
+    all.into_iter()
+        .map(|(name, _)| values.iter().map(|value| Control::Action(name.clone(), *value)).collect())
+        .collect()
+}
+
+/// Scripts may read any key, so every usual one is tried.
+fn every_key(map: &InputMap) -> Vec<Control> {
+    let sources =
+        map.actions.values().flat_map(|it| &it.bindings).flat_map(|it| match &it.sources {
+            Sources::One(source) => vec![source],
+            Sources::Composite(parts) => parts.iter().map(|it| &it.0).collect(),
+        });
+    let bound = sources.filter_map(|it| {
+        if let input_map::Control::Key(key) = &it.control { Some(key.as_str()) } else { None }
+    });
+    let letters = "wsadabcefghijklmnopqrtuvxyz0123456789,./;".split_inclusive(|_| true);
+    keys(indexmap::IndexSet::<_>::from_iter(
+        letters.chain(NAMED_KEYS).chain(bound).filter(|it| *it != "escape"),
+    ))
+}
+
+impl Abilities {
+    /// Whether a control walks or jumps just as one of its own does.
+    pub fn has_one_like(&self, setup: Setup, control: &Control) -> bool {
+        let mut probe = Probe::new(setup, self, 1, false);
+        let mut effect = |it: &Control| (probe.attempt(it).velocity, probe.flight(it, 1).0[0]);
+        let (velocity, rise) = effect(control);
+        let mut own = self.strides.iter().map(|it| &it.control).chain(&self.jump).map(effect);
+        (velocity != Vec2::ZERO || rise > 0.1)
+            && own.any(|it| it.0.distance(velocity) < CRAWL && (it.1 - rise).abs() < 0.05)
+    }
+
+    pub fn learn(setup: Setup, player: EntityId) -> Self {
+        let (mut abilities, given) = (Self::bare(setup.rules.initial(), player), setup.controls);
+        let (map, usual) = (&setup.game.loaded().input().map, Controls::default());
+        let own = keys([&given.up, &given.down, &given.left, &given.right].map(String::as_str));
+        let (all, buttons) =
+            (every_key(map), actions(map, ActionKind::Button, &[Vec2::X]).concat());
+        let mut choices = actions(map, ActionKind::Axis2d, &[Vec2::Y, -Vec2::Y, Vec2::X, -Vec2::X]);
+        choices.extend([
+            actions(map, ActionKind::Axis, &[Vec2::X, -Vec2::X]).concat(),
+            [buttons.clone(), all.clone()].concat(),
+        ]);
+        if (Controls { jump: usual.jump.clone(), ..given.clone() }) != usual {
+            choices = vec![own.clone()];
+        }
+        // A game may count down before it takes input, or mind being lifted out of its level.
+        let found = [(1, false), (300, false), (1, true)].into_iter().find_map(
+            |(patience, is_in_place)| {
+                let mut probe = Probe::new(setup, &abilities, patience, is_in_place);
+                let trials =
+                    choices.iter().map(|it| probe.strides(it)).find(|it| !it.is_empty())?;
+                Some((probe, trials))
+            },
+        );
+        let Some((mut probe, trials)) = found else {
+            let stride = |(control, way): (Control, Vec2)| Stride {
+                control,
+                velocity: way * abilities.limits.speed,
+                turn: 0.0,
+            };
+            abilities.strides =
+                own.into_iter().zip([-Vec2::Y, Vec2::Y, -Vec2::X, Vec2::X]).map(stride).collect();
+            (abilities.jump, abilities.is_assumed) = (Some(Control::Key(given.jump.clone())), true);
+            abilities.limits.jump_speed =
+                if abilities.has_weight { abilities.body.jump_speed } else { 0.0 };
+            return abilities;
+        };
+        abilities.frame = probe.frame(&trials);
+        let at = FRAMES.iter().position(|it| *it == abilities.frame).unwrap_or_default();
+        let stride = |it: &Trial| Stride {
+            control: it.control.clone(),
+            velocity: Vec2::from_angle(-it.bearings[at]).rotate(it.velocity),
+            turn: it.turn,
+        };
+        abilities.strides = trials.iter().map(stride).collect();
+        let speeds = trials.iter().map(|it| it.velocity.length()).filter(|it| *it > 0.0);
+        abilities.limits.speed = if trials.iter().any(|it| it.turn != 0.0) {
+            trials[0].velocity.length()
+        } else {
+            speeds.fold(f32::MAX, f32::min)
+        };
+        (abilities.run_up, abilities.is_moved_by_writes) = (trials[0].run_up, trials[0].is_written);
+        let jump = keys([given.jump.as_str()]);
+        probe.learn_jump(
+            &mut abilities,
+            &if given.jump == usual.jump { [buttons.clone(), jump, all].concat() } else { jump },
+        );
+        let is_for_running = |it: &Control| matches!(it, Control::Action(name, _) if ["sprint", "run"].contains(&name.as_str()));
+        probe.learn_sprint(
+            &mut abilities,
+            &Vec::from_iter(buttons.into_iter().filter(is_for_running).chain(keys(["shift"]))),
+        );
+        abilities
+    }
+}

@@ -1,0 +1,91 @@
+//! All that is known of a level's ways, shared by its runs: the survey, and a route graph for each layout.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use glam::IVec2;
+use playcrew_game::{LevelRules, Observation};
+use playcrew_scene::EntityId;
+use rustc_hash::FxHashSet;
+
+use crate::abilities::Abilities;
+use crate::floors::cuts;
+use crate::geometry::cell_of;
+use crate::graph::{ReachablePlace, RouteGraph};
+use crate::layout::Layout;
+use crate::setup::Setup;
+use crate::survey::Survey;
+
+const KEPT_GRAPHS: usize = 16;
+
+/// Made by the first run that needs it.
+type LazyGraph = Arc<OnceLock<Arc<RouteGraph>>>;
+
+pub struct LevelAnalysis {
+    pub survey: Survey,
+    rules: LevelRules,
+    initial_graph: OnceLock<Arc<RouteGraph>>,
+    places: OnceLock<Vec<ReachablePlace>>,
+    cells: OnceLock<FxHashSet<IVec2>>,
+    /// By their layout's key. The most recently used is first.
+    graphs: Mutex<VecDeque<(u64, LazyGraph)>>,
+}
+
+impl LevelAnalysis {
+    pub fn new(setup: Setup, player: EntityId) -> Self {
+        let (initial_graph, places, cells, graphs) = Default::default();
+        let (survey, rules) = (Survey::new(setup, player), setup.rules.clone());
+        Self { survey, rules, initial_graph, places, cells, graphs }
+    }
+
+    pub fn abilities(&self) -> &Abilities {
+        &self.survey.abilities
+    }
+
+    fn build_graph(&self, state: &dyn Observation) -> Arc<RouteGraph> {
+        Arc::new(RouteGraph::new(&self.survey, state, Layout::of(&self.survey, state)))
+    }
+
+    /// Of the level as it is before anyone has played.
+    pub fn initial_graph(&self) -> &Arc<RouteGraph> {
+        self.initial_graph.get_or_init(|| self.build_graph(self.rules.initial()))
+    }
+
+    /// Proves the initial graph's jumps on every core. A run must not call it, since a thread
+    /// that waits for the pool may take up another run.
+    pub fn prepare(&self) {
+        if self.places.get().is_none() {
+            self.initial_graph().prove_from(self.survey.start);
+        }
+    }
+
+    /// All that the initial graph leads to from the start.
+    pub fn places(&self) -> &[ReachablePlace] {
+        self.places.get_or_init(|| self.initial_graph().places(self.survey.start, None))
+    }
+
+    /// The coverage cells of those places.
+    pub fn cells(&self) -> &FxHashSet<IVec2> {
+        self.cells.get_or_init(|| self.places().iter().map(|it| cell_of(it.point)).collect())
+    }
+
+    /// The heights between the floors that lie over each other, lowest first.
+    pub fn floor_cuts(&self) -> Vec<f32> {
+        cuts(self.places().iter().map(|it| it.point), self.abilities().body.height)
+    }
+
+    /// For the level as it is in this state.
+    pub fn graph(&self, state: &dyn Observation) -> Arc<RouteGraph> {
+        let key = Layout::key_of(&self.survey, state);
+        if key == self.initial_graph().layout.key {
+            return self.initial_graph().clone();
+        }
+        let mut kept = self.graphs.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = kept.iter().position(|it| it.0 == key).and_then(|at| kept.remove(at));
+        kept.truncate(KEPT_GRAPHS);
+        kept.push_front(known.unwrap_or_else(|| (key, Arc::default())));
+        let slot = kept[0].1.clone();
+        drop(kept);
+        slot.get_or_init(|| self.build_graph(state)).clone()
+    }
+}

@@ -1,0 +1,322 @@
+//! Jumps and drops between patches: proposed from the geometry, and tried with the real controller.
+
+use std::sync::OnceLock;
+
+use flight::DT;
+use glam::{Vec3, Vec3Swizzles};
+use playcrew_game::character::CharacterProbe;
+use playcrew_nav::{Patch, PatchId, Spot};
+use playcrew_scene::Bounds;
+use playcrew_scene::components::Character;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::RouteGraph;
+use crate::geometry::gap;
+
+const DEEPEST_DROP: f32 = 30.0;
+const FURTHEST_LOOK: f32 = 16.0;
+/// A player will try a gap up to this many times what it can clear.
+const OPTIMISM: f32 = 1.8;
+/// For one patch and one island.
+const MAX_FAILURES: u32 = 3;
+const RUN_UP: f32 = 1.8;
+/// Landings this near each other by foot are one.
+const SAME_LANDING: f32 = 5.0;
+
+pub struct Link {
+    pub from: Spot,
+    pub to: Spot,
+    pub jumps: bool,
+    /// Otherwise it was tried and failed, and is only for want of any other way.
+    pub is_proven: bool,
+    /// Its length, as a share of the longest jump to that height.
+    pub effort: f32,
+    pub cost: f32,
+    /// Where to line up, and where to jump.
+    take_off: OnceLock<[Vec3; 2]>,
+}
+
+fn bounds(patch: &Patch) -> Bounds {
+    Bounds { min: patch.min, max: patch.max }
+}
+
+impl RouteGraph {
+    /// How far its middle can go from edge to edge. Its round foot bears it a little past each.
+    pub(super) fn range(&self, rise: f32) -> Option<f32> {
+        let body = &self.abilities.body;
+        let fall = (rise <= 0.0).then(|| {
+            self.abilities.limits.speed
+                * (-2.0 * rise / self.abilities.limits.gravity.max(0.01)).sqrt()
+        });
+        let jump = self
+            .abilities
+            .limits
+            .reach(rise - 0.3 * body.radius)
+            .filter(|_| self.abilities.jump.is_some());
+        jump.or(fall).map(|it| it + 1.4 * body.radius)
+    }
+
+    /// The nearest spots of two patches, where no floor or roof is in the way of changing height.
+    fn closest(&self, from: &Patch, to: &Patch) -> Option<(Spot, Spot)> {
+        let (surface, height) = (&self.surface, self.abilities.body.height);
+        let nearest = |patch: &Patch, other: &Patch, point: Vec3| {
+            let open = patch
+                .spots
+                .iter()
+                .copied()
+                .filter(|it| surface.ceiling(*it) >= other.min.y + 0.9 * height);
+            let distance = |spot: &Spot| surface.position(*spot).xz().distance_squared(point.xz());
+            open.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        };
+        let start =
+            nearest(from, to, surface.position(nearest(to, from, surface.position(from.centre))?))?;
+        Some((start, nearest(to, from, surface.position(start))?))
+    }
+
+    pub(super) fn find_links(&self, id: PatchId) -> Vec<Link> {
+        let (surface, own) = (&self.surface, self.surface.patch(id));
+        let look = Vec3::splat((OPTIMISM * self.range(-2.0).unwrap_or(0.0)).min(FURTHEST_LOOK));
+        let has_edge = |it: &Patch| {
+            it.spots.iter().any(|spot| surface.clearance(*spot) <= 2.0 * surface.cell_size())
+        };
+        let is_at_an_edge = has_edge(own);
+        let may_reach = |other: &PatchId| {
+            let it = surface.patch(*other);
+            let (rise, apart) =
+                (it.min.y - own.max.y, gap(&bounds(own), &bounds(it)).xz().length());
+            let is_overhead =
+                rise > self.abilities.body.step_height && apart < 2.0 && it.island != own.island;
+            !it.is_dangerous
+                && (is_at_an_edge || is_overhead)
+                && rise > -DEEPEST_DROP
+                && self.range(rise).is_some_and(|it| apart <= OPTIMISM * it)
+        };
+        let others =
+            Vec::from_iter(surface.patches_under(own.min - look, own.max + look).filter(may_reach));
+        if own.is_dangerous || others.is_empty() {
+            return Vec::new();
+        }
+        let walks = surface.walks_from(id, 3.0 * look.x + 4.0);
+        let propose = |other: PatchId| {
+            let apart = surface
+                .position(own.centre)
+                .distance(surface.position(surface.patch(other).centre));
+            walks.cost(other).is_none_or(|cost| cost > 2.0 * apart + 6.0).then_some(())?;
+            let (from, to) = self.closest(own, surface.patch(other))?;
+            let offset = self.point(to) - self.point(from);
+            let on = self.point(self.stride(from, offset.with_y(0.0).normalize_or_zero()))
+                - self.point(from);
+            // If it can walk on that way, the patch at the edge has the better jump.
+            let is_at_the_edge = on.xz().length() < 0.6
+                || offset.y > self.abilities.body.step_height && offset.xz().length() < 2.0;
+            is_at_the_edge.then_some((
+                offset.xz().length() / self.range(offset.y)?,
+                offset,
+                from,
+                to,
+            ))
+        };
+        let mut proposals =
+            Vec::from_iter(others.into_iter().filter_map(propose).filter(|it| it.0 <= OPTIMISM));
+        proposals.sort_by(|a, b| (a.1.xz().length() + a.0).total_cmp(&(b.1.xz().length() + b.0)));
+
+        let (mut links, mut served, mut failures) =
+            (Vec::new(), FxHashSet::default(), FxHashMap::<u32, u32>::default());
+        for (effort, offset, from, edge) in proposals {
+            let failed = failures.entry(surface.patch(surface.patch_of(edge)).island).or_default();
+            if served.contains(&surface.patch_of(edge)) || *failed >= MAX_FAILURES {
+                continue;
+            }
+            let inward =
+                offset.with_y(0.0).normalize_or_zero() * (self.abilities.body.radius + 0.3);
+            let mut link = Link {
+                from,
+                to: surface.toward_clearance(self.stride(edge, inward), 0.55),
+                jumps: false,
+                is_proven: true,
+                effort,
+                cost: 0.0,
+                take_off: OnceLock::new(),
+            };
+            let middle = self
+                .point(from)
+                .midpoint(self.point(edge))
+                .with_y(self.point(from).y.max(self.point(edge).y) + 0.5);
+            let is_over_ground = self
+                .colliders
+                .raycast(middle, Vec3::NEG_Y, offset.y.abs() + 4.0, |_| true)
+                .is_some();
+            let risk = 10.0 * effort * effort
+                + if is_over_ground && !self.layout.is_deadly(middle - Vec3::Y * 0.5, 0.1, 1.0) {
+                    0.0
+                } else {
+                    8.0
+                };
+            link.cost = self.point(from).distance(self.point(link.to)) + 2.0 + risk;
+            if effort <= 1.15 && self.prove(&mut link) {
+                let near = surface.walks_from(surface.patch_of(edge), SAME_LANDING);
+                served.extend(
+                    surface
+                        .patches_under(
+                            self.point(edge) - SAME_LANDING,
+                            self.point(edge) + SAME_LANDING,
+                        )
+                        .filter(|it| near.cost(*it).is_some()),
+                );
+                links.push(link);
+                continue;
+            }
+            *failed += 1;
+            if *failed == 1
+                && effort > 0.7
+                && self.abilities.jump.is_some()
+                && self.is_open(self.point(from), self.point(link.to))
+            {
+                links.push(Link { jumps: true, is_proven: false, ..link });
+            }
+        }
+        links
+    }
+
+    /// The probe on each tick of a run toward the landing, for as long as it has safe ground.
+    fn run_up(&self, link: &Link, length: f32) -> Vec<CharacterProbe> {
+        let (from, limits) = (self.point(link.from), &self.abilities.limits);
+        let way = (self.point(link.to) - from).with_y(0.0).normalize_or(Vec3::X);
+        let back = self.point(self.stride(link.from, -way * length));
+        let start = (from + (back - from).project_onto(way)).with_y(back.y + 0.1);
+        let move_speed = limits.speed * self.abilities.share_toward(way.xz());
+        let mut probe = CharacterProbe::new(
+            Character { move_speed, gravity: limits.gravity, ..self.abilities.body.clone() },
+            start,
+        );
+        (0..20)
+            .take_while(|_| {
+                !probe.is_grounded() && {
+                    probe.step(&self.colliders, Vec3::ZERO, None);
+                    true
+                }
+            })
+            .for_each(drop);
+        let mut run: Vec<CharacterProbe> = Vec::new();
+        let has_moved = |run: &[CharacterProbe], it: &CharacterProbe| {
+            run.last().is_none_or(|last| (it.feet - last.feet).dot(way) > 0.3 * move_speed * DT)
+        };
+        while probe.is_grounded()
+            && !self.is_hurt(&probe)
+            && has_moved(&run, &probe)
+            && (probe.feet - from).dot(way) < 1.0
+        {
+            run.push(probe.clone());
+            probe.step(&self.colliders, way, None);
+        }
+        run
+    }
+
+    fn is_hurt(&self, it: &CharacterProbe) -> bool {
+        self.layout.is_deadly(it.feet + Vec3::Y * 0.02, it.body.radius + 0.01, it.body.height)
+    }
+
+    fn lands(&self, mut it: CharacterProbe, link: &Link) -> bool {
+        let (limits, end) = (
+            flight::Limits { speed: it.body.move_speed, ..self.abilities.limits },
+            self.point(link.to),
+        );
+        let (mut jumps_left, mut grounded_ticks, mut lowest) =
+            (limits.air_jumps, 0, it.feet.y.min(end.y) - 1.0);
+        for tick in 0..600 {
+            let (offset, takes_off) = (end - it.feet, tick == 0 && link.jumps);
+            let velocity = if takes_off { Vec3::Y * limits.jump_speed } else { it.body.velocity };
+            let steering = limits.steer(offset, velocity, jumps_left, it.is_grounded());
+            let wish = match it.is_grounded() {
+                // Keys have one speed, and so has a walk.
+                true if !takes_off || !self.abilities.has_a_stick() => {
+                    offset.xz().normalize_or_zero()
+                }
+                _ => steering.wish,
+            };
+            jumps_left -= u32::from(steering.jumps);
+            it.step(
+                &self.colliders,
+                wish.extend(0.0).xzy(),
+                takes_off
+                    .then_some(limits.jump_speed)
+                    .or(steering.jumps.then_some(limits.air_jump_speed)),
+            );
+            if it.is_grounded()
+                && (end - it.feet).xz().length() < 0.35
+                && (end.y - it.feet.y).abs() < 0.4
+            {
+                return !self.is_hurt(&it);
+            }
+            grounded_ticks += u32::from(it.is_grounded());
+            lowest = if jumps_left > 0 { lowest.min(it.feet.y) } else { lowest };
+            if it.feet.y < lowest
+                || grounded_ticks as f32 * DT * limits.speed > 1.4
+                || self.is_hurt(&it)
+            {
+                return false;
+            }
+        }
+        false
+    }
+
+    fn prove(&self, link: &mut Link) -> bool {
+        let ([from, to], can_jump) =
+            ([link.from, link.to].map(|it| self.point(it)), self.abilities.jump.is_some());
+        let over = [
+            from,
+            from.with_y(from.y + self.abilities.limits.height()),
+            to.with_y(from.y + self.abilities.limits.height()),
+        ];
+        if !(self.is_open(from, to)
+            || can_jump && self.is_open(over[1], to) && self.is_open(over[0], over[2]))
+        {
+            return false;
+        }
+        let run = self.run_up(link, 0.25);
+        // A drop has no moment to choose, so it has to work with speed to spare.
+        let slower = |it: &CharacterProbe| {
+            let (mut it, share) = (it.clone(), if can_jump { 0.85 } else { 1.0 });
+            (it.body.move_speed, it.body.velocity) =
+                (it.body.move_speed * share, it.body.velocity * share);
+            it
+        };
+        if to.y < from.y + self.abilities.body.step_height
+            && run.last().is_some_and(|it| self.lands(slower(it), link))
+        {
+            return true;
+        }
+        link.jumps = true;
+        let lands = |run: &[CharacterProbe], back: usize| {
+            run.len()
+                .checked_sub(back)
+                .and_then(|at| run.get(at))
+                .is_some_and(|it| self.lands(it.clone(), link))
+        };
+        let from_further_back = || {
+            let run = self.run_up(link, RUN_UP);
+            [0.35, 0.75, 1.3].into_iter().any(|metres| {
+                lands(
+                    &run,
+                    run.len().min(2 + (metres / (self.abilities.limits.speed * DT)) as usize),
+                )
+            })
+        };
+        can_jump && (lands(&run, 2) || lands(&run, 1) || from_further_back())
+    }
+
+    /// Where to line up, and where to jump: the middle of the longest stretch from which it lands.
+    pub(super) fn take_off(&self, link: &Link) -> [Vec3; 2] {
+        *link.take_off.get_or_init(|| {
+            let run = self.run_up(link, RUN_UP + self.abilities.run_up);
+            let Some(last) = run.len().checked_sub(1) else { return [self.point(link.from); 2] };
+            let tried = if link.jumps && link.is_proven { run.len() } else { 0 };
+            let good = Vec::from_iter((0..tried).filter(|at| self.lands(run[*at].clone(), link)));
+            let window = good.chunk_by(|a, b| a + 1 == *b).max_by_key(|it| it.len());
+            let at = window.map_or(last.saturating_sub(1), |it| it[it.len() / 2]);
+            let lead =
+                ((0.45 + self.abilities.run_up) / (self.abilities.limits.speed * DT)) as usize;
+            [run[at.saturating_sub(lead)].feet, run[at].feet]
+        })
+    }
+}

@@ -1,0 +1,184 @@
+//! Where moving platforms can be boarded and left.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec3, Vec3Swizzles};
+use playcrew_nav::Spot;
+use playcrew_scene::{Bounds, EntityId};
+use rustc_hash::FxHashMap;
+
+use super::RouteGraph;
+use crate::geometry::{gap, grown};
+use crate::survey::Mover;
+
+/// One stop is kept for each island in a cube of this side.
+const STOP_SPACING: f32 = 5.0;
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    /// The nodes of the search that it joins: a patch's number, or a mover's after all those.
+    pub to: u32,
+    /// At its end that is on fixed ground, if it has one.
+    pub spot: Option<Spot>,
+    /// At the best moment.
+    pub ends: [Vec3; 2],
+    pub effort: f32,
+}
+
+#[derive(Default)]
+pub struct Rides {
+    pub movers: Vec<(EntityId, Bounds)>,
+    pub from: FxHashMap<u32, Vec<Transfer>>,
+}
+
+fn on_deck(deck: &Bounds, near: Vec3) -> Vec3 {
+    deck.nearest(near).with_y(deck.max.y)
+}
+
+impl RouteGraph {
+    /// How far a spot, or a deck's edge, lies back from where the ground really ends.
+    pub(super) fn overhang(&self) -> f32 {
+        self.abilities.body.radius
+    }
+
+    fn effort(&self, [from, to]: [Vec3; 2]) -> Option<f32> {
+        let (limits, rise, apart) =
+            (&self.abilities.limits, to.y - from.y, (to - from).xz().length() - self.overhang());
+        let effort = match self.abilities.jump {
+            Some(_) => apart.max(0.0) / limits.reach(rise + 0.1)?,
+            None if rise.abs() <= self.abilities.body.step_height && apart <= 0.5 => 0.0,
+            None => return None,
+        };
+        // A level step is best, though a drop would make the jump shorter.
+        (effort <= 1.0 && rise > -3.0).then_some(effort)
+    }
+}
+
+impl Rides {
+    pub fn new(graph: &RouteGraph, movers: &[Mover]) -> Self {
+        let is_wide = |it: &&Mover| {
+            it.track
+                .iter()
+                .flatten()
+                .any(|deck| deck.size().xz().min_element() >= graph.abilities.body.radius)
+        };
+        let (movers, first) =
+            (Vec::from_iter(movers.iter().filter(is_wide)), graph.surface.patches().len() as u32);
+        let swept = |it: &Mover| {
+            it.track.iter().flatten().copied().reduce(Bounds::union).map(|all| (it.id, all))
+        };
+        let mut rides = Self {
+            movers: movers.iter().filter_map(|it| swept(it)).collect(),
+            from: FxHashMap::default(),
+        };
+        let range = graph.range(-1.0).unwrap_or(0.0) + graph.overhang();
+        for (at, mover) in movers.iter().enumerate() {
+            rides.add_stops(graph, mover, first + at as u32, range);
+            for (other, next) in movers.iter().enumerate().filter(|it| it.0 != at) {
+                if gap(&rides.movers[at].1, &rides.movers[other].1).length() > range + 3.0 {
+                    continue;
+                }
+                let pairs = mover.track.iter().zip(&next.track).filter_map(|(a, b)| a.zip(*b));
+                let ends = pairs
+                    .map(|(a, b)| [on_deck(&a, on_deck(&b, a.centre())), on_deck(&b, a.centre())]);
+                let best = ends
+                    .filter_map(|ends| Some((graph.effort(ends)?, ends)))
+                    .filter(|it| graph.is_open(it.1[0], it.1[1]))
+                    .min_by(|a, b| a.0.total_cmp(&b.0));
+                let transfer = best.map(|(effort, ends)| Transfer {
+                    to: first + other as u32,
+                    spot: None,
+                    ends,
+                    effort,
+                });
+                rides.from.entry(first + at as u32).or_default().extend(transfer);
+            }
+        }
+        rides
+    }
+
+    fn add_stops(&mut self, graph: &RouteGraph, mover: &Mover, node: u32, range: f32) {
+        let (surface, body) = (&graph.surface, &graph.abilities.body);
+        // The extremes matter most, and a coarse grid would keep only the first deck near each.
+        let distinct = BTreeMap::from_iter(
+            mover
+                .track
+                .iter()
+                .flatten()
+                .map(|it| ((it.centre() * 20.0).as_ivec3().to_array(), *it)),
+        );
+        let decks = Vec::from_iter(distinct.into_values());
+        let Some(all) =
+            decks.iter().copied().reduce(Bounds::union).map(|it| grown(it, Vec3::splat(range)))
+        else {
+            return;
+        };
+        let is_in_its_way = |feet: Vec3| {
+            let standing = Bounds {
+                min: feet + Vec3::Y * body.step_height,
+                max: feet + Vec3::Y * body.height,
+            };
+            decks.iter().any(|deck| {
+                gap(deck, &standing).y == 0.0
+                    && gap(deck, &standing).xz().length() < body.radius + 0.1
+            })
+        };
+        let mut best = BTreeMap::<_, (f32, u32, Transfer)>::new();
+        for id in
+            surface.patches_under(all.min, all.max).filter(|it| !surface.patch(*it).is_dangerous)
+        {
+            let patch = surface.patch(id);
+            let own = Bounds { min: patch.min, max: patch.max };
+            let near = Vec::from_iter(decks.iter().filter(|it| {
+                gap(it, &own).xz().length() <= range
+                    && (it.max.y - own.centre().y).abs() < 3.0 + graph.abilities.limits.height()
+            }));
+            let spots = Vec::from_iter(
+                patch
+                    .spots
+                    .iter()
+                    .copied()
+                    .filter(|it| !near.is_empty() && !is_in_its_way(graph.point(*it))),
+            );
+            for deck in near {
+                let apart = |spot: &Spot| {
+                    (on_deck(deck, graph.point(*spot)) - graph.point(*spot)).xz().length()
+                        + 0.05 * graph.point(*spot).distance(deck.centre())
+                };
+                let Some(spot) = spots.iter().copied().min_by(|a, b| apart(a).total_cmp(&apart(b)))
+                else {
+                    continue;
+                };
+                let (ground, aboard) =
+                    (graph.point(spot), graph.align(on_deck(deck, graph.point(spot))));
+                for (from, to, ends) in [(id, node, [ground, aboard]), (node, id, [aboard, ground])]
+                {
+                    let Some(effort) = graph.effort(ends) else { continue };
+                    let (key, badness) = (
+                        (
+                            from == node,
+                            patch.island,
+                            (ground / STOP_SPACING).floor().as_ivec3().to_array(),
+                        ),
+                        effort + 0.1 * (ground.y - aboard.y).abs() + 0.01 * apart(&spot),
+                    );
+                    let inside = graph.align(
+                        grown(*deck, -(deck.size() / 2.0).min(Vec3::splat(0.3)).with_y(0.0))
+                            .nearest(ground)
+                            .with_y(aboard.y),
+                    );
+                    if best.get(&key).is_none_or(|it| badness < it.0)
+                        && graph.is_open(ground, inside)
+                    {
+                        best.insert(
+                            key,
+                            (badness, from, Transfer { to, spot: Some(spot), ends, effort }),
+                        );
+                    }
+                }
+            }
+        }
+        best.into_values()
+            .for_each(|(_, from, transfer)| self.from.entry(from).or_default().push(transfer));
+    }
+}

@@ -1,0 +1,5 @@
+//! Explores the states of a level. Sees the game only through the `Game` trait.
+
+mod audit;
+
+pub use audit::{USUAL_SECONDS, audit};

@@ -1,0 +1,7 @@
+//! Errors as scripts are told of them.
+
+use playcrew_project::Error;
+
+pub(crate) fn one_line(error: Error) -> String {
+    error.hint.map_or(error.message.clone(), |hint| format!("{}; {hint}", error.message))
+}

@@ -1,0 +1,289 @@
+//! All of a running game but its guests. A clone is a snapshot.
+
+mod nav_layout;
+mod navigation;
+pub(crate) mod process;
+mod settling;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use glam::Vec3;
+use playcrew_game::{Colliders, DT, InputState, Message, Observation, Relocations};
+use playcrew_sandbox::Random;
+use playcrew_sandbox::behavior::{Answer, Moment};
+use playcrew_scene::input_map::InputMap;
+use playcrew_scene::{Entity, EntityId, Event, InputEvent, MessageKind, Models, Scene};
+use rustc_hash::FxHashMap;
+
+use crate::clock::Clock;
+use crate::events::EventQueue;
+use crate::index::NameIndex;
+use crate::physics::Physics;
+use nav_layout::NavLayout;
+pub use navigation::NavPath;
+use navigation::Navigation;
+
+const MAX_MESSAGES: usize = 500;
+
+#[derive(Clone)]
+pub struct WorldState {
+    pub scene: Scene,
+    pub models: Arc<Models>,
+    pub physics: Physics,
+    pub input: InputState,
+    /// Ticks completed.
+    pub frame: u32,
+    pub clock: Clock,
+    /// Emitted on the last tick and heard on the next.
+    pub events: EventQueue,
+    pub relocations: Relocations,
+    /// Said and not yet taken. Past a cap only the first of them are kept.
+    pub messages: Vec<Message>,
+    /// Every script error so far, kept or not.
+    pub script_errors: u32,
+    pub(crate) index: Arc<NameIndex>,
+    navigation: Navigation,
+    nav_layout: NavLayout,
+    pub(crate) random: Random,
+    pub(crate) to_destroy: BTreeSet<EntityId>,
+    pub(crate) spawned_this_tick: u32,
+    motion: FxHashMap<EntityId, Motion>,
+    /// The entities that have a camera or once had.
+    cameras: BTreeSet<EntityId>,
+    /// Empty, and kept for its memory.
+    spare_ids: Vec<EntityId>,
+}
+
+/// An entity when it last changed.
+#[derive(Clone)]
+struct Motion {
+    position: Vec3,
+    velocity: Vec3,
+    frame: u32,
+    /// It had no component that anything here keeps track of.
+    is_inert: bool,
+}
+
+impl WorldState {
+    pub(crate) fn new(mut scene: Scene, models: Models, input_map: InputMap) -> Self {
+        // It may come from another state, which has taken its changes.
+        scene.touch_all();
+        let mut state = Self {
+            physics: Physics::default(),
+            random: Random::game(scene.seed),
+            index: Arc::new(NameIndex::of(&scene)),
+            navigation: Navigation::default(),
+            nav_layout: NavLayout::of(&scene),
+            scene,
+            models: Arc::new(models),
+            input: InputState::new(input_map),
+            frame: 0,
+            clock: Clock::default(),
+            events: EventQueue::default(),
+            relocations: Relocations::default(),
+            messages: Vec::new(),
+            script_errors: 0,
+            to_destroy: BTreeSet::new(),
+            spawned_this_tick: 0,
+            motion: FxHashMap::default(),
+            cameras: BTreeSet::new(),
+            spare_ids: Vec::new(),
+        };
+        state.sync();
+        state.physics.mark_loaded();
+        state.physics.find_ground(&state.scene);
+        state
+    }
+
+    /// For a scene that is being edited. No script will run on it.
+    pub fn of(scene: Scene, inputs: &mut playcrew_scene::Inputs) -> playcrew_project::Result<Self> {
+        let models = Models::of(&scene, inputs)?;
+        Ok(Self::new(scene, models, InputMap::load(inputs)?))
+    }
+
+    pub fn now(&self) -> Moment {
+        Moment { frame: self.frame, time: self.clock.time, dt: self.clock.dt() }
+    }
+
+    pub(crate) fn entity(&self, id: EntityId) -> Answer<&Entity> {
+        self.scene.get(id).ok_or_else(|| gone(id))
+    }
+
+    pub(crate) fn entity_mut(&mut self, id: EntityId) -> Answer<&mut Entity> {
+        self.scene.get_mut(id).ok_or_else(|| gone(id))
+    }
+
+    pub fn emit(&mut self, event: Event, target: Option<EntityId>) -> Answer<()> {
+        target.map(|id| self.entity(id)).transpose()?;
+        self.events.push(event, target)
+    }
+
+    pub(crate) fn say(&mut self, message: Message) {
+        // A flood of logs leaves room for the error that explains it.
+        let room = if message.kind == MessageKind::Log { MAX_MESSAGES } else { 2 * MAX_MESSAGES };
+        self.script_errors += u32::from(message.kind == MessageKind::RuntimeError);
+        if self.messages.len() < room {
+            self.messages.push(message);
+        }
+    }
+
+    /// Brings physics up to date with whatever changed in the scene.
+    #[inline]
+    pub(crate) fn sync(&mut self) {
+        if self.scene.is_touched() {
+            self.sync_touched();
+        }
+    }
+
+    fn sync_touched(&mut self) {
+        let (mut changed, mut below) = (std::mem::take(&mut self.spare_ids), BTreeSet::new());
+        self.scene.take_touched(&mut changed);
+        for id in changed.drain(..) {
+            if self.sync_one(id) {
+                below.extend(self.scene.subtree(id).skip(1).map(|it| it.id));
+            }
+        }
+        below.into_iter().for_each(|id| _ = self.sync_one(id));
+        self.spare_ids = changed;
+    }
+
+    /// Says whether it has children.
+    fn sync_one(&mut self, id: EntityId) -> bool {
+        self.nav_layout.touch(id);
+        let Some(entity) = self.scene.get(id) else {
+            self.motion.remove(&id);
+            self.refresh(id);
+            return false;
+        };
+        let (own, has_children) = (&entity.components, !entity.children().is_empty());
+        let is_inert = own.collider.is_none()
+            && own.body.is_none()
+            && own.character.is_none()
+            && own.joint.is_none()
+            && own.physics_world.is_none()
+            && own.nav_agent.is_none()
+            && own.camera.is_none();
+        let position =
+            entity.parent().map_or(own.transform.position, |_| self.scene.world_position(id));
+        let frame = self.frame;
+        let last = self.motion.entry(id).or_insert(Motion {
+            position,
+            velocity: Vec3::ZERO,
+            frame,
+            is_inert,
+        });
+        let so_far = if last.frame == frame { last.velocity } else { Vec3::ZERO };
+        let velocity = so_far + (position - last.position) / DT;
+        if !(std::mem::replace(last, Motion { position, velocity, frame, is_inert }).is_inert
+            && is_inert)
+        {
+            self.refresh(id);
+        }
+        has_children
+    }
+
+    fn refresh(&mut self, id: EntityId) {
+        self.physics.refresh(&self.scene, &self.models, id);
+        self.navigation.refresh(&self.scene, id);
+        if self.scene.get(id).is_some_and(|it| it.components.camera.is_some()) {
+            self.cameras.insert(id);
+        }
+    }
+
+    fn recent_motion(&self, id: EntityId) -> Option<&Motion> {
+        self.motion.get(&id).filter(|it| it.frame + 1 >= self.frame)
+    }
+
+    /// It takes effect on the next tick.
+    pub fn apply(&mut self, input: &InputEvent) -> Answer<()> {
+        match input {
+            InputEvent::Click(id) if !self.scene.is_active(*id) => {
+                Err(format!("there is no active entity #{id} to click"))
+            }
+            InputEvent::Event(name, payload, target) => self.emit(
+                Event { name: name.clone(), sender: None, payload: payload.clone() },
+                *target,
+            ),
+            _ => self.input.apply(input),
+        }
+    }
+}
+
+impl Observation for WorldState {
+    fn tick(&self) -> u32 {
+        self.frame
+    }
+
+    fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    fn models(&self) -> &Models {
+        &self.models
+    }
+
+    fn colliders(&self) -> &Colliders {
+        &self.physics.colliders
+    }
+
+    fn input(&self) -> &InputState {
+        &self.input
+    }
+
+    fn events(&self) -> &[(Event, Option<EntityId>)] {
+        self.events.as_slice()
+    }
+
+    fn relocations(&self) -> &Relocations {
+        &self.relocations
+    }
+
+    fn velocity(&self, id: EntityId) -> Vec3 {
+        self.recent_motion(id).map_or(Vec3::ZERO, |it| it.velocity)
+    }
+
+    fn ground(&self, id: EntityId) -> Option<EntityId> {
+        self.physics.ground(id)
+    }
+
+    fn touched_by(&self, id: EntityId) -> Vec<EntityId> {
+        self.physics.touched_by(id).collect()
+    }
+
+    fn is_grounded(&self, id: EntityId) -> bool {
+        self.physics.is_grounded(id)
+    }
+
+    fn is_at_rest(&self, id: EntityId) -> bool {
+        self.motion.contains_key(&id)
+            && self.scene.subtree(id).all(|it| self.recent_motion(it.id).is_none())
+    }
+
+    fn tagged(&self, tag: &str) -> Vec<EntityId> {
+        self.index.tags.get(tag).iter().copied().filter(|id| self.scene.is_active(*id)).collect()
+    }
+
+    fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    fn script_errors(&self) -> u32 {
+        self.script_errors
+    }
+
+    fn game_camera(&self) -> Option<&Entity> {
+        let active = self.cameras.iter().filter(|id| self.scene.is_active(**id));
+        let primary =
+            active.filter_map(|id| self.scene.get(*id)).filter(|it| it.is_a_primary_camera());
+        primary.min_by_key(|it| self.scene.index_of(it.id))
+    }
+
+    fn has_nav_path(&self, from: Vec3, to: Vec3) -> bool {
+        self.nav_path(from, to).is_some_and(|it| it.is_whole)
+    }
+}
+
+pub(crate) fn gone(id: EntityId) -> String {
+    format!("entity #{id} no longer exists")
+}

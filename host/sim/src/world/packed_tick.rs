@@ -1,0 +1,121 @@
+//! A guest's tick: whose turn it is, and the packed words that spare the guest most imports.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use playcrew_game::DT;
+use playcrew_sandbox::behavior::{Delivery, Moment, Part, PhysicsImports, SceneImports, Turn};
+use playcrew_scene::{EntityId, MAX_ENTITIES};
+use wander_abi::packed::{
+    ActionRow, ChangeRow, EntityRow, Heading, TurnRow, UNCHANGED, action, entity,
+};
+
+use super::World;
+use crate::state::WorldState;
+
+/// What a guest was last told. It is part of a snapshot, as the guest's memory of it is.
+#[derive(Clone, Default)]
+pub(crate) struct SentToGuest {
+    /// `None` before its first tick.
+    order: Option<Arc<[Turn]>>,
+    /// All that the order depends on but the attachments: the scene's edits, `dt` and the pause.
+    pub basis: Option<(u64, f32, bool)>,
+    watched: Arc<[EntityId]>,
+}
+
+fn flags<const N: usize>(all: [(u32, bool); N]) -> u32 {
+    all.into_iter().map(|(flag, is_set)| flag * u32::from(is_set)).sum()
+}
+
+fn turn_row(it: &Turn) -> TurnRow {
+    [it.id, it.stopped.into(), it.dt.to_bits()]
+}
+
+impl WorldState {
+    fn entity_row(&self, id: EntityId) -> EntityRow {
+        let Some(it) = self.scene.get(id) else { return EntityRow::default() };
+        let (own, is_a_character) = (&it.components.transform, it.components.character.is_some());
+        let mut row = EntityRow::default();
+        row[0] = flags([
+            (entity::KNOWN, true),
+            (entity::ROOT, it.parent().is_none()),
+            (entity::CHARACTER, is_a_character),
+            (entity::GROUNDED, is_a_character && self.physics.is_grounded(id)),
+        ]);
+        let parts =
+            [own.position, own.rotation, own.scale].map(|it| it.to_array().map(f32::to_bits));
+        row[1..].copy_from_slice(parts.as_flattened());
+        row
+    }
+}
+
+impl World {
+    pub(crate) fn tick_guest(&mut self, guest: usize, now: Moment, deliveries: &[Delivery]) {
+        let (state, known) = (&self.state, self.attachments.sent.len());
+        let basis = Some((state.scene.edits(), state.clock.dt(), state.clock.is_paused));
+        self.attachments.sent.resize_with(known.max(guest + 1), SentToGuest::default);
+        let turns = (self.attachments.sent[guest].basis != basis).then(|| self.turns(guest, DT));
+        let sent = &mut self.attachments.sent[guest];
+        let is_old = |new: &Vec<Turn>| {
+            sent.order
+                .as_ref()
+                .is_some_and(|old| old.iter().map(turn_row).eq(new.iter().map(turn_row)))
+        };
+        let (is_first, turns) = (sent.order.is_none(), turns.filter(|it| !is_old(it)));
+        sent.basis = basis;
+        if let Some(turns) = &turns {
+            sent.order = Some(turns.as_slice().into());
+        }
+        self.call(guest, |instance, world| {
+            if !instance.is_packed() {
+                let order = world.attachments.sent[guest].order.clone().unwrap_or_default();
+                return instance.tick(world, now, &order, deliveries);
+            }
+            let names = is_first.then(|| world.state.input.map.actions.keys().cloned().collect());
+            let news = world.news(guest, turns.as_deref());
+            instance
+                .step(world, now, (names, deliveries), news)
+                .map(|it| world.take_answer(guest, &it))
+        });
+    }
+
+    fn news(&self, guest: usize, turns: Option<&[Turn]>) -> Vec<u32> {
+        let (actions, watched) =
+            (self.state.input.states(), &*self.attachments.sent[guest].watched);
+        let heading: Heading =
+            [turns.map_or(UNCHANGED, |it| it.len() as u32), actions.len() as u32];
+        let mut news = Vec::with_capacity(2 + 3 * actions.len() + 10 * watched.len());
+        news.extend(heading);
+        news.extend(turns.into_iter().flatten().flat_map(turn_row));
+        for it in actions {
+            let all = [
+                (action::HELD, it.held),
+                (action::PRESSED, it.pressed),
+                (action::RELEASED, it.released),
+                (action::TWO_AXES, it.two_axes),
+            ];
+            news.extend::<ActionRow>([flags(all), it.x.to_bits(), it.y.to_bits()]);
+        }
+        watched.iter().for_each(|id| news.extend(self.state.entity_row(*id)));
+        news
+    }
+
+    /// A guest may answer anything, so each change is checked as its import would be.
+    fn take_answer(&mut self, guest: usize, answer: &[u32]) {
+        let Some((&count, mut changes)) = answer.split_last() else { return };
+        if count != UNCHANGED {
+            let watched;
+            (changes, watched) = changes.split_at(changes.len().saturating_sub(count as usize));
+            self.attachments.sent[guest].watched =
+                watched[..watched.len().min(MAX_ENTITIES)].into();
+        }
+        let changes: &[ChangeRow] = changes.as_chunks().0;
+        for [id, what, to @ ..] in changes.iter().copied() {
+            let to = Vec3::from(to.map(f32::from_bits));
+            _ = match [Part::Position, Part::Rotation, Part::Scale].get(what as usize) {
+                Some(part) => self.set_local(id, *part, to),
+                None => self.walk(id, to),
+            };
+        }
+    }
+}
