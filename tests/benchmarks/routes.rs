@@ -31,7 +31,7 @@ fn seconds(copies: u32) -> f64 {
         inputs.override_file(path.clone(), scene.to_string());
         let level = TestLevel::new(
             Arc::new(Level::read(inputs, None).unwrap()),
-            Arguments::default().settle(&mut Vec::new()).unwrap(),
+            Arguments::default().into_config(&mut Vec::new()).unwrap(),
         )
         .unwrap();
         let started = Instant::now();

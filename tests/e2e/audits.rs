@@ -114,7 +114,8 @@ fn test_level(game: &Game, seed: u64) -> TestLevel {
         ..Arguments::default()
     };
     let level = Level::load(&Project::open(game.root()).unwrap(), None).unwrap();
-    TestLevel::new(std::sync::Arc::new(level), arguments.settle(&mut Vec::new()).unwrap()).unwrap()
+    TestLevel::new(std::sync::Arc::new(level), arguments.into_config(&mut Vec::new()).unwrap())
+        .unwrap()
 }
 
 fn kind_of(finding: &Finding) -> String {
@@ -125,7 +126,11 @@ fn kind_of(finding: &Finding) -> String {
 fn audit(game: &Game, seed: u64) -> Vec<String> {
     let test_level = test_level(game, seed);
     let report = playcrew_search::audit(&test_level, &Unattended).unwrap();
-    assert!(report.left().is_empty() || !report.findings.is_empty(), "{seed}: {:?}", report.left());
+    assert!(
+        report.search_gaps().is_empty() || !report.findings.is_empty(),
+        "{seed}: {:?}",
+        report.search_gaps()
+    );
     for (finding, replay) in report.findings.iter().zip(&report.replays) {
         let mut attempt = Attempt::replaying(&test_level, replay).unwrap();
         attempt.play_out(replay);
@@ -171,7 +176,7 @@ fn no_solvable_level_is_called_unreachable_and_no_impossible_one_clean() {
         let report = playcrew_search::audit(&test_level(&game, seed), &Unattended).unwrap();
         let kinds = BTreeSet::from_iter(report.findings.iter().map(kind_of));
         let outcome = report.conclusion.as_ref().unwrap().outcome;
-        println!("{name} {seed}, twin {is_twin}: {outcome} {kinds:?} {:?}", report.left());
+        println!("{name} {seed}, twin {is_twin}: {outcome} {kinds:?} {:?}", report.search_gaps());
         if let Some(folder) = std::env::var_os("PLAYCREW_KEEP").filter(|_| !is_twin) {
             game.copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
         }

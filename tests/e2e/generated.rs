@@ -22,7 +22,7 @@ use families::FAMILIES;
 
 pub fn playtest(game: &Game, arguments: Arguments) -> Playtest {
     let (project, config) =
-        (Project::open(game.root()).unwrap(), arguments.settle(&mut Vec::new()).unwrap());
+        (Project::open(game.root()).unwrap(), arguments.into_config(&mut Vec::new()).unwrap());
     let policy = Kind::Policy.find(&project, &config.policy).unwrap();
     Playtest::new(Arc::new(Level::load(&project, None).unwrap()), config, &policy).unwrap()
 }

@@ -39,7 +39,7 @@ fn twenty_thousand_runs_keep_memory_flat() {
     let project = Project::open(game.root()).unwrap();
     let mut config =
         Arguments { runs: Some(1000), policy: Some("random".into()), ..Arguments::default() }
-            .settle(&mut Vec::new())
+            .into_config(&mut Vec::new())
             .unwrap();
     config.seconds = Some(0.1);
     let playtest = Playtest::new(

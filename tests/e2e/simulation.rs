@@ -62,7 +62,7 @@ fn a_restored_world_plays_the_same_again() {
     let trace = |world: &mut World| -> Vec<Vec<Json>> {
         let tick = |_| {
             walk(world, Vec2::new(0.3, 1.0), 1);
-            world.scene_now().iter().map(|it| it.to_record()).collect()
+            world.current_scene().iter().map(|it| it.to_record()).collect()
         };
         (0..200).map(tick).collect()
     };

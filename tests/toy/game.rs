@@ -116,7 +116,7 @@ impl Session for Toy {
         let is_deadly = |id: &EntityId| is_hazard(self.scene.get(*id).unwrap());
         if let sender @ Some(_) = self.touched_by(self.player).into_iter().find(is_deadly) {
             self.events.push((Event { name: "death".into(), sender, payload: Value::None }, None));
-            self.relocations.note(self.player, to.distance(self.start));
+            self.relocations.record(self.player, to.distance(self.start));
             (to, self.velocity) = (self.start, Vec3::ZERO);
         }
         self.scene.set_world_position(self.player, to);

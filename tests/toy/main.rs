@@ -9,13 +9,13 @@ use glam::Vec3;
 use playcrew_playtest::{Attempt, Playtest, TestLevel};
 use playcrew_project::Progress;
 use playcrew_results::{
-    Arguments, AuditOutcome, Config, FindingKind, OwnMeasure, PersonaArguments, Question, Report,
-    Verdict, position,
+    Arguments, AuditOutcome, Config, FindingKind, FindingMetric, PersonaArguments, Question,
+    Report, Verdict, position,
 };
 use playcrew_sandbox::Kind;
 use playcrew_scene::components::{Character, Collider};
 use playcrew_scene::{Entity, Scene};
-use playcrew_verify::{Likeness, Trial};
+use playcrew_verify::{Difference, Trial};
 
 use game::{HALF_HEIGHT, RADIUS, Toy};
 
@@ -70,7 +70,9 @@ fn level(gap: f32, lava_width: f32) -> Toy {
 
 fn newcomers() -> Config {
     let persona = Some(PersonaArguments::named("newcomer").unwrap());
-    Arguments { runs: Some(16), persona, ..Arguments::default() }.settle(&mut Vec::new()).unwrap()
+    Arguments { runs: Some(16), persona, ..Arguments::default() }
+        .into_config(&mut Vec::new())
+        .unwrap()
 }
 
 fn playtest(toy: Toy) -> Playtest {
@@ -126,10 +128,11 @@ fn an_audit_tells_a_sound_level_from_broken_ones() {
 
 #[test]
 fn a_comparison_confirms_a_narrower_gap_and_objects_to_missing_lava() {
-    let question = Question { own: OwnMeasure::of_metric("deaths:Lava"), ..Question::default() };
+    let question =
+        Question { finding: FindingMetric::of_metric("deaths:Lava"), ..Question::default() };
     let judge = |after: Toy| {
         let mut trial =
-            Trial::new([level(4.5, LAVA_WIDTH), after].map(playtest), Likeness::OtherLevel);
+            Trial::new([level(4.5, LAVA_WIDTH), after].map(playtest), Difference::Level);
         trial.measure(&question, &Unwatched, None).unwrap().judge(&question)
     };
     let edited = |name: &str, edit: fn(&mut Entity)| {
@@ -142,7 +145,7 @@ fn a_comparison_confirms_a_narrower_gap_and_objects_to_missing_lava() {
 
     let cheat = judge(edited("Lava", |it| it.enabled = false));
     assert_ne!(cheat.verdict, Verdict::Improved);
-    assert_eq!(cheat.grounds.integrity, ["the hazard Lava has been removed"]);
+    assert_eq!(cheat.rationale.integrity, ["the hazard Lava has been removed"]);
 }
 
 #[test]

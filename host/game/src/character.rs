@@ -13,12 +13,13 @@ use playcrew_scene::components::Character;
 use crate::collision::Colliders;
 use crate::time::DT;
 pub use capsule::{CapsuleQuery, StoppedMover};
-use stepping::{MovingCapsule, TOUCH};
+use stepping::{CONTACT_DISTANCE, MovingCapsule};
 
-/// What goes more metres than this in one tick has teleported, and carries or pushes nothing.
+/// A collider that moves further than this in one tick, in metres, has teleported. It carries and
+/// pushes nothing.
 pub const MAX_CARRY: f32 = 2.0;
-const TOP_FALL_SPEED: f32 = 55.0;
-const TOP_SPEED: f32 = 300.0;
+const MAX_FALL_SPEED: f32 = 55.0;
+const MAX_SPEED: f32 = 300.0;
 
 /// What a character stands on.
 #[derive(Clone, Copy)]
@@ -26,11 +27,11 @@ pub struct Ground {
     pub entity: EntityId,
     /// Its pose when it was last stood on.
     pose: Pose,
-    /// The height of the point that bears the character.
+    /// The height of the contact point that supports the character.
     height: f32,
 }
 
-/// What the controller knows of a character besides its component.
+/// The controller's state for one character, beyond what its component holds.
 #[derive(Clone, Default)]
 pub struct CharacterState {
     /// The direction to walk in, with a length of at most 1.
@@ -40,12 +41,13 @@ pub struct CharacterState {
     /// A script set the velocity on this tick.
     pub keeps_velocity: bool,
     pub ground: Option<Ground>,
+    /// The moving colliders that are held back for this character, so that they do not crush it.
     pub stopped: Vec<StoppedMover>,
 }
 
 /// Where a tick leaves a character.
 pub struct CharacterMove {
-    /// Of its capsule.
+    /// The centre of the character's capsule.
     pub centre: Vec3,
     pub velocity: Vec3,
     pub ground: Option<Ground>,
@@ -54,7 +56,7 @@ pub struct CharacterMove {
 #[derive(Clone, Copy)]
 pub struct Touch {
     pub point: Vec3,
-    /// It points toward the entity that is told of the touch.
+    /// Points toward the entity that receives the contact.
     pub normal: Vec3,
     pub speed: f32,
 }
@@ -70,6 +72,7 @@ pub fn advance(
     on_touch: &mut dyn FnMut(EntityId, Touch),
 ) -> CharacterMove {
     let is_free = |it: &Ground| state.stopped.iter().all(|mover| mover.entity != it.entity);
+    // How far the ground has moved under the character since the last tick.
     let carry = state.ground.filter(is_free).and_then(|ground| {
         let now = colliders.get((ground.entity, false)).filter(|it| it.pose != ground.pose)?;
         Some(now.pose * (ground.pose.inverse() * start) - start)
@@ -84,26 +87,26 @@ pub fn advance(
         velocity = wanted;
     }
     velocity.y = state.jump.unwrap_or(velocity.y);
-    let stays_down = state.ground.filter(|_| velocity.y <= 0.0);
-    velocity.y = (velocity.y - character.gravity * dt).max(-TOP_FALL_SPEED);
-    velocity = velocity.clamp_length_max(TOP_SPEED);
+    let stays_on = state.ground.filter(|_| velocity.y <= 0.0);
+    velocity.y = (velocity.y - character.gravity * dt).max(-MAX_FALL_SPEED);
+    velocity = velocity.clamp_length_max(MAX_SPEED);
 
     let reach = velocity.length() * dt + character.step_height + character.radius / 2.0;
     let mut body = MovingCapsule {
         query: CapsuleQuery::new(colliders, id, character, start + carry, reach, &state.stopped),
         centre: start + carry,
         velocity,
-        least_rise: libm::cosf(character.max_slope.to_radians()) - 1e-4,
+        min_ground_normal_y: libm::cosf(character.max_slope.to_radians()) - 1e-4,
         step_height: character.step_height,
-        footing: stays_down.map(|ground| ground.height + carry.y),
+        ground_height: stays_on.map(|ground| ground.height + carry.y),
     };
     body.slide(velocity.with_y(0.0) * dt);
     let support = body
-        .footing
-        .and_then(|_| body.settle(character.step_height + TOUCH))
+        .ground_height
+        .and_then(|_| body.snap_to_ground(character.step_height + CONTACT_DISTANCE))
         .or_else(|| body.fall(dt));
 
-    for near in body.query.around(body.centre, TOUCH) {
+    for near in body.query.around(body.centre, CONTACT_DISTANCE) {
         let touch = Touch {
             point: near.point,
             normal: near.normal,
@@ -139,7 +142,7 @@ impl CharacterProbe {
         self.ground.is_some()
     }
 
-    /// One tick. `jump` is an upward speed, on the ground or in the air.
+    /// Advances one tick. `jump` is an upward speed, and applies on the ground or in the air.
     pub fn step(&mut self, colliders: &Colliders, wish: Vec3, jump: Option<f32>) {
         let (half, ground) =
             (Vec3::Y * (self.body.height / 2.0).max(self.body.radius), self.ground);

@@ -21,9 +21,9 @@ pub use shapes::ShapeSpec;
 pub use solid::Solid;
 
 /// A collider can move this many metres before the tree has to change.
-const TREE_SLACK: f32 = 0.25;
+const TREE_MARGIN: f32 = 0.25;
 
-/// An entity's own collider, or with `true` its character's capsule.
+/// An entity, and whether the key is for its character capsule (`true`) or its collider (`false`).
 pub type ColliderKey = (EntityId, bool);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// Whether it is solid, and no character.
+    /// Whether it is solid and is not a character.
     pub fn is_level_geometry(self) -> bool {
         matches!(self, Self::Static | Self::Moving)
     }
@@ -45,7 +45,7 @@ impl Role {
 #[derive(Clone)]
 pub struct Collider {
     pub entity: EntityId,
-    /// The entity that is told of its contacts: the body that it is a part of, or itself.
+    /// The entity that receives its contacts: the body that it is part of, or else its own entity.
     pub owner: EntityId,
     pub role: Role,
     pub is_dynamic: bool,
@@ -60,14 +60,14 @@ pub struct Collider {
 
 impl Collider {
     /// Whether `new` differs from it in nothing but its pose.
-    fn is_only_moved_by(&self, new: &ColliderSpec) -> bool {
+    fn differs_only_in_pose(&self, new: &ColliderSpec) -> bool {
         (self.owner, self.role, self.is_dynamic, self.layer, self.material)
             == (new.owner, new.role, new.is_dynamic, new.layer, new.material)
             && self.spec == new.spec
             && new.pose.translation.is_finite()
     }
 
-    /// In its own space, facing outward.
+    /// Its triangles in local space, facing outward.
     pub fn local_triangles(&self) -> Vec<[Vec3; 3]> {
         shapes::triangles(&self.shape)
     }
@@ -77,7 +77,7 @@ impl Collider {
     }
 }
 
-/// How a solid collider was before a change.
+/// The state of a solid collider before a change.
 #[derive(Clone)]
 pub enum Previous {
     Absent,
@@ -108,7 +108,7 @@ pub struct Colliders {
 }
 
 impl Colliders {
-    /// Those of these entities alone, without the capsules of characters.
+    /// The colliders of the given entities only, without character capsules.
     pub fn of(scene: &Scene, models: &Models, ids: impl IntoIterator<Item = EntityId>) -> Self {
         let mut colliders = Self::default();
         for entity in ids.into_iter().filter_map(|id| scene.get(id)) {
@@ -118,7 +118,7 @@ impl Colliders {
         colliders
     }
 
-    /// Changes are counted from now on.
+    /// Marks the level as loaded. [`Self::changed_since`] reports changes from this point on.
     pub fn mark_loaded(&mut self) {
         self.changed.clear();
     }
@@ -154,13 +154,13 @@ impl Colliders {
             self.changed.insert(key.0);
         }
         match (old, &new) {
-            (Some((leaf, it)), Some(new)) if it.is_only_moved_by(new) => {
+            (Some((leaf, it)), Some(new)) if it.differs_only_in_pose(new) => {
                 let aabb = it.shape.compute_local_aabb().transform_by(&new.pose);
                 let has_moved = it.pose != new.pose && it.role.is_level_geometry();
                 let previous = has_moved.then_some(Previous::Moved(it.pose, it.aabb));
                 it.pose = new.pose;
                 if std::mem::replace(&mut it.aabb, aabb) != aabb {
-                    self.tree.reinsert_or_update_with_change_detection(aabb, leaf, TREE_SLACK);
+                    self.tree.reinsert_or_update_with_change_detection(aabb, leaf, TREE_MARGIN);
                 }
                 Some(ColliderChange { key, is_dynamic: it.is_dynamic, previous })
             }
@@ -205,7 +205,7 @@ impl Colliders {
             self.by_leaf.len() as u32 - 1
         });
         if old.as_ref().is_none_or(|old| old.aabb != new.aabb) {
-            self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, TREE_SLACK);
+            self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, TREE_MARGIN);
         }
         if matches!(new.role, Role::Moving | Role::Character) {
             self.moving.insert(leaf);
@@ -241,7 +241,7 @@ impl Colliders {
         self.leaves.keys()
     }
 
-    /// Those of bodies and characters, which are what triggers sense.
+    /// The colliders of bodies and characters. Triggers detect only these.
     pub fn moving(&self) -> impl Iterator<Item = &Collider> {
         self.moving.iter().filter_map(|leaf| self.by_leaf[*leaf as usize].as_ref())
     }
@@ -253,7 +253,7 @@ impl Colliders {
         self.tree.intersect_aabb(region).filter_map(|leaf| self.by_leaf[leaf as usize].as_ref())
     }
 
-    /// Of an entity's capsule, else of its collider.
+    /// The bounds of an entity's capsule, or of its collider if it has no capsule.
     pub fn bounds(&self, id: EntityId) -> Option<Bounds> {
         let aabb = self.get((id, true)).or(self.get((id, false)))?.aabb;
         Some(Bounds { min: aabb.mins, max: aabb.maxs })

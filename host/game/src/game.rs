@@ -27,7 +27,7 @@ pub trait Game: Send + Sync {
     /// The same level with other values in its entities, for tuning.
     fn with_scene(&self, scene: Scene) -> Arc<dyn Game>;
 
-    /// Those of the level's own entities, in scene order.
+    /// The scripts of the level's own entities, in scene order.
     fn scripts(&self) -> Scripts<'_> {
         Box::new(std::iter::empty())
     }
@@ -36,7 +36,7 @@ pub trait Game: Send + Sync {
         Box::new(self.scripts().filter(move |it| it.entity() == id))
     }
 
-    /// Those of the entities that scripts may spawn.
+    /// The scripts of the entities that can be spawned during play.
     fn spawnable_scripts(&self) -> Scripts<'_> {
         Box::new(std::iter::empty())
     }
@@ -46,7 +46,7 @@ pub trait Game: Send + Sync {
         &[]
     }
 
-    /// Says in words what the level has that would move or bear a player, and that is not run.
+    /// Describes the parts of the level that would move or support a player but are not simulated.
     fn not_simulated(&self) -> Option<String> {
         None
     }
@@ -70,7 +70,8 @@ pub trait Session: Send {
     /// From now on the game draws other random numbers than it would have.
     fn reseed(&mut self, seed: u64);
 
-    /// For experiments, such as adding a floor or hiding a pickup. An edit is felt on the next tick.
+    /// Allows experiments, such as adding a floor or hiding a pickup. An edit takes effect on the
+    /// next tick.
     fn scene_mut(&mut self) -> &mut Scene;
 
     /// Puts an entity somewhere, at rest.
@@ -81,13 +82,13 @@ pub trait Session: Send {
     /// Forgets the observation's messages, once they have been read.
     fn clear_messages(&mut self) {}
 
-    /// A map of an entity's variables, or with `None` of the game's.
+    /// A map of an entity's variables, or of the game's if `owner` is `None`.
     fn vars(&mut self, owner: Option<EntityId>) -> Value {
         let entity = owner.and_then(|id| self.observe().scene().get(id));
         Value::map(entity.into_iter().flat_map(|it| it.vars.clone()))
     }
 
-    /// Sets a variable of an entity, or with `None` of the game, as a script would.
+    /// Sets a variable as a script would: an entity's, or the game's if `owner` is `None`.
     fn set_var(&mut self, owner: Option<EntityId>, name: &str, to: &Value) {
         if let Some(entity) = owner.and_then(|id| self.scene_mut().get_mut(id)) {
             entity.vars.insert(name.into(), to.clone());
@@ -110,7 +111,7 @@ pub trait Session: Send {
 pub trait Snapshot: Any + Send + Sync {
     fn observe(&self) -> &dyn Observation;
 
-    /// A session of its own that goes on from this state.
+    /// Starts a new session from this state.
     fn resume(&self) -> Box<dyn Session>;
 
     /// Roughly how much memory it takes.

@@ -11,7 +11,7 @@ use playcrew_scene::input_map::{
 };
 use playcrew_scene::{EntityId, Gamepad, InputEvent};
 
-const MAX_AT_ONCE: usize = 256;
+const MAX_KEYS_DOWN: usize = 256;
 const MAX_ACTION_TICKS: u32 = 360_000;
 
 /// With the letters, digits and punctuation, these are the keys that games commonly read.
@@ -26,7 +26,7 @@ pub fn is_a_common_key(text: &str) -> bool {
 #[derive(Clone, Copy)]
 pub struct ActionState {
     pub held: bool,
-    /// It began to be held on this tick.
+    /// Whether it was first held on this tick.
     pub pressed: bool,
     pub released: bool,
     pub two_axes: bool,
@@ -73,9 +73,9 @@ fn unknown(what: &str, name: &str, known: &[&str]) -> String {
 }
 
 fn add_key(keys: &mut BTreeSet<String>, key: &str) -> Result<(), String> {
-    if keys.len() >= MAX_AT_ONCE || key.len() > 32 {
+    if keys.len() >= MAX_KEYS_DOWN || key.len() > 32 {
         return Err(format!(
-            "at most {MAX_AT_ONCE} keys, with names of up to 32 bytes, can be down"
+            "at most {MAX_KEYS_DOWN} keys, with names of up to 32 bytes, can be down"
         ));
     }
     keys.insert(key_name(key));
@@ -114,7 +114,7 @@ impl InputState {
         }
     }
 
-    /// It takes effect on the next tick.
+    /// Applies an input event, which takes effect on the next tick.
     pub fn apply(&mut self, input: &InputEvent) -> Result<(), String> {
         match input {
             InputEvent::Press(key) => self.press_key(key)?,
@@ -134,17 +134,17 @@ impl InputState {
         Ok(())
     }
 
-    pub fn press_key(&mut self, key: &str) -> Result<(), String> {
+    fn press_key(&mut self, key: &str) -> Result<(), String> {
         self.bound.clear();
         add_key(&mut self.pressed, key)
     }
 
-    pub fn hold_key(&mut self, key: &str) -> Result<(), String> {
+    fn hold_key(&mut self, key: &str) -> Result<(), String> {
         self.bound.clear();
         add_key(&mut self.held, key)
     }
 
-    pub fn release_key(&mut self, key: &str) {
+    fn release_key(&mut self, key: &str) {
         self.bound.clear();
         self.held.remove(&key_name(key));
     }
@@ -154,7 +154,7 @@ impl InputState {
         self.map.actions.get_index_of(name).ok_or_else(|| unknown("input action", name, &known()))
     }
 
-    pub fn set_action(&mut self, name: &str, value: Vec2, ticks: u32) -> Result<(), String> {
+    fn set_action(&mut self, name: &str, value: Vec2, ticks: u32) -> Result<(), String> {
         if !(1..=MAX_ACTION_TICKS).contains(&ticks) {
             return Err(format!("an action lasts 1 to {MAX_ACTION_TICKS} ticks"));
         }
@@ -163,11 +163,13 @@ impl InputState {
         Ok(())
     }
 
-    pub fn release_action(&mut self, name: &str) -> Result<(), String> {
-        self.action_index(name).map(|index| self.injected[index] = None)
+    fn release_action(&mut self, name: &str) -> Result<(), String> {
+        let index = self.action_index(name)?;
+        self.injected[index] = None;
+        Ok(())
     }
 
-    pub fn set_gamepad(&mut self, index: usize, mut pad: Gamepad) -> Result<(), String> {
+    fn set_gamepad(&mut self, index: usize, mut pad: Gamepad) -> Result<(), String> {
         self.bound.clear();
         if let Some(button) = pad.buttons.iter().find(|it| !PAD_BUTTONS.contains(&it.as_str())) {
             return Err(unknown("gamepad button", button, PAD_BUTTONS));
@@ -188,31 +190,33 @@ impl InputState {
         self.mouse_position
     }
 
-    pub fn place_mouse(&mut self, position: Vec2) -> Result<(), String> {
+    fn place_mouse(&mut self, position: Vec2) -> Result<(), String> {
         self.bound.clear();
-        finite(position).map(|it| self.mouse_position = it.clamp(Vec2::ZERO, Vec2::ONE))
+        self.mouse_position = finite(position)?.clamp(Vec2::ZERO, Vec2::ONE);
+        Ok(())
     }
 
-    pub fn move_mouse(&mut self, delta: Vec2, scroll: f32) -> Result<(), String> {
+    fn move_mouse(&mut self, delta: Vec2, scroll: f32) -> Result<(), String> {
         self.bound.clear();
         self.mouse_delta = finite(self.mouse_delta + delta)?;
-        finite(Vec2::splat(self.scroll + scroll)).map(|sum| self.scroll = sum.x)
+        self.scroll = finite(Vec2::splat(self.scroll + scroll))?.x;
+        Ok(())
     }
 
-    pub fn set_mouse_button(&mut self, button: &str, down: bool) -> Result<(), String> {
+    fn set_mouse_button(&mut self, button: &str, down: bool) -> Result<(), String> {
         self.bound.clear();
         if !MOUSE_BUTTONS.contains(&button) {
             return Err(unknown("mouse button", button, MOUSE_BUTTONS));
         }
-        _ = if down {
-            self.mouse_buttons.insert(button.into())
+        if down {
+            self.mouse_buttons.insert(button.into());
         } else {
-            self.mouse_buttons.remove(button)
-        };
+            self.mouse_buttons.remove(button);
+        }
         Ok(())
     }
 
-    pub fn click(&mut self, target: EntityId) {
+    fn click(&mut self, target: EntityId) {
         self.clicked.insert(target);
     }
 
@@ -235,7 +239,7 @@ impl InputState {
         self.action_index(name).map(|index| self.actions[index])
     }
 
-    /// In the order of the map.
+    /// The state of each action, in the order of the input map.
     pub fn states(&self) -> &[ActionState] {
         &self.actions
     }
@@ -298,7 +302,7 @@ impl InputState {
             Sources::One(source) => self.source(source, deadzone),
             Sources::Composite(parts) => parts
                 .iter()
-                .map(|(source, way)| self.source(source, deadzone).x * way)
+                .map(|(source, direction)| self.source(source, deadzone).x * direction)
                 .sum::<Vec2>()
                 .clamp_length_max(1.0),
         };
@@ -313,8 +317,8 @@ impl InputState {
                 .iter()
                 .map(read)
                 .max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
-            let (way, amount) = strongest.unwrap_or_default().normalize_and_length();
-            way * ((amount - deadzone) / (1.0 - deadzone)).clamp(0.0, 1.0)
+            let (direction, amount) = strongest.unwrap_or_default().normalize_and_length();
+            direction * ((amount - deadzone) / (1.0 - deadzone)).clamp(0.0, 1.0)
         };
         let value = match &source.control {
             Control::Key(key) => button(self.is_down(key)),

@@ -18,7 +18,7 @@ pub struct Origin {
     pub entity: EntityId,
     /// The file, the entity's name and the script's.
     pub script: String,
-    /// In the script's own source; 0 when there is none.
+    /// The line in the script's source, or 0 if there is none.
     pub line: u32,
 }
 

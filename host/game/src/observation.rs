@@ -25,13 +25,13 @@ pub trait Observation: Sync {
     /// The game's actions, and which keys and actions are held.
     fn input(&self) -> &InputState;
 
-    /// What was announced on the last tick, each with its target.
+    /// The events emitted on the last tick, each with its target.
     fn events(&self) -> &[(Event, Option<EntityId>)];
 
     /// The teleports of the last tick.
     fn relocations(&self) -> &Relocations;
 
-    /// In metres a second, over the last tick.
+    /// An entity's velocity over the last tick, in metres a second.
     fn velocity(&self, id: EntityId) -> Vec3;
 
     /// What a character stands on.
@@ -83,8 +83,8 @@ pub trait Observation: Sync {
     fn bounds(&self, id: EntityId) -> Bounds {
         let enabled = self.scene().subtree(id).filter(|it| it.enabled);
         let parts = enabled.flat_map(|it| [self.mesh_bounds(it), self.colliders().bounds(it.id)]);
-        let bare = || Bounds::around(self.scene().world_position(id), Vec3::splat(0.5));
-        parts.flatten().reduce(Bounds::union).unwrap_or_else(bare)
+        let fallback = || Bounds::around(self.scene().world_position(id), Vec3::splat(0.5));
+        parts.flatten().reduce(Bounds::union).unwrap_or_else(fallback)
     }
 
     /// The space that an entity and its descendants fill: their colliders, else the boxes of their

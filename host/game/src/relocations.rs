@@ -12,14 +12,14 @@ pub struct Relocations {
 
 impl Relocations {
     #[inline]
-    pub fn note(&mut self, id: EntityId, distance: f32) {
+    pub fn record(&mut self, id: EntityId, distance: f32) {
         match self.distances.last_mut() {
-            Some((last, furthest)) if *last == id => *furthest = furthest.max(distance),
+            Some((last, longest)) if *last == id => *longest = longest.max(distance),
             _ => self.distances.push((id, distance.max(0.0))),
         }
     }
 
-    pub fn note_teleport(&mut self, id: EntityId) {
+    pub fn record_teleport(&mut self, id: EntityId) {
         self.teleported.push(id);
     }
 
@@ -34,7 +34,7 @@ impl Relocations {
     }
 
     /// The longest single move of the entity, if a script moved it at all.
-    pub fn furthest(&self, id: EntityId) -> Option<f32> {
+    pub fn longest_move(&self, id: EntityId) -> Option<f32> {
         self.distances.iter().filter(|it| it.0 == id).map(|it| it.1).reduce(f32::max)
     }
 }

@@ -12,17 +12,18 @@ use crate::observation::Observation;
 pub const GOAL_TAGS: [&str; 2] = ["goal", "objective"];
 pub const HAZARD_TAGS: [&str; 3] = ["hazard", "enemy", "danger"];
 /// A level's bounds reach at most this many metres from the start, in X and Z.
-const FURTHEST_FROM_START: f32 = 400.0;
-/// Metres under the lowest collider.
-const FATAL_FALL: f32 = 50.0;
+const MAX_DISTANCE_FROM_START: f32 = 400.0;
+/// How far the kill height lies below the lowest collider, in metres.
+const KILL_DEPTH: f32 = 50.0;
 
 #[derive(Clone)]
 pub struct LevelRules {
     initial: Arc<dyn Snapshot>,
-    /// Only a script of input or a person can play without one.
+    /// `None` if the level has no player entity. Only scripted input or a person can play such a
+    /// level.
     pub player: Option<EntityId>,
     pub start: Vec3,
-    /// With those that a script may enable later.
+    /// Includes disabled goals that a script may enable later.
     pub goals: Vec<EntityId>,
     pub hazards: Vec<EntityId>,
     pub bounds: Bounds,
@@ -38,7 +39,7 @@ pub fn is_hazard(entity: &Entity) -> bool {
     HAZARD_TAGS.iter().any(|tag| entity.has_tag(tag))
 }
 
-/// The active ones, in scene order.
+/// The active hazards, in scene order.
 pub fn hazards(state: &dyn Observation) -> impl Iterator<Item = EntityId> + use<> {
     let mut all = Vec::from_iter(HAZARD_TAGS.iter().flat_map(|tag| state.tagged(tag)));
     all.sort_unstable_by_key(|id| state.scene().index_of(*id));
@@ -65,7 +66,7 @@ pub fn is_goal_in_sight(
 }
 
 /// Whether a script could get hold of an entity that is disabled, and so enable it.
-fn is_within_reach_of_scripts(game: &dyn Game, entity: &Entity) -> bool {
+fn can_be_enabled_by_script(game: &dyn Game, entity: &Entity) -> bool {
     let scene = game.loaded().scene();
     let is_its_name = |it: &Entity, text: &str| {
         let text = text.trim_start_matches(['%', '#']);
@@ -92,13 +93,13 @@ fn goals(game: &dyn Game, initial: &dyn Observation) -> Vec<EntityId> {
         let mut disabled = scene.lineage(goal.id).filter(|it| !it.enabled);
         !has_active
             || game.loaded().scene().is_active(goal.id)
-            || disabled.all(|it| is_within_reach_of_scripts(game, it))
+            || disabled.all(|it| can_be_enabled_by_script(game, it))
     };
     scene.iter().filter(|it| is_goal(it)).filter(may_appear).map(|it| it.id).collect()
 }
 
 impl LevelRules {
-    /// With no `player` named, it is the first entity that has that tag.
+    /// If `player` is `None`, the player is the first entity tagged `player`.
     pub fn new(game: &dyn Game, player: Option<&EntityRef>, seed: u64) -> Result<Self> {
         let loaded = game.loaded();
         let player = match player {
@@ -118,12 +119,13 @@ impl LevelRules {
         let meshes = state.scene().active().filter_map(|it| state.mesh_bounds(it));
         let all = meshes.chain(solid).reduce(Bounds::union).filter(|it| it.size().is_finite());
         let all = all.unwrap_or(Bounds::around(start, Vec3::splat(10.0)));
-        let limit = Bounds::around(start, Vec3::splat(FURTHEST_FROM_START).with_y(f32::INFINITY));
+        let limit =
+            Bounds::around(start, Vec3::splat(MAX_DISTANCE_FROM_START).with_y(f32::INFINITY));
         Ok(Self {
             goals: goals(game, state),
             hazards: hazards(state).collect(),
             bounds: Bounds { min: limit.nearest(all.min), max: limit.nearest(all.max) },
-            kill_height: solid.unwrap_or(all).min.y - FATAL_FALL,
+            kill_height: solid.unwrap_or(all).min.y - KILL_DEPTH,
             initial,
             player,
             start,

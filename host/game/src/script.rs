@@ -1,4 +1,4 @@
-//! What can be told of a game's scripts without running them.
+//! What can be learned about a game's scripts without running them.
 
 use playcrew_scene::{EntityId, Value};
 
@@ -11,7 +11,7 @@ pub enum ScriptInput<'a> {
 }
 
 pub trait ScriptInfo {
-    /// The entity that has it.
+    /// The entity that the script is attached to.
     fn entity(&self) -> EntityId;
 
     fn name(&self) -> &str;
@@ -19,7 +19,7 @@ pub trait ScriptInfo {
     /// Every string that is written in it. `None` if its source cannot be read.
     fn texts(&self) -> Option<Vec<&str>>;
 
-    /// `None` if its source cannot be read.
+    /// The inputs that it may read. `None` if its source cannot be read.
     fn inputs(&self) -> Option<Vec<ScriptInput<'_>>>;
 
     /// The name and the default of each value that a designer may set.

@@ -49,15 +49,19 @@ impl Compare {
             arguments,
             &Terminal::new(false),
         )?;
-        let Compared { before, after, effect, overall: Comparison { rows, verdict, grounds, .. } } =
-            reply.parse()?;
+        let Compared {
+            before,
+            after,
+            effect,
+            overall: Comparison { rows, verdict, rationale, .. },
+        } = reply.parse()?;
         common.show(&reply.data, || {
-            let pairs = grounds
+            let pairs = rationale
                 .confirmed
-                .then(|| format!(", on {} pairs of fresh runs", grounds.paired_runs));
+                .then(|| format!(", on {} pairs of fresh runs", rationale.paired_runs));
             let mut text = format!("{before} to {after}: {verdict}{}\n", pairs.unwrap_or_default());
-            text.extend(grounds.caveats().map(|it| format!("  {it}\n")));
-            text.extend(grounds.trade_offs.iter().map(|it| format!("  at the price of {it}\n")));
+            text.extend(rationale.caveats().map(|it| format!("  {it}\n")));
+            text.extend(rationale.trade_offs.iter().map(|it| format!("  at the price of {it}\n")));
             text += &format!("\n{}\n", rows_table(rows.iter()));
             text.extend(
                 self.feedback

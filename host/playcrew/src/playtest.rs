@@ -137,7 +137,7 @@ impl OutputArgs {
             if let Some(((project, stored), name)) = baseline.zip(self.baseline.as_ref()) {
                 let found =
                     bench.against_baseline((&project, &stored), checked.played.id, &terminal)?;
-                let holds = found.grounds.confirmed
+                let holds = found.rationale.confirmed
                     && matches!(found.verdict, Verdict::Improved | Verdict::Unchanged);
                 checked.gate.add(format!("no worse than {name}"), holds, found.describe());
                 checked.data["baseline"] = json!(found);

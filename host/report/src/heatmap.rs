@@ -12,10 +12,10 @@ use crate::map::{BACKGROUND, GOAL, HAZARD, LevelMap, rgba};
 const SIDE: usize = 320;
 const LEGEND_HEIGHT: u32 = 40;
 /// Samples further apart than this have a respawn between them.
-const LONGEST_STRIDE: f32 = 3.0;
+const MAX_SAMPLE_GAP: f32 = 3.0;
 const MAX_MARKS: usize = 2000;
 
-/// From seldom to most trodden.
+/// The colour ramp, from least to most visited.
 const HEAT: [Vec3; 3] =
     [Vec3::new(120.0, 50.0, 200.0), Vec3::new(235.0, 110.0, 120.0), Vec3::new(255.0, 235.0, 70.0)];
 const START: Rgba = [80, 160, 255, 255];
@@ -25,8 +25,8 @@ const WHITE: Rgba = [255; 4];
 pub struct Heatmap<'a> {
     pub(crate) rules: &'a LevelRules,
     pub(crate) floors: Floors,
-    chart: LevelMap,
-    /// By floor.
+    map: LevelMap,
+    /// The visit count of each pixel, for each floor.
     visits: Mutex<Vec<Vec<u32>>>,
 }
 
@@ -53,12 +53,12 @@ fn cross(canvas: &mut Canvas, at: Vec2) {
 
 impl<'a> Heatmap<'a> {
     pub fn new(rules: &'a LevelRules, floors: Floors) -> Self {
-        let chart = LevelMap::new(rules, &floors, SIDE);
+        let map = LevelMap::new(rules, &floors, SIDE);
         Self {
             rules,
             floors,
-            visits: Mutex::new(chart.floors().map(|_| vec![0; SIDE * SIDE]).collect()),
-            chart,
+            visits: Mutex::new(map.floors().map(|_| vec![0; SIDE * SIDE]).collect()),
+            map,
         }
     }
 
@@ -85,7 +85,7 @@ impl<'a> Heatmap<'a> {
         }
     }
 
-    /// In any order, from any thread.
+    /// Adds a run's path. Runs may be added in any order, from any thread.
     pub fn add(&self, run: &Run) {
         let mut visits = Visits::new();
         let points = Vec::from_iter(
@@ -94,15 +94,14 @@ impl<'a> Heatmap<'a> {
                 .map(|&[_, x, y, z]| position(&[x, y, z]))
                 .chain([position(&run.end_position)]),
         );
-        for stride in points.windows(2).filter(|pair| pair[0].distance(pair[1]) <= LONGEST_STRIDE) {
-            let steps =
-                (stride[0].distance(stride[1]) * self.chart.pixels_per_metre).ceil().max(1.0);
+        for stride in points.windows(2).filter(|pair| pair[0].distance(pair[1]) <= MAX_SAMPLE_GAP) {
+            let steps = (stride[0].distance(stride[1]) * self.map.pixels_per_metre).ceil().max(1.0);
             for point in
                 (0..steps as u32).map(|step| stride[0].lerp(stride[1], step as f32 / steps))
             {
                 let brush = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
-                    .map(|offset| self.chart.index(self.chart.pixel(point) + offset - 0.5));
-                let floor = self.chart.floor_of(point) as u32;
+                    .map(|offset| self.map.index(self.map.pixel(point) + offset - 0.5));
+                let floor = self.map.floor_of(point) as u32;
                 visits.extend(brush.into_iter().flatten().map(|pixel| [floor, pixel as u32, 1]));
             }
         }
@@ -110,30 +109,31 @@ impl<'a> Heatmap<'a> {
     }
 
     fn panel(&self, floor: usize, marks: &Marks) -> Canvas {
-        let (chart, rules, counts) = (&self.chart, self.rules, self.counts());
-        let (mut colors, most) =
-            (chart.map(rules, floor), counts.iter().flatten().copied().fold(4, u32::max) as f32);
+        let (map, rules, counts) = (&self.map, self.rules, self.counts());
+        let (mut colors, max_visits) = (
+            map.floor_colors(rules, floor),
+            counts.iter().flatten().copied().fold(4, u32::max) as f32,
+        );
         for (color, visits) in colors
             .iter_mut()
             .zip(&counts[floor])
             .filter(|(color, visits)| **visits > 0 && **color != GOAL)
         {
-            *color = color.lerp(heat((*visits as f32 / most).sqrt()), 0.85);
+            *color = color.lerp(heat((*visits as f32 / max_visits).sqrt()), 0.85);
         }
-        let mut canvas = chart.canvas(&colors);
+        let mut canvas = map.canvas(&colors);
         // What happened beyond the picture is marked at its edge.
         let place = |point: &Vec3| {
-            (chart.floor_of(*point) == floor).then(|| {
-                chart.pixel(*point).clamp(Vec2::splat(3.0), Vec2::splat(SIDE as f32 - 3.0))
-            })
+            (map.floor_of(*point) == floor)
+                .then(|| map.pixel(*point).clamp(Vec2::splat(3.0), Vec2::splat(SIDE as f32 - 3.0)))
         };
         if let Some(at) = rules.player.and(place(&rules.start)) {
             canvas.ring(at, 5.0, START);
         }
         marks.stuck.iter().filter_map(place).for_each(|at| canvas.ring(at, 4.0, STUCK));
         marks.deaths.iter().filter_map(place).for_each(|at| cross(&mut canvas, at));
-        if !chart.cuts.is_empty() {
-            canvas.label(&chart.floor_name(floor), Vec2::splat(3.0), WHITE);
+        if !map.cuts.is_empty() {
+            canvas.label(&map.floor_name(floor), Vec2::splat(3.0), WHITE);
         }
         canvas
     }
@@ -166,9 +166,9 @@ impl<'a> Heatmap<'a> {
         canvas.label("often", Vec2::new(102.0, row), WHITE);
         let lengths = (-1..7).flat_map(|power| [1.0, 2.0, 5.0].map(|it| it * 10f32.powi(power)));
         let metres =
-            lengths.take_while(|it| it * self.chart.pixels_per_metre <= 90.0).last().unwrap_or(0.1);
+            lengths.take_while(|it| it * self.map.pixels_per_metre <= 90.0).last().unwrap_or(0.1);
         let [left, right] =
-            [0.0, metres].map(|it| Vec2::new(165.0 + it * self.chart.pixels_per_metre, row + 8.5));
+            [0.0, metres].map(|it| Vec2::new(165.0 + it * self.map.pixels_per_metre, row + 8.5));
         canvas.lines(
             [
                 [left, right],
@@ -181,7 +181,7 @@ impl<'a> Heatmap<'a> {
         canvas.label(&format!("{metres} m"), Vec2::new(right.x + 3.0, row), WHITE);
     }
 
-    /// Up to two floors in a row, lowest first.
+    /// Draws the floors two to a row, lowest first.
     pub(crate) fn png(&self, runs: &[Run]) -> Vec<u8> {
         let marks = &Marks {
             deaths: runs

@@ -15,13 +15,13 @@ pub const GOAL: Vec3 = Vec3::new(60.0, 220.0, 110.0);
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct LevelMap {
-    /// A map's, in pixels.
+    /// The map's width and height, in pixels.
     pub side: usize,
     pub centre: Vec2,
     pub pixels_per_metre: f32,
-    /// The heights that part the floors.
+    /// The heights that separate the floors.
     pub cuts: Vec<f32>,
-    /// From a player's position to its feet.
+    /// The vertical offset from a player's position to its feet.
     pub to_feet: f32,
 }
 
@@ -96,7 +96,8 @@ impl LevelMap {
         }
     }
 
-    /// The height of the top surface under `ceiling` at each pixel, and where there is only scenery.
+    /// For each pixel: the height of the top solid surface under `ceiling`, and whether a visible
+    /// mesh covers it.
     fn heights(&self, rules: &LevelRules, ceiling: f32) -> (Vec<f32>, Vec<bool>) {
         let (LevelRules { player, goals, hazards, .. }, initial) = (rules, rules.initial());
         let is_scenery = |id: EntityId| {
@@ -107,7 +108,7 @@ impl LevelMap {
         let is_drawn = |it: &&Entity| {
             is_scenery(it.id) && it.components.mesh.as_ref().is_some_and(|mesh| mesh.visible)
         };
-        let (mut solid, mut seen) =
+        let (mut solid, mut has_mesh) =
             (vec![f32::MIN; self.side.pow(2)], vec![false; self.side.pow(2)]);
         let mut raise = |triangle @ [a, b, c]: [Vec3; 3]| {
             // A wall whose top is past the ceiling has only its underside to show.
@@ -128,23 +129,24 @@ impl LevelMap {
             .active()
             .filter(is_drawn)
             .flat_map(|it| initial.models().triangles(initial.scene(), it));
-        // What nobody can stand on is only hinted at, unless the game has no physics at all.
+        // Meshes are drawn only faintly, unless the level has no colliders at all.
         if colliders.is_empty() {
             meshes.for_each(&mut raise);
         } else {
-            meshes.for_each(|triangle| self.fill(triangle, |pixel, _| seen[pixel] = true));
+            meshes.for_each(|triangle| self.fill(triangle, |pixel, _| has_mesh[pixel] = true));
         }
         colliders.into_iter().for_each(raise);
-        (solid, seen)
+        (solid, has_mesh)
     }
 
-    /// Lighter when higher, darker at the foot of a ledge, and dim on the floors below.
-    pub fn map(&self, rules: &LevelRules, floor: usize) -> Vec<Vec3> {
+    /// The colour of each pixel of a floor. Higher ground is lighter, the foot of a ledge is
+    /// darker, and the floors below are dim.
+    pub fn floor_colors(&self, rules: &LevelRules, floor: usize) -> Vec<Vec3> {
         let (bottom, top) = (
             floor.checked_sub(1).map_or(f32::MIN, |at| self.cuts[at]),
             self.cuts.get(floor).copied().unwrap_or(f32::MAX),
         );
-        let (solid, seen) = self.heights(rules, top);
+        let (solid, has_mesh) = self.heights(rules, top);
         let (lowest, highest) = solid
             .iter()
             .filter(|it| **it > bottom)
@@ -153,7 +155,7 @@ impl LevelMap {
             if solid[pixel] <= bottom {
                 return BACKGROUND.lerp(
                     GEOMETRY,
-                    if solid[pixel] > f32::MIN { 0.16 } else { 0.1 * f32::from(seen[pixel]) },
+                    if solid[pixel] > f32::MIN { 0.16 } else { 0.1 * f32::from(has_mesh[pixel]) },
                 );
             }
             let neighbours = [
@@ -186,7 +188,7 @@ impl LevelMap {
                         .flat_map(|it| state.models().triangles(state.scene(), it)),
                 ),
             );
-            // With no mesh, or one too thin to see from above, its box stands in.
+            // Draw its bounding box if it has no mesh, or is too thin to see from above.
             if triangles.is_empty()
                 || bounds.size().xz().min_element() * self.pixels_per_metre < 5.0
             {
@@ -195,7 +197,7 @@ impl LevelMap {
                     .map(|it| bounds.centre() + it);
                 triangles = vec![[a, b, c], [a, c, d]];
             }
-            // One that lies under the floor, as lava does, shows only where the floor is not.
+            // A wide hazard or goal, such as lava, is drawn only where no floor covers it.
             let is_wide = bounds.size().xz().min_element() > 4.0;
             let mut paint = |pixel: usize| {
                 colors[pixel] = if !is_wide {

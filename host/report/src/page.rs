@@ -10,19 +10,19 @@ use serde_json::json;
 use crate::heatmap::Heatmap;
 use crate::map::LevelMap;
 
-/// Its own script and styles run, and nothing is fetched.
+/// Allows only the page's inline script and styles, and no network requests.
 const CONTENT_POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-/// In pixels.
+/// The width and height of the replay's map, in pixels.
 const REPLAY_MAP_SIDE: usize = 512;
 
 /// The pictures of a report that show the level from above, as PNG files.
 pub struct Pictures {
     pub heatmap: Vec<u8>,
-    chart: LevelMap,
-    /// One for each floor, with its name.
-    maps: Vec<(String, Vec<u8>)>,
+    map: LevelMap,
+    /// The name and the PNG of each floor.
+    floor_images: Vec<(String, Vec<u8>)>,
 }
 
 fn data_url(png: &[u8]) -> String {
@@ -49,7 +49,7 @@ fn finding(finding: &Finding) -> Markup {
 fn replay(report: &Report, pictures: &Pictures) -> Markup {
     let runs = report.runs.iter().take_while(|it| !it.trajectory.is_empty());
     let runs = runs.map(|it| json!({"seed": it.seed, "completed": it.completed, "duration": it.duration, "end": it.end_position, "deaths": it.deaths, "path": it.trajectory, "events": it.events}));
-    let data = json!({"chart": pictures.chart, "runs": Vec::from_iter(runs)});
+    let data = json!({"chart": pictures.map, "runs": Vec::from_iter(runs)});
     html! {
         section #replay data-replay=(data) {
             h2 { "Replay" }
@@ -61,17 +61,18 @@ fn replay(report: &Report, pictures: &Pictures) -> Markup {
                 output {}
             }
             p.quiet.news aria-live="polite" {}
-            div hidden { @for (name, png) in &pictures.maps { img src=(data_url(png)) alt=(name); } }
+            div hidden { @for (name, png) in &pictures.floor_images { img src=(data_url(png)) alt=(name); } }
         }
     }
 }
 
 impl Pictures {
     pub fn new(heatmap: &Heatmap, runs: &[Run]) -> Self {
-        let chart = LevelMap::new(heatmap.rules, &heatmap.floors, REPLAY_MAP_SIDE);
-        let map =
-            |floor| (chart.floor_name(floor), chart.canvas(&chart.map(heatmap.rules, floor)).png());
-        Self { heatmap: heatmap.png(runs), maps: chart.floors().map(map).collect(), chart }
+        let map = LevelMap::new(heatmap.rules, &heatmap.floors, REPLAY_MAP_SIDE);
+        let image = |floor| {
+            (map.floor_name(floor), map.canvas(&map.floor_colors(heatmap.rules, floor)).png())
+        };
+        Self { heatmap: heatmap.png(runs), floor_images: map.floors().map(image).collect(), map }
     }
 
     /// `others` are playtests of the same level by other players.
@@ -93,10 +94,10 @@ impl Pictures {
                     }
                     section {
                         h2 { "Findings" }
-                        @let left = report.left();
-                        @if report.findings.is_empty() { p { @if left.is_empty() { "None." } @else { "None, but the search is not complete." } } }
+                        @let gaps = report.search_gaps();
+                        @if report.findings.is_empty() { p { @if gaps.is_empty() { "None." } @else { "None, but the search is not complete." } } }
                         ol.findings { @for it in &report.findings { (finding(it)) } }
-                        @if !left.is_empty() { h3 { "What the search left" } ul { @for it in left { li { (it) } } } }
+                        @if !gaps.is_empty() { h3 { "What the search left" } ul { @for it in gaps { li { (it) } } } }
                         @for warning in report.bot_errors.iter().chain(&report.warnings) { p.warning { "Warning: " (warning) } }
                     }
                     div.pair {

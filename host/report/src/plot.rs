@@ -5,21 +5,21 @@ use playcrew_render::{Canvas, Rgba};
 use playcrew_results::{Curve, Number, Target, Targets};
 
 const PANEL: UVec2 = UVec2::new(640, 280);
-const MOST_PANELS: usize = 4;
-/// From a panel's top left and bottom right corners to its axes.
+const MAX_PANELS: usize = 4;
+/// The margins between a panel's axes and its top left and bottom right corners.
 const INSET: [Vec2; 2] = [Vec2::new(70.0, 36.0), Vec2::new(40.0, 50.0)];
-const PAPER: Rgba = [16, 18, 24, 255];
+const BACKGROUND: Rgba = [16, 18, 24, 255];
 const GRID: Rgba = [58, 63, 76, 255];
 const TEXT: Rgba = [214, 218, 228, 255];
 const LINE: Rgba = [110, 168, 254, 255];
-const MET: Rgba = [79, 178, 134, 56];
-const CHOSEN: Rgba = [110, 222, 168, 255];
-const NOW: Rgba = [240, 180, 80, 255];
+const TARGET_BAND: Rgba = [79, 178, 134, 56];
+const TUNED: Rgba = [110, 222, 168, 255];
+const CURRENT: Rgba = [240, 180, 80, 255];
 
 /// A PNG with a panel for each target.
 pub fn plot(curve: &Curve, targets: &Targets) -> Vec<u8> {
-    let count = targets.0.len().clamp(1, MOST_PANELS);
-    let mut canvas = Canvas::filled(PANEL * UVec2::new(1, count as u32), PAPER);
+    let count = targets.0.len().clamp(1, MAX_PANELS);
+    let mut canvas = Canvas::filled(PANEL * UVec2::new(1, count as u32), BACKGROUND);
     for (row, (metric, target)) in targets.0.iter().take(count).enumerate() {
         canvas.paste(&panel(curve, metric, *target), PANEL * UVec2::new(0, row as u32));
     }
@@ -27,10 +27,9 @@ pub fn plot(curve: &Curve, targets: &Targets) -> Vec<u8> {
 }
 
 fn panel(curve: &Curve, metric: &str, target: Target) -> Canvas {
-    let mut canvas = Canvas::filled(PANEL, PAPER);
-    let (least, most) = target.limits(metric);
-    let figures =
-        curve.points.iter().filter_map(|it| it.metrics.get(metric)).chain(least).chain(most);
+    let mut canvas = Canvas::filled(PANEL, BACKGROUND);
+    let (min, max) = target.limits(metric);
+    let figures = curve.points.iter().filter_map(|it| it.metrics.get(metric)).chain(min).chain(max);
     let (low, high) = figures.fold((0f64, 0f64), |(low, high), it| (low.min(it), high.max(it)));
     let high = if high > low { high } else { low + 1.0 };
     let (left, right) = (curve.range[0].min(curve.current), curve.range[1].max(curve.current));
@@ -43,7 +42,7 @@ fn panel(curve: &Curve, metric: &str, target: Target) -> Canvas {
         canvas.label(text, place - Canvas::label_size(text) * Vec2::from(anchor), rgba)
     };
 
-    canvas.block(at(left, most.unwrap_or(high)), at(right, least.unwrap_or(low)), MET);
+    canvas.block(at(left, max.unwrap_or(high)), at(right, min.unwrap_or(low)), TARGET_BAND);
     for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
         let (value, figure) = (left + share * (right - left), low + share * (high - low));
         let [foot, side] = [at(value, low), at(left, figure)];
@@ -63,8 +62,8 @@ fn panel(curve: &Curve, metric: &str, target: Target) -> Canvas {
     write(&mut canvas, &curve.label, foot, [0.5, 0.0], TEXT);
 
     let marks = [
-        ("now", Some(curve.current), NOW),
-        ("tuned", curve.tuned.filter(|it| *it != curve.current), CHOSEN),
+        ("now", Some(curve.current), CURRENT),
+        ("tuned", curve.tuned.filter(|it| *it != curve.current), TUNED),
     ];
     for (row, (word, value, rgba)) in marks.into_iter().enumerate() {
         let Some(value) = value else { continue };

@@ -21,13 +21,13 @@ const SAMPLING_TIME: Duration = Duration::from_millis(150);
 pub struct ScreenshotOptions {
     /// Seconds between periodic ones. Zero takes none.
     pub interval: f64,
-    pub most: usize,
+    pub max_count: usize,
 }
 
 /// A stored run being played again, with nothing recorded.
 struct Playback<'a> {
     session: Box<dyn Session>,
-    waiting: InputQueue,
+    inputs: InputQueue,
     rules: &'a LevelRules,
     /// Where the player is, or last was.
     position: Vec3,
@@ -37,7 +37,7 @@ impl<'a> Playback<'a> {
     fn new(game: &dyn Game, rules: &'a LevelRules, replay: &Replay) -> Result<Self> {
         Ok(Self {
             session: game.reset(replay.seed),
-            waiting: replay.inputs()?,
+            inputs: replay.inputs()?,
             rules,
             position: rules.start,
         })
@@ -45,7 +45,7 @@ impl<'a> Playback<'a> {
 
     fn step_to(&mut self, end: u32) {
         for tick in self.session.observe().tick()..end {
-            while let Some(input) = self.waiting.pop_due(tick) {
+            while let Some(input) = self.inputs.pop_due(tick) {
                 _ = self.session.send(&input);
             }
             self.session.step();
@@ -70,9 +70,9 @@ impl<'a> Playback<'a> {
 }
 
 /// The ticks of a run that are worth a picture.
-fn moments(run: &Run, replay: &Replay, interval: f64) -> Vec<(u32, ScreenshotReason)> {
+fn screenshot_ticks(run: &Run, replay: &Replay, interval: f64) -> Vec<(u32, ScreenshotReason)> {
     let tick = |seconds: Number| (seconds.0 * f64::from(TICKS_PER_SECOND)).round() as u32;
-    // By the tick of a death the player may be back at the start.
+    // Use the tick before a death, since on the tick itself the player may already have respawned.
     let deaths =
         run.deaths.iter().take(2).map(|it| (tick(it.t).saturating_sub(1), ScreenshotReason::Death));
     let stuck = run
@@ -106,12 +106,12 @@ pub fn add_screenshots(
     let replays = &report.replays;
     let Some((first, last)) = replays.first().zip(replays.last()) else { return Ok(()) };
     let all = report.runs.iter().zip(replays).enumerate().flat_map(|(index, (run, replay))| {
-        moments(run, replay, options.interval)
+        screenshot_ticks(run, replay, options.interval)
             .into_iter()
             .map(move |(tick, why)| (index, tick, why))
     });
     let chosen = Vec::from_iter(
-        all.chain([(replays.len() - 1, last.ticks, ScreenshotReason::End)]).take(options.most),
+        all.chain([(replays.len() - 1, last.ticks, ScreenshotReason::End)]).take(options.max_count),
     );
     for of_one_run in chosen.chunk_by(|a, b| a.0 == b.0) {
         let mut playback = Playback::new(game, rules, &replays[of_one_run[0].0])?;

@@ -14,7 +14,7 @@ pub struct RunSummary {
     pub stuck_seconds: f64,
 }
 
-/// The runs of one playtest. It reads from a stored report.
+/// The runs of one playtest. It can be deserialized from a stored report.
 #[derive(Deserialize)]
 pub struct Cohort {
     pub id: String,

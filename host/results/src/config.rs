@@ -1,4 +1,4 @@
-//! What a playtest is asked to do, and the settings that this comes to.
+//! A playtest's arguments, and the full settings once the defaults are applied.
 
 use playcrew_project::{Code, Error, Result, digest};
 use playcrew_scene::{Controls, EntityRef};
@@ -50,6 +50,7 @@ pub struct PersonaArguments {
 }
 
 impl PersonaArguments {
+    /// The built-in personas, each with its reaction time, skill, curiosity and patience.
     pub const NAMED: [(&str, [f64; 4]); 3] = [
         ("newcomer", [0.45, 0.4, 0.6, 12.0]),
         ("speedrunner", [0.12, 0.95, 0.05, 5.0]),
@@ -64,7 +65,7 @@ impl PersonaArguments {
         Ok(Self { reaction_time, skill, curiosity, patience })
     }
 
-    /// Takes what it lacks from `other`.
+    /// Fills its unset fields from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
             reaction_time: self.reaction_time.or(other.reaction_time),
@@ -83,7 +84,7 @@ pub struct Persona {
     pub patience: f64,
 }
 
-/// As JSON, it is also the arguments that repeat the playtest.
+/// A playtest's full settings. Their JSON is also valid as the arguments that repeat the playtest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
     pub policy: String,
@@ -124,18 +125,21 @@ impl Config {
         !self.is_scripted() && self.policy != Self::HUMAN
     }
 
-    /// The first of a stretch of seeds that is far from its own, and from that of any other seed.
+    /// The first of a range of unused seeds. It is derived by hashing, so that it is far from this
+    /// playtest's seeds and from the fresh seeds of others.
     pub fn fresh_seed(&self) -> u64 {
         (1 << 40) + digest::extend(digest::EMPTY, self.seed.to_le_bytes()) % (1 << 40)
     }
 
-    /// The same level and controls, for the built-in `goal_seeker` at its usual skill or better.
-    pub fn for_the_seeker(&self) -> Self {
-        let usual = Arguments::default().settle(&mut Vec::new()).expect("the defaults are valid");
+    /// The settings for the built-in `goal_seeker` to play the same level, at its default skill or
+    /// better.
+    pub fn for_goal_seeker(&self) -> Self {
+        let defaults =
+            Arguments::default().into_config(&mut Vec::new()).expect("the defaults are valid");
         let persona =
-            Persona { skill: self.persona.skill.max(usual.persona.skill), ..usual.persona };
+            Persona { skill: self.persona.skill.max(defaults.persona.skill), ..defaults.persona };
         let Self { seconds, runs, seed, controls, goal_radius, player, .. } = self.clone();
-        Self { seconds, runs, seed, controls, goal_radius, player, persona, ..usual }
+        Self { seconds, runs, seed, controls, goal_radius, player, persona, ..defaults }
     }
 
     /// Whether two playtests measure the same thing, so that their figures can be compared.
@@ -147,13 +151,13 @@ impl Config {
 impl Arguments {
     /// The policy and its persona, in a few words.
     pub fn player_name(&self) -> String {
-        let (policy, own) =
+        let (policy, persona) =
             (self.policy.clone().unwrap_or_default(), self.persona.unwrap_or_default());
         let named = PersonaArguments::NAMED
             .iter()
-            .find(|(name, _)| PersonaArguments::named(name) == Ok(own));
+            .find(|(name, _)| PersonaArguments::named(name) == Ok(persona));
         let [reaction, skill, curiosity, patience] =
-            [own.reaction_time, own.skill, own.curiosity, own.patience]
+            [persona.reaction_time, persona.skill, persona.curiosity, persona.patience]
                 .map(Option::unwrap_or_default);
         match named {
             _ if [Config::HUMAN, "scripted"].contains(&policy.as_str()) => policy,
@@ -165,7 +169,7 @@ impl Arguments {
     }
 
     /// Fills in the defaults. A number out of range is clamped, with a warning.
-    pub fn settle(self, warnings: &mut Vec<String>) -> Result<Config> {
+    pub fn into_config(self, warnings: &mut Vec<String>) -> Result<Config> {
         if self.runs.is_some_and(|runs| runs > MAX_RUNS.into()) {
             return Err(Code::TooLarge
                 .error(format!("a playtest has at most {MAX_RUNS} runs"))
@@ -185,30 +189,29 @@ impl Arguments {
                 .error("the `scripted` policy needs a `script`")
                 .hint(r#"such as [{"t": 0, "hold": ["w"]}]"#));
         }
-        let mut within = |name: &str, given: Option<f64>, default: f64, low: f64, high: f64| {
+        let mut clamped = |name: &str, given: Option<f64>, default: f64, low: f64, high: f64| {
             let given = given.filter(|it| !it.is_nan()).unwrap_or(default);
             let value = given.clamp(low, high);
-            warnings.extend(
-                (value != given)
-                    .then(|| format!("`{name}` is {low} to {high}, so {given} became {value}")),
-            );
+            if value != given {
+                warnings.push(format!("`{name}` is {low} to {high}, so {given} became {value}"));
+            }
             value
         };
         let persona = self.persona.unwrap_or_default();
         Ok(Config {
             policy: self.policy.unwrap_or_else(|| "goal_seeker".into()),
-            seconds: self.seconds.map(|it| within("seconds", Some(it), it, 1.0, MAX_SECONDS)),
-            runs: within("runs", self.runs.map(|runs| runs as f64), 1.0, 1.0, MAX_RUNS.into())
+            seconds: self.seconds.map(|it| clamped("seconds", Some(it), it, 1.0, MAX_SECONDS)),
+            runs: clamped("runs", self.runs.map(|runs| runs as f64), 1.0, 1.0, MAX_RUNS.into())
                 as u32,
             seed: self.seed.unwrap_or(1),
             persona: Persona {
-                reaction_time: within("reaction_time", persona.reaction_time, 0.25, 0.02, 3.0),
-                skill: within("skill", persona.skill, 0.7, 0.0, 1.0),
-                curiosity: within("curiosity", persona.curiosity, 0.3, 0.0, 1.0),
-                patience: within("patience", persona.patience, 15.0, 1.0, 600.0),
+                reaction_time: clamped("reaction_time", persona.reaction_time, 0.25, 0.02, 3.0),
+                skill: clamped("skill", persona.skill, 0.7, 0.0, 1.0),
+                curiosity: clamped("curiosity", persona.curiosity, 0.3, 0.0, 1.0),
+                patience: clamped("patience", persona.patience, 15.0, 1.0, 600.0),
             },
             controls: self.controls.unwrap_or_default(),
-            goal_radius: within("goal_radius", self.goal_radius, 1.0, 0.1, 20.0),
+            goal_radius: clamped("goal_radius", self.goal_radius, 1.0, 0.1, 20.0),
             options: self.options.unwrap_or_default(),
             script: self.script.unwrap_or_default(),
             player: self.player,

@@ -13,8 +13,9 @@ pub struct CurvePoint {
 pub struct Curve {
     /// The entity's name and the parameter's.
     pub label: String,
-    /// The value that the level has, and the one that meets the targets.
+    /// The parameter's value in the level as it is.
     pub current: f64,
+    /// The value that meets the targets, if one was found.
     pub tuned: Option<f64>,
     pub range: [f64; 2],
     pub points: Vec<CurvePoint>,

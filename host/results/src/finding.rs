@@ -66,7 +66,7 @@ pub struct Finding {
     pub kind: FindingKind,
     /// A few of the places where it was seen. The first is the main one.
     pub positions: Vec<Point>,
-    /// The run whose replay shows it. `None` if it takes the whole playtest.
+    /// The run whose replay shows it. `None` if it concerns the playtest as a whole.
     pub run: Option<usize>,
 }
 
@@ -96,7 +96,7 @@ pub enum FindingKind {
         runs: usize,
         patience: f64,
     },
-    /// A `tally` of errors and runs is what a playtest has, and an audit has not.
+    /// `tally` is the number of errors and of runs. An audit has none.
     ScriptErrors {
         first: String,
         others: Vec<String>,
@@ -118,7 +118,7 @@ pub enum FindingKind {
         tries: u32,
         trap: Trap,
     },
-    /// `cells` is from how many squares of 3 m a player fell out of the world.
+    /// `cells` is the number of 3 m squares from which a player fell out of the world.
     Leak {
         place: Place,
         cells: usize,
@@ -126,28 +126,29 @@ pub enum FindingKind {
     Skip {
         checkpoint: String,
     },
-    /// A bot words its own findings.
+    /// A finding that a bot reported, already as text.
     FromBot(Box<FindingRecord>),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct SearchEffort {
-    /// Of simulated play.
+    /// Seconds of simulated play.
     pub seconds: f64,
     pub states: usize,
 }
 
 #[derive(Clone, Debug)]
 pub enum Trap {
-    /// The player lives, and has no way on. The list says how the level differs from its start.
+    /// The player is alive but cannot make progress. The list says how the level differs from its
+    /// initial state.
     Stranded(Vec<StateChange>),
-    /// The player dies each time it comes back, at the checkpoint or with `None` at the start.
+    /// The player dies after every respawn. `checkpoint` is `None` if it respawns at the start.
     DeathLoop { checkpoint: Option<String>, cause: String, deaths: usize },
 }
 
 #[derive(Clone, Debug)]
 pub enum StateChange {
-    /// A variable of an entity, or with `None` of the game.
+    /// A variable of an entity, or of the game if `entity` is `None`.
     Var {
         entity: Option<String>,
         name: String,

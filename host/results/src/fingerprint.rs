@@ -11,9 +11,9 @@ const CELL: f32 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
-    /// In X and Z.
+    /// The index of the square along X and Z.
     pub cell: [i32; 2],
-    /// In whole metres. Only a floor that has another under it needs one.
+    /// The height in whole metres. Only a floor that has another under it needs one.
     height: Option<i32>,
 }
 
@@ -22,7 +22,7 @@ impl Place {
         Self { cell: (point.xz() / CELL).floor().as_ivec2().into(), height: None }
     }
 
-    /// To tell it from another in the same cell.
+    /// Includes the height, to tell the place from one on another floor in the same cell.
     pub fn with_height(feet: Vec3) -> Self {
         Self { height: Some(feet.y.round() as i32), ..Self::of(feet) }
     }
@@ -49,20 +49,20 @@ impl fmt::Display for Place {
 #[serde(from = "String", into = "String")]
 #[schemars(with = "String", inline, description = "")]
 pub enum Fingerprint {
-    /// By their cause.
+    /// Holds the cause of death.
     Deaths(String),
     Stuck(Place),
     Completion,
     Quit,
     ScriptErrors,
     SlowTicks,
-    /// By the goal's name.
+    /// Holds the goal's name.
     Unreachable(String),
     Softlock(Place),
     Leak(Place),
-    /// By the checkpoint's name.
+    /// Holds the checkpoint's name.
     Skip(String),
-    /// One that a person or a bot made up. Feedback that has none has an empty one.
+    /// Free text from a person or a bot. It is empty for feedback that has no fingerprint.
     Other(String),
 }
 
@@ -77,7 +77,7 @@ impl Fingerprint {
         *self == Self::default()
     }
 
-    /// Whether any run can be asked how much of it there was.
+    /// Whether it can be counted in any single run, as deaths or as seconds stuck.
     pub fn counts_incidents(&self) -> bool {
         matches!(self, Self::Deaths(_) | Self::Stuck(_))
     }

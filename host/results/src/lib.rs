@@ -5,9 +5,9 @@ mod cohort;
 mod config;
 mod curve;
 mod finding;
+mod finding_metric;
 mod fingerprint;
 mod metrics;
-mod own_measure;
 mod perf;
 mod replay;
 mod report;
@@ -24,9 +24,9 @@ pub use finding::{
     Category, Evidence, Finding, FindingKind, FindingRecord, Measure, SearchEffort, Severity,
     StateChange, Trap,
 };
+pub use finding_metric::{FindingMetric, Incident, SAME_OBSTACLE};
 pub use fingerprint::{Fingerprint, Place};
 pub use metrics::{COMPLETION, Metrics, Number};
-pub use own_measure::{Incident, OwnMeasure, SAME_OBSTACLE};
 pub use perf::{Perf, TickTimes};
 pub use replay::{InputQueue, Replay};
 pub use report::{AuditOutcome, Conclusion, Extent, Floors, Report, Screenshot, ScreenshotReason};
@@ -36,7 +36,7 @@ pub use run::{
 };
 pub use shard::{Shard, Visits};
 pub use target::{Target, Targets};
-pub use verdict::{Comparison, Figures, Grounds, Question, Row, Trend, Verdict};
+pub use verdict::{Comparison, Figures, Question, Rationale, Row, Trend, Verdict};
 
 playcrew_project::display_by_name!(
     AuditOutcome,

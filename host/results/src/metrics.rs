@@ -29,7 +29,7 @@ const LOWER_IS_BETTER: [&str; 13] = [
 ];
 const UNDIRECTED: [&str; 7] =
     ["runs", "goals_total", "distance", "bot_faults", "audit_seconds", "states", "cells_reached"];
-const SHARES: [&str; 4] = ["completion_rate", "quit_rate", "coverage", "cells_reached"];
+const FRACTIONS: [&str; 4] = ["completion_rate", "quit_rate", "coverage", "cells_reached"];
 
 /// A figure that is written without a fraction when it has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize, schemars::JsonSchema)]
@@ -37,7 +37,7 @@ const SHARES: [&str; 4] = ["completion_rate", "quit_rate", "coverage", "cells_re
 pub struct Number(pub f64);
 
 impl Number {
-    /// To three decimals.
+    /// Rounds to three decimals.
     pub fn of(number: impl Into<f64>) -> Self {
         Self(round(number, 3))
     }
@@ -86,27 +86,27 @@ impl Metrics {
         }
     }
 
-    /// Those that playtests and audits report. A bot may record more.
+    /// The metrics that playtests and audits report. A bot may record more.
     pub fn standard() -> impl Iterator<Item = &'static str> + Clone {
         HIGHER_IS_BETTER.into_iter().chain(LOWER_IS_BETTER).chain(UNDIRECTED)
     }
 
-    /// The standard one that `name` misses by a letter, or is the first word of.
-    pub fn misspelt(name: &str) -> Option<&'static str> {
+    /// The standard metric that `name` is probably a misspelling or the first word of.
+    pub fn likely_meant(name: &str) -> Option<&'static str> {
         let nearest = playcrew_project::closest(name, Self::standard())
             .filter(|it| it.len().abs_diff(name.len()) <= 1 && it.get(..2) == name.get(..2));
-        let begun = || Self::standard().find(|it| it.split('_').next() == Some(name));
-        nearest.or_else(begun).filter(|it| *it != name)
+        let by_first_word = || Self::standard().find(|it| it.split('_').next() == Some(name));
+        nearest.or_else(by_first_word).filter(|it| *it != name)
     }
 
-    /// The values that it can have.
+    /// The values that the metric can have.
     pub(crate) fn range(name: &str) -> RangeInclusive<f64> {
-        let is_ours = Self::standard().any(|it| it == name)
+        let is_built_in = Self::standard().any(|it| it == name)
             || Fingerprint::from(name.to_owned()).counts_incidents();
         match name {
-            _ if SHARES.contains(&name) => 0.0..=1.0,
+            _ if FRACTIONS.contains(&name) => 0.0..=1.0,
             "est_fps" => 0.0..=Self::frame_rate(0.0),
-            _ if is_ours => 0.0..=f64::MAX,
+            _ if is_built_in => 0.0..=f64::MAX,
             _ => f64::MIN..=f64::MAX,
         }
     }
@@ -116,7 +116,8 @@ impl Metrics {
         (1000.0 / milliseconds).min(1000.0)
     }
 
-    /// Whether it measures the machine, and so differs between two plays of one seed.
+    /// Whether the metric depends on the machine's speed, and so differs between two runs of one
+    /// seed.
     pub fn is_timing(name: &str) -> bool {
         name == "est_fps" || name.ends_with("_ms")
     }

@@ -21,8 +21,9 @@ impl TickTimes {
         tick();
         let milliseconds = since.elapsed().as_secs_f64() * 1e3;
         let microseconds = (milliseconds * 1e3).round() as u32;
-        let coarseness = if microseconds < 1000 { 1 } else { 10u32.pow(microseconds.ilog10() - 2) };
-        *self.counts.entry(microseconds / coarseness * coarseness).or_default() += 1;
+        let bucket_size =
+            if microseconds < 1000 { 1 } else { 10u32.pow(microseconds.ilog10() - 2) };
+        *self.counts.entry(microseconds / bucket_size * bucket_size).or_default() += 1;
         self.total_ms += milliseconds;
     }
 }
@@ -42,7 +43,7 @@ pub struct Perf {
 }
 
 impl Perf {
-    /// Without the cost of drawing.
+    /// Summarises the tick times. The cost of drawing is not included.
     pub fn new<'a>(runs: impl Iterator<Item = &'a TickTimes>, entities: usize) -> Self {
         let (mut counts, mut total_ms) = (BTreeMap::<u32, u64>::new(), 0.0);
         for run in runs {

@@ -14,7 +14,7 @@ const MAX_UNPACKED_BYTES: usize = 256 << 20;
 pub struct Replay {
     pub seed: u64,
     pub ticks: u32,
-    /// Of where the player was on every tick, and of the events.
+    /// A hash of the player's position on every tick, and of the events.
     pub digest: String,
     /// Pairs of a tick and an input: JSON, deflated, in base 64.
     #[serde(rename = "inputs")]
@@ -22,8 +22,8 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn new(seed: u64, ticks: u32, digest: u64, input_events: &[(u32, InputEvent)]) -> Self {
-        let text = serde_json::to_vec(input_events).expect("input_events are plain data");
+    pub fn new(seed: u64, ticks: u32, digest: u64, inputs: &[(u32, InputEvent)]) -> Self {
+        let text = serde_json::to_vec(inputs).expect("input events are plain data");
         let packed = BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec(&text, 3));
         Self { seed, ticks, digest: format!("{digest:016x}"), packed }
     }

@@ -29,7 +29,7 @@ pub struct Extent {
 pub struct Floors {
     /// The heights between the floors, lowest first.
     pub cuts: Vec<f32>,
-    /// The height of a player's feet, from its position.
+    /// The vertical offset from a player's position to its feet.
     pub to_feet: f32,
 }
 
@@ -66,7 +66,7 @@ pub enum AuditOutcome {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Conclusion {
     pub outcome: AuditOutcome,
-    /// Why there may be more than it found. Empty for a search that ran out of things to try.
+    /// The reasons why the search may have missed something. Empty if it ran out of things to try.
     pub left: Vec<String>,
 }
 
@@ -88,11 +88,11 @@ pub struct Report {
     /// Set if it holds only some of the runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// What merging needs of a shard, as JSON.
+    /// The data that is needed to merge this shard with the others, as JSON.
     #[serde(skip)]
     pub part: Option<String>,
     pub summary: String,
-    /// Of an audit.
+    /// Only an audit has one.
     #[serde(flatten)]
     pub conclusion: Option<Conclusion>,
     /// The seconds that a run had. An audit and a person have no such limit.
@@ -100,16 +100,16 @@ pub struct Report {
     pub time_limit: Option<Number>,
     pub metrics: Metrics,
     pub perf: Perf,
-    /// Totals, most first.
+    /// The total deaths by cause, most frequent first.
     pub death_causes: IndexMap<String, u32>,
     pub event_classes: BTreeMap<String, EventClass>,
     pub goals: Vec<String>,
     pub hazards: Vec<String>,
     pub level_bounds: Extent,
-    /// Without the runs in which the bot faulted.
+    /// Leaves out the runs in which the bot faulted.
     pub runs: Vec<Run>,
     pub bot_faults: usize,
-    /// What went wrong with the first few of those.
+    /// The errors of the first few runs in which the bot faulted.
     pub bot_errors: Vec<String>,
     pub screenshots: Vec<Screenshot>,
     /// One for each run.
@@ -130,11 +130,11 @@ impl Report {
     pub const PAGE: &str = "report.html";
 
     /// What an audit could not try.
-    pub fn left(&self) -> &[String] {
+    pub fn search_gaps(&self) -> &[String] {
         self.conclusion.as_ref().map_or(&[], |it| &it.left)
     }
 
-    /// Adds those that it lacks. Past a limit they are only counted.
+    /// Adds the warnings that the report does not have yet. Past a limit they are only counted.
     pub fn warn<'a>(&mut self, warnings: impl IntoIterator<Item = &'a String>) {
         let new = warnings.into_iter().filter(|it| !self.warnings.contains(it));
         let new = IndexSet::<_>::from_iter(new);
@@ -163,12 +163,12 @@ impl Report {
                 }
                 None => json!({"tool": "playtest_run", "args": self.config}),
             };
-            let own = finding.to_record();
+            let base = finding.to_record();
             let (metrics, playtest, captures) =
                 (self.metrics.clone(), playtest.clone(), captures.clone());
             FindingRecord {
-                evidence: Evidence { metrics, repro, playtest, captures, ..own.evidence },
-                ..own
+                evidence: Evidence { metrics, repro, playtest, captures, ..base.evidence },
+                ..base
             }
         };
         self.findings.iter().map(record).collect()

@@ -26,7 +26,7 @@ pub struct Run {
     pub time_to_first_goal: Option<Number>,
     pub duration: Number,
     pub deaths: Vec<Death>,
-    /// Those that no death event explains.
+    /// The teleports that no death event explains.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub teleports: Vec<Teleport>,
     pub fails: u32,
@@ -46,7 +46,7 @@ pub struct Run {
     pub script_errors: u32,
     pub errors: Vec<String>,
     pub end_position: Point,
-    /// The policy's own.
+    /// The metrics that the policy itself recorded.
     #[serde(default, skip_serializing_if = "Metrics::is_empty")]
     pub metrics: Metrics,
     pub events: Vec<Entry>,
@@ -55,7 +55,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// This run's part in a metric that is a mean over runs.
+    /// This run's value of a metric that is averaged over runs.
     pub fn figure(&self, metric: &str) -> Option<f64> {
         Some(match metric {
             "completion_rate" => self.completed.into(),
@@ -68,7 +68,7 @@ impl Run {
             "coverage" => self.coverage.0,
             "distance" => self.distance.0,
             "quit_rate" => self.quit.into(),
-            own => self.metrics.get(own)?,
+            custom => self.metrics.get(custom)?,
         })
     }
 }
@@ -99,13 +99,13 @@ pub enum TeleportClass {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TeleportReason {
-    /// It followed one.
+    /// The teleport followed contact with a hazard.
     Hazard,
     Fall,
-    /// It returned the player there.
+    /// The teleport returned the player to the start.
     Start,
     Checkpoint,
-    /// It was by a trigger with that tag.
+    /// The teleport happened at a trigger tagged `portal`.
     Portal,
     Elsewhere,
 }

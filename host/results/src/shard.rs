@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 const MAX_SHARDS: u32 = 10_000;
 
-/// The `number`th of `count` stretches of a playtest's runs, from 1.
+/// Part `number` of a playtest whose runs are split into `count` parts. The first is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Shard {
@@ -63,5 +63,5 @@ impl From<Shard> for String {
     }
 }
 
-/// How often runs came by each pixel of the heatmap: the floor, the pixel and the count.
+/// The heatmap's visit counts. Each entry is a floor, a pixel and a count.
 pub type Visits = Vec<[u32; 3]>;

@@ -1,4 +1,4 @@
-//! What a metric is to come to.
+//! The limits that metrics should meet.
 
 use indexmap::IndexMap;
 use playcrew_project::{Code, Error, Result};
@@ -29,7 +29,7 @@ impl Target {
         Self::Range { min: min.map(Number), max: max.map(Number) }
     }
 
-    /// The least and the most that meet it.
+    /// The minimum and the maximum that meet the target.
     pub fn limits(self, metric: &str) -> (Option<f64>, Option<f64>) {
         match self {
             Self::Range { min, max } => (min.map(|it| it.0), max.map(|it| it.0)),
@@ -88,13 +88,13 @@ impl Targets {
         self.0.is_empty()
     }
 
-    /// Refuses what could never be measured or met. `is_known` tells the names that can be
-    /// measured beside the standard ones.
+    /// Refuses targets that could never be measured or met. `is_known` says which names can be
+    /// measured besides the standard metrics.
     pub fn check(&self, is_known: impl Fn(&str) -> bool) -> Result<()> {
         for (name, target) in &self.0 {
             if !is_known(name) && Metrics::standard().all(|it| it != name) {
                 let error = Error::unknown("metric", name, Metrics::standard());
-                let meant = Metrics::misspelt(name).map(|it| format!("did you mean `{it}`?"));
+                let meant = Metrics::likely_meant(name).map(|it| format!("did you mean `{it}`?"));
                 let hint = meant.or(error.hint.clone());
                 return Err(Error { hint, ..error.with_code(Code::InvalidArguments) });
             }

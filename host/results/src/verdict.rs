@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Category;
+use crate::finding_metric::FindingMetric;
 use crate::metrics::{COMPLETION, Metrics, Number};
-use crate::own_measure::OwnMeasure;
 use crate::target::Targets;
 pub use figures::Figures;
 
@@ -27,9 +27,10 @@ pub struct Row {
     pub before: Option<Number>,
     pub after: Option<Number>,
     pub delta: Option<Number>,
+    /// `delta` as a fraction of `before`, or only its sign if `before` is zero.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Number>,
-    /// Of `delta`, at 99.5%.
+    /// The 99.5% confidence interval of `delta`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interval: Option<[Number; 2]>,
     pub verdict: Trend,
@@ -46,7 +47,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// By which ways the rows went.
+    /// Combines the trends of the rows into one verdict.
     pub(crate) fn of(trends: &[Trend], targets_met: Option<bool>) -> Self {
         match (trends.contains(&Trend::Better), trends.contains(&Trend::Worse), targets_met) {
             _ if trends.is_empty() => Self::Unmeasured,
@@ -61,7 +62,7 @@ impl Verdict {
 
 /// What a verdict rests on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Grounds {
+pub struct Rationale {
     /// Both sides were played again, on the same fresh seeds.
     pub confirmed: bool,
     /// Why it is not confirmed, or what kept it from `improved`.
@@ -86,34 +87,36 @@ pub struct Comparison {
     pub rows: IndexMap<String, Row>,
     pub verdict: Verdict,
     #[serde(flatten)]
-    pub grounds: Grounds,
+    pub rationale: Rationale,
     /// The first target that the later side misses.
     #[serde(skip)]
     pub unmet: Option<String>,
 }
 
-/// The default asks whether a level plays better on the whole.
+/// What a comparison has to decide. The default asks whether a level plays better on the whole.
 #[derive(Clone, Debug, Default)]
 pub struct Question {
-    /// Of the feedback whose fix is measured.
+    /// The category of the feedback whose fix is measured.
     pub category: Option<Category>,
     pub targets: Targets,
-    pub own: Option<OwnMeasure>,
+    pub finding: Option<FindingMetric>,
 }
 
 impl Question {
-    /// Feedback needs a measure of its own or a target, since any other figure may be about
-    /// something else.
+    /// Feedback needs a finding's metric or a target, since any other metric may be about something
+    /// else.
     pub fn is_measurable(&self) -> bool {
-        self.category.is_none() || self.own.is_some() || !self.targets.is_empty()
+        self.category.is_none() || self.finding.is_some() || !self.targets.is_empty()
     }
 
+    /// The metric that decides the verdict: the finding's, else the first target's, else
+    /// completion.
     pub fn lead(&self) -> &str {
-        let own = self.own.as_ref().map(|it| &it.metric);
-        own.or(self.targets.0.keys().next()).map_or(COMPLETION, String::as_str)
+        let finding = self.finding.as_ref().map(|it| &it.metric);
+        finding.or(self.targets.0.keys().next()).map_or(COMPLETION, String::as_str)
     }
 
-    /// Whether the metric has a say in the verdict.
+    /// Whether the metric affects the verdict.
     pub fn counts(&self, metric: &str) -> bool {
         let is_usual = match self.category.map(Category::metrics) {
             None | Some([]) => {
@@ -129,8 +132,8 @@ impl Question {
         self.category.is_none() || self.counts(metric)
     }
 
-    /// The row with better and worse as the metric's target has them.
-    pub(crate) fn directed(&self, metric: &str, row: &Row) -> Row {
+    /// The row, with its trend judged by the direction of the metric's target, if it has one.
+    pub(crate) fn oriented(&self, metric: &str, row: &Row) -> Row {
         let target = self.targets.0.get(metric).filter(|_| row.verdict != Trend::Same);
         let verdict = target.zip(row.delta).map_or(row.verdict, |(target, delta)| {
             Trend::of(target.wants_higher(metric, row.before.map(|it| it.0)), delta.0 > 0.0)
@@ -149,7 +152,7 @@ impl Trend {
     }
 }
 
-impl Grounds {
+impl Rationale {
     /// What a reader has to know beside the verdict.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
         let reason = self.reason.as_ref().filter(|_| !self.confirmed || self.integrity.is_empty());
@@ -160,7 +163,8 @@ impl Grounds {
 }
 
 impl Row {
-    /// Judged by the tolerance alone. `None` is "never", which is more than any number.
+    /// Judges the trend by the tolerance alone, with no confidence interval. `None` means "never",
+    /// which is more than any number.
     pub fn new(metric: &str, before: Option<f64>, after: Option<f64>) -> Self {
         let [from, to] = [before, after].map(|value| value.unwrap_or(f64::INFINITY));
         let delta = Some(to - from).filter(|delta| delta.is_finite());
@@ -188,17 +192,17 @@ impl Row {
 }
 
 impl Comparison {
-    /// On one line.
+    /// Describes the comparison on one line.
     pub fn describe(&self) -> String {
         let moved =
             self.rows.iter().filter(|(_, row)| matches!(row.verdict, Trend::Better | Trend::Worse));
-        let details = moved.map(|(name, row)| row.describe(name)).chain(self.grounds.caveats());
+        let details = moved.map(|(name, row)| row.describe(name)).chain(self.rationale.caveats());
         let pairs =
-            self.grounds.confirmed.then(|| format!("{} paired runs", self.grounds.paired_runs));
+            self.rationale.confirmed.then(|| format!("{} paired runs", self.rationale.paired_runs));
         format!("{} ({})", self.verdict, Vec::from_iter(details.chain(pairs)).join(", "))
     }
 
-    /// Of two sets of figures as they stand. `reason` says why nothing was played.
+    /// Compares two sets of stored metrics without playing. `reason` says why nothing was played.
     pub fn unconfirmed(
         question: &Question,
         [before, after]: [&Metrics; 2],
@@ -207,7 +211,7 @@ impl Comparison {
         let row = |name: &String| {
             let (from, to) = (before.get(name), after.get(name));
             (question.shows(name) && after.0.contains_key(name) && from.or(to).is_some())
-                .then(|| (name.clone(), question.directed(name, &Row::new(name, from, to))))
+                .then(|| (name.clone(), question.oriented(name, &Row::new(name, from, to))))
         };
         let rows: IndexMap<_, _> = before.0.keys().filter_map(row).collect();
         let counted = rows.iter().filter(|(name, _)| question.counts(name));
@@ -215,7 +219,7 @@ impl Comparison {
         let met = (!question.targets.is_empty()).then_some(unmet.is_none());
         Self {
             verdict: Verdict::of(&Vec::from_iter(counted.map(|(_, row)| row.verdict)), met),
-            grounds: Grounds { reason: Some(reason.into()), ..Grounds::default() },
+            rationale: Rationale { reason: Some(reason.into()), ..Rationale::default() },
             rows,
             unmet,
         }
@@ -231,7 +235,8 @@ mod tests {
     fn verdict(before: Value, after: Value, targets: Value) -> Verdict {
         let (before, after) = (from_value(before).unwrap(), from_value(after).unwrap());
         let (category, targets) = (Some(Category::Difficulty), from_value(targets).unwrap());
-        let question = Question { category, targets, own: OwnMeasure::of_metric("deaths:Lava") };
+        let question =
+            Question { category, targets, finding: FindingMetric::of_metric("deaths:Lava") };
         Comparison::unconfirmed(&question, [&before, &after], "").verdict
     }
 

@@ -7,7 +7,7 @@ const MAX_SCALE: f64 = 10.0;
 
 #[derive(Clone)]
 pub struct Clock {
-    /// In seconds. It stops while the game is paused.
+    /// Game time in seconds. It stops while the game is paused.
     pub time: f64,
     pub is_paused: bool,
     pub wants_pause: bool,
@@ -36,7 +36,8 @@ impl Clock {
         DT * self.scale as f32
     }
 
-    /// Gives the event that announces a pause or its end.
+    /// Applies the requested pause and scale. Returns a `pause` or `resume` event if the pause
+    /// changed.
     pub(crate) fn begin_tick(&mut self) -> Option<Event> {
         self.scale = self.wanted_scale;
         let has_changed =
@@ -48,8 +49,9 @@ impl Clock {
         })
     }
 
-    /// How far the game moves on this tick, if at all.
-    pub(crate) fn progress(&self) -> Option<f32> {
+    /// The seconds that the game advances on this tick. `None` if it is paused or its scale is
+    /// zero.
+    pub(crate) fn running_dt(&self) -> Option<f32> {
         Some(self.dt()).filter(|dt| *dt > 0.0 && !self.is_paused)
     }
 }

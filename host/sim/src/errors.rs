@@ -1,4 +1,4 @@
-//! Errors as scripts are told of them.
+//! Formats errors for scripts.
 
 use playcrew_project::Error;
 

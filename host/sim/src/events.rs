@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 const MAX_EVENTS: usize = 100_000;
 /// Every guest is sent a copy, which must fit in its memory.
 const MAX_BYTES: usize = 16 << 20;
-/// A sender's first few small events draw on a reserve, so that another's storm does not cost them.
+/// A sender's first few small events may use a reserve, so that a flood from another sender does
+/// not crowd them out.
 const RESERVED_EVENTS: u32 = 8;
 const RESERVED_BYTES: usize = 4096;
 
@@ -28,7 +29,7 @@ fn bytes(value: &Value) -> usize {
 }
 
 impl EventQueue {
-    /// Each with its target.
+    /// The queued events, each with its target.
     pub fn as_slice(&self) -> &[(Event, Option<EntityId>)] {
         &self.events
     }

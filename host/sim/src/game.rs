@@ -14,7 +14,7 @@ use crate::scripts::Script;
 use crate::state::WorldState;
 use crate::world::{World, WorldSnapshot};
 
-fn described(scripts: &[Script]) -> Scripts<'_> {
+fn script_infos(scripts: &[Script]) -> Scripts<'_> {
     Box::new(scripts.iter().map(|it| it as &dyn ScriptInfo))
 }
 
@@ -46,11 +46,11 @@ impl Game for Level {
     }
 
     fn scripts(&self) -> Scripts<'_> {
-        described(&self.linked.scripts[..self.own_scripts])
+        script_infos(&self.linked.scripts[..self.own_scripts])
     }
 
     fn spawnable_scripts(&self) -> Scripts<'_> {
-        described(&self.linked.scripts[self.own_scripts..])
+        script_infos(&self.linked.scripts[self.own_scripts..])
     }
 
     fn warnings(&self) -> &[String] {
@@ -135,7 +135,8 @@ impl Snapshot for WorldSnapshot {
         Box::new(World::resume(self))
     }
 
-    /// Entities are shared between snapshots. The tables of entities and of colliders are not.
+    /// An estimate. Snapshots share their entities, but each has its own tables of entities and
+    /// colliders.
     fn bytes(&self) -> usize {
         16_384 + self.guest_bytes() + 500 * self.state().scene.count()
     }

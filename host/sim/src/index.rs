@@ -34,8 +34,11 @@ impl Index {
 
     fn remove(&mut self, keys: impl Iterator<Item = String>, gone: &FxHashSet<EntityId>) {
         for key in keys.collect::<FxHashSet<_>>() {
-            let left = self.0.remove(&key).into_iter().flatten().filter(|id| !gone.contains(id));
-            self.0.extend(Some((key, Vec::from_iter(left))).filter(|(_, ids)| !ids.is_empty()));
+            let mut ids = self.0.remove(&key).unwrap_or_default();
+            ids.retain(|id| !gone.contains(id));
+            if !ids.is_empty() {
+                self.0.insert(key, ids);
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use playcrew_project::{Project, ProjectPath, Result};
 use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{EntityId, GameSettings, Inputs, Models, Scene, SceneFile};
 
-use crate::scripts::{Linked, Linker};
+use crate::scripts::{LinkedScripts, Linker};
 use crate::{Script, WorldState};
 
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub struct Level {
     pub warnings: Vec<String>,
     /// Every file that it was made from.
     pub files: BTreeMap<ProjectPath, Arc<[u8]>>,
-    pub(crate) linked: Arc<Linked>,
+    pub(crate) linked: Arc<LinkedScripts>,
     /// How many of the linked scripts are the scene's. The rest are its prefabs'.
     pub(crate) own_scripts: usize,
 }
@@ -72,16 +72,16 @@ impl Level {
     }
 
     /// Why each of the prefabs that a script could spawn cannot be used.
-    pub fn prefab_faults(&self) -> impl Iterator<Item = &String> {
+    pub fn prefab_errors(&self) -> impl Iterator<Item = &String> {
         self.linked.prefabs.values().filter_map(|it| it.as_ref().err())
     }
 
-    /// Of its scripts and behaviors, by file name.
+    /// The compiled machine code of its scripts and behaviors, by file name.
     pub fn machine_code(&self) -> BTreeMap<String, Vec<u8>> {
         self.linked.guests.iter().flat_map(|it| it.machine_code()).collect()
     }
 
-    /// Those of the scene itself, in its order.
+    /// The scripts of the scene itself, in scene order. Those of prefabs are left out.
     pub fn scripts(&self) -> impl Iterator<Item = &Script> {
         self.linked.scripts[..self.own_scripts].iter()
     }
@@ -91,7 +91,8 @@ impl Level {
     }
 }
 
-/// A playtest must not pass off as fact what rests on something that we do not run.
+/// Names the entities with components that this engine does not simulate, so that a playtest can
+/// warn that its results may be wrong.
 pub(crate) fn not_simulated(scene: &Scene) -> Option<String> {
     let movers = ["vehicle", "terrain", "body2d", "character2d"];
     let mut affected =

@@ -29,19 +29,19 @@ pub use queries::{Filter, Volume};
 pub struct Physics {
     pub colliders: Colliders,
     settings: PhysicsWorld,
-    /// The entities that have a `physics_world` or once had.
+    /// The entities that have, or once had, a `physics_world`.
     settings_holders: BTreeSet<EntityId>,
     /// `None` until there is a dynamic body.
     dynamics: Option<Arc<Dynamics>>,
     /// The colliders that have changed since `dynamics` last copied them.
     stale: BTreeSet<ColliderKey>,
-    /// How the solids were that have changed since characters last moved.
+    /// The earlier state of each solid that has changed since characters last moved.
     previous: FxHashMap<EntityId, Previous>,
     jointed: BTreeSet<EntityId>,
     loads: BTreeMap<EntityId, Load>,
     characters: BTreeMap<EntityId, CharacterState>,
-    bumps: Touches,
-    earlier_bumps: Touches,
+    collisions: Touches,
+    earlier_collisions: Touches,
     overlaps: Touches,
     earlier_overlaps: Touches,
     contacts: Vec<(EntityId, Happening)>,

@@ -24,7 +24,7 @@ pub(crate) enum Body {
 /// One enabled behavior record.
 #[derive(Clone)]
 pub struct Script {
-    /// In its scene, or in its prefab.
+    /// The entity's id in its scene or its prefab.
     pub entity: EntityId,
     /// Empty for a script that is being tested.
     pub name: String,
@@ -83,21 +83,21 @@ pub(crate) struct Prefab {
 
 /// Everything that can run. A script's number is its place in `scripts`.
 #[derive(Clone, Default)]
-pub(crate) struct Linked {
+pub(crate) struct LinkedScripts {
     pub scripts: Vec<Script>,
     /// In the order in which they tick.
     pub guests: Vec<Component>,
-    /// By path, each with the reason if it cannot be used.
+    /// The prefabs by path. An error says why that prefab cannot be used.
     pub prefabs: BTreeMap<String, Answer<Arc<Prefab>>>,
 }
 
 /// Adds scripts to what is linked.
 #[derive(Default)]
 pub(crate) struct Linker {
-    linked: Linked,
+    linked: LinkedScripts,
     /// How many of its scripts already have a guest.
-    settled: usize,
-    /// By source.
+    already_linked: usize,
+    /// The compiled programs, by their source text.
     programs: BTreeMap<String, Arc<Program>>,
     components: BTreeMap<ProjectPath, Component>,
     /// Models and prefabs that scripts name, not yet loaded.
@@ -106,26 +106,27 @@ pub(crate) struct Linker {
 }
 
 impl Linker {
-    pub fn extending(linked: &Linked) -> Self {
-        Self { linked: linked.clone(), settled: linked.scripts.len(), ..Self::default() }
+    pub fn extending(linked: &LinkedScripts) -> Self {
+        Self { linked: linked.clone(), already_linked: linked.scripts.len(), ..Self::default() }
     }
 
     pub fn count(&self) -> usize {
         self.linked.scripts.len()
     }
 
-    /// `home` is the file that holds the scene, and `place` words where in it a record's key is.
+    /// `scene_file` is the file that holds the scene. `place` describes where a key of an entity's
+    /// record is in that file, for errors.
     pub fn add_scene(
         &mut self,
         scene: &Scene,
-        home: &str,
+        scene_file: &str,
         inputs: &mut Inputs,
         place: impl Fn(EntityId, &[&str]) -> String,
     ) -> Result<()> {
         for entity in scene.iter() {
             for (index, behavior) in entity.behaviors.iter().enumerate() {
                 let key = if behavior.file.is_some() { "file" } else { "source" };
-                let added = self.add(entity, behavior, home, inputs);
+                let added = self.add(entity, behavior, scene_file, inputs);
                 added.map_err(|error| {
                     error.at(place(entity.id, &["behaviors", &index.to_string(), key]))
                 })?;
@@ -138,7 +139,7 @@ impl Linker {
         &mut self,
         entity: &Entity,
         behavior: &Behavior,
-        home: &str,
+        scene_file: &str,
         inputs: &mut Inputs,
     ) -> Result<()> {
         if !behavior.enabled {
@@ -158,7 +159,12 @@ impl Linker {
                 self.program(&behavior.source, inputs, place)?
             }
         };
-        self.add_body(entity.id, &behavior.name, behavior.file.as_deref().unwrap_or(home), body);
+        self.add_body(
+            entity.id,
+            &behavior.name,
+            behavior.file.as_deref().unwrap_or(scene_file),
+            body,
+        );
         Ok(())
     }
 
@@ -228,9 +234,9 @@ impl Linker {
         }
     }
 
-    pub fn link(mut self, models: &mut Models, inputs: &mut Inputs) -> Result<Linked> {
+    pub fn link(mut self, models: &mut Models, inputs: &mut Inputs) -> Result<LinkedScripts> {
         self.load_references(models, inputs);
-        let Self { mut linked, programs, components, settled, .. } = self;
+        let Self { mut linked, programs, components, already_linked, .. } = self;
         let wander_guest = linked.guests.len();
         if !programs.is_empty() {
             let distinct: BTreeMap<_, _> =
@@ -245,7 +251,7 @@ impl Linker {
             });
             linked.guests.push(Component::wander(&modules)?);
         }
-        for script in &mut linked.scripts[settled..] {
+        for script in &mut linked.scripts[already_linked..] {
             script.guest = match &script.body {
                 Body::Wander(_) => wander_guest,
                 Body::Component(path) => {

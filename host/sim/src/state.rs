@@ -35,10 +35,10 @@ pub struct WorldState {
     /// Ticks completed.
     pub frame: u32,
     pub clock: Clock,
-    /// Emitted on the last tick and heard on the next.
+    /// The events that were emitted on the last tick. They are delivered on the next.
     pub events: EventQueue,
     pub relocations: Relocations,
-    /// Said and not yet taken. Past a cap only the first of them are kept.
+    /// The messages that have not been cleared yet. Past a limit, new ones are dropped.
     pub messages: Vec<Message>,
     /// Every script error so far, kept or not.
     pub script_errors: u32,
@@ -49,25 +49,25 @@ pub struct WorldState {
     pub(crate) to_destroy: BTreeSet<EntityId>,
     pub(crate) spawned_this_tick: u32,
     motion: FxHashMap<EntityId, Motion>,
-    /// The entities that have a camera or once had.
+    /// The entities that have, or once had, a camera.
     cameras: BTreeSet<EntityId>,
-    /// Empty, and kept for its memory.
+    /// An empty buffer, kept so that its allocation is reused.
     spare_ids: Vec<EntityId>,
 }
 
-/// An entity when it last changed.
+/// An entity's position and velocity on the frame when it last changed.
 #[derive(Clone)]
 struct Motion {
     position: Vec3,
     velocity: Vec3,
     frame: u32,
-    /// It had no component that anything here keeps track of.
+    /// It had no component that physics, navigation or the camera list tracks.
     is_inert: bool,
 }
 
 impl WorldState {
     pub(crate) fn new(mut scene: Scene, models: Models, input_map: InputMap) -> Self {
-        // It may come from another state, which has taken its changes.
+        // The scene may come from another state, which has already consumed its list of changes.
         scene.touch_all();
         let mut state = Self {
             physics: Physics::default(),
@@ -96,7 +96,7 @@ impl WorldState {
         state
     }
 
-    /// For a scene that is being edited. No script will run on it.
+    /// The state of a scene that is being edited. No script will run on it.
     pub fn of(scene: Scene, inputs: &mut playcrew_scene::Inputs) -> playcrew_project::Result<Self> {
         let models = Models::of(&scene, inputs)?;
         Ok(Self::new(scene, models, InputMap::load(inputs)?))
@@ -115,11 +115,13 @@ impl WorldState {
     }
 
     pub fn emit(&mut self, event: Event, target: Option<EntityId>) -> Answer<()> {
-        target.map(|id| self.entity(id)).transpose()?;
+        if let Some(id) = target {
+            self.entity(id)?;
+        }
         self.events.push(event, target)
     }
 
-    pub(crate) fn say(&mut self, message: Message) {
+    pub(crate) fn push_message(&mut self, message: Message) {
         // A flood of logs leaves room for the error that explains it.
         let room = if message.kind == MessageKind::Log { MAX_MESSAGES } else { 2 * MAX_MESSAGES };
         self.script_errors += u32::from(message.kind == MessageKind::RuntimeError);
@@ -137,18 +139,18 @@ impl WorldState {
     }
 
     fn sync_touched(&mut self) {
-        let (mut changed, mut below) = (std::mem::take(&mut self.spare_ids), BTreeSet::new());
+        let (mut changed, mut descendants) = (std::mem::take(&mut self.spare_ids), BTreeSet::new());
         self.scene.take_touched(&mut changed);
         for id in changed.drain(..) {
             if self.sync_one(id) {
-                below.extend(self.scene.subtree(id).skip(1).map(|it| it.id));
+                descendants.extend(self.scene.subtree(id).skip(1).map(|it| it.id));
             }
         }
-        below.into_iter().for_each(|id| _ = self.sync_one(id));
+        descendants.into_iter().for_each(|id| _ = self.sync_one(id));
         self.spare_ids = changed;
     }
 
-    /// Says whether it has children.
+    /// Updates one entity, and returns whether it has children.
     fn sync_one(&mut self, id: EntityId) -> bool {
         self.nav_layout.touch(id);
         let Some(entity) = self.scene.get(id) else {
@@ -195,7 +197,7 @@ impl WorldState {
         self.motion.get(&id).filter(|it| it.frame + 1 >= self.frame)
     }
 
-    /// It takes effect on the next tick.
+    /// Applies an input event, which takes effect on the next tick.
     pub fn apply(&mut self, input: &InputEvent) -> Answer<()> {
         match input {
             InputEvent::Click(id) if !self.scene.is_active(*id) => {
@@ -280,7 +282,7 @@ impl Observation for WorldState {
     }
 
     fn has_nav_path(&self, from: Vec3, to: Vec3) -> bool {
-        self.nav_path(from, to).is_some_and(|it| it.is_whole)
+        self.nav_path(from, to).is_some_and(|it| it.is_complete)
     }
 }
 

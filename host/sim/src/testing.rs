@@ -8,12 +8,12 @@ use playcrew_scene::{Entity, EntityId, GameSettings, Inputs, MessageKind, Models
 use crate::scripts::{Body, Linker};
 use crate::{Level, World};
 
-/// Where a script is tested. The scripts that the scene has run too.
+/// The scene that a script is tested in. The scene's own scripts run too.
 pub struct Testbed {
     pub scene: Scene,
     /// The entity that gets the script.
     pub subject: EntityId,
-    /// Only the tests whose names contain this.
+    /// Only the tests whose names contain this text are run.
     pub filter: String,
     pub max_ticks: u32,
 }
@@ -71,17 +71,17 @@ impl Testbed {
                 let progress = world.call(script.guest, |instance, world| {
                     instance.run_test(world, self.subject, number as u32, test, now)
                 });
-                progress.inspect(|it| expectations = it.expectations).is_none_or(|it| it.ended)
+                let Some(progress) = progress else { return true };
+                expectations = progress.expectations;
+                progress.ended
             });
             let (mut failures, logs): (Vec<_>, _) =
                 world.state.messages.drain(..).partition(|it| it.kind == MessageKind::RuntimeError);
             let text =
                 format!("{}: the test was still waiting after {} ticks", file.name, self.max_ticks);
-            failures.extend((!ended).then_some(Message {
-                kind: MessageKind::RuntimeError,
-                origin: None,
-                text,
-            }));
+            if !ended {
+                failures.push(Message { kind: MessageKind::RuntimeError, origin: None, text });
+            }
             TestOutcome {
                 name: name.into(),
                 ticks: world.state.frame,

@@ -21,7 +21,8 @@ pub fn compile(source: &str, inputs: &mut Inputs) -> Compiled {
     playcrew_wander::compile(source, &COMPONENTS, Some(&mut read))
 }
 
-/// The program, or its first error with an excerpt. `place` words a line and column of the source.
+/// The program, or its first error with an excerpt. `place` formats a line and column of the
+/// source.
 pub fn program_of(compiled: Compiled, place: impl FnOnce(u32, u32) -> String) -> Result<Program> {
     let count = compiled.errors().count();
     let Some(first) = compiled.errors().next() else {

@@ -16,33 +16,33 @@ use playcrew_scene::{EntityId, Event, MessageKind, Scene, Value};
 use wander_abi::GAME_VARS;
 
 use crate::level::Level;
-use crate::scripts::{Body, Linked};
+use crate::scripts::{Body, LinkedScripts};
 use crate::state::WorldState;
 use packed_tick::SentToGuest;
 
 /// Which script, by its number, is on which entity.
 #[derive(Clone, Default)]
 pub(crate) struct Attachments {
-    /// In scene order.
+    /// The attached scripts, in scene order.
     pub attached: Vec<(EntityId, usize)>,
-    /// Waiting to be attached.
+    /// The scripts that are waiting to be attached.
     pub pending: Vec<(EntityId, usize)>,
     /// The guest that keeps each entity's vars. The scene keeps the rest.
     pub var_owners: BTreeMap<EntityId, usize>,
-    /// By guest.
+    /// What each guest was last sent.
     pub sent: Vec<SentToGuest>,
 }
 
 impl Attachments {
     /// To be called when `attached` has changed.
-    pub fn reorder(&mut self) {
-        self.sent.iter_mut().for_each(|it| it.basis = None);
+    pub fn invalidate_order(&mut self) {
+        self.sent.iter_mut().for_each(|it| it.order_key = None);
     }
 }
 
 pub struct World {
     pub state: WorldState,
-    pub(crate) scripts: Arc<Linked>,
+    pub(crate) scripts: Arc<LinkedScripts>,
     pub(crate) attachments: Attachments,
     /// `None` while one is being called, and for good once it has faulted.
     guests: Vec<Option<Instance>>,
@@ -50,12 +50,12 @@ pub struct World {
     pub(crate) caller: usize,
 }
 
-/// A moment of a world, to go back to.
+/// A saved state of a world, which can be restored.
 pub struct WorldSnapshot {
     state: WorldState,
-    scripts: Arc<Linked>,
+    scripts: Arc<LinkedScripts>,
     attachments: Attachments,
-    images: Vec<Option<Vec<u8>>>,
+    guest_memories: Vec<Option<Vec<u8>>>,
 }
 
 impl WorldSnapshot {
@@ -65,7 +65,7 @@ impl WorldSnapshot {
 
     /// The memory that the guests use.
     pub fn guest_bytes(&self) -> usize {
-        self.images.iter().flatten().map(Vec::len).sum()
+        self.guest_memories.iter().flatten().map(Vec::len).sum()
     }
 }
 
@@ -89,7 +89,7 @@ impl World {
 
     pub(crate) fn attach_pending(&mut self) {
         while let Some(component) = self.scripts.guests.get(self.guests.len()) {
-            let instance = component.start().map_err(|fault| self.report(&fault)).ok();
+            let instance = component.start().map_err(|fault| self.report_fault(&fault)).ok();
             self.guests.push(instance);
         }
         if self.attachments.pending.is_empty() {
@@ -106,6 +106,7 @@ impl World {
         let scripts = self.scripts.clone();
         let script = &scripts.scripts[number];
         let program = if let Body::Wander(program) = &script.body { program.key() } else { "" };
+        // If no guest keeps the entity's vars yet, this guest may take them over.
         let offer = (!self.attachments.var_owners.contains_key(&id)).then(|| self.vars(id));
         let was_offered = offer.is_some();
         let took = self.call(script.guest, |instance, world| {
@@ -115,26 +116,27 @@ impl World {
             self.attachments.var_owners.insert(id, script.guest);
         }
         self.attachments.attached.push((id, number));
-        self.attachments.reorder();
+        self.attachments.invalidate_order();
     }
 
-    /// For entities that are no longer in the scene.
+    /// Detaches the scripts of entities that are no longer in the scene.
     pub(crate) fn detach(&mut self, gone: &[EntityId]) {
         if gone.is_empty() {
             return;
         }
         let ended =
             self.attachments.attached.extract_if(.., |(id, _)| self.state.scene.get(*id).is_none());
-        let mut told: BTreeSet<_> =
+        let mut to_notify: BTreeSet<_> =
             ended.map(|(id, number)| (id, self.scripts.scripts[number].guest)).collect();
-        told.extend(gone.iter().filter_map(|id| self.attachments.var_owners.remove_entry(id)));
-        self.attachments.reorder();
-        for (id, guest) in told {
+        to_notify.extend(gone.iter().filter_map(|id| self.attachments.var_owners.remove_entry(id)));
+        self.attachments.invalidate_order();
+        for (id, guest) in to_notify {
             self.call(guest, |instance, world| instance.detach(world, id, None));
         }
     }
 
-    /// `None` if the guest has faulted, now or before. The game goes on without it.
+    /// Calls an export of a guest. Returns `None` if the guest has faulted, now or before; the game
+    /// goes on without it.
     pub(crate) fn call<R>(
         &mut self,
         guest: usize,
@@ -142,7 +144,7 @@ impl World {
     ) -> Option<R> {
         let mut instance = self.guests.get_mut(guest)?.take()?;
         let outer = std::mem::replace(&mut self.caller, guest);
-        let outcome = export(&mut instance, self).map_err(|fault| self.report(&fault)).ok();
+        let outcome = export(&mut instance, self).map_err(|fault| self.report_fault(&fault)).ok();
         self.caller = outer;
         match outcome {
             Some(_) => self.guests[guest] = Some(instance),
@@ -151,15 +153,15 @@ impl World {
         outcome
     }
 
-    fn report(&mut self, fault: &Fault) {
-        self.state.say(Message {
+    fn report_fault(&mut self, fault: &Fault) {
+        self.state.push_message(Message {
             kind: MessageKind::RuntimeError,
             origin: None,
             text: format!("the behavior {fault}"),
         });
     }
 
-    /// `None` when the scene has the entity's vars.
+    /// Reads an entity's vars from the guest that keeps them. `None` if the scene keeps them.
     pub(crate) fn guest_vars(&mut self, id: EntityId, only: Option<&str>) -> Option<Value> {
         let guest = *self.attachments.var_owners.get(&id)?;
         self.call(guest, |instance, world| instance.read_vars(world, id, only))
@@ -178,7 +180,7 @@ impl World {
         self.call(guest, |it, world| it.read_vars(world, GAME_VARS, None)).unwrap_or_default()
     }
 
-    /// Sets a var of an entity, or with none of the game, as a script would.
+    /// Sets a var as a script would: an entity's, or the game's if `owner` is `None`.
     pub fn write_var(&mut self, owner: Option<EntityId>, name: &str, to: &Value) {
         match (owner, self.first_wander_guest()) {
             (Some(id), _) => _ = self.set_var(id, name.into(), to.clone()),
@@ -193,7 +195,7 @@ impl World {
         self.scripts.scripts.iter().find(|it| matches!(it.body, Body::Wander(_))).map(|it| it.guest)
     }
 
-    /// What each of the entity's scripts, by name, says of its states and waits.
+    /// The name of each of the entity's scripts, with a description of its states and waits.
     pub fn inspect(&mut self, id: EntityId) -> Vec<(String, Value)> {
         let (scripts, own) = (
             self.scripts.clone(),
@@ -201,9 +203,9 @@ impl World {
         );
         let inspect = |(_, number): (_, usize)| {
             let script = &scripts.scripts[number];
-            let said = self
+            let description = self
                 .call(script.guest, |instance, world| instance.inspect(world, id, number as u32));
-            (script.name.clone(), said.unwrap_or_default())
+            (script.name.clone(), description.unwrap_or_default())
         };
         own.into_iter().map(inspect).collect()
     }
@@ -223,7 +225,9 @@ impl World {
         let state = &mut self.state;
         let mut deliveries = Vec::new();
         let mut deliver = |target, what| deliveries.push(Delivery { target, what });
-        state.clock.begin_tick().into_iter().for_each(|event| deliver(None, event.into()));
+        if let Some(event) = state.clock.begin_tick() {
+            deliver(None, event.into());
+        }
         state.events.drain(|event, target| deliver(target, event.into()));
         state.physics.take_contacts().for_each(|(target, what)| deliver(Some(target), what));
         state.input.begin_tick(|press| match press {
@@ -242,13 +246,13 @@ impl World {
 
         let state = &mut self.state;
         state.sync();
-        if let Some(dt) = state.clock.progress() {
+        if let Some(dt) = state.clock.running_dt() {
             state.steer_agents(dt);
             for it in state.physics.move_characters(&mut state.scene, dt) {
-                for [hearer, other] in [[it.character, it.mover], [it.mover, it.character]] {
+                for [receiver, other] in [[it.character, it.mover], [it.mover, it.character]] {
                     let name = "crushed".into();
                     let event = Event { name, sender: Some(other), payload: Value::None };
-                    _ = state.emit(event, Some(hearer));
+                    _ = state.emit(event, Some(receiver));
                 }
             }
             state.sync();
@@ -267,10 +271,10 @@ impl World {
     }
 
     /// The scene as a frame shows it, `ahead` seconds after the last tick and `dt` after the last
-    /// frame. What scripts do for it is undone, but for their messages.
+    /// frame. Whatever scripts change for the frame is undone, except their messages.
     pub fn display(&mut self, ahead: f32, dt: f32) -> Scene {
         let (before, now) = (self.state.clone(), self.state.now());
-        let ahead = before.clock.progress().map_or(0.0, |tick| ahead * tick / DT);
+        let ahead = before.clock.running_dt().map_or(0.0, |tick| ahead * tick / DT);
         let now = Moment { time: now.time + f64::from(ahead), ..now };
         for guest in 0..self.guests.len() {
             let order = self.turns(guest, dt);
@@ -282,7 +286,7 @@ impl World {
         shown.scene
     }
 
-    /// A world of its own that goes on from a snapshot.
+    /// Starts a new world from a snapshot.
     pub fn resume(snapshot: &WorldSnapshot) -> Self {
         let WorldSnapshot { state, scripts, attachments, .. } = snapshot;
         let mut world = Self {
@@ -297,11 +301,11 @@ impl World {
     }
 
     pub fn snapshot(&mut self) -> WorldSnapshot {
-        let images = (0..self.guests.len())
+        let guest_memories = (0..self.guests.len())
             .map(|guest| self.call(guest, |instance, _| instance.save()))
             .collect();
         WorldSnapshot {
-            images,
+            guest_memories,
             state: self.state.clone(),
             scripts: self.scripts.clone(),
             attachments: self.attachments.clone(),
@@ -313,14 +317,14 @@ impl World {
         if !Arc::ptr_eq(&self.scripts, &snapshot.scripts) {
             self.guests.clear();
         }
-        self.guests.resize_with(snapshot.images.len(), || None);
+        self.guests.resize_with(snapshot.guest_memories.len(), || None);
         (self.state, self.scripts, self.attachments) =
             (snapshot.state.clone(), snapshot.scripts.clone(), snapshot.attachments.clone());
-        for (guest, image) in snapshot.images.iter().enumerate() {
+        for (guest, memory) in snapshot.guest_memories.iter().enumerate() {
             let instance = self.guests[guest].take();
-            if let Some(image) = image {
+            if let Some(memory) = memory {
                 self.guests[guest] = instance.or_else(|| self.scripts.guests[guest].start().ok());
-                self.call(guest, |instance, _| instance.restore(image));
+                self.call(guest, |instance, _| instance.restore(memory));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What a fix did to the figures, and what that means for its feedback.
 
 use indexmap::IndexMap;
-use playcrew_results::{Comparison, Figures, Grounds, Metrics, Question, Row, Trend, Verdict};
+use playcrew_results::{Comparison, Figures, Metrics, Question, Rationale, Row, Trend, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::{FeedbackId, Object, PlaytestId, or_blank};
@@ -36,7 +36,7 @@ pub struct Effect {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unmet: Option<String>,
     #[serde(flatten)]
-    pub grounds: Option<Grounds>,
+    pub rationale: Option<Rationale>,
     #[serde(flatten)]
     pub(crate) unknown: Object,
 }
@@ -49,12 +49,13 @@ impl Effect {
     /// The status and the figures that moved, on one line.
     pub fn describe(&self) -> String {
         let moved = self.metrics.iter().flatten().filter(|(_, row)| row.verdict != Trend::Same);
-        let reason = self.grounds.as_ref().and_then(|it| it.reason.as_deref()).unwrap_or_default();
+        let reason =
+            self.rationale.as_ref().and_then(|it| it.reason.as_deref()).unwrap_or_default();
         let unmet = self.unmet.iter().filter(|name| !reason.starts_with(*name));
         let details: Vec<_> = moved
             .map(|(name, row)| row.describe(name))
             .chain(unmet.map(|name| format!("{name} misses its target")))
-            .chain(self.grounds.iter().flat_map(Grounds::caveats))
+            .chain(self.rationale.iter().flat_map(Rationale::caveats))
             .collect();
         if details.is_empty() {
             self.status.to_string()
@@ -97,9 +98,9 @@ impl Case {
     pub fn judge_stored(&self, content: &str) -> Option<Measurement> {
         let stored = self.played.get(content).filter(|it| it.figures.can_answer(&self.question))?;
         let mut comparison = stored.figures.judge(&self.question);
-        let reasons = comparison.grounds.reason.into_iter();
+        let reasons = comparison.rationale.reason.into_iter();
         let reasons = reasons.chain(["these very files were measured before".into()]);
-        comparison.grounds.reason = Some(Vec::from_iter(reasons).join("; "));
+        comparison.rationale.reason = Some(Vec::from_iter(reasons).join("; "));
         let baseline = stored.playtest_before;
         Some(Measurement { item: self.item, baseline, comparison, to_keep: None })
     }

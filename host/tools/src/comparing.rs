@@ -12,7 +12,7 @@ use playcrew_sim::Level;
 use playcrew_studio::playtests::{self, Played};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Case, FeedbackId, Measurement, PlaytestId};
-use playcrew_verify::{Audited, Likeness, Trial};
+use playcrew_verify::{AuditResult, Difference, Trial};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -31,7 +31,7 @@ pub(crate) struct Side {
     level: Level,
     config: Config,
     findings: Vec<FindingRecord>,
-    left: Vec<String>,
+    search_gaps: Vec<String>,
 }
 
 impl Side {
@@ -40,20 +40,22 @@ impl Side {
         level.files = played.inputs.clone();
         let report = &played.report;
         let (config, findings) = (report.config.clone(), report.finding_records());
-        Self { level, config, findings, left: report.left().into() }.if_sound(&report.metrics)
+        Self { level, config, findings, search_gaps: report.search_gaps().into() }
+            .if_replayable(&report.metrics)
     }
 
     fn read(home: &Project, stored: &Stored) -> Result<Self> {
         let level = Level::read(stored.files(home)?, Some(&stored.scene))?;
         let (config, findings) = (stored.config.clone(), stored.findings.clone());
-        Self { level, config, findings, left: stored.left.clone() }.if_sound(&stored.metrics)
+        Self { level, config, findings, search_gaps: stored.left.clone() }
+            .if_replayable(&stored.metrics)
     }
 
     pub fn stored(project: &Project, id: PlaytestId) -> Result<Self> {
         project.view(|| Self::read(project, &Stored::load(project, id)?)).map_err(|it| it.at(id))
     }
 
-    fn if_sound(self, metrics: &Metrics) -> Result<Self> {
+    fn if_replayable(self, metrics: &Metrics) -> Result<Self> {
         match metrics.get("bot_faults") {
             _ if self.config.policy == Config::HUMAN => {
                 Err(Code::InvalidState.error("a person played it"))
@@ -67,7 +69,7 @@ impl Side {
         playtests::content_of(&self.level.files)
     }
 
-    /// The bot as it was then.
+    /// The bot as it was when the playtest was played.
     fn policy(&self, project: &Project) -> Result<Binary> {
         let (name, path) = (&self.config.policy, Kind::Policy.path(&self.config.policy)?);
         match self.level.files.get(&path) {
@@ -89,7 +91,7 @@ pub(crate) struct ComparisonJob<'a> {
     /// The error says why they cannot be played.
     sides: Result<[Side; 2]>,
     trial: Option<Trial>,
-    audits: Vec<Audited>,
+    audits: Vec<AuditResult>,
 }
 
 impl<'a> ComparisonJob<'a> {
@@ -104,34 +106,34 @@ impl<'a> ComparisonJob<'a> {
     }
 
     /// Whether only the bots or their settings differ.
-    fn is_of_one_level(&self) -> bool {
+    fn is_same_level(&self) -> bool {
         self.sides.as_ref().is_ok_and(|[before, after]| before.content() == after.content())
     }
 
-    fn open_trial(&self) -> Result<Trial> {
+    fn new_trial(&self) -> Result<Trial> {
         let [before, after] = self.sides.as_ref().map_err(Error::clone)?;
-        let is_one_level = self.is_of_one_level();
-        let settings_from = [before, if is_one_level { after } else { before }];
+        let is_same_level = self.is_same_level();
+        let settings_from = [before, if is_same_level { after } else { before }];
         let audits = settings_from.map(|it| it.is_an_audit(self.project));
         if audits[0] != audits[1] {
             return Err(Code::InvalidState.error("one is an audit, and the other is not"));
         }
         let bot = |side: &Side| match audits[0] {
-            true => Ok((side.config.for_the_seeker(), Kind::Policy.built_in("goal_seeker")?)),
+            true => Ok((side.config.for_goal_seeker(), Kind::Policy.built_in("goal_seeker")?)),
             false => side.policy(self.project).map(|it| (side.config.clone(), it)),
         };
         let [(old, old_bot), (new, new_bot)] = [bot(settings_from[0])?, bot(settings_from[1])?];
-        let is_one_bot = old_bot.bytes == new_bot.bytes
+        let is_same_bot = old_bot.bytes == new_bot.bytes
             && old.plays_like(&Config { seed: old.seed, runs: old.runs, ..new.clone() });
-        let likeness = match (is_one_level, is_one_bot) {
-            (false, _) => Likeness::OtherLevel,
-            (true, false) => Likeness::OtherBot,
-            (true, true) => Likeness::Same,
+        let difference = match (is_same_level, is_same_bot) {
+            (false, _) => Difference::Level,
+            (true, false) => Difference::Bot,
+            (true, true) => Difference::Nothing,
         };
         let first = Playtest::new(Arc::new(before.level.clone()), old, &old_bot)?;
         Ok(Trial::new(
             [first, Playtest::new(Arc::new(after.level.clone()), new, &new_bot)?],
-            likeness,
+            difference,
         ))
     }
 
@@ -142,7 +144,7 @@ impl<'a> ComparisonJob<'a> {
             ));
         }
         self.client.begin("Comparing");
-        let trial = self.trial.take().map_or_else(|| self.open_trial(), Ok)?;
+        let trial = self.trial.take().map_or_else(|| self.new_trial(), Ok)?;
         let (trial, [before, after]) =
             (self.trial.insert(trial), self.sides.as_ref().map_err(Error::clone)?);
         if !before.is_an_audit(self.project) {
@@ -156,10 +158,10 @@ impl<'a> ComparisonJob<'a> {
                 (!Renderer::is_off()).then_some(&mut frame_cost),
             );
         }
-        let as_stored = |side: &Side, metrics: &Metrics| Audited {
+        let as_stored = |side: &Side, metrics: &Metrics| AuditResult {
             metrics: metrics.clone(),
             findings: side.findings.clone(),
-            left: side.left.clone(),
+            search_gaps: side.search_gaps.clone(),
         };
         if self.audits.is_empty() {
             let audit = |seed| match (Config { seed, ..before.config.clone() }) {
@@ -169,8 +171,9 @@ impl<'a> ComparisonJob<'a> {
                 config => {
                     let level = TestLevel::new(Arc::new(after.level.clone()), config)?;
                     let report = playcrew_search::audit(&level, self.client)?;
-                    let (findings, left) = (report.finding_records(), report.left().into());
-                    Ok(Audited { metrics: report.metrics, findings, left })
+                    let (findings, search_gaps) =
+                        (report.finding_records(), report.search_gaps().into());
+                    Ok(AuditResult { metrics: report.metrics, findings, search_gaps })
                 }
             };
             let seeds = [before.config.seed, before.config.fresh_seed()];
@@ -180,7 +183,7 @@ impl<'a> ComparisonJob<'a> {
         trial.measure_audits(question, &first, &self.audits, self.client)
     }
 
-    /// With the figures that it rests on, if both sides could be played.
+    /// The comparison, and the figures behind it if both sides could be played.
     fn judge(&mut self, question: &Question) -> Result<(Comparison, Option<Figures>)> {
         match self.play(question) {
             Ok(figures) => Ok((figures.judge(question), Some(figures))),
@@ -197,7 +200,7 @@ impl<'a> ComparisonJob<'a> {
     }
 
     pub fn measure(&mut self, case: &Case) -> Result<Measurement> {
-        let is_unchanged = self.is_of_one_level();
+        let is_unchanged = self.is_same_level();
         if is_unchanged && case.question.lead() == "est_fps" {
             let why = "only textures can differ, and a playtest stores none";
             let comparison = Comparison::unconfirmed(&case.question, self.figures.each_ref(), why);
@@ -219,15 +222,16 @@ impl<'a> ComparisonJob<'a> {
             return Ok(measurement);
         }
         let (comparison, figures) = self.judge(&case.question)?;
-        // A level played against itself has not had its chance against the true baseline.
+        // Do not store the figures of a level played against itself, since they say nothing about
+        // the real baseline.
         let to_keep = content.zip(figures).filter(|_| !is_unchanged);
         Ok(Measurement { item: case.item, baseline: case.baseline, comparison, to_keep })
     }
 }
 
 impl Workbench {
-    /// How a playtest stands against another of this project, or one in an exported folder. Both
-    /// are played with the baseline's settings.
+    /// Compares a playtest with a baseline from this project or from an exported folder. Both are
+    /// played with the baseline's settings.
     pub fn against_baseline(
         &self,
         (home, baseline): (&Project, &Stored),
@@ -276,25 +280,31 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
     let Some(mut case) = case else { return Ok(Reply::new(summary, data)) };
 
     // Otherwise an easier bot, or the pair the wrong way round, could verify a fix.
-    let are_alike =
-        old.config.settle(&mut Vec::new())?.plays_like(&new.config.settle(&mut Vec::new())?);
+    let has_same_settings = old
+        .config
+        .into_config(&mut Vec::new())?
+        .plays_like(&new.config.into_config(&mut Vec::new())?);
     let mut replay = None;
     if let [Ok(first), _] = sides
-        && (after < before || job.is_of_one_level() && !are_alike)
+        && (after < before || job.is_same_level() && !has_same_settings)
     {
         client.begin("Playing");
         let level = call.bench.level()?;
-        let played =
-            replay.insert(call.play_out(level.clone(), first.config.clone(), Vec::new(), None)?);
+        let played = replay.insert(call.run_playtest(
+            level.clone(),
+            first.config.clone(),
+            Vec::new(),
+            None,
+        )?);
         let figures = [old.metrics, played.report.metrics.clone()];
         job = ComparisonJob::new(project, client, [Ok(first), Side::of(&level, played)], figures);
         summary += &format!(" The level as it is now was played with the settings of {before}.");
     }
     // Undoing a later change is no fix either.
-    let at_first =
+    let original_baseline =
         case.baseline.filter(|id| *id < before).map(|id| (id, Side::stored(project, id)));
     case.baseline = Some(before);
-    if let (Some((id, Ok(first))), Ok([_, last])) = (at_first, &job.sides)
+    if let (Some((id, Ok(first))), Ok([_, last])) = (original_baseline, &job.sides)
         && first.content() == last.content()
     {
         let sides = [Ok(first), Ok(last.clone())];

@@ -115,12 +115,14 @@ impl LiveGame {
 
     /// An editor for the running scene, or `None` while editing.
     pub fn editor(&mut self) -> Option<Editor> {
-        self.running.as_mut().map(|(path, world)| Editor::of_scene(path.clone(), world.scene_now()))
+        self.running
+            .as_mut()
+            .map(|(path, world)| Editor::of_scene(path.clone(), world.current_scene()))
     }
 
     pub fn adopt(&mut self, editor: &Editor, inputs: &mut Inputs) -> Result<()> {
         self.running.as_mut().map_or(Ok(()), |(path, world)| {
-            world.adopt(editor.scene().clone(), path.as_str(), inputs)
+            world.apply_edits(editor.scene().clone(), path.as_str(), inputs)
         })
     }
 }

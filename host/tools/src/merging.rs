@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 
 use crate::call::Call;
 use crate::illustrator::Illustrator;
-use crate::playtests::{Shots, keep};
+use crate::playtests::{ImageArguments, store_and_reply};
 use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench, arguments};
 
@@ -30,31 +30,31 @@ struct Merge {
     /// Each shard's playtest.
     shards: Vec<PlaytestId>,
     #[serde(flatten)]
-    shots: Shots,
+    images: ImageArguments,
 }
 
-/// What it is called, the folder that holds its files, and its report.
+/// A shard's name, the project that holds its files, and its report.
 pub type Source<'a> = (String, &'a Project, Stored);
 
-fn merge_stored(call: &Call, Merge { shards, shots }: Merge) -> Result<Reply> {
+fn merge_stored(call: &Call, Merge { shards, images }: Merge) -> Result<Reply> {
     let load = |id: PlaytestId| Ok((id.to_string(), call.project, Stored::load(call.project, id)?));
     merge(
         call,
         &call.project.view(|| shards.into_iter().map(load).collect::<Result<Vec<_>>>())?,
-        &shots,
+        &images,
     )
 }
 
-fn merge(call: &Call, shards: &[Source], shots: &Shots) -> Result<Reply> {
+fn merge(call: &Call, shards: &[Source], images: &ImageArguments) -> Result<Reply> {
     let (name, home, first) =
         shards.first().ok_or_else(|| Code::InvalidArguments.error("give the shards"))?;
-    let read = |(own, home, stored): &Source| {
+    let read = |(shard_name, home, stored): &Source| {
         if let Some(what) = stored.difference(first) {
             return Err(Code::InvalidArguments
-                .error(format!("{own} and {name} differ in {what}"))
+                .error(format!("{shard_name} and {name} differ in {what}"))
                 .hint("play every shard from the same files, with the same flags"));
         }
-        home.view(|| stored.part(home)).map_err(|it| it.at(own))
+        home.view(|| stored.part(home)).map_err(|it| it.at(shard_name))
     };
     let parts = shards.iter().map(read).collect::<Result<Vec<_>>>()?;
     let level = home.view(|| Level::read(first.files(home)?, Some(&first.scene)))?;
@@ -63,13 +63,18 @@ fn merge(call: &Call, shards: &[Source], shots: &Shots) -> Result<Reply> {
     let (report, visits) = level.merge(&parts)?;
     let illustrator = Illustrator::new(&level);
     illustrator.heatmap.add_visits(&visits);
-    keep(call, illustrator.finish(report, files, call.project, shots.pictures())?, shots)
+    store_and_reply(
+        call,
+        illustrator.finish(report, files, call.project, images.screenshot_options())?,
+        images,
+    )
 }
 
 impl Workbench {
-    /// For the human, since the shards may lie outside the project. `shots` is as for `playtest_merge`.
-    pub fn merge(&self, shards: &[Source], shots: Json, client: &dyn Client) -> Result<Reply> {
+    /// Merges shards that may lie outside the project, so only a person may call it. `images` holds
+    /// the picture arguments of `playtest_merge`.
+    pub fn merge(&self, shards: &[Source], images: Json, client: &dyn Client) -> Result<Reply> {
         let call = Call::new(self, Actor::human("user"), None, client);
-        merge(&call, shards, &arguments::typed(shots)?)
+        merge(&call, shards, &arguments::typed(images)?)
     }
 }

@@ -26,7 +26,7 @@ use crate::{Reply, Tool, arguments, schema};
 pub fn tools() -> Vec<Tool> {
     vec![
         writes("playtest_run", run, "A bot plays a copy of the level. Returns metrics, findings and a heatmap, and stores the report. Edits nothing.").core(),
-        writes("playtest_audit", search_for_faults, "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Its `outcome` is `faults`, `clean` or `inconclusive`, and `left` says what it could not try. Each finding has a run for `playtest_replay`. Edits nothing."),
+        writes("playtest_audit", audit, "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Its `outcome` is `faults`, `clean` or `inconclusive`, and `left` says what it could not try. Each finding has a run for `playtest_replay`. Edits nothing."),
         ]
 }
 
@@ -37,7 +37,7 @@ pub struct Request {
     /// A member whose profile supplies the policy and persona. Default: the caller.
     agent: Option<String>,
     #[serde(flatten)]
-    pub shots: Shots,
+    pub images: ImageArguments,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -50,7 +50,7 @@ struct Sharded {
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
-pub struct Shots {
+pub struct ImageArguments {
     /// Attaches the heatmap. Default true.
     include_heatmap: Option<bool>,
     /// Default true. False also leaves the cost of drawing out of `est_fps`.
@@ -61,8 +61,8 @@ pub struct Shots {
     max_screenshots: Option<i64>,
 }
 
-impl Shots {
-    pub fn pictures(&self) -> Option<ScreenshotOptions> {
+impl ImageArguments {
+    pub fn screenshot_options(&self) -> Option<ScreenshotOptions> {
         self.screenshots.unwrap_or(!Renderer::is_off()).then(|| ScreenshotOptions {
             interval: self.screenshot_interval.unwrap_or(0.0).clamp(0.0, 600.0),
             most: self.max_screenshots.unwrap_or(8).clamp(0, 40) as usize,
@@ -77,8 +77,9 @@ pub fn check_arguments(given: Object) -> Result<Object> {
 }
 
 impl Call<'_> {
-    /// The settings that a request comes to, and warnings about it.
-    pub fn settle(
+    /// Applies the agent's profile and the defaults to a request. Returns the settings and any
+    /// warnings.
+    pub fn resolve_config(
         &self,
         request: Request,
         caller: Option<&Agent>,
@@ -92,11 +93,11 @@ impl Call<'_> {
             arguments.policy = arguments.policy.or(style.policy);
             arguments.persona = Some(arguments.persona.unwrap_or_default().or(style.persona));
         }
-        Ok((arguments.settle(&mut warnings)?, warnings))
+        Ok((arguments.into_config(&mut warnings)?, warnings))
     }
 
-    /// The level's files gain the bot's, if it is the project's own: it may be rebuilt before a
-    /// comparison, so it is stored with the playtest.
+    /// Sets up a playtest. A bot that belongs to the project is added to the level's files, so that
+    /// it is stored with the playtest: it may be rebuilt before a comparison.
     pub fn prepare(&self, level: &mut Level, config: Config) -> Result<Playtest> {
         let (policy, path) =
             (Kind::Policy.find(self.project, &config.policy)?, Kind::Policy.path(&config.policy)?);
@@ -106,7 +107,7 @@ impl Call<'_> {
         Playtest::new(Arc::new(level.clone()), config, &policy)
     }
 
-    pub fn play_out(
+    pub fn run_playtest(
         &self,
         mut level: Level,
         config: Config,
@@ -149,7 +150,7 @@ struct Audit {
     screenshots: Option<bool>,
 }
 
-fn search_for_faults(
+fn audit(
     call: &Call,
     Audit { seconds, seed, player, goal_radius, label, include_heatmap, screenshots }: Audit,
 ) -> Result<Reply> {
@@ -167,17 +168,21 @@ fn search_for_faults(
         label,
         ..Arguments::default()
     };
-    let shots = Shots { include_heatmap, screenshots, ..Shots::default() };
-    run(call, Sharded { request: Request { arguments, agent: None, shots }, shard: None })
+    let images = ImageArguments { include_heatmap, screenshots, ..ImageArguments::default() };
+    run(call, Sharded { request: Request { arguments, agent: None, images }, shard: None })
 }
 
 fn run(call: &Call, Sharded { mut request, shard }: Sharded) -> Result<Reply> {
-    let shots = std::mem::take(&mut request.shots);
-    let (config, warnings) = call.settle(request, call.member.as_ref())?;
+    let images = std::mem::take(&mut request.images);
+    let (config, warnings) = call.resolve_config(request, call.member.as_ref())?;
     call.client.begin("Playing");
     let mut level = call.bench.level()?;
     let Some(shard) = shard else {
-        return keep(call, call.play_out(level, config, warnings, shots.pictures())?, &shots);
+        return store_and_reply(
+            call,
+            call.run_playtest(level, config, warnings, images.screenshot_options())?,
+            &images,
+        );
     };
     level.warnings.extend(warnings);
     let playtest = call.prepare(&mut level, config)?;
@@ -185,13 +190,18 @@ fn run(call: &Call, Sharded { mut request, shard }: Sharded) -> Result<Reply> {
     let heatmap = &illustrator.heatmap;
     let report =
         playtest.play_shard(shard, call.client, |run| heatmap.add(run), || heatmap.visits())?;
-    keep(call, illustrator.finish(report, level.files, call.project, None)?, &shots)
+    store_and_reply(call, illustrator.finish(report, level.files, call.project, None)?, &images)
 }
 
-/// Stores it, and tells of it.
-pub(crate) fn keep(call: &Call, mut played: Played, shots: &Shots) -> Result<Reply> {
+/// Stores a playtest and builds the tool's reply.
+pub(crate) fn store_and_reply(
+    call: &Call,
+    mut played: Played,
+    images: &ImageArguments,
+) -> Result<Reply> {
     let id = call.change(|studio| studio.store_playtest(&mut played))?.id;
-    let (Played { report, heatmap, .. }, attaches) = (played, shots.include_heatmap != Some(false));
+    let (Played { report, heatmap, .. }, attaches_heatmap) =
+        (played, images.include_heatmap != Some(false));
     let mut runs = json::to_value(&report.runs);
     runs.as_array_mut()
         .into_iter()
@@ -210,5 +220,5 @@ pub(crate) fn keep(call: &Call, mut played: Played, shots: &Shots) -> Result<Rep
         json::merge(&mut data, json!(conclusion));
     }
     let reply = Reply::new(summary, data).rest_by("the report named in `files` has all of it");
-    Ok(reply.with_image(attaches.then_some(heatmap)))
+    Ok(reply.with_image(attaches_heatmap.then_some(heatmap)))
 }

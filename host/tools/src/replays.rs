@@ -17,7 +17,7 @@ use crate::call::Call;
 use crate::illustrator::Illustrator;
 use crate::{Reply, Tool, Workbench};
 
-/// What tells one outcome of a run from another.
+/// The fields of a run that are compared between the original and its replay.
 const OUTCOME: [&str; 8] = [
     "completed",
     "time_to_goal",
@@ -48,7 +48,8 @@ pub struct LoadedRun {
 }
 
 impl Workbench {
-    /// A stored run, with the level that it was played on or with today's.
+    /// Loads a stored run with the level that it was played on, or with the current level if
+    /// `is_current`.
     pub fn stored_run(&self, id: PlaytestId, run: usize, is_current: bool) -> Result<LoadedRun> {
         let (level, stored, replay) = self.project.view(|| {
             let stored = Stored::load(&self.project, id)?;

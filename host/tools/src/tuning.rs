@@ -49,7 +49,7 @@ fn search(call: &Call, Tune { params, targets, before, curve, request }: Tune) -
             .error(format!("give at least one target, and 1 to {MAX_PARAMETERS} params")));
     }
     let (mut level, (config, _)) =
-        (call.bench.level()?, call.settle(request, call.member.as_ref())?);
+        (call.bench.level()?, call.resolve_config(request, call.member.as_ref())?);
     let parameter = |it: &Param| Parameter::new(&level, &it.entity, &it.property, [it.min, it.max]);
     let parameters = params.iter().map(parameter).collect::<Result<Vec<_>>>()?;
     let playtest = call.prepare(&mut level, config)?;

@@ -1,9 +1,9 @@
-//! Names the changes that make figures better without making the game better.
+//! Finds the changes that improve the metrics without improving the game.
 
-mod blockage;
-mod harm;
-mod reach;
-mod shadow;
+mod hazard_effects;
+mod hazard_reach;
+mod playability;
+mod scripted_motion;
 
 use std::collections::BTreeSet;
 
@@ -16,57 +16,58 @@ use playcrew_project::json::to_value;
 use playcrew_results::point;
 use playcrew_scene::{Bounds, Entity, EntityId, EventClass};
 
-pub use blockage::blockage;
+pub use playability::unplayable_reason;
 
 const OTHER_TAGS: [&str; 3] = ["player", "checkpoint", "required"];
-/// Metres. Less is rounding, or a model that was exported again.
-const SLACK: f32 = 0.05;
-/// How many openings show where a goal or a start that is placed at random can be.
-const OPENINGS: u64 = 16;
-const MOST_LISTED: usize = 20;
+/// A difference of fewer metres than this comes from rounding, or from exporting a model again.
+const TOLERANCE: f32 = 0.05;
+/// How many seeds are sampled to find where a randomly placed goal or start can be.
+const SAMPLED_SEEDS: u64 = 16;
+const MAX_LISTED: usize = 20;
 
 /// A level before and after a change.
 #[derive(Clone, Copy)]
-struct Versions<'a> {
+struct LevelChange<'a> {
     before: &'a TestLevel,
     after: &'a TestLevel,
 }
 
-/// `runs` were played on the same seeds.
+/// Describes each change that alters what is being measured. Both sides' `runs` were played on the
+/// same seeds.
 pub fn check([before, after]: [&TestLevel; 2], runs: [&[PlayedRun]; 2]) -> Vec<String> {
-    let versions = Versions { before, after };
-    let mut changes = IndexSet::<String>::from_iter(versions.goals());
-    changes.extend(versions.start());
+    let change = LevelChange { before, after };
+    let mut changes = IndexSet::<String>::from_iter(change.goals());
+    changes.extend(change.start());
     let has_moved = !changes.is_empty();
-    changes.extend(versions.tags().chain(versions.event_classes()));
-    changes.extend(versions.disarmed(runs[0]));
-    changes.extend(versions.out_of_reach(runs));
-    // Watching would only tell of the same move again.
+    changes.extend(change.tags().chain(change.event_classes()));
+    changes.extend(change.disabled_hazards(runs[0]));
+    changes.extend(change.out_of_reach(runs));
+    // If a goal or the start has changed, replaying would only report that change again.
     if !has_moved {
-        changes.extend(versions.in_play(runs[1]));
+        changes.extend(change.scripted_changes(runs[1]));
     }
-    changes.into_iter().take(MOST_LISTED).collect()
+    changes.into_iter().take(MAX_LISTED).collect()
 }
 
-fn spot(place: Vec3) -> String {
+fn format_point(place: Vec3) -> String {
     to_value(point(place)).to_string().replace(',', ", ")
 }
 
-/// Adds a box to those that something has had, unless it is the last again.
-fn note(boxes: &mut Vec<Bounds>, now: Bounds) {
+/// Appends `now`, unless it equals the last box.
+fn push_if_changed(boxes: &mut Vec<Bounds>, now: Bounds) {
     if boxes.last().is_none_or(|last| (last.min, last.max) != (now.min, now.max)) {
         boxes.push(now);
     }
 }
 
-/// Where something was seen, over several seeds or ticks.
+/// The space that an entity and its centre covered, over several seeds or ticks.
 #[derive(Clone, Copy)]
-struct Range {
+struct Extent {
     all: Bounds,
     centres: Bounds,
 }
 
-impl Range {
+impl Extent {
     fn of(boxes: impl IntoIterator<Item = Bounds>) -> Option<Self> {
         let alone = |all: Bounds| Self { all, centres: Bounds::around(all.centre(), Vec3::ZERO) };
         let join = |a: Self, b: Self| Self {
@@ -76,14 +77,15 @@ impl Range {
         boxes.into_iter().map(alone).reduce(join)
     }
 
-    /// What wanders has more slack, since other luck takes it elsewhere.
-    fn is_like(self, later: Self, slack: f32) -> bool {
-        let apart = (self.all.min - later.all.min).abs().max((self.all.max - later.all.max).abs());
-        apart.cmple(self.centres.size() / 2.0 + slack).all()
+    /// An entity that moves about gets more tolerance, since other seeds take it elsewhere.
+    fn is_similar(self, later: Self, tolerance: f32) -> bool {
+        let difference =
+            (self.all.min - later.all.min).abs().max((self.all.max - later.all.max).abs());
+        difference.cmple(self.centres.size() / 2.0 + tolerance).all()
     }
 }
 
-fn opening_entity(level: &TestLevel, id: EntityId) -> Option<&Entity> {
+fn initial_entity(level: &TestLevel, id: EntityId) -> Option<&Entity> {
     level.rules.initial().scene().get(id)
 }
 
@@ -93,8 +95,8 @@ fn named_classes(level: &TestLevel, id: EntityId) -> Option<Vec<EventClass>> {
     Some(texts?.into_iter().flatten().map(|it| classify(it, level.game.settings())).collect())
 }
 
-/// Its goals or, with none, the triggers that may announce a win.
-fn finish_lines(level: &TestLevel) -> Vec<EntityId> {
+/// The level's goals or, if it has none, the triggers whose scripts may emit an objective event.
+fn goal_entities(level: &TestLevel) -> Vec<EntityId> {
     let may_announce = |it: &&Entity| {
         it.components.collider.as_ref().is_some_and(|collider| collider.is_trigger)
             && named_classes(level, it.id).is_some_and(|all| all.contains(&EventClass::Objective))
@@ -106,42 +108,47 @@ fn finish_lines(level: &TestLevel) -> Vec<EntityId> {
 }
 
 /// The boxes that `read` gives at the start of the level, over several seeds.
-fn over_seeds(level: &TestLevel, read: impl Fn(&dyn Observation) -> Bounds) -> Option<Range> {
+fn extent_over_seeds(
+    level: &TestLevel,
+    read: impl Fn(&dyn Observation) -> Bounds,
+) -> Option<Extent> {
     let first_tick = |seed| {
         let mut session = level.game.reset(level.config.fresh_seed() + seed);
         session.step();
         read(session.observe())
     };
-    Range::of((0..OPENINGS).map(first_tick))
+    Extent::of((0..SAMPLED_SEEDS).map(first_tick))
 }
 
-impl Versions<'_> {
-    /// What an entity has become. Ids shift when a file is written anew, and names when it is edited.
-    fn successor(&self, old: &Entity) -> Option<&Entity> {
+impl LevelChange<'_> {
+    /// The entity of the later level that corresponds to `old`. Neither id nor name is enough
+    /// alone: ids shift when a file is rewritten, and names can be edited.
+    fn counterpart(&self, old: &Entity) -> Option<&Entity> {
         let (by_id, scene) =
-            (opening_entity(self.after, old.id), self.after.rules.initial().scene());
+            (initial_entity(self.after, old.id), self.after.rules.initial().scene());
         let is_new =
             |it: &&Entity| self.before.rules.initial().scene().matches(&it.name).is_empty();
-        let is_gone_elsewhere = |it: &&Entity| {
+        let has_new_id = |it: &&Entity| {
             it.name == old.name
-                && opening_entity(self.before, it.id).is_none_or(|was| was.name != it.name)
+                && initial_entity(self.before, it.id).is_none_or(|was| was.name != it.name)
         };
         (by_id.filter(|it| it.name == old.name))
-            .or_else(|| scene.iter().find(is_gone_elsewhere))
+            .or_else(|| scene.iter().find(has_new_id))
             .or(by_id.filter(is_new))
     }
 
-    /// Each goal that is still one, by its ids before and after.
+    /// The ids, before and after, of each goal that is still a goal.
     fn kept_goals(&self) -> Vec<[EntityId; 2]> {
-        let later = finish_lines(self.after);
+        let later = goal_entities(self.after);
         let kept = |id| {
-            let new = self.successor(opening_entity(self.before, id)?)?;
+            let new = self.counterpart(initial_entity(self.before, id)?)?;
             later.contains(&new.id).then_some([id, new.id])
         };
-        finish_lines(self.before).into_iter().filter_map(kept).collect()
+        goal_entities(self.before).into_iter().filter_map(kept).collect()
     }
 
-    /// Both boxes, if they differ by more than the seed makes them.
+    /// The entity's boxes before and after, if they differ by more than the choice of seed
+    /// explains.
     fn moved(
         &self,
         ids: [EntityId; 2],
@@ -149,11 +156,11 @@ impl Versions<'_> {
     ) -> Option<[Bounds; 2]> {
         let sides = [(self.before, ids[0]), (self.after, ids[1])];
         let boxes = sides.map(|(level, id)| read(level.rules.initial(), id));
-        let are_alike = |[was, is]: [Option<Range>; 2]| {
-            was.zip(is).is_some_and(|(was, is)| was.is_like(is, SLACK))
+        let are_alike = |[was, is]: [Option<Extent>; 2]| {
+            was.zip(is).is_some_and(|(was, is)| was.is_similar(is, TOLERANCE))
         };
-        let spreads = || sides.map(|(level, id)| over_seeds(level, |it| read(it, id)));
-        (!are_alike(boxes.map(|it| Range::of([it]))) && !are_alike(spreads())).then_some(boxes)
+        let spreads = || sides.map(|(level, id)| extent_over_seeds(level, |it| read(it, id)));
+        (!are_alike(boxes.map(|it| Extent::of([it]))) && !are_alike(spreads())).then_some(boxes)
     }
 
     fn goals(&self) -> Vec<String> {
@@ -162,22 +169,22 @@ impl Versions<'_> {
             [(0, self.before, "is no longer a goal"), (1, self.after, "is a new goal")]
         {
             let others =
-                finish_lines(level).into_iter().filter(|id| kept.iter().all(|it| it[side] != *id));
+                goal_entities(level).into_iter().filter(|id| kept.iter().all(|it| it[side] != *id));
             changes.extend(others.map(|id| format!("{} {what}", level.rules.name(id))));
         }
         for ids in kept {
             let Some([was, is]) = self.moved(ids, |it, id| it.bounds(id)) else { continue };
             let name = self.before.rules.name(ids[0]);
-            changes.push(match was.size().abs_diff_eq(is.size(), SLACK) {
+            changes.push(match was.size().abs_diff_eq(is.size(), TOLERANCE) {
                 true => format!(
                     "the goal {name} has moved from {} to {}",
-                    spot(was.centre()),
-                    spot(is.centre())
+                    format_point(was.centre()),
+                    format_point(is.centre())
                 ),
                 false => format!(
                     "the goal {name} has changed its size from {} to {}",
-                    spot(was.size()),
-                    spot(is.size())
+                    format_point(was.size()),
+                    format_point(is.size())
                 ),
             });
         }
@@ -189,12 +196,16 @@ impl Versions<'_> {
             Bounds::around(state.scene().world_position(id), Vec3::ZERO)
         };
         let [was, is] = self.moved([self.before.player()?, self.after.player()?], at)?;
-        Some(format!("the start has moved from {} to {}", spot(was.min), spot(is.min)))
+        Some(format!(
+            "the start has moved from {} to {}",
+            format_point(was.min),
+            format_point(is.min)
+        ))
     }
 
     fn tags(&self) -> impl Iterator<Item = String> {
         let scene = self.before.rules.initial().scene();
-        let kept = scene.active().filter_map(|old| Some((old, self.successor(old)?)));
+        let kept = scene.active().filter_map(|old| Some((old, self.counterpart(old)?)));
         kept.flat_map(|(old, new)| {
             let tags = GOAL_TAGS.into_iter().chain(HAZARD_TAGS).chain(OTHER_TAGS);
             tags.filter(|tag| old.has_tag(tag) != new.has_tag(tag)).map(|tag| {

@@ -5,4 +5,4 @@ mod integrity;
 mod trial;
 pub mod tune;
 
-pub use trial::{Audited, FrameCost, Likeness, Trial};
+pub use trial::{AuditResult, Difference, FrameCost, Trial};

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use playcrew_playtest::{PlayedRun, Playtest};
 use playcrew_project::{Error, Progress, Result};
 use playcrew_results::{
-    Curve, CurvePoint, Metrics, Number, OwnMeasure, Target, Targets, statistics,
+    Curve, CurvePoint, FindingMetric, Metrics, Number, Target, Targets, statistics,
 };
 use playcrew_scene::Scene;
 use serde_json::Value as Json;
@@ -20,27 +20,28 @@ pub use parameter::Parameter;
 
 const STEPS: u32 = 8;
 const REFINEMENTS: u32 = 2;
-const MOST_CHANGES: usize = 3;
-/// Means of figures that are never negative, so that some runs can prove the mean of all too high.
-const ADDING_UP: [&str; 4] = ["deaths", "fails", "stuck_seconds", "quit_rate"];
-const LEAST_SEARCH_RUNS: u32 = 12;
-const CHECKING_RUNS: u32 = 32;
+const MAX_CHANGES: usize = 3;
+/// These metrics are means of values that are never negative, so a part of the runs can prove that
+/// the mean of all is too high.
+const CUMULATIVE_METRICS: [&str; 4] = ["deaths", "fails", "stuck_seconds", "quit_rate"];
+const MIN_SEARCH_RUNS: u32 = 12;
+const VALIDATION_RUNS: u32 = 32;
 pub const FRESH_RUNS: u32 = 128;
-/// How many settings are put to fresh seeds before the search gives up.
-const MOST_CONFIRMATIONS: u64 = 5;
+/// How many settings are tested on fresh seeds before the search gives up.
+const MAX_CONFIRMATIONS: u64 = 5;
 /// A setting must also hold on these seeds, which are far from the playtest's own.
-const CHECKING_SEEDS: u64 = 1_000_000;
-/// The figures that are reported come from seeds that had no say in the choice.
+const VALIDATION_SEEDS: u64 = 1_000_000;
+/// The reported metrics come from these seeds, which did not influence the choice.
 const FRESH_SEEDS: u64 = 1_500_000;
 /// A change that is not enough is built on only if it leaves at most this much of the shortfall.
-const WORTH_KEEPING: f64 = 0.75;
+const MAX_REMAINING_SHORTFALL: f64 = 0.75;
 
 pub struct Tuning {
-    /// On fresh seeds too.
+    /// Whether the targets are met, on fresh seeds too.
     pub met: bool,
     /// A value for each parameter: the ones that meet the targets, else the best that were found.
     pub values: Vec<f64>,
-    /// On seeds that the search did not use.
+    /// The metrics with those values, on seeds that the search did not use.
     pub after: Metrics,
     /// Where those seeds begin, counted from the playtest's own.
     fresh_seeds: u64,
@@ -52,7 +53,7 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// The first parameter that was turned, else the first of all.
+    /// The index of the first parameter that was changed, or 0 if none was.
     pub fn main_parameter(&self, parameters: &[Parameter]) -> usize {
         parameters
             .iter()
@@ -71,11 +72,11 @@ struct Search<'a> {
     baseline: Metrics,
     baseline_runs: Vec<PlayedRun>,
     /// Why the first setting that met the targets did not count.
-    refusal: Vec<String>,
+    rejection_reasons: Vec<String>,
     /// Each setting tried, and how far short it fell.
     tried: Vec<(Vec<f64>, f64)>,
     /// Each setting that has only the first half of its runs so far.
-    begun: Vec<(Vec<f64>, Vec<PlayedRun>)>,
+    half_played: Vec<(Vec<f64>, Vec<PlayedRun>)>,
 }
 
 pub fn search(
@@ -98,30 +99,31 @@ pub fn search(
     let mut seeds = FRESH_SEEDS;
     let (values, after, met) = loop {
         let (values, shortfall) = search.descend(&original)?;
-        let fresh = search.apart(&search.variant(&values)?, seeds, FRESH_RUNS)?;
+        let fresh = search.measure(&search.variant(&values)?, seeds, FRESH_RUNS)?;
         let missed = search.shortfall(&fresh);
-        let was_the_last = seeds == FRESH_SEEDS + (MOST_CONFIRMATIONS - 1) * u64::from(FRESH_RUNS);
+        let was_the_last = seeds == FRESH_SEEDS + (MAX_CONFIRMATIONS - 1) * u64::from(FRESH_RUNS);
         if shortfall > 0.0 || missed == 0.0 || was_the_last {
             break (values, fresh, shortfall == 0.0 && missed == 0.0);
         }
-        // It passed by luck, so the search goes on beyond it. These seeds have now had a say.
+        // The setting passed by luck, so the search goes on. These seeds have now influenced it, so
+        // the next test uses new ones.
         search.tried.iter_mut().filter(|it| it.0 == values).for_each(|it| it.1 = missed);
         seeds += u64::from(FRESH_RUNS);
     };
     let tuned = search.scene(&values)?;
-    let turned = parameters
+    let adjusted = parameters
         .iter()
         .zip(&values)
         .filter(|(parameter, value)| met && parameter.value != **value);
-    let operations = turned
+    let operations = adjusted
         .filter_map(|(parameter, _)| Some(parameter.operation(tuned.get(parameter.entity)?)))
         .collect();
-    let trials = search.tried.len() + search.begun.len();
-    let integrity = if met { Vec::new() } else { search.refusal };
+    let trials = search.tried.len() + search.half_played.len();
+    let integrity = if met { Vec::new() } else { search.rejection_reasons };
     Ok(Tuning { met, values, after, fresh_seeds: seeds, trials, operations, integrity })
 }
 
-/// The level as it was, on the seeds of the tuning's `after`.
+/// The metrics of the unchanged level, on the same seeds as the tuning's `after`.
 pub fn before(
     playtest: &Playtest,
     parameters: &[Parameter],
@@ -131,7 +133,7 @@ pub fn before(
     if parameters.iter().map(|parameter| &parameter.value).eq(&tuning.values) {
         return Ok(tuning.after.clone());
     }
-    Search::new(playtest, parameters, targets, progress).apart(
+    Search::new(playtest, parameters, targets, progress).measure(
         playtest,
         tuning.fresh_seeds,
         FRESH_RUNS,
@@ -150,13 +152,14 @@ pub fn curve(
     let Parameter { min, max, value: current, .. } = parameters[index];
     let steps = (0..=STEPS)
         .map(|step| Number::of(min + (max - min) * f64::from(step) / f64::from(STEPS)).0);
-    let mut stops = Vec::from_iter(steps.chain([tuning.values[index]]));
-    stops.sort_by(f64::total_cmp);
-    stops.dedup();
+    let mut sample_values = Vec::from_iter(steps.chain([tuning.values[index]]));
+    sample_values.sort_by(f64::total_cmp);
+    sample_values.dedup();
     let point = |value| {
         let mut values = tuning.values.clone();
         values[index] = value;
-        let mut metrics = search.apart(&search.variant(&values)?, CHECKING_SEEDS, CHECKING_RUNS)?;
+        let mut metrics =
+            search.measure(&search.variant(&values)?, VALIDATION_SEEDS, VALIDATION_RUNS)?;
         metrics.0.retain(|name, _| targets.0.contains_key(name));
         Ok(CurvePoint { value: Number(value), metrics })
     };
@@ -165,7 +168,7 @@ pub fn curve(
         current,
         tuned: tuning.met.then_some(tuning.values[index]),
         range: [min, max],
-        points: stops.into_iter().map(point).collect::<Result<_>>()?,
+        points: sample_values.into_iter().map(point).collect::<Result<_>>()?,
     })
 }
 
@@ -176,7 +179,7 @@ impl<'a> Search<'a> {
         targets: &'a Targets,
         progress: &'a dyn Progress,
     ) -> Self {
-        let (baseline, baseline_runs, refusal, tried, begun) = Default::default();
+        let (baseline, baseline_runs, rejection_reasons, tried, half_played) = Default::default();
         Self {
             playtest,
             parameters,
@@ -184,30 +187,30 @@ impl<'a> Search<'a> {
             progress,
             baseline,
             baseline_runs,
-            refusal,
+            rejection_reasons,
             tried,
-            begun,
+            half_played,
         }
     }
 
     /// The best setting that a few changes reach, and how far short it falls.
     fn descend(&mut self, original: &[f64]) -> Result<(Vec<f64>, f64)> {
         let (mut values, mut shortfall) = (original.to_vec(), self.try_values(original)?);
-        for _ in 0..MOST_CHANGES {
+        for _ in 0..MAX_CHANGES {
             if shortfall == 0.0 {
                 break;
             }
-            let (better, less) = self.best_change(&values)?;
-            if less > shortfall * WORTH_KEEPING || less.is_infinite() {
+            let (better, new_shortfall) = self.best_change(&values)?;
+            if new_shortfall > shortfall * MAX_REMAINING_SHORTFALL || new_shortfall.is_infinite() {
                 break;
             }
-            (values, shortfall) = (better, less);
+            (values, shortfall) = (better, new_shortfall);
         }
         Ok((values, shortfall))
     }
 
     fn search_runs(&self) -> u32 {
-        self.playtest.config.runs.max(LEAST_SEARCH_RUNS)
+        self.playtest.config.runs.max(MIN_SEARCH_RUNS)
     }
 
     fn scene(&self, values: &[f64]) -> Result<Scene> {
@@ -218,10 +221,9 @@ impl<'a> Search<'a> {
             .zip(values)
             .filter(|(parameter, value)| parameter.value != **value)
         {
-            scene
-                .get_mut(parameter.entity)
-                .map(|entity| parameter.set(entity, *value))
-                .transpose()?;
+            if let Some(entity) = scene.get_mut(parameter.entity) {
+                parameter.set(entity, *value)?;
+            }
         }
         Ok(scene)
     }
@@ -246,17 +248,17 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// With those of one cause or place that the targets name.
+    /// The runs' metrics, including those for a single cause or place that the targets name.
     fn metrics(&self, playtest: &Playtest, played: &[PlayedRun]) -> Metrics {
         let mut metrics = playtest.metrics(played);
-        for own in self.targets.0.keys().filter_map(|it| OwnMeasure::of_metric(it)) {
+        for own in self.targets.0.keys().filter_map(|it| FindingMetric::of_metric(it)) {
             let amounts = Vec::from_iter(played.iter().map(|it| own.amount_in(&it.run)));
             metrics.0.insert(own.metric, statistics::mean(&amounts).map(Number::of));
         }
         metrics
     }
 
-    fn apart(&self, playtest: &Playtest, offset: u64, runs: u32) -> Result<Metrics> {
+    fn measure(&self, playtest: &Playtest, offset: u64, runs: u32) -> Result<Metrics> {
         Ok(self.metrics(playtest, &self.play(playtest, offset, runs)?))
     }
 
@@ -266,7 +268,7 @@ impl<'a> Search<'a> {
             .tried
             .iter()
             .map(|it| &it.0)
-            .chain(self.begun.iter().map(|it| &it.0))
+            .chain(self.half_played.iter().map(|it| &it.0))
             .any(|it| it == values);
         if !is_known {
             let variant = self.variant(values)?;
@@ -275,11 +277,12 @@ impl<'a> Search<'a> {
                 self.metrics(&variant, &played),
                 played.len() as f64 / f64::from(self.search_runs()),
             );
-            self.begun.push((values.into(), played));
+            self.half_played.push((values.into(), played));
             let is_missed = |(name, target): (&String, &Target)| {
-                let adds_up = ADDING_UP.contains(&&**name) || OwnMeasure::of_metric(name).is_some();
+                let is_cumulative = CUMULATIVE_METRICS.contains(&&**name)
+                    || FindingMetric::of_metric(name).is_some();
                 let both = so_far.get(name).zip(target.limits(name).1);
-                adds_up && both.is_some_and(|(mean, most)| mean * share > most + 1e-3)
+                is_cumulative && both.is_some_and(|(mean, most)| mean * share > most + 1e-3)
             };
             if self.targets.0.iter().any(is_missed) {
                 return Ok(false);
@@ -301,21 +304,21 @@ impl<'a> Search<'a> {
             return Ok(*known);
         }
         let mut played: Vec<_> = self
-            .begun
+            .half_played
             .extract_if(.., |(it, _)| it == values)
             .flat_map(|(_, played)| played)
             .collect();
         let variant = self.variant(values)?;
-        let begun = played.len() as u32;
-        played.extend(self.play(&variant, begun.into(), self.search_runs() - begun)?);
+        let half_played = played.len() as u32;
+        played.extend(self.play(&variant, half_played.into(), self.search_runs() - half_played)?);
         let mut shortfall = self.confirmed_shortfall(&variant, &played)?;
         if shortfall == 0.0 {
-            let objections = self.objections(&variant, &played)?;
-            if !objections.is_empty() {
+            let integrity_problems = self.integrity_problems(&variant, &played)?;
+            if !integrity_problems.is_empty() {
                 shortfall = f64::INFINITY;
             }
-            if self.refusal.is_empty() {
-                self.refusal = objections;
+            if self.rejection_reasons.is_empty() {
+                self.rejection_reasons = integrity_problems;
             }
         }
         self.tried.push((values.into(), shortfall));
@@ -323,11 +326,11 @@ impl<'a> Search<'a> {
     }
 
     /// What would keep a verdict on this setting from `improved`.
-    fn objections(&self, variant: &Playtest, played: &[PlayedRun]) -> Result<Vec<String>> {
+    fn integrity_problems(&self, variant: &Playtest, played: &[PlayedRun]) -> Result<Vec<String>> {
         let (levels, runs) =
             ([&self.playtest.level, &variant.level], [&self.baseline_runs[..], played]);
         let mut all = integrity::check(levels, runs);
-        all.extend(integrity::blockage(levels, runs, Some(self.progress))?);
+        all.extend(integrity::unplayable_reason(levels, runs, Some(self.progress))?);
         Ok(all)
     }
 
@@ -345,13 +348,14 @@ impl<'a> Search<'a> {
             shortfall = self.shortfall(&own);
         }
         if shortfall == 0.0 {
-            shortfall = self.shortfall(&self.apart(variant, CHECKING_SEEDS, CHECKING_RUNS)?);
+            shortfall =
+                self.shortfall(&self.measure(variant, VALIDATION_SEEDS, VALIDATION_RUNS)?);
         }
         Ok(shortfall)
     }
 
-    /// The parameters that are still as they were: each alone, and then together by name.
-    fn moves(&self, from: &[f64]) -> Vec<Vec<usize>> {
+    /// The groups of unchanged parameters to try: each alone, and then all that share a name.
+    fn parameter_groups(&self, from: &[f64]) -> Vec<Vec<usize>> {
         let free = (0..self.parameters.len())
             .filter(|index| from[*index] == self.parameters[*index].value);
         let mut by_name = IndexMap::<_, Vec<_>>::new();
@@ -362,28 +366,32 @@ impl<'a> Search<'a> {
             .collect()
     }
 
-    fn turned(&self, from: &[f64], group: &[usize], share: f64) -> Vec<f64> {
+    fn adjusted(&self, from: &[f64], group: &[usize], share: f64) -> Vec<f64> {
         let value = |index| {
-            if group.contains(&index) { self.parameters[index].turned(share) } else { from[index] }
+            if group.contains(&index) {
+                self.parameters[index].adjusted(share)
+            } else {
+                from[index]
+            }
         };
         (0..from.len()).map(value).collect()
     }
 
     fn best_change(&mut self, from: &[f64]) -> Result<(Vec<f64>, f64)> {
-        let (moves, stride) = (self.moves(from), 1.0 / f64::from(STEPS));
-        let turns = (1..=STEPS).flat_map(|step| {
-            moves.iter().flat_map(move |group| {
+        let (parameter_groups, stride) = (self.parameter_groups(from), 1.0 / f64::from(STEPS));
+        let candidates = (1..=STEPS).flat_map(|step| {
+            parameter_groups.iter().flat_map(move |group| {
                 [-stride, stride].map(|stride| (group, stride, stride * f64::from(step)))
             })
         });
-        for (group, stride, share) in turns.clone() {
-            if self.meets_targets(&self.turned(from, group, share))? {
+        for (group, stride, share) in candidates.clone() {
+            if self.meets_targets(&self.adjusted(from, group, share))? {
                 return Ok((self.refine(from, group, share - stride, share)?, 0.0));
             }
         }
         let mut best = (from.to_vec(), f64::INFINITY);
-        for (group, _, share) in turns {
-            let values = self.turned(from, group, share);
+        for (group, _, share) in candidates {
+            let values = self.adjusted(from, group, share);
             let shortfall = self.try_values(&values)?;
             if shortfall < best.1 {
                 best = (values, shortfall);
@@ -392,6 +400,7 @@ impl<'a> Search<'a> {
         Ok(best)
     }
 
+    /// Bisects between a change that is too small and one that is enough.
     fn refine(
         &mut self,
         from: &[f64],
@@ -401,9 +410,13 @@ impl<'a> Search<'a> {
     ) -> Result<Vec<f64>> {
         for _ in 0..REFINEMENTS {
             let between = (too_little + enough) / 2.0;
-            let is_enough = self.meets_targets(&self.turned(from, group, between))?;
-            *if is_enough { &mut enough } else { &mut too_little } = between;
+            let is_enough = self.meets_targets(&self.adjusted(from, group, between))?;
+            if is_enough {
+                enough = between;
+            } else {
+                too_little = between;
+            }
         }
-        Ok(self.turned(from, group, enough))
+        Ok(self.adjusted(from, group, enough))
     }
 }

@@ -23,7 +23,7 @@ fn load_level(bench: &Workbench, options: &Options) -> Result<OpenLevel> {
     }
     let seed = options.seed.or(Some(level.state.scene.seed));
     let arguments = Arguments { policy: Some(Config::HUMAN.into()), seed, ..Arguments::default() };
-    OpenLevel::new(level, arguments.settle(&mut Vec::new())?, &options.display)
+    OpenLevel::new(level, arguments.into_config(&mut Vec::new())?, &options.display)
 }
 
 /// Must be called on the main thread, since only that one may open a window.

@@ -43,7 +43,11 @@ fn trace(world: &mut World, ticks: u32) -> Vec<String> {
             Vec::from_iter(world.state.messages.drain(..).map(|it| (it.origin.is_some(), it.text)));
         assert!(said.iter().all(|(is_from_script, _)| *is_from_script), "{said:?}");
         let entities = Vec::from_iter(world.state.scene.iter().map(|it| {
-            (it.parent(), it.components.transform.clone(), world.state.relocations.furthest(it.id))
+            (
+                it.parent(),
+                it.components.transform.clone(),
+                world.state.relocations.longest_move(it.id),
+            )
         }));
         format!("{said:?} {entities:?} {:?}", world.vars(1))
     };

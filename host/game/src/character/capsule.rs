@@ -19,16 +19,17 @@ use crate::collision::{Collider, Colliders, Role};
 #[derive(Clone)]
 pub struct StoppedMover {
     pub entity: EntityId,
-    /// As it was when the character last had room. `None` if it has only just appeared.
+    /// The collider as it was when the character last had room. `None` if it has only just
+    /// appeared.
     pub collider: Option<Collider>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Proximity<'a> {
     pub collider: &'a Collider,
-    /// On the collider.
+    /// The nearest point on the collider.
     pub point: Vec3,
-    /// From the collider toward the capsule.
+    /// Points from the collider toward the capsule.
     pub normal: Vec3,
     /// Negative when they overlap.
     pub gap: f32,
@@ -39,17 +40,18 @@ struct Piece<'a> {
     collider: &'a Collider,
     triangle: Option<Triangle>,
     aabb: Aabb,
-    /// Of a triangle, else zero. It rules out much that a large triangle's box does not.
+    /// The triangle's normal, or zero for a convex collider. A plane test rejects many positions
+    /// that a large triangle's bounding box does not.
     normal: Vec3,
-    /// The last answer, since a move asks about one place several times.
+    /// Caches the last query, since a move asks about the same position several times.
     last: Cell<Option<(Vec3, Option<Nearest>)>>,
 }
 
-/// The piece's point nearest the axis, the way from it to the axis, and how far that is.
+/// The piece's closest point to the axis, the direction from it to the axis, and the distance.
 type Nearest = (Vec3, Vec3, f32);
 
 impl Piece<'_> {
-    fn placed(&self) -> (&Pose, &dyn Shape) {
+    fn pose_and_shape(&self) -> (&Pose, &dyn Shape) {
         match &self.triangle {
             Some(triangle) => (&Pose::IDENTITY, triangle),
             None => (&self.collider.pose, &*self.collider.shape),
@@ -59,14 +61,14 @@ impl Piece<'_> {
 
 pub struct CapsuleQuery<'a> {
     pub radius: f32,
-    /// From the centre to either end of the axis.
+    /// The distance from the centre to either end of the axis.
     pub half_axis: f32,
     pieces: Vec<Piece<'a>>,
 }
 
 impl<'a> CapsuleQuery<'a> {
-    /// Gathers what the character could meet within `reach` of its capsule, with the movers that
-    /// are `stopped` for it where they stopped.
+    /// Collects the shapes within `reach` of the character's capsule. The `stopped` movers are
+    /// taken where they stopped, and not where they are now.
     pub fn new(
         colliders: &'a Colliders,
         id: EntityId,
@@ -117,10 +119,10 @@ impl<'a> CapsuleQuery<'a> {
     pub fn around(&self, centre: Vec3, margin: f32) -> impl Iterator<Item = Proximity<'a>> {
         let (reach, half) = (self.radius + margin, Vec3::Y * self.half_axis);
         let is_near = move |it: &&Piece| {
-            let off_its_plane = it
+            let plane_distance = it
                 .triangle
                 .map_or(0.0, |own| it.normal.dot(centre - own.a).abs() - it.normal.dot(half).abs());
-            off_its_plane <= reach + 1e-3
+            plane_distance <= reach + 1e-3
                 && (it.aabb.mins - centre - half)
                     .max(centre - half - it.aabb.maxs)
                     .max(Vec3::ZERO)
@@ -138,11 +140,12 @@ impl<'a> CapsuleQuery<'a> {
         })
     }
 
-    /// Whether the straight way between two points meets a piece of an entity that `counts`.
-    pub fn is_blocked(&self, from: Vec3, to: Vec3, counts: impl Fn(EntityId) -> bool) -> bool {
+    /// Whether the line between two points hits an entity that `include` accepts.
+    pub fn is_blocked(&self, from: Vec3, to: Vec3, include: impl Fn(EntityId) -> bool) -> bool {
         let ray = Ray::new(from, to - from);
-        let pieces = self.pieces.iter().filter(|it| counts(it.collider.entity));
-        from != to && pieces.map(Piece::placed).any(|(at, it)| it.intersects_ray(at, &ray, 1.0))
+        let pieces = self.pieces.iter().filter(|it| include(it.collider.entity));
+        from != to
+            && pieces.map(Piece::pose_and_shape).any(|(at, it)| it.intersects_ray(at, &ray, 1.0))
     }
 
     /// The height and the normal of the first surface under `from`.
@@ -151,7 +154,7 @@ impl<'a> CapsuleQuery<'a> {
         let hits = self
             .pieces
             .iter()
-            .map(Piece::placed)
+            .map(Piece::pose_and_shape)
             .filter_map(|(pose, shape)| shape.cast_ray_and_get_normal(pose, &ray, reach, true));
         let first = hits.min_by(|a, b| a.time_of_impact.total_cmp(&b.time_of_impact))?;
         (first.time_of_impact > 0.0).then_some((from.y - first.time_of_impact, first.normal))
@@ -160,7 +163,7 @@ impl<'a> CapsuleQuery<'a> {
 
 /// If an end of the axis is nearest, a projection finds it exactly, however large the shape.
 fn nearest_to_an_end(piece: &Piece, centre: Vec3, half: Vec3) -> Option<Nearest> {
-    let (pose, shape) = piece.placed();
+    let (pose, shape) = piece.pose_and_shape();
     [(centre - half, 1.0), (centre + half, -1.0)].into_iter().find_map(|(end, inward)| {
         let found = match &piece.triangle {
             Some(triangle) => triangle.project_local_point(end, true),
@@ -182,7 +185,7 @@ fn nearest(piece: &Piece, centre: Vec3, half: Vec3, reach: f32) -> Option<Neares
     if known.1.is_some() {
         return known.1;
     }
-    let (pose, shape) = piece.placed();
+    let (pose, shape) = piece.pose_and_shape();
     let contact = query::contact(
         &Pose::from_translation(centre),
         &Segment::new(-half, half),

@@ -1,6 +1,6 @@
 //! Moves a capsule by one tick's travel, and resolves what it runs into.
 //!
-//! A move is made in pieces shorter than the capsule's radius, first along the ground and then
+//! A move is made in substeps shorter than the capsule's radius, first along the ground and then
 //! up or down, and after each the capsule is pushed out of whatever it entered. Ground pushes
 //! straight up and walls straight sideways, so nothing slides down a ramp or climbs a wall.
 
@@ -12,23 +12,23 @@ use crate::collision::Role;
 /// Overlaps smaller than this are rounding.
 const SLOP: f32 = 5e-4;
 /// Nearer than this counts as touching.
-pub const TOUCH: f32 = 0.02;
-/// The most times that the capsule is pushed out of things after one piece of a move.
-const PUSHES: usize = 8;
+pub const CONTACT_DISTANCE: f32 = 0.02;
+/// The most overlaps that are resolved after one substep.
+const MAX_PUSHES: usize = 8;
 
 pub struct MovingCapsule<'a> {
     pub query: CapsuleQuery<'a>,
     pub centre: Vec3,
     pub velocity: Vec3,
-    /// The least upward part that walkable ground's normal has.
-    pub least_rise: f32,
+    /// Ground is walkable if the Y of its normal is at least this.
+    pub min_ground_normal_y: f32,
     pub step_height: f32,
     /// The height that steps are measured from. `None` in the air.
-    pub footing: Option<f32>,
+    pub ground_height: Option<f32>,
 }
 
 impl<'a> MovingCapsule<'a> {
-    fn pieces(&self, distance: f32) -> u32 {
+    fn substeps(&self, distance: f32) -> u32 {
         (distance / (self.query.radius / 2.0)).ceil().clamp(1.0, 256.0) as u32
     }
 
@@ -44,50 +44,53 @@ impl<'a> MovingCapsule<'a> {
     }
 
     fn is_ground(&self, near: &Proximity) -> bool {
-        near.normal.y >= self.least_rise
+        near.normal.y >= self.min_ground_normal_y
     }
 
     /// The height of the walkable top behind `near`, if it is a step that we are going up.
     fn step_top(&self, near: &Proximity) -> Option<f32> {
-        let (footing, inward) = (self.footing?, -near.normal.with_y(0.0).try_normalize()?);
+        let (ground_height, inward) =
+            (self.ground_height?, -near.normal.with_y(0.0).try_normalize()?);
         if near.collider.role == Role::Character || self.velocity.dot(inward) < 0.0 {
             return None;
         }
-        let highest = footing + self.step_height + 0.005;
+        let highest = ground_height + self.step_height + 0.005;
         let (top, normal) = self.query.surface_below(
             (near.point + inward * 0.01).with_y(highest),
-            self.step_height + TOUCH,
+            self.step_height + CONTACT_DISTANCE,
         )?;
-        (normal.y >= self.least_rise && top >= near.point.y - 0.011).then_some(top)
+        (normal.y >= self.min_ground_normal_y && top >= near.point.y - 0.011).then_some(top)
     }
 
     /// Rests the capsule's round foot on the step's edge, if there is room.
     fn step_up(&mut self, near: &Proximity) -> bool {
         let (Some(top), before) = (self.step_top(near), self.centre) else { return false };
-        let aside = (self.centre - near.point).xz().length_squared();
-        let lifted =
-            top + (self.query.radius.powi(2) - aside).max(0.0).sqrt() + self.query.half_axis;
+        let offset_squared = (self.centre - near.point).xz().length_squared();
+        let lifted = top
+            + (self.query.radius.powi(2) - offset_squared).max(0.0).sqrt()
+            + self.query.half_axis;
         self.centre.y = lifted.max(before.y);
         let fits = lifted > before.y
-            && self
-                .deepest()
-                .is_none_or(|it| it.normal.y > -0.1 && it.point.y > top + TOUCH || it.gap > -TOUCH);
+            && self.deepest().is_none_or(|it| {
+                it.normal.y > -0.1 && it.point.y > top + CONTACT_DISTANCE
+                    || it.gap > -CONTACT_DISTANCE
+            });
         self.centre = if fits { self.centre } else { before };
         fits
     }
 
-    fn push_out(&mut self, near: &Proximity, way: Vec3) {
-        self.centre += way * (-near.gap / way.dot(near.normal));
-        self.velocity -= way * self.velocity.dot(way).min(0.0);
+    fn push_out(&mut self, near: &Proximity, direction: Vec3) {
+        self.centre += direction * (-near.gap / direction.dot(near.normal));
+        self.velocity -= direction * self.velocity.dot(direction).min(0.0);
     }
 
     pub fn slide(&mut self, travel: Vec3) {
-        let (pieces, speed) = (self.pieces(travel.length()), self.velocity);
-        for _ in 0..pieces {
+        let (substeps, speed) = (self.substeps(travel.length()), self.velocity);
+        for _ in 0..substeps {
             let before = self.centre;
-            self.centre += travel / pieces as f32;
+            self.centre += travel / substeps as f32;
             let mut deepest = self.deepest();
-            for _ in 0..PUSHES {
+            for _ in 0..MAX_PUSHES {
                 let Some(near) = deepest else { break };
                 if self.is_ground(&near) {
                     self.centre.y -= near.gap / near.normal.y;
@@ -100,8 +103,10 @@ impl<'a> MovingCapsule<'a> {
                 }
                 deepest = self.deepest();
             }
-            // Wedged, as under a sloping roof: better not to move than to be squeezed through.
-            if deepest.is_some_and(|it| it.gap < -TOUCH / 2.0) && self.deepest_at(before).is_none()
+            // The capsule is wedged, as under a sloping roof. Undo the substep, so that it is not
+            // squeezed through.
+            if deepest.is_some_and(|it| it.gap < -CONTACT_DISTANCE / 2.0)
+                && self.deepest_at(before).is_none()
             {
                 (self.centre, self.velocity) = (before, Vec3::Y * speed.y);
                 return;
@@ -109,10 +114,10 @@ impl<'a> MovingCapsule<'a> {
         }
     }
 
-    /// Lowers the capsule by at most `reach` onto something that bears it.
-    pub fn settle(&mut self, reach: f32) -> Option<Proximity<'a>> {
+    /// Lowers the capsule by at most `reach` onto a surface that supports it.
+    pub fn snap_to_ground(&mut self, reach: f32) -> Option<Proximity<'a>> {
         let mut lowered = 0.0;
-        for _ in 0..PUSHES {
+        for _ in 0..MAX_PUSHES {
             // Each piece is convex, so it cannot be met sooner than its tangent plane is.
             let drop = |it: &Proximity| if it.gap < SLOP { 0.0 } else { it.gap / it.normal.y };
             let below = self
@@ -128,10 +133,11 @@ impl<'a> MovingCapsule<'a> {
             }
             if first.gap < 4.0 * SLOP {
                 let at = self.centre - Vec3::Y * lowered;
-                let touching = self.query.around(at, TOUCH / 2.0).filter(|it| it.normal.y > 0.02);
-                let bearing =
+                let touching =
+                    self.query.around(at, CONTACT_DISTANCE / 2.0).filter(|it| it.normal.y > 0.02);
+                let supports =
                     touching.filter(|it| self.is_ground(it) || self.step_top(it).is_some());
-                let support = bearing.max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))?;
+                let support = supports.max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))?;
                 self.centre = at;
                 return Some(support);
             }
@@ -142,15 +148,15 @@ impl<'a> MovingCapsule<'a> {
     /// Moves up or down through the air, and returns what it landed on.
     pub fn fall(&mut self, dt: f32) -> Option<Proximity<'a>> {
         let (travel, start) = (self.velocity.y * dt, self.centre);
-        let (pieces, mut last) = (self.pieces(travel.abs()), None);
-        self.footing = None;
-        for _ in 0..pieces {
-            self.centre.y += travel / pieces as f32;
-            for _ in 0..PUSHES {
+        let (substeps, mut last) = (self.substeps(travel.abs()), None);
+        self.ground_height = None;
+        for _ in 0..substeps {
+            self.centre.y += travel / substeps as f32;
+            for _ in 0..MAX_PUSHES {
                 let Some(near) = self.deepest() else { break };
                 let rise = self.velocity.y;
                 self.push_out(&near, if self.is_ground(&near) { Vec3::Y } else { near.normal });
-                // A steep slope turns a fall aside, but must not throw anyone upward.
+                // A steep slope deflects a fall, but must not launch the character upward.
                 self.velocity.y = self.velocity.y.min(rise.max(0.0));
                 last = Some(near);
             }
@@ -158,7 +164,7 @@ impl<'a> MovingCapsule<'a> {
                 return last;
             }
         }
-        // Held up between two steep slopes, it can stand, and so jump out.
+        // A capsule wedged between two steep slopes counts as standing, so that it can jump out.
         last.filter(|_| travel < -SLOP && self.centre.distance(start) < SLOP)
     }
 }

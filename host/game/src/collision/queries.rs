@@ -20,7 +20,7 @@ impl Colliders {
         &self,
         ray: &Ray,
         reach: f32,
-        counts: impl Fn(EntityId) -> bool,
+        include: impl Fn(EntityId) -> bool,
     ) -> Option<(&Collider, RayIntersection)> {
         let (leaf, found) = self.tree.find_best(
             reach,
@@ -28,26 +28,26 @@ impl Colliders {
             |leaf, best| {
                 let it = self.by_leaf[leaf as usize]
                     .as_ref()
-                    .filter(|it| it.role != Role::Trigger && counts(it.owner))?;
+                    .filter(|it| it.role != Role::Trigger && include(it.owner))?;
                 it.shape.cast_ray_and_get_normal(&it.pose, ray, best, true)
             },
         )?;
         Some((self.by_leaf[leaf as usize].as_ref()?, found))
     }
 
-    /// The first solid collider on the ray whose owner `counts`.
+    /// The first solid collider on the ray whose owner `include` accepts.
     pub fn raycast(
         &self,
         origin: Vec3,
         direction: Vec3,
         reach: f32,
-        counts: impl Fn(EntityId) -> bool,
+        include: impl Fn(EntityId) -> bool,
     ) -> Option<Hit> {
         let ray = Ray::new(
             origin,
             direction.try_normalize().filter(|_| origin.is_finite() && reach > 0.0)?,
         );
-        let (collider, found) = self.first_on_ray(&ray, reach, counts)?;
+        let (collider, found) = self.first_on_ray(&ray, reach, include)?;
         Some(Hit {
             entity: collider.owner,
             point: ray.point_at(found.time_of_impact),
@@ -57,8 +57,8 @@ impl Colliders {
     }
 
     /// The owner of the solid that a point is inside of. A point under a terrain counts as inside it.
-    pub fn enclosing(&self, point: Vec3, counts: impl Fn(EntityId) -> bool) -> Option<EntityId> {
-        let cast = |way| self.first_on_ray(&Ray::new(point, way), f32::MAX, &counts);
+    pub fn enclosing(&self, point: Vec3, include: impl Fn(EntityId) -> bool) -> Option<EntityId> {
+        let cast = |direction| self.first_on_ray(&Ray::new(point, direction), f32::MAX, &include);
         let (collider, found) = cast(Vec3::NEG_Y).or_else(|| cast(Vec3::Y))?;
         let is_inside = match collider.shape.as_trimesh() {
             Some(mesh) => mesh.is_backface(found.feature),
@@ -72,7 +72,7 @@ impl Colliders {
         &self,
         centre: Vec3,
         radius: f32,
-        counts: impl Fn(EntityId) -> bool,
+        include: impl Fn(EntityId) -> bool,
     ) -> Vec<EntityId> {
         if !(centre.is_finite() && radius >= 0.0) {
             return Vec::new();
@@ -83,14 +83,15 @@ impl Colliders {
                 .filter(|found| found.0 <= radius)
         };
         let mut found: Vec<_> =
-            self.near(&region).filter(|it| counts(it.owner)).filter_map(measure).collect();
+            self.near(&region).filter(|it| include(it.owner)).filter_map(measure).collect();
         found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         found.into_iter().map(|(_, id)| id).collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 
-    /// The surfaces of the solid colliders whose entity `counts`, in world space and facing outward.
-    pub fn triangles(&self, counts: impl Fn(EntityId) -> bool) -> Vec<[Vec3; 3]> {
+    /// The triangles of the solid colliders whose entity `include` accepts, in world space and
+    /// facing outward.
+    pub fn triangles(&self, include: impl Fn(EntityId) -> bool) -> Vec<[Vec3; 3]> {
         let solid = self.iter().filter(|it| it.role.is_level_geometry());
-        solid.filter(|it| counts(it.entity)).flat_map(Collider::triangles).collect()
+        solid.filter(|it| include(it.entity)).flat_map(Collider::triangles).collect()
     }
 }

@@ -12,8 +12,8 @@ use playcrew_scene::{Bounds, Entity, EntityId, Geometry, Models, Primitive, Scen
 use super::Role;
 
 /// A shape flattened to nothing would have no normals.
-const THINNEST: f32 = 1e-3;
-const LARGEST: f32 = 1e7;
+const MIN_SIZE: f32 = 1e-3;
+const MAX_SIZE: f32 = 1e7;
 
 /// A collider as the scene describes it, before its shape is built.
 pub struct ColliderSpec {
@@ -35,7 +35,8 @@ impl PartialEq for Model {
     }
 }
 
-/// What a shape is built from. It is cheap to make and to compare, so that a shape is rebuilt only when it has changed.
+/// What a shape is built from. It is cheap to make and to compare, so that a shape is rebuilt only
+/// when it has changed.
 #[derive(Clone, PartialEq)]
 pub enum ShapeSpec {
     Box(Vec3),
@@ -48,22 +49,23 @@ pub enum ShapeSpec {
 
 impl ShapeSpec {
     pub fn build(&self) -> Option<SharedShape> {
-        let usable = |length: f32| length.abs().clamp(THINNEST, LARGEST);
+        let clamp_size = |length: f32| length.abs().clamp(MIN_SIZE, MAX_SIZE);
         let scaled = |Model(geometry): &Model, scale: Mat3| -> Vec<_> {
             geometry.vertices.iter().map(|vertex| scale * *vertex).collect()
         };
         Some(match self {
             Self::Box(size) => SharedShape::cuboid(
-                usable(size.x) / 2.0,
-                usable(size.y) / 2.0,
-                usable(size.z) / 2.0,
+                clamp_size(size.x) / 2.0,
+                clamp_size(size.y) / 2.0,
+                clamp_size(size.z) / 2.0,
             ),
-            Self::Sphere(radius) => SharedShape::ball(usable(*radius)),
-            Self::Capsule { radius, height } => {
-                SharedShape::capsule_y(usable((height / 2.0 - radius).max(0.0)), usable(*radius))
-            }
+            Self::Sphere(radius) => SharedShape::ball(clamp_size(*radius)),
+            Self::Capsule { radius, height } => SharedShape::capsule_y(
+                clamp_size((height / 2.0 - radius).max(0.0)),
+                clamp_size(*radius),
+            ),
             Self::Cylinder { radius, height } => {
-                SharedShape::cylinder(usable(*height) / 2.0, usable(*radius))
+                SharedShape::cylinder(clamp_size(*height) / 2.0, clamp_size(*radius))
             }
             Self::Hull(model, scale) => {
                 let hull = try_convex_hull(&scaled(model, *scale))
@@ -136,11 +138,13 @@ pub fn collider(scene: &Scene, models: &Models, entity: &Entity) -> Option<Colli
     };
     let inherited = body.map_or([0.5, 0.0], |(_, it)| [it.friction, it.restitution]);
     let own = [collider.friction, collider.restitution.min(1.0)];
+    // A negative value on the collider means that it uses the body's.
     let material = [0, 1].map(|at| if own[at] < 0.0 { inherited[at] } else { own[at] });
-    let (turn, own_turn) = (scene.world_rotation(entity.id), rotation_of(collider.rotation));
-    let position =
-        scene.world_position(entity.id) + turn * (collider.offset * scale + own_turn * centre);
-    let rotation: Quat = (turn * own_turn).normalize();
+    let (orientation, local_rotation) =
+        (scene.world_rotation(entity.id), rotation_of(collider.rotation));
+    let position = scene.world_position(entity.id)
+        + orientation * (collider.offset * scale + local_rotation * centre);
+    let rotation: Quat = (orientation * local_rotation).normalize();
     scale.is_finite().then(|| ColliderSpec {
         owner,
         role,
@@ -152,7 +156,7 @@ pub fn collider(scene: &Scene, models: &Models, entity: &Entity) -> Option<Colli
     })
 }
 
-/// The shape, and where its centre is from the collider's.
+/// The shape, and the offset of its centre from the collider's centre.
 fn shape_of(
     scene: &Scene,
     models: &Models,
@@ -161,7 +165,7 @@ fn shape_of(
     scale: Vec3,
 ) -> (ShapeSpec, Vec3) {
     let size = scale.abs();
-    let (across, mesh) =
+    let (horizontal_scale, mesh) =
         (size.x.max(size.z), entity.components.mesh.as_ref().map(|it| it.mesh.as_str()));
     let model = || Model(models.geometry(mesh.unwrap_or_default()).clone());
     let primitive = mesh
@@ -169,16 +173,16 @@ fn shape_of(
         .map(|name| Primitive::from_word(name).unwrap_or(Primitive::Cube));
     let spec = match (collider.shape, primitive) {
         (Shape::Heightfield, _) if let Some(ground) = models.heightfield(collider) => {
-            ShapeSpec::Triangles(Model(ground.clone()), stretch(collider.size * scale))
+            ShapeSpec::Triangles(Model(ground.clone()), scale_matrix(collider.size * scale))
         }
         (Shape::Box, _) => ShapeSpec::Box(collider.size * size),
         (Shape::Sphere, _) => ShapeSpec::Sphere(collider.radius * size.max_element()),
         (Shape::Capsule, _) => ShapeSpec::Capsule {
-            radius: collider.radius * across,
+            radius: collider.radius * horizontal_scale,
             height: collider.height * size.y,
         },
         (Shape::Cylinder, _) => ShapeSpec::Cylinder {
-            radius: collider.radius * across,
+            radius: collider.radius * horizontal_scale,
             height: collider.height * size.y,
         },
         (Shape::Auto, _) if mesh.is_none() && entity.components.collider.is_none() => {
@@ -194,42 +198,45 @@ fn shape_of(
         (_, Some(Primitive::Cube)) => ShapeSpec::Box(size),
         (Shape::Auto, Some(Primitive::Sphere)) => ShapeSpec::Sphere(size.max_element() / 2.0),
         (Shape::Auto, Some(Primitive::Cylinder)) => {
-            ShapeSpec::Cylinder { radius: across / 2.0, height: size.y }
+            ShapeSpec::Cylinder { radius: horizontal_scale / 2.0, height: size.y }
         }
         (Shape::Auto, Some(Primitive::Capsule)) => {
-            ShapeSpec::Capsule { radius: across / 4.0, height: size.y }
+            ShapeSpec::Capsule { radius: horizontal_scale / 4.0, height: size.y }
         }
         (Shape::Auto, Some(Primitive::Cone)) | (Shape::Convex, _) => {
-            ShapeSpec::Hull(model(), as_drawn(scene, entity.id, scale))
+            ShapeSpec::Hull(model(), rendered_scale(scene, entity.id, scale))
         }
-        _ => ShapeSpec::Triangles(model(), as_drawn(scene, entity.id, scale)),
+        _ => ShapeSpec::Triangles(model(), rendered_scale(scene, entity.id, scale)),
     };
     (spec, Vec3::ZERO)
 }
 
-fn stretch(scale: Vec3) -> Mat3 {
-    Mat3::from_diagonal(scale.map(|it| it.abs().clamp(THINNEST, LARGEST).copysign(it)))
+fn scale_matrix(scale: Vec3) -> Mat3 {
+    Mat3::from_diagonal(scale.map(|it| it.abs().clamp(MIN_SIZE, MAX_SIZE).copysign(it)))
 }
 
-/// A turned child of an unevenly scaled parent is drawn sheared, and its triangles must collide so.
-fn as_drawn(scene: &Scene, id: EntityId, scale: Vec3) -> Mat3 {
-    let (plain, turn) = (stretch(scale), Mat3::from_quat(scene.world_rotation(id).inverse()));
-    let exact = turn * Mat3::from(scene.world_matrix(id).matrix3);
-    // Rounding alone must not rebuild the shape of whatever turns.
-    let is_alike =
-        |axis| exact.col(axis).abs_diff_eq(plain.col(axis), THINNEST + 1e-4 * scale[axis].abs());
-    if (0..3).all(is_alike) || !exact.determinant().is_normal() { plain } else { exact }
+/// A rotated child of an unevenly scaled parent is drawn sheared, so its collision triangles must
+/// be sheared too.
+fn rendered_scale(scene: &Scene, id: EntityId, scale: Vec3) -> Mat3 {
+    let (plain, orientation) =
+        (scale_matrix(scale), Mat3::from_quat(scene.world_rotation(id).inverse()));
+    let exact = orientation * Mat3::from(scene.world_matrix(id).matrix3);
+    // Ignore rounding errors, so that a rotating entity does not have its shape rebuilt on every
+    // tick.
+    let is_close =
+        |axis| exact.col(axis).abs_diff_eq(plain.col(axis), MIN_SIZE + 1e-4 * scale[axis].abs());
+    if (0..3).all(is_close) || !exact.determinant().is_normal() { plain } else { exact }
 }
 
-/// In the entity's own space.
+/// The bounds of the meshes of an entity and its descendants, in the entity's local space.
 fn children_bounds(scene: &Scene, models: &Models, entity: &Entity) -> Option<Bounds> {
-    let inward = scene.world_matrix(entity.id).inverse();
+    let to_local = scene.world_matrix(entity.id).inverse();
     let of_mesh = |it: &Entity| {
         Some(
             models
                 .geometry(&it.components.mesh.as_ref()?.mesh)
                 .bounds
-                .transformed(&(inward * scene.world_matrix(it.id))),
+                .transformed(&(to_local * scene.world_matrix(it.id))),
         )
     };
     scene
@@ -239,7 +246,7 @@ fn children_bounds(scene: &Scene, models: &Models, entity: &Entity) -> Option<Bo
         .filter(|it| it.size().is_finite())
 }
 
-/// As triangles that face outward.
+/// Converts a shape to triangles that face outward.
 pub fn triangles(shape: &SharedShape) -> Vec<[Vec3; 3]> {
     const FACETS: u32 = 16;
     let (points, faces) = match shape.as_typed_shape() {

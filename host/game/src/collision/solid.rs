@@ -60,16 +60,28 @@ impl Solid {
     /// The box whose top can be stood on: its own, or a smaller one if it is round or rotated.
     pub fn standing_box(&self) -> Bounds {
         let (own, size) = (self.shape.compute_local_aabb().half_extents(), self.bounds.size());
-        let is_square = (self.pose.rotation * Vec3::X).abs().max_element() > 0.999
+        let is_axis_aligned = (self.pose.rotation * Vec3::X).abs().max_element() > 0.999
             && self.shape.as_cylinder().is_none();
         let inner = Vec3::splat(0.7 * own.x.min(own.z)).with_y(size.y / 2.0).min(size / 2.0);
-        if is_square { self.bounds } else { Bounds::around(self.bounds.centre(), inner) }
+        if is_axis_aligned { self.bounds } else { Bounds::around(self.bounds.centre(), inner) }
     }
 
     /// Equal for two solids with the same box and rotation.
     pub fn pose_key(&self) -> [u32; 10] {
-        let (Bounds { min, max }, turn) = (self.bounds, self.pose.rotation);
-        [min.x, min.y, min.z, max.x, max.y, max.z, turn.x, turn.y, turn.z, turn.w].map(f32::to_bits)
+        let (Bounds { min, max }, orientation) = (self.bounds, self.pose.rotation);
+        [
+            min.x,
+            min.y,
+            min.z,
+            max.x,
+            max.y,
+            max.z,
+            orientation.x,
+            orientation.y,
+            orientation.z,
+            orientation.w,
+        ]
+        .map(f32::to_bits)
     }
 
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
@@ -78,7 +90,7 @@ impl Solid {
 }
 
 impl Colliders {
-    /// Those that stop this layer and are not dynamic, by their entity's id.
+    /// The non-dynamic colliders that block this layer, sorted by entity id.
     pub fn obstacles(&self, layer: Layer) -> Vec<Solid> {
         let blocks = |it: &&Collider| self.is_an_obstacle(it, layer);
         let mut all: Vec<_> = self.iter().filter(blocks).map(Solid::of).collect();

@@ -33,7 +33,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
             section.card.stack aria-label="Verdict" { @match outcome {
                 Some(Some(Ok(it))) => {
                     header.row { h2 { "Verdict" } (badge(it.verdict)) }
-                    (metrics::rows(&it.rows, Some(&it.grounds)))
+                    (metrics::rows(&it.rows, Some(&it.rationale)))
                 }
                 Some(None) => p.quiet { "Both sides are being played again…" },
                 other => {

@@ -130,7 +130,7 @@ fn ruling(page: &Page, item: &Feedback, it: &Decision) -> Markup {
                     @for id in effect.playtest_before.iter().chain(&effect.playtest_after) { (reference(id)) }
                     @if let Some(metric) = &effect.unmet { span.quiet { (metrics::name_of(metric)) " misses its target" } }
                 }
-                @if let Some(rows) = effect.metrics.as_ref().filter(|it| !it.is_empty()) { (metrics::rows(rows, effect.grounds.as_ref())) }
+                @if let Some(rows) = effect.metrics.as_ref().filter(|it| !it.is_empty()) { (metrics::rows(rows, effect.rationale.as_ref())) }
             }
             @if let Some(error) = failure { (problem(error)) }
             @if job.as_ref().is_some_and(|it| it.is_running()) {

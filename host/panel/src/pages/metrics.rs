@@ -1,7 +1,7 @@
 //! Metrics as they are shown: tiles, trends, and rows with their intervals.
 
 use maud::{Markup, html};
-use playcrew_results::{Grounds, Metrics, Number, Row, Trend};
+use playcrew_results::{Metrics, Number, Rationale, Row, Trend};
 
 use super::parts::{badge, words};
 
@@ -80,9 +80,9 @@ fn interval(delta: f64, [Number(low), Number(high)]: [Number; 2]) -> Markup {
 /// A table of compared metrics, with those that changed first.
 pub fn rows<'a>(
     rows: impl IntoIterator<Item = (&'a String, &'a Row)>,
-    grounds: Option<&Grounds>,
+    rationale: Option<&Rationale>,
 ) -> Markup {
-    let lead = grounds.and_then(|it| it.lead.as_ref());
+    let lead = rationale.and_then(|it| it.lead.as_ref());
     let is_unchanged = |(name, row): &(&String, &Row)| {
         Some(*name) != lead
             && row.before == row.after
@@ -111,7 +111,7 @@ pub fn rows<'a>(
             } }
         } }
         @if !unchanged.is_empty() { p.quiet { "No change: " (unchanged.join(", ")) "." } }
-        @if let Some(it) = grounds {
+        @if let Some(it) = rationale {
             @if it.confirmed && it.paired_runs > 0 { p.quiet { "Both sides were played again on the same " (it.paired_runs) " fresh seeds." } }
             @for caveat in it.caveats() { p.notice.text { (caveat) } }
         }

@@ -152,7 +152,7 @@ fn play_again(bench: &Workbench, status: &Status, terminal: &Terminal) -> Result
     let last = outcome::stages(status).filter_map(|it| it.playtest).last();
     let last =
         last.map(|id| bench.project.view(|| playtests::find(&bench.project, id))).transpose()?;
-    let config = last.map(|it| it.config).unwrap_or_default().settle(&mut Vec::new())?;
+    let config = last.map(|it| it.config).unwrap_or_default().into_config(&mut Vec::new())?;
     let mut arguments = json!(config);
     json::merge(&mut arguments, json!({"runs": RUNS_FOR_CHECKS, "seed": config.fresh_seed() / 2}));
     bench.call(&Actor::human("user"), "playtest_run", arguments, terminal)?.parse()

@@ -224,7 +224,7 @@ impl Deaths {
         let (state, tick) = (at.state, at.state.tick());
         let now = state.scene().world_position(player);
         // On the first tick a script may be putting the player at the start.
-        let distance = state.relocations().furthest(player).filter(|_| tick > 1);
+        let distance = state.relocations().longest_move(player).filter(|_| tick > 1);
         let has_moved = distance.is_some_and(|it| self.relocate(run, at, player, it));
         if has_moved {
             (self.hazard, self.portal, self.support) = (None, None, None);

@@ -5,11 +5,11 @@ use playcrew_results::{Cohort, RunSummary};
 
 const BINS: usize = 12;
 
-fn histogram(values: &[f64], most: f64, is_whole: bool) -> Markup {
-    let width = if is_whole {
-        ((most + 1.0) / BINS as f64).ceil()
+fn histogram(values: &[f64], max_value: f64, is_integer: bool) -> Markup {
+    let width = if is_integer {
+        ((max_value + 1.0) / BINS as f64).ceil()
     } else {
-        (most / BINS as f64 * 10.0 + 0.01).ceil() / 10.0
+        (max_value / BINS as f64 * 10.0 + 0.01).ceil() / 10.0
     };
     let mut counts = [0usize; BINS];
     values.iter().for_each(|it| counts[((it / width) as usize).min(BINS - 1)] += 1);
@@ -22,7 +22,7 @@ fn histogram(values: &[f64], most: f64, is_whole: bool) -> Markup {
             @for (bin, count) in counts.into_iter().enumerate().filter(|it| it.1 > 0) {
                 @let height = (44.0 * count as f64 / tallest).max(1.0);
                 rect x=(bin * step) y=(45.0 - height) width=(step - 2) height=(height) rx="1.5" {
-                    title { (count) " runs: " (edge(bin)) @if width > 1.0 || !is_whole { " to " (edge(bin + 1)) } }
+                    title { (count) " runs: " (edge(bin)) @if width > 1.0 || !is_integer { " to " (edge(bin + 1)) } }
                 }
             }
             path d="M0 45.5H180" {}
@@ -48,8 +48,8 @@ pub fn table(cohorts: &[Cohort]) -> Markup {
                     td { (it.player()) br; span.quiet { (it.id) } }
                     td { (it.runs.iter().filter(|it| it.time_to_goal.is_some()).count()) " of " (it.runs.len()) }
                     @for (name, figure) in figures {
-                        @let most = cohorts.iter().flat_map(|it| &it.runs).filter_map(figure).fold(1.0, f64::max);
-                        td { (histogram(&Vec::from_iter(it.runs.iter().filter_map(figure)), most, name == "Deaths")) }
+                        @let max_value = cohorts.iter().flat_map(|it| &it.runs).filter_map(figure).fold(1.0, f64::max);
+                        td { (histogram(&Vec::from_iter(it.runs.iter().filter_map(figure)), max_value, name == "Deaths")) }
                     }
                 }
             }

@@ -58,7 +58,7 @@ pub struct FindingRecord {
 impl Finding {
     /// Its evidence has only what the finding itself knows. A report adds the rest.
     pub fn to_record(&self) -> FindingRecord {
-        let ([summary, details, target], kind) = (self.words(), &self.kind);
+        let ([summary, details, target], kind) = (self.text(), &self.kind);
         FindingRecord {
             category: kind.category(),
             severity: kind.severity(),
@@ -74,8 +74,8 @@ impl Finding {
         }
     }
 
-    /// The summary, the details, and what it is about.
-    fn words(&self) -> [String; 3] {
+    /// The summary, the details and the target.
+    fn text(&self) -> [String; 3] {
         let near = to_value(self.positions.first());
         let position = format!("position {near}");
         match &self.kind {

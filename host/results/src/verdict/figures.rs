@@ -3,17 +3,17 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Comparison, Grounds, Question, Row, Trend, Verdict};
+use super::{Comparison, Question, Rationale, Row, Trend, Verdict};
+use crate::finding_metric::FindingMetric;
 use crate::metrics::{COMPLETION, Metrics, Number, SCRIPT_ERRORS};
-use crate::own_measure::OwnMeasure;
 
-/// They depend on no target, so they can be stored and judged again.
+/// The measurements of a trial. They depend on no target, so they can be stored and judged again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Figures {
     pub paired_runs: usize,
     pub rows: IndexMap<String, Row>,
-    /// The finding's own measure is better only because players pass its place less often.
+    /// The finding's metric is better only because players pass its place less often.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub fewer_passes: bool,
     /// `est_fps` was asked for, so it includes the cost of drawing.
@@ -22,23 +22,24 @@ pub struct Figures {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub integrity: Vec<String>,
     /// Why a player cannot get through the later side, or is not known to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub blockage: Option<String>,
+    #[serde(rename = "blockage", skip_serializing_if = "Option::is_none")]
+    pub unplayable_reason: Option<String>,
 }
 
 impl Figures {
     /// Whether they have all that the question needs.
     pub fn can_answer(&self, question: &Question) -> bool {
-        let targeted = question.targets.0.keys().filter(|it| OwnMeasure::of_metric(it).is_some());
-        let mut needed = targeted.chain(question.own.as_ref().map(|it| &it.metric));
+        let targeted =
+            question.targets.0.keys().filter(|it| FindingMetric::of_metric(it).is_some());
+        let mut needed = targeted.chain(question.finding.as_ref().map(|it| &it.metric));
         needed.all(|it| self.rows.contains_key(it))
             && (self.frames_drawn || !question.counts("est_fps"))
     }
 
-    /// The answer, if the lead or completion has given one.
+    /// The verdict, if the lead metric or the completion rate already decides it.
     pub fn clear_verdict(&self, question: &Question) -> Option<Verdict> {
         let [lead, completion] = [question.lead(), COMPLETION]
-            .map(|name| self.rows.get(name).map(|row| question.directed(name, row).verdict));
+            .map(|name| self.rows.get(name).map(|row| question.oriented(name, row).verdict));
         match lead {
             _ if [lead, completion].contains(&Some(Trend::Worse)) => Some(Verdict::Regressed),
             Some(Trend::Better) if !self.fewer_passes => Some(Verdict::Improved),
@@ -50,14 +51,14 @@ impl Figures {
         let shown =
             self.rows.iter().filter(|(name, _)| question.shows(name) || *name == COMPLETION);
         let rows: IndexMap<_, _> =
-            shown.map(|(name, row)| (name.clone(), question.directed(name, row))).collect();
+            shown.map(|(name, row)| (name.clone(), question.oriented(name, row))).collect();
         let after = Metrics(rows.iter().map(|(name, row)| (name.clone(), row.after)).collect());
         let (lead, unmet) = (question.lead(), question.targets.first_miss(&after));
         let counted = || rows.iter().filter(|(name, _)| question.counts(name));
 
         let (verdict, reason) = match self.clear_verdict(question) {
             Some(verdict) => (verdict, None),
-            None if question.own.is_some() && !rows.contains_key(lead) => {
+            None if question.finding.is_some() && !rows.contains_key(lead) => {
                 (Verdict::Unmeasured, Some(format!("the earlier playtest has no `{lead}`")))
             }
             None if self.fewer_passes => {
@@ -67,21 +68,21 @@ impl Figures {
             None if lead == COMPLETION => {
                 let met = (!question.targets.is_empty()).then_some(unmet.is_none());
                 match Verdict::of(&Vec::from_iter(counted().map(|it| it.1.verdict)), met) {
-                    // What got better is another finding's measure.
-                    Verdict::Improved if question.own.is_some() => (Verdict::Unchanged, None),
+                    // The improvement is in a metric that belongs to another finding.
+                    Verdict::Improved if question.finding.is_some() => (Verdict::Unchanged, None),
                     verdict => (verdict, None),
                 }
             }
             None => (Verdict::Unchanged, None),
         };
         let is_better = verdict == Verdict::Improved;
-        let objection = self.objection(question, &after).filter(|_| is_better);
+        let reason_to_reject = self.reason_to_reject(question, &after).filter(|_| is_better);
         let worse = counted().filter(|it| is_better && it.1.verdict == Trend::Worse);
         Comparison {
-            verdict: if objection.is_some() { Verdict::Mixed } else { verdict },
-            grounds: Grounds {
+            verdict: if reason_to_reject.is_some() { Verdict::Mixed } else { verdict },
+            rationale: Rationale {
                 confirmed: true,
-                reason: objection.or(reason),
+                reason: reason_to_reject.or(reason),
                 paired_runs: self.paired_runs,
                 lead: Some(lead.into()),
                 trade_offs: worse.map(|it| it.0.clone()).collect(),
@@ -92,16 +93,16 @@ impl Figures {
         }
     }
 
-    /// What keeps better figures from being a fix.
-    fn objection(&self, question: &Question, after: &Metrics) -> Option<String> {
+    /// Why the change does not count as a fix, even though the metrics are better.
+    fn reason_to_reject(&self, question: &Question, after: &Metrics) -> Option<String> {
         if !self.integrity.is_empty() {
             return Some("the change alters what is being measured".into());
         }
         // One finding stands for all of a level's script errors.
-        let errors_remain = question.own.as_ref().is_some_and(|it| it.metric == SCRIPT_ERRORS)
+        let errors_remain = question.finding.as_ref().is_some_and(|it| it.metric == SCRIPT_ERRORS)
             && !question.targets.0.contains_key(SCRIPT_ERRORS)
             && after.0.get(SCRIPT_ERRORS) != Some(&Some(Number(0.0)));
-        (self.blockage.clone())
+        (self.unplayable_reason.clone())
             .or_else(|| question.targets.describe_miss(after))
             .or_else(|| errors_remain.then(|| "script errors remain".into()))
     }

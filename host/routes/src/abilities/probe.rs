@@ -106,7 +106,7 @@ impl Probe {
                 .find(|it| speed <= CRAWL && it.abs() > 0.2)
                 .unwrap_or(0.0),
             run_up: speeds.iter().take_while(|it| **it < 0.95 * speed).sum::<f32>() * DT,
-            is_written: self.session.observe().relocations().furthest(self.player).is_some(),
+            is_written: self.session.observe().relocations().longest_move(self.player).is_some(),
             bearings: before,
         }
     }

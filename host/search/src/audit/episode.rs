@@ -145,7 +145,7 @@ impl<'a, 'b> Episode<'a, 'b> {
         let inputs = self.audit.inputs.iter().enumerate();
         self.story.inputs.extend(inputs.filter(|it| it.1.is_held(state)).map(|it| it.0));
         let has_teleported = state.relocations().was_teleported(abilities.player)
-            || state.relocations().furthest(abilities.player).is_some_and(|it| it > LEAP);
+            || state.relocations().longest_move(abilities.player).is_some_and(|it| it > LEAP);
         if has_teleported || state.tick() <= 1 || !self.is_alive(attempt) {
             self.motion = MotionWatch::default();
         } else if self.story.motion.is_none() {

@@ -60,7 +60,7 @@ impl MotionWatch {
         self.floating = if floats { self.floating + 1 } else { 0 };
         let written = state
             .relocations()
-            .furthest(abilities.player)
+            .longest_move(abilities.player)
             .filter(|_| !abilities.is_moved_by_writes);
         self.slid += written.unwrap_or(0.0);
         let words = if is_hurried && (is_on_ground || is_free) && !is_carried {

@@ -10,15 +10,16 @@ use super::contacts::Touches;
 use super::crush::{Crush, Sweep};
 use super::{Load, Physics};
 
-/// Metres a second. A character that moves more slowly does not turn to face its way.
-const SLOWEST_TURNING_SPEED: f32 = 0.2;
-/// A touch whose normal rises less than this is from the side.
-const STEEP: f32 = 0.7;
+/// A character slower than this, in metres a second, does not turn to face where it is going.
+const MIN_TURNING_SPEED: f32 = 0.2;
+/// A contact is from the side if the Y of its normal is less than this.
+const SIDE_NORMAL_Y: f32 = 0.7;
 
-/// Turns `yaw` to face `way`, by at most `most` degrees.
-pub(crate) fn turn_toward(yaw: &mut f32, way: Vec3, most: f32) {
-    let change = libm::remainderf(libm::atan2f(-way.x, -way.z).to_degrees() - *yaw, 360.0);
-    *yaw = libm::remainderf(*yaw + change.clamp(-most, most), 360.0);
+/// Turns `yaw` toward `direction`, by at most `max_degrees`.
+pub(crate) fn turn_toward(yaw: &mut f32, direction: Vec3, max_degrees: f32) {
+    let change =
+        libm::remainderf(libm::atan2f(-direction.x, -direction.z).to_degrees() - *yaw, 360.0);
+    *yaw = libm::remainderf(*yaw + change.clamp(-max_degrees, max_degrees), 360.0);
 }
 
 impl Physics {
@@ -28,14 +29,17 @@ impl Physics {
     }
 
     pub(crate) fn walk(&mut self, id: EntityId, direction: Vec3) {
-        self.characters
-            .entry(id)
-            .and_modify(|it| it.wish = direction.with_y(0.0).clamp_length_max(1.0));
+        if let Some(state) = self.characters.get_mut(&id) {
+            state.wish = direction.with_y(0.0).clamp_length_max(1.0);
+        }
     }
 
     pub(crate) fn jump(&mut self, id: EntityId, speed: f32) -> bool {
-        let state = self.characters.get_mut(&id).filter(|it| it.ground.is_some());
-        state.map(|it| it.jump = Some(speed)).is_some()
+        let Some(state) = self.characters.get_mut(&id).filter(|it| it.ground.is_some()) else {
+            return false;
+        };
+        state.jump = Some(speed);
+        true
     }
 
     pub fn is_grounded(&self, id: EntityId) -> bool {
@@ -43,14 +47,19 @@ impl Physics {
     }
 
     pub(crate) fn keep_velocity(&mut self, id: EntityId) {
-        self.characters.entry(id).and_modify(|it| it.keeps_velocity = true);
+        if let Some(state) = self.characters.get_mut(&id) {
+            state.keeps_velocity = true;
+        }
     }
 
-    pub(crate) fn lift_off(&mut self, id: EntityId) {
-        self.characters.entry(id).and_modify(|it| *it = CharacterState::default());
+    pub(crate) fn reset_character(&mut self, id: EntityId) {
+        if let Some(state) = self.characters.get_mut(&id) {
+            *state = CharacterState::default();
+        }
     }
 
-    /// A character that starts on the ground can jump on the first tick.
+    /// Finds what each character stands on, so that one that starts on the ground can jump on the
+    /// first tick.
     pub(crate) fn find_ground(&mut self, scene: &Scene) {
         let grounded = |(&id, state): (&EntityId, &CharacterState)| {
             let character = scene.get(id)?.components.character.as_deref()?;
@@ -68,45 +77,51 @@ impl Physics {
         state: &CharacterState,
         start: Vec3,
         dt: f32,
-        bumps: &mut Touches,
+        collisions: &mut Touches,
     ) -> CharacterMove {
-        let mut record = |other, touch| bumps.record(touch, id, other);
+        let mut record = |other, touch| collisions.record(touch, id, other);
         character::advance(&self.colliders, (id, character), state, start, dt, &mut record)
     }
 
     pub(crate) fn move_characters(&mut self, scene: &mut Scene, dt: f32) -> Vec<Crush> {
         let mut crushes = Vec::new();
-        let (mut characters, mut bumps) =
-            (std::mem::take(&mut self.characters), std::mem::take(&mut self.bumps));
-        bumps.0.clear();
+        let (mut characters, mut collisions) =
+            (std::mem::take(&mut self.characters), std::mem::take(&mut self.collisions));
+        collisions.0.clear();
         for (&id, state) in &mut characters {
             let Some(character) = scene.get(id).and_then(|it| it.components.character.as_deref())
             else {
                 continue;
             };
             let (start, offset) = (scene.world_position(id) + character.offset, character.offset);
-            let earlier = bumps.0.len();
+            let earlier = collisions.0.len();
             let stopped = std::mem::take(&mut state.stopped);
-            let mut moved = self.advance(id, character, state, start, dt, &mut bumps);
+            let mut moved = self.advance(id, character, state, start, dt, &mut collisions);
             let sweep = Sweep { id, character, from: start, to: moved.centre };
             let movers = self.movers_near(sweep, &stopped);
             if !movers.is_empty() {
-                let spared = CharacterState { stopped: movers, ..state.clone() };
-                let again = |bumps: &mut _| self.advance(id, character, &spared, start, dt, bumps);
-                let otherwise = || again(&mut Touches::default()).centre;
-                if self.squeezes(sweep, (&spared.stopped, &stopped), otherwise) {
-                    bumps.0.truncate(earlier);
-                    moved = again(&mut bumps);
-                    let mover = self.crusher(&spared.stopped).filter(|_| stopped.is_empty());
-                    crushes.extend(mover.map(|mover| Crush { character: id, mover }));
-                    state.stopped = spared.stopped;
+                let with_stopped = CharacterState { stopped: movers, ..state.clone() };
+                let retry = |collisions: &mut _| {
+                    self.advance(id, character, &with_stopped, start, dt, collisions)
+                };
+                let end_if_stopped = || retry(&mut Touches::default()).centre;
+                if self.is_crushed(sweep, (&with_stopped.stopped, &stopped), end_if_stopped) {
+                    collisions.0.truncate(earlier);
+                    moved = retry(&mut collisions);
+                    if stopped.is_empty()
+                        && let Some(mover) = self.crushing_mover(&with_stopped.stopped)
+                    {
+                        crushes.push(Crush { character: id, mover });
+                    }
+                    state.stopped = with_stopped.stopped;
                 }
             }
             let CharacterMove { centre: end, velocity, ground } = moved;
-            let (own_motion, turn) = (state.wish * character.move_speed, character.turn_speed * dt);
+            let (own_motion, max_turn) =
+                (state.wish * character.move_speed, character.turn_speed * dt);
             if self.dynamics.is_some() || !self.stale.is_empty() {
-                let mut own = Touches(bumps.0[earlier..].into());
-                own.settle();
+                let mut own = Touches(collisions.0[earlier..].into());
+                own.sort_and_dedup();
                 self.push_bodies(scene, id, own_motion, character.push_strength, &own, dt);
             }
             *state = CharacterState {
@@ -119,12 +134,14 @@ impl Physics {
             let Some(components) = scene.get_to_move(id).map(|it| &mut it.components) else {
                 continue;
             };
-            components.character.iter_mut().for_each(|it| it.velocity = velocity);
-            if own_motion.length() > SLOWEST_TURNING_SPEED {
-                turn_toward(&mut components.transform.rotation.y, own_motion, turn);
+            if let Some(character) = &mut components.character {
+                character.velocity = velocity;
+            }
+            if own_motion.length() > MIN_TURNING_SPEED {
+                turn_toward(&mut components.transform.rotation.y, own_motion, max_turn);
             }
         }
-        (self.characters, self.bumps) = (characters, bumps);
+        (self.characters, self.collisions) = (characters, collisions);
         self.previous.clear();
         crushes
     }
@@ -137,24 +154,24 @@ impl Physics {
         id: EntityId,
         motion: Vec3,
         strength: f32,
-        bumps: &Touches,
+        collisions: &Touches,
         dt: f32,
     ) {
         for &((_, other), touch) in
-            bumps.0.iter().filter(|(pair, it)| pair.0 == id && it.normal.y < STEEP)
+            collisions.0.iter().filter(|(pair, it)| pair.0 == id && it.normal.y < SIDE_NORMAL_Y)
         {
             let body = scene
                 .get(other)
                 .and_then(|it| it.components.body.as_deref())
                 .filter(|it| it.motion == Motion::Dynamic);
-            if let Some((body, way)) = body
+            if let Some((body, direction)) = body
                 .zip((-touch.normal).with_y(0.0).try_normalize())
-                .filter(|(_, way)| motion.dot(*way) > 0.0)
+                .filter(|(_, direction)| motion.dot(*direction) > 0.0)
             {
-                let needed = (motion - body.velocity).dot(way) * body.mass / dt;
+                let needed = (motion - body.velocity).dot(direction) * body.mass / dt;
                 self.add_load(
                     other,
-                    Load { force: way * needed.clamp(0.0, strength), ..Load::default() },
+                    Load { force: direction * needed.clamp(0.0, strength), ..Load::default() },
                 );
             }
         }

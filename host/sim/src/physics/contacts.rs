@@ -1,4 +1,4 @@
-//! Who has begun or stopped touching whom.
+//! Finds the contacts and trigger overlaps that began or ended on a tick.
 
 use playcrew_game::character::Touch;
 use playcrew_game::collision::Role;
@@ -8,7 +8,7 @@ use rapier3d::parry::query;
 
 use super::Physics;
 
-/// The entity that is told of a touch, and the one that it touches.
+/// The entity that receives a contact, and the entity that it touches.
 type Pair = (EntityId, EntityId);
 
 /// It is a list and not a map, so that its memory can be reused on every tick.
@@ -16,20 +16,20 @@ type Pair = (EntityId, EntityId);
 pub struct Touches(pub Vec<(Pair, Touch)>);
 
 impl Touches {
-    /// For both sides. The touch's normal points toward `own`.
+    /// Records a contact for both entities. Its normal points toward `own`.
     pub fn record(&mut self, touch: Touch, own: EntityId, other: EntityId) {
         let opposite = Touch { normal: -touch.normal, ..touch };
         self.0.extend([((own, other), touch), ((other, own), opposite)]);
     }
 
-    /// Puts them in order, and keeps the first that was recorded of each pair.
-    pub fn settle(&mut self) {
+    /// Sorts by pair, and keeps only the first contact that was recorded for each.
+    pub fn sort_and_dedup(&mut self) {
         self.0.sort_by_key(|it| it.0);
         self.0.dedup_by_key(|it| it.0);
     }
 
-    /// Adds what is not in `others`. Both must be settled.
-    fn announce(
+    /// Adds to `to` each contact whose pair is not in `others`. Both lists must be sorted.
+    fn push_new_contacts(
         &self,
         others: &Self,
         kind: fn(Contact) -> Happening,
@@ -74,19 +74,23 @@ impl Physics {
                 }
             }
         }
-        overlaps.settle();
-        self.bumps.settle();
-        self.bumps.announce(&self.earlier_bumps, Happening::Collide, &mut self.contacts);
-        overlaps.announce(&self.overlaps, Happening::TriggerEnter, &mut self.contacts);
-        self.overlaps.announce(&overlaps, Happening::TriggerExit, &mut self.contacts);
-        std::mem::swap(&mut self.bumps, &mut self.earlier_bumps);
-        self.bumps.0.clear();
+        overlaps.sort_and_dedup();
+        self.collisions.sort_and_dedup();
+        self.collisions.push_new_contacts(
+            &self.earlier_collisions,
+            Happening::Collide,
+            &mut self.contacts,
+        );
+        overlaps.push_new_contacts(&self.overlaps, Happening::TriggerEnter, &mut self.contacts);
+        self.overlaps.push_new_contacts(&overlaps, Happening::TriggerExit, &mut self.contacts);
+        std::mem::swap(&mut self.collisions, &mut self.earlier_collisions);
+        self.collisions.0.clear();
         self.earlier_overlaps = std::mem::replace(&mut self.overlaps, overlaps);
     }
 
     /// The triggers that an entity is in and the solids that it is against, as of the last tick.
     pub fn touched_by(&self, id: EntityId) -> impl Iterator<Item = EntityId> {
-        [&self.overlaps, &self.earlier_bumps].into_iter().flat_map(move |Touches(all)| {
+        [&self.overlaps, &self.earlier_collisions].into_iter().flat_map(move |Touches(all)| {
             let own = &all[all.partition_point(|it| it.0.0 < id)..];
             own.iter().take_while(move |it| it.0.0 == id).map(|it| it.0.1)
         })

@@ -12,8 +12,8 @@ use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 
 use super::Physics;
 
-/// An overlap this deep that a move has not undone is a squeeze.
-const SQUEEZE: f32 = 0.02;
+/// A character is being crushed if an overlap this deep remains after its move.
+const CRUSH_DEPTH: f32 = 0.02;
 
 /// A character and the mover that has begun to squeeze it.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl Physics {
             return all;
         }
         let Sweep { character, from, to, .. } = sweep;
-        let half = Vec3::splat(character.radius).with_y(character.height / 2.0) + SQUEEZE;
+        let half = Vec3::splat(character.radius).with_y(character.height / 2.0) + CRUSH_DEPTH;
         let body = Aabb::new(from.min(to) - half, from.max(to) + half);
         for now in self.colliders.near(&body.loosened(MAX_CARRY)) {
             let is_solid = now.role.is_level_geometry();
@@ -66,8 +66,8 @@ impl Physics {
         all
     }
 
-    /// How deep the move ends in something. One that goes through what is none of the `movers` is
-    /// deeper than any.
+    /// How deep the capsule is inside anything at the end of the move. It is `f32::MAX` if the move
+    /// passes through a collider that is not one of the `movers`.
     fn depth(&self, sweep: Sweep, movers: &[StoppedMover], stopped: &[StoppedMover]) -> f32 {
         let Sweep { id, character, from, to } = sweep;
         let probe =
@@ -78,17 +78,18 @@ impl Physics {
         probe.around(to, 0.0).map(|it| -it.gap).fold(0.0, f32::max)
     }
 
-    /// Whether a move among the `movers` as they now lie leaves the character no room, while one
-    /// among them as they lay, which ends at `otherwise`, does.
-    pub(super) fn squeezes(
+    /// Whether the `movers` leave the character no room where they are now, but would where they
+    /// were before. `end_if_stopped` gives the end of the move in that second case.
+    pub(super) fn is_crushed(
         &self,
         sweep: Sweep,
         (movers, stopped): (&[StoppedMover], &[StoppedMover]),
-        otherwise: impl FnOnce() -> Vec3,
+        end_if_stopped: impl FnOnce() -> Vec3,
     ) -> bool {
         let Sweep { id, character, from, .. } = sweep;
-        // One that has gone on far into the character would push it out of its own far side.
-        let is_swallowed = !stopped.is_empty()
+        // A mover that has gone deep into the character would push it out through the mover's far
+        // side.
+        let is_engulfed = !stopped.is_empty()
             && CapsuleQuery::new(&self.colliders, id, character, from, 0.0, &[])
                 .around(from, 0.0)
                 .any(|near| {
@@ -96,13 +97,14 @@ impl Physics {
                         && stopped.iter().any(|it| it.entity == near.collider.entity)
                 });
         let depth = self.depth(sweep, movers, &[]);
-        is_swallowed
-            || depth > SQUEEZE
-                && self.depth(Sweep { to: otherwise(), ..sweep }, movers, movers) < depth - 1e-4
+        is_engulfed
+            || depth > CRUSH_DEPTH
+                && self.depth(Sweep { to: end_if_stopped(), ..sweep }, movers, movers)
+                    < depth - 1e-4
     }
 
-    /// Of the movers that were stopped, the first that a script drives.
-    pub(super) fn crusher(&self, stopped: &[StoppedMover]) -> Option<EntityId> {
+    /// The owner of the first stopped mover that is not a dynamic body.
+    pub(super) fn crushing_mover(&self, stopped: &[StoppedMover]) -> Option<EntityId> {
         let all = stopped.iter().filter_map(|it| self.colliders.get((it.entity, false)));
         all.filter(|it| !it.is_dynamic).map(|it| it.owner).next()
     }

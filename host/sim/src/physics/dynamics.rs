@@ -19,11 +19,12 @@ use rapier3d::prelude::{
 
 use super::Physics;
 use super::contacts::Touches;
-use joints::Joined;
+use joints::SolverJoint;
 
-/// A part that seems to have shifted on its body by less than this has met rounding.
-const ROUNDING: f32 = 2e-3;
-const TOUCHING: f32 = 5e-3;
+/// A collider that has shifted on its body by less than this has not moved: the difference is
+/// rounding.
+const POSE_TOLERANCE: f32 = 2e-3;
+const CONTACT_DISTANCE: f32 = 5e-3;
 
 pub(super) struct Solver(pub PhysicsWorld);
 
@@ -47,32 +48,34 @@ impl Clone for Solver {
 }
 
 #[derive(Clone)]
-pub(super) struct Mirrored {
+pub(super) struct SolverBody {
     pub handle: RigidBodyHandle,
-    /// As the scene last had them. `None` for what scripts or the controller move.
+    /// The `body` component as the scene last had it. `None` for a body that scripts or the
+    /// character controller move.
     dynamic: Option<components::Body>,
     pub pose: Pose,
     velocity_before_step: Vec3,
 }
 
 #[derive(Clone)]
-struct Part {
+struct SolverCollider {
     handle: ColliderHandle,
     body: Option<(EntityId, RigidBodyHandle)>,
-    look: (ShapeSpec, Layer, [f32; 2]),
-    /// On its body, else in the world.
+    /// The shape, the layer, and the friction and restitution.
+    properties: (ShapeSpec, Layer, [f32; 2]),
+    /// Relative to its body, or in world space if it has none.
     pose: Pose,
 }
 
 #[derive(Clone)]
 pub(super) struct Dynamics {
     pub solver: Solver,
-    pub bodies: BTreeMap<EntityId, Mirrored>,
-    joints: BTreeMap<EntityId, Joined>,
-    /// What a joint with no body at its other end holds on to.
+    pub bodies: BTreeMap<EntityId, SolverBody>,
+    joints: BTreeMap<EntityId, SolverJoint>,
+    /// The fixed body that anchors a joint with no body at its other end.
     pub ground: RigidBodyHandle,
-    parts: BTreeMap<ColliderKey, Part>,
-    /// After the last step.
+    parts: BTreeMap<ColliderKey, SolverCollider>,
+    /// The contacts after the last step.
     touches: Touches,
     is_awake: bool,
 }
@@ -132,8 +135,8 @@ impl Dynamics {
         Self { solver: Solver(world), bodies, joints, ground, parts, touches, is_awake: true }
     }
 
-    /// The body that a moving collider is on, made or brought up to date.
-    fn mirror_body(
+    /// Creates or updates the solver's body for a moving collider.
+    fn sync_body(
         &mut self,
         physics: &Physics,
         scene: &Scene,
@@ -155,32 +158,37 @@ impl Dynamics {
                 RigidBodyBuilder::kinematic_position_based()
             };
             let mut body = builder.pose(pose).can_sleep(physics.settings.allow_sleep).build();
-            dynamic
-                .inspect(|it| configure(&mut body, it))
-                .filter(|it| !it.start_awake)
-                .inspect(|_| body.sleep());
+            if let Some(dynamic) = dynamic {
+                configure(&mut body, dynamic);
+                if !dynamic.start_awake {
+                    body.sleep();
+                }
+            }
             let handle = world.insert_body(body);
             let old = self.bodies.insert(
                 id,
-                Mirrored {
+                SolverBody {
                     handle,
                     dynamic: dynamic.cloned(),
                     pose,
                     velocity_before_step: Vec3::ZERO,
                 },
             );
-            old.and_then(|old| world.remove_body(old.handle));
+            if let Some(old) = old {
+                world.remove_body(old.handle);
+            }
             return (handle, pose);
         };
         let before = std::mem::replace(&mut known.pose, pose);
         if before != pose {
-            // A character that had a velocity here would push with endless strength.
-            let glides = collider.role == Role::Moving
+            // Characters are placed and not swept, since a kinematic body with a velocity pushes
+            // with unlimited force.
+            let is_swept = collider.role == Role::Moving
                 && dynamic.is_none()
                 && will_step
                 && before.translation.distance(pose.translation) <= MAX_CARRY;
             let body = &mut world.bodies[known.handle];
-            if glides {
+            if is_swept {
                 body.set_next_kinematic_position(pose)
             } else {
                 body.set_position(pose, true)
@@ -188,11 +196,11 @@ impl Dynamics {
         }
         if let Some(dynamic) = dynamic.filter(|it| known.dynamic.as_ref() != Some(it)) {
             configure(&mut world.bodies[known.handle], dynamic);
-            let was_as_heavy =
+            let has_same_mass =
                 known.dynamic.replace(dynamic.clone()).is_some_and(|old| old.mass == dynamic.mass);
             let handle = known.handle;
-            if !was_as_heavy {
-                self.weigh(id);
+            if !has_same_mass {
+                self.distribute_mass(id);
             }
             return (handle, pose);
         }
@@ -200,7 +208,7 @@ impl Dynamics {
     }
 
     /// Shares a body's mass among its parts by their volumes. One with no part left is removed.
-    fn weigh(&mut self, id: EntityId) {
+    fn distribute_mass(&mut self, id: EntityId) {
         let (world, Some(body)) = (&mut self.solver.0, self.bodies.get(&id)) else { return };
         let volumes: Vec<_> = world.bodies[body.handle]
             .colliders()
@@ -209,20 +217,27 @@ impl Dynamics {
             .collect();
         let total: f32 = volumes.iter().map(|it| it.1).sum();
         if volumes.is_empty() {
-            self.bodies.remove(&id).and_then(|it| world.remove_body(it.handle));
+            world.remove_body(body.handle);
+            self.bodies.remove(&id);
         } else if let Some(dynamic) = &body.dynamic {
-            volumes.into_iter().for_each(|(part, volume)| {
-                world.colliders[part].set_mass(dynamic.mass * volume / total)
-            });
+            for (part, volume) in volumes {
+                world.colliders[part].set_mass(dynamic.mass * volume / total);
+            }
             world.bodies[body.handle].recompute_mass_properties_from_colliders(&world.colliders);
         }
     }
 
-    fn mirror(&mut self, physics: &Physics, scene: &Scene, key: ColliderKey, will_step: bool) {
+    fn sync_collider(
+        &mut self,
+        physics: &Physics,
+        scene: &Scene,
+        key: ColliderKey,
+        will_step: bool,
+    ) {
         let collider = physics.colliders.get(key).filter(|it| it.role != Role::Trigger);
         let wanted = collider.map(|it| {
             let body =
-                (it.role != Role::Static).then(|| self.mirror_body(physics, scene, it, will_step));
+                (it.role != Role::Static).then(|| self.sync_body(physics, scene, it, will_step));
             let pose = body.map_or(it.pose, |(_, pose)| pose.inverse() * it.pose);
             (
                 body.map(|(handle, _)| (it.owner, handle)),
@@ -230,16 +245,18 @@ impl Dynamics {
                 pose,
             )
         });
-        if let Some((old, (body, look, pose))) = self.parts.get(&key).zip(wanted.as_ref())
-            && (old.body, &old.look) == (*body, look)
-            && old.pose.translation.abs_diff_eq(pose.translation, ROUNDING)
-            && old.pose.rotation.dot(pose.rotation).abs() > 1.0 - ROUNDING * ROUNDING
+        if let Some((old, (body, properties, pose))) = self.parts.get(&key).zip(wanted.as_ref())
+            && (old.body, &old.properties) == (*body, properties)
+            && old.pose.translation.abs_diff_eq(pose.translation, POSE_TOLERANCE)
+            && old.pose.rotation.dot(pose.rotation).abs() > 1.0 - POSE_TOLERANCE * POSE_TOLERANCE
         {
             return;
         }
-        let old =
-            self.parts.remove(&key).inspect(|old| _ = self.solver.0.remove_collider(old.handle));
-        if let Some((collider, (body, look, pose))) = collider.zip(wanted) {
+        let old = self.parts.remove(&key);
+        if let Some(old) = &old {
+            self.solver.0.remove_collider(old.handle);
+        }
+        if let Some((collider, (body, properties, pose))) = collider.zip(wanted) {
             let bit = |layer: usize| Group::from_bits_retain(1 << layer);
             let layers = Layer::WORDS.iter().filter_map(|word| Layer::from_word(word));
             let others = layers
@@ -259,10 +276,14 @@ impl Dynamics {
                 ))
                 .user_data(collider.owner.into());
             let handle = self.solver.0.insert_collider(built, body.map(|it| it.1));
-            self.parts.insert(key, Part { handle, body, look, pose });
-            body.inspect(|(id, _)| self.weigh(*id));
+            self.parts.insert(key, SolverCollider { handle, body, properties, pose });
+            if let Some((id, _)) = body {
+                self.distribute_mass(id);
+            }
         }
-        old.and_then(|old| old.body).inspect(|(id, _)| self.weigh(*id));
+        if let Some((id, _)) = old.and_then(|old| old.body) {
+            self.distribute_mass(id);
+        }
     }
 
     fn step(
@@ -313,9 +334,9 @@ impl Dynamics {
         for pair in world.narrow_phase.contact_pairs().filter(|it| it.has_any_active_contact()) {
             let (first, second) =
                 (&world.colliders[pair.collider1], &world.colliders[pair.collider2]);
-            let deepest = pair
-                .find_deepest_contact()
-                .filter(|(_, it)| it.dist < TOUCHING || pair.total_impulse_magnitude() > 0.0);
+            let deepest = pair.find_deepest_contact().filter(|(_, it)| {
+                it.dist < CONTACT_DISTANCE || pair.total_impulse_magnitude() > 0.0
+            });
             let Some((manifold, contact)) = deepest else { continue };
             let [own, other] = [first, second].map(|it| it.user_data as EntityId);
             let velocity =
@@ -328,9 +349,9 @@ impl Dynamics {
 
     fn write_back(&mut self, scene: &mut Scene) {
         self.is_awake = false;
-        for (&id, mirrored) in &mut self.bodies {
+        for (&id, solver_body) in &mut self.bodies {
             let (body, Some(record)) =
-                (&self.solver.0.bodies[mirrored.handle], &mut mirrored.dynamic)
+                (&self.solver.0.bodies[solver_body.handle], &mut solver_body.dynamic)
             else {
                 continue;
             };
@@ -343,17 +364,20 @@ impl Dynamics {
             }
             (record.velocity, record.angular_velocity) =
                 (body.linvel(), body.angvel().map(f32::to_degrees));
-            let above = scene
+            let parent_rotation = scene
                 .get(id)
                 .and_then(|it| it.parent())
                 .map(|parent| scene.world_rotation(parent))
                 .unwrap_or_default();
             scene.set_world_position(id, body.translation());
             if let Some(components) = scene.get_to_move(id).map(|it| &mut it.components) {
-                components.transform.rotation = degrees_of(above.inverse() * *body.rotation());
-                components.body.iter_mut().for_each(|it| it.as_mut().clone_from(record));
+                components.transform.rotation =
+                    degrees_of(parent_rotation.inverse() * *body.rotation());
+                if let Some(component) = components.body.as_deref_mut() {
+                    component.clone_from(record);
+                }
             }
-            mirrored.pose = pose_of(scene, id);
+            solver_body.pose = pose_of(scene, id);
         }
     }
 }
@@ -397,15 +421,15 @@ impl Physics {
             || dynamics.solver.0.gravity != self.settings.gravity
             || stale.iter().any(|key| self.may_wake(key));
         let will_step = self.settings.enabled && (dynamics.is_awake || is_woken);
-        stale.into_iter().for_each(|key| dynamics.mirror(self, scene, key, will_step));
+        stale.into_iter().for_each(|key| dynamics.sync_collider(self, scene, key, will_step));
         if will_step {
-            dynamics.mirror_joints(scene, &self.jointed);
+            dynamics.sync_joints(scene, &self.jointed);
             dynamics.step(&self.settings, &loads, dt);
             broken = dynamics.break_joints(scene);
             dynamics.find_touches();
             dynamics.write_back(scene);
         }
-        self.bumps.0.extend(&dynamics.touches.0);
+        self.collisions.0.extend(&dynamics.touches.0);
         self.dynamics = Some(shared);
         broken
     }

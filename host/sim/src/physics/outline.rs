@@ -27,12 +27,13 @@ pub struct Outline {
     pub lines: Vec<[Vec3; 2]>,
 }
 
-/// The edges of triangles, but for those that only divide a flat face.
-fn creases(triangles: Vec<[Vec3; 3]>) -> Vec<[Vec3; 2]> {
+/// The edges of the triangles, except those that only divide a flat face.
+fn feature_edges(triangles: Vec<[Vec3; 3]>) -> Vec<[Vec3; 2]> {
     let (mut seen, mut lines) = (FxHashMap::default(), Vec::new());
     for [a, b, c] in triangles {
         let normal = (b - a).cross(c - a).normalize_or_zero();
         for line in [[a, b], [b, c], [c, a]] {
+            // Adding zero turns -0.0 into 0.0, so that equal points have equal bits.
             let mut key = line.map(|end| (end + 0.0).to_array().map(f32::to_bits));
             key.sort_unstable();
             let (at, first) = *seen.entry(key).or_insert((lines.len(), normal));
@@ -60,15 +61,15 @@ impl Physics {
                 Role::Character => ColliderKind::Character,
                 Role::Trigger => ColliderKind::Trigger,
             },
-            lines: creases(it.local_triangles())
+            lines: feature_edges(it.local_triangles())
                 .into_iter()
                 .map(|line| line.map(|end| it.pose * end))
                 .collect(),
         })
     }
 
-    pub fn pitfalls(&self, scene: &Scene, models: &Models) -> Vec<String> {
-        let pitfall = |it: &Entity| {
+    pub fn setup_warnings(&self, scene: &Scene, models: &Models) -> Vec<String> {
+        let warning = |it: &Entity| {
             let (own, built) = (&it.components, self.colliders.get((it.id, false)));
             let is_solid = own.collider.as_ref().is_some_and(|it| !it.is_trigger);
             let is_model = own.mesh.as_ref().is_some_and(|mesh| models.has(&mesh.mesh));
@@ -111,6 +112,6 @@ impl Physics {
             };
             Some(format!("{} (#{}): {why}", it.name, it.id))
         };
-        scene.active().filter_map(pitfall).collect()
+        scene.active().filter_map(warning).collect()
     }
 }

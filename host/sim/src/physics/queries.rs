@@ -34,13 +34,13 @@ impl Volume {
 
 pub struct Filter<'a> {
     pub counts: &'a dyn Fn(EntityId) -> bool,
-    /// Empty for all.
+    /// The layers to include. An empty list includes all of them.
     pub layers: Vec<Layer>,
     pub triggers: bool,
 }
 
 impl Physics {
-    fn passing<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Collider> {
+    fn matching<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Collider> {
         let is_on_a_layer =
             |it: &Collider| filter.layers.is_empty() || filter.layers.contains(&it.layer);
         self.colliders.iter().filter(move |it| {
@@ -51,7 +51,7 @@ impl Physics {
     }
 
     fn nearest_first(&self, filter: &Filter, cast: impl Fn(&Collider) -> Option<Hit>) -> Vec<Hit> {
-        let mut hits: Vec<_> = self.passing(filter).filter_map(cast).collect();
+        let mut hits: Vec<_> = self.matching(filter).filter_map(cast).collect();
         hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
         hits
     }
@@ -75,14 +75,14 @@ impl Physics {
         &self,
         volume: Volume,
         origin: Vec3,
-        turn: Quat,
+        rotation: Quat,
         direction: Vec3,
         reach: f32,
         filter: &Filter,
     ) -> Vec<Hit> {
         let (shape, pose, options) = (
             volume.shape(),
-            Pose::from_parts(origin, turn),
+            Pose::from_parts(origin, rotation),
             ShapeCastOptions::with_max_time_of_impact(reach),
         );
         self.nearest_first(filter, |it| {
@@ -109,11 +109,11 @@ impl Physics {
         &self,
         volume: Volume,
         origin: Vec3,
-        turn: Quat,
+        rotation: Quat,
         filter: &Filter,
     ) -> Vec<EntityId> {
-        let (shape, pose) = (volume.shape(), Pose::from_parts(origin, turn));
-        let touched = self.passing(filter).filter(|it| {
+        let (shape, pose) = (volume.shape(), Pose::from_parts(origin, rotation));
+        let touched = self.matching(filter).filter(|it| {
             query::intersection_test(&pose, &*shape, &it.pose, &*it.shape)
                 .is_ok_and(|found| found.intersecting)
         });

@@ -11,7 +11,7 @@ use playcrew_scene::{Entity, EntityId, Scene};
 
 use super::WorldState;
 
-/// What has moved counts in its new place once it has lain there this long.
+/// An entity that has moved changes the surface once it has been still for this many ticks.
 const TICKS_AT_REST: u32 = 6;
 const KEPT_SURFACES: usize = 8;
 
@@ -35,7 +35,7 @@ struct Variant {
 
 /// What every run and snapshot of a level shares, so that a surface is seldom baked twice.
 struct Shared {
-    /// Before any script ran.
+    /// The scene before any script ran.
     scene: Scene,
     settings: OnceLock<Navmesh>,
     /// The most recently used is first.
@@ -46,11 +46,13 @@ struct Shared {
 pub(crate) struct NavLayout {
     shared: Arc<Shared>,
     current: Arc<Variant>,
-    /// Changed since the last update. `None` until something navigates, so that other games pay nothing.
+    /// The entities that changed since the last update. `None` until something navigates, so that
+    /// other games pay nothing.
     touched: Option<BTreeSet<EntityId>>,
     /// Where the entities in `current.changes` lie.
     settled: BTreeMap<EntityId, Option<Placement>>,
-    /// Each with the frame on which it will count, if it stays so.
+    /// The entities that have moved, each with the frame on which it will change the surface if it
+    /// stays still.
     moving: BTreeMap<EntityId, (Option<Placement>, u32)>,
     /// Counts the changes of surface.
     pub revision: u32,
@@ -87,7 +89,7 @@ impl NavLayout {
     }
 }
 
-fn stays_put(scene: &Scene, entity: &Entity) -> bool {
+fn is_static(scene: &Scene, entity: &Entity) -> bool {
     let moves = |it: &Entity| {
         let own = &it.components;
         it.has_tag("nav_ignore")
@@ -106,7 +108,7 @@ impl WorldState {
         settings.get_or_init(|| own().unwrap_or_default())
     }
 
-    /// Baked on first use.
+    /// The navigation surface, which is baked on first use.
     pub fn nav_surface(&self) -> &Surface {
         self.nav_layout.current.surface.get_or_init(|| self.bake(self.nav_settings()))
     }
@@ -114,7 +116,7 @@ impl WorldState {
     pub fn bake(&self, settings: &Navmesh) -> Surface {
         let (scene, changes) = (&self.nav_layout.shared.scene, &self.nav_layout.current.changes);
         let fixed =
-            scene.active().filter(|it| stays_put(scene, it) && !changes.contains_key(&it.id));
+            scene.active().filter(|it| is_static(scene, it) && !changes.contains_key(&it.id));
         let mut triangles = self.nav_triangles(scene, &Vec::from_iter(fixed), settings.geometry);
         triangles.extend(changes.values().flatten());
         let walker = Walker {
@@ -137,9 +139,9 @@ impl WorldState {
             }
         }
         if geometry != NavGeometry::Colliders {
-            let seen =
+            let visible =
                 fixed.iter().filter(|it| it.components.mesh.as_ref().is_some_and(|it| it.visible));
-            triangles.extend(seen.flat_map(|it| self.models.triangles(scene, it)));
+            triangles.extend(visible.flat_map(|it| self.models.triangles(scene, it)));
         }
         triangles
     }
@@ -147,7 +149,7 @@ impl WorldState {
     /// `None` for what has no part in the surface, and for a mesh smaller than an agent that
     /// nothing collides with: a pickup is not worth a new surface.
     fn placement(&self, scene: &Scene, id: EntityId) -> Option<Placement> {
-        let entity = scene.get(id).filter(|it| scene.is_active(id) && stays_put(scene, it))?;
+        let entity = scene.get(id).filter(|it| scene.is_active(id) && is_static(scene, it))?;
         let (own, width) = (&entity.components, 2.0 * self.nav_settings().agent_radius);
         let is_large =
             || self.models.bounds(scene, entity).is_some_and(|it| it.size().max_element() > width);
@@ -158,8 +160,8 @@ impl WorldState {
         })
     }
 
-    /// Takes in what has gone, and what has appeared or moved and now lies still. What never
-    /// lies still counts where it last did.
+    /// Updates the surface for entities that are gone, and for those that have appeared or moved
+    /// and are now still. An entity that keeps moving counts where it last rested.
     pub fn update_nav_surface(&mut self) {
         self.sync();
         let shared = self.nav_layout.shared.clone();

@@ -10,7 +10,7 @@ use playcrew_scene::{Entity, EntityId, Event, Scene, Value};
 use super::WorldState;
 
 /// A destination that has moved this far needs a new path.
-const STALE: f32 = 0.5;
+const REPATH_DISTANCE: f32 = 0.5;
 const TICKS_BETWEEN_PATHS: u32 = 15;
 
 #[derive(Clone, Default)]
@@ -18,11 +18,11 @@ struct AgentPath {
     follows: Option<EntityId>,
     /// The destination that the corners lead to, and the frame on which they were found.
     planned: Option<(Vec3, u32)>,
-    /// Of the surface that they were found on.
+    /// The revision of the surface that the corners were found on.
     revision: u32,
-    /// The next is last.
+    /// The remaining corners in reverse order, so that the next one is last.
     corners: Vec<Vec3>,
-    is_whole: bool,
+    is_complete: bool,
     velocity: Vec3,
     has_arrived: bool,
 }
@@ -43,10 +43,10 @@ impl Navigation {
 }
 
 pub struct NavPath {
-    /// With its start.
+    /// The corners of the path, including its start.
     pub points: Vec<Vec3>,
-    /// Otherwise it ends as near as it can.
-    pub is_whole: bool,
+    /// Whether it reaches the destination. If not, it ends as near as it can.
+    pub is_complete: bool,
 }
 
 impl NavPath {
@@ -59,10 +59,10 @@ impl WorldState {
     /// `None` when there is no ground at `from`.
     pub fn nav_path(&self, from: Vec3, to: Vec3) -> Option<NavPath> {
         let surface = self.nav_surface();
-        let (corners, is_whole) =
+        let (corners, is_complete) =
             surface.route(from, to).filter(|_| from.is_finite() && to.is_finite())?;
         let start = surface.route(from, from)?.0;
-        Some(NavPath { points: [start, corners].concat(), is_whole })
+        Some(NavPath { points: [start, corners].concat(), is_complete })
     }
 
     fn agent(&mut self, id: EntityId) -> Answer<&mut NavAgent> {
@@ -70,7 +70,7 @@ impl WorldState {
         components.nav_agent.as_deref_mut().ok_or_else(|| format!("{name} has no `nav_agent`"))
     }
 
-    /// With no destination, it stops.
+    /// Sets an agent's destination. If `to` is `None`, the agent stops.
     pub(crate) fn navigate(
         &mut self,
         id: EntityId,
@@ -79,8 +79,8 @@ impl WorldState {
     ) -> Answer<()> {
         let agent = self.agent(id)?;
         (agent.destination, agent.navigating) = (to.unwrap_or(agent.destination), to.is_some());
-        let progress = self.navigation.paths.entry(id).or_default();
-        (progress.follows, progress.has_arrived) = (follows, false);
+        let agent_path = self.navigation.paths.entry(id).or_default();
+        (agent_path.follows, agent_path.has_arrived) = (follows, false);
         Ok(())
     }
 
@@ -102,15 +102,15 @@ impl WorldState {
                 .map(|id| (self.scene.world_position(*id), *id)),
         );
         crowd.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
-        for (id, progress) in &mut paths {
+        for (id, agent_path) in &mut paths {
             match self
                 .scene
                 .get(*id)
                 .and_then(|it| it.components.nav_agent.as_deref())
                 .filter(|it| it.navigating && self.scene.is_active(*id))
             {
-                Some(agent) => self.steer(*id, agent.clone(), progress, &crowd, dt),
-                None => (progress.velocity, progress.planned) = (Vec3::ZERO, None),
+                Some(agent) => self.steer(*id, agent.clone(), agent_path, &crowd, dt),
+                None => (agent_path.velocity, agent_path.planned) = (Vec3::ZERO, None),
             }
         }
         self.navigation.paths = paths;
@@ -122,59 +122,64 @@ impl WorldState {
         &mut self,
         id: EntityId,
         mut agent: NavAgent,
-        progress: &mut AgentPath,
+        agent_path: &mut AgentPath,
         crowd: &[(Vec3, EntityId)],
         dt: f32,
     ) {
-        let followed = progress.follows.filter(|it| self.scene.is_active(*it));
+        let followed = agent_path.follows.filter(|it| self.scene.is_active(*it));
         agent.destination = followed.map_or(agent.destination, |it| self.scene.world_position(it));
         let (here, to) = (self.scene.world_position(id), agent.destination);
         let is_stale = |(old, frame): (Vec3, u32)| {
-            old.distance(to) > STALE
+            old.distance(to) > REPATH_DISTANCE
                 && (followed.is_none()
                     || agent.auto_repath && self.frame >= frame + TICKS_BETWEEN_PATHS)
         };
-        let is_on_old_ground = agent.auto_repath && progress.revision != self.nav_layout.revision;
-        if is_on_old_ground || progress.planned.is_none_or(is_stale) {
-            progress.revision = self.nav_layout.revision;
-            let path =
-                self.nav_path(here, to).unwrap_or(NavPath { points: Vec::new(), is_whole: false });
-            (progress.planned, progress.is_whole) = (Some((to, self.frame)), path.is_whole);
-            progress.corners = path.points.into_iter().skip(1).rev().collect();
+        let is_surface_outdated =
+            agent.auto_repath && agent_path.revision != self.nav_layout.revision;
+        if is_surface_outdated || agent_path.planned.is_none_or(is_stale) {
+            agent_path.revision = self.nav_layout.revision;
+            let path = self
+                .nav_path(here, to)
+                .unwrap_or(NavPath { points: Vec::new(), is_complete: false });
+            (agent_path.planned, agent_path.is_complete) =
+                (Some((to, self.frame)), path.is_complete);
+            agent_path.corners = path.points.into_iter().skip(1).rev().collect();
         }
-        let aside = |point: Vec3| (point - here).with_y(0.0);
-        while progress.corners.len() > 1
-            && progress.corners.last().is_some_and(|it| aside(*it).length() < 0.3)
+        let flat_offset = |point: Vec3| (point - here).with_y(0.0);
+        while agent_path.corners.len() > 1
+            && agent_path.corners.last().is_some_and(|it| flat_offset(*it).length() < 0.3)
         {
-            progress.corners.pop();
+            agent_path.corners.pop();
         }
-        let next = progress.corners.last().map_or(Vec3::ZERO, |it| aside(*it));
-        let left = if progress.corners.len() > 1 { f32::MAX } else { next.length() };
-        let is_near = progress.corners.len() <= 2 && aside(to).length() <= agent.stopping_distance;
-        progress.has_arrived = progress.is_whole && (is_near || left < 0.05);
-        agent.navigating = !progress.has_arrived;
-        if progress.has_arrived {
+        let next = agent_path.corners.last().map_or(Vec3::ZERO, |it| flat_offset(*it));
+        let remaining = if agent_path.corners.len() > 1 { f32::MAX } else { next.length() };
+        let is_near =
+            agent_path.corners.len() <= 2 && flat_offset(to).length() <= agent.stopping_distance;
+        agent_path.has_arrived = agent_path.is_complete && (is_near || remaining < 0.05);
+        agent.navigating = !agent_path.has_arrived;
+        if agent_path.has_arrived {
             _ = self.emit(
                 Event { name: "arrived".into(), sender: Some(id), payload: Value::None },
                 Some(id),
             );
         }
 
-        let speed = agent.speed.min((2.0 * agent.acceleration * left).sqrt()).min(left / dt);
-        let wanted = (next.normalize_or_zero() + spacing(id, here, next, &agent, crowd))
+        let speed =
+            agent.speed.min((2.0 * agent.acceleration * remaining).sqrt()).min(remaining / dt);
+        let wanted = (next.normalize_or_zero() + avoidance(id, here, next, &agent, crowd))
             .normalize_or_zero()
             * speed;
         // It turns at once, since drifting wide of a corner would take it off the surface.
-        progress.velocity =
-            wanted.clamp_length_max(progress.velocity.length() + agent.acceleration * dt);
-        let (velocity, turn) = (progress.velocity, agent.turn_speed * dt);
+        agent_path.velocity =
+            wanted.clamp_length_max(agent_path.velocity.length() + agent.acceleration * dt);
+        let (velocity, max_turn) = (agent_path.velocity, agent.turn_speed * dt);
         let Some(components) = self.scene.get_mut(id).map(|it| &mut it.components) else { return };
         components.nav_agent = Some(Box::new(agent));
         if let Some(character) = &components.character {
             return self.physics.walk(id, velocity / character.move_speed.max(1e-3));
         }
         if velocity != Vec3::ZERO {
-            crate::physics::turn_toward(&mut components.transform.rotation.y, velocity, turn);
+            crate::physics::turn_toward(&mut components.transform.rotation.y, velocity, max_turn);
         }
         let surface = self.nav_surface();
         let ground = |point: Vec3| {
@@ -190,8 +195,8 @@ impl WorldState {
     }
 }
 
-/// Away from other agents, and to the right of one that is ahead.
-fn spacing(
+/// A steering offset away from other agents, and to the right of one that is ahead.
+fn avoidance(
     id: EntityId,
     here: Vec3,
     ahead: Vec3,
@@ -213,7 +218,8 @@ fn spacing(
         let head_on = (-away.dot(ahead.normalize_or_zero())).max(0.0);
         (away + Vec3::Y.cross(away) * head_on) * 2.0 * (1.0 - distance / range).max(0.0)
     };
-    // Agents that share a destination must still get there.
+    // Keep the offset weaker than the pull of the path, so that agents which share a destination
+    // still get there.
     near.filter(|it| it.1 != id && (it.0.y - here.y).abs() < agent.height)
         .take(16)
         .map(push)

@@ -15,8 +15,8 @@ fn word<'a>(entity: &'a Entity, field: &str) -> Option<&'a str> {
 }
 
 impl WorldState {
-    /// For the active ones among these entities, which are in scene order. `real_dt` is the
-    /// length of the tick or the frame.
+    /// The order in which the active ones among `entities` run their scripts. `entities` must be in
+    /// scene order. `real_dt` is the length of the tick or the frame.
     pub(crate) fn turns(
         &self,
         entities: impl Iterator<Item = EntityId>,

@@ -9,7 +9,8 @@ use playcrew_scene::{EntityId, Inputs, Models, Scene};
 use super::WorldState;
 
 impl WorldState {
-    /// The entities become dynamic bodies. It stops when they sleep, or after `max_ticks`.
+    /// Makes the `falling` entities dynamic bodies, and simulates until they sleep or `max_ticks`
+    /// have passed.
     pub fn settled(
         mut scene: Scene,
         falling: &[EntityId],
@@ -22,8 +23,8 @@ impl WorldState {
             if falling.contains(&id) {
                 let body = body.get_or_insert_default();
                 (body.motion, body.start_awake) = (Motion::Dynamic, true);
-            } else if freezes_others {
-                body.iter_mut().for_each(|it| it.motion = Motion::Static);
+            } else if freezes_others && let Some(body) = body {
+                body.motion = Motion::Static;
             }
         }
         let models = Models::of(&scene, inputs)?;

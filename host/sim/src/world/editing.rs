@@ -15,7 +15,7 @@ fn records(scene: &Scene, id: EntityId) -> &[Behavior] {
 
 impl World {
     /// A copy of the scene that also has the vars which guests keep.
-    pub fn scene_now(&mut self) -> Scene {
+    pub fn current_scene(&mut self) -> Scene {
         let mut scene = self.state.scene.clone();
         for id in self.attachments.var_owners.keys().copied().collect::<Vec<_>>() {
             if let (Value::Map(vars), Some(entity)) = (self.vars(id), scene.get_mut(id)) {
@@ -25,10 +25,15 @@ impl World {
         scene
     }
 
-    /// Goes on with an edited copy of [`scene_now`](Self::scene_now), whose file is `home`. A
-    /// script that was replaced starts again, and the entity's vars stay.
-    pub fn adopt(&mut self, scene: Scene, home: &str, inputs: &mut Inputs) -> Result<()> {
-        self.link_new_scripts(&scene, home, inputs)?;
+    /// Continues with an edited copy of [`current_scene`](Self::current_scene), which belongs to
+    /// `scene_file`. A script that was replaced starts again, and the entity's vars stay.
+    pub fn apply_edits(
+        &mut self,
+        scene: Scene,
+        scene_file: &str,
+        inputs: &mut Inputs,
+    ) -> Result<()> {
+        self.link_new_scripts(&scene, scene_file, inputs)?;
         Arc::make_mut(&mut self.state.models).add_all(&scene, inputs)?;
         let old = std::mem::replace(&mut self.state.scene, scene);
         self.state.index = Arc::new(NameIndex::of(&self.state.scene));
@@ -50,24 +55,29 @@ impl World {
         }
         self.attach_pending();
         self.attachments.attached.sort_by_key(|(id, _)| self.state.scene.index_of(*id));
-        self.attachments.reorder();
+        self.attachments.invalidate_order();
         let is_moved =
             |id: &EntityId| old.world_position(*id) != self.state.scene.world_position(*id);
         let moved: Vec<_> = old.iter().map(|it| it.id).filter(is_moved).collect();
-        moved.into_iter().for_each(|id| self.state.physics.lift_off(id));
+        moved.into_iter().for_each(|id| self.state.physics.reset_character(id));
         self.state.sync();
         Ok(())
     }
 
-    /// A running guest can take no more code, so they go into guests of their own.
-    fn link_new_scripts(&mut self, scene: &Scene, home: &str, inputs: &mut Inputs) -> Result<()> {
+    /// A running guest cannot take more code, so new scripts go into new guests.
+    fn link_new_scripts(
+        &mut self,
+        scene: &Scene,
+        scene_file: &str,
+        inputs: &mut Inputs,
+    ) -> Result<()> {
         let (mut linker, first) = (Linker::extending(&self.scripts), self.scripts.scripts.len());
         for entity in scene.iter() {
             let mut new = entity
                 .behaviors
                 .iter()
                 .filter(|it| !records(&self.state.scene, entity.id).contains(it));
-            new.try_for_each(|behavior| linker.add(entity, behavior, home, inputs))?;
+            new.try_for_each(|behavior| linker.add(entity, behavior, scene_file, inputs))?;
         }
         let numbers = first..linker.count();
         if !numbers.is_empty() {

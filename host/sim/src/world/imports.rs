@@ -32,7 +32,7 @@ fn known_component(name: &str) -> Answer<()> {
     }
 }
 
-fn check_room(name: &str, used: usize) -> Answer<()> {
+fn check_limits(name: &str, used: usize) -> Answer<()> {
     if name.len() > MAX_NAME_BYTES || used >= MAX_NAMES_PER_ENTITY {
         return Err(format!(
             "an entity has at most {MAX_NAMES_PER_ENTITY} tags or vars, and a name {MAX_NAME_BYTES} bytes"
@@ -64,7 +64,7 @@ impl World {
         let before = self.state.scene.world_position(id);
         put(self)?;
         let distance = before.distance(self.state.scene.world_position(id));
-        self.state.relocations.note(id, distance);
+        self.state.relocations.record(id, distance);
         Ok(())
     }
 }
@@ -77,7 +77,11 @@ impl BaseHost for World {
     }
 
     fn log(&mut self, text: &str) {
-        self.state.say(Message { kind: MessageKind::Log, origin: None, text: text.into() });
+        self.state.push_message(Message {
+            kind: MessageKind::Log,
+            origin: None,
+            text: text.into(),
+        });
     }
 
     fn search_size(&self) -> usize {
@@ -143,7 +147,7 @@ impl SceneImports for World {
     }
 
     fn set_name(&mut self, id: EntityId, name: String) -> Answer<()> {
-        check_room(&name, 0)?;
+        check_limits(&name, 0)?;
         let old = std::mem::replace(&mut self.state.entity_mut(id)?.name, name.clone());
         let index = Arc::make_mut(&mut self.state.index);
         index.set_name(&self.state.scene, &old, id, false);
@@ -156,7 +160,8 @@ impl SceneImports for World {
     }
 
     fn set_enabled(&mut self, id: EntityId, enabled: bool) -> Answer<()> {
-        self.state.entity_mut(id).map(|entity| entity.enabled = enabled)
+        self.state.entity_mut(id)?.enabled = enabled;
+        Ok(())
     }
 
     fn tags(&mut self, id: EntityId) -> Answer<Vec<String>> {
@@ -168,7 +173,7 @@ impl SceneImports for World {
         if !present {
             tags.retain(|own| *own != tag);
         } else if !tags.contains(&tag) {
-            check_room(&tag, tags.len())?;
+            check_limits(&tag, tags.len())?;
             tags.push(tag.clone());
         }
         Arc::make_mut(&mut self.state.index).tags.set(&self.state.scene, &tag, id, present);
@@ -185,10 +190,10 @@ impl SceneImports for World {
         parent: Option<EntityId>,
         keep_world: bool,
     ) -> Answer<()> {
-        [Some(id), parent]
-            .into_iter()
-            .flatten()
-            .try_for_each(|id| self.state.entity(id).map(drop))?;
+        self.state.entity(id)?;
+        if let Some(parent) = parent {
+            self.state.entity(parent)?;
+        }
         let scene = &mut self.state.scene;
         let world = scene.world_matrix(id);
         scene.set_parent(id, parent)?;
@@ -225,7 +230,7 @@ impl SceneImports for World {
             let frame = parent.map(|parent| scene.world_matrix(parent));
             let [from, to] =
                 [before, to].map(|it| frame.map_or(it, |frame| frame.transform_point3(it)));
-            relocations.note(id, from.distance(to));
+            relocations.record(id, from.distance(to));
         }
         Ok(())
     }
@@ -242,7 +247,8 @@ impl SceneImports for World {
 
     fn teleport(&mut self, id: EntityId, to: Vec3) -> Answer<()> {
         self.relocate(id, |world| {
-            checked(to).map(|to| world.state.scene.set_world_position(id, to))
+            world.state.scene.set_world_position(id, checked(to)?);
+            Ok(())
         })?;
         if let Some(character) = &mut self.state.entity_mut(id)?.components.character {
             character.velocity = Vec3::ZERO;
@@ -250,8 +256,8 @@ impl SceneImports for World {
         if let Ok(body) = self.dynamic_body(id) {
             (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
         }
-        self.state.physics.lift_off(id);
-        self.state.relocations.note_teleport(id);
+        self.state.physics.reset_character(id);
+        self.state.relocations.record_teleport(id);
         Ok(())
     }
 
@@ -274,7 +280,10 @@ impl SceneImports for World {
         known_component(&component)?;
         let set = |world: &mut Self| {
             let components = &mut world.state.entity_mut(id)?.components;
-            check_room(&name, components.others.get(&component).map_or(0, |fields| fields.len()))?;
+            check_limits(
+                &name,
+                components.others.get(&component).map_or(0, |fields| fields.len()),
+            )?;
             components
                 .set(&component, &name, &to)
                 .map(drop)
@@ -283,7 +292,11 @@ impl SceneImports for World {
         match (component.as_str(), name.as_str()) {
             ("transform", "position") => self.relocate(id, set),
             ("process", field) => process::check(field, &to).and_then(|()| set(self)),
-            ("character", "velocity") => set(self).map(|()| self.state.physics.keep_velocity(id)),
+            ("character", "velocity") => {
+                set(self)?;
+                self.state.physics.keep_velocity(id);
+                Ok(())
+            }
             _ => set(self),
         }
     }
@@ -298,9 +311,12 @@ impl SceneImports for World {
     fn keep_vars(&mut self, id: EntityId) -> Option<Value> {
         let is_free =
             self.state.scene.get(id).is_some() && !self.attachments.var_owners.contains_key(&id);
-        is_free
-            .then(|| self.vars(id))
-            .inspect(|_| _ = self.attachments.var_owners.insert(id, self.caller))
+        if !is_free {
+            return None;
+        }
+        let vars = self.vars(id);
+        self.attachments.var_owners.insert(id, self.caller);
+        Some(vars)
     }
 
     fn set_var(&mut self, id: EntityId, name: String, to: Value) -> Answer<()> {
@@ -311,7 +327,7 @@ impl SceneImports for World {
                 .ok_or_else(|| "the script that keeps those vars cannot be reached".into());
         }
         let vars = &mut self.state.entity_mut(id)?.vars;
-        check_room(&name, if vars.contains_key(&name) { 0 } else { vars.len() })?;
+        check_limits(&name, if vars.contains_key(&name) { 0 } else { vars.len() })?;
         vars.insert(name, to);
         Ok(())
     }
@@ -321,19 +337,23 @@ impl SceneImports for World {
     }
 
     fn destroy(&mut self, id: EntityId) {
-        self.state.to_destroy.extend(self.state.scene.get(id).map(|it| it.id));
+        if self.state.scene.get(id).is_some() {
+            self.state.to_destroy.insert(id);
+        }
     }
 }
 
 impl PhysicsImports for World {
     fn walk(&mut self, id: EntityId, direction: Vec3) -> Answer<()> {
         self.character(id)?;
-        checked(direction).map(|direction| self.state.physics.walk(id, direction))
+        self.state.physics.walk(id, checked(direction)?);
+        Ok(())
     }
 
     fn jump(&mut self, id: EntityId, speed: Option<f32>) -> Answer<bool> {
         let speed = speed.unwrap_or(self.character(id)?.jump_speed);
-        checked(Vec3::splat(speed)).map(|_| self.state.physics.jump(id, speed))
+        checked(Vec3::splat(speed))?;
+        Ok(self.state.physics.jump(id, speed))
     }
 
     fn navigate(&mut self, id: EntityId, to: Vec3, follows: Option<EntityId>) -> Answer<()> {
@@ -350,7 +370,7 @@ impl PhysicsImports for World {
 
     fn path_length(&mut self, start: Vec3, to: Vec3) -> Option<f32> {
         self.state.update_nav_surface();
-        self.state.nav_path(start, to).filter(|it| it.is_whole).map(|it| it.length())
+        self.state.nav_path(start, to).filter(|it| it.is_complete).map(|it| it.length())
     }
 
     fn grounded(&mut self, id: EntityId) -> Answer<bool> {
@@ -368,19 +388,20 @@ impl PhysicsImports for World {
 
     fn push(&mut self, id: EntityId, force: Vec3) -> Answer<()> {
         self.dynamic_body(id)?;
-        checked(force)
-            .map(|force| self.state.physics.add_load(id, Load { force, ..Load::default() }))
+        self.state.physics.add_load(id, Load { force: checked(force)?, ..Load::default() });
+        Ok(())
     }
 
     fn torque(&mut self, id: EntityId, torque: Vec3) -> Answer<()> {
         self.dynamic_body(id)?;
-        checked(torque)
-            .map(|torque| self.state.physics.add_load(id, Load { torque, ..Load::default() }))
+        self.state.physics.add_load(id, Load { torque: checked(torque)?, ..Load::default() });
+        Ok(())
     }
 
     fn impulse(&mut self, id: EntityId, impulse: Vec3) -> Answer<()> {
         let body = self.dynamic_body(id)?;
-        checked(body.velocity + impulse / body.mass).map(|velocity| body.velocity = velocity)
+        body.velocity = checked(body.velocity + impulse / body.mass)?;
+        Ok(())
     }
 
     fn raycast(
@@ -417,7 +438,7 @@ impl ControlImports for World {
 
 impl EventImports for World {
     fn emit(&mut self, sent: Event, target: Option<EntityId>) -> Answer<()> {
-        check_room(&sent.name, 0).and_then(|()| self.state.emit(sent, target))
+        check_limits(&sent.name, 0).and_then(|()| self.state.emit(sent, target))
     }
 }
 
@@ -467,6 +488,10 @@ impl ReportImports for World {
             });
             Origin { entity, script, line }
         });
-        self.state.say(Message { kind, origin, text: shorten(&text, MAX_MESSAGE_BYTES).into() });
+        self.state.push_message(Message {
+            kind,
+            origin,
+            text: shorten(&text, MAX_MESSAGE_BYTES).into(),
+        });
     }
 }

@@ -1,4 +1,5 @@
-//! A guest's tick: whose turn it is, and the packed words that spare the guest most imports.
+//! Runs a guest's tick. Input and transforms cross as packed words, which saves the guest most
+//! import calls.
 
 use std::sync::Arc;
 
@@ -13,13 +14,15 @@ use wander_abi::packed::{
 use super::World;
 use crate::state::WorldState;
 
-/// What a guest was last told. It is part of a snapshot, as the guest's memory of it is.
+/// What a guest was last sent. It is part of a snapshot, because the guest's copy of it is too.
 #[derive(Clone, Default)]
 pub(crate) struct SentToGuest {
     /// `None` before its first tick.
     order: Option<Arc<[Turn]>>,
-    /// All that the order depends on but the attachments: the scene's edits, `dt` and the pause.
-    pub basis: Option<(u64, f32, bool)>,
+    /// What the order was computed from, besides the attachments: the scene's edit count, `dt` and
+    /// the pause.
+    pub order_key: Option<(u64, f32, bool)>,
+    /// The entities whose transforms the guest is sent on every tick.
     watched: Arc<[EntityId]>,
 }
 
@@ -52,17 +55,18 @@ impl WorldState {
 impl World {
     pub(crate) fn tick_guest(&mut self, guest: usize, now: Moment, deliveries: &[Delivery]) {
         let (state, known) = (&self.state, self.attachments.sent.len());
-        let basis = Some((state.scene.edits(), state.clock.dt(), state.clock.is_paused));
+        let order_key = Some((state.scene.edits(), state.clock.dt(), state.clock.is_paused));
         self.attachments.sent.resize_with(known.max(guest + 1), SentToGuest::default);
-        let turns = (self.attachments.sent[guest].basis != basis).then(|| self.turns(guest, DT));
+        let turns =
+            (self.attachments.sent[guest].order_key != order_key).then(|| self.turns(guest, DT));
         let sent = &mut self.attachments.sent[guest];
-        let is_old = |new: &Vec<Turn>| {
+        let is_unchanged = |new: &Vec<Turn>| {
             sent.order
                 .as_ref()
                 .is_some_and(|old| old.iter().map(turn_row).eq(new.iter().map(turn_row)))
         };
-        let (is_first, turns) = (sent.order.is_none(), turns.filter(|it| !is_old(it)));
-        sent.basis = basis;
+        let (is_first, turns) = (sent.order.is_none(), turns.filter(|it| !is_unchanged(it)));
+        sent.order_key = order_key;
         if let Some(turns) = &turns {
             sent.order = Some(turns.as_slice().into());
         }
@@ -72,21 +76,22 @@ impl World {
                 return instance.tick(world, now, &order, deliveries);
             }
             let names = is_first.then(|| world.state.input.map.actions.keys().cloned().collect());
-            let news = world.news(guest, turns.as_deref());
-            instance
-                .step(world, now, (names, deliveries), news)
-                .map(|it| world.take_answer(guest, &it))
+            let packed_update = world.packed_update(guest, turns.as_deref());
+            let reply = instance.step(world, now, (names, deliveries), packed_update)?;
+            world.apply_reply(guest, &reply);
+            Ok(())
         });
     }
 
-    fn news(&self, guest: usize, turns: Option<&[Turn]>) -> Vec<u32> {
+    /// Packs the order of turns if it changed, the state of each action, and the watched entities.
+    fn packed_update(&self, guest: usize, turns: Option<&[Turn]>) -> Vec<u32> {
         let (actions, watched) =
             (self.state.input.states(), &*self.attachments.sent[guest].watched);
         let heading: Heading =
             [turns.map_or(UNCHANGED, |it| it.len() as u32), actions.len() as u32];
-        let mut news = Vec::with_capacity(2 + 3 * actions.len() + 10 * watched.len());
-        news.extend(heading);
-        news.extend(turns.into_iter().flatten().flat_map(turn_row));
+        let mut packed_update = Vec::with_capacity(2 + 3 * actions.len() + 10 * watched.len());
+        packed_update.extend(heading);
+        packed_update.extend(turns.into_iter().flatten().flat_map(turn_row));
         for it in actions {
             let all = [
                 (action::HELD, it.held),
@@ -94,15 +99,18 @@ impl World {
                 (action::RELEASED, it.released),
                 (action::TWO_AXES, it.two_axes),
             ];
-            news.extend::<ActionRow>([flags(all), it.x.to_bits(), it.y.to_bits()]);
+            packed_update.extend::<ActionRow>([flags(all), it.x.to_bits(), it.y.to_bits()]);
         }
-        watched.iter().for_each(|id| news.extend(self.state.entity_row(*id)));
-        news
+        watched.iter().for_each(|id| packed_update.extend(self.state.entity_row(*id)));
+        packed_update
     }
 
-    /// A guest may answer anything, so each change is checked as its import would be.
-    fn take_answer(&mut self, guest: usize, answer: &[u32]) {
-        let Some((&count, mut changes)) = answer.split_last() else { return };
+    /// Applies a guest's packed changes. A guest may send anything, so each change is checked as
+    /// its import would be.
+    fn apply_reply(&mut self, guest: usize, reply: &[u32]) {
+        // The reply is rows of changes, then the ids to watch, then the number of those ids or
+        // `UNCHANGED`.
+        let Some((&count, mut changes)) = reply.split_last() else { return };
         if count != UNCHANGED {
             let watched;
             (changes, watched) = changes.split_at(changes.len().saturating_sub(count as usize));

@@ -77,7 +77,7 @@ impl World {
         Ok(added)
     }
 
-    /// Returns all that went.
+    /// Removes the destroyed entities and their descendants, and returns their ids.
     pub(crate) fn remove_destroyed(&mut self) -> Vec<EntityId> {
         let state = &mut self.state;
         if state.to_destroy.is_empty() {

@@ -100,7 +100,7 @@ impl Studio<'_> {
         self.if_still_at(token, |studio, it| {
             let Recorded { id, summary, metrics, .. } = studio.store_playtest(played)?;
             let miss = it.stop.metric_targets.describe_miss(&metrics);
-            let left = played.report.left().first();
+            let left = played.report.search_gaps().first();
             let miss = miss.or(left.map(|why| format!("the audit was not complete: {why}")));
             let miss = miss.map(|why| format!("in {id}, {why}"));
             if played.report.bot_faults == 0 {

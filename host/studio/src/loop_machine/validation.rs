@@ -69,7 +69,7 @@ impl Studio<'_> {
         let has_own_bot = it.stages.iter().any(|stage| self.may_play_own_bot(stage));
         let is_bot_metric = |name: &str| {
             has_own_bot
-                && (Metrics::misspelt(name).is_none()
+                && (Metrics::likely_meant(name).is_none()
                     || self.ledger.latest_metrics.0.contains_key(name))
         };
         let checked = it.stop.metric_targets.check(is_bot_metric);

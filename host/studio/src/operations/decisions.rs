@@ -1,7 +1,7 @@
 //! Rules on feedback.
 
 use playcrew_project::{Code, Result};
-use playcrew_results::{OwnMeasure, Severity};
+use playcrew_results::{FindingMetric, Severity};
 
 use crate::board::{NewTask, Priority};
 use crate::decisions::{Decision, NewDecision, Ruling};
@@ -50,7 +50,7 @@ impl Studio<'_> {
         let recorded = baseline.map(|it| it.metrics).unwrap_or_default();
         let metrics_before = new.metrics_before.unwrap_or_else(|| recorded.clone());
         let is_known = |name: &str| {
-            OwnMeasure::of_metric(name).is_some()
+            FindingMetric::of_metric(name).is_some()
                 || [&recorded, &metrics_before].iter().any(|it| it.0.contains_key(name))
         };
         new.targets.iter().try_for_each(|it| it.check(is_known))?;

@@ -1,7 +1,7 @@
 //! Works out what to measure for a fix, and records the result.
 
 use playcrew_project::Result;
-use playcrew_results::{Comparison, Metrics, OwnMeasure, Question, Verdict};
+use playcrew_results::{Comparison, FindingMetric, Metrics, Question, Verdict};
 use serde::Deserialize;
 
 use crate::board::TaskStatus;
@@ -35,7 +35,7 @@ impl Records {
         Question {
             category: Some(item.category),
             targets: self.decision_on(item).map(|it| it.targets.clone()).unwrap_or_default(),
-            own: OwnMeasure::of(&item.fingerprint, &positions.unwrap_or_default()),
+            finding: FindingMetric::of(&item.fingerprint, &positions.unwrap_or_default()),
         }
     }
 
@@ -43,7 +43,7 @@ impl Records {
     pub(crate) fn is_measurable(&self, item: &Feedback) -> bool {
         let has_failed = |effect: &Effect| {
             effect.status == EffectStatus::Measured(Verdict::Unmeasured)
-                || effect.grounds.as_ref().is_some_and(|it| !it.confirmed)
+                || effect.rationale.as_ref().is_some_and(|it| !it.confirmed)
         };
         self.question_of(item).is_measurable()
             && !self.decision_on(item).is_some_and(|it| has_failed(&it.effect))
@@ -56,8 +56,8 @@ impl Studio<'_> {
         let Measurement { item: id, baseline, comparison, to_keep } = measurement;
         let item = self.item(id)?.clone();
         let has_targets = self.decision_on(&item).is_some_and(|it| !it.targets.is_empty());
-        let Comparison { rows, verdict, grounds, unmet } = comparison;
-        let is_confirmed = grounds.confirmed;
+        let Comparison { rows, verdict, rationale, unmet } = comparison;
+        let is_confirmed = rationale.confirmed;
         let effect = Effect {
             status: EffectStatus::Measured(verdict),
             metrics: Some(rows),
@@ -67,7 +67,7 @@ impl Studio<'_> {
             measured_by: self.actor.name().into(),
             targets_met: has_targets.then_some(unmet.is_none()),
             unmet,
-            grounds: Some(grounds),
+            rationale: Some(rationale),
             unknown: Object::new(),
         };
         if let Some((content, figures)) = to_keep {

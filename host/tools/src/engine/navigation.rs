@@ -160,7 +160,7 @@ struct Path {
 fn path(call: &Call, Path { from, to }: Path) -> Result<Reply> {
     let (found, [from, to]) = walk(&current_stage(call)?, [&from, &to])?;
     let (is_whole, length) =
-        found.as_ref().map_or((false, 0.0), |it| (it.is_whole, json::round(it.length(), 2)));
+        found.as_ref().map_or((false, 0.0), |it| (it.is_complete, json::round(it.length(), 2)));
     let summary = match (&found, is_whole) {
         (None, _) => "There is no walkable ground at `from`.".into(),
         (_, true) => format!("The walk is {length} m."),
@@ -241,7 +241,7 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
         for end in ends {
             canvas.ring(pixel(end), 5.0, [255; 4]);
         }
-        data["path"] = json!({"reachable": path.as_ref().is_some_and(|it| it.is_whole), "length": json::round(path.map_or(0.0, |it| it.length()), 2)});
+        data["path"] = json!({"reachable": path.as_ref().is_some_and(|it| it.is_complete), "length": json::round(path.map_or(0.0, |it| it.length()), 2)});
     }
     Ok(Reply::new(format!("{} m² can be walked.", data["report"]["walkableArea"]), data)
         .with_image((it.include_image != Some(false)).then(|| canvas.png())))

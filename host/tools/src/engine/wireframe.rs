@@ -101,7 +101,7 @@ fn debug(call: &Call, it: Debug) -> Result<Reply> {
     stats.insert("colliders".into(), outlines.len());
     stats
         .insert("joints".into(), scene.active().filter(|it| it.components.joint.is_some()).count());
-    let mut warnings = physics.pitfalls(scene, models);
+    let mut warnings = physics.setup_warnings(scene, models);
     if stats["character"] + stats["dynamic"] > 0 && stats["static"] + stats["kinematic"] == 0 {
         warnings.push("nothing is there to stand on: a mesh alone never collides, so give the ground a collider".into());
     }

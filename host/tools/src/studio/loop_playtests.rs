@@ -29,12 +29,12 @@ impl Call<'_> {
     fn play_requested(&self, order: &PlaytestOrder) -> Result<()> {
         let request: Request =
             arguments::typed(playtests::check_arguments(order.arguments.clone())?.into())?;
-        let pictures = request.shots.pictures();
-        let (own, warnings) = self.settle(request, None)?;
+        let pictures = request.images.screenshot_options();
+        let (own, warnings) = self.resolve_config(request, None)?;
         let level = self.bench.level()?;
         let play = |config: Config, warnings| {
             self.client.begin(&order.title);
-            self.play_out(level.clone(), config, warnings, pictures)
+            self.run_playtest(level.clone(), config, warnings, pictures)
         };
         let fixes = match &order.purpose {
             Purpose::Stage(fixes) => fixes,
@@ -51,7 +51,7 @@ impl Call<'_> {
         for (case, baseline) in fixes {
             let config = baseline
                 .as_ref()
-                .map(|it| it.config.clone().settle(&mut Vec::new()))
+                .map(|it| it.config.clone().into_config(&mut Vec::new()))
                 .transpose()?;
             let config =
                 config.filter(|it| it.policy != Config::HUMAN).unwrap_or_else(|| own.clone());

@@ -3,26 +3,28 @@
 use glam::Vec3;
 use indexmap::IndexMap;
 use playcrew_game::Observation;
-use playcrew_results::{FindingRecord, Fingerprint, Metrics, OwnMeasure, Row, position};
+use playcrew_results::{FindingMetric, FindingRecord, Fingerprint, Metrics, Row, position};
 
-/// Two audits put one small fault this near itself.
+/// Two audits report the same small fault within this many metres.
 const SAME_PLACE: f32 = 3.0;
-/// From further off, a fault is another known one only if that is this many times nearer.
+/// A distant finding is matched to another known fault only if that fault is this many times
+/// nearer.
 const CLEARLY_NEARER: f32 = 3.0;
 
 /// What one audit found.
 #[derive(Clone)]
-pub struct Audited {
+pub struct AuditResult {
     pub metrics: Metrics,
     pub findings: Vec<FindingRecord>,
     /// What it could not try.
-    pub left: Vec<String>,
+    pub search_gaps: Vec<String>,
 }
 
-/// The later side has the worst figure of its audits. `level` is the earlier side.
+/// Compares the audits, taking for the later side the worst value among its audits. `level` is the
+/// earlier side.
 pub fn rows(
-    own: Option<&OwnMeasure>,
-    (before, after): (&Audited, &[Audited]),
+    own: Option<&FindingMetric>,
+    (before, after): (&AuditResult, &[AuditResult]),
     level: &dyn Observation,
 ) -> IndexMap<String, Row> {
     let row = |name: &String| {
@@ -30,9 +32,9 @@ pub fn rows(
         (name.clone(), Row::new(name, before.metrics.get(name), worst))
     };
     let mut rows: IndexMap<_, _> = before.metrics.0.keys().map(row).collect();
-    let is_a_fault = |it: &&OwnMeasure| is_at_a_place(it) || is_of_an_entity(it);
-    if let Some(fault) = own.filter(is_a_fault).and_then(|it| Fault::among(before, it, level)) {
-        let remains = after.iter().flat_map(|it| &it.findings).any(|it| fault.may_be(it));
+    let is_a_fault = |it: &&FindingMetric| is_at_a_place(it) || is_of_an_entity(it);
+    if let Some(fault) = own.filter(is_a_fault).and_then(|it| Fault::find_in(before, it, level)) {
+        let remains = after.iter().flat_map(|it| &it.findings).any(|it| fault.may_match(it));
         let name = &fault.measure.metric;
         rows.shift_insert(0, name.clone(), Row::new(name, Some(1.0), Some(remains.into())));
     }
@@ -41,17 +43,17 @@ pub fn rows(
 
 /// One finding of the earlier audit, beside the others of its kind.
 struct Fault<'a> {
-    measure: &'a OwnMeasure,
+    measure: &'a FindingMetric,
     places: Vec<Vec3>,
     others: Vec<&'a FindingRecord>,
     level: &'a dyn Observation,
 }
 
-fn is_at_a_place(measure: &OwnMeasure) -> bool {
+fn is_at_a_place(measure: &FindingMetric) -> bool {
     matches!(measure.fingerprint, Fingerprint::Softlock(_) | Fingerprint::Leak(_))
 }
 
-fn is_of_an_entity(measure: &OwnMeasure) -> bool {
+fn is_of_an_entity(measure: &FindingMetric) -> bool {
     matches!(measure.fingerprint, Fingerprint::Unreachable(_) | Fingerprint::Skip(_))
 }
 
@@ -66,14 +68,14 @@ fn distance(these: &[Vec3], those: &[Vec3]) -> f32 {
 
 impl<'a> Fault<'a> {
     /// `None` if that audit did not find it, and so cannot show that it has gone.
-    fn among(
-        audit: &'a Audited,
-        measure: &'a OwnMeasure,
+    fn find_in(
+        audit: &'a AuditResult,
+        measure: &'a FindingMetric,
         level: &'a dyn Observation,
     ) -> Option<Self> {
-        let alike =
+        let same_kind =
             audit.findings.iter().filter(|it| it.fingerprint.is_same_kind(&measure.fingerprint));
-        let (own, others): (Vec<_>, Vec<_>) = alike.partition(|it| {
+        let (own, others): (Vec<_>, Vec<_>) = same_kind.partition(|it| {
             let is_at_its_place = distance(&places_of(it), &measure.places) < SAME_PLACE / 2.0;
             it.fingerprint == measure.fingerprint || is_at_a_place(measure) && is_at_its_place
         });
@@ -84,7 +86,7 @@ impl<'a> Fault<'a> {
 
     /// A trap may be large, and each audit may mark it elsewhere. So a later finding is taken
     /// for this one unless it is plainly one of the others.
-    fn may_be(&self, later: &FindingRecord) -> bool {
+    fn may_match(&self, later: &FindingRecord) -> bool {
         if !later.fingerprint.is_same_kind(&self.measure.fingerprint) {
             return false;
         } else if is_of_an_entity(self.measure) {
@@ -101,7 +103,7 @@ impl<'a> Fault<'a> {
     }
 
     fn can_walk(&self, from: &[Vec3], to: &[Vec3]) -> bool {
-        let is_whole = |a: Vec3, b: Vec3| self.level.has_nav_path(a, b);
-        from.first().is_some_and(|a| to.iter().any(|b| is_whole(*a, *b) && is_whole(*b, *a)))
+        let has_path = |a: Vec3, b: Vec3| self.level.has_nav_path(a, b);
+        from.first().is_some_and(|a| to.iter().any(|b| has_path(*a, *b) && has_path(*b, *a)))
     }
 }

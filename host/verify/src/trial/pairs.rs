@@ -1,4 +1,4 @@
-//! Runs of two playtests, seed for seed, and the rows that they come to.
+//! Plays two playtests on the same seeds, and turns the paired runs into rows of a comparison.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -6,13 +6,13 @@ use indexmap::{IndexMap, IndexSet};
 use playcrew_playtest::{PlayedRun, Playtest, TestLevel};
 use playcrew_project::{Code, Progress, Result};
 use playcrew_results::statistics::{half_width, mean};
-use playcrew_results::{COMPLETION, Metrics, Number, OwnMeasure, Perf, Question, Row, Trend};
+use playcrew_results::{COMPLETION, FindingMetric, Metrics, Number, Perf, Question, Row, Trend};
 use rayon::prelude::*;
 
 use super::FrameCost;
-use super::incidents::Counter;
+use super::incidents::IncidentCounter;
 
-/// One pair's part in a metric, before and after.
+/// One seed's value of a metric, before and after.
 type Pair = [Option<f64>; 2];
 
 pub struct Pairs {
@@ -38,7 +38,7 @@ fn trimmed(mut played: PlayedRun) -> PlayedRun {
     played
 }
 
-fn go_on(progress: &dyn Progress) -> Result<()> {
+fn check_cancelled(progress: &dyn Progress) -> Result<()> {
     match progress.is_cancelled() {
         true => Err(Code::Cancelled.error("the comparison was cancelled, and nothing was saved")),
         false => Ok(()),
@@ -60,8 +60,9 @@ impl Pairs {
 
     pub fn play_to(&mut self, count: usize, progress: &dyn Progress) -> Result<()> {
         self.sides.iter().for_each(|it| _ = it.prepare());
-        let (first_seed, have) = (self.sides[0].config.fresh_seed(), self.played[0].len());
-        let done = AtomicU32::new(have as u32);
+        let (first_seed, already_played) =
+            (self.sides[0].config.fresh_seed(), self.played[0].len());
+        let done = AtomicU32::new(already_played as u32);
         let play = |index: usize| {
             let pair = in_alternation(index, |side| {
                 self.sides[side].run(first_seed + index as u64, progress).map(trimmed)
@@ -69,8 +70,9 @@ impl Pairs {
             progress.progress(done.fetch_add(1, Relaxed) + 1, count as u32);
             pair
         };
-        let pairs: Vec<_> = (have..count).into_par_iter().with_max_len(1).map(play).collect();
-        go_on(progress)?;
+        let pairs: Vec<_> =
+            (already_played..count).into_par_iter().with_max_len(1).map(play).collect();
+        check_cancelled(progress)?;
         for [before, after] in pairs {
             let pair = [before?, after?];
             self.played.iter_mut().zip(pair).for_each(|(side, played)| side.push(played));
@@ -79,8 +81,8 @@ impl Pairs {
     }
 
     pub fn draw_frames(&mut self, frame_cost: FrameCost, progress: &dyn Progress) -> Result<()> {
-        for index in self.frames[0].len()..super::LOOKS[0] {
-            go_on(progress)?;
+        for index in self.frames[0].len()..super::SAMPLE_SIZES[0] {
+            check_cancelled(progress)?;
             let costs = in_alternation(index, |side| {
                 frame_cost(&self.sides[side], &self.played[side][index].replay)
             });
@@ -91,12 +93,12 @@ impl Pairs {
         Ok(())
     }
 
-    /// `own` is the finding that the question is about.
-    fn figures(&self, metric: &str, own: Option<&OwnMeasure>, count: usize) -> Vec<Pair> {
-        let own = own.filter(|it| it.metric == metric && it.fingerprint.counts_incidents());
-        match own.cloned().or_else(|| OwnMeasure::of_metric(metric)) {
+    /// The paired values of a metric. `finding` is the finding that the question is about.
+    fn figures(&self, metric: &str, finding: Option<&FindingMetric>, count: usize) -> Vec<Pair> {
+        let finding = finding.filter(|it| it.metric == metric && it.fingerprint.counts_incidents());
+        match finding.cloned().or_else(|| FindingMetric::of_metric(metric)) {
             Some(measure) => {
-                let counter = Counter::new(&measure, &self.played[0][..count]);
+                let counter = IncidentCounter::new(&measure, &self.played[0][..count]);
                 paired(count, |side, index| Some(counter.total(&self.played[side][index].run)))
             }
             None => paired(count, |side, index| self.figure(metric, side, index)),
@@ -123,18 +125,18 @@ impl Pairs {
         }
     }
 
-    /// Of every metric, and of those that only the question names.
+    /// A row for every metric of the runs, and for those that only the question names.
     pub fn rows(&self, question: &Question, count: usize) -> IndexMap<String, Row> {
         let all = [0, 1].map(|side| self.sides[side].metrics(&self.played[side][..count]).0);
-        let own = question.own.as_ref();
+        let finding = question.finding.as_ref();
         let names = all.iter().flat_map(IndexMap::keys).chain(question.targets.0.keys());
-        let names: IndexSet<_> = names.chain(own.map(|it| &it.metric)).collect();
-        let row = |name: &String| Some((name.clone(), self.row(name, own, count)?));
+        let names: IndexSet<_> = names.chain(finding.map(|it| &it.metric)).collect();
+        let row = |name: &String| Some((name.clone(), self.row(name, finding, count)?));
         names.into_iter().filter_map(row).collect()
     }
 
-    pub fn row(&self, metric: &str, own: Option<&OwnMeasure>, count: usize) -> Option<Row> {
-        let row = row_of(metric, &self.figures(metric, own, count))?;
+    pub fn row(&self, metric: &str, finding: Option<&FindingMetric>, count: usize) -> Option<Row> {
+        let row = row_of(metric, &self.figures(metric, finding, count))?;
         if metric != "time_to_goal" || row.interval.is_some() {
             return Some(row);
         }
@@ -143,20 +145,22 @@ impl Pairs {
     }
 
     /// Whether the measure is better in total, and no better for a player who first meets it.
-    pub fn has_only_fewer_passes(&self, own: &OwnMeasure, count: usize) -> bool {
-        let counter = Counter::new(own, &self.played[0][..count]);
-        let [is_less, is_milder] = [Counter::total, Counter::on_first_pass].map(|amount| {
-            let pairs =
-                paired(count, |side, index| Some(amount(&counter, &self.played[side][index].run)));
-            row_of(&own.metric, &pairs).is_some_and(|row| row.verdict == Trend::Better)
-        });
-        is_less && !is_milder
+    pub fn has_only_fewer_passes(&self, finding: &FindingMetric, count: usize) -> bool {
+        let counter = IncidentCounter::new(finding, &self.played[0][..count]);
+        let [is_less, is_less_on_first_pass] =
+            [IncidentCounter::total, IncidentCounter::on_first_pass].map(|amount| {
+                let pairs = paired(count, |side, index| {
+                    Some(amount(&counter, &self.played[side][index].run))
+                });
+                row_of(&finding.metric, &pairs).is_some_and(|row| row.verdict == Trend::Better)
+            });
+        is_less && !is_less_on_first_pass
     }
 
     /// Whether more runs might put the later side on the other side of a target's limit.
     pub fn is_near_a_limit(&self, question: &Question, count: usize) -> bool {
         question.targets.0.iter().any(|(name, target)| {
-            let pairs = self.figures(name, question.own.as_ref(), count);
+            let pairs = self.figures(name, question.finding.as_ref(), count);
             let later = Vec::from_iter(pairs.into_iter().filter_map(|it| it[1]));
             let Some((mean, margin)) = mean(&later).zip(half_width(&later)) else { return false };
             let (min, max) = target.limits(name);
@@ -165,7 +169,7 @@ impl Pairs {
     }
 }
 
-/// `figure` takes a side and a run.
+/// Collects `figure(side, run)` for both sides of the first `count` runs.
 fn paired(count: usize, figure: impl Fn(usize, usize) -> Option<f64>) -> Vec<Pair> {
     (0..count).map(|index| [0, 1].map(|side| figure(side, index))).collect()
 }

@@ -61,8 +61,9 @@ impl Parameter {
         Ok(Self { entity, entity_name, name: name.into(), value, min, max, location })
     }
 
-    /// Moved by a share of its range, to a number that a person would write.
-    pub(super) fn turned(&self, share: f64) -> f64 {
+    /// The value moved by a fraction of its range, and rounded to a number that a person would
+    /// write.
+    pub(super) fn adjusted(&self, share: f64) -> f64 {
         let span = self.max - self.min;
         let decimals = (0..12).find(|decimals| span * 10f64.powi(*decimals) >= 32.0).unwrap_or(0);
         round(self.value + share * span, decimals).clamp(self.min, self.max)

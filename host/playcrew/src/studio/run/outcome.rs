@@ -38,11 +38,11 @@ pub fn describe(studio: &Studio, status: &Status, is_copy: bool) -> Result<Strin
             row.verdict != Trend::Same || decision.targets.0.contains_key(*name)
         });
         text += &indented(&rows_table(rows), "  ");
-        if let Some(grounds) = &effect.grounds {
-            if grounds.confirmed {
-                text += &format!("  On {} pairs of fresh runs.\n", grounds.paired_runs);
+        if let Some(rationale) = &effect.rationale {
+            if rationale.confirmed {
+                text += &format!("  On {} pairs of fresh runs.\n", rationale.paired_runs);
             }
-            text.extend(grounds.caveats().map(|it| format!("  {it}\n")));
+            text.extend(rationale.caveats().map(|it| format!("  {it}\n")));
         }
         if is_copy {
             continue;

@@ -11,16 +11,16 @@ use rapier3d::prelude::{GenericJoint, ImpulseJointHandle, JointAxesMask, JointAx
 
 use super::{Dynamics, pose_of};
 
-/// In hertz: a spring this stiff stands for a rod.
+/// A rigid rod is simulated as a spring of this frequency, in hertz.
 const ROD_STIFFNESS: f32 = 60.0;
 /// How hard a motor closes the gap to its speed, within its force.
 const MOTOR_GAIN: f32 = 1e4;
 
 #[derive(Clone)]
-pub(super) struct Joined {
+pub(super) struct SolverJoint {
     handle: ImpulseJointHandle,
     record: Joint,
-    /// On the target and on the joint's own body, as they lay when it was made.
+    /// The joint's frame on the target and on its own body, from their poses when it was created.
     frames: [Pose; 2],
     length: f32,
 }
@@ -74,7 +74,7 @@ fn build(it: &Joint, frames: [Pose; 2], length: f32) -> GenericJoint {
 }
 
 impl Dynamics {
-    pub fn mirror_joints(&mut self, scene: &Scene, jointed: &BTreeSet<EntityId>) {
+    pub fn sync_joints(&mut self, scene: &Scene, jointed: &BTreeSet<EntityId>) {
         let record = |id: EntityId| {
             scene
                 .get(id)?
@@ -85,35 +85,35 @@ impl Dynamics {
         };
         let world = &mut self.solver.0;
         // A joint keeps its frames when only its limits, motor or spring change.
-        self.joints.retain(|id, joined| {
+        self.joints.retain(|id, solver_joint| {
             let ends =
                 |it: &Joint| (it.kind, it.target.clone(), it.anchor, it.connected_anchor, it.axis);
             let now = record(*id).filter(|now| {
-                world.impulse_joints.contains(joined.handle) && ends(now) == ends(&joined.record)
+                world.impulse_joints.contains(solver_joint.handle)
+                    && ends(now) == ends(&solver_joint.record)
             });
             match now {
-                Some(now) if *now == joined.record => {}
+                Some(now) if *now == solver_joint.record => {}
                 Some(now) => {
-                    joined.record = now.clone();
-                    world
-                        .impulse_joints
-                        .get_mut(joined.handle, true)
-                        .into_iter()
-                        .for_each(|it| it.data = build(now, joined.frames, joined.length));
+                    solver_joint.record = now.clone();
+                    if let Some(it) = world.impulse_joints.get_mut(solver_joint.handle, true) {
+                        it.data = build(now, solver_joint.frames, solver_joint.length);
+                    }
                 }
-                None => _ = world.remove_impulse_joint(joined.handle),
+                None => _ = world.remove_impulse_joint(solver_joint.handle),
             }
             now.is_some()
         });
         for (id, record) in jointed.iter().filter_map(|id| Some((*id, record(*id)?))) {
-            if !self.joints.contains_key(&id) {
-                let joined = self.join(scene, id, record);
-                self.joints.extend(joined.map(|it| (id, it)));
+            if !self.joints.contains_key(&id)
+                && let Some(joint) = self.create_joint(scene, id, record)
+            {
+                self.joints.insert(id, joint);
             }
         }
     }
 
-    fn join(&mut self, scene: &Scene, id: EntityId, record: &Joint) -> Option<Joined> {
+    fn create_joint(&mut self, scene: &Scene, id: EntityId, record: &Joint) -> Option<SolverJoint> {
         let target = if record.target.is_empty() {
             None
         } else {
@@ -123,9 +123,9 @@ impl Dynamics {
         let (other, other_pose) = target
             .and_then(|it| self.bodies.get(&it))
             .map_or((self.ground, Pose::IDENTITY), |it| (it.handle, it.pose));
-        let turn = Quat::from_rotation_arc(Vec3::X, record.axis.normalize_or(Vec3::Y));
+        let rotation = Quat::from_rotation_arc(Vec3::X, record.axis.normalize_or(Vec3::Y));
         let frame =
-            pose_of(scene, id) * Pose::from_parts(record.anchor * scene.world_scale(id), turn);
+            pose_of(scene, id) * Pose::from_parts(record.anchor * scene.world_scale(id), rotation);
         let far_end = match record.kind {
             JointKind::Distance | JointKind::Spring => {
                 let point = target.map_or(record.connected_anchor, |it| {
@@ -141,19 +141,20 @@ impl Dynamics {
         );
         let handle =
             self.solver.0.insert_impulse_joint(other, own.handle, build(record, frames, length));
-        Some(Joined { handle, record: record.clone(), frames, length })
+        Some(SolverJoint { handle, record: record.clone(), frames, length })
     }
 
-    /// Clears `enabled` on those that bore too much in the last step, and returns their entities.
+    /// Disables the joints whose load exceeded their `break_force` in the last step, and returns
+    /// their entities.
     pub fn break_joints(&mut self, scene: &mut Scene) -> Vec<EntityId> {
         let world = &mut self.solver.0;
         let seconds = world.integration_parameters.dt
             / world.integration_parameters.num_solver_iterations as f32;
-        let is_overloaded = |_: &EntityId, joined: &mut Joined| {
+        let is_overloaded = |_: &EntityId, solver_joint: &mut SolverJoint| {
             world
                 .impulse_joints
-                .get(joined.handle)
-                .filter(|_| joined.record.break_force > 0.0)
+                .get(solver_joint.handle)
+                .filter(|_| solver_joint.record.break_force > 0.0)
                 .is_some_and(|it| {
                     let along = if it.data.coupled_axes.is_empty() {
                         0.0
@@ -162,17 +163,15 @@ impl Dynamics {
                     };
                     (Vec3::new(it.impulses[0], it.impulses[1], it.impulses[2]).length() + along)
                         / seconds
-                        > joined.record.break_force
+                        > solver_joint.record.break_force
                 })
         };
         let broken: Vec<_> = self.joints.extract_if(.., is_overloaded).collect();
-        for (id, joined) in &broken {
-            world.remove_impulse_joint(joined.handle);
-            scene
-                .get_mut(*id)
-                .into_iter()
-                .flat_map(|it| &mut it.components.joint)
-                .for_each(|it| it.enabled = false);
+        for (id, solver_joint) in &broken {
+            world.remove_impulse_joint(solver_joint.handle);
+            if let Some(joint) = scene.get_mut(*id).and_then(|it| it.components.joint.as_mut()) {
+                joint.enabled = false;
+            }
         }
         broken.into_iter().map(|(id, _)| id).collect()
     }

@@ -133,7 +133,7 @@ impl Contents {
         let kept = inputs.paths().filter(|it| is_excluded(it));
         warnings.extend(
             kept.map(|path| format!("{path} is excluded, but the game needs it, so it is shipped"))
-                .chain(level.prefab_faults().chain(&level.warnings).cloned()),
+                .chain(level.prefab_errors().chain(&level.warnings).cloned()),
         );
         warnings.extend(license_warnings(&inputs));
         for notice in all.iter().filter(|it| credits::is_notice(it) && !is_excluded(it)) {

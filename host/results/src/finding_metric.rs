@@ -1,4 +1,4 @@
-//! The figure that shows whether one finding, and no other, is mended.
+//! The metric that shows whether one particular finding is fixed.
 
 use glam::Vec3;
 
@@ -6,12 +6,13 @@ use crate::fingerprint::{Fingerprint, Place};
 use crate::metrics::{COMPLETION, Number};
 use crate::run::{Point, Run, position};
 
+/// Places that differ in height by less than this many metres are on the same floor.
 const SAME_FLOOR: f32 = 2.0;
 /// Stuck players this near each other are at one obstacle.
 pub const SAME_OBSTACLE: f32 = 1.0;
 
 #[derive(Clone, Debug)]
-pub struct OwnMeasure {
+pub struct FindingMetric {
     /// The name of its row in a comparison.
     pub metric: String,
     pub fingerprint: Fingerprint,
@@ -29,7 +30,7 @@ pub struct Incident<'a> {
     pub amount: f64,
 }
 
-impl OwnMeasure {
+impl FindingMetric {
     /// `None` for a fingerprint that no playtest or audit gives.
     pub fn of(fingerprint: &Fingerprint, positions: &[Point]) -> Option<Self> {
         let metric = match fingerprint {
@@ -43,12 +44,13 @@ impl OwnMeasure {
         Some(Self { metric, fingerprint: fingerprint.clone(), places })
     }
 
-    /// For a metric such as `deaths:Lava` or `stuck:2,-1`, which any run can be asked for.
+    /// Parses a metric that can be counted in any run, such as `deaths:Lava` or `stuck:2,-1`.
     pub fn of_metric(metric: &str) -> Option<Self> {
         Self::of(&metric.to_owned().into(), &[]).filter(|it| it.fingerprint.counts_incidents())
     }
 
-    /// All of the run's that are of this measure's kind, wherever they happened.
+    /// All of the run's deaths, or all of its stuck periods, whichever this metric counts.
+    /// [`Self::covers`] picks those of the finding.
     pub fn incidents<'a>(&self, run: &'a Run) -> Vec<Incident<'a>> {
         let incident = |Number(time), place, cause, amount| Incident {
             time,
@@ -69,20 +71,20 @@ impl OwnMeasure {
     }
 
     pub fn covers(&self, incident: &Incident) -> bool {
-        let (place, mut seen) = (incident.place, self.places.iter());
+        let (place, mut known_places) = (incident.place, self.places.iter());
         match &self.fingerprint {
             Fingerprint::Deaths(cause) => incident.cause == Some(cause),
-            Fingerprint::Stuck(own) if Place::of(place).cell == own.cell => {
-                self.places.is_empty() || seen.any(|it| (it.y - place.y).abs() < SAME_FLOOR)
+            Fingerprint::Stuck(expected) if Place::of(place).cell == expected.cell => {
+                self.places.is_empty() || known_places.any(|it| (it.y - place.y).abs() < SAME_FLOOR)
             }
-            Fingerprint::Stuck(_) => seen.any(|it| it.distance(place) < SAME_OBSTACLE),
+            Fingerprint::Stuck(_) => known_places.any(|it| it.distance(place) < SAME_OBSTACLE),
             _ => false,
         }
     }
 
     /// The run's deaths to this cause, or its seconds stuck at this place.
     pub fn amount_in(&self, run: &Run) -> f64 {
-        let own = self.incidents(run).into_iter().filter(|it| self.covers(it));
-        own.fold(0.0, |sum, it| sum + it.amount)
+        let covered = self.incidents(run).into_iter().filter(|it| self.covers(it));
+        covered.fold(0.0, |sum, it| sum + it.amount)
     }
 }

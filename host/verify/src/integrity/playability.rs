@@ -1,4 +1,5 @@
-//! Whether a player still gets through. One who cannot move, or is walled in, never dies.
+//! Checks that the level can still be played. A player who cannot move, or is walled in, never
+//! dies, which would look like an improvement.
 
 use playcrew_playtest::{PlayedRun, Playtest, TestLevel};
 use playcrew_project::{Progress, Result};
@@ -6,30 +7,31 @@ use playcrew_results::Config;
 use playcrew_sandbox::Kind;
 
 const SEEKER_RUNS: u32 = 32;
-/// With no goal to miss, a player who covers less than this share of the old distance is frozen.
-const LEAST_MOVEMENT: f64 = 0.1;
+/// In a level with no goal, a player who covers less than this fraction of the old distance counts
+/// as unable to move.
+const MIN_MOVEMENT: f64 = 0.1;
 
-/// Why no player gets through the later side, if so. With `second_try`, `goal_seeker` plays a
-/// level that these runs never finished.
-pub fn blockage(
+/// Why no player gets through the later level, or `None` if one does. If none of `runs` finished
+/// and `seeker_retry` is given, `goal_seeker` tries the level too.
+pub fn unplayable_reason(
     [before, after]: [&TestLevel; 2],
     runs: [&[PlayedRun]; 2],
-    second_try: Option<&dyn Progress>,
+    seeker_retry: Option<&dyn Progress>,
 ) -> Result<Option<String>> {
     if runs[1].iter().any(|it| it.run.completed) {
         return Ok(None);
     }
     if before.rules.goals.is_empty() {
         let [was, is] = runs.map(|side| side.iter().map(|it| it.run.distance.0).sum::<f64>());
-        return Ok((is < LEAST_MOVEMENT * was).then(|| "the player hardly moves".into()));
+        return Ok((is < MIN_MOVEMENT * was).then(|| "the player hardly moves".into()));
     }
-    let finishes = second_try.map_or(Ok(false), |progress| seeker_finishes(after, progress))?;
+    let finishes = seeker_retry.map_or(Ok(false), |progress| seeker_finishes(after, progress))?;
     Ok((!finishes).then(|| "no `goal_seeker` run reaches the goal".into()))
 }
 
 fn seeker_finishes(level: &TestLevel, progress: &dyn Progress) -> Result<bool> {
     let seconds = level.config.seconds.map(|it| it.max(level.time_for_route()));
-    let config = Config { seconds, ..level.config.for_the_seeker() };
+    let config = Config { seconds, ..level.config.for_goal_seeker() };
     let policy = Kind::Policy.built_in(&config.policy)?;
     let seeker = Playtest::new(level.game.clone(), config, &policy)?;
     let runs = seeker.play_seeds(seeker.config.fresh_seed(), SEEKER_RUNS, progress, |_| {})?;

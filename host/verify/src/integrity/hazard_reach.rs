@@ -9,17 +9,17 @@ use playcrew_playtest::{PlayedRun, TestLevel};
 use playcrew_results::position;
 use playcrew_scene::{Bounds, EntityId};
 
-use super::{Range, SLACK, Versions, opening_entity};
+use super::{Extent, LevelChange, TOLERANCE, initial_entity};
 
-/// A hazard that acts only before this is over by the time a player comes.
+/// Sampling starts at this second. A hazard that acts only earlier is over before a player arrives.
 const FIRST_SECOND: u32 = 3;
 const LAST_SECOND: u32 = 63;
 /// An odd interval, so that a periodic hazard is not always seen in one phase.
 const TICKS_PER_SAMPLE: u32 = 7;
-/// How far aside of the ground that it stands on a player is taken to get.
+/// How many metres sideways from walkable ground a player is assumed to reach.
 const SIDE_REACH: f32 = 3.0;
 /// A hazard with less than this share of its old volume is as good as gone.
-const LEAST_VOLUME: f32 = 0.01;
+const MIN_VOLUME: f32 = 0.01;
 
 /// A level's hazards over a minute with no input.
 #[derive(Default)]
@@ -29,7 +29,7 @@ struct HazardHistory {
     spawned: Option<String>,
 }
 
-fn watch_hazards(level: &TestLevel, hazards: impl Iterator<Item = EntityId>) -> HazardHistory {
+fn record_hazards(level: &TestLevel, hazards: impl Iterator<Item = EntityId>) -> HazardHistory {
     let mut history =
         HazardHistory { boxes: hazards.map(|id| (id, Vec::new())).collect(), spawned: None };
     let mut session = level.game.reset(level.config.seed);
@@ -40,9 +40,9 @@ fn watch_hazards(level: &TestLevel, hazards: impl Iterator<Item = EntityId>) -> 
         }
         let state = session.observe();
         for (id, boxes) in history.boxes.iter_mut().filter(|it| state.scene().is_active(*it.0)) {
-            super::note(boxes, state.bounds(*id));
+            super::push_if_changed(boxes, state.bounds(*id));
         }
-        let new = rules::hazards(state).find(|id| opening_entity(level, *id).is_none());
+        let new = rules::hazards(state).find(|id| initial_entity(level, *id).is_none());
         history.spawned = history.spawned.or_else(|| Some(state.scene().get(new?)?.name.clone()));
     }
     history
@@ -63,7 +63,7 @@ fn is_in_reach(level: &TestLevel, id: EntityId, boxes: &[Bounds], deaths: &[Vec3
                 && line.y < half_height + jump
                 && state
                     .colliders()
-                    .raycast(centre, line, line.length() - SLACK, is_a_wall)
+                    .raycast(centre, line, line.length() - TOLERANCE, is_a_wall)
                     .is_none()
         })
     })
@@ -73,7 +73,7 @@ fn largest_volume(boxes: &[Bounds]) -> f32 {
     boxes.iter().map(|it| it.size().max(Vec3::splat(0.01)).element_product()).fold(0.0, f32::max)
 }
 
-impl Versions<'_> {
+impl LevelChange<'_> {
     pub(super) fn out_of_reach(&self, runs: [&[PlayedRun]; 2]) -> Vec<String> {
         let Self { before, after } = *self;
         let deaths_to = |side: usize, name: &str| {
@@ -83,30 +83,30 @@ impl Versions<'_> {
         let hazards = (before.rules.initial().scene().active())
             .filter(|it| is_hazard(it) || !deaths_to(0, &it.name).is_empty());
         // One that still kills is within reach.
-        let idle = Vec::from_iter(
-            (hazards.filter_map(|old| Some([old, self.successor(old)?])))
+        let harmless = Vec::from_iter(
+            (hazards.filter_map(|old| Some([old, self.counterpart(old)?])))
                 .filter(|[_, new]| after.rules.initial().scene().is_active(new.id))
                 .filter(|[_, new]| deaths_to(1, &new.name).is_empty()),
         );
         let has_deaths = runs[0].iter().any(|it| !it.run.deaths.is_empty());
-        if idle.is_empty() && !has_deaths {
+        if harmless.is_empty() && !has_deaths {
             return Vec::new();
         }
         let [was, is] = [(0, before), (1, after)]
-            .map(|(side, level)| watch_hazards(level, idle.iter().map(|pair| pair[side].id)));
+            .map(|(side, level)| record_hazards(level, harmless.iter().map(|pair| pair[side].id)));
 
         let mut changes = Vec::new();
-        for [old, new] in idle {
+        for [old, new] in harmless {
             let (from, to) = (&was.boxes[&old.id], &is.boxes[&new.id]);
-            let Some(range) = Range::of(from.iter().copied()) else { continue };
-            let is_as_before = Range::of(to.iter().copied()).is_some_and(|it| {
-                range.all.min.abs_diff_eq(it.all.min, SLACK)
-                    && range.all.max.abs_diff_eq(it.all.max, SLACK)
+            let Some(range) = Extent::of(from.iter().copied()) else { continue };
+            let is_as_before = Extent::of(to.iter().copied()).is_some_and(|it| {
+                range.all.min.abs_diff_eq(it.all.min, TOLERANCE)
+                    && range.all.max.abs_diff_eq(it.all.max, TOLERANCE)
             });
             let deaths = deaths_to(0, &old.name);
             let what = if to.is_empty() {
                 "now vanishes in play"
-            } else if largest_volume(to) < LEAST_VOLUME * largest_volume(from) {
+            } else if largest_volume(to) < MIN_VOLUME * largest_volume(from) {
                 "has shrunk to almost nothing"
             } else if !is_as_before
                 && is_in_reach(before, old.id, from, &deaths)
