@@ -134,17 +134,17 @@ impl InputState {
         Ok(())
     }
 
-    fn press_key(&mut self, key: &str) -> Result<(), String> {
+    pub fn press_key(&mut self, key: &str) -> Result<(), String> {
         self.bound.clear();
         add_key(&mut self.pressed, key)
     }
 
-    fn hold_key(&mut self, key: &str) -> Result<(), String> {
+    pub fn hold_key(&mut self, key: &str) -> Result<(), String> {
         self.bound.clear();
         add_key(&mut self.held, key)
     }
 
-    fn release_key(&mut self, key: &str) {
+    pub fn release_key(&mut self, key: &str) {
         self.bound.clear();
         self.held.remove(&key_name(key));
     }
@@ -154,7 +154,7 @@ impl InputState {
         self.map.actions.get_index_of(name).ok_or_else(|| unknown("input action", name, &known()))
     }
 
-    fn set_action(&mut self, name: &str, value: Vec2, ticks: u32) -> Result<(), String> {
+    pub fn set_action(&mut self, name: &str, value: Vec2, ticks: u32) -> Result<(), String> {
         if !(1..=MAX_ACTION_TICKS).contains(&ticks) {
             return Err(format!("an action lasts 1 to {MAX_ACTION_TICKS} ticks"));
         }
@@ -163,13 +163,13 @@ impl InputState {
         Ok(())
     }
 
-    fn release_action(&mut self, name: &str) -> Result<(), String> {
+    pub fn release_action(&mut self, name: &str) -> Result<(), String> {
         let index = self.action_index(name)?;
         self.injected[index] = None;
         Ok(())
     }
 
-    fn set_gamepad(&mut self, index: usize, mut pad: Gamepad) -> Result<(), String> {
+    pub fn set_gamepad(&mut self, index: usize, mut pad: Gamepad) -> Result<(), String> {
         self.bound.clear();
         if let Some(button) = pad.buttons.iter().find(|it| !PAD_BUTTONS.contains(&it.as_str())) {
             return Err(unknown("gamepad button", button, PAD_BUTTONS));
@@ -190,20 +190,20 @@ impl InputState {
         self.mouse_position
     }
 
-    fn place_mouse(&mut self, position: Vec2) -> Result<(), String> {
+    pub fn place_mouse(&mut self, position: Vec2) -> Result<(), String> {
         self.bound.clear();
         self.mouse_position = finite(position)?.clamp(Vec2::ZERO, Vec2::ONE);
         Ok(())
     }
 
-    fn move_mouse(&mut self, delta: Vec2, scroll: f32) -> Result<(), String> {
+    pub fn move_mouse(&mut self, delta: Vec2, scroll: f32) -> Result<(), String> {
         self.bound.clear();
         self.mouse_delta = finite(self.mouse_delta + delta)?;
         self.scroll = finite(Vec2::splat(self.scroll + scroll))?.x;
         Ok(())
     }
 
-    fn set_mouse_button(&mut self, button: &str, down: bool) -> Result<(), String> {
+    pub fn set_mouse_button(&mut self, button: &str, down: bool) -> Result<(), String> {
         self.bound.clear();
         if !MOUSE_BUTTONS.contains(&button) {
             return Err(unknown("mouse button", button, MOUSE_BUTTONS));
@@ -216,7 +216,7 @@ impl InputState {
         Ok(())
     }
 
-    fn click(&mut self, target: EntityId) {
+    pub fn click(&mut self, target: EntityId) {
         self.clicked.insert(target);
     }
 

@@ -156,13 +156,13 @@ impl<'a> Heatmap<'a> {
         }
         let row = top + 22.0;
         canvas.label("seldom", Vec2::new(2.0, row), WHITE);
-        (0..48).for_each(|x| {
+        for x in 0..48 {
             canvas.block(
                 Vec2::new(52.0 + x as f32, row + 4.0),
                 Vec2::new(53.0 + x as f32, row + 12.0),
                 rgba(heat(x as f32 / 47.0)),
-            )
-        });
+            );
+        }
         canvas.label("often", Vec2::new(102.0, row), WHITE);
         let lengths = (-1..7).flat_map(|power| [1.0, 2.0, 5.0].map(|it| it * 10f32.powi(power)));
         let metres =
@@ -202,12 +202,12 @@ impl<'a> Heatmap<'a> {
             UVec2::new(count.min(2), count.div_ceil(2)) * SIDE as u32 + UVec2::Y * LEGEND_HEIGHT,
             rgba(BACKGROUND),
         );
-        (0..count).for_each(|floor| {
+        for floor in 0..count {
             canvas.paste(
                 &self.panel(floor as usize, marks),
                 UVec2::new(floor % 2, floor / 2) * SIDE as u32,
-            )
-        });
+            );
+        }
         self.legend(&mut canvas);
         canvas.png()
     }

@@ -208,10 +208,11 @@ impl LevelMap {
                     colors[pixel]
                 }
             };
-            triangles
-                .into_iter()
-                .filter(|_| bounds.min.y < top && bounds.max.y > bottom)
-                .for_each(|it| self.fill(it, |pixel, _| paint(pixel)));
+            if bounds.min.y < top && bounds.max.y > bottom {
+                for triangle in triangles {
+                    self.fill(triangle, |pixel, _| paint(pixel));
+                }
+            }
         }
         colors
     }

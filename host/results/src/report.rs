@@ -150,7 +150,9 @@ impl Report {
     pub fn set_frame_cost(&mut self, milliseconds: f64) {
         let fps = Number(round(Metrics::frame_rate(self.perf.avg_tick_ms.0 + milliseconds), 1));
         (self.perf.render_ms, self.perf.est_fps) = (Number::of(milliseconds), fps);
-        self.metrics.0.entry("est_fps".into()).and_modify(|it| *it = Some(fps));
+        if let Some(value) = self.metrics.0.get_mut("est_fps") {
+            *value = Some(fps);
+        }
     }
 
     /// The findings in words, each with its evidence.

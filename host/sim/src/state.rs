@@ -146,7 +146,9 @@ impl WorldState {
                 descendants.extend(self.scene.subtree(id).skip(1).map(|it| it.id));
             }
         }
-        descendants.into_iter().for_each(|id| _ = self.sync_one(id));
+        for id in descendants {
+            self.sync_one(id);
+        }
         self.spare_ids = changed;
     }
 

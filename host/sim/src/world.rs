@@ -175,7 +175,7 @@ impl World {
     }
 
     /// A map of what Wander's `game_var` holds.
-    pub fn game_vars(&mut self) -> Value {
+    pub(crate) fn game_vars(&mut self) -> Value {
         let Some(guest) = self.first_wander_guest() else { return Value::None };
         self.call(guest, |it, world| it.read_vars(world, GAME_VARS, None)).unwrap_or_default()
     }
@@ -239,7 +239,9 @@ impl World {
         state.spawned_this_tick = 0;
 
         let now = state.now();
-        (0..self.guests.len()).for_each(|guest| self.tick_guest(guest, now, &deliveries));
+        for guest in 0..self.guests.len() {
+            self.tick_guest(guest, now, &deliveries);
+        }
         let gone = self.remove_destroyed();
         self.detach(&gone);
         self.attach_pending();

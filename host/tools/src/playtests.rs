@@ -65,7 +65,7 @@ impl ImageArguments {
     pub fn screenshot_options(&self) -> Option<ScreenshotOptions> {
         self.screenshots.unwrap_or(!Renderer::is_off()).then(|| ScreenshotOptions {
             interval: self.screenshot_interval.unwrap_or(0.0).clamp(0.0, 600.0),
-            most: self.max_screenshots.unwrap_or(8).clamp(0, 40) as usize,
+            max_count: self.max_screenshots.unwrap_or(8).clamp(0, 40) as usize,
         })
     }
 }

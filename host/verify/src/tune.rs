@@ -359,8 +359,9 @@ impl<'a> Search<'a> {
         let free = (0..self.parameters.len())
             .filter(|index| from[*index] == self.parameters[*index].value);
         let mut by_name = IndexMap::<_, Vec<_>>::new();
-        free.clone()
-            .for_each(|index| by_name.entry(&self.parameters[index].name).or_default().push(index));
+        for index in free.clone() {
+            by_name.entry(&self.parameters[index].name).or_default().push(index);
+        }
         free.map(|index| vec![index])
             .chain(by_name.into_values().filter(|group| group.len() > 1))
             .collect()

@@ -149,7 +149,7 @@ impl<'a> CapsuleQuery<'a> {
     }
 
     /// The height and the normal of the first surface under `from`.
-    pub fn surface_below(&self, from: Vec3, reach: f32) -> Option<(f32, Vec3)> {
+    pub(crate) fn surface_below(&self, from: Vec3, reach: f32) -> Option<(f32, Vec3)> {
         let ray = Ray::new(from, Vec3::NEG_Y);
         let hits = self
             .pieces

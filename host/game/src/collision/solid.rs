@@ -31,7 +31,7 @@ impl Solid {
     }
 
     /// A stand-in for an entity that has no collider.
-    pub fn from_bounds(entity: EntityId, bounds: Bounds) -> Self {
+    pub(crate) fn from_bounds(entity: EntityId, bounds: Bounds) -> Self {
         let half = bounds.size() / 2.0;
         Self {
             entity,

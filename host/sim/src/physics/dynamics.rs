@@ -421,7 +421,9 @@ impl Physics {
             || dynamics.solver.0.gravity != self.settings.gravity
             || stale.iter().any(|key| self.may_wake(key));
         let will_step = self.settings.enabled && (dynamics.is_awake || is_woken);
-        stale.into_iter().for_each(|key| dynamics.sync_collider(self, scene, key, will_step));
+        for key in stale {
+            dynamics.sync_collider(self, scene, key, will_step);
+        }
         if will_step {
             dynamics.sync_joints(scene, &self.jointed);
             dynamics.step(&self.settings, &loads, dt);

@@ -59,7 +59,9 @@ impl World {
         let is_moved =
             |id: &EntityId| old.world_position(*id) != self.state.scene.world_position(*id);
         let moved: Vec<_> = old.iter().map(|it| it.id).filter(is_moved).collect();
-        moved.into_iter().for_each(|id| self.state.physics.reset_character(id));
+        for id in moved {
+            self.state.physics.reset_character(id);
+        }
         self.state.sync();
         Ok(())
     }

@@ -139,7 +139,9 @@ impl SceneImports for World {
     }
 
     fn change_all(&mut self, changes: Vec<Change>) {
-        changes.into_iter().for_each(|it| _ = self.set_local(it.id, it.which, it.to.into()));
+        for change in changes {
+            _ = self.set_local(change.id, change.which, change.to.into());
+        }
     }
 
     fn name(&mut self, id: EntityId) -> Answer<String> {

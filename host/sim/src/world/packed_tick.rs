@@ -76,8 +76,8 @@ impl World {
                 return instance.tick(world, now, &order, deliveries);
             }
             let names = is_first.then(|| world.state.input.map.actions.keys().cloned().collect());
-            let packed_update = world.packed_update(guest, turns.as_deref());
-            let reply = instance.step(world, now, (names, deliveries), packed_update)?;
+            let words = world.packed_update(guest, turns.as_deref());
+            let reply = instance.step(world, now, (names, deliveries), words)?;
             world.apply_reply(guest, &reply);
             Ok(())
         });
@@ -89,9 +89,9 @@ impl World {
             (self.state.input.states(), &*self.attachments.sent[guest].watched);
         let heading: Heading =
             [turns.map_or(UNCHANGED, |it| it.len() as u32), actions.len() as u32];
-        let mut packed_update = Vec::with_capacity(2 + 3 * actions.len() + 10 * watched.len());
-        packed_update.extend(heading);
-        packed_update.extend(turns.into_iter().flatten().flat_map(turn_row));
+        let mut words = Vec::with_capacity(2 + 3 * actions.len() + 10 * watched.len());
+        words.extend(heading);
+        words.extend(turns.into_iter().flatten().flat_map(turn_row));
         for it in actions {
             let all = [
                 (action::HELD, it.held),
@@ -99,10 +99,10 @@ impl World {
                 (action::RELEASED, it.released),
                 (action::TWO_AXES, it.two_axes),
             ];
-            packed_update.extend::<ActionRow>([flags(all), it.x.to_bits(), it.y.to_bits()]);
+            words.extend::<ActionRow>([flags(all), it.x.to_bits(), it.y.to_bits()]);
         }
-        watched.iter().for_each(|id| packed_update.extend(self.state.entity_row(*id)));
-        packed_update
+        watched.iter().for_each(|id| words.extend(self.state.entity_row(*id)));
+        words
     }
 
     /// Applies a guest's packed changes. A guest may send anything, so each change is checked as
@@ -120,6 +120,8 @@ impl World {
         let changes: &[ChangeRow] = changes.as_chunks().0;
         for [id, what, to @ ..] in changes.iter().copied() {
             let to = Vec3::from(to.map(f32::from_bits));
+            // A change that is not to a part of the transform is a direction to walk in. One that
+            // is refused is dropped.
             _ = match [Part::Position, Part::Rotation, Part::Scale].get(what as usize) {
                 Some(part) => self.set_local(id, *part, to),
                 None => self.walk(id, to),

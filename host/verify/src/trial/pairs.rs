@@ -59,7 +59,9 @@ impl Pairs {
     }
 
     pub fn play_to(&mut self, count: usize, progress: &dyn Progress) -> Result<()> {
-        self.sides.iter().for_each(|it| _ = it.prepare());
+        for side in &self.sides {
+            _ = side.prepare();
+        }
         let (first_seed, already_played) =
             (self.sides[0].config.fresh_seed(), self.played[0].len());
         let done = AtomicU32::new(already_played as u32);
