@@ -1,13 +1,13 @@
 //! The checks that a command was given, and their outcomes.
 
 mod check;
-mod junit;
 mod markdown;
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use playcrew_project::{Error, Result};
+use playcrew_report::junit;
 use serde::Serialize;
 
 use crate::common::Exit;

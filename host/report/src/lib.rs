@@ -1,6 +1,7 @@
 //! Pictures and pages of results. Sees a game only through the `Game` trait, and runs no bots.
 
 mod heatmap;
+pub mod junit;
 mod map;
 mod page;
 mod plot;

@@ -1,7 +1,7 @@
 //! A gate's outcomes as a Markdown summary for CI.
 
 use super::Gate;
-use super::junit::printable;
+use playcrew_report::junit::printable;
 
 fn escape(text: &str) -> String {
     playcrew_project::markdown_text(&printable(text))
