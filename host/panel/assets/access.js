@@ -5,17 +5,17 @@ const STORE = "keys";
 const encode = (/** @type {string} */ text) => new TextEncoder().encode(text);
 
 /** It is good until the server restarts, and on this port only. */
-export let pass = "";
+export let pageToken = "";
 
 /**
  * @template T
- * @param {IDBRequest<T>} asked
+ * @param {IDBRequest<T>} dbRequest
  * @returns {Promise<T>}
  */
-function resultOf(asked) {
+function resultOf(dbRequest) {
   return new Promise((resolve, reject) => {
-    asked.onsuccess = () => resolve(asked.result);
-    asked.onerror = () => reject(asked.error);
+    dbRequest.onsuccess = () => resolve(dbRequest.result);
+    dbRequest.onerror = () => reject(dbRequest.error);
   });
 }
 
@@ -27,7 +27,7 @@ async function store() {
 }
 
 /** @returns {Promise<CryptoKey | undefined>} The token in the page's address, if the server took it. */
-async function given() {
+async function keyFromAddress() {
   const token = new URLSearchParams(location.search).get("token");
   if (!token || document.querySelector("[data-blank]")) return undefined;
   const key = await crypto.subtle.importKey("raw", encode(token), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
@@ -36,14 +36,14 @@ async function given() {
   return key;
 }
 
-const own = given();
+const addressKey = keyFromAddress();
 
 /**
  * @param {string} challenge
  * @returns {Promise<string>}
  */
-async function answer(challenge) {
-  const first = await own;
+async function signChallenge(challenge) {
+  const first = await addressKey;
   const key = (await store().then((it) => resultOf(it.get("token"))).catch(() => {})) ?? first;
   if (!key) return "";
   const signature = await crypto.subtle.sign("HMAC", key, encode(`${challenge} ${location.port || 80}`));
@@ -51,15 +51,15 @@ async function answer(challenge) {
 }
 
 /**
- * As `fetch`, with the pass.
+ * As `fetch`, with the page token.
  * @param {string | URL} address
  * @param {RequestInit} options
  * @returns {Promise<Response>}
  */
 export async function request(address, options = {}) {
-  const send = () => fetch(address, { ...options, headers: { ...options.headers, authorization: `Bearer ${pass}` } });
+  const send = () => fetch(address, { ...options, headers: { ...options.headers, authorization: `Bearer ${pageToken}` } });
   const response = await send();
   if (response.status !== 401) return response;
-  pass = await answer(response.headers.get("playcrew-challenge") ?? "");
+  pageToken = await signChallenge(response.headers.get("playcrew-challenge") ?? "");
   return send();
 }

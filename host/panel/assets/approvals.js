@@ -1,5 +1,5 @@
-// A card answers only once it has stood still long enough to be seen, so that the second half of a
-// double-click, or a click that was meant for something else, allows nothing.
+// A card takes an answer only once it has stood still long enough to be read. So neither the second
+// half of a double-click nor a click meant for something else can allow a call.
 
 const SETTLE_MS = 700;
 

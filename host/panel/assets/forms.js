@@ -49,14 +49,14 @@ function read(form) {
   return body;
 }
 
-const typed = (form) => JSON.stringify([...new FormData(form)]);
+const serialize = (form) => JSON.stringify([...new FormData(form)]);
 // A field named `action` hides the form's own.
 const actionOf = (form) => form.getAttribute("action");
 
 async function submit(form) {
   const { confirm: question, then, done } = form.dataset;
   if (form.ariaBusy || (question && !confirm(question))) return;
-  const [sent, isAuto] = [typed(form), "auto" in form.dataset];
+  const [sent, isAuto] = [serialize(form), "auto" in form.dataset];
   form.ariaBusy = "true";
   try {
     const { data } = await post(actionOf(form), read(form));
@@ -65,18 +65,18 @@ async function submit(form) {
     if (done) toast(done);
     // A form that shows stored values keeps the new ones until the page has them too.
     const isPatch = "patch" in form.dataset;
-    if (!isPatch && typed(form) === sent) form.reset();
+    if (!isPatch && serialize(form) === sent) form.reset();
     await (then ? go(then.replace(/\{(\w+)\}/, (_, key) => encodeURIComponent(data[key]))) : refresh());
-    if (isPatch && typed(form) === sent) form.reset();
+    if (isPatch && serialize(form) === sent) form.reset();
   } catch (error) {
-    complain(form, error instanceof SyntaxError ? 'Write this as JSON, such as [1, 2] or {"a": 1}.' : error.message);
+    showError(form, error instanceof SyntaxError ? 'Write this as JSON, such as [1, 2] or {"a": 1}.' : error.message);
     if (isAuto && !(error instanceof SyntaxError)) form.reset();
   }
   form.ariaBusy = null;
-  if (isAuto && form.isConnected && typed(form) !== sent && fieldsOf(form).length) form.requestSubmit();
+  if (isAuto && form.isConnected && serialize(form) !== sent && fieldsOf(form).length) form.requestSubmit();
 }
 
-// The box is emptied at once, so that typing can go on. What cannot be sent comes back.
+// The box is emptied at once, so that typing can go on. Text that cannot be sent is put back.
 let outbox = Promise.resolve();
 function send(form) {
   const [box, body] = [form.querySelector("textarea"), read(form)];
@@ -89,7 +89,7 @@ function send(form) {
 }
 
 // A toast would be behind an open dialog.
-function complain(form, text) {
+function showError(form, text) {
   const field = form.closest("dialog[open]") && form.querySelector("button");
   if (!field) return toast(text, true);
   field.setCustomValidity(text);

@@ -1,7 +1,7 @@
 // Fetches the page again whenever the server says that something has changed, and follows links.
-import { pass, request } from "./access.js";
+import { pageToken, request } from "./access.js";
 import { morph } from "./morph.js";
-import { showNews } from "./toasts.js";
+import { showNewToasts } from "./toasts.js";
 
 const RETRY_MS = 1000;
 const HIDDEN_MS = 5000;
@@ -11,10 +11,10 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // `draft` is what an unsaved form adds to the address. `isHeld` keeps the page still under a drag.
 export const page = { draft: "", isHeld: false };
-let [asked, shown, isWanted, isLooping, stream] = [0, 0, false, false, null];
+let [lastRequested, lastShown, isWanted, isLooping, stream] = [0, 0, false, false, null];
 
 export async function refresh() {
-  const [turn, address] = [++asked, new URL(location.href)];
+  const [serial, address] = [++lastRequested, new URL(location.href)];
   const here = address.href;
   if (page.draft) address.searchParams.set("draft", page.draft);
   try {
@@ -22,8 +22,8 @@ export async function refresh() {
     const text = await response.text();
     if (response.status === 401) return setOffline(text);
     setOffline("");
-    if (turn < shown || here !== location.href || page.isHeld) return;
-    shown = turn;
+    if (serial < lastShown || here !== location.href || page.isHeld) return;
+    lastShown = serial;
     show(new DOMParser().parseFromString(text, "text/html"));
   } catch {
     setOffline("The server is not answering. This page will catch up when it is back.");
@@ -39,9 +39,9 @@ const hasTyping = (place) => [...place.querySelectorAll("[method=post] :is(input
 function show(fresh) {
   const [main, next, focused, drawer] = [find("main"), fresh.querySelector("main"), document.activeElement, find(".drawer")];
   const isNear = (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 60;
-  const left = [...document.querySelectorAll("[data-follows]")].filter((log) => !isNear(log));
+  const scrolledUp = [...document.querySelectorAll("[data-follows]")].filter((log) => !isNear(log));
   if (main.dataset.view !== next.dataset.view) main.replaceChildren();
-  // A file may be broken for only a moment, as in a merge, and that must cost no typing.
+  // A file may be broken for only a moment, as in a merge, so what the user has typed is kept.
   const fault = fresh.querySelector(".fault");
   if (fault && hasTyping(main)) {
     next.toggleAttribute("data-own");
@@ -49,23 +49,24 @@ function show(fresh) {
   }
   morph(find("#app"), fresh.getElementById("app"));
   document.title = fresh.title;
-  // A card that changes column is made anew.
+  // A card that changes column is a new element, so it has to be given the focus again.
   if (!focused.isConnected || document.activeElement === document.body) {
     const id = drawer?.isConnected === false ? drawer.dataset.opener : focused.getAttribute("id");
     document.getElementById(id)?.focus();
   }
   if (find(".drawer") !== drawer) find(".drawer")?.focus();
-  settle(left);
+  afterRender(scrolledUp);
 }
 
-function settle(left = []) {
-  // What a view picked by default goes into the address, so that news cannot swap it for another.
+function afterRender(scrolledUp = []) {
+  // What a view picked by default goes into the address, so that a refresh cannot pick something
+  // else.
   const pinned = find("[data-pins]")?.dataset.pins;
   if (pinned) history.replaceState(null, "", withoutDraft(pinned));
   for (const log of document.querySelectorAll("[data-follows]")) {
-    if (!left.includes(log)) log.scrollTop = log.scrollHeight;
+    if (!scrolledUp.includes(log)) log.scrollTop = log.scrollHeight;
   }
-  showNews();
+  showNewToasts();
   dispatchEvent(new Event("shown"));
 }
 
@@ -75,7 +76,7 @@ function withoutDraft(link) {
   return address;
 }
 
-// One fetch at a time, with a rest in step with its cost, so that a busy studio stays fast.
+// Fetches one at a time, and pauses for longer after a slow one, so that a busy studio stays fast.
 export async function refreshSoon() {
   isWanted = true;
   if (isLooping) return;
@@ -102,21 +103,21 @@ export async function go(link, replaces = false) {
 // A browser allows six connections to a server, so a tab that is out of sight holds none.
 function listen() {
   stream?.close();
-  stream = document.hidden ? null : new EventSource(`/events?token=${pass}`);
+  stream = document.hidden ? null : new EventSource(`/events?token=${pageToken}`);
   if (!stream) return;
-  const own = stream;
-  own.onmessage = refreshSoon;
-  own.onerror = async () => {
-    own.close();
+  const source = stream;
+  source.onmessage = refreshSoon;
+  source.onerror = async () => {
+    source.close();
     await refresh();
     await pause(RETRY_MS);
-    if (stream === own) listen();
+    if (stream === source) listen();
   };
 }
 
 export function start() {
   history.replaceState(null, "", withoutDraft(location.href));
-  settle();
+  afterRender();
   refresh().then(listen);
   document.addEventListener("visibilitychange", listen);
   setInterval(() => document.hidden && refreshSoon(), HIDDEN_MS);

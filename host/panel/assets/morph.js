@@ -1,7 +1,7 @@
 // Makes one tree like another with the fewest changes, so that focus, scroll and typing survive.
 
 const keyOf = (node) => node.getAttribute?.("id") ?? "";
-// The person, not the server, has the say over these.
+// These attributes belong to the user's side, so the server's page never changes them.
 const KEPT = new Set(["open", "aria-busy"]);
 
 export function morph(old, fresh) {
@@ -20,9 +20,9 @@ export function morph(old, fresh) {
 
 function morphChildren(parent, fresh) {
   const kindOf = (node) => `${node.nodeName}#${keyOf(node)}`;
-  const spare = Map.groupBy(parent.childNodes, kindOf);
-  const pairs = [...fresh.childNodes].map((node) => [spare.get(kindOf(node))?.shift(), node]);
-  for (const node of [...spare.values()].flat()) node.remove();
+  const unmatched = Map.groupBy(parent.childNodes, kindOf);
+  const pairs = [...fresh.childNodes].map((node) => [unmatched.get(kindOf(node))?.shift(), node]);
+  for (const node of [...unmatched.values()].flat()) node.remove();
   let place = parent.firstChild;
   for (const [old, node] of pairs) {
     if (old && old === place) place = place.nextSibling;

@@ -1,4 +1,5 @@
-// The server draws every view. These modules keep it live, and carry the hands' work back.
+// The server draws every view. These modules keep the page up to date, and send the user's actions
+// back.
 import "./approvals.js";
 import "./board.js";
 import "./forms.js";

@@ -1,26 +1,26 @@
 const SECONDS = 7;
-const MOST = 4;
+const MAX_TOASTS = 4;
 const REMEMBERED = 100;
 
-function raise(toast) {
-  const shelf = document.getElementById("toasts");
-  shelf.append(toast);
-  if (shelf.children.length > MOST) shelf.firstChild.remove();
+function display(toast) {
+  const container = document.getElementById("toasts");
+  container.append(toast);
+  if (container.children.length > MAX_TOASTS) container.firstChild.remove();
   setTimeout(() => toast.remove(), SECONDS * 1000);
 }
 
 export function toast(text, isBad = false) {
   const className = isBad ? "toast bad" : "toast";
-  raise(Object.assign(document.createElement("div"), { className, textContent: text }));
+  display(Object.assign(document.createElement("div"), { className, textContent: text }));
 }
 
-// The server lists what is recent, and each is shown once.
-export function showNews() {
+// The server lists the recent events, and each is shown once.
+export function showNewToasts() {
   const seen = JSON.parse(sessionStorage.news ?? "[]");
   for (const item of document.getElementById("news").children) {
     if (seen.includes(item.dataset.news)) continue;
     seen.push(item.dataset.news);
-    raise(item.cloneNode(true));
+    display(item.cloneNode(true));
   }
   sessionStorage.news = JSON.stringify(seen.slice(-REMEMBERED));
 }

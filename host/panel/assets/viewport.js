@@ -1,9 +1,9 @@
 // The camera. The server draws each frame: small ones while it moves, and then a full one.
-import { pass, request } from "./access.js";
+import { pageToken, request } from "./access.js";
 import { go } from "./live.js";
 
 const ROUGH_WIDTH = 480;
-const MOST_WIDTH = 1600;
+const MAX_WIDTH = 1600;
 const REST_MS = 180;
 const CLICK_PIXELS = 4;
 const RADIANS = Math.PI / 180;
@@ -14,16 +14,16 @@ const sizes = new ResizeObserver(() => draw());
 
 function query(isRough) {
   const { clientWidth, clientHeight, dataset } = box;
-  const width = Math.round(Math.min(clientWidth * devicePixelRatio, isRough ? ROUGH_WIDTH : MOST_WIDTH));
+  const width = Math.round(Math.min(clientWidth * devicePixelRatio, isRough ? ROUGH_WIDTH : MAX_WIDTH));
   const height = Math.round((width * clientHeight) / clientWidth);
   const marked = dataset.entity ? { entity: dataset.entity } : {};
   return new URLSearchParams({ ...camera, ...marked, width, height, rough: Boolean(isRough), stamp: dataset.stamp });
 }
 
 async function draw() {
-  if (isDrawing || !pass) return;
+  if (isDrawing || !pageToken) return;
   isDrawing = true;
-  for (let wanted; box?.clientWidth && (wanted = `/viewport.png?${query(isMoving)}&token=${pass}`) !== drawn; ) {
+  for (let wanted; box?.clientWidth && (wanted = `/viewport.png?${query(isMoving)}&token=${pageToken}`) !== drawn; ) {
     const [picture, image] = [box.querySelector(".picture"), new Image()];
     Object.assign(image, { src: wanted, alt: "The scene", draggable: false });
     const hasLoaded = await image.decode().then(() => true, () => false);
@@ -41,7 +41,7 @@ function moved() {
   draw();
 }
 
-// By pixels, as a drag does.
+// Orbits or pans the camera by a drag of this many pixels.
 function turn(right, down, pans) {
   if (pans) {
     const [yaw, pitch, metres] = [camera.yaw * RADIANS, camera.pitch * RADIANS, camera.distance / box.clientHeight];
@@ -75,25 +75,25 @@ async function pick({ clientX, clientY }) {
 }
 
 function attach() {
-  const fingers = new Map();
-  const spread = () => Math.hypot(...[0, 1].map((axis) => [...fingers.values()].reduce((a, b) => a[axis] - b[axis])));
+  const pointers = new Map();
+  const spread = () => Math.hypot(...[0, 1].map((axis) => [...pointers.values()].reduce((a, b) => a[axis] - b[axis])));
   box.onpointerdown = (event) => {
     if (event.target.closest("button")) return;
     box.setPointerCapture(event.pointerId);
-    fingers.set(event.pointerId, [event.clientX, event.clientY]);
-    drag = { travel: fingers.size > 1 ? Infinity : 0, pans: event.shiftKey || event.button !== 0 };
+    pointers.set(event.pointerId, [event.clientX, event.clientY]);
+    drag = { travel: pointers.size > 1 ? Infinity : 0, pans: event.shiftKey || event.button !== 0 };
   };
   box.onpointermove = ({ pointerId, clientX, clientY }) => {
-    if (!fingers.has(pointerId)) return;
-    const [[x, y], isPinch] = [fingers.get(pointerId), fingers.size === 2];
+    if (!pointers.has(pointerId)) return;
+    const [[x, y], isPinch] = [pointers.get(pointerId), pointers.size === 2];
     const before = isPinch && spread();
-    fingers.set(pointerId, [clientX, clientY]);
+    pointers.set(pointerId, [clientX, clientY]);
     if (isPinch) zoom(before / Math.max(spread(), 1));
     drag.travel += Math.hypot(clientX - x, clientY - y);
-    if (drag.travel > CLICK_PIXELS) turn((clientX - x) / fingers.size, (clientY - y) / fingers.size, drag.pans || isPinch);
+    if (drag.travel > CLICK_PIXELS) turn((clientX - x) / pointers.size, (clientY - y) / pointers.size, drag.pans || isPinch);
   };
-  box.onpointerup = (event) => fingers.delete(event.pointerId) && drag.travel <= CLICK_PIXELS && pick(event);
-  box.onpointercancel = ({ pointerId }) => fingers.delete(pointerId);
+  box.onpointerup = (event) => pointers.delete(event.pointerId) && drag.travel <= CLICK_PIXELS && pick(event);
+  box.onpointercancel = ({ pointerId }) => pointers.delete(pointerId);
   box.oncontextmenu = () => false;
   box.onclick = ({ target }) => void (target.closest("[data-frames]") && frame());
   box.onwheel = ({ deltaY }) => (zoom(deltaY > 0 ? 1.1 : 1 / 1.1), false);
