@@ -11,10 +11,10 @@ use playcrew_scene::input_map::key_name;
 use crate::level::TestLevel;
 use crate::recorder::RunRecorder;
 
-/// Over 9 for each tick of the longest run.
-const MAX_GESTURES: usize = 2_000_000;
+/// This allows more than 9 input events on each tick of the longest run.
+const MAX_INPUT_EVENTS: usize = 2_000_000;
 
-/// An attempt at one tick, without its history, to go on from any number of times.
+/// The state of an attempt at one tick, without its history. It can be resumed many times.
 pub struct RunSnapshot<'a> {
     pub game: Box<dyn Snapshot>,
     recorder: RunRecorder<'a>,
@@ -26,44 +26,51 @@ pub struct Attempt<'a> {
     level: &'a TestLevel,
     movement_keys: [String; 4],
     /// The input so far, each with its tick.
-    given: Vec<(u32, InputEvent)>,
-    waiting: InputQueue,
+    inputs: Vec<(u32, InputEvent)>,
+    /// The input of a replay that is not due yet.
+    queued: InputQueue,
+    /// A hash of the player's positions and the events so far, to check that a replay matches.
     digest: u64,
 }
 
 impl<'a> Attempt<'a> {
     pub fn new(level: &'a TestLevel, seed: u64) -> Self {
         let recorder = RunRecorder::new(level, seed);
-        Self::of(level, level.game.reset(seed), recorder)
+        Self::with_session(level, level.game.reset(seed), recorder)
     }
 
     pub fn resume(level: &'a TestLevel, snapshot: &RunSnapshot<'a>) -> Self {
-        Self::of(level, snapshot.game.resume(), snapshot.recorder.clone())
+        Self::with_session(level, snapshot.game.resume(), snapshot.recorder.clone())
     }
 
     pub fn snapshot(&mut self) -> RunSnapshot<'a> {
         RunSnapshot { game: self.session.save(), recorder: self.recorder.without_history() }
     }
 
-    pub fn take_given(&mut self) -> Vec<(u32, InputEvent)> {
-        std::mem::take(&mut self.given)
+    /// Removes and returns the input so far, each event with its tick.
+    pub fn take_inputs(&mut self) -> Vec<(u32, InputEvent)> {
+        std::mem::take(&mut self.inputs)
     }
 
-    fn of(level: &'a TestLevel, session: Box<dyn Session>, recorder: RunRecorder<'a>) -> Self {
+    fn with_session(
+        level: &'a TestLevel,
+        session: Box<dyn Session>,
+        recorder: RunRecorder<'a>,
+    ) -> Self {
         let keys = &level.config.controls;
         Self {
             session,
             recorder,
             level,
             movement_keys: [&keys.up, &keys.down, &keys.left, &keys.right].map(|key| key_name(key)),
-            given: Vec::new(),
-            waiting: InputQueue::default(),
+            inputs: Vec::new(),
+            queued: InputQueue::default(),
             digest: digest::EMPTY,
         }
     }
 
     pub fn replaying(level: &'a TestLevel, replay: &Replay) -> Result<Self> {
-        Ok(Self { waiting: replay.inputs()?, ..Self::new(level, replay.seed) })
+        Ok(Self { queued: replay.inputs()?, ..Self::new(level, replay.seed) })
     }
 
     pub fn state(&self) -> &dyn Observation {
@@ -84,11 +91,14 @@ impl<'a> Attempt<'a> {
         self.recorder.position
     }
 
-    pub fn give(&mut self, input_event: InputEvent) -> Result<(), String> {
-        if self.given.len() >= MAX_GESTURES {
-            return Err(format!("a run takes at most {MAX_GESTURES} inputs"));
+    /// Sends an input event to the game, and records it for the replay.
+    pub fn give(&mut self, input: InputEvent) -> Result<(), String> {
+        if self.inputs.len() >= MAX_INPUT_EVENTS {
+            return Err(format!("a run takes at most {MAX_INPUT_EVENTS} inputs"));
         }
-        self.session.send(&input_event).map(|()| self.given.push((self.tick(), input_event)))
+        self.session.send(&input)?;
+        self.inputs.push((self.tick(), input));
+        Ok(())
     }
 
     /// Lets go of every key and action.
@@ -102,22 +112,23 @@ impl<'a> Attempt<'a> {
         self.step_with(|session| session.step());
     }
 
-    /// `step` has to step the world once.
+    /// Plays and records one tick. `step` must step the session exactly once.
     pub fn step_with(&mut self, step: impl FnOnce(&mut dyn Session)) {
         let now = self.tick();
-        while let Some(input_event) = self.waiting.pop_due(now) {
+        while let Some(input) = self.queued.pop_due(now) {
             // On a level that has changed, an action or an entity may be gone.
-            _ = self.give(input_event);
+            _ = self.give(input);
         }
         let devices = self.state().input();
         let holds_a_key = self.movement_keys.iter().any(|key| devices.is_down(key));
         step(&mut *self.session);
         let state = self.session.observe();
         self.recorder.observe(state, holds_a_key || state.input().is_steering());
-        let place = self.recorder.position.to_array().into_iter().flat_map(f32::to_le_bytes);
+        let position_bytes =
+            self.recorder.position.to_array().into_iter().flat_map(f32::to_le_bytes);
         self.digest = digest::extend(
             self.digest,
-            place.chain(state.events().iter().flat_map(|(event, _)| event.name.bytes())),
+            position_bytes.chain(state.events().iter().flat_map(|(event, _)| event.name.bytes())),
         );
         self.session.clear_messages();
     }
@@ -126,7 +137,7 @@ impl<'a> Attempt<'a> {
         (self.tick()..tick).for_each(|_| self.step());
     }
 
-    /// To the end of the replay that it is replaying, or until the player is lost.
+    /// Steps to the end of the replay, or until the player is lost.
     pub fn play_out(&mut self, replay: &Replay) {
         while self.tick() < replay.ticks && !self.run().player_lost {
             self.step();
@@ -136,7 +147,7 @@ impl<'a> Attempt<'a> {
     pub fn finish(&mut self) -> (Run, Replay) {
         let run =
             self.recorder.finish(self.tick(), self.level.analysis().map(LevelAnalysis::cells));
-        let replay = Replay::new(run.seed, self.tick(), self.digest, &self.given);
+        let replay = Replay::new(run.seed, self.tick(), self.digest, &self.inputs);
         (run, replay)
     }
 

@@ -16,15 +16,16 @@ use playcrew_scene::{EntityId, Gamepad, InputEvent, MessageKind, Value};
 
 use crate::attempt::Attempt;
 
-/// Of findings, of metrics and of warnings, for one run.
-const MAX_REMARKS: usize = 32;
+/// The most findings, metrics or warnings that a bot can add to one run.
+const MAX_PER_RUN: usize = 32;
 
 pub struct BotHost<'a> {
     pub attempt: Attempt<'a>,
-    navigator: routes::Navigator,
-    pub random: Random,
+    route_cache: routes::RouteCache,
+    random: Random,
     seed: u64,
-    pub findings: Vec<FindingRecord>,
+    pub(crate) findings: Vec<FindingRecord>,
+    /// Set once the bot has ended its run.
     pub ending: Option<Ending>,
 }
 
@@ -32,7 +33,7 @@ impl<'a> BotHost<'a> {
     pub fn new(attempt: Attempt<'a>, seed: u64) -> Self {
         Self {
             attempt,
-            navigator: Default::default(),
+            route_cache: Default::default(),
             random: Random::guest(seed),
             seed,
             findings: Vec::new(),
@@ -40,8 +41,10 @@ impl<'a> BotHost<'a> {
         }
     }
 
-    fn give(&mut self, input_event: InputEvent) {
-        self.attempt.give(input_event).unwrap_or_else(|why| self.warn(why));
+    fn give(&mut self, event: InputEvent) {
+        if let Err(why) = self.attempt.give(event) {
+            self.warn(why);
+        }
     }
 
     fn player_id(&self) -> Option<EntityId> {
@@ -181,8 +184,8 @@ impl SenseImports for BotHost<'_> {
             .initial_graph()
             .surface
             .route(start, to)
-            .filter(|it| it.1)
-            .map(|it| it.0)
+            .filter(|(_, arrives)| *arrives)
+            .map(|(points, _)| points)
     }
 }
 
@@ -290,8 +293,8 @@ impl RunImports for BotHost<'_> {
             [found.severity as usize];
         self.findings.retain(|it| it.fingerprint != fingerprint || it.severity >= severity);
         let is_new = self.findings.iter().all(|it| it.fingerprint != fingerprint);
-        if is_new && self.findings.len() >= MAX_REMARKS {
-            self.warn(format!("findings were dropped: a run files at most {MAX_REMARKS}"));
+        if is_new && self.findings.len() >= MAX_PER_RUN {
+            self.warn(format!("findings were dropped: a run files at most {MAX_PER_RUN}"));
         } else if is_new {
             let positions = found
                 .position
@@ -316,23 +319,23 @@ impl RunImports for BotHost<'_> {
         let metrics = &mut self.attempt.recorder.run.metrics.0;
         if amount.is_finite()
             && name.len() <= 64
-            && (metrics.len() < MAX_REMARKS || metrics.contains_key(&name))
+            && (metrics.len() < MAX_PER_RUN || metrics.contains_key(&name))
         {
             metrics.insert(name, Some(Number(amount)));
         } else {
-            self.warn(format!("a run has at most {MAX_REMARKS} metrics, each finite and with a name of up to 64 bytes"));
+            self.warn(format!("a run has at most {MAX_PER_RUN} metrics, each finite and with a name of up to 64 bytes"));
         }
     }
 
     fn warn(&mut self, text: String) {
         let text = format!("{}: {}", self.attempt.level().config.policy, shorten(&text, 500));
         let warnings = &mut self.attempt.recorder.warnings;
-        if warnings.len() < MAX_REMARKS && !warnings.contains(&text) {
+        if warnings.len() < MAX_PER_RUN && !warnings.contains(&text) {
             warnings.push(text);
         }
     }
 
-    fn end(&mut self, how: Ending) {
-        self.ending = Some(how);
+    fn end(&mut self, ending: Ending) {
+        self.ending = Some(ending);
     }
 }

@@ -9,7 +9,7 @@ use playcrew_scene::GameSettings;
 struct Rule {
     class: EventClass,
     words: &'static str,
-    /// What else may be said of it, besides whom it is about.
+    /// Other words that the name may have, besides those for the player or the level.
     details: &'static str,
 }
 
@@ -43,30 +43,30 @@ const LEVEL: &str = "level state game mission level map run race";
 const FILLERS: &str = "on the is was has got event";
 /// After one of these comes the cause, as in `player_killed_by_enemy`.
 const PREPOSITIONS: &str = "by from in";
-/// A pickup is named by what is taken, which can be anything but these.
-const NOT_TAKEN: &str = "enemy npc boss monster ai bot spawn spawned respawn respawned drop \
+/// A pickup's name says what is taken, which can be anything except these words.
+const NOT_PICKUPS: &str = "enemy npc boss monster ai bot spawn spawned respawn respawned drop \
     dropped expired missed failed denied ready available enabled disabled sound garbage";
 
-fn lists(words: &str, word: &str) -> bool {
+fn has_word(words: &str, word: &str) -> bool {
     words.split(' ').any(|it| it == word)
 }
 
 impl Rule {
     /// `before` and `after` are the parts on either side of one of its words.
     fn counts(&self, before: &[String], after: &[String]) -> bool {
-        let cause = after.iter().position(|it| lists(PREPOSITIONS, it)).unwrap_or(after.len());
-        let others = || before.iter().chain(&after[..cause]).filter(|it| !lists(FILLERS, it));
+        let cause = after.iter().position(|it| has_word(PREPOSITIONS, it)).unwrap_or(after.len());
+        let others = || before.iter().chain(&after[..cause]).filter(|it| !has_word(FILLERS, it));
         let is_known = |it: &String| {
-            lists(PLAYER, it)
-                || lists(self.words, it)
-                || lists(self.details, it)
-                || lists(LEVEL, it) && !matches!(self.class, Death | Damage)
+            has_word(PLAYER, it)
+                || has_word(self.words, it)
+                || has_word(self.details, it)
+                || has_word(LEVEL, it) && !matches!(self.class, Death | Damage)
         };
         match self.class {
-            Pickup => before.iter().chain(after).all(|it| !lists(NOT_TAKEN, it)),
+            Pickup => before.iter().chain(after).all(|it| !has_word(NOT_PICKUPS, it)),
             // Anyone can be killed or hurt, so a longer name has to say who.
             Death | Damage if others().next().is_some() || cause < after.len() => {
-                others().all(is_known) && others().any(|it| lists(PLAYER, it))
+                others().all(is_known) && others().any(|it| has_word(PLAYER, it))
             }
             _ => others().all(is_known),
         }
@@ -89,8 +89,8 @@ pub fn classify(name: &str, settings: &GameSettings) -> EventClass {
     RULES.iter().find(|it| it.matches(&parts)).map_or(None, |it| it.class)
 }
 
-/// Whether the name of a death tells of the player's return from it.
-pub fn is_a_return(name: &str) -> bool {
+/// Whether a death event's name says that the player has respawned.
+pub fn is_respawn(name: &str) -> bool {
     playcrew_project::words_of(name).iter().any(|it| it.starts_with("respawn"))
 }
 

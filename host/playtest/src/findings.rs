@@ -12,17 +12,17 @@ use crate::level::TestLevel;
 const MAX_POSITIONS: usize = 6;
 const MAX_FINDINGS_OF_A_KIND: usize = 100;
 /// Being stuck at one place for fewer seconds a run than this is no finding.
-const LEAST_STUCK_SECONDS: f64 = 1.5;
+const MIN_STUCK_SECONDS: f64 = 1.5;
 /// Half of a frame at 60 Hz.
 const SLOW_TICK_MS: f64 = 8.0;
 
-/// It keeps a few of the places, evenly spread.
+/// Makes a finding with a few of the places, evenly spread.
 fn finding(kind: FindingKind, places: Vec<Point>) -> Finding {
     let spread = places.iter().step_by((places.len() / MAX_POSITIONS).max(1));
     Finding { kind, positions: spread.take(MAX_POSITIONS).copied().collect(), run: None }
 }
 
-/// Also warns of each kind that has too many to list.
+/// Adds the findings to a report, with a warning for each kind that has too many to list.
 pub(crate) fn add_findings(report: &mut Report, level: &TestLevel, from_bot: Vec<FindingRecord>) {
     let singles = [unfinished(report), script_errors(report), quits(report), slow_ticks(report)];
     let kinds = [
@@ -57,7 +57,7 @@ fn distinct(mut records: Vec<FindingRecord>) -> Vec<Finding> {
     first.into_values().map(typed).collect()
 }
 
-/// The worst first.
+/// One finding for each cause of death, the most frequent first.
 fn deaths(report: &Report) -> Vec<Finding> {
     let of_cause = |(cause, &deaths): (&String, &u32)| {
         let by_run =
@@ -74,7 +74,7 @@ fn deaths(report: &Report) -> Vec<Finding> {
     report.death_causes.iter().map(of_cause).collect()
 }
 
-/// The worst first.
+/// One finding for each place where players are stuck, the longest first.
 fn stuck(report: &Report, level: &TestLevel) -> Vec<Finding> {
     let mut by_place = BTreeMap::<Place, (f64, Vec<Point>)>::new();
     for period in report.runs.iter().flat_map(|run| &run.stuck) {
@@ -84,7 +84,7 @@ fn stuck(report: &Report, level: &TestLevel) -> Vec<Finding> {
         *seconds += (period.end.0 - period.start.0) / report.runs.len() as f64;
         places.push(period.position);
     }
-    let mut long = Vec::from_iter(by_place.into_iter().filter(|it| it.1.0 >= LEAST_STUCK_SECONDS));
+    let mut long = Vec::from_iter(by_place.into_iter().filter(|it| it.1.0 >= MIN_STUCK_SECONDS));
     long.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
     let of_place = |(place, (seconds_a_run, places)): (Place, (f64, Vec<Point>))| {
         finding(FindingKind::Stuck { place, seconds_a_run, times: places.len() }, places)
@@ -92,7 +92,7 @@ fn stuck(report: &Report, level: &TestLevel) -> Vec<Finding> {
     long.into_iter().map(of_place).collect()
 }
 
-/// A run that was only short of time says nothing against the level.
+/// Counts the runs that quit or lost the player. Running out of time says nothing against a level.
 fn unfinished(report: &Report) -> Option<Finding> {
     let ended = || report.runs.iter().filter(|run| !run.completed && (run.quit || run.player_lost));
     let places = Vec::from_iter(
@@ -116,7 +116,9 @@ fn script_errors(report: &Report) -> Option<Finding> {
 }
 
 fn quits(report: &Report) -> Option<Finding> {
-    report.metrics.get("quit_rate").filter(|rate| *rate > 0.0)?;
+    if report.metrics.get("quit_rate")? <= 0.0 {
+        return None;
+    }
     let places =
         Vec::from_iter(report.runs.iter().filter(|run| run.quit).map(|run| run.end_position));
     let (runs, patience) = (report.runs.len(), report.config.persona.patience);

@@ -1,4 +1,5 @@
-//! A level under test: the game, the playtest's settings, and the rules that its runs are judged by.
+//! A level under test: the game, the playtest's settings, and the rules that its runs are judged
+//! by.
 
 mod time_limit;
 
@@ -15,7 +16,7 @@ pub struct TestLevel {
     pub game: Arc<dyn Game>,
     pub config: Config,
     pub rules: LevelRules,
-    /// Those of the game, and any about the arguments.
+    /// The game's warnings, and any about the arguments.
     pub warnings: Vec<String>,
     analysis: OnceLock<Option<LevelAnalysis>>,
     route_seconds: OnceLock<f64>,
@@ -47,7 +48,7 @@ impl TestLevel {
         Setup { game, rules, controls: &config.controls, seed: config.seed }
     }
 
-    /// Made on first use. `None` with no player.
+    /// The level's analysis, made on first use. `None` if there is no player.
     pub fn analysis(&self) -> Option<&LevelAnalysis> {
         let analyse = || self.player().map(|player| LevelAnalysis::new(self.setup(), player));
         self.analysis.get_or_init(analyse).as_ref()
@@ -70,7 +71,8 @@ impl TestLevel {
         self.analysis().map(floors).unwrap_or_default()
     }
 
-    /// How a finding's fingerprint names where these feet are.
+    /// The place that a finding's fingerprint gives for this position. It includes the height only
+    /// if there is another floor below.
     pub fn place_of(&self, feet: Vec3) -> Place {
         let is_upstairs = self.analysis().is_some_and(|it| {
             let (surface, below) =

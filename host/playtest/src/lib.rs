@@ -18,4 +18,4 @@ pub use event_classes::classify;
 pub use level::TestLevel;
 pub use played::{PlayedRun, RunSet};
 pub use playtest::Playtest;
-pub use recorder::LEAP;
+pub use recorder::MAX_STEP_DISTANCE;

@@ -18,7 +18,7 @@ pub struct PlayedRun {
     pub run: Run,
     #[serde(rename = "tape")]
     pub replay: Replay,
-    /// Those that the bot filed.
+    /// The findings that the bot filed.
     pub findings: Vec<FindingRecord>,
     pub warnings: Vec<String>,
     pub classes: BTreeMap<String, EventClass>,
@@ -41,12 +41,12 @@ impl PlayedRun {
 #[derive(Default, Serialize, Deserialize)]
 pub struct RunSet {
     pub played: Vec<PlayedRun>,
-    /// Each with its run's seed.
+    /// The bot's faults, each with its run's seed.
     pub faults: Vec<(u64, Fault)>,
 }
 
 impl RunSet {
-    pub fn add(&mut self, outcome: Result<PlayedRun, (u64, Fault)>) {
+    pub(crate) fn add(&mut self, outcome: Result<PlayedRun, (u64, Fault)>) {
         match outcome {
             Ok(played) if self.played.len() < DETAILED_RUNS => self.played.push(played),
             Ok(played) => self.played.push(played.without_details()),

@@ -68,19 +68,21 @@ impl Playtest {
         })
     }
 
-    /// `each` sees a run with its trajectory, which the report keeps only for the first few.
-    pub fn play(&self, progress: &dyn Progress, each: impl Fn(&Run) + Sync) -> Result<Report> {
+    /// Plays all the runs. `on_run` sees every run with its trajectory, which the report keeps only
+    /// for the first few.
+    pub fn play(&self, progress: &dyn Progress, on_run: impl Fn(&Run) + Sync) -> Result<Report> {
         let runs =
-            self.play_seeds(self.config.seed, self.config.runs, progress, |it| each(&it.run))?;
+            self.play_seeds(self.config.seed, self.config.runs, progress, |it| on_run(&it.run))?;
         Ok(self.report(runs))
     }
 
     /// The bot decides and the game ticks, until the run is over.
     pub fn run(&self, seed: u64, progress: &dyn Progress) -> Result<PlayedRun, Fault> {
         let mut host = BotHost::new(Attempt::new(self, seed), seed);
-        let who = self.config.persona;
+        let persona = self.config.persona;
         let [reaction_time, skill, curiosity, patience] =
-            [who.reaction_time, who.skill, who.curiosity, who.patience].map(|it| it as f32);
+            [persona.reaction_time, persona.skill, persona.curiosity, persona.patience]
+                .map(|it| it as f32);
         let mut bot = self.policy.start()?;
         bot.begin(&mut host, Persona { reaction_time, skill, curiosity, patience }, &self.options)?;
 
@@ -102,29 +104,30 @@ impl Playtest {
         Ok(PlayedRun { findings: host.findings, ..PlayedRun::of(host.attempt, tick_times) })
     }
 
-    /// `each` sees a run with all its details, on the thread that played it.
+    /// `on_run` sees a run with all its details, on the thread that played it.
     pub fn play_seeds(
         &self,
         first: u64,
         runs: u32,
         progress: &dyn Progress,
-        each: impl Fn(&PlayedRun) + Sync,
+        on_run: impl Fn(&PlayedRun) + Sync,
     ) -> Result<RunSet> {
-        self.play_until((first, runs), progress, each, || true)
+        self.play_until((first, runs), progress, on_run, || true)
     }
 
-    /// `gives_up` is asked once if the first runs all fault.
+    /// If the first batch of runs all fault, `gives_up` decides whether to skip the rest.
     pub(crate) fn play_until(
         &self,
         (first, runs): (u64, u32),
         progress: &dyn Progress,
-        each: impl Fn(&PlayedRun) + Sync,
+        on_run: impl Fn(&PlayedRun) + Sync,
         gives_up: impl Fn() -> bool,
     ) -> Result<RunSet> {
         self.prepare();
         let (mut outcomes, done, mut next) = (RunSet::default(), AtomicU32::new(0), 0);
         while next < runs {
-            // Runs go in batches only until those that keep their details are known.
+            // Play in small batches until enough runs have kept their details, and then all the
+            // rest at once.
             let wanted = DETAILED_RUNS.saturating_sub(outcomes.played.len());
             let size = match (next, wanted) {
                 (0, _) => FIRST_BATCH,
@@ -134,9 +137,10 @@ impl Playtest {
             let play = |run: u32| {
                 let seed = first.wrapping_add(run.into());
                 let outcome = self.run(seed, progress).map_err(|fault| (seed, fault));
-                let outcome = outcome
-                    .inspect(&each)
-                    .map(|it| if wanted > 0 { it } else { it.without_details() });
+                if let Ok(played) = &outcome {
+                    on_run(played);
+                }
+                let outcome = outcome.map(|it| if wanted > 0 { it } else { it.without_details() });
                 progress.progress(done.fetch_add(1, Relaxed) + 1, runs);
                 outcome
             };
@@ -147,7 +151,9 @@ impl Playtest {
                     Code::Cancelled.error("the playtest was cancelled, and nothing was saved")
                 );
             }
-            batch.into_iter().for_each(|outcome| outcomes.add(outcome));
+            for outcome in batch {
+                outcomes.add(outcome);
+            }
             if next == 0 && outcomes.played.is_empty() && gives_up() {
                 break;
             }

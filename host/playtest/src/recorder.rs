@@ -15,12 +15,12 @@ use rustc_hash::FxHashSet;
 
 use crate::event_classes::classify;
 use crate::level::TestLevel;
-use deaths::{Deaths, Tick};
+use deaths::{Deaths, TickContext};
 use goals::Goals;
 use stuck::StuckTimer;
 
-/// A longer step than this is not walking.
-pub const LEAP: f32 = 3.0;
+/// A move of more metres than this in one tick is a teleport, and not walking.
+pub const MAX_STEP_DISTANCE: f32 = 3.0;
 const TICKS_PER_SAMPLE: u32 = 15;
 const MAX_ENTRIES: usize = 300;
 const MAX_ERRORS: usize = 5;
@@ -63,6 +63,7 @@ impl<'a> RunRecorder<'a> {
         }
     }
 
+    /// A copy that keeps only what is needed to go on recording from this state.
     pub fn without_history(&self) -> Self {
         Self {
             run: Run { script_errors: self.run.script_errors, ..Run::default() },
@@ -73,15 +74,15 @@ impl<'a> RunRecorder<'a> {
         }
     }
 
-    /// Called after each tick. `is_pushing` says whether there was movement input.
-    pub fn observe(&mut self, state: &dyn Observation, is_pushing: bool) {
+    /// Called after each tick. `has_move_input` says whether there was movement input.
+    pub fn observe(&mut self, state: &dyn Observation, has_move_input: bool) {
         self.record_messages(state);
         self.goals.discover(state);
-        let at = Tick { state, rules: &self.level.rules, position: self.position };
-        let mut announcers = Vec::new();
+        let at = TickContext { state, rules: &self.level.rules, position: self.position };
+        let mut objective_senders = Vec::new();
         for (event, _) in state.events().iter() {
-            if matches!(self.hear(at, event), EventClass::Objective | EventClass::Pickup) {
-                announcers.extend(event.sender);
+            if matches!(self.record_event(at, event), EventClass::Objective | EventClass::Pickup) {
+                objective_senders.extend(event.sender);
             }
         }
         let (Some(player), tick) = (self.level.player(), state.tick()) else { return };
@@ -91,8 +92,10 @@ impl<'a> RunRecorder<'a> {
 
         let now = state.scene().world_position(player);
         let has_teleported = self.deaths.observe(&mut self.run, at, player);
-        self.distance +=
-            Some(now.distance(self.position)).filter(|step| *step <= LEAP).map_or(0.0, f64::from);
+        let step = now.distance(self.position);
+        if step <= MAX_STEP_DISTANCE {
+            self.distance += f64::from(step);
+        }
         self.position = now;
         if entity.components.character.is_none() || state.is_grounded(player) {
             self.visited.insert(cell_of(now));
@@ -101,21 +104,21 @@ impl<'a> RunRecorder<'a> {
             let [x, y, z] = point(now);
             self.run.trajectory.push([seconds(tick), x, y, z]);
         }
-        self.check_goals(state, player, &announcers);
+        self.check_goals(state, player, &objective_senders);
         if has_teleported || self.deaths.is_dead(tick, now) {
             self.stuck.reset(&mut self.run, tick);
         }
-        self.stuck.observe(&mut self.run, tick, now, is_pushing);
+        self.stuck.observe(&mut self.run, tick, now, has_move_input);
     }
 
-    fn note(&mut self, entry: impl FnOnce() -> Entry) {
+    fn add_entry(&mut self, entry: impl FnOnce() -> Entry) {
         if self.run.events.len() < MAX_ENTRIES {
             self.run.events.push(entry());
         }
     }
 
     pub fn log(&mut self, tick: u32, text: String, kind: MessageKind) {
-        self.note(|| Entry::Log { t: seconds(tick), log: text, kind });
+        self.add_entry(|| Entry::Log { t: seconds(tick), log: text, kind });
     }
 
     fn record_messages(&mut self, state: &dyn Observation) {
@@ -137,9 +140,9 @@ impl<'a> RunRecorder<'a> {
         }
     }
 
-    fn hear(&mut self, at: Tick, event: &Event) -> EventClass {
+    fn record_event(&mut self, at: TickContext, event: &Event) -> EventClass {
         let tick = at.state.tick();
-        self.note(|| Entry::Event {
+        self.add_entry(|| Entry::Event {
             t: seconds(tick),
             event: event.name.clone(),
             source: event.sender.and_then(|id| at.name(id)),
@@ -152,11 +155,11 @@ impl<'a> RunRecorder<'a> {
         if self.classes.len() < MAX_LISTED && !self.classes.contains_key(&event.name) {
             self.classes.insert(event.name.clone(), class);
         }
-        let is_under_way = u32::from(!self.run.completed);
+        let count_if_unfinished = u32::from(!self.run.completed);
         match class {
-            EventClass::Death => self.deaths.hear(&mut self.run, at, event),
+            EventClass::Death => self.deaths.on_death_event(&mut self.run, at, event),
             EventClass::Objective => {
-                self.achieve(tick, event.name.clone());
+                self.add_objective(tick, event.name.clone());
                 if !self.goals.has_any() {
                     self.complete(tick);
                 }
@@ -167,15 +170,15 @@ impl<'a> RunRecorder<'a> {
                     self.deaths.reach_checkpoint(at, sender);
                 }
             }
-            EventClass::Fail => self.run.fails += is_under_way,
-            EventClass::Damage => self.run.damage += is_under_way,
+            EventClass::Fail => self.run.fails += count_if_unfinished,
+            EventClass::Damage => self.run.damage += count_if_unfinished,
             EventClass::Pickup => self.run.pickups += 1,
             EventClass::None => {}
         }
         class
     }
 
-    fn achieve(&mut self, tick: u32, what: String) {
+    fn add_objective(&mut self, tick: u32, what: String) {
         if self.run.objectives.len() < MAX_LISTED {
             self.run.objectives.push(Objective { t: seconds(tick), what });
         }
@@ -186,11 +189,16 @@ impl<'a> RunRecorder<'a> {
         self.run.time_to_goal.get_or_insert(seconds(tick));
     }
 
-    fn check_goals(&mut self, state: &dyn Observation, player: EntityId, announcers: &[EntityId]) {
+    fn check_goals(
+        &mut self,
+        state: &dyn Observation,
+        player: EntityId,
+        objective_senders: &[EntityId],
+    ) {
         for name in
-            self.goals.reach(state, player, self.level.config.goal_radius as f32, announcers)
+            self.goals.reach(state, player, self.level.config.goal_radius as f32, objective_senders)
         {
-            self.achieve(state.tick(), name);
+            self.add_objective(state.tick(), name);
             self.run.time_to_first_goal.get_or_insert(seconds(state.tick()));
             if self.goals.pending().next().is_none() {
                 self.complete(state.tick());
@@ -198,7 +206,7 @@ impl<'a> RunRecorder<'a> {
         }
     }
 
-    /// A bot may play on after the finish, but no player would meet what it meets there.
+    /// Drops what happened after the finish. A bot may play on there, but no player would.
     fn forget_after(&mut self, finish: Number) {
         let run = &mut self.run;
         run.deaths.retain(|it| it.t < finish);
@@ -207,7 +215,7 @@ impl<'a> RunRecorder<'a> {
         run.quit = false;
     }
 
-    /// Ground that the run stood on counts as reachable too.
+    /// Ends the run. Coverage is measured against `reachable` and whatever else the run stood on.
     pub fn finish(&mut self, ticks: u32, reachable: Option<&FxHashSet<IVec2>>) -> Run {
         let cells = reachable
             .map_or(self.visited.len(), |it| it.len() + self.visited.difference(it).count());

@@ -13,7 +13,7 @@ use crate::level::TestLevel;
 use crate::played::{PlayedRun, RunSet};
 
 impl TestLevel {
-    /// It has no pictures yet.
+    /// The report of these runs, without pictures.
     pub fn report(&self, RunSet { played, faults }: RunSet) -> Report {
         let rules = &self.rules;
         let mut metrics = self.metrics(&played);
@@ -66,18 +66,22 @@ impl TestLevel {
         report
     }
 
-    /// For runs that no bot played.
+    /// Plays recorded runs again, and reports on them.
     pub fn report_of_replays(&self, replays: &[Replay]) -> Result<Report> {
         let play = |replay: &Replay| {
             let (mut attempt, mut times) =
                 (Attempt::replaying(self, replay)?, TickTimes::default());
-            (0..replay.ticks).for_each(|_| attempt.step_with(|it| times.measure(|| it.step())));
+            for _ in 0..replay.ticks {
+                attempt.step_with(|it| times.measure(|| it.step()));
+            }
             Ok(PlayedRun::of(attempt, times))
         };
         let played = replays.iter().map(play).collect::<Result<_>>()?;
         let mut report = self.report(RunSet { played, faults: Vec::new() });
         report.config.runs = replays.len() as u32;
-        report.findings.iter_mut().for_each(|it| it.run = Some(0));
+        for finding in &mut report.findings {
+            finding.run = Some(0);
+        }
         Ok(report)
     }
 
@@ -119,11 +123,11 @@ fn summary(level: &TestLevel, metrics: &Metrics, played: &[PlayedRun], faults: u
     let faulted = (faults > 0)
         .then(|| format!("the bot faulted in {faults} of {} runs", faults + played.len()));
     let completed = played.iter().filter(|it| it.run.completed).count();
-    let late = played.iter().filter(|it| it.run.timed_out).count();
+    let timed_out = played.iter().filter(|it| it.run.timed_out).count();
     let clauses = [
         (!played.is_empty()).then(|| format!("{completed} of {} runs completed", played.len())),
-        (late > 0 && !level.rules.goals.is_empty())
-            .then(|| format!("{late} ran out of time at {} s", level.time_limit())),
+        (timed_out > 0 && !level.rules.goals.is_empty())
+            .then(|| format!("{timed_out} ran out of time at {} s", level.time_limit())),
         metrics.get("deaths").map(|deaths| format!("{} deaths a run", round(deaths, 2))),
         metrics.get("time_to_goal").map(|time| format!("{} s to the goal", round(time, 1))),
         metrics

@@ -15,20 +15,21 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 struct Part {
     playcrew: String,
     shard: Shard,
-    /// Of the level and of the arguments.
+    /// The warnings about the level and the arguments.
     warnings: Vec<String>,
     outcomes: RunSet,
     visits: Visits,
 }
 
 impl Playtest {
-    /// Its report has its own runs, and no screenshots: a merge takes those.
-    /// `each` is as for [`Self::play`], and `visits` gives the heatmap's counts after the last run.
+    /// Plays one shard. Its report has only its own runs, and no screenshots, which the merge
+    /// takes. `on_run` is as for [`Self::play`], and `visits` gives the heatmap's counts after the
+    /// last run.
     pub fn play_shard(
         &self,
         shard: Shard,
         progress: &dyn Progress,
-        each: impl Fn(&Run) + Sync,
+        on_run: impl Fn(&Run) + Sync,
         visits: impl FnOnce() -> Visits,
     ) -> Result<Report> {
         self.prepare();
@@ -40,7 +41,7 @@ impl Playtest {
         let outcomes = self.play_until(
             (seed(runs.start), runs.len() as u32),
             progress,
-            |it| each(&it.run),
+            |it| on_run(&it.run),
             whole_gives_up,
         )?;
         let part = Part {
@@ -67,7 +68,7 @@ impl TestLevel {
     pub fn merge(&mut self, files: &[TextFile]) -> Result<(Report, Visits)> {
         let mut parts = files.iter().map(TextFile::parse).collect::<Result<Vec<Part>>>()?;
         parts.sort_by_key(|it| it.shard.number);
-        check_whole(&parts)?;
+        check_complete(&parts)?;
         self.warnings = std::mem::take(&mut parts[0].warnings);
         self.prepare();
         let (mut all_visits, mut all) = (Visits::new(), Vec::new());
@@ -75,30 +76,32 @@ impl TestLevel {
             all_visits.extend(visits);
             all.extend(played.into_iter().map(Ok).chain(faults.into_iter().map(Err)));
         }
-        let place = |it: &Result<PlayedRun, (u64, _)>| {
+        let run_number = |it: &Result<PlayedRun, (u64, _)>| {
             it.as_ref()
                 .map_or_else(|fault| fault.0, |it| it.run.seed)
                 .wrapping_sub(self.config.seed)
         };
-        all.sort_by_key(place);
+        all.sort_by_key(run_number);
         let mut expected = self.config.runs as usize;
         if all.iter().take(FIRST_BATCH as usize).all(Result::is_err) {
             (expected, all_visits) = (expected.min(FIRST_BATCH as usize), Visits::new());
             all.truncate(expected);
         }
-        if !all.iter().map(place).eq(0..expected as u64) {
+        if !all.iter().map(run_number).eq(0..expected as u64) {
             return Err(Code::InvalidFile
                 .error("the shards do not hold each run once")
                 .hint("play them again"));
         }
         let mut outcomes = RunSet::default();
-        all.into_iter().for_each(|it| outcomes.add(it));
+        for outcome in all {
+            outcomes.add(outcome);
+        }
         Ok((self.report(outcomes), all_visits))
     }
 }
 
-/// They are in order.
-fn check_whole(parts: &[Part]) -> Result<()> {
+/// Checks that the parts, sorted by number, are each shard of one playtest exactly once.
+fn check_complete(parts: &[Part]) -> Result<()> {
     let refusal = |why: String| {
         Err(Code::InvalidArguments.error(why).hint("give each shard of one playtest once"))
     };

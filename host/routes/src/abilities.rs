@@ -15,24 +15,28 @@ pub enum Control {
 }
 
 impl Control {
+    /// Presses or releases the control. An action is held for at most a minute.
     fn set(&self, session: &mut dyn Session, is_down: bool) {
-        let input_events = match (self.clone(), is_down) {
+        let events = match (self.clone(), is_down) {
             (Self::Key(key), true) => vec![InputEvent::Press(key.clone()), InputEvent::Hold(key)],
             (Self::Key(key), false) => vec![InputEvent::Release(key)],
             (Self::Action(name, value), true) => vec![InputEvent::Action(name, value, 3600)],
             (Self::Action(name, _), false) => vec![InputEvent::ReleaseAction(name)],
         };
-        // What the game refuses does nothing, which is what the probe then finds.
-        input_events.iter().for_each(|it| _ = session.send(it));
+        // An input that the game refuses has no effect, and the probe measures just that.
+        for event in &events {
+            _ = session.send(event);
+        }
     }
 }
 
+/// A control that moves or turns the player while it is held.
 #[derive(Clone, Debug)]
-pub struct Stride {
+pub struct MoveInput {
     pub control: Control,
-    /// In X and Z, at a bearing of zero.
+    /// The velocity in X and Z when the frame's bearing is zero.
     pub velocity: Vec2,
-    /// Radians a second.
+    /// The turn rate, in radians a second.
     pub turn: f32,
 }
 
@@ -45,7 +49,7 @@ pub enum Frame {
 }
 
 impl Frame {
-    /// The angle of its right-hand side, from +X toward +Z.
+    /// The angle of the frame's right axis, in radians from +X toward +Z.
     pub fn bearing(self, state: &dyn Observation, player: EntityId) -> f32 {
         let id = match self {
             Self::Camera => state.game_camera().map(|it| it.id),
@@ -59,32 +63,32 @@ impl Frame {
 #[derive(Clone, Debug)]
 pub struct Abilities {
     pub player: EntityId,
-    pub strides: Vec<Stride>,
+    pub move_inputs: Vec<MoveInput>,
     pub frame: Frame,
     pub sprint: Option<Control>,
     pub jump: Option<Control>,
     pub limits: Limits,
-    /// The player's own, or one that stands in for it.
+    /// The player's character component, or one made from its bounds if it has none.
     pub body: Character,
-    /// From the player's origin to its feet.
+    /// The offset from the player's origin to its feet.
     pub to_feet: Vec3,
     /// False for a player that only a script moves.
-    pub has_weight: bool,
-    /// Metres that it takes to reach full speed.
+    pub has_gravity: bool,
+    /// The metres that the player needs to reach full speed.
     pub run_up: f32,
     /// No input was found to move it, so the playtest's `controls` are taken on trust.
     pub is_assumed: bool,
-    /// Its script walks it by writing its position.
-    pub is_moved_by_writes: bool,
+    /// A script moves the player by writing its position.
+    pub is_moved_by_script: bool,
 }
 
 impl Abilities {
-    /// With no input yet.
-    fn bare(state: &dyn Observation, player: EntityId) -> Self {
+    /// What the player's components say, before any input has been tried.
+    fn without_controls(state: &dyn Observation, player: EntityId) -> Self {
         let (components, bounds) =
             (state.scene().get(player).map(|it| &it.components), state.bounds(player));
         let own = components.and_then(|it| it.character.as_deref());
-        let (size, is_a_body) = (
+        let (size, is_dynamic) = (
             bounds.size(),
             components
                 .is_some_and(|it| it.body.as_ref().is_some_and(|it| it.motion == Motion::Dynamic)),
@@ -99,7 +103,7 @@ impl Abilities {
         });
         Self {
             player,
-            strides: Vec::new(),
+            move_inputs: Vec::new(),
             frame: Frame::World,
             sprint: None,
             jump: None,
@@ -113,10 +117,10 @@ impl Abilities {
                 Some(it) => it.offset - Vec3::Y * (it.height / 2.0).max(it.radius),
                 None => Vec3::Y * (bounds.min.y - state.scene().world_position(player).y),
             },
-            has_weight: own.is_some_and(|it| it.gravity > 0.0) || is_a_body,
+            has_gravity: own.is_some_and(|it| it.gravity > 0.0) || is_dynamic,
             run_up: 0.0,
             is_assumed: false,
-            is_moved_by_writes: false,
+            is_moved_by_script: false,
             body,
         }
     }
@@ -128,7 +132,7 @@ impl Abilities {
     pub fn is_grounded(&self, state: &dyn Observation) -> bool {
         match state.scene().get(self.player).and_then(|it| it.components.character.as_ref()) {
             Some(it) if it.gravity > 0.0 => state.is_grounded(self.player),
-            _ if self.has_weight => state
+            _ if self.has_gravity => state
                 .colliders()
                 .raycast(self.feet(state) + Vec3::Y * 0.1, Vec3::NEG_Y, 0.25, |id| {
                     id != self.player
@@ -138,36 +142,40 @@ impl Abilities {
         }
     }
 
-    /// Of a side-on game: the one line that the player moves along.
-    pub fn lane(&self) -> Option<Vec2> {
-        let first = self.strides.first()?.velocity.normalize_or_zero();
-        let is_along = |it: &Stride| {
+    /// The direction of the one line that the player moves along in a side-scroller.
+    pub(crate) fn lane(&self) -> Option<Vec2> {
+        let first = self.move_inputs.first()?.velocity.normalize_or_zero();
+        let is_along = |it: &MoveInput| {
             it.turn == 0.0 && it.velocity.normalize_or_zero().perp_dot(first).abs() < 0.05
         };
-        self.strides.iter().all(is_along).then_some(first)
+        self.move_inputs.iter().all(is_along).then_some(first)
     }
 
-    pub fn has_a_stick(&self) -> bool {
-        let name = |it: &Stride| {
+    /// Whether all movement comes from one action, which can take values in between.
+    pub(crate) fn is_analog(&self) -> bool {
+        let name = |it: &MoveInput| {
             if let Control::Action(name, _) = &it.control { Some(name.clone()) } else { None }
         };
-        self.strides.iter().all(|it| name(it).is_some() && name(it) == name(&self.strides[0]))
+        self.move_inputs
+            .iter()
+            .all(|it| name(it).is_some() && name(it) == name(&self.move_inputs[0]))
     }
 
-    /// The share of its speed that it keeps along a heading. Keys zigzag between their eight ways.
-    pub fn share_toward(&self, heading: Vec2) -> f32 {
+    /// The share of full speed that the player keeps along a heading. Keys give only eight
+    /// directions, so any other heading takes a zigzag.
+    pub(crate) fn speed_share_toward(&self, heading: Vec2) -> f32 {
         let eighth = std::f32::consts::FRAC_PI_4;
-        let off = match (self.frame, self.strides.first()) {
-            _ if self.has_a_stick() => return 1.0,
+        let off_centre = match (self.frame, self.move_inputs.first()) {
+            _ if self.is_analog() => return 1.0,
             (Frame::World, Some(first)) => {
                 first.velocity.angle_to(heading).rem_euclid(eighth) - eighth / 2.0
             }
             _ => 0.0,
         };
-        Vec2::from_angle(eighth / 2.0).x / Vec2::from_angle(off).x
+        Vec2::from_angle(eighth / 2.0).x / Vec2::from_angle(off_centre).x
     }
 
-    /// With the jump that a pickup may have given its character since.
+    /// These abilities with the jump speed of this state, which a pickup may have changed.
     pub fn as_of(&self, state: &dyn Observation) -> Self {
         Self { limits: self.limits_as_of(state), ..self.clone() }
     }

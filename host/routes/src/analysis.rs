@@ -1,4 +1,4 @@
-//! All that is known of a level's ways, shared by its runs: the survey, and a route graph for each layout.
+//! The analysis of a level that its runs share: the survey, and a route graph for each layout.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -16,9 +16,9 @@ use crate::layout::Layout;
 use crate::setup::Setup;
 use crate::survey::Survey;
 
-const KEPT_GRAPHS: usize = 16;
+const CACHED_GRAPHS: usize = 16;
 
-/// Made by the first run that needs it.
+/// A graph that is built by the first run that needs it.
 type LazyGraph = Arc<OnceLock<Arc<RouteGraph>>>;
 
 pub struct LevelAnalysis {
@@ -27,7 +27,7 @@ pub struct LevelAnalysis {
     initial_graph: OnceLock<Arc<RouteGraph>>,
     places: OnceLock<Vec<ReachablePlace>>,
     cells: OnceLock<FxHashSet<IVec2>>,
-    /// By their layout's key. The most recently used is first.
+    /// Graphs with their layout's key, the most recently used first.
     graphs: Mutex<VecDeque<(u64, LazyGraph)>>,
 }
 
@@ -46,7 +46,7 @@ impl LevelAnalysis {
         Arc::new(RouteGraph::new(&self.survey, state, Layout::of(&self.survey, state)))
     }
 
-    /// Of the level as it is before anyone has played.
+    /// The route graph of the level before anyone has played.
     pub fn initial_graph(&self) -> &Arc<RouteGraph> {
         self.initial_graph.get_or_init(|| self.build_graph(self.rules.initial()))
     }
@@ -59,12 +59,12 @@ impl LevelAnalysis {
         }
     }
 
-    /// All that the initial graph leads to from the start.
+    /// Every place that the initial graph leads to from the start.
     pub fn places(&self) -> &[ReachablePlace] {
         self.places.get_or_init(|| self.initial_graph().places(self.survey.start, None))
     }
 
-    /// The coverage cells of those places.
+    /// The coverage cells of the reachable places.
     pub fn cells(&self) -> &FxHashSet<IVec2> {
         self.cells.get_or_init(|| self.places().iter().map(|it| cell_of(it.point)).collect())
     }
@@ -74,18 +74,18 @@ impl LevelAnalysis {
         cuts(self.places().iter().map(|it| it.point), self.abilities().body.height)
     }
 
-    /// For the level as it is in this state.
+    /// The route graph for the layout in this state.
     pub fn graph(&self, state: &dyn Observation) -> Arc<RouteGraph> {
         let key = Layout::key_of(&self.survey, state);
         if key == self.initial_graph().layout.key {
             return self.initial_graph().clone();
         }
-        let mut kept = self.graphs.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = kept.iter().position(|it| it.0 == key).and_then(|at| kept.remove(at));
-        kept.truncate(KEPT_GRAPHS);
-        kept.push_front(known.unwrap_or_else(|| (key, Arc::default())));
-        let slot = kept[0].1.clone();
-        drop(kept);
+        let mut cache = self.graphs.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = cache.iter().position(|it| it.0 == key).and_then(|at| cache.remove(at));
+        cache.truncate(CACHED_GRAPHS);
+        cache.push_front(known.unwrap_or_else(|| (key, Arc::default())));
+        let slot = cache[0].1.clone();
+        drop(cache);
         slot.get_or_init(|| self.build_graph(state)).clone()
     }
 }

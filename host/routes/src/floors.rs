@@ -7,14 +7,16 @@ use glam::Vec3;
 use crate::geometry::cell_of;
 
 const MAX_FLOORS: usize = 4;
-/// A floor is worth a map if this many cells, and this share of all, have another over them.
-const LEAST_COVERED: (usize, f32) = (4, 0.12);
+/// A floor gets its own map only if at least this many cells have another floor over them.
+const MIN_COVERED_CELLS: usize = 4;
+/// Those cells must also be at least this share of all cells.
+const MIN_COVERED_SHARE: f32 = 0.12;
 
-/// The heights that part them, lowest first. `height` is the player's.
+/// The heights that separate the floors, lowest first. `height` is the player's.
 pub fn cuts(places: impl Iterator<Item = Vec3>, height: f32) -> Vec<f32> {
     let mut cells = BTreeMap::<[i32; 2], Vec<f32>>::new();
     places.for_each(|it| cells.entry(cell_of(it).into()).or_default().push(it.y));
-    // Each is a range in which a cut would part two floors of one cell.
+    // Each gap is a range of heights in which a cut would separate two floors of one cell.
     let mut gaps = Vec::new();
     for heights in cells.values_mut() {
         heights.sort_by(f32::total_cmp);
@@ -27,12 +29,13 @@ pub fn cuts(places: impl Iterator<Item = Vec3>, height: f32) -> Vec<f32> {
     }
     let mut cuts = Vec::new();
     while cuts.len() + 1 < MAX_FLOORS {
-        let choices = gaps.iter().step_by(gaps.len() / 200 + 1).map(|it| it.end - 0.01);
-        let parted = choices
+        // Of up to 200 candidate cuts, take the one that lies in the most gaps.
+        let candidates = gaps.iter().step_by(gaps.len() / 200 + 1).map(|it| it.end - 0.01);
+        let best = candidates
             .map(|cut| (gaps.iter().filter(|it| it.contains(&cut)).count(), cut))
             .max_by_key(|it| it.0);
-        let Some((_, cut)) = parted.filter(|it| {
-            it.0 >= LEAST_COVERED.0 && it.0 as f32 >= LEAST_COVERED.1 * cells.len() as f32
+        let Some((_, cut)) = best.filter(|it| {
+            it.0 >= MIN_COVERED_CELLS && it.0 as f32 >= MIN_COVERED_SHARE * cells.len() as f32
         }) else {
             break;
         };

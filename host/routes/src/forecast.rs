@@ -1,4 +1,5 @@
-//! Where moving things will be: a copy of the run that is left to itself, a few seconds ahead.
+//! Predicts where moving objects will be, by running a copy of the game a few seconds ahead with no
+//! input.
 
 use std::collections::VecDeque;
 
@@ -10,16 +11,16 @@ use playcrew_scene::{Bounds, EntityId};
 
 use crate::geometry::extent;
 use crate::graph::RouteGraph;
-use crate::survey::{Survey, deck_of};
+use crate::survey::{Survey, platform_box};
 
 const TICKS_PER_FRAME: u32 = 3;
 const FRAMES: usize = 61;
-/// A wrong forecast is made again at most this often.
-const LEAST_LIFE: u32 = 12;
-const NEAR: f32 = 14.0;
-const MARGIN: f32 = 0.12;
+/// A forecast that turns out wrong is restarted only once it is this many ticks old.
+const MIN_TICKS_TO_RESTART: u32 = 12;
+const NEAR_DISTANCE: f32 = 14.0;
+const HAZARD_MARGIN: f32 = 0.12;
 
-pub struct Thing {
+struct MovingObject {
     id: EntityId,
     is_deadly: bool,
     solids: Vec<Solid>,
@@ -28,13 +29,18 @@ pub struct Thing {
 #[derive(Default)]
 pub struct Forecast {
     session: Option<Box<dyn Session>>,
-    /// The tick of the first frame, and the one on which the copy was made.
-    ticks: (u32, u32),
-    frames: VecDeque<Vec<Thing>>,
+    first_frame_tick: u32,
+    /// The tick on which the game was copied.
+    copy_tick: u32,
+    frames: VecDeque<Vec<MovingObject>>,
 }
 
-/// The movers, and the hazards that the graph does not have where they are.
-fn things(survey: &Survey, graph: &RouteGraph, state: &dyn Observation) -> Vec<Thing> {
+/// The moving solids, and the hazards that are not where the graph has them.
+fn moving_objects(
+    survey: &Survey,
+    graph: &RouteGraph,
+    state: &dyn Observation,
+) -> Vec<MovingObject> {
     let parts = |id| {
         state.scene().subtree(id).filter_map(|it| {
             state
@@ -43,7 +49,7 @@ fn things(survey: &Survey, graph: &RouteGraph, state: &dyn Observation) -> Vec<T
                 .filter(|_| it.components.collider.as_ref().is_none_or(|it| !it.is_trigger))
         })
     };
-    let movers = survey.movers.iter().map(|it| Thing {
+    let movers = survey.movers.iter().map(|it| MovingObject {
         id: it.id,
         is_deadly: false,
         solids: parts(it.id).collect(),
@@ -55,34 +61,43 @@ fn things(survey: &Survey, graph: &RouteGraph, state: &dyn Observation) -> Vec<T
             .iter()
             .any(|known| known.entity == it.entity && known.pose_key() == it.pose_key())
     };
-    let deadly = hazards(state).map(|id| Thing { id, is_deadly: true, solids: state.volumes(id) });
+    let deadly =
+        hazards(state).map(|id| MovingObject { id, is_deadly: true, solids: state.volumes(id) });
     movers.chain(deadly.filter(|it| !it.solids.iter().all(is_known))).collect()
 }
 
 impl Forecast {
+    /// Whether a moving object is near the player. One that is inactive for now counts too.
     pub fn is_near(survey: &Survey, graph: &RouteGraph, state: &dyn Observation) -> bool {
         let feet = survey.abilities.feet(state);
         let is_hidden = |id: &EntityId| {
-            !state.scene().is_active(*id) && state.scene().world_position(*id).distance(feet) < NEAR
+            !state.scene().is_active(*id)
+                && state.scene().world_position(*id).distance(feet) < NEAR_DISTANCE
         };
-        survey.restless.iter().any(is_hidden)
-            || things(survey, graph, state)
+        survey.moving.iter().any(is_hidden)
+            || moving_objects(survey, graph, state)
                 .iter()
                 .filter_map(|it| extent(&it.solids))
-                .any(|it| it.distance(feet) < NEAR)
+                .any(|it| it.distance(feet) < NEAR_DISTANCE)
     }
 
-    /// Brings it up to the run's tick. `seed` is the bot's.
-    pub fn renew(&mut self, survey: &Survey, graph: &RouteGraph, run: &mut dyn Session, seed: u64) {
+    /// Advances the forecast to the run's tick. `seed` is the bot's seed.
+    pub fn update(
+        &mut self,
+        survey: &Survey,
+        graph: &RouteGraph,
+        run: &mut dyn Session,
+        seed: u64,
+    ) {
         let now = run.observe().tick();
-        let passed = now.saturating_sub(self.ticks.0) / TICKS_PER_FRAME;
+        let passed = now.saturating_sub(self.first_frame_tick) / TICKS_PER_FRAME;
         if passed == 0 && !self.frames.is_empty() {
             return;
         }
         self.frames.drain(..self.frames.len().min(passed as usize));
-        self.ticks.0 += passed * TICKS_PER_FRAME;
-        let holds = || {
-            let foreseen = |id| {
+        self.first_frame_tick += passed * TICKS_PER_FRAME;
+        let is_accurate = || {
+            let predicted = |id| {
                 self.frames
                     .iter()
                     .take(2)
@@ -91,61 +106,67 @@ impl Forecast {
                     .filter_map(|it| extent(&it.solids))
                     .reduce(Bounds::union)
             };
-            let agrees = |it: &Thing| {
+            let agrees = |it: &MovingObject| {
                 extent(&it.solids).is_none_or(|own| {
-                    foreseen(it.id)
+                    predicted(it.id)
                         .is_some_and(|all| all.distance(own.min).max(all.distance(own.max)) < 0.1)
                 })
             };
-            things(survey, graph, run.observe()).iter().all(agrees)
+            moving_objects(survey, graph, run.observe()).iter().all(agrees)
         };
-        if self.frames.len() < 2 || now >= self.ticks.1 + LEAST_LIFE && !holds() {
+        if self.frames.len() < 2 || now >= self.copy_tick + MIN_TICKS_TO_RESTART && !is_accurate() {
             let snapshot = run.save();
-            let session = self.session.take().map_or_else(
-                || snapshot.resume(),
-                |mut it| {
-                    it.restore(&*snapshot);
-                    it
-                },
-            );
+            let session = match self.session.take() {
+                Some(mut session) => {
+                    session.restore(&*snapshot);
+                    session
+                }
+                None => snapshot.resume(),
+            };
             let session = self.session.insert(session);
-            // A player can guess what chance will bring, but cannot know it.
+            // Reseed the copy, so that the bot cannot learn the run's future random numbers.
             session.reseed(derived_seed(seed, now));
-            session.observe().input().releases().iter().for_each(|it| _ = session.send(it));
-            let state = session.observe();
-            (self.ticks, self.frames) =
-                ((now, now), VecDeque::from([things(survey, graph, state)]));
+            for release in session.observe().input().releases() {
+                _ = session.send(&release);
+            }
+            (self.first_frame_tick, self.copy_tick) = (now, now);
+            self.frames = VecDeque::from([moving_objects(survey, graph, session.observe())]);
         }
         while let Some(session) = self.session.as_mut().filter(|_| self.frames.len() <= FRAMES) {
             (0..TICKS_PER_FRAME).for_each(|_| session.step());
             session.clear_messages();
-            self.frames.push_back(things(survey, graph, session.observe()));
+            self.frames.push_back(moving_objects(survey, graph, session.observe()));
         }
     }
 
-    pub fn deck(&self, id: EntityId, now: u32, seconds: f32) -> Option<Bounds> {
-        let at = (((now - self.ticks.0) as f32 + seconds.max(0.0) * TICKS_PER_SECOND as f32)
+    /// The box of a moving platform, `seconds` after the tick `now`.
+    pub fn platform(&self, id: EntityId, now: u32, seconds: f32) -> Option<Bounds> {
+        let at = (((now - self.first_frame_tick) as f32
+            + seconds.max(0.0) * TICKS_PER_SECOND as f32)
             / TICKS_PER_FRAME as f32)
             .min(FRAMES as f32 - 1.0);
-        let deck = |frame: usize| {
-            deck_of(&self.frames.get(frame)?.iter().find(|it| it.id == id && !it.is_deadly)?.solids)
+        let platform = |frame: usize| {
+            platform_box(
+                &self.frames.get(frame)?.iter().find(|it| it.id == id && !it.is_deadly)?.solids,
+            )
         };
-        let (a, b) = (deck(at as usize)?, deck(at as usize + 1)?);
+        let (a, b) = (platform(at as usize)?, platform(at as usize + 1)?);
         Some(Bounds { min: a.min.lerp(b.min, at.fract()), max: a.max.lerp(b.max, at.fract()) })
     }
 
-    /// A path has a point for each frame.
-    pub fn danger(
+    /// The index of the first point of a path that hits a moving object. The path has one point for
+    /// each frame.
+    pub fn first_collision(
         &self,
         survey: &Survey,
         path: impl Iterator<Item = Vec3>,
         ignoring: &[EntityId],
     ) -> Option<usize> {
         let body = &survey.abilities.body;
-        let meets = |feet: Vec3, it: &Thing| {
-            // What is low enough to step on is no wall.
+        let hits = |feet: Vec3, it: &MovingObject| {
+            // A solid that is low enough to step onto does not block the player.
             let (lift, margin) =
-                if it.is_deadly { (-0.03, MARGIN) } else { (body.step_height + 0.05, 0.0) };
+                if it.is_deadly { (-0.03, HAZARD_MARGIN) } else { (body.step_height + 0.05, 0.0) };
             !ignoring.contains(&it.id)
                 && it.solids.iter().any(|it| {
                     it.touches(
@@ -161,7 +182,7 @@ impl Forecast {
         path.take(FRAMES)
             .enumerate()
             .skip(1)
-            .find(|(at, feet)| frames(*at).any(|it| meets(*feet, it)))
+            .find(|(at, feet)| frames(*at).any(|it| hits(*feet, it)))
             .map(|it| it.0)
     }
 }

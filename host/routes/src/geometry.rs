@@ -1,4 +1,4 @@
-//! Small sums on boxes and cells.
+//! Helpers for boxes and coverage cells.
 
 use glam::{IVec2, Vec3, Vec3Swizzles};
 use playcrew_game::Solid;
@@ -18,7 +18,7 @@ pub fn gap(a: &Bounds, b: &Bounds) -> Vec3 {
     (a.min - b.max).max(b.min - a.max).max(Vec3::ZERO)
 }
 
-/// The box round all of them.
+/// The box around all the solids.
 pub fn extent(solids: &[Solid]) -> Option<Bounds> {
     solids.iter().map(|it| it.bounds).reduce(Bounds::union)
 }

@@ -1,6 +1,6 @@
-//! Where the player can go in a level as it lies: walks, proven jumps, and rides.
+//! Where the player can go in one layout of a level: walks, proven jumps and platform rides.
 //!
-//! All that is worked out late depends only on the layout, so runs share it in any order.
+//! Whatever is computed lazily depends only on the layout, so runs can share a graph in any order.
 
 mod links;
 mod planning;
@@ -22,17 +22,18 @@ use links::Link;
 pub use planning::{Gait, Plan, PlanTargets, Prospect, ReachablePlace};
 use rides::Rides;
 
-/// Kept between the player and a hazard.
-const MARGIN: f32 = 0.08;
+/// The metres kept between the player and a hazard.
+const HAZARD_MARGIN: f32 = 0.08;
 
 pub struct RouteGraph {
-    pub abilities: Abilities,
+    abilities: Abilities,
     pub layout: Layout,
     pub surface: Surface,
-    /// The layout's solids alone.
-    pub colliders: Colliders,
-    /// Of a side-on game: a point of the player's line, and the way along it.
+    /// The colliders of the layout's solids, and a floor if the player has no gravity.
+    colliders: Colliders,
+    /// In a side-scroller, a point on the line that the player moves along, and its direction.
     lane: Option<(Vec3, Vec3)>,
+    /// The links from each patch, found on first use.
     links: Vec<OnceLock<Vec<Link>>>,
     rides: Rides,
 }
@@ -41,8 +42,8 @@ impl RouteGraph {
     pub(crate) fn new(survey: &Survey, state: &dyn Observation, layout: Layout) -> Self {
         let (abilities, mut scene) = (survey.abilities.as_of(state), state.scene().clone());
         let mut ids = Vec::from_iter(layout.solids.iter().map(|it| it.entity));
-        if !abilities.has_weight {
-            // Nothing holds it up, so it can go anywhere at its own height.
+        if !abilities.has_gravity {
+            // A player with no gravity can go anywhere at its own height, so put a floor there.
             let (mut floor, around) = (Entity::named("Floor"), survey.bounds);
             floor.components.transform.position = around.centre().with_y(survey.start.y - 0.5);
             floor.components.transform.scale = (around.size() + 8.0).with_y(1.0);
@@ -50,8 +51,11 @@ impl RouteGraph {
             ids.extend(scene.add(floor));
         }
         let colliders = Colliders::of(&scene, state.models(), ids);
-        let lane = abilities.lane().map(|way| {
-            (survey.start, glam::Vec2::from_angle(survey.bearing).rotate(way).extend(0.0).xzy())
+        let lane = abilities.lane().map(|direction| {
+            (
+                survey.start,
+                glam::Vec2::from_angle(survey.bearing).rotate(direction).extend(0.0).xzy(),
+            )
         });
         let body = &abilities.body;
         let walker = Walker {
@@ -66,11 +70,16 @@ impl RouteGraph {
             triangles: &colliders.triangles(|_| true),
             landmarks: &survey.landmarks,
             is_dangerous: &|feet| {
-                layout.is_deadly(feet, body.radius + MARGIN + 0.1, body.height + MARGIN)
+                layout.is_deadly(
+                    feet,
+                    body.radius + HAZARD_MARGIN + 0.1,
+                    body.height + HAZARD_MARGIN,
+                )
             },
             is_allowed: &|feet| {
-                lane.is_none_or(|(start, way)| {
-                    (feet - start).xz().perp_dot(way.xz()).abs() <= 0.45 * body.radius.max(0.3)
+                lane.is_none_or(|(start, direction)| {
+                    (feet - start).xz().perp_dot(direction.xz()).abs()
+                        <= 0.45 * body.radius.max(0.3)
                 })
             },
         };
@@ -82,27 +91,28 @@ impl RouteGraph {
         graph
     }
 
-    /// On the player's line, if it has one.
+    /// Projects a point onto the lane, if there is one.
     fn align(&self, point: Vec3) -> Vec3 {
-        self.lane.map_or(point, |(start, way)| {
-            (start + (point - start).project_onto(way)).with_y(point.y)
+        self.lane.map_or(point, |(start, direction)| {
+            (start + (point - start).project_onto(direction)).with_y(point.y)
         })
     }
 
-    pub fn point(&self, spot: Spot) -> Vec3 {
+    fn point(&self, spot: Spot) -> Vec3 {
         self.align(self.surface.position(spot))
     }
 
-    /// The last safe spot of a straight walk. On a lane, that goes by the line and not by the cells.
-    fn stride(&self, from: Spot, offset: Vec3) -> Spot {
-        let (surface, (way, length)) = (&self.surface, offset.normalize_and_length());
+    /// The last safe spot of a straight walk. On a lane, the walk follows the line and not the
+    /// cells.
+    fn walk_straight(&self, from: Spot, offset: Vec3) -> Spot {
+        let (surface, (direction, length)) = (&self.surface, offset.normalize_and_length());
         if self.lane.is_none() {
             return surface.walk_straight(from, offset);
         }
         let (island, cell, start) =
             (surface.patch(surface.patch_of(from)).island, surface.cell_size(), self.point(from));
         let step = |&(at, along): &(Spot, f32)| {
-            let point = (start + way * (along + cell)).with_y(self.point(at).y);
+            let point = (start + direction * (along + cell)).with_y(self.point(at).y);
             let next = surface.nearest(
                 point,
                 cell,
@@ -115,21 +125,22 @@ impl RouteGraph {
         std::iter::successors(Some((from, 0.0)), step).last().map_or(from, |it| it.0)
     }
 
-    /// Tries all the jumps that can be reached from a point, on every core. Searches would do it on one.
+    /// Tries, on every core, all the jumps that can be reached from a point. A search would try
+    /// them one at a time.
     pub(crate) fn prove_from(&self, feet: Vec3) {
         let island = |spot: Spot| self.surface.patch(self.surface.patch_of(spot)).island;
-        let (mut reached, mut wave) =
+        let (mut reached, mut frontier) =
             (BTreeSet::new(), BTreeSet::from_iter(self.spot_at(feet).map(island)));
-        while !wave.is_empty() {
+        while !frontier.is_empty() {
             let patches = Vec::from_iter(
                 (0..)
                     .zip(self.surface.patches())
-                    .filter(|(_, it)| wave.contains(&it.island))
+                    .filter(|(_, it)| frontier.contains(&it.island))
                     .map(|it| it.0),
             );
-            reached.extend(wave);
+            reached.extend(frontier);
             let links = patches.into_par_iter().flat_map_iter(|id| self.links(id));
-            wave = links
+            frontier = links
                 .filter(|it| it.is_proven)
                 .map(|it| island(it.to))
                 .filter(|it| !reached.contains(it))
@@ -141,7 +152,7 @@ impl RouteGraph {
         self.links[from as usize].get_or_init(|| self.find_links(from))
     }
 
-    /// Where the player stands, or is within a step of.
+    /// The spot where the player stands, or one within a step of it.
     pub fn spot_at(&self, feet: Vec3) -> Option<Spot> {
         let (body, surface) = (&self.abilities.body, &self.surface);
         let heights = [body.step_height.max(0.3) + 0.1; 2];
@@ -163,7 +174,7 @@ impl RouteGraph {
     }
 
     /// Whether nothing is in the way of going up, across and down.
-    fn is_open(&self, from: Vec3, to: Vec3) -> bool {
+    fn is_path_clear(&self, from: Vec3, to: Vec3) -> bool {
         let waist = self.abilities.body.height / 2.0;
         let top = from.y.max(to.y) + waist;
         [from + Vec3::Y * waist, from.with_y(top), to.with_y(top), to + Vec3::Y * waist]
@@ -171,24 +182,25 @@ impl RouteGraph {
             .all(|it| self.is_in_sight(it[0], it[1]))
     }
 
-    /// The edges with nothing below them, one for each patch: where, and which way.
-    pub fn brinks(&self, places: &[ReachablePlace]) -> Vec<(Vec3, Vec3)> {
+    /// For each place's patch, one edge with nothing below it, as a point and the direction
+    /// outward.
+    pub fn open_edges(&self, places: &[ReachablePlace]) -> Vec<(Vec3, Vec3)> {
         let (body, surface) = (&self.abilities.body, &self.surface);
-        let is_void = |(at, way): &(Vec3, Vec3)| {
-            let (waist, out) =
-                (*at + Vec3::Y * body.height / 2.0, *way * (body.radius + surface.cell_size()));
+        let is_over_void = |(at, direction): &(Vec3, Vec3)| {
+            let (waist, out) = (
+                *at + Vec3::Y * body.height / 2.0,
+                *direction * (body.radius + surface.cell_size()),
+            );
             self.is_in_sight(waist, waist + out * 1.5)
                 && self.colliders.raycast(waist + out, Vec3::NEG_Y, 1e4, |_| true).is_none()
         };
-        let of_patch = |place: &ReachablePlace| {
-            let edges = surface
-                .patch(place.patch)
-                .spots
-                .iter()
-                .flat_map(|spot| surface.edges(*spot).map(|way| (self.point(*spot), way)));
-            let all = Vec::from_iter(edges.filter(is_void));
+        let middle_edge = |place: &ReachablePlace| {
+            let edges = surface.patch(place.patch).spots.iter().flat_map(|spot| {
+                surface.edges(*spot).map(|direction| (self.point(*spot), direction))
+            });
+            let all = Vec::from_iter(edges.filter(is_over_void));
             all.get(all.len() / 2).copied()
         };
-        places.iter().filter_map(of_patch).collect()
+        places.iter().filter_map(middle_edge).collect()
     }
 }

@@ -9,7 +9,8 @@ use playcrew_scene::Controls;
 pub struct Setup<'a> {
     pub game: &'a Arc<dyn Game>,
     pub rules: &'a LevelRules,
-    /// The keys to use where they were chosen, or where no input is found to move the player.
+    /// The playtest's keys. They are used if they are not the defaults, or if no input is found to
+    /// move the player.
     pub controls: &'a Controls,
     pub seed: u64,
 }

@@ -2,4 +2,4 @@
 
 mod audit;
 
-pub use audit::{USUAL_SECONDS, audit};
+pub use audit::{DEFAULT_SECONDS, audit};

@@ -155,7 +155,7 @@ fn audit(
     Audit { seconds, seed, player, goal_radius, label, include_heatmap, screenshots }: Audit,
 ) -> Result<Reply> {
     let options = Some(
-        [("seconds".into(), json!(Number(seconds.unwrap_or(playcrew_search::USUAL_SECONDS))))]
+        [("seconds".into(), json!(Number(seconds.unwrap_or(playcrew_search::DEFAULT_SECONDS))))]
             .into_iter()
             .collect(),
     );

@@ -11,14 +11,14 @@ use playcrew_scene::{Bounds, EntityId};
 
 use super::BotHost;
 
-/// Of targets, and of shunned places.
+/// The most targets, and the most places to avoid, that one plan takes.
 const MAX_BOXES: usize = 256;
 
-/// What one run knows of its level.
+/// The route graph and the forecast that one run is using.
 #[derive(Default)]
-pub struct Navigator {
+pub struct RouteCache {
     graph: Option<Arc<RouteGraph>>,
-    /// Of the layout at the last plan.
+    /// The layout's key when the bot last asked for a plan or for places.
     key: Option<u64>,
     forecast: Forecast,
 }
@@ -46,10 +46,10 @@ impl<'a> BotHost<'a> {
 
     fn graph(&mut self) -> Option<Arc<RouteGraph>> {
         let analysis = self.analysis()?;
-        Some(self.navigator.graph.get_or_insert_with(|| analysis.initial_graph().clone()).clone())
+        Some(self.route_cache.graph.get_or_insert_with(|| analysis.initial_graph().clone()).clone())
     }
 
-    /// The analysis, the feet and what they stand on.
+    /// The analysis, the player's feet, and the entity that it stands on.
     fn stance(&self) -> Option<(&'a LevelAnalysis, Vec3, Option<EntityId>)> {
         let (analysis, state) = (self.analysis()?, self.attempt.state());
         state.scene().is_active(analysis.abilities().player).then(|| {
@@ -59,13 +59,13 @@ impl<'a> BotHost<'a> {
 
     fn forecast(&mut self) -> Option<&Forecast> {
         let (analysis, graph) = (self.analysis()?, self.graph()?);
-        self.navigator.forecast.renew(
+        self.route_cache.forecast.update(
             &analysis.survey,
             &graph,
             &mut *self.attempt.session,
             self.seed,
         );
-        Some(&self.navigator.forecast)
+        Some(&self.route_cache.forecast)
     }
 }
 
@@ -77,9 +77,9 @@ impl RouteImports for BotHost<'_> {
         }
         let (limits, body) =
             abilities.as_ref().map(|it| (it.limits, it.body.clone())).unwrap_or_default();
-        let strides = abilities.iter().flat_map(|it| &it.strides);
+        let move_inputs = abilities.iter().flat_map(|it| &it.move_inputs);
         wit::Skills {
-            strides: strides
+            strides: move_inputs
                 .map(|it| wit::Stride {
                     control: control(&it.control),
                     x: it.velocity.x,
@@ -115,7 +115,7 @@ impl RouteImports for BotHost<'_> {
             .components
             .character
             .as_ref()
-            .filter(|_| analysis.abilities().has_weight);
+            .filter(|_| analysis.abilities().has_gravity);
         Some(wit::Stance {
             feet: feet.into(),
             velocity: character
@@ -131,12 +131,14 @@ impl RouteImports for BotHost<'_> {
         &mut self,
         targets: Vec<wit::Bounds>,
         reach: f32,
-        shunned: Vec<wit::Bounds>,
+        avoided: Vec<wit::Bounds>,
     ) -> Option<wit::Plan> {
-        let (known, (analysis, feet, ground)) = (self.graph()?, self.stance()?);
-        let (state, targets, shunned) = (self.attempt.state(), boxes(targets), boxes(shunned));
-        (analysis.abilities().is_grounded(state) && !targets.is_empty()).then_some(())?;
-        let decks = Vec::from_iter(
+        let (cached, (analysis, feet, ground)) = (self.graph()?, self.stance()?);
+        let (state, targets, avoided) = (self.attempt.state(), boxes(targets), boxes(avoided));
+        if !analysis.abilities().is_grounded(state) || targets.is_empty() {
+            return None;
+        }
+        let platforms = Vec::from_iter(
             analysis
                 .survey
                 .movers
@@ -150,21 +152,22 @@ impl RouteImports for BotHost<'_> {
         );
         let goals = Vec::from_iter(self.attempt.recorder.goals.pending());
         let targets = PlanTargets { boxes: &targets, reach, goals: &goals, state };
-        let mut plan = known.plan(feet, ground, &targets, &shunned, &decks);
-        // A new graph is dear, and what changed is mostly somewhere else.
-        if key != known.layout.key
+        let mut plan = cached.plan(feet, ground, &targets, &avoided, &platforms);
+        // A new graph is expensive, so keep the old one if its plan is sure and far from any
+        // change.
+        if key != cached.layout.key
             && plan.as_ref().is_none_or(|it| {
                 it.prospect != Prospect::Sure
-                    || it.passes(&Layout::of(&analysis.survey, state).differences(&known.layout))
+                    || it.passes(&Layout::of(&analysis.survey, state).differences(&cached.layout))
             })
         {
             plan = self
-                .navigator
+                .route_cache
                 .graph
                 .insert(analysis.graph(state))
-                .plan(feet, ground, &targets, &shunned, &decks);
+                .plan(feet, ground, &targets, &avoided, &platforms);
         }
-        self.navigator.key = Some(key);
+        self.route_cache.key = Some(key);
         plan.map(|it| wit::Plan {
             target: it.target as u32,
             prospect: match it.prospect {
@@ -189,15 +192,15 @@ impl RouteImports for BotHost<'_> {
     }
 
     fn changed(&mut self) -> bool {
-        self.analysis().zip(self.navigator.key).is_some_and(|(analysis, key)| {
+        self.analysis().zip(self.route_cache.key).is_some_and(|(analysis, key)| {
             Layout::key_of(&analysis.survey, self.attempt.state()) != key
         })
     }
 
     fn places(&mut self) -> Vec<wit::Place> {
         let Some((analysis, feet, ground)) = self.stance() else { return Vec::new() };
-        let graph = self.navigator.graph.insert(analysis.graph(self.attempt.state()));
-        self.navigator.key = Some(graph.layout.key);
+        let graph = self.route_cache.graph.insert(analysis.graph(self.attempt.state()));
+        self.route_cache.key = Some(graph.layout.key);
         graph
             .places(feet, ground)
             .into_iter()
@@ -212,8 +215,10 @@ impl RouteImports for BotHost<'_> {
 
     fn deck(&mut self, id: EntityId, seconds: f32) -> Option<wit::Bounds> {
         let now = self.attempt.tick();
-        self.analysis()?.survey.movers.iter().find(|it| it.id == id)?;
-        self.forecast()?.deck(id, now, seconds).map(Into::into)
+        if !self.analysis()?.survey.movers.iter().any(|it| it.id == id) {
+            return None;
+        }
+        self.forecast()?.platform(id, now, seconds).map(Into::into)
     }
 
     fn threatened(&mut self) -> bool {
@@ -225,7 +230,11 @@ impl RouteImports for BotHost<'_> {
     fn danger(&mut self, path: Vec<Vec3>, ignoring: Vec<EntityId>) -> Option<u32> {
         let analysis = self.analysis()?;
         self.forecast()?
-            .danger(&analysis.survey, path.into_iter().take_while(|it| it.is_finite()), &ignoring)
+            .first_collision(
+                &analysis.survey,
+                path.into_iter().take_while(|it| it.is_finite()),
+                &ignoring,
+            )
             .map(|it| it as u32)
     }
 }

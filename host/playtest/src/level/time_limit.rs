@@ -7,17 +7,17 @@ use playcrew_scene::EntityId;
 
 use super::TestLevel;
 
-const LEAST_SECONDS: f32 = 30.0;
-/// For a level whose way is not known, since a door or a goal may wait on a switch or a timer.
-const LEAST_SECONDS_UNPLANNED: f32 = 180.0;
-/// A run has the time to walk its route this often, as one that keeps dying near the end must.
-const WALKS: f32 = 20.0;
+const MIN_SECONDS: f32 = 30.0;
+/// A level with no known route gets longer, since a door or a goal may wait on a switch or a timer.
+const MIN_SECONDS_WITHOUT_ROUTE: f32 = 180.0;
+/// A run has time to walk its route this many times, in case it keeps dying near the end.
+const ROUTE_REPEATS: f32 = 20.0;
 const SECONDS_TO_BOARD: f32 = 5.0;
-/// What a script of input gets after its last entry.
+/// A run with scripted input goes on for this long after the last entry.
 const SECONDS_AFTER_SCRIPT: f64 = 10.0;
 
 impl TestLevel {
-    /// In seconds.
+    /// The longest that a run may last, in seconds.
     pub fn time_limit(&self) -> f64 {
         self.config.seconds.unwrap_or_else(|| {
             let times = self.config.script.iter().filter_map(|it| it.get("t")?.as_f64());
@@ -29,12 +29,13 @@ impl TestLevel {
     /// The seconds that leave a bot ample time to finish.
     pub fn time_for_route(&self) -> f64 {
         *self.route_seconds.get_or_init(|| {
-            let seconds = self.analysis().map_or(LEAST_SECONDS, |analysis| self.estimate(analysis));
-            f64::from(seconds.max(LEAST_SECONDS).ceil()).min(MAX_SECONDS)
+            let seconds = self.analysis().map_or(MIN_SECONDS, |analysis| self.estimate(analysis));
+            f64::from(seconds.max(MIN_SECONDS).ceil()).min(MAX_SECONDS)
         })
     }
 
-    /// From the start, as the level first lies. `None` for a goal that is not there yet.
+    /// The route from the start to a goal in the initial layout. `None` if the goal is not active
+    /// yet.
     pub fn route_to(&self, analysis: &LevelAnalysis, goal: EntityId) -> Option<Plan> {
         let state = self.rules.initial();
         let bounds = Some(state.bounds(goal)).filter(|_| state.scene().is_active(goal))?;
@@ -62,8 +63,8 @@ impl TestLevel {
             }
         }
         match is_known {
-            true => WALKS * route,
-            false => (WALKS * (route + crossing)).max(LEAST_SECONDS_UNPLANNED),
+            true => ROUTE_REPEATS * route,
+            false => (ROUTE_REPEATS * (route + crossing)).max(MIN_SECONDS_WITHOUT_ROUTE),
         }
     }
 }

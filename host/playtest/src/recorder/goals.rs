@@ -5,23 +5,23 @@ use playcrew_game::{LevelRules, Observation};
 use playcrew_routes::gap;
 use playcrew_scene::{Bounds, EntityId};
 
-/// A script may gather a goal from this much further than the goal radius.
-const GATHERING: f32 = 2.0;
+/// A script may collect a goal from this many metres beyond the goal radius.
+const COLLECT_MARGIN: f32 = 2.0;
 /// The player's box is this near that of a trigger that it has just entered.
-const TOUCHING: f32 = 0.1;
+const CONTACT_DISTANCE: f32 = 0.1;
 
 #[derive(Clone)]
 struct Goal {
     id: EntityId,
     name: String,
-    /// As it was on the last tick. `None` while it is not there.
+    /// The goal's bounds on the last tick, or `None` while it is inactive.
     bounds: Option<Bounds>,
 }
 
 #[derive(Clone)]
 pub struct Goals {
     pending: Vec<Goal>,
-    /// Those that are reached too.
+    /// Every goal so far, whether reached or not.
     known: Vec<EntityId>,
 }
 
@@ -43,7 +43,7 @@ impl Goals {
         !self.known.is_empty()
     }
 
-    /// Takes in those that scripts have made, tagged or enabled.
+    /// Adds the goals that scripts have spawned, tagged or enabled.
     pub fn discover(&mut self, state: &dyn Observation) {
         for id in GOAL_TAGS.iter().flat_map(|tag| state.tagged(tag)) {
             if let Some(it) = state.scene().get(id).filter(|_| !self.known.contains(&id)) {
@@ -53,14 +53,14 @@ impl Goals {
         }
     }
 
-    /// The names of those that are reached on this tick. `announcers` have just sent an event of
-    /// an objective or a pickup.
+    /// Marks the goals that are reached on this tick, and returns their names. `objective_senders`
+    /// are the entities that have just sent an objective or a pickup event.
     pub fn reach(
         &mut self,
         state: &dyn Observation,
         player: EntityId,
         radius: f32,
-        announcers: &[EntityId],
+        objective_senders: &[EntityId],
     ) -> Vec<String> {
         let position = state.scene().world_position(player);
         let is_reached = |goal: &mut Goal| {
@@ -70,11 +70,12 @@ impl Goals {
                     last.filter(|_| state.is_at_rest(id)).or_else(|| Some(state.bounds(id)));
                 goal.bounds.filter(|it| it.distance(position) <= radius)
             } else {
-                // It has gone on this tick. That may be because its script has gathered it.
-                let is_gathered = state.scene().get(id).is_none() || announcers.contains(&id);
+                // The goal is gone. If it went on this tick, its script may have collected it.
+                let is_collected =
+                    state.scene().get(id).is_none() || objective_senders.contains(&id);
                 last.filter(|it| {
-                    gap(it, &state.bounds(player)).length() <= TOUCHING
-                        || is_gathered && it.distance(position) <= radius + GATHERING
+                    gap(it, &state.bounds(player)).length() <= CONTACT_DISTANCE
+                        || is_collected && it.distance(position) <= radius + COLLECT_MARGIN
                 })
             };
             near.is_some_and(|it| {

@@ -1,4 +1,4 @@
-//! When a player pushes on and gets nowhere.
+//! Detects a player that gives movement input and does not move.
 
 use std::collections::VecDeque;
 
@@ -14,9 +14,10 @@ const FREED_BEYOND: f32 = 0.6;
 
 #[derive(Clone, Default)]
 pub struct StuckTimer {
+    /// The tick on which the player became stuck, and where.
     since: Option<(u32, Vec3)>,
-    /// Recent positions, newest first, since the player last began to push.
-    trail: VecDeque<Vec3>,
+    /// The positions since the last reset, newest first.
+    recent: VecDeque<Vec3>,
     idle_ticks: usize,
 }
 
@@ -25,19 +26,19 @@ impl StuckTimer {
         self.since.is_some()
     }
 
-    pub fn observe(&mut self, run: &mut Run, tick: u32, position: Vec3, is_pushing: bool) {
-        self.idle_ticks = if is_pushing { 0 } else { self.idle_ticks + 1 };
+    pub fn observe(&mut self, run: &mut Run, tick: u32, position: Vec3, has_move_input: bool) {
+        self.idle_ticks = if has_move_input { 0 } else { self.idle_ticks + 1 };
         if self.idle_ticks > FREED_TICKS {
             self.reset(run, tick);
         }
-        self.trail.push_front(position);
-        self.trail.truncate(STUCK_TICKS + 1);
-        let moved = |ticks: usize| self.trail.get(ticks).map(|then| then.distance(position));
+        self.recent.push_front(position);
+        self.recent.truncate(STUCK_TICKS + 1);
+        let moved = |ticks: usize| self.recent.get(ticks).map(|then| then.distance(position));
         if moved(FREED_TICKS).is_some_and(|it| it > FREED_BEYOND) {
             if self.is_stuck() {
                 self.reset(run, tick);
             }
-        } else if is_pushing && moved(STUCK_TICKS).is_some_and(|it| it < STUCK_WITHIN) {
+        } else if has_move_input && moved(STUCK_TICKS).is_some_and(|it| it < STUCK_WITHIN) {
             self.since.get_or_insert((tick - STUCK_TICKS as u32, position));
         }
     }
@@ -48,6 +49,6 @@ impl StuckTimer {
             let (start, end) = (seconds(since), seconds(tick));
             run.stuck.push(Stuck { start, end, position: point(position) });
         }
-        self.trail.clear();
+        self.recent.clear();
     }
 }

@@ -1,4 +1,4 @@
-//! Tries inputs from a snapshot, on a bare floor where no wall can bend the answer.
+//! Learns abilities by trying inputs from a snapshot, on an empty floor where no wall interferes.
 
 use flight::DT;
 use glam::{Vec2, Vec3, Vec3Swizzles};
@@ -7,21 +7,21 @@ use playcrew_game::{Session, Snapshot};
 use playcrew_scene::input_map::{self, ActionKind, InputMap, Sources};
 use playcrew_scene::{Controls, Entity, EntityId, InputEvent};
 
-use super::{Abilities, Control, Frame, Stride};
+use super::{Abilities, Control, Frame, MoveInput};
 use crate::setup::Setup;
 
 const HOLD_TICKS: usize = 36;
-/// Slower than this is not moving.
-const CRAWL: f32 = 0.2;
+/// Anything slower than this, in metres a second, does not count as moving.
+const MIN_SPEED: f32 = 0.2;
 const MAX_AIR_JUMPS: u32 = 3;
-const LONGEST_FLIGHT: usize = 300;
+const MAX_FLIGHT_TICKS: usize = 300;
 
 struct Probe {
     session: Box<dyn Session>,
     start: Box<dyn Snapshot>,
     player: EntityId,
-    /// Where it goes with no input.
-    idle: Vec<Vec3>,
+    /// The player's path when there is no input.
+    idle_path: Vec<Vec3>,
 }
 
 /// What holding a control did.
@@ -30,23 +30,24 @@ struct Trial {
     velocity: Vec2,
     turn: f32,
     run_up: f32,
-    is_written: bool,
-    /// Of the camera, the world and the body, as it set off.
+    is_moved_by_script: bool,
+    /// The bearing of each of `FRAMES` before the control was pressed.
     bearings: [f32; 3],
 }
 
 const FRAMES: [Frame; 3] = [Frame::Camera, Frame::World, Frame::Body];
 
-fn wrapped(angle: f32) -> f32 {
+fn wrap_angle(angle: f32) -> f32 {
     Vec2::from_angle(angle).to_angle()
 }
 
 impl Probe {
-    /// `patience` is the ticks that the game gets to begin.
-    fn new(setup: Setup, abilities: &Abilities, patience: u32, is_in_place: bool) -> Self {
+    /// The game runs for `warm_up_ticks` ticks first. Unless `is_in_place` is set, a player with
+    /// gravity is then put on a new floor above the level.
+    fn new(setup: Setup, abilities: &Abilities, warm_up_ticks: u32, is_in_place: bool) -> Self {
         let (mut session, player) = (setup.game.reset(setup.seed), abilities.player);
-        (0..patience).for_each(|_| session.step());
-        if abilities.has_weight && !is_in_place {
+        (0..warm_up_ticks).for_each(|_| session.step());
+        if abilities.has_gravity && !is_in_place {
             let top = abilities.feet(session.observe()).with_y(setup.rules.bounds.max.y + 10.0);
             let mut floor = Entity::named("Floor");
             (floor.components.transform.position, floor.components.transform.scale) =
@@ -56,9 +57,10 @@ impl Probe {
                 session.scene_mut().set_world_position(player, top - abilities.to_feet);
             }
         }
+        // Let the player land and come to rest.
         (0..30).for_each(|_| session.step());
-        let mut probe = Self { start: session.save(), session, player, idle: Vec::new() };
-        probe.idle = probe.run_for(HOLD_TICKS);
+        let mut probe = Self { start: session.save(), session, player, idle_path: Vec::new() };
+        probe.idle_path = probe.run_for(HOLD_TICKS);
         probe
     }
 
@@ -66,7 +68,7 @@ impl Probe {
         self.session.restore(&*self.start);
     }
 
-    /// Where it is after each tick, from where it was.
+    /// The player's offset from its starting position after each tick.
     fn run_for(&mut self, ticks: usize) -> Vec<Vec3> {
         let from = self.session.observe().scene().world_position(self.player);
         let step = |_| {
@@ -80,7 +82,7 @@ impl Probe {
         FRAMES.map(|it| it.bearing(self.session.observe(), self.player))
     }
 
-    /// From wherever the world is.
+    /// Holds a control from the current state, without a reset, and measures the effect.
     fn hold(&mut self, control: &Control) -> Trial {
         let before = self.bearings();
         control.set(&mut *self.session, true);
@@ -90,37 +92,46 @@ impl Probe {
             self.run_for(HOLD_TICKS - 3).into_iter().map(|it| it + path[2]).collect::<Vec<_>>(),
         );
         control.set(&mut *self.session, false);
-        let own = Vec::from_iter(path.iter().zip(&self.idle).map(|(at, idle)| (*at - *idle).xz()));
+        let own = Vec::from_iter(
+            path.iter().zip(&self.idle_path).map(|(at, idle_path)| (*at - *idle_path).xz()),
+        );
         let speeds = Vec::from_iter(own.windows(2).map(|it| it[0].distance(it[1]) / DT));
-        // A dash or a respawn is no walk.
+        // Take the lowest of the last speeds, so that a dash or a respawn is not taken for walking.
         let speed = speeds[speeds.len() - 8..].iter().copied().fold(f32::MAX, f32::min);
-        let way =
+        let direction =
             own[2..].iter().find(|it| it.length() > 0.01).map_or(Vec2::ZERO, |it| it.normalize());
-        let turns = [0, 2].map(|at| wrapped(early[at] - before[at]) / (3.0 * DT));
+        // The turn rates of the camera and the body.
+        let turns = [0, 2].map(|at| wrap_angle(early[at] - before[at]) / (3.0 * DT));
         Trial {
             control: control.clone(),
-            velocity: if speed > CRAWL { way * speed } else { Vec2::ZERO },
+            velocity: if speed > MIN_SPEED { direction * speed } else { Vec2::ZERO },
             turn: turns
                 .into_iter()
                 .rev()
-                .find(|it| speed <= CRAWL && it.abs() > 0.2)
+                .find(|it| speed <= MIN_SPEED && it.abs() > 0.2)
                 .unwrap_or(0.0),
             run_up: speeds.iter().take_while(|it| **it < 0.95 * speed).sum::<f32>() * DT,
-            is_written: self.session.observe().relocations().longest_move(self.player).is_some(),
+            is_moved_by_script: self
+                .session
+                .observe()
+                .relocations()
+                .longest_move(self.player)
+                .is_some(),
             bearings: before,
         }
     }
 
-    fn attempt(&mut self, control: &Control) -> Trial {
+    fn try_control(&mut self, control: &Control) -> Trial {
         self.reset();
         self.hold(control)
     }
 
-    /// Of each way, the first control that goes it. Turns are kept only if it cannot step aside.
-    fn strides(&mut self, controls: &[Control]) -> Vec<Trial> {
+    /// Finds the first control for each direction. Controls that turn are kept only if the player
+    /// walks in just one or two directions.
+    fn find_moves(&mut self, controls: &[Control]) -> Vec<Trial> {
         let mut kept: Vec<Trial> = Vec::new();
         for control in controls {
-            let it = self.attempt(control);
+            let it = self.try_control(control);
             let is_alike = |old: &Trial| {
                 old.velocity.normalize_or_zero().dot(it.velocity.normalize_or_zero()) > 0.9
                     || old.turn * it.turn > 0.0
@@ -138,26 +149,26 @@ impl Probe {
         kept
     }
 
-    /// Turns the camera and the body in every way that it can, and sees which of them the controls follow.
-    fn frame(&mut self, trials: &[Trial]) -> Frame {
+    /// Turns the camera and the body, and sees which frame the controls follow.
+    fn find_frame(&mut self, trials: &[Trial]) -> Frame {
         self.reset();
         let scene = self.session.scene_mut();
-        let rig = scene
+        let camera_rig = scene
             .game_camera()
             .and_then(|it| scene.lineage(it.id).take_while(|it| it.id != self.player).last())
             .map(|it| it.id);
-        rig.and_then(|id| scene.get_mut(id))
-            .into_iter()
-            .for_each(|it| it.components.transform.rotation.y += 50.0);
+        if let Some(entity) = camera_rig.and_then(|id| scene.get_mut(id)) {
+            entity.components.transform.rotation.y += 50.0;
+        }
         for _ in 0..10 {
             _ = self.session.send(&InputEvent::MoveMouse(Vec2::X * 12.0, 0.0));
             self.session.step();
         }
         let first = &trials[0];
-        let aside = trials.iter().find(|it| {
+        let sideways = trials.iter().find(|it| {
             it.turn != 0.0 || it.velocity.normalize().dot(first.velocity.normalize()).abs() < 0.5
         });
-        self.hold(&aside.unwrap_or(first).control);
+        self.hold(&sideways.unwrap_or(first).control);
         self.run_for(30);
         let again = self.hold(&first.control);
         let change = if again.velocity == Vec2::ZERO {
@@ -166,7 +177,7 @@ impl Probe {
             first.velocity.angle_to(again.velocity)
         };
         let errors =
-            [0, 1, 2].map(|at| wrapped(change - again.bearings[at] + first.bearings[at]).abs());
+            [0, 1, 2].map(|at| wrap_angle(change - again.bearings[at] + first.bearings[at]).abs());
         let least = errors.into_iter().fold(f32::MAX, f32::min);
         let is_possible = |frame: Frame| {
             frame != Frame::Camera || self.session.observe().scene().game_camera().is_some()
@@ -178,14 +189,15 @@ impl Probe {
             .map_or(Frame::World, |it| it.0)
     }
 
-    /// The height gained by each press, of which each comes at the top of the last, and the ticks in the air.
+    /// Presses a control again at the top of each rise. Returns the height that each press gained,
+    /// and the ticks spent in the air.
     fn flight(&mut self, control: &Control, presses: u32) -> (Vec<f32>, usize) {
         self.reset();
         let (mut gains, mut ticks, mut height) = (Vec::new(), 0, 0.0);
         for _ in 0..presses {
             control.set(&mut *self.session, true);
             let (base, mut top) = (height, height);
-            for tick in 0..LONGEST_FLIGHT {
+            for tick in 0..MAX_FLIGHT_TICKS {
                 let rise = self.run_for(1)[0].y;
                 (height, ticks) = (height + rise, ticks + 1);
                 top = f32::max(top, height);
@@ -197,7 +209,7 @@ impl Probe {
             control.set(&mut *self.session, false);
             (height, ticks) = (height + self.run_for(1)[0].y, ticks + 1);
         }
-        let falling = (0..LONGEST_FLIGHT).take_while(|_| self.run_for(1)[0].y < 0.0).count();
+        let falling = (0..MAX_FLIGHT_TICKS).take_while(|_| self.run_for(1)[0].y < 0.0).count();
         (gains, ticks + falling)
     }
 
@@ -206,19 +218,21 @@ impl Probe {
         let Some(control) = controls.iter().find(lifts).cloned() else { return };
         let (gains, ticks) = self.flight(&control, 1);
         let (own, seconds) = (abilities.limits.gravity, ticks as f32 * DT);
-        let felt = 8.0 * gains[0] / (seconds * seconds);
-        let gravity = if (felt / own - 1.0).abs() < 0.25 { own } else { felt };
+        // A jump of height h that lasts t seconds implies a gravity of 8h / t².
+        let measured = 8.0 * gains[0] / (seconds * seconds);
+        let gravity = if (measured / own - 1.0).abs() < 0.25 { own } else { measured };
         let speed = |height: f32| (2.0 * gravity * height).sqrt() + gravity * DT / 2.0;
-        let later = Vec::from_iter(
+        let air_gains = Vec::from_iter(
             self.flight(&control, 1 + MAX_AIR_JUMPS)
                 .0
                 .into_iter()
                 .skip(1)
                 .take_while(|it| *it > 0.1),
         );
-        abilities.limits.air_jump_speed = later.iter().copied().reduce(f32::min).map_or(0.0, speed);
+        abilities.limits.air_jump_speed =
+            air_gains.iter().copied().reduce(f32::min).map_or(0.0, speed);
         (abilities.limits.gravity, abilities.limits.jump_speed, abilities.limits.air_jumps) =
-            (gravity, speed(gains[0]), later.len() as u32);
+            (gravity, speed(gains[0]), air_gains.len() as u32);
         abilities.jump = Some(control);
     }
 
@@ -226,10 +240,10 @@ impl Probe {
         for control in controls.iter().filter(|it| abilities.jump.as_ref() != Some(it)) {
             self.reset();
             control.set(&mut *self.session, true);
-            let speed = self.hold(&abilities.strides[0].control).velocity.length();
-            if speed > 1.1 * abilities.strides[0].velocity.length() {
+            let speed = self.hold(&abilities.move_inputs[0].control).velocity.length();
+            if speed > 1.1 * abilities.move_inputs[0].velocity.length() {
                 (abilities.limits.speed, abilities.sprint) = (
-                    abilities.limits.speed * speed / abilities.strides[0].velocity.length(),
+                    abilities.limits.speed * speed / abilities.move_inputs[0].velocity.length(),
                     Some(control.clone()),
                 );
                 return;
@@ -242,7 +256,7 @@ fn keys<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<Control> {
     names.into_iter().map(|it| Control::Key(input_map::key_name(it))).collect()
 }
 
-/// Only those that a player has a control for.
+/// The controls of each action of this kind that has a binding. `move` and `jump` come first.
 fn actions(map: &InputMap, kind: ActionKind, values: &[Vec2]) -> Vec<Vec<Control>> {
     let mut all = Vec::from_iter(map.actions.iter().filter(|(name, it)| {
         it.kind == kind && !it.bindings.is_empty() && !["pause", "cursor"].contains(&name.as_str())
@@ -263,6 +277,7 @@ fn every_key(map: &InputMap) -> Vec<Control> {
     let bound = sources.filter_map(|it| {
         if let input_map::Control::Key(key) = &it.control { Some(key.as_str()) } else { None }
     });
+    // WSAD comes first, so that it is preferred to other keys that do the same.
     let letters = "wsadabcefghijklmnopqrtuvxyz0123456789,./;".split_inclusive(|_| true);
     keys(indexmap::IndexSet::<_>::from_iter(
         letters.chain(NAMED_KEYS).chain(bound).filter(|it| *it != "escape"),
@@ -270,19 +285,20 @@ fn every_key(map: &InputMap) -> Vec<Control> {
 }
 
 impl Abilities {
-    /// Whether a control walks or jumps just as one of its own does.
-    pub fn has_one_like(&self, setup: Setup, control: &Control) -> bool {
+    /// Whether a control walks or jumps exactly as one of the known controls does.
+    pub fn has_equivalent(&self, setup: Setup, control: &Control) -> bool {
         let mut probe = Probe::new(setup, self, 1, false);
-        let mut effect = |it: &Control| (probe.attempt(it).velocity, probe.flight(it, 1).0[0]);
+        let mut effect = |it: &Control| (probe.try_control(it).velocity, probe.flight(it, 1).0[0]);
         let (velocity, rise) = effect(control);
-        let mut own = self.strides.iter().map(|it| &it.control).chain(&self.jump).map(effect);
+        let mut own = self.move_inputs.iter().map(|it| &it.control).chain(&self.jump).map(effect);
         (velocity != Vec2::ZERO || rise > 0.1)
-            && own.any(|it| it.0.distance(velocity) < CRAWL && (it.1 - rise).abs() < 0.05)
+            && own.any(|it| it.0.distance(velocity) < MIN_SPEED && (it.1 - rise).abs() < 0.05)
     }
 
-    pub fn learn(setup: Setup, player: EntityId) -> Self {
-        let (mut abilities, given) = (Self::bare(setup.rules.initial(), player), setup.controls);
-        let (map, usual) = (&setup.game.loaded().input().map, Controls::default());
+    pub(crate) fn learn(setup: Setup, player: EntityId) -> Self {
+        let (mut abilities, given) =
+            (Self::without_controls(setup.rules.initial(), player), setup.controls);
+        let (map, defaults) = (&setup.game.loaded().input().map, Controls::default());
         let own = keys([&given.up, &given.down, &given.left, &given.right].map(String::as_str));
         let (all, buttons) =
             (every_key(map), actions(map, ActionKind::Button, &[Vec2::X]).concat());
@@ -291,50 +307,56 @@ impl Abilities {
             actions(map, ActionKind::Axis, &[Vec2::X, -Vec2::X]).concat(),
             [buttons.clone(), all.clone()].concat(),
         ]);
-        if (Controls { jump: usual.jump.clone(), ..given.clone() }) != usual {
+        // If the playtest names its own movement keys, only those are tried.
+        if (Controls { jump: defaults.jump.clone(), ..given.clone() }) != defaults {
             choices = vec![own.clone()];
         }
-        // A game may count down before it takes input, or mind being lifted out of its level.
+        // A game may count down before it takes input, or may not work with the player outside its
+        // level.
         let found = [(1, false), (300, false), (1, true)].into_iter().find_map(
-            |(patience, is_in_place)| {
-                let mut probe = Probe::new(setup, &abilities, patience, is_in_place);
+            |(warm_up_ticks, is_in_place)| {
+                let mut probe = Probe::new(setup, &abilities, warm_up_ticks, is_in_place);
                 let trials =
-                    choices.iter().map(|it| probe.strides(it)).find(|it| !it.is_empty())?;
+                    choices.iter().map(|it| probe.find_moves(it)).find(|it| !it.is_empty())?;
                 Some((probe, trials))
             },
         );
         let Some((mut probe, trials)) = found else {
-            let stride = |(control, way): (Control, Vec2)| Stride {
+            let move_input = |(control, direction): (Control, Vec2)| MoveInput {
                 control,
-                velocity: way * abilities.limits.speed,
+                velocity: direction * abilities.limits.speed,
                 turn: 0.0,
             };
-            abilities.strides =
-                own.into_iter().zip([-Vec2::Y, Vec2::Y, -Vec2::X, Vec2::X]).map(stride).collect();
+            abilities.move_inputs = own
+                .into_iter()
+                .zip([-Vec2::Y, Vec2::Y, -Vec2::X, Vec2::X])
+                .map(move_input)
+                .collect();
             (abilities.jump, abilities.is_assumed) = (Some(Control::Key(given.jump.clone())), true);
             abilities.limits.jump_speed =
-                if abilities.has_weight { abilities.body.jump_speed } else { 0.0 };
+                if abilities.has_gravity { abilities.body.jump_speed } else { 0.0 };
             return abilities;
         };
-        abilities.frame = probe.frame(&trials);
+        abilities.frame = probe.find_frame(&trials);
         let at = FRAMES.iter().position(|it| *it == abilities.frame).unwrap_or_default();
-        let stride = |it: &Trial| Stride {
+        let move_input = |it: &Trial| MoveInput {
             control: it.control.clone(),
             velocity: Vec2::from_angle(-it.bearings[at]).rotate(it.velocity),
             turn: it.turn,
         };
-        abilities.strides = trials.iter().map(stride).collect();
+        abilities.move_inputs = trials.iter().map(move_input).collect();
         let speeds = trials.iter().map(|it| it.velocity.length()).filter(|it| *it > 0.0);
         abilities.limits.speed = if trials.iter().any(|it| it.turn != 0.0) {
             trials[0].velocity.length()
         } else {
             speeds.fold(f32::MAX, f32::min)
         };
-        (abilities.run_up, abilities.is_moved_by_writes) = (trials[0].run_up, trials[0].is_written);
+        (abilities.run_up, abilities.is_moved_by_script) =
+            (trials[0].run_up, trials[0].is_moved_by_script);
         let jump = keys([given.jump.as_str()]);
         probe.learn_jump(
             &mut abilities,
-            &if given.jump == usual.jump { [buttons.clone(), jump, all].concat() } else { jump },
+            &if given.jump == defaults.jump { [buttons.clone(), jump, all].concat() } else { jump },
         );
         let is_for_running = |it: &Control| matches!(it, Control::Action(name, _) if ["sprint", "run"].contains(&name.as_str()));
         probe.learn_sprint(

@@ -13,23 +13,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::RouteGraph;
 use crate::geometry::gap;
 
-const DEEPEST_DROP: f32 = 30.0;
-const FURTHEST_LOOK: f32 = 16.0;
+const MAX_DROP: f32 = 30.0;
+const MAX_SEARCH_RADIUS: f32 = 16.0;
 /// A player will try a gap up to this many times what it can clear.
-const OPTIMISM: f32 = 1.8;
-/// For one patch and one island.
+const MAX_EFFORT: f32 = 1.8;
+/// A patch stops trying jumps to an island after this many have failed.
 const MAX_FAILURES: u32 = 3;
+/// The metres of a long run-up.
 const RUN_UP: f32 = 1.8;
-/// Landings this near each other by foot are one.
-const SAME_LANDING: f32 = 5.0;
+/// Landings within this many metres' walk of each other count as one.
+const LANDING_MERGE_DISTANCE: f32 = 5.0;
 
 pub struct Link {
     pub from: Spot,
     pub to: Spot,
     pub jumps: bool,
-    /// Otherwise it was tried and failed, and is only for want of any other way.
+    /// False for a jump that failed or is too long. A plan takes it only if there is no other way.
     pub is_proven: bool,
-    /// Its length, as a share of the longest jump to that height.
+    /// The link's length, as a share of the longest jump to that height.
     pub effort: f32,
     pub cost: f32,
     /// Where to line up, and where to jump.
@@ -41,8 +42,9 @@ fn bounds(patch: &Patch) -> Bounds {
 }
 
 impl RouteGraph {
-    /// How far its middle can go from edge to edge. Its round foot bears it a little past each.
-    pub(super) fn range(&self, rise: f32) -> Option<f32> {
+    /// How far the player's centre can travel in a jump or a drop that ends `rise` higher. Its
+    /// rounded foot lets it stand a little past each edge.
+    pub(super) fn jump_range(&self, rise: f32) -> Option<f32> {
         let body = &self.abilities.body;
         let fall = (rise <= 0.0).then(|| {
             self.abilities.limits.speed
@@ -57,7 +59,7 @@ impl RouteGraph {
     }
 
     /// The nearest spots of two patches, where no floor or roof is in the way of changing height.
-    fn closest(&self, from: &Patch, to: &Patch) -> Option<(Spot, Spot)> {
+    fn closest_spots(&self, from: &Patch, to: &Patch) -> Option<(Spot, Spot)> {
         let (surface, height) = (&self.surface, self.abilities.body.height);
         let nearest = |patch: &Patch, other: &Patch, point: Vec3| {
             let open = patch
@@ -75,63 +77,76 @@ impl RouteGraph {
 
     pub(super) fn find_links(&self, id: PatchId) -> Vec<Link> {
         let (surface, own) = (&self.surface, self.surface.patch(id));
-        let look = Vec3::splat((OPTIMISM * self.range(-2.0).unwrap_or(0.0)).min(FURTHEST_LOOK));
+        let search_radius =
+            Vec3::splat((MAX_EFFORT * self.jump_range(-2.0).unwrap_or(0.0)).min(MAX_SEARCH_RADIUS));
         let has_edge = |it: &Patch| {
             it.spots.iter().any(|spot| surface.clearance(*spot) <= 2.0 * surface.cell_size())
         };
         let is_at_an_edge = has_edge(own);
         let may_reach = |other: &PatchId| {
             let it = surface.patch(*other);
-            let (rise, apart) =
+            let (rise, distance_apart) =
                 (it.min.y - own.max.y, gap(&bounds(own), &bounds(it)).xz().length());
-            let is_overhead =
-                rise > self.abilities.body.step_height && apart < 2.0 && it.island != own.island;
+            let is_overhead = rise > self.abilities.body.step_height
+                && distance_apart < 2.0
+                && it.island != own.island;
             !it.is_dangerous
                 && (is_at_an_edge || is_overhead)
-                && rise > -DEEPEST_DROP
-                && self.range(rise).is_some_and(|it| apart <= OPTIMISM * it)
+                && rise > -MAX_DROP
+                && self.jump_range(rise).is_some_and(|it| distance_apart <= MAX_EFFORT * it)
         };
-        let others =
-            Vec::from_iter(surface.patches_under(own.min - look, own.max + look).filter(may_reach));
+        let others = Vec::from_iter(
+            surface
+                .patches_under(own.min - search_radius, own.max + search_radius)
+                .filter(may_reach),
+        );
         if own.is_dangerous || others.is_empty() {
             return Vec::new();
         }
-        let walks = surface.walks_from(id, 3.0 * look.x + 4.0);
+        let walks = surface.walks_from(id, 3.0 * search_radius.x + 4.0);
         let propose = |other: PatchId| {
-            let apart = surface
+            let distance_apart = surface
                 .position(own.centre)
                 .distance(surface.position(surface.patch(other).centre));
-            walks.cost(other).is_none_or(|cost| cost > 2.0 * apart + 6.0).then_some(())?;
-            let (from, to) = self.closest(own, surface.patch(other))?;
+            let needs_a_link =
+                walks.cost(other).is_none_or(|cost| cost > 2.0 * distance_apart + 6.0);
+            if !needs_a_link {
+                // The patch can be reached on foot without much of a detour.
+                return None;
+            }
+            let (from, to) = self.closest_spots(own, surface.patch(other))?;
             let offset = self.point(to) - self.point(from);
-            let on = self.point(self.stride(from, offset.with_y(0.0).normalize_or_zero()))
+            let walkable_ahead = self
+                .point(self.walk_straight(from, offset.with_y(0.0).normalize_or_zero()))
                 - self.point(from);
-            // If it can walk on that way, the patch at the edge has the better jump.
-            let is_at_the_edge = on.xz().length() < 0.6
+            // If the player can walk on in that direction, the patch at the edge has the better
+            // jump.
+            let is_at_the_edge = walkable_ahead.xz().length() < 0.6
                 || offset.y > self.abilities.body.step_height && offset.xz().length() < 2.0;
             is_at_the_edge.then_some((
-                offset.xz().length() / self.range(offset.y)?,
+                offset.xz().length() / self.jump_range(offset.y)?,
                 offset,
                 from,
                 to,
             ))
         };
+        // Each proposal is (effort, offset, from, to). Short and easy ones are tried first.
         let mut proposals =
-            Vec::from_iter(others.into_iter().filter_map(propose).filter(|it| it.0 <= OPTIMISM));
+            Vec::from_iter(others.into_iter().filter_map(propose).filter(|it| it.0 <= MAX_EFFORT));
         proposals.sort_by(|a, b| (a.1.xz().length() + a.0).total_cmp(&(b.1.xz().length() + b.0)));
 
-        let (mut links, mut served, mut failures) =
+        let (mut links, mut covered, mut failures) =
             (Vec::new(), FxHashSet::default(), FxHashMap::<u32, u32>::default());
         for (effort, offset, from, edge) in proposals {
             let failed = failures.entry(surface.patch(surface.patch_of(edge)).island).or_default();
-            if served.contains(&surface.patch_of(edge)) || *failed >= MAX_FAILURES {
+            if covered.contains(&surface.patch_of(edge)) || *failed >= MAX_FAILURES {
                 continue;
             }
             let inward =
                 offset.with_y(0.0).normalize_or_zero() * (self.abilities.body.radius + 0.3);
             let mut link = Link {
                 from,
-                to: surface.toward_clearance(self.stride(edge, inward), 0.55),
+                to: surface.toward_clearance(self.walk_straight(edge, inward), 0.55),
                 jumps: false,
                 is_proven: true,
                 effort,
@@ -154,12 +169,12 @@ impl RouteGraph {
                 };
             link.cost = self.point(from).distance(self.point(link.to)) + 2.0 + risk;
             if effort <= 1.15 && self.prove(&mut link) {
-                let near = surface.walks_from(surface.patch_of(edge), SAME_LANDING);
-                served.extend(
+                let near = surface.walks_from(surface.patch_of(edge), LANDING_MERGE_DISTANCE);
+                covered.extend(
                     surface
                         .patches_under(
-                            self.point(edge) - SAME_LANDING,
-                            self.point(edge) + SAME_LANDING,
+                            self.point(edge) - LANDING_MERGE_DISTANCE,
+                            self.point(edge) + LANDING_MERGE_DISTANCE,
                         )
                         .filter(|it| near.cost(*it).is_some()),
                 );
@@ -167,10 +182,11 @@ impl RouteGraph {
                 continue;
             }
             *failed += 1;
+            // Keep the first failure for each island as a last resort, if it is a long jump.
             if *failed == 1
                 && effort > 0.7
                 && self.abilities.jump.is_some()
-                && self.is_open(self.point(from), self.point(link.to))
+                && self.is_path_clear(self.point(from), self.point(link.to))
             {
                 links.push(Link { jumps: true, is_proven: false, ..link });
             }
@@ -178,36 +194,37 @@ impl RouteGraph {
         links
     }
 
-    /// The probe on each tick of a run toward the landing, for as long as it has safe ground.
+    /// The probe's state on each tick of a run toward the landing, for as long as it is on safe
+    /// ground.
     fn run_up(&self, link: &Link, length: f32) -> Vec<CharacterProbe> {
         let (from, limits) = (self.point(link.from), &self.abilities.limits);
-        let way = (self.point(link.to) - from).with_y(0.0).normalize_or(Vec3::X);
-        let back = self.point(self.stride(link.from, -way * length));
-        let start = (from + (back - from).project_onto(way)).with_y(back.y + 0.1);
-        let move_speed = limits.speed * self.abilities.share_toward(way.xz());
+        let direction = (self.point(link.to) - from).with_y(0.0).normalize_or(Vec3::X);
+        let back = self.point(self.walk_straight(link.from, -direction * length));
+        let start = (from + (back - from).project_onto(direction)).with_y(back.y + 0.1);
+        let move_speed = limits.speed * self.abilities.speed_share_toward(direction.xz());
         let mut probe = CharacterProbe::new(
             Character { move_speed, gravity: limits.gravity, ..self.abilities.body.clone() },
             start,
         );
-        (0..20)
-            .take_while(|_| {
-                !probe.is_grounded() && {
-                    probe.step(&self.colliders, Vec3::ZERO, None);
-                    true
-                }
-            })
-            .for_each(drop);
+        // Let the probe land first.
+        for _ in 0..20 {
+            if probe.is_grounded() {
+                break;
+            }
+            probe.step(&self.colliders, Vec3::ZERO, None);
+        }
         let mut run: Vec<CharacterProbe> = Vec::new();
         let has_moved = |run: &[CharacterProbe], it: &CharacterProbe| {
-            run.last().is_none_or(|last| (it.feet - last.feet).dot(way) > 0.3 * move_speed * DT)
+            run.last()
+                .is_none_or(|last| (it.feet - last.feet).dot(direction) > 0.3 * move_speed * DT)
         };
         while probe.is_grounded()
             && !self.is_hurt(&probe)
             && has_moved(&run, &probe)
-            && (probe.feet - from).dot(way) < 1.0
+            && (probe.feet - from).dot(direction) < 1.0
         {
             run.push(probe.clone());
-            probe.step(&self.colliders, way, None);
+            probe.step(&self.colliders, direction, None);
         }
         run
     }
@@ -216,6 +233,7 @@ impl RouteGraph {
         self.layout.is_deadly(it.feet + Vec3::Y * 0.02, it.body.radius + 0.01, it.body.height)
     }
 
+    /// Whether the probe, leaving from its present state, gets to the link's end unhurt.
     fn lands(&self, mut it: CharacterProbe, link: &Link) -> bool {
         let (limits, end) = (
             flight::Limits { speed: it.body.move_speed, ..self.abilities.limits },
@@ -228,8 +246,8 @@ impl RouteGraph {
             let velocity = if takes_off { Vec3::Y * limits.jump_speed } else { it.body.velocity };
             let steering = limits.steer(offset, velocity, jumps_left, it.is_grounded());
             let wish = match it.is_grounded() {
-                // Keys have one speed, and so has a walk.
-                true if !takes_off || !self.abilities.has_a_stick() => {
+                // Walking is always at full speed, and so is a take-off with keys.
+                true if !takes_off || !self.abilities.is_analog() => {
                     offset.xz().normalize_or_zero()
                 }
                 _ => steering.wish,
@@ -249,7 +267,9 @@ impl RouteGraph {
                 return !self.is_hurt(&it);
             }
             grounded_ticks += u32::from(it.is_grounded());
-            lowest = if jumps_left > 0 { lowest.min(it.feet.y) } else { lowest };
+            if jumps_left > 0 {
+                lowest = lowest.min(it.feet.y);
+            }
             if it.feet.y < lowest
                 || grounded_ticks as f32 * DT * limits.speed > 1.4
                 || self.is_hurt(&it)
@@ -260,6 +280,7 @@ impl RouteGraph {
         false
     }
 
+    /// Whether the link works as a drop or else as a jump. Sets `link.jumps` if the drop fails.
     fn prove(&self, link: &mut Link) -> bool {
         let ([from, to], can_jump) =
             ([link.from, link.to].map(|it| self.point(it)), self.abilities.jump.is_some());
@@ -268,13 +289,13 @@ impl RouteGraph {
             from.with_y(from.y + self.abilities.limits.height()),
             to.with_y(from.y + self.abilities.limits.height()),
         ];
-        if !(self.is_open(from, to)
-            || can_jump && self.is_open(over[1], to) && self.is_open(over[0], over[2]))
+        if !(self.is_path_clear(from, to)
+            || can_jump && self.is_path_clear(over[1], to) && self.is_path_clear(over[0], over[2]))
         {
             return false;
         }
         let run = self.run_up(link, 0.25);
-        // A drop has no moment to choose, so it has to work with speed to spare.
+        // A drop cannot be timed as a jump can, so it has to work with speed to spare.
         let slower = |it: &CharacterProbe| {
             let (mut it, share) = (it.clone(), if can_jump { 0.85 } else { 1.0 });
             (it.body.move_speed, it.body.velocity) =
@@ -287,6 +308,7 @@ impl RouteGraph {
             return true;
         }
         link.jumps = true;
+        // `back` counts ticks from the end of the run-up.
         let lands = |run: &[CharacterProbe], back: usize| {
             run.len()
                 .checked_sub(back)
@@ -311,12 +333,13 @@ impl RouteGraph {
             let run = self.run_up(link, RUN_UP + self.abilities.run_up);
             let Some(last) = run.len().checked_sub(1) else { return [self.point(link.from); 2] };
             let tried = if link.jumps && link.is_proven { run.len() } else { 0 };
-            let good = Vec::from_iter((0..tried).filter(|at| self.lands(run[*at].clone(), link)));
-            let window = good.chunk_by(|a, b| a + 1 == *b).max_by_key(|it| it.len());
+            let landing_ticks =
+                Vec::from_iter((0..tried).filter(|at| self.lands(run[*at].clone(), link)));
+            let window = landing_ticks.chunk_by(|a, b| a + 1 == *b).max_by_key(|it| it.len());
             let at = window.map_or(last.saturating_sub(1), |it| it[it.len() / 2]);
-            let lead =
+            let lead_ticks =
                 ((0.45 + self.abilities.run_up) / (self.abilities.limits.speed * DT)) as usize;
-            [run[at.saturating_sub(lead)].feet, run[at].feet]
+            [run[at.saturating_sub(lead_ticks)].feet, run[at].feet]
         })
     }
 }

@@ -12,18 +12,18 @@ use super::links::Link;
 use super::rides::Transfer;
 use crate::geometry::{gap, grown};
 
-/// Costs, in metres of walking.
-const SHUNNED: f32 = 25.0;
-const UNPROVEN: f32 = 60.0;
-const RIDE: f32 = 8.0;
-/// A patch that is smaller, in square metres, is no place of its own.
-const LEAST_PLACE: f32 = 0.6;
+// Costs are in metres of walking.
+const AVOID_COST: f32 = 25.0;
+const UNPROVEN_COST: f32 = 60.0;
+const RIDE_COST: f32 = 8.0;
+/// A patch of fewer square metres than this does not count as a place.
+const MIN_PLACE_AREA: f32 = 0.6;
 
 /// Where a plan is to end: within `reach` of any of the boxes.
 pub struct PlanTargets<'a> {
     pub boxes: &'a [Bounds],
     pub reach: f32,
-    /// A box that is one of theirs has to be seen as a goal must, in the level as it now is.
+    /// A box that belongs to one of these goals must be in sight in `state`, as a goal must be.
     pub goals: &'a [EntityId],
     pub state: &'a dyn Observation,
 }
@@ -42,24 +42,28 @@ pub enum Gait {
 pub enum Prospect {
     /// Every jump in it is proven, and it keeps out of hazards.
     Sure,
-    /// It has an unproven jump, or crosses a hazard.
+    /// The plan has an unproven jump, or crosses a hazard.
     Doubtful,
-    /// It only gets as near as it can.
+    /// The plan does not reach a target, and ends as near to one as it can.
     Short,
 }
 
 pub struct Leg {
     pub gait: Gait,
     pub ends: [Vec3; 2],
+    /// For a walk, the clearance in metres. For a transfer, how far its ends lie from the edges.
     pub room: f32,
+    /// For a transfer, the moving platform that it ends on, if any.
     pub onto: Option<EntityId>,
+    /// For a transfer, the share of the longest jump that it takes at the best moment.
     pub effort: f32,
 }
 
 pub struct Plan {
+    /// An index into the targets' boxes.
     pub target: usize,
     pub prospect: Prospect,
-    /// It keeps out of hazards, and none of its jumps is too long, though some may be unproven.
+    /// The plan avoids hazards, and none of its jumps is too long, though some may be unproven.
     pub is_in_range: bool,
     pub legs: Vec<Leg>,
 }
@@ -68,21 +72,30 @@ pub struct Plan {
 pub struct ReachablePlace {
     pub patch: PatchId,
     pub point: Vec3,
+    /// The player can get back from here to where the search began.
     pub returns: bool,
 }
 
+/// How the search got to a node. Patches are the first nodes, and moving platforms follow.
 #[derive(Clone, Copy)]
-enum How<'a> {
+enum Step<'a> {
     Start(Option<Spot>),
-    /// From ground that the surface lacks, such as a crate.
-    Leap(Spot),
+    /// A jump from ground that is not part of the walkable surface, such as a crate.
+    JumpToSurface(Spot),
     Walk,
     Link(&'a Link),
     Ride(&'a Transfer),
 }
 
-/// Where a plan may end, what that costs, and for which target.
-type Ending = (Option<Spot>, f32, usize);
+/// Where a plan may end.
+#[derive(Clone, Copy)]
+struct Endpoint {
+    /// `None` on a moving platform.
+    spot: Option<Spot>,
+    /// A penalty for the distance that is left to the target.
+    cost: f32,
+    target: usize,
+}
 
 impl RouteGraph {
     fn mover_node(&self, id: EntityId) -> Option<u32> {
@@ -97,15 +110,15 @@ impl RouteGraph {
         self.rides.movers.get((node as usize).checked_sub(self.surface.patches().len())?)
     }
 
-    fn begin(&self, feet: Vec3, ground: Option<EntityId>) -> Option<Search<How<'_>>> {
+    fn start_search(&self, feet: Vec3, ground: Option<EntityId>) -> Option<Search<Step<'_>>> {
         let (mut search, surface) = (Search::default(), &self.surface);
         if let Some(node) = ground.and_then(|id| self.mover_node(id)) {
-            search.push(node, 0.0, None, How::Start(None));
+            search.push(node, 0.0, None, Step::Start(None));
         } else if let Some(spot) = self.spot_at(feet) {
-            search.push(surface.patch_of(spot), 0.0, None, How::Start(Some(spot)));
+            search.push(surface.patch_of(spot), 0.0, None, Step::Start(Some(spot)));
         } else {
-            let range = self.range(-2.0)?;
-            let leap = |id: PatchId| {
+            let jump_range = self.jump_range(-2.0)?;
+            let jump = |id: PatchId| {
                 let distance = |spot: &Spot| self.point(*spot).distance(feet);
                 let patch = Some(surface.patch(id)).filter(|it| !it.is_dangerous)?;
                 let spot = surface.toward_clearance(
@@ -117,42 +130,47 @@ impl RouteGraph {
                     0.5,
                 );
                 let offset = self.point(spot) - feet;
-                (offset.xz().length() < 0.85 * self.range(offset.y)?
-                    && self.is_open(feet, self.point(spot)))
+                (offset.xz().length() < 0.85 * self.jump_range(offset.y)?
+                    && self.is_path_clear(feet, self.point(spot)))
                 .then_some((spot, offset.length()))
             };
-            let leaps =
-                Vec::from_iter(surface.patches_under(feet - range, feet + range).filter_map(leap));
-            leaps.first()?;
-            leaps.into_iter().for_each(|(spot, length)| {
-                search.push(surface.patch_of(spot), 3.0 * length, None, How::Leap(spot))
-            });
+            let jumps = Vec::from_iter(
+                surface.patches_under(feet - jump_range, feet + jump_range).filter_map(jump),
+            );
+            if jumps.is_empty() {
+                return None;
+            }
+            for (spot, length) in jumps {
+                search.push(surface.patch_of(spot), 3.0 * length, None, Step::JumpToSurface(spot));
+            }
         }
         Some(search)
     }
 
-    fn edges(&self, node: u32, dares: bool) -> impl Iterator<Item = (u32, f32, How<'_>)> {
+    /// The edges from a node, with their costs. `allows_risk` adds hazards and unproven links.
+    fn edges(&self, node: u32, allows_risk: bool) -> impl Iterator<Item = (u32, f32, Step<'_>)> {
         let (surface, patch) = (&self.surface, self.surface.patches().get(node as usize));
         let walks = patch.into_iter().flat_map(move |own| {
-            own.neighbours
-                .iter()
-                .filter(move |it| dares || own.is_dangerous || !surface.patch(it.0).is_dangerous)
+            own.neighbours.iter().filter(move |it| {
+                allows_risk || own.is_dangerous || !surface.patch(it.0).is_dangerous
+            })
         });
         let links = patch
             .into_iter()
             .flat_map(move |_| self.links(node))
-            .filter(move |it| dares || it.is_proven);
+            .filter(move |it| allows_risk || it.is_proven);
         let ride = move |it: &Transfer| {
-            RIDE + 10.0 * it.effort
+            RIDE_COST
+                + 10.0 * it.effort
                 + self.mover_of(node.max(it.to)).map_or(0.0, |it| it.1.size().max_element() / 2.0)
         };
         walks
-            .map(|(to, cost)| (*to, *cost, How::Walk))
+            .map(|(to, cost)| (*to, *cost, Step::Walk))
             .chain(links.map(|it| {
                 (
                     surface.patch_of(it.to),
-                    it.cost + if it.is_proven { 0.0 } else { UNPROVEN },
-                    How::Link(it),
+                    it.cost + if it.is_proven { 0.0 } else { UNPROVEN_COST },
+                    Step::Link(it),
                 )
             }))
             .chain(
@@ -161,23 +179,26 @@ impl RouteGraph {
                     .get(&node)
                     .into_iter()
                     .flatten()
-                    .map(move |it| (it.to, ride(it), How::Ride(it))),
+                    .map(move |it| (it.to, ride(it), Step::Ride(it))),
             )
     }
 
-    fn endings(
+    /// The best endpoint on each node from which a target is within reach.
+    fn endpoints(
         &self,
         &PlanTargets { boxes, reach, goals, state }: &PlanTargets,
-        decks: &[(EntityId, Bounds)],
-    ) -> FxHashMap<u32, Ending> {
-        let (surface, height, mut endings) =
-            (&self.surface, self.abilities.body.height, FxHashMap::<u32, Ending>::default());
-        let mut offer = |node: u32, ending: Ending| {
-            let known = endings.entry(node).or_insert(ending);
-            *known = if ending.1 < known.1 { ending } else { *known };
+        platforms: &[(EntityId, Bounds)],
+    ) -> FxHashMap<u32, Endpoint> {
+        let (surface, height, mut endpoints) =
+            (&self.surface, self.abilities.body.height, FxHashMap::<u32, Endpoint>::default());
+        let mut offer = |node: u32, endpoint: Endpoint| {
+            let known = endpoints.entry(node).or_insert(endpoint);
+            if endpoint.cost < known.cost {
+                *known = endpoint;
+            }
         };
         let goals = Vec::from_iter(goals.iter().map(|id| (*id, state.bounds(*id))));
-        for (number, target) in boxes.iter().enumerate() {
+        for (target_index, target) in boxes.iter().enumerate() {
             let goal = goals.iter().find(|it| it.1 == *target).map(|it| it.0);
             let rise = if reach > 0.5 { self.abilities.limits.height() } else { 0.0 };
             let zone = Bounds {
@@ -190,13 +211,13 @@ impl RouteGraph {
             {
                 let cost = |spot: Spot| {
                     let feet = self.point(spot);
-                    let apart =
+                    let separation =
                         gap(target, &Bounds { min: feet, max: feet + Vec3::Y * height * 0.8 });
-                    (apart.xz().length() <= reach && zone.distance(feet) == 0.0).then(|| {
+                    (separation.xz().length() <= reach && zone.distance(feet) == 0.0).then(|| {
                         (
                             spot,
-                            4.0 * apart.length()
-                                + 8.0 * apart.y
+                            4.0 * separation.length()
+                                + 8.0 * separation.y
                                 + (feet - target.centre()).xz().length().min(1.5),
                         )
                     })
@@ -213,76 +234,78 @@ impl RouteGraph {
                         None => self.is_in_sight(eye, target.nearest(eye)),
                     }
                 };
-                near.iter()
-                    .step_by(3)
-                    .find(sees)
-                    .inspect(|(spot, cost)| offer(id, (Some(*spot), *cost, number)));
+                if let Some(&(spot, cost)) = near.iter().step_by(3).find(sees) {
+                    offer(id, Endpoint { spot: Some(spot), cost, target: target_index });
+                }
             }
-            for (id, deck) in decks.iter().filter(|(_, deck)| {
-                zone.distance(deck.nearest(target.centre()).with_y(deck.max.y)) == 0.0
+            for (id, platform) in platforms.iter().filter(|(_, platform)| {
+                zone.distance(platform.nearest(target.centre()).with_y(platform.max.y)) == 0.0
             }) {
-                self.mover_node(*id).inspect(|node| {
-                    offer(*node, (None, 2.0 + 8.0 * gap(deck, target).length(), number))
-                });
+                if let Some(node) = self.mover_node(*id) {
+                    let cost = 2.0 + 8.0 * gap(platform, target).length();
+                    offer(node, Endpoint { spot: None, cost, target: target_index });
+                }
             }
         }
-        endings
+        endpoints
     }
 
-    /// `decks` are the moving platforms as they are now.
+    /// The cheapest way to any target. `ground` is what the player stands on, and `platforms` are
+    /// the moving platforms as they are now.
     pub fn plan(
         &self,
         feet: Vec3,
         ground: Option<EntityId>,
         targets: &PlanTargets,
-        shunned: &[Bounds],
-        decks: &[(EntityId, Bounds)],
+        avoided: &[Bounds],
+        platforms: &[(EntityId, Bounds)],
     ) -> Option<Plan> {
-        let (surface, endings) = (&self.surface, self.endings(targets, decks));
-        let shun = |point: Vec3| {
-            SHUNNED * shunned.iter().filter(|it| it.distance(point) == 0.0).count() as f32
+        let (surface, endpoints) = (&self.surface, self.endpoints(targets, platforms));
+        let avoid_cost = |point: Vec3| {
+            AVOID_COST * avoided.iter().filter(|it| it.distance(point) == 0.0).count() as f32
         };
-        let toll = |node: u32, how: &How| match how {
-            _ if shunned.is_empty() => 0.0,
-            How::Link(link) => shun(self.point(link.from)) + shun(self.point(link.to)),
-            How::Ride(it) => shun(it.ends[0]),
-            _ => shun(self.point(surface.patch(node).centre)),
+        let penalty = |node: u32, via: &Step| match via {
+            _ if avoided.is_empty() => 0.0,
+            Step::Link(link) => avoid_cost(self.point(link.from)) + avoid_cost(self.point(link.to)),
+            Step::Ride(it) => avoid_cost(it.ends[0]),
+            _ => avoid_cost(self.point(surface.patch(node).centre)),
         };
-        let mut sure = None;
+        let mut safe_search = None;
         for prospect in [Prospect::Sure, Prospect::Doubtful] {
             let (mut search, mut best, mut reached) =
-                (self.begin(feet, ground)?, None::<(f32, u32)>, Vec::new());
+                (self.start_search(feet, ground)?, None::<(f32, u32)>, Vec::new());
             while let Some((node, cost)) =
                 search.pop().filter(|it| best.is_none_or(|best| it.1 < best.0))
             {
-                let total = endings.get(&node).map(|it| (cost + it.1, node));
+                let total = endpoints.get(&node).map(|it| (cost + it.cost, node));
                 best = total.filter(|it| best.is_none_or(|best| it.0 < best.0)).or(best);
                 reached.push(node);
-                for (to, step, how) in self.edges(node, prospect == Prospect::Doubtful) {
-                    search.push(to, cost + step + toll(to, &how), Some(node), how);
+                for (to, edge_cost, via) in self.edges(node, prospect == Prospect::Doubtful) {
+                    search.push(to, cost + edge_cost + penalty(to, &via), Some(node), via);
                 }
             }
             if let Some((_, node)) = best {
-                let (end, _, target) = endings[&node];
-                let way = search.path_to(node);
-                let is_in_range = way.iter().all(|(node, how)| match how {
-                    How::Link(link) => link.is_proven || link.effort <= 1.0,
+                let Endpoint { spot: end, target, .. } = endpoints[&node];
+                let path = search.path_to(node);
+                let is_in_range = path.iter().all(|(node, via)| match via {
+                    Step::Link(link) => link.is_proven || link.effort <= 1.0,
                     _ => surface.patches().get(*node as usize).is_none_or(|it| !it.is_dangerous),
                 });
                 return Some(Plan {
                     target,
                     prospect,
                     is_in_range,
-                    legs: self.legs(feet, &way, end, &shun),
+                    legs: self.legs(feet, &path, end, &avoid_cost),
                 });
             }
-            sure = sure.or(Some((search, reached)));
-            if endings.is_empty() {
+            safe_search = safe_search.or(Some((search, reached)));
+            if endpoints.is_empty() {
                 break;
             }
         }
-        let (search, reached) = sure?;
-        let apart = |bounds: Bounds| {
+        // No target can be reached, so get as near to one as the safe ways allow.
+        let (search, reached) = safe_search?;
+        let separation = |bounds: Bounds| {
             targets
                 .boxes
                 .iter()
@@ -291,15 +314,15 @@ impl RouteGraph {
                 .min_by(|a, b| a.0.total_cmp(&b.0))
                 .unwrap_or((0.0, 0))
         };
-        let badness = |node: &u32| {
-            apart(Bounds { min: surface.patch(*node).min, max: surface.patch(*node).max }).0
+        let score = |node: &u32| {
+            separation(Bounds { min: surface.patch(*node).min, max: surface.patch(*node).max }).0
                 + 0.02 * search.cost(*node).unwrap_or(0.0)
         };
         let node = reached
             .into_iter()
             .filter(|it| self.mover_of(*it).is_none())
-            .min_by(|a, b| badness(a).total_cmp(&badness(b)))?;
-        let of_spot = |spot: &Spot| apart(Bounds::around(self.point(*spot), Vec3::ZERO));
+            .min_by(|a, b| score(a).total_cmp(&score(b)))?;
+        let of_spot = |spot: &Spot| separation(Bounds::around(self.point(*spot), Vec3::ZERO));
         let end = surface
             .patch(node)
             .spots
@@ -310,16 +333,16 @@ impl RouteGraph {
             target: of_spot(&end).1,
             prospect: Prospect::Short,
             is_in_range: false,
-            legs: self.legs(feet, &search.path_to(node), Some(end), &shun),
+            legs: self.legs(feet, &search.path_to(node), Some(end), &avoid_cost),
         })
     }
 
     fn legs(
         &self,
         feet: Vec3,
-        way: &[(u32, How)],
+        path: &[(u32, Step)],
         end: Option<Spot>,
-        shun: &dyn Fn(Vec3) -> f32,
+        avoid_cost: &dyn Fn(Vec3) -> f32,
     ) -> Vec<Leg> {
         let (surface, mut legs, mut patches, mut spot) =
             (&self.surface, Vec::<Leg>::new(), Vec::new(), None);
@@ -330,7 +353,7 @@ impl RouteGraph {
                     exactly: Vec3,
                     patches: &[PatchId]| {
             let Some(from) = from else { return };
-            let mut corners = surface.walk(from, to, patches, &|point| shun(point) / 4.0);
+            let mut corners = surface.walk(from, to, patches, &|point| avoid_cost(point) / 4.0);
             let room = corners.pop().map_or(0.0, |it| it.clearance);
             for (point, room) in corners
                 .into_iter()
@@ -341,15 +364,15 @@ impl RouteGraph {
                 legs.push(Leg { room, ..leg(Gait::Walk, [start, point]) });
             }
         };
-        for &(node, how) in way {
-            match how {
-                How::Start(own) => spot = own,
-                How::Walk => {}
-                How::Leap(to) => {
+        for &(node, via) in path {
+            match via {
+                Step::Start(own) => spot = own,
+                Step::Walk => {}
+                Step::JumpToSurface(to) => {
                     let gait = if self.abilities.jump.is_some() { Gait::Jump } else { Gait::Drop };
                     legs.push(leg(gait, [feet, self.point(*spot.insert(to))]));
                 }
-                How::Link(link) => {
+                Step::Link(link) => {
                     let [line_up, take_off] = self.take_off(link);
                     let island = surface.patch(surface.patch_of(link.from)).island;
                     let near = surface
@@ -369,11 +392,13 @@ impl RouteGraph {
                         [take_off, self.point(*spot.insert(link.to))],
                     ));
                 }
-                How::Ride(it) => {
+                Step::Ride(it) => {
                     let onto = self.mover_of(node).map(|it| it.0);
-                    it.spot.filter(|_| onto.is_some()).inspect(|stop| {
-                        walk(&mut legs, spot, *stop, it.ends[0], &std::mem::take(&mut patches))
-                    });
+                    if let Some(stop) = it.spot
+                        && onto.is_some()
+                    {
+                        walk(&mut legs, spot, stop, it.ends[0], &std::mem::take(&mut patches));
+                    }
                     spot = it.spot.filter(|_| onto.is_none());
                     legs.push(Leg {
                         room: self.overhang(),
@@ -383,33 +408,41 @@ impl RouteGraph {
                     });
                 }
             }
-            patches.extend(self.mover_of(node).is_none().then_some(node));
+            if self.mover_of(node).is_none() {
+                patches.push(node);
+            }
         }
-        end.inspect(|end| walk(&mut legs, spot, *end, self.point(*end), &patches));
+        if let Some(end) = end {
+            walk(&mut legs, spot, end, self.point(end), &patches);
+        }
         legs
     }
 
+    /// Every place that safe ways lead to from `feet`.
     pub fn places(&self, feet: Vec3, ground: Option<EntityId>) -> Vec<ReachablePlace> {
-        let Some(mut search) = self.begin(feet, ground) else { return Vec::new() };
+        let Some(mut search) = self.start_search(feet, ground) else { return Vec::new() };
         let (mut reached, mut sources) = (Vec::new(), FxHashMap::<u32, Vec<u32>>::default());
         while let Some((node, cost)) = search.pop() {
             reached.push(node);
-            for (to, step, how) in self.edges(node, false) {
-                search.push(to, cost + step, Some(node), how);
+            for (to, edge_cost, via) in self.edges(node, false) {
+                search.push(to, cost + edge_cost, Some(node), via);
                 sources.entry(to).or_default().push(node);
             }
         }
+        // Follow the edges backward from the first node, to find the nodes that lead back to it.
         let (mut returning, mut waiting) =
             (FxHashSet::default(), Vec::from_iter(reached.first().copied()));
         while let Some(node) = waiting.pop() {
-            waiting.extend(
-                returning.insert(node).then(|| sources.get(&node)).flatten().into_iter().flatten(),
-            );
+            if returning.insert(node)
+                && let Some(sources) = sources.get(&node)
+            {
+                waiting.extend(sources);
+            }
         }
         let place = |id: u32| {
             let patch = self.surface.patches().get(id as usize).filter(|it| !it.is_dangerous)?;
-            let least = if self.lane.is_some() { 0.0 } else { LEAST_PLACE };
-            (self.surface.area(patch) >= least).then(|| ReachablePlace {
+            let min_area = if self.lane.is_some() { 0.0 } else { MIN_PLACE_AREA };
+            (self.surface.area(patch) >= min_area).then(|| ReachablePlace {
                 patch: id,
                 point: self.point(patch.centre),
                 returns: returning.contains(&id),
@@ -420,13 +453,13 @@ impl RouteGraph {
 }
 
 impl Plan {
-    /// Whether any of these is near its way.
-    pub fn passes(&self, things: &[Bounds]) -> bool {
+    /// Whether the plan passes near any of these boxes.
+    pub fn passes(&self, boxes: &[Bounds]) -> bool {
         let along =
             |leg: &Leg| Bounds::of_points(leg.ends).map(|it| grown(it, Vec3::new(1.0, 2.0, 1.0)));
         self.legs
             .iter()
             .filter_map(along)
-            .any(|way| things.iter().any(|it| gap(it, &way) == Vec3::ZERO))
+            .any(|path| boxes.iter().any(|it| gap(it, &path) == Vec3::ZERO))
     }
 }

@@ -14,42 +14,46 @@ use crate::survey::Mover;
 /// One stop is kept for each island in a cube of this side.
 const STOP_SPACING: f32 = 5.0;
 
+/// A step or a jump onto or off a moving platform.
 #[derive(Clone, Copy)]
 pub struct Transfer {
-    /// The nodes of the search that it joins: a patch's number, or a mover's after all those.
+    /// The search node that it leads to. Patches are the first nodes, and moving platforms follow.
     pub to: u32,
-    /// At its end that is on fixed ground, if it has one.
+    /// The end that is on fixed ground, if there is one.
     pub spot: Option<Spot>,
-    /// At the best moment.
+    /// The start and the end, at the moment when the transfer is easiest.
     pub ends: [Vec3; 2],
     pub effort: f32,
 }
 
 #[derive(Default)]
 pub struct Rides {
+    /// Each moving platform, with the box that it sweeps.
     pub movers: Vec<(EntityId, Bounds)>,
+    /// The transfers from each search node.
     pub from: FxHashMap<u32, Vec<Transfer>>,
 }
 
-fn on_deck(deck: &Bounds, near: Vec3) -> Vec3 {
-    deck.nearest(near).with_y(deck.max.y)
+fn on_platform(platform: &Bounds, near: Vec3) -> Vec3 {
+    platform.nearest(near).with_y(platform.max.y)
 }
 
 impl RouteGraph {
-    /// How far a spot, or a deck's edge, lies back from where the ground really ends.
+    /// How far a spot, or a platform's edge, lies back from where the ground really ends.
     pub(super) fn overhang(&self) -> f32 {
         self.abilities.body.radius
     }
 
+    /// The share of the longest jump that a transfer takes, or `None` if it cannot be made.
     fn effort(&self, [from, to]: [Vec3; 2]) -> Option<f32> {
-        let (limits, rise, apart) =
+        let (limits, rise, separation) =
             (&self.abilities.limits, to.y - from.y, (to - from).xz().length() - self.overhang());
         let effort = match self.abilities.jump {
-            Some(_) => apart.max(0.0) / limits.reach(rise + 0.1)?,
-            None if rise.abs() <= self.abilities.body.step_height && apart <= 0.5 => 0.0,
+            Some(_) => separation.max(0.0) / limits.reach(rise + 0.1)?,
+            None if rise.abs() <= self.abilities.body.step_height && separation <= 0.5 => 0.0,
             None => return None,
         };
-        // A level step is best, though a drop would make the jump shorter.
+        // A deep drop is refused, though it would make the jump shorter.
         (effort <= 1.0 && rise > -3.0).then_some(effort)
     }
 }
@@ -60,9 +64,9 @@ impl Rides {
             it.track
                 .iter()
                 .flatten()
-                .any(|deck| deck.size().xz().min_element() >= graph.abilities.body.radius)
+                .any(|platform| platform.size().xz().min_element() >= graph.abilities.body.radius)
         };
-        let (movers, first) =
+        let (movers, first_node) =
             (Vec::from_iter(movers.iter().filter(is_wide)), graph.surface.patches().len() as u32);
         let swept = |it: &Mover| {
             it.track.iter().flatten().copied().reduce(Bounds::union).map(|all| (it.id, all))
@@ -71,35 +75,37 @@ impl Rides {
             movers: movers.iter().filter_map(|it| swept(it)).collect(),
             from: FxHashMap::default(),
         };
-        let range = graph.range(-1.0).unwrap_or(0.0) + graph.overhang();
+        let range = graph.jump_range(-1.0).unwrap_or(0.0) + graph.overhang();
         for (at, mover) in movers.iter().enumerate() {
-            rides.add_stops(graph, mover, first + at as u32, range);
+            rides.add_stops(graph, mover, first_node + at as u32, range);
             for (other, next) in movers.iter().enumerate().filter(|it| it.0 != at) {
                 if gap(&rides.movers[at].1, &rides.movers[other].1).length() > range + 3.0 {
                     continue;
                 }
                 let pairs = mover.track.iter().zip(&next.track).filter_map(|(a, b)| a.zip(*b));
-                let ends = pairs
-                    .map(|(a, b)| [on_deck(&a, on_deck(&b, a.centre())), on_deck(&b, a.centre())]);
+                let ends = pairs.map(|(a, b)| {
+                    [on_platform(&a, on_platform(&b, a.centre())), on_platform(&b, a.centre())]
+                });
                 let best = ends
                     .filter_map(|ends| Some((graph.effort(ends)?, ends)))
-                    .filter(|it| graph.is_open(it.1[0], it.1[1]))
+                    .filter(|it| graph.is_path_clear(it.1[0], it.1[1]))
                     .min_by(|a, b| a.0.total_cmp(&b.0));
                 let transfer = best.map(|(effort, ends)| Transfer {
-                    to: first + other as u32,
+                    to: first_node + other as u32,
                     spot: None,
                     ends,
                     effort,
                 });
-                rides.from.entry(first + at as u32).or_default().extend(transfer);
+                rides.from.entry(first_node + at as u32).or_default().extend(transfer);
             }
         }
         rides
     }
 
+    /// Adds the transfers between a moving platform and fixed ground.
     fn add_stops(&mut self, graph: &RouteGraph, mover: &Mover, node: u32, range: f32) {
         let (surface, body) = (&graph.surface, &graph.abilities.body);
-        // The extremes matter most, and a coarse grid would keep only the first deck near each.
+        // Drop repeated positions on a 5 cm grid. A coarser one would lose the ends of the track.
         let distinct = BTreeMap::from_iter(
             mover
                 .track
@@ -107,20 +113,20 @@ impl Rides {
                 .flatten()
                 .map(|it| ((it.centre() * 20.0).as_ivec3().to_array(), *it)),
         );
-        let decks = Vec::from_iter(distinct.into_values());
+        let platforms = Vec::from_iter(distinct.into_values());
         let Some(all) =
-            decks.iter().copied().reduce(Bounds::union).map(|it| grown(it, Vec3::splat(range)))
+            platforms.iter().copied().reduce(Bounds::union).map(|it| grown(it, Vec3::splat(range)))
         else {
             return;
         };
-        let is_in_its_way = |feet: Vec3| {
+        let is_in_movers_path = |feet: Vec3| {
             let standing = Bounds {
                 min: feet + Vec3::Y * body.step_height,
                 max: feet + Vec3::Y * body.height,
             };
-            decks.iter().any(|deck| {
-                gap(deck, &standing).y == 0.0
-                    && gap(deck, &standing).xz().length() < body.radius + 0.1
+            platforms.iter().any(|platform| {
+                gap(platform, &standing).y == 0.0
+                    && gap(platform, &standing).xz().length() < body.radius + 0.1
             })
         };
         let mut best = BTreeMap::<_, (f32, u32, Transfer)>::new();
@@ -129,7 +135,7 @@ impl Rides {
         {
             let patch = surface.patch(id);
             let own = Bounds { min: patch.min, max: patch.max };
-            let near = Vec::from_iter(decks.iter().filter(|it| {
+            let near = Vec::from_iter(platforms.iter().filter(|it| {
                 gap(it, &own).xz().length() <= range
                     && (it.max.y - own.centre().y).abs() < 3.0 + graph.abilities.limits.height()
             }));
@@ -138,47 +144,52 @@ impl Rides {
                     .spots
                     .iter()
                     .copied()
-                    .filter(|it| !near.is_empty() && !is_in_its_way(graph.point(*it))),
+                    .filter(|it| !near.is_empty() && !is_in_movers_path(graph.point(*it))),
             );
-            for deck in near {
-                let apart = |spot: &Spot| {
-                    (on_deck(deck, graph.point(*spot)) - graph.point(*spot)).xz().length()
-                        + 0.05 * graph.point(*spot).distance(deck.centre())
+            for platform in near {
+                let separation = |spot: &Spot| {
+                    (on_platform(platform, graph.point(*spot)) - graph.point(*spot)).xz().length()
+                        + 0.05 * graph.point(*spot).distance(platform.centre())
                 };
-                let Some(spot) = spots.iter().copied().min_by(|a, b| apart(a).total_cmp(&apart(b)))
+                let Some(spot) =
+                    spots.iter().copied().min_by(|a, b| separation(a).total_cmp(&separation(b)))
                 else {
                     continue;
                 };
                 let (ground, aboard) =
-                    (graph.point(spot), graph.align(on_deck(deck, graph.point(spot))));
+                    (graph.point(spot), graph.align(on_platform(platform, graph.point(spot))));
                 for (from, to, ends) in [(id, node, [ground, aboard]), (node, id, [aboard, ground])]
                 {
                     let Some(effort) = graph.effort(ends) else { continue };
-                    let (key, badness) = (
+                    let (key, score) = (
                         (
                             from == node,
                             patch.island,
                             (ground / STOP_SPACING).floor().as_ivec3().to_array(),
                         ),
-                        effort + 0.1 * (ground.y - aboard.y).abs() + 0.01 * apart(&spot),
+                        effort + 0.1 * (ground.y - aboard.y).abs() + 0.01 * separation(&spot),
                     );
                     let inside = graph.align(
-                        grown(*deck, -(deck.size() / 2.0).min(Vec3::splat(0.3)).with_y(0.0))
-                            .nearest(ground)
-                            .with_y(aboard.y),
+                        grown(
+                            *platform,
+                            -(platform.size() / 2.0).min(Vec3::splat(0.3)).with_y(0.0),
+                        )
+                        .nearest(ground)
+                        .with_y(aboard.y),
                     );
-                    if best.get(&key).is_none_or(|it| badness < it.0)
-                        && graph.is_open(ground, inside)
+                    if best.get(&key).is_none_or(|it| score < it.0)
+                        && graph.is_path_clear(ground, inside)
                     {
                         best.insert(
                             key,
-                            (badness, from, Transfer { to, spot: Some(spot), ends, effort }),
+                            (score, from, Transfer { to, spot: Some(spot), ends, effort }),
                         );
                     }
                 }
             }
         }
-        best.into_values()
-            .for_each(|(_, from, transfer)| self.from.entry(from).or_default().push(transfer));
+        for (_, from, transfer) in best.into_values() {
+            self.from.entry(from).or_default().push(transfer);
+        }
     }
 }

@@ -11,49 +11,51 @@ use playcrew_routes::cell_of;
 use playcrew_scene::{EntityId, InputEvent};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::features::{Features, Reading};
+use super::features::{FeatureValue, Features};
 use super::motion::Motion;
 use super::task::Task;
 
 pub const MAX_BYTES: usize = 256 << 20;
-/// What a state costs without its snapshot, with its edges and its share of the input.
+/// An estimate of a state's size without its snapshot, including its edges and its input.
 const NODE_BYTES: usize = 2048;
-/// A state is not given up before this many tries for the goal.
-pub const DUE_SEEKS: u32 = 3;
-/// Nor before this many of random play, or twice as many where the player has to steer as it falls.
-pub const DUE_FLAILS: u32 = 2;
+/// A state is not given up before a bot has set off from it for the goal this many times.
+pub const REQUIRED_GOAL_TRIES: u32 = 3;
+/// It also gets this many episodes of random play, or twice as many in a death loop.
+pub const REQUIRED_RANDOM_PLAYS: u32 = 2;
 
-/// All of a state but where the player is and has been.
+/// The part of a state's key that does not depend on where the player is or has been.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Situation {
+pub struct WorldKey {
     pub layout: u64,
-    /// Of the goals that are left.
+    /// A hash of the goals that are left.
     pub goals: u64,
+    /// A hash of the features that matter.
     pub features: u64,
 }
 
+/// What the player stands on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Footing {
-    /// On ground that can be walked between, by its number.
+    /// A connected piece of the walkable surface, identified by its number.
     Island(u32),
-    /// On what the walkable surface lacks, such as a crate or a lift.
+    /// Something that is not part of the walkable surface, such as a crate or a lift.
     Other,
-    /// It has just come back, and died the last time before it could stand.
+    /// The player has just respawned, and last time it died before it could stand.
     DeathLoop,
 }
 
 /// States that differ only by a walk.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Region {
-    pub situation: Situation,
+    pub world: WorldKey,
     pub footing: Footing,
-    /// A bit for each required checkpoint.
-    pub touched: u64,
-    /// The last one, where a death would put the player.
+    /// One bit for each required checkpoint that has been touched.
+    pub checkpoints_touched: u64,
+    /// The last checkpoint, where the player would respawn.
     pub checkpoint: Option<EntityId>,
 }
 
-/// A 2 m cell, and a metre of height.
+/// The X and Z of a 2 m cell, and then the height in whole metres.
 pub type Cell = [i32; 3];
 
 pub fn cell(feet: Vec3) -> Cell {
@@ -70,30 +72,30 @@ pub struct Key {
 
 /// The input from the start of a run, in pieces that later states share.
 #[derive(Default)]
-pub struct Trail {
-    pub before: Option<Arc<Trail>>,
-    pub input_events: Vec<(u32, InputEvent)>,
+pub struct InputHistory {
+    pub before: Option<Arc<InputHistory>>,
+    pub events: Vec<(u32, InputEvent)>,
     pub ticks: u32,
 }
 
-impl Trail {
-    pub fn whole(&self) -> Vec<(u32, InputEvent)> {
+impl InputHistory {
+    pub fn all_events(&self) -> Vec<(u32, InputEvent)> {
         let pieces = Vec::from_iter(std::iter::successors(Some(self), |it| it.before.as_deref()));
-        pieces.into_iter().rev().flat_map(|it| it.input_events.clone()).collect()
+        pieces.into_iter().rev().flat_map(|it| it.events.clone()).collect()
     }
 }
 
-/// A state on an episode's way. It has a snapshot if it is new.
+/// A state that an episode passed through. It has a snapshot if it is new.
 pub struct Visit<'a> {
     pub key: Key,
     pub feet: Vec3,
-    pub readings: Vec<Reading>,
-    pub new: Option<(RunSnapshot<'a>, Arc<Trail>)>,
+    pub feature_values: Vec<FeatureValue>,
+    pub new: Option<(RunSnapshot<'a>, Arc<InputHistory>)>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
-    /// By its 3 m cell.
+    /// A fall out of the world, identified by the 3 m cell where it began.
     Leak([i32; 3]),
     Skip(EntityId),
     ScriptError(String),
@@ -101,57 +103,61 @@ pub enum Outcome {
 }
 
 #[derive(Default)]
-pub struct Story<'a> {
+pub struct EpisodeResult<'a> {
     pub visits: Vec<Visit<'a>>,
-    pub outcomes: Vec<(Outcome, Vec3, Arc<Trail>)>,
+    pub outcomes: Vec<(Outcome, Vec3, Arc<InputHistory>)>,
     pub goals: Vec<EntityId>,
-    /// Each with the last checkpoint, and where it happened.
+    /// Each death, as the last checkpoint before it and the position.
     pub deaths: Vec<(Option<EntityId>, Vec3)>,
-    /// Indexes of the audit's inputs.
+    /// The inputs that were given, as indexes into the audit's `inputs`.
     pub inputs: BTreeSet<usize>,
     pub motion: Option<Motion>,
     pub ticks: u32,
-    /// The budget ended before it did, so it shows nothing by failing.
-    pub is_cut: bool,
+    /// The budget ran out during the episode, so its failure proves nothing.
+    pub is_truncated: bool,
 }
 
 pub struct Node<'a> {
     pub key: Key,
     pub feet: Vec3,
-    pub readings: Vec<Reading>,
+    pub feature_values: Vec<FeatureValue>,
     /// `None` once memory has run short.
     pub snapshot: Option<RunSnapshot<'a>>,
-    pub trail: Arc<Trail>,
+    pub history: Arc<InputHistory>,
     /// The goal has been reached from it, or from a state that it leads to.
-    pub finishes: bool,
-    /// How often a bot has set off from it for the goal, and how often one has played at random.
-    pub seeks: u32,
-    pub flails: u32,
-    /// How often a bot has come by it on its way to the goal.
+    pub leads_to_goal: bool,
+    /// How often a bot has set off from this state for the goal.
+    pub goal_tries: u32,
+    /// How often a bot has played at random from this state.
+    pub random_plays: u32,
+    /// How often a bot has passed through this state on its way to the goal.
     pub passes: u32,
     pub next: BTreeSet<usize>,
-    sources: Vec<usize>,
-    /// The first of a region keeps its snapshot.
-    is_first: bool,
+    previous: Vec<usize>,
+    /// The first state of a region always keeps its snapshot.
+    is_first_in_region: bool,
 }
 
 impl Node<'_> {
-    pub fn due_flails(&self) -> u32 {
-        DUE_FLAILS * if self.key.region.footing == Footing::DeathLoop { 2 } else { 1 }
+    pub fn required_random_plays(&self) -> u32 {
+        REQUIRED_RANDOM_PLAYS * if self.key.region.footing == Footing::DeathLoop { 2 } else { 1 }
     }
 
-    /// It has had all its tries, and none led to the goal.
-    pub fn is_given_up(&self) -> bool {
-        !self.finishes && self.seeks >= DUE_SEEKS && self.flails >= self.due_flails()
+    /// Whether the state has had all its tries, and none led to the goal.
+    pub fn is_exhausted(&self) -> bool {
+        !self.leads_to_goal
+            && self.goal_tries >= REQUIRED_GOAL_TRIES
+            && self.random_plays >= self.required_random_plays()
     }
 }
 
-/// What all episodes have met, wherever it was.
+/// What all the episodes together have found.
 #[derive(Default)]
-pub struct Seen {
-    /// The shortest way to each.
-    pub outcomes: BTreeMap<Outcome, (Vec3, Arc<Trail>)>,
+pub struct Discoveries {
+    /// For each outcome, where it happened and the shortest input that leads to it.
+    pub outcomes: BTreeMap<Outcome, (Vec3, Arc<InputHistory>)>,
     pub goals: FxHashSet<EntityId>,
+    /// The checkpoints after which the player has died. `None` stands for the start.
     pub died_after: FxHashSet<Option<EntityId>>,
     pub inputs: BTreeSet<usize>,
     pub motion: Option<Motion>,
@@ -164,25 +170,25 @@ pub struct Archive<'a> {
     pub nodes: Vec<Node<'a>>,
     index: FxHashMap<Key, usize>,
     pub regions: FxHashSet<Region>,
-    /// How often its states have been merged, which numbers them anew.
+    /// How often states have been merged. Each merge renumbers them.
     pub merges: u32,
     pub features: Features,
-    pub seen: Seen,
+    pub seen: Discoveries,
     bytes: usize,
-    /// There were states for which it had no room.
+    /// Some states were dropped for lack of memory.
     pub has_overflowed: bool,
 }
 
 impl<'a> Archive<'a> {
-    pub fn new(initial: Story<'a>) -> Self {
+    pub fn new(initial: EpisodeResult<'a>) -> Self {
         let mut archive = Self::default();
         archive.add(initial, None);
         archive
     }
 
-    /// Keeps what an earlier search of the same level met, and none of its states.
+    /// Keeps what an earlier search of the same level found, but none of its states.
     pub fn inherit(&mut self, earlier: Self) {
-        self.seen = Seen { cells: std::mem::take(&mut self.seen.cells), ..earlier.seen };
+        self.seen = Discoveries { cells: std::mem::take(&mut self.seen.cells), ..earlier.seen };
     }
 
     pub fn seconds(&self) -> f64 {
@@ -197,12 +203,12 @@ impl<'a> Archive<'a> {
         self.index.get(key).map(|at| &self.nodes[*at])
     }
 
-    pub fn way_to_finish(&self) -> Option<&Arc<Trail>> {
+    pub fn winning_inputs(&self) -> Option<&Arc<InputHistory>> {
         self.seen.outcomes.get(&Outcome::Finished).map(|it| &it.1)
     }
 
-    /// Each with where it happened, and the way there.
-    pub fn errors(&self) -> impl Iterator<Item = (&String, &(Vec3, Arc<Trail>))> {
+    /// The script errors, each with where it happened and the input that leads there.
+    pub fn errors(&self) -> impl Iterator<Item = (&String, &(Vec3, Arc<InputHistory>))> {
         self.seen.outcomes.iter().filter_map(|(outcome, way)| match outcome {
             Outcome::ScriptError(text) => Some((text, way)),
             _ => None,
@@ -214,62 +220,66 @@ impl<'a> Archive<'a> {
     }
 
     /// `job` is the state that the episode set off from, and its task.
-    pub fn add(&mut self, story: Story<'a>, job: Option<(usize, &Task)>) {
-        self.spend(story.ticks.max(1));
-        self.seen.goals.extend(story.goals);
-        self.seen.died_after.extend(story.deaths.iter().map(|it| it.0));
-        self.seen.inputs.extend(story.inputs);
-        self.seen.motion = self.seen.motion.or(story.motion);
-        let task = job.filter(|_| !story.is_cut).map(|it| it.1);
-        let (mut last, mut passed) = (job.map(|it| it.0), BTreeSet::new());
-        match last.map(|at| &mut self.nodes[at]).zip(task) {
-            Some((from, Task::Finish)) => from.seeks += 1,
-            Some((from, Task::Flail { .. })) => from.flails += 1,
+    pub fn add(&mut self, result: EpisodeResult<'a>, job: Option<(usize, &Task)>) {
+        self.spend(result.ticks.max(1));
+        self.seen.goals.extend(result.goals);
+        self.seen.died_after.extend(result.deaths.iter().map(|it| it.0));
+        self.seen.inputs.extend(result.inputs);
+        self.seen.motion = self.seen.motion.or(result.motion);
+        let task = job.filter(|_| !result.is_truncated).map(|it| it.1);
+        let (mut last_node, mut passed) = (job.map(|it| it.0), BTreeSet::new());
+        match last_node.map(|at| &mut self.nodes[at]).zip(task) {
+            Some((from, Task::Finish)) => from.goal_tries += 1,
+            Some((from, Task::RandomPlay { .. })) => from.random_plays += 1,
             _ => {}
         }
-        for visit in story.visits {
+        for visit in result.visits {
             let known = self.index.get(&visit.key).copied();
-            // With no room for it, what came before it is still joined to what came after.
+            // If there is no room for a state, the states before and after it are joined directly.
             let Some(id) = known.or_else(|| self.insert(visit)) else { continue };
-            if let Some(from) = last.replace(id) {
-                self.join(from, id);
+            if let Some(from) = last_node.replace(id) {
+                self.add_edge(from, id);
             }
             passed.insert(id);
         }
         if matches!(task, Some(Task::Finish)) {
-            passed.into_iter().for_each(|id| self.nodes[id].passes += 1);
-        }
-        for (outcome, place, trail) in story.outcomes {
-            if let Some(id) = last.filter(|_| outcome == Outcome::Finished) {
-                self.mark(id);
+            for id in passed {
+                self.nodes[id].passes += 1;
             }
-            let known = self.seen.outcomes.entry(outcome).or_insert((place, trail.clone()));
-            if trail.ticks < known.1.ticks {
-                *known = (place, trail);
+        }
+        for (outcome, place, history) in result.outcomes {
+            if let Some(id) = last_node.filter(|_| outcome == Outcome::Finished) {
+                self.mark_leads_to_goal(id);
+            }
+            let known = self.seen.outcomes.entry(outcome).or_insert((place, history.clone()));
+            if history.ticks < known.1.ticks {
+                *known = (place, history);
             }
         }
     }
 
-    fn join(&mut self, from: usize, to: usize) {
+    fn add_edge(&mut self, from: usize, to: usize) {
         if from != to && self.nodes[from].next.insert(to) {
-            self.nodes[to].sources.push(from);
-            if self.nodes[to].finishes {
-                self.mark(from);
+            self.nodes[to].previous.push(from);
+            if self.nodes[to].leads_to_goal {
+                self.mark_leads_to_goal(from);
             }
         }
     }
 
-    /// Drops the snapshot that is the least loss. They go evenly, so that all parts keep some.
+    /// Drops one snapshot, first from states that lead to the goal. The choice is pseudo-random, so
+    /// that every part of the level keeps some. Returns `None` if none can be dropped.
     fn free_memory(&mut self) -> Option<()> {
-        let spare =
-            (0..).zip(&mut self.nodes).filter(|(_, it)| it.snapshot.is_some() && !it.is_first);
-        let (_, node) = spare.max_by_key(|(at, it)| (it.finishes, derived_seed(0, *at)))?;
+        let spare = (0..)
+            .zip(&mut self.nodes)
+            .filter(|(_, it)| it.snapshot.is_some() && !it.is_first_in_region);
+        let (_, node) = spare.max_by_key(|(at, it)| (it.leads_to_goal, derived_seed(0, *at)))?;
         self.bytes -= node.snapshot.take()?.game.bytes();
         Some(())
     }
 
-    fn insert(&mut self, Visit { key, feet, readings, new }: Visit<'a>) -> Option<usize> {
-        let (snapshot, trail) = new?;
+    fn insert(&mut self, Visit { key, feet, feature_values, new }: Visit<'a>) -> Option<usize> {
+        let (snapshot, history) = new?;
         while self.bytes + NODE_BYTES + snapshot.game.bytes() > MAX_BYTES && !self.nodes.is_empty()
         {
             if self.free_memory().is_none() {
@@ -278,93 +288,98 @@ impl<'a> Archive<'a> {
             }
         }
         self.bytes += NODE_BYTES + snapshot.game.bytes();
-        self.features.note(&readings);
+        self.features.record(&feature_values);
         self.seen.cells.insert(key.cell);
         self.index.insert(key, self.nodes.len());
         self.nodes.push(Node {
             key,
             feet,
-            readings,
+            feature_values,
             snapshot: Some(snapshot),
-            trail,
-            finishes: false,
-            seeks: 0,
-            flails: 0,
+            history,
+            leads_to_goal: false,
+            goal_tries: 0,
+            random_plays: 0,
             passes: 0,
             next: BTreeSet::new(),
-            sources: Vec::new(),
-            is_first: self.regions.insert(key.region),
+            previous: Vec::new(),
+            is_first_in_region: self.regions.insert(key.region),
         });
         Some(self.nodes.len() - 1)
     }
 
-    fn mark(&mut self, id: usize) {
+    /// Marks a state, and every state that leads to it, as leading to the goal.
+    fn mark_leads_to_goal(&mut self, id: usize) {
         let mut waiting = vec![id];
         while let Some(node) = waiting.pop().map(|it| &mut self.nodes[it]) {
-            if !std::mem::replace(&mut node.finishes, true) {
-                waiting.extend(&node.sources);
+            if !std::mem::replace(&mut node.leads_to_goal, true) {
+                waiting.extend(&node.previous);
             }
         }
     }
 
-    /// Makes one of the states that differ only in features which no longer count.
-    pub fn merge_alike(&mut self) {
+    /// Merges the states that differ only in features which no longer count.
+    pub fn merge_equivalent(&mut self) {
         let old = std::mem::take(&mut self.nodes);
         self.merges += 1;
         (self.index, self.regions, self.bytes) = Default::default();
         let (mut ids, mut links) = (Vec::new(), Vec::new());
         for mut node in old {
-            node.key.region.situation.features = self.features.key(&node.readings);
-            links.push((std::mem::take(&mut node.next), std::mem::take(&mut node.finishes)));
+            node.key.region.world.features = self.features.key(&node.feature_values);
+            links.push((std::mem::take(&mut node.next), std::mem::take(&mut node.leads_to_goal)));
             let id = *self.index.entry(node.key).or_insert(self.nodes.len());
             if id == self.nodes.len() {
                 self.bytes += NODE_BYTES + node.snapshot.as_ref().map_or(0, |it| it.game.bytes());
-                let is_first = node.snapshot.is_some() && self.regions.insert(node.key.region);
-                self.nodes.push(Node { sources: Vec::new(), is_first, ..node });
+                let is_first_in_region =
+                    node.snapshot.is_some() && self.regions.insert(node.key.region);
+                self.nodes.push(Node { previous: Vec::new(), is_first_in_region, ..node });
             }
             ids.push(id);
         }
-        for (from, (next, finishes)) in ids.iter().zip(links) {
-            next.into_iter().for_each(|to| self.join(*from, ids[to]));
-            if finishes {
-                self.mark(*from);
+        for (from, (next, leads_to_goal)) in ids.iter().zip(links) {
+            for to in next {
+                self.add_edge(*from, ids[to]);
+            }
+            if leads_to_goal {
+                self.mark_leads_to_goal(*from);
             }
         }
     }
 
-    /// Of each region, over its states.
-    pub fn tally(&self) -> FxHashMap<Region, Tally> {
-        let mut all = FxHashMap::<_, Tally>::default();
+    /// The statistics of each region, gathered from its states.
+    pub fn region_stats(&self) -> FxHashMap<Region, RegionStats> {
+        let mut all = FxHashMap::<_, RegionStats>::default();
         for node in &self.nodes {
             let it = all.entry(node.key.region).or_default();
-            it.finishes |= node.finishes;
-            it.is_given_up |= node.is_given_up();
-            it.seeks = it.seeks.max(node.seeks + node.passes);
-            it.flails += node.flails;
+            it.leads_to_goal |= node.leads_to_goal;
+            it.is_exhausted |= node.is_exhausted();
+            it.goal_tries = it.goal_tries.max(node.goal_tries + node.passes);
+            it.random_plays += node.random_plays;
         }
         all
     }
 
     /// Whether it is not yet known if a state leads to the goal, and more tries could tell.
-    pub fn is_undecided(&self, node: &Node, region: Tally) -> bool {
+    pub fn is_undecided(&self, node: &Node, region: RegionStats) -> bool {
         let is_a_loop = node.key.region.footing == Footing::DeathLoop;
-        match node.finishes || node.snapshot.is_none() {
+        match node.leads_to_goal || node.snapshot.is_none() {
             true => false,
             // Until some run finishes, no state is a trap, and all that matters is whether one can.
-            false if self.way_to_finish().is_none() && !is_a_loop => {
-                region.seeks < DUE_SEEKS || region.flails < DUE_FLAILS
+            false if self.winning_inputs().is_none() && !is_a_loop => {
+                region.goal_tries < REQUIRED_GOAL_TRIES
+                    || region.random_plays < REQUIRED_RANDOM_PLAYS
             }
-            false if region.finishes => !node.is_given_up(),
-            false => !region.is_given_up,
+            false if region.leads_to_goal => !node.is_exhausted(),
+            false => !region.is_exhausted,
         }
     }
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub finishes: bool,
-    pub is_given_up: bool,
-    /// The most that any of its states has had, those that only passed it included.
-    pub seeks: u32,
-    pub flails: u32,
+pub struct RegionStats {
+    pub leads_to_goal: bool,
+    pub is_exhausted: bool,
+    /// The most tries for the goal that any one state has had, counting those that only passed it.
+    pub goal_tries: u32,
+    pub random_plays: u32,
 }

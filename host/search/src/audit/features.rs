@@ -13,47 +13,52 @@ use playcrew_routes::LevelAnalysis;
 use playcrew_scene::{Entity, EntityId, Value};
 use rustc_hash::FxBuildHasher;
 
-/// More entities than this with one script are told apart together, as one feature.
-const FEW: usize = 3;
+/// A group of more entities than this is one feature, and its members' vars are not separate ones.
+const MAX_SMALL_GROUP: usize = 3;
 const MAX_WATCHED: usize = 2000;
-/// What changes by itself in this long is a clock.
+/// A feature that changes twice in this many seconds without input is a clock, and is ignored.
 const IDLE_SECONDS: u32 = 12;
 /// A feature with this many values is tested.
-const CROWDED: usize = 4;
-/// One that matters is kept roughly past this many: a var, and a group.
-const MOST_VALUES: [usize; 2] = [16, 128];
+const VALUES_BEFORE_TEST: usize = 4;
+/// A var that matters is only told apart coarsely once it has taken more values than this.
+const MAX_VAR_VALUES: usize = 16;
+/// The same limit for a group.
+const MAX_GROUP_VALUES: usize = 128;
 /// Counts up to this are exact.
-const LARGEST_EXACT: f64 = 8.0;
+const MAX_EXACT_COUNT: f64 = 8.0;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Feature {
-    /// Of an entity, or with none of the game.
+    /// A var of an entity, or of the game if there is no entity.
     Var(Option<EntityId>, String),
     /// The Wander states that an entity's scripts are in.
     State(EntityId),
-    /// Which of a group are there, by its index. Of a large group, their vars and states too.
+    /// Which members of the group with this index are active. For a large group, this covers their
+    /// vars and states too.
     Group(usize),
 }
 
 /// A feature that is not as it was at the start.
 #[derive(Clone)]
-pub struct Reading {
+pub struct FeatureValue {
     pub feature: Feature,
     pub value: Value,
-    /// Values that are taken to be the same share one.
+    /// A hash that is the same for values in one bucket.
     exact: u64,
-    /// With only a number's sign, or how many of a group have changed.
-    rough: u64,
+    /// Only whether a number is positive, or how many members of a group have changed.
+    coarse: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Weight {
-    /// It has been tested, and matters.
+pub enum Relevance {
+    /// The feature has been tested, and matters.
     Exact,
-    Rough,
+    /// It matters, but has too many values to tell them all apart.
+    Coarse,
+    /// It has been tested, and does not matter.
     Ignored,
-    /// Ignored until there is a finished run to test it on.
-    Guessed,
+    /// It is ignored until there is a finished run to test it on.
+    Deferred,
 }
 
 struct Member {
@@ -62,13 +67,14 @@ struct Member {
     has_states: bool,
 }
 
-/// What is read of each state.
-pub struct Watchlist {
-    /// Of entities that have the same scripts, or with none the same tags.
+/// Reads the features of a state.
+pub struct FeatureReader {
+    /// The watched entities, grouped by their scripts and tags.
     groups: Vec<Vec<Member>>,
     initial: BTreeMap<Feature, u64>,
     inactive: BTreeSet<EntityId>,
     clocks: BTreeSet<Feature>,
+    /// How many entities were left out because of `MAX_WATCHED`.
     pub unwatched: usize,
 }
 
@@ -76,9 +82,11 @@ fn hash(it: impl Hash) -> u64 {
     FxBuildHasher.hash_one(it)
 }
 
+/// A hash that puts similar values together: small whole numbers are exact, and other numbers go by
+/// sign and power of two.
 fn bucket(value: &Value) -> u64 {
     match value {
-        Value::Number(it) if it.fract() == 0.0 && it.abs() <= LARGEST_EXACT => {
+        Value::Number(it) if it.fract() == 0.0 && it.abs() <= MAX_EXACT_COUNT => {
             hash((1, *it as i64))
         }
         Value::Number(it) => hash((2, *it > 0.0, (1 + it.abs() as u32 / 2 * 2).ilog2())),
@@ -92,19 +100,19 @@ fn bucket(value: &Value) -> u64 {
     }
 }
 
-fn pairs(map: Value) -> impl Iterator<Item = (String, Value)> {
+fn entries(map: Value) -> impl Iterator<Item = (String, Value)> {
     if let Value::Map(map) = map { *map } else { Default::default() }.into_iter()
 }
 
 fn game_values(session: &mut dyn Session) -> impl Iterator<Item = (Feature, Value)> + use<> {
-    pairs(session.vars(None)).map(|(name, value)| (Feature::Var(None, name), value))
+    entries(session.vars(None)).map(|(name, value)| (Feature::Var(None, name), value))
 }
 
 impl Member {
     fn values(&self, session: &mut dyn Session) -> Vec<(Feature, Value)> {
         let mut all = Vec::new();
         if self.has_vars {
-            let vars = pairs(session.vars(Some(self.id)));
+            let vars = entries(session.vars(Some(self.id)));
             all.extend(vars.map(|(name, value)| (Feature::Var(Some(self.id), name), value)));
         }
         if self.has_states {
@@ -114,19 +122,20 @@ impl Member {
     }
 }
 
-impl Watchlist {
+impl FeatureReader {
     pub fn new(level: &TestLevel, analysis: &LevelAnalysis) -> Self {
         let mut session = level.game.reset(level.config.seed);
         (0..2).for_each(|_| session.step());
         let scene = session.observe().scene().clone();
-        let things = BTreeSet::from_iter(analysis.survey.points_of_interest(session.observe()));
+        let of_interest =
+            BTreeSet::from_iter(analysis.survey.points_of_interest(session.observe()));
         let is_watched = |it: &&Entity| {
-            // Where the player comes back is in a state's key already.
-            let is_apart = analysis.survey.restless.contains(&it.id)
+            // Checkpoints are left out because the last one is already in a state's key.
+            let is_excluded = analysis.survey.moving.contains(&it.id)
                 || it.components.camera.is_some() && it.id != analysis.abilities().player
                 || it.has_tag("checkpoint");
             let may_change = !it.behaviors.is_empty() || !it.vars.is_empty();
-            !is_apart && (may_change || things.contains(&it.id) || is_goal(it))
+            !is_excluded && (may_change || of_interest.contains(&it.id) || is_goal(it))
         };
         let mut watched = Vec::from_iter(scene.iter().filter(is_watched));
         watched.sort_by_key(|it| it.id != analysis.abilities().player);
@@ -134,7 +143,7 @@ impl Watchlist {
         for it in watched.iter().take(MAX_WATCHED) {
             let scripts = Vec::from_iter(it.behaviors.iter().map(|it| (&it.file, &it.source)));
             let has_vars = it.id == analysis.abilities().player
-                || pairs(session.vars(Some(it.id))).next().is_some();
+                || entries(session.vars(Some(it.id))).next().is_some();
             let member = Member {
                 id: it.id,
                 has_vars,
@@ -142,18 +151,18 @@ impl Watchlist {
             };
             groups.entry((scripts, &it.tags)).or_default().push(member);
         }
-        let mut list = Self {
+        let mut reader = Self {
             groups: groups.into_values().collect(),
             initial: BTreeMap::new(),
             inactive: watched.iter().map(|it| it.id).filter(|id| !scene.is_active(*id)).collect(),
             clocks: BTreeSet::new(),
             unwatched: watched.len().saturating_sub(MAX_WATCHED),
         };
-        list.watch_idle(&mut *session);
-        list
+        reader.watch_idle(&mut *session);
+        reader
     }
 
-    /// Learns the opening values, and which of them change by themselves.
+    /// Learns the initial values, and which of them change by themselves.
     fn watch_idle(&mut self, session: &mut dyn Session) {
         let mut last = BTreeMap::<Feature, (Value, u32)>::new();
         for _ in 0..IDLE_SECONDS * 4 {
@@ -177,21 +186,21 @@ impl Watchlist {
         self.groups.iter().position(|group| group.iter().any(|it| it.id == id))
     }
 
-    fn changed(&self, (feature, value): (Feature, Value)) -> Option<Reading> {
+    fn changed(&self, (feature, value): (Feature, Value)) -> Option<FeatureValue> {
         let exact = bucket(&value);
         if self.clocks.contains(&feature)
             || exact == self.initial.get(&feature).copied().unwrap_or(0)
         {
             return None;
         }
-        let rough = value.as_number().map_or(0, |it| u64::from(it <= 0.0));
-        Some(Reading { feature, value, exact, rough })
+        let coarse = value.as_number().map_or(0, |it| u64::from(it <= 0.0));
+        Some(FeatureValue { feature, value, exact, coarse })
     }
 
-    pub fn read(&self, session: &mut dyn Session, features: &Features) -> Vec<Reading> {
+    pub fn read(&self, session: &mut dyn Session, features: &Features) -> Vec<FeatureValue> {
         let mut all = Vec::from_iter(game_values(session).filter_map(|it| self.changed(it)));
         for (index, group) in self.groups.iter().enumerate() {
-            let (feature, is_large) = (Feature::Group(index), group.len() > FEW);
+            let (feature, is_large) = (Feature::Group(index), group.len() > MAX_SMALL_GROUP);
             if is_large && features.ignores(&feature) {
                 continue;
             }
@@ -209,8 +218,8 @@ impl Watchlist {
                 }
             }
             if !changes.is_empty() {
-                let (exact, rough) = (hash(&changes), changes.len() as u64);
-                all.push(Reading { feature, value: Value::None, exact, rough });
+                let (exact, coarse) = (hash(&changes), changes.len() as u64);
+                all.push(FeatureValue { feature, value: Value::None, exact, coarse });
             }
         }
         all.retain(|it| !features.ignores(&it.feature));
@@ -221,68 +230,75 @@ impl Watchlist {
 /// What a search has learned of the features.
 #[derive(Default)]
 pub struct Features {
-    weights: BTreeMap<Feature, Weight>,
+    relevances: BTreeMap<Feature, Relevance>,
     /// A value for each bucket that has been met.
     seen: BTreeMap<Feature, BTreeMap<u64, Value>>,
 }
 
 impl Features {
     pub fn ignores(&self, feature: &Feature) -> bool {
-        matches!(self.weights.get(feature), Some(Weight::Ignored | Weight::Guessed))
+        matches!(self.relevances.get(feature), Some(Relevance::Ignored | Relevance::Deferred))
     }
 
-    pub fn has_guesses(&self) -> bool {
-        self.weights.values().any(|it| *it == Weight::Guessed)
+    pub fn has_deferred(&self) -> bool {
+        self.relevances.values().any(|it| *it == Relevance::Deferred)
     }
 
-    /// The same for states that are alike in all that counts.
-    pub fn key(&self, readings: &[Reading]) -> u64 {
-        let part = |it: &Reading| match self.weights.get(&it.feature) {
-            None | Some(Weight::Exact) => Some(hash((&it.feature, it.exact))),
-            Some(Weight::Rough) if it.rough != 0 => Some(hash((&it.feature, it.rough))),
+    /// A hash that is the same for states that agree in every feature that counts.
+    pub fn key(&self, feature_values: &[FeatureValue]) -> u64 {
+        let part = |it: &FeatureValue| match self.relevances.get(&it.feature) {
+            None | Some(Relevance::Exact) => Some(hash((&it.feature, it.exact))),
+            Some(Relevance::Coarse) if it.coarse != 0 => Some(hash((&it.feature, it.coarse))),
             _ => None,
         };
-        hash(Vec::from_iter(readings.iter().filter_map(part)))
+        hash(Vec::from_iter(feature_values.iter().filter_map(part)))
     }
 
-    pub fn note(&mut self, readings: &[Reading]) {
-        for it in readings {
+    pub fn record(&mut self, feature_values: &[FeatureValue]) {
+        for it in feature_values {
             let seen = self.seen.entry(it.feature.clone()).or_default();
-            if seen.len() <= MOST_VALUES[1] {
+            if seen.len() <= MAX_GROUP_VALUES {
                 seen.entry(it.exact).or_insert_with(|| it.value.clone());
             }
         }
     }
 
-    /// Those that are due a test, each with a few of its values.
-    pub fn crowded(&self) -> Vec<(Feature, Vec<Value>)> {
-        let untested = self.seen.iter().filter(|it| !self.weights.contains_key(it.0));
-        // The opening value is one more than have been seen.
-        let due = untested.filter(|it| it.1.len() + 1 >= CROWDED);
-        due.map(|it| (it.0.clone(), it.1.values().take(CROWDED).cloned().collect())).collect()
+    /// The features that are due a test, each with a few of its values.
+    pub fn due_for_test(&self) -> Vec<(Feature, Vec<Value>)> {
+        let untested = self.seen.iter().filter(|it| !self.relevances.contains_key(it.0));
+        // The initial value is not in `seen`, so add one for it.
+        let due = untested.filter(|it| it.1.len() + 1 >= VALUES_BEFORE_TEST);
+        due.map(|it| (it.0.clone(), it.1.values().take(VALUES_BEFORE_TEST).cloned().collect()))
+            .collect()
     }
 
-    pub fn weigh(&mut self, feature: Feature, weight: Weight) {
-        self.weights.insert(feature, weight);
+    pub fn set_relevance(&mut self, feature: Feature, relevance: Relevance) {
+        self.relevances.insert(feature, relevance);
     }
 
-    /// Keeps roughly those that matter and have too many values. Says whether there were any.
+    /// Makes coarse the features that matter and have too many values. Returns whether there were
+    /// any.
     pub fn coarsen(&mut self) -> bool {
         let mut has_changed = false;
-        for (feature, weight) in self.weights.iter_mut().filter(|it| *it.1 == Weight::Exact) {
-            if self.seen[feature].len()
-                > MOST_VALUES[usize::from(matches!(feature, Feature::Group(_)))]
-            {
-                (*weight, has_changed) = (Weight::Rough, true);
+        for (feature, relevance) in
+            self.relevances.iter_mut().filter(|it| *it.1 == Relevance::Exact)
+        {
+            let limit = if matches!(feature, Feature::Group(_)) {
+                MAX_GROUP_VALUES
+            } else {
+                MAX_VAR_VALUES
+            };
+            if self.seen[feature].len() > limit {
+                (*relevance, has_changed) = (Relevance::Coarse, true);
             }
         }
         has_changed
     }
 
     /// The groups that matter, and of whose members only a count is kept.
-    pub fn rough_groups(&self) -> impl Iterator<Item = usize> {
-        self.weights.iter().filter_map(|it| match it {
-            (Feature::Group(index), Weight::Rough) => Some(*index),
+    pub fn coarse_groups(&self) -> impl Iterator<Item = usize> {
+        self.relevances.iter().filter_map(|it| match it {
+            (Feature::Group(index), Relevance::Coarse) => Some(*index),
             _ => None,
         })
     }

@@ -12,14 +12,14 @@ use playcrew_scene::{EntityId, InputEvent};
 use super::Audit;
 
 /// These steer the view or the program, and not the player.
-const NOT_PLAY: [&str; 4] = ["look", "cursor", "pause", "escape"];
+const NON_GAMEPLAY: [&str; 4] = ["look", "cursor", "pause", "escape"];
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Input {
     Action(String),
     Key(String),
     Click(EntityId),
-    /// Whatever a compiled behavior of the player reads, which cannot be told. By its name.
+    /// The unknown inputs of one of the player's compiled behaviors, which has this name.
     Unknown(String),
 }
 
@@ -28,8 +28,10 @@ pub fn read_by_scripts(level: &TestLevel) -> Vec<Input> {
     let (scene, map) = (game.loaded().scene(), &game.loaded().input().map);
     let mut add = |script: &dyn ScriptInfo, owner: Option<EntityId>| {
         let Some(names) = script.inputs() else {
-            let is_the_players = owner.is_some() && owner == level.player();
-            return all.extend(is_the_players.then(|| Input::Unknown(script.name().into())));
+            if owner.is_some() && owner == level.player() {
+                all.insert(Input::Unknown(script.name().into()));
+            }
+            return;
         };
         all.extend(names.into_iter().filter_map(|name| match name {
             ScriptInput::Key(key) => Some(Input::Key(key_name(key))),
@@ -42,23 +44,27 @@ pub fn read_by_scripts(level: &TestLevel) -> Vec<Input> {
     let is_a_camera = |id| {
         Some(id) != level.player() && scene.get(id).is_some_and(|it| it.components.camera.is_some())
     };
-    game.scripts().filter(|it| !is_a_camera(it.entity())).for_each(|it| add(it, Some(it.entity())));
-    game.spawnable_scripts().for_each(|it| add(it, None));
+    for script in game.scripts().filter(|it| !is_a_camera(it.entity())) {
+        add(script, Some(script.entity()));
+    }
+    for script in game.spawnable_scripts() {
+        add(script, None);
+    }
     let is_for_play = |it: &Input| match it {
-        Input::Action(name) | Input::Key(name) => !NOT_PLAY.contains(&name.as_str()),
+        Input::Action(name) | Input::Key(name) => !NON_GAMEPLAY.contains(&name.as_str()),
         _ => true,
     };
     all.into_iter().filter(is_for_play).collect()
 }
 
 impl Input {
-    /// Whether it was held on the last tick. A key or a click is told by its input event.
+    /// Whether this action was held on the last tick. Keys and clicks go by `is_given_by`.
     pub fn is_held(&self, state: &dyn Observation) -> bool {
         matches!(self, Self::Action(name) if state.input().action(name).is_ok_and(|it| it.held))
     }
 
-    pub fn is_given_by(&self, input_event: &InputEvent) -> bool {
-        match (self, input_event) {
+    pub fn is_given_by(&self, event: &InputEvent) -> bool {
+        match (self, event) {
             (Self::Key(own), InputEvent::Press(key) | InputEvent::Hold(key)) => {
                 *own == key_name(key)
             }
@@ -69,21 +75,22 @@ impl Input {
 }
 
 impl Audit<'_> {
-    /// In words. One that only does what another does, as arrows beside letters, is left out.
+    /// Describes the inputs that were never given. One that does the same as a known control, as
+    /// arrow keys often do, is left out.
     pub fn untried_inputs(&self, tried: &BTreeSet<usize>) -> Vec<String> {
         let (level, abilities) = (self.level, self.abilities);
         let is_a_button =
             |name: &str| level.game.loaded().input().map.actions[name].kind == ActionKind::Button;
-        let words = |input: &Input| match input {
+        let describe = |input: &Input| match input {
             Input::Action(name)
                 if is_a_button(name)
                     && abilities
-                        .has_one_like(level.setup(), &Control::Action(name.clone(), Vec2::X)) =>
+                        .has_equivalent(level.setup(), &Control::Action(name.clone(), Vec2::X)) =>
             {
                 None
             }
             Input::Key(key)
-                if abilities.has_one_like(level.setup(), &Control::Key(key.clone())) =>
+                if abilities.has_equivalent(level.setup(), &Control::Key(key.clone())) =>
             {
                 None
             }
@@ -93,6 +100,6 @@ impl Audit<'_> {
             Input::Unknown(name) => Some(format!("whatever the compiled behavior {name} reads")),
         };
         let untried = self.inputs.iter().enumerate().filter(|it| !tried.contains(&it.0));
-        untried.filter_map(|it| words(it.1)).collect()
+        untried.filter_map(|it| describe(it.1)).collect()
     }
 }

@@ -11,13 +11,15 @@ use rustc_hash::FxHashSet;
 
 use super::Audit;
 use super::archive::{Archive, Footing, Node};
-use super::conclusion::Doubts;
+use super::conclusion::BotLimitations;
 use super::features::Feature;
 
-/// How long a player is left to itself, to see whether it stands or dies.
-const IDLE_SECONDS: [u32; 2] = [3, 15];
-const ENDLESS_DEATHS: usize = 3;
-const SAME_TRAP: f32 = 3.0;
+/// A player that is alive and standing after this many seconds without input is stranded.
+const STRANDED_SECONDS: u32 = 3;
+/// Any other is watched for up to this many seconds, to see whether it keeps dying.
+const DEATH_LOOP_SECONDS: u32 = 15;
+const DEATH_LOOP_DEATHS: usize = 3;
+const TRAP_MERGE_DISTANCE: f32 = 3.0;
 
 pub struct Softlock<'a> {
     pub feet: Vec3,
@@ -27,18 +29,18 @@ pub struct Softlock<'a> {
     pub replay: Attempt<'a>,
 }
 
-/// Whether two dead ends are the same fault. `is_doomed` says that the first's situation finishes
-/// from nowhere, and so is the fault itself.
-fn is_alike(first: &Node, other: &Node, is_doomed: bool) -> bool {
+/// Whether two dead ends are the same fault. `is_unwinnable` says that no state with the first
+/// one's world key leads to the goal, so the fault is in the world and not in the place.
+fn is_same_trap(first: &Node, other: &Node, is_unwinnable: bool) -> bool {
     let (a, b) = (first.key.region, other.key.region);
-    let is_one_island =
-        matches!(a.footing, Footing::Island(_)) && a.situation.layout == b.situation.layout;
-    is_doomed && a.situation == b.situation
-        || a.footing == b.footing && (is_one_island || first.feet.distance(other.feet) < SAME_TRAP)
+    let is_one_island = matches!(a.footing, Footing::Island(_)) && a.world.layout == b.world.layout;
+    is_unwinnable && a.world == b.world
+        || a.footing == b.footing
+            && (is_one_island || first.feet.distance(other.feet) < TRAP_MERGE_DISTANCE)
 }
 
 /// The states, and all that they lead to.
-fn onward(archive: &Archive, mut waiting: Vec<usize>) -> BTreeSet<usize> {
+fn reachable_from(archive: &Archive, mut waiting: Vec<usize>) -> BTreeSet<usize> {
     let mut all = BTreeSet::new();
     while let Some(at) = waiting.pop() {
         if all.insert(at) {
@@ -49,14 +51,14 @@ fn onward(archive: &Archive, mut waiting: Vec<usize>) -> BTreeSet<usize> {
 }
 
 impl<'a> Audit<'a> {
-    /// How the vars and things that count differ there from the start.
+    /// How the vars and entities that count differ between this state and the start.
     fn changes(&self, archive: &Archive, node: &Node) -> Vec<StateChange> {
         let (rules, mut all) = (&self.level.rules, Vec::new());
         let scene = node.snapshot.as_ref().map(|it| it.game.observe().scene());
         let is_gone = |id: &u32| {
             rules.initial().scene().is_active(*id) && scene.is_some_and(|it| !it.is_active(*id))
         };
-        for it in node.readings.iter().filter(|it| !archive.features.ignores(&it.feature)) {
+        for it in node.feature_values.iter().filter(|it| !archive.features.ignores(&it.feature)) {
             let value = it.value.clone();
             match &it.feature {
                 Feature::Var(owner, name) => {
@@ -67,7 +69,7 @@ impl<'a> Audit<'a> {
                     all.push(StateChange::State { entity: rules.name(*id), value })
                 }
                 Feature::Group(index) => {
-                    let gone = self.watchlist.group(*index).filter(is_gone);
+                    let gone = self.feature_reader.group(*index).filter(is_gone);
                     all.extend(gone.map(|id| StateChange::Gone { entity: rules.name(id) }));
                 }
             }
@@ -75,21 +77,23 @@ impl<'a> Audit<'a> {
         all
     }
 
-    /// `None` for a state that is only on its way to a death.
+    /// Replays the way to a state, and sees what kind of trap it is. `None` for a state that is
+    /// only on its way to a death.
     fn confirm(&self, archive: &Archive, node: &Node, tries: u32) -> Option<Softlock<'a>> {
-        let (mut replay, abilities) = (self.replay(&node.trail), self.abilities);
+        let (mut replay, abilities) = (self.replay(&node.history), self.abilities);
         replay.release_all();
         let earlier = replay.run().deaths.len();
-        replay.step_to(node.trail.ticks + IDLE_SECONDS[0] * TICKS_PER_SECOND);
+        replay.step_to(node.history.ticks + STRANDED_SECONDS * TICKS_PER_SECOND);
         if replay.run().deaths.len() == earlier && abilities.is_grounded(replay.state()) {
             let trap = Trap::Stranded(self.changes(archive, node));
             return Some(Softlock { feet: node.feet, tries, trap, replay });
         }
-        let end = node.trail.ticks + IDLE_SECONDS[1] * TICKS_PER_SECOND;
-        while replay.tick() < end && replay.run().deaths.len() <= earlier + ENDLESS_DEATHS {
+        let end = node.history.ticks + DEATH_LOOP_SECONDS * TICKS_PER_SECOND;
+        while replay.tick() < end && replay.run().deaths.len() <= earlier + DEATH_LOOP_DEATHS {
             replay.step();
         }
-        let deaths = replay.run().deaths.get(earlier..).filter(|it| it.len() >= ENDLESS_DEATHS)?;
+        let deaths =
+            replay.run().deaths.get(earlier..).filter(|it| it.len() >= DEATH_LOOP_DEATHS)?;
         let trap = Trap::DeathLoop {
             checkpoint: node.key.region.checkpoint.map(|id| self.level.rules.name(id)),
             cause: deaths[deaths.len() - 1].cause.clone(),
@@ -98,51 +102,54 @@ impl<'a> Audit<'a> {
         Some(Softlock { feet: node.feet, tries, trap, replay })
     }
 
-    /// With words for those that may only be beyond the bots.
+    /// The softlocks, and descriptions of the dead ends that could not be confirmed.
     pub fn softlocks(
         &self,
         archive: &Archive,
-        doubts: &Doubts,
+        limitations: &BotLimitations,
     ) -> (Vec<Softlock<'a>>, Vec<String>) {
-        let (nodes, tally) = (&archive.nodes, archive.tally());
-        let finishing = nodes.iter().filter(|it| it.finishes);
-        let hopeful = FxHashSet::from_iter(finishing.map(|it| it.key.region.situation));
+        let (nodes, stats) = (&archive.nodes, archive.region_stats());
+        let finishing = nodes.iter().filter(|it| it.leads_to_goal);
+        let winnable = FxHashSet::from_iter(finishing.map(|it| it.key.region.world));
         let is_a_loop = |it: &Node| it.key.region.footing == Footing::DeathLoop;
         // Where no run finishes, only a loop with no way out is worse off than the start.
         let is_a_dead_end = |at: &usize| {
             let is_closed =
-                || onward(archive, vec![*at]).into_iter().all(|it| is_a_loop(&nodes[it]));
-            !nodes[*at].finishes && (!hopeful.is_empty() || is_a_loop(&nodes[*at]) && is_closed())
+                || reachable_from(archive, vec![*at]).into_iter().all(|it| is_a_loop(&nodes[it]));
+            !nodes[*at].leads_to_goal
+                && (!winnable.is_empty() || is_a_loop(&nodes[*at]) && is_closed())
         };
         let dead_ends = Vec::from_iter((0..nodes.len()).filter(is_a_dead_end));
-        let (mut found, mut suspects, mut covered) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let (mut found, mut unconfirmed, mut covered) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (at, node) in
-            dead_ends.iter().map(|at| (at, &nodes[*at])).filter(|it| it.1.is_given_up())
+            dead_ends.iter().map(|at| (at, &nodes[*at])).filter(|it| it.1.is_exhausted())
         {
             if covered.contains(at) {
                 continue;
             }
-            let is_doomed = !is_a_loop(node) && !hopeful.contains(&node.key.region.situation);
-            let alike =
-                dead_ends.iter().copied().filter(|it| is_alike(node, &nodes[*it], is_doomed));
-            let trap = onward(archive, alike.collect());
-            let own = onward(archive, vec![*at]);
-            if own.iter().any(|it| tally[&nodes[*it].key.region].seeks == 0) {
-                suspects.push(format!(
+            let is_unwinnable = !is_a_loop(node) && !winnable.contains(&node.key.region.world);
+            let alike = dead_ends
+                .iter()
+                .copied()
+                .filter(|it| is_same_trap(node, &nodes[*it], is_unwinnable));
+            let trap = reachable_from(archive, alike.collect());
+            let own = reachable_from(archive, vec![*at]);
+            if own.iter().any(|it| stats[&nodes[*it].key.region].goal_tries == 0) {
+                unconfirmed.push(format!(
                     "the ways on from {} were not all tried",
                     to_value(point(node.feet))
                 ));
                 covered.extend(own);
                 continue;
             }
-            // A ledge over a pit, or a key spent before a door, is the fault that it leads to.
-            let is_known = !is_doomed && !own.is_disjoint(&covered);
-            let tries = trap.iter().map(|it| nodes[*it].seeks + nodes[*it].flails).sum();
+            // A state that leads into a known trap, such as a ledge over a pit, is the same fault.
+            let is_known = !is_unwinnable && !own.is_disjoint(&covered);
+            let tries = trap.iter().map(|it| nodes[*it].goal_tries + nodes[*it].random_plays).sum();
             if !is_known {
                 let Some(softlock) = self.confirm(archive, node, tries) else { continue };
-                match doubts.near(own.iter().map(|it| nodes[*it].feet)) {
+                match limitations.near(own.iter().map(|it| nodes[*it].feet)) {
                     None => found.push(softlock),
-                    Some(why) => suspects.push(format!(
+                    Some(why) => unconfirmed.push(format!(
                         "bots found no way on from {}, but {why}",
                         to_value(point(node.feet))
                     )),
@@ -150,6 +157,6 @@ impl<'a> Audit<'a> {
             }
             covered.extend(trap);
         }
-        (found, suspects)
+        (found, unconfirmed)
     }
 }

@@ -4,15 +4,15 @@ use glam::Vec3;
 use playcrew_scene::EntityId;
 
 pub enum Task {
-    /// Until it comes to a state that is known to lead to the goal.
+    /// Head for the goal, and stop at a state that is known to lead there.
     Finish,
-    /// All the way to the goal.
+    /// Go all the way to the goal.
     PlayThrough,
-    /// To the goal, round the required checkpoint with this bit.
+    /// Go to the goal, and avoid the required checkpoint with this bit.
     Skip(usize),
     Visit(Vec3),
     Use(EntityId),
-    Flail {
+    RandomPlay {
         reaction_time: f32,
         seconds: u32,
     },

@@ -4,7 +4,7 @@
 
 use glam::Vec3;
 use playcrew_game::TICKS_PER_SECOND;
-use playcrew_playtest::{Attempt, LEAP, PlayedRun, TestLevel};
+use playcrew_playtest::{Attempt, MAX_STEP_DISTANCE, PlayedRun, TestLevel};
 use playcrew_scene::{Bounds, EntityId};
 
 use super::{Extent, LevelChange, format_point};
@@ -97,8 +97,10 @@ impl LevelChange<'_> {
                 reference.step(old_player, &mut old);
                 let Some(distance) = actual.step(player, &mut new) else { continue };
                 // A respawn puts the player back near where it has been.
-                let (to, near) =
-                    (actual.attempt.position(), if distance > LEAP { LEAP } else { MAX_SLIDE });
+                let (to, near) = (
+                    actual.attempt.position(),
+                    if distance > MAX_STEP_DISTANCE { MAX_STEP_DISTANCE } else { MAX_SLIDE },
+                );
                 if trail.iter().all(|it| it.distance(to) > near) {
                     shortcuts.push([from, to]);
                 }
@@ -114,7 +116,7 @@ impl LevelChange<'_> {
                 format_point(to)
             )
         });
-        let slid = (new.slid > LEAP && old.slid < new.slid / 10.0).then(|| {
+        let slid = (new.slid > MAX_STEP_DISTANCE && old.slid < new.slid / 10.0).then(|| {
             format!("a script now moves the player {:.0} m by writing its position", new.slid)
         });
         let carried = || {

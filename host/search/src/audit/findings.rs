@@ -1,4 +1,4 @@
-//! From what an audit met to its findings, each with a run that shows it.
+//! Turns what an audit found into findings, each with a run that shows it.
 
 use std::collections::BTreeSet;
 
@@ -12,45 +12,46 @@ use playcrew_scene::EntityId;
 use rayon::prelude::*;
 
 use super::Audit;
-use super::archive::{Archive, Outcome, Trail};
-use super::conclusion::Doubts;
-use super::picking::Picker;
+use super::archive::{Archive, InputHistory, Outcome};
+use super::conclusion::BotLimitations;
+use super::scheduler::Scheduler;
 use super::softlocks::Softlock;
 
 /// Leaks this near each other are one.
-const SAME_LEAK: f32 = 5.0;
-/// Unless they are on different floors.
-const OTHER_FLOOR: f32 = 2.5;
+const LEAK_MERGE_DISTANCE: f32 = 5.0;
+/// Leaks that differ this much in height are on different floors, and stay separate.
+const FLOOR_SEPARATION: f32 = 2.5;
 const MAX_POSITIONS: usize = 6;
 
-struct Case {
+struct FindingWithRun {
     finding: Finding,
     played: PlayedRun,
 }
 
-/// It keeps a few of the places, evenly spread.
-fn case(kind: FindingKind, places: Vec<Vec3>, replay: Attempt) -> Case {
+/// Makes a finding with a few of the places, evenly spread.
+fn finding_with_run(kind: FindingKind, places: Vec<Vec3>, replay: Attempt) -> FindingWithRun {
     let spread = places.iter().step_by(places.len().div_ceil(MAX_POSITIONS).max(1));
     let finding = Finding { kind, positions: spread.copied().map(point).collect(), run: None };
-    Case { finding, played: PlayedRun::of(replay, Default::default()) }
+    FindingWithRun { finding, played: PlayedRun::of(replay, Default::default()) }
 }
 
 impl<'a> Audit<'a> {
-    /// At the start, with the trail's input waiting.
-    pub fn replaying(&self, trail: &Trail) -> Attempt<'a> {
-        let replay = Replay::new(self.level.config.seed, trail.ticks, 0, &trail.whole());
+    /// A new attempt with this input queued.
+    pub fn replaying(&self, history: &InputHistory) -> Attempt<'a> {
+        let replay = Replay::new(self.level.config.seed, history.ticks, 0, &history.all_events());
         Attempt::replaying(self.level, &replay).expect("it was just made")
     }
 
-    /// From the start to the trail's end.
-    pub fn replay(&self, trail: &Trail) -> Attempt<'a> {
-        let mut attempt = self.replaying(trail);
-        attempt.step_to(trail.ticks);
+    /// An attempt that has played all of this input.
+    pub fn replay(&self, history: &InputHistory) -> Attempt<'a> {
+        let mut attempt = self.replaying(history);
+        attempt.step_to(history.ticks);
         attempt
     }
 
-    /// For the fingerprints of several findings of one kind, no two of which may be the same.
-    fn name_places(&self, places: impl Iterator<Item = Vec3>) -> Vec<Place> {
+    /// A different `Place` for each position, so that findings of one kind get different
+    /// fingerprints.
+    fn unique_places(&self, places: impl Iterator<Item = Vec3>) -> Vec<Place> {
         let mut taken = BTreeSet::new();
         let name = |feet: Vec3| {
             let mut higher = (0..).map(|rise| Place::with_height(feet + Vec3::Y * rise as f32));
@@ -60,7 +61,12 @@ impl<'a> Audit<'a> {
         places.map(name).collect()
     }
 
-    fn unreachable(&self, archive: &Archive, goal: EntityId, effort: SearchEffort) -> Case {
+    fn unreachable(
+        &self,
+        archive: &Archive,
+        goal: EntityId,
+        effort: SearchEffort,
+    ) -> FindingWithRun {
         let rules = &self.level.rules;
         let (name, bounds) = (rules.name(goal), rules.initial().bounds(goal));
         let distance = |feet| bounds.distance(feet);
@@ -73,54 +79,54 @@ impl<'a> Audit<'a> {
             effort,
         };
         let places = [bounds.centre()].into_iter().chain(nearest.map(|it| it.feet)).collect();
-        let replay = self.replay(nearest.map_or(&Trail::default(), |it| &it.trail));
-        case(kind, places, replay)
+        let replay = self.replay(nearest.map_or(&InputHistory::default(), |it| &it.history));
+        finding_with_run(kind, places, replay)
     }
 
-    /// The goals that no run reached. If the search has `left` anything, or may only lack the
-    /// skill, they are added to that and are no findings.
+    /// A finding for each goal that no run reached. If the search has `left` any work, or the bots
+    /// may only lack the skill, the goal is added to `left` instead.
     fn unreached(
         &self,
         archive: &Archive,
-        doubts: &Doubts,
+        limitations: &BotLimitations,
         effort: SearchEffort,
         left: &mut Vec<String>,
-    ) -> Vec<Case> {
+    ) -> Vec<FindingWithRun> {
         let (rules, is_complete) = (&self.level.rules, left.is_empty());
         let missed =
             Vec::from_iter(rules.goals.iter().filter(|id| !archive.seen.goals.contains(id)));
-        if !self.has_an_end(archive) {
+        if !self.can_be_finished(archive) {
             left.push("the level has no goal, so only leaks and script errors were sought".into());
-        } else if missed.is_empty() && archive.way_to_finish().is_none() {
+        } else if missed.is_empty() && archive.winning_inputs().is_none() {
             left.push("each goal was reached, but no run reached them all".into());
         }
-        let mut cases = Vec::new();
+        let mut found = Vec::new();
         for id in missed {
             let plan = self.level.route_to(self.analysis, *id);
             let has_route = plan.is_some_and(|it| it.is_in_range);
-            let why = match doubts.near(archive.nodes.iter().map(|it| it.feet)) {
+            let why = match limitations.near(archive.nodes.iter().map(|it| it.feet)) {
                 _ if !is_complete => "",
                 Some(why) => &format!(", but {why}"),
                 None if has_route => ", though no jump on the way is too long",
                 None => {
-                    cases.push(self.unreachable(archive, *id, effort));
+                    found.push(self.unreachable(archive, *id, effort));
                     continue;
                 }
             };
             left.insert(0, format!("bots did not reach {}{why}", rules.name(*id)));
         }
-        cases
+        found
     }
 
-    fn traps(&self, softlocks: Vec<Softlock>) -> Vec<Case> {
-        let names = self.name_places(softlocks.iter().map(|it| it.feet));
-        let each = |(Softlock { feet, tries, trap, replay }, place)| {
-            case(FindingKind::Softlock { place, tries, trap }, vec![feet], replay)
+    fn softlock_findings(&self, softlocks: Vec<Softlock>) -> Vec<FindingWithRun> {
+        let names = self.unique_places(softlocks.iter().map(|it| it.feet));
+        let to_finding = |(Softlock { feet, tries, trap, replay }, place)| {
+            finding_with_run(FindingKind::Softlock { place, tries, trap }, vec![feet], replay)
         };
-        softlocks.into_iter().zip(names).map(each).collect()
+        softlocks.into_iter().zip(names).map(to_finding).collect()
     }
 
-    fn leaks(&self, archive: &Archive) -> Vec<Case> {
+    fn leaks(&self, archive: &Archive) -> Vec<FindingWithRun> {
         // Terrain that is not simulated might have caught the fall.
         if self.level.game.not_simulated().is_some() {
             return Vec::new();
@@ -128,76 +134,93 @@ impl<'a> Audit<'a> {
         let all = archive.seen.outcomes.iter().filter(|it| matches!(it.0, Outcome::Leak(_)));
         let mut left = Vec::from_iter(all.map(|it| it.1));
         left.sort_by_key(|it| std::cmp::Reverse(it.1.ticks));
+        // Cluster the leaks. Each cluster keeps the shortest input that leads to it.
         let mut holes = Vec::new();
-        while let Some((first, trail)) = left.pop() {
+        while let Some((first, history)) = left.pop() {
             let (mut places, mut done) = (vec![*first], 0);
             while let Some(&place) = places.get(done) {
                 let is_near = |it: Vec3| {
-                    it.distance(place) < SAME_LEAK && (it.y - place.y).abs() < OTHER_FLOOR
+                    it.distance(place) < LEAK_MERGE_DISTANCE
+                        && (it.y - place.y).abs() < FLOOR_SEPARATION
                 };
                 places.extend(left.extract_if(.., |it| is_near(it.0)).map(|it| it.0));
                 done += 1;
             }
-            holes.push((places, trail));
+            holes.push((places, history));
         }
-        let names = self.name_places(holes.iter().map(|it| it.0[0]));
-        let each = |((places, trail), place): ((Vec<Vec3>, &std::sync::Arc<Trail>), Place)| {
-            case(FindingKind::Leak { place, cells: places.len() }, places, self.replay(trail))
-        };
-        holes.into_par_iter().zip(names).map(each).collect()
+        let names = self.unique_places(holes.iter().map(|it| it.0[0]));
+        let to_finding =
+            |((places, history), place): ((Vec<Vec3>, &std::sync::Arc<InputHistory>), Place)| {
+                finding_with_run(
+                    FindingKind::Leak { place, cells: places.len() },
+                    places,
+                    self.replay(history),
+                )
+            };
+        holes.into_par_iter().zip(names).map(to_finding).collect()
     }
 
-    fn skips(&self, archive: &Archive) -> Vec<Case> {
+    fn skips(&self, archive: &Archive) -> Vec<FindingWithRun> {
         let rules = &self.level.rules;
-        let each = |id: &EntityId| {
-            let (name, (_, trail)) =
+        let to_finding = |id: &EntityId| {
+            let (name, (_, history)) =
                 (rules.name(*id), archive.seen.outcomes.get(&Outcome::Skip(*id))?);
             let place = rules.initial().bounds(*id).centre();
-            Some(case(FindingKind::Skip { checkpoint: name }, vec![place], self.replay(trail)))
+            Some(finding_with_run(
+                FindingKind::Skip { checkpoint: name },
+                vec![place],
+                self.replay(history),
+            ))
         };
-        self.required.iter().filter_map(each).collect()
+        self.required.iter().filter_map(to_finding).collect()
     }
 
-    fn script_errors(&self, archive: &Archive) -> Option<Case> {
-        let (first, (place, trail)) = archive.errors().min_by_key(|it| it.1.1.ticks)?;
+    fn script_errors(&self, archive: &Archive) -> Option<FindingWithRun> {
+        let (first, (place, history)) = archive.errors().min_by_key(|it| it.1.1.ticks)?;
         let others = archive.errors().map(|it| it.0).filter(|it| *it != first).cloned().collect();
         let kind = FindingKind::ScriptErrors { first: first.clone(), others, tally: None };
-        Some(case(kind, vec![*place], self.replay(trail)))
+        Some(finding_with_run(kind, vec![*place], self.replay(history)))
     }
 
-    pub fn report(&self, archive: &Archive, picker: &Picker) -> Report {
+    pub fn report(&self, archive: &Archive, scheduler: &Scheduler) -> Report {
         let (seconds, states) = (archive.seconds().round(), archive.nodes.len());
         let effort = SearchEffort { seconds, states };
-        let (doubts, mut left) = (self.doubts(archive), self.unfinished_work(archive, picker));
-        let unreachable = self.unreached(archive, &doubts, effort, &mut left);
-        let (softlocks, suspects) = self.softlocks(archive, &doubts);
-        left.extend(suspects);
-        let untold = doubts.moves.iter().filter(|it| left.iter().all(|told| !told.ends_with(*it)));
-        left.extend(Vec::from_iter(untold.cloned()));
+        let (limitations, mut left) =
+            (self.limitations(archive), self.unfinished_work(archive, scheduler));
+        let unreachable = self.unreached(archive, &limitations, effort, &mut left);
+        let (softlocks, unconfirmed) = self.softlocks(archive, &limitations);
+        left.extend(unconfirmed);
+        let unmentioned = limitations
+            .global
+            .iter()
+            .filter(|it| left.iter().all(|mentioned| !mentioned.ends_with(*it)));
+        left.extend(Vec::from_iter(unmentioned.cloned()));
         let kinds = [
             ("unreachable_goals", unreachable),
-            ("softlocks", self.traps(softlocks)),
+            ("softlocks", self.softlock_findings(softlocks)),
             ("leaks", self.leaks(archive)),
             ("skips", self.skips(archive)),
         ];
-        let figures = kinds.iter().map(|(name, cases)| (*name, cases.len() as f64)).chain([
+        let figures = kinds.iter().map(|(name, found)| (*name, found.len() as f64)).chain([
             ("script_errors", archive.errors().count() as f64),
             ("audit_seconds", seconds),
             ("states", states as f64),
-            ("cells_reached", self.ground_reached(archive, picker)),
+            ("cells_reached", self.ground_reached(archive, scheduler)),
         ]);
         let metrics =
             Metrics(figures.map(|(name, it)| (name.into(), Some(Number::of(it)))).collect());
 
         let all = kinds.into_iter().flat_map(|it| it.1).chain(self.script_errors(archive));
-        let mut cases = Vec::from_iter(all);
-        cases.sort_by_key(|it| std::cmp::Reverse(it.finding.kind.severity()));
+        let mut found = Vec::from_iter(all);
+        found.sort_by_key(|it| std::cmp::Reverse(it.finding.kind.severity()));
         let (mut findings, mut played): (Vec<_>, Vec<_>) =
-            cases.into_iter().map(|it| (it.finding, it.played)).unzip();
-        played.extend(
-            archive.way_to_finish().map(|it| PlayedRun::of(self.replay(it), Default::default())),
-        );
-        findings.iter_mut().enumerate().for_each(|(run, it)| it.run = Some(run));
+            found.into_iter().map(|it| (it.finding, it.played)).unzip();
+        if let Some(inputs) = archive.winning_inputs() {
+            played.push(PlayedRun::of(self.replay(inputs), Default::default()));
+        }
+        for (run, finding) in findings.iter_mut().enumerate() {
+            finding.run = Some(run);
+        }
         let (count, conclusion) = (findings.len(), Conclusion::new(findings.len(), left));
         let summary = match (conclusion.outcome, conclusion.left.first()) {
             (AuditOutcome::Faults, None) => {

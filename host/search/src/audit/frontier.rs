@@ -1,4 +1,4 @@
-//! The places and things that an audit has to try before it can say that it has tried all.
+//! The places and entities that an audit must try before its search is complete.
 
 use std::collections::VecDeque;
 
@@ -10,87 +10,91 @@ use playcrew_scene::{Entity, EntityId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Audit;
-use super::archive::{Archive, Cell, Footing, Node, Situation, cell};
+use super::archive::{Archive, Cell, Footing, Node, WorldKey, cell};
 use super::features::Feature;
 
-/// The routes of a layout are dear, so only this many are searched for new ground.
+/// A route graph is expensive, so only this many layouts are searched for new ground.
 const MAX_LAYOUTS: usize = 32;
 /// How far past an edge the player is sent.
-const OVER_THE_EDGE: f32 = 1.2;
+const PAST_EDGE_DISTANCE: f32 = 1.2;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sight {
+pub enum Target {
     /// Ground to stand on, in some layout that leads to it.
     Ground { point: Vec3, layout: u64 },
-    /// Past an edge with nothing under it.
+    /// A point past an edge that has nothing under it.
     Edge { point: Vec3, layout: u64 },
     /// Ground with no way back, where whatever was left behind is lost.
-    Drop { point: Vec3, footing: Footing, situation: Situation },
-    /// To touch and to use.
-    Thing { id: EntityId, situation: Situation },
+    Drop { point: Vec3, footing: Footing, world: WorldKey },
+    /// An entity to touch and to use.
+    Entity { id: EntityId, world: WorldKey },
     /// A death after a checkpoint, to see where the player comes back.
     Death { checkpoint: Option<EntityId> },
 }
 
+/// A target, and how often it has been tried.
 #[derive(Clone, Copy)]
-pub struct Item {
-    pub sight: Sight,
+pub struct FrontierItem {
+    pub target: Target,
     pub tries: u32,
 }
 
+/// The ground that has been listed for one layout.
 #[derive(Default)]
-struct Survey {
+struct LayoutSurvey {
     cells: FxHashSet<Cell>,
-    /// Those from which it was made.
+    /// The footings from which ground has been listed.
     footings: FxHashSet<Footing>,
+    /// One point on each island that has no way back.
     drops: Vec<(Vec3, Footing)>,
 }
 
-pub struct Agenda {
+pub struct Frontier {
     random: Random,
-    pub waiting: VecDeque<Item>,
+    pub waiting: VecDeque<FrontierItem>,
     /// All the ground that routes lead to, in any layout.
     pub ground: FxHashSet<Cell>,
     edge_cells: FxHashSet<Cell>,
     /// Where a player can die: past each edge, and in each hazard.
     pub dangers: Vec<Vec3>,
-    surveys: FxHashMap<u64, Survey>,
+    surveys: FxHashMap<u64, LayoutSurvey>,
+    /// The layouts that were left out because of `MAX_LAYOUTS`.
     pub unsurveyed: FxHashSet<u64>,
-    situations: FxHashSet<Situation>,
+    worlds: FxHashSet<WorldKey>,
     checkpoints: FxHashSet<Option<EntityId>>,
-    /// The things that are on it, or have been, in some situation.
-    things: FxHashSet<EntityId>,
-    /// How many states there were when it last looked.
-    looked_at: usize,
+    /// The entities that have been a target under any world key.
+    entities: FxHashSet<EntityId>,
+    /// How many of the archive's states have been scanned for targets.
+    scanned: usize,
 }
 
-impl Sight {
-    /// How often it is tried if it is not done.
-    pub fn due_tries(&self) -> u32 {
+impl Target {
+    /// How many tries it gets before it is given up.
+    pub fn required_tries(&self) -> u32 {
         match self {
             Self::Ground { .. } => 2,
             Self::Death { .. } => 3,
-            Self::Edge { .. } | Self::Drop { .. } | Self::Thing { .. } => 1,
+            Self::Edge { .. } | Self::Drop { .. } | Self::Entity { .. } => 1,
         }
     }
 
-    /// Whether some episode has happened to do it, or it has come to be needless.
+    /// Whether some episode has already done it, or it is no longer needed.
     pub fn is_done(&self, archive: &Archive) -> bool {
         let mut regions = archive.regions.iter();
         match *self {
             Self::Ground { point, .. } => archive.has_reached(cell(point)),
             Self::Edge { .. } => false,
-            Self::Drop { footing, situation, .. } => {
-                regions.clone().all(|it| it.situation != situation)
-                    || regions.any(|it| it.situation == situation && it.footing == footing)
+            Self::Drop { footing, world, .. } => {
+                regions.clone().all(|it| it.world != world)
+                    || regions.any(|it| it.world == world && it.footing == footing)
             }
-            Self::Thing { situation, .. } => regions.all(|it| it.situation != situation),
+            Self::Entity { world, .. } => regions.all(|it| it.world != world),
             Self::Death { checkpoint } => archive.seen.died_after.contains(&checkpoint),
         }
     }
 }
 
-impl Agenda {
+impl Frontier {
     pub fn new(seed: u64) -> Self {
         Self {
             random: Random::guest(!seed),
@@ -100,45 +104,46 @@ impl Agenda {
             dangers: Vec::new(),
             surveys: FxHashMap::default(),
             unsurveyed: FxHashSet::default(),
-            situations: FxHashSet::default(),
+            worlds: FxHashSet::default(),
             checkpoints: FxHashSet::default(),
-            things: FxHashSet::default(),
-            looked_at: 0,
+            entities: FxHashSet::default(),
+            scanned: 0,
         }
     }
 
-    /// The states are numbered anew.
-    pub fn look_again(&mut self) {
-        self.looked_at = 0;
+    /// Makes the next `extend` scan every state, as it must after they have been renumbered.
+    pub fn rescan(&mut self) {
+        self.scanned = 0;
     }
 
-    /// Adds what the states that are new since the last call bring into reach.
+    /// Adds the targets of the states that are new since the last call.
     pub fn extend(&mut self, audit: &Audit, archive: &Archive) {
-        let mut sights = Vec::new();
-        for node in &archive.nodes[std::mem::replace(&mut self.looked_at, archive.nodes.len())..] {
+        let mut targets = Vec::new();
+        for node in &archive.nodes[std::mem::replace(&mut self.scanned, archive.nodes.len())..] {
             let region = node.key.region;
             let Some(state) = node.snapshot.as_ref().map(|it| it.game.observe()) else { continue };
             if region.footing == Footing::DeathLoop {
                 continue;
             }
-            self.survey(audit, node, state, &mut sights);
-            if self.situations.insert(region.situation) {
-                self.add_situation(audit, archive, region.situation, state, &mut sights);
+            self.survey(audit, node, state, &mut targets);
+            if self.worlds.insert(region.world) {
+                self.add_world_targets(audit, archive, region.world, state, &mut targets);
             }
             if self.checkpoints.insert(region.checkpoint) {
-                sights.push(Sight::Death { checkpoint: region.checkpoint });
+                targets.push(Target::Death { checkpoint: region.checkpoint });
             }
         }
-        sights.sort_by_cached_key(|_| self.random.draw());
-        for sight in sights {
-            // What can change the level goes first, since it may bring more to do.
-            match sight {
-                Sight::Ground { .. } | Sight::Edge { .. } => {
-                    self.waiting.push_back(Item { sight, tries: 0 })
+        // Shuffle the targets.
+        targets.sort_by_cached_key(|_| self.random.draw());
+        for target in targets {
+            // Targets that can change the level go near the front, since they may lead to more.
+            match target {
+                Target::Ground { .. } | Target::Edge { .. } => {
+                    self.waiting.push_back(FrontierItem { target, tries: 0 })
                 }
                 _ => {
                     let at = self.random.draw() as usize % (self.waiting.len() / 4 + 1);
-                    self.waiting.insert(at, Item { sight, tries: 0 });
+                    self.waiting.insert(at, FrontierItem { target, tries: 0 });
                 }
             }
         }
@@ -150,9 +155,9 @@ impl Agenda {
         audit: &Audit,
         node: &Node,
         state: &dyn Observation,
-        sights: &mut Vec<Sight>,
+        targets: &mut Vec<Target>,
     ) {
-        let (region, layout) = (node.key.region, node.key.region.situation.layout);
+        let (region, layout) = (node.key.region, node.key.region.world.layout);
         if self.surveys.len() >= MAX_LAYOUTS && !self.surveys.contains_key(&layout) {
             self.unsurveyed.insert(layout);
             return;
@@ -171,34 +176,38 @@ impl Agenda {
         let mut islands = FxHashSet::default();
         for it in &places {
             if self.ground.insert(cell(it.point)) {
-                sights.push(Sight::Ground { point: it.point, layout });
+                targets.push(Target::Ground { point: it.point, layout });
             }
             if !it.returns && islands.insert(graph.surface.patch(it.patch).island) {
                 survey.drops.push((it.point, audit.footing(it.point)));
             }
         }
-        for point in graph.brinks(&places).into_iter().map(|(at, way)| at + way * OVER_THE_EDGE) {
+        for point in graph
+            .open_edges(&places)
+            .into_iter()
+            .map(|(at, outward)| at + outward * PAST_EDGE_DISTANCE)
+        {
             if self.edge_cells.insert(cell(point)) {
                 self.dangers.push(point);
-                sights.push(Sight::Edge { point, layout });
+                targets.push(Target::Edge { point, layout });
             }
         }
     }
 
-    fn add_situation(
+    fn add_world_targets(
         &mut self,
         audit: &Audit,
         archive: &Archive,
-        situation: Situation,
+        world: WorldKey,
         state: &dyn Observation,
-        sights: &mut Vec<Sight>,
+        targets: &mut Vec<Target>,
     ) {
-        let drops = self.surveys.get(&situation.layout).into_iter().flat_map(|it| &it.drops);
-        sights.extend(drops.map(|&(point, footing)| Sight::Drop { point, footing, situation }));
+        let drops = self.surveys.get(&world.layout).into_iter().flat_map(|it| &it.drops);
+        targets.extend(drops.map(|&(point, footing)| Target::Drop { point, footing, world }));
         // What does nothing at first may do something once a key is held.
         let may_act = |it: &Entity| {
             let is_a_trigger = it.components.collider.as_ref().is_some_and(|it| it.is_trigger);
-            let group = audit.watchlist.group_of(it.id).map(Feature::Group);
+            let group = audit.feature_reader.group_of(it.id).map(Feature::Group);
             (is_a_trigger || !it.behaviors.is_empty())
                 && group.is_some_and(|it| !archive.features.ignores(&it))
         };
@@ -206,8 +215,8 @@ impl Agenda {
         let goals =
             goals.iter().copied().filter(|id| goals.len() > 1 && state.scene().is_active(*id));
         for id in audit.analysis.survey.points_of_interest(state).into_iter().chain(goals) {
-            if self.things.insert(id) || state.scene().get(id).is_some_and(may_act) {
-                sights.push(Sight::Thing { id, situation });
+            if self.entities.insert(id) || state.scene().get(id).is_some_and(may_act) {
+                targets.push(Target::Entity { id, world });
             }
         }
     }
