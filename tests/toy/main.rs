@@ -58,8 +58,8 @@ fn level(gap: f32, lava_width: f32) -> Toy {
     let mut scene = Scene::default();
     for entity in [
         player,
-        block("Near", None, [0.0, -0.5, 0.0], [6.0, 1.0, 6.0]),
-        block("Far", None, [6.0 + gap, -0.5, 0.0], [6.0, 1.0, 6.0]),
+        block("Near", None, [0.0, -2.5, 0.0], [6.0, 5.0, 6.0]),
+        block("Far", None, [6.0 + gap, -2.5, 0.0], [6.0, 5.0, 6.0]),
         block("Lava", Some("hazard"), [3.0 + gap / 2.0, -5.0, 0.0], [lava_width, 2.0, LAVA_WIDTH]),
         block("Flag", Some("goal"), [7.0 + gap, 1.0, 0.0], [0.5, 2.0, 0.5]),
     ] {

@@ -48,6 +48,12 @@ pub struct Physics {
 }
 
 impl Physics {
+    pub(crate) fn new(scene: &Scene) -> Self {
+        let mut physics = Self::default();
+        physics.read_settings(scene);
+        physics
+    }
+
     fn read_settings(&mut self, scene: &Scene) {
         let holders = self
             .settings_holders

@@ -70,7 +70,7 @@ impl WorldState {
         // The scene may come from another state, which has already consumed its list of changes.
         scene.touch_all();
         let mut state = Self {
-            physics: Physics::default(),
+            physics: Physics::new(&scene),
             random: Random::game(scene.seed),
             index: Arc::new(NameIndex::of(&scene)),
             navigation: Navigation::default(),
