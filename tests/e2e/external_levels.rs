@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use crate::game::{Game, checkout};
 
 const SOURCES: &str = "Name their folder with PLAYCREW_LEVELS_DIR. tests/levels/README.md has its \
-    layout. They come from https://github.com/KenneyNL/Starter-Kit-3D-Platformer and \
-    https://github.com/recastnavigation/recastnavigation";
+    layout. They come from https://github.com/KenneyNL/Starter-Kit-3D-Platformer, \
+    https://github.com/recastnavigation/recastnavigation and https://github.com/pnahratow/LibreQuake";
 
 /// The folder that holds the levels, or a message that says where to get them.
 pub fn folder() -> Result<PathBuf, String> {

@@ -1,5 +1,11 @@
 //! Levels from other programs, and models that are broken.
 
+mod editors;
+mod formats;
+mod maps;
+mod mechanics;
+mod moves;
+
 use std::process::Command;
 
 use base64::Engine;
@@ -42,6 +48,58 @@ fn gltf_of(corners: &[[f32; 3]], nodes: Json) -> Json {
 
 fn ground() -> Json {
     json!({"name": "Ground", "mesh": 0, "scale": [40, 1, 40]})
+}
+
+/// A node of [`blocks`] that is a box.
+fn block(name: &str, centre: [f32; 3], size: [f32; 3]) -> Json {
+    json!({"name": name, "mesh": 0, "translation": centre, "scale": size})
+}
+
+fn empty(name: &str, position: [f32; 3]) -> Json {
+    json!({"name": name, "translation": position})
+}
+
+/// Its one mesh is a cube, 1 m across.
+fn blocks(nodes: Vec<Json>) -> Json {
+    let corners = playcrew_scene::Primitive::Cube.geometry().corners().flatten();
+    gltf_of(&Vec::from_iter(corners.map(|it| it.to_array())), nodes.into())
+}
+
+/// Input from lines such as `0 +w`, `1.5 -w` and `2 space`: at that time a key goes down, comes up
+/// or is tapped.
+fn input(lines: &str) -> Json {
+    let entry = |line: &str| {
+        let (time, key) = line.split_once(' ').unwrap();
+        let verb = ["press", "hold", "release"]
+            [usize::from(key.starts_with('+')) + 2 * usize::from(key.starts_with('-'))];
+        json!({"t": time.parse::<f32>().unwrap(), verb: [key.trim_start_matches(['+', '-'])]})
+    };
+    lines.split(", ").map(entry).collect()
+}
+
+/// The run that this input makes. No script may fail in it.
+#[track_caller]
+fn play(game: &Game, lines: &str, seconds: f32) -> Json {
+    let arguments = json!({"policy": "scripted", "script": input(lines), "seconds": seconds, "runs": 1, "screenshots": false});
+    let mut report = game.call("playtest_run", arguments);
+    assert_eq!(report["metrics"]["script_errors"], 0, "{report}");
+    report["runs"][0].take()
+}
+
+/// Whether this input finishes the level, with no death on the way.
+#[track_caller]
+fn finishes(game: &Game, lines: &str) -> bool {
+    let run = play(game, lines, 20.0);
+    println!("{lines}: {run}");
+    run["completed"] == true && run["deaths"] == json!([])
+}
+
+/// Imports a file of the tests' own.
+fn opened(path: &str, flags: &str) -> (Game, String) {
+    let game = Game::empty();
+    let output =
+        game.ok(format!("init --from {} {flags}", checkout("tests").join(path).display()).trim());
+    (game, output)
 }
 
 fn imported(level: &Json, flags: &str) -> (Game, String) {
@@ -331,14 +389,15 @@ fn what_cannot_be_imported_is_named_and_leaves_nothing() {
     let (good, binary) =
         (gltf(json!([ground()])), std::fs::read(checkout("tests/faults/room_hole.glb")).unwrap());
     let text = |level: Json| level.to_string().into_bytes();
+    let mut not_draco = good.clone();
+    not_draco["meshes"][0]["primitives"][0]["extensions"] =
+        json!({"KHR_draco_mesh_compression": {"bufferView": 0}});
     let cases = [
         ("a.glb", binary[..binary.len() / 2].to_vec(), "cut short"),
         ("a.gltf", text(good.clone())[..200].to_vec(), "cut short"),
-        (
-            "a.gltf",
-            text(with(good.clone(), json!({"extensionsRequired": ["KHR_draco_mesh_compression"]}))),
-            "KHR_draco_mesh_compression",
-        ),
+        ("a.gltf", text(not_draco), "its Draco data is damaged"),
+        ("a.map", b"{\n\"classname\" \"worldspawn\"\n{\n( 0 0 ) \n".to_vec(), "Line 4"),
+        ("a.bsp", Vec::new(), ".map file"),
         (
             "a.gltf",
             text(with(good.clone(), json!({"buffers": [{"byteLength": 72, "uri": "a.bin"}]}))),

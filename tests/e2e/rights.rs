@@ -36,7 +36,7 @@ const TOOLS: [(&str, &str, &str); 15] = [
     (
         "asset",
         "asset_list",
-        "asset_import material_create material_update material_assign prefab_create prefab_instantiate prefab_unpack",
+        "asset_import level_import material_create material_update material_assign prefab_create prefab_instantiate prefab_unpack",
     ),
     ("files", "", "game_settings game_build game_run"),
     ("network", "", "asset_download"),

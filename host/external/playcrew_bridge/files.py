@@ -6,11 +6,19 @@ from typing import Any
 
 import bpy
 
+from . import level
+
 # Debian's Blender 3.4 reads glTF with a name that Debian's numpy has dropped.
 with contextlib.suppress(ImportError):
     import numpy
 
     vars(numpy).setdefault("bool", bool)
+
+
+def known_options(operator: Any, **options: Any) -> dict[str, Any]:
+    """Those of the options that this version of Blender has."""
+    known = operator.get_rna_type().properties
+    return {name: value for name, value in options.items() if name in known}
 
 
 def open_file(path: Path) -> None:
@@ -33,31 +41,31 @@ def add(path: Path) -> None:
         for each in wanted.objects:
             bpy.context.scene.collection.objects.link(each)
     elif kind in ("glb", "gltf"):
-        bpy.ops.import_scene.gltf(filepath=str(path))
+        # From 4.0 the importer adds a sphere to draw bones with, which would count as a mesh.
+        bpy.ops.import_scene.gltf(
+            filepath=str(path), **known_options(bpy.ops.import_scene.gltf, disable_bone_shape=True)
+        )
+        shapes = bpy.data.collections.get("glTF_not_exported")
+        bpy.data.batch_remove([*shapes.objects, shapes] if shapes else [])
     elif kind == "fbx":
         bpy.ops.import_scene.fbx(filepath=str(path))
-    elif kind == "obj" or bpy.app.version >= (4, 1):
+    elif f"{kind}_import" in dir(bpy.ops.wm) and (kind != "stl" or bpy.app.version >= (4, 1)):
         getattr(bpy.ops.wm, f"{kind}_import")(filepath=str(path))
     else:
         getattr(bpy.ops.import_mesh, kind)(filepath=str(path))
 
 
-def drop_excluded(layer: Any) -> None:
-    """An unticked collection is a draft or a kit's source, and the glTF exporter would take it."""
-    for child in layer.children:
-        drop_excluded(child)
-    for collection in [it.collection for it in layer.children if it.exclude]:
-        layer.collection.children.unlink(collection)
-
-
 def save(path: Path, only_selected: bool) -> None:
     path.parent.mkdir(exist_ok=True)
-    kind, name = path.suffix.lower()[1:], str(path)
-    if kind != "blend" and not only_selected:
-        drop_excluded(bpy.context.view_layer.layer_collection)
+    kind = path.suffix.lower()[1:]
     if kind == "blend":
-        save_blend(name, only_selected)
-    elif kind == "fbx":
+        return save_blend(str(path), only_selected)
+    with level.as_seen(kind in ("glb", "gltf"), only_selected):
+        export(kind, str(path), only_selected)
+
+
+def export(kind: str, name: str, only_selected: bool) -> None:
+    if kind == "fbx":
         bpy.ops.export_scene.fbx(
             filepath=name,
             use_selection=only_selected,
@@ -76,6 +84,7 @@ def save(path: Path, only_selected: bool) -> None:
             export_extras=True,
             export_lights=True,
             export_cameras=True,
+            **known_options(bpy.ops.export_scene.gltf, use_active_scene=True),
         )
 
 
@@ -111,6 +120,8 @@ def save_blend(name: str, only_selected: bool) -> None:
     try:
         for each in chosen:
             scene.collection.objects.link(each)
+        # Blender 5 crashes on writing a scene whose view layer is out of date.
+        scene.view_layers[0].update()
         bpy.data.libraries.write(name, {scene})
     finally:
         bpy.data.scenes.remove(scene)

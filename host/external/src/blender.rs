@@ -2,6 +2,7 @@
 
 pub mod bridge;
 pub mod files;
+mod installation;
 
 use std::path::{Path, PathBuf};
 
@@ -24,11 +25,12 @@ const LOG_BYTES: usize = 4000;
 const OUTPUT_FOLDER: &str = "made";
 
 /// One Python package, which is also the add-on.
-const PACKAGE: [(&str, &str); 6] = [
+const PACKAGE: [(&str, &str); 7] = [
     ("__init__.py", include_str!("../playcrew_bridge/__init__.py")),
     ("bridge.py", include_str!("../playcrew_bridge/bridge.py")),
     ("files.py", include_str!("../playcrew_bridge/files.py")),
     ("job.py", include_str!("../playcrew_bridge/job.py")),
+    ("level.py", include_str!("../playcrew_bridge/level.py")),
     ("panel.py", include_str!("../playcrew_bridge/panel.py")),
     ("work.py", include_str!("../playcrew_bridge/work.py")),
 ];
@@ -128,17 +130,17 @@ impl Blender {
         let folders = std::env::var_os("PATH").unwrap_or_default();
         let on_the_path =
             std::env::split_paths(&folders).filter(|it| it.is_absolute()).map(|it| it.join(&name));
-        let usual =
-            named.is_none().then(|| "/Applications/Blender.app/Contents/MacOS/Blender".into());
+        let usual = installation::usual_places().into_iter().filter(|_| named.is_none());
         let as_named = named
             .iter()
             .filter(|it| it.components().count() > 1)
             .filter_map(|it| std::path::absolute(it).ok());
         let found = as_named.chain(on_the_path).chain(usual).find(|it| it.is_file());
         found.map(|program| Self { program }).ok_or_else(|| {
-            let why = named.map_or("Blender is not on the path".into(), |it| format!("{BLENDER_VARIABLE} names {}, which is no program", it.display()));
+            let why = named.map_or("Blender is not on the path, or in its usual folder".into(), |it| format!("{BLENDER_VARIABLE} names {}, which is no program", it.display()));
             Code::NotFound.error(why).hint(format!(
-                "get it from blender.org, or with `sudo apt install blender python3-numpy`; put it on the path, or set {BLENDER_VARIABLE} to the program"
+                "get it from blender.org{}; put it on the path, or set {BLENDER_VARIABLE} to the program",
+                if cfg!(target_os = "linux") { ", or with `sudo apt install blender python3-numpy`" } else { "" }
             ))
         })
     }
@@ -167,7 +169,9 @@ impl Blender {
             arguments: flags.iter().chain(&fixed).map(|it| it.to_string()).collect(),
             environment: ["TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME"]
                 .map(|it| (it.into(), scratch.clone()))
-                .into(),
+                .into_iter()
+                .chain(installation::python_environment(&self.program))
+                .collect(),
             ..Launch::default()
         })
     }
@@ -206,24 +210,9 @@ impl Blender {
         access.writable.extend([job.scratch(), "/dev/null".into()]);
         access
             .readable
-            .extend(open.map(PathBuf::from).into_iter().chain(self.installation_files()));
+            .extend(open.map(PathBuf::from).into_iter().chain(installation::files(&self.program)));
         access.readable.extend(playcrew_project::allowed_mounts());
         access
-    }
-
-    /// The program and what it was installed with, but never a whole folder of the user's.
-    fn installation_files(&self) -> Vec<PathBuf> {
-        let Ok(program) = self.program.canonicalize() else { return Vec::new() };
-        let folder = program.parent().unwrap_or(&program);
-        // A downloaded Blender has a folder named after its version. A packaged one is in `bin`,
-        // beside `lib` and `share`.
-        let is_versioned =
-            |it: &PathBuf| it.join("scripts").is_dir() && it.join("datafiles").is_dir();
-        let beside = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
-        let mut files = Vec::from_iter(beside.filter(is_versioned));
-        files.extend(["blender", "lib", "../lib", "../share/blender"].map(|it| folder.join(it)));
-        files.push(program.clone());
-        files
     }
 }
 

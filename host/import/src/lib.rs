@@ -1,27 +1,36 @@
-//! Turns a level that was exported from another program into a playable scene, and brings later
-//! exports into that scene. Knows nothing of physics, bots or the studio.
+//! Turns a level that was made in another program into a playable scene, and brings later versions
+//! of it into that scene. Knows nothing of physics, bots or the studio.
 
+mod export;
 mod geometry;
 mod manifest;
+mod mechanics;
 mod merge;
+mod movement;
 mod naming;
 mod nodes;
 mod options;
 mod plan;
+mod properties;
+mod quake;
+mod rotation;
+mod scripts;
+mod sensors;
 mod source;
 mod summary;
 
 use std::path::Path;
 
-use playcrew_project::{Code, Project, ProjectPath, Result, json, retrying};
+use playcrew_project::{Code, Project, ProjectPath, Result, Writes, json};
 use playcrew_scene::history::{Contents, Entry, History};
+use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{Editor, Inputs, SceneFile};
 
 use manifest::ImportManifest;
-pub use options::{Options, Place, Solid};
+pub use options::Options;
 use plan::Plan;
 pub use source::Source;
-pub use summary::{Changes, ImportSummary};
+pub use summary::ImportSummary;
 
 /// Makes a project's files. Nothing is written unless the level is good.
 pub fn init(folder: &Path, source: Source, options: Options) -> Result<ImportSummary> {
@@ -56,25 +65,34 @@ pub fn init(folder: &Path, source: Source, options: Options) -> Result<ImportSum
 pub fn refresh(
     project: &Project,
     scene: &ProjectPath,
-    source: Source,
-    options: Options,
+    (source, options): (&Source, &Options),
     entry: Entry,
+    writes: &mut Writes,
 ) -> Result<ImportSummary> {
     scene.check_is_game_file()?;
-    let refresh = |writes: &mut _| {
-        let mut inputs = Inputs::new(project);
-        let editor = Editor::open(inputs.scene(Some(scene))?)?;
-        let mut manifest =
-            ImportManifest::load(scene, &mut inputs)?.unwrap_or_else(|| ImportManifest {
-                has_own_player: editor.scene().iter().any(|it| it.has_tag("player")),
-                ..ImportManifest::new(Options::default())
-            });
-        manifest.options = options.clone().or(manifest.options);
-        let plan = Plan::new(&source, scene, &manifest.options, manifest.has_own_player)?;
-        let (summary, files) = apply(plan, editor, manifest, &mut inputs)?;
-        History::record(project, entry.clone(), files, writes).map(|()| summary)
-    };
-    retrying(|| project.change(refresh))
+    let mut inputs = Inputs::new(project);
+    let editor = Editor::open(inputs.scene(Some(scene))?)?;
+    let mut manifest =
+        ImportManifest::load(scene, &mut inputs)?.unwrap_or_else(|| ImportManifest {
+            has_own_player: editor.scene().iter().any(|it| it.has_tag("player")),
+            ..ImportManifest::new(Options::default())
+        });
+    manifest.options = options.clone().or(manifest.options);
+    let plan = Plan::new(source, scene, &manifest.options, manifest.has_own_player)?;
+    let (summary, files) = apply(plan, editor, manifest, &mut inputs)?;
+    History::record(project, entry, files, writes).map(|()| summary)
+}
+
+/// The project's input map with the action `dash`, if it lacks that.
+fn with_dash_action(inputs: &mut Inputs) -> Result<Option<String>> {
+    let stored = inputs.optional_text(InputMap::FILE)?.map(|it| it.parse()).transpose()?;
+    let mut map: serde_json::Value = stored.unwrap_or_else(InputMap::standard_json);
+    let lacks_it = map["actions"]["dash"].is_null();
+    json::merge(
+        &mut map,
+        serde_json::json!({"actions": {"dash": {"bindings": ["key:q", "pad:east"]}}}),
+    );
+    Ok(lacks_it.then(|| json::tidy(map)))
 }
 
 /// Returns the files to write.
@@ -93,17 +111,26 @@ fn apply(
             .skip(1)
             .filter_map(|it| it.split('"').next())
             .find(|it| !plan.meshes.contains(*it));
-        plan.summary.warnings.extend(
-            stale.map(|mesh| format!("{path} uses the mesh {mesh}, which the level no longer has")),
-        );
+        if let Some(mesh) = stale {
+            plan.summary
+                .notes
+                .warnings
+                .say(format!("{path} uses the mesh {mesh}, which the level no longer has"));
+        }
     }
     let mut files = vec![
         (ImportManifest::path(&editor.path)?, Contents::Text(json::tidy(manifest))),
         (editor.path.clone(), Contents::Text(editor.into_checked_text(inputs)?)),
     ];
-    for (path, text) in plan.scripts() {
+    let behaviors = plan.behaviors();
+    if behaviors.iter().any(|it| it == "Dash")
+        && let Some(text) = with_dash_action(inputs)?
+    {
+        files.push((ProjectPath::new(InputMap::FILE)?, Contents::Text(text)));
+    }
+    for (path, text) in scripts::files(&behaviors) {
         let path = ProjectPath::new(path)?;
-        if inputs.optional_text(path.as_str())?.is_none_or(|it| plan::is_superseded(&it.text)) {
+        if inputs.optional_text(path.as_str())?.is_none_or(|it| scripts::is_superseded(&it.text)) {
             files.push((path, Contents::Text(text.into())));
         }
     }

@@ -8,9 +8,10 @@ use playcrew_scene::{Editor, Entity, EntityId, Inputs, Property, Value};
 
 use serde_json::{Value as Json, json};
 
-use crate::Changes;
 use crate::manifest::{ImportManifest, ImportedEntity};
-use crate::plan::{Plan, PlannedEntity, behavior};
+use crate::plan::{Plan, PlannedEntity};
+use crate::scripts::Script;
+use crate::summary::Changes;
 
 /// When both sides changed a value, the user's wins, except under this path, which the import's
 /// flags set.
@@ -28,13 +29,16 @@ fn three_way(path: &str, [old, new, current]: [&Json; 3], conflicts: &mut Vec<St
         new.clone()
     } else if [".tags", ".behaviors"].contains(&path) {
         let (old, new, current) = (items(old), items(new), items(current));
-        let added = new.iter().filter(|it| !old.contains(it) && !current.contains(it));
-        current
-            .iter()
-            .filter(|it| new.contains(it) || !old.contains(it))
-            .chain(added)
-            .cloned()
-            .collect()
+        let mut merged =
+            Vec::from_iter(current.iter().filter(|it| new.contains(it) || !old.contains(it)));
+        // Scripts run in order, so a new one goes before those that follow it in the import.
+        for (at, added) in
+            new.iter().enumerate().filter(|it| !old.contains(it.1) && !current.contains(it.1))
+        {
+            let place = merged.iter().position(|it| new[at..].contains(it));
+            merged.insert(place.unwrap_or(merged.len()), added);
+        }
+        merged.into_iter().cloned().collect()
     } else if current.is_object() && (new.is_object() || path == ".vars") {
         let inner = |key: &String| {
             (
@@ -264,9 +268,11 @@ pub fn merge(
         editor.set(
             own,
             &Property::Key("behaviors"),
-            behaviors.chain([behavior("Respawn")]).collect(),
+            behaviors.chain(plan.player_scripts.iter().map(Script::behavior)).collect(),
         )?;
-        editor.set(own, &Property::parse("vars.abyss"), plan.kill_height.into())?;
+        for (name, value) in plan.player_scripts.iter().flat_map(Script::vars) {
+            editor.set(own, &Property::Var(name), value)?;
+        }
     }
     follow_renames(plan, manifest, editor, &mut changes)?;
     let (mut imported, mut ids) = (IndexMap::new(), HashMap::new());

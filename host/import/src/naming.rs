@@ -1,183 +1,185 @@
-//! What a node's name and extras say that it is.
+//! What a node's name, materials and custom properties say that it is.
+
+mod name;
+mod role;
+
+use std::collections::BTreeSet;
 
 use playcrew_project::words_of;
 use serde_json::{Map, Value as Json};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Player,
-    Spawn,
-    Goal,
-    Hazard,
-    Checkpoint,
-    Pickup,
-}
+use name::NameMeaning;
+pub use name::has_word;
+pub use role::{Role, VOCABULARIES};
 
-impl Role {
-    /// The words that name each role. The first is the role's tag.
-    const WORDS: [(Self, &[&str]); 6] = [
-        (Self::Checkpoint, &["checkpoint", "respawn", "savepoint"]),
-        (Self::Spawn, &["spawn", "start", "spawnpoint", "playerstart", "playerspawn"]),
-        (Self::Goal, &["goal", "finish", "exit", "objective"]),
-        (
-            Self::Hazard,
-            &[
-                "hazard",
-                "lava",
-                "spike",
-                "killzone",
-                "killbox",
-                "kill",
-                "deathzone",
-                "death",
-                "danger",
-                "trap",
-            ],
-        ),
-        (Self::Pickup, &["pickup", "coin", "collectible", "gem"]),
-        (Self::Player, &["player"]),
-    ];
-
-    pub fn tag(self) -> &'static str {
-        Self::WORDS.iter().find(|(role, _)| *role == self).map_or("", |(_, words)| words[0])
-    }
-
-    fn of_word(word: &str) -> Option<Self> {
-        let is_it = |known: &&str| word == *known || word.strip_suffix('s') == Some(known);
-        Self::WORDS.iter().find(|(_, words)| words.iter().any(is_it)).map(|(role, _)| *role)
-    }
-}
-
-/// Godot's import hints.
+/// Godot's import hints, and Unreal's prefixes for collision meshes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Suffix {
-    Solid { is_convex: bool, is_hidden: bool },
+    Solid {
+        is_convex: bool,
+        is_hidden: bool,
+    },
     Rigid,
     Skipped,
+    /// Its mesh is for navigation or culling. Its children stay.
+    MeshSkipped,
 }
 
+const HULL: Suffix = Suffix::Solid { is_convex: true, is_hidden: true };
 const SUFFIXES: [(&str, Suffix); 8] = [
     ("col", Suffix::Solid { is_convex: false, is_hidden: false }),
     ("convcol", Suffix::Solid { is_convex: true, is_hidden: false }),
     ("colonly", Suffix::Solid { is_convex: false, is_hidden: true }),
-    ("convcolonly", Suffix::Solid { is_convex: true, is_hidden: true }),
+    ("convcolonly", HULL),
     ("rigid", Suffix::Rigid),
     ("noimp", Suffix::Skipped),
-    ("navmesh", Suffix::Skipped),
-    ("occonly", Suffix::Skipped),
+    ("navmesh", Suffix::MeshSkipped),
+    ("occonly", Suffix::MeshSkipped),
 ];
-/// Words that can stand beside a role's word without changing its meaning, as in `GoalZone`.
-const FILLER_WORDS: &[&str] = &[
-    "point", "marker", "zone", "area", "trigger", "volume", "flag", "player", "level", "box",
-    "position", "pos", "info", "line", "main", "the", "required", "cube", "mesh", "plane",
-];
-/// Words that make a node level geometry rather than a marker, as in `GoalPlatform`.
-const STRUCTURE_WORDS: &[&str] = &[
-    "floor", "platform", "pad", "wall", "ground", "room", "bridge", "island", "ramp", "stair",
-    "stairs", "tower", "roof", "ledge", "sign", "light", "lamp", "camera", "door", "post",
-    "pillar", "path", "corridor", "hall",
-];
-const SIGN_WORDS: &[&str] = &["sign", "stripe", "stripes", "tape", "light", "decal", "label"];
+const UNREAL_PREFIXES: [&str; 4] = ["UCX_", "UBX_", "USP_", "UCP_"];
 const TAG_KEYS: [&str; 5] = ["tag", "tags", "type", "role", "kind"];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct NodeMeaning {
-    /// The name without Blender's number and Godot's suffix.
+    /// The name without Blender's number, Godot's suffix and Unreal's prefix.
     pub stem: String,
     pub suffix: Option<Suffix>,
+    /// It has one of Unreal's prefixes, and so is the collision of the mesh that `stem` names.
+    pub is_unreal_hull: bool,
     pub role: Option<Role>,
+    /// A custom property gave the role.
+    pub is_role_stated: bool,
     /// The role that a piece of level geometry is named after, without having it.
     pub hint: Option<Role>,
+    pub near_miss: Option<Role>,
     /// The name is a plural such as `Checkpoints`, so the role applies to each child.
     pub is_plural: bool,
+    /// The words that tell it from others of its role, as `red` does in `Key_Red`.
+    pub labels: Vec<String>,
+    /// Its materials say that it is not drawn.
+    pub has_tool_material: bool,
+    /// Its property `solid`.
+    pub solid: Option<bool>,
     pub tags: Vec<String>,
-    pub vars: Map<String, Json>,
+    /// The custom properties that are left. They become vars.
+    pub properties: Map<String, Json>,
 }
 
-fn is_set(value: &Json) -> bool {
+pub fn is_set(value: &Json) -> bool {
     match value {
         Json::String(text) => !["", "0", "false", "no"].contains(&text.to_lowercase().as_str()),
         other => *other == true || other.as_f64().is_some_and(|it| it != 0.0),
     }
 }
 
+/// Whether a value only says yes or no.
+fn is_a_flag(value: &Json) -> bool {
+    let is_yes = |text: &str| ["1", "true", "yes"].contains(&text.to_lowercase().as_str());
+    !value.is_object() && (!is_set(value) || value.as_str().is_none_or(is_yes))
+}
+
 impl NodeMeaning {
-    pub fn of(name: &str, extras: &Map<String, Json>) -> Self {
+    pub fn of(name: &str, materials: &BTreeSet<String>, extras: &Map<String, Json>) -> Self {
         let bare = name.trim_end_matches(|it: char| it.is_ascii_digit() || ". _()".contains(it));
-        let (stem, suffix) = bare
-            .rsplit_once(['-', '_', '$'])
-            .and_then(|(stem, end)| {
-                Some((stem, Some(SUFFIXES.iter().find(|it| end.eq_ignore_ascii_case(it.0))?.1)))
-            })
-            .unwrap_or((name, None));
-        let mut meaning = Self { stem: stem.into(), suffix, ..Self::default() };
-        meaning.read_name();
+        let godot = bare.rsplit_once(['-', '_', '$']).and_then(|(stem, end)| {
+            Some((stem, Some(SUFFIXES.iter().find(|it| end.eq_ignore_ascii_case(it.0))?.1)))
+        });
+        let unreal = UNREAL_PREFIXES.iter().find_map(|it| name.strip_prefix(it));
+        let (stem, suffix) = unreal.map(|it| (it, Some(HULL))).or(godot).unwrap_or((name, None));
+        let NameMeaning { role, hint, near_miss, is_plural, labels } = NameMeaning::of(stem);
+        let mut meaning = Self {
+            stem: stem.into(),
+            suffix,
+            is_unreal_hull: unreal.is_some(),
+            role,
+            hint,
+            near_miss,
+            is_plural,
+            labels,
+            tags: words_of(stem)
+                .into_iter()
+                .filter(|it| it == "required" && role.is_some())
+                .collect(),
+            ..Self::default()
+        };
+        meaning.read_materials(materials);
         meaning.read_extras(extras);
         meaning
     }
 
-    fn read_name(&mut self) {
-        let words: Vec<_> = words_of(&self.stem).into_iter().filter(|it| it.len() > 1).collect();
-        let joined = words
-            .windows(2)
-            .find_map(|pair| Role::of_word(&pair.concat()).map(|role| (role, pair.to_vec())));
-        let named = Role::WORDS.iter().find_map(|(role, _)| {
-            Some((*role, vec![words.iter().find(|it| Role::of_word(it) == Some(*role))?.clone()]))
-        });
-        let Some((role, own)) = joined.or(named) else { return };
-        let others: Vec<_> = words
-            .iter()
-            .filter(|it| !own.contains(it) && !FILLER_WORDS.contains(&it.as_str()))
-            .collect();
-        let is_structure = others.iter().any(|it| STRUCTURE_WORDS.contains(&it.as_str()));
-        let are_all = |known: &[&str]| {
-            others.iter().all(|it| known.contains(&it.as_str()) || Role::of_word(it) == Some(role))
+    pub fn has_word(&self, list: &str) -> bool {
+        words_of(&self.stem).iter().any(|it| has_word(list, it))
+    }
+
+    /// Takes the role away, and keeps it as a near miss.
+    pub fn doubt_role(&mut self) {
+        self.near_miss = self.role.take();
+    }
+
+    /// Brush editors mark a mesh by putting one of a few textures on all its faces.
+    fn read_materials(&mut self, materials: &BTreeSet<String>) {
+        let kind = |name: &String| {
+            let file = name.rsplit(['/', '\\']).next().unwrap_or_default();
+            let words = words_of(file).into_iter().filter(|it| !has_word("m mi mat tools", it));
+            String::from_iter(words).trim_start_matches("tools").to_owned()
         };
-        let leads = own[0].trim_end_matches('s') == role.tag() && words[0] == own[0];
-        let holds = match role {
-            Role::Hazard if leads => !others.iter().any(|it| SIGN_WORDS.contains(&it.as_str())),
-            Role::Hazard => are_all(&[
-                "floor", "ground", "pad", "wall", "pit", "pool", "lake", "river", "strip",
-            ]),
-            Role::Checkpoint | Role::Goal | Role::Pickup if leads => !is_structure,
-            Role::Pickup => are_all(&["gold", "silver", "red", "green", "blue", "big", "small"]),
-            _ => others.is_empty(),
+        let are_all = |list: &str| {
+            !materials.is_empty() && materials.iter().all(|it| has_word(list, &kind(it)))
         };
-        (self.role, self.hint) = (holds.then_some(role), is_structure.then_some(role));
-        self.is_plural = own.concat().ends_with('s');
-        self.tags.extend(words.into_iter().filter(|it| it == "required"));
+        if are_all("trigger") {
+            self.role = self.role.or(Some(Role::Trigger));
+        } else if are_all("clip playerclip invisible nodraw caulk skip") {
+            self.role = self.role.or(Some(Role::Clip));
+        } else if are_all("hint hintskip skip areaportal origin occluder") {
+            self.suffix = Some(Suffix::MeshSkipped);
+        } else {
+            return;
+        }
+        self.has_tool_material = true;
+    }
+
+    fn state_role(&mut self, role: Role) {
+        (self.role, self.is_role_stated, self.near_miss) = (Some(role), true, None);
     }
 
     /// Reads custom properties, which take precedence over the name.
     fn read_extras(&mut self, extras: &Map<String, Json>) {
         for (key, value) in extras {
             let folded = key.to_lowercase();
-            let role_of = |word: &str| {
-                Role::WORDS.iter().map(|it| it.0).find(|it| word.eq_ignore_ascii_case(it.tag()))
-            };
             let texts = value
                 .as_array()
                 .map_or(std::slice::from_ref(value), Vec::as_slice)
                 .iter()
                 .filter_map(Json::as_str);
+            // Text under a mechanic's name is a value, as in `key: gold` on a door.
+            let named = Role::of_property(key).filter(|it| it.is_a_marker() || is_a_flag(value));
             if TAG_KEYS.contains(&folded.as_str()) {
                 for word in
                     texts.flat_map(|it| it.split([',', ' ', ';'])).filter(|it| !it.is_empty())
                 {
-                    match role_of(word) {
-                        Some(role) => self.role = Some(role),
-                        None => self.tags.push(word.into()),
+                    match Role::of_property(word) {
+                        // A hazard that is also tagged `water` is a hazard.
+                        Some(role) if role.is_a_marker() || !self.is_role_stated => {
+                            self.state_role(role)
+                        }
+                        _ => self.tags.push(word.into()),
                     }
                 }
-            } else if let Some(role) = role_of(&folded) {
-                self.role =
-                    if is_set(value) { Some(role) } else { self.role.filter(|it| *it != role) };
+            } else if let Some(role) = named {
+                if is_set(value) {
+                    self.state_role(role);
+                } else {
+                    self.role.take_if(|it| *it == role);
+                    self.near_miss.take_if(|it| *it == role);
+                }
+            } else if folded == "solid" {
+                self.solid = Some(is_set(value));
             } else if folded == "required" {
                 if is_set(value) {
                     self.tags.push(folded);
                 }
-            } else if !value.is_object() && !value.is_null() {
-                self.vars.insert(key.clone(), value.clone());
+            } else if !value.is_null() {
+                self.properties.insert(key.clone(), value.clone());
             }
         }
     }
@@ -189,54 +191,37 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn names_give_roles_and_buildings_keep_out_of_it() {
-        let cases = [
-            (
-                Some(Role::Goal),
-                "goal, Goal.001, GOAL_2, GoalZone, Goal_Portal, LevelExit, finish line, Goal-colonly.003",
-            ),
-            (
-                Some(Role::Spawn),
-                "Spawn, PlayerStart, info_player_start, SpawnPoint (1), player_spawn.001",
-            ),
-            (Some(Role::Player), "Player, player.001, Player1"),
-            (
-                Some(Role::Hazard),
-                "Hazard.004, Lava_Floor, SpikeTrap, KillZone, hazard_saw, Hazard_Platform, Hazards",
-            ),
-            (
-                Some(Role::Checkpoint),
-                "Checkpoint_A, CheckPoint02, checkpoint_required, RespawnPoint",
-            ),
-            (
-                None,
-                "Goalie, GoalPlatform, EnemySpawn, StartRoom, SpawnPad, ExitSign, PlayerHouse, HazardSign, LavaBridge, Trapdoor, LavaRock, Lava_Cave, Death Valley, Hazard_Stripes, Gem_Statue, Coin Rush",
-            ),
-        ];
-        for (role, names) in cases {
-            names.split(", ").for_each(|name| {
-                assert_eq!(NodeMeaning::of(name, &Map::new()).role, role, "{name}")
-            });
-        }
+    fn of(name: &str, materials: &[&str], extras: Json) -> NodeMeaning {
+        let materials = materials.iter().map(|it| (*it).into()).collect();
+        NodeMeaning::of(name, &materials, extras.as_object().unwrap())
     }
 
     #[test]
     fn extras_beat_names() {
-        let of = |name, extras: Json| NodeMeaning::of(name, extras.as_object().unwrap());
-        assert_eq!(of("Lava", json!({"hazard": 0})).role, None);
-        assert_eq!(of("Cube", json!({"Goal": 1.0})).role, Some(Role::Goal));
+        assert_eq!(of("Lava", &[], json!({"hazard": 0})).role, None);
+        assert_eq!(of("Cube", &[], json!({"Goal": 1.0})).role, Some(Role::Goal));
+        assert_eq!(of("Door", &[], json!({"key": "gold"})).role, Some(Role::Door));
+        assert_eq!(of("Goal-colonly.003", &[], json!({})).role, Some(Role::Goal));
         let it = of(
             "Arch-convcol.001",
+            &[],
             json!({"tags": "checkpoint, old", "required": true, "speed": 2}),
         );
         assert_eq!(
-            (it.role, it.tags, it.vars["speed"].clone()),
+            (it.role, it.tags, it.properties["speed"].clone()),
             (Some(Role::Checkpoint), vec!["old".into(), "required".into()], json!(2))
         );
         assert_eq!(
             (it.stem.as_str(), it.suffix),
             ("Arch", Some(Suffix::Solid { is_convex: true, is_hidden: false }))
         );
+    }
+
+    #[test]
+    fn a_tool_material_counts_only_on_every_face() {
+        let role = |materials| of("brush7", materials, json!({})).role;
+        assert_eq!(role(&["common/trigger"]), Some(Role::Trigger));
+        assert_eq!(role(&["TOOLS/TOOLSPLAYERCLIP", "M_Clip.001"]), Some(Role::Clip));
+        assert_eq!([role(&["trigger", "stone"]), role(&["paperclip"])], [None; 2]);
     }
 }

@@ -1,4 +1,4 @@
-//! Plans the entities to create for an exported level.
+//! Plans the entities to create for a level.
 
 mod player;
 mod records;
@@ -6,26 +6,18 @@ mod records;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use glam::Vec3;
 use indexmap::IndexMap;
 use playcrew_project::{Code, ProjectPath, Result, json};
-use playcrew_scene::{Bounds, Models, Value};
+use playcrew_scene::{Bounds, Models};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use crate::naming::Role;
 use crate::nodes::LevelNodes;
-use crate::summary::list_names;
-use crate::{ImportSummary, Options, Source};
+use crate::scripts::Script;
+use crate::{ImportSummary, Options, Source, export, quake};
 
-const SCRIPTS: [(&str, &str); 6] = [
-    ("Walk", include_str!("scripts/walk.wander")),
-    ("Respawn", include_str!("scripts/respawn.wander")),
-    ("Hazard", include_str!("scripts/hazard.wander")),
-    ("Checkpoint", include_str!("scripts/checkpoint.wander")),
-    ("Goal", include_str!("scripts/goal.wander")),
-    ("Pickup", include_str!("scripts/pickup.wander")),
-];
+/// A player that falls this many metres below the level is dead.
+const ABYSS_DEPTH: f32 = 10.0;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,36 +38,23 @@ pub struct Plan {
     pub prefix: String,
     pub meshes: BTreeSet<String>,
     pub files: Vec<(ProjectPath, Arc<[u8]>)>,
-    /// A player that falls below this is dead.
-    pub kill_height: f64,
+    /// What any player needs in this level, even one that the import did not make.
+    pub player_scripts: Vec<Script>,
     pub summary: ImportSummary,
 }
 
-/// Hashes of the scripts that earlier releases generated. An import replaces these.
-const SUPERSEDED: [&str; 2] = [
-    "21ef184a9d137f88120941f82f1fab74ccdbbc2146dead56b73301d33a6e7c0d",
-    "4af88296bd4e1c55c6b0016af01fea8e67d649f5aadff606f9f0b73a6414667c",
-];
-
-/// Whether a script of ours is as an earlier release wrote it, with no edit of the user's.
-pub fn is_superseded(script: &str) -> bool {
-    SUPERSEDED.contains(&playcrew_project::content_hash(script).as_str())
-}
-
-fn script_path(name: &str) -> String {
-    format!("scripts/imported/{}.wander", name.to_lowercase())
-}
-
-pub fn behavior(name: &str) -> Json {
-    json!({"name": name, "file": script_path(name)})
-}
-
-fn vector(it: Vec3, decimals: i32) -> Json {
-    Value::Vector(it.map(|part| json::round(part, decimals) as f32)).to_json()
-}
-
-fn number(it: f32) -> Json {
-    Value::Number(it.into()).to_field_json()
+fn checked_extent(nodes: &LevelNodes, source: &Source) -> Result<Bounds> {
+    let refuse = |why: &str, hint: &str| Code::InvalidFile.error(why).at(&source.path).hint(hint);
+    let extent = nodes.extent().ok_or_else(|| {
+        refuse(
+            "the level has no triangles that have an area",
+            "export it again, with its meshes selected and visible",
+        )
+    })?;
+    match playcrew_scene::components::checked(extent.size()) {
+        Ok(_) => Ok(extent),
+        Err(_) => Err(refuse("the level is absurdly large", "check its nodes' scales")),
+    }
 }
 
 impl Plan {
@@ -86,106 +65,63 @@ impl Plan {
         has_own_player: bool,
     ) -> Result<Self> {
         options.check()?;
-        let (mut nodes, files) = (LevelNodes::new(&source.file, options)?, source.copies(scene)?);
-        let extent = nodes.extent().ok_or_else(|| {
-            Code::InvalidFile
-                .error("the level has no triangles that have an area")
-                .at(source.path.display())
-                .hint("export it again, with its meshes selected and visible")
-        })?;
-        if playcrew_scene::components::checked(extent.size()).is_err() {
-            return Err(Code::InvalidFile
-                .error("the level is absurdly large")
-                .at(source.path.display())
-                .hint("check its nodes' scales"));
+        let mut nodes = match source.is_a_map() {
+            true => quake::read(&source.file, options),
+            false => export::read(&source.file, options)?,
+        };
+        source.file.warnings.iter().for_each(|it| nodes.notes.warnings.say(it));
+        let (extent, files) = (checked_extent(&nodes, source)?, source.copies(scene)?);
+        if options.scale.is_none() {
+            let unit = if source.is_a_map() { "32 units are" } else { "one unit is" };
+            nodes.notes.assumed.say(format!("{unit} a metre (--scale)"));
+            if !(3.0..3000.0).contains(&extent.size().max_element()) {
+                nodes.notes.warnings.say("the level has an odd size; if its units are not metres, give --scale, such as 0.01 for centimetres");
+            }
         }
         let usable =
             source.file.meshes.iter().zip(&nodes.meshes).filter(|(_, geometry)| geometry.is_some());
-        // A hazard with no mesh may lie under all the rest, to catch the player.
-        let hazards = nodes.with_role(Role::Hazard).map(|(node, _)| nodes.bottom_centre(node).y);
-        let lowest = hazards.fold(extent.min.y, f32::min);
+        // A trigger with no mesh may lie under all the rest, to catch the player.
+        let triggers = nodes.kept().filter(|it| it.1.is_a_trigger() && !it.1.scripts.is_empty());
+        let lowest =
+            triggers.map(|it| nodes.world_box(it.0).centre().y).fold(extent.min.y, f32::min);
+        let is_thrown = nodes.kept().flat_map(|it| &it.1.scripts).any(Script::throws_the_player);
+        let respawn = Script::Respawn { abyss: f64::from(lowest - ABYSS_DEPTH).floor() };
         let mut plan = Self {
             entities: IndexMap::new(),
             prefix: format!("{}{}{}", Models::PREFIX, files[0].0, Models::ONE_MESH),
             meshes: usable.map(|(it, _)| it.name.clone()).collect(),
             files,
-            kill_height: f64::from(lowest - 10.0).floor(),
-            summary: ImportSummary {
-                warnings: source.file.warnings.clone(),
-                ..ImportSummary::default()
-            },
+            player_scripts: is_thrown
+                .then_some(Script::Momentum {})
+                .into_iter()
+                .chain([respawn])
+                .collect(),
+            summary: ImportSummary::default(),
         };
-        plan.describe(&nodes, extent, options);
         plan.add_nodes(&nodes, &source.file);
         plan.add_goal(&mut nodes, options)?;
         if has_own_player {
-            plan.summary.assumed.push("the scene's own player, which stays where it is".into());
+            nodes.notes.assumed.say("the scene's own player, which stays where it is");
         } else {
-            plan.add_player(&mut nodes, options)?;
+            plan.add_player(&mut nodes, options, source.is_a_map())?;
         }
-        plan.summary.entities = plan.entities.len();
+        let drawn = nodes.kept().filter_map(|(_, it)| nodes.geometry(it));
+        plan.summary = ImportSummary {
+            entities: plan.entities.len(),
+            triangles: drawn.map(|it| it.triangles.len()).sum(),
+            size: extent.size().to_array().map(|it| json::round(it, 1)),
+            notes: nodes.notes,
+            changes: None,
+        };
         Ok(plan)
     }
 
-    /// The scripts that the entities use, each with its path.
-    pub fn scripts(&self) -> impl Iterator<Item = (String, &'static str)> {
-        let used: BTreeSet<_> = self
-            .entities
-            .values()
-            .filter_map(|it| it.record["behaviors"].as_array())
-            .flatten()
-            .filter_map(|it| it["name"].as_str())
-            .collect();
-        SCRIPTS
+    /// The names of the behaviors that the entities use.
+    pub fn behaviors(&self) -> Vec<String> {
+        let lists = self.entities.values().filter_map(|it| it.record["behaviors"].as_array());
+        let used = lists.flatten().filter_map(|it| it["name"].as_str().map(String::from));
+        BTreeSet::from_iter(used.chain(self.player_scripts.iter().map(Script::name)))
             .into_iter()
-            .filter(move |(name, _)| *name == "Respawn" || used.contains(name))
-            .map(|(name, text)| (script_path(name), text))
-    }
-
-    fn describe(&mut self, nodes: &LevelNodes, extent: Bounds, options: &Options) {
-        let summary = &mut self.summary;
-        summary.size = extent.size().to_array().map(|it| json::round(it, 1));
-        summary.triangles = nodes
-            .kept()
-            .filter_map(|(_, it)| nodes.geometry(it))
-            .map(|it| it.triangles.len())
-            .sum();
-        let mut add_found = |what: &str, names: Vec<&String>| {
-            if !names.is_empty() {
-                summary.found.push(format!("{what}: {}", list_names(names)));
-            }
-        };
-        for role in
-            [Role::Player, Role::Spawn, Role::Goal, Role::Checkpoint, Role::Hazard, Role::Pickup]
-        {
-            add_found(role.tag(), nodes.with_role(role).map(|(_, it)| &it.node.name).collect());
-        }
-        let all = |test: &dyn Fn(&crate::nodes::LevelNode) -> bool| {
-            nodes.all.iter().filter(|it| test(it)).map(|it| &it.node.name).collect::<Vec<_>>()
-        };
-        add_found("left out", all(&|it| it.is_skipped));
-        add_found("lights", all(&|it| !it.is_skipped && it.node.light.is_some()));
-        let mut warn = |why: &str, names: Vec<&String>| {
-            if !names.is_empty() {
-                summary.warnings.push(format!("{why}: {}", list_names(names)));
-            }
-        };
-        warn(
-            "no triangle has an area, so there is no mesh on",
-            all(&|it| !it.is_skipped && it.node.mesh.is_some() && nodes.geometry(it).is_none()),
-        );
-        warn(
-            "a zero scale flattens",
-            all(&|it| !it.is_skipped && it.node.scale.abs().min_element() == 0.0),
-        );
-        if options.scale.is_none() {
-            summary.assumed.push("one unit is a metre (--scale)".into());
-            if !(3.0..3000.0).contains(&extent.size().max_element()) {
-                summary.warnings.push("the level has an odd size; if its units are not metres, give --scale, such as 0.01 for centimetres".into());
-            }
-        }
-        if options.colliders.is_none() && nodes.kept().any(|(_, it)| it.meaning.suffix.is_some()) {
-            summary.assumed.push("meshes with no suffix are solid too (--colliders marked)".into());
-        }
+            .collect()
     }
 }

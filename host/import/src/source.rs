@@ -1,17 +1,18 @@
 //! Reads an exported level, and the buffers, materials and textures that it refers to.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use playcrew_project::{Code, Error, Project, ProjectPath, Result};
-use playcrew_scene::{ModelFile, SceneFile, picture};
+use playcrew_scene::{Inputs, ModelFile, SceneFile, picture};
 
 /// How many folders up a level may reach for its textures.
 const MAX_PARENT_STEPS: usize = 8;
 
 pub struct Source {
     pub(crate) title: String,
-    pub(crate) path: PathBuf,
+    /// As the user gave it.
+    pub(crate) path: String,
     pub(crate) file: ModelFile,
     bytes: Arc<[u8]>,
     extension: String,
@@ -27,12 +28,13 @@ fn export_steps(extension: &str) -> Option<(&'static str, &'static str)> {
         ),
         "unity" | "prefab" | "unitypackage" => (
             "Unity",
-            "add the glTFast package (com.unity.cloud.gltfast) in Unity, open the scene, and choose File > Export Scene > glTF-Binary (.glb)",
+            "add the glTFast package (com.unity.cloud.gltfast) in Unity, open the scene, and choose File > Export Scene > glTF-Binary (.glb); it leaves out colliders, terrain and hidden objects, so give those visible meshes first",
         ),
         "umap" | "uasset" | "uproject" => (
             "Unreal",
             "enable the glTF Exporter plugin in Unreal, open the level, choose File > Export All, and save it as .glb",
         ),
+        "bsp" => ("compiled Quake", "give the .map file that it was compiled from"),
         "blend1" => (
             "Blender",
             "in Blender choose File > Export > glTF 2.0, tick Include > Custom Properties and Apply Modifiers, and save it as .glb",
@@ -60,7 +62,23 @@ fn parent_steps(reference: &str) -> usize {
 }
 
 impl Source {
+    /// Opens a file anywhere on the user's machine.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::read(path, |what, name| read(what, &path.with_file_name(name.replace('\\', "/"))))
+    }
+
+    /// Opens a file in a project, and follows no reference that leads out of it.
+    pub fn in_project(path: &ProjectPath, inputs: &mut Inputs) -> Result<Self> {
+        Self::read(Path::new(path.as_str()), |what, name| {
+            inputs.required(what, &path.sibling(name)?)
+        })
+    }
+
+    /// `read_beside` takes the kind of a file, for errors, and its path from the level's folder.
+    fn read(
+        path: &Path,
+        mut read_beside: impl FnMut(&str, &str) -> Result<Arc<[u8]>>,
+    ) -> Result<Self> {
         let [title, extension] = [path.file_stem(), path.extension()]
             .map(|it| it.unwrap_or_default().to_string_lossy().into_owned());
         let extension = extension.to_lowercase();
@@ -72,9 +90,8 @@ impl Source {
                 ))
                 .hint(steps));
         }
-        let (bytes, mut referenced_files) = (read("level", path)?, Vec::new());
-        let beside =
-            |reference: &str| -> PathBuf { path.with_file_name(reference.replace('\\', "/")) };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let (bytes, mut referenced_files) = (read_beside("level", &name)?, Vec::new());
         let deep =
             ProjectPath::new(format!("{}level.{extension}", "in/".repeat(MAX_PARENT_STEPS)))?;
         let mut fetch = |what: &str, reference: &str| {
@@ -86,14 +103,14 @@ impl Source {
                 return Err(Code::PermissionDenied
                     .error(format!("the {what} {reference} is not a .bin or .mtl file")));
             }
-            read(what, &beside(reference))
+            read_beside(what, reference)
                 .inspect(|bytes| referenced_files.push((reference.to_owned(), bytes.clone())))
         };
         let mut file =
             ModelFile::read(&deep, &bytes, &mut fetch).map_err(|error| error.at(path.display()))?;
         for (reference, kept_as) in std::mem::take(&mut file.textures) {
-            let bytes = read("texture", &beside(&reference))
-                .or_else(|error| read("texture", &beside(&kept_as)).map_err(|_| error));
+            let bytes = read_beside("texture", &reference)
+                .or_else(|error| read_beside("texture", &kept_as).map_err(|_| error));
             match bytes.and_then(|it| picture::decode(&reference, &it).map(|_| it)) {
                 Ok(bytes) => referenced_files.push((kept_as, bytes)),
                 Err(Error { message, .. }) => {
@@ -101,16 +118,27 @@ impl Source {
                 }
             }
         }
-        Ok(Self { title, path: path.into(), file, bytes, extension, referenced_files })
+        Ok(Self {
+            title,
+            path: path.display().to_string(),
+            file,
+            bytes,
+            extension,
+            referenced_files,
+        })
     }
 
     /// Names the source after `original`, the user's file from which it was just exported.
     pub fn exported_from(self, original: &Path) -> Self {
         Self {
             title: original.file_stem().unwrap_or_default().to_string_lossy().into(),
-            path: original.into(),
+            path: original.display().to_string(),
             ..self
         }
+    }
+
+    pub(crate) fn is_a_map(&self) -> bool {
+        self.extension == "map"
     }
 
     /// The files to copy into the project, starting with the level itself.

@@ -1,6 +1,50 @@
 //! What an import found, assumed and changed.
 
+use std::fmt;
+
+use indexmap::IndexMap;
+use playcrew_project::list_names;
 use serde::Serialize;
+
+/// Lines of a summary. Names that share a label share its line.
+#[derive(Debug, Default)]
+pub struct Section(IndexMap<String, Vec<String>>);
+
+impl Section {
+    pub(crate) fn say(&mut self, line: impl Into<String>) {
+        self.0.entry(line.into()).or_default();
+    }
+
+    pub(crate) fn add(&mut self, label: impl Into<String>, name: impl Into<String>) {
+        self.0.entry(label.into()).or_default().push(name.into());
+    }
+
+    fn lines(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(label, names)| list_names(label, names).unwrap_or(label.clone()))
+    }
+
+    fn write(&self, title: &str, f: &mut fmt::Formatter) -> fmt::Result {
+        if !self.0.is_empty() {
+            writeln!(f, "\n{title}")?;
+        }
+        self.lines().try_for_each(|line| writeln!(f, "  {line}"))
+    }
+}
+
+impl Serialize for Section {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(self.lines())
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Notes {
+    pub found: Section,
+    /// Nodes whose names suggest a role that they were not given.
+    pub near_misses: Section,
+    pub assumed: Section,
+    pub warnings: Section,
+}
 
 #[derive(Debug, Default, Serialize)]
 pub struct ImportSummary {
@@ -8,11 +52,27 @@ pub struct ImportSummary {
     pub triangles: usize,
     /// In metres.
     pub size: [f64; 3],
-    pub found: Vec<String>,
-    pub assumed: Vec<String>,
-    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub notes: Notes,
     /// `None` for a scene's first import.
     pub changes: Option<Changes>,
+}
+
+impl fmt::Display for ImportSummary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { entities, triangles, size: [x, y, z], notes, changes } = self;
+        writeln!(
+            f,
+            "The level is {x} by {z} m, and {y} m high. Entities: {entities}. Triangles: {triangles}."
+        )?;
+        notes.found.write("Found", f)?;
+        notes.near_misses.write("Near misses, which a custom property settles", f)?;
+        match changes {
+            Some(changes) => write!(f, "\n{changes}")?,
+            None => notes.assumed.write("Assumed", f)?,
+        }
+        notes.warnings.write("Warnings", f)
+    }
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -27,8 +87,8 @@ pub struct Changes {
     pub conflicts: Vec<String>,
 }
 
-impl std::fmt::Display for Changes {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Changes {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let groups = [
             ("Added", &self.added),
             ("Renamed", &self.renamed),
@@ -38,26 +98,12 @@ impl std::fmt::Display for Changes {
             ("Gone from the export, but disabled and kept for your edits", &self.disabled),
             ("Edited on both sides", &self.conflicts),
         ];
-        let mut groups_to_show =
-            groups.into_iter().filter(|(_, names)| !names.is_empty()).peekable();
-        if groups_to_show.peek().is_none() {
-            return writeln!(f, "Nothing changed.");
-        }
-        groups_to_show.try_for_each(|(what, names)| writeln!(f, "{what}: {}", list_names(names)))
+        let lines =
+            Vec::from_iter(groups.iter().filter_map(|(what, names)| list_names(what, *names)));
+        writeln!(
+            f,
+            "{}",
+            if lines.is_empty() { "Nothing changed.".into() } else { lines.join("\n") }
+        )
     }
-}
-
-/// Joins the first few names, and says how many more there are.
-pub fn list_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    const SHOWN: usize = 8;
-    let names: Vec<_> = names
-        .into_iter()
-        .map(|it| playcrew_project::shorten(it.as_ref(), 120).to_owned())
-        .collect();
-    let more = if names.len() > SHOWN {
-        format!(" and {} more", names.len() - SHOWN)
-    } else {
-        String::new()
-    };
-    names[..names.len().min(SHOWN)].join(", ") + &more
 }

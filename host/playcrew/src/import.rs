@@ -1,86 +1,17 @@
-//! `playcrew import`, and the flags that it shares with `init --from`.
+//! `playcrew import`, and the opening of a level that it shares with `init --from`.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use playcrew_external::blender::{Blender, BlenderRequest, UNCONFINED};
 use playcrew_external::job::Access;
-use playcrew_import::{ImportSummary, Options, Place, Solid, Source};
-use playcrew_project::{Error, Progress, Project, Result};
+use playcrew_import::{Options, Source};
+use playcrew_project::{Error, Progress, Project, Result, retrying};
 
 use crate::common::{Common, Exit};
 use crate::terminal::Terminal;
 
 const EXPORT_SECONDS: f64 = 900.0;
-
-#[derive(Args)]
-#[command(next_help_heading = "The level and its player")]
-pub struct LevelArgs {
-    /// Where the player's feet start: a point, or a node's name [default: a node named `spawn` or `player`]
-    #[arg(long, value_name = "X,Y,Z|NODE", allow_hyphen_values = true)]
-    start: Option<Place>,
-    /// A point, or a node's name [default: the nodes named `goal`]
-    #[arg(long, value_name = "X,Y,Z|NODE", allow_hyphen_values = true)]
-    goal: Option<Place>,
-    /// Of the player's capsule [default: 1.8, or that of a `player` mesh]
-    #[arg(long, value_name = "METRES", alias = "capsule-height")]
-    height: Option<f32>,
-    /// Of the player's capsule [default: 0.35, in proportion to the height]
-    #[arg(long, value_name = "METRES", alias = "capsule-radius")]
-    radius: Option<f32>,
-    /// In metres a second [default: 4]
-    #[arg(long)]
-    speed: Option<f32>,
-    /// [default: 0.85]
-    #[arg(long, value_name = "METRES")]
-    jump_height: Option<f32>,
-    /// 1 is a double jump [default: 0]
-    #[arg(long, value_name = "COUNT")]
-    air_jumps: Option<u32>,
-    /// On the player, in m/s² [default: 20]
-    #[arg(long)]
-    gravity: Option<f32>,
-    /// Metres in one of the file's units [default: 1]
-    #[arg(long)]
-    scale: Option<f32>,
-    /// The file has Z up
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    z_up: Option<bool>,
-    /// Which meshes are solid: `all`, or those `marked` with a suffix such as -col [default: all]
-    #[arg(long, value_name = "WHICH")]
-    colliders: Option<Solid>,
-}
-
-impl LevelArgs {
-    pub fn options(self) -> Options {
-        let Self {
-            start,
-            goal,
-            height,
-            radius,
-            speed,
-            jump_height,
-            air_jumps,
-            gravity,
-            scale,
-            z_up,
-            colliders,
-        } = self;
-        Options {
-            start,
-            goal,
-            height,
-            radius,
-            speed,
-            jump_height,
-            air_jumps,
-            gravity,
-            scale,
-            z_up,
-            colliders,
-        }
-    }
-}
 
 /// Opens a level file. A .blend or .fbx file is first exported to glTF with Blender.
 pub fn open_level(path: &Path) -> Result<Source> {
@@ -127,45 +58,29 @@ pub fn open_level(path: &Path) -> Result<Source> {
         .map_err(|error| error.at(path.display()))
 }
 
-pub fn describe(account: &ImportSummary) -> String {
-    let ImportSummary { entities, triangles, size: [x, y, z], .. } = account;
-    let section = |title: &str, lines: &[String]| match lines {
-        [] => String::new(),
-        _ => lines.iter().fold(format!("\n{title}\n"), |all, line| format!("{all}  {line}\n")),
-    };
-    let middle = match &account.changes {
-        Some(changes) => format!("\n{changes}"),
-        None => section("Assumed", &account.assumed),
-    };
-    format!(
-        "The level is {x} by {z} m, and {y} m high. Entities: {entities}. Triangles: {triangles}.\n{}{middle}{}",
-        section("Found", &account.found),
-        section("Warnings", &account.warnings)
-    )
-}
-
 #[derive(Args)]
 pub struct Import {
-    /// A glb, gltf or obj file, or with Blender a blend or fbx one
+    /// A glb, gltf, obj or map file, or with Blender a blend or fbx one
     level: PathBuf,
     #[command(flatten)]
-    level_args: LevelArgs,
+    options: Options,
 }
 
 impl Import {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let (bench, options) = (common.open()?, self.level_args.options());
-        if let Err(error) = options.check() {
+        let bench = common.open()?;
+        if let Err(error) = self.options.check() {
             return Ok(Exit::UsageError(error));
         }
-        let account = playcrew_import::refresh(
-            &bench.project,
-            &bench.scene_path()?,
-            open_level(&self.level)?,
-            options,
-            playcrew_tools::history_entry(&playcrew_studio::Actor::human("user"), "import"),
-        )?;
-        common.show(&account, || describe(&account));
+        let (scene, source) = (bench.scene_path()?, open_level(&self.level)?);
+        let entry = playcrew_tools::history_entry(&playcrew_studio::Actor::human("user"), "import");
+        let (project, level) = (&bench.project, (&source, &self.options));
+        let summary = retrying(|| {
+            project.change(|writes| {
+                playcrew_import::refresh(project, &scene, level, entry.clone(), writes)
+            })
+        })?;
+        common.show(&summary, || summary.to_string());
         Ok(Exit::Done)
     }
 }

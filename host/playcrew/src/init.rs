@@ -10,7 +10,7 @@ use playcrew_tools::crates::{files_of, write_new};
 use serde_json::json;
 
 use crate::common::{Common, Exit};
-use crate::import::{LevelArgs, describe, open_level};
+use crate::import::open_level;
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples");
 
@@ -22,24 +22,24 @@ pub struct Init {
     /// `starter` is a floor, a player and a goal; `cinder_run` is the demo's game
     #[arg(long, value_name = "NAME", default_value = "starter")]
     example: String,
-    /// A glb, gltf or obj file to make the level of, or with Blender a blend or fbx one
+    /// A glb, gltf, obj or map file to make the level of, or with Blender a blend or fbx one
     #[arg(long, value_name = "LEVEL", conflicts_with = "example")]
     from: Option<PathBuf>,
     #[command(flatten)]
-    level_args: LevelArgs,
+    options: Options,
 }
 
 impl Init {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let folder = self.folder.as_ref().unwrap_or(&common.project);
         let (options, mut data, mut summary_text) =
-            (self.level_args.options(), json!({"project": folder}), String::new());
+            (self.options, json!({"project": folder}), String::new());
         match (&self.from, options.check()) {
             (_, Err(error)) => return Ok(Exit::UsageError(error)),
             (Some(level), _) => {
-                let account = playcrew_import::init(folder, open_level(level)?, options)?;
-                json::merge(&mut data, json::to_value(&account));
-                summary_text = describe(&account) + "\n";
+                let summary = playcrew_import::init(folder, open_level(level)?, options)?;
+                json::merge(&mut data, json::to_value(&summary));
+                summary_text = format!("{summary}\n");
             }
             (None, _) if options != Options::default() => {
                 return Ok(Exit::UsageError(

@@ -14,6 +14,18 @@ pub fn shorten(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
+/// A line such as `Moved: Wall, Goal`, with the first few distinct names and a count of the rest.
+/// It is `None` if there are no names.
+pub fn list_names(label: &str, names: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
+    const SHOWN: usize = 8;
+    let mut seen = std::collections::HashSet::new();
+    let names = names.into_iter().map(|it| shorten(it.as_ref(), 120).to_owned());
+    let names = Vec::from_iter(names.filter(|it| seen.insert(it.clone())));
+    let (shown, rest) = names.split_at(names.len().min(SHOWN));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    (!shown.is_empty()).then(|| format!("{label}: {}{more}", shown.join(", ")))
+}
+
 /// SHA-256, in hex.
 pub fn content_hash(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))

@@ -24,6 +24,11 @@ pub struct Entity {
 }
 
 impl Entity {
+    /// Reaching any one of the goals that have this tag stands for reaching them all.
+    pub const ALTERNATIVE_TAG: &str = "alternative";
+    /// An entity with this tag does not yet do what its designer meant it to.
+    pub const INCOMPLETE_TAG: &str = "incomplete";
+
     /// An entity without an id. It gets one when it is added to a scene.
     pub fn named(name: impl Into<String>) -> Self {
         Self {

@@ -4,6 +4,8 @@ mod extent;
 pub(crate) mod file;
 mod gltf;
 mod heightmap;
+pub(crate) mod keyframes;
+pub mod map;
 mod obj;
 mod read;
 mod stl_ply;

@@ -8,6 +8,7 @@ mod environment;
 mod fields;
 mod history;
 mod input;
+mod level_import;
 mod material;
 mod native;
 mod navigation;
@@ -50,6 +51,7 @@ pub fn tools() -> Vec<Tool> {
         world::tools,
         environment::tools,
         asset::tools,
+        level_import::tools,
         material::tools,
         prefab::tools,
         settings::tools,

@@ -18,7 +18,7 @@ use playcrew_scene::{Bounds, Entity, EntityId, EventClass};
 
 pub use playability::unplayable_reason;
 
-const OTHER_TAGS: [&str; 3] = ["player", "checkpoint", "required"];
+const OTHER_TAGS: [&str; 4] = ["player", "checkpoint", "required", Entity::ALTERNATIVE_TAG];
 /// A difference of fewer metres than this comes from rounding, or from exporting a model again.
 const TOLERANCE: f32 = 0.05;
 /// How many seeds are sampled to find where a randomly placed goal or start can be.

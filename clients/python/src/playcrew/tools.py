@@ -600,8 +600,23 @@ class Tools(ABC):
             position: Sequence[float] | None = None, normalize: bool | None = None, z_up: bool | None = None,
             description: str | None = None, tags: Sequence[str] | None = None) -> Reply:
         """Checks a file in the project and writes its `.meta`. For a model it can also add an entity. A whole
-        level comes in by `playcrew import`."""
+        level comes in by `level_import`."""
         return await self._call("asset_import", locals())
+
+    async def level_import(self, *, path: str, start: Sequence[float] | str | None = None,
+            goal: Sequence[float] | str | None = None, scale: float | None = None, z_up: bool | None = None,
+            colliders: Literal["all", "marked"] | None = None, skill: int | None = None,
+            preset: Literal["platformer", "acrobat", "shooter", "quake", "godot", "unity",
+            "unreal"] | None = None, height: float | None = None, radius: float | None = None,
+            step_height: float | None = None, speed: float | None = None, jump_height: float | None = None,
+            jump_distance: float | None = None, air_jumps: int | None = None, gravity: float | None = None,
+            acceleration: float | None = None, coyote_time: float | None = None, dash: bool |
+            float | None = None, sprint: bool | float | None = None, wall_jump: bool | None = None,
+            variable_jump: bool | None = None) -> Reply:
+        """Brings a level from Blender, Godot, Unity or TrenchBroom into the scene, with its player, goals and
+        mechanics, as one undo step. Importing it again keeps your edits, and the settings that you leave
+        out."""
+        return await self._call("level_import", locals())
 
     async def material_create(self, *, path: str, preset: Literal["plastic", "matte", "rubber", "wood",
             "stone", "concrete", "metal", "chrome", "gold", "copper", "glass", "water", "emissive", "toon",

@@ -14,6 +14,8 @@ use super::Role;
 /// A shape flattened to nothing would have no normals.
 const MIN_SIZE: f32 = 1e-3;
 const MAX_SIZE: f32 = 1e7;
+/// A smaller scale flattens a model. A quantised model's is about 1e-4, or less.
+const MIN_SCALE: f32 = 1e-9;
 
 /// A collider as the scene describes it, before its shape is built.
 pub struct ColliderSpec {
@@ -212,7 +214,8 @@ fn shape_of(
 }
 
 fn scale_matrix(scale: Vec3) -> Mat3 {
-    Mat3::from_diagonal(scale.map(|it| it.abs().clamp(MIN_SIZE, MAX_SIZE).copysign(it)))
+    let factor = |it: f32| if it.abs() < MIN_SCALE { MIN_SIZE } else { it.abs().min(MAX_SIZE) };
+    Mat3::from_diagonal(scale.map(|it| factor(it).copysign(it)))
 }
 
 /// A rotated child of an unevenly scaled parent is drawn sheared, so its collision triangles must
@@ -223,8 +226,9 @@ fn rendered_scale(scene: &Scene, id: EntityId, scale: Vec3) -> Mat3 {
     let exact = orientation * Mat3::from(scene.world_matrix(id).matrix3);
     // Ignore rounding errors, so that a rotating entity does not have its shape rebuilt on every
     // tick.
+    let slack = MIN_SIZE * scale.abs().max_element().min(1.0);
     let is_close =
-        |axis| exact.col(axis).abs_diff_eq(plain.col(axis), MIN_SIZE + 1e-4 * scale[axis].abs());
+        |axis| exact.col(axis).abs_diff_eq(plain.col(axis), slack + 1e-4 * scale[axis].abs());
     if (0..3).all(is_close) || !exact.determinant().is_normal() { plain } else { exact }
 }
 

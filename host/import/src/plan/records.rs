@@ -1,34 +1,28 @@
 //! Converts a node to an entity record.
 
-use glam::{DQuat, EulerRot, Quat, Vec3};
+use glam::{Quat, Vec3};
 use playcrew_project::{content_hash, json};
-use playcrew_scene::components::Camera;
-use playcrew_scene::{Bounds, Fields, Geometry, ModelFile, Node};
-use serde_json::{Value as Json, json};
+use playcrew_scene::components::{Camera, Collider, Motion, Shape};
+use playcrew_scene::{Fields, Geometry, ModelFile, Node, Value};
+use serde_json::{Map, Value as Json, json};
 
-use super::{Plan, PlannedEntity, behavior, vector};
-use crate::naming::{Role, Suffix};
+use super::{Plan, PlannedEntity};
+use crate::naming::Role;
 use crate::nodes::{LevelNode, LevelNodes};
+use crate::rotation::degrees;
+use crate::scripts::Script;
 
-/// A trigger that lies flat on a floor has to reach this far out of it to be touched.
-const MIN_TRIGGER_THICKNESS: f32 = 0.1;
-
-/// Exporters often turn things by exactly 90° of pitch, where single precision loses the angles.
-fn degrees(rotation: Quat) -> Vec3 {
-    let exact = DQuat::from_vec4(glam::Vec4::from(rotation).as_dvec4()).normalize();
-    let (mut yaw, pitch, mut roll) = exact.to_euler(EulerRot::YXZ);
-    if pitch.cos() < 1e-5 {
-        let right = exact * glam::DVec3::X;
-        (yaw, roll) = ((-right.z).atan2(right.x), 0.0);
-    }
-    glam::DVec3::new(pitch, yaw, roll).map(f64::to_degrees).as_vec3()
+pub fn vector(it: Vec3, decimals: i32) -> Json {
+    Value::Vector(it.map(|part| json::round(part, decimals) as f32)).to_json()
 }
 
 pub fn transform(position: Vec3, rotation: Quat, scale: Vec3) -> Json {
+    // A quantised mesh has a tiny scale, which needs all of its digits.
+    let is_tiny = scale.abs().min_element() < 1e-2;
     let parts = [
         ("position", vector(position, 5), Vec3::ZERO),
         ("rotation", vector(degrees(rotation), 4), Vec3::ZERO),
-        ("scale", vector(scale, 6), Vec3::ONE),
+        ("scale", vector(scale, if is_tiny { 14 } else { 6 }), Vec3::ONE),
     ];
     parts
         .into_iter()
@@ -39,6 +33,14 @@ pub fn transform(position: Vec3, rotation: Quat, scale: Vec3) -> Json {
 
 pub fn goal_marker() -> Json {
     json!({"mesh": "sphere", "color": "#3cdc6e", "emissive": "#1f9e48"})
+}
+
+/// A record's `vars` and `behaviors`, from its own vars and its scripts.
+pub fn scripted(mut vars: Map<String, Json>, scripts: &[Script]) -> Json {
+    vars.retain(|_, it| !it.is_object());
+    vars.extend(scripts.iter().flat_map(Script::vars));
+    let behaviors = Vec::from_iter(scripts.iter().map(Script::behavior));
+    json!({"vars": (!vars.is_empty()).then_some(vars), "behaviors": (!behaviors.is_empty()).then_some(behaviors)})
 }
 
 fn hash(geometry: &Geometry) -> String {
@@ -52,115 +54,86 @@ fn hash(geometry: &Geometry) -> String {
         .into()
 }
 
-/// Whether a flat mesh fills its box, which can then stand in for it.
-fn is_flat_rectangle(geometry: &Geometry) -> bool {
-    let size = geometry.bounds.size();
-    let area: f32 = geometry.corners().map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum();
-    size.min_element() < 1e-3 * size.max_element()
-        && area >= 0.95 * (size * glam::Vec3Swizzles::yzx(size)).max_element()
+fn collider(it: &Collider) -> Json {
+    let mut fields = it.changes();
+    if it.shape == Shape::Box || it.offset != Vec3::ZERO {
+        fields["offset"] = vector(it.offset, 5);
+    }
+    if it.shape == Shape::Box {
+        fields["size"] = vector(it.size, 5);
+    }
+    fields
 }
 
-fn box_collider(entry: &LevelNode, bounds: Bounds) -> Json {
-    let scale = Vec3::from([0, 1, 2].map(|axis| entry.matrix.matrix3.col(axis).length().max(1e-6)));
-    json!({"shape": "box", "size": vector(bounds.size().max(MIN_TRIGGER_THICKNESS / scale), 5), "offset": vector(bounds.centre(), 5)})
-}
-
-fn collider(nodes: &LevelNodes, number: usize, empty: Bounds) -> Option<Json> {
-    let (entry, geometry) = (&nodes.all[number], nodes.geometry(&nodes.all[number]));
-    let is_convex =
-        matches!(entry.meaning.suffix, Some(Suffix::Solid { is_convex: true, .. } | Suffix::Rigid));
-    let by_mesh = || json!({"shape": if is_convex { "convex" } else { "mesh" }});
-    let mut trigger = match (entry.meaning.role, geometry) {
-        _ if entry.is_solid => {
-            return Some(geometry.map_or_else(|| box_collider(entry, empty), |_| by_mesh()));
+/// Something to see for a thing that has no mesh.
+fn marker(it: &LevelNode) -> Option<Json> {
+    match (it.meaning.role, it.scripts.first()) {
+        _ if !it.children.is_empty() || !it.node.is_visible => None,
+        (Some(Role::Goal), _) => Some(goal_marker()),
+        (Some(Role::Key), _) => {
+            Some(json!({"mesh": "cube", "color": "#ffd23c", "emissive": "#9e7a1f"}))
         }
-        (None | Some(Role::Player | Role::Spawn), _) => return None,
-        // Use the mesh itself, since a bounding box would also cover the safe ground inside a moat.
-        (Some(Role::Hazard), Some(geometry)) if !is_flat_rectangle(geometry) => by_mesh(),
-        (Some(Role::Hazard), Some(geometry)) => box_collider(entry, geometry.bounds),
-        _ => box_collider(entry, nodes.bounds(number, entry.matrix.inverse()).unwrap_or(empty)),
-    };
-    trigger["isTrigger"] = true.into();
-    Some(trigger)
+        (_, Some(Script::Monster { .. })) => Some(json!({"mesh": "capsule", "color": "#c83c3c"})),
+        _ => None,
+    }
+}
+
+fn tags(it: &LevelNode) -> Vec<String> {
+    let role = it.meaning.role.filter(|it| ![Role::Player, Role::Clip].contains(it));
+    let all = role.map(|it| it.tag().to_owned()).into_iter().chain(it.meaning.tags.clone());
+    indexmap::IndexSet::<_>::from_iter(all).into_iter().collect()
 }
 
 impl Plan {
     pub(super) fn add_nodes(&mut self, nodes: &LevelNodes, file: &ModelFile) {
-        // The box that the exporting editor shows for a node without a mesh.
-        let empty = Bounds::around(
-            Vec3::ZERO,
-            Vec3::splat(if file.generator.contains("Blender") { 1.0 } else { 0.5 }),
-        );
         let hashes: Vec<_> =
             nodes.meshes.iter().map(|it| it.as_ref().map(hash).unwrap_or_default()).collect();
-        for (number, entry @ LevelNode { node, meaning, .. }) in nodes.kept() {
-            let Node { position, rotation, scale, .. } = *node;
-            let is_hidden = matches!(meaning.suffix, Some(Suffix::Solid { is_hidden: true, .. }));
+        for (_, entry @ LevelNode { node, meaning, .. }) in nodes.kept() {
+            let Node { position, rotation, scale, is_visible, .. } = *node;
             let name = node
                 .mesh
                 .filter(|_| nodes.geometry(entry).is_some())
                 .map(|it| &file.meshes[it].name);
-            let mesh = name.map(|name| json!({"mesh": format!("{}{name}", self.prefix), "visible": is_hidden.then_some(false)}));
-            let is_bare_goal =
-                meaning.role == Some(Role::Goal) && entry.children.is_empty() && !is_hidden;
-            let role = meaning.role.filter(|it| *it != Role::Player);
-            let tags: Vec<_> = role
-                .map(|it| it.tag().to_owned())
-                .into_iter()
-                .chain(meaning.tags.clone())
-                .collect();
-            let script = role
-                .filter(|it| *it != Role::Spawn)
-                .map(|it| it.tag()[..1].to_uppercase() + &it.tag()[1..]);
-            let mut vars = meaning.vars.clone();
-            if role == Some(Role::Checkpoint) {
-                let bottom_centre = nodes.bottom_centre(number);
-                let ground = nodes.ground_under(bottom_centre, 1.0).unwrap_or(bottom_centre);
-                vars.insert(
-                    "to_ground".into(),
-                    vector(ground - Vec3::from(entry.matrix.translation), 3),
-                );
-            }
+            let mesh = name.map(|name| json!({"mesh": format!("{}{name}", self.prefix), "visible": (!is_visible).then_some(false)}));
+            let has_triangles = |it: &&Collider| {
+                mesh.is_some() || ![Shape::Mesh, Shape::Convex].contains(&it.shape)
+            };
+            let own_collider = node
+                .collider
+                .as_ref()
+                .filter(|it| entry.is_solid || it.is_trigger)
+                .filter(has_triangles);
+            // A body that nothing moves would only make its own mesh solid.
+            let is_moved = |it: &&playcrew_scene::components::Body| {
+                it.motion == Motion::Dynamic
+                    || it.motion == Motion::Kinematic && !entry.scripts.is_empty()
+            };
+            let has_solids = || {
+                entry.is_solid
+                    || entry.children.iter().any(|it| nodes.subtree(*it).any(|it| it.is_solid))
+            };
+            let body = node.body.as_ref().filter(is_moved).filter(|_| has_solids());
+            let tags = tags(entry);
             let mut record = json!({});
             json::merge(
                 &mut record,
                 json!({
                     "tags": (!tags.is_empty()).then_some(tags),
-                    "vars": (!vars.is_empty()).then_some(vars),
                     "components": {
                         "transform": transform(position, rotation, scale),
-                        "mesh": mesh.or(is_bare_goal.then(goal_marker)),
-                        "collider": collider(nodes, number, empty),
-                        "body": (entry.is_solid && meaning.suffix == Some(Suffix::Rigid)).then(|| json!({"mass": 10})),
-                        "light": node.light.as_ref().map(Fields::changes),
+                        "collider": own_collider.map(collider),
+                        "mesh": mesh.or_else(|| marker(entry)),
+                        "body": body.map(Fields::changes),
+                        "light": node.light.as_ref().filter(|_| is_visible).map(Fields::changes),
                         // A fixed camera would not follow the player.
                         "camera": node.camera.clone().map(|it| Camera { primary: false, ..it }.changes()),
                     },
-                    "behaviors": script.map(|name| [behavior(&name)]),
                 }),
             );
-            let parent = node.parent.map(|it| nodes.all[it].node.name.clone());
+            json::merge(&mut record, scripted(meaning.properties.clone(), &entry.scripts));
+            let parent = node.parent.map(|it| nodes.name(it));
             let looks = node.mesh.map(|it| hashes[it].clone()).unwrap_or_default();
             self.entities.insert(node.name.clone(), PlannedEntity { parent, looks, record });
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use playcrew_scene::components::rotation_of;
-
-    use super::*;
-
-    #[test]
-    fn angles_survive_a_right_angle_of_pitch() {
-        for pitch in [-90.0, -89.9995, -89.99, -30.0, 89.999, 90.0] {
-            let turn = rotation_of(Vec3::new(pitch, 37.0, -112.0));
-            let back = rotation_of(degrees(turn));
-            assert!(
-                [Vec3::X, Vec3::Y].iter().all(|it| (turn * *it).distance(back * *it) < 2e-5),
-                "{pitch}"
-            );
         }
     }
 }

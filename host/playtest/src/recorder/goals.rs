@@ -3,7 +3,7 @@
 use playcrew_game::rules::{GOAL_TAGS, is_goal_in_sight};
 use playcrew_game::{LevelRules, Observation};
 use playcrew_routes::gap;
-use playcrew_scene::{Bounds, EntityId};
+use playcrew_scene::{Bounds, Entity, EntityId};
 
 /// A script may collect a goal from this many metres beyond the goal radius.
 const COLLECT_MARGIN: f32 = 2.0;
@@ -16,6 +16,14 @@ struct Goal {
     name: String,
     /// The goal's bounds on the last tick, or `None` while it is inactive.
     bounds: Option<Bounds>,
+    is_alternative: bool,
+}
+
+impl Goal {
+    fn of(entity: &Entity) -> Self {
+        let is_alternative = entity.has_tag(Entity::ALTERNATIVE_TAG);
+        Self { id: entity.id, name: entity.name.clone(), bounds: None, is_alternative }
+    }
 }
 
 #[derive(Clone)]
@@ -27,8 +35,8 @@ pub struct Goals {
 
 impl Goals {
     pub fn new(rules: &LevelRules) -> Self {
-        let goal = |id: &EntityId| Goal { id: *id, name: rules.name(*id), bounds: None };
-        Self { pending: rules.goals.iter().map(goal).collect(), known: rules.goals.clone() }
+        let entities = rules.goals.iter().filter_map(|id| rules.initial().scene().get(*id));
+        Self { pending: entities.map(Goal::of).collect(), known: rules.goals.clone() }
     }
 
     pub fn pending(&self) -> impl Iterator<Item = EntityId> {
@@ -48,7 +56,7 @@ impl Goals {
         for id in GOAL_TAGS.iter().flat_map(|tag| state.tagged(tag)) {
             if let Some(it) = state.scene().get(id).filter(|_| !self.known.contains(&id)) {
                 self.known.push(id);
-                self.pending.push(Goal { id, name: it.name.clone(), bounds: None });
+                self.pending.push(Goal::of(it));
             }
         }
     }
@@ -82,6 +90,10 @@ impl Goals {
                 is_goal_in_sight(state, [player, id], it, state.bounds(player).centre())
             })
         };
-        self.pending.extract_if(.., is_reached).map(|it| it.name).collect()
+        let reached = Vec::from_iter(self.pending.extract_if(.., is_reached));
+        if reached.iter().any(|it| it.is_alternative) {
+            self.pending.retain(|it| !it.is_alternative);
+        }
+        reached.into_iter().map(|it| it.name).collect()
     }
 }

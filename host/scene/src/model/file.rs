@@ -1,14 +1,15 @@
 //! A model's file: its nodes, their meshes, and its materials.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
-use playcrew_project::{ProjectPath, Result};
+use playcrew_project::{ProjectPath, Result, list_names};
 use serde_json::{Map, Value as Json};
 
-use crate::components::{Camera, Light};
-use crate::geometry::{EmbeddedImages, RawMesh, invalid_model};
+use super::keyframes::Keyframes;
+use crate::components::{Body, Camera, Collider, Light};
+use crate::geometry::{EmbeddedImages, RawMesh, check_triangles, invalid_model};
 use crate::{Geometry, Material};
 
 /// Loads a file that a model refers to. The arguments are the kind of file, for errors, and the
@@ -26,10 +27,20 @@ pub struct Node {
     pub extras: Map<String, Json>,
     pub light: Option<Light>,
     pub camera: Option<Camera>,
+    /// If its shape is made of triangles, they are those of `mesh`.
+    pub collider: Option<Collider>,
+    pub body: Option<Body>,
+    pub keyframes: Option<Box<Keyframes>>,
+    pub is_visible: bool,
+    /// It is a bone of a skeleton.
+    pub is_joint: bool,
+    /// It is one of many copies of a mesh, which the file lists on its parent.
+    pub is_instance: bool,
+    pub is_named_as_its_mesh: bool,
 }
 
 impl Node {
-    pub(super) fn named(name: impl Into<String>) -> Self {
+    pub fn named(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
             parent: None,
@@ -40,6 +51,13 @@ impl Node {
             extras: Map::new(),
             light: None,
             camera: None,
+            collider: None,
+            body: None,
+            keyframes: None,
+            is_visible: true,
+            is_joint: false,
+            is_instance: false,
+            is_named_as_its_mesh: false,
         }
     }
 }
@@ -52,6 +70,8 @@ pub struct Shape {
     /// The mesh's origin when it is used alone. Only formats that store all vertices in world space
     /// need it.
     pub pivot: Vec3,
+    /// The names of the materials that its faces use.
+    pub material_names: BTreeSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -66,9 +86,29 @@ pub struct ModelFile {
     pub textures: Vec<(String, String)>,
     pub generator: String,
     pub warnings: Vec<String>,
+    /// The name of each of `materials`, in a format that names them there.
+    pub(super) material_names: Vec<String>,
+    /// The triangles of all `meshes`.
+    pub(super) triangles: usize,
 }
 
 impl ModelFile {
+    /// Returns the mesh's number.
+    pub(super) fn add_mesh(&mut self, name: String, raw_mesh: RawMesh) -> Result<usize> {
+        self.triangles += raw_mesh.triangles.len();
+        check_triangles(self.triangles)?;
+        let runs = raw_mesh.triangles.chunk_by(|a, b| a.1 == b.1);
+        let name_of = |number: Option<usize>| self.material_names.get(number?).cloned();
+        let material_names = runs.map(|it| name_of(it[0].1).unwrap_or_default()).collect();
+        self.meshes.push(Shape { name, raw_mesh, pivot: Vec3::ZERO, material_names });
+        Ok(self.meshes.len() - 1)
+    }
+
+    /// Adds a warning about these parts of the file, if there are any.
+    pub(super) fn warn(&mut self, text: &str, names: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.warnings.extend(list_names(text, names));
+    }
+
     /// Registers a texture file and returns its project path, or an empty string if it is outside
     /// the project.
     pub(super) fn texture(&mut self, model: &ProjectPath, reference: &str) -> String {
@@ -107,7 +147,7 @@ impl ModelFile {
     pub(super) fn flattened(&self) -> Result<RawMesh> {
         let mut whole = RawMesh::default();
         for (node, matrix) in self.nodes.iter().zip(self.matrices()) {
-            if let Some(mesh) = node.mesh {
+            if let Some(mesh) = node.mesh.filter(|_| node.is_visible) {
                 whole.add(self.meshes[mesh].raw_mesh.clone().transformed(matrix))?;
             }
         }

@@ -1,9 +1,12 @@
 //! Wavefront OBJ, and its MTL.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
+use std::io::Read;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
+use indexmap::IndexSet;
 use playcrew_project::{ProjectPath, Result, decode_text};
 
 use super::file::{Fetch, ModelFile, Node, Shape};
@@ -12,6 +15,7 @@ use crate::{Attributes, Color, Material};
 
 /// In radians, between a face and its corner's normal.
 const HARD_EDGE_ANGLE: f32 = 0.4;
+const USED_MATERIALS: &str = "(used)";
 
 pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<ModelFile> {
     // Exporters write names and comments in local encodings, so invalid bytes are no error.
@@ -21,12 +25,22 @@ pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<Mod
         (words.next() == Some("f")).then(|| words.count().saturating_sub(2))
     });
     check_triangles(faces.sum())?;
+    let text = name_all_materials(&text);
     let mut unread = text.as_bytes();
+    // The parser forgets the name of a material that no library has, so it is first given a
+    // library that has them all.
+    let used = IndexSet::<&str>::from_iter(text.lines().filter_map(material_name));
+    let header = format!("mtllib {USED_MATERIALS}\n");
     let options =
         tobj::LoadOptions { ignore_points: true, ignore_lines: true, ..Default::default() };
     let (fetch, warnings) = (RefCell::new(fetch), RefCell::new(Vec::new()));
-    let loaded = tobj::load_obj_buf(&mut unread, &options, |name| {
+    let loaded = tobj::load_obj_buf(&mut header.as_bytes().chain(&mut unread), &options, |name| {
         let name = name.to_string_lossy();
+        if name == USED_MATERIALS {
+            let named = |it: &&str| tobj::Material { name: (*it).into(), ..Default::default() };
+            let numbers = used.iter().enumerate().map(|(at, it)| ((*it).into(), at));
+            return Ok((used.iter().map(named).collect(), numbers.collect()));
+        }
         let library = fetch.borrow_mut()("material library", &name)
             .map_err(|it| it.message)
             .and_then(|bytes| {
@@ -40,8 +54,9 @@ pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<Mod
         invalid_model(format!("line {line}: {cause}"))
     })?;
     let mut file = ModelFile { warnings: warnings.into_inner(), ..ModelFile::default() };
-    for material in materials.unwrap_or_default() {
-        let converted = convert(&material, path, &mut file);
+    let materials = materials.unwrap_or_default();
+    for material in materials.iter().skip(used.len()) {
+        let converted = convert(material, path, &mut file);
         file.materials.push(Arc::new(converted));
     }
     // An object is split wherever its material changes.
@@ -49,17 +64,37 @@ pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<Mod
         let (name, mut raw_mesh) = (&pieces[0].name, RawMesh::default());
         pieces
             .iter()
-            .try_for_each(|it| raw_mesh.add(triangles(&it.mesh)))
+            .try_for_each(|it| raw_mesh.add(triangles(&it.mesh, used.len())))
             .map_err(|it| it.at(name))?;
         let pivot = raw_mesh.bounds().map_or(Vec3::ZERO, |it| it.centre());
         file.nodes.push(Node { mesh: Some(file.meshes.len()), ..Node::named(name) });
-        file.meshes.push(Shape { name: name.clone(), raw_mesh, pivot });
+        let material_of =
+            |it: &tobj::Model| Some(materials.get(it.mesh.material_id?)?.name.clone());
+        let material_names = pieces.iter().map(|it| material_of(it).unwrap_or_default()).collect();
+        file.meshes.push(Shape { name: name.clone(), raw_mesh, pivot, material_names });
     }
     Ok(file)
 }
 
-/// Each corner has its own vertex, since OBJ numbers positions, normals and coordinates apart.
-fn triangles(mesh: &tobj::Mesh) -> RawMesh {
+fn material_name(line: &str) -> Option<&str> {
+    let rest = line.trim_start().strip_prefix("usemtl")?;
+    (rest.is_empty() || rest.starts_with(char::is_whitespace)).then(|| rest.trim())
+}
+
+/// The parser refuses a `usemtl` with no name, which exporters write for a face with no material.
+fn name_all_materials(text: &str) -> Cow<'_, str> {
+    let has_no_name = |line: &str| material_name(line) == Some("");
+    if !text.lines().any(has_no_name) {
+        return text.into();
+    }
+    text.split_inclusive('\n')
+        .map(|it| if has_no_name(it) { "usemtl (none)\n" } else { it })
+        .collect()
+}
+
+/// Each corner has its own vertex, since OBJ numbers positions, normals and coordinates apart. The
+/// parser's first `stand_ins` materials are only names.
+fn triangles(mesh: &tobj::Mesh, stand_ins: usize) -> RawMesh {
     fn pick<const N: usize>(all: &[f32], numbers: &[u32], at: usize) -> Option<[f32; N]> {
         all.as_chunks().0.get(*numbers.get(at)? as usize).copied()
     }
@@ -96,7 +131,7 @@ fn triangles(mesh: &tobj::Mesh) -> RawMesh {
             corners.iter_mut().for_each(|(_, it)| it.normal = Vec3::ZERO);
         }
     }
-    RawMesh::of(vertices, faces, mesh.material_id)
+    RawMesh::of(vertices, faces, mesh.material_id.and_then(|it| it.checked_sub(stand_ins)))
 }
 
 /// Triangulates a face, and returns indices into `corners`. A concave face needs ear clipping,

@@ -3,7 +3,7 @@
 use playcrew_project::{Code, ProjectPath, Result};
 
 use super::file::{Fetch, ModelFile, Names, Node, Shape};
-use super::{gltf, obj, stl_ply};
+use super::{gltf, map, obj, stl_ply};
 use crate::Inputs;
 use crate::geometry::RawMesh;
 
@@ -14,11 +14,12 @@ impl ModelFile {
             .map_err(|error| error.at(path))
     }
 
-    pub const EXTENSIONS: [&str; 5] = ["glb", "gltf", "obj", "ply", "stl"];
+    pub const EXTENSIONS: [&str; 6] = ["glb", "gltf", "map", "obj", "ply", "stl"];
 
     pub fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<Self> {
         let mut file = match path.extension().as_str() {
             "glb" | "gltf" => gltf::read(path, bytes, fetch),
+            "map" => map::read(bytes),
             "obj" => obj::read(path, bytes, fetch),
             "ply" => stl_ply::read_ply(bytes).and_then(Self::from_single_mesh),
             "stl" => stl_ply::read_stl(bytes).and_then(Self::from_single_mesh),

@@ -2,7 +2,9 @@
 
 use glam::Vec3;
 use playcrew_project::json::to_value;
+use playcrew_project::list_names;
 use playcrew_results::point;
+use playcrew_scene::Entity;
 use playcrew_scene::components::Motion;
 
 use super::archive::{Archive, MAX_BYTES};
@@ -39,6 +41,9 @@ impl Audit<'_> {
     pub fn limitations(&self, archive: &Archive) -> BotLimitations {
         let (abilities, initial) = (self.abilities, self.level.rules.initial());
         let mut global = Vec::from_iter(self.level.game.not_simulated());
+        let incomplete =
+            initial.tagged(Entity::INCOMPLETE_TAG).into_iter().map(|id| self.level.rules.name(id));
+        global.extend(list_names("these are tagged `incomplete`, and do not work yet", incomplete));
         if abilities.is_assumed {
             global.push("no key or action was found to move the player".into());
         }
@@ -60,7 +65,7 @@ impl Audit<'_> {
             );
         }
 
-        let is_pushable = |it: &&playcrew_scene::Entity| {
+        let is_pushable = |it: &&Entity| {
             it.id != abilities.player
                 && it.components.body.as_ref().is_some_and(|it| it.motion == Motion::Dynamic)
         };

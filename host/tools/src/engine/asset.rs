@@ -29,7 +29,7 @@ pub fn tools() -> Vec<Tool> {
             "asset_import",
             Asset,
             import,
-            "Checks a file in the project and writes its `.meta`. For a model it can also add an entity. A whole level comes in by `playcrew import`.",
+            "Checks a file in the project and writes its `.meta`. For a model it can also add an entity. A whole level comes in by `level_import`.",
         ),
     ]
 }

@@ -122,6 +122,7 @@ fn add(draft: &mut Draft, Add { preset, entity, entities, overrides }: Add) -> R
         (draft.ids(entity, entities)?, json::to_value(overrides), Vec::new());
     let (editor, inputs) = draft.parts()?;
     let (scene, models) = (editor.scene().clone(), Models::of(editor.scene(), inputs)?);
+    let mut changed = 0;
     for id in ids {
         let origin = scene.world_position(id);
         let bare = if matches!(preset, Preset::PlayerCharacter | Preset::NpcCharacter) {
@@ -164,6 +165,7 @@ fn add(draft: &mut Draft, Add { preset, entity, entities, overrides }: Add) -> R
                 set.push(name.as_str());
             }
         }
+        changed += usize::from(!set.is_empty() || !bare_meshes.is_empty());
         let record = draft.record(id)?;
         let components: Json =
             set.iter().map(|name| (*name, record["components"][name].clone())).collect();
@@ -175,7 +177,7 @@ fn add(draft: &mut Draft, Add { preset, entity, entities, overrides }: Add) -> R
         );
         results.push(result);
     }
-    Ok(Reply::new(format!("Entities set up: {}.", results.len()), json!({"entities": results})))
+    Ok(Reply::new(format!("Entities set up: {changed}."), json!({"entities": results})))
 }
 
 #[derive(Deserialize, JsonSchema)]

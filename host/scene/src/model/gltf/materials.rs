@@ -8,27 +8,23 @@ use gltf::json::material::AlphaMode;
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
 use playcrew_project::{ProjectPath, content_hash};
+use serde::Deserialize;
+use serde_json::Value as Json;
 
-use super::UriContent;
+use super::data::{Data, UriContent};
+use super::document::{Document, index};
 use crate::model::file::ModelFile;
 use crate::{Color, Material};
 
-/// The materials, textures and images. They skip validation, so that an unreadable texture does not
-/// reject the model.
+/// One that cannot be read is the default material.
 pub(super) struct MaterialData {
     materials: Vec<json::Material>,
-    textures: Vec<json::Texture>,
-    images: Vec<json::Image>,
 }
 
 impl MaterialData {
-    pub fn take(root: &mut json::Root) -> Self {
-        root.samplers.clear();
-        Self {
-            materials: root.materials.iter_mut().map(std::mem::take).collect(),
-            textures: std::mem::take(&mut root.textures),
-            images: std::mem::take(&mut root.images),
-        }
+    pub fn of(document: &Document) -> Self {
+        let read = |it| json::Material::deserialize(it).unwrap_or_default();
+        Self { materials: document.materials.iter().map(read).collect() }
     }
 
     /// Which set of coordinates a material's textures use, and how they are moved.
@@ -50,23 +46,12 @@ impl MaterialData {
         }
     }
 
-    pub fn add_to(
-        &self,
-        file: &mut ModelFile,
-        path: &ProjectPath,
-        document: &gltf::Document,
-        buffers: &[Arc<[u8]>],
-    ) {
-        let in_view = |view: Index<json::buffer::View>| {
-            let view = document.views().nth(view.value())?;
-            let bytes =
-                buffers[view.buffer().index()].get(view.offset()..)?.get(..view.length())?;
-            Some(UriContent::Inline(bytes.into()))
-        };
+    pub fn add_to(&self, file: &mut ModelFile, path: &ProjectPath, data: &Data) {
+        let in_view = |view: &Json| Some(UriContent::Inline(data.view(index(view)?).ok()?.into()));
         let (mut embedded, mut names) = (BTreeMap::new(), Vec::new());
-        for (number, image) in self.images.iter().enumerate() {
-            let address = image.uri.as_ref().and_then(|uri| UriContent::of(uri).ok());
-            names.push(match address.or_else(|| in_view(image.buffer_view?)) {
+        for (number, image) in data.document.images.iter().enumerate() {
+            let address = image["uri"].as_str().and_then(|uri| UriContent::of(uri).ok());
+            names.push(match address.or_else(|| in_view(&image["bufferView"])) {
                 Some(UriContent::File(reference)) => file.texture(path, &reference),
                 Some(UriContent::Inline(bytes)) => {
                     // The hash distinguishes it from the image that an earlier export had at this
@@ -78,13 +63,15 @@ impl MaterialData {
                 None => String::new(),
             });
         }
-        let name_of = |texture: &json::Texture| names.get(texture.source.value()).cloned();
-        let textures: Vec<_> =
-            self.textures.iter().map(|it| name_of(it).unwrap_or_default()).collect();
-        if self.textures.iter().any(|it| name_of(it).is_none()) {
+        let name_of = |texture: &Json| names.get(index(&texture["source"])?).cloned();
+        let stored = &data.document.textures;
+        let textures: Vec<_> = stored.iter().map(|it| name_of(it).unwrap_or_default()).collect();
+        if stored.iter().any(|it| name_of(it).is_none()) {
             file.warnings.push("a texture that is neither PNG nor JPEG is left out".into());
         }
         file.materials = self.materials.iter().map(|it| Arc::new(convert(it, &textures))).collect();
+        file.material_names =
+            self.materials.iter().map(|it| it.name.clone().unwrap_or_default()).collect();
         file.images = Arc::new(embedded);
     }
 }

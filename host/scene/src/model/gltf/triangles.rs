@@ -1,97 +1,132 @@
-//! The vertices and faces of a glTF mesh.
+//! The vertices and faces of a glTF mesh, as its morph targets and its skin shape them.
 
-use std::sync::Arc;
-
-use glam::{Vec2, Vec3};
-use gltf::accessor::{DataType, Dimensions};
-use gltf::mesh::{Mode, Semantic};
+use glam::{Mat4, Vec2, Vec3};
 use playcrew_project::Result;
 
-use super::MaterialData;
+use super::data::Data;
+use super::document::{Mesh, Primitive};
+use super::draco::DracoMesh;
+use super::materials::MaterialData;
 use crate::Attributes;
-use crate::geometry::{MAX_TRIANGLES, RawMesh, invalid_model};
+use crate::geometry::{RawMesh, invalid_model};
 
-const FRACTIONS: [DataType; 3] = [DataType::U8, DataType::U16, DataType::F32];
+const TRIANGLES: u32 = 4;
+const TRIANGLE_STRIP: u32 = 5;
+const TRIANGLE_FAN: u32 = 6;
 
-pub(super) fn read(
-    mesh: &gltf::Mesh,
-    buffers: &[Arc<[u8]>],
+/// What a node does to its mesh.
+#[derive(Default)]
+pub struct Deformation<'a> {
+    /// Replaces the weights of the mesh's morph targets.
+    pub weights: Option<&'a [f32]>,
+    /// How each joint of its skin moves a vertex. Empty with no skin.
+    pub joints: Vec<Mat4>,
+}
+
+struct Reader<'a> {
+    data: &'a Data<'a>,
+    primitive: &'a Primitive,
+    draco: Option<DracoMesh<'a>>,
+}
+
+pub fn read(
+    mesh: &Mesh,
+    data: &Data,
     materials: &MaterialData,
+    deformation: &Deformation,
 ) -> Result<RawMesh> {
     let mut raw_mesh = RawMesh::default();
-    for primitive in mesh.primitives() {
-        raw_mesh.add(read_primitive(&primitive, buffers, materials)?)?;
+    for primitive in mesh.primitives.iter().filter(|it| it.mode.is_none_or(|it| it >= TRIANGLES)) {
+        let reader = Reader { data, primitive, draco: DracoMesh::of(primitive, data)? };
+        let mut vertices = reader.vertices(materials)?;
+        reader.morph(&mut vertices, deformation.weights.unwrap_or(&mesh.weights))?;
+        reader.skin(&mut vertices, &deformation.joints)?;
+        let triangles = reader.triangles(vertices.len())?;
+        raw_mesh.add(RawMesh::of(vertices, triangles, primitive.material))?;
     }
     Ok(raw_mesh)
 }
 
-fn read_primitive(
-    it: &gltf::Primitive,
-    buffers: &[Arc<[u8]>],
-    materials: &MaterialData,
-) -> Result<RawMesh> {
-    let cut_short = || invalid_model("its vertex data is cut short, sparse or of the wrong type");
-    let has = |semantic, types: &[DataType], dimensions: &[Dimensions]| {
-        let accessor = it.get(&semantic);
-        dimensions
-            .iter()
-            .any(|size| accessor.as_ref().is_some_and(|it| is_readable(it, types, *size)))
-    };
-    let whole = [DataType::U8, DataType::U16, DataType::U32];
-    if !has(Semantic::Positions, &[DataType::F32], &[Dimensions::Vec3])
-        || it.indices().is_some_and(|it| !is_readable(&it, &whole, Dimensions::Scalar))
-    {
-        return Err(cut_short());
-    }
-    let reader = it.reader(|buffer| buffers.get(buffer.index()).map(AsRef::as_ref));
-    let positions = reader.read_positions().ok_or_else(cut_short)?;
-    let mut vertices: Vec<_> = positions.map(|it| (it.into(), Attributes::default())).collect();
-
-    let (material, (set, mapping)) =
-        (it.material().index(), materials.mapping(it.material().index()));
-    if has(Semantic::Normals, &[DataType::F32], &[Dimensions::Vec3]) {
-        let normals = reader.read_normals().into_iter().flatten();
-        vertices.iter_mut().zip(normals).for_each(|(it, normal)| it.1.normal = normal.into());
-    }
-    if has(Semantic::TexCoords(set), &FRACTIONS, &[Dimensions::Vec2]) {
-        let all = reader.read_tex_coords(set).into_iter().flat_map(|it| it.into_f32());
-        let mapped = all.map(|uv| mapping.transform_point2(Vec2::from(uv)));
-        vertices.iter_mut().zip(mapped).for_each(|(it, uv)| it.1.uv = uv);
-    }
-    if has(Semantic::Colors(0), &FRACTIONS, &[Dimensions::Vec3, Dimensions::Vec4]) {
-        let colors = reader.read_colors(0).into_iter().flat_map(|it| it.into_rgb_f32());
-        vertices.iter_mut().zip(colors).for_each(|(it, color)| it.1.color = Vec3::from(color));
+impl Reader<'_> {
+    /// Empty if the primitive has no such attribute.
+    fn attribute<const N: usize>(&self, name: &str) -> Result<Vec<[f32; N]>> {
+        let Some(&number) = self.primitive.attributes.get(name) else { return Ok(Vec::new()) };
+        let accessor = self.data.accessor(number)?;
+        let compressed = self.draco.as_ref().and_then(|it| it.attribute(name, accessor));
+        compressed.map_or_else(|| self.data.numbers(number), Ok)
     }
 
-    let indices: Vec<u32> = match it.indices() {
-        Some(_) => reader.read_indices().ok_or_else(cut_short)?.into_u32().collect(),
-        None => (0..vertices.len() as u32).collect(),
-    };
-    let runs = indices.windows(3);
-    let triangles: Vec<[u32; 3]> = match it.mode() {
-        Mode::Triangles => indices.as_chunks().0.to_vec(),
-        Mode::TriangleStrip => {
-            runs.enumerate().map(|(at, run)| [run[at % 2], run[1 - at % 2], run[2]]).collect()
+    /// An attribute that changes only looks is left out if it cannot be read.
+    fn vertices(&self, materials: &MaterialData) -> Result<Vec<(Vec3, Attributes)>> {
+        let positions = self.attribute("POSITION")?.into_iter();
+        let mut vertices = Vec::from_iter(positions.map(|it| (it.into(), Attributes::default())));
+        let (set, mapping) = materials.mapping(self.primitive.material);
+        for (it, normal) in vertices.iter_mut().zip(self.attribute("NORMAL").unwrap_or_default()) {
+            it.1.normal = normal.into();
         }
-        Mode::TriangleFan => runs.map(|run| [indices[0], run[1], run[2]]).collect(),
-        _ => return Ok(RawMesh::default()),
-    };
-    Ok(RawMesh::of(vertices, triangles, material))
-}
+        let coordinates = self.attribute(&format!("TEXCOORD_{set}")).unwrap_or_default();
+        for (it, uv) in vertices.iter_mut().zip(coordinates) {
+            it.1.uv = mapping.transform_point2(Vec2::from(uv));
+        }
+        for (it, color) in vertices.iter_mut().zip(self.attribute("COLOR_0").unwrap_or_default()) {
+            it.1.color = color.into();
+        }
+        Ok(vertices)
+    }
 
-/// Whether an accessor is safe to read. The library's readers panic on the others.
-pub(super) fn is_readable(
-    accessor: &gltf::Accessor,
-    types: &[DataType],
-    dimensions: Dimensions,
-) -> bool {
-    let fits = |view: gltf::buffer::View| {
-        view.stride().is_none_or(|stride| stride >= accessor.size())
-            && [view.offset(), view.length(), accessor.offset()].iter().all(|it| *it < 1 << 31)
-    };
-    types.contains(&accessor.data_type())
-        && accessor.dimensions() == dimensions
-        && (1..=3 * MAX_TRIANGLES).contains(&accessor.count())
-        && accessor.sparse().is_none()
-        && accessor.view().is_some_and(fits)
+    fn morph(&self, vertices: &mut [(Vec3, Attributes)], weights: &[f32]) -> Result<()> {
+        for (target, weight) in self.primitive.targets.iter().zip(weights) {
+            if let Some(&offsets) = target.get("POSITION").filter(|_| *weight != 0.0) {
+                for (it, offset) in vertices.iter_mut().zip(self.data.numbers(offsets)?) {
+                    it.0 += Vec3::from(offset) * *weight;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn skin(&self, vertices: &mut [(Vec3, Attributes)], joints: &[Mat4]) -> Result<()> {
+        if joints.is_empty() {
+            return Ok(());
+        }
+        let mut sums = vec![Mat4::ZERO; vertices.len()];
+        for set in 0.. {
+            let numbers = self.attribute::<4>(&format!("JOINTS_{set}"))?;
+            let weights = self.attribute::<4>(&format!("WEIGHTS_{set}"))?;
+            if numbers.is_empty() {
+                break;
+            }
+            for ((sum, numbers), weights) in sums.iter_mut().zip(numbers).zip(weights) {
+                for (number, weight) in numbers.into_iter().zip(weights).filter(|it| it.1 > 0.0) {
+                    let joint = joints.get(number as usize);
+                    *sum += *joint
+                        .ok_or_else(|| invalid_model("it uses a joint that does not exist"))?
+                        * weight;
+                }
+            }
+        }
+        for (it, sum) in vertices.iter_mut().zip(sums).filter(|it| it.1.w_axis.w > 0.0) {
+            // The last element is the sum of the weights, which exporters do not always make 1.
+            it.0 = sum.project_point3(it.0);
+            it.1.normal = (sum * it.1.normal.extend(0.0)).truncate();
+        }
+        Ok(())
+    }
+
+    fn triangles(&self, vertices: usize) -> Result<Vec<[u32; 3]>> {
+        let indices = match (&self.draco, self.primitive.indices) {
+            _ if vertices == 0 => Vec::new(),
+            (Some(draco), _) => return Ok(draco.triangles()),
+            (None, Some(accessor)) => self.data.indices(accessor)?,
+            (None, None) => (0..vertices as u32).collect(),
+        };
+        let runs = indices.windows(3);
+        Ok(match self.primitive.mode {
+            Some(TRIANGLE_STRIP) => {
+                runs.enumerate().map(|(at, run)| [run[at % 2], run[1 - at % 2], run[2]]).collect()
+            }
+            Some(TRIANGLE_FAN) => runs.map(|run| [indices[0], run[1], run[2]]).collect(),
+            _ => indices.as_chunks().0.to_vec(),
+        })
+    }
 }
