@@ -2,6 +2,7 @@
 
 mod editors;
 mod formats;
+mod layouts;
 mod maps;
 mod mechanics;
 mod moves;

@@ -8,6 +8,8 @@ import bpy
 
 # The importer takes an object with this custom property to be hidden.
 HIDDEN = "playcrew_hidden"
+# A collection such as `Hazards` gives its objects a role, and the export has no collections.
+COLLECTION = "playcrew_collection"
 
 
 def cutters() -> set[Any]:
@@ -57,6 +59,44 @@ def mark_hidden(undo: contextlib.ExitStack) -> None:
         undo.callback(setattr, each, "hide_viewport", True)
 
 
+def mark_collections(undo: contextlib.ExitStack) -> None:
+    """An object in nested collections is marked with the innermost."""
+    nested = [it.collection for it in layers(bpy.context.view_layer.layer_collection)][1:]
+    homes = {each: it for it in nested for each in it.objects}
+    for each, collection in homes.items():
+        if homes.get(each.parent) != collection:
+            each[COLLECTION] = collection.name
+            undo.callback(each.pop, COLLECTION)
+
+
+def size_empties(undo: contextlib.ExitStack) -> None:
+    """An empty that is drawn as a box or a ball stands for that volume, and the export has only its scale."""
+    for each in bpy.context.scene.objects:
+        is_a_volume = each.type == "EMPTY" and each.empty_display_type in ("CUBE", "SPHERE")
+        if is_a_volume and not each.children and not each.instance_collection:
+            undo.callback(setattr, each, "scale", each.scale.copy())
+            each.scale *= each.empty_display_size
+
+
+def add_waypoints(undo: contextlib.ExitStack) -> None:
+    """The exporter leaves out the line of a curve, so a curve that is a path gets waypoints as children."""
+    objects = list(bpy.context.scene.objects)
+    stated = [it.get(key) for it in objects for key in ("path", "waypoints", "target")]
+    named = {getattr(it, "name", str(it)) for it in stated}
+    for curve in (it for it in objects if it.type == "CURVE" and not it.children):
+        mesh = curve.to_mesh()
+        is_a_path = mesh and not mesh.polygons and (curve.name in named or "path" in curve.name.lower())
+        points = [it.co.copy() for it in mesh.vertices] if is_a_path else []
+        curve.to_mesh_clear()
+        if any(it.use_cyclic_u for it in curve.data.splines):
+            points += points[:1]
+        for point in points:
+            made = bpy.data.objects.new("Waypoint", None)
+            undo.callback(bpy.data.objects.remove, made)
+            bpy.context.scene.collection.objects.link(made)
+            made.parent, made.location = curve, point
+
+
 def has_geometry_nodes(each: Any) -> bool:
     return any(it.type == "NODES" for it in each.modifiers)
 
@@ -79,7 +119,7 @@ def add_instances(undo: contextlib.ExitStack) -> None:
         bpy.context.scene.collection.objects.link(made)
         made.parent, made.matrix_local = owner, owner.matrix_world.inverted_safe() @ matrix
         # A kit's pieces are usually hidden, and their instances are not.
-        for name in (it for it in source.keys() if it != HIDDEN):  # noqa: SIM118
+        for name in (it for it in source.keys() if it not in (HIDDEN, COLLECTION)):  # noqa: SIM118
             made[name] = source[name]
         if HIDDEN in owner:
             made[HIDDEN] = True
@@ -115,5 +155,8 @@ def as_seen(is_for_gltf: bool, only_selected: bool) -> Iterator[None]:
             bpy.context.view_layer.update()
         if is_for_gltf and not only_selected:
             mark_hidden(undo)
+            mark_collections(undo)
+            size_empties(undo)
+            add_waypoints(undo)
         add_instances(undo)
         yield

@@ -23,6 +23,9 @@ const DEFAULT_NAMES: [(&str, &str); 5] = [
     ("Node ", "part"),
 ];
 
+/// Our Blender export puts the name of an object's collection under this key among its extras.
+const BLENDER_COLLECTION: &str = "playcrew_collection";
+
 /// What `--z-up` and `--scale` do to a root node.
 pub fn root_transform(options: &Options) -> (Quat, f32) {
     let pitch: f32 = if options.z_up == Some(true) { -90.0 } else { 0.0 };
@@ -55,11 +58,18 @@ fn add_nodes(nodes: &mut LevelNodes, file: &ModelFile, options: &Options) {
         let is_named_for_play = !node.is_joint && (node.mesh.is_some() || node.light.is_none());
         let materials = mesh.map_or(&no_materials, |it| &it.material_names);
         let name = if is_named_for_play { &source.name } else { "" };
-        let meaning = NodeMeaning::of(name, materials, &node.extras);
+        let collection = node.extras.shift_remove(BLENDER_COLLECTION);
+        let mut meaning = NodeMeaning::of(name, materials, &node.extras);
+        if let Some(collection) = collection.filter(|_| is_named_for_play && node.camera.is_none())
+        {
+            meaning.join_collection(collection.as_str().unwrap_or_default());
+        }
         let is_skipped = meaning.suffix == Some(Suffix::Skipped);
         let is_mesh_skipped = meaning.suffix == Some(Suffix::MeshSkipped);
         node.mesh = node.mesh.filter(|_| !is_mesh_skipped);
+        let is_name_shared = node.parent.is_some() && counts[source.name.as_str()] > 1;
         let number = nodes.push(node, meaning, is_skipped);
+        nodes.all[number].is_name_shared = is_name_shared;
         if nodes.all[number].is_skipped || is_mesh_skipped {
             nodes.notes.found.add("left out", nodes.name(number));
         }

@@ -104,6 +104,16 @@ impl LevelNodes {
         self.bounds(of, Affine3A::IDENTITY).unwrap_or(Bounds::around(self.position(of), Vec3::ZERO))
     }
 
+    /// Whether more of a node's surface faces up or down than sideways.
+    pub fn lies_flat(&self, of: usize) -> bool {
+        let shapes =
+            self.subtree(of).filter(|it| !it.is_a_trigger()).filter_map(|it| self.shape(it));
+        let normals = shapes.flat_map(|(geometry, matrix)| {
+            geometry.corners().map(move |it| area_normal(it.map(|it| matrix.transform_point3(it))))
+        });
+        normals.map(|it| it.y.abs() - it.xz().length()).sum::<f32>() > 0.0
+    }
+
     /// The bounds of the level's meshes and solids.
     pub fn extent(&self) -> Option<Bounds> {
         let counted = self.kept().filter(|(_, it)| it.is_solid || it.node.mesh.is_some());
@@ -153,6 +163,18 @@ impl LevelNodes {
             .into_iter()
             .filter(|(height, is_up)| *height <= marker.y + if *is_up { sunk } else { 0.01 });
         below.map(|it| it.0).reduce(f32::max).map(|height| marker.with_y(height))
+    }
+
+    /// The height of the lowest ground that lies open under the top of a box.
+    pub fn lowest_ground_under(&self, area: Bounds) -> Option<f32> {
+        const SHARES: [f32; 5] = [0.1, 0.3, 0.5, 0.7, 0.9];
+        let shares = SHARES.into_iter().flat_map(|x| SHARES.map(|z| Vec3::new(x, 1.0, z)));
+        let ground = shares.map(|it| area.min + it * area.size()).filter_map(|at| {
+            let below = self.heights(at).into_iter().filter(|it| it.0 <= at.y);
+            // If the nearest surface below faces down, the point is inside a solid.
+            below.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.1)
+        });
+        ground.map(|it| it.0).reduce(f32::min)
     }
 
     /// Level ground with room to stand: under the origin, else the middle of the largest such face.

@@ -52,6 +52,8 @@ pub struct NodeMeaning {
     /// The role that a piece of level geometry is named after, without having it.
     pub hint: Option<Role>,
     pub near_miss: Option<Role>,
+    /// The role that a custom property says it does not have.
+    pub refused: Option<Role>,
     /// The name is a plural such as `Checkpoints`, so the role applies to each child.
     pub is_plural: bool,
     /// The words that tell it from others of its role, as `red` does in `Key_Red`.
@@ -116,6 +118,27 @@ impl NodeMeaning {
         self.near_miss = self.role.take();
     }
 
+    /// Takes the role of the group that it is in, unless it has one. A name such as `Bridge` or
+    /// `DoorFrame` makes that a near miss, unless a property stated the group's role.
+    pub fn inherit(&mut self, role: Role, is_stated: bool) {
+        if self.role.is_some() || self.suffix.is_some() || self.refused == Some(role) {
+            return;
+        }
+        self.role = Some(role);
+        self.is_role_stated = is_stated;
+        if !is_stated && name::is_beside_the_role(&self.stem, role) {
+            self.doubt_role();
+        }
+    }
+
+    /// A collection such as `Hazards` gives its role. One such as `Ice` may be a whole zone.
+    pub fn join_collection(&mut self, collection: &str) {
+        let it = NameMeaning::of(collection);
+        if let Some(role) = it.role.filter(|role| it.is_plural && *role != Role::Player) {
+            self.inherit(role, false);
+        }
+    }
+
     /// Brush editors mark a mesh by putting one of a few textures on all its faces.
     fn read_materials(&mut self, materials: &BTreeSet<String>) {
         let kind = |name: &String| {
@@ -171,6 +194,7 @@ impl NodeMeaning {
                 } else {
                     self.role.take_if(|it| *it == role);
                     self.near_miss.take_if(|it| *it == role);
+                    self.refused = Some(role);
                 }
             } else if folded == "solid" {
                 self.solid = Some(is_set(value));

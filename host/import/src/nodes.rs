@@ -17,6 +17,8 @@ pub struct LevelNode {
     pub children: Vec<usize>,
     pub is_skipped: bool,
     pub is_solid: bool,
+    /// Other nodes had its name, so it is now named as in `Room/Crate`.
+    pub is_name_shared: bool,
     pub scripts: Vec<Script>,
 }
 
@@ -63,6 +65,7 @@ impl LevelNodes {
             is_skipped: is_skipped || parent.is_some_and(|it| it.is_skipped),
             children: Vec::new(),
             is_solid: false,
+            is_name_shared: false,
             scripts: Vec::new(),
             node,
             meaning,
@@ -114,6 +117,31 @@ impl LevelNodes {
 
     pub fn named(&self, name: &str) -> Option<usize> {
         self.numbers.get(name).or_else(|| self.numbers.get(&name.to_lowercase())).copied()
+    }
+
+    /// For a node in one of several copies of a prefab, those of `others` that are in the same copy.
+    /// It is all of them if none is.
+    pub fn in_own_copy(&self, node: usize, others: Vec<usize>) -> Vec<usize> {
+        let copies = self.lineage(node).skip(1).filter(|_| self.all[node].is_name_shared);
+        let members = |root: usize| {
+            Vec::from_iter(
+                others.iter().copied().filter(|it| self.lineage(*it).any(|it| it == root)),
+            )
+        };
+        copies.map(members).find(|it| !it.is_empty()).unwrap_or(others)
+    }
+
+    /// The node that `name` means in a property of `node`.
+    pub fn named_by(&self, node: usize, name: &str) -> Option<usize> {
+        let is_it = |it: &LevelNode| {
+            it.is_name_shared
+                && it.node.name.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(name))
+        };
+        let namesakes = self.kept().filter(|it| is_it(it.1)).map(|it| it.0).chain(self.named(name));
+        match self.in_own_copy(node, namesakes.collect())[..] {
+            [only] => Some(only),
+            _ => self.named(name),
+        }
     }
 
     pub fn find(&self, name: &str) -> Result<usize> {

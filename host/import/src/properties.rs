@@ -83,9 +83,9 @@ impl LevelNodes {
     pub fn take_nodes(&mut self, node: usize, names: &str) -> Option<Vec<usize>> {
         self.take(node, names, "the names of objects in the level", |nodes, value| {
             let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let find = |names: String| match nodes.named(&names) {
+            let find = |names: String| match nodes.named_by(node, &names) {
                 Some(found) => vec![Some(found)],
-                None => names.split([',', ';']).map(|it| nodes.named(it.trim())).collect(),
+                None => names.split([',', ';']).map(|it| nodes.named_by(node, it.trim())).collect(),
             };
             let found = items.iter().flat_map(|it| find(text(it).unwrap_or_default()));
             found.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())

@@ -30,17 +30,38 @@ fn a_level_from_godot_has_its_shapes_areas_player_and_animation() {
     assert_eq!([&hasty["deaths"][0]["cause"], &hasty["pickups"]], [&json!("KillZone"), &json!(2)]);
 }
 
-#[test]
-#[ignore = "needs Blender"]
-fn a_blend_comes_in_as_its_designer_sees_it_whichever_python_is_on_the_path() {
-    let (mut game, other) = (Game::empty(), Game::empty());
+/// An empty folder with the `level.blend` that a script saves.
+fn with_blend(script: &str) -> Game {
+    let game = Game::empty();
     let program = std::env::var("PLAYCREW_BLENDER").unwrap_or("blender".into());
     let mut blender = Command::new(program);
     blender
         .args(["-b", "--factory-startup", "--python-exit-code", "1", "-P"])
-        .arg(checkout("tests/blender/modifiers.py"));
+        .arg(checkout(&format!("tests/blender/{script}")));
     let saved = blender.arg("--").arg(game.root().join("level.blend")).output().unwrap();
     assert!(saved.status.success(), "{saved:?}");
+    game
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_blend_keeps_its_collections_curves_hinges_and_the_sizes_of_empties() {
+    let game = with_blend("layouts.py");
+    assert_has(
+        game.ok("init --from level.blend"),
+        &["Key_Red opens: Hinge", "MovingPlatform goes to: Waypoint"],
+    );
+    assert!(finishes(&game, "0 +w, 3.5 -w, 7 +w"));
+    let cause = |keys| play(&game, keys, 1.4)["deaths"][0]["cause"].clone();
+    assert_eq!(["0 +a", "0 +d"].map(cause), ["Cube", "KillZone"]);
+    game.call("entity_delete", json!({"entity": "Key_Red"}));
+    assert!(!finishes(&game, "0 +w, 3.5 -w, 7 +w"));
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_blend_comes_in_as_its_designer_sees_it_whichever_python_is_on_the_path() {
+    let (mut game, other) = (with_blend("modifiers.py"), Game::empty());
     #[cfg(unix)]
     for version in ["3", "3.11", "3.12", "3.13"] {
         other.write(&format!("lib/python{version}/os.py"), "raise SystemExit(9)");

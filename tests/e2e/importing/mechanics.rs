@@ -11,11 +11,11 @@ pub fn floor(from: f32, to: f32, top: f32) -> Json {
 }
 
 /// It blocks the whole floor.
-fn wall(name: &str, ahead: f32) -> Json {
+pub fn wall(name: &str, ahead: f32) -> Json {
     block(name, [0.0, 2.0, -ahead], [8.0, 4.0, 0.4])
 }
 
-fn having(node: Json, properties: Json) -> Json {
+pub fn having(node: Json, properties: Json) -> Json {
     with(node, json!({"extras": properties}))
 }
 
@@ -25,7 +25,7 @@ pub fn level(goal_height: f32, mut nodes: Vec<Json>, flags: &str) -> (Game, Stri
     imported(&blocks(nodes), flags)
 }
 
-fn corridor(mut nodes: Vec<Json>) -> Game {
+pub fn corridor(mut nodes: Vec<Json>) -> Game {
     nodes.push(floor(-2.0, 22.0, 0.0));
     level(0.0, nodes, "").0
 }

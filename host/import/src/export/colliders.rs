@@ -115,10 +115,12 @@ impl<'a> Rules<'a> {
             solid_if(has_mesh)
         } else if !has_mesh || volume.is_some() || is_in(Role::Spawn) || self.has_proxy(number) {
             Solidity::NotSolid
-        } else if !it.node.is_visible && !is_in(Role::Clip) {
-            Solidity::Hidden
         } else {
-            self.of_plain_mesh(number)
+            match self.of_plain_mesh(number) {
+                Solidity::NotSolid => Solidity::NotSolid,
+                _ if !it.node.is_visible && !is_in(Role::Clip) => Solidity::Hidden,
+                other => other,
+            }
         }
     }
 

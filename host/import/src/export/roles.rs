@@ -2,6 +2,7 @@
 
 use glam::Affine3A;
 use playcrew_project::Result;
+use playcrew_scene::Bounds;
 
 use crate::naming::{Role, VOCABULARIES};
 use crate::nodes::{LevelNode, LevelNodes};
@@ -9,6 +10,8 @@ use crate::options::{Options, Place};
 
 /// The widest node, in metres, that can still be a marker rather than an area.
 const MAX_MARKER_WIDTH: f32 = 2.5;
+/// The area that an enemy hurts with is at most this many times as wide as its body.
+const MAX_HIT_AREA: f32 = 2.0;
 
 /// Whether a node that is named like a marker is really a level or a room, judging by its size and
 /// contents.
@@ -53,6 +56,9 @@ fn assign_one(nodes: &mut LevelNodes, number: usize, role: Role) {
     let entry = &nodes.all[number];
     let is_group = !entry.children.is_empty() && !nodes.has_shape(entry);
     let has_parts = nodes.subtree(number).skip(1).any(|it| nodes.has_shape(it));
+    // One mesh of several ladders cannot work as one.
+    let is_several_in_one = entry.meaning.is_plural && !role.is_a_marker();
+    let is_only_a_doorway = role == Role::Door && !has_parts && !nodes.has_shape(entry);
     let parts =
         if role.spreads_to_parts() { collider_parts(nodes, number, role) } else { Vec::new() };
     if !parts.is_empty() {
@@ -62,15 +68,15 @@ fn assign_one(nodes: &mut LevelNodes, number: usize, role: Role) {
         }
     } else if role.spreads_to_parts() && has_parts || is_group && entry.meaning.is_plural {
         // Each part of a hazard is a hazard, and each child of `Checkpoints` is a checkpoint.
+        let is_stated = entry.meaning.is_role_stated;
         for child in entry.children.clone() {
             let it = &mut nodes.all[child];
-            let is_plain =
-                it.meaning.suffix.is_none() && it.node.light.is_none() && it.node.camera.is_none();
-            it.meaning.role = it.meaning.role.or(is_plain.then_some(role));
+            if it.node.light.is_none() && it.node.camera.is_none() {
+                it.meaning.inherit(role, is_stated);
+            }
         }
         nodes.all[number].meaning.role = (!is_group).then_some(role);
-    } else if entry.meaning.is_plural && !role.is_a_marker() && !entry.meaning.is_role_stated {
-        // One mesh of several ladders cannot work as one.
+    } else if !entry.meaning.is_role_stated && (is_several_in_one || is_only_a_doorway) {
         nodes.all[number].meaning.doubt_role();
     } else {
         for member in Vec::from_iter(nodes.family(number).skip(1)) {
@@ -84,6 +90,22 @@ fn assign_one(nodes: &mut LevelNodes, number: usize, role: Role) {
     }
 }
 
+/// A trigger that is far wider than an enemy's body is what it sees with, and not what kills.
+fn drop_senses(nodes: &mut LevelNodes, enemy: usize) {
+    let width = |it: Bounds| it.size().x.max(it.size().z);
+    let body = width(nodes.world_box(enemy));
+    for part in Vec::from_iter(nodes.family(enemy).skip(1)) {
+        let it = &nodes.all[part];
+        let own = width(nodes.trigger_box(part).transformed(&it.matrix));
+        if it.is_a_trigger() && it.meaning.role.is_none() && own > MAX_HIT_AREA * body {
+            nodes.all[part].node.collider = None;
+            let label =
+                "an enemy's area that is far wider than it does not kill (property `hazard`)";
+            nodes.notes.assumed.add(label, nodes.name(part));
+        }
+    }
+}
+
 pub fn assign(nodes: &mut LevelNodes, options: &Options) -> Result<()> {
     for number in 0..nodes.all.len() {
         let Some(role) = nodes.all[number].meaning.role else { continue };
@@ -93,6 +115,9 @@ pub fn assign(nodes: &mut LevelNodes, options: &Options) -> Result<()> {
         } else {
             assign_one(nodes, number, role);
         }
+    }
+    for enemy in nodes.with_role(Role::Enemy) {
+        drop_senses(nodes, enemy);
     }
     if let Some(goal) = &options.goal {
         // A building that is named as the goal stays solid, and gets a goal on top.

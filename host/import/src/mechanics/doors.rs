@@ -23,11 +23,11 @@ pub fn add_key(nodes: &mut LevelNodes, key: usize, links: &Links) {
 }
 
 /// An upright door rises out of the way, and a hatch slides aside.
-fn usual_travel(size: Vec3) -> Vec3 {
-    match size.min_element() {
-        thickness if thickness < size.y => Vec3::Y * size.y,
-        _ if size.x <= size.z => Vec3::X * size.x,
-        _ => Vec3::Z * size.z,
+fn usual_travel(nodes: &LevelNodes, door: usize) -> Vec3 {
+    match nodes.world_box(door).size() {
+        size if !nodes.lies_flat(door) => Vec3::Y * size.y,
+        size if size.x <= size.z => Vec3::X * size.x,
+        size => Vec3::Z * size.z,
     }
 }
 
@@ -80,7 +80,7 @@ pub fn add_door(
     }
     let speed = nodes.take_amount(door, "speed").filter(|it| *it > 0.0);
     let mut mover = opening.map(|it| it.into_mover(speed)).unwrap_or_else(|| {
-        let travel = nodes.take_vector(door, "travel").unwrap_or(usual_travel(bounds.size()));
+        let travel = nodes.take_vector(door, "travel").unwrap_or(usual_travel(nodes, door));
         let leg = (nodes.in_parent_space(door, travel), travel.length());
         Mover::sliding(&[leg], speed.unwrap_or(DOOR_SPEED.max(travel.length())))
     });

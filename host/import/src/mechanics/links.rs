@@ -1,6 +1,8 @@
 //! Works out what belongs together: keys and doors, buttons and what they work, teleporters and
 //! their exits, travellers and their waypoints. A property says it, or else the names do.
 
+mod locks;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use playcrew_project::words_of;
@@ -12,7 +14,6 @@ use crate::nodes::LevelNodes;
 const TARGET: &str = "target targets destination opens";
 const EXIT_WORDS: &str = "out exit destination dest target to end";
 const ENTRANCE_WORDS: &str = "in entry entrance source from start";
-const DOOR_PROPERTIES: &str = "key locked travel stay_seconds open_seconds";
 
 #[derive(Default)]
 pub struct Links {
@@ -52,7 +53,8 @@ fn namesakes(nodes: &LevelNodes, node: usize, candidates: &[usize]) -> Vec<usize
         )
     };
     let same = with(&|it| it == own);
-    if same.is_empty() { with(&|it| !it.words.is_disjoint(&own.words)) } else { same }
+    let found = if same.is_empty() { with(&|it| !it.words.is_disjoint(&own.words)) } else { same };
+    nodes.in_own_copy(node, found)
 }
 
 fn is_named_beyond_doubt(nodes: &LevelNodes, node: usize) -> bool {
@@ -68,8 +70,10 @@ impl Links {
         links.find_stated_targets(nodes);
         links.find_locks(nodes);
         links.find_buttons(nodes);
+        links.find_locks_for_spare_keys(nodes);
         links.find_teleporters(nodes);
         links.doubt_the_unlinked(nodes);
+        links.find_hinges(nodes);
         links
     }
 
@@ -85,21 +89,11 @@ impl Links {
                 Some(Role::Hazard) => "path waypoints",
                 _ => continue,
             };
-            let Some(found) = nodes.take_nodes(node, properties).or(named.remove(&node)) else {
-                continue;
-            };
-            let waypoints = paths::ungrouped(nodes, found.clone());
-            for &waypoint in found.iter().chain(&waypoints).filter(|it| **it != node) {
-                // A copy of a platform that shows where it ends is no part of the level.
-                let is_a_copy =
-                    words_of(&nodes.name(waypoint)).starts_with(&words_of(&nodes.name(node)));
-                let it = &mut nodes.all[waypoint];
-                if is_a_copy || it.node.parent == Some(node) {
-                    (it.meaning.role, it.node.mesh, it.node.collider) = (None, None, None);
-                }
-                it.meaning.near_miss = None;
+            let guessed =
+                named.remove(&node).filter(|_| !nodes.has_property(node, "travel height"));
+            if let Some(found) = nodes.take_nodes(node, properties).or(guessed) {
+                self.waypoints.extend(paths::take(nodes, node, found).map(|it| (node, it)));
             }
-            self.waypoints.insert(node, waypoints);
         }
     }
 
@@ -115,61 +109,6 @@ impl Links {
                     nodes.all[target].meaning.role.get_or_insert(Role::Door);
                 }
                 self.targets.extend(is_stated.then_some((node, targets)));
-            }
-        }
-    }
-
-    fn find_locks(&mut self, nodes: &mut LevelNodes) {
-        let (keys, doors) = (nodes.with_role(Role::Key), nodes.with_role(Role::Door));
-        let mut locked = Vec::new();
-        for &door in &doors {
-            let is_named_so = nodes.all[door].meaning.has_word("locked key");
-            nodes.all[door].meaning.is_role_stated |= nodes.has_property(door, DOOR_PROPERTIES);
-            let wanted = nodes.take_text(door, "key");
-            if nodes.take_flag(door, "locked").unwrap_or(is_named_so || wanted.is_some()) {
-                locked.push((door, wanted));
-            }
-        }
-        for &key in &keys {
-            let (stated, Label { words, numbers }) =
-                (nodes.take_text(key, "key"), Label::of(nodes, key));
-            // A number is part of the kind only if a door has it too.
-            let is_numbered = doors.iter().any(|it| Label::of(nodes, *it) == Label::of(nodes, key));
-            let numbers = numbers.iter().filter(|_| is_numbered).map(u64::to_string);
-            let kind = Vec::from_iter(words.into_iter().chain(numbers)).join(" ");
-            let kind =
-                stated.unwrap_or(if kind.is_empty() { "key".into() } else { kind }).to_lowercase();
-            let unlocked = Vec::from_iter(doors.iter().copied().filter(|it| {
-                // With some door named as locked, a plain `Key` is not for a plain `Door`.
-                let is_stated = |own: &(usize, Option<String>)| own.0 == *it && own.1.is_some();
-                let is_plain = kind == "key" && locked.iter().all(|own| own.0 != *it);
-                !locked.iter().any(is_stated) && (locked.is_empty() || !is_plain)
-            }));
-            let opened =
-                self.targets.remove(&key).unwrap_or_else(|| namesakes(nodes, key, &unlocked));
-            self.key_kinds.extend(opened.into_iter().chain([key]).map(|it| (it, kind.clone())));
-        }
-        let is_in_use =
-            |kind: &&String| doors.iter().any(|it| self.key_kinds.get(it) == Some(kind));
-        let kinds = BTreeSet::from_iter(keys.iter().map(|it| &self.key_kinds[it]));
-        let spare = Vec::from_iter(
-            kinds.iter().filter(|it| kinds.len() == 1 || !is_in_use(it)).map(|it| (*it).clone()),
-        );
-        for (door, wanted) in locked {
-            let is_it = |key: &&usize| {
-                let wanted = wanted.as_deref().unwrap_or_default();
-                self.key_kinds[key] == wanted.to_lowercase() || nodes.named(wanted) == Some(**key)
-            };
-            let kind = match (&wanted, &spare[..]) {
-                (Some(_), _) => keys.iter().find(is_it).map(|it| self.key_kinds[it].clone()),
-                (None, [only]) if nodes.all[door].meaning.labels.is_empty() || only == "key" => {
-                    Some(self.key_kinds.get(&door).unwrap_or(only).clone())
-                }
-                (None, _) => self.key_kinds.get(&door).cloned(),
-            };
-            match kind {
-                Some(kind) => _ = self.key_kinds.insert(door, kind),
-                None => _ = self.keyless.insert(door),
             }
         }
     }
@@ -229,6 +168,35 @@ impl Links {
             let guesses = [namesakes(nodes, entrance, &candidates), numbered.collect(), candidates];
             self.targets
                 .extend(guesses.into_iter().find(|it| it.len() == 1).map(|it| (entrance, it)));
+        }
+    }
+
+    /// A door that hangs alone on a keyframed node swings with it, so that node becomes the door.
+    fn find_hinges(&mut self, nodes: &mut LevelNodes) {
+        for door in nodes.with_role(Role::Door) {
+            let is_a_hinge = |parent: &usize| {
+                let it = &nodes.all[*parent];
+                it.node.keyframes.is_some()
+                    && nodes.all[door].node.keyframes.is_none()
+                    && it.meaning.role.is_none()
+                    && it.children == [door]
+            };
+            let Some(hinge) = nodes.all[door].node.parent.filter(is_a_hinge) else { continue };
+            let own = &mut nodes.all[door].meaning;
+            let moved = (own.role.take(), own.stem.clone(), std::mem::take(&mut own.properties));
+            let it = &mut nodes.all[hinge].meaning;
+            (it.role, it.stem) = (moved.0, moved.1);
+            it.properties.extend(moved.2);
+            self.targets
+                .values_mut()
+                .flatten()
+                .filter(|it| **it == door)
+                .for_each(|it| *it = hinge);
+            let kind = self.key_kinds.remove(&door);
+            self.key_kinds.extend(kind.map(|it| (hinge, it)));
+            if self.keyless.remove(&door) {
+                self.keyless.insert(hinge);
+            }
         }
     }
 

@@ -10,6 +10,9 @@ use crate::nodes::LevelNodes;
 const FIRST_WORDS: &str = "start from bottom";
 const LAST_WORDS: &str = "end to top target destination dest";
 const MIDDLE_WORDS: &str = "waypoint waypoints wp point points stop path marker";
+const CURVE_WORDS: &str = "path route curve spline bezier nurbs track";
+/// A mesh of at most this many metres across can be a marker.
+const MAX_MARKER_SIZE: f32 = 1.0;
 
 pub fn numbers_in(name: &str) -> Vec<u64> {
     name.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
@@ -38,6 +41,12 @@ fn owner(nodes: &LevelNodes, waypoint: usize, candidates: &[usize]) -> Option<us
     candidates.iter().copied().filter(|it| *it != waypoint).max_by_key(fit)
 }
 
+/// Whether a node only shows a place: it is empty, small, or a copy of the traveller.
+fn is_a_marker(nodes: &LevelNodes, node: usize, traveller: usize) -> bool {
+    let [size, own] = [node, traveller].map(|it| nodes.world_box(it).size());
+    size.max_element() <= MAX_MARKER_SIZE || size.abs_diff_eq(own, 0.02 * own.max_element())
+}
+
 /// The waypoints that each traveller has by name, in order. One is a child such as `End`, or is
 /// named after its traveller, as `Lift_Top` is.
 pub fn by_name(nodes: &LevelNodes) -> HashMap<usize, Vec<usize>> {
@@ -63,6 +72,9 @@ pub fn by_name(nodes: &LevelNodes) -> HashMap<usize, Vec<usize>> {
             let is_a_part = parent.is_some() && it.node.mesh.is_some();
             Some((parent.or_else(|| owner(nodes, node, named)).filter(|_| !is_a_part)?, rank))
         });
+        // A floor such as `Lift_Top` is where the lift leads, and no waypoint.
+        let is_a_group = it.node.mesh.is_none() && it.children.len() > 1;
+        let as_namesake = as_namesake.filter(|it| is_a_group || is_a_marker(nodes, node, it.0));
         if let Some((traveller, rank)) = as_child.or(as_namesake) {
             ranked.entry(traveller).or_default().push((
                 rank,
@@ -80,7 +92,7 @@ pub fn by_name(nodes: &LevelNodes) -> HashMap<usize, Vec<usize>> {
 }
 
 /// Replaces each group among the waypoints by its children.
-pub fn ungrouped(nodes: &LevelNodes, waypoints: Vec<usize>) -> Vec<usize> {
+fn ungrouped(nodes: &LevelNodes, waypoints: Vec<usize>) -> Vec<usize> {
     let members = |node: usize| {
         let it = &nodes.all[node];
         let mut children = it.children.clone();
@@ -90,4 +102,37 @@ pub fn ungrouped(nodes: &LevelNodes, waypoints: Vec<usize>) -> Vec<usize> {
     indexmap::IndexSet::<_>::from_iter(waypoints.into_iter().flat_map(members))
         .into_iter()
         .collect()
+}
+
+/// The waypoints that `found` stands for. Those that only mark a place lose their shapes.
+pub fn take(nodes: &mut LevelNodes, traveller: usize, found: Vec<usize>) -> Option<Vec<usize>> {
+    let (name, waypoints) = (nodes.name(traveller), ungrouped(nodes, found.clone()));
+    for &node in found.iter().chain(&waypoints).filter(|it| **it != traveller) {
+        let is_a_namesake = words_of(&nodes.name(node)).starts_with(&words_of(&name));
+        let has_shape = nodes.has_shape(&nodes.all[node]);
+        let is_only_a_marker = nodes.all[node].node.parent == Some(traveller)
+            || is_a_namesake && (!has_shape || is_a_marker(nodes, node, traveller));
+        let it = &mut nodes.all[node];
+        it.meaning.near_miss = None;
+        if is_only_a_marker {
+            (it.meaning.role, it.node.mesh, it.node.collider) = (None, None, None);
+            if has_shape {
+                let label = "these only mark a path, and are not solid (property `travel`)";
+                nodes.notes.assumed.add(label, &it.node.name);
+            }
+        }
+    }
+    if let [only] = waypoints[..]
+        && words_of(&nodes.all[only].meaning.stem)
+            .last()
+            .is_some_and(|it| has_word(CURVE_WORDS, it))
+    {
+        let label = "an export has no curves, so give these their waypoints as children";
+        nodes.notes.warnings.add(label, nodes.name(only));
+        return None;
+    }
+    waypoints
+        .iter()
+        .for_each(|it| nodes.notes.found.add(format!("{name} goes to"), nodes.name(*it)));
+    Some(waypoints)
 }

@@ -80,9 +80,8 @@ pub fn add_water(nodes: &mut LevelNodes, water: usize) {
     let matrix = nodes.all[water].matrix;
     let Bounds { min, max } = nodes.trigger_box(water).transformed(&matrix);
     if max.y - min.y < MAX_SURFACE_THICKNESS {
-        let ground = nodes.ground_under(min.midpoint(max), 0.0);
-        let filled =
-            Bounds { min: min.with_y(ground.map_or(max.y - OPEN_WATER_DEPTH, |it| it.y)), max };
+        let ground = nodes.lowest_ground_under(Bounds { min, max });
+        let filled = Bounds { min: min.with_y(ground.unwrap_or(max.y - OPEN_WATER_DEPTH)), max };
         let collider =
             box_collider(matrix, filled.transformed(&Affine3A::inverse(&matrix)), Vec3::ZERO);
         nodes.all[water].node.collider = Some(Collider { is_trigger: true, ..collider });

@@ -24,6 +24,19 @@ fn has_word_or_singular(list: &str, word: &str) -> bool {
     has_word(list, word) || word.strip_suffix('s').is_some_and(|it| has_word(list, it))
 }
 
+/// Whether a name says that its node only stands by things of the role, as `Bridge` does by lava.
+pub fn is_beside_the_role(name: &str, role: Role) -> bool {
+    let Some(own) = VOCABULARIES.iter().find(|it| it.role == role) else { return false };
+    let says_so = |word: &String| {
+        let is_a_part = !role.is_a_marker() && has_word_or_singular(PART_WORDS, word);
+        (is_a_part || has_word(STRUCTURE_WORDS, word))
+            && !has_word(own.beside, word)
+            && !has_word(own.words, word)
+    };
+    // Any object can mark a checkpoint or be a prize.
+    (role == Role::Hazard || !role.is_a_marker()) && words_of(name).iter().any(says_so)
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub struct NameMeaning {
     pub role: Option<Role>,
