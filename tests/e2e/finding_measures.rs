@@ -219,3 +219,12 @@ fn a_target_that_cannot_be_met_or_missed_is_refused_everywhere() {
         }
     }
 }
+
+#[test]
+fn one_death_is_written_in_the_singular() {
+    let source = r#"var is_spent = false
+        on trigger_enter "player" if not is_spent then is_spent = true emit "death" teleport(other, (0, 0.9, 6)) end end"#;
+    let trap = trigger(block("Trap", [0.0, 1.5, 2.0], [4.0, 3.0, 0.5]), "hazard");
+    let game = corridor(vec![scripted(trap, source)]);
+    assert_has(game.ok("playtest --runs 1"), &[", 1 death a run", "die 1 time a run to Trap"]);
+}

@@ -1,8 +1,8 @@
 //! From finished runs to their report.
 
 use indexmap::IndexMap;
-use playcrew_project::Result;
 use playcrew_project::json::round;
+use playcrew_project::{Result, counted};
 use playcrew_results::{
     Config, Extent, Metrics, Number, Perf, Replay, Report, TickTimes, point, statistics,
 };
@@ -128,12 +128,12 @@ fn summary(level: &TestLevel, metrics: &Metrics, played: &[PlayedRun], faults: u
         (!played.is_empty()).then(|| format!("{completed} of {} runs completed", played.len())),
         (timed_out > 0 && !level.rules.goals.is_empty())
             .then(|| format!("{timed_out} ran out of time at {} s", level.time_limit())),
-        metrics.get("deaths").map(|deaths| format!("{} deaths a run", round(deaths, 2))),
+        metrics.get("deaths").map(|deaths| format!("{} a run", counted(round(deaths, 2), "death"))),
         metrics.get("time_to_goal").map(|time| format!("{} s to the goal", round(time, 1))),
         metrics
             .get("script_errors")
             .filter(|it| *it > 0.0)
-            .map(|errors| format!("{errors} script errors")),
+            .map(|errors| counted(errors, "script error")),
         faulted,
     ];
     format!(

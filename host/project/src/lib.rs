@@ -24,5 +24,7 @@ pub use folder::{BUILD_MANIFEST, MAX_FILE_BYTES, Project, allowed_mounts, locked
 pub use path::{PRIVATE_FOLDER, ProjectPath, is_reserved_name};
 pub use progress::Progress;
 pub use swap::{KEPT_FOLDER, Kept};
-pub use text::{content_hash, line_and_column, list_names, markdown_text, shorten, words_of};
+pub use text::{
+    content_hash, counted, line_and_column, list_names, markdown_text, shorten, words_of,
+};
 pub use text_file::{TextFile, decode_text};

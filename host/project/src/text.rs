@@ -26,6 +26,12 @@ pub fn list_names(label: &str, names: impl IntoIterator<Item = impl AsRef<str>>)
     (!shown.is_empty()).then(|| format!("{label}: {}{more}", shown.join(", ")))
 }
 
+/// `1 death`, or `2.5 deaths`.
+pub fn counted(number: impl ToString, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
 /// SHA-256, in hex.
 pub fn content_hash(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))

@@ -37,7 +37,7 @@ fn with_blend(script: &str) -> Game {
     let mut blender = Command::new(program);
     blender
         .args(["-b", "--factory-startup", "--python-exit-code", "1", "-P"])
-        .arg(checkout(&format!("tests/blender/{script}")));
+        .arg(checkout(format!("tests/blender/{script}")));
     let saved = blender.arg("--").arg(game.root().join("level.blend")).output().unwrap();
     assert!(saved.status.success(), "{saved:?}");
     game

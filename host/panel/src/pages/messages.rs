@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
-use playcrew_project::Result;
+use playcrew_project::{Result, counted};
 use playcrew_studio::MessageId;
 use playcrew_studio::messages::{self, Message};
 use serde_json::json;
 
 use super::forms::{composer, dialog, field, tool};
-use super::parts::{badge, count, empty, heading, reference, tab};
+use super::parts::{badge, empty, heading, reference, tab};
 use super::{Icon, Page};
 use crate::link::Link;
 
@@ -57,7 +57,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
                         @for it in shown.iter().rev() {
                             @let root = it.thread.unwrap_or(it.id);
                             (message(page, it, html! {
-                                a.reply id={"replies-" (it.id)} href=(here.with("thread", root)) { (replies.get(&root).map_or("Reply".into(), |it| count(it.len(), "reply").replace("ys", "ies"))) }
+                                a.reply id={"replies-" (it.id)} href=(here.with("thread", root)) { (replies.get(&root).map_or("Reply".into(), |it| counted(it.len(), "reply").replace("ys", "ies"))) }
                             }))
                         }
                     }

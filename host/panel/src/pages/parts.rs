@@ -22,10 +22,6 @@ pub fn words(name: impl Display) -> String {
     }
 }
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// A label. The style sheet picks its colour by the word.
 pub fn badge(word: impl Display) -> Markup {
     html! { span.badge data-word=(word) { (words(&word)) } }

@@ -1,7 +1,7 @@
 //! The stored playtests, one of them, and the form that starts another.
 
 use maud::{Markup, html};
-use playcrew_project::{Code, Result};
+use playcrew_project::{Code, Result, counted};
 use playcrew_results::{FindingRecord, PersonaArguments};
 use playcrew_sandbox::Kind;
 use playcrew_studio::PlaytestId;
@@ -102,7 +102,7 @@ pub fn about(it: &Recorded) -> String {
     if player == playcrew_results::Config::AUDIT {
         player
     } else {
-        format!("{player} · {}", super::parts::count(runs as usize, "run"))
+        format!("{player} · {}", counted(runs, "run"))
     }
 }
 

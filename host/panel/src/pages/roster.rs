@@ -1,14 +1,14 @@
 //! The team.
 
 use maud::{Markup, html};
-use playcrew_project::Result;
+use playcrew_project::{Result, counted};
 use playcrew_studio::agent::Agent;
 use playcrew_studio::roles::Role;
 use playcrew_studio::teams;
 use serde_json::json;
 
 use super::forms::{Choices, PANEL, button, dialog, field, select, text, tool};
-use super::parts::{badge, count, empty, heading, words};
+use super::parts::{badge, empty, heading, words};
 use super::{Icon, Page};
 use crate::link::Link;
 
@@ -30,7 +30,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
         p.quiet { "Members that you have already are updated." }
         ul.choices { @for team in teams::all() { li {
             (button(tool("studio_team_template"), json!({"template": team.name}), "choice", html! {
-                b { (words(&team.name).replace("Aaa", "AAA").replace("Qa", "QA")) } span.quiet { (count(team.members.len(), "member")) } span { (team.description) }
+                b { (words(&team.name).replace("Aaa", "AAA").replace("Qa", "QA")) } span.quiet { (counted(team.members.len(), "member")) } span { (team.description) }
             }))
         } } }
     };
@@ -46,7 +46,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
     Ok(html! {
         div.sheet {
             (heading("Roster", html! {
-                span.quiet { (count(members.len(), "member")) " · " (tokens(total.tokens())) " tokens · " (format!("${:.2}", total.cost_usd)) }
+                span.quiet { (counted(members.len(), "member")) " · " (tokens(total.tokens())) " tokens · " (format!("${:.2}", total.cost_usd)) }
                 (dialog("newcomer", "Add by role", "", newcomer))
                 (dialog("teams", "Spawn a team", "primary", teams))
             }))
@@ -68,7 +68,7 @@ fn card(page: &Page, member: &Agent) -> Markup {
             p.focus { (if member_status.activity.is_empty() { &member.focus } else { &member_status.activity }) }
             footer {
                 span.quiet {
-                    a href=(Link::to("/board").with("assignee", &member.id)) { (count(page.records.open_tasks(&member.id), "task")) }
+                    a href=(Link::to("/board").with("assignee", &member.id)) { (counted(page.records.open_tasks(&member.id), "task")) }
                     " · " (tokens(usage.tokens())) " tokens · " (format!("${:.2}", usage.cost_usd))
                 }
                 a.button.bare href=(Link::to("/agents").with("member", &member.id)) title="Chat" aria-label={"Chat with " (member.name)} { (Icon::Speech) }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use playcrew_project::json::{round, to_value};
-use playcrew_project::shorten;
+use playcrew_project::{counted, shorten};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -81,17 +81,22 @@ impl Finding {
         match &self.kind {
             FindingKind::Deaths { cause, deaths, affected_runs, runs } => [
                 format!(
-                    "Players die {} times a run to {cause}",
-                    round(f64::from(*deaths) / *runs as f64, 2)
+                    "Players die {} a run to {cause}",
+                    counted(round(f64::from(*deaths) / *runs as f64, 2), "time")
                 ),
                 format!(
-                    "{deaths} deaths in {affected_runs} of {runs} runs. The heatmap marks each with a cross."
+                    "{} in {affected_runs} of {}. The heatmap marks each with a cross.",
+                    counted(deaths, "death"),
+                    counted(runs, "run")
                 ),
                 cause.clone(),
             ],
             FindingKind::Stuck { seconds_a_run, times, .. } => [
                 format!("Players are stuck for {} s a run near {near}", round(*seconds_a_run, 1)),
-                format!("{times} times, a player pushed on for 2 s or more and got nowhere."),
+                format!(
+                    "{}, a player pushed on for 2 s or more and got nowhere.",
+                    counted(times, "time")
+                ),
                 position,
             ],
             FindingKind::Unfinished { unfinished, quit, lost, runs } => [
@@ -106,7 +111,8 @@ impl Finding {
             ],
             FindingKind::ScriptErrors { first, others, tally } => {
                 let details = tally.map_or("The replay ends with it.".into(), |(errors, runs)| {
-                    format!("{errors} errors over {runs} runs. Each run lists its first ones under `errors`.")
+                    let (errors, runs) = (counted(errors, "error"), counted(runs, "run"));
+                    format!("{errors} over {runs}. Each run lists its first ones under `errors`.")
                 });
                 let others = others.iter().take(MAX_OTHER_ERRORS).map(|it| format!("\nAlso: {it}"));
                 [

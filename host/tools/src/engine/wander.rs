@@ -1,7 +1,7 @@
 //! Tools that explain, check, test and inspect Wander scripts.
 
 use playcrew_game::{Message, TICKS_PER_SECOND};
-use playcrew_project::{Code, Result, TextFile, json};
+use playcrew_project::{Code, Result, TextFile, counted, json};
 use playcrew_scene::{Behavior, EntityRef, Inputs, Value};
 use playcrew_sim::{Diagnostic, Outline, Param, Severity, TestOutcome, Testbed, wander};
 use playcrew_studio::rights::Reach::ReadOnly;
@@ -87,8 +87,7 @@ impl ScriptCheck {
     }
 
     pub fn tally(&self) -> String {
-        let count = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        format!("{}, {}", count(self.errors, "error"), count(self.warnings, "warning"))
+        format!("{}, {}", counted(self.errors, "error"), counted(self.warnings, "warning"))
     }
 
     fn summary(&self, success_text: &str) -> String {

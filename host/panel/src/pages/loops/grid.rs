@@ -1,11 +1,12 @@
 //! A row for each iteration, and a column for each stage.
 
 use maud::{Markup, html};
+use playcrew_project::counted;
 use playcrew_studio::loops::{Filed, Loop, StageKind, StageRecord};
 
 use crate::pages::Page;
 use crate::pages::metrics::{HEADLINE, format_value, name_of};
-use crate::pages::parts::{badge, count, reference, words};
+use crate::pages::parts::{badge, reference, words};
 
 pub fn draw(page: &Page, it: &Loop) -> Markup {
     let iterations = &it.state.iterations;
@@ -42,7 +43,7 @@ pub fn draw(page: &Page, it: &Loop) -> Markup {
             @if !reported.is_empty() { h3 { "Reports" } }
             @for (number, stage) in reported {
                 details id={"reports-" (number) "-" (stage.id)} open[(*number, &stage.id) == (reported[0].0, &reported[0].1.id)] {
-                    summary { "Iteration " (number) " · " (stage.title) " · " span.quiet { (count(stage.reports.len(), "report")) } }
+                    summary { "Iteration " (number) " · " (stage.title) " · " span.quiet { (counted(stage.reports.len(), "report")) } }
                     @for it in &stage.reports { (page.remark(&it.agent, &stage.ended_at, html! { p.text { (it.report) } })) }
                 }
             }
