@@ -10,6 +10,7 @@ use playcrew_project::json;
 use serde_json::{Value as Json, json};
 
 use crate::game::{Game, SCENE};
+use crate::generated::setting;
 
 const BOARD: &str = "studio/board.json";
 const WRITERS: usize = 6;
@@ -34,10 +35,6 @@ struct Tally {
     /// They clashed with a tool's save, and are kept beside the file.
     set_aside: usize,
     lost: Vec<Mark>,
-}
-
-fn setting(name: &str, usual: u64) -> u64 {
-    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
 }
 
 /// Saves a file as editors do, in place or by a rename. Returns the text from before the edit.

@@ -71,7 +71,7 @@ impl LevelNodes {
 
     /// The bounds of the solid colliders of a node and its descendants.
     pub fn collider_bounds(&self, root: usize, into: Affine3A) -> Option<Bounds> {
-        self.bounds_of(root, into, |it| it.node.collider.is_some() && !it.is_a_trigger())
+        self.bounds_of(root, into, LevelNode::has_solid_collider)
     }
 
     /// The bounds of a node and its descendants: of their solids, else of their meshes, else of their
@@ -129,7 +129,7 @@ impl LevelNodes {
 
     /// Where a player stands at a node: on its top if it is solid, and otherwise at its bottom.
     pub fn standing_point(&self, of: usize) -> Vec3 {
-        let (bounds, is_solid) = (self.world_box(of), self.subtree(of).any(|it| it.is_solid));
+        let (bounds, is_solid) = (self.world_box(of), self.has_solids(of));
         bounds.centre().with_y(if is_solid { bounds.max.y } else { bounds.min.y })
     }
 

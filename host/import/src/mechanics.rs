@@ -26,9 +26,9 @@ impl LevelNodes {
 
     /// Gives a node a script that moves it. Its solid parts then move as one body.
     pub fn add_motion(&mut self, node: usize, script: Script) {
-        let (it, has_solids) = (&self.all[node], self.subtree(node).any(|it| it.is_solid));
+        let it = &self.all[node];
         // A body makes its own mesh solid.
-        let can_be_a_body = has_solids && (it.is_solid || it.node.mesh.is_none());
+        let can_be_a_body = self.has_solids(node) && (it.is_solid || it.node.mesh.is_none());
         let it = &mut self.all[node];
         it.node.body = can_be_a_body.then(|| Body { motion: Motion::Kinematic, ..Body::default() });
         it.scripts.push(script);

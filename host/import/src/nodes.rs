@@ -26,6 +26,10 @@ impl LevelNode {
     pub fn is_a_trigger(&self) -> bool {
         self.node.collider.as_ref().is_some_and(|it| it.is_trigger)
     }
+
+    pub fn has_solid_collider(&self) -> bool {
+        self.node.collider.as_ref().is_some_and(|it| !it.is_trigger)
+    }
 }
 
 pub struct LevelNodes {
@@ -113,6 +117,16 @@ impl LevelNodes {
     /// The numbers of a node and its ancestors.
     pub fn lineage(&self, of: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(of), |it| self.all[*it].node.parent)
+    }
+
+    /// Whether a node or one of its descendants is solid.
+    pub fn has_solids(&self, root: usize) -> bool {
+        self.subtree(root).any(|it| it.is_solid)
+    }
+
+    /// Whether a node or one of its ancestors has the role.
+    pub fn is_in(&self, node: usize, role: Role) -> bool {
+        self.lineage(node).any(|it| self.all[it].meaning.role == Some(role))
     }
 
     pub fn named(&self, name: &str) -> Option<usize> {

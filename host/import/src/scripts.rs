@@ -176,7 +176,8 @@ impl Script {
 
     /// Its entry among an entity's `behaviors`.
     pub fn behavior(&self) -> Json {
-        json!({"name": self.name(), "file": path(&self.name())})
+        let name = self.name();
+        json!({"name": name, "file": path(&name)})
     }
 
     /// Whether it needs the player to have `Momentum`.

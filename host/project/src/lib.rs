@@ -25,6 +25,7 @@ pub use path::{PRIVATE_FOLDER, ProjectPath, is_reserved_name};
 pub use progress::Progress;
 pub use swap::{KEPT_FOLDER, Kept};
 pub use text::{
-    content_hash, counted, line_and_column, list_names, markdown_text, shorten, words_of,
+    content_hash, counted, line_and_column, list_names, markdown_text, numbers_in, shorten,
+    words_of,
 };
 pub use text_file::{TextFile, decode_text};

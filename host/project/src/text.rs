@@ -49,6 +49,11 @@ pub fn words_of(name: &str) -> Vec<String> {
         .collect()
 }
 
+/// The runs of digits in a name, so that `Wall 9` can sort before `Wall 10`.
+pub fn numbers_in(name: &str) -> Vec<u64> {
+    name.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
+}
+
 /// Escapes text so that it shows as it is on one line of Markdown, also inside a table.
 pub fn markdown_text(text: &str) -> String {
     let letters = Vec::from_iter(text.chars().map(|it| {

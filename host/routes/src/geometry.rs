@@ -13,11 +13,6 @@ pub fn grown(bounds: Bounds, by: Vec3) -> Bounds {
     Bounds { min: bounds.min - by, max: bounds.max + by }
 }
 
-/// The distance between two boxes along each axis. It is zero where they overlap.
-pub fn gap(a: &Bounds, b: &Bounds) -> Vec3 {
-    (a.min - b.max).max(b.min - a.max).max(Vec3::ZERO)
-}
-
 /// The box around all the solids.
 pub fn extent(solids: &[Solid]) -> Option<Bounds> {
     solids.iter().map(|it| it.bounds).reduce(Bounds::union)

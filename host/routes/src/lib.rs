@@ -14,7 +14,7 @@ mod survey;
 pub use abilities::{Abilities, Control};
 pub use analysis::LevelAnalysis;
 pub use forecast::Forecast;
-pub use geometry::{cell_of, gap};
+pub use geometry::cell_of;
 pub use graph::{Gait, Plan, PlanTargets, Prospect, RouteGraph};
 pub use layout::Layout;
 pub use setup::Setup;

@@ -37,6 +37,12 @@ impl Bounds {
         self.nearest(point).distance(point)
     }
 
+    /// The distance to another box along each axis. It is zero where they overlap.
+    #[inline]
+    pub fn gap(&self, other: &Self) -> Vec3 {
+        (self.min - other.max).max(other.min - self.max).max(Vec3::ZERO)
+    }
+
     pub fn corners(&self) -> [Vec3; 8] {
         std::array::from_fn(|at| {
             Vec3::select(glam::BVec3::new(at & 1 > 0, at & 2 > 0, at & 4 > 0), self.max, self.min)

@@ -47,7 +47,6 @@ pub use link::Link;
 pub use material::Material;
 pub use model::Models;
 pub use model::file::{ModelFile, Names, Node};
-pub use model::keyframes::Keyframes;
 pub use model::map;
 pub use primitives::Primitive;
 pub use property::Property;

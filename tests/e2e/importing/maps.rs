@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::{assert_completes, entity, finishes, play};
 use crate::game::{Game, assert_has};
+use crate::generated::setting;
 
 /// A box in the standard format.
 fn brush([x0, y0, z0]: [i32; 3], [x1, y1, z1]: [i32; 3], texture: &str) -> String {
@@ -38,6 +39,11 @@ fn thing(class: &str, keys: &str, brushes: &str) -> String {
         pairs.map(|(key, it)| format!("\"{key}\" \"{}\"\n", it.replace(',', " "))),
     );
     format!("{{\n\"classname\" \"{class}\"\n{lines}{brushes}}}\n")
+}
+
+/// An entity with no brushes, in the middle of the corridor.
+fn point(class: &str, keys: &str) -> String {
+    thing(class, &format!("origin=0,384,24 {keys}"), "")
 }
 
 fn door(keys: &str) -> String {
@@ -190,7 +196,6 @@ fn doors_open_by_touch_key_button_and_shot() {
 
 #[test]
 fn signals_pass_through_relays_counters_items_and_monsters() {
-    let point = |class, keys: &str| thing(class, &format!("origin=0,384,24 {keys}"), "");
     let once = |y| trigger("trigger_once", "target=c", y);
     let (shut, wall) = (
         door("targetname=d wait=-1"),
@@ -333,7 +338,6 @@ fn external_level_maps_open_and_hold_random_bots() {
 
 /// A small map with one of everything.
 fn every_class() -> String {
-    let point = |class, keys: &str| thing(class, &format!("origin=0,384,24 {keys}"), "");
     let solid = |class, keys| thing(class, keys, &across([256, 320], [0, 16], "a"));
     text(
         &(floor() + &across([64, 128], [0, 32], "*lava")),
@@ -363,9 +367,11 @@ const ODD_WORDS: &str = "0 -0 1 -1 -2 0.0001 99999 1e30 -1e308 1e-320 nan inf { 
 
 proptest! {
     // `MAP_CASES` and `MAP_SEED` make it a long search.
-    #![proptest_config({
-        let number = |name, usual| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
-        ProptestConfig { cases: number("MAP_CASES", 200), rng_seed: proptest::test_runner::RngSeed::Fixed(number("MAP_SEED", 3).into()), failure_persistence: None, ..ProptestConfig::default() }
+    #![proptest_config(ProptestConfig {
+        cases: setting("MAP_CASES", 200).try_into().unwrap(),
+        rng_seed: proptest::test_runner::RngSeed::Fixed(setting("MAP_SEED", 3)),
+        failure_persistence: None,
+        ..ProptestConfig::default()
     })]
 
     #[test]

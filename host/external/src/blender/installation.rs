@@ -3,18 +3,15 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use playcrew_project::numbers_in;
+
 /// The programs in the folders under `parent` whose names start with `Blender`, newest first.
 fn versions_in(parent: &Path, program: &str) -> Vec<PathBuf> {
     let names = std::fs::read_dir(parent).into_iter().flatten().flatten().map(|it| it.file_name());
     let mut names = Vec::from_iter(
         names.filter_map(|it| it.into_string().ok()).filter(|it| it.starts_with("Blender")),
     );
-    let version = |name: &String| {
-        Vec::<u32>::from_iter(
-            name.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse().ok()),
-        )
-    };
-    names.sort_by_key(|it| std::cmp::Reverse(version(it)));
+    names.sort_by_key(|it| std::cmp::Reverse(numbers_in(it)));
     names.iter().map(|it| parent.join(it).join(program)).collect()
 }
 

@@ -73,9 +73,7 @@ impl<'a> Rules<'a> {
                 it.meaning.role == Some(Role::Player)
                     || it.node.body.as_ref().is_some_and(|it| it.motion != Motion::Static)
             };
-            it.node.collider.is_some()
-                && !it.is_a_trigger()
-                && !nodes.lineage(number).any(|it| is_loose(&nodes.all[it]))
+            it.has_solid_collider() && !nodes.lineage(number).any(|it| is_loose(&nodes.all[it]))
         };
         Self {
             nodes,
@@ -90,7 +88,7 @@ impl<'a> Rules<'a> {
 
     fn of(&self, number: usize) -> Solidity {
         let (nodes, it) = (self.nodes, &self.nodes.all[number]);
-        let is_in = |role| nodes.lineage(number).any(|it| nodes.all[it].meaning.role == Some(role));
+        let is_in = |role| nodes.is_in(number, role);
         let volume = nodes.lineage(number).find(|at| {
             let spreads = nodes.all[*at].meaning.role.is_some_and(Role::spreads_to_parts);
             self.volumes.contains(at) && (*at == number || !spreads)
@@ -133,8 +131,7 @@ impl<'a> Rules<'a> {
 
     fn of_plain_mesh(&self, number: usize) -> Solidity {
         let (nodes, it) = (self.nodes, &self.nodes.all[number]);
-        let has_solid =
-            |root| nodes.subtree(root).any(|it| it.node.collider.is_some() && !it.is_a_trigger());
+        let has_solid = |root| nodes.subtree(root).any(LevelNode::has_solid_collider);
         let body = nodes.lineage(number).find(|it| nodes.all[*it].node.body.is_some());
         let has_body_shape = body.is_some_and(has_solid) || has_solid(number);
         match self.chosen {

@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec3};
 use playcrew_scene::components::rotation_of;
 
+use crate::naming::Role;
 use crate::nodes::LevelNodes;
 use crate::rotation::degrees_near;
 use crate::scripts::{Mover, Pose, Script};
@@ -49,15 +50,11 @@ fn simplified(samples: &[Pose], tolerances: [f32; 3]) -> Vec<Pose> {
 pub fn take(nodes: &mut LevelNodes, node: usize, root: Affine3A) -> Option<Animation> {
     let (it, name) = (&nodes.all[node], nodes.name(node));
     let keyframes = it.node.keyframes.as_ref()?;
-    let is_in_player = nodes
-        .lineage(node)
-        .any(|it| nodes.all[it].meaning.role == Some(crate::naming::Role::Player));
-    if is_in_player {
+    if nodes.is_in(node, Role::Player) {
         return None;
     } else if !nodes.subtree(node).any(|it| it.is_solid || it.is_a_trigger()) {
         let armature = nodes.lineage(node).find(|it| !nodes.all[*it].node.is_joint);
-        let rigged =
-            armature.filter(|own| it.node.is_joint && nodes.subtree(*own).any(|it| it.is_solid));
+        let rigged = armature.filter(|own| it.node.is_joint && nodes.has_solids(*own));
         if let Some(rigged) = rigged {
             nodes.notes.warnings.add(
                 "a skeleton's animation is left out, so these stand still",

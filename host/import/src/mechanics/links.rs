@@ -5,9 +5,9 @@ mod locks;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use playcrew_project::words_of;
+use playcrew_project::{numbers_in, words_of};
 
-use super::paths::{self, numbers_in};
+use super::paths;
 use crate::naming::Role;
 use crate::nodes::LevelNodes;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use playcrew_project::words_of;
+use playcrew_project::{numbers_in, words_of};
 
 use crate::naming::{Role, has_word};
 use crate::nodes::LevelNodes;
@@ -13,10 +13,6 @@ const MIDDLE_WORDS: &str = "waypoint waypoints wp point points stop path marker"
 const CURVE_WORDS: &str = "path route curve spline bezier nurbs track";
 /// A mesh of at most this many metres across can be a marker.
 const MAX_MARKER_SIZE: f32 = 1.0;
-
-pub fn numbers_in(name: &str) -> Vec<u64> {
-    name.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
-}
 
 /// Where words such as `end` put a waypoint in its path. It is `None` for any other words.
 fn rank(words: &[String]) -> Option<u8> {

@@ -15,9 +15,7 @@ use crate::options::{Options, Place};
 use crate::scripts::Script;
 
 fn find_hinted(nodes: &LevelNodes, role: Role) -> Option<usize> {
-    let is_it = |at: &usize| {
-        nodes.all[*at].meaning.hint == Some(role) && nodes.subtree(*at).any(|it| it.is_solid)
-    };
+    let is_it = |at: &usize| nodes.all[*at].meaning.hint == Some(role) && nodes.has_solids(*at);
     nodes.kept().map(|it| it.0).find(is_it)
 }
 

@@ -88,7 +88,7 @@ impl Plan {
     pub(super) fn add_nodes(&mut self, nodes: &LevelNodes, file: &ModelFile) {
         let hashes: Vec<_> =
             nodes.meshes.iter().map(|it| it.as_ref().map(hash).unwrap_or_default()).collect();
-        for (_, entry @ LevelNode { node, meaning, .. }) in nodes.kept() {
+        for (number, entry @ LevelNode { node, meaning, .. }) in nodes.kept() {
             let Node { position, rotation, scale, is_visible, .. } = *node;
             let name = node
                 .mesh
@@ -108,11 +108,7 @@ impl Plan {
                 it.motion == Motion::Dynamic
                     || it.motion == Motion::Kinematic && !entry.scripts.is_empty()
             };
-            let has_solids = || {
-                entry.is_solid
-                    || entry.children.iter().any(|it| nodes.subtree(*it).any(|it| it.is_solid))
-            };
-            let body = node.body.as_ref().filter(is_moved).filter(|_| has_solids());
+            let body = node.body.as_ref().filter(is_moved).filter(|_| nodes.has_solids(number));
             let tags = tags(entry);
             let mut record = json!({});
             json::merge(

@@ -55,8 +55,7 @@ pub fn link_doors(level: &mut MapLevel, boxes: &[Option<Bounds>]) {
     let is_a_door = |it: &usize| level.classes[*it] == Class::Door && boxes[*it].is_some();
     let mut waiting = Vec::from_iter((0..boxes.len()).rev().filter(is_a_door));
     let touch = |a: usize, b: usize| {
-        let meet =
-            |(a, b): (Bounds, Bounds)| (a.min.max(b.min) - a.max.min(b.max)).max_element() < 1e-3;
+        let meet = |(a, b): (Bounds, Bounds)| a.gap(&b).max_element() < 1e-3;
         boxes[a].zip(boxes[b]).is_some_and(meet)
             && ![a, b].iter().any(|it| level.entities[*it].has_flag(DOOR_IS_NOT_LINKED))
     };

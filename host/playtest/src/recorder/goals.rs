@@ -2,7 +2,6 @@
 
 use playcrew_game::rules::{GOAL_TAGS, is_goal_in_sight};
 use playcrew_game::{LevelRules, Observation};
-use playcrew_routes::gap;
 use playcrew_scene::{Bounds, Entity, EntityId};
 
 /// A script may collect a goal from this many metres beyond the goal radius.
@@ -82,7 +81,7 @@ impl Goals {
                 let is_collected =
                     state.scene().get(id).is_none() || objective_senders.contains(&id);
                 last.filter(|it| {
-                    gap(it, &state.bounds(player)).length() <= CONTACT_DISTANCE
+                    it.gap(&state.bounds(player)).length() <= CONTACT_DISTANCE
                         || is_collected && it.distance(position) <= radius + COLLECT_MARGIN
                 })
             };

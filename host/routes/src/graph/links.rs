@@ -11,7 +11,6 @@ use playcrew_scene::components::Character;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RouteGraph;
-use crate::geometry::gap;
 
 const MAX_DROP: f32 = 30.0;
 const MAX_SEARCH_RADIUS: f32 = 16.0;
@@ -86,7 +85,7 @@ impl RouteGraph {
         let may_reach = |other: &PatchId| {
             let it = surface.patch(*other);
             let (rise, distance_apart) =
-                (it.min.y - own.max.y, gap(&bounds(own), &bounds(it)).xz().length());
+                (it.min.y - own.max.y, bounds(own).gap(&bounds(it)).xz().length());
             let is_overhead = rise > self.abilities.body.step_height
                 && distance_apart < 2.0
                 && it.island != own.island;

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::RouteGraph;
 use super::links::Link;
 use super::rides::Transfer;
-use crate::geometry::{gap, grown};
+use crate::geometry::grown;
 
 // Costs are in metres of walking.
 const AVOID_COST: f32 = 25.0;
@@ -212,7 +212,7 @@ impl RouteGraph {
                 let cost = |spot: Spot| {
                     let feet = self.point(spot);
                     let separation =
-                        gap(target, &Bounds { min: feet, max: feet + Vec3::Y * height * 0.8 });
+                        target.gap(&Bounds { min: feet, max: feet + Vec3::Y * height * 0.8 });
                     (separation.xz().length() <= reach && zone.distance(feet) == 0.0).then(|| {
                         (
                             spot,
@@ -242,7 +242,7 @@ impl RouteGraph {
                 zone.distance(platform.nearest(target.centre()).with_y(platform.max.y)) == 0.0
             }) {
                 if let Some(node) = self.mover_node(*id) {
-                    let cost = 2.0 + 8.0 * gap(platform, target).length();
+                    let cost = 2.0 + 8.0 * platform.gap(target).length();
                     offer(node, Endpoint { spot: None, cost, target: target_index });
                 }
             }
@@ -309,7 +309,7 @@ impl RouteGraph {
             targets
                 .boxes
                 .iter()
-                .map(|it| gap(it, &bounds).length())
+                .map(|it| it.gap(&bounds).length())
                 .zip(0..)
                 .min_by(|a, b| a.0.total_cmp(&b.0))
                 .unwrap_or((0.0, 0))
@@ -460,6 +460,6 @@ impl Plan {
         self.legs
             .iter()
             .filter_map(along)
-            .any(|path| boxes.iter().any(|it| gap(it, &path) == Vec3::ZERO))
+            .any(|path| boxes.iter().any(|it| it.gap(&path) == Vec3::ZERO))
     }
 }

@@ -8,7 +8,7 @@ use playcrew_scene::{Bounds, EntityId};
 use rustc_hash::FxHashMap;
 
 use super::RouteGraph;
-use crate::geometry::{gap, grown};
+use crate::geometry::grown;
 use crate::survey::Mover;
 
 /// One stop is kept for each island in a cube of this side.
@@ -79,7 +79,7 @@ impl Rides {
         for (at, mover) in movers.iter().enumerate() {
             rides.add_stops(graph, mover, first_node + at as u32, range);
             for (other, next) in movers.iter().enumerate().filter(|it| it.0 != at) {
-                if gap(&rides.movers[at].1, &rides.movers[other].1).length() > range + 3.0 {
+                if rides.movers[at].1.gap(&rides.movers[other].1).length() > range + 3.0 {
                     continue;
                 }
                 let pairs = mover.track.iter().zip(&next.track).filter_map(|(a, b)| a.zip(*b));
@@ -125,8 +125,8 @@ impl Rides {
                 max: feet + Vec3::Y * body.height,
             };
             platforms.iter().any(|platform| {
-                gap(platform, &standing).y == 0.0
-                    && gap(platform, &standing).xz().length() < body.radius + 0.1
+                platform.gap(&standing).y == 0.0
+                    && platform.gap(&standing).xz().length() < body.radius + 0.1
             })
         };
         let mut best = BTreeMap::<_, (f32, u32, Transfer)>::new();
@@ -136,7 +136,7 @@ impl Rides {
             let patch = surface.patch(id);
             let own = Bounds { min: patch.min, max: patch.max };
             let near = Vec::from_iter(platforms.iter().filter(|it| {
-                gap(it, &own).xz().length() <= range
+                it.gap(&own).xz().length() <= range
                     && (it.max.y - own.centre().y).abs() < 3.0 + graph.abilities.limits.height()
             }));
             let spots = Vec::from_iter(

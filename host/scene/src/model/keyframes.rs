@@ -68,8 +68,9 @@ pub struct Keyframes {
     pub has_others: bool,
 }
 
-fn rotation(parts: Vec4) -> Quat {
-    Quat::from_vec4(parts.normalize_or(Vec4::W))
+/// A file's rotations are not always of unit length.
+pub(super) fn rotation(parts: impl Into<Vec4>) -> Quat {
+    Quat::from_vec4(parts.into().normalize_or(Vec4::W))
 }
 
 impl Keyframes {
@@ -83,7 +84,7 @@ impl Keyframes {
     }
 
     pub fn rotation(&self, time: f32) -> Option<Quat> {
-        let slerp = |from, to, t| rotation(from).slerp(rotation(to), t).into();
+        let slerp = |from: Vec4, to: Vec4, t| rotation(from).slerp(rotation(to), t).into();
         Some(rotation(self.curves[1].as_ref()?.value(time, slerp)))
     }
 

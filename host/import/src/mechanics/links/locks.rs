@@ -26,12 +26,11 @@ impl Links {
             }
         }
         for &key in &keys {
-            let (stated, Label { words, numbers }) =
-                (nodes.take_text(key, "key"), Label::of(nodes, key));
+            let (stated, label) = (nodes.take_text(key, "key"), Label::of(nodes, key));
             // A number is part of the kind only if a door has it too.
-            let is_numbered = doors.iter().any(|it| Label::of(nodes, *it) == Label::of(nodes, key));
-            let numbers = numbers.iter().filter(|_| is_numbered).map(u64::to_string);
-            let kind = Vec::from_iter(words.into_iter().chain(numbers)).join(" ");
+            let is_numbered = doors.iter().any(|it| Label::of(nodes, *it) == label);
+            let numbers = label.numbers.iter().filter(|_| is_numbered).map(u64::to_string);
+            let kind = Vec::from_iter(label.words.into_iter().chain(numbers)).join(" ");
             let kind =
                 stated.unwrap_or(if kind.is_empty() { "key".into() } else { kind }).to_lowercase();
             let unlocked = Vec::from_iter(doors.iter().copied().filter(|it| {
@@ -87,9 +86,8 @@ impl Links {
         let Some((&key, &door)) = keys.first().zip(free.first()) else { return };
         let (kind, own) = (self.key_kinds[&key].clone(), nodes.world_box(door));
         let is_a_leaf = |it: &usize| {
-            let other = nodes.world_box(*it);
             let words = &nodes.all[*it].meaning.labels;
-            (own.min - other.max).max(other.min - own.max).max_element() < LEAF_GAP
+            own.gap(&nodes.world_box(*it)).max_element() < LEAF_GAP
                 && !self.keyless.contains(it)
                 // A red key is not for a blue door.
                 && (kind == "key" || !words.iter().any(|it| it != "exit" && has_word(KEY_WORDS, it)))

@@ -3,12 +3,13 @@
 
 use std::collections::HashMap;
 
-use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use glam::{Affine3A, Mat4, Quat, Vec3};
 use playcrew_project::{Error, Result, decode_text};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::geometry::invalid_model;
+use crate::model::keyframes::rotation;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -148,10 +149,6 @@ pub fn number(json: &Json) -> Option<f32> {
     json.as_f64().map(|it| it as f32)
 }
 
-pub fn rotation(parts: [f32; 4]) -> Quat {
-    Quat::from_vec4(Vec4::from(parts).normalize_or(Vec4::W))
-}
-
 impl Node {
     /// Its scale, rotation and position.
     pub fn transform(&self) -> (Vec3, Quat, Vec3) {
@@ -161,7 +158,7 @@ impl Node {
         };
         let (scale, turn, position) =
             Affine3A::from_mat4(Mat4::from_cols_array(&matrix)).to_scale_rotation_translation();
-        (scale, rotation(turn.into()), position)
+        (scale, rotation(turn), position)
     }
 
     pub fn matrix(&self) -> Affine3A {

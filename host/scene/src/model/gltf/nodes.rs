@@ -7,7 +7,7 @@ use playcrew_project::{Code, Result};
 use serde_json::Value as Json;
 
 use super::data::Data;
-use super::document::{self, index, numbered, rotation};
+use super::document::{self, index, numbered};
 use super::materials::MaterialData;
 use super::physics::{Form, NodePhysics, Part};
 use super::triangles::{self, Deformation};
@@ -16,6 +16,7 @@ use crate::MAX_ENTITIES;
 use crate::fields::is_in_range;
 use crate::geometry::{RawMesh, invalid_model};
 use crate::model::file::{ModelFile, Node};
+use crate::model::keyframes::rotation;
 
 /// Our Blender export puts this among the extras of an object that is hidden there.
 const HIDDEN_IN_BLENDER: &str = "playcrew_hidden";
@@ -74,13 +75,8 @@ impl<'a> Tree<'a> {
     fn add_nodes(&mut self, physics: &[NodePhysics]) -> Result<Vec<usize>> {
         let document = self.data.document;
         let joints = HashSet::<_>::from_iter(document.skins.iter().flat_map(|it| &it.joints));
-        let roots = document
-            .scene_number()
-            .iter()
-            .flat_map(|it| &document.scenes[*it].nodes)
-            .copied()
-            .collect::<Vec<_>>();
-        let mut waiting = Vec::from_iter(roots.into_iter().rev().map(|it| (it, None, true)));
+        let roots = document.scene_number().into_iter().flat_map(|it| &document.scenes[it].nodes);
+        let mut waiting = Vec::from_iter(roots.rev().map(|it| (*it, None, true)));
         let mut order = Vec::new();
         while let Some((index, parent, is_parent_visible)) = waiting.pop() {
             let source = numbered(&document.nodes, index, "a node")?;

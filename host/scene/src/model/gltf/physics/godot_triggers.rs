@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use playcrew_project::words_of;
 use serde_json::Value as Json;
 
+use super::{OMI_BODY, OMI_SHAPE};
 use crate::model::gltf::document::{Document, index};
 
 pub struct FoundShape {
@@ -62,10 +63,10 @@ impl Matcher {
 }
 
 pub fn find_shapes(document: &Document, parents: &[Option<usize>]) -> Vec<FoundShape> {
-    let count = document.extensions["OMI_physics_shape"]["shapes"].as_array().map_or(0, Vec::len);
+    let count = document.extensions[OMI_SHAPE]["shapes"].as_array().map_or(0, Vec::len);
     let (mut matcher, mut shapes_so_far) = (Matcher::default(), HashMap::<usize, usize>::new());
     for (number, node) in document.nodes.iter().enumerate().filter(|_| count > 0) {
-        let body = &node.extensions["OMI_physics_body"];
+        let body = &node.extensions[OMI_BODY];
         let is_new = |it: &usize| (matcher.next..count).contains(it);
         if let Some(shape) = index(&body["collider"]["shape"]).filter(is_new) {
             matcher.match_up_to(shape, shape);
