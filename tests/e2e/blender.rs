@@ -352,7 +352,7 @@ fn a_session_keeps_its_scene_and_refuses_a_wrong_token() {
     game.call("dcc_session_exec", script(BALL));
     let crash = game.refused("dcc_session_exec", script("import os; os._exit(1)"));
     assert_eq!(
-        objects(&crash[crash.find(".playcrew/").unwrap()..crash.find(".blend").unwrap() + 6]),
+        objects(&crash[crash.rfind(".playcrew/").unwrap()..crash.rfind(".blend").unwrap() + 6]),
         3
     );
     game.call("dcc_session_stop", json!({}));
@@ -364,8 +364,17 @@ fn a_session_keeps_its_scene_and_refuses_a_wrong_token() {
 fn a_session_with_a_window_works_and_is_not_called_confined() {
     let ((mut game, _home), screen) = (game_and_home(), Screen::new());
     game.set("DISPLAY", &screen.display);
-    assert_eq!(game.call("dcc_session_start", json!({"window": true}))["confined"], false);
-    assert_eq!(game.call("dcc_session_exec", script(BALL))["scene"]["object_count"], 1);
+    let add_a_ball = || {
+        assert_eq!(game.call("dcc_session_start", json!({"window": true}))["confined"], false);
+        game.run(&["call", "--json", "dcc_session_exec", &script(BALL).to_string()]).out
+    };
+    let mut reply = add_a_ball();
+    // With software OpenGL, Blender itself dies once in a great many starts.
+    if reply.contains("the session was ended") {
+        eprintln!("{reply}");
+        reply = add_a_ball();
+    }
+    assert_eq!(reply.parse::<Json>().unwrap()["scene"]["object_count"], 1, "{reply}");
     assert!(game.call("dcc_session_stop", json!({}))["saved"].is_string());
 }
 

@@ -19,6 +19,9 @@ def main(scratch: str) -> None:
         files.clear()
         # Saving over a file would leave a .blend1 beside it.
         bpy.context.preferences.filepaths.save_version = 0
+        # Neither is needed, and both draw in the window while work is under way.
+        bpy.context.preferences.filepaths.file_preview_type = "NONE"
+        bpy.context.preferences.view.show_splash = False
         if order["do"] == "serve":
             return serve(order["open"], Path(scratch, "bridge.json"))
         answer = work.attempt(lambda output: work.perform(order["work"], scratch, output))

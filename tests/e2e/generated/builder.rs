@@ -1,10 +1,14 @@
 //! Builds a level with its player and its solution. The level is built along +X, and then rotated.
 
+use std::sync::Arc;
+
 use glam::{Quat, Vec3};
 use playcrew_sandbox::Random;
 use playcrew_scene::SceneFile;
+use playcrew_scene::input_map::InputMap;
 use serde_json::{Value as Json, json};
 
+use super::solver::Solver;
 use crate::game::{Game, SCENE, block, scripted, trigger, with};
 
 const RESPAWN_SCRIPT: &str = "
@@ -40,7 +44,7 @@ pub enum Scheme {
 }
 
 /// What the solution does, in the level's own space.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Move {
     Go(Vec3),
     /// Runs at the point, and jumps at some moment.
@@ -50,6 +54,25 @@ pub enum Move {
     /// Jumps onto the platform of this name.
     Board(String),
     Use,
+    /// Plays as it likes, and returns whether that worked.
+    Play(Arc<dyn Fn(&mut Solver) -> bool + Send + Sync>),
+}
+
+/// A key, and the Wander expressions that read it.
+pub struct Button {
+    pub key: &'static str,
+    pub pressed: String,
+    pub held: String,
+}
+
+/// A dash that the player has everywhere in the level.
+#[derive(Clone, Copy)]
+pub struct Dash {
+    pub key: &'static str,
+    /// How much it adds to a jump, in metres.
+    pub distance: f32,
+    /// The least time from one dash to the next, in seconds.
+    pub period: f32,
 }
 
 pub struct Builder {
@@ -67,6 +90,13 @@ pub struct Builder {
     air_control: f32,
     /// A player that falls below this is caught.
     pub kill_height: f32,
+    pub dash: Option<Dash>,
+    /// Whether the level has several mechanics.
+    pub is_chain: bool,
+    /// More scripts for the player. `WISH` and `JUMP` in them stand for the scheme's controls.
+    pub player_scripts: Vec<String>,
+    free_keys: Vec<&'static str>,
+    actions: serde_json::Map<String, Json>,
     pub entities: Vec<Json>,
     pub solution: Vec<Move>,
     /// The middle of the far edge of what is built so far.
@@ -107,6 +137,11 @@ impl Builder {
             height: draw(1.2, 1.9),
             air_control: draw(0.15, 0.6),
             kill_height: -15.0,
+            dash: None,
+            is_chain: false,
+            player_scripts: Vec::new(),
+            free_keys: vec!["q", "e", "r", "c", "v", "b", "1", "shift", "ctrl", "enter"],
+            actions: serde_json::Map::new(),
             entities: Vec::new(),
             solution: Vec::new(),
             at: Vec3::ZERO,
@@ -125,6 +160,20 @@ impl Builder {
     /// A random sideways offset, which is zero in a side-scrolling game.
     pub fn aside(&mut self, most: f32) -> f32 {
         self.between(-most, most) * f32::from(self.scheme != Scheme::SideOn)
+    }
+
+    /// Takes a key that is not in use. Scripts read it directly, or through a new action.
+    pub fn button(&mut self) -> Button {
+        let at = self.pick(self.free_keys.len());
+        let key = self.free_keys.remove(at);
+        if self.scheme == Scheme::RawKeys || self.pick(3) == 0 {
+            let [pressed, held] = ["key_pressed", "key"].map(|it| format!("{it}(\"{key}\")"));
+            return Button { key, pressed, held };
+        }
+        let name = ["primary", "secondary", "third", "fourth"][self.actions.len()];
+        self.actions.insert(name.into(), json!({"bindings": [format!("key:{key}")]}));
+        let [pressed, held] = ["pressed", "action"].map(|it| format!("{it}(\"{name}\")"));
+        Button { key, pressed, held }
     }
 
     pub fn turn(&self) -> Quat {
@@ -199,10 +248,14 @@ impl Builder {
         self.solution.push(Move::Go(feet));
     }
 
-    /// The player starts at the origin.
-    pub fn game(&self) -> Game {
-        let game = Game::empty();
-        let (wish, jumps) = match self.scheme {
+    /// Adds to the solution.
+    pub fn play(&mut self, play: impl Fn(&mut Solver) -> bool + Send + Sync + 'static) {
+        self.solution.push(Move::Play(Arc::new(play)));
+    }
+
+    /// Wander expressions for the direction to walk in, and for a press of the jump button.
+    pub fn controls(&self) -> (&'static str, &'static str) {
+        match self.scheme {
             Scheme::Actions => ("(axis(\"move\").x, 0, -axis(\"move\").y)", "pressed(\"jump\")"),
             Scheme::Rebound => ("(axis(\"go\").y, 0, axis(\"go\").x)", "pressed(\"hop\")"),
             Scheme::RawKeys => {
@@ -213,7 +266,13 @@ impl Builder {
                 "pressed(\"jump\")",
             ),
             Scheme::SideOn => ("lane * axis(\"run\")", "pressed(\"hop\")"),
-        };
+        }
+    }
+
+    /// The player starts at the origin.
+    pub fn game(&self) -> Game {
+        let game = Game::empty();
+        let (wish, jumps) = self.controls();
         let helpers = "fn held(name)\n if key(name) then return 1 end\n return 0\nend\nfn turned(v, a)\n return (v.x * cos(a) - v.y * sin(a), 0, -v.x * sin(a) - v.y * cos(a))\nend\nvar lane = (0, 0, 0)\nvar abyss = 0";
         let actions = match self.scheme {
             Scheme::Rebound => {
@@ -222,24 +281,27 @@ impl Builder {
             Scheme::SideOn => {
                 json!({"run": {"type": "axis", "bindings": ["leftright"]}, "hop": {"bindings": ["key:up"]}})
             }
-            _ => Json::Null,
+            _ if self.actions.is_empty() => Json::Null,
+            _ => InputMap::standard_json()["actions"].take(),
         };
         if actions.is_object() {
+            let actions = with(actions, self.actions.clone().into());
             game.write("input.json", json!({"version": 1, "actions": actions}).to_string());
         }
         let character = json!({"moveSpeed": self.speed, "jumpSpeed": self.jump_speed, "gravity": self.gravity, "radius": self.radius, "height": self.height, "airControl": self.air_control});
         let player = json!({"name": "Player", "tags": ["player"], "vars": {"air_jumps": self.air_jumps, "lane": self.turn() * Vec3::X, "abyss": self.kill_height},
             "components": {"transform": {"position": [0, self.height / 2.0, 0]}, "mesh": {"mesh": "capsule"}, "character": character}});
         let camera = json!({"name": "Camera", "components": {"transform": {"position": [0, 20, 0], "rotation": [-50, self.yaws[1], 0]}, "camera": {}}});
+        let sources = std::iter::once(RESPAWN_SCRIPT).chain(self.player_scripts.iter().map(|it| &**it));
+        let behaviors = Vec::from_iter(sources.enumerate().map(|(at, source)| {
+            let name = if at == 0 { "Script".into() } else { format!("Script {at}") };
+            let helpers = if source.contains("WISH") { helpers } else { "" };
+            let source = source.replace("WISH", wish).replace("JUMP", jumps);
+            json!({"name": name, "source": format!("{helpers}{source}\n")})
+        }));
         let first = [
             json!({"name": "Level", "components": {"transform": {"rotation": [0, self.yaws[0], 0]}}}),
-            scripted(
-                player,
-                &format!(
-                    "{helpers}{}\n",
-                    RESPAWN_SCRIPT.replace("WISH", wish).replace("JUMP", jumps)
-                ),
-            ),
+            with(player, json!({"behaviors": behaviors})),
             scripted(camera, "on tick\n rotate self by (0, 20 * dt, 0)\nend\n"),
         ];
         game.write(

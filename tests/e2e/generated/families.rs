@@ -29,7 +29,7 @@ fn finish(it: &mut Builder, width: f32) {
 }
 
 /// Builds it from the origin, and returns the way to each cell. The last cell can be walled off.
-fn labyrinth(
+pub fn labyrinth(
     it: &mut Builder,
     size: IVec2,
     pitch: f32,

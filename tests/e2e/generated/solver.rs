@@ -8,8 +8,8 @@ use playcrew_sim::{Level, World};
 
 use super::builder::{Builder, Move, Scheme};
 
-struct Solver<'a> {
-    level: &'a Builder,
+pub struct Solver<'a> {
+    pub level: &'a Builder,
     world: World,
     player: EntityId,
     given: Vec<(u32, InputEvent)>,
@@ -18,12 +18,34 @@ struct Solver<'a> {
 
 impl Solver<'_> {
     /// In the level's own space.
-    fn feet(&self) -> Vec3 {
+    pub fn feet(&self) -> Vec3 {
         self.level.turn().inverse() * self.world.state.scene.world_position(self.player)
             - Vec3::Y * self.level.height / 2.0
     }
 
-    fn is_grounded(&self) -> bool {
+    /// In the level's own space.
+    pub fn velocity(&self) -> Vec3 {
+        let player = self.world.state.scene.get(self.player).unwrap();
+        self.level.turn().inverse() * player.components.character.as_ref().unwrap().velocity
+    }
+
+    /// Where a point that is fixed to the named entity is now, in the level's own space.
+    pub fn place(&self, name: &str, offset: Vec3) -> Vec3 {
+        let transform = &self.world.state.scene.matches(name)[0].components.transform;
+        transform.position + Quat::from_rotation_y(transform.rotation.y.to_radians()) * offset
+    }
+
+    /// How many ticks a jump rises for.
+    pub fn apex(&self) -> u32 {
+        (self.level.jump_speed / self.level.gravity * 60.0) as u32
+    }
+
+    /// The steering that leads to a point and stops there.
+    pub fn toward(&self, to: Vec3) -> Vec3 {
+        ((to - self.feet()).with_y(0.0) * 5.0).clamp_length_max(1.0)
+    }
+
+    pub fn is_grounded(&self) -> bool {
         self.world.state.physics.is_grounded(self.player)
     }
 
@@ -32,7 +54,12 @@ impl Solver<'_> {
         self.given.push((self.world.state.frame, input));
     }
 
-    fn tick(&mut self, own: Vec3, jumps: bool) {
+    /// Keeps a key down for the next tick.
+    pub fn press(&mut self, key: &str) {
+        self.give(InputEvent::Press(key.into()));
+    }
+
+    pub fn tick(&mut self, own: Vec3, jumps: bool) {
         let (way, scene) = (self.level.turn() * own, &self.world.state.scene);
         let seen = Quat::from_rotation_y(
             -scene.matches("Camera")[0].components.transform.rotation.y.to_radians(),
@@ -58,7 +85,35 @@ impl Solver<'_> {
             self.world.state.events.as_slice().iter().any(|(event, _)| event.name == "death");
     }
 
-    fn go(&mut self, to: impl Fn(&Self) -> Vec3, jump_at: Option<u32>, again_after: u32) -> bool {
+    /// Gives no input for this many ticks, and returns whether the player lived.
+    pub fn wait(&mut self, ticks: u32) -> bool {
+        (0..ticks).for_each(|_| self.tick(Vec3::ZERO, false));
+        !self.has_died
+    }
+
+    /// Calls `play` with a count of ticks until `is_done`. It fails on a death, and after 40 s.
+    pub fn until(&mut self, is_done: impl Fn(&Self) -> bool, mut play: impl FnMut(&mut Self, u32)) -> bool {
+        for tick in 0..2400 {
+            if self.has_died || is_done(self) {
+                return !self.has_died;
+            }
+            play(self, tick);
+        }
+        false
+    }
+
+    /// Steers until the player stands at the point. On each tick, `jumps` may also press keys.
+    pub fn head_for(&mut self, to: Vec3, mut jumps: impl FnMut(&mut Self, u32) -> bool) -> bool {
+        self.until(
+            |it| it.is_grounded() && it.feet().distance(to) < 0.25,
+            |it, tick| {
+                let jumps = jumps(it, tick);
+                it.tick(it.toward(to), jumps);
+            },
+        )
+    }
+
+    pub fn go(&mut self, to: impl Fn(&Self) -> Vec3, jump_at: Option<u32>, again_after: u32) -> bool {
         let lowest = self.feet().y.min(to(self).y) - 2.5;
         for tick in 0..900 {
             let offset = to(self) - self.feet();
@@ -74,13 +129,13 @@ impl Solver<'_> {
             let jumps = jump_at.is_some_and(|it| {
                 tick == it || self.level.air_jumps > 0 && tick == it + again_after
             });
-            self.tick((offset.with_y(0.0) * 5.0).clamp_length_max(1.0), jumps);
+            self.tick(self.toward(to(self)), jumps);
         }
         false
     }
 
     /// Keeps the first that works.
-    fn any<T>(
+    pub fn any<T>(
         &mut self,
         choices: impl IntoIterator<Item = T>,
         attempt: impl Fn(&mut Self, T) -> bool,
@@ -95,7 +150,7 @@ impl Solver<'_> {
     }
 
     fn make(&mut self, step: &Move, is_timed: bool) -> bool {
-        let apex = (self.level.jump_speed / self.level.gravity * 60.0) as u32;
+        let apex = self.apex();
         let moments = (0..if is_timed { 1 } else { 45 }).flat_map(|at| {
             [4, 3, 2, 5]
                 .map(|halves| (at, apex * halves / 2))
@@ -123,14 +178,15 @@ impl Solver<'_> {
                     self.world.restore(&start);
                     self.given.truncate(count);
                     self.has_died = false;
-                    (0..10).for_each(|_| self.tick(Vec3::ZERO, false));
+                    self.wait(10);
                     false
                 }
             }),
             Move::Use => {
-                self.give(InputEvent::Press("e".into()));
+                self.press("e");
                 true
             }
+            Move::Play(play) => play(self),
         }
     }
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Blender, BlenderReply, BlenderRequest, DEFAULT_TIMEOUT_SECONDS, Task, ended_without_reply,
+    Blender, BlenderReply, BlenderRequest, DEFAULT_TIMEOUT_SECONDS, LOG_BYTES, Task, ended_without_reply,
     timed_out,
 };
 use crate::cancel::{Cancelled, POLL_INTERVAL, cancelled};
@@ -287,9 +287,13 @@ impl Session {
             Err(error) => error.message,
         };
         if cause.kind() != ErrorKind::TimedOut {
-            let error = Code::DccFailed.error(format!("the Blender session broke off: {cause}"));
-            let ended = self.job.as_ref().filter(|_| self.scene().is_none()).map(end);
-            return error.hint(ended.unwrap_or("see `dcc_session_status`".into()));
+            let message = format!("the Blender session broke off: {cause}");
+            return match self.job.as_ref().filter(|_| self.scene().is_none()) {
+                Some(job) => Code::DccFailed
+                    .error(format!("{message}. It printed:\n{}", job.log_tail(LOG_BYTES)))
+                    .hint(end(job)),
+                None => Code::DccFailed.error(message).hint("see `dcc_session_status`"),
+            };
         }
         let error = if is_cancelled() { cancelled() } else { timed_out(seconds) };
         let then = match (self.scene(), &self.job) {
