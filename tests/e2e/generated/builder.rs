@@ -292,7 +292,8 @@ impl Builder {
         let player = json!({"name": "Player", "tags": ["player"], "vars": {"air_jumps": self.air_jumps, "lane": self.turn() * Vec3::X, "abyss": self.kill_height},
             "components": {"transform": {"position": [0, self.height / 2.0, 0]}, "mesh": {"mesh": "capsule"}, "character": character}});
         let camera = json!({"name": "Camera", "components": {"transform": {"position": [0, 20, 0], "rotation": [-50, self.yaws[1], 0]}, "camera": {}}});
-        let sources = std::iter::once(RESPAWN_SCRIPT).chain(self.player_scripts.iter().map(|it| &**it));
+        let sources =
+            std::iter::once(RESPAWN_SCRIPT).chain(self.player_scripts.iter().map(|it| &**it));
         let behaviors = Vec::from_iter(sources.enumerate().map(|(at, source)| {
             let name = if at == 0 { "Script".into() } else { format!("Script {at}") };
             let helpers = if source.contains("WISH") { helpers } else { "" };

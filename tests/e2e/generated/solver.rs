@@ -92,7 +92,11 @@ impl Solver<'_> {
     }
 
     /// Calls `play` with a count of ticks until `is_done`. It fails on a death, and after 40 s.
-    pub fn until(&mut self, is_done: impl Fn(&Self) -> bool, mut play: impl FnMut(&mut Self, u32)) -> bool {
+    pub fn until(
+        &mut self,
+        is_done: impl Fn(&Self) -> bool,
+        mut play: impl FnMut(&mut Self, u32),
+    ) -> bool {
         for tick in 0..2400 {
             if self.has_died || is_done(self) {
                 return !self.has_died;
@@ -113,7 +117,12 @@ impl Solver<'_> {
         )
     }
 
-    pub fn go(&mut self, to: impl Fn(&Self) -> Vec3, jump_at: Option<u32>, again_after: u32) -> bool {
+    pub fn go(
+        &mut self,
+        to: impl Fn(&Self) -> Vec3,
+        jump_at: Option<u32>,
+        again_after: u32,
+    ) -> bool {
         let lowest = self.feet().y.min(to(self).y) - 2.5;
         for tick in 0..900 {
             let offset = to(self) - self.feet();
