@@ -77,9 +77,9 @@ fn at_a_target(it: &mut Builder) {
 
 /// The twin's last gap is too wide.
 fn over_a_void(it: &mut Builder) {
-    let (side, share) = (it.between(1.6, 2.6), it.between(0.6, 0.8));
-    let pitch = it.impossible_gap(0.0).min(9.0) + side;
-    let height = (it.gravity / 8.0 * (pitch / share / it.speed).powi(2)).max(it.too_high());
+    let side = (it.speed * it.between(0.25, 0.35)).max(1.1);
+    let height = it.too_high() + it.between(3.0, 7.0);
+    let pitch = it.between(0.65, 0.85) * it.speed * (8.0 * height / it.gravity).sqrt();
     let count = 2 + it.pick(2);
     for number in 1..=count {
         let pad = it.floor(side, side);

@@ -52,7 +52,7 @@ pub fn build(it: &mut Builder) {
             width / 2.0 - 0.7
         }
         _ => {
-            let round = json!({"components": {"mesh": {"mesh": "cylinder"}}});
+            let round = json!({"components": {"mesh": {"mesh": "cylinder"}, "collider": {"shape": "cylinder"}}});
             let disc = with(deck(&name, 2.0 * radius, 2.0 * radius), round);
             it.add(turning(disc, hub, 0.0, pace, phase));
             let height = it.too_high() + 0.5;

@@ -10,7 +10,7 @@ use super::{block_with_hole, required_checkpoint, walls};
 use crate::generated::builder::Builder;
 
 pub fn build(it: &mut Builder, fault: &str) {
-    let (count, storey) = (3 + it.pick(2), it.jump_height().max(it.height) + it.between(1.5, 2.2));
+    let (count, storey) = (3 + it.pick(2), it.jump_height().max(1.9) + it.between(1.5, 2.2));
     let (depth, lane) = (it.between(5.0, 6.5), it.between(1.5, 2.2));
     let length = storey / it.between(22.0, 32.0).to_radians().tan() + 2.0;
     let (min, max) =
@@ -50,8 +50,9 @@ pub fn build(it: &mut Builder, fault: &str) {
         let z = min.z + lane / 2.0;
         it.ramp(Vec3::new(0.0, 0.0, z), Vec3::new(length - 2.0, storey, z), lane);
     }
-    let arch = [Vec3::new(-2.0, storey, -0.5), Vec3::new(length, 2.0 * storey - 0.3, 0.5)];
+    // It keeps clear of the floors above and below, since a near miss counts as a touch.
+    let arch = [Vec3::new(-2.0, storey + 1.0, -0.5), Vec3::new(length, 2.0 * storey - 1.6, 0.5)];
     required_checkpoint(it, arch[0], arch[1]);
-    let goal = Vec3::new(it.between(0.0, length - 2.0), top_floor, it.aside(depth - 2.0));
+    let goal = Vec3::new(it.between(-1.0, 2.0), top_floor, it.aside(depth - 2.0));
     it.goal(goal);
 }
