@@ -1,9 +1,11 @@
 //! Playtest bots: implement [`Policy`] and name the type in [`export_policy!`](crate::export_policy).
 
 pub mod input;
+pub mod links;
 pub mod routes;
 pub mod run;
 pub mod senses;
+pub mod steering;
 
 use crate::Value;
 

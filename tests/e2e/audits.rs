@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::Vec3;
 use playcrew_playtest::{Attempt, TestLevel};
 use playcrew_project::Project;
 use playcrew_results::{Arguments, AuditOutcome, Finding, FindingKind};
@@ -13,98 +12,12 @@ use playcrew_sim::Level;
 use playcrew_tools::Unattended;
 use serde_json::json;
 
-use crate::game::{Game, assert_has, block, scripted, trigger, with};
-use crate::generated::builder::Builder;
+use crate::game::{Game, assert_has};
 use crate::generated::families::FAMILIES;
+use crate::generated::planted::{self, FAULTS, KINDS};
 use crate::generated::{level, setting};
 
-const FAULTS: [&str; 4] = ["softlock", "leak", "skip", "unreachable"];
-
-/// A walled yard with a wall across it, a required checkpoint in that wall's gate, and a shallow pit.
-fn yard(seed: u64, fault: &str) -> Game {
-    let mut it = Builder::new(seed, false, false);
-    let (length, half, top) =
-        (it.between(22.0, 32.0), it.between(6.0, 10.0), it.jump_height() + it.height + 1.5);
-    let (middle, variant, side, opening) = (
-        length * it.between(0.45, 0.6),
-        it.pick(2),
-        [1.0, -1.0][it.pick(2)],
-        2.0 * it.radius + it.between(0.3, 0.8),
-    );
-    let (pit, gate, hole) = (
-        Vec3::new(it.between(3.0, middle - 5.0), 0.0, side * (half - 4.0)),
-        it.aside(half - 4.0),
-        it.between(1.0, length - 3.0),
-    );
-    let wall = |it: &mut Builder, [x0, z0, x1, z1]: [f32; 4]| {
-        it.block(Vec3::new(x0, -8.0, z0), Vec3::new(x1, top, z1))
-    };
-    it.kill_height = -1e6;
-    let depth = if fault == "softlock" && variant == 0 {
-        it.jump_height() + 1.0
-    } else {
-        0.5 * it.jump_height()
-    };
-    for [x0, z0, x1, z1] in [
-        [-2.0, -half, pit.x, half],
-        [pit.x + 2.5, -half, length, half],
-        [pit.x, -half, pit.x + 2.5, pit.z - 1.25],
-        [pit.x, pit.z + 1.25, pit.x + 2.5, half],
-    ] {
-        it.block(Vec3::new(x0, -8.0, z0), Vec3::new(x1, 0.0, z1));
-    }
-    if fault != "leak" || variant == 0 {
-        it.block(pit + Vec3::new(0.0, -8.0, -1.25), pit + Vec3::new(2.5, -depth, 1.25));
-    }
-    let breach = if fault == "leak" && variant == 0 { opening } else { 0.0 };
-    for ends in [
-        [-2.5, -half, -2.0, half],
-        [length, -half, length + 0.5, half],
-        [-2.0, half, length, half + 0.5],
-        [-2.0, -half - 0.5, hole, -half],
-        [hole + breach, -half - 0.5, length, -half],
-    ] {
-        wall(&mut it, ends);
-    }
-    let slit = if fault == "skip" && variant == 0 { opening } else { 0.0 };
-    wall(&mut it, [middle, -half + slit, middle + 0.5, gate - 1.5]);
-    wall(&mut it, [middle, gate + 1.5, middle + 0.5, half]);
-    let covered = if fault == "skip" && variant == 1 { 3.0 - opening - 0.3 } else { 3.0 };
-    let arch = Builder::solid(
-        "Arch",
-        Vec3::new(middle, 0.0, gate - 1.5),
-        Vec3::new(middle + 0.5, top, gate - 1.5 + covered),
-    );
-    it.add(with(trigger(arch, ""), json!({"tags": ["checkpoint", "required"]})));
-    // A plate that shuts the gate for good, or does nothing.
-    let shutter = with(
-        Builder::solid(
-            "Shutter",
-            Vec3::new(middle - 0.4, -20.0, gate - 2.0),
-            Vec3::new(middle - 0.1, top - 20.0, gate + 2.0),
-        ),
-        json!({"vars": {"rise": if fault == "softlock" && variant == 1 { 20 } else { 0 }}}),
-    );
-    it.add(scripted(
-        shutter,
-        "var rise = 0\non event \"clicked\"\n move self by (0, rise, 0)\n rise = 0\nend",
-    ));
-    it.add(scripted(
-        trigger(block("Plate", [2.0, 0.2, -side * (half - 1.0)], [0.8, 0.4, 0.8]), "plate"),
-        "on trigger_enter \"player\"\n emit \"clicked\"\nend",
-    ));
-    let goal = Vec3::new(
-        length - 2.0,
-        it.jump_height() * 0.7
-            + if fault == "unreachable" { it.jump_height() + it.height + 2.0 } else { 0.0 },
-        it.aside(half - 2.0),
-    );
-    it.block(goal - Vec3::new(1.5, goal.y, 1.5), goal + Vec3::new(1.5, 0.0, 1.5));
-    it.goal(goal);
-    it.game()
-}
-
-fn test_level(game: &Game, seed: u64) -> TestLevel {
+pub fn test_level(game: &Game, seed: u64) -> TestLevel {
     let options =
         Some([("seconds".into(), setting("PLAYCREW_SECONDS", 2000).into())].into_iter().collect());
     let arguments = Arguments {
@@ -151,12 +64,13 @@ fn planted_faults_are_found_and_clean_twins_have_none() {
     let (first, count, mut missed) =
         (setting("PLAYCREW_FIRST_SEED", 0), setting("PLAYCREW_LEVELS", 4), Vec::new());
     for seed in first..first + count {
-        let fault = FAULTS[seed as usize % FAULTS.len()];
+        let (fault, kind) = (FAULTS[seed as usize % FAULTS.len()], seed as usize % KINDS.len());
         if let Some(folder) = std::env::var_os("PLAYCREW_KEEP") {
-            yard(seed, fault).copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
+            planted::level(kind, seed, fault).copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
+            planted::level(kind, seed, "").copy_to(&std::path::Path::new(&folder).join(format!("{seed}-twin")));
         }
-        let [found, clean] = [fault, ""].map(|it| audit(&yard(seed, it), seed));
-        println!("{seed} {fault}: {found:?}");
+        let [found, clean] = [fault, ""].map(|it| audit(&planted::level(kind, seed, it), seed));
+        println!("{seed} {fault} in a {}: {found:?}", KINDS[kind].0);
         assert!(clean.is_empty(), "the twin of {seed} has {clean:?}");
         if found.iter().all(|it| it != fault) {
             missed.push(seed);

@@ -4,7 +4,11 @@
 
 pub mod builder;
 pub mod families;
-mod solver;
+pub mod invented;
+pub mod mechanics;
+mod parts;
+pub mod planted;
+pub mod solver;
 
 use std::sync::Arc;
 
@@ -24,7 +28,10 @@ pub fn playtest(game: &Game, arguments: Arguments) -> Playtest {
     let (project, config) =
         (Project::open(game.root()).unwrap(), arguments.into_config(&mut Vec::new()).unwrap());
     let policy = Kind::Policy.find(&project, &config.policy).unwrap();
-    Playtest::new(Arc::new(Level::load(&project, None).unwrap()), config, &policy).unwrap()
+    let level = Arc::new(Level::load(&project, None).unwrap());
+    let playtest = Playtest::new(level, config, &policy).unwrap();
+    playcrew_search::find_links(&playtest, &Unattended).unwrap();
+    playtest
 }
 
 pub fn expert(seconds: f64) -> Arguments {

@@ -29,6 +29,7 @@ mod measuring;
 #[cfg(target_os = "linux")]
 mod memory;
 mod merging;
+mod moves;
 mod navigation;
 mod outcomes;
 mod picture;

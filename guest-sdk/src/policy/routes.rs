@@ -53,30 +53,33 @@ pub fn footing() -> Option<Footing> {
     })
 }
 
+impl From<wit::Leg> for Leg {
+    fn from(wit::Leg { gait, start, end, room, onto, effort }: wit::Leg) -> Self {
+        Self { gait, start: start.into(), end: end.into(), room, onto, effort }
+    }
+}
+
+impl From<wit::Place> for Place {
+    fn from(it: wit::Place) -> Self {
+        Self { point: it.point.into(), returns: it.returns }
+    }
+}
+
+pub(super) fn boxes(all: &[Bounds]) -> Vec<wit::Bounds> {
+    all.iter().map(|it| wit::Bounds { min: it.min.into(), max: it.max.into() }).collect()
+}
+
 /// The best way to within `reach` of any target. It keeps out of `shunned` where it can.
 pub fn find(targets: &[Bounds], reach: f32, shunned: &[Bounds]) -> Option<Plan> {
-    let boxed = |it: &Bounds| wit::Bounds { min: it.min.into(), max: it.max.into() };
-    let [targets, shunned] = [targets, shunned].map(|all| Vec::from_iter(all.iter().map(boxed)));
-    let leg = |it: wit::Leg| Leg {
-        gait: it.gait,
-        start: it.start.into(),
-        end: it.end.into(),
-        room: it.room,
-        onto: it.onto,
-        effort: it.effort,
-    };
-    wit::find(&targets, reach, &shunned).map(|it| Plan {
+    wit::find(&boxes(targets), reach, &boxes(shunned)).map(|it| Plan {
         target: it.target as usize,
         prospect: it.prospect,
-        legs: it.legs.into_iter().map(leg).collect(),
+        legs: it.legs.into_iter().map(Into::into).collect(),
     })
 }
 
 pub fn places() -> Vec<Place> {
-    wit::places()
-        .into_iter()
-        .map(|it| Place { point: it.point.into(), returns: it.returns })
-        .collect()
+    wit::places().into_iter().map(Into::into).collect()
 }
 
 /// The box of a moving platform, up to 3 s ahead.

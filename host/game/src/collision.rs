@@ -56,6 +56,8 @@ pub struct Collider {
     pub shape: SharedShape,
     pub pose: Pose,
     pub aabb: Aabb,
+    /// It changes whenever the pose or the shape does.
+    pub revision: u64,
 }
 
 impl Collider {
@@ -105,6 +107,7 @@ pub struct Colliders {
     pub ignored_pairs: Vec<[Layer; 2]>,
     /// The entities whose own colliders may have changed since the level was loaded.
     changed: BTreeSet<EntityId>,
+    last_revision: u64,
 }
 
 impl Colliders {
@@ -153,12 +156,15 @@ impl Colliders {
         if !key.1 {
             self.changed.insert(key.0);
         }
+        self.last_revision += 1;
         match (old, &new) {
             (Some((leaf, it)), Some(new)) if it.differs_only_in_pose(new) => {
                 let aabb = it.shape.compute_local_aabb().transform_by(&new.pose);
                 let has_moved = it.pose != new.pose && it.role.is_level_geometry();
                 let previous = has_moved.then_some(Previous::Moved(it.pose, it.aabb));
-                it.pose = new.pose;
+                if std::mem::replace(&mut it.pose, new.pose) != new.pose {
+                    it.revision = self.last_revision;
+                }
                 if std::mem::replace(&mut it.aabb, aabb) != aabb {
                     self.tree.reinsert_or_update_with_change_detection(aabb, leaf, TREE_MARGIN);
                 }
@@ -190,6 +196,7 @@ impl Colliders {
                 shape,
                 pose,
                 aabb,
+                revision: self.last_revision,
             })
         };
         let Some(new) = new.filter(|it| it.pose.translation.is_finite()).and_then(build) else {

@@ -5,8 +5,8 @@ use playcrew_game::{Observation, Session, Snapshot};
 use playcrew_project::{Result, digest};
 use playcrew_results::{InputQueue, Replay, Run};
 use playcrew_routes::LevelAnalysis;
-use playcrew_scene::InputEvent;
 use playcrew_scene::input_map::key_name;
+use playcrew_scene::{EntityId, InputEvent};
 
 use crate::level::TestLevel;
 use crate::recorder::RunRecorder;
@@ -18,6 +18,12 @@ const MAX_INPUT_EVENTS: usize = 2_000_000;
 pub struct RunSnapshot<'a> {
     pub game: Box<dyn Snapshot>,
     recorder: RunRecorder<'a>,
+}
+
+impl RunSnapshot<'_> {
+    pub fn pending_goals(&self) -> impl Iterator<Item = EntityId> {
+        self.recorder.goals.pending()
+    }
 }
 
 pub struct Attempt<'a> {
@@ -45,6 +51,19 @@ impl<'a> Attempt<'a> {
 
     pub fn snapshot(&mut self) -> RunSnapshot<'a> {
         RunSnapshot { game: self.session.save(), recorder: self.recorder.without_history() }
+    }
+
+    /// Goes back to a state, and forgets what has been recorded.
+    pub(crate) fn restore(&mut self, snapshot: &RunSnapshot<'a>) {
+        self.session.restore(&*snapshot.game);
+        self.recorder = snapshot.recorder.clone();
+        self.inputs.clear();
+    }
+
+    /// Moves the player for an experiment. No replay can repeat it.
+    pub(crate) fn teleport(&mut self, player: EntityId, to: Vec3) {
+        self.session.teleport(player, to);
+        self.recorder.position = to;
     }
 
     /// Removes and returns the input so far, each event with its tick.
@@ -103,8 +122,13 @@ impl<'a> Attempt<'a> {
 
     /// Lets go of every key and action.
     pub fn release_all(&mut self) {
-        for release in self.state().input().releases() {
-            _ = self.give(release);
+        self.give_all(self.state().input().releases());
+    }
+
+    /// Sends input that the host has made. Whatever the game refuses has no effect.
+    pub fn give_all(&mut self, events: impl IntoIterator<Item = InputEvent>) {
+        for event in events {
+            _ = self.give(event);
         }
     }
 

@@ -1,9 +1,14 @@
 //! What a policy guest can see and do during a run.
 
+mod links;
 mod routes;
+mod steering;
 
 use glam::{Vec2, Vec3};
+use playcrew_project::digest::derived_seed;
 use playcrew_project::{json, shorten};
+use playcrew_routes::{Controller, LevelAnalysis, Performer};
+use rustc_hash::FxHashMap;
 use playcrew_results::{Evidence, FindingRecord, Fingerprint, Number, Severity, point};
 use playcrew_sandbox::policy::{
     self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Host, InputImports, Keys,
@@ -15,13 +20,20 @@ use playcrew_scene::input_map::ActionKind;
 use playcrew_scene::{EntityId, Gamepad, InputEvent, MessageKind, Value};
 
 use crate::attempt::Attempt;
+use crate::rehearsal::Rehearsal;
 
 /// The most findings, metrics or warnings that a bot can add to one run.
 const MAX_PER_RUN: usize = 32;
 
 pub struct BotHost<'a> {
     pub attempt: Attempt<'a>,
+    pub guidance: links::Guidance,
     route_cache: routes::RouteCache,
+    /// `None` if the level has no player.
+    performer: Option<Performer<'a>>,
+    rehearsal: Option<Rehearsal<'a>>,
+    /// The grip on each kind of ground that has been stood on.
+    grips: FxHashMap<u64, Option<f32>>,
     random: Random,
     seed: u64,
     pub(crate) findings: Vec<FindingRecord>,
@@ -31,14 +43,39 @@ pub struct BotHost<'a> {
 
 impl<'a> BotHost<'a> {
     pub fn new(attempt: Attempt<'a>, seed: u64) -> Self {
+        let mut guidance = links::Guidance::default();
+        guidance.guide = attempt.level().guide.get().cloned().unwrap_or_default();
+        let abilities = attempt.level().analysis().map(LevelAnalysis::abilities);
         Self {
             attempt,
+            guidance,
+            performer: abilities.map(|it| Performer::new(Controller::new(it))),
+            rehearsal: None,
+            grips: FxHashMap::default(),
             route_cache: Default::default(),
             random: Random::guest(seed),
             seed,
             findings: Vec::new(),
             ending: None,
         }
+    }
+
+    fn analysis(&self) -> Option<&'a LevelAnalysis> {
+        self.attempt.level().analysis()
+    }
+
+    /// Tries something in a copy of the game, which draws other random numbers than the run will.
+    fn rehearse<T>(&mut self, trial: impl FnOnce(&mut Rehearsal<'a>) -> T) -> Option<T> {
+        let (abilities, snapshot) = (self.analysis()?.abilities(), self.attempt.snapshot());
+        let rehearsal = self.rehearsal.get_or_insert_with(|| Rehearsal::new(self.attempt.level(), abilities, &snapshot));
+        rehearsal.restore(&snapshot);
+        rehearsal.attempt.session.reseed(derived_seed(self.seed, self.attempt.tick()));
+        Some(trial(rehearsal))
+    }
+
+    /// The ticks that have been played in copies of the game, to try links.
+    pub fn rehearsed_ticks(&self) -> u64 {
+        self.rehearsal.as_ref().map_or(0, |it| it.ticks)
     }
 
     fn give(&mut self, event: InputEvent) {

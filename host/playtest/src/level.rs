@@ -9,7 +9,7 @@ use glam::Vec3;
 use playcrew_game::{Game, LevelRules, TICKS_PER_SECOND};
 use playcrew_project::{Code, Result};
 use playcrew_results::{Config, Floors, Place};
-use playcrew_routes::{LevelAnalysis, Setup};
+use playcrew_routes::{Buttons, Guide, LevelAnalysis, Setup};
 use playcrew_scene::EntityId;
 
 pub struct TestLevel {
@@ -18,6 +18,8 @@ pub struct TestLevel {
     pub rules: LevelRules,
     /// The game's warnings, and any about the arguments.
     pub warnings: Vec<String>,
+    /// What the search for moves has found, once it has been run.
+    pub guide: OnceLock<Arc<Guide>>,
     analysis: OnceLock<Option<LevelAnalysis>>,
     route_seconds: OnceLock<f64>,
 }
@@ -35,8 +37,8 @@ impl TestLevel {
                 Code::NoPlayer.error(format!("{name}: no active entity is tagged `player`"));
             return Err(error.hint("add the tag to the player, or name it with `player`"));
         }
-        let (analysis, route_seconds) = Default::default();
-        Ok(Self { warnings: game.warnings().into(), game, config, rules, analysis, route_seconds })
+        let (guide, analysis, route_seconds) = Default::default();
+        Ok(Self { warnings: game.warnings().into(), game, config, rules, guide, analysis, route_seconds })
     }
 
     pub fn player(&self) -> Option<EntityId> {
@@ -52,6 +54,10 @@ impl TestLevel {
     pub fn analysis(&self) -> Option<&LevelAnalysis> {
         let analyse = || self.player().map(|player| LevelAnalysis::new(self.setup(), player));
         self.analysis.get_or_init(analyse).as_ref()
+    }
+
+    pub fn buttons(&self) -> &Buttons {
+        self.analysis().expect("only a player has buttons").buttons(self.setup())
     }
 
     /// Learns the player's abilities and the level's routes now, and not when a run first asks.

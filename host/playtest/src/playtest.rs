@@ -59,6 +59,10 @@ impl Playtest {
         })
     }
 
+    pub fn uses_links(&self) -> bool {
+        self.policy.uses_links()
+    }
+
     /// The same playtest of another level.
     pub fn of(&self, game: Arc<dyn Game>) -> Result<Self> {
         Ok(Self {

@@ -2,11 +2,15 @@
 
 mod probe;
 
-use flight::Limits;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use playcrew_game::{Observation, Session};
 use playcrew_scene::components::{Character, Motion};
 use playcrew_scene::{EntityId, InputEvent};
+
+use crate::flight::Limits;
+
+/// Longer than any run, so that an input lasts until it is changed.
+pub(crate) const HOLD_TICKS: u32 = 360_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Control {
@@ -15,16 +19,19 @@ pub enum Control {
 }
 
 impl Control {
-    /// Presses or releases the control. An action is held for at most a minute.
-    fn set(&self, session: &mut dyn Session, is_down: bool) {
-        let events = match (self.clone(), is_down) {
+    /// The input that presses or releases the control.
+    pub(crate) fn events(&self, is_down: bool) -> Vec<InputEvent> {
+        match (self.clone(), is_down) {
             (Self::Key(key), true) => vec![InputEvent::Press(key.clone()), InputEvent::Hold(key)],
             (Self::Key(key), false) => vec![InputEvent::Release(key)],
-            (Self::Action(name, value), true) => vec![InputEvent::Action(name, value, 3600)],
+            (Self::Action(name, value), true) => vec![InputEvent::Action(name, value, HOLD_TICKS)],
             (Self::Action(name, _), false) => vec![InputEvent::ReleaseAction(name)],
-        };
+        }
+    }
+
+    fn set(&self, session: &mut dyn Session, is_down: bool) {
         // An input that the game refuses has no effect, and the probe measures just that.
-        for event in &events {
+        for event in &self.events(is_down) {
             _ = session.send(event);
         }
     }

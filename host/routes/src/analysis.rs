@@ -9,14 +9,16 @@ use playcrew_scene::EntityId;
 use rustc_hash::FxHashSet;
 
 use crate::abilities::Abilities;
+use crate::buttons::Buttons;
 use crate::floors::cuts;
 use crate::geometry::cell_of;
-use crate::graph::{ReachablePlace, RouteGraph};
+use crate::graph::{Overlay, ReachablePlace, RouteGraph};
 use crate::layout::Layout;
 use crate::setup::Setup;
 use crate::survey::Survey;
 
 const CACHED_GRAPHS: usize = 16;
+const MAX_SMALL_PATCHES: usize = 1200;
 
 /// A graph that is built by the first run that needs it.
 type LazyGraph = Arc<OnceLock<Arc<RouteGraph>>>;
@@ -25,6 +27,7 @@ pub struct LevelAnalysis {
     pub survey: Survey,
     rules: LevelRules,
     initial_graph: OnceLock<Arc<RouteGraph>>,
+    buttons: OnceLock<Buttons>,
     places: OnceLock<Vec<ReachablePlace>>,
     cells: OnceLock<FxHashSet<IVec2>>,
     /// Graphs with their layout's key, the most recently used first.
@@ -33,13 +36,22 @@ pub struct LevelAnalysis {
 
 impl LevelAnalysis {
     pub fn new(setup: Setup, player: EntityId) -> Self {
-        let (initial_graph, places, cells, graphs) = Default::default();
+        let (initial_graph, buttons, places, cells, graphs) = Default::default();
         let (survey, rules) = (Survey::new(setup, player), setup.rules.clone());
-        Self { survey, rules, initial_graph, places, cells, graphs }
+        Self { survey, rules, initial_graph, buttons, places, cells, graphs }
     }
 
     pub fn abilities(&self) -> &Abilities {
         &self.survey.abilities
+    }
+
+    pub fn buttons(&self, setup: Setup) -> &Buttons {
+        self.buttons.get_or_init(|| Buttons::learn(setup, self.abilities()))
+    }
+
+    /// Whether a graph of another layout is quick to build.
+    pub fn is_small(&self) -> bool {
+        self.initial_graph().surface.patches().len() <= MAX_SMALL_PATCHES
     }
 
     fn build_graph(&self, state: &dyn Observation) -> Arc<RouteGraph> {
@@ -61,7 +73,7 @@ impl LevelAnalysis {
 
     /// Every place that the initial graph leads to from the start.
     pub fn places(&self) -> &[ReachablePlace] {
-        self.places.get_or_init(|| self.initial_graph().places(self.survey.start, None))
+        self.places.get_or_init(|| self.initial_graph().places(self.survey.start.into(), &Overlay::default()))
     }
 
     /// The coverage cells of the reachable places.

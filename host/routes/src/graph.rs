@@ -2,8 +2,10 @@
 //!
 //! Whatever is computed lazily depends only on the layout, so runs can share a graph in any order.
 
-mod links;
+mod jumps;
+mod overlay;
 mod planning;
+mod reach;
 mod rides;
 
 use std::collections::BTreeSet;
@@ -18,8 +20,10 @@ use rayon::prelude::*;
 use crate::abilities::Abilities;
 use crate::layout::Layout;
 use crate::survey::Survey;
-use links::Link;
-pub use planning::{Gait, Plan, PlanTargets, Prospect, ReachablePlace};
+use jumps::Leap;
+pub use overlay::Overlay;
+pub use planning::{Gait, Leg, Origin, Plan, PlanTargets, Prospect};
+pub use reach::{Reach, ReachablePlace};
 use rides::Rides;
 
 /// The metres kept between the player and a hazard.
@@ -33,8 +37,8 @@ pub struct RouteGraph {
     colliders: Colliders,
     /// In a side-scroller, a point on the line that the player moves along, and its direction.
     lane: Option<(Vec3, Vec3)>,
-    /// The links from each patch, found on first use.
-    links: Vec<OnceLock<Vec<Link>>>,
+    /// The leaps from each patch, found on first use.
+    leaps: Vec<OnceLock<Vec<Leap>>>,
     rides: Rides,
 }
 
@@ -84,27 +88,27 @@ impl RouteGraph {
             },
         };
         let surface = Surface::new(&ground, &walker);
-        let links = surface.patches().iter().map(|_| OnceLock::new()).collect();
+        let leaps = surface.patches().iter().map(|_| OnceLock::new()).collect();
         let mut graph =
-            Self { abilities, layout, surface, colliders, lane, links, rides: Rides::default() };
+            Self { abilities, layout, surface, colliders, lane, leaps, rides: Rides::default() };
         graph.rides = Rides::new(&graph, &survey.movers);
         graph
     }
 
     /// Projects a point onto the lane, if there is one.
-    fn align(&self, point: Vec3) -> Vec3 {
+    pub fn align(&self, point: Vec3) -> Vec3 {
         self.lane.map_or(point, |(start, direction)| {
             (start + (point - start).project_onto(direction)).with_y(point.y)
         })
     }
 
-    fn point(&self, spot: Spot) -> Vec3 {
+    pub fn point(&self, spot: Spot) -> Vec3 {
         self.align(self.surface.position(spot))
     }
 
     /// The last safe spot of a straight walk. On a lane, the walk follows the line and not the
     /// cells.
-    fn walk_straight(&self, from: Spot, offset: Vec3) -> Spot {
+    pub fn walk_straight(&self, from: Spot, offset: Vec3) -> Spot {
         let (surface, (direction, length)) = (&self.surface, offset.normalize_and_length());
         if self.lane.is_none() {
             return surface.walk_straight(from, offset);
@@ -127,7 +131,7 @@ impl RouteGraph {
 
     /// Tries, on every core, all the jumps that can be reached from a point. A search would try
     /// them one at a time.
-    pub(crate) fn prove_from(&self, feet: Vec3) {
+    pub fn prove_from(&self, feet: Vec3) {
         let island = |spot: Spot| self.surface.patch(self.surface.patch_of(spot)).island;
         let (mut reached, mut frontier) =
             (BTreeSet::new(), BTreeSet::from_iter(self.spot_at(feet).map(island)));
@@ -139,8 +143,8 @@ impl RouteGraph {
                     .map(|it| it.0),
             );
             reached.extend(frontier);
-            let links = patches.into_par_iter().flat_map_iter(|id| self.links(id));
-            frontier = links
+            let leaps = patches.into_par_iter().flat_map_iter(|id| self.leaps(id));
+            frontier = leaps
                 .filter(|it| it.is_proven)
                 .map(|it| island(it.to))
                 .filter(|it| !reached.contains(it))
@@ -148,8 +152,8 @@ impl RouteGraph {
         }
     }
 
-    fn links(&self, from: PatchId) -> &[Link] {
-        self.links[from as usize].get_or_init(|| self.find_links(from))
+    fn leaps(&self, from: PatchId) -> &[Leap] {
+        self.leaps[from as usize].get_or_init(|| self.find_leaps(from))
     }
 
     /// The spot where the player stands, or one within a step of it.
@@ -169,12 +173,12 @@ impl RouteGraph {
             .or_else(|| surface.nearest(feet, surface.cell_size(), heights, |_| true))
     }
 
-    fn is_in_sight(&self, from: Vec3, to: Vec3) -> bool {
+    pub fn is_in_sight(&self, from: Vec3, to: Vec3) -> bool {
         self.colliders.raycast(from, to - from, from.distance(to) - 0.05, |_| true).is_none()
     }
 
     /// Whether nothing is in the way of going up, across and down.
-    fn is_path_clear(&self, from: Vec3, to: Vec3) -> bool {
+    pub fn is_path_clear(&self, from: Vec3, to: Vec3) -> bool {
         let waist = self.abilities.body.height / 2.0;
         let top = from.y.max(to.y) + waist;
         [from + Vec3::Y * waist, from.with_y(top), to.with_y(top), to + Vec3::Y * waist]

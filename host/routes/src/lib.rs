@@ -3,19 +3,28 @@
 
 mod abilities;
 mod analysis;
+mod buttons;
+mod controller;
+mod flight;
 mod floors;
 mod forecast;
 mod geometry;
 mod graph;
 mod layout;
+mod links;
+mod performer;
 mod setup;
 mod survey;
 
 pub use abilities::{Abilities, Control};
 pub use analysis::LevelAnalysis;
+pub use buttons::{Button, Buttons};
+pub use controller::Controller;
 pub use forecast::Forecast;
-pub use geometry::cell_of;
-pub use graph::{Gait, Plan, PlanTargets, Prospect, RouteGraph};
+pub use geometry::{cell_of, grown};
+pub use graph::{Gait, Leg, Origin, Overlay, Plan, PlanTargets, Prospect, Reach, RouteGraph};
 pub use layout::Layout;
+pub use links::{Aim, Guide, Link, LinkId, Obstruction, Recurrence, Step, TICKS_PER_PATH_POINT, Tolerance};
+pub use performer::Performer;
 pub use setup::Setup;
 pub use survey::Survey;

@@ -144,6 +144,12 @@ impl Survey {
         }
     }
 
+    /// The moving platforms that are there now, each with its box.
+    pub fn platforms(&self, state: &dyn Observation) -> Vec<(EntityId, Bounds)> {
+        let present = self.movers.iter().filter(|it| state.scene().is_active(it.id));
+        present.map(|it| (it.id, state.bounds(it.id))).collect()
+    }
+
     /// Triggers and scripted or tagged entities, except the player, cameras, goals, hazards and
     /// whatever keeps moving.
     pub fn points_of_interest(&self, state: &dyn Observation) -> Vec<EntityId> {

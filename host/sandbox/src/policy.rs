@@ -24,14 +24,17 @@ mod bindings {
 pub use bindings::Persona;
 use bindings::playcrew::guest as wit;
 pub use wit::input::Pad;
+pub use wit::links;
 pub use wit::routes::{Control, Gait, Leg, Place, Plan, Prospect, Skills, Stance, Stride};
 pub use wit::run::{Ending, Finding, Keys, Severity};
 pub use wit::senses::{ActionInfo, ActionKind, CameraView, CharacterInfo, Sighting};
+pub use wit::steering::AirSteering;
 
 pub use crate::wire::types::{Bounds, Pose};
 
 same_on_wire!(
     Bounds, Pad: |it| it.buttons.copy_cost(), Ending, Keys, ActionInfo, CameraView, CharacterInfo, Skills, Stance, Place, Plan,
+    AirSteering, Control, links::Link, links::Route, links::Outcome,
     Sighting: |it| it.name.copy_cost() + it.tags.copy_cost(),
     Finding: |it| it.summary.len() + it.details.len() + it.fingerprint.len() + it.category.len(),
 );
@@ -88,6 +91,26 @@ imports!(RouteImports of Host serves wit::routes::Host {
     <extra 100_000> fn danger(path: Vec<Vec3>, ignoring: Vec<EntityId>) -> Option<u32>;
 });
 
+imports!(SteeringImports of Host serves wit::steering::Host {
+    [search 10] fn steer(direction: Vec3) -> ();
+    fn airtime(rise: f32, air_jumps: u32) -> Option<f32>;
+    fn fly(offset: Vec3, velocity: Vec3, jumps_left: u32, grounded: bool) -> AirSteering;
+    <extra 2000> fn grip() -> Option<f32>;
+    <extra 2000> fn buttons() -> Vec<Control>;
+});
+
+imports!(LinkImports of Host serves wit::links::Host {
+    fn count() -> u32;
+    <extra 2000> fn get(id: u32) -> Option<links::Link>;
+    fn errands() -> Vec<u32>;
+    <extra 2_000_000> fn find(targets: Vec<Bounds>, reach: f32, shunned: Vec<Bounds>) -> Option<links::Route>;
+    <extra 2_000_000> fn find_through(id: u32, shunned: Vec<Bounds>) -> Option<links::Route>;
+    <extra 10_000_000> fn places() -> Vec<Place>;
+    <extra 20_000_000> fn opening(id: u32) -> Option<f32>;
+    <extra 2000> fn begin(id: u32, lateness: Vec<f32>) -> ();
+    <extra 2000> fn perform(aim_error: f32) -> links::Outcome;
+});
+
 imports!(InputImports of Host serves wit::input::Host {
     fn press_key(key: String) -> ();
     fn hold_key(key: String) -> ();
@@ -117,7 +140,7 @@ imports!(RunImports of Host serves wit::run::Host {
     fn end(how: Ending) -> ();
 });
 
-pub trait Host: BaseHost + SenseImports + RouteImports + InputImports + RunImports {}
+pub trait Host: BaseHost + SenseImports + RouteImports + SteeringImports + LinkImports + InputImports + RunImports {}
 
 pub struct Description {
     pub summary: String,
@@ -142,6 +165,13 @@ impl Component {
             pool: Pool::for_guests_of(binary),
             prepared: prepare(binary, "policy", link, bindings::PolicyPre::new)?,
         })
+    }
+
+    /// Whether the bot asks for links, which take a search to find.
+    pub fn uses_links(&self) -> bool {
+        let linked = self.prepared.instance_pre();
+        let kind = linked.component().component_type();
+        kind.imports(linked.engine()).any(|it| it.0.starts_with("playcrew:guest/links@"))
     }
 
     pub fn start(&self) -> Result<Instance, Fault> {

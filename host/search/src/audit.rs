@@ -4,11 +4,9 @@
 mod archive;
 mod conclusion;
 mod episode;
-mod features;
 mod findings;
 mod frontier;
-mod inputs;
-mod motion;
+mod guidance;
 mod relevance;
 mod scheduler;
 mod softlocks;
@@ -24,8 +22,8 @@ use playcrew_scene::EntityId;
 use rayon::prelude::*;
 
 use archive::Archive;
-use features::FeatureReader;
-use inputs::Input;
+use crate::features::FeatureReader;
+use guidance::Guidance;
 use scheduler::Scheduler;
 
 /// The simulated seconds that an audit plays by default.
@@ -47,8 +45,8 @@ struct Audit<'a> {
     /// The checkpoints that must not be skipped. Only the first `MAX_REQUIRED` are watched.
     required: Vec<EntityId>,
     feature_reader: FeatureReader,
-    /// Every input that the level's scripts read.
-    inputs: Vec<Input>,
+    guidance: Guidance,
+    progress: &'a dyn Progress,
 }
 
 /// The simulated seconds that the audit may play.
@@ -63,22 +61,26 @@ fn budget(config: &Config) -> Result<f64> {
 }
 
 impl<'a> Audit<'a> {
-    fn new(level: &'a TestLevel) -> Result<Self> {
+    fn new(level: &'a TestLevel, seconds: f64, progress: &'a dyn Progress) -> Result<Self> {
         level.prepare();
         let analysis =
             level.analysis().ok_or_else(|| Code::NoPlayer.error("an audit needs a player"))?;
         let load = |name| policy::Component::load(&Kind::Policy.built_in(name)?);
         let all = level.rules.initial().scene().active();
         let required = all.filter(|it| it.has_tag("checkpoint") && it.has_tag("required"));
+        let required = Vec::from_iter(required.map(|it| it.id));
+        let guidance = Guidance::find(level, &required, seconds, progress)?;
+        _ = level.guide.set(guidance.guide.clone());
         Ok(Self {
             level,
             analysis,
             abilities: analysis.abilities(),
             goal_seeker: load("goal_seeker")?,
             random_policy: load("random")?,
-            required: required.map(|it| it.id).collect(),
+            required,
             feature_reader: FeatureReader::new(level, analysis),
-            inputs: inputs::read_by_scripts(level),
+            guidance,
+            progress,
         })
     }
 
@@ -87,8 +89,15 @@ impl<'a> Audit<'a> {
         self.required.iter().copied().take(MAX_REQUIRED).enumerate()
     }
 
-    fn search(&self, seconds: f64, progress: &dyn Progress) -> Result<(Archive<'a>, Scheduler)> {
-        let start = || (Archive::new(self.first_episode()), Scheduler::new(self.level.config.seed));
+    fn search(&self, seconds: f64) -> Result<(Archive<'a>, Scheduler)> {
+        let progress = self.progress;
+        let start = || {
+            let mut archive = Archive::new(self.first_episode());
+            for win in &self.guidance.wins {
+                archive.add(self.replayed_episode(&archive, win), None);
+            }
+            (archive, Scheduler::new(self.level.config.seed))
+        };
         let (mut archive, mut scheduler) = start();
         while archive.seconds() < seconds {
             if progress.is_cancelled() {
@@ -129,7 +138,8 @@ impl<'a> Audit<'a> {
 
 /// Audits a level. The report has a run for each finding, and no pictures yet.
 pub fn audit(level: &TestLevel, progress: &dyn Progress) -> Result<Report> {
-    let (seconds, audit) = (budget(&level.config)?, Audit::new(level)?);
-    let (archive, scheduler) = audit.search(seconds, progress)?;
-    Ok(audit.report(&archive, &scheduler))
+    let seconds = budget(&level.config)?;
+    let audit = Audit::new(level, seconds, progress)?;
+    let (archive, scheduler) = audit.search(seconds)?;
+    audit.report(&archive, &scheduler)
 }

@@ -1,5 +1,9 @@
 //! Explores the states of a level. Sees the game only through the `Game` trait.
 
 mod audit;
+mod features;
+mod history;
+mod moves;
 
 pub use audit::{DEFAULT_SECONDS, audit};
+pub use moves::find_links;

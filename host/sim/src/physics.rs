@@ -19,7 +19,7 @@ use playcrew_scene::{EntityId, Models, Scene};
 use rustc_hash::FxHashMap;
 
 pub(crate) use character::turn_toward;
-use contacts::Touches;
+use contacts::{KnownOverlaps, Touches};
 use dynamics::Dynamics;
 pub(crate) use dynamics::Load;
 pub use outline::ColliderKind;
@@ -44,6 +44,8 @@ pub struct Physics {
     earlier_collisions: Touches,
     overlaps: Touches,
     earlier_overlaps: Touches,
+    /// One for each body and character, in the order that the colliders list them.
+    known_overlaps: Vec<KnownOverlaps>,
     contacts: Vec<(EntityId, Happening)>,
 }
 

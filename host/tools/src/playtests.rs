@@ -104,7 +104,9 @@ impl Call<'_> {
         if policy.origin == path.as_str() {
             level.files.insert(path, policy.bytes.clone());
         }
-        Playtest::new(Arc::new(level.clone()), config, &policy)
+        let playtest = Playtest::new(Arc::new(level.clone()), config, &policy)?;
+        playcrew_search::find_links(&playtest, self.client)?;
+        Ok(playtest)
     }
 
     pub fn run_playtest(

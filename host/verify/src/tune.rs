@@ -233,6 +233,7 @@ impl<'a> Search<'a> {
     }
 
     fn play(&self, playtest: &Playtest, offset: u64, runs: u32) -> Result<Vec<PlayedRun>> {
+        playcrew_search::find_links(playtest, self.progress)?;
         let outcomes = playtest.play_seeds(
             playtest.config.seed.wrapping_add(offset),
             runs,

@@ -1,10 +1,11 @@
 //! Decides when to pass moving hazards, when to wait, and when to step aside.
 
-use flight::Limits;
-use playcrew_guest::policy::routes::{self, Gait, Leg, PATH_STEP};
-use playcrew_guest::policy::senses;
+use playcrew_guest::policy::links::Leg;
+use playcrew_guest::policy::routes::{self, Gait, PATH_STEP};
+use playcrew_guest::policy::{senses, steering};
 use playcrew_guest::{Entity, Vec2, Vec3};
 
+use crate::limits::Limits;
 use crate::{flat, to_3d};
 
 const PATH_POINTS: usize = 50;
@@ -31,10 +32,10 @@ pub struct DodgeContext<'a> {
 /// The player's position at each step of a jump, including the landing.
 pub fn arc(limits: &Limits, from: Vec3, to: Vec3) -> impl Iterator<Item = Vec3> {
     let (rise, length) = (to.y - from.y, flat(to - from).length());
-    let seconds = limits.airtime(rise, 0).unwrap_or(0.0).max(length / limits.speed).max(PATH_STEP);
+    let seconds = steering::airtime(rise, 0).unwrap_or(0.0).max(length / limits.speed).max(PATH_STEP);
     let (steps, pace) =
         ((seconds / PATH_STEP).ceil() as u32, seconds / (0.7 * seconds).max(length / limits.speed));
-    let bulge = (limits.gravity * seconds * seconds / 2.0).min(4.0 * limits.height());
+    let bulge = (limits.gravity * seconds * seconds / 2.0).min(4.0 * limits.height);
     (1..=steps).map(move |step| {
         let share = step as f32 / steps as f32;
         from.lerp(to, (share * pace).min(1.0))
@@ -51,7 +52,7 @@ impl DodgeContext<'_> {
             path.len() < PATH_POINTS && (path.len() as f32 - 0.5) * PATH_STEP < seconds
         };
         let mut at = self.feet;
-        for leg in self.legs.iter().take_while(|it| it.gait != Gait::Transfer) {
+        for leg in self.legs.iter().map(|it| it.plain).take_while(|it| it.gait != Gait::Transfer) {
             let end = if leg.gait == Gait::Walk { leg.end } else { leg.start };
             while flat(end - at).length() + spare >= stride {
                 if !goes_on(&path) {

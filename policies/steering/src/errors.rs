@@ -1,7 +1,7 @@
 //! The errors that a persona makes. With a skill of 1 there are none.
 
 use playcrew_guest::policy::Persona;
-use playcrew_guest::random;
+use playcrew_guest::{Vec3, random};
 
 /// The spread of each error for a player with no skill: radians, metres, seconds and seconds.
 const AIM_SPREAD: f32 = 0.3;
@@ -10,6 +10,15 @@ const JUMP_TIMING_SPREAD: f32 = 0.15;
 const TIMING_SPREAD: f32 = 0.3;
 /// How long the drift and the timing error stay the same before they are drawn again.
 const ERROR_HOLD_SECONDS: f32 = 1.2;
+/// Each failure within this many metres shrinks the errors by a factor, down to a least share.
+const PRACTICE_RADIUS: f32 = 6.0;
+const PRACTICE_FACTOR: f32 = 0.92;
+const MIN_ERROR_SHARE: f32 = 0.6;
+const MAX_FAILURES: usize = 64;
+/// In a run of inputs, the share of one's timing error that the next has too.
+const CARRY_OVER: f32 = 0.7;
+/// The share of an error in aim that is not noticed and put right during a move.
+const HELD_AIM_SHARE: f32 = 0.4;
 
 #[derive(Default)]
 pub struct PlayerErrors {
@@ -21,6 +30,9 @@ pub struct PlayerErrors {
     /// Seconds by which it misjudges what moves.
     pub misjudgement: f32,
     renewed: f32,
+    failures: Vec<Vec3>,
+    /// The share of its errors that practice has left, at the place where it is.
+    share: f32,
 }
 
 /// An approximately normal draw, which never exceeds 3.5 standard deviations.
@@ -36,15 +48,23 @@ impl PlayerErrors {
             error_scale,
             lag: persona.reaction_time * error_scale,
             renewed: f32::MIN,
+            share: 1.0,
             ..Self::default()
         }
     }
 
     fn error(&self, spread: f32) -> f32 {
-        if self.error_scale > 0.0 { roughly_normal() * spread * self.error_scale } else { 0.0 }
+        if self.error_scale > 0.0 { roughly_normal() * spread * self.error_scale * self.share } else { 0.0 }
     }
 
-    pub fn renew(&mut self, time: f32) {
+    pub fn note_failure(&mut self, place: Vec3) {
+        self.failures.push(place);
+        self.failures.drain(..self.failures.len().saturating_sub(MAX_FAILURES));
+    }
+
+    pub fn renew(&mut self, feet: Vec3, time: f32) {
+        let near = self.failures.iter().filter(|it| it.distance_squared(feet) < PRACTICE_RADIUS.powi(2));
+        self.share = near.fold(1.0, |share, _| share * PRACTICE_FACTOR).max(MIN_ERROR_SHARE);
         if time > self.renewed + ERROR_HOLD_SECONDS {
             (self.drift, self.misjudgement, self.renewed) =
                 (self.error(DRIFT_SPREAD), self.error(TIMING_SPREAD), time);
@@ -58,6 +78,18 @@ impl PlayerErrors {
     /// How many seconds late a jump is. Negative is early.
     pub fn jump_timing(&self) -> f32 {
         self.error(JUMP_TIMING_SPREAD)
+    }
+
+    /// The error in aim that lasts through a link.
+    pub fn held_aim(&self) -> f32 {
+        HELD_AIM_SHARE * self.aim()
+    }
+
+    /// How many seconds late each of a run of inputs is.
+    pub fn lateness(&self, count: usize) -> Vec<f32> {
+        let fresh_share = (1.0 - CARRY_OVER * CARRY_OVER).sqrt();
+        let next = |last: &f32| Some(CARRY_OVER * last + fresh_share * self.jump_timing());
+        std::iter::successors(Some(self.jump_timing()), next).take(count).collect()
     }
 
     /// Seconds before it sets off.

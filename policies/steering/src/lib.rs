@@ -1,27 +1,34 @@
 //! How the built-in bots follow a plan, as well or as badly as their persona plays.
 
-mod controller;
+mod buttons;
 mod dodging;
 mod errors;
+mod limits;
 mod movement;
+mod performing;
+mod sliding;
 mod transfer;
 
-use flight::{DT, Limits};
 use playcrew_guest::glam::Vec3Swizzles;
-use playcrew_guest::policy::routes::{self, Footing, Gait, Leg, Plan};
-use playcrew_guest::policy::{Persona, run};
+use playcrew_guest::policy::links::{self, Leg, Route};
+use playcrew_guest::policy::routes::{self, Footing, Gait};
+use playcrew_guest::policy::{Persona, TICKS_PER_SECOND, run, steering};
 use playcrew_guest::{Bounds, Vec2, Vec3};
 
-pub use controller::Controller;
+pub use buttons::{Button, tap};
 use dodging::{Dodge, DodgeContext};
 use errors::PlayerErrors;
+use limits::Limits;
 use movement::{LegState, Step};
 
+pub const DT: f32 = 1.0 / TICKS_PER_SECOND;
 /// The seconds without moving after which it tries a jump, and after which it gives up the route.
 const HOP_AFTER: f32 = 0.35;
 const BLOCKED_AFTER: f32 = 1.6;
 /// Seconds that it waits for a hazard to pass, and for a platform to come.
 const MAX_WAIT_SECONDS: [f32; 2] = [8.0, 50.0];
+/// How often it feels the ground for its grip.
+const GRIP_SECONDS: f32 = 0.09;
 const MAX_AVOIDED: usize = 24;
 /// A move of more metres than this in one tick is a teleport.
 const TELEPORT_DISTANCE: f32 = 3.0;
@@ -59,8 +66,12 @@ enum Restart {
 }
 
 pub struct RouteFollower {
-    controller: Controller,
+    jump: Button,
     limits: Limits,
+    /// The most acceleration that the ground allows, if it is slippery.
+    grip: Option<f32>,
+    /// When the grip was last felt.
+    felt_at: f32,
     step_height: f32,
     height: f32,
     errors: PlayerErrors,
@@ -82,6 +93,7 @@ pub struct RouteFollower {
     stalled_seconds: f32,
     waited: f32,
     last_ground: Vec3,
+    take_off_point: Vec3,
     /// Its position when it last moved noticeably.
     last_moved_at: Vec3,
     /// The last dodge decision, and its time.
@@ -95,8 +107,10 @@ impl RouteFollower {
         let (skills, errors) =
             (routes::abilities(), PlayerErrors::new(persona, if is_careful { 3.0 } else { 1.0 }));
         Self {
-            controller: Controller::new(&skills),
-            limits: limits(&skills),
+            jump: Button::new(skills.jump.clone()),
+            limits: Limits::of(&skills),
+            grip: None,
+            felt_at: f32::MIN,
             step_height: skills.step_height,
             height: skills.height,
             // Start after a random delay, so that runs meet moving things at different phases.
@@ -115,6 +129,7 @@ impl RouteFollower {
             stalled_seconds: 0.0,
             waited: 0.0,
             last_ground: Vec3::ZERO,
+            take_off_point: Vec3::ZERO,
             last_moved_at: Vec3::MAX,
             dodge_choice: (Dodge::Go(f32::MAX), f32::MIN),
         }
@@ -134,13 +149,17 @@ impl RouteFollower {
         self.limits.speed
     }
 
-    pub fn find(&self, targets: &[Bounds], reach: f32, avoided_areas: &[Bounds]) -> Option<Plan> {
-        routes::find(targets, reach, &[&self.avoided_areas, avoided_areas].concat())
+    pub fn find(&self, targets: &[Bounds], reach: f32, avoided_areas: &[Bounds]) -> Option<Route> {
+        links::find(targets, reach, &[&self.avoided_areas, avoided_areas].concat())
     }
 
-    pub fn follow(&mut self, plan: Plan) {
+    pub fn find_through(&self, link: u32, avoided_areas: &[Bounds]) -> Option<Route> {
+        links::find_through(link, &[&self.avoided_areas, avoided_areas].concat())
+    }
+
+    pub fn follow(&mut self, plan: Route) {
         // A pickup may have changed the player's abilities.
-        self.limits = limits(&routes::abilities());
+        self.limits = Limits::of(&routes::abilities());
         (self.legs, self.leg_state, self.waited) = (Some(plan.legs), LegState::default(), 0.0);
         self.dodge_choice = (Dodge::Go(f32::MAX), f32::MIN);
     }
@@ -148,14 +167,14 @@ impl RouteFollower {
     /// Metres of the plan that are left.
     pub fn remaining(&self, at: &Footing) -> Option<f32> {
         let legs = self.legs.as_ref()?;
-        let ends = || [at.feet].into_iter().chain(legs.iter().map(|it| it.end));
+        let ends = || [at.feet].into_iter().chain(legs.iter().map(|it| it.plain.end));
         Some(ends().zip(ends().skip(1)).map(|(from, to)| from.distance(to)).sum())
     }
 
     /// Whether it is walking on firm ground, and so can turn to another plan.
     pub fn can_replan(&self, at: &Footing) -> bool {
         let is_walking =
-            self.legs.as_ref().and_then(|it| it.first()).is_none_or(|it| it.gait == Gait::Walk);
+            self.legs.as_ref().and_then(|it| it.first()).is_none_or(|it| it.plain.gait == Gait::Walk);
         at.grounded && at.carry == Vec3::ZERO && is_walking
     }
 
@@ -166,10 +185,15 @@ impl RouteFollower {
 
     /// Tracks deaths, teleports and stalls, and returns whether the player is ready to act.
     fn update_state(&mut self, at: &Footing, time: f32) -> bool {
-        self.errors.renew(time);
+        self.errors.renew(at.feet, time);
         let has_died = run::deaths() != self.deaths;
         let departure =
             self.last_feet.replace(at.feet).filter(|it| it.distance(at.feet) > TELEPORT_DISTANCE);
+        // A link may go through a teleporter.
+        let departure = departure.filter(|_| has_died || !self.is_performing());
+        if has_died {
+            self.errors.note_failure(self.last_ground);
+        }
         // Avoid a place only on every second death, since a single one may be the player's own
         // error.
         if has_died && (self.deaths % 2 == 1 || self.errors.lag == 0.0) {
@@ -195,8 +219,13 @@ impl RouteFollower {
         if at.grounded {
             (self.jumps_left, self.last_ground) = (self.limits.air_jumps, at.feet);
         }
+        if !at.grounded {
+            (self.grip, self.felt_at) = (None, f32::MIN);
+        } else if time >= self.felt_at + GRIP_SECONDS {
+            (self.grip, self.felt_at) = (steering::grip(), time);
+        }
         if at.velocity.y <= 0.5 {
-            self.controller.end_jump();
+            self.jump.release();
         }
         self.stalled_seconds = if flat(at.feet - self.last_moved_at).length() > 0.1 {
             0.0
@@ -210,7 +239,8 @@ impl RouteFollower {
     fn act(&mut self, direction: Vec2, at: &Footing) {
         self.airtime = if at.grounded { 0.0 } else { self.airtime + DT };
         self.stalled_seconds = if direction == Vec2::ZERO { 0.0 } else { self.stalled_seconds };
-        self.controller.steer(direction);
+        let is_sliding = self.grip.is_some();
+        steering::steer(if is_sliding { sliding::corrected(direction, at, self.limits.speed) } else { direction });
     }
 
     /// One tick of standing still.
@@ -232,11 +262,11 @@ impl RouteFollower {
                 || (HOP_AFTER..HOP_AFTER + DT).contains(&self.stalled_seconds)
                     && direction.length() > 0.5)
         {
-            self.controller.jump();
+            self.jump.press();
         } else if is_overhead
             && at.velocity.y < 0.0
             && self.jumps_left > 0
-            && self.controller.jump()
+            && self.jump.press()
         {
             self.jumps_left -= 1;
         }
@@ -253,7 +283,9 @@ impl RouteFollower {
         if !matches!(status, Status::Going | Status::Waiting) {
             self.legs = None;
         }
-        self.act(direction, at);
+        if !self.is_performing() {
+            self.act(direction, at);
+        }
         status
     }
 
@@ -261,13 +293,17 @@ impl RouteFollower {
         loop {
             let Some(legs) = &self.legs else { return (Vec2::ZERO, Status::Lost) };
             let Some(&leg) = legs.first() else { return (Vec2::ZERO, Status::Arrived) };
-            let step = match self.dodge(leg, at, time) {
+            let step = match self.dodge(leg.plain, at, time) {
                 Dodge::Go(_) => self.step_leg(leg, at, time),
                 Dodge::Wait => Step::Wait(Vec2::ZERO),
                 Dodge::Escape(way) => Step::Wait(way),
             };
             match step {
                 Step::OffRoute => return (Vec2::ZERO, Status::Lost),
+                Step::Perform { costs_patience } => {
+                    self.stalled_seconds = 0.0;
+                    return (Vec2::ZERO, if costs_patience { Status::Going } else { Status::Waiting });
+                }
                 Step::Done => {
                     if let Some(legs) = &mut self.legs {
                         legs.remove(0);
@@ -275,26 +311,26 @@ impl RouteFollower {
                     (self.leg_state, self.waited, self.airtime) = (LegState::default(), 0.0, 0.0);
                 }
                 Step::Wait(direction)
-                    if self.waited < MAX_WAIT_SECONDS[usize::from(leg.gait == Gait::Transfer)] =>
+                    if self.waited < MAX_WAIT_SECONDS[usize::from(leg.plain.gait == Gait::Transfer)] =>
                 {
                     (self.waited, self.stalled_seconds) = (self.waited + DT, 0.0);
                     return (direction, Status::Waiting);
                 }
                 Step::Move(direction) if self.stalled_seconds < BLOCKED_AFTER => {
-                    if at.grounded && (HOP_AFTER..HOP_AFTER + DT).contains(&self.stalled_seconds) {
-                        self.controller.jump();
+                    if at.grounded && self.grip.is_none() && (HOP_AFTER..HOP_AFTER + DT).contains(&self.stalled_seconds) {
+                        self.jump.press();
                     }
                     return (direction, Status::Going);
                 }
                 _ => {
-                    self.avoid(at.feet + to_3d(flat(leg.end - at.feet).clamp_length_max(0.6)));
+                    self.avoid(at.feet + to_3d(flat(leg.plain.end - at.feet).clamp_length_max(0.6)));
                     return (Vec2::ZERO, Status::Blocked);
                 }
             }
         }
     }
 
-    fn dodge(&mut self, leg: Leg, at: &Footing, time: f32) -> Dodge {
+    fn dodge(&mut self, leg: routes::Leg, at: &Footing, time: f32) -> Dodge {
         if !at.grounded || self.leg_state.is_committed() || leg.gait == Gait::Transfer {
             return Dodge::Go(f32::MAX);
         }
@@ -314,16 +350,5 @@ impl RouteFollower {
             (Dodge::Go(seconds), since) if time > since + seconds => Dodge::Wait,
             (dodge_choice, _) => dodge_choice,
         }
-    }
-}
-
-fn limits(it: &routes::Skills) -> Limits {
-    Limits {
-        speed: it.speed,
-        air_control: it.air_control,
-        gravity: it.gravity,
-        jump_speed: it.jump_speed,
-        air_jumps: it.air_jumps,
-        air_jump_speed: it.air_jump_speed,
     }
 }

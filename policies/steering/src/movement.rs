@@ -1,11 +1,12 @@
 //! Follows one leg of a route for one tick: a walk, a jump, a drop or a platform transfer.
 
-use flight::DT;
 use playcrew_guest::policy::routes::{self, Footing, Gait, Leg};
+use playcrew_guest::policy::{links, steering};
 use playcrew_guest::{Vec2, Vec3};
 
+use crate::performing::Phase;
 use crate::transfer::Transfer;
-use crate::{RouteFollower, flat, to_3d};
+use crate::{DT, RouteFollower, flat, sliding, to_3d};
 
 /// With this much clearance, a player who strays notices in time.
 const WIDE_CLEARANCE: f32 = 0.85;
@@ -23,6 +24,8 @@ pub struct LegState {
     due: Option<f32>,
     has_flown: bool,
     landed: Option<f32>,
+    /// How far it has got with a link.
+    pub phase: Option<Phase>,
 }
 
 impl LegState {
@@ -34,6 +37,10 @@ impl LegState {
 pub enum Step {
     Move(Vec2),
     Wait(Vec2),
+    /// The host has given this tick's input.
+    Perform {
+        costs_patience: bool,
+    },
     Done,
     /// The player is somewhere that the plan did not expect.
     OffRoute,
@@ -42,10 +49,15 @@ pub enum Step {
 impl RouteFollower {
     /// At full speed, but without overshooting.
     pub(crate) fn toward(&self, at: &Footing, point: Vec3) -> Vec2 {
-        (flat(point - at.feet) / (1.5 * self.limits.speed * DT)).clamp_length_max(1.0)
+        let (offset, speed) = (flat(point - at.feet), self.limits.speed);
+        let limit = self.grip.map_or(1.0, |grip| sliding::braking_speed(grip, offset.length(), 0.0).min(4.0 * offset.length()) / speed);
+        (offset / (1.5 * speed * DT)).clamp_length_max(limit.min(1.0))
     }
 
-    pub(crate) fn step_leg(&mut self, leg: Leg, at: &Footing, time: f32) -> Step {
+    pub(crate) fn step_leg(&mut self, links::Leg { plain: leg, link }: links::Leg, at: &Footing, time: f32) -> Step {
+        if let Some(id) = link {
+            return self.perform(id, leg, at, time);
+        }
         match leg.gait {
             Gait::Walk => self.walk(leg, at, time),
             Gait::Jump | Gait::Drop => self.jump_or_drop(leg, at, time),
@@ -87,23 +99,22 @@ impl RouteFollower {
                 time + self.errors.lag,
             ));
         }
-        Step::Move(self.leg_state.heading.map_or(way, |it| it.0))
+        let legs = self.legs.as_deref().unwrap_or_default();
+        let pace = self.grip.map_or(1.0, |grip| sliding::safe_speed(grip, at, legs) / self.limits.speed);
+        Step::Move(self.leg_state.heading.map_or(way, |it| it.0) * pace.clamp(0.1, 1.0))
     }
 
     pub(crate) fn fly(&mut self, at: &Footing, landing: Vec3) -> Vec2 {
-        let steering =
-            self.limits.steer(landing - at.feet, at.velocity, self.jumps_left, at.grounded);
-        if steering.jumps && self.controller.jump() {
+        let (direction, jumps) = steering::fly(landing - at.feet, at.velocity, self.jumps_left, at.grounded);
+        if jumps && self.jump.press() {
             self.jumps_left -= 1;
         }
-        steering.wish
+        direction
     }
 
     fn take_off(&mut self, at: &Footing, landing: Vec3, due: f32) -> Vec2 {
-        self.leg_state.due = self.controller.jump().then_some(due);
-        self.limits
-            .steer(landing - at.feet, Vec3::Y * self.limits.jump_speed, self.jumps_left, true)
-            .wish
+        (self.leg_state.due, self.take_off_point) = (self.jump.press().then_some(due), at.feet);
+        steering::fly(landing - at.feet, Vec3::Y * self.limits.jump_speed, self.jumps_left, true).0
     }
 
     fn land(&mut self, at: &Footing, end: Vec3, time: f32) -> Step {
@@ -114,7 +125,12 @@ impl RouteFollower {
             ..1.5 if is_level && time < since + RECOVERY_SECONDS => {
                 Step::Move(self.toward(at, end))
             }
-            _ => Step::OffRoute,
+            _ => {
+                if !is_level {
+                    self.errors.note_failure(self.take_off_point);
+                }
+                Step::OffRoute
+            }
         }
     }
 
@@ -129,7 +145,7 @@ impl RouteFollower {
             (true, false) if leg.gait == Gait::Drop && at.feet.distance(leg.end) < 0.4 => {
                 return Step::Done;
             }
-            (true, false) if leg.gait == Gait::Drop => return Step::Move(self.toward(at, leg.end)),
+            (true, false) if leg.gait == Gait::Drop => return Step::Move(flat(leg.end - at.feet) / (1.5 * speed * DT)),
             _ => {}
         }
         let lateness = *self.leg_state.lateness.get_or_insert_with(|| self.errors.jump_timing());

@@ -1,10 +1,11 @@
 //! Getting onto and off moving platforms.
 
-use flight::Limits;
 use playcrew_guest::policy::routes::{self, Footing, Leg};
+use playcrew_guest::policy::steering;
 use playcrew_guest::{Bounds, Vec2, Vec3};
 
-use crate::{dodging, flat, to_3d};
+use crate::limits::Limits;
+use crate::{DT, dodging, flat, to_3d};
 
 /// If a jump needs at most this fraction of the longest jump, the player does not wait for a
 /// shorter one.
@@ -70,14 +71,14 @@ impl Transfer<'_> {
         let at_best =
             self.leg.effort * limits.reach(self.leg.end.y - self.leg.start.y + 0.1).unwrap_or(0.0);
         let rise = Some(self.end(0.0, 0.0)?.y - feet.y)
-            .filter(|it| limits.jump_speed > 0.0 && *it < limits.height())?;
+            .filter(|it| limits.jump_speed > 0.0 && *it < limits.height)?;
         let seconds = (0..=limits.air_jumps).find_map(|air_jumps| {
-            let guess = limits.airtime(rise, air_jumps)?;
-            let seconds = limits.airtime(self.end(guess, 0.0)?.y - feet.y + 0.1, air_jumps)?;
+            let guess = steering::airtime(rise, air_jumps)?;
+            let seconds = steering::airtime(self.end(guess, 0.0)?.y - feet.y + 0.1, air_jumps)?;
             let end = self.end((seconds + misjudgement).max(0.0), 0.0)?;
             // The player keeps the platform's velocity until air control cancels it.
             let drift: Vec2 =
-                flat(self.at.carry) * seconds / (1.0 + limits.air_control * seconds / flight::DT);
+                flat(self.at.carry) * seconds / (1.0 + limits.air_control * seconds / DT);
             let gap = flat(end - feet - to_3d(drift)).length() - self.leg.room;
             let is_safe_drop = end.y - feet.y > (self.leg.end.y - self.leg.start.y).min(0.0) - 1.0;
             let range = seconds * limits.speed;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use playcrew_routes::{
-    Control, Forecast, Gait, Layout, LevelAnalysis, PlanTargets, Prospect, RouteGraph,
+    Control, Forecast, Gait, Guide, Layout, Leg, LevelAnalysis, Origin, Plan, PlanTargets, Prospect, RouteGraph,
 };
 use playcrew_sandbox::policy::{self as wit, RouteImports, RunImports};
 use playcrew_scene::{Bounds, EntityId};
@@ -23,7 +23,7 @@ pub struct RouteCache {
     forecast: Forecast,
 }
 
-fn control(it: &Control) -> wit::Control {
+pub fn control(it: &Control) -> wit::Control {
     match it.clone() {
         Control::Key(key) => wit::Control::Key(key),
         Control::Action(name, value) => wit::Control::Action((name, value.x, value.y)),
@@ -39,11 +39,44 @@ fn boxes(given: Vec<wit::Bounds>) -> Vec<Bounds> {
     given.into_iter().take(MAX_BOXES).filter_map(usable).collect()
 }
 
-impl<'a> BotHost<'a> {
-    fn analysis(&self) -> Option<&'a LevelAnalysis> {
-        self.attempt.level().analysis()
+pub fn prospect(it: Prospect) -> wit::Prospect {
+    match it {
+        Prospect::Sure => wit::Prospect::Sure,
+        Prospect::Doubtful => wit::Prospect::Doubtful,
+        Prospect::Short => wit::Prospect::Short,
     }
+}
 
+pub fn leg(it: &Leg) -> wit::Leg {
+    wit::Leg {
+        gait: match it.gait {
+            Gait::Walk => wit::Gait::Walk,
+            Gait::Jump => wit::Gait::Jump,
+            Gait::Drop => wit::Gait::Drop,
+            Gait::Transfer | Gait::Link(_) => wit::Gait::Transfer,
+        },
+        start: it.ends[0].into(),
+        end: it.ends[1].into(),
+        room: it.room,
+        onto: it.onto,
+        effort: it.effort,
+    }
+}
+
+pub struct PlanRequest {
+    targets: Vec<Bounds>,
+    reach: f32,
+    avoided: Vec<Bounds>,
+}
+
+impl PlanRequest {
+    pub fn new(targets: Vec<wit::Bounds>, reach: f32, avoided: Vec<wit::Bounds>) -> Self {
+        let reach = if reach >= 0.0 { reach.min(20.0) } else { 0.0 };
+        Self { targets: boxes(targets), reach, avoided: boxes(avoided) }
+    }
+}
+
+impl<'a> BotHost<'a> {
     fn graph(&mut self) -> Option<Arc<RouteGraph>> {
         let analysis = self.analysis()?;
         Some(self.route_cache.graph.get_or_insert_with(|| analysis.initial_graph().clone()).clone())
@@ -55,6 +88,55 @@ impl<'a> BotHost<'a> {
         state.scene().is_active(analysis.abilities().player).then(|| {
             (analysis, analysis.abilities().feet(state), state.ground(analysis.abilities().player))
         })
+    }
+
+    fn guide(&self, with_links: bool) -> Arc<Guide> {
+        if with_links { self.guidance.guide.clone() } else { Arc::default() }
+    }
+
+    /// Plans in one graph, and again for as long as the plan has a link that turns out not to work.
+    fn plan_in(&mut self, graph: &RouteGraph, request: &PlanRequest, guide: &Guide) -> Option<Plan> {
+        let (analysis, feet, ground) = self.stance()?;
+        let mut overlay = graph.overlay(guide, |id| self.may_work(id));
+        let goals = Vec::from_iter(self.attempt.recorder.goals.pending());
+        loop {
+            let state = self.attempt.state();
+            let targets = PlanTargets { boxes: &request.targets, reach: request.reach, goals: &goals, state };
+            let platforms = analysis.survey.platforms(state);
+            let plan = graph.plan(Origin { feet, ground }, &overlay, &targets, &request.avoided, &platforms)?;
+            let Some(closed) = plan.links().find(|id| !self.works(*id)) else { return Some(plan) };
+            overlay.remove(closed);
+        }
+    }
+
+    pub(super) fn plan(&mut self, request: &PlanRequest, with_links: bool) -> Option<Plan> {
+        let (cached, analysis, guide) = (self.graph()?, self.stance()?.0, self.guide(with_links));
+        if !analysis.abilities().is_grounded(self.attempt.state()) || request.targets.is_empty() {
+            return None;
+        }
+        let key = Layout::key_of(&analysis.survey, self.attempt.state());
+        self.route_cache.key = Some(key);
+        let plan = self.plan_in(&cached, request, &guide);
+        // A new graph is expensive, so keep the old one if its plan is sure and far from any change.
+        let is_good = |it: &Plan| {
+            let changes = Layout::of(&analysis.survey, self.attempt.state()).differences(&cached.layout);
+            it.prospect == Prospect::Sure && !it.passes(&changes)
+        };
+        if key == cached.layout.key || plan.as_ref().is_some_and(is_good) {
+            return plan;
+        }
+        let graph = self.route_cache.graph.insert(analysis.graph(self.attempt.state())).clone();
+        self.plan_in(&graph, request, &guide)
+    }
+
+    pub(super) fn reachable_places(&mut self, with_links: bool) -> Vec<wit::Place> {
+        let Some((analysis, feet, ground)) = self.stance() else { return Vec::new() };
+        let graph = self.route_cache.graph.insert(analysis.graph(self.attempt.state())).clone();
+        self.route_cache.key = Some(graph.layout.key);
+        let guide = self.guide(with_links);
+        let usable = Vec::from_iter(guide.passages.iter().copied().filter(|id| self.works(*id)));
+        let places = graph.places(Origin { feet, ground }, &graph.overlay(&guide, |id| usable.contains(&id)));
+        places.into_iter().map(|it| wit::Place { point: it.point.into(), returns: it.returns }).collect()
     }
 
     fn forecast(&mut self) -> Option<&Forecast> {
@@ -133,62 +215,9 @@ impl RouteImports for BotHost<'_> {
         reach: f32,
         avoided: Vec<wit::Bounds>,
     ) -> Option<wit::Plan> {
-        let (cached, (analysis, feet, ground)) = (self.graph()?, self.stance()?);
-        let (state, targets, avoided) = (self.attempt.state(), boxes(targets), boxes(avoided));
-        if !analysis.abilities().is_grounded(state) || targets.is_empty() {
-            return None;
-        }
-        let platforms = Vec::from_iter(
-            analysis
-                .survey
-                .movers
-                .iter()
-                .filter(|it| state.scene().is_active(it.id))
-                .map(|it| (it.id, state.bounds(it.id))),
-        );
-        let (key, reach) = (
-            Layout::key_of(&analysis.survey, state),
-            if reach >= 0.0 { reach.min(20.0) } else { 0.0 },
-        );
-        let goals = Vec::from_iter(self.attempt.recorder.goals.pending());
-        let targets = PlanTargets { boxes: &targets, reach, goals: &goals, state };
-        let mut plan = cached.plan(feet, ground, &targets, &avoided, &platforms);
-        // A new graph is expensive, so keep the old one if its plan is sure and far from any
-        // change.
-        if key != cached.layout.key
-            && plan.as_ref().is_none_or(|it| {
-                it.prospect != Prospect::Sure
-                    || it.passes(&Layout::of(&analysis.survey, state).differences(&cached.layout))
-            })
-        {
-            plan = self
-                .route_cache
-                .graph
-                .insert(analysis.graph(state))
-                .plan(feet, ground, &targets, &avoided, &platforms);
-        }
-        self.route_cache.key = Some(key);
-        plan.map(|it| wit::Plan {
-            target: it.target as u32,
-            prospect: match it.prospect {
-                Prospect::Sure => wit::Prospect::Sure,
-                Prospect::Doubtful => wit::Prospect::Doubtful,
-                Prospect::Short => wit::Prospect::Short,
-            },
-            legs: Vec::from_iter(it.legs.into_iter().map(|it| wit::Leg {
-                gait: match it.gait {
-                    Gait::Walk => wit::Gait::Walk,
-                    Gait::Jump => wit::Gait::Jump,
-                    Gait::Drop => wit::Gait::Drop,
-                    Gait::Transfer => wit::Gait::Transfer,
-                },
-                start: it.ends[0].into(),
-                end: it.ends[1].into(),
-                room: it.room,
-                onto: it.onto,
-                effort: it.effort,
-            })),
-        })
+        let plan = self.plan(&PlanRequest::new(targets, reach, avoided), false)?;
+        let legs = plan.legs.iter().map(leg).collect();
+        Some(wit::Plan { target: plan.target as u32, prospect: prospect(plan.prospect), legs })
     }
 
     fn changed(&mut self) -> bool {
@@ -198,19 +227,12 @@ impl RouteImports for BotHost<'_> {
     }
 
     fn places(&mut self) -> Vec<wit::Place> {
-        let Some((analysis, feet, ground)) = self.stance() else { return Vec::new() };
-        let graph = self.route_cache.graph.insert(analysis.graph(self.attempt.state()));
-        self.route_cache.key = Some(graph.layout.key);
-        graph
-            .places(feet, ground)
-            .into_iter()
-            .map(|it| wit::Place { point: it.point.into(), returns: it.returns })
-            .collect()
+        self.reachable_places(false)
     }
 
     fn curiosities(&mut self) -> Vec<EntityId> {
-        self.analysis()
-            .map_or(Vec::new(), |analysis| analysis.survey.points_of_interest(self.attempt.state()))
+        let analysis = self.analysis().filter(|_| !self.guidance.is_strict);
+        analysis.map_or(Vec::new(), |it| it.survey.points_of_interest(self.attempt.state()))
     }
 
     fn deck(&mut self, id: EntityId, seconds: f32) -> Option<wit::Bounds> {

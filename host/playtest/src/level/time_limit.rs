@@ -1,8 +1,9 @@
 //! How long a run may last when the playtest does not say.
 
 use glam::Vec3Swizzles;
+use playcrew_game::DT;
 use playcrew_results::MAX_SECONDS;
-use playcrew_routes::{Gait, LevelAnalysis, Plan, PlanTargets, Prospect};
+use playcrew_routes::{Gait, LevelAnalysis, Overlay, Plan, PlanTargets, Prospect};
 use playcrew_scene::EntityId;
 
 use super::TestLevel;
@@ -45,7 +46,7 @@ impl TestLevel {
             goals: &[goal],
             state,
         };
-        analysis.initial_graph().plan(analysis.survey.start, None, &targets, &[], &[])
+        analysis.initial_graph().plan(analysis.survey.start.into(), &Overlay::default(), &targets, &[], &[])
     }
 
     fn estimate(&self, analysis: &LevelAnalysis) -> f32 {
@@ -61,6 +62,9 @@ impl TestLevel {
                 route += leg.ends[0].distance(leg.ends[1]) / speed;
                 route += if leg.gait == Gait::Transfer { SECONDS_TO_BOARD } else { 0.0 };
             }
+        }
+        if let Some(guide) = self.guide.get().filter(|it| it.ticks > 0 && it.is_needed()) {
+            return ROUTE_REPEATS * (guide.ticks as f32 * DT).max(route);
         }
         match is_known {
             true => ROUTE_REPEATS * route,

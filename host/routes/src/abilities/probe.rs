@@ -1,9 +1,8 @@
 //! Learns abilities by trying inputs from a snapshot, on an empty floor where no wall interferes.
 
-use flight::DT;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use playcrew_game::input::NAMED_KEYS;
-use playcrew_game::{Session, Snapshot};
+use playcrew_game::{DT, Session, Snapshot};
 use playcrew_scene::input_map::{self, ActionKind, InputMap, Sources};
 use playcrew_scene::{Controls, Entity, EntityId, InputEvent};
 
@@ -285,14 +284,44 @@ fn every_key(map: &InputMap) -> Vec<Control> {
 }
 
 impl Abilities {
-    /// Whether a control walks or jumps exactly as one of the known controls does.
-    pub fn has_equivalent(&self, setup: Setup, control: &Control) -> bool {
+    /// For each control, whether it walks or jumps exactly as one of the known controls does.
+    pub(crate) fn duplicates(&self, setup: Setup, controls: &[Control]) -> Vec<bool> {
+        if controls.is_empty() {
+            return Vec::new();
+        }
         let mut probe = Probe::new(setup, self, 1, false);
         let mut effect = |it: &Control| (probe.try_control(it).velocity, probe.flight(it, 1).0[0]);
-        let (velocity, rise) = effect(control);
-        let mut own = self.move_inputs.iter().map(|it| &it.control).chain(&self.jump).map(effect);
-        (velocity != Vec2::ZERO || rise > 0.1)
-            && own.any(|it| it.0.distance(velocity) < MIN_SPEED && (it.1 - rise).abs() < 0.05)
+        let own = self.move_inputs.iter().map(|it| &it.control).chain(&self.jump);
+        let own = Vec::from_iter(own.map(&mut effect));
+        let is_duplicate = |(velocity, rise): (Vec2, f32)| {
+            (velocity != Vec2::ZERO || rise > 0.1)
+                && own.iter().any(|it| it.0.distance(velocity) < MIN_SPEED && (it.1 - rise).abs() < 0.05)
+        };
+        controls.iter().map(effect).map(is_duplicate).collect()
+    }
+
+    /// The keys that change where a run and a jump end, when they are held on the ground or in the
+    /// air. It stands in for reading a script that is compiled.
+    pub(crate) fn keys_with_an_effect(&self, setup: Setup) -> Vec<String> {
+        let mut probe = Probe::new(setup, self, 1, false);
+        let mut path = |key: Option<&Control>| {
+            probe.reset();
+            self.move_inputs[0].control.set(&mut *probe.session, true);
+            let mut path = Vec::new();
+            for (control, is_down) in
+                [(key, true), (key, false), (self.jump.as_ref(), true), (key, true), (key, false)]
+            {
+                control.inspect(|it| it.set(&mut *probe.session, is_down));
+                path.extend(probe.run_for(15));
+            }
+            path
+        };
+        let plain = path(None);
+        let name = |key: Control| match (path(Some(&key)) != plain, key) {
+            (true, Control::Key(name)) => Some(name),
+            _ => None,
+        };
+        every_key(&setup.game.loaded().input().map).into_iter().filter_map(name).collect()
     }
 
     pub(crate) fn learn(setup: Setup, player: EntityId) -> Self {

@@ -5,19 +5,32 @@ use playcrew_game::Observation;
 use playcrew_game::rules::is_goal_in_sight;
 use playcrew_nav::{PatchId, Search, Spot};
 use playcrew_scene::{Bounds, EntityId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::RouteGraph;
-use super::links::Link;
+use super::jumps::Leap;
+use super::overlay::{Overlay, PlacedLink};
 use super::rides::Transfer;
 use crate::geometry::grown;
+use crate::links::{Link, LinkId};
 
 // Costs are in metres of walking.
 const AVOID_COST: f32 = 25.0;
 const UNPROVEN_COST: f32 = 60.0;
 const RIDE_COST: f32 = 8.0;
-/// A patch of fewer square metres than this does not count as a place.
-const MIN_PLACE_AREA: f32 = 0.6;
+
+/// Where the player stands, and on what.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub feet: Vec3,
+    pub ground: Option<EntityId>,
+}
+
+impl From<Vec3> for Origin {
+    fn from(feet: Vec3) -> Self {
+        Self { feet, ground: None }
+    }
+}
 
 /// Where a plan is to end: within `reach` of any of the boxes.
 pub struct PlanTargets<'a> {
@@ -35,6 +48,7 @@ pub enum Gait {
     Drop,
     /// Onto or off a moving platform.
     Transfer,
+    Link(LinkId),
 }
 
 /// How likely a plan is to get there.
@@ -48,6 +62,7 @@ pub enum Prospect {
     Short,
 }
 
+#[derive(Clone, Copy)]
 pub struct Leg {
     pub gait: Gait,
     pub ends: [Vec3; 2],
@@ -59,6 +74,17 @@ pub struct Leg {
     pub effort: f32,
 }
 
+impl Leg {
+    fn new(gait: Gait, ends: [Vec3; 2]) -> Self {
+        Self { gait, ends, room: 0.0, onto: None, effort: 0.0 }
+    }
+
+    pub fn of_link(id: LinkId, link: &Link) -> Self {
+        Self::new(Gait::Link(id), [link.start, link.end])
+    }
+}
+
+#[derive(Clone)]
 pub struct Plan {
     /// An index into the targets' boxes.
     pub target: usize,
@@ -68,23 +94,16 @@ pub struct Plan {
     pub legs: Vec<Leg>,
 }
 
-#[derive(Clone, Copy)]
-pub struct ReachablePlace {
-    pub patch: PatchId,
-    pub point: Vec3,
-    /// The player can get back from here to where the search began.
-    pub returns: bool,
-}
-
 /// How the search got to a node. Patches are the first nodes, and moving platforms follow.
 #[derive(Clone, Copy)]
-enum Step<'a> {
+pub(super) enum Step<'a> {
     Start(Option<Spot>),
     /// A jump from ground that is not part of the walkable surface, such as a crate.
     JumpToSurface(Spot),
     Walk,
-    Link(&'a Link),
+    Leap(&'a Leap),
     Ride(&'a Transfer),
+    Link(&'a PlacedLink<'a>),
 }
 
 /// Where a plan may end.
@@ -110,7 +129,7 @@ impl RouteGraph {
         self.rides.movers.get((node as usize).checked_sub(self.surface.patches().len())?)
     }
 
-    fn start_search(&self, feet: Vec3, ground: Option<EntityId>) -> Option<Search<Step<'_>>> {
+    pub(super) fn start_search(&self, Origin { feet, ground }: Origin) -> Option<Search<Step<'_>>> {
         let (mut search, surface) = (Search::default(), &self.surface);
         if let Some(node) = ground.and_then(|id| self.mover_node(id)) {
             search.push(node, 0.0, None, Step::Start(None));
@@ -147,40 +166,46 @@ impl RouteGraph {
         Some(search)
     }
 
-    /// The edges from a node, with their costs. `allows_risk` adds hazards and unproven links.
-    fn edges(&self, node: u32, allows_risk: bool) -> impl Iterator<Item = (u32, f32, Step<'_>)> {
+    /// The edges from a node, with their costs. `allows_risk` adds hazards, unproven leaps and
+    /// obstructed ways.
+    pub(super) fn edges<'a>(
+        &'a self,
+        node: u32,
+        overlay: &'a Overlay,
+        allows_risk: bool,
+    ) -> impl Iterator<Item = (u32, f32, Step<'a>)> {
         let (surface, patch) = (&self.surface, self.surface.patches().get(node as usize));
         let walks = patch.into_iter().flat_map(move |own| {
             own.neighbours.iter().filter(move |it| {
                 allows_risk || own.is_dangerous || !surface.patch(it.0).is_dangerous
             })
         });
-        let links = patch
-            .into_iter()
-            .flat_map(move |_| self.links(node))
-            .filter(move |it| allows_risk || it.is_proven);
+        let leaps = patch.into_iter().flat_map(move |_| self.leaps(node));
         let ride = move |it: &Transfer| {
             RIDE_COST
                 + 10.0 * it.effort
                 + self.mover_of(node.max(it.to)).map_or(0.0, |it| it.1.size().max_element() / 2.0)
         };
+        let rides = self.rides.from.get(&node).into_iter().flatten();
+        let links = overlay.links.get(&node).into_iter().flatten();
+        let with_risk = move |(to, cost, via): (u32, f32, Step<'a>)| {
+            let is_risky = overlay.obstructs(to)
+                || match via {
+                    Step::Leap(it) => {
+                        !it.is_proven
+                            || overlay.obstructs_leap(|| [it.from, it.to].map(|it| self.point(it)))
+                    }
+                    Step::Ride(it) => overlay.obstructs_leap(|| it.ends),
+                    _ => false,
+                };
+            (allows_risk || !is_risky).then_some((to, cost + UNPROVEN_COST * f32::from(is_risky), via))
+        };
         walks
             .map(|(to, cost)| (*to, *cost, Step::Walk))
-            .chain(links.map(|it| {
-                (
-                    surface.patch_of(it.to),
-                    it.cost + if it.is_proven { 0.0 } else { UNPROVEN_COST },
-                    Step::Link(it),
-                )
-            }))
-            .chain(
-                self.rides
-                    .from
-                    .get(&node)
-                    .into_iter()
-                    .flatten()
-                    .map(move |it| (it.to, ride(it), Step::Ride(it))),
-            )
+            .chain(leaps.map(|it| (surface.patch_of(it.to), it.cost, Step::Leap(it))))
+            .chain(rides.map(move |it| (it.to, ride(it), Step::Ride(it))))
+            .filter_map(with_risk)
+            .chain(links.map(|it| (surface.patch_of(it.ends[1]), it.cost, Step::Link(it))))
     }
 
     /// The best endpoint on each node from which a target is within reach.
@@ -250,12 +275,11 @@ impl RouteGraph {
         endpoints
     }
 
-    /// The cheapest way to any target. `ground` is what the player stands on, and `platforms` are
-    /// the moving platforms as they are now.
+    /// The cheapest way to any target. `platforms` are the moving platforms as they are now.
     pub fn plan(
         &self,
-        feet: Vec3,
-        ground: Option<EntityId>,
+        origin: Origin,
+        overlay: &Overlay,
         targets: &PlanTargets,
         avoided: &[Bounds],
         platforms: &[(EntityId, Bounds)],
@@ -266,21 +290,22 @@ impl RouteGraph {
         };
         let penalty = |node: u32, via: &Step| match via {
             _ if avoided.is_empty() => 0.0,
-            Step::Link(link) => avoid_cost(self.point(link.from)) + avoid_cost(self.point(link.to)),
+            Step::Leap(leap) => avoid_cost(self.point(leap.from)) + avoid_cost(self.point(leap.to)),
             Step::Ride(it) => avoid_cost(it.ends[0]),
+            Step::Link(it) => avoid_cost(it.link.start),
             _ => avoid_cost(self.point(surface.patch(node).centre)),
         };
         let mut safe_search = None;
         for prospect in [Prospect::Sure, Prospect::Doubtful] {
             let (mut search, mut best, mut reached) =
-                (self.start_search(feet, ground)?, None::<(f32, u32)>, Vec::new());
+                (self.start_search(origin)?, None::<(f32, u32)>, Vec::new());
             while let Some((node, cost)) =
                 search.pop().filter(|it| best.is_none_or(|best| it.1 < best.0))
             {
                 let total = endpoints.get(&node).map(|it| (cost + it.cost, node));
                 best = total.filter(|it| best.is_none_or(|best| it.0 < best.0)).or(best);
                 reached.push(node);
-                for (to, edge_cost, via) in self.edges(node, prospect == Prospect::Doubtful) {
+                for (to, edge_cost, via) in self.edges(node, overlay, prospect == Prospect::Doubtful) {
                     search.push(to, cost + edge_cost + penalty(to, &via), Some(node), via);
                 }
             }
@@ -288,14 +313,14 @@ impl RouteGraph {
                 let Endpoint { spot: end, target, .. } = endpoints[&node];
                 let path = search.path_to(node);
                 let is_in_range = path.iter().all(|(node, via)| match via {
-                    Step::Link(link) => link.is_proven || link.effort <= 1.0,
+                    Step::Leap(leap) => leap.is_proven || leap.effort <= 1.0,
                     _ => surface.patches().get(*node as usize).is_none_or(|it| !it.is_dangerous),
                 });
                 return Some(Plan {
                     target,
                     prospect,
                     is_in_range,
-                    legs: self.legs(feet, &path, end, &avoid_cost),
+                    legs: self.legs(origin.feet, &path, end, &avoid_cost),
                 });
             }
             safe_search = safe_search.or(Some((search, reached)));
@@ -333,7 +358,7 @@ impl RouteGraph {
             target: of_spot(&end).1,
             prospect: Prospect::Short,
             is_in_range: false,
-            legs: self.legs(feet, &search.path_to(node), Some(end), &avoid_cost),
+            legs: self.legs(origin.feet, &search.path_to(node), Some(end), &avoid_cost),
         })
     }
 
@@ -346,7 +371,6 @@ impl RouteGraph {
     ) -> Vec<Leg> {
         let (surface, mut legs, mut patches, mut spot) =
             (&self.surface, Vec::<Leg>::new(), Vec::new(), None);
-        let leg = |gait, ends| Leg { gait, ends, room: 0.0, onto: None, effort: 0.0 };
         let walk = |legs: &mut Vec<Leg>,
                     from: Option<Spot>,
                     to: Spot,
@@ -361,7 +385,7 @@ impl RouteGraph {
                 .chain([(exactly, room)])
             {
                 let start = legs.last().map_or(feet, |it| it.ends[1]);
-                legs.push(Leg { room, ..leg(Gait::Walk, [start, point]) });
+                legs.push(Leg { room, ..Leg::new(Gait::Walk, [start, point]) });
             }
         };
         for &(node, via) in path {
@@ -370,16 +394,16 @@ impl RouteGraph {
                 Step::Walk => {}
                 Step::JumpToSurface(to) => {
                     let gait = if self.abilities.jump.is_some() { Gait::Jump } else { Gait::Drop };
-                    legs.push(leg(gait, [feet, self.point(*spot.insert(to))]));
+                    legs.push(Leg::new(gait, [feet, self.point(*spot.insert(to))]));
                 }
-                Step::Link(link) => {
-                    let [line_up, take_off] = self.take_off(link);
-                    let island = surface.patch(surface.patch_of(link.from)).island;
+                Step::Leap(leap) => {
+                    let [line_up, take_off] = self.take_off(leap);
+                    let island = surface.patch(surface.patch_of(leap.from)).island;
                     let near = surface
                         .nearest(line_up, 0.4, [0.4; 2], |it| {
                             surface.patch(surface.patch_of(it)).island == island
                         })
-                        .unwrap_or(link.from);
+                        .unwrap_or(leap.from);
                     walk(
                         &mut legs,
                         spot,
@@ -387,10 +411,15 @@ impl RouteGraph {
                         line_up,
                         &[std::mem::take(&mut patches), vec![surface.patch_of(near)]].concat(),
                     );
-                    legs.push(leg(
-                        if link.jumps { Gait::Jump } else { Gait::Drop },
-                        [take_off, self.point(*spot.insert(link.to))],
+                    legs.push(Leg::new(
+                        if leap.jumps { Gait::Jump } else { Gait::Drop },
+                        [take_off, self.point(*spot.insert(leap.to))],
                     ));
+                }
+                Step::Link(it) => {
+                    walk(&mut legs, spot, it.ends[0], it.link.start, &std::mem::take(&mut patches));
+                    legs.push(Leg::of_link(it.id, it.link));
+                    spot = Some(it.ends[1]);
                 }
                 Step::Ride(it) => {
                     let onto = self.mover_of(node).map(|it| it.0);
@@ -404,7 +433,7 @@ impl RouteGraph {
                         room: self.overhang(),
                         onto,
                         effort: it.effort,
-                        ..leg(Gait::Transfer, it.ends)
+                        ..Leg::new(Gait::Transfer, it.ends)
                     });
                 }
             }
@@ -417,49 +446,18 @@ impl RouteGraph {
         }
         legs
     }
-
-    /// Every place that safe ways lead to from `feet`.
-    pub fn places(&self, feet: Vec3, ground: Option<EntityId>) -> Vec<ReachablePlace> {
-        let Some(mut search) = self.start_search(feet, ground) else { return Vec::new() };
-        let (mut reached, mut sources) = (Vec::new(), FxHashMap::<u32, Vec<u32>>::default());
-        while let Some((node, cost)) = search.pop() {
-            reached.push(node);
-            for (to, edge_cost, via) in self.edges(node, false) {
-                search.push(to, cost + edge_cost, Some(node), via);
-                sources.entry(to).or_default().push(node);
-            }
-        }
-        // Follow the edges backward from the first node, to find the nodes that lead back to it.
-        let (mut returning, mut waiting) =
-            (FxHashSet::default(), Vec::from_iter(reached.first().copied()));
-        while let Some(node) = waiting.pop() {
-            if returning.insert(node)
-                && let Some(sources) = sources.get(&node)
-            {
-                waiting.extend(sources);
-            }
-        }
-        let place = |id: u32| {
-            let patch = self.surface.patches().get(id as usize).filter(|it| !it.is_dangerous)?;
-            let min_area = if self.lane.is_some() { 0.0 } else { MIN_PLACE_AREA };
-            (self.surface.area(patch) >= min_area).then(|| ReachablePlace {
-                patch: id,
-                point: self.point(patch.centre),
-                returns: returning.contains(&id),
-            })
-        };
-        reached.into_iter().filter_map(place).collect()
-    }
 }
 
 impl Plan {
-    /// Whether the plan passes near any of these boxes.
+    /// Whether the plan's walks and leaps pass near any of these boxes.
     pub fn passes(&self, boxes: &[Bounds]) -> bool {
         let along =
             |leg: &Leg| Bounds::of_points(leg.ends).map(|it| grown(it, Vec3::new(1.0, 2.0, 1.0)));
-        self.legs
-            .iter()
-            .filter_map(along)
-            .any(|path| boxes.iter().any(|it| it.gap(&path) == Vec3::ZERO))
+        let planned = self.legs.iter().filter(|it| !matches!(it.gait, Gait::Link(_)));
+        planned.filter_map(along).any(|path| boxes.iter().any(|it| it.gap(&path) == Vec3::ZERO))
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = LinkId> {
+        self.legs.iter().filter_map(|it| if let Gait::Link(id) = it.gait { Some(id) } else { None })
     }
 }

@@ -8,12 +8,12 @@ use playcrew_game::TICKS_PER_SECOND;
 use playcrew_playtest::RunSnapshot;
 use playcrew_project::digest::derived_seed;
 use playcrew_routes::cell_of;
-use playcrew_scene::{EntityId, InputEvent};
+use playcrew_scene::EntityId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::features::{FeatureValue, Features};
-use super::motion::Motion;
+use crate::features::{FeatureValue, Features};
 use super::task::Task;
+use crate::history::InputHistory;
 
 pub const MAX_BYTES: usize = 256 << 20;
 /// An estimate of a state's size without its snapshot, including its edges and its input.
@@ -70,21 +70,6 @@ pub struct Key {
     pub region: Region,
 }
 
-/// The input from the start of a run, in pieces that later states share.
-#[derive(Default)]
-pub struct InputHistory {
-    pub before: Option<Arc<InputHistory>>,
-    pub events: Vec<(u32, InputEvent)>,
-    pub ticks: u32,
-}
-
-impl InputHistory {
-    pub fn all_events(&self) -> Vec<(u32, InputEvent)> {
-        let pieces = Vec::from_iter(std::iter::successors(Some(self), |it| it.before.as_deref()));
-        pieces.into_iter().rev().flat_map(|it| it.events.clone()).collect()
-    }
-}
-
 /// A state that an episode passed through. It has a snapshot if it is new.
 pub struct Visit<'a> {
     pub key: Key,
@@ -109,9 +94,6 @@ pub struct EpisodeResult<'a> {
     pub goals: Vec<EntityId>,
     /// Each death, as the last checkpoint before it and the position.
     pub deaths: Vec<(Option<EntityId>, Vec3)>,
-    /// The inputs that were given, as indexes into the audit's `inputs`.
-    pub inputs: BTreeSet<usize>,
-    pub motion: Option<Motion>,
     pub ticks: u32,
     /// The budget ran out during the episode, so its failure proves nothing.
     pub is_truncated: bool,
@@ -159,8 +141,6 @@ pub struct Discoveries {
     pub goals: FxHashSet<EntityId>,
     /// The checkpoints after which the player has died. `None` stands for the start.
     pub died_after: FxHashSet<Option<EntityId>>,
-    pub inputs: BTreeSet<usize>,
-    pub motion: Option<Motion>,
     pub cells: FxHashSet<Cell>,
     ticks: u64,
 }
@@ -224,8 +204,6 @@ impl<'a> Archive<'a> {
         self.spend(result.ticks.max(1));
         self.seen.goals.extend(result.goals);
         self.seen.died_after.extend(result.deaths.iter().map(|it| it.0));
-        self.seen.inputs.extend(result.inputs);
-        self.seen.motion = self.seen.motion.or(result.motion);
         let task = job.filter(|_| !result.is_truncated).map(|it| it.1);
         let (mut last_node, mut passed) = (job.map(|it| it.0), BTreeSet::new());
         match last_node.map(|at| &mut self.nodes[at]).zip(task) {
@@ -364,7 +342,7 @@ impl<'a> Archive<'a> {
         let is_a_loop = node.key.region.footing == Footing::DeathLoop;
         match node.leads_to_goal || node.snapshot.is_none() {
             true => false,
-            // Until some run finishes, no state is a trap, and all that matters is whether one can.
+            // Until some run finishes, there is no telling one state of a region from another.
             false if self.winning_inputs().is_none() && !is_a_loop => {
                 region.goal_tries < REQUIRED_GOAL_TRIES
                     || region.random_plays < REQUIRED_RANDOM_PLAYS

@@ -1,96 +1,35 @@
 //! The limits of an audit's conclusion: what its bots cannot do, and what it left untried.
 
-use glam::Vec3;
-use playcrew_project::json::to_value;
 use playcrew_project::list_names;
-use playcrew_results::point;
 use playcrew_scene::Entity;
-use playcrew_scene::components::Motion;
 
 use super::archive::{Archive, MAX_BYTES};
 use super::frontier::Target;
+use super::guidance::describe;
 use super::scheduler::Scheduler;
 use super::{Audit, MAX_REQUIRED};
+use crate::moves::Doubt;
 
 /// An audit must stand on at least this share of the reachable ground.
 const MIN_GROUND_SHARE: f64 = 0.9;
-/// A crate or a platform this near a place may be the way on from it.
-const NEAR_DISTANCE: f32 = 8.0;
-/// Bots cannot be trusted to jump if the player needs more metres than this to reach full speed.
-const MAX_RUN_UP: f32 = 3.0;
-
-/// What a player can do and the bots cannot. Where there is any, their failure proves nothing.
-pub struct BotLimitations {
-    /// The limitations that apply to the whole level.
-    pub global: Vec<String>,
-    /// Crates and rotating platforms, each with its box and a description.
-    local: Vec<(playcrew_scene::Bounds, String)>,
-}
-
-impl BotLimitations {
-    /// A limitation that may have kept bots from going on from these places.
-    pub fn near(&self, places: impl Iterator<Item = Vec3> + Clone) -> Option<&String> {
-        let mut local = self.local.iter();
-        let nearby =
-            local.find(|it| places.clone().any(|place| it.0.distance(place) < NEAR_DISTANCE));
-        self.global.first().or(nearby.map(|it| &it.1))
-    }
-}
 
 impl Audit<'_> {
-    pub fn limitations(&self, archive: &Archive) -> BotLimitations {
-        let (abilities, initial) = (self.abilities, self.level.rules.initial());
-        let mut global = Vec::from_iter(self.level.game.not_simulated());
-        let incomplete =
-            initial.tagged(Entity::INCOMPLETE_TAG).into_iter().map(|id| self.level.rules.name(id));
-        global.extend(list_names("these are tagged `incomplete`, and do not work yet", incomplete));
+    /// What a player can do and the bots cannot. Where there is any, their failure proves nothing.
+    pub fn limitations(&self) -> Vec<String> {
+        let (level, abilities) = (self.level, self.abilities);
+        let mut all = Vec::from_iter(level.game.not_simulated());
+        let incomplete = level.rules.initial().tagged(Entity::INCOMPLETE_TAG);
+        let incomplete = incomplete.into_iter().map(|id| level.rules.name(id));
+        all.extend(list_names("these are tagged `incomplete`, and do not work yet", incomplete));
         if abilities.is_assumed {
-            global.push("no key or action was found to move the player".into());
+            all.push("no key or action was found to move the player".into());
         }
-        let untried = self.untried_inputs(&archive.seen.inputs);
-        if !untried.is_empty() {
-            global
-                .push(format!("scripts read input that bots do not give: {}", untried.join(", ")));
+        if level.buttons().omitted > 0 {
+            all.push(format!("scripts read {} more keys and actions than bots try", level.buttons().omitted));
         }
-        global.extend(archive.seen.motion.map(|it| {
-            format!(
-                "near {} a script {}, which bots cannot plan with",
-                to_value(point(it.feet)),
-                it.description
-            )
-        }));
-        if abilities.run_up > MAX_RUN_UP {
-            global.push(
-                "the player takes so long to get up to speed that bots steer it badly".into(),
-            );
-        }
-
-        let is_pushable = |it: &&Entity| {
-            it.id != abilities.player
-                && it.components.body.as_ref().is_some_and(|it| it.motion == Motion::Dynamic)
-        };
-        let crates = initial.scene().active().filter(is_pushable);
-        let mut local = Vec::from_iter(crates.map(|it| (it.id, "can be pushed")));
-        // Compare rotations after an odd number of ticks, which is unlikely to be a whole period.
-        let mut later = self.level.game.reset(self.level.config.seed);
-        (0..37).for_each(|_| later.step());
-        let turns = |id: &u32| {
-            later.observe().scene().world_rotation(*id) != initial.scene().world_rotation(*id)
-        };
-        local.extend(
-            self.analysis
-                .survey
-                .movers
-                .iter()
-                .map(|it| it.id)
-                .filter(turns)
-                .map(|id| (id, "turns")),
-        );
-        let describe = |(id, does)| {
-            let name = self.level.rules.name(id);
-            (initial.bounds(id), format!("{name} {does}, which bots cannot plan with"))
-        };
-        BotLimitations { global, local: local.into_iter().map(describe).collect() }
+        let compiled = level.game.scripts_of(abilities.player).filter(|it| it.inputs().is_none());
+        all.extend(compiled.map(|it| format!("the compiled behavior {} may read input that bots do not give", it.name())));
+        all
     }
 
     /// The share of the reachable ground that was stood on.
@@ -131,6 +70,9 @@ impl Audit<'_> {
                 "the budget ended, so give more `seconds`; still to try: {}",
                 counts.join(", ")
             ));
+        }
+        if self.guidance.is_partial {
+            left.push(describe(Doubt::OutOfBudget));
         }
         if archive.has_overflowed {
             left.push(format!("the search filled its {} MiB, and let states go", MAX_BYTES >> 20));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use playcrew_game::TICKS_PER_SECOND;
-use playcrew_playtest::{Attempt, BotHost, MAX_STEP_DISTANCE};
+use playcrew_playtest::{Attempt, BotHost};
 use playcrew_project::digest;
 use playcrew_results::Place;
 use playcrew_routes::Layout;
@@ -14,13 +14,13 @@ use playcrew_scene::{Bounds, Value};
 
 use super::Audit;
 use super::archive::{
-    Archive, EpisodeResult, Footing, InputHistory, Key, Node, Outcome, REQUIRED_GOAL_TRIES, Region,
+    Archive, EpisodeResult, Footing, Key, Node, Outcome, REQUIRED_GOAL_TRIES, Region,
     Visit, WorldKey, cell,
 };
-use super::features::{FeatureValue, Features};
-use super::motion::MotionDetector;
+use crate::features::{FeatureValue, Features};
 use super::scheduler::Job;
 use super::task::Task;
+use crate::history::InputHistory;
 
 const TICKS_PER_SAMPLE: u32 = 10;
 /// After the bot is done, a fall or a death gets this many seconds to play out.
@@ -46,21 +46,12 @@ struct Episode<'a, 'b> {
     ground: Vec3,
     /// Where the player fell below the height of `ground`.
     fall_point: Option<Vec3>,
-    motion: MotionDetector,
 }
 
 impl<'a, 'b> Episode<'a, 'b> {
     /// Moves the attempt's new input into the history, and returns the history so far.
     fn extend_history(&mut self, attempt: &mut Attempt) -> Arc<InputHistory> {
-        let events = attempt.take_inputs();
-        let inputs = self.audit.inputs.iter().enumerate();
-        let given = inputs.filter(|(_, input)| events.iter().any(|it| input.is_given_by(&it.1)));
-        self.result.inputs.extend(given.map(|it| it.0));
-        self.history = Arc::new(InputHistory {
-            before: Some(self.history.clone()),
-            events,
-            ticks: attempt.tick(),
-        });
+        self.history = self.history.extended(attempt);
         self.history.clone()
     }
 
@@ -147,22 +138,6 @@ impl<'a, 'b> Episode<'a, 'b> {
         self.respawns += u32::from(has_respawned);
     }
 
-    fn record_movement(&mut self, attempt: &Attempt) {
-        let (state, abilities) = (attempt.state(), self.audit.abilities);
-        let inputs = self.audit.inputs.iter().enumerate();
-        self.result.inputs.extend(inputs.filter(|it| it.1.is_held(state)).map(|it| it.0));
-        let has_teleported = state.relocations().was_teleported(abilities.player)
-            || state
-                .relocations()
-                .longest_move(abilities.player)
-                .is_some_and(|it| it > MAX_STEP_DISTANCE);
-        if has_teleported || state.tick() <= 1 || !self.is_alive(attempt) {
-            self.motion = MotionDetector::default();
-        } else if self.result.motion.is_none() {
-            self.result.motion = self.motion.observe(abilities, state);
-        }
-    }
-
     /// Plays one tick, and returns whether the run is over.
     fn step(&mut self, attempt: &mut Attempt<'a>) -> bool {
         let (deaths, mut errors) = (attempt.run().deaths.len(), attempt.run().errors.len());
@@ -176,7 +151,6 @@ impl<'a, 'b> Episode<'a, 'b> {
         }
         self.record_checkpoints(attempt, feet);
         self.record_leak(attempt, feet);
-        self.record_movement(attempt);
         if self.is_at_rest(attempt) {
             self.respawns = 0;
         }
@@ -263,7 +237,6 @@ impl<'a> Audit<'a> {
             respawns: if is_a_loop { DEATH_LOOP_RESPAWNS } else { 0 },
             ground: node.map_or(self.analysis.survey.start, |it| it.feet),
             fall_point: None,
-            motion: MotionDetector::default(),
         }
     }
 
@@ -280,6 +253,18 @@ impl<'a> Audit<'a> {
             }
         }
         episode.record_state(&mut attempt);
+        episode.end(&mut attempt)
+    }
+
+    /// Plays a run that is known already, from the start.
+    pub fn replayed_episode(&self, archive: &Archive<'a>, run: &InputHistory) -> EpisodeResult<'a> {
+        let (mut episode, mut attempt) = (Episode { archive: Some(archive), ..self.episode(None) }, self.replaying(run));
+        while attempt.tick() < run.ticks && !episode.step(&mut attempt) {
+            let is_first = episode.result.visits.is_empty() && attempt.tick() > 1;
+            if episode.is_at_rest(&attempt) && (is_first || episode.should_record_state(&attempt)) {
+                episode.record_state(&mut attempt);
+            }
+        }
         episode.end(&mut attempt)
     }
 

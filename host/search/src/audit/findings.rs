@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 use playcrew_playtest::{Attempt, PlayedRun, RunSet};
+use playcrew_project::Result;
 use playcrew_results::{
     AuditOutcome, Conclusion, Finding, FindingKind, Metrics, Number, Place, Replay, Report,
     SearchEffort, point,
@@ -12,8 +13,9 @@ use playcrew_scene::EntityId;
 use rayon::prelude::*;
 
 use super::Audit;
-use super::archive::{Archive, InputHistory, Outcome};
-use super::conclusion::BotLimitations;
+use super::archive::{Archive, Outcome};
+use crate::history::InputHistory;
+use super::guidance::describe;
 use super::scheduler::Scheduler;
 use super::softlocks::Softlock;
 
@@ -38,7 +40,7 @@ fn finding_with_run(kind: FindingKind, places: Vec<Vec3>, replay: Attempt) -> Fi
 impl<'a> Audit<'a> {
     /// A new attempt with this input queued.
     pub fn replaying(&self, history: &InputHistory) -> Attempt<'a> {
-        let replay = Replay::new(self.level.config.seed, history.ticks, 0, &history.all_events());
+        let replay = Replay::new(self.level.config.seed, history.ticks, 0, &history.events_after(None));
         Attempt::replaying(self.level, &replay).expect("it was just made")
     }
 
@@ -88,7 +90,7 @@ impl<'a> Audit<'a> {
     fn unreached(
         &self,
         archive: &Archive,
-        limitations: &BotLimitations,
+        limitations: &[String],
         effort: SearchEffort,
         left: &mut Vec<String>,
     ) -> Vec<FindingWithRun> {
@@ -104,7 +106,8 @@ impl<'a> Audit<'a> {
         for id in missed {
             let plan = self.level.route_to(self.analysis, *id);
             let has_route = plan.is_some_and(|it| it.is_in_range);
-            let why = match limitations.near(archive.nodes.iter().map(|it| it.feet)) {
+            let doubt = self.guidance.goal_doubts.first().copied().map(describe);
+            let why = match limitations.first().or(doubt.as_ref()) {
                 _ if !is_complete => "",
                 Some(why) => &format!(", but {why}"),
                 None if has_route => ", though no jump on the way is too long",
@@ -182,16 +185,15 @@ impl<'a> Audit<'a> {
         Some(finding_with_run(kind, vec![*place], self.replay(history)))
     }
 
-    pub fn report(&self, archive: &Archive, scheduler: &Scheduler) -> Report {
+    pub fn report(&self, archive: &Archive<'a>, scheduler: &Scheduler) -> Result<Report> {
         let (seconds, states) = (archive.seconds().round(), archive.nodes.len());
         let effort = SearchEffort { seconds, states };
         let (limitations, mut left) =
-            (self.limitations(archive), self.unfinished_work(archive, scheduler));
+            (self.limitations(), self.unfinished_work(archive, scheduler));
         let unreachable = self.unreached(archive, &limitations, effort, &mut left);
-        let (softlocks, unconfirmed) = self.softlocks(archive, &limitations);
+        let (softlocks, unconfirmed) = self.softlocks(archive, &limitations)?;
         left.extend(unconfirmed);
         let unmentioned = limitations
-            .global
             .iter()
             .filter(|it| left.iter().all(|mentioned| !mentioned.ends_with(*it)));
         left.extend(Vec::from_iter(unmentioned.cloned()));
@@ -234,6 +236,6 @@ impl<'a> Audit<'a> {
         };
         let conclusion = Some(conclusion);
         let plain = self.level.report(RunSet { played, faults: Vec::new() });
-        Report { metrics, summary, conclusion, findings, ..plain }
+        Ok(Report { metrics, summary, conclusion, findings, ..plain })
     }
 }

@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use glam::Vec3;
 use playcrew_game::Observation;
 use playcrew_game::rules::hazards;
+use playcrew_routes::Origin;
 use playcrew_sandbox::Random;
 use playcrew_scene::{Entity, EntityId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Audit;
 use super::archive::{Archive, Cell, Footing, Node, WorldKey, cell};
-use super::features::Feature;
+use crate::features::Feature;
 
 /// A route graph is expensive, so only this many layouts are searched for new ground.
 const MAX_LAYOUTS: usize = 32;
@@ -24,7 +25,8 @@ pub enum Target {
     Ground { point: Vec3, layout: u64 },
     /// A point past an edge that has nothing under it.
     Edge { point: Vec3, layout: u64 },
-    /// Ground with no way back, where whatever was left behind is lost.
+    /// Ground that has to be tried in each world: where there is no way back, and where a link leads
+    /// that does not always work.
     Drop { point: Vec3, footing: Footing, world: WorldKey },
     /// An entity to touch and to use.
     Entity { id: EntityId, world: WorldKey },
@@ -170,7 +172,9 @@ impl Frontier {
             return;
         }
         let graph = audit.analysis.graph(state);
-        let mut places = graph.places(node.feet, state.ground(audit.abilities.player));
+        let guide = &audit.guidance.guide;
+        let overlay = graph.overlay(guide, |id| !guide.links[id].is_conditional);
+        let mut places = graph.places(Origin { feet: node.feet, ground: state.ground(audit.abilities.player) }, &overlay);
         places.retain(|it| !survey.cells.contains(&cell(it.point)));
         survey.cells.extend(places.iter().map(|it| cell(it.point)));
         let mut islands = FxHashSet::default();
@@ -204,6 +208,10 @@ impl Frontier {
     ) {
         let drops = self.surveys.get(&world.layout).into_iter().flat_map(|it| &it.drops);
         targets.extend(drops.map(|&(point, footing)| Target::Drop { point, footing, world }));
+        let guide = &audit.guidance.guide;
+        let closed = guide.passages.iter().map(|id| &guide.links[*id]).filter(|it| it.is_conditional);
+        let ends = closed.map(|it| it.end).filter(|it| !archive.has_reached(cell(*it)));
+        targets.extend(ends.map(|point| Target::Drop { point, footing: audit.footing(point), world }));
         // What does nothing at first may do something once a key is held.
         let may_act = |it: &Entity| {
             let is_a_trigger = it.components.collider.as_ref().is_some_and(|it| it.is_trigger);

@@ -6,8 +6,9 @@ use playcrew_scene::Value;
 use rayon::prelude::*;
 
 use super::Audit;
-use super::archive::{Archive, InputHistory};
-use super::features::{Feature, Relevance};
+use super::archive::Archive;
+use crate::history::InputHistory;
+use crate::features::{Feature, Relevance};
 
 /// This is far past any limit that a script is likely to test.
 const LARGE_VALUE: f64 = 1e4;

@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use glam::Vec3;
 use playcrew_game::TICKS_PER_SECOND;
 use playcrew_playtest::Attempt;
+use playcrew_project::Result;
 use playcrew_project::json::to_value;
 use playcrew_results::{StateChange, Trap, point};
 use rustc_hash::FxHashSet;
 
 use super::Audit;
 use super::archive::{Archive, Footing, Node};
-use super::conclusion::BotLimitations;
-use super::features::Feature;
+use super::guidance::describe;
+use crate::moves::{Answer, Doubt, Query, search};
+use crate::features::Feature;
 
 /// A player that is alive and standing after this many seconds without input is stranded.
 const STRANDED_SECONDS: u32 = 3;
@@ -20,6 +22,8 @@ const STRANDED_SECONDS: u32 = 3;
 const DEATH_LOOP_SECONDS: u32 = 15;
 const DEATH_LOOP_DEATHS: usize = 3;
 const TRAP_MERGE_DISTANCE: f32 = 3.0;
+/// A search for a way out is run from only this many dead ends.
+const MAX_SEARCHES: usize = 64;
 
 pub struct Softlock<'a> {
     pub feet: Vec3,
@@ -102,43 +106,72 @@ impl<'a> Audit<'a> {
         Some(Softlock { feet: node.feet, tries, trap, replay })
     }
 
+    /// Searches for moves from a state. `None` if it has lost its snapshot.
+    fn search_from(&self, node: &Node<'a>, explores: bool) -> Result<Option<Answer>> {
+        let query = Query { explores, ..self.guidance.query() };
+        let from = node.snapshot.as_ref().map(|it| (it, &node.history));
+        from.map(|from| search(self.level, Some(from), query, self.progress)).transpose()
+    }
+
+    /// Where no run finishes, the places that count as the way on: the start, and the state that is
+    /// nearest to a goal. A place that leads to neither is a trap.
+    fn waypoints<'n>(&self, archive: &'n Archive<'a>) -> Vec<&'n Node<'a>> {
+        let (rules, nodes) = (&self.level.rules, &archive.nodes);
+        let missed = rules.goals.iter().filter(|id| !archive.seen.goals.contains(id));
+        let nearest = missed.map(|id| rules.initial().bounds(*id)).filter_map(|goal| {
+            nodes.iter().min_by(|a, b| goal.distance(a.feet).total_cmp(&goal.distance(b.feet)))
+        });
+        let all = Vec::from_iter(nearest);
+        if all.is_empty() { all } else { nodes.first().into_iter().chain(all).collect() }
+    }
+
+    /// The states that no play has led on from, to the goal or else to one of the waypoints.
+    fn dead_ends(&self, archive: &Archive, waypoints: &[&Node]) -> Vec<usize> {
+        let nodes = &archive.nodes;
+        if nodes.iter().any(|it| it.leads_to_goal) {
+            return (0..nodes.len()).filter(|at| !nodes[*at].leads_to_goal).collect();
+        }
+        let footing = |at: usize| nodes[at].key.region.footing;
+        let mut open = FxHashSet::from_iter(waypoints.iter().map(|it| it.key.region.footing));
+        open.insert(Footing::Other);
+        let leads_out = |at: &usize, open: &FxHashSet<_>| {
+            !open.contains(&footing(*at)) && footing(*at) != Footing::DeathLoop && nodes[*at].next.iter().any(|it| open.contains(&footing(*it)))
+        };
+        while let Some(at) = (0..nodes.len()).find(|at| leads_out(at, &open)) {
+            open.insert(footing(at));
+        }
+        let is_a_dead_end = |at: &usize| match footing(*at) {
+            Footing::DeathLoop => reachable_from(archive, vec![*at]).into_iter().all(|it| footing(it) == Footing::DeathLoop),
+            own => !waypoints.is_empty() && !open.contains(&own),
+        };
+        (0..nodes.len()).filter(is_a_dead_end).collect()
+    }
+
     /// The softlocks, and descriptions of the dead ends that could not be confirmed.
-    pub fn softlocks(
-        &self,
-        archive: &Archive,
-        limitations: &BotLimitations,
-    ) -> (Vec<Softlock<'a>>, Vec<String>) {
+    pub fn softlocks(&self, archive: &Archive<'a>, limitations: &[String]) -> Result<(Vec<Softlock<'a>>, Vec<String>)> {
         let (nodes, stats) = (&archive.nodes, archive.region_stats());
         let finishing = nodes.iter().filter(|it| it.leads_to_goal);
-        let winnable = FxHashSet::from_iter(finishing.map(|it| it.key.region.world));
+        let mut winnable = FxHashSet::from_iter(finishing.map(|it| it.key.region.world));
+        let (has_finished, waypoints) = (!winnable.is_empty(), self.waypoints(archive));
         let is_a_loop = |it: &Node| it.key.region.footing == Footing::DeathLoop;
-        // Where no run finishes, only a loop with no way out is worse off than the start.
-        let is_a_dead_end = |at: &usize| {
-            let is_closed =
-                || reachable_from(archive, vec![*at]).into_iter().all(|it| is_a_loop(&nodes[it]));
-            !nodes[*at].leads_to_goal
-                && (!winnable.is_empty() || is_a_loop(&nodes[*at]) && is_closed())
+        let has_had_its_tries = |it: &Node| match has_finished || is_a_loop(it) {
+            true => it.is_exhausted(),
+            false => it.snapshot.is_some() && !archive.is_undecided(it, stats[&it.key.region]),
         };
-        let dead_ends = Vec::from_iter((0..nodes.len()).filter(is_a_dead_end));
+        let dead_ends = self.dead_ends(archive, &waypoints);
         let (mut found, mut unconfirmed, mut covered) = (Vec::new(), Vec::new(), BTreeSet::new());
-        for (at, node) in
-            dead_ends.iter().map(|at| (at, &nodes[*at])).filter(|it| it.1.is_exhausted())
-        {
-            if covered.contains(at) {
+        let (mut searches, mut escaped) = (0, FxHashSet::default());
+        for (at, node) in dead_ends.iter().map(|at| (at, &nodes[*at])).filter(|it| has_had_its_tries(it.1)) {
+            if covered.contains(at) || escaped.contains(&node.key.region) {
                 continue;
             }
-            let is_unwinnable = !is_a_loop(node) && !winnable.contains(&node.key.region.world);
-            let alike = dead_ends
-                .iter()
-                .copied()
-                .filter(|it| is_same_trap(node, &nodes[*it], is_unwinnable));
+            let place = to_value(point(node.feet));
+            let is_unwinnable = has_finished && !is_a_loop(node) && !winnable.contains(&node.key.region.world);
+            let alike = dead_ends.iter().copied().filter(|it| is_same_trap(node, &nodes[*it], is_unwinnable));
             let trap = reachable_from(archive, alike.collect());
             let own = reachable_from(archive, vec![*at]);
             if own.iter().any(|it| stats[&nodes[*it].key.region].goal_tries == 0) {
-                unconfirmed.push(format!(
-                    "the ways on from {} were not all tried",
-                    to_value(point(node.feet))
-                ));
+                unconfirmed.push(format!("the ways on from {place} were not all tried"));
                 covered.extend(own);
                 continue;
             }
@@ -147,16 +180,25 @@ impl<'a> Audit<'a> {
             let tries = trap.iter().map(|it| nodes[*it].goal_tries + nodes[*it].random_plays).sum();
             if !is_known {
                 let Some(softlock) = self.confirm(archive, node, tries) else { continue };
-                match limitations.near(own.iter().map(|it| nodes[*it].feet)) {
+                let mut doubt = limitations.first().cloned();
+                if doubt.is_none() && !is_a_loop(node) {
+                    searches += 1;
+                    let answer = if searches <= MAX_SEARCHES { self.search_from(node, !has_finished)? } else { None };
+                    let gets_out = |it: &Answer| it.win.is_some() || !has_finished && waypoints.iter().any(|to| it.has_reached(to.feet));
+                    if answer.as_ref().is_some_and(gets_out) {
+                        escaped.insert(node.key.region);
+                        winnable.insert(node.key.region.world);
+                        continue;
+                    }
+                    doubt = answer.map_or(Some(Doubt::OutOfBudget), |it| it.doubts.first().copied()).map(describe);
+                }
+                match doubt {
                     None => found.push(softlock),
-                    Some(why) => unconfirmed.push(format!(
-                        "bots found no way on from {}, but {why}",
-                        to_value(point(node.feet))
-                    )),
+                    Some(why) => unconfirmed.push(format!("bots found no way on from {place}, but {why}")),
                 }
             }
             covered.extend(trap);
         }
-        (found, unconfirmed)
+        Ok((found, unconfirmed))
     }
 }

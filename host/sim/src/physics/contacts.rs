@@ -1,10 +1,14 @@
 //! Finds the contacts and trigger overlaps that began or ended on a tick.
 
+use std::hash::{Hash, Hasher};
+
+use playcrew_game::Colliders;
 use playcrew_game::character::Touch;
-use playcrew_game::collision::Role;
+use playcrew_game::collision::{Collider, Role};
 use playcrew_sandbox::behavior::{Contact, Happening};
 use playcrew_scene::EntityId;
 use rapier3d::parry::query;
+use rustc_hash::FxHasher;
 
 use super::Physics;
 
@@ -51,27 +55,44 @@ impl Touches {
     }
 }
 
+/// The triggers that a body was last found in, kept for as long as nothing near it changes.
+#[derive(Clone, Default)]
+pub struct KnownOverlaps {
+    /// A hash of the revisions of the body and of the triggers near it.
+    revisions: u64,
+    touches: Vec<(EntityId, Touch)>,
+}
+
+fn overlap(colliders: &Colliders, mover: &Collider, trigger: &Collider) -> Option<(EntityId, Touch)> {
+    let contact = query::contact(&mover.pose, &*mover.shape, &trigger.pose, &*trigger.shape, 0.0).ok()??;
+    let touch = Touch { point: contact.point2, normal: contact.normal2, speed: 0.0 };
+    colliders.layers_collide(mover.layer, trigger.layer).then_some((trigger.owner, touch))
+}
+
 impl Physics {
     pub(crate) fn find_contacts(&mut self) {
         let mut overlaps = std::mem::take(&mut self.earlier_overlaps);
         overlaps.0.clear();
-        for mover in self.colliders.moving() {
-            for trigger in self
-                .colliders
-                .near(&mover.aabb)
-                .filter(|it| it.role == Role::Trigger && it.owner != mover.owner)
-            {
-                let found =
-                    query::contact(&mover.pose, &*mover.shape, &trigger.pose, &*trigger.shape, 0.0);
-                if let Some(contact) = found
-                    .ok()
-                    .flatten()
-                    .filter(|_| self.colliders.layers_collide(mover.layer, trigger.layer))
-                {
-                    let touch =
-                        Touch { point: contact.point2, normal: contact.normal2, speed: 0.0 };
-                    overlaps.record(touch, mover.owner, trigger.owner);
-                }
+        let colliders = &self.colliders;
+        for (at, mover) in colliders.moving().enumerate() {
+            let triggers = || {
+                let near = colliders.near(&mover.aabb);
+                near.filter(|it| it.role == Role::Trigger && it.owner != mover.owner)
+            };
+            let mut hasher = FxHasher::default();
+            mover.revision.hash(&mut hasher);
+            colliders.ignored_pairs.iter().flatten().for_each(|it| (*it as u8).hash(&mut hasher));
+            triggers().for_each(|it| it.revision.hash(&mut hasher));
+            if at == self.known_overlaps.len() {
+                self.known_overlaps.push(KnownOverlaps::default());
+            }
+            let known = &mut self.known_overlaps[at];
+            if std::mem::replace(&mut known.revisions, hasher.finish()) != known.revisions {
+                known.touches.clear();
+                known.touches.extend(triggers().filter_map(|it| overlap(colliders, mover, it)));
+            }
+            for (trigger, touch) in &known.touches {
+                overlaps.record(*touch, mover.owner, *trigger);
             }
         }
         overlaps.sort_and_dedup();

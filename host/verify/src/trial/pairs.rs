@@ -60,7 +60,8 @@ impl Pairs {
 
     pub fn play_to(&mut self, count: usize, progress: &dyn Progress) -> Result<()> {
         for side in &self.sides {
-            _ = side.prepare();
+            side.prepare();
+            playcrew_search::find_links(side, progress)?;
         }
         let (first_seed, already_played) =
             (self.sides[0].config.fresh_seed(), self.played[0].len());

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use playcrew_guest::policy::routes::{self, Footing, Place, Prospect};
-use playcrew_guest::policy::{Description, Persona, Policy, run, senses};
+use playcrew_guest::policy::{Description, Persona, Policy, links, run, senses};
 use playcrew_guest::{Bounds, Value, Vec3, export_policy, random};
 use steering::{RouteFollower, Status, around, flat};
 
@@ -45,7 +45,7 @@ impl Explorer {
     }
 
     fn refresh_places(&mut self) {
-        self.unvisited = routes::places().into_iter().map(|it| (cell(it.point), it)).collect();
+        self.unvisited = links::places().into_iter().map(|it| (cell(it.point), it)).collect();
         let all = self.unvisited.clone();
         std::mem::take(&mut self.visited).into_iter().for_each(|it| self.mark_visited(it));
         if self.unvisited.is_empty() {
@@ -89,9 +89,9 @@ impl Explorer {
             );
             self.follower.find(&boxes, 0.2, &goals).map(|plan| (cells[plan.target].1, plan))
         };
-        let is_direct = |(_, plan): &(Cell, routes::Plan)| {
+        let is_direct = |(_, plan): &(Cell, links::Route)| {
             plan.prospect == Prospect::Sure
-                && plan.legs.iter().map(|it| it.start.distance(it.end)).sum::<f32>()
+                && plan.legs.iter().map(|it| it.plain.start.distance(it.plain.end)).sum::<f32>()
                     < 1.5 * least + 1.0
         };
         near.retain(|it| it.0 < least + 1e3);

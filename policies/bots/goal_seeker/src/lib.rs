@@ -1,27 +1,36 @@
-//! A bot that heads for the nearest goal, tries objects when the route is blocked, and gives up
-//! when it stops making progress.
+//! A bot that does the level's errands and heads for the nearest goal. It tries objects when the
+//! route is blocked, and gives up when it stops making progress.
 
+mod errands;
 mod interactions;
 mod patience;
 
-use playcrew_guest::policy::routes::{self, Footing, Gait, Plan, Prospect};
+use playcrew_guest::policy::links::{self, Route};
+use playcrew_guest::policy::routes::{self, Footing, Gait, Prospect};
 use playcrew_guest::policy::run::{self, Ending};
 use playcrew_guest::policy::{Description, Persona, Policy, senses};
 use playcrew_guest::{Bounds, Entity, Value, Vec2, Vec3, export_policy, random};
-use steering::{RouteFollower, Status, around, flat};
+use steering::{DT, RouteFollower, Status, around, flat};
 
+use errands::Errands;
 use interactions::Interactions;
 use patience::Patience;
 
 const GOAL_REACH: f32 = 1.0;
 /// How long it keeps pushing toward its target without getting nearer.
 const PUSH_SECONDS: f32 = 1.2;
+/// How often it looks for a way on while the level changes.
+const APPROACH_SECONDS: f32 = 0.2;
 /// The fraction of the route's length that a player with full curiosity spends on detours.
 const DETOUR_SHARE: f32 = 0.45;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Objective {
     Goal(Prospect),
+    /// With its place in the list of errands.
+    Errand(usize),
+    /// Going as far as it can while the level changes.
+    Approach,
     Object(Entity),
     Detour,
 }
@@ -29,6 +38,7 @@ enum Objective {
 struct GoalSeeker {
     persona: Persona,
     follower: RouteFollower,
+    errands: Errands,
     interactions: Interactions,
     point: Option<Vec3>,
     /// The entity of the `use` option.
@@ -57,7 +67,7 @@ impl GoalSeeker {
         self.point.map_or_else(own, |it| vec![around(it + Vec3::Y * 0.2, 0.1)])
     }
 
-    fn choose(&mut self, at: &Footing) {
+    fn choose(&mut self, at: &Footing, time: f32) {
         if let Some(id) = self.object {
             let bounds = senses::look(id).map(|it| it.bounds);
             let plan = bounds
@@ -67,7 +77,23 @@ impl GoalSeeker {
                 None => run::end(Ending::Finished),
             };
         }
+        let is_settling = self.errands.is_settling(time);
+        match self.errands.due(&self.follower, &self.avoided_areas, time) {
+            Some((index, plan)) if plan.prospect == Prospect::Sure => return self.set_off(Objective::Errand(index), plan),
+            Some((_, plan)) if is_settling => return self.approach(plan, time),
+            _ => {}
+        }
         let goals = self.goals();
+        let plan = self.follower.find(&goals, GOAL_REACH, &self.avoided_areas);
+        if plan.as_ref().is_none_or(|it| it.prospect != Prospect::Sure) || self.failed_attempts >= 2 {
+            if is_settling {
+                let nowhere = Route { target: 0, prospect: Prospect::Short, legs: Vec::new() };
+                return self.approach(plan.unwrap_or(nowhere), time);
+            } else if let Some((index, plan)) = self.errands.fallback(&self.follower, &self.avoided_areas) {
+                self.failed_attempts = 0;
+                return self.set_off(Objective::Errand(index), plan);
+            }
+        }
         if goals.is_empty() {
             // A switch or a pickup may be what makes the goal appear.
             return match self.interactions.next(&self.follower, &self.avoided_areas) {
@@ -75,7 +101,7 @@ impl GoalSeeker {
                 None => self.wander(at, 8.0, true),
             };
         }
-        let Some(plan) = self.follower.find(&goals, GOAL_REACH, &self.avoided_areas) else {
+        let Some(plan) = plan else {
             // With no route at all, head straight for the goal.
             (self.objective, self.target) = (Objective::Goal(Prospect::Short), goals[0]);
             self.pushing = (at.carry == Vec3::ZERO).then_some((f32::MAX, f32::MAX));
@@ -106,7 +132,20 @@ impl GoalSeeker {
         }
     }
 
-    fn go_to_object(&mut self, id: Entity, plan: Plan) {
+    fn set_off(&mut self, objective: Objective, plan: Route) {
+        self.objective = objective;
+        self.follower.follow(plan);
+    }
+
+    /// Follows the safe part of a plan, and looks again soon.
+    fn approach(&mut self, mut plan: Route, time: f32) {
+        let is_safe = |it: &links::Leg| it.plain.gait == Gait::Walk && plan.prospect == Prospect::Short;
+        plan.legs.truncate(plan.legs.iter().take_while(|it| is_safe(it)).count());
+        self.next_decision = time + self.persona.reaction_time.max(APPROACH_SECONDS);
+        self.set_off(Objective::Approach, plan);
+    }
+
+    fn go_to_object(&mut self, id: Entity, plan: Route) {
         (self.objective, self.target) =
             (Objective::Object(id), senses::look(id).map_or(self.target, |it| it.bounds));
         self.follower.follow(plan);
@@ -122,8 +161,8 @@ impl GoalSeeker {
         else {
             return;
         };
-        let length: f32 = plan.legs.iter().map(|it| it.start.distance(it.end)).sum();
-        let is_easy_walk = plan.legs.iter().all(|it| it.gait == Gait::Walk && it.room > 0.8)
+        let length: f32 = plan.legs.iter().map(|it| it.plain.start.distance(it.plain.end)).sum();
+        let is_easy_walk = plan.legs.iter().all(|it| it.plain.gait == Gait::Walk && it.plain.room > 0.8)
             && length < 1.2 * distance;
         if accepts_any_route || is_easy_walk {
             self.detour_budget = self.detour_budget.map(|it| it - 2.0 * length);
@@ -153,8 +192,9 @@ impl GoalSeeker {
         };
         let is_in_reach =
             self.target.nearest(at.feet).distance(at.feet) < interactions::USE_DISTANCE;
-        if is_in_reach && ((time - since) / flight::DT).round() as u32 % 20 == 1 {
-            interactions::use_object(id);
+        let tick = ((time - since) / DT).round() as usize;
+        if is_in_reach && tick % 20 == 1 {
+            interactions::use_object(id, tick / 20);
         }
         let is_there = senses::position(id).is_some() && at.carry == Vec3::ZERO;
         if is_there {
@@ -167,8 +207,11 @@ impl GoalSeeker {
     }
 
     fn note_progress(&mut self, at: &Footing, time: f32) {
-        let counts = self.objective != Objective::Detour
-            && (self.interactions.is_first_round() || matches!(self.objective, Objective::Goal(_)));
+        let counts = match self.objective {
+            Objective::Goal(_) | Objective::Errand(_) => true,
+            Objective::Object(_) => self.interactions.is_first_round(),
+            Objective::Approach | Objective::Detour => false,
+        };
         let Some(left) = self.follower.remaining(at).filter(|_| counts) else { return };
         self.patience.note((self.objective, run::goals().len()), left, time);
     }
@@ -207,7 +250,9 @@ impl GoalSeeker {
         if std::mem::replace(&mut self.visible_goals, shown) < shown || routes::changed() {
             self.interactions.restart_rounds();
             self.failed_attempts = 0;
-            self.choose(at);
+            self.choose(at, time);
+        } else if self.objective == Objective::Approach {
+            self.choose(at, time);
         } else if self.objective == Objective::Goal(Prospect::Sure)
             && spare > 1.5
             && random::chance(0.04 * self.persona.curiosity)
@@ -221,7 +266,7 @@ impl Policy for GoalSeeker {
     fn describe() -> Description {
         Description::new(
             "goal_seeker",
-            "Plans a way to the nearest goal, and tries pickups and switches when it is shut.",
+            "Plans a way to the nearest goal, with whatever moves and errands the level needs.",
         )
         .option("target", Value::None, "A point to go to in place of the goals, as [x, y, z]")
         .option("use", Value::None, "The name or id of an entity to go to and use, in their place")
@@ -253,6 +298,7 @@ impl Policy for GoalSeeker {
         Self {
             persona,
             follower: RouteFollower::new(persona, false),
+            errands: Errands::new(if point.is_none() && object.is_none() { links::errands() } else { Vec::new() }),
             interactions: Interactions::default(),
             point,
             object,
@@ -305,10 +351,12 @@ impl Policy for GoalSeeker {
             }
         } else {
             match (self.follower.play(&at, time), self.objective) {
+                (_, Objective::Approach) => self.patience.skip_time(DT),
                 (Status::Going, _) => {}
                 // Waiting for a platform is part of the way.
-                (Status::Waiting, _) => self.patience.skip_time(flight::DT),
+                (Status::Waiting, _) => self.patience.skip_time(DT),
                 (Status::Arrived, Objective::Goal(_)) => self.pushing = Some((time, f32::MAX)),
+                (Status::Arrived, Objective::Errand(index)) => self.errands.finish(index, time),
                 (status @ (Status::Arrived | Status::Blocked), Objective::Object(id)) => {
                     self.interactions.mark_tried(id);
                     self.pushing = (status == Status::Arrived).then_some((time, f32::MAX));
@@ -316,9 +364,9 @@ impl Policy for GoalSeeker {
                 (Status::Blocked, _) => self.failed_attempts += 1,
                 _ if at.grounded => {
                     if at.carry != Vec3::ZERO {
-                        self.patience.skip_time(flight::DT);
+                        self.patience.skip_time(DT);
                     }
-                    self.choose(&at);
+                    self.choose(&at, time);
                 }
                 _ => {}
             }

@@ -1,28 +1,32 @@
 //! A bot that gives random input, to find what careful play never would.
 
-use playcrew_guest::policy::{Description, Persona, Policy, routes};
+use playcrew_guest::policy::{Description, Persona, Policy, routes, steering::buttons, steering::steer};
 use playcrew_guest::{Value, Vec2, export_policy, random};
-use steering::Controller;
+use steering::Button;
 
 const TURN_CHANCE: f32 = 0.55;
 const JUMP_CHANCE: f32 = 0.12;
+/// The chance of pressing or releasing one of the other buttons.
+const BUTTON_CHANCE: f32 = 0.3;
 
 struct RandomBot {
     reaction_time: f32,
-    controller: Controller,
+    jump: Button,
+    others: Vec<Button>,
     heading: Vec2,
     next_decision: f32,
 }
 
 impl Policy for RandomBot {
     fn describe() -> Description {
-        Description::new("random", "Walks and jumps at random, heedless of goals and hazards.")
+        Description::new("random", "Walks, jumps and presses buttons at random, heedless of goals and hazards.")
     }
 
     fn start(persona: Persona, _options: &Value) -> Self {
         Self {
             reaction_time: persona.reaction_time,
-            controller: Controller::new(&routes::abilities()),
+            jump: Button::new(routes::abilities().jump),
+            others: buttons().into_iter().map(Some).map(Button::new).collect(),
             heading: Vec2::ZERO,
             next_decision: 0.0,
         }
@@ -30,7 +34,7 @@ impl Policy for RandomBot {
 
     fn decide(&mut self, time: f32) {
         if routes::footing().is_some_and(|it| it.velocity.y <= 0.0) {
-            self.controller.end_jump();
+            self.jump.release();
         }
         if time >= self.next_decision {
             self.next_decision = time + self.reaction_time;
@@ -39,10 +43,14 @@ impl Policy for RandomBot {
                 self.heading = Vec2::new(x, z).normalize_or_zero();
             }
             if random::chance(JUMP_CHANCE) {
-                self.controller.jump();
+                self.jump.press();
+            }
+            if !self.others.is_empty() && random::chance(BUTTON_CHANCE) {
+                let at = (random::unit() * self.others.len() as f32) as usize;
+                self.others[at].press();
             }
         }
-        self.controller.steer(self.heading);
+        steer(self.heading);
     }
 }
 

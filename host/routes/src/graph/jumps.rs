@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use flight::DT;
 use glam::{Vec3, Vec3Swizzles};
+use playcrew_game::DT;
 use playcrew_game::character::CharacterProbe;
 use playcrew_nav::{Patch, PatchId, Spot};
 use playcrew_scene::Bounds;
@@ -11,6 +11,7 @@ use playcrew_scene::components::Character;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RouteGraph;
+use crate::flight::Limits;
 
 const MAX_DROP: f32 = 30.0;
 const MAX_SEARCH_RADIUS: f32 = 16.0;
@@ -23,13 +24,14 @@ const RUN_UP: f32 = 1.8;
 /// Landings within this many metres' walk of each other count as one.
 const LANDING_MERGE_DISTANCE: f32 = 5.0;
 
-pub struct Link {
+/// A jump or a drop.
+pub struct Leap {
     pub from: Spot,
     pub to: Spot,
     pub jumps: bool,
     /// False for a jump that failed or is too long. A plan takes it only if there is no other way.
     pub is_proven: bool,
-    /// The link's length, as a share of the longest jump to that height.
+    /// The leap's length, as a share of the longest jump to that height.
     pub effort: f32,
     pub cost: f32,
     /// Where to line up, and where to jump.
@@ -43,7 +45,7 @@ fn bounds(patch: &Patch) -> Bounds {
 impl RouteGraph {
     /// How far the player's centre can travel in a jump or a drop that ends `rise` higher. Its
     /// rounded foot lets it stand a little past each edge.
-    pub(super) fn jump_range(&self, rise: f32) -> Option<f32> {
+    pub fn jump_range(&self, rise: f32) -> Option<f32> {
         let body = &self.abilities.body;
         let fall = (rise <= 0.0).then(|| {
             self.abilities.limits.speed
@@ -74,7 +76,7 @@ impl RouteGraph {
         Some((start, nearest(to, from, surface.position(start))?))
     }
 
-    pub(super) fn find_links(&self, id: PatchId) -> Vec<Link> {
+    pub(super) fn find_leaps(&self, id: PatchId) -> Vec<Leap> {
         let (surface, own) = (&self.surface, self.surface.patch(id));
         let search_radius =
             Vec3::splat((MAX_EFFORT * self.jump_range(-2.0).unwrap_or(0.0)).min(MAX_SEARCH_RADIUS));
@@ -107,9 +109,9 @@ impl RouteGraph {
             let distance_apart = surface
                 .position(own.centre)
                 .distance(surface.position(surface.patch(other).centre));
-            let needs_a_link =
+            let needs_a_leap =
                 walks.cost(other).is_none_or(|cost| cost > 2.0 * distance_apart + 6.0);
-            if !needs_a_link {
+            if !needs_a_leap {
                 // The patch can be reached on foot without much of a detour.
                 return None;
             }
@@ -134,7 +136,7 @@ impl RouteGraph {
             Vec::from_iter(others.into_iter().filter_map(propose).filter(|it| it.0 <= MAX_EFFORT));
         proposals.sort_by(|a, b| (a.1.xz().length() + a.0).total_cmp(&(b.1.xz().length() + b.0)));
 
-        let (mut links, mut covered, mut failures) =
+        let (mut leaps, mut covered, mut failures) =
             (Vec::new(), FxHashSet::default(), FxHashMap::<u32, u32>::default());
         for (effort, offset, from, edge) in proposals {
             let failed = failures.entry(surface.patch(surface.patch_of(edge)).island).or_default();
@@ -143,7 +145,7 @@ impl RouteGraph {
             }
             let inward =
                 offset.with_y(0.0).normalize_or_zero() * (self.abilities.body.radius + 0.3);
-            let mut link = Link {
+            let mut leap = Leap {
                 from,
                 to: surface.toward_clearance(self.walk_straight(edge, inward), 0.55),
                 jumps: false,
@@ -166,8 +168,8 @@ impl RouteGraph {
                 } else {
                     8.0
                 };
-            link.cost = self.point(from).distance(self.point(link.to)) + 2.0 + risk;
-            if effort <= 1.15 && self.prove(&mut link) {
+            leap.cost = self.point(from).distance(self.point(leap.to)) + 2.0 + risk;
+            if effort <= 1.15 && self.prove(&mut leap) {
                 let near = surface.walks_from(surface.patch_of(edge), LANDING_MERGE_DISTANCE);
                 covered.extend(
                     surface
@@ -177,7 +179,7 @@ impl RouteGraph {
                         )
                         .filter(|it| near.cost(*it).is_some()),
                 );
-                links.push(link);
+                leaps.push(leap);
                 continue;
             }
             *failed += 1;
@@ -185,20 +187,20 @@ impl RouteGraph {
             if *failed == 1
                 && effort > 0.7
                 && self.abilities.jump.is_some()
-                && self.is_path_clear(self.point(from), self.point(link.to))
+                && self.is_path_clear(self.point(from), self.point(leap.to))
             {
-                links.push(Link { jumps: true, is_proven: false, ..link });
+                leaps.push(Leap { jumps: true, is_proven: false, ..leap });
             }
         }
-        links
+        leaps
     }
 
     /// The probe's state on each tick of a run toward the landing, for as long as it is on safe
     /// ground.
-    fn run_up(&self, link: &Link, length: f32) -> Vec<CharacterProbe> {
-        let (from, limits) = (self.point(link.from), &self.abilities.limits);
-        let direction = (self.point(link.to) - from).with_y(0.0).normalize_or(Vec3::X);
-        let back = self.point(self.walk_straight(link.from, -direction * length));
+    fn run_up(&self, leap: &Leap, length: f32) -> Vec<CharacterProbe> {
+        let (from, limits) = (self.point(leap.from), &self.abilities.limits);
+        let direction = (self.point(leap.to) - from).with_y(0.0).normalize_or(Vec3::X);
+        let back = self.point(self.walk_straight(leap.from, -direction * length));
         let start = (from + (back - from).project_onto(direction)).with_y(back.y + 0.1);
         let move_speed = limits.speed * self.abilities.speed_share_toward(direction.xz());
         let mut probe = CharacterProbe::new(
@@ -232,16 +234,16 @@ impl RouteGraph {
         self.layout.is_deadly(it.feet + Vec3::Y * 0.02, it.body.radius + 0.01, it.body.height)
     }
 
-    /// Whether the probe, leaving from its present state, gets to the link's end unhurt.
-    fn lands(&self, mut it: CharacterProbe, link: &Link) -> bool {
+    /// Whether the probe, leaving from its present state, gets to the leap's end unhurt.
+    fn lands(&self, mut it: CharacterProbe, leap: &Leap) -> bool {
         let (limits, end) = (
-            flight::Limits { speed: it.body.move_speed, ..self.abilities.limits },
-            self.point(link.to),
+            Limits { speed: it.body.move_speed, ..self.abilities.limits },
+            self.point(leap.to),
         );
         let (mut jumps_left, mut grounded_ticks, mut lowest) =
             (limits.air_jumps, 0, it.feet.y.min(end.y) - 1.0);
         for tick in 0..600 {
-            let (offset, takes_off) = (end - it.feet, tick == 0 && link.jumps);
+            let (offset, takes_off) = (end - it.feet, tick == 0 && leap.jumps);
             let velocity = if takes_off { Vec3::Y * limits.jump_speed } else { it.body.velocity };
             let steering = limits.steer(offset, velocity, jumps_left, it.is_grounded());
             let wish = match it.is_grounded() {
@@ -279,10 +281,10 @@ impl RouteGraph {
         false
     }
 
-    /// Whether the link works as a drop or else as a jump. Sets `link.jumps` if the drop fails.
-    fn prove(&self, link: &mut Link) -> bool {
+    /// Whether the leap works as a drop or else as a jump. Sets `leap.jumps` if the drop fails.
+    fn prove(&self, leap: &mut Leap) -> bool {
         let ([from, to], can_jump) =
-            ([link.from, link.to].map(|it| self.point(it)), self.abilities.jump.is_some());
+            ([leap.from, leap.to].map(|it| self.point(it)), self.abilities.jump.is_some());
         let over = [
             from,
             from.with_y(from.y + self.abilities.limits.height()),
@@ -293,7 +295,7 @@ impl RouteGraph {
         {
             return false;
         }
-        let run = self.run_up(link, 0.25);
+        let run = self.run_up(leap, 0.25);
         // A drop cannot be timed as a jump can, so it has to work with speed to spare.
         let slower = |it: &CharacterProbe| {
             let (mut it, share) = (it.clone(), if can_jump { 0.85 } else { 1.0 });
@@ -302,20 +304,20 @@ impl RouteGraph {
             it
         };
         if to.y < from.y + self.abilities.body.step_height
-            && run.last().is_some_and(|it| self.lands(slower(it), link))
+            && run.last().is_some_and(|it| self.lands(slower(it), leap))
         {
             return true;
         }
-        link.jumps = true;
+        leap.jumps = true;
         // `back` counts ticks from the end of the run-up.
         let lands = |run: &[CharacterProbe], back: usize| {
             run.len()
                 .checked_sub(back)
                 .and_then(|at| run.get(at))
-                .is_some_and(|it| self.lands(it.clone(), link))
+                .is_some_and(|it| self.lands(it.clone(), leap))
         };
         let from_further_back = || {
-            let run = self.run_up(link, RUN_UP);
+            let run = self.run_up(leap, RUN_UP);
             [0.35, 0.75, 1.3].into_iter().any(|metres| {
                 lands(
                     &run,
@@ -327,13 +329,13 @@ impl RouteGraph {
     }
 
     /// Where to line up, and where to jump: the middle of the longest stretch from which it lands.
-    pub(super) fn take_off(&self, link: &Link) -> [Vec3; 2] {
-        *link.take_off.get_or_init(|| {
-            let run = self.run_up(link, RUN_UP + self.abilities.run_up);
-            let Some(last) = run.len().checked_sub(1) else { return [self.point(link.from); 2] };
-            let tried = if link.jumps && link.is_proven { run.len() } else { 0 };
+    pub(super) fn take_off(&self, leap: &Leap) -> [Vec3; 2] {
+        *leap.take_off.get_or_init(|| {
+            let run = self.run_up(leap, RUN_UP + self.abilities.run_up);
+            let Some(last) = run.len().checked_sub(1) else { return [self.point(leap.from); 2] };
+            let tried = if leap.jumps && leap.is_proven { run.len() } else { 0 };
             let landing_ticks =
-                Vec::from_iter((0..tried).filter(|at| self.lands(run[*at].clone(), link)));
+                Vec::from_iter((0..tried).filter(|at| self.lands(run[*at].clone(), leap)));
             let window = landing_ticks.chunk_by(|a, b| a + 1 == *b).max_by_key(|it| it.len());
             let at = window.map_or(last.saturating_sub(1), |it| it[it.len() / 2]);
             let lead_ticks =

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
 
 use playcrew_game::rules::is_goal;
-use playcrew_game::{Session, TICKS_PER_SECOND};
+use playcrew_game::{Observation, Session, TICKS_PER_SECOND};
 use playcrew_playtest::TestLevel;
 use playcrew_routes::LevelAnalysis;
 use playcrew_scene::{Entity, EntityId, Value};
@@ -84,7 +84,7 @@ fn hash(it: impl Hash) -> u64 {
 
 /// A hash that puts similar values together: small whole numbers are exact, and other numbers go by
 /// sign and power of two.
-fn bucket(value: &Value) -> u64 {
+pub fn bucket(value: &Value) -> u64 {
     match value {
         Value::Number(it) if it.fract() == 0.0 && it.abs() <= MAX_EXACT_COUNT => {
             hash((1, *it as i64))
@@ -195,6 +195,23 @@ impl FeatureReader {
         }
         let coarse = value.as_number().map_or(0, |it| u64::from(it <= 0.0));
         Some(FeatureValue { feature, value, exact, coarse })
+    }
+
+    /// Each var and script state that is not as it was at the start.
+    pub fn changes(&self, session: &mut dyn Session) -> Vec<(Feature, Value)> {
+        let mut all = Vec::from_iter(game_values(session));
+        for member in self.groups.iter().flatten() {
+            if session.observe().scene().is_active(member.id) {
+                all.extend(member.values(session));
+            }
+        }
+        all.into_iter().filter_map(|it| self.changed(it)).map(|it| (it.feature, it.value)).collect()
+    }
+
+    /// The entities that have come or gone since the start.
+    pub fn toggled(&self, state: &dyn Observation) -> impl Iterator<Item = EntityId> {
+        let all = self.groups.iter().flatten().map(|it| it.id);
+        all.filter(|id| state.scene().is_active(*id) == self.inactive.contains(id))
     }
 
     pub fn read(&self, session: &mut dyn Session, features: &Features) -> Vec<FeatureValue> {

@@ -1,9 +1,9 @@
-//! How to steer through the air to a landing. The host proves a jump by this rule, and the
-//! built-in bots fly it by the same one.
+//! How to steer through the air to a landing. A jump is proved by this rule, and bots are offered
+//! the same one.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use playcrew_game::DT;
 
-pub const DT: f32 = 1.0 / 60.0;
 /// With less air control than this, the speed at take-off decides the landing.
 const WEAK_CONTROL: f32 = 0.1;
 /// Metres by which a jump should pass over its landing.

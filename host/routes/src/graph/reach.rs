@@ -1,0 +1,82 @@
+//! All the ground that safe ways lead to from one place.
+
+use glam::Vec3;
+use playcrew_nav::PatchId;
+use rustc_hash::FxHashMap;
+
+use super::{Origin, Overlay, RouteGraph};
+
+/// A patch of fewer square metres than this does not count as a place.
+const MIN_PLACE_AREA: f32 = 0.6;
+
+#[derive(Clone, Copy)]
+pub struct ReachablePlace {
+    pub patch: PatchId,
+    pub point: Vec3,
+    /// The player can get back from here to where the search began.
+    pub returns: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Reach {
+    /// The patches, nearest first.
+    pub patches: Vec<PatchId>,
+    /// For each node of the graph, the cost of getting there and whether there is a way back.
+    nodes: Vec<Option<(f32, bool)>>,
+}
+
+impl Reach {
+    pub fn cost(&self, patch: PatchId) -> Option<f32> {
+        Some((*self.nodes.get(patch as usize)?)?.0)
+    }
+
+    pub fn contains(&self, patch: PatchId) -> bool {
+        self.cost(patch).is_some()
+    }
+
+    pub fn returns_from(&self, patch: PatchId) -> bool {
+        matches!(self.nodes.get(patch as usize), Some(Some((_, true))))
+    }
+}
+
+impl RouteGraph {
+    pub fn reach(&self, origin: Origin, overlay: &Overlay) -> Reach {
+        let Some(mut search) = self.start_search(origin) else { return Reach::default() };
+        let (count, mut order) = (self.surface.patches().len(), Vec::new());
+        let mut nodes = vec![None; count + self.rides.movers.len()];
+        let mut sources = FxHashMap::<u32, Vec<u32>>::default();
+        while let Some((node, cost)) = search.pop() {
+            order.push(node);
+            nodes[node as usize] = Some((cost, false));
+            for (to, edge_cost, via) in self.edges(node, overlay, false) {
+                search.push(to, cost + edge_cost, Some(node), via);
+                sources.entry(to).or_default().push(node);
+            }
+        }
+        // Follow the edges backward from the first node, to find the nodes that lead back to it.
+        let mut waiting = Vec::from_iter(order.first().copied());
+        while let Some(node) = waiting.pop() {
+            if let Some((_, returns @ false)) = &mut nodes[node as usize] {
+                *returns = true;
+                waiting.extend(sources.get(&node).into_iter().flatten());
+            }
+        }
+        order.retain(|it| (*it as usize) < count);
+        Reach { patches: order, nodes }
+    }
+
+    /// The reachable patches that are safe, and large enough to matter.
+    pub fn places(&self, origin: Origin, overlay: &Overlay) -> Vec<ReachablePlace> {
+        let reach = self.reach(origin, overlay);
+        let place = |&id: &PatchId| {
+            let patch = Some(self.surface.patch(id)).filter(|it| !it.is_dangerous)?;
+            let min_area = if self.lane.is_some() { 0.0 } else { MIN_PLACE_AREA };
+            (self.surface.area(patch) >= min_area).then(|| ReachablePlace {
+                patch: id,
+                point: self.point(patch.centre),
+                returns: reach.returns_from(id),
+            })
+        };
+        reach.patches.iter().filter_map(place).collect()
+    }
+}

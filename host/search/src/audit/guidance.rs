@@ -1,0 +1,70 @@
+//! The searches for moves that an audit runs, so that its bots can do all that a player can.
+
+use std::sync::Arc;
+
+use playcrew_game::TICKS_PER_SECOND;
+use playcrew_playtest::TestLevel;
+use playcrew_project::json::to_value;
+use playcrew_project::{Progress, Result};
+use playcrew_results::point;
+use playcrew_routes::Guide;
+use playcrew_scene::EntityId;
+
+use crate::history::InputHistory;
+use crate::moves::{Doubt, Query, search};
+
+/// A search for moves may play this many times the audit's own budget.
+const BUDGET_FACTOR: f64 = 30.0;
+/// A way round is sought for only this many required checkpoints.
+const MAX_CHECKPOINTS: usize = 16;
+
+pub struct Guidance {
+    pub guide: Arc<Guide>,
+    /// Runs that finish the level: any one, and those that go round a required checkpoint.
+    pub wins: Vec<Arc<InputHistory>>,
+    /// Why there may be a way to the goal, though none was found.
+    pub goal_doubts: Vec<Doubt>,
+    /// Some ground, or some way round a checkpoint, may not have been found.
+    pub is_partial: bool,
+    max_ticks: u64,
+}
+
+pub fn describe(doubt: Doubt) -> String {
+    match doubt {
+        Doubt::NearMiss(at) => format!("a move came very near to {}", to_value(point(at))),
+        Doubt::Unplayable(at) => format!("a way on from {} may take better play", to_value(point(at))),
+        Doubt::ManyOrders => "there are too many orders to do things in".into(),
+        Doubt::OutOfBudget => "the search for moves ran out of time".into(),
+    }
+}
+
+impl Guidance {
+    pub fn find(level: &TestLevel, required: &[EntityId], seconds: f64, progress: &dyn Progress) -> Result<Self> {
+        let max_ticks = (BUDGET_FACTOR * seconds * f64::from(TICKS_PER_SECOND)) as u64;
+        let mut it = Self { guide: Arc::default(), wins: Vec::new(), goal_doubts: Vec::new(), is_partial: false, max_ticks };
+        if !level.rules.goals.is_empty() {
+            let answer = search(level, None, it.query(), progress)?;
+            (it.guide, it.wins, it.goal_doubts) = (Arc::new(answer.guide), Vec::from_iter(answer.win), answer.doubts);
+        }
+        // A search that found no finish has already been everywhere that it could.
+        if it.wins.is_empty() && !level.rules.goals.is_empty() {
+            it.is_partial = it.goal_doubts.contains(&Doubt::OutOfBudget);
+            return Ok(it);
+        }
+        let others = required.iter().take(MAX_CHECKPOINTS).filter(|_| !it.wins.is_empty());
+        for forbidden in Vec::from_iter([None].into_iter().chain(others.copied().map(Some))) {
+            let answer = search(level, None, Query { explores: forbidden.is_none(), forbidden, ..it.query() }, progress)?;
+            it.is_partial |= answer.doubts.contains(&Doubt::OutOfBudget);
+            it.wins.extend(answer.win);
+            if forbidden.is_none() {
+                it.guide = Arc::new(Guide { errands: it.guide.errands.clone(), ticks: it.guide.ticks, ..answer.guide });
+            }
+        }
+        Ok(it)
+    }
+
+    /// A search that starts from all that is known.
+    pub fn query(&self) -> Query {
+        Query { max_ticks: Some(self.max_ticks), guide: Guide::clone(&self.guide), ..Query::default() }
+    }
+}

@@ -1,0 +1,243 @@
+//! Finds what the player can do beyond walking and jumping, by trying inputs in the real game, and
+//! in what order a level has to be played. Nothing here knows of any mechanic.
+//!
+//! Moves are sought in experiments, which put the player at a place and play from there. Whatever
+//! is relied on is then played for real, from the start.
+
+macro_rules! trace { ($($t:tt)*) => { if std::env::var_os("MOVES_TRACE").is_some() { eprintln!($($t)*) } } }
+
+mod candidate;
+mod dice;
+mod facts;
+mod improvising;
+mod node;
+mod openings;
+mod optimiser;
+mod ordering;
+mod playing;
+mod pruning;
+mod refining;
+mod seeking;
+mod situation;
+mod targets;
+mod trial;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use glam::{IVec3, Vec3};
+use playcrew_game::TICKS_PER_SECOND;
+use playcrew_playtest::{Attempt, Playtest, Rehearsal, RunSnapshot, TestLevel};
+use playcrew_project::{Code, Progress, Result};
+use playcrew_routes::{Abilities, Buttons, Guide, LevelAnalysis};
+use playcrew_sandbox::{Kind, policy};
+use playcrew_scene::{Bounds, EntityId};
+use rustc_hash::FxHashSet;
+
+use crate::features::FeatureReader;
+use crate::history::InputHistory;
+use ordering::Ordering;
+use playing::Played;
+
+/// A search may do this much work. One unit is about a microsecond of one core.
+const WORK: u64 = 400_000_000;
+/// The work of one tick: at least, and for each script and each hundred entities.
+const TICK_WORK: [f32; 3] = [20.0, 0.3, 1.0];
+/// Pruning may take this share of the budget, on top of it.
+const PRUNING_SHARE: u64 = 6;
+const MAX_LANDING_TICKS: u32 = 15 * TICKS_PER_SECOND;
+
+/// Why a search that ran out of things to try may have missed a way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
+    /// A move came very near to this point.
+    NearMiss(Vec3),
+    /// A way that works in experiments failed here when it was played.
+    Unplayable(Vec3),
+    /// There were too many orders of errands to try them all.
+    ManyOrders,
+    OutOfBudget,
+}
+
+/// What is asked of a search.
+#[derive(Clone, Default)]
+pub struct Query {
+    /// It looks for all the ground that can be got to, and not for the finish.
+    pub explores: bool,
+    /// An entity that must not be touched.
+    pub forbidden: Option<EntityId>,
+    /// The most ticks that it may play, if that is fewer than usual.
+    pub max_ticks: Option<u64>,
+    /// What earlier searches have found.
+    pub guide: Guide,
+}
+
+pub struct Answer {
+    pub guide: Guide,
+    /// The input of a run that finishes.
+    pub win: Option<Arc<InputHistory>>,
+    /// Empty if there is a win, or if there is no reason to think that there could be.
+    pub doubts: Vec<Doubt>,
+    /// The cells of all the ground that it found a way to.
+    ground: FxHashSet<IVec3>,
+}
+
+impl Answer {
+    pub fn has_reached(&self, feet: Vec3) -> bool {
+        (-1..=1).any(|rise| self.ground.contains(&(node::cell(feet) + IVec3::Y * rise)))
+    }
+}
+
+/// What all parts of one search share.
+struct Context<'a> {
+    level: &'a TestLevel,
+    analysis: &'a LevelAnalysis,
+    abilities: &'a Abilities,
+    bot: policy::Component,
+    progress: &'a dyn Progress,
+    features: OnceLock<FeatureReader>,
+    seeks_goal: bool,
+    /// The search begins where the level does.
+    is_at_the_start: bool,
+    forbidden: Option<(EntityId, Bounds)>,
+    ticks: AtomicU64,
+    budget: u64,
+    /// Copies of the game that are not in use.
+    spare: Mutex<Vec<Rehearsal<'a>>>,
+}
+
+impl<'a> Context<'a> {
+    fn buttons(&self) -> &'a Buttons {
+        self.level.buttons()
+    }
+
+    /// The jump's bit in a step's buttons, or none.
+    fn jump(&self) -> u32 {
+        self.abilities.jump.is_some().into()
+    }
+
+    /// The bits of the other buttons that do something of their own.
+    fn other_buttons(&self) -> impl Iterator<Item = u32> {
+        let distinct = self.buttons().all.iter().enumerate().filter(|it| !it.1.is_duplicate);
+        distinct.map(|it| 1 << it.0).filter(|it| *it != self.jump())
+    }
+
+    fn features(&self) -> &FeatureReader {
+        self.features.get_or_init(|| FeatureReader::new(self.level, self.analysis))
+    }
+
+    fn is_forbidden(&self, feet: Vec3) -> bool {
+        let (body, axis) = (&self.abilities.body, |height| Bounds { min: feet, max: feet + Vec3::Y * height });
+        self.forbidden.is_some_and(|it| it.1.gap(&axis(body.height)).length() <= body.radius + 0.1)
+    }
+
+    fn spend(&self, ticks: u64) {
+        self.ticks.fetch_add(ticks, Relaxed);
+    }
+
+    fn spent(&self) -> u64 {
+        self.ticks.load(Relaxed)
+    }
+
+    /// It is asked only between rounds, so that the answer does not depend on threads.
+    fn may_go_on(&self) -> bool {
+        let seconds = |ticks: u64| (ticks / u64::from(TICKS_PER_SECOND)) as u32;
+        self.progress.progress(seconds(self.spent().min(self.budget)), seconds(self.budget));
+        self.spent() < self.budget && !self.progress.is_cancelled()
+    }
+
+    /// Does an experiment in a copy of the game, and counts its ticks.
+    fn rehearse<T>(&self, from: &RunSnapshot<'a>, experiment: impl FnOnce(&mut Rehearsal<'a>) -> T) -> T {
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = spare().pop();
+        let mut rehearsal = known.unwrap_or_else(|| Rehearsal::new(self.level, self.abilities, from));
+        rehearsal.restore(from);
+        let result = experiment(&mut rehearsal);
+        self.spend(std::mem::take(&mut rehearsal.ticks));
+        spare().push(rehearsal);
+        result
+    }
+}
+
+fn budget(level: &TestLevel) -> u64 {
+    let (scripts, entities) = (level.game.scripts().count(), level.rules.initial().scene().count());
+    WORK / (TICK_WORK[0] + TICK_WORK[1] * scripts as f32 + TICK_WORK[2] * entities as f32 / 100.0) as u64
+}
+
+/// Searches from a state of a run, or from the level's start.
+pub fn search<'a>(
+    level: &'a TestLevel,
+    from: Option<(&RunSnapshot<'a>, &Arc<InputHistory>)>,
+    query: Query,
+    progress: &'a dyn Progress,
+) -> Result<Answer> {
+    level.prepare();
+    let analysis = level.analysis().ok_or_else(|| Code::NoPlayer.error("a search needs a player"))?;
+    let context = Context {
+        level,
+        analysis,
+        abilities: analysis.abilities(),
+        bot: policy::Component::load(&Kind::Policy.built_in("goal_seeker")?)?,
+        progress,
+        features: OnceLock::new(),
+        seeks_goal: !query.explores,
+        is_at_the_start: from.is_none(),
+        forbidden: query.forbidden.map(|id| (id, level.rules.initial().bounds(id))),
+        ticks: AtomicU64::new(0),
+        budget: budget(level).min(query.max_ticks.unwrap_or(u64::MAX)),
+        spare: Mutex::default(),
+    };
+    let mut attempt = from.map_or_else(|| Attempt::new(level, level.config.seed), |it| Attempt::resume(level, it.0));
+    while from.is_none() && attempt.tick() < MAX_LANDING_TICKS && (attempt.tick() < 2 || !context.abilities.is_grounded(attempt.state())) {
+        attempt.step();
+    }
+    let history = from.map(|it| it.1.clone()).unwrap_or_default().extended(&mut attempt);
+    let start = Arc::new(Played { snapshot: attempt.snapshot(), history, errands: Vec::new(), is_finished: false });
+    let answer = context.answer(start, Guide { errands: Vec::new(), ticks: 0, ..query.guide });
+    if progress.is_cancelled() {
+        return Err(Code::Cancelled.error("the search for moves was cancelled, and nothing was saved"));
+    }
+    Ok(answer)
+}
+
+impl<'a> Context<'a> {
+    fn answer(&self, start: Arc<Played<'a>>, known: Guide) -> Answer {
+        let won = |guide: Guide, win: Played| Answer {
+            guide: Guide { errands: win.errands, ticks: win.history.ticks, ..guide },
+            win: Some(win.history),
+            doubts: Vec::new(),
+            ground: FxHashSet::default(),
+        };
+        // Most levels need nothing but the routes that are known already.
+        let is_sure = |id: &EntityId| self.level.route_to(self.analysis, *id).is_some_and(|it| it.prospect == playcrew_routes::Prospect::Sure);
+        if self.seeks_goal && self.is_at_the_start && self.level.rules.goals.iter().all(is_sure)
+            && let Ok(win) = self.play(&start, known.clone(), true, self.budget.min(3600 * 60) as u32)
+        {
+            return won(known, win);
+        }
+        // They are made on first use, which must not be inside the thread pool.
+        _ = (self.features(), self.buttons());
+        let obstructions = known.obstructions.clone();
+        let mut search = Ordering::new(self, known, start.clone());
+        let is_complete = search.run();
+        let Ordering { guide, winner, mut doubts, ground, .. } = search;
+        trace!("complete {is_complete} won {:?} ticks {} doubts {doubts:?}", winner.as_ref().map(|it| (&it.errands, it.history.ticks)), self.spent());
+        if let Some(win) = winner {
+            let win = self.prune(&start, &guide, win, self.budget / PRUNING_SHARE);
+            trace!("pruned {:?} {} ticks {}", win.errands, win.history.ticks, self.spent());
+            return won(guide, win);
+        }
+        doubts.splice(..0, (!is_complete).then_some(Doubt::OutOfBudget));
+        // With no better way to offer, a bot may as well try the ones that failed.
+        Answer { guide: Guide { obstructions, ..guide }, win: None, doubts, ground }
+    }
+}
+
+/// Finds the level's links, if the playtest's bot uses them and they have not been found yet.
+pub fn find_links(playtest: &Playtest, progress: &dyn Progress) -> Result<()> {
+    if playtest.uses_links() && playtest.guide.get().is_none() && playtest.player().is_some() {
+        let query = Query { explores: playtest.rules.goals.is_empty(), ..Query::default() };
+        _ = playtest.guide.set(Arc::new(search(playtest, None, query, progress)?.guide));
+    }
+    Ok(())
+}

@@ -1,0 +1,392 @@
+//! The search over a level's states. It does every errand that changes something, seeks new moves
+//! when none is left, and goes back to put an errand off when that leads nowhere.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use glam::{IVec3, Vec3};
+use playcrew_game::TICKS_PER_SECOND;
+use playcrew_routes::{Guide, Layout, Link, LinkId, Obstruction, Origin, RouteGraph};
+use playcrew_scene::EntityId;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::facts::{Settled, hash};
+use super::node::{Node, Stage};
+use super::playing::{Failure, Played};
+use super::seeking::{Effort, Find, Gain, Seeker};
+use super::situation::Situation;
+use super::targets::{Target, TargetId};
+use super::{Context, Doubt};
+
+const MAX_OBSTRUCTIONS: usize = 100;
+/// How many other orders of errands are tried, and how many of those where nothing was seen to be lost.
+const MAX_REORDERINGS: [usize; 2] = [64, 12];
+/// A route graph takes about as long to build as this many ticks for each of its patches.
+const TICKS_PER_PATCH: u64 = 8;
+/// The longest that one errand may take to play.
+const MAX_ERRAND_TICKS: u32 = 600 * TICKS_PER_SECOND;
+/// A move that misses by fewer metres may be possible after all.
+const NEAR_MISS: f32 = 0.12;
+
+pub struct Ordering<'s, 'a> {
+    context: &'s Context<'a>,
+    pub guide: Guide,
+    seeker: Seeker,
+    /// The level as the search began.
+    first: Arc<Settled<'a>>,
+    nodes: Vec<Node<'a>>,
+    /// A hash of the facts, the ground and the postponed errands of each state that has been made.
+    seen: FxHashSet<u64>,
+    layouts: BTreeSet<u64>,
+    reorderings: [usize; 2],
+    pub doubts: Vec<Doubt>,
+    /// The cells of the ground that any state has led to.
+    pub ground: FxHashSet<IVec3>,
+    pub winner: Option<Played<'a>>,
+}
+
+impl<'s, 'a> Ordering<'s, 'a> {
+    pub fn new(context: &'s Context<'a>, guide: Guide, start: Arc<Played<'a>>) -> Self {
+        let (first, origin) = context.settle_played(&start, start.snapshot.game.observe());
+        let mut search = Self {
+            context,
+            guide,
+            seeker: Seeker::new(context.level.config.seed),
+            first: first.clone(),
+            nodes: Vec::new(),
+            seen: FxHashSet::default(),
+            layouts: BTreeSet::new(),
+            reorderings: [0; 2],
+            doubts: Vec::new(),
+            ground: FxHashSet::default(),
+            winner: None,
+        };
+        let graph = search.graph_of(&first);
+        search.nodes.push(Node {
+            played: start,
+            pending: None,
+            history: &first.facts | &first.lasting,
+            situation: Situation::new(context, first, graph),
+            origin,
+            stage: Stage::NewThings,
+            earlier_ground: Arc::default(),
+            is_passing: false,
+            tried: BTreeMap::new(),
+            postponed: BTreeSet::new(),
+            works: BTreeMap::new(),
+            has_walked_to_goals: false,
+            reach_version: None,
+        });
+        search
+    }
+
+    fn graph_of(&mut self, settled: &Settled) -> Arc<RouteGraph> {
+        let graph = self.context.analysis.graph(settled.snapshot.game.observe());
+        if self.layouts.insert(graph.layout.key) && self.layouts.len() > 1 {
+            self.context.spend(TICKS_PER_PATCH * graph.surface.patches().len() as u64);
+        }
+        graph
+    }
+
+    /// Searches until the level is finished or nothing is left to try. Returns false if the budget
+    /// ran out first.
+    pub fn run(&mut self) -> bool {
+        while self.winner.is_none() {
+            let due = self.nodes.iter().enumerate().rev().min_by_key(|it| it.1.stage);
+            let Some(at) = due.map(|it| it.0) else { break };
+            if !self.context.may_go_on() {
+                return false;
+            }
+            let mut node = self.nodes.remove(at);
+            self.advance(&mut node);
+            if node.stage != Stage::Done {
+                self.nodes.insert(at, node);
+            }
+        }
+        true
+    }
+
+    fn advance(&mut self, node: &mut Node<'a>) {
+        let context = self.context;
+        node.update_reach(context, &self.guide);
+        trace!("node errands {:?}+{:?} {:?} passing {} reach {} ticks {}", node.played.errands, node.pending, node.stage, node.is_passing, node.situation.reach.patches.len(), context.spent());
+        if context.seeks_goal && !node.has_walked_to_goals && node.leads_to_goals(context, &self.guide) {
+            if self.realise(node) {
+                node.has_walked_to_goals = matches!(self.play(node, None), Err(Failure::NoFinish | Failure::NoRoute));
+            }
+            return;
+        }
+        let (next, effort) = match node.stage {
+            Stage::NewThings => (Stage::QuickMoves, None),
+            Stage::QuickMoves => (Stage::OldThings, Some(Effort::Quick)),
+            Stage::OldThings => (Stage::FairMoves, None),
+            Stage::FairMoves => (Stage::PostponedThings, Some(Effort::Fair)),
+            Stage::PostponedThings => (Stage::ThoroughMoves, None),
+            Stage::ThoroughMoves => (Stage::Done, Some(Effort::Thorough)),
+            Stage::Reordering | Stage::DoubtfulReordering | Stage::Done => {
+                let kind = usize::from(node.stage != Stage::Reordering);
+                self.reorderings[kind] += 1;
+                let is_allowed = self.reorderings[kind] <= MAX_REORDERINGS[kind];
+                self.doubts.extend((!is_allowed && kind == 0).then_some(Doubt::ManyOrders));
+                return node.stage = if is_allowed { Stage::NewThings } else { Stage::Done };
+            }
+        };
+        let has_gone_on = match effort {
+            None => self.try_a_thing(node),
+            Some(effort) => effort > Effort::Quick && self.use_own_layout(node) || self.seek(node, effort),
+        };
+        if !has_gone_on {
+            self.ground.extend(node.ground());
+            node.stage = next;
+        }
+    }
+
+    /// On a large level a node keeps an older graph until it is stuck. Returns whether it took a new one.
+    fn use_own_layout(&mut self, node: &mut Node<'a>) -> bool {
+        let key = Layout::key_of(&self.context.analysis.survey, node.situation.state());
+        let is_stale = key != node.situation.graph.layout.key && !node.is_passing;
+        if is_stale {
+            node.situation.graph = self.graph_of(&node.situation.settled);
+            (node.stage, node.reach_version) = (Stage::NewThings, None);
+        }
+        is_stale
+    }
+
+    fn try_a_thing(&mut self, node: &mut Node<'a>) -> bool {
+        let Some(thing) = node.next_thing(self.context) else { return false };
+        node.tried.insert(thing.id, hash(&node.situation.settled.facts));
+        let target = node.situation.thing_target(self.context, thing);
+        let finds = self.seeker.open(self.context, &node.situation, &target, |it| is_progress(node, it));
+        trace!(" thing {} finds {}", self.context.level.rules.name(thing.id), finds.len());
+        self.adopt(node, finds, &[target]);
+        true
+    }
+
+    fn seek(&mut self, node: &mut Node<'a>, effort: Effort) -> bool {
+        let targets = node.targets(self.context);
+        let finds = self.seeker.seek(self.context, &node.situation, &targets, effort);
+        trace!(" seek {effort:?} targets {} finds {}", targets.len(), finds.len());
+        if finds.is_empty() && effort == Effort::Thorough {
+            for target in targets.iter().filter(|it| it.area >= 1.0 || it.is_promising) {
+                let miss = self.seeker.optimiser(self.context, &node.situation, target).miss;
+                trace!("  target {:?} {:?} area {} sight {} miss {miss:?} trials {}", target.id, target.point, target.area, target.is_in_sight(), self.seeker.optimiser(self.context, &node.situation, target).trials);
+                self.doubts.extend(miss.filter(|it| *it < NEAR_MISS).map(|_| Doubt::NearMiss(target.point)));
+            }
+        }
+        let has_found = !finds.is_empty();
+        self.adopt(node, finds, &targets);
+        has_found
+    }
+
+    /// Keeps what the finds come to: links to new ground, or else one errand.
+    fn adopt(&mut self, node: &mut Node<'a>, mut finds: Vec<Find<'a>>, targets: &[Target]) {
+        let context = self.context;
+        for target in targets.iter().filter(|target| finds.iter().any(|it| it.target == target.id)) {
+            self.seeker.optimiser(context, &node.situation, target).finds += 1;
+        }
+        finds.sort_by_key(|it| (!matches!(it.gain, Gain::Finish), !is_progress(node, it), it.link.steps.len()));
+        let (landings, errands): (Vec<_>, Vec<_>) = finds.into_iter().partition(|it| matches!(it.gain, Gain::NewGround));
+        if !errands.first().is_some_and(|it| matches!(it.gain, Gain::Finish)) && self.add_passages(node, &landings) {
+            // The thing may do more than lead on, so it has another turn.
+            if let [Target { id: TargetId::Thing(id), .. }] = targets {
+                node.tried.remove(id);
+            }
+            return node.stage = Stage::NewThings;
+        }
+        let mut seen = BTreeSet::new();
+        for find in errands {
+            let is_new = match &find.gain {
+                Gain::Change(settled) => seen.insert(hash(&settled.facts)),
+                _ => true,
+            };
+            if is_new && self.winner.is_none() && self.do_errand(node, &find) {
+                break;
+            }
+        }
+    }
+
+    fn add_passages(&mut self, node: &mut Node<'a>, finds: &[Find<'a>]) -> bool {
+        let (context, graph) = (self.context, node.situation.graph.clone());
+        let patch = |point: Vec3| graph.spot_at(point).map(|it| graph.surface.patch_of(it));
+        let island = |it: &Find| patch(it.link.end).map(|id| graph.surface.patch(id).island);
+        // Two finds for each piece of ground are refined, and the more forgiving is kept.
+        let chosen = finds.iter().enumerate().filter(|(at, it)| finds[..*at].iter().filter(|other| island(other) == island(it)).count() < 2);
+        let refine = |(_, find): (usize, &Find<'a>)| {
+            let link = context.refine(&node.situation, find)?;
+            let is_conditional = !context.is_at_the_start || context.rehearse(&self.first.snapshot, |it| it.opening(&link)).is_none();
+            Some(Link { is_conditional, ..link })
+        };
+        let mut links: Vec<_> = Vec::from_iter(chosen).into_par_iter().with_max_len(1).filter_map(refine).collect();
+        links.sort_by(|a, b| b.tolerance.timing.total_cmp(&a.tolerance.timing).then(a.steps.len().cmp(&b.steps.len())));
+        let count = self.guide.passages.len();
+        for link in links {
+            if patch(link.end).is_some_and(|id| node.situation.is_new(id)) {
+                trace!("  link {} {:?} -> {:?} {:?} {:?} cond {} {:?}", self.guide.links.len(), link.start, link.end, link.tolerance, link.recurrence, link.is_conditional, link.steps);
+                graph.prove_from(link.end);
+                node.works.insert(self.guide.links.len(), true);
+                self.guide.passages.push(self.guide.links.len());
+                self.guide.links.push(link);
+                node.update_reach(context, &self.guide);
+            }
+        }
+        self.guide.passages.len() > count
+    }
+
+    /// Makes a node for the state after an errand. Returns whether the search goes on from there.
+    fn do_errand(&mut self, node: &mut Node<'a>, find: &Find<'a>) -> bool {
+        let (context, is_lasting) = (self.context, is_progress(node, find));
+        if let Gain::Change(settled) = &find.gain {
+            let island = node.situation.graph.spot_at(find.link.end).map(|it| node.situation.graph.surface.patch_of(it));
+            let stays = island.is_some_and(|it| node.situation.reach.returns_from(it));
+            let key = (&settled.facts, &node.postponed, node.situation.reach.patches.len(), (!stays).then_some(find.target));
+            if !self.seen.insert(hash(key)) {
+                return false;
+            }
+        }
+        let Some(link) = context.refine(&node.situation, find) else { return false };
+        let (id, origin) = (self.guide.links.len(), Origin::from(link.end));
+        trace!("  errand {id} {:?} lasting {is_lasting} {:?} {:?}", find.target, link.start, link.steps);
+        self.guide.links.push(link);
+        if !self.realise(node) {
+            return true;
+        }
+        let (Gain::Change(settled), TargetId::Thing(thing)) = (&find.gain, find.target) else {
+            return self.play_errand(node, id).is_some();
+        };
+        let mut child = Node {
+            pending: Some(id),
+            stage: Stage::NewThings,
+            earlier_ground: Arc::new(node.ground()),
+            is_passing: !is_lasting,
+            has_walked_to_goals: false,
+            ..node.clone()
+        };
+        child.postponed.remove(&thing);
+        if is_lasting {
+            let Some(played) = self.play_errand(node, id) else { return false };
+            let (settled, origin) = context.settle_played(&played, node.situation.state());
+            (child.played, child.pending) = (Arc::new(played), None);
+            child.history.extend(find_facts(find));
+            self.enter(&mut child, settled, origin);
+            child.update_reach(context, &self.guide);
+            self.put_off(node, &child, thing);
+        } else {
+            self.enter(&mut child, settled.clone(), origin);
+        }
+        child.tried.insert(thing, hash(&child.situation.settled.facts));
+        self.nodes.push(child);
+        is_lasting
+    }
+
+    /// Makes a node's state the one that follows an errand.
+    fn enter(&mut self, node: &mut Node<'a>, settled: Arc<Settled<'a>>, origin: Origin) {
+        let graph = if self.context.analysis.is_small() { self.graph_of(&settled) } else { node.situation.graph.clone() };
+        node.history.extend(settled.facts.iter().chain(&settled.lasting));
+        node.tried.retain(|id, _| settled.moved.iter().all(|it| it.0 != *id));
+        (node.situation, node.origin) = (Situation::new(self.context, settled, graph), origin);
+        (node.works, node.reach_version) = Default::default();
+    }
+
+    /// Decides whether a node that has been left by an errand is to be tried without it.
+    fn put_off(&mut self, node: &mut Node<'a>, child: &Node<'a>, thing: EntityId) {
+        let (before, after) = (&node.situation.settled, &child.situation.settled);
+        let has_lost_ground = child.earlier_ground.difference(&child.ground()).count() > 2 + 2 * after.moved.len();
+        let is_kept = |subject| after.lasting.iter().any(|it| it.subject == subject);
+        let has_lost = has_lost_ground || before.lasting.iter().any(|it| !is_kept(it.subject));
+        let changes_others = after.lasting.difference(&before.lasting).any(|it| it.owner.is_some_and(|id| id != thing));
+        let is_new = node.postponed.insert(thing) && (self.context.seeks_goal || has_lost_ground);
+        node.stage = match () {
+            () if is_new && has_lost => Stage::Reordering,
+            () if is_new && changes_others && node.postponed.len() == 1 => Stage::DoubtfulReordering,
+            () => Stage::Done,
+        };
+        node.tried.remove(&thing);
+    }
+
+    /// Plays a node's pending errand for real. Returns false, and ends the node, if that fails.
+    fn realise(&mut self, node: &mut Node<'a>) -> bool {
+        let Some(id) = node.pending else { return true };
+        let mut earlier = Node { works: BTreeMap::new(), ..node.clone() };
+        let played = self.play_errand(&mut earlier, id);
+        match played {
+            Some(played) => (node.played, node.pending) = (Arc::new(played), None),
+            None => node.stage = Stage::Done,
+        }
+        node.pending.is_none()
+    }
+
+    /// Plays an errand, and again for as long as each failure teaches something.
+    fn play_errand(&mut self, node: &mut Node<'a>, id: LinkId) -> Option<Played<'a>> {
+        while self.context.may_go_on() {
+            match self.play(node, Some(id)) {
+                Ok(played) => return played,
+                Err(Failure::NoRoute | Failure::NoFinish) => break,
+                Err(Failure::Missed(link) | Failure::TooLate(link)) if link == id => break,
+                Err(_) => {}
+            }
+        }
+        None
+    }
+
+    /// Plays an errand, or else on to the goals, and learns from a failure. Gives `None` for a finish.
+    fn play(&mut self, node: &mut Node<'a>, errand: Option<LinkId>) -> Result<Option<Played<'a>>, Failure> {
+        let mut guide = Guide { errands: Vec::from_iter(errand), ..self.guide.clone() };
+        guide.passages.retain(|id| node.works.get(id) != Some(&false));
+        let failure = match self.context.play(&node.played, guide, errand.is_none(), MAX_ERRAND_TICKS) {
+            Ok(played) if played.is_finished => {
+                self.winner = Some(played).filter(|_| self.context.seeks_goal);
+                return Ok(None);
+            }
+            Ok(played) => return Ok(Some(played)),
+            Err(failure) => failure,
+        };
+        trace!("  play {errand:?} failed: {failure:?}");
+        match failure {
+            Failure::Obstructed(obstruction) => {
+                let (Obstruction::Ground(place) | Obstruction::Leap([place, _])) = obstruction;
+                if self.guide.obstructions.contains(&obstruction) || self.guide.obstructions.len() >= MAX_OBSTRUCTIONS {
+                    self.doubts.push(Doubt::Unplayable(place));
+                    return Err(Failure::NoRoute);
+                }
+                self.guide.obstructions.push(obstruction);
+            }
+            Failure::Missed(id) | Failure::TooLate(id) if id < self.guide.links.len() => {
+                if matches!(failure, Failure::Missed(_)) {
+                    self.doubts.push(Doubt::Unplayable(self.guide.links[id].start));
+                    self.guide.links[id].is_conditional = true;
+                }
+                if node.works.insert(id, false) == Some(false) {
+                    return Err(Failure::NoRoute);
+                }
+                node.reach_version = None;
+            }
+            Failure::Missed(_) | Failure::TooLate(_) => return Err(Failure::NoRoute),
+            Failure::NoRoute | Failure::NoFinish => {}
+        }
+        node.stage = node.stage.min(Stage::QuickMoves);
+        Err(failure)
+    }
+}
+
+fn find_facts(find: &Find) -> super::facts::Facts {
+    if let Gain::Change(settled) = &find.gain { settled.lasting.clone() } else { Default::default() }
+}
+
+/// Whether a find leads to new ground or the finish, or makes something true for good that has not
+/// been on the way to this node.
+fn is_progress(node: &Node, find: &Find) -> bool {
+    match &find.gain {
+        Gain::Change(settled) => !settled.lasting.is_subset(&node.history),
+        Gain::NewGround | Gain::Finish => true,
+    }
+}
+
+impl<'a> Context<'a> {
+    /// The level once it has settled from a state, and where the player stands in that state.
+    fn settle_played(&self, played: &Played<'a>, before: &dyn playcrew_game::Observation) -> (Arc<Settled<'a>>, Origin) {
+        let state = played.snapshot.game.observe();
+        let origin = Origin { feet: self.abilities.feet(state), ground: state.ground(self.abilities.player) };
+        (self.rehearse(&played.snapshot, |it| Arc::new(self.settle(it, before))), origin)
+    }
+}

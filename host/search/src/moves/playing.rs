@@ -1,0 +1,127 @@
+//! Has a perfect bot really play what the search has planned, and tells where it failed.
+
+use std::sync::Arc;
+
+use glam::{Vec3, Vec3Swizzles};
+use playcrew_game::TICKS_PER_SECOND;
+use playcrew_playtest::{Attempt, BotHost, RunSnapshot};
+use playcrew_routes::{Gait, Guide, Leg, Link, LinkId, Obstruction};
+use playcrew_sandbox::policy::Persona;
+use playcrew_scene::Value;
+
+use super::Context;
+use crate::history::InputHistory;
+
+const PERFECT: Persona = Persona { reaction_time: 0.15, skill: 1.0, curiosity: 0.0, patience: 6.0 };
+/// One death may be bad luck.
+const MAX_DEATHS: usize = 3;
+/// The end of a leg has been passed within this many metres.
+const PASSING_DISTANCE: f32 = 1.0;
+
+/// A state that was got to by playing from the search's start.
+pub struct Played<'a> {
+    pub snapshot: RunSnapshot<'a>,
+    pub history: Arc<InputHistory>,
+    pub errands: Vec<LinkId>,
+    pub is_finished: bool,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    /// No sure route was offered.
+    NoRoute,
+    Obstructed(Obstruction),
+    Missed(LinkId),
+    /// The link no longer worked when the player got to it.
+    TooLate(LinkId),
+    /// The whole route was followed, and that did not finish the level.
+    NoFinish,
+}
+
+/// How far a route has been followed.
+#[derive(Default)]
+struct Progress {
+    passed: usize,
+    /// The metres that have been walked along the next leg.
+    along: f32,
+}
+
+impl Progress {
+    fn observe(&mut self, legs: &[Leg], feet: Vec3) {
+        let is_passed = |it: &Leg| it.ends[1].distance(feet) < PASSING_DISTANCE;
+        if let Some(at) = legs.iter().skip(self.passed).take(4).rposition(is_passed) {
+            (self.passed, self.along) = (self.passed + at + 1, 0.0);
+        }
+        if let Some([from, to]) = legs.get(self.passed).map(|it| it.ends) {
+            let along = (feet - from).dot((to - from).normalize_or_zero());
+            if from.move_towards(to, along).distance(feet) < 2.0 * PASSING_DISTANCE {
+                self.along = self.along.max(along);
+            }
+        }
+    }
+
+    fn failure(&self, legs: &[Leg]) -> Failure {
+        match legs.get(self.passed) {
+            None => Failure::NoFinish,
+            Some(Leg { gait: Gait::Link(id), .. }) => Failure::Missed(*id),
+            Some(Leg { gait: Gait::Walk, ends: [from, to], .. }) => {
+                let ahead = (self.along + 0.5).min((*to - *from).xz().length());
+                Failure::Obstructed(Obstruction::Ground(from.move_towards(*to, ahead)))
+            }
+            Some(leg) => Failure::Obstructed(Obstruction::Leap(leg.ends)),
+        }
+    }
+}
+
+impl<'a> Context<'a> {
+    /// Plays the guide's errands from a state. It goes on to the goal if `finishes` is set.
+    pub fn play(&self, from: &Played<'a>, mut guide: Guide, finishes: bool, max_ticks: u32) -> Result<Played<'a>, Failure> {
+        let (attempt, errands) = (Attempt::resume(self.level, &from.snapshot), guide.errands.clone());
+        // An errand with nothing to do tells the bot that the level may still be changing.
+        let pause = from.errands.last().map(|id| {
+            let (feet, settling_ticks) = (self.abilities.feet(attempt.state()), guide.links[*id].settling_ticks);
+            guide.links.push(Link { start: feet, end: feet, settling_ticks, ..Link::default() });
+            guide.errands.insert(0, guide.links.len() - 1);
+            guide.links.len() - 1
+        });
+        let mut host = BotHost::new(attempt, self.level.config.seed);
+        (host.guidance.guide, host.guidance.is_strict) = (Arc::new(guide), true);
+        host.attempt.release_all();
+        let (first_tick, mut progress) = (host.attempt.tick(), Progress::default());
+        let avoided = self.forbidden.iter().map(|it| Value::Number(it.0.into()));
+        let options = Value::map([("avoid".into(), Value::List(avoided.collect()))]);
+        let mut bot = self.bot.start().map_err(|_| Failure::NoRoute)?;
+        let mut is_playing = bot.begin(&mut host, PERFECT, &options).is_ok();
+        let mut is_done = false;
+        while is_playing && !is_done {
+            let tick = host.attempt.tick() - first_tick;
+            is_playing = bot.decide(&mut host, tick).is_ok() && host.ending.is_none() && tick < max_ticks;
+            let made = host.guidance.last_made.take();
+            if made.is_some() && made == pause {
+                (host.guidance.first_plan, progress) = Default::default();
+            }
+            host.attempt.step();
+            let (run, state) = (host.attempt.run(), host.attempt.state());
+            let feet = self.abilities.feet(state);
+            if let Some(plan) = host.guidance.first_plan.as_ref().filter(|_| self.abilities.is_grounded(state)) {
+                progress.observe(&plan.legs, feet);
+            }
+            is_playing &= run.deaths.len() < MAX_DEATHS && !run.player_lost && !self.is_forbidden(feet);
+            is_done = run.completed || !finishes && made.is_some() && made == errands.last().copied();
+        }
+        self.spend(u64::from(host.attempt.tick() - first_tick + TICKS_PER_SECOND) + host.rehearsed_ticks());
+        if !is_done {
+            let legs = host.guidance.first_plan.as_ref().map(|it| &it.legs);
+            return Err(match (legs.map_or(Failure::NoRoute, |it| progress.failure(it)), host.guidance.last_closed) {
+                (Failure::Missed(_) | Failure::NoRoute, Some(id)) => Failure::TooLate(id),
+                (failure, _) => failure,
+            });
+        }
+        Ok(Played {
+            is_finished: host.attempt.run().completed,
+            snapshot: host.attempt.snapshot(),
+            history: from.history.extended(&mut host.attempt),
+            errands: [from.errands.clone(), errands].concat(),
+        })
+    }
+}
