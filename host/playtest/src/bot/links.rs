@@ -63,6 +63,10 @@ fn route(plan: Plan) -> wit::Route {
 }
 
 impl BotHost<'_> {
+    pub fn is_performing(&self) -> bool {
+        self.guidance.performance.is_some()
+    }
+
     /// Tries a link in a copy of the game, and remembers whether it works.
     fn try_link(&mut self, id: LinkId, link: &Link) -> Option<u32> {
         let wait = self.rehearse(|it| it.opening(link)).flatten();

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use playcrew_routes::{
-    Control, Forecast, Gait, Guide, Layout, Leg, LevelAnalysis, Origin, Plan, PlanTargets, Prospect, RouteGraph,
+    Control, Forecast, Gait, Guide, Layout, Leg, LevelAnalysis, Origin, Plan, PlanTargets, Prospect, RouteGraph, grown,
 };
+use playcrew_game::Observation;
 use playcrew_sandbox::policy::{self as wit, RouteImports, RunImports};
 use playcrew_scene::{Bounds, EntityId};
 
@@ -13,6 +14,7 @@ use super::BotHost;
 
 /// The most targets, and the most places to avoid, that one plan takes.
 const MAX_BOXES: usize = 256;
+const MAX_LOOSE_BODIES: usize = 16;
 
 /// The route graph and the forecast that one run is using.
 #[derive(Default)]
@@ -37,6 +39,17 @@ fn boxes(given: Vec<wit::Bounds>) -> Vec<Bounds> {
         )
     };
     given.into_iter().take(MAX_BOXES).filter_map(usable).collect()
+}
+
+/// The space that the nearest dynamic bodies take up. Routes go round them, so as not to move them.
+fn loose_bodies(analysis: &LevelAnalysis, state: &dyn Observation, feet: Vec3) -> Vec<Bounds> {
+    let (abilities, colliders) = (analysis.abilities(), state.colliders());
+    let loose = colliders.moving().filter(|it| it.is_dynamic && it.owner != abilities.player);
+    let margin = Vec3::splat(abilities.body.radius + 0.15);
+    let mut all = Vec::from_iter(loose.filter_map(|it| Some(grown(colliders.bounds(it.entity)?, margin))));
+    all.sort_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet)));
+    all.truncate(MAX_LOOSE_BODIES);
+    all
 }
 
 pub fn prospect(it: Prospect) -> wit::Prospect {
@@ -99,11 +112,12 @@ impl<'a> BotHost<'a> {
         let (analysis, feet, ground) = self.stance()?;
         let mut overlay = graph.overlay(guide, |id| self.may_work(id));
         let goals = Vec::from_iter(self.attempt.recorder.goals.pending());
+        let avoided = [request.avoided.clone(), loose_bodies(analysis, self.attempt.state(), feet)].concat();
         loop {
             let state = self.attempt.state();
             let targets = PlanTargets { boxes: &request.targets, reach: request.reach, goals: &goals, state };
             let platforms = analysis.survey.platforms(state);
-            let plan = graph.plan(Origin { feet, ground }, &overlay, &targets, &request.avoided, &platforms)?;
+            let plan = graph.plan(Origin { feet, ground }, &overlay, &targets, &avoided, &platforms)?;
             let Some(closed) = plan.links().find(|id| !self.works(*id)) else { return Some(plan) };
             overlay.remove(closed);
         }

@@ -63,14 +63,18 @@ impl RouteGraph {
             let placed = PlacedLink { id, link, ends: [from, to], cost };
             overlay.links.entry(self.surface.patch_of(from)).or_default().push(placed);
         }
-        for obstruction in &guide.obstructions {
-            match *obstruction {
+        self.obstruct(&mut overlay, guide.obstructions.iter().copied());
+        overlay
+    }
+
+    pub fn obstruct(&self, overlay: &mut Overlay, obstructions: impl Iterator<Item = Obstruction>) {
+        for obstruction in obstructions {
+            match obstruction {
                 Obstruction::Leap(ends) => overlay.leaps.push(ends),
                 Obstruction::Ground(point) => {
                     overlay.patches.extend(self.spot_at(point).map(|it| self.surface.patch_of(it)));
                 }
             }
         }
-        overlay
     }
 }

@@ -38,6 +38,8 @@ pub enum Heading {
     Fixed(Aim),
     /// To the nearest new ground, from wherever the player then is.
     NewGround,
+    /// Away from the nearest wall, with this share of the way to the target added.
+    OffWall(f32),
     /// To the top of a thing, where it is then nearest to a point, or else to the player.
     Onto(EntityId, Option<Vec3>),
 }

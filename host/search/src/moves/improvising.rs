@@ -45,6 +45,14 @@ impl Trial<'_, '_> {
         all
     }
 
+    pub(super) fn aim_off_wall(&self, share: f32) -> Aim {
+        let onward = (self.target.point - self.rehearsal.feet()).xz().normalize_or_zero();
+        match self.walls().first().filter(|it| it.0 < self.context.abilities.body.radius + 0.5) {
+            Some((_, way)) => Aim::Along((share * onward - *way).normalize_or(-*way)),
+            None => Aim::At(self.target.point),
+        }
+    }
+
     fn heading_for(&mut self, thing: Thing) -> Heading {
         let may_be_pushed = thing.nature == Nature::Loose || thing.is_solid && thing.bounds.size().max_element() < 3.0;
         match thing.nature {
@@ -71,7 +79,9 @@ impl Trial<'_, '_> {
         match choice {
             0..10 => match self.walls().as_slice() {
                 [] => Heading::Fixed(Aim::At(target)),
-                [(distance, way), ..] if *distance < 1.0 && self.dice.chance(0.6) => along(-*way),
+                [(distance, _), ..] if *distance < 1.0 && self.dice.chance(0.7) => {
+                    Heading::OffWall(self.dice.between(-0.8, 1.6).max(0.0))
+                }
                 walls => along(self.dice.pick_early(walls).map_or(onward, |it| it.1)),
             },
             10..28 if !self.target.helpers.is_empty() => {
@@ -126,6 +136,7 @@ impl Trial<'_, '_> {
             4..6 if is_waiting => (self.dice.scale(30, 400), Until::empty()),
             0..2 => (MAX_PERSISTENT_TICKS, (until & Until::EDGE) | Until::STALL),
             2..6 => (150, until | Until::STALL),
+            6..8 if self.last_stop == Until::WALL => (150, Until::WALL | Until::LANDING),
             _ => (self.dice.scale(4, 90), until),
         };
         Draft { buttons: held, ..Draft::new(heading, max_ticks, until) }.pressing(presses)

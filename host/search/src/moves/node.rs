@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{IVec3, Vec3};
-use playcrew_routes::{Guide, LinkId, Origin, Overlay, PlanTargets, Prospect, grown};
+use playcrew_routes::{Guide, LinkId, Obstruction, Origin, Overlay, PlanTargets, Prospect, Reach, grown};
 use playcrew_scene::{Bounds, EntityId};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::Context;
 use super::facts::{Facts, hash};
 use super::playing::Played;
-use super::situation::{Situation, Thing};
+use super::situation::{Nature, Situation, Thing};
 use super::targets::{Target, TargetId};
 
 /// A thing is within reach from this many metres, across and up or down.
@@ -56,6 +56,8 @@ pub struct Node<'a> {
     pub postponed: BTreeSet<EntityId>,
     /// Whether each link that has been tried here works.
     pub works: BTreeMap<LinkId, bool>,
+    /// Whether the player can stand at the middle of each patch that has been tried, by its cell.
+    pub footing: BTreeMap<[i32; 3], (Vec3, bool)>,
     /// Walking to the goals has been tried, and does not finish the level.
     pub has_walked_to_goals: bool,
     /// The guide's numbers of passages and obstructions when the reach was worked out.
@@ -67,8 +69,42 @@ pub fn cell(point: Vec3) -> IVec3 {
 }
 
 impl<'a> Node<'a> {
+    /// The guide as it holds here: without the links that fail, and with the ground that gives way.
+    pub fn own_guide(&self, guide: &Guide) -> Guide {
+        let mut own = guide.clone();
+        own.passages.retain(|id| self.works.get(id) != Some(&false));
+        own.obstructions.extend(self.false_ground());
+        own
+    }
+
+    pub fn false_ground(&self) -> impl Iterator<Item = Obstruction> {
+        self.footing.values().filter(|it| !it.1).map(|it| Obstruction::Ground(it.0))
+    }
+
     fn overlay<'g>(&self, guide: &'g Guide) -> Overlay<'g> {
-        self.situation.graph.overlay(guide, |id| self.works.get(&id).copied().unwrap_or(!guide.links[id].is_conditional))
+        let graph = &self.situation.graph;
+        let mut overlay = graph.overlay(guide, |id| self.works.get(&id).copied().unwrap_or(!guide.links[id].is_conditional));
+        graph.obstruct(&mut overlay, self.false_ground());
+        overlay
+    }
+
+    /// Tries standing on the reached ground that lies in or on a thing, since a script may float,
+    /// throw or kill the player there. Returns whether all of it holds.
+    fn try_footing(&mut self, context: &Context<'a>, reach: &Reach) -> bool {
+        let situation = &self.situation;
+        let zones = situation.things.iter().filter(|it| it.nature == Nature::Fixed && !it.is_solid);
+        let zones = Vec::from_iter(zones.filter(|it| situation.state().colliders().solid(it.id).is_some()).map(|it| it.bounds));
+        let is_filled = |id: &&u32| {
+            let patch = situation.graph.surface.patch(**id);
+            let is_inside = |zone: &Bounds, corner: Vec3| zone.distance(corner + Vec3::Y * 0.3) < 0.3;
+            zones.iter().any(|zone| is_inside(zone, patch.min) && is_inside(zone, patch.max))
+        };
+        let points = reach.patches.iter().skip(1).filter(is_filled).map(|id| situation.centre(*id));
+        let untried = Vec::from_iter(points.filter(|it| !self.footing.contains_key(&cell(*it).to_array())));
+        let holds = |point: Vec3| (cell(point).to_array(), (point, context.rehearse(&situation.settled.snapshot, |it| it.place(point))));
+        let tried: Vec<_> = untried.into_par_iter().map(holds).collect();
+        self.footing.extend(tried.iter().copied());
+        tried.iter().all(|it| it.1.1)
     }
 
     /// Works out where the player can go, trying the conditional links that it can get to.
@@ -81,6 +117,9 @@ impl<'a> Node<'a> {
         loop {
             let overlay = self.overlay(guide);
             let reach = graph.reach(self.origin, &overlay);
+            if !self.try_footing(context, &reach) {
+                continue;
+            }
             let is_reached = |point| graph.spot_at(point).map(|it| reach.contains(graph.surface.patch_of(it)));
             let untried = guide.passages.iter().copied().filter(|id| {
                 let link = &guide.links[*id];

@@ -65,7 +65,8 @@ impl Situation<'_> {
             all.push(Candidate::new(start, vec![Draft { until: Until::ENTRY | Until::ARRIVAL, ..walk_up }, Draft::new(Heading::NewGround, WALK_TICKS, Until::LANDING)]));
             all.push(then(&[pause(HOLD_TICKS).pressing(others.iter().sum())]));
         }
-        for body in target.helpers.iter().filter(|it| it.nature == Nature::Loose && thing.nature == Nature::Fixed) {
+        let may_be_covered = thing.nature == Nature::Fixed && (!thing.is_solid || thing.bounds.size().y < body.step_height);
+        for body in target.helpers.iter().filter(|it| it.nature == Nature::Loose && may_be_covered) {
             let push = Draft::aimed(Aim::Push(body.id, centre), PUSH_TICKS, Until::empty());
             let launch = self.launches_for(context, body, 1).first().copied();
             all.extend(launch.map(|it| Candidate::new(self.start_outside(context, body, it), vec![push, pause(30)])));

@@ -20,6 +20,9 @@ const BEST_KEPT: usize = 8;
 const MAX_CELLS: usize = 1500;
 /// Coming this many metres nearer is progress.
 const MIN_PROGRESS: f32 = 0.06;
+const PLAIN_TRIALS: u32 = 4;
+/// In metres.
+const CLEAR_GAIN: f32 = 1.2;
 /// A longer sequence is not made longer still.
 const MAX_STEPS: usize = 24;
 /// The metres of miss that one more step is worth.
@@ -41,6 +44,8 @@ pub struct Optimiser {
     highest: Option<i32>,
     /// The least miss so far.
     pub miss: Option<f32>,
+    /// The least miss of the first trials, which are the plain ones.
+    plain_miss: f32,
     pub trials: u32,
     /// The trials since the last progress.
     pub stale: u32,
@@ -121,6 +126,11 @@ impl Optimiser {
         Self { openings, ..Self::default() }
     }
 
+    /// Whether it has come clearly nearer than plain play does.
+    pub fn has_gained(&self) -> bool {
+        self.miss.is_some_and(|it| it < self.plain_miss - CLEAR_GAIN)
+    }
+
     pub fn propose(&mut self, context: &Context, situation: &Situation, target: &Target, dice: &mut Dice) -> Option<Candidate> {
         if let Some(opening) = self.openings.pop() {
             return Some(opening);
@@ -149,6 +159,9 @@ impl Optimiser {
         let mut has_progressed = self.miss.is_none_or(|it| miss < it - MIN_PROGRESS);
         if has_progressed {
             self.miss = Some(miss);
+        }
+        if self.trials < PLAIN_TRIALS {
+            self.plain_miss = self.miss.unwrap_or(miss);
         }
         for (cell, miss, moment) in outcome.cells {
             let has_room = self.cells.len() < MAX_CELLS;

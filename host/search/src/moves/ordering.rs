@@ -75,6 +75,7 @@ impl<'s, 'a> Ordering<'s, 'a> {
             tried: BTreeMap::new(),
             postponed: BTreeSet::new(),
             works: BTreeMap::new(),
+            footing: BTreeMap::new(),
             has_walked_to_goals: false,
             reach_version: None,
         });
@@ -285,6 +286,7 @@ impl<'s, 'a> Ordering<'s, 'a> {
         node.history.extend(settled.facts.iter().chain(&settled.lasting));
         node.tried.retain(|id, _| settled.moved.iter().all(|it| it.0 != *id));
         (node.situation, node.origin) = (Situation::new(self.context, settled, graph), origin);
+        node.footing.retain(|_, it| it.1);
         (node.works, node.reach_version) = Default::default();
     }
 
@@ -331,10 +333,10 @@ impl<'s, 'a> Ordering<'s, 'a> {
 
     /// Plays an errand, or else on to the goals, and learns from a failure. Gives `None` for a finish.
     fn play(&mut self, node: &mut Node<'a>, errand: Option<LinkId>) -> Result<Option<Played<'a>>, Failure> {
-        let mut guide = Guide { errands: Vec::from_iter(errand), ..self.guide.clone() };
-        guide.passages.retain(|id| node.works.get(id) != Some(&false));
+        let guide = Guide { errands: Vec::from_iter(errand), ..node.own_guide(&self.guide) };
         let failure = match self.context.play(&node.played, guide, errand.is_none(), MAX_ERRAND_TICKS) {
             Ok(played) if played.is_finished => {
+                self.guide.obstructions.extend(node.false_ground());
                 self.winner = Some(played).filter(|_| self.context.seeks_goal);
                 return Ok(None);
             }

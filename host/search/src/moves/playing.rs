@@ -9,12 +9,17 @@ use playcrew_routes::{Gait, Guide, Leg, Link, LinkId, Obstruction};
 use playcrew_sandbox::policy::Persona;
 use playcrew_scene::Value;
 
+use rustc_hash::FxHashSet;
+
 use super::Context;
+use super::node::cell;
 use crate::history::InputHistory;
 
 const PERFECT: Persona = Persona { reaction_time: 0.15, skill: 1.0, curiosity: 0.0, patience: 6.0 };
 /// One death may be bad luck.
 const MAX_DEATHS: usize = 3;
+/// A play ends after this long with no new ground. It allows for a slow platform.
+const MAX_IDLE_TICKS: u32 = 55 * TICKS_PER_SECOND;
 /// The end of a leg has been passed within this many metres.
 const PASSING_DISTANCE: f32 = 1.0;
 
@@ -92,7 +97,9 @@ impl<'a> Context<'a> {
         let options = Value::map([("avoid".into(), Value::List(avoided.collect()))]);
         let mut bot = self.bot.start().map_err(|_| Failure::NoRoute)?;
         let mut is_playing = bot.begin(&mut host, PERFECT, &options).is_ok();
-        let mut is_done = false;
+        let (mut is_done, mut cells, mut last_new_cell) = (false, FxHashSet::default(), 0);
+        let thing = errands.last().and_then(|id| host.guidance.guide.links[*id].touches);
+        let thing = thing.filter(|id| host.attempt.state().scene().is_active(*id));
         while is_playing && !is_done {
             let tick = host.attempt.tick() - first_tick;
             is_playing = bot.decide(&mut host, tick).is_ok() && host.ending.is_none() && tick < max_ticks;
@@ -107,7 +114,11 @@ impl<'a> Context<'a> {
                 progress.observe(&plan.legs, feet);
             }
             is_playing &= run.deaths.len() < MAX_DEATHS && !run.player_lost && !self.is_forbidden(feet);
-            is_done = run.completed || !finishes && made.is_some() && made == errands.last().copied();
+            last_new_cell = if cells.insert(cell(feet)) || made.is_some() { tick } else { last_new_cell };
+            is_playing &= tick < last_new_cell + MAX_IDLE_TICKS;
+            // The walk to an errand may already do what it is for.
+            let is_used_up = thing.is_some_and(|id| !state.scene().is_active(id)) && !host.is_performing() && self.abilities.is_grounded(state);
+            is_done = run.completed || !finishes && (is_used_up || made.is_some() && made == errands.last().copied());
         }
         self.spend(u64::from(host.attempt.tick() - first_tick + TICKS_PER_SECOND) + host.rehearsed_ticks());
         if !is_done {

@@ -109,15 +109,17 @@ impl<'a> Context<'a> {
     }
 
     /// The trials without progress after which a target is given up.
-    fn patience(&self, target: &Target, effort: Effort) -> u32 {
+    fn patience(&self, target: &Target, optimiser: &Optimiser, effort: Effort) -> u32 {
         let has_means = self.other_buttons().next().is_some() || !target.helpers.is_empty();
-        let trials = match effort {
-            Effort::Quick => 0,
-            Effort::Fair => 16,
-            Effort::Thorough => 96,
+        let trials = match (effort, has_means) {
+            (Effort::Quick, _) => 0,
+            (Effort::Fair, false) => 32,
+            (Effort::Fair, true) => 96,
+            (Effort::Thorough, false) => 192,
+            (Effort::Thorough, true) => 576,
         };
         let is_minor = !target.is_promising && (target.area < 2.0 || !self.analysis.is_small());
-        trials * if has_means { 6 } else { 1 } / if is_minor { 4 } else { 1 } / if target.is_in_sight() { 1 } else { 4 }
+        trials * if optimiser.has_gained() { 3 } else { 1 } / if is_minor { 4 } else { 1 } / if target.is_in_sight() { 1 } else { 4 }
     }
 }
 
@@ -164,7 +166,7 @@ impl Seeker {
         while context.may_go_on() {
             let urgency = |target| {
                 let it = self.optimiser(context, situation, target);
-                let is_open = it.finds < MAX_FINDS && (!it.openings.is_empty() || it.stale < context.patience(target, effort));
+                let is_open = it.finds < MAX_FINDS && (!it.openings.is_empty() || it.stale < context.patience(target, it, effort));
                 let distance = target.launches.first().map(|it| target.miss(situation.graph.point(it.spot), 0.0))?;
                 let weight = (2.0 + it.miss.unwrap_or(distance)) * if target.is_promising { 1.0 } else { 3.0 };
                 is_open.then_some(((it.trials + 8) as f32 * weight, target))

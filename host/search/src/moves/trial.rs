@@ -21,6 +21,8 @@ const START_TICKS: u32 = 75;
 const HOPELESS_DEPTH: f32 = 4.0;
 /// After a landing that did not hold, the ticks until another is looked for.
 const LANDING_PAUSE: u32 = 20;
+const REPEAT_CHANCE: f32 = 0.3;
+const MAX_REPEATED_STEPS: usize = 60;
 const CELL: Vec3 = Vec3::new(1.5, 1.0, 1.5);
 
 /// Where the player and the loose things are, and whether it stands.
@@ -122,10 +124,14 @@ impl<'t, 'a> Trial<'t, 'a> {
     fn play(&mut self, candidate: &Candidate) {
         candidate.steps.iter().for_each(|step| self.play_step(*step, Until::empty()));
         candidate.drafts.iter().for_each(|draft| self.play_draft(*draft));
-        for _ in 0..candidate.improvised {
-            if self.ending.is_none() {
-                let draft = self.improvise();
-                self.play_draft(draft);
+        let mut drafts = Vec::new();
+        while self.ending.is_none() && drafts.len() < candidate.improvised as usize {
+            drafts.push(self.improvise());
+            self.play_draft(drafts[drafts.len() - 1]);
+            // Swimming, climbing and hopping all go by doing one or two things over and over.
+            if self.spot().is_none() && self.dice.chance(REPEAT_CHANCE) {
+                let first = drafts.len().saturating_sub(1 + self.dice.below(2));
+                self.repeat(&drafts[first..]);
             }
         }
         if self.ending.is_none() && self.spot().is_none() {
@@ -133,6 +139,16 @@ impl<'t, 'a> Trial<'t, 'a> {
         }
         let known = self.spot().map(|it| Ending::KnownGround(self.resting_point(it)));
         self.outcome.ending = self.ending.or(known).unwrap_or(Ending::Failure);
+    }
+
+    /// Plays some drafts again for as long as that brings the player nearer.
+    fn repeat(&mut self, drafts: &[Draft]) {
+        let mut setbacks = 0;
+        while self.ending.is_none() && setbacks < 2 && self.spot().is_none() && self.outcome.played.steps.len() < MAX_REPEATED_STEPS {
+            let before = self.outcome.miss.0;
+            drafts.iter().for_each(|it| self.play_draft(*it));
+            setbacks = if self.outcome.miss.0 < before - 0.05 { 0 } else { setbacks + 1 };
+        }
     }
 
     /// Ends a sequence that has left the player in the air, or on something that is not mapped.
@@ -154,6 +170,7 @@ impl<'t, 'a> Trial<'t, 'a> {
         let aim = match draft.heading {
             Heading::Fixed(aim) => aim,
             Heading::NewGround => self.situation.new_ground_near(self.rehearsal.feet()).map_or(Aim::Rest, Aim::At),
+            Heading::OffWall(share) => self.aim_off_wall(share),
             Heading::Onto(id, near) => self.aim_onto(id, near.unwrap_or(self.rehearsal.feet())),
         };
         if let Some(last) = self.last_step().filter(|it| it.buttons & draft.presses != 0) {
