@@ -23,6 +23,7 @@ mod history;
 mod ignored_arguments;
 mod importing;
 mod large;
+mod links;
 mod loop_files;
 mod loops;
 mod measuring;

@@ -4,7 +4,8 @@ use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
-use crate::game::{Game, assert_has, block, checkout, scripted, trigger, with};
+use crate::game::{Game, SCENE, assert_has, block, checkout, scripted, trigger, with};
+use crate::links::{BLINK, chasm};
 use crate::loops::corridor;
 use crate::measuring::{JUMPING_PLAYER, edit, imported};
 
@@ -171,37 +172,31 @@ fn a_search_that_has_seen_little_passes_no_gate() {
 }
 
 #[test]
-fn a_move_that_bots_lack_leaves_the_audit_inconclusive() {
-    let banks =
-        || [1.0, -1.0].map(|side| block("Bank", [0.0, -0.5, side * 6.0], [4.0, 1.0, 5.0])).to_vec();
-    let throws = "other.character.velocity = (0, 14, -4)";
-    let pad = Game::with([banks(), vec![thing("Spring", [1.5, 8.0], "plain", throws)]].concat());
-    assert_has(&assert_audit(&pad, "inconclusive", &[])["left"], &["lifts the player higher"]);
+fn an_audit_uses_every_move_that_the_player_has() {
+    let pad = chasm(7.0, "");
+    let spring = thing("Spring", [1.5, 5.0], "plain", "other.character.velocity = (0, 20, -4)");
+    let mut scene = pad.json(SCENE);
+    scene["entities"].as_array_mut().unwrap().push(spring);
+    pad.write(SCENE, scene.to_string());
+    assert_audit(&pad, "clean", &[]);
+    assert_audit(&chasm(7.0, BLINK), "clean", &[]);
+    assert_audit(&chasm(11.0, &BLINK.replace("-6", "-2")), "faults", &["unreachable"]);
+    assert_audit(&chasm(7.0, "if key_pressed(\"z\") then jump(self) end"), "faults", &["unreachable"]);
+}
 
-    let with_script = |more: &str| {
-        let game = Game::with(banks());
-        game.write(
-            "scripts/player.wander",
-            game.read("scripts/player.wander").replacen(
-                "  on tick\n",
-                &format!("  on tick\n{more}\n"),
-                1,
-            ),
-        );
-        game
+#[test]
+fn a_trap_is_found_in_a_level_that_no_run_finishes() {
+    let walls = [[9.0, 0.0, 0.2, 2.4], [11.4, 0.0, 0.2, 2.4], [10.2, 1.2, 2.4, 0.2], [10.2, -1.2, 2.4, 0.2]];
+    let cell = walls.map(|[x, z, width, depth]| block("Bars", [x, 2.0, z], [width, 4.0, depth]));
+    let level = |more: Vec<Json>| {
+        let floor = block("Cell", [10.2, -0.1, 0.0], [2.6, 0.2, 2.6]);
+        let portal = thing("Portal", [1.6, 3.0], "portal", "teleport(other, (10.3, 0.9, 0))");
+        let key = thing("Key", [-1.4, 0.0], "key", "other.keys = 1\n destroy self");
+        corridor([cell.to_vec(), vec![floor, portal, key, door(-3.0, "false")], more].concat())
     };
-    let dash = with_script(
-        "if key_pressed(\"q\") and not grounded(self) then move self by (0, 0, -6) end",
-    );
-    assert_has(
-        &assert_audit(&dash, "inconclusive", &[])["left"],
-        &["did not reach Goal", "the key `q`"],
-    );
-    assert_audit(
-        &with_script("if key_pressed(\"z\") then jump(self) end"),
-        "faults",
-        &["unreachable"],
-    );
+    assert_audit(&level(vec![]), "faults", &["softlock", "unreachable"]);
+    let way_back = thing("Way Back", [9.6, 0.7], "portal", "teleport(other, (0, 0.9, 5))");
+    assert_audit(&level(vec![way_back]), "faults", &["unreachable"]);
 }
 
 #[test]
@@ -259,11 +254,7 @@ fn an_audit_that_cannot_tell_verifies_nothing() {
     let game = Game::with(banks.into());
     let finding = assert_audit(&game, "faults", &["unreachable"])["findings"][0].take();
     let item = game.call("studio_feedback_submit", finding)["id"].take();
-    let script = game.read("scripts/player.wander");
-    game.write(
-        "scripts/player.wander",
-        script.replacen("  on tick\n", "  on key \"q\" log 1 end\n  on tick\n", 1),
-    );
+    game.call("entity_create", json!({"name": "Crane", "components": {"vehicle": {}}}));
     assert_audit(&game, "inconclusive", &[]);
     let compared =
         game.call("playtest_compare", json!({"before": "P-1", "after": "P-2", "feedback": item}));

@@ -154,7 +154,9 @@ impl<'a> Rehearsal<'a> {
             path.extend(tick.is_multiple_of(TICKS_PER_PATH_POINT).then_some(feet));
             true
         };
-        self.perform_while(link, Errors::default(), record).then_some(path)
+        let works = self.perform_while(link, Errors::default(), record);
+        path.push(self.feet());
+        works.then_some(path)
     }
 
     /// Waits `stride` ticks at a time, and tells `on_try` each wait and whether the link then works,

@@ -19,7 +19,7 @@ use serde_json::json;
 
 use crate::call::Call;
 use crate::tool::writes;
-use crate::{Client, Reply, Tool, Workbench};
+use crate::{Client, Reply, Tool, Workbench, link_cache};
 
 pub fn tools() -> Vec<Tool> {
     vec![writes("playtest_compare", compare, "Plays two stored playtests again on the same fresh seeds, and says which is better and how surely. With `feedback`, records that as the effect of its fix.").core()]
@@ -130,11 +130,12 @@ impl<'a> ComparisonJob<'a> {
             (true, false) => Difference::Bot,
             (true, true) => Difference::Nothing,
         };
-        let first = Playtest::new(Arc::new(before.level.clone()), old, &old_bot)?;
-        Ok(Trial::new(
-            [first, Playtest::new(Arc::new(after.level.clone()), new, &new_bot)?],
-            difference,
-        ))
+        let prepare = |level: &Level, config, bot| {
+            let playtest = Playtest::new(Arc::new(level.clone()), config, bot)?;
+            link_cache::find_links(self.project, level, &playtest, self.client).map(|()| playtest)
+        };
+        let sides = [prepare(&before.level, old, &old_bot)?, prepare(&after.level, new, &new_bot)?];
+        Ok(Trial::new(sides, difference))
     }
 
     fn play(&mut self, question: &Question) -> Result<Figures> {

@@ -13,6 +13,7 @@ mod draft;
 mod engine;
 mod external;
 mod illustrator;
+mod link_cache;
 mod live_game;
 mod merging;
 mod new_scene;

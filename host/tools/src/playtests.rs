@@ -105,7 +105,7 @@ impl Call<'_> {
             level.files.insert(path, policy.bytes.clone());
         }
         let playtest = Playtest::new(Arc::new(level.clone()), config, &policy)?;
-        playcrew_search::find_links(&playtest, self.client)?;
+        crate::link_cache::find_links(self.project, level, &playtest, self.client)?;
         Ok(playtest)
     }
 

@@ -24,6 +24,10 @@ impl Button {
         Self { control, is_down: false }
     }
 
+    pub fn control(&self) -> Option<Control> {
+        self.control.clone()
+    }
+
     /// Presses and holds it, and returns whether it did. If it is already held, it is released for
     /// this tick instead.
     pub fn press(&mut self) -> bool {

@@ -6,6 +6,7 @@ mod errors;
 mod limits;
 mod movement;
 mod performing;
+mod recovering;
 mod sliding;
 mod transfer;
 
@@ -94,6 +95,12 @@ pub struct RouteFollower {
     waited: f32,
     last_ground: Vec3,
     take_off_point: Vec3,
+    /// When it last stood, or was last on its way through a link.
+    last_in_control: f32,
+    /// The other buttons, which it tries when it is afloat.
+    buttons: Vec<Button>,
+    /// Where it was last headed.
+    destination: Vec3,
     /// Its position when it last moved noticeably.
     last_moved_at: Vec3,
     /// The last dodge decision, and its time.
@@ -130,6 +137,9 @@ impl RouteFollower {
             waited: 0.0,
             last_ground: Vec3::ZERO,
             take_off_point: Vec3::ZERO,
+            last_in_control: 0.0,
+            buttons: Vec::new(),
+            destination: Vec3::ZERO,
             last_moved_at: Vec3::MAX,
             dodge_choice: (Dodge::Go(f32::MAX), f32::MIN),
         }
@@ -290,9 +300,13 @@ impl RouteFollower {
     }
 
     fn advance(&mut self, at: &Footing, time: f32) -> (Vec2, Status) {
+        if let Some(direction) = self.recover(at, time) {
+            return (direction, Status::Going);
+        }
         loop {
             let Some(legs) = &self.legs else { return (Vec2::ZERO, Status::Lost) };
             let Some(&leg) = legs.first() else { return (Vec2::ZERO, Status::Arrived) };
+            self.destination = leg.plain.end;
             let step = match self.dodge(leg.plain, at, time) {
                 Dodge::Go(_) => self.step_leg(leg, at, time),
                 Dodge::Wait => Step::Wait(Vec2::ZERO),

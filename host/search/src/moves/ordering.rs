@@ -265,10 +265,11 @@ impl<'s, 'a> Ordering<'s, 'a> {
         };
         child.postponed.remove(&thing);
         if is_lasting {
+            let rehearsed = &settled.lasting;
             let Some(played) = self.play_errand(node, id) else { return false };
             let (settled, origin) = context.settle_played(&played, node.situation.state());
             (child.played, child.pending) = (Arc::new(played), None);
-            child.history.extend(find_facts(find));
+            child.history.extend(rehearsed);
             self.enter(&mut child, settled, origin);
             child.update_reach(context, &self.guide);
             self.put_off(node, &child, thing);
@@ -369,10 +370,6 @@ impl<'s, 'a> Ordering<'s, 'a> {
         node.stage = node.stage.min(Stage::QuickMoves);
         Err(failure)
     }
-}
-
-fn find_facts(find: &Find) -> super::facts::Facts {
-    if let Gain::Change(settled) = &find.gain { settled.lasting.clone() } else { Default::default() }
 }
 
 /// Whether a find leads to new ground or the finish, or makes something true for good that has not

@@ -104,7 +104,7 @@ impl<'a> Context<'a> {
             let tick = host.attempt.tick() - first_tick;
             is_playing = bot.decide(&mut host, tick).is_ok() && host.ending.is_none() && tick < max_ticks;
             let made = host.guidance.last_made.take();
-            if made.is_some() && made == pause {
+            if host.guidance.first_plan.as_ref().is_some_and(|it| it.links().any(|id| Some(id) == pause)) {
                 (host.guidance.first_plan, progress) = Default::default();
             }
             host.attempt.step();

@@ -23,7 +23,12 @@ impl<'a> Context<'a> {
                 let ends = Vec::from_iter((1..=needed).rev().step_by(length).take(RUNS_PER_ROUND));
                 let without = |&end: &usize| {
                     let mut errands = best.errands.clone();
-                    errands.drain(end.saturating_sub(length)..end);
+                    let mut left_out = errands.drain(end.saturating_sub(length)..end);
+                    // Without it, a bot may come near enough to a goal and yet not set off its script.
+                    if left_out.any(|id| guide.links[id].touches.is_some_and(|it| self.level.rules.goals.contains(&it))) {
+                        return None;
+                    }
+                    drop(left_out);
                     self.play(start, Guide { errands, ..guide.clone() }, true, limit).ok()
                 };
                 let runs: Vec<_> = ends.par_iter().map(without).collect();

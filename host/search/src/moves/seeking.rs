@@ -79,7 +79,6 @@ impl<'a> Context<'a> {
         let touches = target.thing.filter(|_| outcome.has_touched && gain.is_none()).map(|it| it.id);
         let mut link = Link { start, end, steps, touches, ..Link::default() };
         self.get_ready(rehearsal, situation, &link, wait);
-        let before = if gain.is_none() { self.facts(rehearsal) } else { Facts::new() };
         let started = rehearsal.attempt.tick();
         link.path = rehearsal.trace(&link)?;
         let find = |link, gain, effects| Find { target: target.id, link, wait, gain, effects };
@@ -90,9 +89,10 @@ impl<'a> Context<'a> {
         let (after, ticks) = (self.facts(rehearsal), rehearsal.attempt.tick() - started);
         let settled = self.settle(rehearsal, situation.state());
         // What would have happened anyway is no effect of the move.
-        self.get_ready(rehearsal, situation, &link, wait + ticks);
+        rehearsal.restore(&situation.settled.snapshot);
+        rehearsal.wait(wait + ticks);
         let idle = self.facts(rehearsal);
-        let is_owed = |it: &&_| !before.contains(it) && !idle.contains(it);
+        let is_owed = |it: &&_| !situation.settled.facts.contains(it) && !idle.contains(it);
         let effects = Facts::from_iter(after.iter().filter(is_owed).copied());
         let has_lasted = settled.lasting != situation.settled.lasting || settled.facts.iter().any(|it| effects.contains(it));
         link.settling_ticks = settled.ticks;

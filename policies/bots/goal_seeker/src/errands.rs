@@ -30,6 +30,10 @@ impl Errands {
         time < self.settled_at
     }
 
+    pub fn expect_a_change(&mut self, time: f32) {
+        self.settled_at = self.settled_at.max(time + SETTLING_MARGIN);
+    }
+
     pub fn finish(&mut self, index: usize, time: f32) {
         let settling = links::get(self.links[index]).map_or(0.0, |it| it.settling);
         (self.next, self.settled_at) = (index + 1, time + settling + SETTLING_MARGIN);

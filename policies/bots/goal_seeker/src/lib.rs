@@ -55,6 +55,7 @@ struct GoalSeeker {
     /// The follower's restart count and the number of visible goals, as last seen.
     restarts: u32,
     visible_goals: usize,
+    goals_left: usize,
     next_decision: f32,
     /// The metres of detours that are left.
     detour_budget: Option<f32>,
@@ -76,6 +77,9 @@ impl GoalSeeker {
                 Some(plan) => self.go_to_object(id, plan),
                 None => run::end(Ending::Finished),
             };
+        }
+        if std::mem::replace(&mut self.goals_left, run::goals().len()) > self.goals_left {
+            self.errands.expect_a_change(time);
         }
         let is_settling = self.errands.is_settling(time);
         match self.errands.due(&self.follower, &self.avoided_areas, time) {
@@ -315,6 +319,7 @@ impl Policy for GoalSeeker {
             patience: Patience::new(),
             restarts: 0,
             visible_goals: usize::MAX,
+            goals_left: 0,
             next_decision: 0.0,
             detour_budget: None,
         }
@@ -372,7 +377,7 @@ impl Policy for GoalSeeker {
             }
         }
         if self.patience.spent(time) > self.persona.patience
-            && (at.grounded || has_restarted)
+            && (at.grounded || has_restarted || self.patience.spent(time) > 2.0 * self.persona.patience)
             && (self.object.is_some() || !self.goals().is_empty())
         {
             run::end(Ending::Quit);
