@@ -17,7 +17,8 @@ use crate::layout::Layout;
 use crate::setup::Setup;
 use crate::survey::Survey;
 
-const CACHED_GRAPHS: usize = 16;
+/// The most graphs that are kept, and the most patches in all of them.
+const CACHE_SIZE: [usize; 2] = [16, 70_000];
 const MAX_SMALL_PATCHES: usize = 1200;
 
 /// A graph that is built by the first run that needs it.
@@ -94,7 +95,7 @@ impl LevelAnalysis {
         }
         let mut cache = self.graphs.lock().unwrap_or_else(PoisonError::into_inner);
         let known = cache.iter().position(|it| it.0 == key).and_then(|at| cache.remove(at));
-        cache.truncate(CACHED_GRAPHS);
+        cache.truncate(CACHE_SIZE[0].min(CACHE_SIZE[1] / self.initial_graph().surface.patches().len().max(1)));
         cache.push_front(known.unwrap_or_else(|| (key, Arc::default())));
         let slot = cache[0].1.clone();
         drop(cache);

@@ -1,13 +1,12 @@
 //! The solids and hazards that are at rest in some state. A route graph is built from them.
 
-use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use glam::Vec3;
 use playcrew_game::rules::hazards;
 use playcrew_game::{Observation, Solid};
-use playcrew_scene::{Bounds, Entity, EntityId};
+use playcrew_scene::{Entity, EntityId};
 
 use crate::survey::Survey;
 
@@ -84,20 +83,5 @@ impl Layout {
         };
         touches(&self.hazards)
             || self.moving_hazards.iter().any(|hazard_samples| hazard_samples.iter().all(touches))
-    }
-
-    /// The boxes of the solids and hazards that are in only one of the two layouts.
-    pub fn differences(&self, other: &Self) -> Vec<Bounds> {
-        let only_in = |a: &Self, b: &Self| {
-            let known = BTreeSet::from_iter(b.solids.iter().chain(&b.hazards).map(Solid::pose_key));
-            Vec::from_iter(
-                a.solids
-                    .iter()
-                    .chain(&a.hazards)
-                    .filter(|it| !known.contains(&it.pose_key()))
-                    .map(|it| it.bounds),
-            )
-        };
-        [only_in(self, other), only_in(other, self)].concat()
     }
 }

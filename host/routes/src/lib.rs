@@ -4,6 +4,7 @@
 mod abilities;
 mod analysis;
 mod buttons;
+mod changes;
 mod controller;
 mod flight;
 mod floors;
@@ -19,6 +20,7 @@ mod survey;
 pub use abilities::{Abilities, Control};
 pub use analysis::LevelAnalysis;
 pub use buttons::{Button, Buttons};
+pub use changes::Changes;
 pub use controller::Controller;
 pub use forecast::Forecast;
 pub use geometry::{cell_of, grown};

@@ -4,8 +4,9 @@
 //! Moves are sought in experiments, which put the player at a place and play from there. Whatever
 //! is relied on is then played for real, from the start.
 
-macro_rules! trace { ($($t:tt)*) => { if std::env::var_os("MOVES_TRACE").is_some() { eprintln!($($t)*) } } }
+macro_rules! trace { ($($t:tt)*) => { if std::env::var_os("MOVES_TRACE").is_some() { eprint!("{:.1} ", $crate::moves::T0.elapsed().as_secs_f32()); eprintln!($($t)*) } } }
 
+pub static T0: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
 mod candidate;
 mod dice;
 mod facts;
@@ -211,7 +212,7 @@ impl<'a> Context<'a> {
         // Most levels need nothing but the routes that are known already.
         let is_sure = |id: &EntityId| self.level.route_to(self.analysis, *id).is_some_and(|it| it.prospect == playcrew_routes::Prospect::Sure);
         if self.seeks_goal && self.is_at_the_start && self.level.rules.goals.iter().all(is_sure)
-            && let Ok(win) = self.play(&start, known.clone(), true, self.budget.min(3600 * 60) as u32)
+            && let Ok(win) = self.play((&start, self.analysis.initial_graph()), known.clone(), true, self.budget.min(3600 * 60) as u32)
         {
             return won(known, win);
         }

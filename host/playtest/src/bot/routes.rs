@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use playcrew_routes::{
+use playcrew_routes::{Changes, 
     Control, Forecast, Gait, Guide, Layout, Leg, LevelAnalysis, Origin, Plan, PlanTargets, Prospect, RouteGraph, grown,
 };
 use playcrew_game::Observation;
@@ -90,6 +90,11 @@ impl PlanRequest {
 }
 
 impl<'a> BotHost<'a> {
+    /// Has the bot plan in this graph for as long as its plans hold.
+    pub fn prefer_graph(&mut self, graph: Arc<RouteGraph>) {
+        self.route_cache.graph = Some(graph);
+    }
+
     fn graph(&mut self) -> Option<Arc<RouteGraph>> {
         let analysis = self.analysis()?;
         Some(self.route_cache.graph.get_or_insert_with(|| analysis.initial_graph().clone()).clone())
@@ -131,10 +136,10 @@ impl<'a> BotHost<'a> {
         let key = Layout::key_of(&analysis.survey, self.attempt.state());
         self.route_cache.key = Some(key);
         let plan = self.plan_in(&cached, request, &guide);
-        // A new graph is expensive, so keep the old one if its plan is sure and far from any change.
+        // A new graph is expensive, so keep the old one if its plan is sure and no change spoils it.
         let is_good = |it: &Plan| {
-            let changes = Layout::of(&analysis.survey, self.attempt.state()).differences(&cached.layout);
-            it.prospect == Prospect::Sure && !it.passes(&changes)
+            let changes = Changes::between(&cached.layout, &Layout::of(&analysis.survey, self.attempt.state()));
+            it.prospect == Prospect::Sure && !changes.may_spoil(it, &analysis.abilities().body)
         };
         if key == cached.layout.key || plan.as_ref().is_some_and(is_good) {
             return plan;

@@ -11,7 +11,6 @@ use super::RouteGraph;
 use super::jumps::Leap;
 use super::overlay::{Overlay, PlacedLink};
 use super::rides::Transfer;
-use crate::geometry::grown;
 use crate::links::{Link, LinkId};
 
 // Costs are in metres of walking.
@@ -449,14 +448,6 @@ impl RouteGraph {
 }
 
 impl Plan {
-    /// Whether the plan's walks and leaps pass near any of these boxes.
-    pub fn passes(&self, boxes: &[Bounds]) -> bool {
-        let along =
-            |leg: &Leg| Bounds::of_points(leg.ends).map(|it| grown(it, Vec3::new(1.0, 2.0, 1.0)));
-        let planned = self.legs.iter().filter(|it| !matches!(it.gait, Gait::Link(_)));
-        planned.filter_map(along).any(|path| boxes.iter().any(|it| it.gap(&path) == Vec3::ZERO))
-    }
-
     pub fn links(&self) -> impl Iterator<Item = LinkId> {
         self.legs.iter().filter_map(|it| if let Gait::Link(id) = it.gait { Some(id) } else { None })
     }

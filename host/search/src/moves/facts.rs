@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use glam::Vec3;
 use playcrew_game::rules::is_hazard;
@@ -45,6 +46,8 @@ pub struct Settled<'a> {
     /// What had moved at that moment, each with the box round where it was and is.
     pub moved: Vec<(EntityId, Bounds)>,
     pub ticks: u32,
+    /// The level in the end, if something has moved back by then.
+    pub last: Option<Arc<Settled<'a>>>,
 }
 
 pub fn hash(it: impl Hash) -> u64 {
@@ -122,27 +125,32 @@ impl<'a> Context<'a> {
         };
         rehearsal.release_all();
         rehearsal.place(self.analysis.survey.start);
-        let (mut peak, mut greatest, mut last, mut quiet) = (None, -1.0, 0.0, 0);
-        let mut late = None;
-        for ticks in (0..=MAX_SETTLING_TICKS).step_by(TICKS_PER_SAMPLE as usize) {
+        let swept = |(id, ends): (EntityId, [Option<Bounds>; 2])| {
+            Some((id, ends.into_iter().flatten().reduce(Bounds::union)?)).filter(|_| distance_between(ends) > MIN_MOVE)
+        };
+        let (mut peak, mut greatest, mut previous, mut quiet, mut ticks) = (None, -1.0, 0.0, 0, 0);
+        let (lasting, last) = loop {
             let moved = moves(rehearsal.state());
             let total: f32 = moved.iter().map(|it| distance_between(it.1)).sum();
-            quiet = if (total - std::mem::replace(&mut last, total)).abs() < 0.01 { quiet + TICKS_PER_SAMPLE } else { 0 };
+            let moved = Vec::from_iter(moved.into_iter().filter_map(swept));
+            quiet = if (total - std::mem::replace(&mut previous, total)).abs() < 0.01 { quiet + TICKS_PER_SAMPLE } else { 0 };
+            if quiet >= QUIET_TICKS || ticks >= MAX_SETTLING_TICKS {
+                let facts = self.facts(rehearsal);
+                let last = (total < greatest - MIN_MOVE).then(|| {
+                    let (snapshot, facts, lasting) = (rehearsal.attempt.snapshot(), facts.clone(), facts.clone());
+                    Arc::new(Settled { snapshot, facts, lasting, moved, ticks, last: None })
+                });
+                break (facts, last);
+            }
             // A thing that has just got there still has its speed, so the next sample is the one to keep.
             if total > greatest + 0.01 || quiet == TICKS_PER_SAMPLE && total > greatest - 0.01 {
                 (greatest, peak) = (total, Some((rehearsal.attempt.snapshot(), moved, ticks)));
             }
-            if quiet >= QUIET_TICKS || ticks == MAX_SETTLING_TICKS {
-                late = Some(self.facts(rehearsal));
-                break;
-            }
             rehearsal.wait(TICKS_PER_SAMPLE);
-        }
-        let ((snapshot, moved, ticks), lasting) = peak.zip(late).expect("the loop ends with both");
-        rehearsal.restore(&snapshot);
-        let swept = |(id, ends): (EntityId, [Option<Bounds>; 2])| {
-            Some((id, ends.into_iter().flatten().reduce(Bounds::union)?)).filter(|_| distance_between(ends) > MIN_MOVE)
+            ticks += TICKS_PER_SAMPLE;
         };
-        Settled { facts: self.facts(rehearsal), snapshot, lasting, moved: moved.into_iter().filter_map(swept).collect(), ticks }
+        let (snapshot, moved, ticks) = peak.expect("the first sample is a peak");
+        rehearsal.restore(&snapshot);
+        Settled { facts: self.facts(rehearsal), snapshot, lasting, moved, ticks, last }
     }
 }

@@ -24,6 +24,8 @@ const CHANGE_RANGE: f32 = 8.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     NewThings,
+    /// Those that changed nothing but themselves, or changed something only for a while.
+    MinorThings,
     QuickMoves,
     OldThings,
     FairMoves,
@@ -51,8 +53,11 @@ pub struct Node<'a> {
     pub earlier_ground: Arc<FxHashSet<IVec3>>,
     /// The last errand changed nothing that lasts, so only what it has opened is worth trying.
     pub is_passing: bool,
+    /// States that differ only by passing changes have the same number.
+    pub family: usize,
     /// The things that have been tried, each with a hash of the facts at the time.
     pub tried: BTreeMap<EntityId, u64>,
+    pub minor: BTreeSet<EntityId>,
     pub postponed: BTreeSet<EntityId>,
     /// Whether each link that has been tried here works.
     pub works: BTreeMap<LinkId, bool>,
@@ -198,6 +203,7 @@ impl<'a> Node<'a> {
             (Stage::PostponedThings, tried) => self.postponed.contains(&it.id) && tried != Some(&facts),
             _ if self.postponed.contains(&it.id) => false,
             (_, None) => true,
+            (Stage::MinorThings, _) => self.minor.contains(&it.id),
             (stage, Some(tried)) => stage == Stage::OldThings && *tried != facts && may_act(it.id),
         };
         let ranked = self.things(context).into_iter().filter(is_due).filter_map(|it| Some((self.rank(&it)?, it)));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{IVec3, Vec3};
 use playcrew_game::TICKS_PER_SECOND;
-use playcrew_routes::{Guide, Layout, Link, LinkId, Obstruction, Origin, RouteGraph};
+use playcrew_routes::{Guide, Link, LinkId, Obstruction, Origin, RouteGraph};
 use playcrew_scene::EntityId;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -19,11 +19,13 @@ use super::situation::Situation;
 use super::targets::{Target, TargetId};
 use super::{Context, Doubt};
 
-const MAX_OBSTRUCTIONS: usize = 100;
+const MAX_OBSTRUCTIONS: usize = 200;
+/// In metres.
+const OBSTRUCTION_SPREAD: f32 = 0.8;
 /// How many other orders of errands are tried, and how many of those where nothing was seen to be lost.
 const MAX_REORDERINGS: [usize; 2] = [64, 12];
 /// A route graph takes about as long to build as this many ticks for each of its patches.
-const TICKS_PER_PATCH: u64 = 8;
+const TICKS_PER_PATCH: u64 = 2;
 /// The longest that one errand may take to play.
 const MAX_ERRAND_TICKS: u32 = 600 * TICKS_PER_SECOND;
 /// A move that misses by fewer metres may be possible after all.
@@ -72,7 +74,9 @@ impl<'s, 'a> Ordering<'s, 'a> {
             stage: Stage::NewThings,
             earlier_ground: Arc::default(),
             is_passing: false,
+            family: 0,
             tried: BTreeMap::new(),
+            minor: BTreeSet::new(),
             postponed: BTreeSet::new(),
             works: BTreeMap::new(),
             footing: BTreeMap::new(),
@@ -94,16 +98,15 @@ impl<'s, 'a> Ordering<'s, 'a> {
     /// ran out first.
     pub fn run(&mut self) -> bool {
         while self.winner.is_none() {
-            let due = self.nodes.iter().enumerate().rev().min_by_key(|it| it.1.stage);
+            let due = self.nodes.iter().enumerate().rev().min_by_key(|it| (it.1.stage, it.1.is_passing));
             let Some(at) = due.map(|it| it.0) else { break };
             if !self.context.may_go_on() {
                 return false;
             }
             let mut node = self.nodes.remove(at);
             self.advance(&mut node);
-            if node.stage != Stage::Done {
-                self.nodes.insert(at, node);
-            }
+            self.nodes.insert(at, node);
+            self.nodes.retain(|it| it.stage != Stage::Done);
         }
         true
     }
@@ -119,7 +122,8 @@ impl<'s, 'a> Ordering<'s, 'a> {
             return;
         }
         let (next, effort) = match node.stage {
-            Stage::NewThings => (Stage::QuickMoves, None),
+            Stage::NewThings => (Stage::MinorThings, None),
+            Stage::MinorThings => (Stage::QuickMoves, None),
             Stage::QuickMoves => (Stage::OldThings, Some(Effort::Quick)),
             Stage::OldThings => (Stage::FairMoves, None),
             Stage::FairMoves => (Stage::PostponedThings, Some(Effort::Fair)),
@@ -135,7 +139,7 @@ impl<'s, 'a> Ordering<'s, 'a> {
         };
         let has_gone_on = match effort {
             None => self.try_a_thing(node),
-            Some(effort) => effort > Effort::Quick && self.use_own_layout(node) || self.seek(node, effort),
+            Some(effort) => self.seek(node, effort),
         };
         if !has_gone_on {
             self.ground.extend(node.ground());
@@ -143,22 +147,16 @@ impl<'s, 'a> Ordering<'s, 'a> {
         }
     }
 
-    /// On a large level a node keeps an older graph until it is stuck. Returns whether it took a new one.
-    fn use_own_layout(&mut self, node: &mut Node<'a>) -> bool {
-        let key = Layout::key_of(&self.context.analysis.survey, node.situation.state());
-        let is_stale = key != node.situation.graph.layout.key && !node.is_passing;
-        if is_stale {
-            node.situation.graph = self.graph_of(&node.situation.settled);
-            (node.stage, node.reach_version) = (Stage::NewThings, None);
-        }
-        is_stale
-    }
-
     fn try_a_thing(&mut self, node: &mut Node<'a>) -> bool {
         let Some(thing) = node.next_thing(self.context) else { return false };
         node.tried.insert(thing.id, hash(&node.situation.settled.facts));
+        node.minor.remove(&thing.id);
         let target = node.situation.thing_target(self.context, thing);
-        let finds = self.seeker.open(self.context, &node.situation, &target, |it| is_progress(node, it));
+        let mut finds = self.seeker.open(self.context, &node.situation, &target, |it| is_progress(node, it));
+        if node.stage == Stage::NewThings && finds.iter().any(|it| is_minor(node, it)) {
+            node.minor.insert(thing.id);
+            finds.retain(|it| !is_minor(node, it));
+        }
         trace!(" thing {} finds {}", self.context.level.rules.name(thing.id), finds.len());
         self.adopt(node, finds, &[target]);
         true
@@ -192,6 +190,9 @@ impl<'s, 'a> Ordering<'s, 'a> {
             // The thing may do more than lead on, so it has another turn.
             if let [Target { id: TargetId::Thing(id), .. }] = targets {
                 node.tried.remove(id);
+            }
+            for other in self.nodes.iter_mut().filter(|it| it.family == node.family && !it.is_passing) {
+                other.stage = Stage::NewThings;
             }
             return node.stage = Stage::NewThings;
         }
@@ -240,8 +241,12 @@ impl<'s, 'a> Ordering<'s, 'a> {
         if let Gain::Change(settled) = &find.gain {
             let island = node.situation.graph.spot_at(find.link.end).map(|it| node.situation.graph.surface.patch_of(it));
             let stays = island.is_some_and(|it| node.situation.reach.returns_from(it));
-            let key = (&settled.facts, &node.postponed, node.situation.reach.patches.len(), (!stays).then_some(find.target));
-            if !self.seen.insert(hash(key)) {
+            // A door that opens for a while is the same change, whichever way it was opened.
+            let moved = Vec::from_iter(settled.moved.iter().map(|it| it.0).filter(|_| !is_lasting));
+            let was_moved = |id: &EntityId| node.is_passing && node.situation.settled.moved.iter().any(|it| it.0 == *id);
+            let facts = if moved.is_empty() { &settled.facts } else { &settled.lasting };
+            let key = (facts, &moved, &node.postponed, node.situation.reach.patches.len(), (!stays).then_some(find.target));
+            if !moved.is_empty() && moved.iter().all(was_moved) || !self.seen.insert(hash(key)) {
                 return false;
             }
         }
@@ -264,28 +269,39 @@ impl<'s, 'a> Ordering<'s, 'a> {
             ..node.clone()
         };
         child.postponed.remove(&thing);
+        child.minor.remove(&thing);
         if is_lasting {
             let rehearsed = &settled.lasting;
             let Some(played) = self.play_errand(node, id) else { return false };
             let (settled, origin) = context.settle_played(&played, node.situation.state());
             (child.played, child.pending) = (Arc::new(played), None);
             child.history.extend(rehearsed);
-            self.enter(&mut child, settled, origin);
-            child.update_reach(context, &self.guide);
-            self.put_off(node, &child, thing);
+            child.family = self.seen.len();
+            let mut lasting = settled.last.clone().map(|last| {
+                let mut it = child.clone();
+                self.enter(&mut it, last, origin, thing);
+                it
+            });
+            child.is_passing = lasting.is_some();
+            self.enter(&mut child, settled, origin, thing);
+            let after = lasting.as_mut().unwrap_or(&mut child);
+            after.update_reach(context, &self.guide);
+            self.put_off(node, after, thing);
+            self.nodes.extend(lasting);
         } else {
-            self.enter(&mut child, settled.clone(), origin);
+            self.enter(&mut child, settled.clone(), origin, thing);
         }
-        child.tried.insert(thing, hash(&child.situation.settled.facts));
         self.nodes.push(child);
         is_lasting
     }
 
     /// Makes a node's state the one that follows an errand.
-    fn enter(&mut self, node: &mut Node<'a>, settled: Arc<Settled<'a>>, origin: Origin) {
-        let graph = if self.context.analysis.is_small() { self.graph_of(&settled) } else { node.situation.graph.clone() };
+    fn enter(&mut self, node: &mut Node<'a>, settled: Arc<Settled<'a>>, origin: Origin, thing: EntityId) {
+        // On a large level, a graph costs too much to build one for a passing state.
+        let graph = if self.context.analysis.is_small() || !node.is_passing { self.graph_of(&settled) } else { node.situation.graph.clone() };
         node.history.extend(settled.facts.iter().chain(&settled.lasting));
         node.tried.retain(|id, _| settled.moved.iter().all(|it| it.0 != *id));
+        node.tried.insert(thing, hash(&settled.facts));
         (node.situation, node.origin) = (Situation::new(self.context, settled, graph), origin);
         node.footing.retain(|_, it| it.1);
         (node.works, node.reach_version) = Default::default();
@@ -305,6 +321,11 @@ impl<'s, 'a> Ordering<'s, 'a> {
             () => Stage::Done,
         };
         node.tried.remove(&thing);
+        // The rest of its family would only come to the same errand again.
+        for other in self.nodes.iter_mut().filter(|it| it.family == node.family) {
+            other.postponed.insert(thing);
+            other.stage = if other.is_passing { Stage::Done } else { node.stage };
+        }
     }
 
     /// Plays a node's pending errand for real. Returns false, and ends the node, if that fails.
@@ -335,7 +356,7 @@ impl<'s, 'a> Ordering<'s, 'a> {
     /// Plays an errand, or else on to the goals, and learns from a failure. Gives `None` for a finish.
     fn play(&mut self, node: &mut Node<'a>, errand: Option<LinkId>) -> Result<Option<Played<'a>>, Failure> {
         let guide = Guide { errands: Vec::from_iter(errand), ..node.own_guide(&self.guide) };
-        let failure = match self.context.play(&node.played, guide, errand.is_none(), MAX_ERRAND_TICKS) {
+        let failure = match self.context.play((&node.played, &node.situation.graph), guide, errand.is_none(), MAX_ERRAND_TICKS) {
             Ok(played) if played.is_finished => {
                 self.guide.obstructions.extend(node.false_ground());
                 self.winner = Some(played).filter(|_| self.context.seeks_goal);
@@ -345,14 +366,23 @@ impl<'s, 'a> Ordering<'s, 'a> {
             Err(failure) => failure,
         };
         trace!("  play {errand:?} failed: {failure:?}");
+        let obstructions = self.guide.obstructions.len();
         match failure {
             Failure::Obstructed(obstruction) => {
                 let (Obstruction::Ground(place) | Obstruction::Leap([place, _])) = obstruction;
-                if self.guide.obstructions.contains(&obstruction) || self.guide.obstructions.len() >= MAX_OBSTRUCTIONS {
+                // A walk may only graze the ground that was ruled out, so the ground round it is next.
+                let around = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].map(|it| Obstruction::Ground(place + it * OBSTRUCTION_SPREAD));
+                let known = &mut self.guide.obstructions;
+                match obstruction {
+                    _ if known.len() >= MAX_OBSTRUCTIONS => {}
+                    _ if !known.contains(&obstruction) => known.push(obstruction),
+                    Obstruction::Ground(_) if !known.contains(&around[0]) => known.extend(around),
+                    _ => {}
+                }
+                if known.len() == obstructions {
                     self.doubts.push(Doubt::Unplayable(place));
                     return Err(Failure::NoRoute);
                 }
-                self.guide.obstructions.push(obstruction);
             }
             Failure::Missed(id) | Failure::TooLate(id) if id < self.guide.links.len() => {
                 if matches!(failure, Failure::Missed(_)) {
@@ -379,6 +409,14 @@ fn is_progress(node: &Node, find: &Find) -> bool {
         Gain::Change(settled) => !settled.lasting.is_subset(&node.history),
         Gain::NewGround | Gain::Finish => true,
     }
+}
+
+/// Whether a find changes something only for a while, or changes nothing but the thing's own vars.
+fn is_minor(node: &Node, find: &Find) -> bool {
+    let (Gain::Change(settled), TargetId::Thing(id)) = (&find.gain, find.target) else { return false };
+    let is_still_there = settled.snapshot.game.observe().scene().is_active(id);
+    let is_private = settled.lasting.difference(&node.history).all(|it| it.owner == Some(id));
+    !is_progress(node, find) || is_private && is_still_there && settled.moved.is_empty()
 }
 
 impl<'a> Context<'a> {

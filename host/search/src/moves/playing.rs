@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec3, Vec3Swizzles};
 use playcrew_game::TICKS_PER_SECOND;
 use playcrew_playtest::{Attempt, BotHost, RunSnapshot};
-use playcrew_routes::{Gait, Guide, Leg, Link, LinkId, Obstruction};
+use playcrew_routes::{Gait, Guide, Leg, Link, LinkId, Obstruction, RouteGraph};
 use playcrew_sandbox::policy::Persona;
 use playcrew_scene::Value;
 
@@ -80,7 +80,7 @@ impl Progress {
 
 impl<'a> Context<'a> {
     /// Plays the guide's errands from a state. It goes on to the goal if `finishes` is set.
-    pub fn play(&self, from: &Played<'a>, mut guide: Guide, finishes: bool, max_ticks: u32) -> Result<Played<'a>, Failure> {
+    pub fn play(&self, (from, graph): (&Played<'a>, &Arc<RouteGraph>), mut guide: Guide, finishes: bool, max_ticks: u32) -> Result<Played<'a>, Failure> {
         let (attempt, errands) = (Attempt::resume(self.level, &from.snapshot), guide.errands.clone());
         // An errand with nothing to do tells the bot that the level may still be changing.
         let pause = from.errands.last().map(|id| {
@@ -91,6 +91,7 @@ impl<'a> Context<'a> {
         });
         let mut host = BotHost::new(attempt, self.level.config.seed);
         (host.guidance.guide, host.guidance.is_strict) = (Arc::new(guide), true);
+        host.prefer_graph(graph.clone());
         host.attempt.release_all();
         let (first_tick, mut progress) = (host.attempt.tick(), Progress::default());
         let avoided = self.forbidden.iter().map(|it| Value::Number(it.0.into()));
