@@ -66,8 +66,10 @@ fn planted_faults_are_found_and_clean_twins_have_none() {
     for seed in first..first + count {
         let (fault, kind) = (FAULTS[seed as usize % FAULTS.len()], seed as usize % KINDS.len());
         if let Some(folder) = std::env::var_os("PLAYCREW_KEEP") {
-            planted::level(kind, seed, fault).copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
-            planted::level(kind, seed, "").copy_to(&std::path::Path::new(&folder).join(format!("{seed}-twin")));
+            planted::level(kind, seed, fault)
+                .copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
+            planted::level(kind, seed, "")
+                .copy_to(&std::path::Path::new(&folder).join(format!("{seed}-twin")));
         }
         let [found, clean] = [fault, ""].map(|it| audit(&planted::level(kind, seed, it), seed));
         println!("{seed} {fault} in a {}: {found:?}", KINDS[kind].0);

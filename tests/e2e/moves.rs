@@ -34,7 +34,8 @@ struct Tally {
 
 fn is_called_unreachable(game: &Game, seed: u64) -> bool {
     let report = playcrew_search::audit(&test_level(game, seed), &Unattended).unwrap();
-    let is_unreachable = report.findings.iter().any(|it| matches!(it.kind, FindingKind::Unreachable { .. }));
+    let is_unreachable =
+        report.findings.iter().any(|it| matches!(it.kind, FindingKind::Unreachable { .. }));
     if report.conclusion.as_ref().unwrap().outcome != AuditOutcome::Clean && !is_unreachable {
         println!("  {:?}", report.search_gaps());
     }
@@ -49,8 +50,18 @@ fn tally(generate: Generator, seeds: impl Iterator<Item = u64>, audits: bool) ->
         let perfect = playtest(&game, expert(SECONDS));
         let (run, seconds) = (play(&perfect).runs.remove(0), began.elapsed().as_secs_f64());
         let loaded = Level::load(&Project::open(game.root()).unwrap(), None).unwrap();
-        assert!(solver::solves(&loaded, &perfect, &level), "{name} {seed} has no recorded solution");
-        let usual = playtest(&game, Arguments { runs: Some(DEFAULT_RUNS.into()), seconds: Some(SECONDS), ..Arguments::default() });
+        assert!(
+            solver::solves(&loaded, &perfect, &level),
+            "{name} {seed} has no recorded solution"
+        );
+        let usual = playtest(
+            &game,
+            Arguments {
+                runs: Some(DEFAULT_RUNS.into()),
+                seconds: Some(SECONDS),
+                ..Arguments::default()
+            },
+        );
         let own = Tally {
             levels: 1,
             finished: run.completed.into(),
@@ -80,12 +91,16 @@ fn tally(generate: Generator, seeds: impl Iterator<Item = u64>, audits: bool) ->
 }
 
 fn check(generate: Generator, usual_count: u64) {
-    let (first, count) = (setting("PLAYCREW_FIRST_SEED", 0), setting("PLAYCREW_LEVELS", usual_count));
+    let (first, count) =
+        (setting("PLAYCREW_FIRST_SEED", 0), setting("PLAYCREW_LEVELS", usual_count));
     let audits = setting("PLAYCREW_AUDITS", 0) == 1;
     let all = tally(generate, first..first + count, audits);
     assert!(f64::from(all.finished) >= 0.95 * f64::from(all.levels), "{all:?}");
     assert_eq!((all.twins_finished, all.called_unreachable), (0, 0));
-    assert!(!audits || f64::from(all.twins_called_unreachable) >= 0.9 * f64::from(all.levels), "{all:?}");
+    assert!(
+        !audits || f64::from(all.twins_called_unreachable) >= 0.9 * f64::from(all.levels),
+        "{all:?}"
+    );
 }
 
 #[test]

@@ -181,12 +181,21 @@ fn an_audit_uses_every_move_that_the_player_has() {
     assert_audit(&pad, "clean", &[]);
     assert_audit(&chasm(7.0, BLINK), "clean", &[]);
     assert_audit(&chasm(11.0, &BLINK.replace("-6", "-2")), "faults", &["unreachable"]);
-    assert_audit(&chasm(7.0, "if key_pressed(\"z\") then jump(self) end"), "faults", &["unreachable"]);
+    assert_audit(
+        &chasm(7.0, "if key_pressed(\"z\") then jump(self) end"),
+        "faults",
+        &["unreachable"],
+    );
 }
 
 #[test]
 fn a_trap_is_found_in_a_level_that_no_run_finishes() {
-    let walls = [[9.0, 0.0, 0.2, 2.4], [11.4, 0.0, 0.2, 2.4], [10.2, 1.2, 2.4, 0.2], [10.2, -1.2, 2.4, 0.2]];
+    let walls = [
+        [9.0, 0.0, 0.2, 2.4],
+        [11.4, 0.0, 0.2, 2.4],
+        [10.2, 1.2, 2.4, 0.2],
+        [10.2, -1.2, 2.4, 0.2],
+    ];
     let cell = walls.map(|[x, z, width, depth]| block("Bars", [x, 2.0, z], [width, 4.0, depth]));
     let level = |more: Vec<Json>| {
         let floor = block("Cell", [10.2, -0.1, 0.0], [2.6, 0.2, 2.6]);

@@ -23,7 +23,11 @@ pub struct Route {
 
 fn route(it: wit::Route) -> Route {
     let leg = |it: wit::Leg| Leg { plain: it.plain.into(), link: it.link };
-    Route { target: it.target as usize, prospect: it.prospect, legs: it.legs.into_iter().map(leg).collect() }
+    Route {
+        target: it.target as usize,
+        prospect: it.prospect,
+        legs: it.legs.into_iter().map(leg).collect(),
+    }
 }
 
 /// As [`routes::find`], with links.

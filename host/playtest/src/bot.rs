@@ -7,9 +7,8 @@ mod steering;
 use glam::{Vec2, Vec3};
 use playcrew_project::digest::derived_seed;
 use playcrew_project::{json, shorten};
-use playcrew_routes::{Controller, LevelAnalysis, Performer};
-use rustc_hash::FxHashMap;
 use playcrew_results::{Evidence, FindingRecord, Fingerprint, Number, Severity, point};
+use playcrew_routes::{Controller, LevelAnalysis, Performer};
 use playcrew_sandbox::policy::{
     self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Host, InputImports, Keys,
     ObservedEvent, Pad, RunImports, SenseImports, Sighting,
@@ -18,6 +17,7 @@ use playcrew_sandbox::{BaseHost, Hit, Random};
 use playcrew_scene::components::degrees_of;
 use playcrew_scene::input_map::ActionKind;
 use playcrew_scene::{EntityId, Gamepad, InputEvent, MessageKind, Value};
+use rustc_hash::FxHashMap;
 
 use crate::attempt::Attempt;
 use crate::rehearsal::Rehearsal;
@@ -67,7 +67,9 @@ impl<'a> BotHost<'a> {
     /// Tries something in a copy of the game, which draws other random numbers than the run will.
     fn rehearse<T>(&mut self, trial: impl FnOnce(&mut Rehearsal<'a>) -> T) -> Option<T> {
         let (abilities, snapshot) = (self.analysis()?.abilities(), self.attempt.snapshot());
-        let rehearsal = self.rehearsal.get_or_insert_with(|| Rehearsal::new(self.attempt.level(), abilities, &snapshot));
+        let rehearsal = self
+            .rehearsal
+            .get_or_insert_with(|| Rehearsal::new(self.attempt.level(), abilities, &snapshot));
         rehearsal.restore(&snapshot);
         rehearsal.attempt.session.reseed(derived_seed(self.seed, self.attempt.tick()));
         Some(trial(rehearsal))

@@ -38,7 +38,15 @@ impl TestLevel {
             return Err(error.hint("add the tag to the player, or name it with `player`"));
         }
         let (guide, analysis, route_seconds) = Default::default();
-        Ok(Self { warnings: game.warnings().into(), game, config, rules, guide, analysis, route_seconds })
+        Ok(Self {
+            warnings: game.warnings().into(),
+            game,
+            config,
+            rules,
+            guide,
+            analysis,
+            route_seconds,
+        })
     }
 
     pub fn player(&self) -> Option<EntityId> {

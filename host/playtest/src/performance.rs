@@ -89,13 +89,15 @@ impl Performance {
         link: &Link,
         error: f32,
     ) -> Option<Verdict> {
-        let (state, run, abilities) = (attempt.state(), attempt.run(), performer.controller.abilities);
+        let (state, run, abilities) =
+            (attempt.state(), attempt.run(), performer.controller.abilities);
         if run.completed {
             return Some(Verdict::Made);
         } else if run.deaths.len() > self.deaths || run.player_lost {
             return Some(Verdict::Missed);
         }
-        self.has_touched = self.has_touched || link.touches.is_none_or(|id| is_touching(abilities, state, id));
+        self.has_touched =
+            self.has_touched || link.touches.is_none_or(|id| is_touching(abilities, state, id));
         while let Some(step) = link.steps.get(self.step) {
             if self.tick == 0 {
                 performer.begin(attempt.level().buttons(), step);

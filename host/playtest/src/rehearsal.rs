@@ -101,7 +101,8 @@ impl<'a> Rehearsal<'a> {
     /// Puts the player on the ground at a point, and returns whether it stays there alive.
     pub fn place(&mut self, feet: Vec3) -> bool {
         let abilities = self.abilities();
-        let position = feet + Vec3::Y * PLACING_HEIGHT * f32::from(abilities.has_gravity) - abilities.to_feet;
+        let position =
+            feet + Vec3::Y * PLACING_HEIGHT * f32::from(abilities.has_gravity) - abilities.to_feet;
         let mut is_in_place = false;
         for tick in 0..MAX_PLACING_TICKS {
             // A script that goes by where the player last was may fling it, so it is put back.
@@ -118,10 +119,17 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// Performs a link from the present state. `on_tick` sees the feet, and may stop it.
-    fn perform_while(&mut self, link: &Link, errors: Errors, mut on_tick: impl FnMut(u32, Vec3) -> bool) -> bool {
+    fn perform_while(
+        &mut self,
+        link: &Link,
+        errors: Errors,
+        mut on_tick: impl FnMut(u32, Vec3) -> bool,
+    ) -> bool {
         let mut performance = Performance::new(&self.attempt, link, errors.lateness);
         for tick in 0.. {
-            if let Some(verdict) = performance.tick(&mut self.attempt, &mut self.performer, link, errors.aim) {
+            if let Some(verdict) =
+                performance.tick(&mut self.attempt, &mut self.performer, link, errors.aim)
+            {
                 return verdict == Verdict::Made;
             } else if !on_tick(tick, self.feet()) {
                 break;
@@ -196,7 +204,10 @@ impl<'a> Rehearsal<'a> {
     /// if it starts and stops at once.
     pub fn grip(&mut self) -> Option<f32> {
         let abilities = self.abilities();
-        let first = abilities.move_inputs.first().filter(|_| abilities.move_inputs.iter().all(|it| it.turn == 0.0))?;
+        let first = abilities
+            .move_inputs
+            .first()
+            .filter(|_| abilities.move_inputs.iter().all(|it| it.turn == 0.0))?;
         let bearing = Vec2::from_angle(abilities.frame.bearing(self.state(), abilities.player));
         let way = bearing.rotate(first.velocity).normalize_or_zero();
         let mut velocity_after = |direction: Vec2| {
@@ -205,6 +216,7 @@ impl<'a> Rehearsal<'a> {
         };
         let [_, before, after] = [way, way, -way].map(&mut velocity_after);
         let change = before.distance(after);
-        (self.is_grounded() && (1e-3..0.25 * abilities.limits.speed).contains(&change)).then_some(change / DT)
+        (self.is_grounded() && (1e-3..0.25 * abilities.limits.speed).contains(&change))
+            .then_some(change / DT)
     }
 }

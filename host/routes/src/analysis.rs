@@ -18,7 +18,7 @@ use crate::setup::Setup;
 use crate::survey::Survey;
 
 /// The most graphs that are kept, and the most patches in all of them.
-const CACHE_SIZE: [usize; 2] = [16, 70_000];
+const CACHE_SIZE: [usize; 2] = [32, 100_000];
 const MAX_SMALL_PATCHES: usize = 1200;
 
 /// A graph that is built by the first run that needs it.
@@ -55,13 +55,10 @@ impl LevelAnalysis {
         self.initial_graph().surface.patches().len() <= MAX_SMALL_PATCHES
     }
 
-    fn build_graph(&self, state: &dyn Observation) -> Arc<RouteGraph> {
-        Arc::new(RouteGraph::new(&self.survey, state, Layout::of(&self.survey, state)))
-    }
-
     /// The route graph of the level before anyone has played.
     pub fn initial_graph(&self) -> &Arc<RouteGraph> {
-        self.initial_graph.get_or_init(|| self.build_graph(self.rules.initial()))
+        self.initial_graph
+            .get_or_init(|| Arc::new(RouteGraph::new(&self.survey, self.rules.initial(), None)))
     }
 
     /// Proves the initial graph's jumps on every core. A run must not call it, since a thread
@@ -74,7 +71,9 @@ impl LevelAnalysis {
 
     /// Every place that the initial graph leads to from the start.
     pub fn places(&self) -> &[ReachablePlace] {
-        self.places.get_or_init(|| self.initial_graph().places(self.survey.start.into(), &Overlay::default()))
+        self.places.get_or_init(|| {
+            self.initial_graph().places(self.survey.start.into(), &Overlay::default())
+        })
     }
 
     /// The coverage cells of the reachable places.
@@ -95,10 +94,13 @@ impl LevelAnalysis {
         }
         let mut cache = self.graphs.lock().unwrap_or_else(PoisonError::into_inner);
         let known = cache.iter().position(|it| it.0 == key).and_then(|at| cache.remove(at));
-        cache.truncate(CACHE_SIZE[0].min(CACHE_SIZE[1] / self.initial_graph().surface.patches().len().max(1)));
+        cache.truncate(
+            CACHE_SIZE[0].min(CACHE_SIZE[1] / self.initial_graph().surface.patches().len().max(1)),
+        );
         cache.push_front(known.unwrap_or_else(|| (key, Arc::default())));
         let slot = cache[0].1.clone();
         drop(cache);
-        slot.get_or_init(|| self.build_graph(state)).clone()
+        let base = (!self.is_small()).then(|| self.initial_graph().clone());
+        slot.get_or_init(|| Arc::new(RouteGraph::new(&self.survey, state, base))).clone()
     }
 }

@@ -30,7 +30,8 @@ pub struct Buttons {
 }
 
 fn controls_of_action(setup: Setup, name: &str) -> Vec<Control> {
-    let values: &[Vec2] = match setup.game.loaded().input().map.actions.get(name).map(|it| it.kind) {
+    let values: &[Vec2] = match setup.game.loaded().input().map.actions.get(name).map(|it| it.kind)
+    {
         None => &[],
         Some(ActionKind::Button) => &[Vec2::X],
         Some(ActionKind::Axis) => &[Vec2::X, Vec2::NEG_X],

@@ -113,8 +113,11 @@ impl<'a> Controller<'a> {
             .min_by(|a, b| a.1.distance(aim).total_cmp(&b.1.distance(aim)))
             .copied()
             .unwrap_or_default();
-        let possible =
-            if count > 3 { aim } else { aim.project_onto(self.key_combinations[count - 1].1 + 1e-6) };
+        let possible = if count > 3 {
+            aim
+        } else {
+            aim.project_onto(self.key_combinations[count - 1].1 + 1e-6)
+        };
         self.direction_error = if direction == Vec2::ZERO {
             direction
         } else {

@@ -2,6 +2,7 @@
 //!
 //! Whatever is computed lazily depends only on the layout, so runs can share a graph in any order.
 
+mod inheriting;
 mod jumps;
 mod overlay;
 mod planning;
@@ -9,7 +10,7 @@ mod reach;
 mod rides;
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Vec3, Vec3Swizzles};
 use playcrew_game::{Colliders, Observation};
@@ -18,8 +19,10 @@ use playcrew_scene::Entity;
 use rayon::prelude::*;
 
 use crate::abilities::Abilities;
+use crate::changes::Changes;
 use crate::layout::Layout;
 use crate::survey::Survey;
+use inheriting::Base;
 use jumps::Leap;
 pub use overlay::Overlay;
 pub use planning::{Gait, Leg, Origin, Plan, PlanTargets, Prospect};
@@ -40,10 +43,15 @@ pub struct RouteGraph {
     /// The leaps from each patch, found on first use.
     leaps: Vec<OnceLock<Vec<Leap>>>,
     rides: Rides,
+    base: Option<Base>,
 }
 
 impl RouteGraph {
-    pub(crate) fn new(survey: &Survey, state: &dyn Observation, layout: Layout) -> Self {
+    /// It takes over what it can of the leaps of `base`, a graph of another layout.
+    pub(crate) fn new(survey: &Survey, state: &dyn Observation, base: Option<Arc<Self>>) -> Self {
+        let layout = Layout::of(survey, state);
+        let base =
+            base.map(|graph| Base { changes: Changes::between(&graph.layout, &layout), graph });
         let (abilities, mut scene) = (survey.abilities.as_of(state), state.scene().clone());
         let mut ids = Vec::from_iter(layout.solids.iter().map(|it| it.entity));
         if !abilities.has_gravity {
@@ -89,8 +97,16 @@ impl RouteGraph {
         };
         let surface = Surface::new(&ground, &walker);
         let leaps = surface.patches().iter().map(|_| OnceLock::new()).collect();
-        let mut graph =
-            Self { abilities, layout, surface, colliders, lane, leaps, rides: Rides::default() };
+        let mut graph = Self {
+            abilities,
+            layout,
+            surface,
+            colliders,
+            lane,
+            leaps,
+            rides: Rides::default(),
+            base,
+        };
         graph.rides = Rides::new(&graph, &survey.movers);
         graph
     }

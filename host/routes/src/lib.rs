@@ -26,7 +26,9 @@ pub use forecast::Forecast;
 pub use geometry::{cell_of, grown};
 pub use graph::{Gait, Leg, Origin, Overlay, Plan, PlanTargets, Prospect, Reach, RouteGraph};
 pub use layout::Layout;
-pub use links::{Aim, Guide, Link, LinkId, Obstruction, Recurrence, Step, TICKS_PER_PATH_POINT, Tolerance};
+pub use links::{
+    Aim, Guide, Link, LinkId, Obstruction, Recurrence, Step, TICKS_PER_PATH_POINT, Tolerance,
+};
 pub use performer::Performer;
 pub use setup::Setup;
 pub use survey::Survey;

@@ -91,6 +91,8 @@ impl Link {
 pub enum Obstruction {
     /// A jump, a drop or a transfer between about these points.
     Leap([Vec3; 2]),
+    /// Any leap that ends in the box with these corners.
+    Landing([Vec3; 2]),
     /// A walk over this point.
     Ground(Vec3),
 }

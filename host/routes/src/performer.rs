@@ -70,12 +70,14 @@ impl<'a> Performer<'a> {
                 let scene = state.scene();
                 self.toward(state, scene.world_position(id) + scene.world_rotation(id) * offset)
             }
-            Aim::Push(id, to) => match self.pushing.steer(self.controller.abilities, state, id, to) {
+            Aim::Push(id, to) => match self.pushing.steer(self.controller.abilities, state, id, to)
+            {
                 Some(direction) => direction,
                 None => return false,
             },
         };
-        let direction = if error == 0.0 { direction } else { Vec2::from_angle(error).rotate(direction) };
+        let direction =
+            if error == 0.0 { direction } else { Vec2::from_angle(error).rotate(direction) };
         self.controller.steer(state, direction);
         true
     }

@@ -140,7 +140,10 @@ imports!(RunImports of Host serves wit::run::Host {
     fn end(how: Ending) -> ();
 });
 
-pub trait Host: BaseHost + SenseImports + RouteImports + SteeringImports + LinkImports + InputImports + RunImports {}
+pub trait Host:
+    BaseHost + SenseImports + RouteImports + SteeringImports + LinkImports + InputImports + RunImports
+{
+}
 
 pub struct Description {
     pub summary: String,

@@ -21,8 +21,8 @@ use playcrew_sandbox::{Kind, policy};
 use playcrew_scene::EntityId;
 use rayon::prelude::*;
 
-use archive::Archive;
 use crate::features::FeatureReader;
+use archive::Archive;
 use guidance::Guidance;
 use scheduler::Scheduler;
 

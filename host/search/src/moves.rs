@@ -6,7 +6,8 @@
 
 macro_rules! trace { ($($t:tt)*) => { if std::env::var_os("MOVES_TRACE").is_some() { eprint!("{:.1} ", $crate::moves::T0.elapsed().as_secs_f32()); eprintln!($($t)*) } } }
 
-pub static T0: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
+pub static T0: std::sync::LazyLock<std::time::Instant> =
+    std::sync::LazyLock::new(std::time::Instant::now);
 mod candidate;
 mod dice;
 mod facts;
@@ -44,6 +45,8 @@ use playing::Played;
 const WORK: u64 = 400_000_000;
 /// The work of one tick: at least, and for each script and each hundred entities.
 const TICK_WORK: [f32; 3] = [20.0, 0.3, 1.0];
+/// A route graph takes about as long to build as this many ticks for each of its patches.
+const TICKS_PER_PATCH: u64 = 1;
 /// Pruning may take this share of the budget, on top of it.
 const PRUNING_SHARE: u64 = 6;
 const MAX_LANDING_TICKS: u32 = 15 * TICKS_PER_SECOND;
@@ -128,7 +131,8 @@ impl<'a> Context<'a> {
     }
 
     fn is_forbidden(&self, feet: Vec3) -> bool {
-        let (body, axis) = (&self.abilities.body, |height| Bounds { min: feet, max: feet + Vec3::Y * height });
+        let (body, axis) =
+            (&self.abilities.body, |height| Bounds { min: feet, max: feet + Vec3::Y * height });
         self.forbidden.is_some_and(|it| it.1.gap(&axis(body.height)).length() <= body.radius + 0.1)
     }
 
@@ -148,10 +152,15 @@ impl<'a> Context<'a> {
     }
 
     /// Does an experiment in a copy of the game, and counts its ticks.
-    fn rehearse<T>(&self, from: &RunSnapshot<'a>, experiment: impl FnOnce(&mut Rehearsal<'a>) -> T) -> T {
+    fn rehearse<T>(
+        &self,
+        from: &RunSnapshot<'a>,
+        experiment: impl FnOnce(&mut Rehearsal<'a>) -> T,
+    ) -> T {
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
         let known = spare().pop();
-        let mut rehearsal = known.unwrap_or_else(|| Rehearsal::new(self.level, self.abilities, from));
+        let mut rehearsal =
+            known.unwrap_or_else(|| Rehearsal::new(self.level, self.abilities, from));
         rehearsal.restore(from);
         let result = experiment(&mut rehearsal);
         self.spend(std::mem::take(&mut rehearsal.ticks));
@@ -162,7 +171,8 @@ impl<'a> Context<'a> {
 
 fn budget(level: &TestLevel) -> u64 {
     let (scripts, entities) = (level.game.scripts().count(), level.rules.initial().scene().count());
-    WORK / (TICK_WORK[0] + TICK_WORK[1] * scripts as f32 + TICK_WORK[2] * entities as f32 / 100.0) as u64
+    WORK / (TICK_WORK[0] + TICK_WORK[1] * scripts as f32 + TICK_WORK[2] * entities as f32 / 100.0)
+        as u64
 }
 
 /// Searches from a state of a run, or from the level's start.
@@ -173,7 +183,8 @@ pub fn search<'a>(
     progress: &'a dyn Progress,
 ) -> Result<Answer> {
     level.prepare();
-    let analysis = level.analysis().ok_or_else(|| Code::NoPlayer.error("a search needs a player"))?;
+    let analysis =
+        level.analysis().ok_or_else(|| Code::NoPlayer.error("a search needs a player"))?;
     let context = Context {
         level,
         analysis,
@@ -188,15 +199,26 @@ pub fn search<'a>(
         budget: budget(level).min(query.max_ticks.unwrap_or(u64::MAX)),
         spare: Mutex::default(),
     };
-    let mut attempt = from.map_or_else(|| Attempt::new(level, level.config.seed), |it| Attempt::resume(level, it.0));
-    while from.is_none() && attempt.tick() < MAX_LANDING_TICKS && (attempt.tick() < 2 || !context.abilities.is_grounded(attempt.state())) {
+    let mut attempt = from
+        .map_or_else(|| Attempt::new(level, level.config.seed), |it| Attempt::resume(level, it.0));
+    while from.is_none()
+        && attempt.tick() < MAX_LANDING_TICKS
+        && (attempt.tick() < 2 || !context.abilities.is_grounded(attempt.state()))
+    {
         attempt.step();
     }
     let history = from.map(|it| it.1.clone()).unwrap_or_default().extended(&mut attempt);
-    let start = Arc::new(Played { snapshot: attempt.snapshot(), history, errands: Vec::new(), is_finished: false });
+    let start = Arc::new(Played {
+        snapshot: attempt.snapshot(),
+        history,
+        errands: Vec::new(),
+        is_finished: false,
+    });
     let answer = context.answer(start, Guide { errands: Vec::new(), ticks: 0, ..query.guide });
     if progress.is_cancelled() {
-        return Err(Code::Cancelled.error("the search for moves was cancelled, and nothing was saved"));
+        return Err(
+            Code::Cancelled.error("the search for moves was cancelled, and nothing was saved")
+        );
     }
     Ok(answer)
 }
@@ -210,9 +232,20 @@ impl<'a> Context<'a> {
             ground: FxHashSet::default(),
         };
         // Most levels need nothing but the routes that are known already.
-        let is_sure = |id: &EntityId| self.level.route_to(self.analysis, *id).is_some_and(|it| it.prospect == playcrew_routes::Prospect::Sure);
-        if self.seeks_goal && self.is_at_the_start && self.level.rules.goals.iter().all(is_sure)
-            && let Ok(win) = self.play((&start, self.analysis.initial_graph()), known.clone(), true, self.budget.min(3600 * 60) as u32)
+        let is_sure = |id: &EntityId| {
+            self.level
+                .route_to(self.analysis, *id)
+                .is_some_and(|it| it.prospect == playcrew_routes::Prospect::Sure)
+        };
+        if self.seeks_goal
+            && self.is_at_the_start
+            && self.level.rules.goals.iter().all(is_sure)
+            && let Ok(win) = self.play(
+                (&start, self.analysis.initial_graph()),
+                known.clone(),
+                true,
+                self.budget.min(3600 * 60) as u32,
+            )
         {
             return won(known, win);
         }
@@ -222,7 +255,11 @@ impl<'a> Context<'a> {
         let mut search = Ordering::new(self, known, start.clone());
         let is_complete = search.run();
         let Ordering { guide, winner, mut doubts, ground, .. } = search;
-        trace!("complete {is_complete} won {:?} ticks {} doubts {doubts:?}", winner.as_ref().map(|it| (&it.errands, it.history.ticks)), self.spent());
+        trace!(
+            "complete {is_complete} won {:?} ticks {} doubts {doubts:?}",
+            winner.as_ref().map(|it| (&it.errands, it.history.ticks)),
+            self.spent()
+        );
         if let Some(win) = winner {
             let win = self.prune(&start, &guide, win, self.budget / PRUNING_SHARE);
             trace!("pruned {:?} {} ticks {}", win.errands, win.history.ticks, self.spent());

@@ -39,7 +39,9 @@ impl Button {
                 input::hold_key(key);
             }
             (Some(Control::Key(key)), false) => input::release_key(key),
-            (Some(Control::Action((name, x, y))), true) => input::set_action(name, *x, *y, HOLD_TICKS),
+            (Some(Control::Action((name, x, y))), true) => {
+                input::set_action(name, *x, *y, HOLD_TICKS)
+            }
             (Some(Control::Action((name, ..))), false) => input::release_action(name),
         }
         self.is_down

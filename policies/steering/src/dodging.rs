@@ -32,7 +32,8 @@ pub struct DodgeContext<'a> {
 /// The player's position at each step of a jump, including the landing.
 pub fn arc(limits: &Limits, from: Vec3, to: Vec3) -> impl Iterator<Item = Vec3> {
     let (rise, length) = (to.y - from.y, flat(to - from).length());
-    let seconds = steering::airtime(rise, 0).unwrap_or(0.0).max(length / limits.speed).max(PATH_STEP);
+    let seconds =
+        steering::airtime(rise, 0).unwrap_or(0.0).max(length / limits.speed).max(PATH_STEP);
     let (steps, pace) =
         ((seconds / PATH_STEP).ceil() as u32, seconds / (0.7 * seconds).max(length / limits.speed));
     let bulge = (limits.gravity * seconds * seconds / 2.0).min(4.0 * limits.height);

@@ -54,7 +54,11 @@ impl PlayerErrors {
     }
 
     fn error(&self, spread: f32) -> f32 {
-        if self.error_scale > 0.0 { roughly_normal() * spread * self.error_scale * self.share } else { 0.0 }
+        if self.error_scale > 0.0 {
+            roughly_normal() * spread * self.error_scale * self.share
+        } else {
+            0.0
+        }
     }
 
     pub fn note_failure(&mut self, place: Vec3) {
@@ -63,7 +67,8 @@ impl PlayerErrors {
     }
 
     pub fn renew(&mut self, feet: Vec3, time: f32) {
-        let near = self.failures.iter().filter(|it| it.distance_squared(feet) < PRACTICE_RADIUS.powi(2));
+        let near =
+            self.failures.iter().filter(|it| it.distance_squared(feet) < PRACTICE_RADIUS.powi(2));
         self.share = near.fold(1.0, |share, _| share * PRACTICE_FACTOR).max(MIN_ERROR_SHARE);
         if time > self.renewed + ERROR_HOLD_SECONDS {
             (self.drift, self.misjudgement, self.renewed) =

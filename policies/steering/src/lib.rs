@@ -183,8 +183,11 @@ impl RouteFollower {
 
     /// Whether it is walking on firm ground, and so can turn to another plan.
     pub fn can_replan(&self, at: &Footing) -> bool {
-        let is_walking =
-            self.legs.as_ref().and_then(|it| it.first()).is_none_or(|it| it.plain.gait == Gait::Walk);
+        let is_walking = self
+            .legs
+            .as_ref()
+            .and_then(|it| it.first())
+            .is_none_or(|it| it.plain.gait == Gait::Walk);
         at.grounded && at.carry == Vec3::ZERO && is_walking
     }
 
@@ -250,7 +253,11 @@ impl RouteFollower {
         self.airtime = if at.grounded { 0.0 } else { self.airtime + DT };
         self.stalled_seconds = if direction == Vec2::ZERO { 0.0 } else { self.stalled_seconds };
         let is_sliding = self.grip.is_some();
-        steering::steer(if is_sliding { sliding::corrected(direction, at, self.limits.speed) } else { direction });
+        steering::steer(if is_sliding {
+            sliding::corrected(direction, at, self.limits.speed)
+        } else {
+            direction
+        });
     }
 
     /// One tick of standing still.
@@ -273,11 +280,7 @@ impl RouteFollower {
                     && direction.length() > 0.5)
         {
             self.jump.press();
-        } else if is_overhead
-            && at.velocity.y < 0.0
-            && self.jumps_left > 0
-            && self.jump.press()
-        {
+        } else if is_overhead && at.velocity.y < 0.0 && self.jumps_left > 0 && self.jump.press() {
             self.jumps_left -= 1;
         }
         self.act(if direction.length() > 0.3 { direction } else { Vec2::ZERO }, at);
@@ -316,7 +319,10 @@ impl RouteFollower {
                 Step::OffRoute => return (Vec2::ZERO, Status::Lost),
                 Step::Perform { costs_patience } => {
                     self.stalled_seconds = 0.0;
-                    return (Vec2::ZERO, if costs_patience { Status::Going } else { Status::Waiting });
+                    return (
+                        Vec2::ZERO,
+                        if costs_patience { Status::Going } else { Status::Waiting },
+                    );
                 }
                 Step::Done => {
                     if let Some(legs) = &mut self.legs {
@@ -325,19 +331,25 @@ impl RouteFollower {
                     (self.leg_state, self.waited, self.airtime) = (LegState::default(), 0.0, 0.0);
                 }
                 Step::Wait(direction)
-                    if self.waited < MAX_WAIT_SECONDS[usize::from(leg.plain.gait == Gait::Transfer)] =>
+                    if self.waited
+                        < MAX_WAIT_SECONDS[usize::from(leg.plain.gait == Gait::Transfer)] =>
                 {
                     (self.waited, self.stalled_seconds) = (self.waited + DT, 0.0);
                     return (direction, Status::Waiting);
                 }
                 Step::Move(direction) if self.stalled_seconds < BLOCKED_AFTER => {
-                    if at.grounded && self.grip.is_none() && (HOP_AFTER..HOP_AFTER + DT).contains(&self.stalled_seconds) {
+                    if at.grounded
+                        && self.grip.is_none()
+                        && (HOP_AFTER..HOP_AFTER + DT).contains(&self.stalled_seconds)
+                    {
                         self.jump.press();
                     }
                     return (direction, Status::Going);
                 }
                 _ => {
-                    self.avoid(at.feet + to_3d(flat(leg.plain.end - at.feet).clamp_length_max(0.6)));
+                    self.avoid(
+                        at.feet + to_3d(flat(leg.plain.end - at.feet).clamp_length_max(0.6)),
+                    );
                     return (Vec2::ZERO, Status::Blocked);
                 }
             }

@@ -50,11 +50,18 @@ impl RouteFollower {
     /// At full speed, but without overshooting.
     pub(crate) fn toward(&self, at: &Footing, point: Vec3) -> Vec2 {
         let (offset, speed) = (flat(point - at.feet), self.limits.speed);
-        let limit = self.grip.map_or(1.0, |grip| sliding::braking_speed(grip, offset.length(), 0.0).min(4.0 * offset.length()) / speed);
+        let limit = self.grip.map_or(1.0, |grip| {
+            sliding::braking_speed(grip, offset.length(), 0.0).min(4.0 * offset.length()) / speed
+        });
         (offset / (1.5 * speed * DT)).clamp_length_max(limit.min(1.0))
     }
 
-    pub(crate) fn step_leg(&mut self, links::Leg { plain: leg, link }: links::Leg, at: &Footing, time: f32) -> Step {
+    pub(crate) fn step_leg(
+        &mut self,
+        links::Leg { plain: leg, link }: links::Leg,
+        at: &Footing,
+        time: f32,
+    ) -> Step {
         if let Some(id) = link {
             return self.perform(id, leg, at, time);
         }
@@ -100,12 +107,14 @@ impl RouteFollower {
             ));
         }
         let legs = self.legs.as_deref().unwrap_or_default();
-        let pace = self.grip.map_or(1.0, |grip| sliding::safe_speed(grip, at, legs) / self.limits.speed);
+        let pace =
+            self.grip.map_or(1.0, |grip| sliding::safe_speed(grip, at, legs) / self.limits.speed);
         Step::Move(self.leg_state.heading.map_or(way, |it| it.0) * pace.clamp(0.1, 1.0))
     }
 
     pub(crate) fn fly(&mut self, at: &Footing, landing: Vec3) -> Vec2 {
-        let (direction, jumps) = steering::fly(landing - at.feet, at.velocity, self.jumps_left, at.grounded);
+        let (direction, jumps) =
+            steering::fly(landing - at.feet, at.velocity, self.jumps_left, at.grounded);
         if jumps && self.jump.press() {
             self.jumps_left -= 1;
         }
@@ -145,7 +154,9 @@ impl RouteFollower {
             (true, false) if leg.gait == Gait::Drop && at.feet.distance(leg.end) < 0.4 => {
                 return Step::Done;
             }
-            (true, false) if leg.gait == Gait::Drop => return Step::Move(flat(leg.end - at.feet) / (1.5 * speed * DT)),
+            (true, false) if leg.gait == Gait::Drop => {
+                return Step::Move(flat(leg.end - at.feet) / (1.5 * speed * DT));
+            }
             _ => {}
         }
         let lateness = *self.leg_state.lateness.get_or_insert_with(|| self.errors.jump_timing());

@@ -20,7 +20,10 @@ pub enum Phase {
     LiningUp(f32),
     /// With the time at which to go.
     Waiting(f32),
-    Performing { since: f32, aim_error: f32 },
+    Performing {
+        since: f32,
+        aim_error: f32,
+    },
 }
 
 impl RouteFollower {
@@ -59,7 +62,9 @@ impl RouteFollower {
             }
             Phase::Performing { since, aim_error } => {
                 return match links::perform(aim_error) {
-                    Outcome::Going => Step::Perform { costs_patience: time < since + IMPATIENT_SECONDS },
+                    Outcome::Going => {
+                        Step::Perform { costs_patience: time < since + IMPATIENT_SECONDS }
+                    }
                     Outcome::Made => Step::Done,
                     Outcome::Missed => {
                         self.errors.note_failure(leg.start);

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Blender, BlenderReply, BlenderRequest, DEFAULT_TIMEOUT_SECONDS, LOG_BYTES, Task, ended_without_reply,
-    timed_out,
+    Blender, BlenderReply, BlenderRequest, DEFAULT_TIMEOUT_SECONDS, LOG_BYTES, Task,
+    ended_without_reply, timed_out,
 };
 use crate::cancel::{Cancelled, POLL_INTERVAL, cancelled};
 use crate::job::{Access, Job, Launch};

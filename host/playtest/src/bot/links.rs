@@ -87,7 +87,8 @@ impl BotHost<'_> {
     pub(super) fn works(&mut self, id: LinkId) -> bool {
         let guide = self.guidance.guide.clone();
         let link = &guide.links[id];
-        !link.is_conditional || self.last_trial(id).unwrap_or_else(|| self.try_link(id, link).is_some())
+        !link.is_conditional
+            || self.last_trial(id).unwrap_or_else(|| self.try_link(id, link).is_some())
     }
 
     fn keep_plan(&mut self, plan: Plan) -> wit::Route {
@@ -122,7 +123,12 @@ impl LinkImports for BotHost<'_> {
         self.guidance.guide.errands.iter().map(|id| *id as u32).collect()
     }
 
-    fn find(&mut self, targets: Vec<Bounds>, reach: f32, shunned: Vec<Bounds>) -> Option<wit::Route> {
+    fn find(
+        &mut self,
+        targets: Vec<Bounds>,
+        reach: f32,
+        shunned: Vec<Bounds>,
+    ) -> Option<wit::Route> {
         let plan = self.plan(&PlanRequest::new(targets, reach, shunned), true)?;
         Some(self.keep_plan(plan))
     }
@@ -131,7 +137,8 @@ impl LinkImports for BotHost<'_> {
         let (guide, id) = (self.guidance.guide.clone(), id as usize);
         let link = guide.links.get(id)?;
         let start = playcrew_scene::Bounds::around(link.start + Vec3::Y * 0.3, Vec3::splat(0.01));
-        let mut plan = self.plan(&PlanRequest::new(vec![start.into()], START_REACH, shunned), true)?;
+        let mut plan =
+            self.plan(&PlanRequest::new(vec![start.into()], START_REACH, shunned), true)?;
         if plan.prospect != Prospect::Short {
             plan.legs.push(Leg::of_link(id, link));
         }
@@ -156,7 +163,8 @@ impl LinkImports for BotHost<'_> {
     }
 
     fn begin(&mut self, id: u32, lateness: Vec<f32>) {
-        let ticks = |it: &f32| (it.clamp(-MAX_LATENESS_SECONDS, MAX_LATENESS_SECONDS) / DT).round() as i32;
+        let ticks =
+            |it: &f32| (it.clamp(-MAX_LATENESS_SECONDS, MAX_LATENESS_SECONDS) / DT).round() as i32;
         let lateness = Vec::from_iter(lateness.iter().map(ticks));
         let link = self.guidance.guide.links.get(id as usize);
         self.guidance.performance =
@@ -164,15 +172,27 @@ impl LinkImports for BotHost<'_> {
     }
 
     fn perform(&mut self, aim_error: f32) -> Outcome {
-        let (guidance, error) = (&mut self.guidance, if aim_error.is_finite() { aim_error } else { 0.0 });
-        let (Some((id, performance)), Some(performer)) = (&mut guidance.performance, &mut self.performer) else {
+        let (guidance, error) =
+            (&mut self.guidance, if aim_error.is_finite() { aim_error } else { 0.0 });
+        let (Some((id, performance)), Some(performer)) =
+            (&mut guidance.performance, &mut self.performer)
+        else {
             return Outcome::Missed;
         };
         let id = *id;
-        let Some(verdict) = performance.tick(&mut self.attempt, performer, &guidance.guide.links[id], error) else {
+        let Some(verdict) =
+            performance.tick(&mut self.attempt, performer, &guidance.guide.links[id], error)
+        else {
             return Outcome::Going;
         };
         guidance.performance = None;
+        if std::env::var_os("PLAN_TRACE").is_some() {
+            eprintln!(
+                "LINK {id} {verdict:?} tick {} at {:.0}",
+                self.attempt.tick(),
+                self.attempt.position()
+            );
+        } //DBG
         if guidance.guide.errands.contains(&id) {
             guidance.trials.clear();
         }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use playcrew_routes::{Changes, 
-    Control, Forecast, Gait, Guide, Layout, Leg, LevelAnalysis, Origin, Plan, PlanTargets, Prospect, RouteGraph, grown,
-};
 use playcrew_game::Observation;
+use playcrew_routes::{
+    Changes, Control, Forecast, Gait, Guide, Layout, Leg, LevelAnalysis, Origin, Plan, PlanTargets,
+    Prospect, RouteGraph, grown,
+};
 use playcrew_sandbox::policy::{self as wit, RouteImports, RunImports};
 use playcrew_scene::{Bounds, EntityId};
 
@@ -23,6 +24,8 @@ pub struct RouteCache {
     /// The layout's key when the bot last asked for a plan or for places.
     key: Option<u64>,
     forecast: Forecast,
+    /// The patches of all the graphs that it has changed to.
+    patches: u64,
 }
 
 pub fn control(it: &Control) -> wit::Control {
@@ -46,7 +49,8 @@ fn loose_bodies(analysis: &LevelAnalysis, state: &dyn Observation, feet: Vec3) -
     let (abilities, colliders) = (analysis.abilities(), state.colliders());
     let loose = colliders.moving().filter(|it| it.is_dynamic && it.owner != abilities.player);
     let margin = Vec3::splat(abilities.body.radius + 0.15);
-    let mut all = Vec::from_iter(loose.filter_map(|it| Some(grown(colliders.bounds(it.entity)?, margin))));
+    let mut all =
+        Vec::from_iter(loose.filter_map(|it| Some(grown(colliders.bounds(it.entity)?, margin))));
     all.sort_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet)));
     all.truncate(MAX_LOOSE_BODIES);
     all
@@ -95,6 +99,11 @@ impl<'a> BotHost<'a> {
         self.route_cache.graph = Some(graph);
     }
 
+    /// A measure of the work of planning, which does not depend on what other runs have built.
+    pub fn replanned_patches(&self) -> u64 {
+        self.route_cache.patches
+    }
+
     fn graph(&mut self) -> Option<Arc<RouteGraph>> {
         let analysis = self.analysis()?;
         Some(self.route_cache.graph.get_or_insert_with(|| analysis.initial_graph().clone()).clone())
@@ -113,16 +122,24 @@ impl<'a> BotHost<'a> {
     }
 
     /// Plans in one graph, and again for as long as the plan has a link that turns out not to work.
-    fn plan_in(&mut self, graph: &RouteGraph, request: &PlanRequest, guide: &Guide) -> Option<Plan> {
+    fn plan_in(
+        &mut self,
+        graph: &RouteGraph,
+        request: &PlanRequest,
+        guide: &Guide,
+    ) -> Option<Plan> {
         let (analysis, feet, ground) = self.stance()?;
         let mut overlay = graph.overlay(guide, |id| self.may_work(id));
         let goals = Vec::from_iter(self.attempt.recorder.goals.pending());
-        let avoided = [request.avoided.clone(), loose_bodies(analysis, self.attempt.state(), feet)].concat();
+        let avoided =
+            [request.avoided.clone(), loose_bodies(analysis, self.attempt.state(), feet)].concat();
         loop {
             let state = self.attempt.state();
-            let targets = PlanTargets { boxes: &request.targets, reach: request.reach, goals: &goals, state };
+            let targets =
+                PlanTargets { boxes: &request.targets, reach: request.reach, goals: &goals, state };
             let platforms = analysis.survey.platforms(state);
-            let plan = graph.plan(Origin { feet, ground }, &overlay, &targets, &avoided, &platforms)?;
+            let plan =
+                graph.plan(Origin { feet, ground }, &overlay, &targets, &avoided, &platforms)?;
             let Some(closed) = plan.links().find(|id| !self.works(*id)) else { return Some(plan) };
             overlay.remove(closed);
         }
@@ -138,14 +155,31 @@ impl<'a> BotHost<'a> {
         let plan = self.plan_in(&cached, request, &guide);
         // A new graph is expensive, so keep the old one if its plan is sure and no change spoils it.
         let is_good = |it: &Plan| {
-            let changes = Changes::between(&cached.layout, &Layout::of(&analysis.survey, self.attempt.state()));
+            let changes = Changes::between(
+                &cached.layout,
+                &Layout::of(&analysis.survey, self.attempt.state()),
+            );
             it.prospect == Prospect::Sure && !changes.may_spoil(it, &analysis.abilities().body)
         };
         if key == cached.layout.key || plan.as_ref().is_some_and(is_good) {
             return plan;
         }
+        let t = std::time::Instant::now(); //DBG
         let graph = self.route_cache.graph.insert(analysis.graph(self.attempt.state())).clone();
-        self.plan_in(&graph, request, &guide)
+        self.route_cache.patches += graph.surface.patches().len() as u64;
+        let new = self.plan_in(&graph, request, &guide);
+        if std::env::var_os("PLAN_TRACE").is_some() {
+            eprintln!(
+                "REPLAN tick {} at {:.0} to {:.0} was {:?} now {:?} {:?}",
+                self.attempt.tick(),
+                self.attempt.position(),
+                request.targets[0].centre(),
+                plan.map(|it| it.prospect as u8),
+                new.as_ref().map(|it| it.prospect as u8),
+                t.elapsed()
+            );
+        } //DBG
+        new
     }
 
     pub(super) fn reachable_places(&mut self, with_links: bool) -> Vec<wit::Place> {
@@ -154,8 +188,12 @@ impl<'a> BotHost<'a> {
         self.route_cache.key = Some(graph.layout.key);
         let guide = self.guide(with_links);
         let usable = Vec::from_iter(guide.passages.iter().copied().filter(|id| self.works(*id)));
-        let places = graph.places(Origin { feet, ground }, &graph.overlay(&guide, |id| usable.contains(&id)));
-        places.into_iter().map(|it| wit::Place { point: it.point.into(), returns: it.returns }).collect()
+        let places = graph
+            .places(Origin { feet, ground }, &graph.overlay(&guide, |id| usable.contains(&id)));
+        places
+            .into_iter()
+            .map(|it| wit::Place { point: it.point.into(), returns: it.returns })
+            .collect()
     }
 
     fn forecast(&mut self) -> Option<&Forecast> {

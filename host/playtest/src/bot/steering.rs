@@ -18,9 +18,12 @@ impl BotHost<'_> {
         let ground = state.scene().get(state.ground(player)?)?;
         let name = ground.name.trim_end_matches(|it: char| !it.is_alphabetic());
         let mut scripted = state.touched_by(player);
-        scripted.retain(|id| state.scene().get(*id).is_some_and(|it| {
-            !it.behaviors.is_empty() || it.components.collider.as_ref().is_some_and(|it| it.is_trigger)
-        }));
+        scripted.retain(|id| {
+            state.scene().get(*id).is_some_and(|it| {
+                !it.behaviors.is_empty()
+                    || it.components.collider.as_ref().is_some_and(|it| it.is_trigger)
+            })
+        });
         Some(FxBuildHasher.hash_one((name, &ground.tags, scripted)))
     }
 }
@@ -41,9 +44,20 @@ impl SteeringImports for BotHost<'_> {
         limits.airtime(rise, air_jumps.min(MAX_AIR_JUMPS))
     }
 
-    fn fly(&mut self, offset: Vec3, velocity: Vec3, jumps_left: u32, grounded: bool) -> AirSteering {
+    fn fly(
+        &mut self,
+        offset: Vec3,
+        velocity: Vec3,
+        jumps_left: u32,
+        grounded: bool,
+    ) -> AirSteering {
         let limits = self.analysis().map(|it| it.abilities().limits_as_of(self.attempt.state()));
-        let it = limits.unwrap_or_default().steer(offset, velocity, jumps_left.min(MAX_AIR_JUMPS), grounded);
+        let it = limits.unwrap_or_default().steer(
+            offset,
+            velocity,
+            jumps_left.min(MAX_AIR_JUMPS),
+            grounded,
+        );
         AirSteering { direction: it.wish.extend(0.0).xzy().into(), jumps: it.jumps }
     }
 

@@ -46,7 +46,13 @@ impl TestLevel {
             goals: &[goal],
             state,
         };
-        analysis.initial_graph().plan(analysis.survey.start.into(), &Overlay::default(), &targets, &[], &[])
+        analysis.initial_graph().plan(
+            analysis.survey.start.into(),
+            &Overlay::default(),
+            &targets,
+            &[],
+            &[],
+        )
     }
 
     fn estimate(&self, analysis: &LevelAnalysis) -> f32 {

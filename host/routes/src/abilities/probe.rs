@@ -295,7 +295,9 @@ impl Abilities {
         let own = Vec::from_iter(own.map(&mut effect));
         let is_duplicate = |(velocity, rise): (Vec2, f32)| {
             (velocity != Vec2::ZERO || rise > 0.1)
-                && own.iter().any(|it| it.0.distance(velocity) < MIN_SPEED && (it.1 - rise).abs() < 0.05)
+                && own
+                    .iter()
+                    .any(|it| it.0.distance(velocity) < MIN_SPEED && (it.1 - rise).abs() < 0.05)
         };
         controls.iter().map(effect).map(is_duplicate).collect()
     }

@@ -38,6 +38,13 @@ pub struct Leap {
     take_off: OnceLock<[Vec3; 2]>,
 }
 
+impl Leap {
+    /// The same leap on another graph's spots.
+    pub(super) fn between(&self, [from, to]: [Spot; 2]) -> Self {
+        Self { from, to, take_off: OnceLock::new(), ..*self }
+    }
+}
+
 fn bounds(patch: &Patch) -> Bounds {
     Bounds { min: patch.min, max: patch.max }
 }
@@ -103,6 +110,8 @@ impl RouteGraph {
         );
         if own.is_dangerous || others.is_empty() {
             return Vec::new();
+        } else if let Some(leaps) = self.inherited_leaps(id, &others) {
+            return leaps;
         }
         let walks = surface.walks_from(id, 3.0 * search_radius.x + 4.0);
         let propose = |other: PatchId| {
@@ -236,10 +245,8 @@ impl RouteGraph {
 
     /// Whether the probe, leaving from its present state, gets to the leap's end unhurt.
     fn lands(&self, mut it: CharacterProbe, leap: &Leap) -> bool {
-        let (limits, end) = (
-            Limits { speed: it.body.move_speed, ..self.abilities.limits },
-            self.point(leap.to),
-        );
+        let (limits, end) =
+            (Limits { speed: it.body.move_speed, ..self.abilities.limits }, self.point(leap.to));
         let (mut jumps_left, mut grounded_ticks, mut lowest) =
             (limits.air_jumps, 0, it.feet.y.min(end.y) - 1.0);
         for tick in 0..600 {

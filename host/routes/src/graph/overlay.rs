@@ -3,6 +3,7 @@
 use glam::Vec3;
 use playcrew_game::DT;
 use playcrew_nav::{PatchId, Spot};
+use playcrew_scene::Bounds;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RouteGraph;
@@ -29,6 +30,7 @@ pub struct Overlay<'a> {
     pub(super) links: FxHashMap<PatchId, Vec<PlacedLink<'a>>>,
     patches: FxHashSet<PatchId>,
     leaps: Vec<[Vec3; 2]>,
+    landings: Vec<Bounds>,
 }
 
 impl Overlay<'_> {
@@ -41,6 +43,7 @@ impl Overlay<'_> {
             failed.iter().zip(ends()).all(|(a, b)| a.distance(b) < LEAP_RADIUS)
         };
         self.leaps.iter().any(is_near)
+            || self.landings.iter().any(|it| it.distance(ends()[1]) == 0.0)
     }
 
     pub fn remove(&mut self, id: LinkId) {
@@ -71,6 +74,7 @@ impl RouteGraph {
         for obstruction in obstructions {
             match obstruction {
                 Obstruction::Leap(ends) => overlay.leaps.push(ends),
+                Obstruction::Landing([min, max]) => overlay.landings.push(Bounds { min, max }),
                 Obstruction::Ground(point) => {
                     overlay.patches.extend(self.spot_at(point).map(|it| self.surface.patch_of(it)));
                 }

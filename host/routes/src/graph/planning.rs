@@ -197,7 +197,11 @@ impl RouteGraph {
                     Step::Ride(it) => overlay.obstructs_leap(|| it.ends),
                     _ => false,
                 };
-            (allows_risk || !is_risky).then_some((to, cost + UNPROVEN_COST * f32::from(is_risky), via))
+            (allows_risk || !is_risky).then_some((
+                to,
+                cost + UNPROVEN_COST * f32::from(is_risky),
+                via,
+            ))
         };
         walks
             .map(|(to, cost)| (*to, *cost, Step::Walk))
@@ -304,7 +308,9 @@ impl RouteGraph {
                 let total = endpoints.get(&node).map(|it| (cost + it.cost, node));
                 best = total.filter(|it| best.is_none_or(|best| it.0 < best.0)).or(best);
                 reached.push(node);
-                for (to, edge_cost, via) in self.edges(node, overlay, prospect == Prospect::Doubtful) {
+                for (to, edge_cost, via) in
+                    self.edges(node, overlay, prospect == Prospect::Doubtful)
+                {
                     search.push(to, cost + edge_cost + penalty(to, &via), Some(node), via);
                 }
             }

@@ -48,7 +48,8 @@ impl Pushing {
         }
         if self.axis.is_none() {
             // The short way comes first, since a wall at the end of the long one would be in the way.
-            let open = (0..2).filter(|at| !self.is_done[*at] && left[*at].abs() > 2.0 * ARRIVAL_DISTANCE);
+            let open =
+                (0..2).filter(|at| !self.is_done[*at] && left[*at].abs() > 2.0 * ARRIVAL_DISTANCE);
             let at = open.min_by(|a, b| left[*a].abs().total_cmp(&left[*b].abs()))?;
             self.axis = Some((at, left[at].abs()));
         }

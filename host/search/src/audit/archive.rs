@@ -11,8 +11,8 @@ use playcrew_routes::cell_of;
 use playcrew_scene::EntityId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::features::{FeatureValue, Features};
 use super::task::Task;
+use crate::features::{FeatureValue, Features};
 use crate::history::InputHistory;
 
 pub const MAX_BYTES: usize = 256 << 20;

@@ -25,10 +25,15 @@ impl Audit<'_> {
             all.push("no key or action was found to move the player".into());
         }
         if level.buttons().omitted > 0 {
-            all.push(format!("scripts read {} more keys and actions than bots try", level.buttons().omitted));
+            all.push(format!(
+                "scripts read {} more keys and actions than bots try",
+                level.buttons().omitted
+            ));
         }
         let compiled = level.game.scripts_of(abilities.player).filter(|it| it.inputs().is_none());
-        all.extend(compiled.map(|it| format!("the compiled behavior {} may read input that bots do not give", it.name())));
+        all.extend(compiled.map(|it| {
+            format!("the compiled behavior {} may read input that bots do not give", it.name())
+        }));
         all
     }
 

@@ -14,12 +14,12 @@ use playcrew_scene::{Bounds, Value};
 
 use super::Audit;
 use super::archive::{
-    Archive, EpisodeResult, Footing, Key, Node, Outcome, REQUIRED_GOAL_TRIES, Region,
-    Visit, WorldKey, cell,
+    Archive, EpisodeResult, Footing, Key, Node, Outcome, REQUIRED_GOAL_TRIES, Region, Visit,
+    WorldKey, cell,
 };
-use crate::features::{FeatureValue, Features};
 use super::scheduler::Job;
 use super::task::Task;
+use crate::features::{FeatureValue, Features};
 use crate::history::InputHistory;
 
 const TICKS_PER_SAMPLE: u32 = 10;
@@ -258,7 +258,8 @@ impl<'a> Audit<'a> {
 
     /// Plays a run that is known already, from the start.
     pub fn replayed_episode(&self, archive: &Archive<'a>, run: &InputHistory) -> EpisodeResult<'a> {
-        let (mut episode, mut attempt) = (Episode { archive: Some(archive), ..self.episode(None) }, self.replaying(run));
+        let (mut episode, mut attempt) =
+            (Episode { archive: Some(archive), ..self.episode(None) }, self.replaying(run));
         while attempt.tick() < run.ticks && !episode.step(&mut attempt) {
             let is_first = episode.result.visits.is_empty() && attempt.tick() > 1;
             if episode.is_at_rest(&attempt) && (is_first || episode.should_record_state(&attempt)) {

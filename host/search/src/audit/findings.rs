@@ -14,10 +14,10 @@ use rayon::prelude::*;
 
 use super::Audit;
 use super::archive::{Archive, Outcome};
-use crate::history::InputHistory;
 use super::guidance::describe;
 use super::scheduler::Scheduler;
 use super::softlocks::Softlock;
+use crate::history::InputHistory;
 
 /// Leaks this near each other are one.
 const LEAK_MERGE_DISTANCE: f32 = 5.0;
@@ -40,7 +40,8 @@ fn finding_with_run(kind: FindingKind, places: Vec<Vec3>, replay: Attempt) -> Fi
 impl<'a> Audit<'a> {
     /// A new attempt with this input queued.
     pub fn replaying(&self, history: &InputHistory) -> Attempt<'a> {
-        let replay = Replay::new(self.level.config.seed, history.ticks, 0, &history.events_after(None));
+        let replay =
+            Replay::new(self.level.config.seed, history.ticks, 0, &history.events_after(None));
         Attempt::replaying(self.level, &replay).expect("it was just made")
     }
 
@@ -193,9 +194,8 @@ impl<'a> Audit<'a> {
         let unreachable = self.unreached(archive, &limitations, effort, &mut left);
         let (softlocks, unconfirmed) = self.softlocks(archive, &limitations)?;
         left.extend(unconfirmed);
-        let unmentioned = limitations
-            .iter()
-            .filter(|it| left.iter().all(|mentioned| !mentioned.ends_with(*it)));
+        let unmentioned =
+            limitations.iter().filter(|it| left.iter().all(|mentioned| !mentioned.ends_with(*it)));
         left.extend(Vec::from_iter(unmentioned.cloned()));
         let kinds = [
             ("unreachable_goals", unreachable),

@@ -174,7 +174,10 @@ impl Frontier {
         let graph = audit.analysis.graph(state);
         let guide = &audit.guidance.guide;
         let overlay = graph.overlay(guide, |id| !guide.links[id].is_conditional);
-        let mut places = graph.places(Origin { feet: node.feet, ground: state.ground(audit.abilities.player) }, &overlay);
+        let mut places = graph.places(
+            Origin { feet: node.feet, ground: state.ground(audit.abilities.player) },
+            &overlay,
+        );
         places.retain(|it| !survey.cells.contains(&cell(it.point)));
         survey.cells.extend(places.iter().map(|it| cell(it.point)));
         let mut islands = FxHashSet::default();
@@ -209,9 +212,14 @@ impl Frontier {
         let drops = self.surveys.get(&world.layout).into_iter().flat_map(|it| &it.drops);
         targets.extend(drops.map(|&(point, footing)| Target::Drop { point, footing, world }));
         let guide = &audit.guidance.guide;
-        let closed = guide.passages.iter().map(|id| &guide.links[*id]).filter(|it| it.is_conditional);
+        let closed =
+            guide.passages.iter().map(|id| &guide.links[*id]).filter(|it| it.is_conditional);
         let ends = closed.map(|it| it.end).filter(|it| !archive.has_reached(cell(*it)));
-        targets.extend(ends.map(|point| Target::Drop { point, footing: audit.footing(point), world }));
+        targets.extend(ends.map(|point| Target::Drop {
+            point,
+            footing: audit.footing(point),
+            world,
+        }));
         // What does nothing at first may do something once a key is held.
         let may_act = |it: &Entity| {
             let is_a_trigger = it.components.collider.as_ref().is_some_and(|it| it.is_trigger);

@@ -32,19 +32,33 @@ pub struct Guidance {
 pub fn describe(doubt: Doubt) -> String {
     match doubt {
         Doubt::NearMiss(at) => format!("a move came very near to {}", to_value(point(at))),
-        Doubt::Unplayable(at) => format!("a way on from {} may take better play", to_value(point(at))),
+        Doubt::Unplayable(at) => {
+            format!("a way on from {} may take better play", to_value(point(at)))
+        }
         Doubt::ManyOrders => "there are too many orders to do things in".into(),
         Doubt::OutOfBudget => "the search for moves ran out of time".into(),
     }
 }
 
 impl Guidance {
-    pub fn find(level: &TestLevel, required: &[EntityId], seconds: f64, progress: &dyn Progress) -> Result<Self> {
+    pub fn find(
+        level: &TestLevel,
+        required: &[EntityId],
+        seconds: f64,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let max_ticks = (BUDGET_FACTOR * seconds * f64::from(TICKS_PER_SECOND)) as u64;
-        let mut it = Self { guide: Arc::default(), wins: Vec::new(), goal_doubts: Vec::new(), is_partial: false, max_ticks };
+        let mut it = Self {
+            guide: Arc::default(),
+            wins: Vec::new(),
+            goal_doubts: Vec::new(),
+            is_partial: false,
+            max_ticks,
+        };
         if !level.rules.goals.is_empty() {
             let answer = search(level, None, it.query(), progress)?;
-            (it.guide, it.wins, it.goal_doubts) = (Arc::new(answer.guide), Vec::from_iter(answer.win), answer.doubts);
+            (it.guide, it.wins, it.goal_doubts) =
+                (Arc::new(answer.guide), Vec::from_iter(answer.win), answer.doubts);
         }
         // A search that found no finish has already been everywhere that it could.
         if it.wins.is_empty() && !level.rules.goals.is_empty() {
@@ -53,11 +67,20 @@ impl Guidance {
         }
         let others = required.iter().take(MAX_CHECKPOINTS).filter(|_| !it.wins.is_empty());
         for forbidden in Vec::from_iter([None].into_iter().chain(others.copied().map(Some))) {
-            let answer = search(level, None, Query { explores: forbidden.is_none(), forbidden, ..it.query() }, progress)?;
+            let answer = search(
+                level,
+                None,
+                Query { explores: forbidden.is_none(), forbidden, ..it.query() },
+                progress,
+            )?;
             it.is_partial |= answer.doubts.contains(&Doubt::OutOfBudget);
             it.wins.extend(answer.win);
             if forbidden.is_none() {
-                it.guide = Arc::new(Guide { errands: it.guide.errands.clone(), ticks: it.guide.ticks, ..answer.guide });
+                it.guide = Arc::new(Guide {
+                    errands: it.guide.errands.clone(),
+                    ticks: it.guide.ticks,
+                    ..answer.guide
+                });
             }
         }
         Ok(it)
@@ -65,6 +88,10 @@ impl Guidance {
 
     /// A search that starts from all that is known.
     pub fn query(&self) -> Query {
-        Query { max_ticks: Some(self.max_ticks), guide: Guide::clone(&self.guide), ..Query::default() }
+        Query {
+            max_ticks: Some(self.max_ticks),
+            guide: Guide::clone(&self.guide),
+            ..Query::default()
+        }
     }
 }

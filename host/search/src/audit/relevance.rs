@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::Audit;
 use super::archive::Archive;
-use crate::history::InputHistory;
 use crate::features::{Feature, Relevance};
+use crate::history::InputHistory;
 
 /// This is far past any limit that a script is likely to test.
 const LARGE_VALUE: f64 = 1e4;

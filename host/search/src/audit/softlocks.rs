@@ -13,8 +13,8 @@ use rustc_hash::FxHashSet;
 use super::Audit;
 use super::archive::{Archive, Footing, Node};
 use super::guidance::describe;
-use crate::moves::{Answer, Doubt, Query, search};
 use crate::features::Feature;
+use crate::moves::{Answer, Doubt, Query, search};
 
 /// A player that is alive and standing after this many seconds without input is stranded.
 const STRANDED_SECONDS: u32 = 3;
@@ -135,20 +135,28 @@ impl<'a> Audit<'a> {
         let mut open = FxHashSet::from_iter(waypoints.iter().map(|it| it.key.region.footing));
         open.insert(Footing::Other);
         let leads_out = |at: &usize, open: &FxHashSet<_>| {
-            !open.contains(&footing(*at)) && footing(*at) != Footing::DeathLoop && nodes[*at].next.iter().any(|it| open.contains(&footing(*it)))
+            !open.contains(&footing(*at))
+                && footing(*at) != Footing::DeathLoop
+                && nodes[*at].next.iter().any(|it| open.contains(&footing(*it)))
         };
         while let Some(at) = (0..nodes.len()).find(|at| leads_out(at, &open)) {
             open.insert(footing(at));
         }
         let is_a_dead_end = |at: &usize| match footing(*at) {
-            Footing::DeathLoop => reachable_from(archive, vec![*at]).into_iter().all(|it| footing(it) == Footing::DeathLoop),
+            Footing::DeathLoop => reachable_from(archive, vec![*at])
+                .into_iter()
+                .all(|it| footing(it) == Footing::DeathLoop),
             own => !waypoints.is_empty() && !open.contains(&own),
         };
         (0..nodes.len()).filter(is_a_dead_end).collect()
     }
 
     /// The softlocks, and descriptions of the dead ends that could not be confirmed.
-    pub fn softlocks(&self, archive: &Archive<'a>, limitations: &[String]) -> Result<(Vec<Softlock<'a>>, Vec<String>)> {
+    pub fn softlocks(
+        &self,
+        archive: &Archive<'a>,
+        limitations: &[String],
+    ) -> Result<(Vec<Softlock<'a>>, Vec<String>)> {
         let (nodes, stats) = (&archive.nodes, archive.region_stats());
         let finishing = nodes.iter().filter(|it| it.leads_to_goal);
         let mut winnable = FxHashSet::from_iter(finishing.map(|it| it.key.region.world));
@@ -161,13 +169,19 @@ impl<'a> Audit<'a> {
         let dead_ends = self.dead_ends(archive, &waypoints);
         let (mut found, mut unconfirmed, mut covered) = (Vec::new(), Vec::new(), BTreeSet::new());
         let (mut searches, mut escaped) = (0, FxHashSet::default());
-        for (at, node) in dead_ends.iter().map(|at| (at, &nodes[*at])).filter(|it| has_had_its_tries(it.1)) {
+        for (at, node) in
+            dead_ends.iter().map(|at| (at, &nodes[*at])).filter(|it| has_had_its_tries(it.1))
+        {
             if covered.contains(at) || escaped.contains(&node.key.region) {
                 continue;
             }
             let place = to_value(point(node.feet));
-            let is_unwinnable = has_finished && !is_a_loop(node) && !winnable.contains(&node.key.region.world);
-            let alike = dead_ends.iter().copied().filter(|it| is_same_trap(node, &nodes[*it], is_unwinnable));
+            let is_unwinnable =
+                has_finished && !is_a_loop(node) && !winnable.contains(&node.key.region.world);
+            let alike = dead_ends
+                .iter()
+                .copied()
+                .filter(|it| is_same_trap(node, &nodes[*it], is_unwinnable));
             let trap = reachable_from(archive, alike.collect());
             let own = reachable_from(archive, vec![*at]);
             if own.iter().any(|it| stats[&nodes[*it].key.region].goal_tries == 0) {
@@ -183,18 +197,29 @@ impl<'a> Audit<'a> {
                 let mut doubt = limitations.first().cloned();
                 if doubt.is_none() && !is_a_loop(node) {
                     searches += 1;
-                    let answer = if searches <= MAX_SEARCHES { self.search_from(node, !has_finished)? } else { None };
-                    let gets_out = |it: &Answer| it.win.is_some() || !has_finished && waypoints.iter().any(|to| it.has_reached(to.feet));
+                    let answer = if searches <= MAX_SEARCHES {
+                        self.search_from(node, !has_finished)?
+                    } else {
+                        None
+                    };
+                    let gets_out = |it: &Answer| {
+                        it.win.is_some()
+                            || !has_finished && waypoints.iter().any(|to| it.has_reached(to.feet))
+                    };
                     if answer.as_ref().is_some_and(gets_out) {
                         escaped.insert(node.key.region);
                         winnable.insert(node.key.region.world);
                         continue;
                     }
-                    doubt = answer.map_or(Some(Doubt::OutOfBudget), |it| it.doubts.first().copied()).map(describe);
+                    doubt = answer
+                        .map_or(Some(Doubt::OutOfBudget), |it| it.doubts.first().copied())
+                        .map(describe);
                 }
                 match doubt {
                     None => found.push(softlock),
-                    Some(why) => unconfirmed.push(format!("bots found no way on from {place}, but {why}")),
+                    Some(why) => {
+                        unconfirmed.push(format!("bots found no way on from {place}, but {why}"))
+                    }
                 }
             }
             covered.extend(trap);

@@ -19,7 +19,8 @@ const TICKS_PER_SAMPLE: u32 = 12;
 /// A level has settled once nothing has moved for this long. Most doors that shut by themselves do
 /// so sooner.
 const QUIET_TICKS: u32 = 4 * TICKS_PER_SECOND;
-const MAX_SETTLING_TICKS: u32 = 24 * TICKS_PER_SECOND;
+/// The longest wait for things that keep moving, and for those that are still on their way out.
+const MAX_SETTLING_TICKS: [u32; 2] = [24 * TICKS_PER_SECOND, 90 * TICKS_PER_SECOND];
 /// A solid that comes or goes counts as having moved this many metres.
 const VANISHING_DISTANCE: f32 = 3.0;
 /// A smaller move, in metres, is no change.
@@ -55,7 +56,11 @@ pub fn hash(it: impl Hash) -> u64 {
 }
 
 /// The solids and hazards that scripts have touched, with their boxes if they are there.
-fn poses(survey: &Survey, loaded: &dyn Observation, state: &dyn Observation) -> BTreeMap<EntityId, Option<Bounds>> {
+fn poses(
+    survey: &Survey,
+    loaded: &dyn Observation,
+    state: &dyn Observation,
+) -> BTreeMap<EntityId, Option<Bounds>> {
     let is_restless = |id: &EntityId| {
         let mut lineage = loaded.scene().lineage(*id);
         lineage.any(|it| it.id == survey.abilities.player || survey.moving.contains(&it.id))
@@ -81,8 +86,10 @@ fn distance_between(poses: [Option<Bounds>; 2]) -> f32 {
 impl<'a> Context<'a> {
     pub fn facts(&self, rehearsal: &mut Rehearsal) -> Facts {
         let (survey, loaded) = (&self.analysis.survey, self.level.game.loaded());
-        let fact = |owner: Option<EntityId>, subject, value| {
-            Fact { owner: owner.filter(|id| *id != self.abilities.player), subject, value }
+        let fact = |owner: Option<EntityId>, subject, value| Fact {
+            owner: owner.filter(|id| *id != self.abilities.player),
+            subject,
+            value,
         };
         let of_feature = |(feature, value): (Feature, Value)| {
             let owner = match feature {
@@ -101,8 +108,17 @@ impl<'a> Context<'a> {
         let changes = self.features().changes(&mut *rehearsal.attempt.session);
         let mut all = Facts::from_iter(changes.into_iter().filter_map(of_feature));
         let state = rehearsal.state();
-        all.extend(self.features().toggled(state).map(|id| fact(Some(id), hash((id, "active")), 1)));
-        all.extend(rehearsal.attempt.recorder.goals.reached().map(|id| fact(Some(id), hash((id, "reached")), 1)));
+        all.extend(
+            self.features().toggled(state).map(|id| fact(Some(id), hash((id, "active")), 1)),
+        );
+        all.extend(
+            rehearsal
+                .attempt
+                .recorder
+                .goals
+                .reached()
+                .map(|id| fact(Some(id), hash((id, "reached")), 1)),
+        );
         for (id, now) in poses(survey, loaded, state) {
             let has_moved = distance_between([pose(survey, loaded, id), now]) > MIN_MOVE;
             if has_moved && state.velocity(id) == Vec3::ZERO {
@@ -119,25 +135,36 @@ impl<'a> Context<'a> {
         let (survey, loaded) = (&self.analysis.survey, self.level.game.loaded());
         let earlier = poses(survey, loaded, before);
         let moves = |state: &dyn Observation| {
-            let ids = BTreeSet::from_iter(poses(survey, loaded, state).into_keys().chain(earlier.keys().copied()));
-            let pairs = ids.into_iter().map(|id| (id, [before, state].map(|it| pose(survey, it, id))));
+            let ids = BTreeSet::from_iter(
+                poses(survey, loaded, state).into_keys().chain(earlier.keys().copied()),
+            );
+            let pairs =
+                ids.into_iter().map(|id| (id, [before, state].map(|it| pose(survey, it, id))));
             Vec::from_iter(pairs.filter(|it| distance_between(it.1) > 0.01))
         };
         rehearsal.release_all();
         rehearsal.place(self.analysis.survey.start);
         let swept = |(id, ends): (EntityId, [Option<Bounds>; 2])| {
-            Some((id, ends.into_iter().flatten().reduce(Bounds::union)?)).filter(|_| distance_between(ends) > MIN_MOVE)
+            Some((id, ends.into_iter().flatten().reduce(Bounds::union)?))
+                .filter(|_| distance_between(ends) > MIN_MOVE)
         };
         let (mut peak, mut greatest, mut previous, mut quiet, mut ticks) = (None, -1.0, 0.0, 0, 0);
         let (lasting, last) = loop {
             let moved = moves(rehearsal.state());
             let total: f32 = moved.iter().map(|it| distance_between(it.1)).sum();
             let moved = Vec::from_iter(moved.into_iter().filter_map(swept));
-            quiet = if (total - std::mem::replace(&mut previous, total)).abs() < 0.01 { quiet + TICKS_PER_SAMPLE } else { 0 };
-            if quiet >= QUIET_TICKS || ticks >= MAX_SETTLING_TICKS {
+            quiet = if (total - std::mem::replace(&mut previous, total)).abs() < 0.01 {
+                quiet + TICKS_PER_SAMPLE
+            } else {
+                0
+            };
+            if quiet >= QUIET_TICKS
+                || ticks >= MAX_SETTLING_TICKS[usize::from(total > greatest - 0.01)]
+            {
                 let facts = self.facts(rehearsal);
                 let last = (total < greatest - MIN_MOVE).then(|| {
-                    let (snapshot, facts, lasting) = (rehearsal.attempt.snapshot(), facts.clone(), facts.clone());
+                    let (snapshot, facts, lasting) =
+                        (rehearsal.attempt.snapshot(), facts.clone(), facts.clone());
                     Arc::new(Settled { snapshot, facts, lasting, moved, ticks, last: None })
                 });
                 break (facts, last);

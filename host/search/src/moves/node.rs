@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{IVec3, Vec3};
-use playcrew_routes::{Guide, LinkId, Obstruction, Origin, Overlay, PlanTargets, Prospect, Reach, grown};
+use playcrew_routes::{
+    Guide, LinkId, Obstruction, Origin, Overlay, PlanTargets, Prospect, Reach, grown,
+};
 use playcrew_scene::{Bounds, EntityId};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -24,9 +26,9 @@ const CHANGE_RANGE: f32 = 8.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     NewThings,
+    QuickMoves,
     /// Those that changed nothing but themselves, or changed something only for a while.
     MinorThings,
-    QuickMoves,
     OldThings,
     FairMoves,
     PostponedThings,
@@ -74,6 +76,10 @@ pub fn cell(point: Vec3) -> IVec3 {
 }
 
 impl<'a> Node<'a> {
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.stage, Stage::Reordering | Stage::DoubtfulReordering | Stage::Done)
+    }
+
     /// The guide as it holds here: without the links that fail, and with the ground that gives way.
     pub fn own_guide(&self, guide: &Guide) -> Guide {
         let mut own = guide.clone();
@@ -88,7 +94,9 @@ impl<'a> Node<'a> {
 
     fn overlay<'g>(&self, guide: &'g Guide) -> Overlay<'g> {
         let graph = &self.situation.graph;
-        let mut overlay = graph.overlay(guide, |id| self.works.get(&id).copied().unwrap_or(!guide.links[id].is_conditional));
+        let mut overlay = graph.overlay(guide, |id| {
+            self.works.get(&id).copied().unwrap_or(!guide.links[id].is_conditional)
+        });
         graph.obstruct(&mut overlay, self.false_ground());
         overlay
     }
@@ -98,15 +106,26 @@ impl<'a> Node<'a> {
     fn try_footing(&mut self, context: &Context<'a>, reach: &Reach) -> bool {
         let situation = &self.situation;
         let zones = situation.things.iter().filter(|it| it.nature == Nature::Fixed && !it.is_solid);
-        let zones = Vec::from_iter(zones.filter(|it| situation.state().colliders().solid(it.id).is_some()).map(|it| it.bounds));
+        let zones = Vec::from_iter(
+            zones
+                .filter(|it| situation.state().colliders().solid(it.id).is_some())
+                .map(|it| it.bounds),
+        );
         let is_filled = |id: &&u32| {
             let patch = situation.graph.surface.patch(**id);
-            let is_inside = |zone: &Bounds, corner: Vec3| zone.distance(corner + Vec3::Y * 0.3) < 0.3;
+            let is_inside =
+                |zone: &Bounds, corner: Vec3| zone.distance(corner + Vec3::Y * 0.3) < 0.3;
             zones.iter().any(|zone| is_inside(zone, patch.min) && is_inside(zone, patch.max))
         };
         let points = reach.patches.iter().skip(1).filter(is_filled).map(|id| situation.centre(*id));
-        let untried = Vec::from_iter(points.filter(|it| !self.footing.contains_key(&cell(*it).to_array())));
-        let holds = |point: Vec3| (cell(point).to_array(), (point, context.rehearse(&situation.settled.snapshot, |it| it.place(point))));
+        let untried =
+            Vec::from_iter(points.filter(|it| !self.footing.contains_key(&cell(*it).to_array())));
+        let holds = |point: Vec3| {
+            (
+                cell(point).to_array(),
+                (point, context.rehearse(&situation.settled.snapshot, |it| it.place(point))),
+            )
+        };
         let tried: Vec<_> = untried.into_par_iter().map(holds).collect();
         self.footing.extend(tried.iter().copied());
         tried.iter().all(|it| it.1.1)
@@ -125,12 +144,23 @@ impl<'a> Node<'a> {
             if !self.try_footing(context, &reach) {
                 continue;
             }
-            let is_reached = |point| graph.spot_at(point).map(|it| reach.contains(graph.surface.patch_of(it)));
+            let is_reached =
+                |point| graph.spot_at(point).map(|it| reach.contains(graph.surface.patch_of(it)));
             let untried = guide.passages.iter().copied().filter(|id| {
                 let link = &guide.links[*id];
-                link.is_conditional && !self.works.contains_key(id) && is_reached(link.start) == Some(true) && is_reached(link.end) == Some(false)
+                link.is_conditional
+                    && !self.works.contains_key(id)
+                    && is_reached(link.start) == Some(true)
+                    && is_reached(link.end) == Some(false)
             });
-            let works = |id: LinkId| (id, context.rehearse(&self.situation.settled.snapshot, |it| it.opening(&guide.links[id]).is_some()));
+            let works = |id: LinkId| {
+                (
+                    id,
+                    context.rehearse(&self.situation.settled.snapshot, |it| {
+                        it.opening(&guide.links[id]).is_some()
+                    }),
+                )
+            };
             let tried: Vec<_> = Vec::from_iter(untried).into_par_iter().map(works).collect();
             self.works.extend(tried.iter().copied());
             if tried.iter().all(|it| !it.1) {
@@ -155,11 +185,27 @@ impl<'a> Node<'a> {
         let (state, overlay, goals) = (self.situation.state(), self.overlay(guide), self.goals());
         let is_sure = |goals: &[Thing]| {
             let (boxes, ids): (Vec<_>, Vec<_>) = goals.iter().map(|it| (it.bounds, it.id)).unzip();
-            let targets = PlanTargets { boxes: &boxes, reach: context.level.config.goal_radius.min(1.0) as f32, goals: &ids, state };
-            let plan = self.situation.graph.plan(self.origin, &overlay, &targets, &[], &context.analysis.survey.platforms(state));
+            let targets = PlanTargets {
+                boxes: &boxes,
+                reach: context.level.config.goal_radius.min(1.0) as f32,
+                goals: &ids,
+                state,
+            };
+            let plan = self.situation.graph.plan(
+                self.origin,
+                &overlay,
+                &targets,
+                &[],
+                &context.analysis.survey.platforms(state),
+            );
             plan.is_some_and(|it| it.prospect == Prospect::Sure)
         };
-        let is_one_of_several = |it: &Thing| state.scene().get(it.id).is_some_and(|it| it.has_tag(playcrew_scene::Entity::ALTERNATIVE_TAG));
+        let is_one_of_several = |it: &Thing| {
+            state
+                .scene()
+                .get(it.id)
+                .is_some_and(|it| it.has_tag(playcrew_scene::Entity::ALTERNATIVE_TAG))
+        };
         let (exits, others): (Vec<_>, Vec<_>) = goals.iter().copied().partition(is_one_of_several);
         !goals.is_empty() && others.chunks(1).all(is_sure) && (exits.is_empty() || is_sure(&exits))
     }
@@ -167,7 +213,10 @@ impl<'a> Node<'a> {
     fn is_near_a_change(&self, bounds: Bounds) -> bool {
         let moved = &self.situation.settled.moved;
         let near_the_player = [Bounds::around(self.origin.feet, Vec3::splat(CHANGE_RANGE))];
-        let changes = moved.iter().map(|it| it.1).chain(near_the_player.into_iter().filter(|_| moved.is_empty()));
+        let changes = moved
+            .iter()
+            .map(|it| it.1)
+            .chain(near_the_player.into_iter().filter(|_| moved.is_empty()));
         changes.into_iter().any(|it| it.gap(&bounds).length() < CHANGE_RANGE)
     }
 
@@ -177,10 +226,15 @@ impl<'a> Node<'a> {
         let (situation, zone) = (&self.situation, grown(thing.bounds, THING_RANGE));
         let surface = &situation.graph.surface;
         let rank = |id: u32| {
-            let gap = thing.bounds.gap(&Bounds { min: surface.patch(id).min, max: surface.patch(id).max });
+            let gap = thing
+                .bounds
+                .gap(&Bounds { min: surface.patch(id).min, max: surface.patch(id).max });
             let cost = situation.reach.cost(id).filter(|_| gap.cmple(THING_RANGE).all())?;
             let is_old = self.earlier_ground.contains(&cell(situation.centre(id)));
-            Some(((gap.length() / 0.5) as u32, (is_old, !situation.reach.returns_from(id), cost as u32)))
+            Some((
+                (gap.length() / 0.5) as u32,
+                (is_old, !situation.reach.returns_from(id), cost as u32),
+            ))
         };
         surface.patches_under(zone.min, zone.max).filter_map(rank).min().map(|it| it.1)
     }
@@ -196,19 +250,28 @@ impl<'a> Node<'a> {
     pub fn next_thing(&self, context: &Context) -> Option<Thing> {
         let (facts, scene) = (hash(&self.situation.settled.facts), self.situation.state().scene());
         let may_act = |id| {
-            scene.get(id).is_some_and(|it| !it.behaviors.is_empty() || it.components.collider.as_ref().is_some_and(|it| it.is_trigger))
-                || self.goals().iter().any(|it| it.id == id)
+            scene.get(id).is_some_and(|it| {
+                !it.behaviors.is_empty()
+                    || it.components.collider.as_ref().is_some_and(|it| it.is_trigger)
+            }) || self.goals().iter().any(|it| it.id == id)
         };
         let is_due = |it: &Thing| match (self.stage, self.tried.get(&it.id)) {
-            (Stage::PostponedThings, tried) => self.postponed.contains(&it.id) && tried != Some(&facts),
+            (Stage::PostponedThings, tried) => {
+                self.postponed.contains(&it.id) && tried != Some(&facts)
+            }
             _ if self.postponed.contains(&it.id) => false,
             (_, None) => true,
             (Stage::MinorThings, _) => self.minor.contains(&it.id),
             (stage, Some(tried)) => stage == Stage::OldThings && *tried != facts && may_act(it.id),
         };
-        let ranked = self.things(context).into_iter().filter(is_due).filter_map(|it| Some((self.rank(&it)?, it)));
+        let ranked = self
+            .things(context)
+            .into_iter()
+            .filter(is_due)
+            .filter_map(|it| Some((self.rank(&it)?, it)));
         let has_moved = |id| self.situation.settled.moved.iter().any(|it| it.0 == id);
-        let ranked = ranked.filter(|((is_old, ..), it)| !(self.is_passing && *is_old) || has_moved(it.id));
+        let ranked =
+            ranked.filter(|((is_old, ..), it)| !(self.is_passing && *is_old) || has_moved(it.id));
         ranked.min_by_key(|(rank, it)| (!has_moved(it.id), *rank)).map(|it| it.1)
     }
 
@@ -217,22 +280,36 @@ impl<'a> Node<'a> {
         let (situation, goals) = (&self.situation, self.goals());
         let is_a_goal = |id| goals.iter().any(|it| it.id == id);
         let mut things = self.things(context);
-        things.retain(|it| !self.postponed.contains(&it.id) && (is_a_goal(it.id) || self.rank(it).is_none() || self.stage == Stage::ThoroughMoves && context.analysis.is_small() && !it.is_solid));
+        things.retain(|it| {
+            !self.postponed.contains(&it.id)
+                && (is_a_goal(it.id)
+                    || self.rank(it).is_none()
+                    || self.stage == Stage::ThoroughMoves
+                        && context.analysis.is_small()
+                        && !it.is_solid)
+        });
         let mut all = situation.ground_targets(&Vec::from_iter(things.iter().map(|it| it.bounds)));
-        let of_thing = |it: &Thing| Target { is_promising: is_a_goal(it.id), ..situation.thing_target(context, *it) };
+        let of_thing = |it: &Thing| Target {
+            is_promising: is_a_goal(it.id),
+            ..situation.thing_target(context, *it)
+        };
         all.extend(things.iter().map(of_thing).filter(Target::is_in_sight));
         let is_opened = |it: &Target| {
             let mut launches = it.launches.iter().map(|it| situation.graph.point(it.spot));
             self.is_near_a_change(Bounds::around(it.point, Vec3::ZERO))
                 || launches.next().is_some_and(|it| self.was_out_of_reach(it))
         };
-        let is_worth_it = |it: &Target| it.is_in_sight() || it.is_promising && matches!(it.id, TargetId::Ground(_));
+        let is_worth_it = |it: &Target| {
+            it.is_in_sight() || it.is_promising && matches!(it.id, TargetId::Ground(_))
+        };
         all.retain(|it| is_worth_it(it) && (!self.is_passing || is_opened(it)));
         all
     }
 
     fn was_out_of_reach(&self, point: Vec3) -> bool {
         let graph = &self.situation.graph;
-        graph.spot_at(point).is_some_and(|it| !self.earlier_ground.contains(&cell(self.situation.centre(graph.surface.patch_of(it)))))
+        graph.spot_at(point).is_some_and(|it| {
+            !self.earlier_ground.contains(&cell(self.situation.centre(graph.surface.patch_of(it))))
+        })
     }
 }

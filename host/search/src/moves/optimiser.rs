@@ -55,10 +55,13 @@ pub struct Optimiser {
 
 /// Changes one thing about a sequence.
 pub fn vary(steps: &mut Vec<Step>, buttons: usize, dice: &mut Dice) {
-    let (at, shift) = (dice.below(steps.len()), dice.scale(1, 12) as i32 * if dice.chance(0.5) { 1 } else { -1 });
+    let (at, shift) =
+        (dice.below(steps.len()), dice.scale(1, 12) as i32 * if dice.chance(0.5) { 1 } else { -1 });
     let Some(step) = steps.get_mut(at) else { return };
     match (dice.below(10), step.aim) {
-        (0..3, Aim::Along(way)) => step.aim = Aim::Along(Vec2::from_angle(dice.between(-0.4, 0.4)).rotate(way)),
+        (0..3, Aim::Along(way)) => {
+            step.aim = Aim::Along(Vec2::from_angle(dice.between(-0.4, 0.4)).rotate(way))
+        }
         (0..3, Aim::At(point) | Aim::On(_, point) | Aim::Push(_, point)) => {
             let point = point + (dice.direction() * dice.between(0.1, 1.2)).extend(0.0).xzy();
             step.aim = match step.aim {
@@ -93,11 +96,14 @@ impl Way {
         let (steps, (last, ticks)) = (&self.candidate.steps, self.moment);
         let mut whole = Candidate::clone(&self.candidate);
         match dice.below(10) {
-            0..2 => return self.continued((last, ticks.saturating_sub(dice.scale(1, 16) - 1)), dice),
+            0..2 => {
+                return self.continued((last, ticks.saturating_sub(dice.scale(1, 16) - 1)), dice);
+            }
             2..4 => {
                 let at = last - dice.below(last.min(3) + 1);
                 let length = if at == last { ticks } else { steps[at].ticks };
-                let ticks = if dice.chance(0.5) { length } else { dice.below(length as usize + 1) as u32 };
+                let ticks =
+                    if dice.chance(0.5) { length } else { dice.below(length as usize + 1) as u32 };
                 return self.continued((at, ticks), dice);
             }
             // What has brought it nearer once may do so again.
@@ -106,10 +112,13 @@ impl Way {
                 let repeated = steps[end.saturating_sub(1 + dice.below(4))..end].to_vec();
                 whole.steps.splice(end..end, repeated);
             }
-            5 if whole.wait > 0 => whole.wait = (whole.wait + dice.below(60) as u32).saturating_sub(30).max(1),
+            5 if whole.wait > 0 => {
+                whole.wait = (whole.wait + dice.below(60) as u32).saturating_sub(30).max(1)
+            }
             _ => {
                 whole.steps.truncate(last + 2);
-                (0..dice.scale(1, 3)).for_each(|_| vary(&mut whole.steps, context.buttons().all.len(), dice));
+                (0..dice.scale(1, 3))
+                    .for_each(|_| vary(&mut whole.steps, context.buttons().all.len(), dice));
             }
         }
         whole
@@ -131,18 +140,27 @@ impl Optimiser {
         self.miss.is_some_and(|it| it < self.plain_miss - CLEAR_GAIN)
     }
 
-    pub fn propose(&mut self, context: &Context, situation: &Situation, target: &Target, dice: &mut Dice) -> Option<Candidate> {
+    pub fn propose(
+        &mut self,
+        context: &Context,
+        situation: &Situation,
+        target: &Target,
+        dice: &mut Dice,
+    ) -> Option<Candidate> {
         if let Some(opening) = self.openings.pop() {
             return Some(opening);
         }
         match dice.below(10) {
-            0..4 if !self.best.is_empty() => Some(dice.pick_early(&self.best)?.varied(context, dice)),
+            0..4 if !self.best.is_empty() => {
+                Some(dice.pick_early(&self.best)?.varied(context, dice))
+            }
             4..7 if !self.cells.is_empty() => {
                 // Of a few cells, the one that is nearest, has been tried least, and can be stood in.
                 let drawn = [(); 6].map(|()| dice.below(self.cells.len()));
                 let score = |at: &usize| {
                     let (cell, way) = self.cells.get_index(*at).expect("it was drawn from them");
-                    (1.0 + way.miss) * (1 + way.picks) as f32 / if cell.is_grounded { 4.0 } else { 1.0 }
+                    (1.0 + way.miss) * (1 + way.picks) as f32
+                        / if cell.is_grounded { 4.0 } else { 1.0 }
                 };
                 let best = drawn.into_iter().min_by(|a, b| score(a).total_cmp(&score(b)))?;
                 let way = &mut self.cells[best];
@@ -166,7 +184,9 @@ impl Optimiser {
         for (cell, miss, moment) in outcome.cells {
             let has_room = self.cells.len() < MAX_CELLS;
             match self.cells.get_mut(&cell) {
-                Some(known) if moment.0 < known.moment.0 => *known = Way { picks: known.picks, ..way(miss, moment) },
+                Some(known) if moment.0 < known.moment.0 => {
+                    *known = Way { picks: known.picks, ..way(miss, moment) }
+                }
                 None if has_room || Some(cell.place.y) > self.highest => {
                     has_progressed |= Some(cell.place.y) > self.highest;
                     self.highest = self.highest.max(Some(cell.place.y));
@@ -176,8 +196,12 @@ impl Optimiser {
             }
         }
         // Having touched a thing, the player still has to come down alive.
-        let new = way(miss + f32::from(outcome.has_touched && outcome.ending == Ending::Failure) * STEP_COST, moment);
-        let is_alike = |it: &Way| it.candidate.start == new.candidate.start && it.moment.0 == new.moment.0;
+        let new = way(
+            miss + f32::from(outcome.has_touched && outcome.ending == Ending::Failure) * STEP_COST,
+            moment,
+        );
+        let is_alike =
+            |it: &Way| it.candidate.start == new.candidate.start && it.moment.0 == new.moment.0;
         match self.best.iter_mut().find(|it| is_alike(it)) {
             Some(alike) if new.score() <= alike.score() => *alike = new,
             None if !new.candidate.steps.is_empty() && miss < f32::MAX => self.best.push(new),
@@ -185,6 +209,7 @@ impl Optimiser {
         }
         self.best.sort_by(|a, b| a.score().total_cmp(&b.score()));
         self.best.truncate(BEST_KEPT);
-        (self.trials, self.stale) = (self.trials + 1, if has_progressed { 0 } else { self.stale + 1 });
+        (self.trials, self.stale) =
+            (self.trials + 1, if has_progressed { 0 } else { self.stale + 1 });
     }
 }

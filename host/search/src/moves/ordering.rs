@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use glam::{IVec3, Vec3};
 use playcrew_game::TICKS_PER_SECOND;
-use playcrew_routes::{Guide, Link, LinkId, Obstruction, Origin, RouteGraph};
-use playcrew_scene::EntityId;
+use playcrew_routes::{Guide, Link, LinkId, Obstruction, Origin, RouteGraph, grown};
+use playcrew_scene::{Bounds, EntityId};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -17,15 +17,14 @@ use super::playing::{Failure, Played};
 use super::seeking::{Effort, Find, Gain, Seeker};
 use super::situation::Situation;
 use super::targets::{Target, TargetId};
-use super::{Context, Doubt};
+use super::{Context, Doubt, TICKS_PER_PATCH};
 
 const MAX_OBSTRUCTIONS: usize = 200;
+const PASSING_DISTANCE: f32 = 1.0;
 /// In metres.
 const OBSTRUCTION_SPREAD: f32 = 0.8;
 /// How many other orders of errands are tried, and how many of those where nothing was seen to be lost.
 const MAX_REORDERINGS: [usize; 2] = [64, 12];
-/// A route graph takes about as long to build as this many ticks for each of its patches.
-const TICKS_PER_PATCH: u64 = 2;
 /// The longest that one errand may take to play.
 const MAX_ERRAND_TICKS: u32 = 600 * TICKS_PER_SECOND;
 /// A move that misses by fewer metres may be possible after all.
@@ -98,7 +97,8 @@ impl<'s, 'a> Ordering<'s, 'a> {
     /// ran out first.
     pub fn run(&mut self) -> bool {
         while self.winner.is_none() {
-            let due = self.nodes.iter().enumerate().rev().min_by_key(|it| (it.1.stage, it.1.is_passing));
+            let due =
+                self.nodes.iter().enumerate().rev().min_by_key(|it| (it.1.stage, it.1.is_passing));
             let Some(at) = due.map(|it| it.0) else { break };
             if !self.context.may_go_on() {
                 return false;
@@ -113,29 +113,38 @@ impl<'s, 'a> Ordering<'s, 'a> {
 
     fn advance(&mut self, node: &mut Node<'a>) {
         let context = self.context;
+        if node.is_waiting() {
+            return self.resume(node);
+        }
         node.update_reach(context, &self.guide);
-        trace!("node errands {:?}+{:?} {:?} passing {} reach {} ticks {}", node.played.errands, node.pending, node.stage, node.is_passing, node.situation.reach.patches.len(), context.spent());
-        if context.seeks_goal && !node.has_walked_to_goals && node.leads_to_goals(context, &self.guide) {
+        trace!(
+            "node errands {:?}+{:?} {:?} passing {} reach {} ticks {}",
+            node.played.errands,
+            node.pending,
+            node.stage,
+            node.is_passing,
+            node.situation.reach.patches.len(),
+            context.spent()
+        );
+        if context.seeks_goal
+            && !node.has_walked_to_goals
+            && node.leads_to_goals(context, &self.guide)
+        {
             if self.realise(node) {
-                node.has_walked_to_goals = matches!(self.play(node, None), Err(Failure::NoFinish | Failure::NoRoute));
+                node.has_walked_to_goals =
+                    matches!(self.play(node, None), Err(Failure::NoFinish | Failure::NoRoute));
             }
             return;
         }
         let (next, effort) = match node.stage {
-            Stage::NewThings => (Stage::MinorThings, None),
-            Stage::MinorThings => (Stage::QuickMoves, None),
-            Stage::QuickMoves => (Stage::OldThings, Some(Effort::Quick)),
+            Stage::NewThings => (Stage::QuickMoves, None),
+            Stage::QuickMoves => (Stage::MinorThings, Some(Effort::Quick)),
+            Stage::MinorThings => (Stage::OldThings, None),
             Stage::OldThings => (Stage::FairMoves, None),
             Stage::FairMoves => (Stage::PostponedThings, Some(Effort::Fair)),
             Stage::PostponedThings => (Stage::ThoroughMoves, None),
             Stage::ThoroughMoves => (Stage::Done, Some(Effort::Thorough)),
-            Stage::Reordering | Stage::DoubtfulReordering | Stage::Done => {
-                let kind = usize::from(node.stage != Stage::Reordering);
-                self.reorderings[kind] += 1;
-                let is_allowed = self.reorderings[kind] <= MAX_REORDERINGS[kind];
-                self.doubts.extend((!is_allowed && kind == 0).then_some(Doubt::ManyOrders));
-                return node.stage = if is_allowed { Stage::NewThings } else { Stage::Done };
-            }
+            Stage::Reordering | Stage::DoubtfulReordering | Stage::Done => return,
         };
         let has_gone_on = match effort {
             None => self.try_a_thing(node),
@@ -147,14 +156,45 @@ impl<'s, 'a> Ordering<'s, 'a> {
         }
     }
 
+    /// Takes up a node that has waited to be tried in another order, unless too many have been.
+    fn resume(&mut self, node: &mut Node<'a>) {
+        let kind = usize::from(node.stage != Stage::Reordering);
+        self.reorderings[kind] += 1;
+        if self.reorderings[kind] <= MAX_REORDERINGS[kind] {
+            node.situation.graph = self.graph_of(&node.situation.settled);
+            (node.stage, node.reach_version) = (Stage::NewThings, None);
+        } else {
+            self.doubts.extend((kind == 0).then_some(Doubt::ManyOrders));
+            node.stage = Stage::Done;
+        }
+    }
+
     fn try_a_thing(&mut self, node: &mut Node<'a>) -> bool {
         let Some(thing) = node.next_thing(self.context) else { return false };
         node.tried.insert(thing.id, hash(&node.situation.settled.facts));
         node.minor.remove(&thing.id);
         let target = node.situation.thing_target(self.context, thing);
-        let mut finds = self.seeker.open(self.context, &node.situation, &target, |it| is_progress(node, it));
+        let mut finds =
+            self.seeker.open(self.context, &node.situation, &target, |it| is_progress(node, it));
         if node.stage == Stage::NewThings && finds.iter().any(|it| is_minor(node, it)) {
-            node.minor.insert(thing.id);
+            // Of a door that opens for whoever comes, a link through it says enough.
+            let is_passed = |it: &(EntityId, Bounds)| {
+                let mut plain = self
+                    .guide
+                    .passages
+                    .iter()
+                    .map(|id| &self.guide.links[*id])
+                    .filter(|it| !it.is_conditional);
+                plain.any(|link| {
+                    link.path.iter().any(|point| it.1.distance(*point) < PASSING_DISTANCE)
+                })
+            };
+            let is_known = |it: &Find| matches!(&it.gain, Gain::Change(it) if !it.moved.is_empty() && it.moved.iter().all(is_passed));
+            if self.context.analysis.is_small()
+                || !finds.iter().filter(|it| is_minor(node, it)).all(is_known)
+            {
+                node.minor.insert(thing.id);
+            }
             finds.retain(|it| !is_minor(node, it));
         }
         trace!(" thing {} finds {}", self.context.level.rules.name(thing.id), finds.len());
@@ -169,8 +209,17 @@ impl<'s, 'a> Ordering<'s, 'a> {
         if finds.is_empty() && effort == Effort::Thorough {
             for target in targets.iter().filter(|it| it.area >= 1.0 || it.is_promising) {
                 let miss = self.seeker.optimiser(self.context, &node.situation, target).miss;
-                trace!("  target {:?} {:?} area {} sight {} miss {miss:?} trials {}", target.id, target.point, target.area, target.is_in_sight(), self.seeker.optimiser(self.context, &node.situation, target).trials);
-                self.doubts.extend(miss.filter(|it| *it < NEAR_MISS).map(|_| Doubt::NearMiss(target.point)));
+                trace!(
+                    "  target {:?} {:?} area {} sight {} miss {miss:?} trials {}",
+                    target.id,
+                    target.point,
+                    target.area,
+                    target.is_in_sight(),
+                    self.seeker.optimiser(self.context, &node.situation, target).trials
+                );
+                self.doubts.extend(
+                    miss.filter(|it| *it < NEAR_MISS).map(|_| Doubt::NearMiss(target.point)),
+                );
             }
         }
         let has_found = !finds.is_empty();
@@ -181,17 +230,27 @@ impl<'s, 'a> Ordering<'s, 'a> {
     /// Keeps what the finds come to: links to new ground, or else one errand.
     fn adopt(&mut self, node: &mut Node<'a>, mut finds: Vec<Find<'a>>, targets: &[Target]) {
         let context = self.context;
-        for target in targets.iter().filter(|target| finds.iter().any(|it| it.target == target.id)) {
+        for target in targets.iter().filter(|target| finds.iter().any(|it| it.target == target.id))
+        {
             self.seeker.optimiser(context, &node.situation, target).finds += 1;
         }
-        finds.sort_by_key(|it| (!matches!(it.gain, Gain::Finish), !is_progress(node, it), it.link.steps.len()));
-        let (landings, errands): (Vec<_>, Vec<_>) = finds.into_iter().partition(|it| matches!(it.gain, Gain::NewGround));
-        if !errands.first().is_some_and(|it| matches!(it.gain, Gain::Finish)) && self.add_passages(node, &landings) {
+        finds.sort_by_key(|it| {
+            (!matches!(it.gain, Gain::Finish), !is_progress(node, it), it.link.steps.len())
+        });
+        let (landings, errands): (Vec<_>, Vec<_>) =
+            finds.into_iter().partition(|it| matches!(it.gain, Gain::NewGround));
+        if !errands.first().is_some_and(|it| matches!(it.gain, Gain::Finish))
+            && self.add_passages(node, &landings)
+        {
             // The thing may do more than lead on, so it has another turn.
             if let [Target { id: TargetId::Thing(id), .. }] = targets {
                 node.tried.remove(id);
             }
-            for other in self.nodes.iter_mut().filter(|it| it.family == node.family && !it.is_passing) {
+            for other in self
+                .nodes
+                .iter_mut()
+                .filter(|it| it.family == node.family && !it.is_passing && !it.is_waiting())
+            {
                 other.stage = Stage::NewThings;
             }
             return node.stage = Stage::NewThings;
@@ -213,18 +272,36 @@ impl<'s, 'a> Ordering<'s, 'a> {
         let patch = |point: Vec3| graph.spot_at(point).map(|it| graph.surface.patch_of(it));
         let island = |it: &Find| patch(it.link.end).map(|id| graph.surface.patch(id).island);
         // Two finds for each piece of ground are refined, and the more forgiving is kept.
-        let chosen = finds.iter().enumerate().filter(|(at, it)| finds[..*at].iter().filter(|other| island(other) == island(it)).count() < 2);
+        let chosen = finds.iter().enumerate().filter(|(at, it)| {
+            finds[..*at].iter().filter(|other| island(other) == island(it)).count() < 2
+        });
         let refine = |(_, find): (usize, &Find<'a>)| {
             let link = context.refine(&node.situation, find)?;
-            let is_conditional = !context.is_at_the_start || context.rehearse(&self.first.snapshot, |it| it.opening(&link)).is_none();
+            let is_conditional = !context.is_at_the_start
+                || context.rehearse(&self.first.snapshot, |it| it.opening(&link)).is_none();
             Some(Link { is_conditional, ..link })
         };
-        let mut links: Vec<_> = Vec::from_iter(chosen).into_par_iter().with_max_len(1).filter_map(refine).collect();
-        links.sort_by(|a, b| b.tolerance.timing.total_cmp(&a.tolerance.timing).then(a.steps.len().cmp(&b.steps.len())));
+        let mut links: Vec<_> =
+            Vec::from_iter(chosen).into_par_iter().with_max_len(1).filter_map(refine).collect();
+        links.sort_by(|a, b| {
+            b.tolerance
+                .timing
+                .total_cmp(&a.tolerance.timing)
+                .then(a.steps.len().cmp(&b.steps.len()))
+        });
         let count = self.guide.passages.len();
         for link in links {
             if patch(link.end).is_some_and(|id| node.situation.is_new(id)) {
-                trace!("  link {} {:?} -> {:?} {:?} {:?} cond {} {:?}", self.guide.links.len(), link.start, link.end, link.tolerance, link.recurrence, link.is_conditional, link.steps);
+                trace!(
+                    "  link {} {:?} -> {:?} {:?} {:?} cond {} {:?}",
+                    self.guide.links.len(),
+                    link.start,
+                    link.end,
+                    link.tolerance,
+                    link.recurrence,
+                    link.is_conditional,
+                    link.steps
+                );
                 graph.prove_from(link.end);
                 node.works.insert(self.guide.links.len(), true);
                 self.guide.passages.push(self.guide.links.len());
@@ -239,20 +316,35 @@ impl<'s, 'a> Ordering<'s, 'a> {
     fn do_errand(&mut self, node: &mut Node<'a>, find: &Find<'a>) -> bool {
         let (context, is_lasting) = (self.context, is_progress(node, find));
         if let Gain::Change(settled) = &find.gain {
-            let island = node.situation.graph.spot_at(find.link.end).map(|it| node.situation.graph.surface.patch_of(it));
+            let island = node
+                .situation
+                .graph
+                .spot_at(find.link.end)
+                .map(|it| node.situation.graph.surface.patch_of(it));
             let stays = island.is_some_and(|it| node.situation.reach.returns_from(it));
             // A door that opens for a while is the same change, whichever way it was opened.
             let moved = Vec::from_iter(settled.moved.iter().map(|it| it.0).filter(|_| !is_lasting));
-            let was_moved = |id: &EntityId| node.is_passing && node.situation.settled.moved.iter().any(|it| it.0 == *id);
+            let was_moved = |id: &EntityId| {
+                node.is_passing && node.situation.settled.moved.iter().any(|it| it.0 == *id)
+            };
             let facts = if moved.is_empty() { &settled.facts } else { &settled.lasting };
-            let key = (facts, &moved, &node.postponed, node.situation.reach.patches.len(), (!stays).then_some(find.target));
+            let key = (
+                facts,
+                &moved,
+                &node.postponed,
+                node.situation.reach.patches.len(),
+                (!stays).then_some(find.target),
+            );
             if !moved.is_empty() && moved.iter().all(was_moved) || !self.seen.insert(hash(key)) {
                 return false;
             }
         }
         let Some(link) = context.refine(&node.situation, find) else { return false };
         let (id, origin) = (self.guide.links.len(), Origin::from(link.end));
-        trace!("  errand {id} {:?} lasting {is_lasting} {:?} {:?}", find.target, link.start, link.steps);
+        trace!(
+            "  errand {id} {:?} lasting {is_lasting} {:?} {:?}",
+            find.target, link.start, link.steps
+        );
         self.guide.links.push(link);
         if !self.realise(node) {
             return true;
@@ -296,9 +388,19 @@ impl<'s, 'a> Ordering<'s, 'a> {
     }
 
     /// Makes a node's state the one that follows an errand.
-    fn enter(&mut self, node: &mut Node<'a>, settled: Arc<Settled<'a>>, origin: Origin, thing: EntityId) {
+    fn enter(
+        &mut self,
+        node: &mut Node<'a>,
+        settled: Arc<Settled<'a>>,
+        origin: Origin,
+        thing: EntityId,
+    ) {
         // On a large level, a graph costs too much to build one for a passing state.
-        let graph = if self.context.analysis.is_small() || !node.is_passing { self.graph_of(&settled) } else { node.situation.graph.clone() };
+        let graph = if self.context.analysis.is_small() || !node.is_passing {
+            self.graph_of(&settled)
+        } else {
+            node.situation.graph.clone()
+        };
         node.history.extend(settled.facts.iter().chain(&settled.lasting));
         node.tried.retain(|id, _| settled.moved.iter().all(|it| it.0 != *id));
         node.tried.insert(thing, hash(&settled.facts));
@@ -310,20 +412,30 @@ impl<'s, 'a> Ordering<'s, 'a> {
     /// Decides whether a node that has been left by an errand is to be tried without it.
     fn put_off(&mut self, node: &mut Node<'a>, child: &Node<'a>, thing: EntityId) {
         let (before, after) = (&node.situation.settled, &child.situation.settled);
-        let has_lost_ground = child.earlier_ground.difference(&child.ground()).count() > 2 + 2 * after.moved.len();
+        let has_lost_ground =
+            child.earlier_ground.difference(&child.ground()).count() > 2 + 2 * after.moved.len();
         let is_kept = |subject| after.lasting.iter().any(|it| it.subject == subject);
         let has_lost = has_lost_ground || before.lasting.iter().any(|it| !is_kept(it.subject));
-        let changes_others = after.lasting.difference(&before.lasting).any(|it| it.owner.is_some_and(|id| id != thing));
+        let changes_others = after
+            .lasting
+            .difference(&before.lasting)
+            .any(|it| it.owner.is_some_and(|id| id != thing));
         let is_new = node.postponed.insert(thing) && (self.context.seeks_goal || has_lost_ground);
         node.stage = match () {
             () if is_new && has_lost => Stage::Reordering,
-            () if is_new && changes_others && node.postponed.len() == 1 => Stage::DoubtfulReordering,
+            () if is_new && changes_others && node.postponed.len() == 1 => {
+                Stage::DoubtfulReordering
+            }
             () => Stage::Done,
         };
         node.tried.remove(&thing);
+        // A node that waits lets go of its graph, which may be large.
+        let first_graph = self.context.analysis.initial_graph();
+        node.situation.graph = first_graph.clone();
         // The rest of its family would only come to the same errand again.
         for other in self.nodes.iter_mut().filter(|it| it.family == node.family) {
             other.postponed.insert(thing);
+            other.situation.graph = first_graph.clone();
             other.stage = if other.is_passing { Stage::Done } else { node.stage };
         }
     }
@@ -354,9 +466,18 @@ impl<'s, 'a> Ordering<'s, 'a> {
     }
 
     /// Plays an errand, or else on to the goals, and learns from a failure. Gives `None` for a finish.
-    fn play(&mut self, node: &mut Node<'a>, errand: Option<LinkId>) -> Result<Option<Played<'a>>, Failure> {
+    fn play(
+        &mut self,
+        node: &mut Node<'a>,
+        errand: Option<LinkId>,
+    ) -> Result<Option<Played<'a>>, Failure> {
         let guide = Guide { errands: Vec::from_iter(errand), ..node.own_guide(&self.guide) };
-        let failure = match self.context.play((&node.played, &node.situation.graph), guide, errand.is_none(), MAX_ERRAND_TICKS) {
+        let failure = match self.context.play(
+            (&node.played, &node.situation.graph),
+            guide,
+            errand.is_none(),
+            MAX_ERRAND_TICKS,
+        ) {
             Ok(played) if played.is_finished => {
                 self.guide.obstructions.extend(node.false_ground());
                 self.winner = Some(played).filter(|_| self.context.seeks_goal);
@@ -369,15 +490,12 @@ impl<'s, 'a> Ordering<'s, 'a> {
         let obstructions = self.guide.obstructions.len();
         match failure {
             Failure::Obstructed(obstruction) => {
-                let (Obstruction::Ground(place) | Obstruction::Leap([place, _])) = obstruction;
-                // A walk may only graze the ground that was ruled out, so the ground round it is next.
-                let around = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].map(|it| Obstruction::Ground(place + it * OBSTRUCTION_SPREAD));
+                let (Obstruction::Ground(place)
+                | Obstruction::Leap([place, _])
+                | Obstruction::Landing([place, _])) = obstruction;
                 let known = &mut self.guide.obstructions;
-                match obstruction {
-                    _ if known.len() >= MAX_OBSTRUCTIONS => {}
-                    _ if !known.contains(&obstruction) => known.push(obstruction),
-                    Obstruction::Ground(_) if !known.contains(&around[0]) => known.extend(around),
-                    _ => {}
+                if known.len() < MAX_OBSTRUCTIONS {
+                    known.extend(lessons(obstruction, known, &node.situation));
                 }
                 if known.len() == obstructions {
                     self.doubts.push(Doubt::Unplayable(place));
@@ -402,6 +520,34 @@ impl<'s, 'a> Ordering<'s, 'a> {
     }
 }
 
+/// What to rule out after a failure, beyond what is known.
+fn lessons(failed: Obstruction, known: &[Obstruction], situation: &Situation) -> Vec<Obstruction> {
+    let mut all = vec![failed];
+    match failed {
+        // A walk may only graze the ground that was ruled out, so the ground round it is next.
+        Obstruction::Ground(place) if known.contains(&failed) => {
+            let ways = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z];
+            all.extend(ways.map(|it| Obstruction::Ground(place + it * OBSTRUCTION_SPREAD)));
+        }
+        // If leaps into a trigger keep failing, its script is the likely cause.
+        Obstruction::Leap([_, end]) => {
+            let zones = situation
+                .things
+                .iter()
+                .filter(|it| !it.is_solid)
+                .map(|it| grown(it.bounds, Vec3::Y));
+            let spoils = |zone: &Bounds| {
+                let ends_in_it = |it: &&Obstruction| matches!(it, Obstruction::Leap([_, end]) if zone.distance(*end) == 0.0);
+                zone.distance(end) == 0.0 && known.iter().filter(ends_in_it).count() >= 2
+            };
+            all.extend(zones.filter(spoils).map(|it| Obstruction::Landing([it.min, it.max])));
+        }
+        _ => {}
+    }
+    all.retain(|it| !known.contains(it));
+    all
+}
+
 /// Whether a find leads to new ground or the finish, or makes something true for good that has not
 /// been on the way to this node.
 fn is_progress(node: &Node, find: &Find) -> bool {
@@ -413,7 +559,9 @@ fn is_progress(node: &Node, find: &Find) -> bool {
 
 /// Whether a find changes something only for a while, or changes nothing but the thing's own vars.
 fn is_minor(node: &Node, find: &Find) -> bool {
-    let (Gain::Change(settled), TargetId::Thing(id)) = (&find.gain, find.target) else { return false };
+    let (Gain::Change(settled), TargetId::Thing(id)) = (&find.gain, find.target) else {
+        return false;
+    };
     let is_still_there = settled.snapshot.game.observe().scene().is_active(id);
     let is_private = settled.lasting.difference(&node.history).all(|it| it.owner == Some(id));
     !is_progress(node, find) || is_private && is_still_there && settled.moved.is_empty()
@@ -421,9 +569,16 @@ fn is_minor(node: &Node, find: &Find) -> bool {
 
 impl<'a> Context<'a> {
     /// The level once it has settled from a state, and where the player stands in that state.
-    fn settle_played(&self, played: &Played<'a>, before: &dyn playcrew_game::Observation) -> (Arc<Settled<'a>>, Origin) {
+    fn settle_played(
+        &self,
+        played: &Played<'a>,
+        before: &dyn playcrew_game::Observation,
+    ) -> (Arc<Settled<'a>>, Origin) {
         let state = played.snapshot.game.observe();
-        let origin = Origin { feet: self.abilities.feet(state), ground: state.ground(self.abilities.player) };
+        let origin = Origin {
+            feet: self.abilities.feet(state),
+            ground: state.ground(self.abilities.player),
+        };
         (self.rehearse(&played.snapshot, |it| Arc::new(self.settle(it, before))), origin)
     }
 }

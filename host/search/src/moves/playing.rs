@@ -11,8 +11,8 @@ use playcrew_scene::Value;
 
 use rustc_hash::FxHashSet;
 
-use super::Context;
 use super::node::cell;
+use super::{Context, PRUNING_SHARE, TICKS_PER_PATCH};
 use crate::history::InputHistory;
 
 const PERFECT: Persona = Persona { reaction_time: 0.15, skill: 1.0, curiosity: 0.0, patience: 6.0 };
@@ -80,11 +80,19 @@ impl Progress {
 
 impl<'a> Context<'a> {
     /// Plays the guide's errands from a state. It goes on to the goal if `finishes` is set.
-    pub fn play(&self, (from, graph): (&Played<'a>, &Arc<RouteGraph>), mut guide: Guide, finishes: bool, max_ticks: u32) -> Result<Played<'a>, Failure> {
-        let (attempt, errands) = (Attempt::resume(self.level, &from.snapshot), guide.errands.clone());
+    pub fn play(
+        &self,
+        (from, graph): (&Played<'a>, &Arc<RouteGraph>),
+        mut guide: Guide,
+        finishes: bool,
+        max_ticks: u32,
+    ) -> Result<Played<'a>, Failure> {
+        let (attempt, errands) =
+            (Attempt::resume(self.level, &from.snapshot), guide.errands.clone());
         // An errand with nothing to do tells the bot that the level may still be changing.
         let pause = from.errands.last().map(|id| {
-            let (feet, settling_ticks) = (self.abilities.feet(attempt.state()), guide.links[*id].settling_ticks);
+            let (feet, settling_ticks) =
+                (self.abilities.feet(attempt.state()), guide.links[*id].settling_ticks);
             guide.links.push(Link { start: feet, end: feet, settling_ticks, ..Link::default() });
             guide.errands.insert(0, guide.links.len() - 1);
             guide.links.len() - 1
@@ -103,31 +111,54 @@ impl<'a> Context<'a> {
         let thing = thing.filter(|id| host.attempt.state().scene().is_active(*id));
         while is_playing && !is_done {
             let tick = host.attempt.tick() - first_tick;
-            is_playing = bot.decide(&mut host, tick).is_ok() && host.ending.is_none() && tick < max_ticks;
+            is_playing =
+                bot.decide(&mut host, tick).is_ok() && host.ending.is_none() && tick < max_ticks;
             let made = host.guidance.last_made.take();
-            if host.guidance.first_plan.as_ref().is_some_and(|it| it.links().any(|id| Some(id) == pause)) {
+            if host
+                .guidance
+                .first_plan
+                .as_ref()
+                .is_some_and(|it| it.links().any(|id| Some(id) == pause))
+            {
                 (host.guidance.first_plan, progress) = Default::default();
             }
             host.attempt.step();
             let (run, state) = (host.attempt.run(), host.attempt.state());
             let feet = self.abilities.feet(state);
-            if let Some(plan) = host.guidance.first_plan.as_ref().filter(|_| self.abilities.is_grounded(state)) {
+            if let Some(plan) =
+                host.guidance.first_plan.as_ref().filter(|_| self.abilities.is_grounded(state))
+            {
                 progress.observe(&plan.legs, feet);
             }
-            is_playing &= run.deaths.len() < MAX_DEATHS && !run.player_lost && !self.is_forbidden(feet);
-            last_new_cell = if cells.insert(cell(feet)) || made.is_some() { tick } else { last_new_cell };
-            is_playing &= tick < last_new_cell + MAX_IDLE_TICKS;
+            is_playing &=
+                run.deaths.len() < MAX_DEATHS && !run.player_lost && !self.is_forbidden(feet);
+            last_new_cell =
+                if cells.insert(cell(feet)) || made.is_some() { tick } else { last_new_cell };
+            is_playing &= tick < last_new_cell + MAX_IDLE_TICKS
+                && TICKS_PER_PATCH * host.replanned_patches() < self.budget / PRUNING_SHARE;
             // The walk to an errand may already do what it is for.
-            let is_used_up = thing.is_some_and(|id| !state.scene().is_active(id)) && !host.is_performing() && self.abilities.is_grounded(state);
-            is_done = run.completed || !finishes && (is_used_up || made.is_some() && made == errands.last().copied());
+            let is_used_up = thing.is_some_and(|id| !state.scene().is_active(id))
+                && !host.is_performing()
+                && self.abilities.is_grounded(state);
+            is_done = run.completed
+                || !finishes && (is_used_up || made.is_some() && made == errands.last().copied());
         }
-        self.spend(u64::from(host.attempt.tick() - first_tick + TICKS_PER_SECOND) + host.rehearsed_ticks());
+        self.spend(
+            u64::from(host.attempt.tick() - first_tick + TICKS_PER_SECOND)
+                + host.rehearsed_ticks()
+                + TICKS_PER_PATCH * host.replanned_patches(),
+        );
         if !is_done {
             let legs = host.guidance.first_plan.as_ref().map(|it| &it.legs);
-            return Err(match (legs.map_or(Failure::NoRoute, |it| progress.failure(it)), host.guidance.last_closed) {
-                (Failure::Missed(_) | Failure::NoRoute, Some(id)) => Failure::TooLate(id),
-                (failure, _) => failure,
-            });
+            return Err(
+                match (
+                    legs.map_or(Failure::NoRoute, |it| progress.failure(it)),
+                    host.guidance.last_closed,
+                ) {
+                    (Failure::Missed(_) | Failure::NoRoute, Some(id)) => Failure::TooLate(id),
+                    (failure, _) => failure,
+                },
+            );
         }
         Ok(Played {
             is_finished: host.attempt.run().completed,

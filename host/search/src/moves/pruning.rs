@@ -13,23 +13,40 @@ const RUNS_PER_ROUND: usize = 2;
 
 impl<'a> Context<'a> {
     /// Leaves out runs of errands, first long ones and then shorter, while the rest still finish.
-    pub fn prune(&self, start: &Played<'a>, guide: &Guide, mut best: Played<'a>, max_ticks: u64) -> Played<'a> {
+    pub fn prune(
+        &self,
+        start: &Played<'a>,
+        guide: &Guide,
+        mut best: Played<'a>,
+        max_ticks: u64,
+    ) -> Played<'a> {
         let (mut length, end) = (best.errands.len(), self.spent() + max_ticks);
         while length > 0 {
             // The errands from this index on are known to be needed at this length.
             let mut needed = best.errands.len();
             while needed > 0 && self.spent() < end {
-                let limit = ((best.history.ticks - start.history.ticks) as f32 * TIME_MARGIN) as u32;
+                let limit =
+                    ((best.history.ticks - start.history.ticks) as f32 * TIME_MARGIN) as u32;
                 let ends = Vec::from_iter((1..=needed).rev().step_by(length).take(RUNS_PER_ROUND));
                 let without = |&end: &usize| {
                     let mut errands = best.errands.clone();
                     let mut left_out = errands.drain(end.saturating_sub(length)..end);
                     // Without it, a bot may come near enough to a goal and yet not set off its script.
-                    if left_out.any(|id| guide.links[id].touches.is_some_and(|it| self.level.rules.goals.contains(&it))) {
+                    if left_out.any(|id| {
+                        guide.links[id]
+                            .touches
+                            .is_some_and(|it| self.level.rules.goals.contains(&it))
+                    }) {
                         return None;
                     }
                     drop(left_out);
-                    self.play((start, self.analysis.initial_graph()), Guide { errands, ..guide.clone() }, true, limit).ok()
+                    self.play(
+                        (start, self.analysis.initial_graph()),
+                        Guide { errands, ..guide.clone() },
+                        true,
+                        limit,
+                    )
+                    .ok()
                 };
                 let runs: Vec<_> = ends.par_iter().map(without).collect();
                 for (end, run) in ends.into_iter().zip(runs) {

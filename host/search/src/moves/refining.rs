@@ -56,7 +56,10 @@ fn simplifications(link: &Link, at: usize) -> Vec<Vec<Step>> {
         merged(steps)
     };
     let (step, before) = (link.steps[at], link.steps[at.saturating_sub(1)]);
-    let mut all = vec![with(&|it| _ = it.remove(at)), with(&|it| it[at] = Step { ticks: step.ticks, click: None, ..before })];
+    let mut all = vec![
+        with(&|it| _ = it.remove(at)),
+        with(&|it| it[at] = Step { ticks: step.ticks, click: None, ..before }),
+    ];
     let held = (0..u32::BITS).map(|bit| 1 << bit).filter(|it| step.buttons & it != 0);
     all.extend(held.map(|button: u32| with(&|it| it[at].buttons &= !button)));
     all.extend([before.aim, Aim::At(link.end)].map(|aim| with(&|it| it[at].aim = aim)));
@@ -67,7 +70,9 @@ fn simplifications(link: &Link, at: usize) -> Vec<Vec<Step>> {
 impl Refiner<'_, '_> {
     fn works(&mut self, link: &Link, errors: Errors) -> bool {
         self.rehearsal.restore(&self.ready);
-        if !self.rehearsal.perform(link, errors) || self.must_finish != self.rehearsal.attempt.run().completed {
+        if !self.rehearsal.perform(link, errors)
+            || self.must_finish != self.rehearsal.attempt.run().completed
+        {
             return false;
         }
         self.effects.is_empty() || self.must_finish || {
@@ -103,7 +108,11 @@ impl Refiner<'_, '_> {
                 self.works(link, Errors { lateness: &lateness, aim: 0.0 })
             };
             let most = TIMING_ERRORS[TIMING_ERRORS.len() - 1];
-            if forgives(&most) { most } else { TIMING_ERRORS.into_iter().take_while(forgives).last().unwrap_or(0) }
+            if forgives(&most) {
+                most
+            } else {
+                TIMING_ERRORS.into_iter().take_while(forgives).last().unwrap_or(0)
+            }
         })
     }
 
@@ -111,7 +120,9 @@ impl Refiner<'_, '_> {
         let (mut best, end) = (self.score(link, 0)?, self.rehearsal.ticks + MAX_TICKS);
         let mut offer = |it: &mut Self, link: &mut Link, steps: Vec<Step>, gain: usize| {
             let other = Link { steps, ..link.clone() };
-            let score = (it.rehearsal.ticks < end && best + gain <= SAMPLES).then(|| it.score(&other, best + gain)).flatten();
+            let score = (it.rehearsal.ticks < end && best + gain <= SAMPLES)
+                .then(|| it.score(&other, best + gain))
+                .flatten();
             score.map(|score| (*link, best) = (other, score)).is_some()
         };
         for at in (0..link.steps.len()).rev() {
@@ -145,7 +156,9 @@ impl Refiner<'_, '_> {
     fn tolerance(&mut self, link: &Link) -> Tolerance {
         let widths = (0..link.steps.len()).map(|at| self.window(link, at).iter().sum::<i32>());
         let timing = widths.min().unwrap_or(0) as f32 / 2.0 * DT;
-        let forgives = |aim: &f32| [*aim, -*aim].into_iter().all(|aim| self.works(link, Errors { lateness: &[], aim }));
+        let forgives = |aim: &f32| {
+            [*aim, -*aim].into_iter().all(|aim| self.works(link, Errors { lateness: &[], aim }))
+        };
         Tolerance { timing, aim: AIM_ERRORS.into_iter().take_while(forgives).last().unwrap_or(0.0) }
     }
 
@@ -171,11 +184,16 @@ impl Refiner<'_, '_> {
         });
         let spells = Vec::from_iter(tries.chunk_by(|a, b| a == b));
         let longest = |works: bool| {
-            let own = spells.iter().skip(usize::from(works && spells.len() > 2)).filter(|it| it[0] == works);
+            let own = spells
+                .iter()
+                .skip(usize::from(works && spells.len() > 2))
+                .filter(|it| it[0] == works);
             own.map(|it| it.len() as u32 * SCAN_STRIDE).max().unwrap_or(0)
         };
-        let keeps_moving = !self.context.analysis.survey.moving.is_empty() && longest(true) <= 2 * SCAN_STRIDE;
-        (spells.len() > 2 || keeps_moving).then(|| Recurrence { window: longest(true), longest_wait: longest(false) })
+        let keeps_moving =
+            !self.context.analysis.survey.moving.is_empty() && longest(true) <= 2 * SCAN_STRIDE;
+        (spells.len() > 2 || keeps_moving)
+            .then(|| Recurrence { window: longest(true), longest_wait: longest(false) })
     }
 
     pub fn refine(&mut self, mut link: Link) -> Option<Link> {

@@ -56,14 +56,26 @@ pub struct Seeker {
 
 impl<'a> Context<'a> {
     /// Plays a link from the moment at which it was found.
-    fn get_ready(&self, rehearsal: &mut Rehearsal<'a>, situation: &Situation<'a>, link: &Link, wait: u32) {
+    fn get_ready(
+        &self,
+        rehearsal: &mut Rehearsal<'a>,
+        situation: &Situation<'a>,
+        link: &Link,
+        wait: u32,
+    ) {
         rehearsal.restore(&situation.settled.snapshot);
         rehearsal.place(link.start);
         rehearsal.wait(wait);
         rehearsal.release_all();
     }
 
-    fn find_in(&self, rehearsal: &mut Rehearsal<'a>, situation: &Situation<'a>, target: &Target, outcome: &Outcome) -> Option<Find<'a>> {
+    fn find_in(
+        &self,
+        rehearsal: &mut Rehearsal<'a>,
+        situation: &Situation<'a>,
+        target: &Target,
+        outcome: &Outcome,
+    ) -> Option<Find<'a>> {
         let (end, gain) = match outcome.ending {
             Ending::Finish(end) if self.seeks_goal => (end, Some(Gain::Finish)),
             Ending::NewGround(end) => (end, Some(Gain::NewGround)),
@@ -76,7 +88,8 @@ impl<'a> Context<'a> {
             _ => return None,
         };
         let Candidate { start, wait, steps, .. } = outcome.played.clone();
-        let touches = target.thing.filter(|_| outcome.has_touched && gain.is_none()).map(|it| it.id);
+        let touches =
+            target.thing.filter(|_| outcome.has_touched && gain.is_none()).map(|it| it.id);
         let mut link = Link { start, end, steps, touches, ..Link::default() };
         self.get_ready(rehearsal, situation, &link, wait);
         let started = rehearsal.attempt.tick();
@@ -94,17 +107,21 @@ impl<'a> Context<'a> {
         let idle = self.facts(rehearsal);
         let is_owed = |it: &&_| !situation.settled.facts.contains(it) && !idle.contains(it);
         let effects = Facts::from_iter(after.iter().filter(is_owed).copied());
-        let has_lasted = settled.lasting != situation.settled.lasting || settled.facts.iter().any(|it| effects.contains(it));
+        let has_lasted = settled.lasting != situation.settled.lasting
+            || settled.facts.iter().any(|it| effects.contains(it));
         link.settling_ticks = settled.ticks;
-        (after != idle && (has_lasted || !settled.moved.is_empty())).then(|| find(link, Gain::Change(Arc::new(settled)), effects))
+        (after != idle && (has_lasted || !settled.moved.is_empty()))
+            .then(|| find(link, Gain::Change(Arc::new(settled)), effects))
     }
 
     /// The link that a find comes to, if it holds up.
     pub fn refine(&self, situation: &Situation<'a>, find: &Find<'a>) -> Option<Link> {
         self.rehearse(&situation.settled.snapshot, |rehearsal| {
             self.get_ready(rehearsal, situation, &find.link, find.wait);
-            let (ready, must_finish) = (rehearsal.attempt.snapshot(), matches!(find.gain, Gain::Finish));
-            Refiner { context: self, rehearsal, ready, effects: find.effects.clone(), must_finish }.refine(find.link.clone())
+            let (ready, must_finish) =
+                (rehearsal.attempt.snapshot(), matches!(find.gain, Gain::Finish));
+            Refiner { context: self, rehearsal, ready, effects: find.effects.clone(), must_finish }
+                .refine(find.link.clone())
         })
     }
 
@@ -119,7 +136,9 @@ impl<'a> Context<'a> {
             (Effort::Thorough, true) => 576,
         };
         let is_minor = !target.is_promising && (target.area < 2.0 || !self.analysis.is_small());
-        trials * if optimiser.has_gained() { 3 } else { 1 } / if is_minor { 4 } else { 1 } / if target.is_in_sight() { 1 } else { 4 }
+        trials * if optimiser.has_gained() { 3 } else { 1 }
+            / if is_minor { 4 } else { 1 }
+            / if target.is_in_sight() { 1 } else { 4 }
     }
 }
 
@@ -128,15 +147,34 @@ impl Seeker {
         Self { optimisers: BTreeMap::new(), dice: Dice::new(seed) }
     }
 
-    pub fn optimiser(&mut self, context: &Context, situation: &Situation, target: &Target) -> &mut Optimiser {
-        self.optimisers.entry((target.id, target.circumstances)).or_insert_with(|| Optimiser::new(context, situation, target))
+    pub fn optimiser(
+        &mut self,
+        context: &Context,
+        situation: &Situation,
+        target: &Target,
+    ) -> &mut Optimiser {
+        self.optimisers
+            .entry((target.id, target.circumstances))
+            .or_insert_with(|| Optimiser::new(context, situation, target))
     }
 
-    fn play<'a>(&mut self, context: &Context<'a>, situation: &Situation<'a>, jobs: Vec<(&Target, Candidate)>) -> Vec<Find<'a>> {
-        let jobs = Vec::from_iter(jobs.into_iter().map(|(target, candidate)| (target, candidate, self.dice.seed())));
+    fn play<'a>(
+        &mut self,
+        context: &Context<'a>,
+        situation: &Situation<'a>,
+        jobs: Vec<(&Target, Candidate)>,
+    ) -> Vec<Find<'a>> {
+        let jobs = Vec::from_iter(
+            jobs.into_iter().map(|(target, candidate)| (target, candidate, self.dice.seed())),
+        );
         let play = |(target, candidate, seed): &(&Target, Candidate, u64)| {
             context.rehearse(&situation.settled.snapshot, |rehearsal| {
-                let outcome = Trial::run((context, situation, target), rehearsal, &mut Dice::new(*seed), candidate);
+                let outcome = Trial::run(
+                    (context, situation, target),
+                    rehearsal,
+                    &mut Dice::new(*seed),
+                    candidate,
+                );
                 (context.find_in(rehearsal, situation, target, &outcome), outcome)
             })
         };
@@ -150,11 +188,22 @@ impl Seeker {
     }
 
     /// Tries a thing's openings two at a time, until `is_enough` accepts a find.
-    pub fn open<'a>(&mut self, context: &Context<'a>, situation: &Situation<'a>, target: &Target, is_enough: impl Fn(&Find) -> bool) -> Vec<Find<'a>> {
-        let (openings, mut finds) = (Optimiser::new(context, situation, target).openings, Vec::new());
+    pub fn open<'a>(
+        &mut self,
+        context: &Context<'a>,
+        situation: &Situation<'a>,
+        target: &Target,
+        is_enough: impl Fn(&Find) -> bool,
+    ) -> Vec<Find<'a>> {
+        let (openings, mut finds) =
+            (Optimiser::new(context, situation, target).openings, Vec::new());
         for pair in openings.rchunks(2) {
             if !finds.iter().any(&is_enough) {
-                finds.extend(self.play(context, situation, pair.iter().rev().map(|it| (target, it.clone())).collect()));
+                finds.extend(self.play(
+                    context,
+                    situation,
+                    pair.iter().rev().map(|it| (target, it.clone())).collect(),
+                ));
             }
         }
         finds
@@ -162,13 +211,24 @@ impl Seeker {
 
     /// What the first round that finds anything finds. Empty if the targets have had their due, or
     /// the budget has run out.
-    pub fn seek<'a>(&mut self, context: &Context<'a>, situation: &Situation<'a>, targets: &[Target], effort: Effort) -> Vec<Find<'a>> {
+    pub fn seek<'a>(
+        &mut self,
+        context: &Context<'a>,
+        situation: &Situation<'a>,
+        targets: &[Target],
+        effort: Effort,
+    ) -> Vec<Find<'a>> {
         while context.may_go_on() {
             let urgency = |target| {
                 let it = self.optimiser(context, situation, target);
-                let is_open = it.finds < MAX_FINDS && (!it.openings.is_empty() || it.stale < context.patience(target, it, effort));
-                let distance = target.launches.first().map(|it| target.miss(situation.graph.point(it.spot), 0.0))?;
-                let weight = (2.0 + it.miss.unwrap_or(distance)) * if target.is_promising { 1.0 } else { 3.0 };
+                let is_open = it.finds < MAX_FINDS
+                    && (!it.openings.is_empty() || it.stale < context.patience(target, it, effort));
+                let distance = target
+                    .launches
+                    .first()
+                    .map(|it| target.miss(situation.graph.point(it.spot), 0.0))?;
+                let weight = (2.0 + it.miss.unwrap_or(distance))
+                    * if target.is_promising { 1.0 } else { 3.0 };
                 is_open.then_some(((it.trials + 8) as f32 * weight, target))
             };
             let mut open = Vec::from_iter(targets.iter().filter_map(urgency));

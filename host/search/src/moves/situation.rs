@@ -63,25 +63,45 @@ impl<'a> Situation<'a> {
     pub fn new(context: &Context<'a>, settled: Arc<Settled<'a>>, graph: Arc<RouteGraph>) -> Self {
         let (state, survey) = (settled.snapshot.game.observe(), &context.analysis.survey);
         let thing = |id: EntityId, nature| {
-            let is_solid = |id| state.colliders().obstacle(id, context.abilities.body.layer).is_some();
-            let is_solid = nature == Nature::Loose || state.scene().subtree(id).any(|it| is_solid(it.id));
+            let is_solid =
+                |id| state.colliders().obstacle(id, context.abilities.body.layer).is_some();
+            let is_solid =
+                nature == Nature::Loose || state.scene().subtree(id).any(|it| is_solid(it.id));
             Thing { id, bounds: state.bounds(id), nature, is_solid }
         };
         let bodies = state.scene().active().filter(|it| {
-            it.id != context.abilities.player && it.components.body.as_ref().is_some_and(|it| it.motion == Motion::Dynamic)
+            it.id != context.abilities.player
+                && it.components.body.as_ref().is_some_and(|it| it.motion == Motion::Dynamic)
         });
         let mut things = Vec::from_iter(bodies.map(|it| thing(it.id, Nature::Loose)));
         let movers = survey.platforms(state).into_iter().map(|it| (it.0, Nature::Moving));
         let fixed = survey.points_of_interest(state).into_iter().map(|id| {
-            (id, if state.is_at_rest(id) || !thing(id, Nature::Fixed).is_solid { Nature::Fixed } else { Nature::Moving })
+            (
+                id,
+                if state.is_at_rest(id) || !thing(id, Nature::Fixed).is_solid {
+                    Nature::Fixed
+                } else {
+                    Nature::Moving
+                },
+            )
         });
         let loose = Vec::from_iter(things.iter().map(|it| it.id));
-        things.extend(movers.chain(fixed).filter(|it| !loose.contains(&it.0)).map(|(id, nature)| thing(id, nature)));
+        things.extend(
+            movers
+                .chain(fixed)
+                .filter(|it| !loose.contains(&it.0))
+                .map(|(id, nature)| thing(id, nature)),
+        );
         // A door that has opened is still of interest where it was.
         for (id, swept) in &settled.moved {
             match things.iter_mut().find(|it| it.id == *id) {
                 Some(it) => it.bounds = *swept,
-                None => things.push(Thing { id: *id, bounds: *swept, nature: Nature::Fixed, is_solid: false }),
+                None => things.push(Thing {
+                    id: *id,
+                    bounds: *swept,
+                    nature: Nature::Fixed,
+                    is_solid: false,
+                }),
             }
         }
         Self { settled, graph, reach: Reach::default(), obstructed: Vec::new(), things }
@@ -106,37 +126,56 @@ impl<'a> Situation<'a> {
 
     /// The spot of a patch that is nearest to a point, going by X and Z.
     pub fn nearest_spot(&self, patch: PatchId, point: Vec3) -> Spot {
-        let (patch, distance) = (self.graph.surface.patch(patch), |it: &Spot| self.graph.point(*it).xz().distance_squared(point.xz()));
-        patch.spots.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(patch.centre)
+        let (patch, distance) = (self.graph.surface.patch(patch), |it: &Spot| {
+            self.graph.point(*it).xz().distance_squared(point.xz())
+        });
+        patch
+            .spots
+            .iter()
+            .copied()
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            .unwrap_or(patch.centre)
     }
 
     /// Whether a player or a crawling one could go straight, or up, across and down.
     pub fn has_clear_way(&self, from: Vec3, to: Vec3) -> bool {
-        let is_in_sight = |height: f32| self.graph.is_in_sight(from + Vec3::Y * height, to + Vec3::Y * height);
+        let is_in_sight =
+            |height: f32| self.graph.is_in_sight(from + Vec3::Y * height, to + Vec3::Y * height);
         is_in_sight(0.3) || is_in_sight(1.4) || self.graph.is_path_clear(from, to)
     }
 
     /// The best places to set off from for a box, those with a clear way first.
-    pub fn launches(&self, toward: Bounds, count: usize, is_clear: impl Fn(Vec3) -> bool) -> Vec<Launch> {
+    pub fn launches(
+        &self,
+        toward: Bounds,
+        count: usize,
+        is_clear: impl Fn(Vec3) -> bool,
+    ) -> Vec<Launch> {
         let surface = &self.graph.surface;
         let score = |id: PatchId| {
             let own = Bounds { min: surface.patch(id).min, max: surface.patch(id).max };
             let from = own.nearest(toward.centre());
-            remoteness(from, toward.nearest(from + Vec3::Y * 0.5) - Vec3::Y * 0.5) + 0.05 * remoteness(from, toward.centre())
+            remoteness(from, toward.nearest(from + Vec3::Y * 0.5) - Vec3::Y * 0.5)
+                + 0.05 * remoteness(from, toward.centre())
         };
-        let mut near = Vec::from_iter(self.reach.patches.iter().filter(|id| self.is_safe(**id)).map(|id| (score(*id), *id)));
+        let mut near = Vec::from_iter(
+            self.reach.patches.iter().filter(|id| self.is_safe(**id)).map(|id| (score(*id), *id)),
+        );
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut all: Vec<Launch> = Vec::new();
         for (_, id) in near {
             let spot = self.nearest_spot(id, toward.centre());
             let point = self.graph.point(spot);
             let is_crowded = |it: &Launch| {
-                self.graph.point(it.spot).distance(point) < if it.is_in_sight { LAUNCH_SPACING } else { 1.0 }
+                self.graph.point(it.spot).distance(point)
+                    < if it.is_in_sight { LAUNCH_SPACING } else { 1.0 }
             };
             if !all.iter().any(is_crowded) {
                 all.push(Launch { spot, is_in_sight: is_clear(point) });
             }
-            if all.len() >= MAX_LAUNCHES_CHECKED || all.iter().filter(|it| it.is_in_sight).count() >= count {
+            if all.len() >= MAX_LAUNCHES_CHECKED
+                || all.iter().filter(|it| it.is_in_sight).count() >= count
+            {
                 break;
             }
         }
@@ -151,7 +190,8 @@ impl<'a> Situation<'a> {
         let sees = |feet: Vec3| {
             let eye = feet + Vec3::Y * 0.7 * height;
             let line = thing.bounds.nearest(eye).lerp(thing.bounds.centre(), 0.02) - eye;
-            let is_a_wall = |id| id != context.abilities.player && !state.scene().is_within(id, thing.id);
+            let is_a_wall =
+                |id| id != context.abilities.player && !state.scene().is_within(id, thing.id);
             state.colliders().raycast(eye, line, line.length() - 0.1, is_a_wall).is_none()
         };
         self.launches(thing.bounds, count, sees)
@@ -162,12 +202,14 @@ impl<'a> Situation<'a> {
         let (graph, from) = (&self.graph, self.graph.point(launch));
         let inward = graph.point(graph.surface.toward_clearance(launch, 1.0)) - from;
         let away = (from - toward).with_y(0.0);
-        let back = if away.length() > 0.3 { away } else { inward.with_y(0.0) }.normalize_or(Vec3::X);
+        let back =
+            if away.length() > 0.3 { away } else { inward.with_y(0.0) }.normalize_or(Vec3::X);
         let is_usable = |it: &Spot| {
             let patch = graph.surface.patch_of(*it);
             self.reach.contains(patch) && self.is_safe(patch)
         };
-        let spots = [run_up, run_up / 2.0].map(|it| graph.surface.toward_clearance(graph.walk_straight(launch, back * it), 0.35));
+        let spots = [run_up, run_up / 2.0]
+            .map(|it| graph.surface.toward_clearance(graph.walk_straight(launch, back * it), 0.35));
         graph.point(spots.into_iter().find(is_usable).unwrap_or(launch))
     }
 

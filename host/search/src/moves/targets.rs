@@ -65,18 +65,36 @@ impl Target {
 }
 
 impl Situation<'_> {
-    fn target(&self, id: TargetId, point: Vec3, boxes: Vec<Bounds>, launches: Vec<Launch>) -> Target {
+    fn target(
+        &self,
+        id: TargetId,
+        point: Vec3,
+        boxes: Vec<Bounds>,
+        launches: Vec<Launch>,
+    ) -> Target {
         let launch = launches.first().map_or(point, |it| self.graph.point(it.spot));
         let distance = |it: &Thing| it.bounds.distance(point).min(it.bounds.distance(launch));
         let is_near = |it: &&Thing| distance(it) < NEIGHBOURHOOD && TargetId::Thing(it.id) != id;
         let mut helpers = Vec::from_iter(self.things.iter().filter(is_near).copied());
         helpers.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let is_relevant = |owner: Option<EntityId>| owner.is_none_or(|id| helpers.iter().any(|it| it.id == id));
+        let is_relevant =
+            |owner: Option<EntityId>| owner.is_none_or(|id| helpers.iter().any(|it| it.id == id));
         let facts = Vec::from_iter(self.settled.facts.iter().filter(|it| is_relevant(it.owner)));
-        let starts = Vec::from_iter(launches.iter().map(|it| (self.graph.point(it.spot) / 2.0).as_ivec3()));
+        let starts =
+            Vec::from_iter(launches.iter().map(|it| (self.graph.point(it.spot) / 2.0).as_ivec3()));
         let circumstances = hash((facts, starts));
         helpers.truncate(MAX_THINGS);
-        Target { id, point, boxes, thing: None, launches, helpers, is_promising: true, area: 0.0, circumstances }
+        Target {
+            id,
+            point,
+            boxes,
+            thing: None,
+            launches,
+            helpers,
+            is_promising: true,
+            area: 0.0,
+            circumstances,
+        }
     }
 
     pub fn thing_target(&self, context: &Context, thing: Thing) -> Target {
@@ -84,12 +102,22 @@ impl Situation<'_> {
         let touching = Bounds { min: bounds.min - Vec3::Y * height, max: bounds.max };
         let point = bounds.centre().with_y(touching.centre().y.min(bounds.min.y));
         let launches = self.launches_for(context, &thing, 3);
-        Target { thing: Some(thing), ..self.target(TargetId::Thing(thing.id), point, vec![touching], launches) }
+        Target {
+            thing: Some(thing),
+            ..self.target(TargetId::Thing(thing.id), point, vec![touching], launches)
+        }
     }
 
     pub fn goals(&self, pending: impl Iterator<Item = EntityId>) -> Vec<Thing> {
         let active = pending.filter(|id| self.state().scene().is_active(*id));
-        active.map(|id| Thing { id, bounds: self.state().bounds(id), nature: Nature::Fixed, is_solid: false }).collect()
+        active
+            .map(|id| Thing {
+                id,
+                bounds: self.state().bounds(id),
+                nature: Nature::Fixed,
+                is_solid: false,
+            })
+            .collect()
     }
 
     /// The new ground, in pieces that hang together on foot.
@@ -112,12 +140,17 @@ impl Situation<'_> {
     /// A few targets on each piece of new ground, where it is nearest to the player's.
     pub fn ground_targets(&self, attractions: &[Bounds]) -> Vec<Target> {
         let (surface, reached) = (&self.graph.surface, &self.reach.patches);
-        let reached = reached.iter().step_by(reached.len() / MAX_SAMPLES + 1).filter(|id| self.is_safe(**id));
+        let reached =
+            reached.iter().step_by(reached.len() / MAX_SAMPLES + 1).filter(|id| self.is_safe(**id));
         let reached = Vec::from_iter(reached.map(|id| self.centre(*id)));
-        let box_of = |id: &PatchId| Bounds { min: surface.patch(*id).min, max: surface.patch(*id).max };
+        let box_of =
+            |id: &PatchId| Bounds { min: surface.patch(*id).min, max: surface.patch(*id).max };
         let nearest = |id: &PatchId| {
             let to = self.centre(*id);
-            let best = reached.iter().map(|from| (remoteness(*from, to), *from)).min_by(|a, b| a.0.total_cmp(&b.0))?;
+            let best = reached
+                .iter()
+                .map(|from| (remoteness(*from, to), *from))
+                .min_by(|a, b| a.0.total_cmp(&b.0))?;
             Some((best.0, best.1, *id)).filter(|it| it.0 < MAX_REMOTENESS)
         };
         let mut all = Vec::new();
@@ -126,8 +159,12 @@ impl Situation<'_> {
             if area < MIN_AREA {
                 continue;
             }
-            let is_promising = attractions.iter().any(|it| piece.iter().any(|id| box_of(id).gap(it).length() < 2.0));
-            let mut places = Vec::from_iter(piece.iter().step_by(piece.len() / MAX_SAMPLES + 1).filter_map(nearest));
+            let is_promising = attractions
+                .iter()
+                .any(|it| piece.iter().any(|id| box_of(id).gap(it).length() < 2.0));
+            let mut places = Vec::from_iter(
+                piece.iter().step_by(piece.len() / MAX_SAMPLES + 1).filter_map(nearest),
+            );
             places.sort_by(|a, b| a.0.total_cmp(&b.0));
             let is_clear = |&(_, from, id): &(f32, Vec3, PatchId)| {
                 self.has_clear_way(from, self.graph.point(self.nearest_spot(id, from)))
@@ -135,15 +172,20 @@ impl Situation<'_> {
             let in_sight = places.iter().take(MAX_PLACES_CHECKED).filter(|it| is_clear(it));
             let mut points: Vec<Vec3> = Vec::new();
             for &(distance, from, id) in in_sight.chain(places.first()) {
-                let point = self.graph.point(surface.toward_clearance(self.nearest_spot(id, from), 0.6));
-                let is_apart = points.iter().all(|it| it.distance(point) > TARGET_SPACING.max(distance));
+                let point =
+                    self.graph.point(surface.toward_clearance(self.nearest_spot(id, from), 0.6));
+                let is_apart =
+                    points.iter().all(|it| it.distance(point) > TARGET_SPACING.max(distance));
                 if is_apart && points.len() < MAX_TARGETS_PER_PIECE.min(1 + area as usize / 25) {
                     points.push(point);
                 }
             }
             for point in points {
-                let boxes = piece.iter().map(box_of).filter(|it| it.distance(point) < 3.0).collect();
-                let launches = self.launches(Bounds::around(point, Vec3::ZERO), LAUNCHES, |from| self.has_clear_way(from, point));
+                let boxes =
+                    piece.iter().map(box_of).filter(|it| it.distance(point) < 3.0).collect();
+                let launches = self.launches(Bounds::around(point, Vec3::ZERO), LAUNCHES, |from| {
+                    self.has_clear_way(from, point)
+                });
                 let id = TargetId::Ground(IVec3::to_array(&point.floor().as_ivec3()));
                 all.push(Target { is_promising, area, ..self.target(id, point, boxes, launches) });
             }

@@ -94,8 +94,15 @@ impl<'t, 'a> Trial<'t, 'a> {
         dice: &'t mut Dice,
         candidate: &Candidate,
     ) -> Outcome {
-        let played = Candidate { start: candidate.start, wait: candidate.wait, ..Candidate::default() };
-        let outcome = Outcome { played, ending: Ending::Failure, miss: (f32::MAX, (0, 0)), cells: Vec::new(), has_touched: false };
+        let played =
+            Candidate { start: candidate.start, wait: candidate.wait, ..Candidate::default() };
+        let outcome = Outcome {
+            played,
+            ending: Ending::Failure,
+            miss: (f32::MAX, (0, 0)),
+            cells: Vec::new(),
+            has_touched: false,
+        };
         rehearsal.restore(&situation.settled.snapshot);
         if !rehearsal.place(candidate.start) {
             return outcome;
@@ -144,7 +151,11 @@ impl<'t, 'a> Trial<'t, 'a> {
     /// Plays some drafts again for as long as that brings the player nearer.
     fn repeat(&mut self, drafts: &[Draft]) {
         let mut setbacks = 0;
-        while self.ending.is_none() && setbacks < 2 && self.spot().is_none() && self.outcome.played.steps.len() < MAX_REPEATED_STEPS {
+        while self.ending.is_none()
+            && setbacks < 2
+            && self.spot().is_none()
+            && self.outcome.played.steps.len() < MAX_REPEATED_STEPS
+        {
             let before = self.outcome.miss.0;
             drafts.iter().for_each(|it| self.play_draft(*it));
             setbacks = if self.outcome.miss.0 < before - 0.05 { 0 } else { setbacks + 1 };
@@ -159,7 +170,10 @@ impl<'t, 'a> Trial<'t, 'a> {
             true => Heading::Fixed(Aim::At(start)),
         };
         let buttons = self.last_step().map_or(0, |it| it.buttons);
-        self.play_draft(Draft { buttons, ..Draft::new(heading, 4 * TICKS_PER_SECOND, Until::LANDING | Until::REST) });
+        self.play_draft(Draft {
+            buttons,
+            ..Draft::new(heading, 4 * TICKS_PER_SECOND, Until::LANDING | Until::REST)
+        });
     }
 
     pub fn last_step(&self) -> Option<&Step> {
@@ -169,14 +183,19 @@ impl<'t, 'a> Trial<'t, 'a> {
     fn play_draft(&mut self, draft: Draft) {
         let aim = match draft.heading {
             Heading::Fixed(aim) => aim,
-            Heading::NewGround => self.situation.new_ground_near(self.rehearsal.feet()).map_or(Aim::Rest, Aim::At),
+            Heading::NewGround => {
+                self.situation.new_ground_near(self.rehearsal.feet()).map_or(Aim::Rest, Aim::At)
+            }
             Heading::OffWall(share) => self.aim_off_wall(share),
             Heading::Onto(id, near) => self.aim_onto(id, near.unwrap_or(self.rehearsal.feet())),
         };
         if let Some(last) = self.last_step().filter(|it| it.buttons & draft.presses != 0) {
             self.play_step(Step::new(1, last.aim, last.buttons & !draft.presses), Until::empty());
         }
-        self.play_step(Step { click: draft.click, ..Step::new(draft.max_ticks, aim, draft.buttons) }, draft.until);
+        self.play_step(
+            Step { click: draft.click, ..Step::new(draft.max_ticks, aim, draft.buttons) },
+            draft.until,
+        );
     }
 
     fn play_step(&mut self, step: Step, until: Until) {
@@ -211,22 +230,37 @@ impl<'t, 'a> Trial<'t, 'a> {
 
     fn trigger_count(&self, until: Until) -> usize {
         let (state, player) = (self.rehearsal.state(), self.context.abilities.player);
-        let is_a_trigger = |id: &u32| state.scene().get(*id).and_then(|it| it.components.collider.as_ref()).is_some_and(|it| it.is_trigger);
-        if until.contains(Until::ENTRY) { state.touched_by(player).into_iter().filter(is_a_trigger).count() } else { 0 }
+        let is_a_trigger = |id: &u32| {
+            state
+                .scene()
+                .get(*id)
+                .and_then(|it| it.components.collider.as_ref())
+                .is_some_and(|it| it.is_trigger)
+        };
+        if until.contains(Until::ENTRY) {
+            state.touched_by(player).into_iter().filter(is_a_trigger).count()
+        } else {
+            0
+        }
     }
 
     /// The moments that have come on this tick. Those that are not `wanted` may be left out.
     fn stops(&self, watch: &mut Watch, aim: Aim, ticks: u32, wanted: Until) -> Until {
         let (state, abilities) = (self.rehearsal.state(), self.context.abilities);
-        let (feet, is_grounded, velocity) = (self.rehearsal.feet(), self.rehearsal.is_grounded(), state.velocity(abilities.player));
+        let (feet, is_grounded, velocity) =
+            (self.rehearsal.feet(), self.rehearsal.is_grounded(), state.velocity(abilities.player));
         let own = self.rehearsal.performer.own_velocity(state);
         if self.miss < watch.least_miss - 0.03 || feet.y > watch.highest + 0.03 {
-            (watch.least_miss, watch.highest, watch.last_progress) = (watch.least_miss.min(self.miss), watch.highest.max(feet.y), ticks);
+            (watch.least_miss, watch.highest, watch.last_progress) =
+                (watch.least_miss.min(self.miss), watch.highest.max(feet.y), ticks);
         }
         watch.still_ticks = if velocity.length() < 0.1 { watch.still_ticks + 1 } else { 0 };
         let is_at_an_edge = || {
             let ahead = feet + (own * 1.5 * DT).extend(0.0).xzy() + Vec3::Y * 0.5;
-            state.colliders().raycast(ahead, Vec3::NEG_Y, 1.0, |id| id != abilities.player).is_none()
+            state
+                .colliders()
+                .raycast(ahead, Vec3::NEG_Y, 1.0, |id| id != abilities.player)
+                .is_none()
         };
         let way = match aim {
             Aim::Along(way) => way,
@@ -234,15 +268,28 @@ impl<'t, 'a> Trial<'t, 'a> {
             Aim::On(..) | Aim::Push(..) | Aim::Rest => Vec2::ZERO,
         };
         let is_at_a_wall = || {
-            let (waist, way) = (feet + Vec3::Y * 0.5 * abilities.body.height, way.normalize_or_zero().extend(0.0).xzy());
-            way != Vec3::ZERO && state.colliders().raycast(waist, way, abilities.body.radius + 0.15, |id| id != abilities.player).is_some()
+            let (waist, way) = (
+                feet + Vec3::Y * 0.5 * abilities.body.height,
+                way.normalize_or_zero().extend(0.0).xzy(),
+            );
+            way != Vec3::ZERO
+                && state
+                    .colliders()
+                    .raycast(waist, way, abilities.body.radius + 0.15, |id| id != abilities.player)
+                    .is_some()
         };
         let has_arrived = match aim {
             Aim::At(_) => way.length() < 0.25,
             _ => ticks > 5 && own.length() < 0.3,
         };
         let moments = [
-            (Until::EDGE, wanted.contains(Until::EDGE) && is_grounded && own.length() > 0.5 && is_at_an_edge()),
+            (
+                Until::EDGE,
+                wanted.contains(Until::EDGE)
+                    && is_grounded
+                    && own.length() > 0.5
+                    && is_at_an_edge(),
+            ),
             (Until::WALL, wanted.contains(Until::WALL) && ticks > 2 && is_at_a_wall()),
             (Until::APEX, watch.has_risen && velocity.y <= 0.0),
             (Until::LANDING, is_grounded && (watch.has_flown || ticks > STALL_TICKS)),
@@ -250,7 +297,10 @@ impl<'t, 'a> Trial<'t, 'a> {
             (Until::STALL, ticks > watch.last_progress + STALL_TICKS),
             (Until::REST, watch.still_ticks > if watch.has_moved { 6 } else { START_TICKS }),
             (Until::LEVEL, !is_grounded && velocity.y < 0.0 && feet.y < self.ground_height + 0.3),
-            (Until::CLOSEST, watch.least_miss < watch.first_miss - 0.5 && self.miss > watch.least_miss + 0.02),
+            (
+                Until::CLOSEST,
+                watch.least_miss < watch.first_miss - 0.5 && self.miss > watch.least_miss + 0.02,
+            ),
             (Until::ENTRY, self.trigger_count(wanted) > watch.triggers),
         ];
         watch.has_flown |= !is_grounded;
@@ -263,21 +313,29 @@ impl<'t, 'a> Trial<'t, 'a> {
     /// The mapped, safe ground that the player stands on, if it is at rest.
     fn spot(&self) -> Option<Spot> {
         let (state, surface) = (self.rehearsal.state(), &self.situation.graph.surface);
-        let is_carried = state.ground(self.context.abilities.player).is_some_and(|id| state.velocity(id) != Vec3::ZERO);
+        let is_carried = state
+            .ground(self.context.abilities.player)
+            .is_some_and(|id| state.velocity(id) != Vec3::ZERO);
         let is_safe = |spot| self.situation.is_safe(surface.patch_of(spot));
-        let feet = Some(self.rehearsal.feet()).filter(|_| self.rehearsal.is_grounded() && !is_carried)?;
+        let feet =
+            Some(self.rehearsal.feet()).filter(|_| self.rehearsal.is_grounded() && !is_carried)?;
         surface.nearest(feet, surface.cell_size(), [0.35; 2], is_safe)
     }
 
     fn resting_point(&self, spot: Spot) -> Vec3 {
         let graph = &self.situation.graph;
         let inner = graph.surface.toward_clearance(spot, 0.6);
-        graph.point(if self.situation.is_safe(graph.surface.patch_of(inner)) { inner } else { spot })
+        graph.point(if self.situation.is_safe(graph.surface.patch_of(inner)) {
+            inner
+        } else {
+            spot
+        })
     }
 
     /// Whether the player can come to rest at a point. The trial goes on as if it had not tried.
     fn can_stop_at(&mut self, end: Vec3) -> bool {
-        let (before, performer) = (self.rehearsal.attempt.snapshot(), self.rehearsal.performer.clone());
+        let (before, performer) =
+            (self.rehearsal.attempt.snapshot(), self.rehearsal.performer.clone());
         let can = self.rehearsal.perform(&Link { end, ..Link::default() }, Errors::default());
         self.rehearsal.resume(&before, performer);
         can
@@ -285,7 +343,8 @@ impl<'t, 'a> Trial<'t, 'a> {
 
     fn observe(&mut self, moment: Moment) {
         self.ticks += 1;
-        let (context, feet, is_grounded) = (self.context, self.rehearsal.feet(), self.rehearsal.is_grounded());
+        let (context, feet, is_grounded) =
+            (self.context, self.rehearsal.feet(), self.rehearsal.is_grounded());
         let state = self.rehearsal.state();
         if context.is_forbidden(feet) {
             return self.ending = Some(Ending::Failure);
@@ -297,11 +356,14 @@ impl<'t, 'a> Trial<'t, 'a> {
         if self.rehearsal.has_died() || is_hopeless || self.ticks > MAX_TICKS {
             return self.ending = Some(Ending::Failure);
         }
-        self.outcome.has_touched = self.outcome.has_touched || self.target.thing.is_some_and(|it| {
-            state.scene().is_active(it.id) == self.situation.state().scene().is_active(it.id)
-                && state.scene().is_active(it.id) && is_touching(context.abilities, state, it.id)
-                || !state.scene().is_active(it.id) && self.situation.state().scene().is_active(it.id)
-        });
+        self.outcome.has_touched = self.outcome.has_touched
+            || self.target.thing.is_some_and(|it| {
+                state.scene().is_active(it.id) == self.situation.state().scene().is_active(it.id)
+                    && state.scene().is_active(it.id)
+                    && is_touching(context.abilities, state, it.id)
+                    || !state.scene().is_active(it.id)
+                        && self.situation.state().scene().is_active(it.id)
+            });
         self.miss = self.target.miss(feet, context.abilities.body.radius);
         if self.miss < self.outcome.miss.0 {
             self.outcome.miss = (self.miss, moment);
@@ -313,10 +375,14 @@ impl<'t, 'a> Trial<'t, 'a> {
             return;
         }
         let loose = self.target.helpers.iter().filter(|it| it.nature == Nature::Loose);
-        let loose = loose.map(|it| (state.bounds(it.id).centre() - it.bounds.centre()).round().as_ivec3()).sum();
+        let loose = loose
+            .map(|it| (state.bounds(it.id).centre() - it.bounds.centre()).round().as_ivec3())
+            .sum();
         let spot = self.spot();
         let cell = Cell { place: (feet / CELL).floor().as_ivec3(), is_grounded, loose };
-        if (spot.is_none() || loose != IVec3::ZERO) && self.outcome.cells.last().is_none_or(|it| it.0 != cell) {
+        if (spot.is_none() || loose != IVec3::ZERO)
+            && self.outcome.cells.last().is_none_or(|it| it.0 != cell)
+        {
             self.outcome.cells.push((cell, self.miss, moment));
         }
         let surface = &self.situation.graph.surface;

@@ -63,8 +63,13 @@ pub struct KnownOverlaps {
     touches: Vec<(EntityId, Touch)>,
 }
 
-fn overlap(colliders: &Colliders, mover: &Collider, trigger: &Collider) -> Option<(EntityId, Touch)> {
-    let contact = query::contact(&mover.pose, &*mover.shape, &trigger.pose, &*trigger.shape, 0.0).ok()??;
+fn overlap(
+    colliders: &Colliders,
+    mover: &Collider,
+    trigger: &Collider,
+) -> Option<(EntityId, Touch)> {
+    let contact =
+        query::contact(&mover.pose, &*mover.shape, &trigger.pose, &*trigger.shape, 0.0).ok()??;
     let touch = Touch { point: contact.point2, normal: contact.normal2, speed: 0.0 };
     colliders.layers_collide(mover.layer, trigger.layer).then_some((trigger.owner, touch))
 }

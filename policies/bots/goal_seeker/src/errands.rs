@@ -45,12 +45,22 @@ impl Errands {
         thing.is_some_and(|id| senses::position(id).is_none())
     }
 
-    fn route(&self, index: usize, follower: &RouteFollower, avoided: &[Bounds]) -> Option<(usize, Route)> {
+    fn route(
+        &self,
+        index: usize,
+        follower: &RouteFollower,
+        avoided: &[Bounds],
+    ) -> Option<(usize, Route)> {
         Some((index, follower.find_through(self.links[index], avoided)?))
     }
 
     /// The errand that is due, and the route to it, which may fall short.
-    pub fn due(&mut self, follower: &RouteFollower, avoided: &[Bounds], time: f32) -> Option<(usize, Route)> {
+    pub fn due(
+        &mut self,
+        follower: &RouteFollower,
+        avoided: &[Bounds],
+        time: f32,
+    ) -> Option<(usize, Route)> {
         // A thing that the last errand brings out is not there yet, and looks the same as one that is gone.
         while self.next < self.links.len()
             && self.is_used_up(self.next)
@@ -62,7 +72,11 @@ impl Errands {
     }
 
     /// Another errand to do, now that the way on is shut: a later one, or else an earlier one again.
-    pub fn fallback(&mut self, follower: &RouteFollower, avoided: &[Bounds]) -> Option<(usize, Route)> {
+    pub fn fallback(
+        &mut self,
+        follower: &RouteFollower,
+        avoided: &[Bounds],
+    ) -> Option<(usize, Route)> {
         let sure = |index: usize| {
             let found = (!self.is_used_up(index)).then(|| self.route(index, follower, avoided))?;
             found.filter(|it| it.1.prospect == Prospect::Sure)

@@ -83,17 +83,22 @@ impl GoalSeeker {
         }
         let is_settling = self.errands.is_settling(time);
         match self.errands.due(&self.follower, &self.avoided_areas, time) {
-            Some((index, plan)) if plan.prospect == Prospect::Sure => return self.set_off(Objective::Errand(index), plan),
+            Some((index, plan)) if plan.prospect == Prospect::Sure => {
+                return self.set_off(Objective::Errand(index), plan);
+            }
             Some((_, plan)) if is_settling => return self.approach(plan, time),
             _ => {}
         }
         let goals = self.goals();
         let plan = self.follower.find(&goals, GOAL_REACH, &self.avoided_areas);
-        if plan.as_ref().is_none_or(|it| it.prospect != Prospect::Sure) || self.failed_attempts >= 2 {
+        if plan.as_ref().is_none_or(|it| it.prospect != Prospect::Sure) || self.failed_attempts >= 2
+        {
             if is_settling {
                 let nowhere = Route { target: 0, prospect: Prospect::Short, legs: Vec::new() };
                 return self.approach(plan.unwrap_or(nowhere), time);
-            } else if let Some((index, plan)) = self.errands.fallback(&self.follower, &self.avoided_areas) {
+            } else if let Some((index, plan)) =
+                self.errands.fallback(&self.follower, &self.avoided_areas)
+            {
                 self.failed_attempts = 0;
                 return self.set_off(Objective::Errand(index), plan);
             }
@@ -143,7 +148,8 @@ impl GoalSeeker {
 
     /// Follows the safe part of a plan, and looks again soon.
     fn approach(&mut self, mut plan: Route, time: f32) {
-        let is_safe = |it: &links::Leg| it.plain.gait == Gait::Walk && plan.prospect == Prospect::Short;
+        let is_safe =
+            |it: &links::Leg| it.plain.gait == Gait::Walk && plan.prospect == Prospect::Short;
         plan.legs.truncate(plan.legs.iter().take_while(|it| is_safe(it)).count());
         self.next_decision = time + self.persona.reaction_time.max(APPROACH_SECONDS);
         self.set_off(Objective::Approach, plan);
@@ -166,8 +172,9 @@ impl GoalSeeker {
             return;
         };
         let length: f32 = plan.legs.iter().map(|it| it.plain.start.distance(it.plain.end)).sum();
-        let is_easy_walk = plan.legs.iter().all(|it| it.plain.gait == Gait::Walk && it.plain.room > 0.8)
-            && length < 1.2 * distance;
+        let is_easy_walk =
+            plan.legs.iter().all(|it| it.plain.gait == Gait::Walk && it.plain.room > 0.8)
+                && length < 1.2 * distance;
         if accepts_any_route || is_easy_walk {
             self.detour_budget = self.detour_budget.map(|it| it - 2.0 * length);
             self.objective = Objective::Detour;
@@ -302,7 +309,11 @@ impl Policy for GoalSeeker {
         Self {
             persona,
             follower: RouteFollower::new(persona, false),
-            errands: Errands::new(if point.is_none() && object.is_none() { links::errands() } else { Vec::new() }),
+            errands: Errands::new(if point.is_none() && object.is_none() {
+                links::errands()
+            } else {
+                Vec::new()
+            }),
             interactions: Interactions::default(),
             point,
             object,
@@ -377,7 +388,9 @@ impl Policy for GoalSeeker {
             }
         }
         if self.patience.spent(time) > self.persona.patience
-            && (at.grounded || has_restarted || self.patience.spent(time) > 2.0 * self.persona.patience)
+            && (at.grounded
+                || has_restarted
+                || self.patience.spent(time) > 2.0 * self.persona.patience)
             && (self.object.is_some() || !self.goals().is_empty())
         {
             run::end(Ending::Quit);

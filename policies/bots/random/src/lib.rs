@@ -1,6 +1,8 @@
 //! A bot that gives random input, to find what careful play never would.
 
-use playcrew_guest::policy::{Description, Persona, Policy, routes, steering::buttons, steering::steer};
+use playcrew_guest::policy::{
+    Description, Persona, Policy, routes, steering::buttons, steering::steer,
+};
 use playcrew_guest::{Value, Vec2, export_policy, random};
 use steering::Button;
 
@@ -19,7 +21,10 @@ struct RandomBot {
 
 impl Policy for RandomBot {
     fn describe() -> Description {
-        Description::new("random", "Walks, jumps and presses buttons at random, heedless of goals and hazards.")
+        Description::new(
+            "random",
+            "Walks, jumps and presses buttons at random, heedless of goals and hazards.",
+        )
     }
 
     fn start(persona: Persona, _options: &Value) -> Self {
