@@ -30,7 +30,7 @@ pub fn playtest(game: &Game, arguments: Arguments) -> Playtest {
     let policy = Kind::Policy.find(&project, &config.policy).unwrap();
     let level = Arc::new(Level::load(&project, None).unwrap());
     let playtest = Playtest::new(level, config, &policy).unwrap();
-    playcrew_search::find_links(&playtest, &Unattended).unwrap();
+    playcrew_search::find_links(&playtest, Default::default(), &Unattended).unwrap();
     playtest
 }
 

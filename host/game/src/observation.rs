@@ -14,6 +14,11 @@ pub trait Observation: Sync {
     /// How many ticks have been played.
     fn tick(&self) -> u32;
 
+    /// A number that changes when the game draws a random one.
+    fn random_state(&self) -> u64 {
+        0
+    }
+
     fn scene(&self) -> &Scene;
 
     /// The geometry that the scene's meshes name.

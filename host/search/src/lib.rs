@@ -6,4 +6,4 @@ mod history;
 mod moves;
 
 pub use audit::{DEFAULT_SECONDS, audit};
-pub use moves::find_links;
+pub use moves::{Query, find_links};

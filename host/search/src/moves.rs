@@ -39,7 +39,7 @@ use rustc_hash::FxHashSet;
 use crate::features::FeatureReader;
 use crate::history::InputHistory;
 use ordering::Ordering;
-use playing::Played;
+use playing::{Failure, Played};
 
 /// A search may do this much work. One unit is about a microsecond of one core.
 const WORK: u64 = 400_000_000;
@@ -49,6 +49,7 @@ const TICK_WORK: [f32; 3] = [20.0, 0.3, 1.0];
 const TICKS_PER_PATCH: u64 = 1;
 /// Pruning may take this share of the budget, on top of it.
 const PRUNING_SHARE: u64 = 6;
+const MAX_RUN_TICKS: u64 = 3600 * TICKS_PER_SECOND as u64;
 const MAX_LANDING_TICKS: u32 = 15 * TICKS_PER_SECOND;
 
 /// Why a search that ran out of things to try may have missed a way.
@@ -61,6 +62,8 @@ pub enum Doubt {
     /// There were too many orders of errands to try them all.
     ManyOrders,
     OutOfBudget,
+    /// A way failed only because of the game's random numbers.
+    BadLuck,
 }
 
 /// What is asked of a search.
@@ -74,6 +77,16 @@ pub struct Query {
     pub max_ticks: Option<u64>,
     /// What earlier searches have found.
     pub guide: Guide,
+    /// The guide of a similar level, which is kept if it still finishes this one.
+    pub example: Option<Arc<Guide>>,
+}
+
+impl Query {
+    /// For a changed level. Bots go the same way in both if they can, so that a comparison shows
+    /// the change and not the search's luck.
+    pub fn like(original: &TestLevel) -> Self {
+        Self { example: original.guide.get().cloned(), ..Self::default() }
+    }
 }
 
 pub struct Answer {
@@ -214,7 +227,7 @@ pub fn search<'a>(
         errands: Vec::new(),
         is_finished: false,
     });
-    let answer = context.answer(start, Guide { errands: Vec::new(), ticks: 0, ..query.guide });
+    let answer = context.answer(start, Guide { errands: Vec::new(), ticks: 0, ..query.guide }, query.example);
     if progress.is_cancelled() {
         return Err(
             Code::Cancelled.error("the search for moves was cancelled, and nothing was saved")
@@ -224,7 +237,7 @@ pub fn search<'a>(
 }
 
 impl<'a> Context<'a> {
-    fn answer(&self, start: Arc<Played<'a>>, known: Guide) -> Answer {
+    fn answer(&self, start: Arc<Played<'a>>, known: Guide, example: Option<Arc<Guide>>) -> Answer {
         let won = |guide: Guide, win: Played| Answer {
             guide: Guide { errands: win.errands, ticks: win.history.ticks, ..guide },
             win: Some(win.history),
@@ -237,20 +250,27 @@ impl<'a> Context<'a> {
                 .route_to(self.analysis, *id)
                 .is_some_and(|it| it.prospect == playcrew_routes::Prospect::Sure)
         };
-        if self.seeks_goal
-            && self.is_at_the_start
-            && self.level.rules.goals.iter().all(is_sure)
-            && let Ok(win) = self.play(
-                (&start, self.analysis.initial_graph()),
-                known.clone(),
-                true,
-                self.budget.min(3600 * 60) as u32,
-            )
-        {
-            return won(known, win);
+        let play_through = |guide: &Guide| self.play_through(&start, guide.clone(), self.budget.min(MAX_RUN_TICKS) as u32);
+        if self.seeks_goal && self.is_at_the_start && self.level.rules.goals.iter().all(is_sure) {
+            match play_through(&known) {
+                Ok(win) => return won(known, win),
+                Err(Failure::BadLuck) => {
+                    return Answer { guide: known, win: None, doubts: vec![Doubt::BadLuck], ground: FxHashSet::default() };
+                }
+                Err(_) => {}
+            }
         }
         // They are made on first use, which must not be inside the thread pool.
         _ = (self.features(), self.buttons());
+        if let Some(example) = example.filter(|it| self.seeks_goal && it.ticks > 0 && it.is_needed()) {
+            let unobstructed = Guide { obstructions: Vec::new(), ..Guide::clone(&example) };
+            let whole = Some(Guide::clone(&example)).filter(|it| *it != unobstructed);
+            for guide in [unobstructed].into_iter().chain(whole) {
+                if let Ok(win) = play_through(&guide) {
+                    return won(guide, win);
+                }
+            }
+        }
         let obstructions = known.obstructions.clone();
         let mut search = Ordering::new(self, known, start.clone());
         let is_complete = search.run();
@@ -272,9 +292,9 @@ impl<'a> Context<'a> {
 }
 
 /// Finds the level's links, if the playtest's bot uses them and they have not been found yet.
-pub fn find_links(playtest: &Playtest, progress: &dyn Progress) -> Result<()> {
+pub fn find_links(playtest: &Playtest, query: Query, progress: &dyn Progress) -> Result<()> {
     if playtest.uses_links() && playtest.guide.get().is_none() && playtest.player().is_some() {
-        let query = Query { explores: playtest.rules.goals.is_empty(), ..Query::default() };
+        let query = Query { explores: playtest.rules.goals.is_empty(), ..query };
         _ = playtest.guide.set(Arc::new(search(playtest, None, query, progress)?.guide));
     }
     Ok(())

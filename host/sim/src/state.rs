@@ -219,6 +219,10 @@ impl Observation for WorldState {
         self.frame
     }
 
+    fn random_state(&self) -> u64 {
+        self.random.clone().draw().into()
+    }
+
     fn scene(&self) -> &Scene {
         &self.scene
     }

@@ -130,11 +130,14 @@ impl<'a> ComparisonJob<'a> {
             (true, false) => Difference::Bot,
             (true, true) => Difference::Nothing,
         };
-        let prepare = |level: &Level, config, bot| {
-            let playtest = Playtest::new(Arc::new(level.clone()), config, bot)?;
-            link_cache::find_links(self.project, level, &playtest, self.client).map(|()| playtest)
-        };
-        let sides = [prepare(&before.level, old, &old_bot)?, prepare(&after.level, new, &new_bot)?];
+        let [first, second] = [(before, old, &old_bot), (after, new, &new_bot)]
+            .map(|(side, config, bot)| Playtest::new(Arc::new(side.level.clone()), config, bot));
+        let sides = [first?, second?];
+        link_cache::find_links(self.project, &before.level, &sides[0], self.client)?;
+        // With no way through the first level to go by, the second has the links of its own playtest.
+        if sides[0].guide.get().is_none_or(|it| it.ticks == 0) {
+            link_cache::find_links(self.project, &after.level, &sides[1], self.client)?;
+        }
         Ok(Trial::new(sides, difference))
     }
 

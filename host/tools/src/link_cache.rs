@@ -44,7 +44,7 @@ pub(crate) fn find_links(
         return Ok(());
     }
     let Some((key, folder)) = key(level, playtest).zip(project.private_folder(FOLDER).ok()) else {
-        return playcrew_search::find_links(playtest, progress);
+        return playcrew_search::find_links(playtest, Default::default(), progress);
     };
     let name = format!("{}.json", &key[..NAME_LENGTH]);
     let stored = folder.read(&name).ok().and_then(|it| serde_json::from_slice::<Entry>(&it).ok());
@@ -52,7 +52,7 @@ pub(crate) fn find_links(
         _ = playtest.guide.set(Arc::new(entry.guide));
         return Ok(());
     }
-    playcrew_search::find_links(playtest, progress)?;
+    playcrew_search::find_links(playtest, Default::default(), progress)?;
     let entry = playtest.guide.get().map(|it| Entry { key, guide: Guide::clone(it) });
     if let Some(bytes) = entry.and_then(|it| serde_json::to_vec(&it).ok()) {
         _ = folder.write(name, bytes);

@@ -13,11 +13,14 @@ use playcrew_results::{
     Curve, CurvePoint, FindingMetric, Metrics, Number, Target, Targets, statistics,
 };
 use playcrew_scene::Scene;
+use playcrew_search::{Query, find_links};
 use serde_json::Value as Json;
 
 use crate::integrity;
 pub use parameter::Parameter;
 
+/// Many settings are tried, so each gets only a short search for moves.
+const MAX_SEARCH_TICKS: u64 = 150_000;
 const STEPS: u32 = 8;
 const REFINEMENTS: u32 = 2;
 const MAX_CHANGES: usize = 3;
@@ -233,7 +236,8 @@ impl<'a> Search<'a> {
     }
 
     fn play(&self, playtest: &Playtest, offset: u64, runs: u32) -> Result<Vec<PlayedRun>> {
-        playcrew_search::find_links(playtest, self.progress)?;
+        let query = Query { max_ticks: Some(MAX_SEARCH_TICKS), ..Query::like(self.playtest) };
+        find_links(playtest, query, self.progress)?;
         let outcomes = playtest.play_seeds(
             playtest.config.seed.wrapping_add(offset),
             runs,

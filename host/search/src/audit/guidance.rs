@@ -36,6 +36,7 @@ pub fn describe(doubt: Doubt) -> String {
             format!("a way on from {} may take better play", to_value(point(at)))
         }
         Doubt::ManyOrders => "there are too many orders to do things in".into(),
+        Doubt::BadLuck => "a way on works with other random numbers".into(),
         Doubt::OutOfBudget => "the search for moves ran out of time".into(),
     }
 }

@@ -1,12 +1,14 @@
 //! The search over a level's states. It does every errand that changes something, seeks new moves
 //! when none is left, and goes back to put an errand off when that leads nowhere.
 
+mod errands;
+mod learning;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{IVec3, Vec3};
-use playcrew_game::TICKS_PER_SECOND;
-use playcrew_routes::{Guide, Link, LinkId, Obstruction, Origin, RouteGraph, grown};
+use playcrew_routes::{Guide, Link, Origin, RouteGraph};
 use playcrew_scene::{Bounds, EntityId};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -19,14 +21,10 @@ use super::situation::Situation;
 use super::targets::{Target, TargetId};
 use super::{Context, Doubt, TICKS_PER_PATCH};
 
-const MAX_OBSTRUCTIONS: usize = 200;
+/// A link leads past a thing if it comes within this many metres.
 const PASSING_DISTANCE: f32 = 1.0;
-/// In metres.
-const OBSTRUCTION_SPREAD: f32 = 0.8;
 /// How many other orders of errands are tried, and how many of those where nothing was seen to be lost.
 const MAX_REORDERINGS: [usize; 2] = [64, 12];
-/// The longest that one errand may take to play.
-const MAX_ERRAND_TICKS: u32 = 600 * TICKS_PER_SECOND;
 /// A move that misses by fewer metres may be possible after all.
 const NEAR_MISS: f32 = 0.12;
 
@@ -217,9 +215,9 @@ impl<'s, 'a> Ordering<'s, 'a> {
                     target.is_in_sight(),
                     self.seeker.optimiser(self.context, &node.situation, target).trials
                 );
-                self.doubts.extend(
-                    miss.filter(|it| *it < NEAR_MISS).map(|_| Doubt::NearMiss(target.point)),
-                );
+                // A thing whose box was touched to no effect has not been missed.
+                let is_near = |it: &f32| *it < NEAR_MISS && (*it > 0.0 || target.thing.is_none());
+                self.doubts.extend(miss.filter(is_near).map(|_| Doubt::NearMiss(target.point)));
             }
         }
         let has_found = !finds.is_empty();
@@ -312,240 +310,6 @@ impl<'s, 'a> Ordering<'s, 'a> {
         self.guide.passages.len() > count
     }
 
-    /// Makes a node for the state after an errand. Returns whether the search goes on from there.
-    fn do_errand(&mut self, node: &mut Node<'a>, find: &Find<'a>) -> bool {
-        let (context, is_lasting) = (self.context, is_progress(node, find));
-        if let Gain::Change(settled) = &find.gain {
-            let island = node
-                .situation
-                .graph
-                .spot_at(find.link.end)
-                .map(|it| node.situation.graph.surface.patch_of(it));
-            let stays = island.is_some_and(|it| node.situation.reach.returns_from(it));
-            // A door that opens for a while is the same change, whichever way it was opened.
-            let moved = Vec::from_iter(settled.moved.iter().map(|it| it.0).filter(|_| !is_lasting));
-            let was_moved = |id: &EntityId| {
-                node.is_passing && node.situation.settled.moved.iter().any(|it| it.0 == *id)
-            };
-            let facts = if moved.is_empty() { &settled.facts } else { &settled.lasting };
-            let key = (
-                facts,
-                &moved,
-                &node.postponed,
-                node.situation.reach.patches.len(),
-                (!stays).then_some(find.target),
-            );
-            if !moved.is_empty() && moved.iter().all(was_moved) || !self.seen.insert(hash(key)) {
-                return false;
-            }
-        }
-        let Some(link) = context.refine(&node.situation, find) else { return false };
-        let (id, origin) = (self.guide.links.len(), Origin::from(link.end));
-        trace!(
-            "  errand {id} {:?} lasting {is_lasting} {:?} {:?}",
-            find.target, link.start, link.steps
-        );
-        self.guide.links.push(link);
-        if !self.realise(node) {
-            return true;
-        }
-        let (Gain::Change(settled), TargetId::Thing(thing)) = (&find.gain, find.target) else {
-            return self.play_errand(node, id).is_some();
-        };
-        let mut child = Node {
-            pending: Some(id),
-            stage: Stage::NewThings,
-            earlier_ground: Arc::new(node.ground()),
-            is_passing: !is_lasting,
-            has_walked_to_goals: false,
-            ..node.clone()
-        };
-        child.postponed.remove(&thing);
-        child.minor.remove(&thing);
-        if is_lasting {
-            let rehearsed = &settled.lasting;
-            let Some(played) = self.play_errand(node, id) else { return false };
-            let (settled, origin) = context.settle_played(&played, node.situation.state());
-            (child.played, child.pending) = (Arc::new(played), None);
-            child.history.extend(rehearsed);
-            child.family = self.seen.len();
-            let mut lasting = settled.last.clone().map(|last| {
-                let mut it = child.clone();
-                self.enter(&mut it, last, origin, thing);
-                it
-            });
-            child.is_passing = lasting.is_some();
-            self.enter(&mut child, settled, origin, thing);
-            let after = lasting.as_mut().unwrap_or(&mut child);
-            after.update_reach(context, &self.guide);
-            self.put_off(node, after, thing);
-            self.nodes.extend(lasting);
-        } else {
-            self.enter(&mut child, settled.clone(), origin, thing);
-        }
-        self.nodes.push(child);
-        is_lasting
-    }
-
-    /// Makes a node's state the one that follows an errand.
-    fn enter(
-        &mut self,
-        node: &mut Node<'a>,
-        settled: Arc<Settled<'a>>,
-        origin: Origin,
-        thing: EntityId,
-    ) {
-        // On a large level, a graph costs too much to build one for a passing state.
-        let graph = if self.context.analysis.is_small() || !node.is_passing {
-            self.graph_of(&settled)
-        } else {
-            node.situation.graph.clone()
-        };
-        node.history.extend(settled.facts.iter().chain(&settled.lasting));
-        node.tried.retain(|id, _| settled.moved.iter().all(|it| it.0 != *id));
-        node.tried.insert(thing, hash(&settled.facts));
-        (node.situation, node.origin) = (Situation::new(self.context, settled, graph), origin);
-        node.footing.retain(|_, it| it.1);
-        (node.works, node.reach_version) = Default::default();
-    }
-
-    /// Decides whether a node that has been left by an errand is to be tried without it.
-    fn put_off(&mut self, node: &mut Node<'a>, child: &Node<'a>, thing: EntityId) {
-        let (before, after) = (&node.situation.settled, &child.situation.settled);
-        let has_lost_ground =
-            child.earlier_ground.difference(&child.ground()).count() > 2 + 2 * after.moved.len();
-        let is_kept = |subject| after.lasting.iter().any(|it| it.subject == subject);
-        let has_lost = has_lost_ground || before.lasting.iter().any(|it| !is_kept(it.subject));
-        let changes_others = after
-            .lasting
-            .difference(&before.lasting)
-            .any(|it| it.owner.is_some_and(|id| id != thing));
-        let is_new = node.postponed.insert(thing) && (self.context.seeks_goal || has_lost_ground);
-        node.stage = match () {
-            () if is_new && has_lost => Stage::Reordering,
-            () if is_new && changes_others && node.postponed.len() == 1 => {
-                Stage::DoubtfulReordering
-            }
-            () => Stage::Done,
-        };
-        node.tried.remove(&thing);
-        // A node that waits lets go of its graph, which may be large.
-        let first_graph = self.context.analysis.initial_graph();
-        node.situation.graph = first_graph.clone();
-        // The rest of its family would only come to the same errand again.
-        for other in self.nodes.iter_mut().filter(|it| it.family == node.family) {
-            other.postponed.insert(thing);
-            other.situation.graph = first_graph.clone();
-            other.stage = if other.is_passing { Stage::Done } else { node.stage };
-        }
-    }
-
-    /// Plays a node's pending errand for real. Returns false, and ends the node, if that fails.
-    fn realise(&mut self, node: &mut Node<'a>) -> bool {
-        let Some(id) = node.pending else { return true };
-        let mut earlier = Node { works: BTreeMap::new(), ..node.clone() };
-        let played = self.play_errand(&mut earlier, id);
-        match played {
-            Some(played) => (node.played, node.pending) = (Arc::new(played), None),
-            None => node.stage = Stage::Done,
-        }
-        node.pending.is_none()
-    }
-
-    /// Plays an errand, and again for as long as each failure teaches something.
-    fn play_errand(&mut self, node: &mut Node<'a>, id: LinkId) -> Option<Played<'a>> {
-        while self.context.may_go_on() {
-            match self.play(node, Some(id)) {
-                Ok(played) => return played,
-                Err(Failure::NoRoute | Failure::NoFinish) => break,
-                Err(Failure::Missed(link) | Failure::TooLate(link)) if link == id => break,
-                Err(_) => {}
-            }
-        }
-        None
-    }
-
-    /// Plays an errand, or else on to the goals, and learns from a failure. Gives `None` for a finish.
-    fn play(
-        &mut self,
-        node: &mut Node<'a>,
-        errand: Option<LinkId>,
-    ) -> Result<Option<Played<'a>>, Failure> {
-        let guide = Guide { errands: Vec::from_iter(errand), ..node.own_guide(&self.guide) };
-        let failure = match self.context.play(
-            (&node.played, &node.situation.graph),
-            guide,
-            errand.is_none(),
-            MAX_ERRAND_TICKS,
-        ) {
-            Ok(played) if played.is_finished => {
-                self.guide.obstructions.extend(node.false_ground());
-                self.winner = Some(played).filter(|_| self.context.seeks_goal);
-                return Ok(None);
-            }
-            Ok(played) => return Ok(Some(played)),
-            Err(failure) => failure,
-        };
-        trace!("  play {errand:?} failed: {failure:?}");
-        let obstructions = self.guide.obstructions.len();
-        match failure {
-            Failure::Obstructed(obstruction) => {
-                let (Obstruction::Ground(place)
-                | Obstruction::Leap([place, _])
-                | Obstruction::Landing([place, _])) = obstruction;
-                let known = &mut self.guide.obstructions;
-                if known.len() < MAX_OBSTRUCTIONS {
-                    known.extend(lessons(obstruction, known, &node.situation));
-                }
-                if known.len() == obstructions {
-                    self.doubts.push(Doubt::Unplayable(place));
-                    return Err(Failure::NoRoute);
-                }
-            }
-            Failure::Missed(id) | Failure::TooLate(id) if id < self.guide.links.len() => {
-                if matches!(failure, Failure::Missed(_)) {
-                    self.doubts.push(Doubt::Unplayable(self.guide.links[id].start));
-                    self.guide.links[id].is_conditional = true;
-                }
-                if node.works.insert(id, false) == Some(false) {
-                    return Err(Failure::NoRoute);
-                }
-                node.reach_version = None;
-            }
-            Failure::Missed(_) | Failure::TooLate(_) => return Err(Failure::NoRoute),
-            Failure::NoRoute | Failure::NoFinish => {}
-        }
-        node.stage = node.stage.min(Stage::QuickMoves);
-        Err(failure)
-    }
-}
-
-/// What to rule out after a failure, beyond what is known.
-fn lessons(failed: Obstruction, known: &[Obstruction], situation: &Situation) -> Vec<Obstruction> {
-    let mut all = vec![failed];
-    match failed {
-        // A walk may only graze the ground that was ruled out, so the ground round it is next.
-        Obstruction::Ground(place) if known.contains(&failed) => {
-            let ways = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z];
-            all.extend(ways.map(|it| Obstruction::Ground(place + it * OBSTRUCTION_SPREAD)));
-        }
-        // If leaps into a trigger keep failing, its script is the likely cause.
-        Obstruction::Leap([_, end]) => {
-            let zones = situation
-                .things
-                .iter()
-                .filter(|it| !it.is_solid)
-                .map(|it| grown(it.bounds, Vec3::Y));
-            let spoils = |zone: &Bounds| {
-                let ends_in_it = |it: &&Obstruction| matches!(it, Obstruction::Leap([_, end]) if zone.distance(*end) == 0.0);
-                zone.distance(end) == 0.0 && known.iter().filter(ends_in_it).count() >= 2
-            };
-            all.extend(zones.filter(spoils).map(|it| Obstruction::Landing([it.min, it.max])));
-        }
-        _ => {}
-    }
-    all.retain(|it| !known.contains(it));
-    all
 }
 
 /// Whether a find leads to new ground or the finish, or makes something true for good that has not

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use glam::{Vec3, Vec3Swizzles};
-use playcrew_game::TICKS_PER_SECOND;
+use playcrew_game::{Observation, TICKS_PER_SECOND};
 use playcrew_playtest::{Attempt, BotHost, RunSnapshot};
+use playcrew_project::digest::derived_seed;
 use playcrew_routes::{Gait, Guide, Leg, Link, LinkId, Obstruction, RouteGraph};
 use playcrew_sandbox::policy::Persona;
 use playcrew_scene::Value;
@@ -16,8 +17,10 @@ use super::{Context, PRUNING_SHARE, TICKS_PER_PATCH};
 use crate::history::InputHistory;
 
 const PERFECT: Persona = Persona { reaction_time: 0.15, skill: 1.0, curiosity: 0.0, patience: 6.0 };
-/// One death may be bad luck.
-const MAX_DEATHS: usize = 3;
+/// The deaths that end a play, and one in which the game has drawn random numbers.
+const MAX_DEATHS: [usize; 2] = [3, 30];
+/// A play that chance may have ended is tried with this many other streams of random numbers.
+const OTHER_STREAMS: u32 = 8;
 /// A play ends after this long with no new ground. It allows for a slow platform.
 const MAX_IDLE_TICKS: u32 = 55 * TICKS_PER_SECOND;
 /// The end of a leg has been passed within this many metres.
@@ -41,6 +44,20 @@ pub enum Failure {
     TooLate(LinkId),
     /// The whole route was followed, and that did not finish the level.
     NoFinish,
+    /// It works with other random numbers.
+    BadLuck,
+}
+
+/// What a bot is asked to play: the guide's errands, from a state.
+#[derive(Clone)]
+pub struct Task<'t, 'a> {
+    pub from: &'t Played<'a>,
+    /// The graph that the bot plans in at first.
+    pub graph: &'t Arc<RouteGraph>,
+    pub guide: Guide,
+    /// It goes on to the goal after the errands.
+    pub finishes: bool,
+    pub max_ticks: u32,
 }
 
 /// How far a route has been followed.
@@ -79,16 +96,27 @@ impl Progress {
 }
 
 impl<'a> Context<'a> {
-    /// Plays the guide's errands from a state. It goes on to the goal if `finishes` is set.
-    pub fn play(
-        &self,
-        (from, graph): (&Played<'a>, &Arc<RouteGraph>),
-        mut guide: Guide,
-        finishes: bool,
-        max_ticks: u32,
-    ) -> Result<Played<'a>, Failure> {
-        let (attempt, errands) =
-            (Attempt::resume(self.level, &from.snapshot), guide.errands.clone());
+    /// Plays from the search's start to the finish.
+    pub fn play_through(&self, from: &Played<'a>, guide: Guide, max_ticks: u32) -> Result<Played<'a>, Failure> {
+        self.play(Task { from, graph: self.analysis.initial_graph(), guide, finishes: true, max_ticks })
+    }
+
+    pub fn play(&self, task: Task<'_, 'a>) -> Result<Played<'a>, Failure> {
+        let works = |number| self.play_once(task.clone(), Some(derived_seed(self.level.config.seed, number))).is_ok();
+        self.play_once(task.clone(), None).map_err(|(failure, may_be_chance)| {
+            if may_be_chance && (1..=OTHER_STREAMS).any(works) { Failure::BadLuck } else { failure }
+        })
+    }
+
+    /// `stream` replaces the game's random numbers. A failure comes with whether they may be its cause.
+    fn play_once(&self, task: Task<'_, 'a>, stream: Option<u64>) -> Result<Played<'a>, (Failure, bool)> {
+        let Task { from, graph, mut guide, finishes, max_ticks } = task;
+        let (mut attempt, errands) = (Attempt::resume(self.level, &from.snapshot), guide.errands.clone());
+        if let Some(seed) = stream {
+            attempt.session.reseed(seed);
+        }
+        let first_random_state = attempt.state().random_state();
+        let has_drawn = |state: &dyn Observation| state.random_state() != first_random_state;
         // An errand with nothing to do tells the bot that the level may still be changing.
         let pause = from.errands.last().map(|id| {
             let (feet, settling_ticks) =
@@ -104,7 +132,7 @@ impl<'a> Context<'a> {
         let (first_tick, mut progress) = (host.attempt.tick(), Progress::default());
         let avoided = self.forbidden.iter().map(|it| Value::Number(it.0.into()));
         let options = Value::map([("avoid".into(), Value::List(avoided.collect()))]);
-        let mut bot = self.bot.start().map_err(|_| Failure::NoRoute)?;
+        let mut bot = self.bot.start().map_err(|_| (Failure::NoRoute, false))?;
         let mut is_playing = bot.begin(&mut host, PERFECT, &options).is_ok();
         let (mut is_done, mut cells, mut last_new_cell) = (false, FxHashSet::default(), 0);
         let thing = errands.last().and_then(|id| host.guidance.guide.links[*id].touches);
@@ -131,7 +159,7 @@ impl<'a> Context<'a> {
                 progress.observe(&plan.legs, feet);
             }
             is_playing &=
-                run.deaths.len() < MAX_DEATHS && !run.player_lost && !self.is_forbidden(feet);
+                run.deaths.len() < MAX_DEATHS[usize::from(has_drawn(state))] && !run.player_lost && !self.is_forbidden(feet);
             last_new_cell =
                 if cells.insert(cell(feet)) || made.is_some() { tick } else { last_new_cell };
             is_playing &= tick < last_new_cell + MAX_IDLE_TICKS
@@ -150,15 +178,12 @@ impl<'a> Context<'a> {
         );
         if !is_done {
             let legs = host.guidance.first_plan.as_ref().map(|it| &it.legs);
-            return Err(
-                match (
-                    legs.map_or(Failure::NoRoute, |it| progress.failure(it)),
-                    host.guidance.last_closed,
-                ) {
-                    (Failure::Missed(_) | Failure::NoRoute, Some(id)) => Failure::TooLate(id),
-                    (failure, _) => failure,
-                },
-            );
+            let failure = match (legs.map_or(Failure::NoRoute, |it| progress.failure(it)), host.guidance.last_closed) {
+                (Failure::Missed(_) | Failure::NoRoute, Some(id)) => Failure::TooLate(id),
+                (failure, _) => failure,
+            };
+            let has_died = !host.attempt.run().deaths.is_empty() || host.attempt.run().player_lost;
+            return Err((failure, has_died && has_drawn(host.attempt.state())));
         }
         Ok(Played {
             is_finished: host.attempt.run().completed,

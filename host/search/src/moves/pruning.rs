@@ -40,13 +40,7 @@ impl<'a> Context<'a> {
                         return None;
                     }
                     drop(left_out);
-                    self.play(
-                        (start, self.analysis.initial_graph()),
-                        Guide { errands, ..guide.clone() },
-                        true,
-                        limit,
-                    )
-                    .ok()
+                    self.play_through(start, Guide { errands, ..guide.clone() }, limit).ok()
                 };
                 let runs: Vec<_> = ends.par_iter().map(without).collect();
                 for (end, run) in ends.into_iter().zip(runs) {

@@ -34,7 +34,10 @@ fn seeker_finishes(level: &TestLevel, progress: &dyn Progress) -> Result<bool> {
     let config = Config { seconds, ..level.config.for_goal_seeker() };
     let policy = Kind::Policy.built_in(&config.policy)?;
     let seeker = Playtest::new(level.game.clone(), config, &policy)?;
-    playcrew_search::find_links(&seeker, progress)?;
+    if let Some(guide) = level.guide.get() {
+        _ = seeker.guide.set(guide.clone());
+    }
+    playcrew_search::find_links(&seeker, Default::default(), progress)?;
     let runs = seeker.play_seeds(seeker.config.fresh_seed(), SEEKER_RUNS, progress, |_| {})?;
     Ok(runs.played.iter().any(|it| it.run.completed))
 }

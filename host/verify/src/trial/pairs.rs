@@ -7,6 +7,7 @@ use playcrew_playtest::{PlayedRun, Playtest, TestLevel};
 use playcrew_project::{Code, Progress, Result};
 use playcrew_results::statistics::{half_width, mean};
 use playcrew_results::{COMPLETION, FindingMetric, Metrics, Number, Perf, Question, Row, Trend};
+use playcrew_search::{Query, find_links};
 use rayon::prelude::*;
 
 use super::FrameCost;
@@ -61,7 +62,7 @@ impl Pairs {
     pub fn play_to(&mut self, count: usize, progress: &dyn Progress) -> Result<()> {
         for side in &self.sides {
             side.prepare();
-            playcrew_search::find_links(side, progress)?;
+            find_links(side, Query::like(&self.sides[0]), progress)?;
         }
         let (first_seed, already_played) =
             (self.sides[0].config.fresh_seed(), self.played[0].len());
