@@ -81,13 +81,13 @@ fn a_tighter_window_fails_more_often() {
     assert!(deaths.is_sorted() && deaths[2] > deaths[0] + 0.2, "{deaths:?}");
 }
 
-/// Two minutes of jumps that take half to three quarters of the player's range.
-fn platform_level(seed: u64, checkpoint_spacing: usize) -> Builder {
+/// Two minutes of jumps, of which the widest takes `hardest` of the player's range.
+fn platform_level(seed: u64, hardest: f32, checkpoint_spacing: usize) -> Builder {
     let mut it = Builder::new(seed, false, false);
     it.begin();
     for number in 1.. {
         let rise = it.between(-0.3, 0.4) * it.jump_height();
-        let gap = it.between(0.5, 0.75) * it.longest_jump(rise);
+        let gap = it.between(hardest - 0.25, hardest) * it.longest_jump(rise);
         it.gap(gap, rise, 1.0);
         let (length, width) = (it.between(2.5, 6.0), it.between(2.0, 4.0));
         let middle = it.floor(length, width);
@@ -108,7 +108,7 @@ fn most_players_finish_two_minutes_of_platforms() {
     let (first, count) = (setting("PLAYCREW_FIRST_SEED", 0), setting("PLAYCREW_LEVELS", 1));
     let spacing = setting("PLAYCREW_CHECKPOINT_SPACING", 12) as usize;
     for seed in first..first + count {
-        let game = platform_level(seed, spacing).game();
+        let game = platform_level(seed, setting("PLAYCREW_HARDEST_PERCENT", 75) as f32 / 100.0, spacing).game();
         if let Some(folder) = std::env::var_os("PLAYCREW_KEEP") {
             game.copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
         }

@@ -10,15 +10,24 @@ const JUMP_TIMING_SPREAD: f32 = 0.15;
 const TIMING_SPREAD: f32 = 0.3;
 /// How long the drift and the timing error stay the same before they are drawn again.
 const ERROR_HOLD_SECONDS: f32 = 1.2;
-/// Each failure within this many metres shrinks the errors by a factor, down to a least share.
-const PRACTICE_RADIUS: f32 = 6.0;
-const PRACTICE_FACTOR: f32 = 0.92;
-const MIN_ERROR_SHARE: f32 = 0.6;
-const MAX_FAILURES: usize = 64;
+/// A failure shrinks the errors within some metres by a factor, and so does a success once it has
+/// to be repeated. They keep a least share.
+const AFTER_FAILURE: Practice = Practice { radius: 6.0, factor: 0.88 };
+const AFTER_SUCCESS: Practice = Practice { radius: 2.5, factor: 0.6 };
+const MIN_ERROR_SHARE: f32 = 0.4;
+const MAX_MEMORIES: usize = 512;
+/// The share is worked out again after a move of this many metres.
+const RECALL_DISTANCE: f32 = 0.7;
 /// In a run of inputs, the share of one's timing error that the next has too.
 const CARRY_OVER: f32 = 0.7;
 /// The share of an error in aim that is not noticed and put right during a move.
 const HELD_AIM_SHARE: f32 = 0.4;
+
+#[derive(Clone, Copy)]
+struct Practice {
+    radius: f32,
+    factor: f32,
+}
 
 #[derive(Default)]
 pub struct PlayerErrors {
@@ -30,7 +39,10 @@ pub struct PlayerErrors {
     /// Seconds by which it misjudges what moves.
     pub misjudgement: f32,
     renewed: f32,
-    failures: Vec<Vec3>,
+    memories: Vec<(Vec3, Practice)>,
+    /// Where its moves have worked since its last failure.
+    successes: Vec<Vec3>,
+    recalled_at: Option<Vec3>,
     /// The share of its errors that practice has left, at the place where it is.
     share: f32,
 }
@@ -61,15 +73,25 @@ impl PlayerErrors {
         }
     }
 
+    pub fn note_success(&mut self, place: Vec3) {
+        if self.successes.len() < MAX_MEMORIES {
+            self.successes.push(place);
+        }
+    }
+
     pub fn note_failure(&mut self, place: Vec3) {
-        self.failures.push(place);
-        self.failures.drain(..self.failures.len().saturating_sub(MAX_FAILURES));
+        self.memories.extend(self.successes.drain(..).map(|it| (it, AFTER_SUCCESS)));
+        self.memories.push((place, AFTER_FAILURE));
+        self.memories.drain(..self.memories.len().saturating_sub(MAX_MEMORIES));
+        self.recalled_at = None;
     }
 
     pub fn renew(&mut self, feet: Vec3, time: f32) {
-        let near =
-            self.failures.iter().filter(|it| it.distance_squared(feet) < PRACTICE_RADIUS.powi(2));
-        self.share = near.fold(1.0, |share, _| share * PRACTICE_FACTOR).max(MIN_ERROR_SHARE);
+        if self.recalled_at.is_none_or(|it| it.distance(feet) > RECALL_DISTANCE) {
+            let near = self.memories.iter().filter(|it| it.0.distance(feet) < it.1.radius);
+            self.share = near.map(|it| it.1.factor).product::<f32>().max(MIN_ERROR_SHARE);
+            self.recalled_at = Some(feet);
+        }
         if time > self.renewed + ERROR_HOLD_SECONDS {
             (self.drift, self.misjudgement, self.renewed) =
                 (self.error(DRIFT_SPREAD), self.error(TIMING_SPREAD), time);

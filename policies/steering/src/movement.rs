@@ -130,7 +130,10 @@ impl RouteFollower {
         let (since, is_level) =
             (*self.leg_state.landed.get_or_insert(time), (end.y - at.feet.y).abs() < 0.6);
         match flat(end - at.feet).length() {
-            ..0.35 if is_level => Step::Done,
+            ..0.35 if is_level => {
+                self.errors.note_success(self.take_off_point);
+                Step::Done
+            }
             ..1.5 if is_level && time < since + RECOVERY_SECONDS => {
                 Step::Move(self.toward(at, end))
             }

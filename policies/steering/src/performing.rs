@@ -65,7 +65,10 @@ impl RouteFollower {
                     Outcome::Going => {
                         Step::Perform { costs_patience: time < since + IMPATIENT_SECONDS }
                     }
-                    Outcome::Made => Step::Done,
+                    Outcome::Made => {
+                        self.errors.note_success(leg.start);
+                        Step::Done
+                    }
                     Outcome::Missed => {
                         self.errors.note_failure(leg.start);
                         Step::OffRoute
