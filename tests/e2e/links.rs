@@ -108,7 +108,9 @@ fn most_players_finish_two_minutes_of_platforms() {
     let (first, count) = (setting("PLAYCREW_FIRST_SEED", 0), setting("PLAYCREW_LEVELS", 1));
     let spacing = setting("PLAYCREW_CHECKPOINT_SPACING", 12) as usize;
     for seed in first..first + count {
-        let game = platform_level(seed, setting("PLAYCREW_HARDEST_PERCENT", 75) as f32 / 100.0, spacing).game();
+        let game =
+            platform_level(seed, setting("PLAYCREW_HARDEST_PERCENT", 75) as f32 / 100.0, spacing)
+                .game();
         if let Some(folder) = std::env::var_os("PLAYCREW_KEEP") {
             game.copy_to(&std::path::Path::new(&folder).join(seed.to_string()));
         }

@@ -106,7 +106,7 @@ fn check(generate: Generator, usual_count: u64) {
 #[test]
 #[ignore = "takes a while"]
 fn levels_with_mechanics_are_finished_and_their_twins_are_not() {
-    check(mechanics::level, 13);
+    check(mechanics::level, 10);
 }
 
 #[test]

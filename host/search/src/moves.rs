@@ -4,10 +4,6 @@
 //! Moves are sought in experiments, which put the player at a place and play from there. Whatever
 //! is relied on is then played for real, from the start.
 
-macro_rules! trace { ($($t:tt)*) => { if std::env::var_os("MOVES_TRACE").is_some() { eprint!("{:.1} ", $crate::moves::T0.elapsed().as_secs_f32()); eprintln!($($t)*) } } }
-
-pub static T0: std::sync::LazyLock<std::time::Instant> =
-    std::sync::LazyLock::new(std::time::Instant::now);
 mod candidate;
 mod dice;
 mod facts;
@@ -28,12 +24,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use glam::{IVec3, Vec3};
-use playcrew_game::TICKS_PER_SECOND;
+use playcrew_game::{Solid, TICKS_PER_SECOND};
 use playcrew_playtest::{Attempt, Playtest, Rehearsal, RunSnapshot, TestLevel};
 use playcrew_project::{Code, Progress, Result};
-use playcrew_routes::{Abilities, Buttons, Guide, LevelAnalysis};
+use playcrew_routes::{Abilities, Buttons, Guide, LevelAnalysis, Obstruction};
 use playcrew_sandbox::{Kind, policy};
-use playcrew_scene::{Bounds, EntityId};
+use playcrew_scene::EntityId;
 use rustc_hash::FxHashSet;
 
 use crate::features::FeatureReader;
@@ -116,7 +112,7 @@ struct Context<'a> {
     seeks_goal: bool,
     /// The search begins where the level does.
     is_at_the_start: bool,
-    forbidden: Option<(EntityId, Bounds)>,
+    forbidden: Option<(EntityId, Vec<Solid>)>,
     ticks: AtomicU64,
     budget: u64,
     /// Copies of the game that are not in use.
@@ -144,9 +140,15 @@ impl<'a> Context<'a> {
     }
 
     fn is_forbidden(&self, feet: Vec3) -> bool {
-        let (body, axis) =
-            (&self.abilities.body, |height| Bounds { min: feet, max: feet + Vec3::Y * height });
-        self.forbidden.is_some_and(|it| it.1.gap(&axis(body.height)).length() <= body.radius + 0.1)
+        let (body, mut solids) = (&self.abilities.body, self.forbidden.iter().flat_map(|it| &it.1));
+        solids.any(|it| it.touches(feet - Vec3::Y * 0.15, body.radius + 0.1, body.height + 0.3))
+    }
+
+    /// The ground that lies in the forbidden entity.
+    fn forbidden_ground(&self) -> impl Iterator<Item = Obstruction> {
+        let graph = self.analysis.initial_graph();
+        let centres = graph.surface.patches().iter().map(|it| graph.point(it.centre));
+        centres.filter(|it| self.is_forbidden(*it)).map(Obstruction::Ground)
     }
 
     fn spend(&self, ticks: u64) {
@@ -207,7 +209,7 @@ pub fn search<'a>(
         features: OnceLock::new(),
         seeks_goal: !query.explores,
         is_at_the_start: from.is_none(),
-        forbidden: query.forbidden.map(|id| (id, level.rules.initial().bounds(id))),
+        forbidden: query.forbidden.map(|id| (id, level.rules.initial().volumes(id))),
         ticks: AtomicU64::new(0),
         budget: budget(level).min(query.max_ticks.unwrap_or(u64::MAX)),
         spare: Mutex::default(),
@@ -227,7 +229,9 @@ pub fn search<'a>(
         errands: Vec::new(),
         is_finished: false,
     });
-    let answer = context.answer(start, Guide { errands: Vec::new(), ticks: 0, ..query.guide }, query.example);
+    let mut known = Guide { errands: Vec::new(), ticks: 0, ..query.guide };
+    known.obstructions.extend(context.forbidden_ground());
+    let answer = context.answer(start, known, query.example);
     if progress.is_cancelled() {
         return Err(
             Code::Cancelled.error("the search for moves was cancelled, and nothing was saved")
@@ -250,19 +254,28 @@ impl<'a> Context<'a> {
                 .route_to(self.analysis, *id)
                 .is_some_and(|it| it.prospect == playcrew_routes::Prospect::Sure)
         };
-        let play_through = |guide: &Guide| self.play_through(&start, guide.clone(), self.budget.min(MAX_RUN_TICKS) as u32);
+        let play_through = |guide: &Guide| {
+            self.play_through(&start, guide.clone(), self.budget.min(MAX_RUN_TICKS) as u32)
+        };
         if self.seeks_goal && self.is_at_the_start && self.level.rules.goals.iter().all(is_sure) {
             match play_through(&known) {
                 Ok(win) => return won(known, win),
                 Err(Failure::BadLuck) => {
-                    return Answer { guide: known, win: None, doubts: vec![Doubt::BadLuck], ground: FxHashSet::default() };
+                    return Answer {
+                        guide: known,
+                        win: None,
+                        doubts: vec![Doubt::BadLuck],
+                        ground: FxHashSet::default(),
+                    };
                 }
                 Err(_) => {}
             }
         }
         // They are made on first use, which must not be inside the thread pool.
         _ = (self.features(), self.buttons());
-        if let Some(example) = example.filter(|it| self.seeks_goal && it.ticks > 0 && it.is_needed()) {
+        if let Some(example) =
+            example.filter(|it| self.seeks_goal && it.ticks > 0 && it.is_needed())
+        {
             let unobstructed = Guide { obstructions: Vec::new(), ..Guide::clone(&example) };
             let whole = Some(Guide::clone(&example)).filter(|it| *it != unobstructed);
             for guide in [unobstructed].into_iter().chain(whole) {
@@ -275,14 +288,8 @@ impl<'a> Context<'a> {
         let mut search = Ordering::new(self, known, start.clone());
         let is_complete = search.run();
         let Ordering { guide, winner, mut doubts, ground, .. } = search;
-        trace!(
-            "complete {is_complete} won {:?} ticks {} doubts {doubts:?}",
-            winner.as_ref().map(|it| (&it.errands, it.history.ticks)),
-            self.spent()
-        );
         if let Some(win) = winner {
             let win = self.prune(&start, &guide, win, self.budget / PRUNING_SHARE);
-            trace!("pruned {:?} {} ticks {}", win.errands, win.history.ticks, self.spent());
             return won(guide, win);
         }
         doubts.splice(..0, (!is_complete).then_some(Doubt::OutOfBudget));

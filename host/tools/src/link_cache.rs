@@ -24,12 +24,7 @@ struct Entry {
 fn key(level: &Level, playtest: &Playtest) -> Option<String> {
     let (config, build) = (&playtest.config, std::env::current_exe().ok()?.metadata().ok()?);
     let settings = json!([config.seed, config.player, config.controls, config.goal_radius]);
-    let all = json!([
-        content_of(&level.files),
-        level.path,
-        settings,
-        if std::env::var_os("KEEP_LINKS").is_some() { None } else { build.modified().ok() }
-    ]);
+    let all = json!([content_of(&level.files), level.path, settings, build.modified().ok()?]);
     Some(content_hash(all.to_string()))
 }
 

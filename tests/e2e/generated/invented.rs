@@ -9,11 +9,11 @@ use super::parts::{standing, vector};
 use crate::game::{scripted, with};
 
 pub const MECHANICS: [Mechanic; 5] = [
-    ("invented 1", glider),
-    ("invented 2", rope),
-    ("invented 3", swapped_platforms),
-    ("invented 4", bombs),
-    ("invented 5", crouching),
+    ("glider", glider),
+    ("rope", rope),
+    ("swapped platforms", swapped_platforms),
+    ("bombs", bombs),
+    ("crouching", crouching),
 ];
 
 /// Returns the kind of level, and the level. The seeds take the mechanics in turn.

@@ -336,6 +336,18 @@ fn external_level_maps_open_and_hold_random_bots() {
     }
 }
 
+#[test]
+#[ignore = "needs the external levels"]
+fn external_level_maps_with_keys_and_lifts_are_finished() {
+    for number in [1, 3, 6] {
+        let folder = crate::external_levels::folder().unwrap();
+        let game = Game::empty();
+        game.ok(&format!("init --from {}/librequake/lq_e0m{number}.map", folder.display()));
+        let report = game.call("playtest_run", json!({"persona": {"skill": 1}}));
+        assert_eq!(report["metrics"]["completion_rate"], 1, "{number}");
+    }
+}
+
 /// A small map with one of everything.
 fn every_class() -> String {
     let solid = |class, keys| thing(class, keys, &across([256, 320], [0, 16], "a"));

@@ -186,13 +186,6 @@ impl LinkImports for BotHost<'_> {
             return Outcome::Going;
         };
         guidance.performance = None;
-        if std::env::var_os("PLAN_TRACE").is_some() {
-            eprintln!(
-                "LINK {id} {verdict:?} tick {} at {:.0}",
-                self.attempt.tick(),
-                self.attempt.position()
-            );
-        } //DBG
         if guidance.guide.errands.contains(&id) {
             guidance.trials.clear();
         }

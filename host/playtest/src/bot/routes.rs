@@ -164,22 +164,9 @@ impl<'a> BotHost<'a> {
         if key == cached.layout.key || plan.as_ref().is_some_and(is_good) {
             return plan;
         }
-        let t = std::time::Instant::now(); //DBG
         let graph = self.route_cache.graph.insert(analysis.graph(self.attempt.state())).clone();
         self.route_cache.patches += graph.surface.patches().len() as u64;
-        let new = self.plan_in(&graph, request, &guide);
-        if std::env::var_os("PLAN_TRACE").is_some() {
-            eprintln!(
-                "REPLAN tick {} at {:.0} to {:.0} was {:?} now {:?} {:?}",
-                self.attempt.tick(),
-                self.attempt.position(),
-                request.targets[0].centre(),
-                plan.map(|it| it.prospect as u8),
-                new.as_ref().map(|it| it.prospect as u8),
-                t.elapsed()
-            );
-        } //DBG
-        new
+        self.plan_in(&graph, request, &guide)
     }
 
     pub(super) fn reachable_places(&mut self, with_links: bool) -> Vec<wit::Place> {

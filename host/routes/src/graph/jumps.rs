@@ -21,8 +21,6 @@ const MAX_EFFORT: f32 = 1.8;
 const MAX_FAILURES: u32 = 3;
 /// The metres of a long run-up.
 const RUN_UP: f32 = 1.8;
-/// A take-off is chosen from the last this many seconds before the edge, if that is further.
-const TAKE_OFF_SECONDS: f32 = 0.45;
 /// Landings within this many metres' walk of each other count as one.
 const LANDING_MERGE_DISTANCE: f32 = 5.0;
 
@@ -340,8 +338,7 @@ impl RouteGraph {
     /// Where to line up, and where to jump: the middle of the longest stretch from which it lands.
     pub(super) fn take_off(&self, leap: &Leap) -> [Vec3; 2] {
         *leap.take_off.get_or_init(|| {
-            let length = RUN_UP.max(TAKE_OFF_SECONDS * self.abilities.limits.speed);
-            let run = self.run_up(leap, length + self.abilities.run_up);
+            let run = self.run_up(leap, RUN_UP + self.abilities.run_up);
             let Some(last) = run.len().checked_sub(1) else { return [self.point(leap.from); 2] };
             let tried = if leap.jumps && leap.is_proven { run.len() } else { 0 };
             let landing_ticks =

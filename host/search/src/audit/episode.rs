@@ -107,11 +107,15 @@ impl<'a, 'b> Episode<'a, 'b> {
     fn record_checkpoints(&mut self, attempt: &Attempt, feet: Vec3) {
         let (state, body) = (attempt.state(), &self.audit.abilities.body);
         for (bit, id) in self.audit.watched_checkpoints() {
-            let reach =
-                if state.colliders().solid(id).is_some() { body.radius + 0.05 } else { 1.5 };
-            let (bounds, axis) =
-                (state.bounds(id), Bounds { min: feet, max: feet + Vec3::Y * body.height });
-            let is_at_it = bounds.distance(axis.nearest(bounds.centre())) <= reach;
+            let is_at_it = if state.colliders().solid(id).is_some() {
+                state.volumes(id).iter().any(|it| {
+                    it.touches(feet - Vec3::Y * 0.1, body.radius + 0.05, body.height + 0.2)
+                })
+            } else {
+                let (bounds, axis) =
+                    (state.bounds(id), Bounds { min: feet, max: feet + Vec3::Y * body.height });
+                bounds.distance(axis.nearest(bounds.centre())) <= 1.5
+            };
             self.checkpoints_touched |= u64::from(!state.scene().is_active(id) || is_at_it) << bit;
         }
     }

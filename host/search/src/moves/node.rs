@@ -242,7 +242,7 @@ impl<'a> Node<'a> {
     fn things(&self, context: &Context) -> Vec<Thing> {
         let goals = self.goals().into_iter().filter(|_| context.seeks_goal);
         let mut all = Vec::from_iter(goals.chain(self.situation.things.iter().copied()));
-        all.retain(|it| context.forbidden.is_none_or(|forbidden| forbidden.0 != it.id));
+        all.retain(|it| context.forbidden.as_ref().is_none_or(|forbidden| forbidden.0 != it.id));
         all
     }
 

@@ -39,6 +39,8 @@ pub struct Ordering<'s, 'a> {
     seen: FxHashSet<u64>,
     layouts: BTreeSet<u64>,
     reorderings: [usize; 2],
+    /// How many obstructions were known when it began.
+    first_obstructions: usize,
     pub doubts: Vec<Doubt>,
     /// The cells of the ground that any state has led to.
     pub ground: FxHashSet<IVec3>,
@@ -50,6 +52,7 @@ impl<'s, 'a> Ordering<'s, 'a> {
         let (first, origin) = context.settle_played(&start, start.snapshot.game.observe());
         let mut search = Self {
             context,
+            first_obstructions: guide.obstructions.len(),
             guide,
             seeker: Seeker::new(context.level.config.seed),
             first: first.clone(),
@@ -115,15 +118,6 @@ impl<'s, 'a> Ordering<'s, 'a> {
             return self.resume(node);
         }
         node.update_reach(context, &self.guide);
-        trace!(
-            "node errands {:?}+{:?} {:?} passing {} reach {} ticks {}",
-            node.played.errands,
-            node.pending,
-            node.stage,
-            node.is_passing,
-            node.situation.reach.patches.len(),
-            context.spent()
-        );
         if context.seeks_goal
             && !node.has_walked_to_goals
             && node.leads_to_goals(context, &self.guide)
@@ -195,7 +189,6 @@ impl<'s, 'a> Ordering<'s, 'a> {
             }
             finds.retain(|it| !is_minor(node, it));
         }
-        trace!(" thing {} finds {}", self.context.level.rules.name(thing.id), finds.len());
         self.adopt(node, finds, &[target]);
         true
     }
@@ -203,18 +196,9 @@ impl<'s, 'a> Ordering<'s, 'a> {
     fn seek(&mut self, node: &mut Node<'a>, effort: Effort) -> bool {
         let targets = node.targets(self.context);
         let finds = self.seeker.seek(self.context, &node.situation, &targets, effort);
-        trace!(" seek {effort:?} targets {} finds {}", targets.len(), finds.len());
         if finds.is_empty() && effort == Effort::Thorough {
             for target in targets.iter().filter(|it| it.area >= 1.0 || it.is_promising) {
                 let miss = self.seeker.optimiser(self.context, &node.situation, target).miss;
-                trace!(
-                    "  target {:?} {:?} area {} sight {} miss {miss:?} trials {}",
-                    target.id,
-                    target.point,
-                    target.area,
-                    target.is_in_sight(),
-                    self.seeker.optimiser(self.context, &node.situation, target).trials
-                );
                 // A thing whose box was touched to no effect has not been missed.
                 let is_near = |it: &f32| *it < NEAR_MISS && (*it > 0.0 || target.thing.is_none());
                 self.doubts.extend(miss.filter(is_near).map(|_| Doubt::NearMiss(target.point)));
@@ -290,16 +274,6 @@ impl<'s, 'a> Ordering<'s, 'a> {
         let count = self.guide.passages.len();
         for link in links {
             if patch(link.end).is_some_and(|id| node.situation.is_new(id)) {
-                trace!(
-                    "  link {} {:?} -> {:?} {:?} {:?} cond {} {:?}",
-                    self.guide.links.len(),
-                    link.start,
-                    link.end,
-                    link.tolerance,
-                    link.recurrence,
-                    link.is_conditional,
-                    link.steps
-                );
                 graph.prove_from(link.end);
                 node.works.insert(self.guide.links.len(), true);
                 self.guide.passages.push(self.guide.links.len());
@@ -309,7 +283,6 @@ impl<'s, 'a> Ordering<'s, 'a> {
         }
         self.guide.passages.len() > count
     }
-
 }
 
 /// Whether a find leads to new ground or the finish, or makes something true for good that has not

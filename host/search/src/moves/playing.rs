@@ -97,21 +97,39 @@ impl Progress {
 
 impl<'a> Context<'a> {
     /// Plays from the search's start to the finish.
-    pub fn play_through(&self, from: &Played<'a>, guide: Guide, max_ticks: u32) -> Result<Played<'a>, Failure> {
-        self.play(Task { from, graph: self.analysis.initial_graph(), guide, finishes: true, max_ticks })
+    pub fn play_through(
+        &self,
+        from: &Played<'a>,
+        guide: Guide,
+        max_ticks: u32,
+    ) -> Result<Played<'a>, Failure> {
+        self.play(Task {
+            from,
+            graph: self.analysis.initial_graph(),
+            guide,
+            finishes: true,
+            max_ticks,
+        })
     }
 
     pub fn play(&self, task: Task<'_, 'a>) -> Result<Played<'a>, Failure> {
-        let works = |number| self.play_once(task.clone(), Some(derived_seed(self.level.config.seed, number))).is_ok();
+        let works = |number| {
+            self.play_once(task.clone(), Some(derived_seed(self.level.config.seed, number))).is_ok()
+        };
         self.play_once(task.clone(), None).map_err(|(failure, may_be_chance)| {
             if may_be_chance && (1..=OTHER_STREAMS).any(works) { Failure::BadLuck } else { failure }
         })
     }
 
     /// `stream` replaces the game's random numbers. A failure comes with whether they may be its cause.
-    fn play_once(&self, task: Task<'_, 'a>, stream: Option<u64>) -> Result<Played<'a>, (Failure, bool)> {
+    fn play_once(
+        &self,
+        task: Task<'_, 'a>,
+        stream: Option<u64>,
+    ) -> Result<Played<'a>, (Failure, bool)> {
         let Task { from, graph, mut guide, finishes, max_ticks } = task;
-        let (mut attempt, errands) = (Attempt::resume(self.level, &from.snapshot), guide.errands.clone());
+        let (mut attempt, errands) =
+            (Attempt::resume(self.level, &from.snapshot), guide.errands.clone());
         if let Some(seed) = stream {
             attempt.session.reseed(seed);
         }
@@ -130,10 +148,8 @@ impl<'a> Context<'a> {
         host.prefer_graph(graph.clone());
         host.attempt.release_all();
         let (first_tick, mut progress) = (host.attempt.tick(), Progress::default());
-        let avoided = self.forbidden.iter().map(|it| Value::Number(it.0.into()));
-        let options = Value::map([("avoid".into(), Value::List(avoided.collect()))]);
         let mut bot = self.bot.start().map_err(|_| (Failure::NoRoute, false))?;
-        let mut is_playing = bot.begin(&mut host, PERFECT, &options).is_ok();
+        let mut is_playing = bot.begin(&mut host, PERFECT, &Value::map([])).is_ok();
         let (mut is_done, mut cells, mut last_new_cell) = (false, FxHashSet::default(), 0);
         let thing = errands.last().and_then(|id| host.guidance.guide.links[*id].touches);
         let thing = thing.filter(|id| host.attempt.state().scene().is_active(*id));
@@ -158,8 +174,9 @@ impl<'a> Context<'a> {
             {
                 progress.observe(&plan.legs, feet);
             }
-            is_playing &=
-                run.deaths.len() < MAX_DEATHS[usize::from(has_drawn(state))] && !run.player_lost && !self.is_forbidden(feet);
+            is_playing &= run.deaths.len() < MAX_DEATHS[usize::from(has_drawn(state))]
+                && !run.player_lost
+                && !self.is_forbidden(feet);
             last_new_cell =
                 if cells.insert(cell(feet)) || made.is_some() { tick } else { last_new_cell };
             is_playing &= tick < last_new_cell + MAX_IDLE_TICKS
@@ -178,7 +195,10 @@ impl<'a> Context<'a> {
         );
         if !is_done {
             let legs = host.guidance.first_plan.as_ref().map(|it| &it.legs);
-            let failure = match (legs.map_or(Failure::NoRoute, |it| progress.failure(it)), host.guidance.last_closed) {
+            let failure = match (
+                legs.map_or(Failure::NoRoute, |it| progress.failure(it)),
+                host.guidance.last_closed,
+            ) {
                 (Failure::Missed(_) | Failure::NoRoute, Some(id)) => Failure::TooLate(id),
                 (failure, _) => failure,
             };

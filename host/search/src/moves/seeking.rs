@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Context;
 use super::candidate::Candidate;
 use super::dice::Dice;
-use super::facts::{Facts, Settled};
+use super::facts::{Fact, Facts, Settled};
 use super::optimiser::Optimiser;
 use super::refining::{EFFECT_TICKS, Refiner};
 use super::situation::Situation;
@@ -95,12 +95,26 @@ impl<'a> Context<'a> {
         let started = rehearsal.attempt.tick();
         link.path = rehearsal.trace(&link)?;
         let find = |link, gain, effects| Find { target: target.id, link, wait, gain, effects };
-        if let Some(gain) = gain {
+        let is_about_the_player = |it: &Fact| it.owner.is_none();
+        let may_cost = matches!(gain, Some(Gain::NewGround)) && {
+            let facts = self.facts(rehearsal);
+            let changes = || facts.symmetric_difference(&situation.settled.facts);
+            changes().any(is_about_the_player) && !changes().all(is_about_the_player)
+        };
+        let is_a_passage = gain.is_some();
+        if let Some(gain) = gain.filter(|_| !may_cost) {
             return Some(find(link, gain, Facts::new()));
         }
         rehearsal.wait(EFFECT_TICKS);
         let (after, ticks) = (self.facts(rehearsal), rehearsal.attempt.tick() - started);
         let settled = self.settle(rehearsal, situation.state());
+        // A way that uses something up to open a door for good is an errand, since the order matters.
+        let mut changes = settled.lasting.symmetric_difference(&situation.settled.lasting);
+        let has_cost =
+            changes.any(is_about_the_player) && settled.last.is_none() && !settled.moved.is_empty();
+        if is_a_passage && !has_cost {
+            return Some(find(link, Gain::NewGround, Facts::new()));
+        }
         // What would have happened anyway is no effect of the move.
         rehearsal.restore(&situation.settled.snapshot);
         rehearsal.wait(wait + ticks);

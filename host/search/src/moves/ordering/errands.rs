@@ -42,16 +42,16 @@ impl<'a> Ordering<'_, 'a> {
         }
         let Some(link) = context.refine(&node.situation, find) else { return false };
         let (id, origin) = (self.guide.links.len(), Origin::from(link.end));
-        trace!(
-            "  errand {id} {:?} lasting {is_lasting} {:?} {:?}",
-            find.target, link.start, link.steps
-        );
         self.guide.links.push(link);
         if !self.realise(node) {
             return true;
         }
-        let (Gain::Change(settled), TargetId::Thing(thing)) = (&find.gain, find.target) else {
+        let Gain::Change(settled) = &find.gain else {
             return self.play_errand(node, id).is_some();
+        };
+        let thing = match find.target {
+            TargetId::Thing(id) => id,
+            TargetId::Ground(_) => settled.moved[0].0,
         };
         let mut child = Node {
             pending: Some(id),

@@ -54,7 +54,8 @@ impl<'a> Ordering<'_, 'a> {
     ) -> Result<Option<Played<'a>>, Failure> {
         let guide = Guide { errands: Vec::from_iter(errand), ..node.own_guide(&self.guide) };
         let (from, graph) = (&*node.played, &node.situation.graph);
-        let task = Task { from, graph, guide, finishes: errand.is_none(), max_ticks: MAX_ERRAND_TICKS };
+        let task =
+            Task { from, graph, guide, finishes: errand.is_none(), max_ticks: MAX_ERRAND_TICKS };
         let failure = match self.context.play(task) {
             Ok(played) if played.is_finished => {
                 self.guide.obstructions.extend(node.false_ground());
@@ -64,7 +65,6 @@ impl<'a> Ordering<'_, 'a> {
             Ok(played) => return Ok(Some(played)),
             Err(failure) => failure,
         };
-        trace!("  play {errand:?} failed: {failure:?}");
         let obstructions = self.guide.obstructions.len();
         match failure {
             Failure::Obstructed(obstruction) => {
@@ -72,7 +72,7 @@ impl<'a> Ordering<'_, 'a> {
                 | Obstruction::Leap([place, _])
                 | Obstruction::Landing([place, _])) = obstruction;
                 let known = &mut self.guide.obstructions;
-                if known.len() < MAX_OBSTRUCTIONS {
+                if known.len() < self.first_obstructions + MAX_OBSTRUCTIONS {
                     known.extend(lessons(obstruction, known, &node.situation));
                 }
                 if known.len() == obstructions {
@@ -83,7 +83,9 @@ impl<'a> Ordering<'_, 'a> {
             Failure::Missed(id) | Failure::TooLate(id) if id < self.guide.links.len() => {
                 if matches!(failure, Failure::Missed(_)) {
                     let link = &mut self.guide.links[id];
-                    let opening = self.context.rehearse(&node.situation.settled.snapshot, |it| it.opening(link));
+                    let opening = self
+                        .context
+                        .rehearse(&node.situation.settled.snapshot, |it| it.opening(link));
                     self.doubts.extend(opening.map(|_| Doubt::Unplayable(link.start)));
                     link.is_conditional = true;
                 }
@@ -131,4 +133,3 @@ fn lessons(failed: Obstruction, known: &[Obstruction], situation: &Situation) ->
     all.retain(|it| !known.contains(it));
     all
 }
-
