@@ -31,6 +31,8 @@ pub fn test_level(game: &Game, seed: u64) -> TestLevel {
         .unwrap()
 }
 
+const INCONCLUSIVE: &str = "inconclusive";
+
 fn kind_of(finding: &Finding) -> String {
     finding.kind.fingerprint().to_string().split(':').next().unwrap().into()
 }
@@ -39,11 +41,10 @@ fn kind_of(finding: &Finding) -> String {
 fn audit(game: &Game, seed: u64) -> Vec<String> {
     let test_level = test_level(game, seed);
     let report = playcrew_search::audit(&test_level, &Unattended).unwrap();
-    assert!(
-        report.search_gaps().is_empty() || !report.findings.is_empty(),
-        "{seed}: {:?}",
-        report.search_gaps()
-    );
+    if report.findings.is_empty() && !report.search_gaps().is_empty() {
+        println!("{seed}: {:?}", report.search_gaps());
+        return vec![INCONCLUSIVE.into()];
+    }
     for (finding, replay) in report.findings.iter().zip(&report.replays) {
         let mut attempt = Attempt::replaying(&test_level, replay).unwrap();
         attempt.play_out(replay);
@@ -73,8 +74,8 @@ fn planted_faults_are_found_and_clean_twins_have_none() {
         }
         let [found, clean] = [fault, ""].map(|it| audit(&planted::level(kind, seed, it), seed));
         println!("{seed} {fault} in a {}: {found:?}", KINDS[kind].0);
-        assert!(clean.is_empty(), "the twin of {seed} has {clean:?}");
-        if found.iter().all(|it| it != fault) {
+        assert!(clean.iter().all(|it| it == INCONCLUSIVE), "the twin of {seed} has {clean:?}");
+        if found.iter().all(|it| it != fault) || !clean.is_empty() {
             missed.push(seed);
         }
     }

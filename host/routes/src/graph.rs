@@ -2,6 +2,7 @@
 //!
 //! Whatever is computed lazily depends only on the layout, so runs can share a graph in any order.
 
+mod changes;
 mod inheriting;
 mod jumps;
 mod overlay;
@@ -19,9 +20,9 @@ use playcrew_scene::Entity;
 use rayon::prelude::*;
 
 use crate::abilities::Abilities;
-use crate::changes::Changes;
 use crate::layout::Layout;
 use crate::survey::Survey;
+pub use changes::Changes;
 use inheriting::Base;
 use jumps::Leap;
 pub use overlay::Overlay;

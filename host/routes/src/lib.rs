@@ -4,7 +4,6 @@
 mod abilities;
 mod analysis;
 mod buttons;
-mod changes;
 mod controller;
 mod flight;
 mod floors;
@@ -20,11 +19,12 @@ mod survey;
 pub use abilities::{Abilities, Control};
 pub use analysis::LevelAnalysis;
 pub use buttons::{Button, Buttons};
-pub use changes::Changes;
 pub use controller::Controller;
 pub use forecast::Forecast;
 pub use geometry::{cell_of, grown};
-pub use graph::{Gait, Leg, Origin, Overlay, Plan, PlanTargets, Prospect, Reach, RouteGraph};
+pub use graph::{
+    Changes, Gait, Leg, Origin, Overlay, Plan, PlanTargets, Prospect, Reach, RouteGraph,
+};
 pub use layout::Layout;
 pub use links::{
     Aim, Guide, Link, LinkId, Obstruction, Recurrence, Step, TICKS_PER_PATH_POINT, Tolerance,

@@ -97,7 +97,7 @@ pub struct Answer {
 
 impl Answer {
     pub fn has_reached(&self, feet: Vec3) -> bool {
-        (-1..=1).any(|rise| self.ground.contains(&(node::cell(feet) + IVec3::Y * rise)))
+        (-1..=1).any(|rise| self.ground.contains(&(situation::cell(feet) + IVec3::Y * rise)))
     }
 }
 

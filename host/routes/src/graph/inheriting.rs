@@ -7,8 +7,8 @@ use playcrew_nav::{PatchId, Spot};
 use playcrew_scene::Bounds;
 
 use super::RouteGraph;
+use super::changes::Changes;
 use super::jumps::Leap;
-use crate::changes::Changes;
 use crate::geometry::grown;
 
 /// A patch with a change within these metres finds its leaps anew.

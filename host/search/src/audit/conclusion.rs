@@ -44,8 +44,14 @@ impl Audit<'_> {
         1.0 - missed as f64 / ground.len().max(1) as f64
     }
 
-    /// Describes what the search still had to do, or had no room for.
-    pub fn unfinished_work(&self, archive: &Archive, scheduler: &Scheduler) -> Vec<String> {
+    /// Describes what the search still had to do, or had no room for. Unless `counts_states` is
+    /// set, states that only wait for more tries for the goal are left out.
+    pub fn unfinished_work(
+        &self,
+        archive: &Archive,
+        scheduler: &Scheduler,
+        counts_states: bool,
+    ) -> Vec<String> {
         let waiting = scheduler.frontier.waiting.iter().map(|it| it.target);
         let waiting = Vec::from_iter(waiting.filter(|it| !it.is_done(archive)));
         let count = |is_kind: fn(&Target) -> bool| waiting.iter().filter(|it| is_kind(it)).count();
@@ -61,7 +67,10 @@ impl Audit<'_> {
             (count(|it| matches!(it, Target::Entity { .. })), "things to use"),
             (count(|it| matches!(it, Target::Death { .. })), "checkpoints to come back to"),
             (scheduler.pending_skips(self, archive), "required checkpoints to go round"),
-            (undecided.filter(|_| can_be_finished).count(), "states to try for the goal from"),
+            (
+                undecided.filter(|_| can_be_finished && counts_states).count(),
+                "states to try for the goal from",
+            ),
         ];
         let counts = counts.into_iter().filter(|it| it.0 > 0);
         let counts = Vec::from_iter(counts.map(|(count, what)| format!("{what} ({count})")));

@@ -86,16 +86,18 @@ impl<'a> Audit<'a> {
         finding_with_run(kind, places, replay)
     }
 
-    /// A finding for each goal that no run reached. If the search has `left` any work, or the bots
+    /// A finding for each goal that no run reached. If the search has places or things to try, or the bots
     /// may only lack the skill, the goal is added to `left` instead.
     fn unreached(
         &self,
-        archive: &Archive,
+        (archive, scheduler): (&Archive, &Scheduler),
         limitations: &[String],
         effort: SearchEffort,
         left: &mut Vec<String>,
     ) -> Vec<FindingWithRun> {
-        let (rules, is_complete) = (&self.level.rules, left.is_empty());
+        // The search for moves has tried for the goal from every state that differs in what it opens.
+        let is_complete = self.unfinished_work(archive, scheduler, false).is_empty();
+        let rules = &self.level.rules;
         let missed =
             Vec::from_iter(rules.goals.iter().filter(|id| !archive.seen.goals.contains(id)));
         if !self.can_be_finished(archive) {
@@ -190,8 +192,8 @@ impl<'a> Audit<'a> {
         let (seconds, states) = (archive.seconds().round(), archive.nodes.len());
         let effort = SearchEffort { seconds, states };
         let (limitations, mut left) =
-            (self.limitations(), self.unfinished_work(archive, scheduler));
-        let unreachable = self.unreached(archive, &limitations, effort, &mut left);
+            (self.limitations(), self.unfinished_work(archive, scheduler, true));
+        let unreachable = self.unreached((archive, scheduler), &limitations, effort, &mut left);
         let (softlocks, unconfirmed) = self.softlocks(archive, &limitations)?;
         left.extend(unconfirmed);
         let unmentioned =

@@ -145,8 +145,8 @@ impl Trial<'_, '_> {
             true => (0.3, 0.25),
             false => (0.25, 0.6),
         };
-        jump * u32::from(self.dice.chance(jump_chance))
-            | other * u32::from(self.dice.chance(other_chance))
+        (jump * u32::from(self.dice.chance(jump_chance)))
+            | (other * u32::from(self.dice.chance(other_chance)))
     }
 
     pub(super) fn improvise(&mut self) -> Draft {

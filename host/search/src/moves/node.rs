@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use super::Context;
 use super::facts::{Facts, hash};
 use super::playing::Played;
-use super::situation::{Nature, Situation, Thing};
+use super::situation::{Nature, Situation, Thing, cell};
 use super::targets::{Target, TargetId};
 
 /// A thing is within reach from this many metres, across and up or down.
@@ -69,10 +69,6 @@ pub struct Node<'a> {
     pub has_walked_to_goals: bool,
     /// The guide's numbers of passages and obstructions when the reach was worked out.
     pub reach_version: Option<[usize; 2]>,
-}
-
-pub fn cell(point: Vec3) -> IVec3 {
-    (point / Vec3::new(playcrew_nav::TILE, 1.0, playcrew_nav::TILE)).floor().as_ivec3()
 }
 
 impl<'a> Node<'a> {

@@ -12,7 +12,7 @@ use playcrew_scene::Value;
 
 use rustc_hash::FxHashSet;
 
-use super::node::cell;
+use super::situation::cell;
 use super::{Context, PRUNING_SHARE, TICKS_PER_PATCH};
 use crate::history::InputHistory;
 

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::{IVec3, Vec3, Vec3Swizzles};
 use playcrew_game::Observation;
 use playcrew_nav::{PatchId, Spot};
 use playcrew_routes::{Reach, RouteGraph};
@@ -51,6 +51,10 @@ pub struct Situation<'a> {
     /// The patches that walks fail on.
     pub obstructed: Vec<PatchId>,
     pub things: Vec<Thing>,
+}
+
+pub fn cell(point: Vec3) -> IVec3 {
+    (point / Vec3::new(playcrew_nav::TILE, 1.0, playcrew_nav::TILE)).floor().as_ivec3()
 }
 
 /// How hard it is likely to be to get from one point to another, in metres.

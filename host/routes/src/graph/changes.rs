@@ -7,8 +7,8 @@ use playcrew_game::Solid;
 use playcrew_scene::Bounds;
 use playcrew_scene::components::Character;
 
+use super::planning::{Gait, Leg, Plan};
 use crate::geometry::grown;
-use crate::graph::{Gait, Leg, Plan};
 use crate::layout::Layout;
 
 /// A player may stray this many metres from the line between a leg's ends.
