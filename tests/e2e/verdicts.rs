@@ -110,6 +110,16 @@ fn luck_is_not_a_fix_and_a_fix_is_verified() {
 }
 
 #[test]
+fn a_fix_is_not_held_back_by_the_ground_that_quicker_runs_miss() {
+    let game = Game::empty();
+    game.ok("init --example cinder_run");
+    game.ok("playtest --persona newcomer");
+    set(&game, "Rift", json!({"vars": {"width": 1.74}}));
+    game.ok("playtest --persona newcomer");
+    assert_has(game.ok("compare P-1 P-2"), &["P-2: improved", "at the price of coverage"]);
+}
+
+#[test]
 fn a_slowed_hazard_and_runs_that_now_finish_are_improved() {
     let game = press();
     let slowed = measure(&game, json!({}), "deaths:Press", |game| {

@@ -67,7 +67,11 @@ impl Figures {
             }
             None if lead == COMPLETION => {
                 let met = (!question.targets.is_empty()).then_some(unmet.is_none());
-                match Verdict::of(&Vec::from_iter(counted().map(|it| it.1.verdict)), met) {
+                // A quicker run sees less of the level, which says nothing about the level.
+                let has_new_pace =
+                    rows.get("time_to_goal").is_some_and(|it| it.verdict != Trend::Same);
+                let telling = counted().filter(|it| !(has_new_pace && it.0 == "coverage"));
+                match Verdict::of(&Vec::from_iter(telling.map(|it| it.1.verdict)), met) {
                     // The improvement is in a metric that belongs to another finding.
                     Verdict::Improved if question.finding.is_some() => (Verdict::Unchanged, None),
                     verdict => (verdict, None),
