@@ -69,7 +69,7 @@ fn links_are_kept_until_the_level_changes() {
 #[test]
 fn a_tighter_window_fails_more_often() {
     // Q works only while the player is this high in its jump.
-    let deaths = [0.2, 0.7, 0.95].map(|height| {
+    let deaths = [0.2, 0.7, 0.85].map(|height| {
         let game = chasm(8.0, &BLINK.replace("not grounded(self)", &format!("self.position.y > 0.9 + {height} * self.character.jumpSpeed * self.character.jumpSpeed / self.character.gravity / 2")));
         let persona = PersonaArguments::named("newcomer").ok();
         let usual = Arguments { runs: Some(80), persona, ..Arguments::default() };

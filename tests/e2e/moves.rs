@@ -1,7 +1,7 @@
 //! Bots and audits on generated levels that need a mechanic, and on their impossible twins.
 //!
 //! `PLAYCREW_LEVELS` says how many, and `PLAYCREW_FIRST_SEED` which. `PLAYCREW_KEEP` names a folder
-//! for copies of those that go wrong.
+//! for copies of them. `PLAYCREW_TWINS=0` leaves the twins unplayed, and `PLAYCREW_AUDITS=1` audits both.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -44,6 +44,7 @@ fn is_called_unreachable(game: &Game, seed: u64) -> bool {
 
 fn tally(generate: Generator, seeds: impl Iterator<Item = u64>, audits: bool) -> Tally {
     let (mut kinds, mut all) = (BTreeMap::<String, Tally>::new(), Tally::default());
+    let has_twins = setting("PLAYCREW_TWINS", 1) == 1;
     for seed in seeds {
         let [(name, level), (_, twin)] = [false, true].map(|is_twin| generate(seed, is_twin));
         let ([game, twin], began) = ([level.game(), twin.game()], Instant::now());
@@ -66,7 +67,9 @@ fn tally(generate: Generator, seeds: impl Iterator<Item = u64>, audits: bool) ->
             levels: 1,
             finished: run.completed.into(),
             finished_by_default: play(&usual).runs.iter().filter(|it| it.completed).count() as u32,
-            twins_finished: play(&playtest(&twin, expert(SECONDS))).runs[0].completed.into(),
+            twins_finished: (has_twins
+                && play(&playtest(&twin, expert(SECONDS))).runs[0].completed)
+                .into(),
             called_unreachable: (audits && is_called_unreachable(&game, seed)).into(),
             twins_called_unreachable: (audits && is_called_unreachable(&twin, seed)).into(),
         };

@@ -45,7 +45,8 @@ fn external_level_a_seed_gives_one_report_in_any_process_on_any_threads() {
 #[ignore = "needs the levels of tests/levels/README.md"]
 fn external_level_platforms_the_player_stands_collects_and_falls() {
     let game = external_levels::copy("sky_platforms");
-    let played = game.call("playtest_run", json!({"runs": 20, "seconds": 60}));
+    let played =
+        game.call("playtest_run", json!({"runs": 20, "seconds": 60, "persona": {"skill": 0.2}}));
     let report = game.json("studio/playtests/P-1/report.json");
     let runs = report["runs"].as_array().unwrap();
     assert!(

@@ -1,5 +1,6 @@
 //! A playtest's reply, and how it is printed and checked.
 
+use playcrew_project::counted;
 use playcrew_results::{FindingRecord, Metrics, Number};
 use playcrew_studio::PlaytestId;
 use playcrew_studio::playtests::Files;
@@ -53,8 +54,8 @@ pub struct Unfinished {
 impl std::fmt::Display for Unfinished {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { timed_out, timed_out_unharmed, failed } = self;
-        let runs = if *failed == 1 { "run" } else { "runs" };
-        write!(f, "{failed} {runs} failed (gave up or lost the player) and {timed_out} timed out")?;
+        let failed = counted(failed, "run");
+        write!(f, "{failed} failed (gave up or lost the player) and {timed_out} timed out")?;
         match timed_out_unharmed {
             0 => Ok(()),
             count => write!(f, ", {count} of them without a death, so a longer --seconds may help"),
