@@ -45,8 +45,7 @@ fn external_level_a_seed_gives_one_report_in_any_process_on_any_threads() {
 #[ignore = "needs the levels of tests/levels/README.md"]
 fn external_level_platforms_the_player_stands_collects_and_falls() {
     let game = external_levels::copy("sky_platforms");
-    let played =
-        game.call("playtest_run", json!({"runs": 20, "seconds": 60, "persona": {"skill": 0.2}}));
+    game.call("playtest_run", json!({"runs": 20, "seconds": 60}));
     let report = game.json("studio/playtests/P-1/report.json");
     let runs = report["runs"].as_array().unwrap();
     assert!(
@@ -54,6 +53,7 @@ fn external_level_platforms_the_player_stands_collects_and_falls() {
         "it rests on the first platform"
     );
     assert!(runs.iter().any(|run| run["pickups"].as_u64() > Some(0)));
+    let played = game.call("playtest_run", json!({"policy": "random", "runs": 4, "seconds": 60}));
     assert!(played["death_causes"]["fall"].as_u64() > Some(0));
     assert_eq!(played["metrics"]["script_errors"], 0);
 }

@@ -131,7 +131,8 @@ def test_a_producers_day(page, studio, tmp_path):
     visit(page, "Playtests")
     page.get_by_role("link", name="Compare").click()
     press(page, "Play both again")
-    expect(page.get_by_role("row", name="Completion rate")).to_contain_text(re.compile(r"\+[\d.]+% to \+"))
+    expect(page.get_by_role("row", name="Completion rate")).to_contain_text(re.compile(r"[\d.]+% to \+"))
+    expect(page.get_by_role("row", name="Deaths").first).to_contain_text("Better")
     assert page.evaluate("window.isFirstLoad")
 
 

@@ -23,6 +23,8 @@ use super::{Context, Doubt, TICKS_PER_PATCH};
 
 /// A link leads past a thing if it comes within this many metres.
 const PASSING_DISTANCE: f32 = 1.0;
+/// The links to one piece of ground that may fail in one state.
+const MAX_FAILED_LINKS: usize = 3;
 /// How many other orders of errands are tried, and how many of those where nothing was seen to be lost.
 const MAX_REORDERINGS: [usize; 2] = [64, 12];
 /// A move that misses by fewer metres may be possible after all.
@@ -256,6 +258,13 @@ impl<'s, 'a> Ordering<'s, 'a> {
         // Two finds for each piece of ground are refined, and the more forgiving is kept.
         let chosen = finds.iter().enumerate().filter(|(at, it)| {
             finds[..*at].iter().filter(|other| island(other) == island(it)).count() < 2
+        });
+        // A way that works in experiments and keeps failing in play is not taken up for ever.
+        let failed = node.works.iter().filter(|it| !it.1).map(|it| &self.guide.links[*it.0]);
+        let failed =
+            Vec::from_iter(failed.map(|it| patch(it.end).map(|id| graph.surface.patch(id).island)));
+        let chosen = chosen.filter(|(_, it)| {
+            failed.iter().filter(|other| **other == island(it)).count() < MAX_FAILED_LINKS
         });
         let refine = |(_, find): (usize, &Find<'a>)| {
             let link = context.refine(&node.situation, find)?;
