@@ -71,7 +71,7 @@ pub fn measure(game: &Game, settings: Json, fingerprint: &str, change: impl FnOn
     compared
 }
 
-/// `PLAYCREW_TRIALS=200` gives the figures of the manual.
+/// `PLAYCREW_TRIALS=50` gives the figures of the manual.
 #[test]
 fn luck_is_not_a_fix_and_a_fix_is_verified() {
     let trials = std::env::var("PLAYCREW_TRIALS").map_or(4, |it| it.parse().unwrap());
