@@ -1,6 +1,7 @@
 //! Turns a level that was made in another program into a playable scene, and brings later versions
 //! of it into that scene. Knows nothing of physics, bots or the studio.
 
+mod editor;
 mod export;
 mod geometry;
 mod manifest;
@@ -26,6 +27,7 @@ use playcrew_scene::history::{Contents, Entry, History};
 use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{Editor, Inputs, SceneFile};
 
+pub use editor::editor_axes;
 use manifest::ImportManifest;
 pub use options::Options;
 use plan::Plan;

@@ -3,7 +3,7 @@
 
 use indexmap::IndexMap;
 use playcrew_project::{Code, ProjectPath, Result};
-use playcrew_scene::{EntityId, Inputs, SceneFile};
+use playcrew_scene::{EntityId, Inputs, Models, SceneFile};
 use serde::{Deserialize, Serialize};
 
 use crate::Options;
@@ -38,6 +38,15 @@ impl ImportManifest {
             "{}.import.json",
             scene.as_str().trim_end_matches(SceneFile::SUFFIX)
         ))
+    }
+
+    /// The project's copy of the level's file.
+    pub fn model(&self) -> Option<ProjectPath> {
+        self.entities.values().find_map(|it| {
+            let mesh = it.planned.record["components"]["mesh"]["mesh"].as_str()?;
+            ProjectPath::new(mesh.strip_prefix(Models::PREFIX)?.split_once(Models::ONE_MESH)?.0)
+                .ok()
+        })
     }
 
     pub fn load(scene: &ProjectPath, inputs: &mut Inputs) -> Result<Option<Self>> {
