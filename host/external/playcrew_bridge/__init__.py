@@ -2,7 +2,7 @@
 
 bl_info = {
     "name": "Playcrew bridge",
-    "description": "Lets Playcrew's tools work in this Blender, while you allow it",
+    "description": "Shows a review's findings, and lets Playcrew's tools work here while you allow it",
     "blender": (3, 3, 0),
     "location": "3D Viewport > Sidebar > Playcrew",
     "category": "Import-Export",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import bpy
 
-from . import bridge, files, work
+from . import bridge, edits, files, work
 
 
 def main(scratch: str) -> None:
@@ -24,8 +24,21 @@ def main(scratch: str) -> None:
         bpy.context.preferences.view.show_splash = False
         if order["do"] == "serve":
             return serve(order["open"], Path(scratch, "bridge.json"))
-        answer = work.attempt(lambda output: work.perform(order["work"], scratch, output))
+        if order["do"] == "edit":
+            answer = work.attempt(lambda _: edit_copy(order, Path(scratch, "made", "copy.blend")))
+        else:
+            answer = work.attempt(lambda output: work.perform(order["work"], scratch, output))
     Path(scratch, "answer.json").write_text(json.dumps(answer))
+
+
+def edit_copy(order: work.Json, copy: Path) -> work.Json:
+    """The copy goes beside the original, so it keeps the designer's layout and links as they are."""
+    bpy.ops.wm.open_mainfile(filepath=order["open"], load_ui=True, use_scripts=False)
+    is_from_later_blender = tuple(bpy.data.version[:2]) > tuple(bpy.app.version[:2])
+    refusals = edits.write_back(order["edits"], order["axes"])
+    copy.parent.mkdir()
+    bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, relative_remap=False)
+    return {"result": {"refusals": refusals, "is_from_later_blender": is_from_later_blender}}
 
 
 def serve(first_file: str | None, address_file: Path) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from . import findings_panel
 from .bridge import Bridge
 
 opened: Bridge | None = None
@@ -41,7 +42,9 @@ class PLAYCREW_PT_bridge(bpy.types.Panel):
         self.layout.operator("playcrew.bridge", text="Close the bridge" if is_open() else "Open the bridge")
 
 
-register, remove_classes = bpy.utils.register_classes_factory((PLAYCREW_OT_bridge, PLAYCREW_PT_bridge))
+register, remove_classes = bpy.utils.register_classes_factory(
+    (PLAYCREW_OT_bridge, PLAYCREW_PT_bridge, *findings_panel.CLASSES)
+)
 
 
 def unregister() -> None:

@@ -20,15 +20,19 @@ pub const WRITES: [&str; 5] = ["glb", "gltf", "blend", "fbx", "obj"];
 pub const DEFAULT_TIMEOUT_SECONDS: f64 = 120.0;
 pub const UNCONFINED: &str =
     "the operating system did not confine Blender to the project, and off the network";
+const BACKGROUND: [&str; 2] = ["--background", "--factory-startup"];
 const LOG_BYTES: usize = 4000;
 /// The subfolder of a job's scratch folder into which Blender saves.
 const OUTPUT_FOLDER: &str = "made";
 
 /// One Python package, which is also the add-on.
-const PACKAGE: [(&str, &str); 7] = [
+const PACKAGE: [(&str, &str); 10] = [
     ("__init__.py", include_str!("../playcrew_bridge/__init__.py")),
     ("bridge.py", include_str!("../playcrew_bridge/bridge.py")),
+    ("edits.py", include_str!("../playcrew_bridge/edits.py")),
     ("files.py", include_str!("../playcrew_bridge/files.py")),
+    ("findings.py", include_str!("../playcrew_bridge/findings.py")),
+    ("findings_panel.py", include_str!("../playcrew_bridge/findings_panel.py")),
     ("job.py", include_str!("../playcrew_bridge/job.py")),
     ("level.py", include_str!("../playcrew_bridge/level.py")),
     ("panel.py", include_str!("../playcrew_bridge/panel.py")),
@@ -116,6 +120,7 @@ impl BlenderReply {
 #[serde(tag = "do", rename_all = "snake_case")]
 enum Task<'a> {
     Work { work: &'a BlenderRequest },
+    Edit { open: &'a Path, edits: &'a Json, axes: &'a Json },
     Serve { open: Option<&'a Path> },
     Install { address_file: &'a Path },
 }
@@ -187,9 +192,24 @@ impl Blender {
         is_cancelled: Cancelled,
     ) -> Result<BlenderReply> {
         let mut job = Job::prepare(project)?;
-        let launch =
-            self.launch(&job, label, &Task::Work { work }, &["--background", "--factory-startup"])?;
+        let launch = self.launch(&job, label, &Task::Work { work }, &BACKGROUND)?;
         let access = Some(self.add_required_access(&job, work.open.as_deref(), access));
+        finish(&mut job, &Launch { access, seconds: Some(seconds), ..launch }, is_cancelled)
+    }
+
+    /// Makes `edits`, which are as a review's remedies have them, in a copy of a .blend file. The
+    /// reply's one file is that copy, and its `result` says why each edit was refused, if it was.
+    pub fn edit_copy(
+        &self,
+        project: &Project,
+        open: &Path,
+        (edits, axes): (&Json, &Json),
+        (access, seconds): (Access, f64),
+        is_cancelled: Cancelled,
+    ) -> Result<BlenderReply> {
+        let (mut job, task) = (Job::prepare(project)?, Task::Edit { open, edits, axes });
+        let launch = self.launch(&job, "level_fix", &task, &BACKGROUND)?;
+        let access = Some(self.add_required_access(&job, Some(open), access));
         finish(&mut job, &Launch { access, seconds: Some(seconds), ..launch }, is_cancelled)
     }
 

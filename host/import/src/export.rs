@@ -25,6 +25,8 @@ const DEFAULT_NAMES: [(&str, &str); 5] = [
 
 /// Our Blender export puts the name of an object's collection under this key among its extras.
 const BLENDER_COLLECTION: &str = "playcrew_collection";
+/// A box that a fix added has this among its extras. Its name may mention a hazard or a goal.
+const ADDED_BOX: &str = "playcrew_box";
 
 /// What `--z-up` and `--scale` do to a root node.
 pub fn root_transform(options: &Options) -> (Quat, f32) {
@@ -55,7 +57,9 @@ fn add_nodes(nodes: &mut LevelNodes, file: &ModelFile, options: &Options) {
             _ => {}
         }
         // The name of a bone or of a lamp says nothing of what the player can do with it.
-        let is_named_for_play = !node.is_joint && (node.mesh.is_some() || node.light.is_none());
+        let is_added_box = node.extras.shift_remove(ADDED_BOX).is_some();
+        let is_named_for_play =
+            !is_added_box && !node.is_joint && (node.mesh.is_some() || node.light.is_none());
         let materials = mesh.map_or(&no_materials, |it| &it.material_names);
         let name = if is_named_for_play { &source.name } else { "" };
         let collection = node.extras.shift_remove(BLENDER_COLLECTION);

@@ -1,7 +1,9 @@
 //! Turns a level that was made in another program into a playable scene, and brings later versions
-//! of it into that scene. Knows nothing of physics, bots or the studio.
+//! of it into that scene. Works out the edits that take the scene's changes back. Knows nothing of
+//! physics, bots or the studio.
 
 mod editor;
+mod edits;
 mod export;
 mod geometry;
 mod manifest;
@@ -11,6 +13,7 @@ mod movement;
 mod naming;
 mod nodes;
 mod options;
+mod placement;
 mod plan;
 mod properties;
 mod quake;
@@ -28,9 +31,11 @@ use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{Editor, Inputs, SceneFile};
 
 pub use editor::editor_axes;
+pub use edits::{Change, Edit, SceneEdits, Standing, Stretch, Version};
 use manifest::ImportManifest;
 pub use options::Options;
 use plan::Plan;
+pub use quake::edited_map;
 pub use source::Source;
 pub use summary::ImportSummary;
 
@@ -112,7 +117,7 @@ fn apply(
             .split(&plan.prefix)
             .skip(1)
             .filter_map(|it| it.split('"').next())
-            .find(|it| !plan.meshes.contains(*it));
+            .find(|it| !plan.meshes.contains_key(*it));
         if let Some(mesh) = stale {
             plan.summary
                 .notes

@@ -1,5 +1,7 @@
 //! Merges planned entities into a scene, and keeps what the user has changed since the last import.
 
+mod returned;
+
 use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
@@ -9,6 +11,7 @@ use playcrew_scene::{Editor, Entity, EntityId, Inputs, Property, Value};
 use serde_json::{Value as Json, json};
 
 use crate::manifest::{ImportManifest, ImportedEntity};
+use crate::placement::is_same_number;
 use crate::plan::{Plan, PlannedEntity};
 use crate::scripts::Script;
 use crate::summary::Changes;
@@ -25,7 +28,7 @@ fn three_way(path: &str, [old, new, current]: [&Json; 3], conflicts: &mut Vec<St
     let items = |it: &Json| it.as_array().cloned().unwrap_or_default();
     if new == old || new == current {
         current.clone()
-    } else if current == old {
+    } else if current == old || is_same_number(new, current) {
         new.clone()
     } else if [".tags", ".behaviors"].contains(&path) {
         let (old, new, current) = (items(old), items(new), items(current));
@@ -118,7 +121,7 @@ fn follow_renames(
     Ok(())
 }
 
-fn locate(editor: &Editor, name: &str, imported: &ImportedEntity) -> Option<EntityId> {
+pub fn locate(editor: &Editor, name: &str, imported: &ImportedEntity) -> Option<EntityId> {
     editor.scene().get(imported.id).map(|it| it.id).filter(|id| editor.written(*id)["node"] == name)
 }
 
@@ -241,7 +244,7 @@ fn update_user_copies(plan: &Plan, editor: &mut Editor, changes: &mut Changes) -
             .mesh
             .as_ref()
             .and_then(|it| it.mesh.strip_prefix(&plan.prefix))
-            .is_some_and(|it| !plan.meshes.contains(it))
+            .is_some_and(|it| !plan.meshes.contains_key(it))
     };
     for (id, name) in
         Vec::from_iter(editor.scene().iter().filter(is_stale).map(|it| (it.id, it.name.clone())))
@@ -275,6 +278,10 @@ pub fn merge(
         }
     }
     follow_renames(plan, manifest, editor, &mut changes)?;
+    if !manifest.entities.is_empty() {
+        returned::take_over_places(plan, manifest, editor, inputs, &mut changes)?;
+        returned::take_over_boxes(plan, manifest, editor, inputs)?;
+    }
     let (mut imported, mut ids) = (IndexMap::new(), HashMap::new());
     for (name, new) in &plan.entities {
         let (old, parent) =

@@ -20,6 +20,8 @@ pub struct LevelNode {
     /// Other nodes had its name, so it is now named as in `Room/Crate`.
     pub is_name_shared: bool,
     pub scripts: Vec<Script>,
+    /// For a map, the number of the file's node that it was made from.
+    pub file_node: Option<usize>,
 }
 
 impl LevelNode {
@@ -71,6 +73,7 @@ impl LevelNodes {
             is_solid: false,
             is_name_shared: false,
             scripts: Vec::new(),
+            file_node: None,
             node,
             meaning,
         };

@@ -3,7 +3,7 @@
 mod player;
 mod records;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -36,7 +36,10 @@ pub struct Plan {
     pub entities: IndexMap<String, PlannedEntity>,
     /// What `mesh.mesh` starts with for the level's meshes.
     pub prefix: String,
-    pub meshes: BTreeSet<String>,
+    /// The box around each mesh, by its name.
+    pub meshes: BTreeMap<String, Bounds>,
+    /// For a map, the number of the file's node that each entity was made from.
+    pub file_nodes: BTreeMap<String, usize>,
     pub files: Vec<(ProjectPath, Arc<[u8]>)>,
     /// What any player needs in this level, even one that the import did not make.
     pub player_scripts: Vec<Script>,
@@ -78,8 +81,9 @@ impl Plan {
                 nodes.notes.warnings.say("the level has an odd size; if its units are not metres, give --scale, such as 0.01 for centimetres");
             }
         }
-        let usable =
-            source.file.meshes.iter().zip(&nodes.meshes).filter(|(_, geometry)| geometry.is_some());
+        let meshes = source.file.meshes.iter().zip(&nodes.meshes);
+        let file_nodes =
+            nodes.kept().filter_map(|(_, it)| Some((it.node.name.clone(), it.file_node?)));
         // A trigger with no mesh may lie under all the rest, to catch the player.
         let triggers = nodes.kept().filter(|it| it.1.is_a_trigger() && !it.1.scripts.is_empty());
         let lowest =
@@ -89,7 +93,10 @@ impl Plan {
         let mut plan = Self {
             entities: IndexMap::new(),
             prefix: format!("{}{}{}", Models::PREFIX, files[0].0, Models::ONE_MESH),
-            meshes: usable.map(|(it, _)| it.name.clone()).collect(),
+            meshes: meshes
+                .filter_map(|(it, own)| Some((it.name.clone(), own.as_ref()?.bounds)))
+                .collect(),
+            file_nodes: file_nodes.collect(),
             files,
             player_scripts: is_thrown
                 .then_some(Script::Momentum {})

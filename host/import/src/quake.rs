@@ -6,6 +6,8 @@ mod entity;
 mod items;
 mod level;
 mod movers;
+mod rewrite;
+mod text;
 mod triggers;
 
 use glam::Vec3;
@@ -19,6 +21,7 @@ use crate::options::Options;
 use class::Class;
 use entity::MapEntity;
 use level::MapLevel;
+pub use rewrite::edited_map;
 
 const NORMAL_SKILL: u8 = 1;
 
@@ -145,6 +148,9 @@ pub fn read(file: &ModelFile, options: &Options) -> LevelNodes {
     movers::link_doors(&mut level, &boxes);
     for &entity in &chosen {
         level.node_of[entity] = add_node(&mut level, file, entity, boxes[entity]);
+        if let Some(node) = level.node_of[entity] {
+            level.nodes.all[node].file_node.get_or_insert(level.entities[entity].file_node);
+        }
         if level.classes[entity] == Class::Monster {
             // What activates its teleporter brings the monster in.
             let teleporter = items::teleporter_of(&level, entity, &boxes);

@@ -14,7 +14,7 @@ pub struct Source {
     /// As the user gave it.
     pub(crate) path: String,
     pub(crate) file: ModelFile,
-    bytes: Arc<[u8]>,
+    pub(crate) bytes: Arc<[u8]>,
     extension: String,
     /// The files that the level refers to, each with the reference as written.
     referenced_files: Vec<(String, Arc<[u8]>)>,

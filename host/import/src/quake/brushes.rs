@@ -68,7 +68,7 @@ pub fn add(
     acts: fn(Contents) -> bool,
 ) -> Option<usize> {
     let (factor, mut first) = (entity.unit / MAP_UNIT, None::<(usize, Vec3)>);
-    for &(mesh, contents) in &entity.brushes {
+    for (file_node, &(mesh, contents)) in (entity.file_node + 1..).zip(&entity.brushes) {
         let (pivot, is_liquid) = (file.meshes[mesh].pivot, contents.is_liquid() && acts(contents));
         if nodes.meshes[mesh].is_none() {
             continue;
@@ -89,6 +89,7 @@ pub fn add(
             ..Node::named(name)
         };
         let node = nodes.push(node, NodeMeaning::default(), false);
+        nodes.all[node].file_node = Some(file_node);
         first.get_or_insert((node, pivot));
         if acts(contents) {
             fill(nodes, node, contents);

@@ -14,6 +14,8 @@ const MAX_NUMBER: f32 = 1e6;
 
 pub struct MapEntity<'a> {
     pub class: &'a str,
+    /// The number of its node in the file. Those of its meshes follow.
+    pub file_node: usize,
     keys: &'a Map<String, Json>,
     /// The number of each of its meshes, with what that contains.
     pub brushes: Vec<(usize, Contents)>,
@@ -25,11 +27,12 @@ impl<'a> MapEntity<'a> {
     /// The entities that are there on this skill, and that TrenchBroom would export.
     pub fn all(file: &'a ModelFile, unit: f32, skill: u8) -> Vec<Self> {
         let mut all = Vec::<Self>::new();
-        for node in &file.nodes {
+        for (file_node, node) in file.nodes.iter().enumerate() {
             match (node.mesh.zip(Contents::of_node(&node.name)), all.last_mut()) {
                 (Some(brushes), Some(entity)) => entity.brushes.push(brushes),
                 _ => all.push(Self {
                     class: &node.name,
+                    file_node,
                     keys: &node.extras,
                     brushes: Vec::new(),
                     unit,

@@ -65,6 +65,7 @@ pub fn add_item(level: &mut MapLevel, entity: usize) {
             false,
         );
         level.nodes.all[key].scripts.push(Script::Key { kind });
+        level.nodes.all[key].file_node = Some(it.file_node);
     }
 }
 
