@@ -37,12 +37,13 @@ fn direction(axes: EditorAxes, ours: Vec3) -> String {
 
 /// Such as `0.8 m toward -X and 0.2 m toward +Z`.
 fn offset(axes: EditorAxes, by: Vec3) -> String {
-    let moved = (0..3).filter(|it| by[*it] != 0.0);
+    let mut moved = Vec::from_iter((0..3).filter(|it| by[*it] != 0.0));
+    moved.sort_by_key(|it| axes.direction(Vec3::AXES[*it]).abs().max_position());
     let part = |axis: usize| {
         let way = Vec3::AXES[axis] * by[axis].signum();
         format!("{} toward {}", length(axes, by[axis]), direction(axes, way))
     };
-    Vec::from_iter(moved.map(part)).join(" and ")
+    Vec::from_iter(moved.into_iter().map(part)).join(" and ")
 }
 
 impl SceneEdits {
