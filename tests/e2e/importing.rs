@@ -3,7 +3,7 @@
 mod editors;
 mod formats;
 mod layouts;
-mod maps;
+pub mod maps;
 mod mechanics;
 mod moves;
 
@@ -18,7 +18,7 @@ use crate::game::{Game, SCENE, assert_has, checkout, with};
 use crate::picture::png;
 
 /// Its one mesh is a square, 1 m across, that faces up.
-fn gltf(nodes: Json) -> Json {
+pub fn gltf(nodes: Json) -> Json {
     gltf_of(
         &[
             [-0.5, 0.0, -0.5],
@@ -47,7 +47,7 @@ fn gltf_of(corners: &[[f32; 3]], nodes: Json) -> Json {
     })
 }
 
-fn ground() -> Json {
+pub fn ground() -> Json {
     json!({"name": "Ground", "mesh": 0, "scale": [40, 1, 40]})
 }
 

@@ -37,7 +37,8 @@ def read(path: Path) -> Json:
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}") from error
     except (ValueError, KeyError, TypeError) as error:
-        raise Refusal(f"{path.name} is not a review. Choose the report.json of `playcrew review`") from error
+        advice = "Choose the report.json beside the page that `playcrew review` names"
+        raise Refusal(f"{path.name} is not a review. {advice}") from error
 
 
 @functools.lru_cache(maxsize=1)

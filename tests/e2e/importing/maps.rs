@@ -9,7 +9,7 @@ use crate::game::{Game, assert_has};
 use crate::generated::setting;
 
 /// A box in the standard format.
-fn brush([x0, y0, z0]: [i32; 3], [x1, y1, z1]: [i32; 3], texture: &str) -> String {
+pub fn brush([x0, y0, z0]: [i32; 3], [x1, y1, z1]: [i32; 3], texture: &str) -> String {
     let planes = [
         [[x0, 0, 0], [x0, 1, 0], [x0, 0, 1]],
         [[0, y0, 0], [0, y0, 1], [1, y0, 0]],
@@ -33,7 +33,7 @@ fn across(y: [i32; 2], z: [i32; 2], texture: &str) -> String {
 }
 
 /// `keys` are such as `angle=-1 wait=3`, with commas for the spaces in a value.
-fn thing(class: &str, keys: &str, brushes: &str) -> String {
+pub fn thing(class: &str, keys: &str, brushes: &str) -> String {
     let pairs = keys.split(' ').filter_map(|it| it.split_once('='));
     let lines = String::from_iter(
         pairs.map(|(key, it)| format!("\"{key}\" \"{}\"\n", it.replace(',', " "))),

@@ -1,7 +1,7 @@
 //! Edits that were made in the scene, and that have now come back in an export. The export's
 //! version takes their place, so that nothing is there twice.
 
-use playcrew_project::Result;
+use playcrew_project::{Result, json};
 use playcrew_scene::{Editor, EntityId, Inputs, Models, Property};
 use serde_json::json;
 
@@ -42,11 +42,9 @@ pub fn take_over_boxes(
         editor.set(entity.id, &NODE, name.into())?;
         take_transform(entity.id, new, editor)?;
         let written = &editor.written(entity.id)["components"];
-        let mut components =
-            json!({"transform": written["transform"], "collider": written["collider"], "mesh": {}});
-        if let Some(cube) = written["mesh"].get("mesh") {
-            components["mesh"]["mesh"] = cube.clone();
-        }
+        let mut components = json!({"transform": written["transform"], "collider": written["collider"], "mesh": written["mesh"]});
+        // A box that the user has hidden stays hidden.
+        json::merge(&mut components, json!({"mesh": {"visible": null}}));
         let planned =
             PlannedEntity { record: json!({"components": components}), ..PlannedEntity::default() };
         manifest.entities.insert(name.into(), ImportedEntity { id: entity.id, planned });

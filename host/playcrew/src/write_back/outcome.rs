@@ -53,7 +53,7 @@ impl fmt::Display for WrittenBack {
         match &self.copy {
             Some(copy) => writeln!(
                 f,
-                "Run `playcrew import {}`, and go on working in that file.",
+                "Go on working in the copy. In a project, first run `playcrew import {}`.",
                 copy.display()
             ),
             None => Ok(()),
