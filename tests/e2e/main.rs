@@ -53,3 +53,4 @@ mod tuning;
 mod verdicts;
 mod wander;
 mod window;
+mod write_back;

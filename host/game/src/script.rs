@@ -24,6 +24,11 @@ pub trait ScriptInfo {
 
     /// The name and the default of each value that a designer may set.
     fn param_defaults(&self) -> Vec<(&str, &Value)>;
+
+    /// The least and the most that it declares for each number that a designer may set.
+    fn param_ranges(&self) -> Vec<(&str, [f64; 2])> {
+        Vec::new()
+    }
 }
 
 pub type Scripts<'a> = Box<dyn Iterator<Item = &'a dyn ScriptInfo> + 'a>;

@@ -7,8 +7,8 @@ use playcrew_project::Code;
 
 use crate::common::{Common, Exit};
 use crate::{
-    build, call, compare, component, demo, import, init, mcp, play, playtest, prune, render, run,
-    scripts, serve, setup, studio, tune,
+    build, call, compare, component, demo, fix, import, init, mcp, play, playtest, prune, render,
+    review, run, scripts, serve, setup, studio, tune,
 };
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
@@ -25,6 +25,10 @@ pub struct Cli {
 enum Command {
     /// Copy the example game to a new folder, and play, triage, fix and verify it
     Demo(demo::Demo),
+    /// Say what is wrong with a level, where and why
+    Review(review::Review),
+    /// Mend what a review finds, and prove it
+    Fix(fix::Fix),
     /// Make a new project, from an example or from an exported level
     Init(init::Init),
     /// Refresh the scene from a new export of its level, and keep your edits
@@ -82,6 +86,8 @@ impl Cli {
             Command::Build(it) => it.run(common),
             Command::Supervise => playcrew_external::job::supervise().map(|()| Exit::Done),
             Command::Demo(it) => it.run(common),
+            Command::Review(it) => it.run(common),
+            Command::Fix(it) => it.run(common),
             Command::Init(it) => it.run(common),
             Command::Import(it) => it.run(common),
             Command::Play(it) => it.run(common),

@@ -13,6 +13,7 @@ mod component;
 mod demo;
 
 mod built_game;
+mod fix;
 mod gate;
 mod import;
 mod init;
@@ -22,6 +23,7 @@ mod playtest;
 mod provider_args;
 mod prune;
 mod render;
+mod review;
 mod run;
 mod scripts;
 mod serve;
@@ -29,6 +31,7 @@ mod setup;
 mod studio;
 mod tune;
 mod window_args;
+mod write_back;
 
 use std::process::ExitCode;
 

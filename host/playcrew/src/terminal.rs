@@ -68,7 +68,7 @@ impl Terminal {
                 std::process::exit(130);
             }
         });
-        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len} runs")
+        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}")
             .expect("the template is valid");
         Self { bar: ProgressBar::no_length().with_style(style), says_yes }
     }

@@ -105,6 +105,10 @@ impl<'a> Attempt<'a> {
         &self.recorder.run
     }
 
+    pub fn has_died(&self) -> bool {
+        !self.run().deaths.is_empty() || self.run().player_lost
+    }
+
     /// Where the player is, or last was.
     pub fn position(&self) -> Vec3 {
         self.recorder.position

@@ -343,6 +343,7 @@ impl RunImports for BotHost<'_> {
                 .into_iter()
                 .collect();
             self.findings.push(FindingRecord {
+                diagnosis: None,
                 category,
                 severity,
                 summary: shorten(&found.summary, 300).into(),

@@ -52,7 +52,7 @@ fn distinct(mut records: Vec<FindingRecord>) -> Vec<Finding> {
     }
     let typed = |record: FindingRecord| {
         let places = record.evidence.positions.clone();
-        finding(FindingKind::FromBot(Box::new(record)), places)
+        finding(FindingKind::Worded(Box::new(record)), places)
     };
     first.into_values().map(typed).collect()
 }

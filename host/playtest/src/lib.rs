@@ -7,6 +7,7 @@ mod event_classes;
 mod findings;
 mod level;
 mod performance;
+mod pickups;
 mod played;
 mod playtest;
 mod recorder;

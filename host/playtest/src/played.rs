@@ -13,7 +13,7 @@ use crate::recorder::RunRecorder;
 /// Only this many runs keep their trajectory and events.
 pub(crate) const DETAILED_RUNS: usize = 20;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct PlayedRun {
     pub run: Run,
     #[serde(rename = "tape")]

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use playcrew_game::{Game, TICKS_PER_SECOND};
 use playcrew_project::{Code, Error, Progress, Result};
 use playcrew_results::{Config, Report, Run, TickTimes};
+use playcrew_routes::Guide;
 use playcrew_sandbox::policy::{Ending, Persona};
 use playcrew_sandbox::{Binary, Fault, policy};
 use playcrew_scene::Value;
@@ -82,8 +83,22 @@ impl Playtest {
 
     /// The bot decides and the game ticks, until the run is over.
     pub fn run(&self, seed: u64, progress: &dyn Progress) -> Result<PlayedRun, Fault> {
+        self.run_as((self.config.persona, None), seed, progress, |_| {})
+    }
+
+    /// A run by another persona, and with `guide` in place of the level's own if it is given.
+    /// `on_tick` sees the run after each tick.
+    pub fn run_as(
+        &self,
+        (persona, guide): (playcrew_results::Persona, Option<&Arc<Guide>>),
+        seed: u64,
+        progress: &dyn Progress,
+        mut on_tick: impl FnMut(&Attempt),
+    ) -> Result<PlayedRun, Fault> {
         let mut host = BotHost::new(Attempt::new(self, seed), seed);
-        let persona = self.config.persona;
+        if let Some(guide) = guide {
+            host.guidance.guide = guide.clone();
+        }
         let [reaction_time, skill, curiosity, patience] =
             [persona.reaction_time, persona.skill, persona.curiosity, persona.patience]
                 .map(|it| it as f32);
@@ -101,6 +116,7 @@ impl Playtest {
                 break;
             }
             host.attempt.step_with(|session| tick_times.measure(|| session.step()));
+            on_tick(&host.attempt);
         }
         let run = &mut host.attempt.recorder.run;
         run.quit = host.ending == Some(Ending::Quit);

@@ -58,7 +58,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     pub fn has_died(&self) -> bool {
-        !self.attempt.run().deaths.is_empty() || self.attempt.run().player_lost
+        self.attempt.has_died()
     }
 
     /// Goes back to a state, with no input held.

@@ -24,7 +24,8 @@ impl TestLevel {
         }
         death_causes.sort_by(|_, a, _, b| b.cmp(a));
         let names = |ids: &[u32]| ids.iter().map(|id| rules.name(*id)).collect();
-        let has_limit = ![Config::HUMAN, Config::AUDIT].contains(&&*self.config.policy);
+        let has_limit =
+            self.config.policy != Config::HUMAN && !Config::is_a_search(&self.config.policy);
         let bot_errors =
             faults.iter().take(5).map(|(seed, fault)| format!("seed {seed}: the policy {fault}"));
         let mut report = Report {
@@ -34,6 +35,7 @@ impl TestLevel {
             part: None,
             summary: summary(self, &metrics, &played, faults.len()),
             conclusion: None,
+            review: None,
             time_limit: has_limit.then(|| Number(self.time_limit())),
             metrics,
             perf: Perf::new(

@@ -77,7 +77,7 @@ impl Pictures {
 
     /// `others` are playtests of the same level by other players.
     pub fn page(&self, report: &Report, id: &str, others: Vec<Cohort>) -> String {
-        let is_an_audit = report.config.policy == Config::AUDIT;
+        let is_an_audit = Config::is_a_search(&report.config.policy);
         let cohorts = Vec::from_iter([Cohort::of(id, report)].into_iter().chain(others));
         let page = html! {
             (DOCTYPE)

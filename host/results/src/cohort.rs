@@ -41,6 +41,6 @@ impl Cohort {
     }
 
     pub fn is_an_audit(&self) -> bool {
-        self.config.policy.as_deref() == Some(Config::AUDIT)
+        self.config.policy.as_deref().is_some_and(Config::is_a_search)
     }
 }

@@ -111,6 +111,13 @@ impl Config {
     pub const HUMAN: &str = "human";
     /// The policy that an audit is stored under.
     pub const AUDIT: &str = "audit";
+    /// The policy that a review is stored under.
+    pub const REVIEW: &str = "review";
+
+    /// Whether a policy's name stands for a search of the level, whose runs only show its findings.
+    pub fn is_a_search(policy: &str) -> bool {
+        [Self::AUDIT, Self::REVIEW].contains(&policy)
+    }
 
     pub fn arguments(&self) -> Arguments {
         serde_json::from_value(playcrew_project::json::to_value(self))

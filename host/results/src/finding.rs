@@ -42,6 +42,7 @@ impl Category {
                 "softlocks",
                 "leaks",
                 "skips",
+                "unreachable_pickups",
             ],
             Self::Fun => &["completion_rate", "quit_rate", "coverage"],
             Self::Visuals | Self::Audio | Self::Narrative => &[],
@@ -126,8 +127,8 @@ pub enum FindingKind {
     Skip {
         checkpoint: String,
     },
-    /// A finding that a bot reported, already as text.
-    FromBot(Box<FindingRecord>),
+    /// A finding of a bot or of a review, already as text.
+    Worded(Box<FindingRecord>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -176,7 +177,7 @@ impl FindingKind {
             Self::Softlock { place, .. } => Fingerprint::Softlock(*place),
             Self::Leak { place, .. } => Fingerprint::Leak(*place),
             Self::Skip { checkpoint } => Fingerprint::Skip(checkpoint.clone()),
-            Self::FromBot(record) => record.fingerprint.clone(),
+            Self::Worded(record) => record.fingerprint.clone(),
         }
     }
 
@@ -192,7 +193,7 @@ impl FindingKind {
             | Self::Softlock { .. }
             | Self::Leak { .. }
             | Self::Skip { .. } => Category::Bug,
-            Self::FromBot(record) => record.category,
+            Self::Worded(record) => record.category,
         }
     }
 
@@ -214,7 +215,7 @@ impl FindingKind {
             | Self::Skip { .. } => Severity::Medium,
             Self::Softlock { .. } | Self::Leak { .. } => Severity::High,
             Self::ScriptErrors { .. } | Self::Unreachable { .. } => Severity::Critical,
-            Self::FromBot(ref record) => record.severity,
+            Self::Worded(ref record) => record.severity,
         }
     }
 

@@ -56,12 +56,16 @@ pub enum Fingerprint {
     Quit,
     ScriptErrors,
     SlowTicks,
-    /// Holds the goal's name.
+    /// Holds the name of the goal, or the names of what blocks the way to it.
     Unreachable(String),
     Softlock(Place),
     Leak(Place),
     /// Holds the checkpoint's name.
     Skip(String),
+    /// Each of these three holds the names of the entities involved.
+    HardJump(String),
+    Shortcut(String),
+    UnreachablePickup(String),
     /// Free text from a person or a bot. It is empty for feedback that has no fingerprint.
     Other(String),
 }
@@ -99,6 +103,9 @@ impl Fingerprint {
             ("softlock", place) => Self::Softlock(Place::parse(place)?),
             ("leak", place) => Self::Leak(Place::parse(place)?),
             ("skip", checkpoint) => Self::Skip(checkpoint.into()),
+            ("hard_jump", names) => Self::HardJump(names.into()),
+            ("shortcut", names) => Self::Shortcut(names.into()),
+            ("unreachable_pickup", name) => Self::UnreachablePickup(name.into()),
             _ => return None,
         })
     }
@@ -117,6 +124,9 @@ impl fmt::Display for Fingerprint {
             Self::Softlock(place) => write!(f, "softlock:{place}"),
             Self::Leak(place) => write!(f, "leak:{place}"),
             Self::Skip(checkpoint) => write!(f, "skip:{checkpoint}"),
+            Self::HardJump(names) => write!(f, "hard_jump:{names}"),
+            Self::Shortcut(names) => write!(f, "shortcut:{names}"),
+            Self::UnreachablePickup(name) => write!(f, "unreachable_pickup:{name}"),
             Self::Other(text) => f.write_str(text),
         }
     }
@@ -141,7 +151,7 @@ mod tests {
 
     #[test]
     fn any_text_is_written_back_as_it_was() {
-        let ours = "deaths:Lava: the lake|stuck:2,-1|leak:0,3,-2|softlock:1,1|skip:A|unreachable:B|completion|quit|script_errors|perf:tick";
+        let ours = "deaths:Lava: the lake|stuck:2,-1|leak:0,3,-2|softlock:1,1|skip:A|unreachable:B|hard_jump:A,B|shortcut:A|unreachable_pickup:C|completion|quit|script_errors|perf:tick";
         let others = "|deaths:|stuck:+2,1|leak:1|softlock:Pit|completion:x|perf:frame|my own";
         for (texts, is_ours) in [(ours, true), (others, false)] {
             for text in texts.split('|') {

@@ -9,8 +9,10 @@ mod finding_metric;
 mod fingerprint;
 mod metrics;
 mod perf;
+mod remedy;
 mod replay;
 mod report;
+pub mod review;
 mod run;
 mod shard;
 pub mod statistics;
@@ -18,7 +20,7 @@ mod target;
 mod verdict;
 
 pub use cohort::{Cohort, RunSummary};
-pub use config::{Arguments, Config, MAX_SECONDS, PersonaArguments};
+pub use config::{Arguments, Config, MAX_SECONDS, Persona, PersonaArguments};
 pub use curve::{Curve, CurvePoint};
 pub use finding::{
     Category, Evidence, Finding, FindingKind, FindingRecord, Measure, SearchEffort, Severity,
@@ -28,6 +30,7 @@ pub use finding_metric::{FindingMetric, Incident, SAME_OBSTACLE};
 pub use fingerprint::{Fingerprint, Place};
 pub use metrics::{COMPLETION, Metrics, Number};
 pub use perf::{Perf, TickTimes};
+pub use remedy::{Edit, Remedy};
 pub use replay::{InputQueue, Replay};
 pub use report::{AuditOutcome, Conclusion, Extent, Floors, Report, Screenshot, ScreenshotReason};
 pub use run::{

@@ -12,7 +12,9 @@ use crate::fingerprint::Fingerprint;
 pub const COMPLETION: &str = "completion_rate";
 pub const SCRIPT_ERRORS: &str = "script_errors";
 const HIGHER_IS_BETTER: [&str; 4] = ["completion_rate", "objectives", "coverage", "est_fps"];
-const LOWER_IS_BETTER: [&str; 13] = [
+const LOWER_IS_BETTER: [&str; 15] = [
+    "hard_jumps",
+    "unreachable_pickups",
     "unreachable_goals",
     "softlocks",
     "leaks",
@@ -27,8 +29,16 @@ const LOWER_IS_BETTER: [&str; 13] = [
     "avg_tick_ms",
     "p95_tick_ms",
 ];
-const UNDIRECTED: [&str; 7] =
-    ["runs", "goals_total", "distance", "bot_faults", "audit_seconds", "states", "cells_reached"];
+const UNDIRECTED: [&str; 8] = [
+    "shortcuts",
+    "runs",
+    "goals_total",
+    "distance",
+    "bot_faults",
+    "audit_seconds",
+    "states",
+    "cells_reached",
+];
 const FRACTIONS: [&str; 4] = ["completion_rate", "quit_rate", "coverage", "cells_reached"];
 
 /// A figure that is written without a fraction when it has none.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::metrics::{Metrics, Number};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct TickTimes {
     /// How many ticks took each number of microseconds, rounded to three figures.
     counts: BTreeMap<u32, u64>,

@@ -13,6 +13,7 @@ use crate::finding::{Evidence, Finding, FindingRecord};
 use crate::metrics::{Metrics, Number};
 use crate::perf::Perf;
 use crate::replay::Replay;
+use crate::review::{Review, StoredRun};
 use crate::run::{Point, Run};
 use crate::shard::Shard;
 
@@ -95,6 +96,8 @@ pub struct Report {
     /// Only an audit has one.
     #[serde(flatten)]
     pub conclusion: Option<Conclusion>,
+    #[serde(flatten)]
+    pub review: Option<Review>,
     /// The seconds that a run had. An audit and a person have no such limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_limit: Option<Number>,
@@ -159,13 +162,18 @@ impl Report {
     pub fn finding_records(&self) -> Vec<FindingRecord> {
         let (playtest, captures) = self.stored_as.clone().unwrap_or_default();
         let record = |finding: &Finding| {
-            let repro = match finding.run {
-                Some(run) => {
-                    json!({"tool": "playtest_replay", "args": {"run": run, "playtest": playtest}})
+            let mut base = finding.to_record();
+            let stored = base.diagnosis.as_mut().and_then(|it| it.replay.as_mut()).map(|it| {
+                if it.playtest.is_empty() {
+                    it.playtest.clone_from(&playtest);
                 }
+                it.clone()
+            });
+            let own = finding.run.map(|run| StoredRun { playtest: playtest.clone(), run });
+            let repro = match stored.or(own) {
+                Some(run) => json!({"tool": "playtest_replay", "args": run}),
                 None => json!({"tool": "playtest_run", "args": self.config}),
             };
-            let base = finding.to_record();
             let (metrics, playtest, captures) =
                 (self.metrics.clone(), playtest.clone(), captures.clone());
             FindingRecord {

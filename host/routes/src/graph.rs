@@ -3,6 +3,7 @@
 //! Whatever is computed lazily depends only on the layout, so runs can share a graph in any order.
 
 mod changes;
+mod connections;
 mod inheriting;
 mod jumps;
 mod overlay;
@@ -23,6 +24,7 @@ use crate::abilities::Abilities;
 use crate::layout::Layout;
 use crate::survey::Survey;
 pub use changes::Changes;
+pub use connections::Connection;
 use inheriting::Base;
 use jumps::Leap;
 pub use overlay::Overlay;

@@ -20,10 +20,11 @@ pub use abilities::{Abilities, Control};
 pub use analysis::LevelAnalysis;
 pub use buttons::{Button, Buttons};
 pub use controller::Controller;
+pub use flight::Limits;
 pub use forecast::Forecast;
 pub use geometry::{cell_of, grown};
 pub use graph::{
-    Changes, Gait, Leg, Origin, Overlay, Plan, PlanTargets, Prospect, Reach, RouteGraph,
+    Changes, Connection, Gait, Leg, Origin, Overlay, Plan, PlanTargets, Prospect, Reach, RouteGraph,
 };
 pub use layout::Layout;
 pub use links::{

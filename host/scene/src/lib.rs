@@ -1,5 +1,6 @@
 //! Scene, model and input formats, and edits to scene files. Knows nothing of physics or scripts.
 
+mod axes;
 mod bounds;
 pub mod components;
 mod controls;
@@ -30,6 +31,7 @@ pub mod sidecar;
 mod test_support;
 mod value;
 
+pub use axes::{AxisSystem, EditorAxes};
 pub use bounds::Bounds;
 pub use controls::Controls;
 pub use document::SceneFile;

@@ -12,6 +12,7 @@ mod scheduler;
 mod softlocks;
 mod task;
 
+use glam::Vec3;
 use playcrew_game::TICKS_PER_SECOND;
 use playcrew_playtest::TestLevel;
 use playcrew_project::{Code, Progress, Result};
@@ -20,9 +21,12 @@ use playcrew_routes::{Abilities, LevelAnalysis};
 use playcrew_sandbox::{Kind, policy};
 use playcrew_scene::EntityId;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::features::FeatureReader;
+use crate::moves::Answer;
 use archive::Archive;
+pub use conclusion::limitations;
 use guidance::Guidance;
 use scheduler::Scheduler;
 
@@ -35,6 +39,18 @@ const JOBS_PER_ROUND: usize = 8;
 const MAX_REQUIRED: usize = 64;
 /// Exploration stops at this share of the budget, which leaves the rest to test the states found.
 const EXPLORATION_SHARE: f64 = 0.9;
+/// A quick audit plays at random only until it has played this many seconds in all.
+const QUICK_EXPLORATION_SECONDS: f64 = 2000.0;
+
+pub struct Audited {
+    pub report: Report,
+    /// The pickups that some run took.
+    pub taken: FxHashSet<EntityId>,
+    /// Where players stood.
+    pub ground: Vec<Vec3>,
+    /// It got to all the ground and tried all the things that it knew of.
+    pub is_complete: bool,
+}
 
 struct Audit<'a> {
     level: &'a TestLevel,
@@ -44,6 +60,7 @@ struct Audit<'a> {
     random_policy: policy::Component,
     /// The checkpoints that must not be skipped. Only the first `MAX_REQUIRED` are watched.
     required: Vec<EntityId>,
+    pickups: Vec<EntityId>,
     feature_reader: FeatureReader,
     guidance: Guidance,
     progress: &'a dyn Progress,
@@ -61,7 +78,12 @@ fn budget(config: &Config) -> Result<f64> {
 }
 
 impl<'a> Audit<'a> {
-    fn new(level: &'a TestLevel, seconds: f64, progress: &'a dyn Progress) -> Result<Self> {
+    fn new(
+        level: &'a TestLevel,
+        seconds: f64,
+        known: Option<Answer>,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
         level.prepare();
         let analysis =
             level.analysis().ok_or_else(|| Code::NoPlayer.error("an audit needs a player"))?;
@@ -69,7 +91,7 @@ impl<'a> Audit<'a> {
         let all = level.rules.initial().scene().active();
         let required = all.filter(|it| it.has_tag("checkpoint") && it.has_tag("required"));
         let required = Vec::from_iter(required.map(|it| it.id));
-        let guidance = Guidance::find(level, &required, seconds, progress)?;
+        let guidance = Guidance::find(level, &required, seconds, known, progress)?;
         _ = level.guide.set(guidance.guide.clone());
         Ok(Self {
             level,
@@ -78,6 +100,7 @@ impl<'a> Audit<'a> {
             goal_seeker: load("goal_seeker")?,
             random_policy: load("random")?,
             required,
+            pickups: level.pickups(),
             feature_reader: FeatureReader::new(level, analysis),
             guidance,
             progress,
@@ -89,7 +112,8 @@ impl<'a> Audit<'a> {
         self.required.iter().copied().take(MAX_REQUIRED).enumerate()
     }
 
-    fn search(&self, seconds: f64) -> Result<(Archive<'a>, Scheduler)> {
+    /// It plays at random, once nothing is due, until `exploration` seconds have been played.
+    fn search(&self, seconds: f64, exploration: f64) -> Result<(Archive<'a>, Scheduler)> {
         let progress = self.progress;
         let start = || {
             let mut archive = Archive::new(self.first_episode());
@@ -103,7 +127,7 @@ impl<'a> Audit<'a> {
             if progress.is_cancelled() {
                 return Err(Code::Cancelled.error("the audit was cancelled, and nothing was saved"));
             }
-            let may_explore = archive.seconds() < EXPLORATION_SHARE * seconds;
+            let may_explore = archive.seconds() < exploration;
             let jobs = scheduler.next_round(self, &archive, may_explore);
             if jobs.is_empty() {
                 break;
@@ -139,7 +163,23 @@ impl<'a> Audit<'a> {
 /// Audits a level. The report has a run for each finding, and no pictures yet.
 pub fn audit(level: &TestLevel, progress: &dyn Progress) -> Result<Report> {
     let seconds = budget(&level.config)?;
-    let audit = Audit::new(level, seconds, progress)?;
-    let (archive, scheduler) = audit.search(seconds)?;
+    let audit = Audit::new(level, seconds, None, progress)?;
+    let (archive, scheduler) = audit.search(seconds, EXPLORATION_SHARE * seconds)?;
     audit.report(&archive, &scheduler)
+}
+
+/// An audit that stops once it has nothing left to try. `known` is the level's search for its goal.
+pub fn quick_audit(
+    level: &TestLevel,
+    known: Option<Answer>,
+    progress: &dyn Progress,
+) -> Result<Audited> {
+    let audit = Audit::new(level, DEFAULT_SECONDS, known, progress)?;
+    let (archive, scheduler) = audit.search(DEFAULT_SECONDS, QUICK_EXPLORATION_SECONDS)?;
+    Ok(Audited {
+        report: audit.report(&archive, &scheduler)?,
+        is_complete: audit.unfinished_work(&archive, &scheduler, false).is_empty(),
+        ground: archive.nodes.iter().map(|it| it.feet).collect(),
+        taken: archive.seen.taken,
+    })
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use playcrew_playtest::Attempt;
+use playcrew_results::Replay;
 use playcrew_scene::InputEvent;
 
 #[derive(Default)]
@@ -20,6 +21,11 @@ impl InputHistory {
             events: attempt.take_inputs(),
             ticks: attempt.tick(),
         })
+    }
+
+    /// A replay that has no digest yet.
+    pub fn replay(&self, seed: u64) -> Replay {
+        Replay::new(seed, self.ticks, 0, &self.events_after(None))
     }
 
     /// The input that came after an earlier history of the same run, each event with its tick.

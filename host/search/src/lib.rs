@@ -5,5 +5,6 @@ mod features;
 mod history;
 mod moves;
 
-pub use audit::{DEFAULT_SECONDS, audit};
-pub use moves::{Query, find_links};
+pub use audit::{Audited, DEFAULT_SECONDS, audit, limitations, quick_audit};
+pub use history::InputHistory;
+pub use moves::{Answer, Doubt, Query, find_links, search};

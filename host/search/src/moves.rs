@@ -26,11 +26,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use glam::{IVec3, Vec3};
 use playcrew_game::{Solid, TICKS_PER_SECOND};
 use playcrew_playtest::{Attempt, Playtest, Rehearsal, RunSnapshot, TestLevel};
+use playcrew_project::json::to_value;
 use playcrew_project::{Code, Progress, Result};
+use playcrew_results::point;
 use playcrew_routes::{Abilities, Buttons, Guide, LevelAnalysis, Obstruction};
 use playcrew_sandbox::{Kind, policy};
 use playcrew_scene::EntityId;
-use rustc_hash::FxHashSet;
 
 use crate::features::FeatureReader;
 use crate::history::InputHistory;
@@ -45,7 +46,7 @@ const TICK_WORK: [f32; 3] = [20.0, 0.3, 1.0];
 const TICKS_PER_PATCH: u64 = 1;
 /// Pruning may take this share of the budget, on top of it.
 const PRUNING_SHARE: u64 = 6;
-const MAX_RUN_TICKS: u64 = 3600 * TICKS_PER_SECOND as u64;
+const MAX_RUN_TICKS: u64 = playcrew_results::MAX_SECONDS as u64 * TICKS_PER_SECOND as u64;
 const MAX_LANDING_TICKS: u32 = 15 * TICKS_PER_SECOND;
 
 /// Why a search that ran out of things to try may have missed a way.
@@ -60,6 +61,20 @@ pub enum Doubt {
     OutOfBudget,
     /// A way failed only because of the game's random numbers.
     BadLuck,
+}
+
+impl Doubt {
+    pub fn describe(self) -> String {
+        match self {
+            Self::NearMiss(at) => format!("a move came very near to {}", to_value(point(at))),
+            Self::Unplayable(at) => {
+                format!("a way on from {} may take better play", to_value(point(at)))
+            }
+            Self::ManyOrders => "there are too many orders to do things in".into(),
+            Self::BadLuck => "a way on works with other random numbers".into(),
+            Self::OutOfBudget => "the search for moves ran out of time".into(),
+        }
+    }
 }
 
 /// What is asked of a search.
@@ -91,13 +106,14 @@ pub struct Answer {
     pub win: Option<Arc<InputHistory>>,
     /// Empty if there is a win, or if there is no reason to think that there could be.
     pub doubts: Vec<Doubt>,
-    /// The cells of all the ground that it found a way to.
-    ground: FxHashSet<IVec3>,
+    /// If there is no win: a point on each patch of ground that it found a way to.
+    pub ground: Vec<Vec3>,
 }
 
 impl Answer {
     pub fn has_reached(&self, feet: Vec3) -> bool {
-        (-1..=1).any(|rise| self.ground.contains(&(situation::cell(feet) + IVec3::Y * rise)))
+        let offset = |it: &Vec3| (situation::cell(*it) - situation::cell(feet)).abs();
+        self.ground.iter().any(|it| offset(it).cmple(IVec3::Y).all())
     }
 }
 
@@ -246,7 +262,7 @@ impl<'a> Context<'a> {
             guide: Guide { errands: win.errands, ticks: win.history.ticks, ..guide },
             win: Some(win.history),
             doubts: Vec::new(),
-            ground: FxHashSet::default(),
+            ground: Vec::new(),
         };
         // Most levels need nothing but the routes that are known already.
         let is_sure = |id: &EntityId| {
@@ -265,7 +281,7 @@ impl<'a> Context<'a> {
                         guide: known,
                         win: None,
                         doubts: vec![Doubt::BadLuck],
-                        ground: FxHashSet::default(),
+                        ground: Vec::new(),
                     };
                 }
                 Err(_) => {}
@@ -293,6 +309,7 @@ impl<'a> Context<'a> {
             return won(guide, win);
         }
         doubts.splice(..0, (!is_complete).then_some(Doubt::OutOfBudget));
+        let ground = Vec::from_iter(ground.iter().map(|it| it.as_vec3() / 100.0));
         // With no better way to offer, a bot may as well try the ones that failed.
         Answer { guide: Guide { obstructions, ..guide }, win: None, doubts, ground }
     }

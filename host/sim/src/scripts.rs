@@ -62,6 +62,10 @@ impl ScriptInfo for Script {
     fn param_defaults(&self) -> Vec<(&str, &Value)> {
         self.params().iter().map(|it| (it.name.as_str(), &it.default)).collect()
     }
+
+    fn param_ranges(&self) -> Vec<(&str, [f64; 2])> {
+        self.params().iter().filter_map(|it| Some((it.name.as_str(), it.range?.into()))).collect()
+    }
 }
 
 impl Script {

@@ -119,7 +119,9 @@ pub struct NewFeedback {
 
 impl From<FindingRecord> for NewFeedback {
     fn from(
-        FindingRecord { category, severity, summary, details, target, fingerprint, evidence }: FindingRecord,
+        FindingRecord {
+            category, severity, summary, details, target, fingerprint, evidence, ..
+        }: FindingRecord,
     ) -> Self {
         Self {
             category,

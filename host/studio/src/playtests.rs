@@ -191,7 +191,8 @@ impl Studio<'_> {
         self.writes.put(files.heatmap, played.heatmap.clone());
         // The latest is what a fix is measured against, so it has to be one that bots can repeat.
         if report.shard.is_none()
-            && ![Config::HUMAN, Config::AUDIT].contains(&report.config.policy.as_str())
+            && report.config.policy != Config::HUMAN
+            && !Config::is_a_search(&report.config.policy)
         {
             (self.ledger.latest_playtest, self.ledger.latest_metrics) =
                 (Some(id), report.metrics.clone());

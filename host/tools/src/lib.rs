@@ -23,6 +23,7 @@ mod reference;
 mod registry;
 mod replays;
 mod reply;
+mod reviewing;
 mod schema;
 mod sim_input;
 mod studio;

@@ -4,9 +4,10 @@ mod audits;
 mod incidents;
 mod pairs;
 
-use playcrew_playtest::{Playtest, TestLevel};
+use playcrew_playtest::{PlayedRun, Playtest, TestLevel};
 use playcrew_project::{Progress, Result};
 use playcrew_results::{COMPLETION, Figures, Question, Replay, Trend, Verdict};
+use rayon::prelude::*;
 
 use crate::integrity;
 pub use audits::AuditResult;
@@ -103,6 +104,37 @@ impl Trial {
         let gap = after.iter().find_map(|it| it.search_gaps.first());
         let doubt = gap.map(|why| format!("an audit of the change was not complete: {why}"));
         Ok(Figures { unplayable_reason: figures.unplayable_reason.or(doubt), ..figures })
+    }
+
+    /// The runs of each side so far.
+    pub fn runs(&self) -> [(&TestLevel, &[PlayedRun]); 2] {
+        let (levels, runs) = (self.pairs.levels(), self.pairs.first(usize::MAX));
+        [(levels[0], runs[0]), (levels[1], runs[1])]
+    }
+
+    /// Measures a figure that runs do not record, of which less is better. `figure` is given a
+    /// side's level and one of its runs.
+    pub fn measure_own(
+        &mut self,
+        question: &Question,
+        figure: impl Fn(&TestLevel, &PlayedRun) -> f64 + Sync,
+        progress: &dyn Progress,
+    ) -> Result<Figures> {
+        let (mut figures, mut values) = (Figures::default(), Vec::new());
+        for count in SAMPLE_SIZES {
+            self.pairs.play_to(count, progress)?;
+            let sides = self.runs();
+            let pair =
+                |at: usize| [0, 1].map(|side| Some(figure(sides[side].0, &sides[side].1[at])));
+            values.par_extend((values.len()..count).into_par_iter().map(pair));
+            let own = pairs::row_of("fails", &values).map(|it| (question.lead().into(), it));
+            let usual = self.pairs.rows(&Question::default(), count);
+            (figures.paired_runs, figures.rows) = (count, own.into_iter().chain(usual).collect());
+            if figures.clear_verdict(question).is_some() {
+                break;
+            }
+        }
+        self.with_integrity_checks(figures, progress)
     }
 
     fn with_integrity_checks(

@@ -57,11 +57,7 @@ impl Colliders {
     }
 
     /// The owner of the solid that a point is inside of. A point under a terrain counts as inside it.
-    pub(crate) fn enclosing(
-        &self,
-        point: Vec3,
-        include: impl Fn(EntityId) -> bool,
-    ) -> Option<EntityId> {
+    pub fn enclosing(&self, point: Vec3, include: impl Fn(EntityId) -> bool) -> Option<EntityId> {
         let cast = |direction| self.first_on_ray(&Ray::new(point, direction), f32::MAX, &include);
         let (collider, found) = cast(Vec3::NEG_Y).or_else(|| cast(Vec3::Y))?;
         let is_inside = match collider.shape.as_trimesh() {

@@ -99,7 +99,7 @@ pub fn about(it: &Recorded) -> String {
     // A persona that has no name is too long to spell out here.
     let player =
         Some(it.config.player_name()).filter(|it| it.matches(',').count() < 2).unwrap_or(policy);
-    if player == playcrew_results::Config::AUDIT {
+    if playcrew_results::Config::is_a_search(&player) {
         player
     } else {
         format!("{player} · {}", counted(runs, "run"))

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::{Category, Finding, FindingKind, SearchEffort, Severity, StateChange, Trap};
 use crate::fingerprint::Fingerprint;
 use crate::metrics::{Metrics, Number};
+use crate::review::Diagnosis;
 use crate::run::Point;
 
 const MAX_OTHER_ERRORS: usize = 20;
@@ -53,13 +54,18 @@ pub struct FindingRecord {
     pub target: String,
     pub fingerprint: Fingerprint,
     pub evidence: Evidence,
+    /// Only a review's findings have one.
+    #[serde(flatten)]
+    pub diagnosis: Option<Diagnosis>,
 }
 
 impl Finding {
     /// Its evidence has only what the finding itself knows. A report adds the rest.
     pub fn to_record(&self) -> FindingRecord {
         let ([summary, details, target], kind) = (self.text(), &self.kind);
+        let worded = if let FindingKind::Worded(it) = kind { Some(it) } else { None };
         FindingRecord {
+            diagnosis: worded.and_then(|it| it.diagnosis.clone()),
             category: kind.category(),
             severity: kind.severity(),
             summary,
@@ -175,7 +181,7 @@ impl Finding {
                 "The replay finishes the level, and never touches that required checkpoint.".into(),
                 checkpoint.clone(),
             ],
-            FindingKind::FromBot(it) => [&it.summary, &it.details, &it.target].map(String::clone),
+            FindingKind::Worded(it) => [&it.summary, &it.details, &it.target].map(String::clone),
         }
     }
 }

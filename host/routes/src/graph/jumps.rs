@@ -67,7 +67,7 @@ impl RouteGraph {
     }
 
     /// The nearest spots of two patches, where no floor or roof is in the way of changing height.
-    fn closest_spots(&self, from: &Patch, to: &Patch) -> Option<(Spot, Spot)> {
+    pub fn closest_spots(&self, from: &Patch, to: &Patch) -> Option<(Spot, Spot)> {
         let (surface, height) = (&self.surface, self.abilities.body.height);
         let nearest = |patch: &Patch, other: &Patch, point: Vec3| {
             let open = patch

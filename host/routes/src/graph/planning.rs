@@ -278,6 +278,11 @@ impl RouteGraph {
         endpoints
     }
 
+    /// The patches from which a target is within reach.
+    pub fn patches_near(&self, targets: &PlanTargets) -> Vec<PatchId> {
+        self.endpoints(targets, &[]).into_keys().collect()
+    }
+
     /// The cheapest way to any target. `platforms` are the moving platforms as they are now.
     pub fn plan(
         &self,

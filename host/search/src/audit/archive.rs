@@ -92,6 +92,8 @@ pub struct EpisodeResult<'a> {
     pub visits: Vec<Visit<'a>>,
     pub outcomes: Vec<(Outcome, Vec3, Arc<InputHistory>)>,
     pub goals: Vec<EntityId>,
+    /// The pickups that were touched, or were gone by the end.
+    pub taken: Vec<EntityId>,
     /// Each death, as the last checkpoint before it and the position.
     pub deaths: Vec<(Option<EntityId>, Vec3)>,
     pub ticks: u32,
@@ -139,6 +141,7 @@ pub struct Discoveries {
     /// For each outcome, where it happened and the shortest input that leads to it.
     pub outcomes: BTreeMap<Outcome, (Vec3, Arc<InputHistory>)>,
     pub goals: FxHashSet<EntityId>,
+    pub taken: FxHashSet<EntityId>,
     /// The checkpoints after which the player has died. `None` stands for the start.
     pub died_after: FxHashSet<Option<EntityId>>,
     pub cells: FxHashSet<Cell>,
@@ -203,6 +206,7 @@ impl<'a> Archive<'a> {
     pub fn add(&mut self, result: EpisodeResult<'a>, job: Option<(usize, &Task)>) {
         self.spend(result.ticks.max(1));
         self.seen.goals.extend(result.goals);
+        self.seen.taken.extend(result.taken);
         self.seen.died_after.extend(result.deaths.iter().map(|it| it.0));
         let task = job.filter(|_| !result.is_truncated).map(|it| it.1);
         let (mut last_node, mut passed) = (job.map(|it| it.0), BTreeSet::new());

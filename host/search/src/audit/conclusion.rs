@@ -1,11 +1,12 @@
 //! The limits of an audit's conclusion: what its bots cannot do, and what it left untried.
 
+use playcrew_playtest::TestLevel;
 use playcrew_project::list_names;
+use playcrew_routes::Abilities;
 use playcrew_scene::Entity;
 
 use super::archive::{Archive, MAX_BYTES};
 use super::frontier::Target;
-use super::guidance::describe;
 use super::scheduler::Scheduler;
 use super::{Audit, MAX_REQUIRED};
 use crate::moves::Doubt;
@@ -13,30 +14,29 @@ use crate::moves::Doubt;
 /// An audit must stand on at least this share of the reachable ground.
 const MIN_GROUND_SHARE: f64 = 0.9;
 
-impl Audit<'_> {
-    /// What a player can do and the bots cannot. Where there is any, their failure proves nothing.
-    pub fn limitations(&self) -> Vec<String> {
-        let (level, abilities) = (self.level, self.abilities);
-        let mut all = Vec::from_iter(level.game.not_simulated());
-        let incomplete = level.rules.initial().tagged(Entity::INCOMPLETE_TAG);
-        let incomplete = incomplete.into_iter().map(|id| level.rules.name(id));
-        all.extend(list_names("these are tagged `incomplete`, and do not work yet", incomplete));
-        if abilities.is_assumed {
-            all.push("no key or action was found to move the player".into());
-        }
-        if level.buttons().omitted > 0 {
-            all.push(format!(
-                "scripts read {} more keys and actions than bots try",
-                level.buttons().omitted
-            ));
-        }
-        let compiled = level.game.scripts_of(abilities.player).filter(|it| it.inputs().is_none());
-        all.extend(compiled.map(|it| {
-            format!("the compiled behavior {} may read input that bots do not give", it.name())
-        }));
-        all
+/// What a player can do and the bots cannot. Where there is any, their failure proves nothing.
+pub fn limitations(level: &TestLevel, abilities: &Abilities) -> Vec<String> {
+    let mut all = Vec::from_iter(level.game.not_simulated());
+    let incomplete = level.rules.initial().tagged(Entity::INCOMPLETE_TAG);
+    let incomplete = incomplete.into_iter().map(|id| level.rules.name(id));
+    all.extend(list_names("these are tagged `incomplete`, and do not work yet", incomplete));
+    if abilities.is_assumed {
+        all.push("no key or action was found to move the player".into());
     }
+    if level.buttons().omitted > 0 {
+        all.push(format!(
+            "scripts read {} more keys and actions than bots try",
+            level.buttons().omitted
+        ));
+    }
+    let compiled = level.game.scripts_of(abilities.player).filter(|it| it.inputs().is_none());
+    all.extend(compiled.map(|it| {
+        format!("the compiled behavior {} may read input that bots do not give", it.name())
+    }));
+    all
+}
 
+impl Audit<'_> {
     /// The share of the reachable ground that was stood on.
     pub fn ground_reached(&self, archive: &Archive, scheduler: &Scheduler) -> f64 {
         let ground = &scheduler.frontier.ground;
@@ -86,7 +86,7 @@ impl Audit<'_> {
             ));
         }
         if self.guidance.is_partial {
-            left.push(describe(Doubt::OutOfBudget));
+            left.push(Doubt::OutOfBudget.describe());
         }
         if archive.has_overflowed {
             left.push(format!("the search filled its {} MiB, and let states go", MAX_BYTES >> 20));

@@ -155,6 +155,9 @@ impl<'a, 'b> Episode<'a, 'b> {
         }
         self.record_checkpoints(attempt, feet);
         self.record_leak(attempt, feet);
+        self.result
+            .taken
+            .extend(self.audit.level.pickups_touched(attempt.state(), &self.audit.pickups));
         if self.is_at_rest(attempt) {
             self.respawns = 0;
         }
@@ -218,6 +221,8 @@ impl<'a, 'b> Episode<'a, 'b> {
     fn end(mut self, attempt: &mut Attempt) -> EpisodeResult<'a> {
         self.extend_history(attempt);
         self.result.goals.extend(attempt.recorder.goals.reached());
+        let is_gone = |id: &&_| !attempt.state().scene().is_active(**id);
+        self.result.taken.extend(self.audit.pickups.iter().filter(is_gone));
         self.result
     }
 }

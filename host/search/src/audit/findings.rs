@@ -6,15 +6,15 @@ use glam::Vec3;
 use playcrew_playtest::{Attempt, PlayedRun, RunSet};
 use playcrew_project::Result;
 use playcrew_results::{
-    AuditOutcome, Conclusion, Finding, FindingKind, Metrics, Number, Place, Replay, Report,
-    SearchEffort, point,
+    AuditOutcome, Conclusion, Finding, FindingKind, Metrics, Number, Place, Report, SearchEffort,
+    point,
 };
 use playcrew_scene::EntityId;
 use rayon::prelude::*;
 
 use super::Audit;
 use super::archive::{Archive, Outcome};
-use super::guidance::describe;
+use super::conclusion::limitations;
 use super::scheduler::Scheduler;
 use super::softlocks::Softlock;
 use crate::history::InputHistory;
@@ -40,8 +40,7 @@ fn finding_with_run(kind: FindingKind, places: Vec<Vec3>, replay: Attempt) -> Fi
 impl<'a> Audit<'a> {
     /// A new attempt with this input queued.
     pub fn replaying(&self, history: &InputHistory) -> Attempt<'a> {
-        let replay =
-            Replay::new(self.level.config.seed, history.ticks, 0, &history.events_after(None));
+        let replay = history.replay(self.level.config.seed);
         Attempt::replaying(self.level, &replay).expect("it was just made")
     }
 
@@ -109,7 +108,7 @@ impl<'a> Audit<'a> {
         for id in missed {
             let plan = self.level.route_to(self.analysis, *id);
             let has_route = plan.is_some_and(|it| it.is_in_range);
-            let doubt = self.guidance.goal_doubts.first().copied().map(describe);
+            let doubt = self.guidance.goal_doubts.first().map(|it| it.describe());
             let why = match limitations.first().or(doubt.as_ref()) {
                 _ if !is_complete => "",
                 Some(why) => &format!(", but {why}"),
@@ -191,8 +190,10 @@ impl<'a> Audit<'a> {
     pub fn report(&self, archive: &Archive<'a>, scheduler: &Scheduler) -> Result<Report> {
         let (seconds, states) = (archive.seconds().round(), archive.nodes.len());
         let effort = SearchEffort { seconds, states };
-        let (limitations, mut left) =
-            (self.limitations(), self.unfinished_work(archive, scheduler, true));
+        let (limitations, mut left) = (
+            limitations(self.level, self.abilities),
+            self.unfinished_work(archive, scheduler, true),
+        );
         let unreachable = self.unreached((archive, scheduler), &limitations, effort, &mut left);
         let (softlocks, unconfirmed) = self.softlocks(archive, &limitations)?;
         left.extend(unconfirmed);

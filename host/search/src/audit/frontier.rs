@@ -75,8 +75,8 @@ impl Target {
     pub fn required_tries(&self) -> u32 {
         match self {
             Self::Ground { .. } => 2,
-            Self::Death { .. } => 3,
-            Self::Edge { .. } | Self::Drop { .. } | Self::Entity { .. } => 1,
+            Self::Death { .. } | Self::Edge { .. } => 3,
+            Self::Drop { .. } | Self::Entity { .. } => 1,
         }
     }
 

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use playcrew_game::TICKS_PER_SECOND;
 use playcrew_playtest::TestLevel;
-use playcrew_project::json::to_value;
 use playcrew_project::{Progress, Result};
-use playcrew_results::point;
 use playcrew_routes::Guide;
 use playcrew_scene::EntityId;
 
 use crate::history::InputHistory;
-use crate::moves::{Doubt, Query, search};
+use crate::moves::{Answer, Doubt, Query, search};
 
 /// A search for moves may play this many times the audit's own budget.
 const BUDGET_FACTOR: f64 = 30.0;
@@ -29,23 +27,13 @@ pub struct Guidance {
     max_ticks: u64,
 }
 
-pub fn describe(doubt: Doubt) -> String {
-    match doubt {
-        Doubt::NearMiss(at) => format!("a move came very near to {}", to_value(point(at))),
-        Doubt::Unplayable(at) => {
-            format!("a way on from {} may take better play", to_value(point(at)))
-        }
-        Doubt::ManyOrders => "there are too many orders to do things in".into(),
-        Doubt::BadLuck => "a way on works with other random numbers".into(),
-        Doubt::OutOfBudget => "the search for moves ran out of time".into(),
-    }
-}
-
 impl Guidance {
+    /// `known` is the answer of a search for the goal, if one has been run.
     pub fn find(
         level: &TestLevel,
         required: &[EntityId],
         seconds: f64,
+        known: Option<Answer>,
         progress: &dyn Progress,
     ) -> Result<Self> {
         let max_ticks = (BUDGET_FACTOR * seconds * f64::from(TICKS_PER_SECOND)) as u64;
@@ -57,7 +45,7 @@ impl Guidance {
             max_ticks,
         };
         if !level.rules.goals.is_empty() {
-            let answer = search(level, None, it.query(), progress)?;
+            let answer = known.map_or_else(|| search(level, None, it.query(), progress), Ok)?;
             (it.guide, it.wins, it.goal_doubts) =
                 (Arc::new(answer.guide), Vec::from_iter(answer.win), answer.doubts);
         }

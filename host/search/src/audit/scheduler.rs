@@ -259,7 +259,9 @@ impl Scheduler {
         }
         let Some(FrontierItem { target, tries }) = job.item else { return };
         let tries = tries + u32::from(!result.is_truncated);
-        if tries < target.required_tries() {
+        // An edge is tried again only if the player did not get over it.
+        let has_fallen = matches!(target, Target::Edge { .. }) && !result.deaths.is_empty();
+        if tries < target.required_tries() && !has_fallen {
             self.frontier.waiting.push_back(FrontierItem { target, tries });
         } else if let Target::Ground { point, .. } = target {
             // No player gets to ground that lies behind the finish, or under a fall that kills.

@@ -12,7 +12,6 @@ use rustc_hash::FxHashSet;
 
 use super::Audit;
 use super::archive::{Archive, Footing, Node};
-use super::guidance::describe;
 use crate::features::Feature;
 use crate::moves::{Answer, Doubt, Query, search};
 
@@ -213,7 +212,7 @@ impl<'a> Audit<'a> {
                     }
                     doubt = answer
                         .map_or(Some(Doubt::OutOfBudget), |it| it.doubts.first().copied())
-                        .map(describe);
+                        .map(Doubt::describe);
                 }
                 match doubt {
                     None => found.push(softlock),

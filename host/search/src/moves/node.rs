@@ -168,8 +168,13 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The middle of each patch that it leads to.
+    pub fn ground_points(&self) -> impl Iterator<Item = Vec3> {
+        self.situation.reach.patches.iter().map(|id| self.situation.centre(*id))
+    }
+
     pub fn ground(&self) -> FxHashSet<IVec3> {
-        self.situation.reach.patches.iter().map(|id| cell(self.situation.centre(*id))).collect()
+        self.ground_points().map(cell).collect()
     }
 
     pub fn goals(&self) -> Vec<Thing> {

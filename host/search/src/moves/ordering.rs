@@ -44,7 +44,7 @@ pub struct Ordering<'s, 'a> {
     /// How many obstructions were known when it began.
     first_obstructions: usize,
     pub doubts: Vec<Doubt>,
-    /// The cells of the ground that any state has led to.
+    /// The ground that any state has led to, in centimetres.
     pub ground: FxHashSet<IVec3>,
     pub winner: Option<Played<'a>>,
 }
@@ -145,7 +145,7 @@ impl<'s, 'a> Ordering<'s, 'a> {
             Some(effort) => self.seek(node, effort),
         };
         if !has_gone_on {
-            self.ground.extend(node.ground());
+            self.ground.extend(node.ground_points().map(|it| (it * 100.0).round().as_ivec3()));
             node.stage = next;
         }
     }

@@ -202,8 +202,7 @@ impl<'a> Context<'a> {
                 (Failure::Missed(_) | Failure::NoRoute, Some(id)) => Failure::TooLate(id),
                 (failure, _) => failure,
             };
-            let has_died = !host.attempt.run().deaths.is_empty() || host.attempt.run().player_lost;
-            return Err((failure, has_died && has_drawn(host.attempt.state())));
+            return Err((failure, host.attempt.has_died() && has_drawn(host.attempt.state())));
         }
         Ok(Played {
             is_finished: host.attempt.run().completed,

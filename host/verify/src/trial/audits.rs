@@ -54,7 +54,11 @@ fn is_at_a_place(measure: &FindingMetric) -> bool {
 }
 
 fn is_of_an_entity(measure: &FindingMetric) -> bool {
-    matches!(measure.fingerprint, Fingerprint::Unreachable(_) | Fingerprint::Skip(_))
+    use Fingerprint::{HardJump, Shortcut, Skip, Unreachable, UnreachablePickup};
+    matches!(
+        measure.fingerprint,
+        Unreachable(_) | Skip(_) | HardJump(_) | Shortcut(_) | UnreachablePickup(_)
+    )
 }
 
 fn places_of(finding: &FindingRecord) -> Vec<Vec3> {

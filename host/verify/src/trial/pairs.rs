@@ -179,7 +179,7 @@ fn paired(count: usize, figure: impl Fn(usize, usize) -> Option<f64>) -> Vec<Pai
 }
 
 /// `None` if no run has the figure.
-fn row_of(metric: &str, all: &[Pair]) -> Option<Row> {
+pub fn row_of(metric: &str, all: &[Pair]) -> Option<Row> {
     let both = Vec::from_iter(all.iter().copied().filter(|it| it.iter().all(Option::is_some)));
     let means = |pairs: &[Pair]| {
         [0, 1].map(|side| mean(&Vec::from_iter(pairs.iter().filter_map(|it| it[side]))))

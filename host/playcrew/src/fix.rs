@@ -1,0 +1,119 @@
+//! `playcrew fix`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use playcrew_project::{Code, Result};
+use playcrew_results::review::Mend;
+use playcrew_results::{AuditOutcome, Conclusion, Trend};
+use playcrew_studio::Actor;
+use playcrew_studio::playtests::Files;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::common::{Common, Exit};
+use crate::review::{Settings, list};
+use crate::terminal::Terminal;
+use crate::write_back;
+
+#[derive(Args)]
+pub struct Fix {
+    /// Fingerprints, kinds such as `leak`, or `all` [default: all but shortcuts]
+    #[arg(value_name = "FINDING")]
+    findings: Vec<String>,
+    /// Prove the edits and show them, but make none
+    #[arg(long, conflicts_with = "to")]
+    dry_run: bool,
+    /// Also write a mended copy of this blend or map file. For another file, list the edits. It needs no project
+    #[arg(long, value_name = "FILE")]
+    to: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Deserialize)]
+struct Fixed {
+    applied: bool,
+    mends: Vec<Mend>,
+    #[serde(flatten)]
+    conclusion: Conclusion,
+    /// The findings of the level as it now is, or would be.
+    remaining: Vec<String>,
+    files: Option<Files>,
+}
+
+fn describe(number: usize, mend: &Mend) -> String {
+    let mut text = format!("\n{number}. {}\n", mend.summary);
+    text.extend(mend.remedy.iter().map(|it| format!("   {}\n", it.summary)));
+    text.extend(
+        mend.reason.iter().map(|why| format!("   Not mended: {}.\n", why.trim_end_matches('.'))),
+    );
+    if let Some(proof) = &mend.proof {
+        let own = proof.rationale.lead.iter().filter_map(|name| proof.rows.get_key_value(name));
+        let others = proof.rows.iter().filter(|(name, row)| {
+            ["completion_rate", "deaths"].contains(&name.as_str()) && row.verdict != Trend::Same
+        });
+        let rows = Vec::from_iter(own.chain(others).map(|(name, row)| row.describe(name)));
+        text += &format!(
+            "   Proved on {} paired runs: {}.\n",
+            proof.rationale.paired_runs,
+            rows.join(", ")
+        );
+    }
+    text
+}
+
+impl Fix {
+    pub fn run(self, common: &Common) -> Result<Exit> {
+        self.to.as_deref().map(write_back::check).transpose()?;
+        let own = common.open()?;
+        let has_no_level = own.scene_path().is_err_and(|it| it.code == Code::NotFound);
+        let export = self.to.as_ref().filter(|_| has_no_level);
+        if let Some(error) = self.settings.misuse(export.is_some()) {
+            return Ok(Exit::UsageError(error));
+        }
+        let bench = export
+            .map_or(Ok(own), |it| self.settings.temporary_project(it, common).map(|it| it.0))?;
+        let mut arguments = self.settings.arguments();
+        (arguments["findings"], arguments["dry_run"]) = (json!(self.findings), json!(self.dry_run));
+        let reply =
+            bench.call(&Actor::human("user"), "level_fix", arguments, &Terminal::new(false))?;
+        let (fixed, mut data): (Fixed, _) = (reply.parse()?, reply.data.unwrap_or_default());
+        let written = self.to.as_ref().map(|it| write_back::write_back(&bench, it)).transpose();
+        let written = written.map_err(|error| match fixed.applied && export.is_none() {
+            true => error.at("the scene is mended, but no copy was written"),
+            false => error,
+        })?;
+        if let Some(written) = &written {
+            data["written"] = json!(written);
+        }
+        common.show(data, || {
+            let mut text = format!("{}\n", reply.summary);
+            text.extend((1..).zip(&fixed.mends).map(|(number, it)| describe(number, it)));
+            let others = fixed
+                .remaining
+                .iter()
+                .filter(|it| fixed.mends.iter().all(|own| own.summary != **it));
+            text += &list("Left as it is:", &Vec::from_iter(others.cloned()));
+            text += &list("It could not tell everything:", &fixed.conclusion.left);
+            text.extend(written.iter().map(|it| format!("\n{}\n", it.to_string().trim_end())));
+            let root = if export.is_some() { bench.project.root() } else { &common.project };
+            text.extend(
+                fixed
+                    .files
+                    .iter()
+                    .map(|it| format!("\nPage: {}\n", root.join(it.page.as_str()).display())),
+            );
+            text + if fixed.applied && export.is_none() {
+                "To take it all back, run `playcrew call history '{\"action\": \"undo\"}'`."
+            } else {
+                ""
+            }
+        });
+        Ok(match fixed.conclusion.outcome {
+            _ if fixed.mends.iter().any(|it| !it.mended) => Exit::Failed,
+            AuditOutcome::Inconclusive if fixed.mends.is_empty() => Exit::Inconclusive,
+            _ => Exit::Done,
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! Has the personas play, and keeps where each run went.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use playcrew_playtest::{PlayedRun, Playtest};
+use playcrew_project::{Code, Progress, Result};
+use playcrew_results::review::PersonaFigures;
+use playcrew_results::{Arguments, Number, Persona, PersonaArguments, Replay, statistics};
+use playcrew_routes::Guide;
+use rayon::prelude::*;
+
+use crate::trace::Trace;
+
+pub const DEFAULT: &str = "default";
+pub const NEWCOMER: &str = "newcomer";
+/// Each persona, and how often it plays.
+pub const RUNS: [(&str, u32); 4] =
+    [(DEFAULT, 24), (NEWCOMER, 16), ("speedrunner", 4), ("explorer", 4)];
+const PERFECT: Persona =
+    Persona { reaction_time: 0.15, skill: 1.0, curiosity: 0.0, patience: 10.0 };
+
+pub struct TracedRun {
+    pub played: PlayedRun,
+    pub trace: Trace,
+}
+
+/// The runs of one persona.
+pub struct Cohort {
+    pub name: &'static str,
+    pub runs: Vec<TracedRun>,
+}
+
+pub fn persona(name: &str) -> Persona {
+    let arguments =
+        Arguments { persona: PersonaArguments::named(name).ok(), ..Arguments::default() };
+    arguments.into_config(&mut Vec::new()).expect("the built-in personas are valid").persona
+}
+
+pub fn check_cancelled(progress: &dyn Progress) -> Result<()> {
+    match progress.is_cancelled() {
+        true => Err(Code::Cancelled.error("the review was cancelled, and nothing was saved")),
+        false => Ok(()),
+    }
+}
+
+/// A perfect player's run, whether it finishes or not.
+pub fn perfect_run(
+    playtest: &Playtest,
+    guide: &Arc<Guide>,
+    progress: &dyn Progress,
+) -> Result<PlayedRun> {
+    Ok(playtest.run_as((PERFECT, Some(guide)), playtest.config.seed, progress, |_| {})?)
+}
+
+impl Cohort {
+    /// Plays `count` more runs.
+    pub fn play(
+        &mut self,
+        playtest: &Playtest,
+        guide: &Arc<Guide>,
+        count: u32,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let (player, pickups, done) =
+            ((persona(self.name), Some(guide)), playtest.pickups(), AtomicU32::new(0));
+        let first = playtest.config.seed.wrapping_add(self.runs.len() as u64);
+        let play = |number: u32| {
+            let mut trace = Trace::default();
+            let seed = first.wrapping_add(number.into());
+            let played =
+                playtest.run_as(player, seed, progress, |it| trace.observe(it, &pickups))?;
+            progress.progress(done.fetch_add(1, Relaxed) + 1, count);
+            Ok(TracedRun { played, trace })
+        };
+        self.runs.extend(
+            (0..count).into_par_iter().with_max_len(1).map(play).collect::<Result<Vec<_>>>()?,
+        );
+        check_cancelled(progress)
+    }
+
+    pub fn mean(&self, metric: &str) -> Option<f64> {
+        statistics::mean(&Vec::from_iter(
+            self.runs.iter().filter_map(|it| it.played.run.figure(metric)),
+        ))
+    }
+
+    pub fn figures(&self) -> PersonaFigures {
+        let [completion_rate, deaths] =
+            ["completion_rate", "deaths"].map(|it| Number::of(self.mean(it).unwrap_or(0.0)));
+        PersonaFigures {
+            runs: self.runs.len() as u32,
+            completion_rate,
+            deaths,
+            time_to_goal: self.mean("time_to_goal").map(Number::of),
+        }
+    }
+}
+
+/// The start of a run.
+pub fn cut(replay: &Replay, ticks: u32) -> Replay {
+    let mut short = replay.clone();
+    short.ticks = ticks.min(replay.ticks);
+    short
+}

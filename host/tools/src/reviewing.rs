@@ -1,0 +1,220 @@
+//! `level_review` and `level_fix`.
+
+mod scene_changes;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use playcrew_game::Game;
+use playcrew_project::{Code, Result, counted, json};
+use playcrew_results::review::Mend;
+use playcrew_results::{Arguments, Config, Report};
+use playcrew_review::{Fixed, Job, Reviewed, Selection};
+use playcrew_scene::{EntityRef, Inputs};
+use playcrew_sim::Level;
+use playcrew_studio::PlaytestId;
+use playcrew_studio::playtests::{Files, Played, content_of};
+use playcrew_studio::rights::{Reach, ToolCategory};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use crate::call::Call;
+use crate::draft::Draft;
+use crate::illustrator::Illustrator;
+use crate::tool::writes;
+use crate::{Reply, Tool};
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        writes("level_review", review, "Start here. Bots play and search the level, and say what is wrong, where and why: `findings`, worst first, each with a `remedy` where one is known, and figures for `jumps`, `sections` and `pickups`. `outcome` is as an audit's. Edits nothing.").core(),
+        Tool::new("level_fix", ToolCategory::Entity, Reach::Mutating, fix, "Reviews the level, and mends its findings with the smallest edits that bots prove, as one undo step. `mends` says what was done, or why not.").core(),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Settings {
+    /// Default 1.
+    seed: Option<u64>,
+    /// Default: the first entity tagged `player`.
+    player: Option<EntityRef>,
+    /// Metres, 0.1 to 20. Default 1.
+    goal_radius: Option<f64>,
+    label: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Fix {
+    /// Fingerprints, kinds such as `leak`, or `all`. Default: all but shortcuts.
+    #[serde(default)]
+    findings: Vec<String>,
+    /// Proves the edits, and makes none.
+    #[serde(default)]
+    dry_run: bool,
+    #[serde(flatten)]
+    settings: Settings,
+}
+
+impl Settings {
+    fn config(self, level: &mut Level) -> Result<Config> {
+        let Self { seed, player, goal_radius, label } = self;
+        let policy = Some(Config::REVIEW.into());
+        Arguments { policy, seed, player, goal_radius, label, ..Arguments::default() }
+            .into_config(&mut level.warnings)
+    }
+}
+
+impl Call<'_> {
+    fn with_job<T>(
+        &self,
+        level: &Level,
+        config: &Config,
+        work: impl FnOnce(Job) -> Result<T>,
+    ) -> Result<T> {
+        let axes = self
+            .project
+            .view(|| playcrew_import::editor_axes(&level.path, &mut Inputs::new(self.project)))?;
+        work(Job { config, axes, progress: self.client, announce: &|it| self.client.begin(it) })
+    }
+
+    /// Stores the stages that a review took as mended, and returns the playtest of the level itself.
+    /// `earlier` is the review that it is shown beside.
+    fn played_review(
+        &self,
+        (level, reviewed): (&Level, &Reviewed),
+        config: &Config,
+        earlier: Option<(&Reviewed, &[Mend])>,
+    ) -> Result<Played> {
+        let mut stored = BTreeMap::new();
+        for number in reviewed.stages_to_store() {
+            let (stage, config) = (
+                &reviewed.stages[number].playtest,
+                Config { label: Some("as if mended".into()), ..config.clone() },
+            );
+            let report = reviewed.report(number, &config, &|_| String::new())?;
+            let files =
+                scene_changes::level_with(self.project, level, stage.game.loaded().scene())?.files;
+            let mut played = Illustrator::of_runs(stage, &report.runs).finish(
+                report,
+                files,
+                self.project,
+                None,
+            )?;
+            stored.insert(
+                number,
+                self.change(|studio| studio.store_playtest(&mut played))?.id.to_string(),
+            );
+        }
+        let mut report =
+            reviewed.report(0, config, &|it| stored.get(&it).cloned().unwrap_or_default())?;
+        report.warn(&level.warnings);
+        let illustrator = Illustrator::new(&reviewed.stages[0].playtest);
+        reviewed.runs().for_each(|run| illustrator.heatmap.add(run));
+        let _ = earlier;
+        illustrator.finish(report, level.files.clone(), self.project, None)
+    }
+
+    pub(crate) fn run_review(&self, level: &Level, config: &Config) -> Result<Played> {
+        let reviewed = self
+            .with_job(level, config, |job| playcrew_review::review(Arc::new(level.clone()), job))?;
+        self.played_review((level, &reviewed), config, None)
+    }
+
+    fn store(&self, mut played: Played) -> Result<(PlaytestId, Report)> {
+        Ok((self.change(|studio| studio.store_playtest(&mut played))?.id, played.report))
+    }
+
+    /// Makes the edits, unless the level has changed since they were worked out.
+    fn commit_fix(&self, level: &Level, fixed: &Fixed) -> Result<()> {
+        if content_of(&self.bench.level()?.files) != content_of(&level.files) {
+            let error = Code::Conflict
+                .error("the level changed while the fix was being proved, so nothing was edited");
+            return Err(error.hint("run the fix again"));
+        }
+        let mended = fixed.mends.iter().filter(|it| it.mended).map(|it| it.fingerprint.to_string());
+        let label = format!("level_fix {}", Vec::from_iter(mended).join(" "));
+        let edit = |draft: &mut Draft| {
+            let (editor, inputs) = draft.parts()?;
+            let mut scene = editor.scene().clone();
+            playcrew_review::apply(&fixed.edits, &mut scene);
+            scene_changes::write(editor, &scene, inputs).map(|()| Reply::default())
+        };
+        Draft::commit(self, playcrew_project::shorten(&label, 200), edit).map(drop)
+    }
+}
+
+/// The route is only for pages, and would crowd out the rest.
+fn review_data(id: PlaytestId, report: &Report) -> Json {
+    let mut findings = json!(report.finding_records());
+    for finding in findings.as_array_mut().into_iter().flatten() {
+        json::merge(finding, json!({"evidence": {"metrics": null, "captures": null}}));
+    }
+    let mut data = json!({"id": id, "summary": report.summary});
+    json::merge(&mut data, json!(report.conclusion));
+    data["findings"] = findings;
+    // A merge would drop the nulls, which mean "could not tell".
+    if let (Json::Object(data), Json::Object(review)) = (&mut data, json!(report.review)) {
+        data.extend(review.into_iter().filter(|it| it.0 != "route"));
+    }
+    json::merge(&mut data, json!({"files": Files::of(id), "warnings": report.warnings}));
+    data
+}
+
+fn review(call: &Call, settings: Settings) -> Result<Reply> {
+    let mut level = call.bench.level()?;
+    let config = settings.config(&mut level)?;
+    let (id, report) = call.store(call.run_review(&level, &config)?)?;
+    Ok(Reply::new(format!("{id}: {}.", report.summary), review_data(id, &report))
+        .rest_by("the report named in `files` has all of it"))
+}
+
+fn fix(call: &Call, Fix { findings, dry_run, settings }: Fix) -> Result<Reply> {
+    call.require_editing("fix the level")?;
+    let mut level = call.bench.level()?;
+    let (config, game) = (settings.config(&mut level)?, Arc::new(level.clone()) as Arc<dyn Game>);
+    let fixed = call.with_job(&level, &config, |job| {
+        playcrew_review::fix(
+            &game,
+            playcrew_review::review(game.clone(), job)?,
+            &Selection(findings),
+            job,
+        )
+    })?;
+    let (mended, last) = (
+        fixed.mends.iter().filter(|it| it.mended).count(),
+        fixed.after.as_ref().unwrap_or(&fixed.before),
+    );
+    let is_applied = !dry_run && fixed.after.is_some();
+    let mut data = json!({"applied": is_applied, "mends": fixed.mends});
+    json::merge(&mut data, json!(last.conclusion()));
+    if !dry_run {
+        if is_applied {
+            call.commit_fix(&level, &fixed)?;
+        }
+        let (before, _) =
+            call.store(call.played_review((&level, &fixed.before), &config, None)?)?;
+        json::merge(&mut data, json!({"before": before, "files": Files::of(before)}));
+        if let Some(reviewed) = &fixed.after {
+            let mended = scene_changes::level_with(
+                call.project,
+                &level,
+                reviewed.stages[0].playtest.game.loaded().scene(),
+            )?;
+            let (after, _) = call.store(call.played_review(
+                (&mended, reviewed),
+                &config,
+                Some((&fixed.before, &fixed.mends)),
+            )?)?;
+            json::merge(&mut data, json!({"after": after, "files": Files::of(after)}));
+        }
+    }
+    data["remaining"] = json!(last.summaries());
+    let summary = match (fixed.mends.len(), dry_run) {
+        (0, _) => "There was nothing to mend.".into(),
+        (all, true) => {
+            format!("{mended} of {} can be mended. Nothing was edited.", counted(all, "finding"))
+        }
+        (all, false) => format!("Mended {mended} of {}.", counted(all, "finding")),
+    };
+    Ok(Reply::new(summary, data))
+}
