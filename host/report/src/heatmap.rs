@@ -12,13 +12,13 @@ use crate::map::{BACKGROUND, GOAL, HAZARD, LevelMap, rgba};
 const SIDE: usize = 320;
 const LEGEND_HEIGHT: u32 = 40;
 /// Samples further apart than this have a respawn between them.
-const MAX_SAMPLE_GAP: f32 = 3.0;
+pub const MAX_SAMPLE_GAP: f32 = 3.0;
 const MAX_MARKS: usize = 2000;
 
 /// The colour ramp, from least to most visited.
 const HEAT: [Vec3; 3] =
     [Vec3::new(120.0, 50.0, 200.0), Vec3::new(235.0, 110.0, 120.0), Vec3::new(255.0, 235.0, 70.0)];
-const START: Rgba = [80, 160, 255, 255];
+pub const START: Rgba = [80, 160, 255, 255];
 const STUCK: Rgba = [255, 220, 40, 255];
 const WHITE: Rgba = [255; 4];
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 const MARGIN_METRES: f32 = 2.0;
 pub const BACKGROUND: Vec3 = Vec3::new(16.0, 18.0, 24.0);
-const GEOMETRY: Vec3 = Vec3::new(128.0, 133.0, 142.0);
+pub const GEOMETRY: Vec3 = Vec3::new(128.0, 133.0, 142.0);
 pub const HAZARD: Vec3 = Vec3::new(225.0, 60.0, 55.0);
 pub const GOAL: Vec3 = Vec3::new(60.0, 220.0, 110.0);
 

@@ -29,6 +29,48 @@ fn data_url(png: &[u8]) -> String {
     format!("data:image/png;base64,{}", base64::prelude::BASE64_STANDARD.encode(png))
 }
 
+/// What every report's page has round its body. `style` adds to the common style sheet.
+pub fn document(
+    report: &Report,
+    (id, headline): (&str, &str),
+    style: &str,
+    body: Markup,
+) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            meta http-equiv="Content-Security-Policy" content=(CONTENT_POLICY);
+            title { (id) ": " (headline) }
+            style { (PreEscaped(include_str!("page/style.css"))) (PreEscaped(style)) }
+            body {
+                header {
+                    p.quiet { (id) " · " (report.scene) @if let Some(label) = &report.config.label { " · " (label) } }
+                    h1 { (headline) }
+                }
+                (body)
+            }
+        }
+    };
+    page.into_string()
+}
+
+pub fn link_to_run(run: usize) -> Markup {
+    html! { a href="#replay" data-run=(run) { "watch run " (run) } }
+}
+
+/// The list of findings, whose `items` are given, and the reasons to doubt that it is complete.
+pub fn findings(report: &Report, items: Markup) -> Markup {
+    let gaps = report.search_gaps();
+    html! {
+        @if report.findings.is_empty() { p { @if gaps.is_empty() { "None." } @else { "None, but the search is not complete." } } }
+        ol.findings { (items) }
+        @if !gaps.is_empty() { h3 { "What the search left" } ul { @for it in gaps { li { (it) } } } }
+        @for warning in report.bot_errors.iter().chain(&report.warnings) { p.warning { "Warning: " (warning) } }
+    }
+}
+
 fn finding(finding: &Finding) -> Markup {
     let it = finding.to_record();
     html! {
@@ -39,7 +81,7 @@ fn finding(finding: &Finding) -> Markup {
                 p { (it.details) }
                 p.quiet {
                     (it.category) " · " code { (it.fingerprint) }
-                    @if let Some(run) = finding.run { " · " a href="#replay" data-run=(run) { "watch run " (run) } }
+                    @if let Some(run) = finding.run { " · " (link_to_run(run)) }
                 }
             }
         }
@@ -75,53 +117,42 @@ impl Pictures {
         Self { heatmap: heatmap.png(runs), floor_images: map.floors().map(image).collect(), map }
     }
 
+    /// The heatmap beside the replay.
+    pub(crate) fn maps(&self, report: &Report) -> Markup {
+        html! {
+            div.pair {
+                section #heatmap { h2 { "Heatmap" } div.stage { img src=(data_url(&self.heatmap)) alt="Where the runs went, from above"; } }
+                (replay(report, self))
+            }
+            script { (PreEscaped(include_str!("page/replay.js"))) }
+        }
+    }
+
     /// `others` are playtests of the same level by other players.
     pub fn page(&self, report: &Report, id: &str, others: Vec<Cohort>) -> String {
         let is_an_audit = Config::is_a_search(&report.config.policy);
         let cohorts = Vec::from_iter([Cohort::of(id, report)].into_iter().chain(others));
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(CONTENT_POLICY);
-                title { (id) ": " (report.summary) }
-                style { (PreEscaped(include_str!("page/style.css"))) }
-                body {
-                    header {
-                        p.quiet { (id) " · " (report.scene) @if let Some(label) = &report.config.label { " · " (label) } }
-                        h1 { (report.summary) }
-                    }
-                    section {
-                        h2 { "Findings" }
-                        @let gaps = report.search_gaps();
-                        @if report.findings.is_empty() { p { @if gaps.is_empty() { "None." } @else { "None, but the search is not complete." } } }
-                        ol.findings { @for it in &report.findings { (finding(it)) } }
-                        @if !gaps.is_empty() { h3 { "What the search left" } ul { @for it in gaps { li { (it) } } } }
-                        @for warning in report.bot_errors.iter().chain(&report.warnings) { p.warning { "Warning: " (warning) } }
-                    }
-                    div.pair {
-                        section { h2 { "Heatmap" } div.stage { img src=(data_url(&self.heatmap)) alt="Where the runs went, from above"; } }
-                        (replay(report, self))
-                    }
-                    @if !is_an_audit { section { h2 { "Runs, by player" } (histogram::table(&cohorts)) } }
-                    @if !report.screenshots.is_empty() {
-                        section {
-                            h2 { "Screenshots" }
-                            div.shots { @for it in &report.screenshots {
-                                figure { img src=(data_url(&it.png)) alt=(it.reason); figcaption { (it.reason) ", in run " (it.run) " at " (format!("{:.1}", it.t.0)) " s" } }
-                            } }
-                        }
-                    }
-                    section {
-                        h2 { "Metrics" }
-                        dl { @for (name, value) in &report.metrics.0 { div { dt { (name) } dd { (value.map_or("never".into(), |it| it.to_string())) } } } }
-                        @if report.perf.software_renderer { p.quiet { "Drawn by " (report.perf.renderer) ". With no graphics card, est_fps is low." } }
-                    }
-                    script { (PreEscaped(include_str!("page/replay.js"))) }
+        let body = html! {
+            section {
+                h2 { "Findings" }
+                (findings(report, html! { @for it in &report.findings { (finding(it)) } }))
+            }
+            (self.maps(report))
+            @if !is_an_audit { section { h2 { "Runs, by player" } (histogram::table(&cohorts)) } }
+            @if !report.screenshots.is_empty() {
+                section {
+                    h2 { "Screenshots" }
+                    div.shots { @for it in &report.screenshots {
+                        figure { img src=(data_url(&it.png)) alt=(it.reason); figcaption { (it.reason) ", in run " (it.run) " at " (format!("{:.1}", it.t.0)) " s" } }
+                    } }
                 }
             }
+            section {
+                h2 { "Metrics" }
+                dl { @for (name, value) in &report.metrics.0 { div { dt { (name) } dd { (value.map_or("never".into(), |it| it.to_string())) } } } }
+                @if report.perf.software_renderer { p.quiet { "Drawn by " (report.perf.renderer) ". With no graphics card, est_fps is low." } }
+            }
         };
-        page.into_string()
+        document(report, (id, &report.summary), "", body)
     }
 }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use playcrew_playtest::TestLevel;
 use playcrew_project::{Project, ProjectPath, Result};
 use playcrew_render::RenderAssets;
-use playcrew_report::{Heatmap, Pictures, ScreenshotOptions, add_screenshots};
+use playcrew_report::{Heatmap, Pictures, ReviewPage, ScreenshotOptions, Version, add_screenshots};
+use playcrew_results::review::Mend;
 use playcrew_results::{Report, Run};
+use playcrew_review::Reviewed;
 use playcrew_scene::Inputs;
 use playcrew_studio::playtests::Played;
 
@@ -52,4 +54,39 @@ impl<'a> Illustrator<'a> {
             Box::new(move |report: &Report, id: &str, others| pictures.page(report, id, others));
         Ok(Played { report, inputs, heatmap, page })
     }
+}
+
+/// `None` if the report is not a review's.
+fn version<'a>(reviewed: &'a Reviewed, report: &'a Report) -> Option<Version<'a>> {
+    let level = &reviewed.stages.first()?.playtest;
+    Some(Version {
+        rules: &level.rules,
+        pickups: level.pickups(),
+        report,
+        review: report.review.as_ref()?,
+        as_if_mended: &reviewed.stages.last()?.beyond,
+    })
+}
+
+/// As [`Illustrator::finish`], for a review. `fix` is the review before a fix, with its report, and
+/// what the fix did.
+pub(crate) fn illustrate_review(
+    (reviewed, report): (&Reviewed, Report),
+    inputs: BTreeMap<ProjectPath, Arc<[u8]>>,
+    fix: Option<(&Reviewed, &Report, &[Mend])>,
+) -> Played {
+    // The heatmap is of the personas' runs. The report's own only show its findings.
+    let runs = Vec::from_iter(reviewed.runs().cloned());
+    let illustrator = Illustrator::of_runs(&reviewed.stages[0].playtest, &runs);
+    let pictures = Pictures::new(&illustrator.heatmap, &runs);
+    let earlier =
+        fix.and_then(|(reviewed, report, mends)| Some((version(reviewed, report)?, mends)));
+    let own = version(reviewed, &report)
+        .map(|now| ReviewPage::new(&now, earlier.as_ref().map(|it| (&it.0, it.1))));
+    let heatmap = pictures.heatmap.clone();
+    let page = Box::new(move |report: &Report, id: &str, others| match &own {
+        Some(page) => page.page(report, id, &pictures),
+        None => pictures.page(report, id, others),
+    });
+    Played { report, inputs, heatmap, page }
 }

@@ -21,7 +21,7 @@ use serde_json::{Value as Json, json};
 
 use crate::call::Call;
 use crate::draft::Draft;
-use crate::illustrator::Illustrator;
+use crate::illustrator::{Illustrator, illustrate_review};
 use crate::tool::writes;
 use crate::{Reply, Tool};
 
@@ -108,10 +108,9 @@ impl Call<'_> {
         let mut report =
             reviewed.report(0, config, &|it| stored.get(&it).cloned().unwrap_or_default())?;
         report.warn(&level.warnings);
-        let illustrator = Illustrator::new(&reviewed.stages[0].playtest);
-        reviewed.runs().for_each(|run| illustrator.heatmap.add(run));
-        let _ = earlier;
-        illustrator.finish(report, level.files.clone(), self.project, None)
+        let before = earlier.map(|it| it.0.report(0, config, &|_| String::new())).transpose()?;
+        let fix = earlier.zip(before.as_ref()).map(|(it, report)| (it.0, report, it.1));
+        Ok(illustrate_review((reviewed, report), level.files.clone(), fix))
     }
 
     pub(crate) fn run_review(&self, level: &Level, config: &Config) -> Result<Played> {
