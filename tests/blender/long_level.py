@@ -1,7 +1,7 @@
 """A level that takes two minutes to finish: blender -b -P long_level.py -- FILE [FAULT ...]
 
 Eight walled lanes wind back and forth and climb as they go, with lava, gaps, stairs and coins.
-The faults are `hole`, `pit` and `gap`.
+FILE is a .glb or a .blend. The faults are `hole`, `pit` and `gap`.
 """
 
 import sys
@@ -75,4 +75,7 @@ box("Wall", (-1, 0, -8), (0, LENGTH, high))
 box("Wall", (-1, -1, -8), (far, 0, high))
 box("Wall", (-1, LENGTH, -8), (far, LENGTH + 1, high))
 empty("PlayerStart", (WIDTH / 2, 2, 0.1))
-bpy.ops.export_scene.gltf(filepath=path)
+if path.endswith(".blend"):
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+else:
+    bpy.ops.export_scene.gltf(filepath=path)

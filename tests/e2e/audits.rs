@@ -34,7 +34,7 @@ pub fn test_level(game: &Game, seed: u64) -> TestLevel {
 const INCONCLUSIVE: &str = "inconclusive";
 
 fn kind_of(finding: &Finding) -> String {
-    finding.kind.fingerprint().to_string().split(':').next().unwrap().into()
+    finding.kind.fingerprint().kind()
 }
 
 /// The kinds of the audit's findings. Each finding's run must replay.

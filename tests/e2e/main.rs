@@ -39,6 +39,7 @@ mod prefabs;
 mod released;
 mod rendering;
 mod replays;
+mod reviews;
 mod rights;
 mod scale;
 mod scene_tools;

@@ -5,6 +5,8 @@ mod director;
 mod fixer;
 mod journal;
 mod playtester;
+mod remedies;
+pub mod reviewer;
 
 use playcrew_project::Result;
 use playcrew_results::{Evidence, Fingerprint, Severity, Targets};

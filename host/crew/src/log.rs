@@ -6,6 +6,8 @@ use playcrew_studio::loops::{Confirmation, StageRecord};
 
 /// The members of a parallel stage call this from their own threads.
 pub trait Log: Sync {
+    /// The level has been reviewed, before the first iteration.
+    fn reviewed(&self, _member: &Agent, _report: &str) {}
     fn iteration(&self, _number: u32) {}
     fn stage_ended(&self, _stage: &StageRecord) {}
     fn confirmed(&self, _confirmation: &Confirmation) {}

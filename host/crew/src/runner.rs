@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::stage::{Stage, transcripts_of};
 use crate::tool_client::ToolClient;
 use crate::transcript::Transcript;
-use crate::{Log, Providers};
+use crate::{Log, Providers, builtin};
 
 #[derive(Default)]
 pub struct RunOptions {
@@ -142,8 +142,26 @@ impl Runner<'_> {
         self.logged_events = count;
     }
 
+    /// A model asks for a review when it wants one. Members that go by rules are given one first.
+    fn review(&self, providers: &Providers) -> Result<()> {
+        let fixer = self.tool_client.view(|studio| {
+            let fixing =
+                studio.find_loop(&self.name)?.stages.iter().filter(|it| it.only_with_tasks);
+            let mut members =
+                fixing.flat_map(|it| &it.assignees).flat_map(|it| studio.roster.matching(it));
+            Ok(members.find(|it| providers.uses_rules(it)).cloned())
+        })?;
+        if let Some(member) = fixer
+            && let Some(report) = builtin::reviewer::review(&self.tool_client, &member)?
+        {
+            self.log.reviewed(&member, &report);
+        }
+        Ok(())
+    }
+
     fn drive(&mut self, run_options: &RunOptions) -> Result<Status> {
         if !self.status()?.status.is_under_way() {
+            self.review(&run_options.providers)?;
             self.tool_client.call(
                 "studio_loop_start",
                 json!({"loop": self.name, "goal": run_options.goal, "max_iterations": run_options.iterations}),

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use playcrew_project::Result;
+use playcrew_results::review::{Difference, Differences};
 use playcrew_results::{Comparison, Number, Row};
 use playcrew_studio::{Actor, Effect};
 use serde::Deserialize;
@@ -28,6 +29,8 @@ struct Compared {
     effect: Option<Effect>,
     #[serde(flatten)]
     overall: Comparison,
+    #[serde(flatten)]
+    differences: Differences,
 }
 
 pub fn rows_table<'a>(rows: impl Iterator<Item = (&'a String, &'a Row)>) -> String {
@@ -37,6 +40,15 @@ pub fn rows_table<'a>(rows: impl Iterator<Item = (&'a String, &'a Row)>) -> Stri
         [name.clone(), before, after, interval.unwrap_or_default(), row.verdict.to_string()]
     };
     table(["Metric", "Before", "After", "Change, 99.5% sure", ""], rows.map(row))
+}
+
+fn differences_table(heading: &str, all: &[Difference]) -> String {
+    let row = |it: &Difference| {
+        [it.name.clone(), it.metric.clone(), it.before.to_string(), it.after.to_string()]
+    };
+    let text =
+        format!("\n{}\n", table([heading, "Differs in", "Before", "After"], all.iter().map(row)));
+    if all.is_empty() { String::new() } else { text }
 }
 
 impl Compare {
@@ -53,6 +65,7 @@ impl Compare {
             before,
             after,
             effect,
+            differences,
             overall: Comparison { rows, verdict, rationale, .. },
         } = reply.parse()?;
         common.show(&reply.data, || {
@@ -63,6 +76,8 @@ impl Compare {
             text.extend(rationale.caveats().map(|it| format!("  {it}\n")));
             text.extend(rationale.trade_offs.iter().map(|it| format!("  at the price of {it}\n")));
             text += &format!("\n{}\n", rows_table(rows.iter()));
+            text += &differences_table("Section", &differences.sections);
+            text += &differences_table("Jump", &differences.jumps);
             text.extend(
                 self.feedback
                     .zip(effect)

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use playcrew_project::{Code, Result};
-use playcrew_results::review::Mend;
-use playcrew_results::{AuditOutcome, Conclusion, Trend};
+use playcrew_results::{AuditOutcome, Conclusion, Mend};
 use playcrew_studio::Actor;
 use playcrew_studio::playtests::Files;
 use serde::Deserialize;
@@ -48,18 +47,9 @@ fn describe(number: usize, mend: &Mend) -> String {
     text.extend(
         mend.reason.iter().map(|why| format!("   Not mended: {}.\n", why.trim_end_matches('.'))),
     );
-    if let Some(proof) = &mend.proof {
-        let own = proof.rationale.lead.iter().filter_map(|name| proof.rows.get_key_value(name));
-        let others = proof.rows.iter().filter(|(name, row)| {
-            ["completion_rate", "deaths"].contains(&name.as_str()) && row.verdict != Trend::Same
-        });
-        let rows = Vec::from_iter(own.chain(others).map(|(name, row)| row.describe(name)));
-        text += &format!(
-            "   Proved on {} paired runs: {}.\n",
-            proof.rationale.paired_runs,
-            rows.join(", ")
-        );
-    }
+    text.extend(
+        mend.proof.iter().map(|it| format!("   {}\n", playcrew_report::proof_in_words(it))),
+    );
     text
 }
 
@@ -87,6 +77,7 @@ impl Fix {
         if let Some(written) = &written {
             data["written"] = json!(written);
         }
+        let is_left_out = written.as_ref().is_some_and(|it| !it.left_out.is_empty());
         common.show(data, || {
             let mut text = format!("{}\n", reply.summary);
             text.extend((1..).zip(&fixed.mends).map(|(number, it)| describe(number, it)));
@@ -111,7 +102,7 @@ impl Fix {
             }
         });
         Ok(match fixed.conclusion.outcome {
-            _ if fixed.mends.iter().any(|it| !it.mended) => Exit::Failed,
+            _ if is_left_out || fixed.mends.iter().any(|it| !it.mended) => Exit::Failed,
             AuditOutcome::Inconclusive if fixed.mends.is_empty() => Exit::Inconclusive,
             _ => Exit::Done,
         })

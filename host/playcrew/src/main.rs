@@ -38,7 +38,17 @@ use std::process::ExitCode;
 use clap::Parser;
 use playcrew_tools::STACK_BYTES;
 
+/// With no desktop, the layer with which Mesa picks a graphics card prints an error that means nothing.
+#[expect(unsafe_code)]
+fn silence_device_selection() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: no other thread has been started yet.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 fn main() -> ExitCode {
+    silence_device_selection();
     rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)
         .build_global()

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use playcrew_import::Options;
 use playcrew_project::{Code, Error, Result, counted};
 use playcrew_results::review::{Jump, PersonaFigures, Pickup, Section};
-use playcrew_results::{AuditOutcome, Conclusion, FindingRecord, Number};
+use playcrew_results::{AuditOutcome, Conclusion, FindingRecord, Number, Severity};
 use playcrew_scene::SceneFile;
 use playcrew_studio::playtests::Files;
 use playcrew_studio::{Actor, PlaytestId};
@@ -158,10 +158,11 @@ impl Reviewed {
             let time = it.time_to_goal.map(|it| Number(it.0.round()));
             [name.clone(), finished, format!("{:.1}", it.deaths.0), Number::or_never(time)]
         };
-        let is_mended = self.findings.iter().any(|it| {
-            it.severity == playcrew_results::Severity::Critical
-                && it.diagnosis.as_ref().is_some_and(|it| it.remedy.is_some())
-        });
+        let is_a_block = |it: &FindingRecord| {
+            it.severity == Severity::Critical && it.fingerprint.needs_a_search()
+        };
+        let is_mended = self.findings.iter().any(is_a_block)
+            && self.personas.values().any(|it| it.time_to_goal.is_some());
         let heading = if is_mended { "Once the way is open" } else { "Persona" };
         let mut text = format!(
             "\n{}\n\n",
@@ -178,10 +179,9 @@ impl Reviewed {
             .filter(|it| !it.blocked)
             .filter_map(|it| Some((it, it.fail_rate?.0)))
             .max_by(|a, b| a.1.total_cmp(&b.1));
-        if let Some((jump, rate)) = hardest.filter(|it| it.1 > 0.0) {
+        if let Some((jump, rate)) = hardest.filter(|it| it.1 > 0.0 && self.jumps.len() > 1) {
             text += &format!(
-                "Of {}, the hardest is {} to {}, which fails {:.0}% of tries.\n",
-                counted(self.jumps.len(), "jump"),
+                "The hardest jump is {} to {}, which fails {:.0}% of tries.\n",
                 jump.from,
                 jump.to,
                 100.0 * rate

@@ -11,8 +11,8 @@ mod view;
 
 use maud::{Markup, PreEscaped, html};
 use playcrew_project::counted;
+use playcrew_results::Mend;
 use playcrew_results::Report;
-use playcrew_results::review::Mend;
 
 use crate::page::{self, Pictures};
 pub use version::Version;

@@ -11,6 +11,12 @@ use crate::metrics::Number;
 use crate::run::Point;
 pub use record::{Evidence, FindingRecord, Measure};
 
+/// A hazard that kills no more often a run than the second is a fair challenge. A fix that eases one
+/// aims no lower than the first, so that the challenge stays.
+pub const FAIR_DEATHS: [f64; 2] = [0.9, 1.5];
+/// A fix of a level that players do not finish aims for this share of them to.
+pub const FAIR_COMPLETION: f64 = 0.9;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Category {

@@ -86,6 +86,28 @@ impl Fingerprint {
         matches!(self, Self::Deaths(_) | Self::Stuck(_))
     }
 
+    /// The part before the colon, such as `leak`.
+    pub fn kind(&self) -> String {
+        self.to_string().split(':').next().unwrap_or_default().into()
+    }
+
+    /// Whether it is about the level's shape, which only an audit or a review measures.
+    pub fn needs_a_search(&self) -> bool {
+        use Fingerprint::{
+            HardJump, Leak, Shortcut, Skip, Softlock, Unreachable, UnreachablePickup,
+        };
+        matches!(
+            self,
+            Unreachable(_)
+                | HardJump(_)
+                | Softlock(_)
+                | Leak(_)
+                | Skip(_)
+                | Shortcut(_)
+                | UnreachablePickup(_)
+        )
+    }
+
     pub fn is_same_kind(&self, other: &Self) -> bool {
         std::mem::discriminant(self) == std::mem::discriminant(other)
     }

@@ -7,6 +7,7 @@ mod curve;
 mod finding;
 mod finding_metric;
 mod fingerprint;
+mod mend;
 mod metrics;
 mod perf;
 mod remedy;
@@ -23,11 +24,12 @@ pub use cohort::{Cohort, RunSummary};
 pub use config::{Arguments, Config, MAX_SECONDS, Persona, PersonaArguments};
 pub use curve::{Curve, CurvePoint};
 pub use finding::{
-    Category, Evidence, Finding, FindingKind, FindingRecord, Measure, SearchEffort, Severity,
-    StateChange, Trap,
+    Category, Evidence, FAIR_COMPLETION, FAIR_DEATHS, Finding, FindingKind, FindingRecord, Measure,
+    SearchEffort, Severity, StateChange, Trap,
 };
 pub use finding_metric::{FindingMetric, Incident, SAME_OBSTACLE};
 pub use fingerprint::{Fingerprint, Place};
+pub use mend::Mend;
 pub use metrics::{COMPLETION, Metrics, Number};
 pub use perf::{Perf, TickTimes};
 pub use remedy::{Edit, Remedy};

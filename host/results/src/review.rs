@@ -1,4 +1,4 @@
-//! What a review measures along a level's route, and what a fix did.
+//! What a review measures along a level's route.
 
 use indexmap::IndexMap;
 use playcrew_scene::EditorAxes;
@@ -8,7 +8,6 @@ use crate::fingerprint::Fingerprint;
 use crate::metrics::Number;
 use crate::remedy::Remedy;
 use crate::run::Point;
-use crate::verdict::Comparison;
 
 /// What a review adds to a finding.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -132,20 +131,4 @@ pub struct Difference {
 pub struct Differences {
     pub sections: Vec<Difference>,
     pub jumps: Vec<Difference>,
-}
-
-/// What a fix did about one finding.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Mend {
-    pub fingerprint: Fingerprint,
-    pub summary: String,
-    pub mended: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub remedy: Option<Remedy>,
-    /// The paired verdict on the finding's own measure.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub proof: Option<Comparison>,
-    /// Why it is not mended.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
 }

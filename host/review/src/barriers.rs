@@ -45,7 +45,7 @@ impl Opening {
 }
 
 impl Site<'_> {
-    fn is_a_wall(&self, object: &Object) -> bool {
+    pub fn is_a_wall(&self, object: &Object) -> bool {
         let own = self.own_box(object.id);
         let [a, b] = own.level_axes().map(|it| own.length(it));
         a.min(b) <= MAX_THICKNESS && a.max(b) >= 2.0 * a.min(b)

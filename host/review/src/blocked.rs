@@ -42,7 +42,7 @@ impl Site<'_> {
             let from = own.nearest(bounds.centre()).with_y(own.max.y);
             let (to, rise) = (bounds.nearest(from), bounds.min.y - body.height - from.y);
             let eye = from + Vec3::Y * body.height.min(bounds.centre().y - from.y).max(0.3);
-            self.graph.jump_range(rise).is_some_and(|it| flat_distance(from, to) <= it)
+            self.reach(rise).is_some_and(|it| flat_distance(from, to) <= it)
                 && self.graph.is_in_sight(eye, bounds.nearest(eye))
         })
     }
@@ -59,21 +59,27 @@ impl Site<'_> {
             return Some(Obstacle::Inside { thing, solid: self.object(solid), point });
         }
         let ground = self.patch_centre(*self.approaches(id).first()?);
-        let reach = self.jump_height() + self.abilities.body.height;
-        let below =
-            self.ray(point, Vec3::NEG_Y, FAR).filter(|it| (it.point.y - ground.y).abs() < 0.5);
-        Some(match below.filter(|it| bounds.min.y - it.point.y > reach) {
-            Some(hit) => {
-                let (floor, height) = (self.object(hit.entity), bounds.min.y - hit.point.y);
-                Obstacle::TooHigh { thing, floor, point, height, reach }
-            }
-            None => Obstacle::TooFar {
+        self.too_high(reached, id).or_else(|| {
+            Some(Obstacle::TooFar {
                 thing,
                 floor: self.floor(ground)?,
                 point,
                 metres: bounds.distance(ground),
-            },
+            })
         })
+    }
+
+    /// The obstacle of a thing that hangs over reached ground, and that no jump gets to.
+    pub fn too_high(&self, reached: &[bool], id: EntityId) -> Option<Obstacle> {
+        let (bounds, reach) =
+            (self.state.bounds(id), self.jump_height() + self.abilities.body.height);
+        let hit = self.ray(bounds.centre().with_y(bounds.min.y - 0.01), Vec3::NEG_Y, FAR)?;
+        let (thing, floor, height) =
+            (self.object(id), self.object(hit.entity), bounds.min.y - hit.point.y);
+        (height > reach
+            && reached[self.patch_at(hit.point)? as usize]
+            && !self.may_be_jumped_at(reached, id))
+        .then_some(Obstacle::TooHigh { thing, floor, point: bounds.centre(), height, reach })
     }
 
     /// What blocks the way to the nearest of some things. `None` if the level's shape does not.

@@ -101,7 +101,7 @@ impl Fault {
     pub fn new(cause: Cause, (position, place): (Vec3, Place), candidates: Candidates) -> Self {
         let fingerprint = match &cause {
             Cause::Blocked { obstacle, .. } => Fingerprint::Unreachable(joined(obstacle.objects())),
-            Cause::HardJump { gap, .. } => Fingerprint::HardJump(joined(&gap.sides)),
+            Cause::HardJump { gap, .. } => Fingerprint::HardJump(joined(distinct(gap.objects()))),
             Cause::Trap { .. } => Fingerprint::Softlock(place),
             Cause::Leak(_) => Fingerprint::Leak(place),
             Cause::Shortcut { required: Some(it), .. } => Fingerprint::Skip(it.name.clone()),
@@ -114,6 +114,17 @@ impl Fault {
 
     pub fn with_replay(self, replay: Replay) -> Self {
         Self { replay: Some(replay), ..self }
+    }
+
+    /// The jump or the ledge that it is about.
+    pub fn gap(&self) -> Option<&Gap> {
+        match &self.cause {
+            Cause::HardJump { gap, .. }
+            | Cause::Blocked { obstacle: Obstacle::Gap(gap), .. }
+            | Cause::Trap { obstacle: Obstacle::Gap(gap), .. }
+            | Cause::Pickup { obstacle: Obstacle::Gap(gap), .. } => Some(gap),
+            _ => None,
+        }
     }
 
     pub fn objects(&self) -> Vec<&Object> {
@@ -137,9 +148,7 @@ impl Fault {
 
     pub fn severity(&self) -> Severity {
         match &self.cause {
-            Cause::Blocked { is_goal: true, .. } | Cause::HardJump { tally: None, .. } => {
-                Severity::Critical
-            }
+            _ if self.blocks_the_way() => Severity::Critical,
             Cause::HardJump { tally: Some(it), .. } if it.rate() >= Some(0.5) => Severity::High,
             Cause::Trap { .. } | Cause::Leak(_) => Severity::High,
             Cause::Shortcut { required: None, .. } => Severity::Low,
@@ -158,6 +167,13 @@ impl Fault {
             Cause::Plain { finding, .. } => finding.kind.category(),
             _ => Category::Bug,
         }
+    }
+
+    pub fn blocks_the_way(&self) -> bool {
+        matches!(
+            self.cause,
+            Cause::Blocked { is_goal: true, .. } | Cause::HardJump { tally: None, .. }
+        )
     }
 
     /// A shortcut may be meant, so it does not make a level faulty.

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use playcrew_game::Game;
 use playcrew_project::{Error, Result};
-use playcrew_results::review::Mend;
-use playcrew_results::{Comparison, Edit, Fingerprint, Verdict};
+use playcrew_results::{Comparison, Edit, Fingerprint, Mend, Verdict};
 
 use crate::edits::apply;
 use crate::fault::{Cause, Fault, Leak};
 use crate::obstacle::Obstacle;
 use crate::proof::Prover;
-use crate::reporting::kind_of;
+use crate::reporting::is_a_kind;
 use crate::review::{Reviewed, review};
 use crate::stage::Job;
 
@@ -36,6 +35,8 @@ pub struct Fixed {
 /// The work on one finding.
 struct Case {
     fault: Fault,
+    /// The index of the review that found it.
+    found_in: usize,
     /// Edits that helped, and left the same cause showing somewhere near.
     kept: Vec<Edit>,
     /// The remedy that is being tried, and then those that are left.
@@ -48,9 +49,7 @@ struct Case {
 
 impl Selection {
     fn names(name: &str, fault: &Fault) -> bool {
-        name == "all"
-            || name == fault.fingerprint.to_string()
-            || name == kind_of(&fault.fingerprint)
+        name == "all" || name == fault.fingerprint.to_string() || name == fault.fingerprint.kind()
     }
 
     fn includes(&self, fault: &Fault) -> bool {
@@ -58,10 +57,9 @@ impl Selection {
     }
 
     fn check(&self, faults: &[Fault]) -> Result<()> {
-        let unknown = self
-            .0
-            .iter()
-            .find(|name| *name != "all" && !faults.iter().any(|it| Self::names(name, it)));
+        let unknown = self.0.iter().find(|name| {
+            *name != "all" && !is_a_kind(name) && !faults.iter().any(|it| Self::names(name, it))
+        });
         unknown.map_or(Ok(()), |name| {
             Err(Error::unknown("finding", name, faults.iter().map(|it| it.fingerprint.to_string())))
         })
@@ -71,7 +69,7 @@ impl Selection {
 fn why_no_remedy(fault: &Fault) -> &'static str {
     match (&fault.cause, &fault.fingerprint) {
         (Cause::Blocked { obstacle: Obstacle::Door { .. }, .. }, _) => {
-            "a script has to open the door, and no edit to the level's shape can do that"
+            "no edit or `param` gets it out of the way, so its script has to be corrected"
         }
         (Cause::Blocked { obstacle: Obstacle::Wall { .. }, .. }, _) => {
             "only you can say whether that object is to go, or to get an opening"
@@ -87,9 +85,17 @@ fn why_no_remedy(fault: &Fault) -> &'static str {
 }
 
 impl Case {
-    fn new(fault: &Fault) -> Self {
+    fn new(fault: &Fault, found_in: usize) -> Self {
         let (fault, remedies) = (fault.clone(), fault.candidates.clone());
-        Self { fault, remedies, kept: Vec::new(), has_been_tuned: false, reason: None, proof: None }
+        Self {
+            fault,
+            remedies,
+            kept: Vec::new(),
+            found_in,
+            has_been_tuned: false,
+            reason: None,
+            proof: None,
+        }
     }
 
     fn edits(&self) -> Vec<Edit> {
@@ -115,8 +121,9 @@ impl Case {
     }
 }
 
-/// Compares the review of the mended level with the first. Returns whether any case has changed.
-fn revise(cases: &mut Vec<Case>, [before, after]: [&Reviewed; 2], selection: &Selection) -> bool {
+/// Compares the latest review with the first. Returns whether any case has changed.
+fn revise(cases: &mut Vec<Case>, reviews: &[Reviewed], selection: &Selection) -> bool {
+    let (before, after) = (&reviews[0], &reviews[reviews.len() - 1]);
     let (mut changed, mut new) = (vec![false; cases.len()], Vec::new());
     for fault in &after.faults {
         let summary = after.words.summary(fault);
@@ -136,7 +143,9 @@ fn revise(cases: &mut Vec<Case>, [before, after]: [&Reviewed; 2], selection: &Se
         let is_old = before.faults.iter().any(|it| it.is_same_as(fault));
         let Some(at) = own.or(nearest.filter(|_| !is_old)) else {
             // One fault may have hidden another from the first review.
-            new.extend((!is_old && selection.includes(fault)).then(|| Case::new(fault)));
+            new.extend(
+                (!is_old && selection.includes(fault)).then(|| Case::new(fault, reviews.len() - 1)),
+            );
             continue;
         };
         let case = &mut cases[at];
@@ -163,24 +172,24 @@ fn revise(cases: &mut Vec<Case>, [before, after]: [&Reviewed; 2], selection: &Se
 }
 
 /// Gives each open case its verdict, and returns whether all are improvements.
-fn prove(cases: &mut [Case], [before, after]: [&Reviewed; 2], job: Job) -> Result<bool> {
+fn prove(cases: &mut [Case], reviews: &[Reviewed], job: Job) -> Result<bool> {
     (job.announce)("Proving");
-    let (mut prover, mut is_proved) = (Prover::new(before, after), true);
+    let (after, mut is_proved) = (&reviews[reviews.len() - 1], true);
+    let mut provers = Vec::from_iter(reviews.iter().map(|it| Prover::new(it, after)));
     for case in cases.iter_mut().filter(|it| it.is_open()) {
-        let is_unproved_pickup = |name: &String| {
+        let is_untaken = |name: &String| {
             after.review.pickups.iter().any(|it| it.name == *name && it.reachable != Some(true))
         };
-        if matches!(&case.fault.cause, Cause::Pickup { pickup, .. } if is_unproved_pickup(&pickup.name))
-        {
-            case.reject("no run took it after the edit".into());
-            is_proved = false;
-        } else if before.faults.iter().any(|it| it.is_same_as(&case.fault)) {
-            let proof = case.proof.insert(prover.prove(&case.fault, job)?).clone();
-            if proof.verdict != Verdict::Improved {
-                case.reject(format!("the verdict on its remedy was {}", proof.describe()));
-                is_proved = false;
+        let proof = case.proof.insert(provers[case.found_in].prove(&case.fault, job)?);
+        let objection = match &case.fault.cause {
+            Cause::Pickup { pickup, .. } if is_untaken(&pickup.name) => {
+                "no run took it after the edit".into()
             }
-        }
+            _ if proof.verdict == Verdict::Improved => continue,
+            _ => format!("the verdict on its remedy was {}", proof.describe()),
+        };
+        case.reject(objection);
+        is_proved = false;
     }
     Ok(is_proved)
 }
@@ -193,33 +202,32 @@ pub fn fix(
     job: Job,
 ) -> Result<Fixed> {
     selection.check(&before.faults)?;
-    let mut cases =
-        Vec::from_iter(before.faults.iter().filter(|it| selection.includes(it)).map(Case::new));
-    let (mut after, mut edits) = (None, Vec::new());
+    let chosen = before.faults.iter().filter(|it| selection.includes(it));
+    let mut cases = Vec::from_iter(chosen.map(|it| Case::new(it, 0)));
+    let (mut reviews, mut edits) = (vec![before], Vec::new());
     for round in 1.. {
         for case in
             cases.iter_mut().filter(|it| !it.is_open() && !it.has_been_tuned && round <= MAX_ROUNDS)
         {
             case.has_been_tuned = true;
             case.kept.clear();
-            case.remedies.extend(before.tuned(&case.fault, job)?);
+            case.remedies.extend(reviews[case.found_in].tuned(&case.fault, job)?);
         }
-        edits = cases.iter().flat_map(Case::edits).collect();
+        let tried = Vec::from_iter(cases.iter().map(Case::edits));
+        edits = tried.concat();
         if edits.is_empty() {
-            after = None;
             break;
         }
         let mut scene = game.loaded().scene().clone();
         apply(&edits, &mut scene);
         let announce =
             |work: &str| (job.announce)(&format!("Trying the edits: {}", work.to_lowercase()));
-        let reviews = [
-            &before,
-            &*after.insert(review(game.with_scene(scene), Job { announce: &announce, ..job })?),
-        ];
-        let tried = Vec::from_iter(cases.iter().map(Case::edits));
-        if !revise(&mut cases, reviews, selection) && prove(&mut cases, reviews, job)? {
-            break;
+        reviews.push(review(game.with_scene(scene), Job { announce: &announce, ..job })?);
+        if !revise(&mut cases, &reviews, selection) && prove(&mut cases, &reviews, job)? {
+            // A finding whose remedies have just run out may still have a param.
+            if round >= MAX_ROUNDS || cases.iter().all(|it| it.is_open() || it.has_been_tuned) {
+                break;
+            }
         } else if round >= MAX_ROUNDS {
             for (at, case) in cases.iter_mut().enumerate().filter(|it| it.1.is_open()) {
                 if tried.get(at) != Some(&case.edits()) {
@@ -232,11 +240,13 @@ pub fn fix(
             }
         }
     }
+    let before = reviews.remove(0);
+    let after = reviews.pop().filter(|_| !edits.is_empty());
     let mend = |case: Case| Mend {
         fingerprint: case.fault.fingerprint.clone(),
         summary: before.words.summary(&case.fault),
         mended: case.is_open(),
-        remedy: case.is_open().then(|| before.words.remedy(&case.edits())),
+        remedy: case.is_open().then(|| before.words.remedy(&case.fault, &case.edits())),
         reason: (!case.is_open())
             .then(|| case.reason.clone().unwrap_or(why_no_remedy(&case.fault).into())),
         proof: case.proof.clone().filter(|_| case.is_open()),

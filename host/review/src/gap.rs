@@ -114,7 +114,13 @@ impl Gap {
     /// `heading` is the way that a player goes, for sides that touch.
     pub fn between(site: &Site, [near, far]: [Rim; 2], heading: Vec3) -> Self {
         let mut ends = [near.point, far.point];
-        for _ in 0..4 {
+        // Ground that goes on all the way takes each rim past the other.
+        let is_continuous = (far.point - near.point).dot(flat(heading)) <= 0.0
+            && (far.point.y - near.point.y).abs() < MAX_BUMP;
+        if is_continuous {
+            ends = [near.point.midpoint(far.point); 2];
+        }
+        for _ in (0..4).filter(|_| !is_continuous) {
             ends[0] = near.nearest(&far, ends[1]);
             ends[1] = far.nearest(&near, ends[0]);
         }
@@ -126,7 +132,7 @@ impl Gap {
             true => flat(ends[1] - ends[0]) / width,
             false => wall().and_then(|it| flat(-it.normal).try_normalize()).unwrap_or(heading),
         };
-        let reach = site.graph.jump_range(rise);
+        let reach = site.reach(rise);
         Self { sides: [near.object, far.object], ends, direction, width, rise, reach, hazard: None }
     }
 

@@ -6,9 +6,8 @@ use playcrew_project::Result;
 use playcrew_results::review::Jump;
 use playcrew_results::{Edit, Number, point, position};
 
-use crate::fault::{Cause, Fault};
+use crate::fault::Fault;
 use crate::gap::{Gap, Rim};
-use crate::obstacle::Obstacle;
 use crate::players::{Cohort, DEFAULT};
 use crate::route::Route;
 use crate::site::{Site, flat, flat_distance};
@@ -43,10 +42,14 @@ pub fn jumps_on(site: &Site, route: &Route) -> Result<Vec<RouteJump>> {
         let is_a_move = gap.width >= MIN_WIDTH
             || gap.rise > site.abilities.body.step_height
             || gap.rise < -MIN_DROP;
+        // A hop on one small thing, such as a bench, leads nowhere.
+        let is_in_place = gap.sides[0] == gap.sides[1]
+            && gap.width < MIN_WIDTH
+            && site.own_box(gap.sides[0].id).is_convex;
         let is_listed = |it: &RouteJump| {
             it.gap.sides == gap.sides && it.gap.middle().distance(gap.middle()) < 1.5
         };
-        if is_a_move && !all.iter().any(is_listed) {
+        if is_a_move && !is_in_place && !all.iter().any(is_listed) {
             all.push(RouteJump { gap, flight: *flight, metres: route.metres_at(flight.from.tick) });
         }
     }
@@ -164,11 +167,7 @@ pub fn table(jumps: &[RouteJump], cohorts: &[Cohort]) -> Vec<Jump> {
 /// Puts each blocked jump into the table as it is, in place of the jumps that mended it.
 pub fn mark_blocked(rows: &mut Vec<Jump>, blocks: &[Fault], route: Option<&Route>) {
     for fault in blocks {
-        let (Cause::Blocked { obstacle: Obstacle::Gap(gap), .. } | Cause::HardJump { gap, .. }) =
-            &fault.cause
-        else {
-            continue;
-        };
+        let Some(gap) = fault.gap() else { continue };
         let added = Vec::from_iter(
             fault
                 .candidates

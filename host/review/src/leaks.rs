@@ -156,9 +156,16 @@ impl Site<'_> {
             let along = (it.ends[1] - it.ends[0]).normalize_or_zero();
             (edge - it.middle()).reject_from_normalized(along).length()
         };
+        // The space between two props is no gap in a wall.
+        let is_a_side = |it: &Object| {
+            self.is_a_wall(it)
+                || self.state.bounds(it.id).size().with_y(0.0).max_element() > DOORWAY / 2.0
+        };
         let all = self.openings_along(&Vec::from_iter(standing.chain([edge])));
         let all = Vec::from_iter(all.into_iter().filter(|it| {
-            (distance(it) < AT_THE_EDGE || it.width() < DOORWAY) && !is_on_the_route(it)
+            (distance(it) < AT_THE_EDGE || it.width() < DOORWAY)
+                && it.sides.iter().all(is_a_side)
+                && !is_on_the_route(it)
         }));
         let nearest = all.iter().map(distance).fold(f32::MAX, f32::min);
         all.into_iter()

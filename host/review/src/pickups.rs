@@ -26,8 +26,9 @@ impl Site<'_> {
             let (pickup, at) = (self.object(id), self.state.bounds(id).centre());
             let takers = traces.iter().filter(|it| it.taken.contains(&id)).count();
             let is_taken = takers > 0 || audited.taken.contains(&id);
-            let obstacle = (!is_taken && is_certain && faults.len() < MAX_EXPLAINED)
-                .then(|| self.obstacle_before(reached, &[id]));
+            let obstacle = (!is_taken && is_certain && faults.len() < MAX_EXPLAINED).then(|| {
+                self.too_high(reached, id).or_else(|| self.obstacle_before(reached, &[id]))
+            });
             let obstacle = obstacle.flatten().filter(Obstacle::is_beyond_doubt);
             table.push(Pickup {
                 name: pickup.name.clone(),

@@ -99,12 +99,12 @@ impl Site<'_> {
         let lacks = EFFORTS.map(|it| rounded_up(gap.width - it * reach)).into_iter();
         // A platform that has to grow by more than a jump is better left, and a stone added.
         let lacks = lacks.filter(|it| *it > 0.0 && (*it < reach || gap.hazard.is_some()));
-        let mut all = Vec::from_iter(lacks.map(|it| vec![self.narrowed(gap, it)]));
-        all.extend(self.steps(gap).filter(|_| gap.effort() > EFFORTS[2]));
+        let mut all = Vec::from_iter(lacks.filter_map(|it| Some(vec![self.narrowed(gap, it)?])));
+        all.extend(self.steps(gap).filter(|_| gap.effort() > EFFORTS[2] && gap.hazard.is_none()));
         all
     }
 
-    fn narrowed(&self, gap: &Gap, metres: f32) -> Edit {
+    fn narrowed(&self, gap: &Gap, metres: f32) -> Option<Edit> {
         let [near, far] = &gap.sides;
         let has_edge_there = |object: &Object, end: Vec3, toward: Vec3| {
             let own = self.own_box(object.id);
@@ -115,19 +115,19 @@ impl Site<'_> {
             has_edge_there(object, end, toward).then(|| self.stretch(object, toward, metres))?
         };
         let in_place = match &gap.hazard {
-            Some(hazard) => self.stretch(hazard, gap.direction, -metres),
+            Some(hazard) => return self.stretch(hazard, gap.direction, -metres),
             None if self.can_move(gap, metres) => Some(shift(far, -gap.direction * metres)),
             None => extended(far, gap.ends[1], -gap.direction)
                 .or_else(|| extended(near, gap.ends[0], gap.direction)),
         };
-        in_place.unwrap_or_else(|| {
+        in_place.or_else(|| {
             let top = gap.ends[1] - gap.direction * metres / 2.0;
-            self.block(
+            Some(self.block(
                 "Ledge",
                 (top, gap.direction),
                 Vec3::new(metres, SLAB, 2.0 * BLOCK_SIDE),
                 &[],
-            )
+            ))
         })
     }
 

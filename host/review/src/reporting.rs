@@ -23,8 +23,8 @@ const COUNTS: [(&str, &str); 8] = [
     ("script_errors", "script_errors"),
 ];
 
-pub fn kind_of(fingerprint: &Fingerprint) -> String {
-    fingerprint.to_string().split(':').next().unwrap_or_default().into()
+pub fn is_a_kind(name: &str) -> bool {
+    COUNTS.iter().any(|it| it.1 == name)
 }
 
 impl Reviewed {
@@ -45,6 +45,17 @@ impl Reviewed {
             .iter()
             .filter(move |it| it.stage == stage)
             .filter_map(|it| Some((it, it.replay.as_ref()?)))
+    }
+
+    /// The blocks that were taken as mended, but for those that the route meets only later.
+    fn blocks_before(&self, fault: &Fault) -> Vec<Fingerprint> {
+        let metres = |it: &Fault| self.route.as_ref().map(|route| route.locate(it.position, None));
+        let is_a_block = fault.stage + 1 < self.stages.len();
+        let comes_later = |block: &&Fingerprint| {
+            let found = self.faults.iter().find(|it| it.fingerprint == **block);
+            !is_a_block && found.is_some_and(|it| metres(it) > metres(fault))
+        };
+        distinct(self.stages[fault.stage].beyond.iter().filter(|it| !comes_later(it)).cloned())
     }
 
     /// `playtest` holds its replay.
@@ -72,8 +83,8 @@ impl Reviewed {
                 position: point(fault.position),
                 entities,
                 replay: run.map(|run| StoredRun { playtest, run }),
-                remedy: fault.candidates.first().map(|it| self.words.remedy(it)),
-                beyond: distinct(self.stages[fault.stage].beyond.iter().cloned()),
+                remedy: fault.candidates.first().map(|it| self.words.remedy(fault, it)),
+                beyond: self.blocks_before(fault),
                 seconds_saved: match fault.cause {
                     Cause::Shortcut { seconds, .. } => {
                         Some(Number(playcrew_project::json::round(seconds, 1)))
@@ -86,7 +97,7 @@ impl Reviewed {
 
     pub(crate) fn metrics(&self) -> Metrics {
         let count = |kind: &str| {
-            self.faults.iter().filter(|it| kind_of(&it.fingerprint) == kind).count() as f64
+            self.faults.iter().filter(|it| it.fingerprint.kind() == kind).count() as f64
         };
         Metrics(
             COUNTS

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use playcrew_game::{DT, Game, TICKS_PER_SECOND};
-use playcrew_playtest::{Attempt, RunSet};
+use playcrew_playtest::Attempt;
 use playcrew_project::{Result, list_names};
 use playcrew_results::review::Review;
 use playcrew_results::{Finding, FindingKind, Fingerprint, Place, Replay};
 use playcrew_routes::Guide;
 use playcrew_search::{Audited, limitations, quick_audit};
 
-use crate::fault::{Cause, Fault, Tunable, Words};
-use crate::jumps::{self, RouteJump, jumps_on, tries_in};
-use crate::players::{self, Cohort, DEFAULT, NEWCOMER, cut, perfect_run};
+use crate::fault::{Cause, Fault, Words};
+use crate::jumps::{self, RouteJump, jumps_on};
+use crate::players::{self, Cohort, DEFAULT, cut, perfect_run};
 use crate::route::Route;
 use crate::shortcuts::MIN_SAVING;
 use crate::site::Site;
@@ -24,12 +24,6 @@ use crate::{sections, site};
 const MAX_SHORTCUTS: usize = 4;
 /// The default persona plays this many more runs, up to this often, while a jump may or may not be hard.
 const MORE_RUNS: [u32; 2] = [24, 2];
-/// More deaths a run to one cause than this are a finding, for the default persona and the newcomer.
-const MAX_FAIR_DEATHS: [(&str, f64); 2] = [(DEFAULT, 1.5), (NEWCOMER, 3.0)];
-/// A fix aims at this share of that, so that some of the challenge stays.
-const MENDED_SHARE: f64 = 0.6;
-const MIN_STUCK_SECONDS: f64 = 4.0;
-const MIN_COMPLETION: f64 = 0.6;
 
 pub struct Reviewed {
     /// The level as it is, and then as if each block in turn were mended.
@@ -146,104 +140,6 @@ impl Reviewer<'_> {
         Ok(all)
     }
 
-    fn add_hard_jumps(&mut self, jumps: &[RouteJump], cohort: &Cohort) {
-        for (at, (jump, tally)) in
-            jumps.iter().zip(cohort.tally(jumps)).enumerate().filter(|it| it.1.1.is_hard())
-        {
-            let failure = cohort.runs.iter().find_map(|run| {
-                let (_, flight, _) = tries_in(jumps, &run.trace).find(|it| it.0 == at && !it.2)?;
-                Some((run, *flight))
-            });
-            let (site, position) = (self.site, jump.position());
-            let candidates = [site.ways_across(&jump.gap), site.wider_landing(&jump.gap)].concat();
-            let cause = Cause::HardJump { gap: jump.gap.clone(), tally: Some(tally) };
-            let killer = failure.and_then(|(run, flight)| run.played.run.deaths.get(flight.death?));
-            self.faults.push(Fault {
-                replay: failure.map(|(run, flight)| {
-                    cut(&run.played.replay, flight.to.tick + TICKS_PER_SECOND / 2)
-                }),
-                tunable: killer.map(|it| Tunable {
-                    cause: it.cause.clone(),
-                    persona: DEFAULT,
-                    limit: crate::tally::HARD_FAIL_RATE,
-                }),
-                ..Fault::new(cause, (position, site.level.place_of(position)), candidates)
-            });
-        }
-    }
-
-    /// Adds the findings of the personas' own reports, where nothing else explains them.
-    fn add_play_findings(&mut self, jumps: &[RouteJump], cohorts: &[Cohort]) {
-        let is_known = |faults: &[Fault], at| {
-            faults.iter().any(|it| !it.may_be_meant() && it.position.distance(at) < 4.0)
-        };
-        for (persona, limit) in MAX_FAIR_DEATHS {
-            let Some(cohort) = cohorts.iter().find(|it| it.name == persona) else { continue };
-            let is_hard =
-                Vec::from_iter(jumps.iter().map(|it| is_known(&self.faults, it.position())));
-            let mut played = Vec::from_iter(cohort.runs.iter().map(|it| it.played.clone()));
-            for (own, run) in played.iter_mut().zip(&cohort.runs) {
-                // A fall from a jump counts against that jump, whatever lies under it.
-                let tries = tries_in(jumps, &run.trace)
-                    .filter(|it| is_hard[it.0] || jumps[it.0].gap.hazard.is_none());
-                let (falls, mut number) = (Vec::from_iter(tries.filter_map(|it| it.1.death)), 0..);
-                own.run.deaths.retain(|it| {
-                    let is_a_fall = number.next().is_some_and(|it| falls.contains(&it));
-                    !is_a_fall && !is_known(&self.faults, playcrew_results::position(&it.position))
-                });
-            }
-            let report = self.site.level.report(RunSet { played, faults: Vec::new() });
-            for finding in &report.findings {
-                let mut fault = self.site.plain(finding);
-                let is_a_finding = match &finding.kind {
-                    FindingKind::Deaths { cause, deaths, runs, .. } => {
-                        fault.tunable = Some(Tunable {
-                            cause: cause.clone(),
-                            persona,
-                            limit: MENDED_SHARE * limit,
-                        });
-                        f64::from(*deaths) / *runs as f64 > limit
-                    }
-                    FindingKind::Stuck { seconds_a_run, .. } => {
-                        persona == DEFAULT
-                            && *seconds_a_run >= MIN_STUCK_SECONDS
-                            && !is_known(&self.faults, fault.position)
-                    }
-                    FindingKind::Unfinished { unfinished, runs, .. } => {
-                        let is_explained = self.faults.iter().any(|it| {
-                            it.category() == playcrew_results::Category::Difficulty
-                                || it.severity() >= playcrew_results::Severity::High
-                        });
-                        persona == DEFAULT
-                            && (*unfinished as f64) > (1.0 - MIN_COMPLETION) * *runs as f64
-                            && !is_explained
-                    }
-                    FindingKind::ScriptErrors { .. } => true,
-                    _ => false,
-                };
-                let shows_it = |run: &&playcrew_results::Run| match &finding.kind {
-                    FindingKind::Deaths { cause, .. } => {
-                        run.deaths.iter().any(|it| it.cause == *cause)
-                    }
-                    FindingKind::Stuck { .. } => {
-                        run.stuck.iter().any(|it| finding.positions.contains(&it.position))
-                    }
-                    FindingKind::ScriptErrors { .. } => run.script_errors > 0,
-                    _ => !run.completed,
-                };
-                fault.replay = report
-                    .runs
-                    .iter()
-                    .position(|it| shows_it(&it))
-                    .map(|at| report.replays[at].clone());
-                if is_a_finding && self.faults.iter().all(|it| it.fingerprint != fault.fingerprint)
-                {
-                    self.faults.push(fault);
-                }
-            }
-        }
-    }
-
     fn add_unreached_checkpoints(&mut self, reached: &[bool]) {
         let site = self.site;
         for id in
@@ -331,11 +227,11 @@ pub fn review(game: Arc<dyn Game>, job: Job) -> Result<Reviewed> {
 
     let jumps = it.route.as_ref().map_or(Ok(Vec::new()), |route| jumps_on(&site, route))?;
     let cohorts = it.play(&jumps)?;
-    it.add_hard_jumps(&jumps, &cohorts[0]);
-    if it.route.is_some() || level.rules.goals.is_empty() {
-        it.add_play_findings(&jumps, &cohorts);
-    }
+    it.faults.extend(site.hard_jumps(&jumps, &cohorts[0]));
     let has_been_everywhere = it.route.is_some() || level.rules.goals.is_empty();
+    if has_been_everywhere {
+        site.add_play_findings(&mut it.faults, &jumps, &cohorts);
+    }
     let is_certain = has_been_everywhere
         && audited.is_complete
         && limitations(level, site::abilities_of(level)).is_empty();

@@ -8,6 +8,8 @@ use playcrew_playtest::TestLevel;
 use playcrew_routes::{Abilities, Guide, Overlay, PlanTargets, RouteGraph};
 use playcrew_scene::{Bounds, EntityId};
 
+use crate::reach::grace;
+
 /// Engines give these names to the parts of an object.
 const PART_NAMES: [&str; 6] =
     ["CollisionShape", "CollisionPolygon", "StaticBody", "MeshInstance", "UCX_", "UBX_"];
@@ -55,13 +57,15 @@ pub struct Site<'a> {
     pub abilities: &'a Abilities,
     pub graph: Arc<RouteGraph>,
     pub overlay: Overlay<'a>,
+    grace_seconds: f32,
 }
 
 impl<'a> Site<'a> {
     pub fn new(level: &'a TestLevel, state: &'a dyn Observation, guide: &'a Guide) -> Self {
         let graph = level.analysis().expect("a reviewed level has a player").graph(state);
         let overlay = graph.overlay(guide, |_| true);
-        Self { level, state, abilities: abilities_of(level), graph, overlay }
+        let abilities = abilities_of(level);
+        Self { level, state, abilities, graph, overlay, grace_seconds: grace(level, abilities) }
     }
 
     pub fn object(&self, id: EntityId) -> Object {
@@ -83,6 +87,13 @@ impl<'a> Site<'a> {
         let around = [Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z];
         let under = |it: Vec3| self.ray(feet + it * radius + Vec3::Y * 0.4, Vec3::NEG_Y, 1.0);
         around.into_iter().find_map(under).map(|it| self.object(it.entity))
+    }
+
+    /// The widest gap that a plain jump clears to ground `rise` higher. `None` if that is too high.
+    pub fn reach(&self, rise: f32) -> Option<f32> {
+        let (limits, seconds) = (&self.abilities.limits, self.grace_seconds);
+        let late = self.graph.jump_range(rise + limits.gravity * seconds * seconds / 2.0);
+        Some(self.graph.jump_range(rise)?.max(late.map_or(0.0, |it| it + limits.speed * seconds)))
     }
 
     /// The highest ledge that the player gets onto.

@@ -1,7 +1,7 @@
 //! The tries at one jump, and the rule for when it is hard.
 
 /// The default persona fails a hard jump on at least this share of its tries.
-pub const HARD_FAIL_RATE: f64 = 0.3;
+pub const HARD_FAIL_RATE: f64 = 0.4;
 const MIN_TRIES: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default)]

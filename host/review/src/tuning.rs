@@ -1,8 +1,10 @@
-//! Finds the smallest change to a `param` that makes a cause of death a fair challenge.
+//! Finds the smallest change to a `param` that opens the way, or makes a cause of death a fair challenge.
 
 use playcrew_playtest::Playtest;
 use playcrew_project::Result;
-use playcrew_results::{Config, Edit, Fingerprint, Number, Target, Targets};
+use playcrew_results::{
+    COMPLETION, Config, Edit, FAIR_COMPLETION, Fingerprint, Number, Target, Targets,
+};
 use playcrew_sandbox::Kind;
 use playcrew_scene::EntityRef;
 use playcrew_verify::tune::{self, Parameter};
@@ -33,12 +35,33 @@ impl Reviewed {
         Ok(playtest)
     }
 
+    /// The last stage, with one block's objects as the level has them.
+    fn with_block(&self, fault: &Fault) -> Result<Playtest> {
+        let [first, last] = [0, self.stages.len() - 1].map(|at| &self.stages[at].playtest);
+        let mut scene = last.game.loaded().scene().clone();
+        for entity in fault.objects().iter().filter_map(|it| first.game.loaded().scene().get(it.id))
+        {
+            _ = scene.put(entity.clone());
+        }
+        last.of(last.game.with_scene(scene))
+    }
+
     /// `None` if no param near the finding is enough.
     pub(crate) fn tuned(&self, fault: &Fault, job: Job) -> Result<Option<Vec<Edit>>> {
-        let Some(tunable) = &fault.tunable else { return Ok(None) };
-        let playtest = self.playtest_as(tunable.persona)?;
+        let (playtest, metric, target) = match &fault.tunable {
+            Some(it) => {
+                let metric = Fingerprint::Deaths(it.cause.clone()).to_string();
+                (self.playtest_as(it.persona)?, metric, Target::between(None, Some(it.limit)))
+            }
+            None if fault.blocks_the_way() => (
+                self.with_block(fault)?,
+                COMPLETION.into(),
+                Target::between(Some(FAIR_COMPLETION), None),
+            ),
+            None => return Ok(None),
+        };
         let (game, rules) = (&*playtest.game, &playtest.rules);
-        let distance = |id| match rules.name(id) == tunable.cause {
+        let distance = |id| match fault.objects().iter().any(|it| it.id == id) {
             true => 0.0,
             false => 0.1 + rules.initial().bounds(id).distance(fault.position),
         };
@@ -61,9 +84,8 @@ impl Reviewed {
         if parameters.is_empty() {
             return Ok(None);
         }
-        (job.announce)(&format!("Tuning {}", tunable.cause));
-        let metric = Fingerprint::Deaths(tunable.cause.clone()).to_string();
-        let targets = Targets([(metric, Target::between(None, Some(tunable.limit)))].into());
+        (job.announce)("Tuning");
+        let targets = Targets([(metric, target)].into());
         let found = tune::search(&playtest, &parameters, &targets, job.progress)?;
         let changed =
             parameters.into_iter().zip(found.values).filter(|(it, value)| it.value != *value);

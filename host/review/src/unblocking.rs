@@ -13,7 +13,8 @@ use crate::obstacle::Obstacle;
 use crate::site::Site;
 use crate::stage::{Job, Stage};
 
-const MAX_BLOCKS: usize = 12;
+/// The most searches after the first.
+const MAX_ROUNDS: usize = 14;
 /// A gap that no bot crossed is a hard jump if it takes at least this share of the player's reach.
 const MIN_HARD_EFFORT: f32 = 0.85;
 
@@ -74,92 +75,121 @@ fn removable(obstacle: &Obstacle) -> Option<EntityId> {
     obstacle.objects().first().filter(|_| is_solid).map(|it| it.id)
 }
 
+/// What a search that found no way makes of its stage.
+struct Block {
+    fault: Fault,
+    /// What to take out of the way, if no remedy helps.
+    removable: Option<EntityId>,
+    /// If the search could not tell, what it left.
+    doubt: Option<String>,
+    has_been_tried: bool,
+}
+
+fn diagnose(stage: &Stage, answer: &Answer, job: Job) -> Option<Block> {
+    let (level, goals) = (&stage.playtest, &stage.playtest.rules.goals);
+    let site = Site::new(level, level.rules.initial(), &answer.guide);
+    let reached = site.reached_from(&answer.ground);
+    let is_far = |id: &EntityId| !site.is_near_reached_ground(&reached, *id);
+    let far_goal = goals.iter().copied().find(is_far);
+    // A checkpoint shows which way the designer meant players to go.
+    let checkpoints = site.checkpoints().into_iter().filter(|id| far_goal.is_some() && is_far(id));
+    let landmarks = Vec::from_iter(goals.iter().copied().chain(checkpoints));
+    let (target, obstacle) =
+        (site.object(far_goal.unwrap_or(goals[0])), site.obstacle_before(&reached, &landmarks)?);
+
+    let (at, removable, candidates) =
+        (obstacle.position(), removable(&obstacle), site.ways_past(&obstacle, &reached));
+    let description = site.words(job).obstacle(&obstacle);
+    let (cause, doubt) = match obstacle {
+        Obstacle::Gap(gap) if (MIN_HARD_EFFORT..=1.0).contains(&gap.effort()) => (
+            Cause::HardJump { gap, tally: None },
+            limitations(level, site.abilities).into_iter().next(),
+        ),
+        _ => {
+            let is_in_range =
+                (!obstacle.is_beyond_doubt()).then(|| "no jump on the way is too long".into());
+            let doubt = site.doubt(answer, &reached, &landmarks, &obstacle).or(is_in_range);
+            (Cause::Blocked { target: target.clone(), obstacle, is_goal: true }, doubt)
+        }
+    };
+    let doubt = doubt.map(|why| {
+        format!("bots did not reach {}, but {why}. This may be why: {description}", target.name)
+    });
+    Some(Block {
+        fault: Fault::new(cause, (at, level.place_of(at)), candidates),
+        removable,
+        doubt,
+        has_been_tried: false,
+    })
+}
+
+impl Block {
+    /// The stage with its next remedy made, if it has one.
+    fn next_stage(&mut self, stage: &Stage) -> Result<Option<Stage>> {
+        let (candidates, name) = (&mut self.fault.candidates, self.fault.fingerprint.clone());
+        // The remedy that is shown is one that worked.
+        if std::mem::replace(&mut self.has_been_tried, true) && !candidates.is_empty() {
+            candidates.remove(0);
+        }
+        match candidates.first() {
+            Some(edits) => stage.next(name, edits, None).map(Some),
+            None => self.removable.take().map(|id| stage.next(name, &[], Some(id))).transpose(),
+        }
+    }
+
+    /// Whether a block of the stage after it shows that its remedy did not work.
+    fn goes_on_in(&self, later: &Fault) -> bool {
+        let added = self
+            .fault
+            .candidates
+            .iter()
+            .take(1)
+            .flatten()
+            .filter(|it| matches!(it, Edit::Add { .. }));
+        let added = Vec::from_iter(added.map(Edit::entity));
+        later.fingerprint == self.fault.fingerprint
+            && later.position.distance(self.fault.position) < 3.0
+            || later.objects().iter().any(|it| added.contains(&it.name.as_str()))
+    }
+}
+
 pub fn unblock(first: Stage, job: Job) -> Result<Unblocked> {
-    let mut it =
-        Unblocked { stages: vec![first], faults: Vec::new(), left: Vec::new(), answer: None };
-    // Each block that has been met, and how many of its remedies have been tried.
-    let mut met = Vec::<(Fault, usize)>::new();
-    while !it.stages[0].playtest.rules.goals.is_empty() {
-        let (number, stage) = (it.stages.len() - 1, &it.stages[it.stages.len() - 1]);
-        (job.announce)(if number == 0 { "Finding the way" } else { "Looking beyond" });
-        let (level, known) =
-            (&stage.playtest, it.answer.take().map(|it| it.guide).unwrap_or_default());
-        let answer = it.answer.insert(search(
-            level,
+    // Each block leads from the stage with its own index to the next.
+    let (mut stages, mut blocks, mut answer) = (vec![first], Vec::<Block>::new(), None::<Answer>);
+    let has_a_goal = !stages[0].playtest.rules.goals.is_empty();
+    for round in (0..=MAX_ROUNDS).filter(|_| has_a_goal) {
+        (job.announce)(if round == 0 { "Finding the way" } else { "Looking beyond" });
+        let (stage, guide) =
+            (&stages[stages.len() - 1], answer.take().map(|it| it.guide).unwrap_or_default());
+        let found = answer.insert(search(
+            &stage.playtest,
             None,
-            Query { guide: known, ..Query::default() },
+            Query { guide, ..Query::default() },
             job.progress,
         )?);
-        if answer.win.is_some() {
-            break;
-        }
-        let (site, goals) =
-            (Site::new(level, level.rules.initial(), &answer.guide), &level.rules.goals);
-        let reached = site.reached_from(&answer.ground);
-        let unreached =
-            site.checkpoints().into_iter().filter(|id| !site.is_near_reached_ground(&reached, *id));
-        let is_goal_blocked = goals.iter().any(|id| !site.is_near_reached_ground(&reached, *id));
-        let landmarks =
-            Vec::from_iter(goals.iter().copied().chain(unreached.filter(|_| is_goal_blocked)));
-        let target = site.object(
-            *goals
-                .iter()
-                .find(|id| !site.is_near_reached_ground(&reached, **id))
-                .unwrap_or(&goals[0]),
-        );
-        let Some(obstacle) =
-            site.obstacle_before(&reached, &landmarks).filter(|_| number < MAX_BLOCKS)
+        // A search that is too short for one stage is too short for the next.
+        let may_go_on = round < MAX_ROUNDS && !found.doubts.contains(&Doubt::OutOfBudget);
+        let Some(mut block) = found.win.is_none().then(|| diagnose(stage, found, job)).flatten()
         else {
             break;
         };
-
-        let (at, removed) = (obstacle.position(), removable(&obstacle));
-        let (candidates, mut doubt) = (
-            site.ways_past(&obstacle, &reached),
-            site.doubt(answer, &reached, &landmarks, &obstacle),
-        );
-        let description = site.words(job).obstacle(&obstacle);
-        let cause = match obstacle {
-            Obstacle::Gap(gap) if (MIN_HARD_EFFORT..=1.0).contains(&gap.effort()) => {
-                doubt = limitations(level, site.abilities).into_iter().next();
-                Cause::HardJump { gap, tally: None }
-            }
-            _ => {
-                doubt = doubt
-                    .or((!obstacle.is_beyond_doubt())
-                        .then(|| "no jump on the way is too long".into()));
-                Cause::Blocked { target: target.clone(), obstacle, is_goal: true }
-            }
-        };
-        let fault =
-            Fault { stage: number, ..Fault::new(cause, (at, level.place_of(at)), candidates) };
-        let known = met.iter().position(|it| {
-            it.0.fingerprint == fault.fingerprint && it.0.position.distance(at) < 3.0
-        });
-        match (known, doubt) {
-            (Some(_), _) => {}
-            (None, None) => it.faults.push(fault.clone()),
-            (None, Some(why)) => it.left.push(format!(
-                "bots did not reach {}, but {why}. This may be why: {description}",
-                target.name
-            )),
+        let is_a_retry = blocks.last().is_some_and(|it| it.goes_on_in(&block.fault));
+        if !is_a_retry {
+            block.fault.stage = stages.len() - 1;
+            blocks.push(block);
         }
-        let known = known.unwrap_or_else(|| {
-            met.push((fault.clone(), 0));
-            met.len() - 1
-        });
-        let tries = &mut met[known].1;
-        let edits: Option<&Vec<Edit>> = fault.candidates.get(*tries);
-        *tries += 1;
-        if edits.is_none() && removed.is_none() {
-            break;
+        let Some(block) = blocks.last_mut().filter(|_| may_go_on) else { break };
+        let next = block.next_stage(&stages[block.fault.stage])?;
+        stages.truncate(block.fault.stage + 1);
+        match next {
+            Some(next) => stages.push(next),
+            None => {
+                answer = answer.filter(|_| !is_a_retry);
+                break;
+            }
         }
-        let next = stage.next(
-            met[known].0.fingerprint.clone(),
-            edits.map_or(&[], |it| it),
-            removed.filter(|_| edits.is_none()),
-        )?;
-        it.stages.push(next);
     }
-    Ok(it)
+    let left = blocks.iter().filter_map(|it| it.doubt.clone()).collect();
+    let faults = blocks.into_iter().filter(|it| it.doubt.is_none()).map(|it| it.fault).collect();
+    Ok(Unblocked { stages, faults, left, answer })
 }

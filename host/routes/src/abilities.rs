@@ -20,7 +20,7 @@ pub enum Control {
 
 impl Control {
     /// The input that presses or releases the control.
-    pub(crate) fn events(&self, is_down: bool) -> Vec<InputEvent> {
+    pub fn events(&self, is_down: bool) -> Vec<InputEvent> {
         match (self.clone(), is_down) {
             (Self::Key(key), true) => vec![InputEvent::Press(key.clone()), InputEvent::Hold(key)],
             (Self::Key(key), false) => vec![InputEvent::Release(key)],

@@ -4,12 +4,14 @@
 
 mod changes;
 mod connections;
+mod edges;
 mod inheriting;
 mod jumps;
 mod overlay;
 mod planning;
 mod reach;
 mod rides;
+mod walks;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -31,6 +33,7 @@ pub use overlay::Overlay;
 pub use planning::{Gait, Leg, Origin, Plan, PlanTargets, Prospect};
 pub use reach::{Reach, ReachablePlace};
 use rides::Rides;
+use walks::KeptWalks;
 
 /// The metres kept between the player and a hazard.
 const HAZARD_MARGIN: f32 = 0.08;
@@ -46,6 +49,7 @@ pub struct RouteGraph {
     /// The leaps from each patch, found on first use.
     leaps: Vec<OnceLock<Vec<Leap>>>,
     rides: Rides,
+    walks: KeptWalks,
     base: Option<Base>,
 }
 
@@ -108,6 +112,7 @@ impl RouteGraph {
             lane,
             leaps,
             rides: Rides::default(),
+            walks: KeptWalks::default(),
             base,
         };
         graph.rides = Rides::new(&graph, &survey.movers);
@@ -203,27 +208,5 @@ impl RouteGraph {
         [from + Vec3::Y * waist, from.with_y(top), to.with_y(top), to + Vec3::Y * waist]
             .windows(2)
             .all(|it| self.is_in_sight(it[0], it[1]))
-    }
-
-    /// For each place's patch, one edge with nothing below it, as a point and the direction
-    /// outward.
-    pub fn open_edges(&self, places: &[ReachablePlace]) -> Vec<(Vec3, Vec3)> {
-        let (body, surface) = (&self.abilities.body, &self.surface);
-        let is_over_void = |(at, direction): &(Vec3, Vec3)| {
-            let (waist, out) = (
-                *at + Vec3::Y * body.height / 2.0,
-                *direction * (body.radius + surface.cell_size()),
-            );
-            self.is_in_sight(waist, waist + out * 1.5)
-                && self.colliders.raycast(waist + out, Vec3::NEG_Y, 1e4, |_| true).is_none()
-        };
-        let middle_edge = |place: &ReachablePlace| {
-            let edges = surface.patch(place.patch).spots.iter().flat_map(|spot| {
-                surface.edges(*spot).map(|direction| (self.point(*spot), direction))
-            });
-            let all = Vec::from_iter(edges.filter(is_over_void));
-            all.get(all.len() / 2).copied()
-        };
-        places.iter().filter_map(middle_edge).collect()
     }
 }

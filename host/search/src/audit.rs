@@ -39,8 +39,9 @@ const JOBS_PER_ROUND: usize = 8;
 const MAX_REQUIRED: usize = 64;
 /// Exploration stops at this share of the budget, which leaves the rest to test the states found.
 const EXPLORATION_SHARE: f64 = 0.9;
-/// A quick audit plays at random only until it has played this many seconds in all.
-const QUICK_EXPLORATION_SECONDS: f64 = 2000.0;
+/// A quick audit plays at random only until it has played this many seconds in all, and its searches
+/// for moves get the budget of an audit that long.
+const QUICK_SECONDS: f64 = 2000.0;
 
 pub struct Audited {
     pub report: Report,
@@ -174,8 +175,8 @@ pub fn quick_audit(
     known: Option<Answer>,
     progress: &dyn Progress,
 ) -> Result<Audited> {
-    let audit = Audit::new(level, DEFAULT_SECONDS, known, progress)?;
-    let (archive, scheduler) = audit.search(DEFAULT_SECONDS, QUICK_EXPLORATION_SECONDS)?;
+    let audit = Audit::new(level, QUICK_SECONDS, known, progress)?;
+    let (archive, scheduler) = audit.search(DEFAULT_SECONDS, QUICK_SECONDS)?;
     Ok(Audited {
         report: audit.report(&archive, &scheduler)?,
         is_complete: audit.unfinished_work(&archive, &scheduler, false).is_empty(),

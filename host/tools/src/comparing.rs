@@ -5,7 +5,11 @@ use std::sync::Arc;
 use playcrew_playtest::{Playtest, TestLevel};
 use playcrew_project::{Code, Error, Project, Result};
 use playcrew_render::{RenderAssets, Renderer};
-use playcrew_results::{Comparison, Config, Figures, FindingRecord, Metrics, Question, Replay};
+use playcrew_results::review::Differences;
+use playcrew_results::{
+    Comparison, Config, Figures, FindingRecord, Metrics, Question, Replay, Report,
+};
+use playcrew_review::Job;
 use playcrew_sandbox::{Binary, Kind};
 use playcrew_scene::Inputs;
 use playcrew_sim::Level;
@@ -22,7 +26,7 @@ use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench, link_cache};
 
 pub fn tools() -> Vec<Tool> {
-    vec![writes("playtest_compare", compare, "Plays two stored playtests again on the same fresh seeds, and says which is better and how surely. With `feedback`, records that as the effect of its fix.").core()]
+    vec![writes("playtest_compare", compare, "Plays two stored playtests again on the same fresh seeds, and says which is better, how surely, and in which `sections` and `jumps` they differ. With `feedback`, records that as the effect of its fix.").core()]
 }
 
 /// A playtest that can be played again.
@@ -79,8 +83,19 @@ impl Side {
     }
 
     fn is_an_audit(&self, project: &Project) -> bool {
-        self.config.policy == Config::AUDIT && self.policy(project).is_err()
+        Config::is_a_search(&self.config.policy) && self.policy(project).is_err()
     }
+}
+
+/// Audits or reviews a level, as the settings say.
+fn search(level: &Level, config: Config, client: &dyn Client) -> Result<Report> {
+    let game = Arc::new(level.clone());
+    if config.policy == Config::AUDIT {
+        return playcrew_search::audit(&TestLevel::new(game, config)?, client);
+    }
+    let job =
+        Job { config: &config, axes: Default::default(), progress: client, announce: &|_| {} };
+    playcrew_review::review(game, job)?.report(0, &config, &|_| String::new())
 }
 
 /// Answers any number of questions about one pair of playtests.
@@ -173,8 +188,7 @@ impl<'a> ComparisonJob<'a> {
                     Ok(as_stored(after, &self.figures[1]))
                 }
                 config => {
-                    let level = TestLevel::new(Arc::new(after.level.clone()), config)?;
-                    let report = playcrew_search::audit(&level, self.client)?;
+                    let report = search(&after.level, config, self.client)?;
                     let (findings, search_gaps) =
                         (report.finding_records(), report.search_gaps().into());
                     Ok(AuditResult { metrics: report.metrics, findings, search_gaps })
@@ -201,6 +215,13 @@ impl<'a> ComparisonJob<'a> {
 
     fn judge_overall(&mut self) -> Result<Comparison> {
         Ok(self.judge(&Question::default())?.0)
+    }
+
+    /// Where the two sides differ, once they have been played.
+    fn differences(&self) -> Result<Differences> {
+        self.trial
+            .as_ref()
+            .map_or(Ok(Differences::default()), |it| playcrew_review::differences(it.runs()))
     }
 
     pub fn measure(&mut self, case: &Case) -> Result<Measurement> {
@@ -267,6 +288,8 @@ struct Compared<'a> {
     after: PlaytestId,
     #[serde(flatten)]
     overall: &'a Comparison,
+    #[serde(flatten)]
+    differences: Differences,
 }
 
 fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<Reply> {
@@ -280,7 +303,8 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
         ComparisonJob::new(project, client, sides.clone(), [old.metrics.clone(), new.metrics]);
     let overall = job.judge_overall()?;
     let mut summary = format!("{before} to {after}: {}.", overall.describe());
-    let mut data = json!(Compared { before, after, overall: &overall });
+    let mut data =
+        json!(Compared { before, after, overall: &overall, differences: job.differences()? });
     let Some(mut case) = case else { return Ok(Reply::new(summary, data)) };
 
     // Otherwise an easier bot, or the pair the wrong way round, could verify a fix.

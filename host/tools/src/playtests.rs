@@ -117,8 +117,12 @@ impl Call<'_> {
         screenshots: Option<ScreenshotOptions>,
     ) -> Result<Played> {
         level.warnings.extend(warnings);
-        if config.policy == Config::AUDIT && Kind::Policy.find(self.project, Config::AUDIT).is_err()
-        {
+        // A project's own bot may have either name.
+        let is_a_search = Config::is_a_search(&config.policy)
+            && Kind::Policy.find(self.project, &config.policy).is_err();
+        if is_a_search && config.policy == Config::REVIEW {
+            return self.run_review(&level, &config);
+        } else if is_a_search {
             let tested = TestLevel::new(Arc::new(level.clone()), config)?;
             let report = playcrew_search::audit(&tested, self.client)?;
             return Illustrator::of_runs(&tested, &report.runs).finish(

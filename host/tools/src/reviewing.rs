@@ -7,8 +7,7 @@ use std::sync::Arc;
 
 use playcrew_game::Game;
 use playcrew_project::{Code, Result, counted, json};
-use playcrew_results::review::Mend;
-use playcrew_results::{Arguments, Config, Report};
+use playcrew_results::{Arguments, Config, Mend, Report};
 use playcrew_review::{Fixed, Job, Reviewed, Selection};
 use playcrew_scene::{EntityRef, Inputs};
 use playcrew_sim::Level;

@@ -243,6 +243,20 @@ class Tools(ABC):
         thread."""
         return await self._call("studio_inbox", locals())
 
+    async def level_review(self, *, seed: int | None = None, player: int | str | None = None,
+            goal_radius: float | None = None, label: str | None = None) -> Reply:
+        """Start here. Bots play and search the level, and say what is wrong, where and why: `findings`, worst
+        first, each with a `remedy` where one is known, and figures for `jumps`, `sections` and `pickups`.
+        `outcome` is as an audit's. Edits nothing."""
+        return await self._call("level_review", locals())
+
+    async def level_fix(self, *, findings: Sequence[str] | None = None, dry_run: bool | None = None,
+            seed: int | None = None, player: int | str | None = None, goal_radius: float | None = None,
+            label: str | None = None) -> Reply:
+        """Reviews the level, and mends its findings with the smallest edits that bots prove, as one undo
+        step. `mends` says what was done, or why not."""
+        return await self._call("level_fix", locals())
+
     async def playtest_run(self, *, policy: str | None = None, seconds: float | None = None,
             runs: int | None = None, seed: int | None = None, persona: PlaytestRunPersona | None = None,
             controls: PlaytestRunControls | None = None, options: Mapping[str, Any] | None = None,
@@ -270,8 +284,9 @@ class Tools(ABC):
         return await self._call("playtest_merge", locals())
 
     async def playtest_compare(self, *, before: str, after: str, feedback: str | None = None) -> Reply:
-        """Plays two stored playtests again on the same fresh seeds, and says which is better and how surely.
-        With `feedback`, records that as the effect of its fix."""
+        """Plays two stored playtests again on the same fresh seeds, and says which is better, how surely, and
+        in which `sections` and `jumps` they differ. With `feedback`, records that as the effect of its
+        fix."""
         return await self._call("playtest_compare", locals())
 
     async def playtest_tune(self, *, params: Sequence[PlaytestTuneParams], targets: Mapping[str, float |

@@ -8,7 +8,7 @@ use playcrew_studio::board::Task;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{FeedbackItem, Journal};
+use super::{FeedbackItem, Journal, remedies};
 
 /// How many scripted entities are looked at around each of a finding's positions.
 const NEIGHBOURS: usize = 24;
@@ -122,6 +122,10 @@ fn attempt(journal: &Journal, task: &Task) -> Result<Outcome> {
         .map(|id| FeedbackItem::all(journal, json!({"feedback": id})))
         .transpose()?
         .and_then(|mut found| found.pop());
+    if let Some(item) = item.as_ref().filter(|it| it.fingerprint.needs_a_search()) {
+        return remedies::mend(journal, item)
+            .map(|it| it.map_or_else(Outcome::Open, Outcome::Done));
+    }
     let Some(item) = item.filter(|it| !it.verdict.targets.is_empty()) else {
         return Ok(Outcome::Open(
             "It has no target that a playtest can measure, so it needs a person or a model.".into(),

@@ -2,6 +2,7 @@
 
 use playcrew_project::{Code, Result};
 use playcrew_results::{Evidence, FindingRecord};
+use playcrew_studio::feedback::FeedbackStatus;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -24,18 +25,18 @@ pub fn play(journal: &Journal) -> Result<Vec<String>> {
         return Err(Code::GuestFault.error(fault));
     }
     let (known, mut lines) = (
-        FeedbackItem::all(journal, json!({"status": "needs_decision"}))?,
+        FeedbackItem::all(journal, json!({}))?,
         vec![format!("{}, {}", played.id, played.summary)],
     );
     let amount = |evidence: &Evidence| evidence.measure.as_ref().map(|it| it.amount);
     for finding in played.findings {
-        // An item keeps the evidence of the persona that did worst, since its fix is measured
-        // against that.
-        let is_worse = |it: &FeedbackItem| {
-            it.fingerprint == finding.fingerprint
-                && amount(&it.evidence()) > amount(&finding.evidence)
+        let makes_it_needless = |it: &FeedbackItem| match it.status {
+            FeedbackStatus::Verified => finding.evidence.shows_a_fair_challenge(),
+            // An item keeps the evidence of the persona that did worst, since its fix is measured
+            // against that.
+            status => status.needs_decision() && amount(&it.evidence()) > amount(&finding.evidence),
         };
-        if !known.iter().any(is_worse) {
+        if !known.iter().filter(|it| it.fingerprint == finding.fingerprint).any(makes_it_needless) {
             lines.push(journal.once("studio_feedback_submit", json!(finding))?.summary);
         }
     }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use playcrew_results::Finding;
-use playcrew_results::review::Mend;
+use playcrew_results::Mend;
 
 use super::version::{Numbers, Version, capitalised};
 use crate::page;

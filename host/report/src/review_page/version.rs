@@ -1,8 +1,8 @@
 //! A reviewed version of a level, and the numbers that its findings go by on the page.
 
 use playcrew_game::LevelRules;
-use playcrew_results::review::{Mend, Review};
-use playcrew_results::{Finding, Fingerprint, Report};
+use playcrew_results::review::Review;
+use playcrew_results::{Finding, Fingerprint, Mend, Report};
 use playcrew_scene::EntityId;
 
 pub struct Version<'a> {

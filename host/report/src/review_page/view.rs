@@ -6,8 +6,7 @@ use glam::{Mat3, Vec3, Vec3Swizzles};
 use maud::{Markup, html};
 use playcrew_game::Observation;
 use playcrew_project::counted;
-use playcrew_results::review::Mend;
-use playcrew_results::{Edit, Finding, Fingerprint, Point, Run, position};
+use playcrew_results::{Edit, Finding, Fingerprint, Mend, Point, Run, position};
 use playcrew_scene::{Bounds, EntityId};
 use serde_json::{Value as Json, json};
 

@@ -7,9 +7,12 @@ use playcrew_project::{counted, shorten};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Category, Finding, FindingKind, SearchEffort, Severity, StateChange, Trap};
+use super::{
+    Category, FAIR_COMPLETION, FAIR_DEATHS, Finding, FindingKind, SearchEffort, Severity,
+    StateChange, Trap,
+};
 use crate::fingerprint::Fingerprint;
-use crate::metrics::{Metrics, Number};
+use crate::metrics::{COMPLETION, Metrics, Number};
 use crate::review::Diagnosis;
 use crate::run::Point;
 
@@ -38,6 +41,16 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Whether it shows deaths that are no more than a fair challenge, in a level that players finish.
+    pub fn shows_a_fair_challenge(&self) -> bool {
+        let is_few = |it: &Measure| it.metric == "deaths" && it.amount.0 <= FAIR_DEATHS[1];
+        self.measure.as_ref().is_some_and(is_few) && self.is_finished_enough()
+    }
+
+    pub fn is_finished_enough(&self) -> bool {
+        self.metrics.get(COMPLETION).is_none_or(|it| it >= FAIR_COMPLETION)
+    }
+
     /// The studio stores evidence as free JSON, since people file it too.
     pub fn into_map(self) -> Map<String, Value> {
         if let Value::Object(map) = to_value(self) { map } else { Map::new() }

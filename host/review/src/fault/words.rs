@@ -9,6 +9,7 @@ use playcrew_scene::EditorAxes;
 use super::{Cause, Fault, Leak};
 use crate::gap::Gap;
 use crate::obstacle::Obstacle;
+use crate::players::NEWCOMER;
 use crate::site::Object;
 
 const MAX_NAMES: usize = 3;
@@ -67,21 +68,31 @@ impl Words {
         }
     }
 
-    fn edit(self, edit: &Edit) -> String {
+    /// `gap` is the one that the edit narrows, if any.
+    fn edit(self, edit: &Edit, gap: Option<&Gap>) -> String {
+        // A name says more than a direction that is along no axis.
+        let direction = |ours: Vec3| {
+            let (text, gap) = (self.direction(ours), gap.filter(|it| it.sides[0] != it.sides[1]));
+            let along = gap.map_or(0.0, |it| it.direction.dot(ours.normalize_or_zero()));
+            match gap.filter(|_| text.starts_with("along") && along.abs() > 0.8) {
+                Some(gap) => format!("toward {}", gap.sides[usize::from(along > 0.0)].name),
+                None => text,
+            }
+        };
         match edit {
             Edit::Move { entity, by, .. } => {
                 let by = position(by);
-                format!("Move {entity} {} {}", self.amount(by.length()), self.direction(by))
+                format!("Move {entity} {} {}", self.amount(by.length()), direction(by))
             }
             Edit::Stretch { entity, toward, by, .. } => {
                 let (toward, amount) = (position(toward), self.amount(by.0.abs() as f32));
                 match (by.0 > 0.0, toward.y) {
                     (true, 0.9..) => format!("Raise the top of {entity} by {amount}"),
-                    (true, _) => format!("Extend {entity} {amount} {}", self.direction(toward)),
+                    (true, _) => format!("Stretch {entity} {amount} {}", direction(toward)),
                     (false, ..-0.9) => format!("Raise the underside of {entity} by {amount}"),
                     (false, _) => format!(
                         "Shorten {entity} by {amount}, on the side that faces {}",
-                        self.direction(toward).trim_start_matches("toward ")
+                        direction(toward).trim_start_matches("toward ")
                     ),
                 }
             }
@@ -110,13 +121,13 @@ impl Words {
         }
     }
 
-    pub fn remedy(self, edits: &[Edit]) -> Remedy {
+    pub fn remedy(self, fault: &Fault, edits: &[Edit]) -> Remedy {
         let summary = match edits {
             [Edit::Add { position: first, .. }, .., Edit::Add { position: last, .. }] => {
                 let [first, last] = [first, last].map(|it| self.place(position(it)));
                 format!("Add {} blocks as steps, from {first} to {last}.", edits.len())
             }
-            _ => Vec::from_iter(edits.iter().map(|it| self.edit(it) + ".")).join(" "),
+            _ => Vec::from_iter(edits.iter().map(|it| self.edit(it, fault.gap()) + ".")).join(" "),
         };
         Remedy { summary, edits: edits.into() }
     }
@@ -300,6 +311,12 @@ impl Words {
                 let ours = playcrew_project::json::to_value(finding.positions.first()).to_string();
                 let summary =
                     finding.to_record().summary.replace(&ours, &self.place(fault.position));
+                let summary = match &fault.tunable {
+                    Some(it) if it.persona == NEWCOMER => {
+                        summary.replacen("Players", "Newcomers", 1)
+                    }
+                    _ => summary,
+                };
                 let others = Vec::from_iter(
                     objects.iter().filter(|it| !summary.contains(&it.name)).cloned(),
                 );

@@ -17,6 +17,10 @@ const MAX_DROP: f32 = 30.0;
 const MAX_SEARCH_RADIUS: f32 = 16.0;
 /// A player will try a gap up to this many times what it can clear.
 const MAX_EFFORT: f32 = 1.8;
+/// Past this share of the longest jump, players miss more and more. A fall then adds this many
+/// metres of walking to the cost, for each whole share.
+const SAFE_EFFORT: f32 = 0.65;
+const MISS_COST: f32 = 150.0;
 /// A patch stops trying jumps to an island after this many have failed.
 const MAX_FAILURES: u32 = 3;
 /// The metres of a long run-up.
@@ -175,7 +179,7 @@ impl RouteGraph {
                 + if is_over_ground && !self.layout.is_deadly(middle - Vec3::Y * 0.5, 0.1, 1.0) {
                     0.0
                 } else {
-                    8.0
+                    8.0 + MISS_COST * (effort - SAFE_EFFORT).clamp(0.0, 1.0 - SAFE_EFFORT)
                 };
             leap.cost = self.point(from).distance(self.point(leap.to)) + 2.0 + risk;
             if effort <= 1.15 && self.prove(&mut leap) {

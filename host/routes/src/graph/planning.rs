@@ -11,10 +11,10 @@ use super::RouteGraph;
 use super::jumps::Leap;
 use super::overlay::{Overlay, PlacedLink};
 use super::rides::Transfer;
+use super::walks::avoid_cost;
 use crate::links::{Link, LinkId};
 
 // Costs are in metres of walking.
-const AVOID_COST: f32 = 25.0;
 const UNPROVEN_COST: f32 = 60.0;
 const RIDE_COST: f32 = 8.0;
 
@@ -293,9 +293,7 @@ impl RouteGraph {
         platforms: &[(EntityId, Bounds)],
     ) -> Option<Plan> {
         let (surface, endpoints) = (&self.surface, self.endpoints(targets, platforms));
-        let avoid_cost = |point: Vec3| {
-            AVOID_COST * avoided.iter().filter(|it| it.distance(point) == 0.0).count() as f32
-        };
+        let avoid_cost = |point: Vec3| avoid_cost(avoided, point);
         let penalty = |node: u32, via: &Step| match via {
             _ if avoided.is_empty() => 0.0,
             Step::Leap(leap) => avoid_cost(self.point(leap.from)) + avoid_cost(self.point(leap.to)),
@@ -330,7 +328,7 @@ impl RouteGraph {
                     target,
                     prospect,
                     is_in_range,
-                    legs: self.legs(origin.feet, &path, end, &avoid_cost),
+                    legs: self.legs(origin.feet, &path, end, avoided),
                 });
             }
             safe_search = safe_search.or(Some((search, reached)));
@@ -368,7 +366,7 @@ impl RouteGraph {
             target: of_spot(&end).1,
             prospect: Prospect::Short,
             is_in_range: false,
-            legs: self.legs(origin.feet, &search.path_to(node), Some(end), &avoid_cost),
+            legs: self.legs(origin.feet, &search.path_to(node), Some(end), avoided),
         })
     }
 
@@ -377,7 +375,7 @@ impl RouteGraph {
         feet: Vec3,
         path: &[(u32, Step)],
         end: Option<Spot>,
-        avoid_cost: &dyn Fn(Vec3) -> f32,
+        avoided: &[Bounds],
     ) -> Vec<Leg> {
         let (surface, mut legs, mut patches, mut spot) =
             (&self.surface, Vec::<Leg>::new(), Vec::new(), None);
@@ -387,10 +385,11 @@ impl RouteGraph {
                     exactly: Vec3,
                     patches: &[PatchId]| {
             let Some(from) = from else { return };
-            let mut corners = surface.walk(from, to, patches, &|point| avoid_cost(point) / 4.0);
-            let room = corners.pop().map_or(0.0, |it| it.clearance);
+            let corners = self.walk([from, to], patches, avoided);
+            let (room, corners) =
+                corners.split_last().map_or((0.0, &[][..]), |it| (it.0.clearance, it.1));
             for (point, room) in corners
-                .into_iter()
+                .iter()
                 .map(|it| (self.align(it.point), it.clearance))
                 .chain([(exactly, room)])
             {

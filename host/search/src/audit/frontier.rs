@@ -16,8 +16,6 @@ use crate::features::Feature;
 
 /// A route graph is expensive, so only this many layouts are searched for new ground.
 const MAX_LAYOUTS: usize = 32;
-/// How far past an edge the player is sent.
-const PAST_EDGE_DISTANCE: f32 = 1.2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
@@ -189,11 +187,7 @@ impl Frontier {
                 survey.drops.push((it.point, audit.footing(it.point)));
             }
         }
-        for point in graph
-            .open_edges(&places)
-            .into_iter()
-            .map(|(at, outward)| at + outward * PAST_EDGE_DISTANCE)
-        {
+        for point in graph.open_edges(&places) {
             if self.edge_cells.insert(cell(point)) {
                 self.dangers.push(point);
                 targets.push(Target::Edge { point, layout });

@@ -13,7 +13,7 @@ use super::dice::Dice;
 use super::facts::{Fact, Facts, Settled};
 use super::optimiser::Optimiser;
 use super::refining::{EFFECT_TICKS, Refiner};
-use super::situation::Situation;
+use super::situation::{Situation, Thing};
 use super::targets::{Target, TargetId};
 use super::trial::{Ending, Outcome, Trial};
 
@@ -22,6 +22,8 @@ const TRIALS_PER_ROUND: usize = 32;
 const TARGETS_PER_ROUND: usize = 4;
 /// A target is given up after this many of its moves have come to nothing.
 const MAX_FINDS: u32 = 4;
+/// A target across open air that every trial has missed by more metres than this gets few more.
+const REMOTE_MISS: f32 = 8.0;
 
 /// How hard a target is tried.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -141,9 +143,20 @@ impl<'a> Context<'a> {
 
     /// The trials without progress after which a target is given up.
     fn patience(&self, target: &Target, optimiser: &Optimiser, effort: Effort) -> u32 {
-        let has_means = self.other_buttons().next().is_some() || !target.helpers.is_empty();
+        let scene = self.level.rules.initial().scene();
+        let may_carry = |it: &Thing| {
+            scene.get(it.id).is_none_or(|it| !it.has_tag("pickup") && !it.has_tag("checkpoint"))
+        };
+        let has_helpers = target.helpers.iter().any(may_carry);
+        let has_means = has_helpers || self.other_buttons().next().is_some();
+        // A move that does get there keeps coming nearer, and each gain renews the patience.
+        let is_remote = !has_helpers
+            && target.is_across_open_air
+            && optimiser.miss.is_some_and(|it| it > REMOTE_MISS);
         let trials = match (effort, has_means) {
             (Effort::Quick, _) => 0,
+            (_, false) if is_remote => return 8,
+            (_, true) if is_remote => return 32,
             (Effort::Fair, false) => 32,
             (Effort::Fair, true) => 96,
             (Effort::Thorough, false) => 192,

@@ -22,6 +22,8 @@ const LAUNCHES: usize = 5;
 /// The things within this many metres may help, and so may a change there.
 const NEIGHBOURHOOD: f32 = 25.0;
 const MAX_THINGS: usize = 10;
+/// A wall within this many metres of the way to a target may help.
+const WALL_RANGE: f32 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TargetId {
@@ -42,6 +44,8 @@ pub struct Target {
     pub helpers: Vec<Thing>,
     /// It is a goal, or there is a goal or a thing on its ground.
     pub is_promising: bool,
+    /// It is far to one side, and there is no wall on the way that a move could use.
+    pub is_across_open_air: bool,
     /// In square metres.
     pub area: f32,
     /// A hash of all that is likely to decide whether it can be got to.
@@ -84,7 +88,15 @@ impl Situation<'_> {
             Vec::from_iter(launches.iter().map(|it| (self.graph.point(it.spot) / 2.0).as_ivec3()));
         let circumstances = hash((facts, starts));
         helpers.truncate(MAX_THINGS);
+        let (heading, length) = (point - launch).with_y(0.0).normalize_and_length();
+        let is_clear = |metres: f32| {
+            let (at, aside) =
+                (launch + heading * metres + Vec3::Y, heading.cross(Vec3::Y) * WALL_RANGE);
+            self.graph.is_in_sight(at, at + aside) && self.graph.is_in_sight(at, at - aside)
+        };
         Target {
+            is_across_open_air: length > 2.0 * WALL_RANGE
+                && [1.0, 2.0].into_iter().all(|it| is_clear(it * WALL_RANGE)),
             id,
             point,
             boxes,

@@ -3,6 +3,7 @@
 use playcrew_project::{Error, Result, json};
 use playcrew_results::{FindingRecord, Report};
 
+use crate::feedback::FeedbackStatus;
 use crate::loops::{Confirmation, Filed, Loop, LoopStatus, Stage, StageStatus, Verified};
 use crate::playtests::{self, Played, Recorded};
 use crate::{Case, Measurement, Object, Studio};
@@ -131,7 +132,16 @@ impl Studio<'_> {
             })
         };
         self.on_behalf_of(format!("bot:{}", report.config.policy), |studio| {
-            report.finding_records().iter().map(|it| file(studio, it)).collect()
+            // What is left of a hazard that has been eased is no new finding.
+            let is_mended = |finding: &FindingRecord| {
+                let mut verified =
+                    studio.feedback.items.iter().filter(|it| it.status == FeedbackStatus::Verified);
+                finding.evidence.shows_a_fair_challenge()
+                    && verified.any(|it| it.fingerprint == finding.fingerprint)
+            };
+            let mut findings = report.finding_records();
+            findings.retain(|it| !is_mended(it));
+            findings.iter().map(|it| file(studio, it)).collect()
         })
     }
 

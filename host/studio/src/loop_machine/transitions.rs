@@ -1,12 +1,13 @@
 //! Moves a loop on until it needs something: reports, an approval or a playtest.
 
 use playcrew_project::{Code, Result};
-use playcrew_results::Number;
+use playcrew_results::{Number, Severity};
 
 use super::PlaytestOrder;
 use super::templates::{self, Plan};
 use crate::agent::Agent;
 use crate::board::TaskStatus;
+use crate::feedback::{Feedback, FeedbackStatus};
 use crate::loops::{
     Condition, Iteration, Loop, LoopStatus, MAX_ITERATIONS, PreviousRun, Stage, StageKind,
     StageRecord, StageStatus, State,
@@ -334,7 +335,35 @@ impl Studio<'_> {
         }
     }
 
+    /// The worst fault that is known, if the loop is one that fixes and has mended nothing.
+    pub fn unmended(&self, it: &Loop) -> Option<&Feedback> {
+        let started = &it.state.iterations.first()?.started_at;
+        let is_settled = |item: &Feedback| {
+            item.status == FeedbackStatus::Verified
+                || item.status == FeedbackStatus::Fixed && !self.is_measurable(item)
+        };
+        let is_mended = |item: &Feedback| {
+            is_settled(item) && item.history.last().is_some_and(|note| note.at >= *started)
+        };
+        let is_a_fault = |item: &&Feedback| match item.status {
+            status if is_settled(item) || status == FeedbackStatus::Dropped => false,
+            status => status.is_active() || item.severity >= Severity::High,
+        };
+        let has_failed = it.stages.iter().any(|it| it.only_with_tasks)
+            && !self.feedback.items.iter().any(is_mended);
+        self.feedback
+            .items
+            .iter()
+            .filter(is_a_fault)
+            .filter(|_| has_failed)
+            .max_by_key(|it| it.severity)
+    }
+
     pub(super) fn end(&self, it: &mut Loop, status: LoopStatus, reason: String) {
+        let reason = match self.unmended(it).filter(|_| status == LoopStatus::Done) {
+            Some(item) => format!("{reason}; nothing was mended, and {} remains", item.id),
+            None => reason,
+        };
         self.close_record(it, StageStatus::Skipped, Some(reason.clone()));
         (it.state.status, it.state.stop_reason, it.state.ended_at) = (status, reason, self.now());
     }

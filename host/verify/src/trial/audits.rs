@@ -32,8 +32,10 @@ pub fn rows(
         (name.clone(), Row::new(name, before.metrics.get(name), worst))
     };
     let mut rows: IndexMap<_, _> = before.metrics.0.keys().map(row).collect();
-    let is_a_fault = |it: &&FindingMetric| is_at_a_place(it) || is_of_an_entity(it);
-    if let Some(fault) = own.filter(is_a_fault).and_then(|it| Fault::find_in(before, it, level)) {
+    if let Some(fault) = own
+        .filter(|it| it.fingerprint.needs_a_search())
+        .and_then(|it| Fault::find_in(before, it, level))
+    {
         let remains = after.iter().flat_map(|it| &it.findings).any(|it| fault.may_match(it));
         let name = &fault.measure.metric;
         rows.shift_insert(0, name.clone(), Row::new(name, Some(1.0), Some(remains.into())));
@@ -54,11 +56,7 @@ fn is_at_a_place(measure: &FindingMetric) -> bool {
 }
 
 fn is_of_an_entity(measure: &FindingMetric) -> bool {
-    use Fingerprint::{HardJump, Shortcut, Skip, Unreachable, UnreachablePickup};
-    matches!(
-        measure.fingerprint,
-        Unreachable(_) | Skip(_) | HardJump(_) | Shortcut(_) | UnreachablePickup(_)
-    )
+    measure.fingerprint.needs_a_search() && !is_at_a_place(measure)
 }
 
 fn places_of(finding: &FindingRecord) -> Vec<Vec3> {

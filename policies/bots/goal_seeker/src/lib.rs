@@ -17,6 +17,7 @@ use interactions::Interactions;
 use patience::Patience;
 
 const GOAL_REACH: f32 = 1.0;
+const POINT_REACH: f32 = 0.45;
 /// How long it keeps pushing toward its target without getting nearer.
 const PUSH_SECONDS: f32 = 1.2;
 /// How often it looks for a way on while the level changes.
@@ -90,7 +91,12 @@ impl GoalSeeker {
             _ => {}
         }
         let goals = self.goals();
-        let plan = self.follower.find(&goals, GOAL_REACH, &self.avoided_areas);
+        // A point on the ground is to be stood on, and not only jumped at from below.
+        let exact =
+            self.point.and_then(|_| self.follower.find(&goals, POINT_REACH, &self.avoided_areas));
+        let plan = exact
+            .filter(|it| it.prospect == Prospect::Sure)
+            .or_else(|| self.follower.find(&goals, GOAL_REACH, &self.avoided_areas));
         if plan.as_ref().is_none_or(|it| it.prospect != Prospect::Sure) || self.failed_attempts >= 2
         {
             if is_settling {

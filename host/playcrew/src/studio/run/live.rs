@@ -52,6 +52,10 @@ impl LiveLog<'_> {
 }
 
 impl Log for LiveLog<'_> {
+    fn reviewed(&self, member: &Agent, report: &str) {
+        self.line(&format!("\nReview, by {}\n{}", member.id, indented(report, "  ")));
+    }
+
     fn iteration(&self, number: u32) {
         self.line(&format!("\nIteration {number}"));
     }

@@ -1,7 +1,7 @@
 //! The result of a loop's run, as text and as checks.
 
 use playcrew_project::Result;
-use playcrew_results::{Number, Trend};
+use playcrew_results::{Config, Number, Trend};
 use playcrew_studio::Studio;
 use playcrew_studio::feedback::{Feedback, FeedbackStatus};
 use playcrew_studio::loop_machine::Status;
@@ -51,6 +51,7 @@ pub fn describe(studio: &Studio, status: &Status, is_copy: bool) -> Result<Strin
             ["before:", "after: "].into_iter().zip(pair).filter_map(|(when, id)| Some((when, id?)))
         {
             let runs = playtests::get(studio.project, id)?
+                .filter(|it| !it.config.policy.as_deref().is_some_and(Config::is_a_search))
                 .and_then(|it| it.config.runs)
                 .map(|runs| format!(" ({runs} runs)"))
                 .unwrap_or_default();
@@ -107,6 +108,18 @@ pub fn gate(studio: &Studio, status: &Status) -> Gate {
     let mut gate = Gate { headline: status.headline(), notes, ..Gate::default() };
     for stage in stages(status).filter(|it| it.status == StageStatus::Failed) {
         gate.add(format!("the stage `{}` runs", stage.id), false, &stage.summary);
+    }
+    if let Some(item) = studio
+        .find_loop(&status.name)
+        .ok()
+        .and_then(|it| studio.unmended(it))
+        .filter(|_| status.status == LoopStatus::Done)
+    {
+        gate.add(
+            "the loop mends something",
+            false,
+            format!("it verified no fix, and {} is {}: {}", item.id, item.status, item.summary),
+        );
     }
     gate
 }
