@@ -35,6 +35,7 @@ fn the_demo_eases_the_rift_and_proves_it() {
         &log,
         &[
             "Play in persona, by drizzle",
+            "Stretch Lava",
             "Changed Rift.width",
             "is verified",
             "Before",
@@ -47,6 +48,10 @@ fn the_demo_eases_the_rift_and_proves_it() {
         heatmaps.len() >= 2 && heatmaps.iter().all(|path| game.root().join(path).is_file()),
         "{log}"
     );
+    let items = game.call("studio_feedback_list", json!({}));
+    let statuses =
+        Vec::from_iter(items["feedback"].as_array().unwrap().iter().map(|it| &it["status"]));
+    assert_eq!(statuses, ["verified"; 2], "no cause is filed again: {log}");
     assert!((1.0..2.4).contains(&var(&game, "Rift", "width").unwrap()));
     let deaths = &item(&game, "deaths:Rift")["verdict"]["effect"]["metrics"]["deaths"];
     assert!(
@@ -90,24 +95,25 @@ fn a_wall_too_high_to_jump_is_lowered() {
     let wall = "param height = 2.6 in 0.2..3\non start self.scale.y = height self.position.y = height / 2 end";
     let game = corridor(vec![scripted(block("Barrier", [0.0, 1.0, 0.0], [4.0, 2.0, 0.6]), wall)]);
     let log = game.ok(RUN);
-    assert_eq!(item(&game, "completion")["status"], "verified", "{log}");
+    assert_eq!(item(&game, "unreachable:Barrier")["status"], "verified", "{log}");
     assert!((0.5..1.3).contains(&var(&game, "Barrier", "height").unwrap()), "{log}");
 }
 
 #[test]
-fn what_no_param_mends_stays_open_and_unchanged() {
+fn what_nothing_mends_stays_open_and_unchanged() {
     let fan = "param speed = 90 in 10..400\non tick rotate self by (0, speed * dt, 0) end";
     let game = corridor(vec![
         block("Wall", [0.0, 2.0, 0.0], [4.0, 4.0, 1.0]),
         scripted(block("Fan", [0.0, 5.0, 2.0], [1.0, 0.1, 0.2]), fan),
     ]);
     let scene = game.read(SCENE);
-    let ran = game.run(&Vec::from_iter(RUN.split(' ').chain(["--check"])));
+    let ran = game.run(&Vec::from_iter(RUN.split(' ').chain(["--check", "--iterations", "1"])));
     assert_eq!(ran.code, 1);
     assert_has(
         ran.out,
         &[
-            "No param mends this. Searched: Fan.speed (90)",
+            "No remedy mends this",
+            "nothing was mended",
             "still misses its target",
             "Still open",
             "MISS",
@@ -116,7 +122,7 @@ fn what_no_param_mends_stays_open_and_unchanged() {
     assert_eq!(game.read(SCENE), scene);
     let overview = game.call("studio_overview", json!({}));
     assert_eq!([&overview["feedback"]["verified"], &overview["board"]["done"]], [0, 0]);
-    assert_has(&game.json("studio/board.json")["tasks"][0]["comments"], &["No param mends this"]);
+    assert_has(&game.json("studio/board.json")["tasks"][0]["comments"], &["No remedy mends this"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ const TOOLS: [(&str, &str, &str); 15] = [
     (
         "entity",
         "entity_get component_schema",
-        "entity_create entity_update transform entity_delete entity_duplicate",
+        "entity_create entity_update transform entity_delete entity_duplicate level_fix",
     ),
     ("history", "", "history"),
     (
@@ -53,7 +53,7 @@ const TOOLS: [(&str, &str, &str); 15] = [
         "studio_agent_define studio_agent_remove studio_team_template studio_memory studio_usage_report studio_presence \
          studio_task_create studio_task_update studio_task_claim studio_feedback_submit studio_feedback_update studio_decide \
          studio_loop_define studio_loop_start studio_loop_advance studio_loop_stop studio_message_send playtest_run playtest_merge \
-         playtest_audit playtest_compare",
+         playtest_audit playtest_compare level_review",
     ),
 ];
 

@@ -81,7 +81,15 @@ fn add_box(game: &Game, name: &str, centre: [f32; 3], yaw: f32) {
 
 /// The levels here are sound, so the fix adds no edits of its own.
 fn write_back(game: &Game, file: &str) -> String {
-    game.ok(&format!("fix --to {file}"))
+    let ran = game.run(&["fix", "--to", file]);
+    assert_eq!(
+        ran.code,
+        i32::from(ran.out.contains("only in the scene")),
+        "{}{}",
+        ran.out,
+        ran.err
+    );
+    ran.out
 }
 
 fn blender(script: &str, arguments: &[&str], game: &Game) {

@@ -19,7 +19,7 @@ use crate::wire::from_json;
 const INSTRUCTIONS: &str = "Playcrew is a game studio inside this project: bots play the level, findings become feedback, \
 a director decides, a crew fixes, and bots prove the fix. Begin with `studio_overview` and `scene_overview`. \
 A playable level has an entity tagged `player` with a `character` and a script (read `wander_reference`), colliders to stand on, \
-and an entity tagged `goal`. `playtest_run` plays it. Edits are saved as they are made, and `history` undoes them. \
+and an entity tagged `goal`. `level_review` says what is wrong with it, `level_fix` mends that, and `playtest_run` plays it. Edits are saved as they are made, and `history` undoes them. \
 To run a team: `studio_team_template`, `studio_loop_define` and `studio_loop_start`; then do each assignment as its member \
 (pass `as` on every call) and report with `studio_loop_advance`. A call without `as` acts for the human.";
 

@@ -98,6 +98,7 @@ impl Panel {
         let tool = playcrew_tools::find(name)?;
         let title = match name {
             "playtest_run" => "Playtest".into(),
+            "level_review" => "Review".into(),
             "playtest_audit" => "Audit".into(),
             "playtest_compare" => "Comparison".into(),
             _ => tool.title(),

@@ -50,7 +50,7 @@ impl Init {
             (None, _) => copy_example(&self.example, folder)?,
         }
         let shown = folder.display();
-        common.show(data, || format!("{summary_text}Made a project in {shown}. In that folder, try:\n  playcrew playtest\n  playcrew play\n  playcrew setup claude"));
+        common.show(data, || format!("{summary_text}Made a project in {shown}. In that folder, try:\n  playcrew review\n  playcrew play\n  playcrew setup claude"));
         Ok(Exit::Done)
     }
 }

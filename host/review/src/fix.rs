@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use playcrew_game::Game;
 use playcrew_project::{Error, Result};
-use playcrew_results::{Comparison, Edit, Fingerprint, Mend, Verdict};
+use playcrew_results::{Comparison, Edit, Fingerprint, Mend, Verdict, position};
 
 use crate::edits::apply;
 use crate::fault::{Cause, Fault, Leak};
@@ -19,6 +19,8 @@ use crate::stage::Job;
 const MAX_ROUNDS: usize = 5;
 /// A new finding within this many metres of a mended one may have been caused by its edits.
 const BLAME_DISTANCE: f32 = 10.0;
+/// A jump is eased until it fails no more often than this, which leaves it well short of being hard.
+const MAX_MENDED_FAIL_RATE: f64 = 0.3;
 
 /// Which findings to mend: fingerprints, kinds such as `leak`, or `all`. With none, every finding
 /// but the shortcuts.
@@ -171,6 +173,16 @@ fn revise(cases: &mut Vec<Case>, reviews: &[Reviewed], selection: &Selection) ->
     has_changed
 }
 
+fn is_still_hard(fault: &Fault, after: &Reviewed) -> bool {
+    let Some(gap) = fault.gap() else { return false };
+    let mut own = after
+        .review
+        .jumps
+        .iter()
+        .filter(|it| position(&it.position).distance(gap.middle()) < gap.width / 2.0 + 1.0);
+    own.any(|it| it.fail_rate.is_some_and(|it| it.0 > MAX_MENDED_FAIL_RATE))
+}
+
 /// Gives each open case its verdict, and returns whether all are improvements.
 fn prove(cases: &mut [Case], reviews: &[Reviewed], job: Job) -> Result<bool> {
     (job.announce)("Proving");
@@ -182,6 +194,9 @@ fn prove(cases: &mut [Case], reviews: &[Reviewed], job: Job) -> Result<bool> {
         };
         let proof = case.proof.insert(provers[case.found_in].prove(&case.fault, job)?);
         let objection = match &case.fault.cause {
+            _ if case.remedies.len() > 1 && is_still_hard(&case.fault, after) => {
+                "players still fail it often".into()
+            }
             Cause::Pickup { pickup, .. } if is_untaken(&pickup.name) => {
                 "no run took it after the edit".into()
             }

@@ -12,7 +12,7 @@ use crate::site::{Object, Site, flat_distance};
 pub type Candidates = Vec<Vec<Edit>>;
 
 /// The shares of the player's reach that a mended jump is tried at. The first still takes skill.
-const EFFORTS: [f32; 3] = [0.8, 0.72, 0.62];
+const EFFORTS: [f32; 3] = [0.75, 0.67, 0.58];
 /// An added step takes these shares of the player's jump, in height and in length.
 const STEP_EFFORTS: [f32; 2] = [0.75, 0.55];
 const MAX_STEPS: u32 = 12;

@@ -6,24 +6,30 @@ use std::collections::BinaryHeap;
 
 use glam::Vec3;
 use playcrew_routes::{Connection, Obstruction};
+use rayon::prelude::*;
 
 use crate::fault::{Cause, Fault, distinct};
 use crate::gap::Gap;
+use crate::remedies::Candidates;
 use crate::route::Route;
 use crate::sections::PASSING_DISTANCE;
-use crate::site::{Object, Site, flat, flat_distance};
+use crate::site::{Object, Site, flat};
 use crate::trace::{Flight, Sample};
 
 /// Ground is shut within each of these many metres of a point, at points this far apart.
 const RADII: [f32; 2] = [1.0, 2.4];
 const SPACING: f32 = 1.0;
+/// An edge is shut for each of these many metres to either side of a take-off.
+const EDGE_RANGES: [f32; 2] = [5.0, 100.0];
 /// The least seconds that a shortcut saves if it goes past a checkpoint.
 pub const MIN_SAVING: f32 = 4.0;
 /// Any other saves this many seconds, and this share of the longer way. On foot, it saves more.
 const MIN_PLAIN_SAVING: f32 = 8.0;
 const MIN_SHARES: [f32; 2] = [0.2, 0.35];
-/// A way on foot that passes no checkpoint is a shortcut only if it is narrower than this.
+/// A way on foot that passes no checkpoint is a shortcut only if it is narrower than this many
+/// metres, or leaves out this many pickups.
 const MAX_PLAIN_WIDTH: f32 = 2.2;
+const MIN_PICKUPS: usize = 3;
 
 #[derive(Clone, Copy)]
 enum Closure {
@@ -31,8 +37,11 @@ enum Closure {
         point: Vec3,
         radius: f32,
     },
-    /// Every flight from the same edge to the same height.
-    Flight([Vec3; 2]),
+    /// Every flight from the same edge, within `range` metres along it.
+    Flight {
+        ends: [Vec3; 2],
+        range: f32,
+    },
 }
 
 /// A stretch of the route that has a far longer way round it.
@@ -67,13 +76,24 @@ impl Closure {
                 let along = (point - from).dot((to - from).normalize_or_zero()).max(0.0);
                 from.move_towards(to, along).distance(point) < radius
             }
-            Self::Flight([own_from, own_to]) => {
-                let heading = flat(own_to - own_from).normalize_or_zero();
-                let is_alike = (from.y - own_from.y).abs() < 0.6 && (to.y - own_to.y).abs() < 0.6;
-                let is_from_the_edge = (from - own_from).dot(heading).abs() < 2.5
-                    || flat_distance(from, own_from) < 6.0;
-                is_alike && is_from_the_edge && flat(to - from).dot(heading) > 0.0
+            Self::Flight { ends: [own_from, own_to], range } => {
+                let (heading, offset) =
+                    (flat(own_to - own_from).normalize_or_zero(), from - own_from);
+                let is_from_the_edge = offset.dot(heading).abs() < 2.5
+                    && flat(offset).length() < range
+                    || flat(offset).length() < EDGE_RANGES[0];
+                offset.y.abs() < 0.6
+                    && is_from_the_edge
+                    && flat(to - from).normalize_or_zero().dot(heading) > 0.3
             }
+        }
+    }
+
+    /// A measure of how much of the level it shuts.
+    fn size(self) -> f32 {
+        match self {
+            Self::Ground { radius, .. } => radius,
+            Self::Flight { range, .. } => range / EDGE_RANGES[1] * RADII[0] / 2.0,
         }
     }
 }
@@ -156,8 +176,6 @@ impl Site<'_> {
 
     /// The shortcut on a route that saves the most. The site is the level at the route's end.
     pub fn greatest_shortcut(&self, route: &Route) -> Option<Shortcut> {
-        use rayon::prelude::*;
-
         let network = Network::new(self, route)?;
         let (shortest, speed) = (network.shortest(None)?.0, self.abilities.limits.speed);
         let missed = Vec::from_iter(
@@ -168,10 +186,14 @@ impl Site<'_> {
         let on_foot = standing.iter().flat_map(|it| {
             RADII.map(|radius| (it.tick, Closure::Ground { point: it.feet, radius }))
         });
-        let flights = route
-            .flights
-            .iter()
-            .map(|it| (it.from.tick, Closure::Flight([it.from.feet, it.to.feet])));
+        let flights = route.flights.iter().flat_map(|it| {
+            EDGE_RANGES.map(|range| {
+                (it.from.tick, Closure::Flight { ends: [it.from.feet, it.to.feet], range })
+            })
+        });
+        let untouched = Vec::from_iter(
+            self.level.pickups().into_iter().filter(|id| !self.is_passed(*id, route.points())),
+        );
         let detour = |(tick, closure): (u32, Closure)| {
             let (length, nodes) = network.shortest(Some(closure))?;
             let (seconds, share) = ((length - shortest) / speed, 1.0 - shortest / length);
@@ -183,10 +205,14 @@ impl Site<'_> {
             );
             let is_large = seconds >= MIN_PLAIN_SAVING
                 && match closure {
-                    Closure::Flight(_) => share >= MIN_SHARES[0],
+                    Closure::Flight { .. } => share >= MIN_SHARES[0],
                     Closure::Ground { point, .. } => {
-                        share >= MIN_SHARES[1]
-                            && self.opening_at(point).is_some_and(|it| it.width() < MAX_PLAIN_WIDTH)
+                        let is_narrow = || {
+                            self.opening_at(point).is_some_and(|it| it.width() < MAX_PLAIN_WIDTH)
+                        };
+                        share >= MIN_SHARES[1] && is_narrow()
+                            || share >= MIN_SHARES[0]
+                                && untouched.iter().filter(is_bypassed).count() >= MIN_PICKUPS
                     }
                 };
             (is_large || !bypassed.is_empty()).then_some((seconds, tick, closure, bypassed))
@@ -198,10 +224,7 @@ impl Site<'_> {
             all.iter().filter(|it| it.0 > most.0 - MIN_SAVING / 2.0 && it.3 == most.3),
         );
         // The smallest closure gets least in the way of the longer route.
-        let size = |it: &&&(f32, u32, Closure, _)| {
-            if let Closure::Ground { radius, .. } = it.2 { radius } else { 0.0 }
-        };
-        let chosen = alike.iter().min_by(|a, b| size(a).total_cmp(&size(b)))?;
+        let chosen = alike.iter().min_by(|a, b| a.2.size().total_cmp(&b.2.size()))?;
         let is_near =
             |tick: &u32| (route.metres_at(*tick) - route.metres_at(chosen.1)).abs() < 15.0;
         let ticks = || alike.iter().map(|it| it.1).filter(is_near);
@@ -246,7 +269,7 @@ impl Site<'_> {
         &self,
         path: &[Sample],
         flights: &[&Flight],
-    ) -> Option<(Vec<Object>, Vec3, crate::remedies::Candidates)> {
+    ) -> Option<(Vec<Object>, Vec3, Candidates)> {
         if let Some(low) = self.low_wall(path) {
             return Some((
                 vec![low.from.clone(), low.wall.clone()],

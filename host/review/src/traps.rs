@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use glam::Vec3;
 use playcrew_playtest::Attempt;
 use playcrew_project::Result;
-use playcrew_results::{Finding, FindingKind, Replay, StateChange, Trap, position};
+use playcrew_results::{Edit, Finding, FindingKind, Replay, StateChange, Trap, position};
 use playcrew_routes::Guide;
 
 use crate::crossing::first_obstacle;
 use crate::edits::shift;
 use crate::fault::{Cause, Fault, distinct};
+use crate::obstacle::Obstacle;
 use crate::route::Route;
 use crate::site::{Object, Site, flat_distance};
 
@@ -87,7 +88,7 @@ impl Site<'_> {
         );
         // A trap that the route does not pass through is left by getting back onto it.
         let obstacle = first_obstacle(&site, &reached, &on_route)
-            .filter(|it| matches!(it, crate::obstacle::Obstacle::Gap(_)))
+            .filter(|it| matches!(it, Obstacle::Gap(_)))
             .or_else(|| {
                 site.obstacle_before(&reached, &Vec::from_iter(attempt.recorder.goals.pending()))
             });
@@ -107,7 +108,7 @@ impl Site<'_> {
         checkpoint: &Object,
         respawn: Vec3,
         route: &Route,
-    ) -> Option<Vec<playcrew_results::Edit>> {
+    ) -> Option<Vec<Edit>> {
         let (bounds, body) = (self.state.bounds(checkpoint.id), &self.abilities.body);
         let is_safe = |feet: &Vec3| {
             self.graph

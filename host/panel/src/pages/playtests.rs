@@ -52,13 +52,14 @@ pub fn list(page: &Page) -> Result<Markup> {
     let ids = Vec::from_iter(playtests::ids(page.project)?.into_iter().rev());
     let (shown, pager) = page.paged(&ids, "page", 15);
     let jobs = page.panel.jobs.all();
-    let latest = jobs.iter().rfind(|it| matches!(&it.subject, Subject::Tool(name, _) if [RUN, "playtest_audit"].contains(&name.as_str())));
+    let latest = jobs.iter().rfind(|it| matches!(&it.subject, Subject::Tool(name, _) if [RUN, "level_review", "playtest_audit"].contains(&name.as_str())));
     let failure =
         latest.and_then(|it| it.outcome()?.as_ref().err()).filter(|it| it.code != Code::Cancelled);
     Ok(html! {
         div.sheet {
             (heading("Playtests", html! {
                 @if ids.len() > 1 { a.button #compare href=(Link::to("/compare").with("before", ids[1]).with("after", ids[0])) { "Compare" } }
+                (button(job("level_review"), json!({}), "", html! { "Review" }))
                 (button(job("playtest_audit"), json!({}), "", html! { "Audit" }))
                 (page.new_playtest()?)
             }))
