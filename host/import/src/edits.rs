@@ -11,8 +11,7 @@ use serde_json::Value as Json;
 
 pub(crate) use boxes::{added_boxes, box_name};
 
-use crate::manifest::{ImportManifest, ImportedEntity};
-use crate::merge::locate;
+use crate::manifest::{ImportManifest, ImportedEntity, locate};
 use crate::placement::{Placement, TOLERANCE, is_same_number, parent_matrix, vector_or};
 use crate::plan::{Plan, PlannedEntity};
 use crate::{Source, editor_axes};

@@ -3,7 +3,7 @@
 
 use indexmap::IndexMap;
 use playcrew_project::{Code, ProjectPath, Result};
-use playcrew_scene::{EntityId, Inputs, Models, SceneFile};
+use playcrew_scene::{Editor, EntityId, Inputs, Models, SceneFile};
 use serde::{Deserialize, Serialize};
 
 use crate::Options;
@@ -60,4 +60,9 @@ impl ImportManifest {
         }
         Ok(manifest)
     }
+}
+
+/// The entity that an import made of a node, if it is still there.
+pub fn locate(editor: &Editor, name: &str, imported: &ImportedEntity) -> Option<EntityId> {
+    editor.scene().get(imported.id).map(|it| it.id).filter(|id| editor.written(*id)["node"] == name)
 }

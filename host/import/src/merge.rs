@@ -10,7 +10,7 @@ use playcrew_scene::{Editor, Entity, EntityId, Inputs, Property, Value};
 
 use serde_json::{Value as Json, json};
 
-use crate::manifest::{ImportManifest, ImportedEntity};
+use crate::manifest::{ImportManifest, ImportedEntity, locate};
 use crate::placement::is_same_number;
 use crate::plan::{Plan, PlannedEntity};
 use crate::scripts::Script;
@@ -119,10 +119,6 @@ fn follow_renames(
         manifest.entities.insert(name.clone(), imported);
     }
     Ok(())
-}
-
-pub fn locate(editor: &Editor, name: &str, imported: &ImportedEntity) -> Option<EntityId> {
-    editor.scene().get(imported.id).map(|it| it.id).filter(|id| editor.written(*id)["node"] == name)
 }
 
 fn update(

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use glam::{Vec3, Vec3Swizzles};
+use playcrew_routes::Connection;
 use playcrew_scene::{Bounds, EntityId};
 
 use crate::gap::{Gap, Rim, across};
@@ -22,6 +23,11 @@ const MAX_WALL_COST: f32 = 40.0;
 const MAX_WALL_THICKNESS: f32 = 3.5;
 /// Ground within the first of these distances is tried, and then within the second.
 const SEARCH_RADII: [f32; 2] = [14.0, 60.0];
+/// A drop of more metres than this costs, and so does each patch of ground with less clearance.
+const MIN_PLUNGE: f32 = 2.5;
+const PLUNGE_COST: f32 = 3.0;
+const NARROW_CLEARANCE: f32 = 0.5;
+const RIDGE_COST: f32 = 0.3;
 const MAX_PROPOSALS: usize = 4_000_000;
 
 #[derive(Clone, Copy)]
@@ -41,15 +47,24 @@ struct Crossing {
     kind: Kind,
 }
 
-/// A crossing that may be part of the way. Its cost is a lower bound until it has been examined.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    /// A player can take it.
+    Real,
+    /// Its cost is only a lower bound.
+    Unexamined,
+    Examined,
+}
+
+/// A step that may be part of the way.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Proposal {
     /// The bits of the cost from the start, which sort like the number.
     total: u32,
     nodes: [u32; 2],
     before: u32,
-    is_examined: bool,
-    /// An index into the examined crossings.
+    state: State,
+    /// The number of the first obstacle on the way to it.
     first: Option<usize>,
 }
 
@@ -195,52 +210,102 @@ impl Search<'_, '_> {
         })
     }
 
+    /// What it costs to count a real way as part of the designer's. Wall tops and long drops seldom are.
+    fn detour_cost(&self, way: &Connection) -> f32 {
+        let (site, surface) = (self.site, &self.site.graph.surface);
+        let is_a_plunge = way
+            .ends
+            .is_some_and(|[from, to]| from.y - to.y > MIN_PLUNGE.max(2.0 * site.jump_height()));
+        let is_narrow =
+            |patch: &u32| surface.clearance(surface.patch(*patch).centre) < NARROW_CLEARANCE;
+        let own = surface.patches().get(way.to as usize);
+        let is_a_ridge = own.is_some_and(|it| {
+            is_narrow(&way.to) && it.neighbours.iter().all(|it| is_narrow(&it.0))
+        });
+        PLUNGE_COST * f32::from(is_a_plunge) + RIDGE_COST * f32::from(is_a_ridge)
+    }
+
+    /// Adds the ways on from a node, real and imagined, to the open ones.
+    fn propose(
+        &self,
+        from: u32,
+        (before, first): (f32, Option<usize>),
+        radius: f32,
+        reached: &[bool],
+        open: &mut BinaryHeap<Reverse<Proposal>>,
+    ) {
+        let mut add = |to: u32, cost: f32, state: State| {
+            let (total, before) = ((before + cost).to_bits(), before.to_bits());
+            open.push(Reverse(Proposal { total, nodes: [from, to], before, state, first }));
+        };
+        for way in self
+            .site
+            .graph
+            .connections(from, &self.site.overlay)
+            .filter(|it| !reached[it.to as usize])
+        {
+            add(way.to, self.detour_cost(&way), State::Real);
+        }
+        let is_a_border = |it: &u32| self.is_border.get(*it as usize).is_none_or(|it| *it);
+        if !is_a_border(&from) {
+            return;
+        }
+        let own = self.bounds(from);
+        let near = self.site.graph.surface.patches_under(own.min - radius, own.max + radius);
+        for to in near
+            .chain(self.movers.keys().copied())
+            .filter(|it| is_a_border(it) && !reached[*it as usize])
+        {
+            let other = self.bounds(to);
+            add(
+                to,
+                self.gap_cost(own.gap(&other).xz().length(), other.min.y - own.max.y),
+                State::Unexamined,
+            );
+        }
+    }
+
     fn run(
         &self,
         mut reached: Vec<bool>,
         targets: &BTreeSet<u32>,
         radius: f32,
-    ) -> Option<Crossing> {
-        let (mut examined, mut open) = (Vec::new(), BinaryHeap::new());
-        let mut new = Vec::from_iter((0..reached.len() as u32).filter(|it| reached[*it as usize]));
-        let (mut cost, mut first) = (0.0_f32, None);
-        while !new.iter().any(|it| targets.contains(it)) && open.len() < MAX_PROPOSALS {
-            let is_a_border = |it: &u32| self.is_border.get(*it as usize).is_none_or(|it| *it);
-            for from in new.drain(..).filter(is_a_border) {
-                let own = self.bounds(from);
-                let near =
-                    self.site.graph.surface.patches_under(own.min - radius, own.max + radius);
-                let others = near.chain(self.movers.keys().copied()).filter(is_a_border);
-                for to in others.filter(|it| !reached[*it as usize]) {
-                    let other = self.bounds(to);
-                    let least =
-                        self.gap_cost(own.gap(&other).xz().length(), other.min.y - own.max.y);
-                    let (total, before) = ((cost + least).to_bits(), cost.to_bits());
-                    open.push(Reverse(Proposal {
-                        total,
-                        nodes: [from, to],
-                        before,
-                        is_examined: false,
-                        first,
-                    }));
-                }
-            }
-            let Reverse(next) = open.pop()?;
+    ) -> Option<Obstacle> {
+        let (mut firsts, mut open) = (Vec::new(), BinaryHeap::new());
+        for from in (0..reached.len() as u32).filter(|it| reached[*it as usize]) {
+            self.propose(from, (0.0, None), radius, &reached, &mut open);
+        }
+        while open.len() < MAX_PROPOSALS {
+            let Reverse(mut next) = open.pop()?;
             if reached[next.nodes[1] as usize] {
                 continue;
-            } else if next.is_examined {
-                (cost, first) = (f32::from_bits(next.total), next.first);
-                new = self.site.flood(&mut reached, vec![next.nodes[1]]);
-            } else if let Some((crossing, own)) = self.examine(next.nodes) {
-                let first = next.first.or_else(|| {
-                    examined.push(crossing);
-                    Some(examined.len() - 1)
-                });
-                let total = (f32::from_bits(next.before) + own).to_bits();
-                open.push(Reverse(Proposal { total, is_examined: true, first, ..next }));
+            } else if next.state == State::Unexamined {
+                if let Some((_, cost)) = self.examine(next.nodes) {
+                    let total = (f32::from_bits(next.before) + cost).to_bits();
+                    open.push(Reverse(Proposal { total, state: State::Examined, ..next }));
+                }
+                continue;
+            } else if next.first.is_none() && next.state == State::Examined {
+                let Some(obstacle) = self.examine(next.nodes).and_then(|it| self.obstacle(it.0))
+                else {
+                    continue;
+                };
+                next.first = Some(firsts.len());
+                firsts.push(obstacle);
             }
+            if targets.contains(&next.nodes[1]) {
+                return Some(firsts.swap_remove(next.first?));
+            }
+            reached[next.nodes[1] as usize] = true;
+            self.propose(
+                next.nodes[1],
+                (f32::from_bits(next.total), next.first),
+                radius,
+                &reached,
+                &mut open,
+            );
         }
-        new.iter().any(|it| targets.contains(it)).then_some(examined.get(first?).copied()?)
+        None
     }
 }
 
@@ -255,6 +320,9 @@ pub fn first_obstacle(site: &Site, reached: &[bool], targets: &BTreeSet<u32>) ->
     });
     let movers = site.graph.movers().map(|(node, id, swept)| (node, (id, swept))).collect();
     let search = Search { site, movers, is_border: is_border.collect() };
-    search
-        .obstacle(SEARCH_RADII.into_iter().find_map(|it| search.run(reached.into(), targets, it))?)
+    let is_there = targets.iter().any(|it| reached[*it as usize]);
+    SEARCH_RADII
+        .into_iter()
+        .filter(|_| !is_there)
+        .find_map(|it| search.run(reached.into(), targets, it))
 }

@@ -22,11 +22,13 @@ const MENDED_SHARE: f64 = FAIR_DEATHS[0] / FAIR_DEATHS[1];
 const ONE_PLACE: f32 = 8.0;
 /// What happens within this many metres of a finding is taken to be because of it.
 const EXPLAINED_WITHIN: f32 = 4.0;
+/// A player may be held up this many metres before a jump that it cannot make.
+const RUN_UP: f32 = 14.0;
 const MIN_STUCK_SECONDS: f64 = 4.0;
 const MIN_COMPLETION: f64 = 0.6;
 
-fn is_explained(faults: &[Fault], at: Vec3) -> bool {
-    faults.iter().any(|it| !it.may_be_meant() && it.position.distance(at) < EXPLAINED_WITHIN)
+fn is_explained(faults: &[Fault], at: Vec3, within: f32) -> bool {
+    faults.iter().any(|it| !it.may_be_meant() && it.position.distance(at) < within)
 }
 
 /// The place with the most deaths to a cause near it, and how many those are.
@@ -50,13 +52,13 @@ fn shows(run: &Run, finding: &Finding) -> bool {
 
 /// A run without the deaths that the findings explain.
 fn unexplained(run: &TracedRun, jumps: &[RouteJump], faults: &[Fault]) -> PlayedRun {
-    let tries =
-        tries_in(jumps, &run.trace).filter(|it| is_explained(faults, jumps[it.0].position()));
+    let tries = tries_in(jumps, &run.trace)
+        .filter(|it| is_explained(faults, jumps[it.0].position(), EXPLAINED_WITHIN));
     let (falls, mut played, mut numbers) =
         (Vec::from_iter(tries.filter_map(|it| it.1.death)), run.played.clone(), 0..);
     played.run.deaths.retain(|it| {
         !numbers.next().is_some_and(|it| falls.contains(&it))
-            && !is_explained(faults, position(&it.position))
+            && !is_explained(faults, position(&it.position), EXPLAINED_WITHIN)
     });
     played
 }
@@ -112,8 +114,8 @@ impl Site<'_> {
             FindingKind::ScriptErrors { .. } => true,
             _ if persona != DEFAULT => false,
             FindingKind::Stuck { seconds_a_run, .. } => {
-                *seconds_a_run >= MIN_STUCK_SECONDS
-                    && !is_explained(known, position(finding.positions.first()?))
+                let place = position(finding.positions.first()?);
+                *seconds_a_run >= MIN_STUCK_SECONDS && !is_explained(known, place, RUN_UP)
             }
             FindingKind::Unfinished { unfinished, runs, .. } => {
                 let explains = |it: &Fault| {

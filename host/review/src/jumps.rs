@@ -23,7 +23,7 @@ const TAKE_OFF_RADIUS: f32 = 3.5;
 pub struct RouteJump {
     pub gap: Gap,
     /// The perfect player's.
-    flight: Flight,
+    pub flight: Flight,
     pub metres: f32,
 }
 
@@ -76,7 +76,9 @@ impl RouteJump {
             (landing - self.gap.middle()).dot(self.gap.direction) > -0.3 * self.gap.width.min(1.0);
         let is_there = is_across && landing.y > own.y - 0.6
             || flat_distance(landing, own) < 1.0 && (landing.y - own.y).abs() < 0.6;
-        let has_stayed = (landing.y - flight.from.feet.y).abs() < 0.3 && self.gap.rise < 0.3;
+        // Only at the foot of a ledge does a miss leave the player as high as it was.
+        let is_a_ledge = self.gap.rise >= 0.3 && self.gap.width < 2.0 * MIN_WIDTH;
+        let has_stayed = landing.y > flight.from.feet.y - MIN_DROP && !is_a_ledge;
         match flight.death {
             Some(_) => Some(false),
             None if is_there => Some(true),

@@ -140,6 +140,25 @@ impl Reviewer<'_> {
         Ok(all)
     }
 
+    /// A jump with an easy way round it is only a corner that players cut.
+    fn add_hard_jumps(&mut self, jumps: &[RouteJump], cohort: &Cohort) {
+        for fault in self.site.hard_jumps(jumps, cohort) {
+            let jump = jumps.iter().find(|it| it.position() == fault.position);
+            match self
+                .route
+                .as_ref()
+                .zip(jump)
+                .filter(|(route, jump)| self.site.has_a_way_round(route, &jump.flight))
+            {
+                Some((_, jump)) => {
+                    let [from, to] = jump.gap.sides.each_ref().map(|it| &it.name);
+                    self.review.notes.push(format!("Players often miss the jump from {from} to {to}, which they could go round."));
+                }
+                None => self.faults.push(fault),
+            }
+        }
+    }
+
     fn add_unreached_checkpoints(&mut self, reached: &[bool]) {
         let site = self.site;
         for id in
@@ -222,12 +241,12 @@ pub fn review(game: Arc<dyn Game>, job: Job) -> Result<Reviewed> {
     }
     it.add_audit(&audited)?;
     // The audit's own word for what the search for the way has already explained.
-    it.faults
-        .retain(|it| blocks.is_empty() || !matches!(it.fingerprint, Fingerprint::Unreachable(_)));
+    let is_explained = blocks.last().is_some_and(|it| it.stage == number);
+    it.faults.retain(|it| !is_explained || !matches!(it.fingerprint, Fingerprint::Unreachable(_)));
 
     let jumps = it.route.as_ref().map_or(Ok(Vec::new()), |route| jumps_on(&site, route))?;
     let cohorts = it.play(&jumps)?;
-    it.faults.extend(site.hard_jumps(&jumps, &cohorts[0]));
+    it.add_hard_jumps(&jumps, &cohorts[0]);
     let has_been_everywhere = it.route.is_some() || level.rules.goals.is_empty();
     if has_been_everywhere {
         site.add_play_findings(&mut it.faults, &jumps, &cohorts);

@@ -30,6 +30,8 @@ const MIN_SHARES: [f32; 2] = [0.2, 0.35];
 /// metres, or leaves out this many pickups.
 const MAX_PLAIN_WIDTH: f32 = 2.2;
 const MIN_PICKUPS: usize = 3;
+/// A way round a flight is sought from at least this many metres before it to as many after.
+const NEAR_METRES: u32 = 15;
 
 #[derive(Clone, Copy)]
 enum Closure {
@@ -82,7 +84,7 @@ impl Closure {
                 let is_from_the_edge = offset.dot(heading).abs() < 2.5
                     && flat(offset).length() < range
                     || flat(offset).length() < EDGE_RANGES[0];
-                offset.y.abs() < 0.6
+                offset.y.abs() < 0.4
                     && is_from_the_edge
                     && flat(to - from).normalize_or_zero().dot(heading) > 0.3
             }
@@ -109,7 +111,12 @@ impl<'s, 'a> Network<'s, 'a> {
         let patches =
             (0..site.graph.surface.patches().len() as u32).map(|it| site.patch_centre(it));
         let centres = Vec::from_iter(patches.chain(site.graph.movers().map(|it| it.2.centre())));
-        let mut edges = vec![Vec::new(); centres.len()];
+        Some(Self { site, edges: vec![Vec::new(); centres.len()], centres, ends })
+    }
+
+    /// Lists the ways that can be got to from its start.
+    fn connect(&mut self) {
+        let Self { site, centres, edges, ends } = self;
         for node in site.flood(&mut vec![false; centres.len()], vec![ends[0]]) {
             let measured = |it: Connection| Connection {
                 cost: centres[node as usize].distance(centres[it.to as usize]),
@@ -118,7 +125,6 @@ impl<'s, 'a> Network<'s, 'a> {
             edges[node as usize] =
                 site.graph.connections(node, &site.overlay).map(measured).collect();
         }
-        Some(Self { site, centres, edges, ends })
     }
 
     /// The length and the nodes of the shortest way from the start to the finish.
@@ -174,9 +180,33 @@ impl Site<'_> {
         points.any(|it| self.is_beside(it, bounds, PASSING_DISTANCE))
     }
 
+    /// Whether a flight of the route can be left out, at little cost in time.
+    pub fn has_a_way_round(&self, route: &Route, flight: &Flight) -> bool {
+        let extra_seconds = || {
+            let (mut network, ends) =
+                (Network::new(self, route)?, [flight.from.feet, flight.to.feet]);
+            // Doors further on may be shut, so only the stretch round the flight is searched.
+            let standing = |metres: f32| {
+                route
+                    .sample_at(route.metres_at(flight.from.tick) + metres)
+                    .and_then(|it| self.patch_at(it.feet))
+            };
+            network.ends = [-1.0, 1.0].map(|way| {
+                (NEAR_METRES..2 * NEAR_METRES)
+                    .find_map(|it| standing(way * it as f32))
+                    .unwrap_or(network.ends[usize::from(way > 0.0)])
+            });
+            network.connect();
+            let round = network.shortest(Some(Closure::Flight { ends, range: EDGE_RANGES[1] }))?.0;
+            Some((round - network.shortest(None)?.0) / self.abilities.limits.speed)
+        };
+        extra_seconds().is_some_and(|it| it < MIN_SAVING)
+    }
+
     /// The shortcut on a route that saves the most. The site is the level at the route's end.
     pub fn greatest_shortcut(&self, route: &Route) -> Option<Shortcut> {
-        let network = Network::new(self, route)?;
+        let mut network = Network::new(self, route)?;
+        network.connect();
         let (shortest, speed) = (network.shortest(None)?.0, self.abilities.limits.speed);
         let missed = Vec::from_iter(
             self.checkpoints().into_iter().filter(|id| !self.is_passed(*id, route.points())),

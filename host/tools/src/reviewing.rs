@@ -26,8 +26,18 @@ use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        writes("level_review", review, "Start here. Bots play and search the level, and say what is wrong, where and why: `findings`, worst first, each with a `remedy` where one is known, and figures for `jumps`, `sections` and `pickups`. `outcome` is as an audit's. Edits nothing.").core(),
-        Tool::new("level_fix", ToolCategory::Entity, Reach::Mutating, fix, "Reviews the level, and mends its findings with the smallest edits that bots prove, as one undo step. `mends` says what was done, or why not.").core(),
+        writes(
+            "level_review",
+            review,
+            "Start here. Bots play and search the level, and say what is wrong, where and why: `findings`, worst first, each with a `remedy` where one is known, and figures for `jumps`, `sections` and `pickups`. `outcome` is as an audit's. Edits nothing.",
+        ),
+        Tool::new(
+            "level_fix",
+            ToolCategory::Entity,
+            Reach::Mutating,
+            fix,
+            "Reviews the level, and mends its findings with the smallest edits that bots prove, as one undo step. `mends` says what was done, or why not.",
+        ),
     ]
 }
 
