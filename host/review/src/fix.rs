@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use playcrew_game::Game;
 use playcrew_project::{Error, Result};
-use playcrew_results::{Comparison, Edit, Fingerprint, Mend, Verdict, position};
+use playcrew_results::{COMPLETION, Comparison, Edit, Fingerprint, Mend, Trend, Verdict, position};
 
 use crate::edits::apply;
 use crate::fault::{Cause, Fault, Leak};
@@ -188,7 +188,15 @@ fn prove(cases: &mut [Case], reviews: &[Reviewed], job: Job) -> Result<bool> {
     (job.announce)("Proving");
     let (after, mut is_proved) = (&reviews[reviews.len() - 1], true);
     let mut provers = Vec::from_iter(reviews.iter().map(|it| Prover::new(it, after)));
-    for case in cases.iter_mut().filter(|it| it.is_open()) {
+    let mut open = Vec::from_iter(cases.iter_mut().filter(|it| it.is_open()));
+    // If fewer players finish, one remedy is taken back at a time, and first one that shuts a way.
+    open.sort_by_key(|it| match it.fault.cause {
+        Cause::Shortcut { .. } => 0,
+        Cause::Leak(_) => 1,
+        Cause::Pickup { .. } => 3,
+        _ => 2,
+    });
+    for case in open {
         let is_untaken = |name: &String| {
             after.review.pickups.iter().any(|it| it.name == *name && it.reachable != Some(true))
         };
@@ -203,8 +211,12 @@ fn prove(cases: &mut [Case], reviews: &[Reviewed], job: Job) -> Result<bool> {
             _ if proof.verdict == Verdict::Improved => continue,
             _ => format!("the verdict on its remedy was {}", proof.describe()),
         };
+        let is_worse = proof.rows.get(COMPLETION).is_some_and(|it| it.verdict == Trend::Worse);
         case.reject(objection);
         is_proved = false;
+        if is_worse {
+            break;
+        }
     }
     Ok(is_proved)
 }

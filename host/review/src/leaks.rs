@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use glam::Vec3;
 use playcrew_project::Result;
 use playcrew_results::{Edit, Finding, Replay, position};
-use playcrew_scene::{Bounds, EntityId};
+use playcrew_scene::{Bounds, Entity, EntityId};
 
 use crate::barriers::Opening;
 use crate::fault::{Cause, Fault, Leak, distinct};
@@ -59,20 +59,19 @@ impl Site<'_> {
     }
 
     fn column(&self, point: Vec3) -> Column {
-        let is_under = |(id, bounds): &(EntityId, Bounds)| {
-            let inside = point.with_y(bounds.centre().y);
-            bounds.distance(inside) == 0.0
-                && self.state.volumes(*id).iter().any(|it| it.touches(inside, 0.01, 0.05))
-        };
-        let (ground, hazard) = (
-            self.ray(point + Vec3::Y * 0.3, Vec3::NEG_Y, FAR),
-            self.hazards_below(point.y).find(is_under),
-        );
-        match (ground, hazard) {
-            (Some(hit), _) if hazard.is_none_or(|it| hit.point.y > it.1.max.y) => {
+        let is_a_hazard = |it: &&Entity| self.level.rules.hazards.contains(&it.id);
+        let hazard = self.graph.hazard_under(point);
+        match (self.ray(point + Vec3::Y * 0.3, Vec3::NEG_Y, FAR), hazard) {
+            (Some(hit), _) if hazard.is_none_or(|it| hit.point.y > it.bounds.max.y) => {
                 Column::Ground(hit.entity)
             }
-            (_, Some((id, _))) => Column::Hazard(id),
+            (_, Some(solid)) => Column::Hazard(
+                self.state
+                    .scene()
+                    .lineage(solid.entity)
+                    .find(is_a_hazard)
+                    .map_or(solid.entity, |it| it.id),
+            ),
             _ => Column::Empty,
         }
     }

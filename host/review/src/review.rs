@@ -109,7 +109,7 @@ impl Reviewer<'_> {
             match finding.kind {
                 FindingKind::Leak { .. } => leaks.push(found),
                 FindingKind::Softlock { .. } => {
-                    self.faults.push(site.softlock(found, &self.guide, self.route.as_ref())?)
+                    self.faults.push(site.softlock(found, self.route.as_ref())?)
                 }
                 FindingKind::Skip { .. } => self.add_skip(found)?,
                 _ => self.faults.push(site.plain(finding).with_replay(replay.clone())),
@@ -216,13 +216,16 @@ pub fn review(game: Arc<dyn Game>, job: Job) -> Result<Reviewed> {
     let (number, stage) = (stages.len() - 1, &stages[stages.len() - 1]);
     let level = &stage.playtest;
     let win = answer.as_ref().and_then(|it| it.win.as_ref()).map(|it| it.replay(level.config.seed));
+    // The personas get the links that a playtest would. The audit's also lead to every corner.
+    let to_the_goal = answer.as_ref().map(|it| Arc::new(it.guide.clone()));
     (job.announce)("Searching for traps and holes");
     let audited = quick_audit(level, answer, job.progress)?;
     let audit_gaps = audited.report.search_gaps().to_vec();
     left.extend(audit_gaps.iter().cloned());
 
-    let guide = level.guide.get().cloned().unwrap_or_default();
-    let site = Site::new(level, level.rules.initial(), &guide);
+    let everywhere = level.guide.get().cloned().unwrap_or_default();
+    let site = Site::new(level, level.rules.initial(), &everywhere);
+    let guide = to_the_goal.unwrap_or(everywhere.clone());
     let review = Review { axes: job.axes, ..Review::default() };
     let mut it = Reviewer {
         site: &site,

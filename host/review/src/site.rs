@@ -56,6 +56,7 @@ pub struct Site<'a> {
     pub state: &'a dyn Observation,
     pub abilities: &'a Abilities,
     pub graph: Arc<RouteGraph>,
+    pub guide: &'a Guide,
     pub overlay: Overlay<'a>,
     grace_seconds: f32,
 }
@@ -65,7 +66,15 @@ impl<'a> Site<'a> {
         let graph = level.analysis().expect("a reviewed level has a player").graph(state);
         let overlay = graph.overlay(guide, |_| true);
         let abilities = abilities_of(level);
-        Self { level, state, abilities, graph, overlay, grace_seconds: grace(level, abilities) }
+        Self {
+            level,
+            state,
+            abilities,
+            graph,
+            guide,
+            overlay,
+            grace_seconds: grace(level, abilities),
+        }
     }
 
     pub fn object(&self, id: EntityId) -> Object {

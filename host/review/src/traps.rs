@@ -6,7 +6,6 @@ use glam::Vec3;
 use playcrew_playtest::Attempt;
 use playcrew_project::Result;
 use playcrew_results::{Edit, Finding, FindingKind, Replay, StateChange, Trap, position};
-use playcrew_routes::Guide;
 
 use crate::crossing::first_obstacle;
 use crate::edits::shift;
@@ -59,7 +58,6 @@ impl Site<'_> {
     pub fn softlock(
         &self,
         (finding, replay): (&Finding, &Replay),
-        guide: &Guide,
         route: Option<&Route>,
     ) -> Result<Fault> {
         let mut fault = self.plain(finding).with_replay(replay.clone());
@@ -76,8 +74,10 @@ impl Site<'_> {
         }
         let mut attempt = Attempt::replaying(self.level, replay)?;
         attempt.play_out(replay);
-        let (site, feet) =
-            (Site::new(self.level, attempt.state(), guide), self.abilities.feet(attempt.state()));
+        let (site, feet) = (
+            Site::new(self.level, attempt.state(), self.guide),
+            self.abilities.feet(attempt.state()),
+        );
         let reached = site.reached_from(&[feet]);
         let on_route = BTreeSet::from_iter(
             route

@@ -27,6 +27,7 @@ use crate::layout::Layout;
 use crate::survey::Survey;
 pub use changes::Changes;
 pub use connections::Connection;
+pub use edges::OpenEdge;
 use inheriting::Base;
 use jumps::Leap;
 pub use overlay::Overlay;

@@ -24,7 +24,8 @@ pub use flight::Limits;
 pub use forecast::Forecast;
 pub use geometry::{cell_of, grown};
 pub use graph::{
-    Changes, Connection, Gait, Leg, Origin, Overlay, Plan, PlanTargets, Prospect, Reach, RouteGraph,
+    Changes, Connection, Gait, Leg, OpenEdge, Origin, Overlay, Plan, PlanTargets, Prospect, Reach,
+    RouteGraph,
 };
 pub use layout::Layout;
 pub use links::{

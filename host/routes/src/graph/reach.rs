@@ -68,15 +68,17 @@ impl RouteGraph {
     /// The reachable patches that are safe, and large enough to matter.
     pub fn places(&self, origin: Origin, overlay: &Overlay) -> Vec<ReachablePlace> {
         let reach = self.reach(origin, overlay);
-        let place = |&id: &PatchId| {
-            let patch = Some(self.surface.patch(id)).filter(|it| !it.is_dangerous)?;
-            let min_area = if self.lane.is_some() { 0.0 } else { MIN_PLACE_AREA };
-            (self.surface.area(patch) >= min_area).then(|| ReachablePlace {
-                patch: id,
-                point: self.point(patch.centre),
-                returns: reach.returns_from(id),
-            })
+        let place = |&id: &PatchId| ReachablePlace {
+            patch: id,
+            point: self.point(self.surface.patch(id).centre),
+            returns: reach.returns_from(id),
         };
-        reach.patches.iter().filter_map(place).collect()
+        reach.patches.iter().filter(|id| self.is_a_place(**id)).map(place).collect()
+    }
+
+    pub(super) fn is_a_place(&self, id: PatchId) -> bool {
+        let (patch, min_area) =
+            (self.surface.patch(id), if self.lane.is_some() { 0.0 } else { MIN_PLACE_AREA });
+        !patch.is_dangerous && self.surface.area(patch) >= min_area
     }
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use glam::Vec3;
 use playcrew_game::Observation;
 use playcrew_game::rules::hazards;
-use playcrew_routes::Origin;
+use playcrew_routes::{OpenEdge, Origin};
 use playcrew_sandbox::Random;
 use playcrew_scene::{Entity, EntityId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -54,7 +54,8 @@ pub struct Frontier {
     pub waiting: VecDeque<FrontierItem>,
     /// All the ground that routes lead to, in any layout.
     pub ground: FxHashSet<Cell>,
-    edge_cells: FxHashSet<Cell>,
+    /// The cells with an edge, each with whether a hazard lies under it.
+    edge_cells: FxHashSet<(Cell, bool)>,
     /// Where a player can die: past each edge, and in each hazard.
     pub dangers: Vec<Vec3>,
     surveys: FxHashMap<u64, LayoutSurvey>,
@@ -187,8 +188,8 @@ impl Frontier {
                 survey.drops.push((it.point, audit.footing(it.point)));
             }
         }
-        for point in graph.open_edges(&places) {
-            if self.edge_cells.insert(cell(point)) {
+        for OpenEdge { point, is_caught } in graph.open_edges(&places) {
+            if self.edge_cells.insert((cell(point), is_caught)) {
                 self.dangers.push(point);
                 targets.push(Target::Edge { point, layout });
             }
