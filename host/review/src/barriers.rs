@@ -114,6 +114,9 @@ impl Site<'_> {
     /// The narrowest space between two facing walls that a point lies in.
     pub fn opening_at(&self, feet: Vec3) -> Option<Opening> {
         let lift = Vec3::Y * (self.abilities.body.step_height + 0.15);
+        if self.graph.colliders().enclosing(feet + lift, |_| true).is_some() {
+            return None;
+        }
         let span = |direction: Vec3| {
             let [a, b] = [-direction, direction].map(|it| self.ray(feet + lift, it, MAX_OPENING));
             a.zip(b).filter(|(a, b)| {

@@ -19,6 +19,17 @@ use crate::trace::Trace;
 /// A difference is listed if it is at least this share of the larger figure, and this much in itself.
 const MIN_CHANGE: [f64; 2] = [0.05, 0.05];
 
+/// A figure's name, and how it is read.
+type Figure<T> = (&'static str, fn(&T) -> f64);
+
+const SECTION_FIGURES: [Figure<Visit>; 3] = [
+    ("deaths", |it| it.deaths.into()),
+    ("quit_rate", |it| it.has_quit.into()),
+    ("time", |it| it.seconds),
+];
+const GAP_FIGURES: [Figure<Gap>; 2] =
+    [("gap", |it| it.width.into()), ("reach", |it| it.reach.unwrap_or(0.0).into())];
+
 /// The means of paired values, if they differ by more than luck.
 fn difference(
     name: &str,
@@ -69,14 +80,10 @@ pub fn differences(sides: [(&TestLevel, &[PlayedRun]); 2]) -> Result<Differences
             runs.map(|(trace, it)| sections::visits(&route, &boundaries, trace, it.run.quit)),
         )
     });
-    let figures: [(&str, fn(Visit) -> f64); 3] = [
-        ("deaths", |it| it.deaths.into()),
-        ("quit_rate", |it| it.has_quit.into()),
-        ("time", |it| it.seconds),
-    ];
-    for at in 0..boundaries.len() - 1 {
-        for (metric, figure) in figures {
-            let pairs = (0..count).map(|run| [0, 1].map(|side| visits[side][run][at].map(figure)));
+    for (at, _) in boundaries.windows(2).enumerate() {
+        for (metric, figure) in SECTION_FIGURES {
+            let pairs =
+                (0..count).map(|run| [0, 1].map(|side| visits[side][run][at].as_ref().map(figure)));
             found.sections.extend(difference(&sections::name(&boundaries, at), metric, pairs));
         }
     }
@@ -89,9 +96,7 @@ pub fn differences(sides: [(&TestLevel, &[PlayedRun]); 2]) -> Result<Differences
         let Some(rate) = difference(&name, "fail_rate", pairs) else { continue };
         found.jumps.push(rate);
         let [old, new] = sites.each_ref().map(|site| Gap::measure(site, jump.ends()));
-        let lengths: [(&str, fn(&Gap) -> f32); 2] =
-            [("gap", |it| it.width), ("reach", |it| it.reach.unwrap_or(0.0))];
-        for (metric, length) in lengths.into_iter() {
+        for (metric, length) in GAP_FIGURES {
             let Some((before, after)) = old.as_ref().map(length).zip(new.as_ref().map(length))
             else {
                 continue;

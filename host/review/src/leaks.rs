@@ -251,9 +251,9 @@ impl Site<'_> {
         {
             let candidates = Vec::from_iter(self.raised(&low));
             return Some((fault(Leak::LowWall(low.clone()), low.point, candidates), Vec::new()));
-        } else if let Some(opening) =
-            self.wall_gap(path, edge, route).filter(|it| walls || it.width() < DOORWAY)
-        {
+        } else if let Some(opening) = self.wall_gap(path, edge, route).filter(|it| {
+            walls || it.width() < DOORWAY && it.sides.iter().all(|it| self.is_a_wall(it))
+        }) {
             return Some((
                 fault(Leak::WallGap(opening.clone()), opening.middle(), self.closed(&opening)),
                 Vec::new(),

@@ -3,12 +3,14 @@
 
 use std::collections::BTreeSet;
 
+use glam::Vec3;
 use playcrew_project::Result;
 use playcrew_results::Edit;
 use playcrew_scene::EntityId;
 use playcrew_search::{Answer, Doubt, Query, limitations, search};
 
 use crate::fault::{Cause, Fault, Words};
+use crate::gap::Gap;
 use crate::obstacle::Obstacle;
 use crate::site::Site;
 use crate::stage::{Job, Stage};
@@ -17,6 +19,8 @@ use crate::stage::{Job, Stage};
 const MAX_ROUNDS: usize = 14;
 /// A gap that no bot crossed is a hard jump if it takes at least this share of the player's reach.
 const MIN_HARD_EFFORT: f32 = 0.85;
+/// One of more than this share is out of reach, however near a trial came.
+const CLEAR_EFFORT: f32 = 1.05;
 
 pub struct Unblocked {
     pub stages: Vec<Stage>,
@@ -42,6 +46,12 @@ impl Site<'_> {
         landmarks: &[EntityId],
         obstacle: &Obstacle,
     ) -> Option<String> {
+        // A miss is measured to the box of the ground, so a measured gap says more than it does.
+        let is_ruled_out = |gap: &Gap, at: Vec3| {
+            gap.effort() > CLEAR_EFFORT
+                && (gap.ends[1].distance(at) < 3.0
+                    || self.floor(at).as_ref() == Some(&gap.sides[1]))
+        };
         let matters = |it: &&Doubt| match **it {
             // A move that nearly got onto scenery would have led nowhere.
             Doubt::NearMiss(at) => {
@@ -54,7 +64,7 @@ impl Site<'_> {
                     .is_none_or(|it| it.position().distance(obstacle.position()) > 0.5);
                 !new.is_empty()
                     && is_past_it
-                    && !matches!(obstacle, Obstacle::Gap(gap) if gap.effort() > 1.05 && gap.ends[1].distance(at) < 3.0)
+                    && !matches!(obstacle, Obstacle::Gap(gap) if is_ruled_out(gap, at))
             }
             _ => true,
         };

@@ -199,7 +199,9 @@ impl<'s, 'a> Ordering<'s, 'a> {
         let targets = node.targets(self.context);
         let finds = self.seeker.seek(self.context, &node.situation, &targets, effort);
         if finds.is_empty() && effort == Effort::Thorough {
-            for target in targets.iter().filter(|it| it.area >= 1.0 || it.is_promising) {
+            // Ground behind a thin wall is near, and has not been nearly got to.
+            let in_sight = targets.iter().filter(|it| it.is_in_sight());
+            for target in in_sight.filter(|it| it.area >= 1.0 || it.is_promising) {
                 let miss = self.seeker.optimiser(self.context, &node.situation, target).miss;
                 // A thing whose box was touched to no effect has not been missed.
                 let is_near = |it: &f32| *it < NEAR_MISS && (*it > 0.0 || target.thing.is_none());
