@@ -7,6 +7,7 @@ mod edits;
 mod export;
 mod geometry;
 mod manifest;
+mod map_edits;
 mod mechanics;
 mod merge;
 mod movement;
@@ -33,9 +34,9 @@ use playcrew_scene::{Editor, Inputs, SceneFile};
 pub use editor::editor_axes;
 pub use edits::{Change, Edit, SceneEdits, Standing, Stretch, Version};
 use manifest::ImportManifest;
+pub use map_edits::edited_map;
 pub use options::Options;
 use plan::Plan;
-pub use quake::edited_map;
 pub use source::Source;
 pub use summary::ImportSummary;
 

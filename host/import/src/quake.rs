@@ -6,8 +6,7 @@ mod entity;
 mod items;
 mod level;
 mod movers;
-mod rewrite;
-mod text;
+pub(crate) mod text;
 mod triggers;
 
 use glam::Vec3;
@@ -21,7 +20,6 @@ use crate::options::Options;
 use class::Class;
 use entity::MapEntity;
 use level::MapLevel;
-pub use rewrite::edited_map;
 
 const NORMAL_SKILL: u8 = 1;
 

@@ -7,10 +7,10 @@ use playcrew_project::{Code, ProjectPath, Result, json};
 use playcrew_scene::map::Contents;
 use playcrew_scene::{EditorAxes, ModelFile};
 
-use super::text::{self, Brush, Entity, Span};
 use crate::Source;
 use crate::edits::{Change, Edit, Stretch, Version};
 use crate::plan::Plan;
+use crate::quake::text::{self, Brush, Entity, Span};
 
 /// The key that each var is read from, and whether it is in metres.
 const KEYS: [(&str, &str, bool); 4] = [
