@@ -41,7 +41,7 @@ pub fn run(
 ) -> Result<Status> {
     let tool_client = ToolClient { bench, actor: Actor::human("user"), client };
     // Nothing is written to a project that cannot be played, or for a crew that cannot work.
-    bench.level()?;
+    bench.playable()?;
     let (name, is_defined) =
         tool_client.view(|studio| choose(studio, run_options.name.as_deref()))?;
     let _claim = bench.project.claim(&claim_on(&name))?.ok_or_else(|| {

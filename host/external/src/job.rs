@@ -3,7 +3,7 @@
 //! stop a job through its folder, so we never kill a process id that was read from a project.
 
 mod confinement;
-mod process_tree;
+pub mod process_tree;
 mod supervisor;
 
 use std::fs::TryLockError;

@@ -50,6 +50,18 @@ pub trait Game: Send + Sync {
     fn not_simulated(&self) -> Option<String> {
         None
     }
+
+    /// Whether the game runs in an engine of its own. Its player's component then gives only a size,
+    /// and the rest has to be measured.
+    fn is_external(&self) -> bool {
+        false
+    }
+
+    /// About how many microseconds a tick takes, if that does not follow from the scene's size.
+    /// Searches get fewer ticks in a slow game.
+    fn tick_cost(&self) -> Option<f32> {
+        None
+    }
 }
 
 /// One running copy of a [`Game`].
@@ -64,7 +76,8 @@ pub trait Session: Send {
 
     fn save(&mut self) -> Box<dyn Snapshot>;
 
-    /// The snapshot must be of the same game.
+    /// The snapshot must be of the same game. An engine may come only close to it, so this is for
+    /// experiments.
     fn restore(&mut self, snapshot: &dyn Snapshot);
 
     /// From now on the game draws other random numbers than it would have.
@@ -111,7 +124,7 @@ pub trait Session: Send {
 pub trait Snapshot: Any + Send + Sync {
     fn observe(&self) -> &dyn Observation;
 
-    /// Starts a new session from this state.
+    /// Starts a new session from this state. It is exact, unless a restore has led to the state.
     fn resume(&self) -> Box<dyn Session>;
 
     /// Roughly how much memory it takes.

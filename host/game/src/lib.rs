@@ -3,6 +3,7 @@
 
 pub mod character;
 pub mod collision;
+pub mod event_classes;
 mod game;
 pub mod input;
 mod message;

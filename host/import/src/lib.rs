@@ -35,7 +35,7 @@ pub use editor::editor_axes;
 pub use edits::{Change, Edit, SceneEdits, Standing, Stretch, Version};
 use manifest::ImportManifest;
 pub use map_edits::edited_map;
-pub use options::Options;
+pub use options::{Options, Place};
 use plan::Plan;
 pub use source::Source;
 pub use summary::ImportSummary;

@@ -7,8 +7,8 @@ use playcrew_project::Code;
 
 use crate::common::{Common, Exit};
 use crate::{
-    build, call, compare, component, demo, fix, import, init, mcp, play, playtest, prune, render,
-    review, run, scripts, serve, setup, studio, tune,
+    build, call, compare, component, demo, fix, godot, import, init, mcp, play, playtest, prune,
+    render, review, run, scripts, serve, setup, studio, tune,
 };
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
@@ -29,8 +29,10 @@ enum Command {
     Review(review::Review),
     /// Mend what a review finds, and prove it
     Fix(fix::Fix),
-    /// Make a new project, from an example or from an exported level
+    /// Make a new project, from an example, an exported level or a Godot game
     Init(init::Init),
+    /// Let the scripts of a Godot game run, for a project that someone else has made
+    Allow(godot::Allow),
     /// Refresh the scene from a new export of its level, and keep your edits
     Import(import::Import),
     /// Play the game in a window. Saving a file reloads it
@@ -89,6 +91,7 @@ impl Cli {
             Command::Review(it) => it.run(common),
             Command::Fix(it) => it.run(common),
             Command::Init(it) => it.run(common),
+            Command::Allow(it) => it.run(common),
             Command::Import(it) => it.run(common),
             Command::Play(it) => it.run(common),
             Command::Render(it) => it.run(common),

@@ -26,6 +26,9 @@ pub struct Fix {
     /// Also write a mended copy of this blend or map file. For another file, list the edits. It needs no project
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
+    /// For a Godot game: write the change to its scene file, and do not only show it
+    #[arg(long, conflicts_with_all = ["dry_run", "to"])]
+    apply: bool,
     #[command(flatten)]
     settings: Settings,
 }
@@ -39,6 +42,9 @@ struct Fixed {
     /// The findings of the level as it now is, or would be.
     remaining: Vec<String>,
     files: Option<Files>,
+    /// The change to a Godot game's scene file, or why there is none.
+    diff: Option<String>,
+    no_diff: Option<String>,
 }
 
 fn describe(number: usize, mend: &Mend) -> String {
@@ -66,6 +72,7 @@ impl Fix {
             .map_or(Ok(own), |it| self.settings.temporary_project(it, common).map(|it| it.0))?;
         let mut arguments = self.settings.arguments();
         (arguments["findings"], arguments["dry_run"]) = (json!(self.findings), json!(self.dry_run));
+        arguments["apply"] = json!(self.apply);
         let reply =
             bench.call(&Actor::human("user"), "level_fix", arguments, &Terminal::new(false))?;
         let (fixed, mut data): (Fixed, _) = (reply.parse()?, reply.data.unwrap_or_default());
@@ -88,6 +95,9 @@ impl Fix {
             text += &list("Left as it is:", &Vec::from_iter(others.cloned()));
             text += &list("It could not tell everything:", &fixed.conclusion.left);
             text.extend(written.iter().map(|it| format!("\n{}\n", it.to_string().trim_end())));
+            text.extend(
+                fixed.diff.iter().chain(&fixed.no_diff).map(|it| format!("\n{}\n", it.trim_end())),
+            );
             let root = if export.is_some() { bench.project.root() } else { &common.project };
             text.extend(
                 fixed
@@ -95,7 +105,9 @@ impl Fix {
                     .iter()
                     .map(|it| format!("\nPage: {}\n", root.join(it.page.as_str()).display())),
             );
-            text + if fixed.applied && export.is_none() {
+            text + if fixed.diff.is_some() {
+                if fixed.applied { "" } else { "To make this change, run `playcrew fix --apply`." }
+            } else if fixed.applied && export.is_none() {
                 "To take it all back, run `playcrew call history '{\"action\": \"undo\"}'`."
             } else {
                 ""

@@ -10,7 +10,9 @@ use playcrew_tools::crates::{files_of, write_new};
 use serde_json::json;
 
 use crate::common::{Common, Exit};
+use crate::godot::GodotArgs;
 use crate::import::open_level;
+use crate::terminal::print_warnings;
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples");
 
@@ -27,6 +29,8 @@ pub struct Init {
     from: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    godot: GodotArgs,
 }
 
 impl Init {
@@ -34,12 +38,25 @@ impl Init {
         let folder = self.folder.as_ref().unwrap_or(&common.project);
         let (options, mut data, mut summary_text) =
             (self.options, json!({"project": folder}), String::new());
+        let has_only_a_goal = Options { goal: None, ..options.clone() } == Options::default();
         match (&self.from, options.check()) {
             (_, Err(error)) => return Ok(Exit::UsageError(error)),
             (Some(level), _) => {
                 let summary = playcrew_import::init(folder, open_level(level)?, options)?;
                 json::merge(&mut data, json::to_value(&summary));
                 summary_text = format!("{summary}\n");
+            }
+            (None, _) if let (Some(game), true) = (self.godot.godot.clone(), has_only_a_goal) => {
+                let found = self.godot.init(&game, options.goal, folder)?;
+                json::merge(&mut data, json::to_value(&found));
+                common.show(data, || {
+                    format!(
+                        "{found}Made a project in {}. In that folder, try:\n  playcrew review",
+                        folder.display()
+                    )
+                });
+                print_warnings(&found.warnings);
+                return Ok(Exit::Done);
             }
             (None, _) if options != Options::default() => {
                 return Ok(Exit::UsageError(

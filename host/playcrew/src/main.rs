@@ -15,6 +15,7 @@ mod demo;
 mod built_game;
 mod fix;
 mod gate;
+mod godot;
 mod import;
 mod init;
 mod mcp;

@@ -89,7 +89,17 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn replaying(level: &'a TestLevel, replay: &Replay) -> Result<Self> {
-        Ok(Self { queued: replay.inputs()?, ..Self::new(level, replay.seed) })
+        Self::in_session(level, level.game.reset(replay.seed), replay)
+    }
+
+    /// Replays in a session that has just been started with the replay's seed.
+    pub fn in_session(
+        level: &'a TestLevel,
+        session: Box<dyn Session>,
+        replay: &Replay,
+    ) -> Result<Self> {
+        let recorder = RunRecorder::new(level, replay.seed);
+        Ok(Self { queued: replay.inputs()?, ..Self::with_session(level, session, recorder) })
     }
 
     pub fn state(&self) -> &dyn Observation {
@@ -151,7 +161,9 @@ impl<'a> Attempt<'a> {
         let holds_a_key = self.movement_keys.iter().any(|key| devices.is_down(key));
         step(&mut *self.session);
         let state = self.session.observe();
-        self.recorder.observe(state, holds_a_key || state.input().is_steering());
+        let is_steering =
+            holds_a_key || state.input().is_steering() || self.level.holds_a_move(state);
+        self.recorder.observe(state, is_steering);
         let position_bytes =
             self.recorder.position.to_array().into_iter().flat_map(f32::to_le_bytes);
         self.digest = digest::extend(

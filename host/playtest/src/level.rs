@@ -6,10 +6,10 @@ mod time_limit;
 use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
-use playcrew_game::{Game, LevelRules, TICKS_PER_SECOND};
+use playcrew_game::{Game, LevelRules, Observation, TICKS_PER_SECOND};
 use playcrew_project::{Code, Result};
 use playcrew_results::{Config, Floors, Place};
-use playcrew_routes::{Buttons, Guide, LevelAnalysis, Setup};
+use playcrew_routes::{Buttons, Control, Guide, LevelAnalysis, MoveInput, Setup};
 use playcrew_scene::EntityId;
 
 pub struct TestLevel {
@@ -62,6 +62,16 @@ impl TestLevel {
     pub fn analysis(&self) -> Option<&LevelAnalysis> {
         let analyse = || self.player().map(|player| LevelAnalysis::new(self.setup(), player));
         self.analysis.get_or_init(analyse).as_ref()
+    }
+
+    /// Whether an action is held that walks the player. Another engine does not say which those are.
+    pub(crate) fn holds_a_move(&self, state: &dyn Observation) -> bool {
+        let is_held = |it: &MoveInput| match &it.control {
+            Control::Action(name, _) => state.input().action(name).is_ok_and(|it| it.held),
+            Control::Key(key) => state.input().is_down(key),
+        };
+        self.game.is_external()
+            && self.analysis().is_some_and(|it| it.abilities().move_inputs.iter().any(is_held))
     }
 
     pub fn buttons(&self) -> &Buttons {

@@ -3,7 +3,6 @@
 
 mod attempt;
 mod bot;
-mod event_classes;
 mod findings;
 mod level;
 mod performance;
@@ -17,7 +16,6 @@ mod shard;
 
 pub use attempt::{Attempt, RunSnapshot};
 pub use bot::BotHost;
-pub use event_classes::classify;
 pub use level::TestLevel;
 pub use performance::is_touching;
 pub use played::{PlayedRun, RunSet};

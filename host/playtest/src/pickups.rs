@@ -4,8 +4,8 @@ use playcrew_game::Observation;
 use playcrew_game::rules::is_goal;
 use playcrew_scene::{Entity, EntityId, EventClass};
 
-use crate::event_classes::classify;
 use crate::level::TestLevel;
+use playcrew_game::event_classes::classify;
 
 const TAGS: [&str; 5] = ["pickup", "coin", "gem", "collectible", "collectable"];
 

@@ -13,10 +13,10 @@ use playcrew_routes::cell_of;
 use playcrew_scene::{EntityId, Event, EventClass, MessageKind};
 use rustc_hash::FxHashSet;
 
-use crate::event_classes::classify;
 use crate::level::TestLevel;
 use deaths::{Deaths, TickContext};
 use goals::Goals;
+use playcrew_game::event_classes::classify;
 use stuck::StuckTimer;
 
 /// A move of more metres than this in one tick is a teleport, and not walking.

@@ -16,7 +16,7 @@ mod performer;
 mod setup;
 mod survey;
 
-pub use abilities::{Abilities, Control};
+pub use abilities::{Abilities, Control, MoveInput};
 pub use analysis::LevelAnalysis;
 pub use buttons::{Button, Buttons};
 pub use controller::Controller;

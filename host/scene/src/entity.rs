@@ -26,6 +26,8 @@ pub struct Entity {
 impl Entity {
     /// Reaching any one of the goals that have this tag stands for reaching them all.
     pub const ALTERNATIVE_TAG: &str = "alternative";
+    /// A goal with this tag is reached only by touching it.
+    pub const CONTACT_TAG: &str = "by_contact";
     /// An entity with this tag does not yet do what its designer meant it to.
     pub const INCOMPLETE_TAG: &str = "incomplete";
 

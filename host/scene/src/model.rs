@@ -140,6 +140,11 @@ impl Models {
         Ok(file.geometry(number.ok_or_else(|| Error::unknown("mesh", mesh, names()).at(path))?))
     }
 
+    /// Adds geometry that comes from no file.
+    pub fn insert(&mut self, name: String, geometry: Arc<Geometry>) {
+        self.by_name.insert(name, geometry);
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.by_name.contains_key(name)
     }

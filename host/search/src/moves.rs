@@ -202,8 +202,9 @@ impl<'a> Context<'a> {
 
 fn budget(level: &TestLevel) -> u64 {
     let (scripts, entities) = (level.game.scripts().count(), level.rules.initial().scene().count());
-    WORK / (TICK_WORK[0] + TICK_WORK[1] * scripts as f32 + TICK_WORK[2] * entities as f32 / 100.0)
-        as u64
+    let usual =
+        TICK_WORK[0] + TICK_WORK[1] * scripts as f32 + TICK_WORK[2] * entities as f32 / 100.0;
+    WORK / level.game.tick_cost().unwrap_or(usual) as u64
 }
 
 /// Searches from a state of a run, or from the level's start.

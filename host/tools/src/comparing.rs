@@ -1,7 +1,5 @@
 //! `playtest_compare`, and the measuring of a fix, which `verify_fixed` shares with it.
 
-use std::sync::Arc;
-
 use playcrew_playtest::{Playtest, TestLevel};
 use playcrew_project::{Code, Error, Project, Result};
 use playcrew_render::{RenderAssets, Renderer};
@@ -12,7 +10,6 @@ use playcrew_results::{
 use playcrew_review::Job;
 use playcrew_sandbox::{Binary, Kind};
 use playcrew_scene::Inputs;
-use playcrew_sim::Level;
 use playcrew_studio::playtests::{self, Played};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Case, FeedbackId, Measurement, PlaytestId};
@@ -22,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::call::Call;
+use crate::playable::Playable;
 use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench, link_cache};
 
@@ -32,16 +30,16 @@ pub fn tools() -> Vec<Tool> {
 /// A playtest that can be played again.
 #[derive(Clone)]
 pub(crate) struct Side {
-    level: Level,
+    level: Playable,
     config: Config,
     findings: Vec<FindingRecord>,
     search_gaps: Vec<String>,
 }
 
 impl Side {
-    pub fn of(level: &Level, played: &Played) -> Result<Self> {
+    pub fn of(level: &Playable, played: &Played) -> Result<Self> {
         let mut level = level.clone();
-        level.files = played.inputs.clone();
+        *level.files_mut() = played.inputs.clone();
         let report = &played.report;
         let (config, findings) = (report.config.clone(), report.finding_records());
         Self { level, config, findings, search_gaps: report.search_gaps().into() }
@@ -49,7 +47,7 @@ impl Side {
     }
 
     fn read(home: &Project, stored: &Stored) -> Result<Self> {
-        let level = Level::read(stored.files(home)?, Some(&stored.scene))?;
+        let level = Playable::read(stored.files(home)?, || Ok(stored.scene.clone()))?;
         let (config, findings) = (stored.config.clone(), stored.findings.clone());
         Self { level, config, findings, search_gaps: stored.left.clone() }
             .if_replayable(&stored.metrics)
@@ -70,13 +68,13 @@ impl Side {
     }
 
     fn content(&self) -> String {
-        playtests::content_of(&self.level.files)
+        playtests::content_of(self.level.files())
     }
 
     /// The bot as it was when the playtest was played.
     fn policy(&self, project: &Project) -> Result<Binary> {
         let (name, path) = (&self.config.policy, Kind::Policy.path(&self.config.policy)?);
-        match self.level.files.get(&path) {
+        match self.level.files().get(&path) {
             Some(bytes) => Binary::of_file(name, &path, bytes.clone()),
             None => Kind::Policy.built_in(name).or_else(|_| Kind::Policy.find(project, name)),
         }
@@ -88,8 +86,8 @@ impl Side {
 }
 
 /// Audits or reviews a level, as the settings say.
-fn search(level: &Level, config: Config, client: &dyn Client) -> Result<Report> {
-    let game = Arc::new(level.clone());
+fn search(level: &Playable, config: Config, client: &dyn Client) -> Result<Report> {
+    let game = level.game();
     if config.policy == Config::AUDIT {
         return playcrew_search::audit(&TestLevel::new(game, config)?, client);
     }
@@ -146,7 +144,7 @@ impl<'a> ComparisonJob<'a> {
             (true, true) => Difference::Nothing,
         };
         let [first, second] = [(before, old, &old_bot), (after, new, &new_bot)]
-            .map(|(side, config, bot)| Playtest::new(Arc::new(side.level.clone()), config, bot));
+            .map(|(side, config, bot)| Playtest::new(side.level.game(), config, bot));
         let sides = [first?, second?];
         link_cache::find_links(self.project, &before.level, &sides[0], self.client)?;
         // With no way through the first level to go by, the second has the links of its own playtest.
@@ -317,7 +315,7 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
         && (after < before || job.is_same_level() && !has_same_settings)
     {
         client.begin("Playing");
-        let level = call.bench.level()?;
+        let level = call.bench.playable()?;
         let played = replay.insert(call.run_playtest(
             level.clone(),
             first.config.clone(),

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use playcrew_playtest::Playtest;
 use playcrew_project::{Progress, Project, Result, content_hash};
 use playcrew_routes::Guide;
-use playcrew_sim::Level;
 use playcrew_studio::playtests::content_of;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+
+use crate::playable::Playable;
 
 const FOLDER: &str = "links";
 /// A file is named by this many digits of its key, so the folder never has over 256.
@@ -21,17 +22,17 @@ struct Entry {
 }
 
 /// A hash of all that a search depends on. Another build of the program may search differently.
-fn key(level: &Level, playtest: &Playtest) -> Option<String> {
+fn key(level: &Playable, playtest: &Playtest) -> Option<String> {
     let (config, build) = (&playtest.config, std::env::current_exe().ok()?.metadata().ok()?);
     let settings = json!([config.seed, config.player, config.controls, config.goal_radius]);
-    let all = json!([content_of(&level.files), level.path, settings, build.modified().ok()?]);
+    let all = json!([content_of(level.files()), level.path(), settings, build.modified().ok()?]);
     Some(content_hash(all.to_string()))
 }
 
 /// Gives a playtest of `level` its links. A cache that cannot be read or written only costs time.
 pub(crate) fn find_links(
     project: &Project,
-    level: &Level,
+    level: &Playable,
     playtest: &Playtest,
     progress: &dyn Progress,
 ) -> Result<()> {

@@ -1,10 +1,7 @@
 //! `playtest_merge`, and the same for shards that were played elsewhere.
 
-use std::sync::Arc;
-
 use playcrew_playtest::TestLevel;
 use playcrew_project::{Code, Project, Result};
-use playcrew_sim::Level;
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Actor, PlaytestId};
 use schemars::JsonSchema;
@@ -13,6 +10,7 @@ use serde_json::Value as Json;
 
 use crate::call::Call;
 use crate::illustrator::Illustrator;
+use crate::playable::Playable;
 use crate::playtests::{ImageArguments, store_and_reply};
 use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench, arguments};
@@ -57,9 +55,9 @@ fn merge(call: &Call, shards: &[Source], images: &ImageArguments) -> Result<Repl
         home.view(|| stored.part(home)).map_err(|it| it.at(shard_name))
     };
     let parts = shards.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let level = home.view(|| Level::read(first.files(home)?, Some(&first.scene)))?;
+    let level = home.view(|| Playable::read(first.files(home)?, || Ok(first.scene.clone())))?;
     let files = home.view(|| first.files(home))?.into_files();
-    let mut level = TestLevel::new(Arc::new(level), first.config.clone())?;
+    let mut level = TestLevel::new(level.game(), first.config.clone())?;
     let (report, visits) = level.merge(&parts)?;
     let illustrator = Illustrator::new(&level);
     illustrator.heatmap.add_visits(&visits);

@@ -1,7 +1,5 @@
 //! `playtest_run` and `playtest_audit`.
 
-use std::sync::Arc;
-
 use playcrew_playtest::{Playtest, TestLevel};
 use playcrew_project::{Result, json};
 use playcrew_render::Renderer;
@@ -9,7 +7,6 @@ use playcrew_report::ScreenshotOptions;
 use playcrew_results::{Arguments, Config, Number, Shard};
 use playcrew_sandbox::Kind;
 use playcrew_scene::EntityRef;
-use playcrew_sim::Level;
 use playcrew_studio::Object;
 use playcrew_studio::agent::Agent;
 use playcrew_studio::playtests::{Files, Played};
@@ -20,6 +17,7 @@ use serde_json::{Value as Json, json};
 
 use crate::call::Call;
 use crate::illustrator::Illustrator;
+use crate::playable::Playable;
 use crate::tool::writes;
 use crate::{Reply, Tool, arguments, schema};
 
@@ -98,36 +96,36 @@ impl Call<'_> {
 
     /// Sets up a playtest. A bot that belongs to the project is added to the level's files, so that
     /// it is stored with the playtest: it may be rebuilt before a comparison.
-    pub fn prepare(&self, level: &mut Level, config: Config) -> Result<Playtest> {
+    pub fn prepare(&self, level: &mut Playable, config: Config) -> Result<Playtest> {
         let (policy, path) =
             (Kind::Policy.find(self.project, &config.policy)?, Kind::Policy.path(&config.policy)?);
         if policy.origin == path.as_str() {
-            level.files.insert(path, policy.bytes.clone());
+            level.files_mut().insert(path, policy.bytes.clone());
         }
-        let playtest = Playtest::new(Arc::new(level.clone()), config, &policy)?;
+        let playtest = Playtest::new(level.game(), config, &policy)?;
         crate::link_cache::find_links(self.project, level, &playtest, self.client)?;
         Ok(playtest)
     }
 
     pub fn run_playtest(
         &self,
-        mut level: Level,
+        mut level: Playable,
         config: Config,
         warnings: Vec<String>,
         screenshots: Option<ScreenshotOptions>,
     ) -> Result<Played> {
-        level.warnings.extend(warnings);
+        level.warnings_mut().extend(warnings);
         // A project's own bot may have either name.
         let is_a_search = Config::is_a_search(&config.policy)
             && Kind::Policy.find(self.project, &config.policy).is_err();
         if is_a_search && config.policy == Config::REVIEW {
             return self.run_review(&level, &config);
         } else if is_a_search {
-            let tested = TestLevel::new(Arc::new(level.clone()), config)?;
+            let tested = TestLevel::new(level.game(), config)?;
             let report = playcrew_search::audit(&tested, self.client)?;
             return Illustrator::of_runs(&tested, &report.runs).finish(
                 report,
-                level.files,
+                level.files().clone(),
                 self.project,
                 screenshots,
             );
@@ -135,7 +133,7 @@ impl Call<'_> {
         let playtest = self.prepare(&mut level, config)?;
         let illustrator = Illustrator::new(&playtest);
         let report = playtest.play(self.client, |run| illustrator.heatmap.add(run))?;
-        illustrator.finish(report, level.files, self.project, screenshots)
+        illustrator.finish(report, level.files().clone(), self.project, screenshots)
     }
 }
 
@@ -182,7 +180,7 @@ fn run(call: &Call, Sharded { mut request, shard }: Sharded) -> Result<Reply> {
     let images = std::mem::take(&mut request.images);
     let (config, warnings) = call.resolve_config(request, call.member.as_ref())?;
     call.client.begin("Playing");
-    let mut level = call.bench.level()?;
+    let mut level = call.bench.playable()?;
     let Some(shard) = shard else {
         return store_and_reply(
             call,
@@ -190,13 +188,17 @@ fn run(call: &Call, Sharded { mut request, shard }: Sharded) -> Result<Reply> {
             &images,
         );
     };
-    level.warnings.extend(warnings);
+    level.warnings_mut().extend(warnings);
     let playtest = call.prepare(&mut level, config)?;
     let illustrator = Illustrator::new(&playtest);
     let heatmap = &illustrator.heatmap;
     let report =
         playtest.play_shard(shard, call.client, |run| heatmap.add(run), || heatmap.visits())?;
-    store_and_reply(call, illustrator.finish(report, level.files, call.project, None)?, &images)
+    store_and_reply(
+        call,
+        illustrator.finish(report, level.files().clone(), call.project, None)?,
+        &images,
+    )
 }
 
 /// Stores a playtest and builds the tool's reply.

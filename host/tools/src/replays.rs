@@ -1,11 +1,8 @@
 //! `playtest_replay`, and a person's play as a playtest.
 
-use std::sync::Arc;
-
 use playcrew_playtest::{Attempt, TestLevel};
 use playcrew_project::{Result, json};
 use playcrew_results::{Config, Replay};
-use playcrew_sim::Level;
 use playcrew_studio::replays::Stored;
 use playcrew_studio::rights::{Reach, ToolCategory};
 use playcrew_studio::{Actor, PlaytestId, Studio};
@@ -15,6 +12,7 @@ use serde_json::{Value as Json, json};
 
 use crate::call::Call;
 use crate::illustrator::Illustrator;
+use crate::playable::Playable;
 use crate::{Reply, Tool, Workbench};
 
 /// The fields of a run that are compared between the original and its replay.
@@ -40,7 +38,7 @@ pub fn tools() -> Vec<Tool> {
 }
 
 pub struct LoadedRun {
-    pub level: Level,
+    pub level: Playable,
     pub config: Config,
     pub replay: Replay,
     /// The run as its report has it.
@@ -59,7 +57,7 @@ impl Workbench {
             } else {
                 stored.files(&self.project)?
             };
-            Ok((Level::read(files, Some(&stored.scene))?, stored, replay))
+            Ok((Playable::read(files, || Ok(stored.scene.clone()))?, stored, replay))
         })?;
         let outcome = stored.runs.into_iter().nth(run).unwrap_or_default();
         Ok(LoadedRun { level, config: stored.config, replay, outcome })
@@ -68,7 +66,7 @@ impl Workbench {
     /// Stores a person's runs as a playtest. `tested` has to be of `level`.
     pub fn store_play(
         &self,
-        level: &Level,
+        level: &playcrew_sim::Level,
         tested: &TestLevel,
         replays: &[Replay],
     ) -> Result<PlaytestId> {
@@ -96,7 +94,7 @@ struct ReplayRun {
 fn replay(call: &Call, ReplayRun { playtest, run, current }: ReplayRun) -> Result<Reply> {
     let LoadedRun { level, config, replay, outcome: before } =
         call.bench.stored_run(playtest, run, current)?;
-    let level = TestLevel::new(Arc::new(level), config)?;
+    let level = TestLevel::new(level.game(), config)?;
     let mut attempt = Attempt::replaying(&level, &replay)?;
     attempt.play_out(&replay);
     let (after, played) = attempt.finish();

@@ -3,14 +3,11 @@
 mod scene_changes;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use playcrew_game::Game;
 use playcrew_project::{Code, Result, counted, json};
 use playcrew_results::{Arguments, Config, Mend, Report};
 use playcrew_review::{Fixed, Job, Reviewed, Selection};
 use playcrew_scene::{EntityRef, Inputs};
-use playcrew_sim::Level;
 use playcrew_studio::PlaytestId;
 use playcrew_studio::playtests::{Files, Played, content_of};
 use playcrew_studio::rights::{Reach, ToolCategory};
@@ -21,6 +18,7 @@ use serde_json::{Value as Json, json};
 use crate::call::Call;
 use crate::draft::Draft;
 use crate::illustrator::{Illustrator, illustrate_review};
+use crate::playable::Playable;
 use crate::tool::writes;
 use crate::{Reply, Tool};
 
@@ -60,29 +58,32 @@ struct Fix {
     /// Proves the edits, and makes none.
     #[serde(default)]
     dry_run: bool,
+    /// For a Godot game: writes the `diff` to the game's scene file. Only a person may.
+    #[serde(default)]
+    apply: bool,
     #[serde(flatten)]
     settings: Settings,
 }
 
 impl Settings {
-    fn config(self, level: &mut Level) -> Result<Config> {
+    fn config(self, level: &mut Playable) -> Result<Config> {
         let Self { seed, player, goal_radius, label } = self;
         let policy = Some(Config::REVIEW.into());
         Arguments { policy, seed, player, goal_radius, label, ..Arguments::default() }
-            .into_config(&mut level.warnings)
+            .into_config(level.warnings_mut())
     }
 }
 
 impl Call<'_> {
     fn with_job<T>(
         &self,
-        level: &Level,
+        level: &Playable,
         config: &Config,
         work: impl FnOnce(Job) -> Result<T>,
     ) -> Result<T> {
         let axes = self
             .project
-            .view(|| playcrew_import::editor_axes(&level.path, &mut Inputs::new(self.project)))?;
+            .view(|| playcrew_import::editor_axes(level.path(), &mut Inputs::new(self.project)))?;
         work(Job { config, axes, progress: self.client, announce: &|it| self.client.begin(it) })
     }
 
@@ -90,7 +91,7 @@ impl Call<'_> {
     /// `earlier` is the review that it is shown beside.
     fn played_review(
         &self,
-        (level, reviewed): (&Level, &Reviewed),
+        (level, reviewed): (&Playable, &Reviewed),
         config: &Config,
         earlier: Option<(&Reviewed, &[Mend])>,
     ) -> Result<Played> {
@@ -102,7 +103,9 @@ impl Call<'_> {
             );
             let report = reviewed.report(number, &config, &|_| String::new())?;
             let files =
-                scene_changes::level_with(self.project, level, stage.game.loaded().scene())?.files;
+                scene_changes::level_with(self.project, level, stage.game.loaded().scene())?
+                    .files()
+                    .clone();
             let mut played = Illustrator::of_runs(stage, &report.runs).finish(
                 report,
                 files,
@@ -116,15 +119,15 @@ impl Call<'_> {
         }
         let mut report =
             reviewed.report(0, config, &|it| stored.get(&it).cloned().unwrap_or_default())?;
-        report.warn(&level.warnings);
+        report.warn(level.game().warnings());
         let before = earlier.map(|it| it.0.report(0, config, &|_| String::new())).transpose()?;
         let fix = earlier.zip(before.as_ref()).map(|(it, report)| (it.0, report, it.1));
-        Ok(illustrate_review((reviewed, report), level.files.clone(), fix))
+        Ok(illustrate_review((reviewed, report), level.files().clone(), fix))
     }
 
-    pub(crate) fn run_review(&self, level: &Level, config: &Config) -> Result<Played> {
-        let reviewed = self
-            .with_job(level, config, |job| playcrew_review::review(Arc::new(level.clone()), job))?;
+    pub(crate) fn run_review(&self, level: &Playable, config: &Config) -> Result<Played> {
+        let reviewed =
+            self.with_job(level, config, |job| playcrew_review::review(level.game(), job))?;
         self.played_review((level, &reviewed), config, None)
     }
 
@@ -133,8 +136,8 @@ impl Call<'_> {
     }
 
     /// Makes the edits, unless the level has changed since they were worked out.
-    fn commit_fix(&self, level: &Level, fixed: &Fixed) -> Result<()> {
-        if content_of(&self.bench.level()?.files) != content_of(&level.files) {
+    fn commit_fix(&self, level: &Playable, fixed: &Fixed) -> Result<()> {
+        if content_of(self.bench.playable()?.files()) != content_of(level.files()) {
             let error = Code::Conflict
                 .error("the level changed while the fix was being proved, so nothing was edited");
             return Err(error.hint("run the fix again"));
@@ -169,17 +172,20 @@ fn review_data(id: PlaytestId, report: &Report) -> Json {
 }
 
 fn review(call: &Call, settings: Settings) -> Result<Reply> {
-    let mut level = call.bench.level()?;
+    let mut level = call.bench.playable()?;
     let config = settings.config(&mut level)?;
     let (id, report) = call.store(call.run_review(&level, &config)?)?;
     Ok(Reply::new(format!("{id}: {}.", report.summary), review_data(id, &report))
         .rest_by("the report named in `files` has all of it"))
 }
 
-fn fix(call: &Call, Fix { findings, dry_run, settings }: Fix) -> Result<Reply> {
+fn fix(call: &Call, Fix { findings, dry_run, apply, settings }: Fix) -> Result<Reply> {
     call.require_editing("fix the level")?;
-    let mut level = call.bench.level()?;
-    let (config, game) = (settings.config(&mut level)?, Arc::new(level.clone()) as Arc<dyn Game>);
+    if apply && call.member.is_some() {
+        return Err(Code::PermissionDenied.error("only a person may change a Godot game's files"));
+    }
+    let mut level = call.bench.playable()?;
+    let (config, game) = (settings.config(&mut level)?, level.game());
     let fixed = call.with_job(&level, &config, |job| {
         playcrew_review::fix(
             &game,
@@ -192,11 +198,16 @@ fn fix(call: &Call, Fix { findings, dry_run, settings }: Fix) -> Result<Reply> {
         fixed.mends.iter().filter(|it| it.mended).count(),
         fixed.after.as_ref().unwrap_or(&fixed.before),
     );
-    let is_applied = !dry_run && fixed.after.is_some();
+    let is_own = matches!(level, Playable::Own(_));
+    let is_applied = !dry_run && fixed.after.is_some() && (is_own || apply);
     let mut data = json!({"applied": is_applied, "mends": fixed.mends});
     json::merge(&mut data, json!(last.conclusion()));
+    if let (Playable::Godot(level), Some(after)) = (&level, &fixed.after) {
+        let edited = level.edited(after.stages[0].playtest.game.loaded().scene())?;
+        json::merge(&mut data, crate::godot_patch::offer(&edited, is_applied)?);
+    }
     if !dry_run {
-        if is_applied {
+        if is_applied && is_own {
             call.commit_fix(&level, &fixed)?;
         }
         let (before, _) =
@@ -217,7 +228,7 @@ fn fix(call: &Call, Fix { findings, dry_run, settings }: Fix) -> Result<Reply> {
         }
     }
     data["remaining"] = json!(last.summaries());
-    let summary = match (fixed.mends.len(), dry_run) {
+    let summary = match (fixed.mends.len(), dry_run || !(is_own || apply)) {
         (0, _) => "There was nothing to mend.".into(),
         (all, true) => {
             format!("{mended} of {} can be mended. Nothing was edited.", counted(all, "finding"))

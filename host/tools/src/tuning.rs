@@ -49,8 +49,9 @@ fn search(call: &Call, Tune { params, targets, before, curve, request }: Tune) -
             .error(format!("give at least one target, and 1 to {MAX_PARAMETERS} params")));
     }
     let (mut level, (config, _)) =
-        (call.bench.level()?, call.resolve_config(request, call.member.as_ref())?);
-    let parameter = |it: &Param| Parameter::new(&level, &it.entity, &it.property, [it.min, it.max]);
+        (call.bench.playable()?, call.resolve_config(request, call.member.as_ref())?);
+    let game = level.game();
+    let parameter = |it: &Param| Parameter::new(&*game, &it.entity, &it.property, [it.min, it.max]);
     let parameters = params.iter().map(parameter).collect::<Result<Vec<_>>>()?;
     let playtest = call.prepare(&mut level, config)?;
     call.client.begin("Searching");

@@ -13,6 +13,7 @@ use playcrew_studio::Actor;
 
 use crate::live_game::LiveGame;
 use crate::new_scene::new_scene;
+use crate::playable::Playable;
 use crate::presence::{Presence, PresenceStatus};
 
 /// Folders that no game or studio reads, and that can be very large.
@@ -143,6 +144,15 @@ impl Workbench {
 
     pub fn level(&self) -> Result<Level> {
         self.project.view(|| Level::load(&self.project, Some(&self.scene_path()?)))
+    }
+
+    /// The level that bots play. Starting Godot takes a while, so that is done outside the lock.
+    pub fn playable(&self) -> Result<Playable> {
+        let mut inputs = Inputs::new(&self.project);
+        match self.project.view(|| playcrew_godot::Settings::read(&mut inputs))? {
+            Some(_) => Playable::read(inputs, || self.scene_path()),
+            None => Ok(Playable::Own(self.level()?.into())),
+        }
     }
 
     pub fn presence(&self, member: &str) -> Presence {

@@ -4,7 +4,7 @@ use playcrew_playtest::Attempt;
 use playcrew_project::Result;
 use playcrew_results::{Arguments, Config, Run};
 use playcrew_studio::PlaytestId;
-use playcrew_tools::Workbench;
+use playcrew_tools::{Playable, Workbench};
 
 use crate::open_level::OpenLevel;
 use crate::options::Options;
@@ -31,7 +31,15 @@ pub fn play(bench: &Workbench, options: &Options) -> Result<PlayResult> {
     let (mut open, replay) = match options.replay {
         Some(it) => {
             let run = bench.stored_run(it.playtest, it.run, it.on_current_scene)?;
-            (OpenLevel::new(run.level, run.config, &options.display)?, Some(run.replay))
+            match run.level {
+                Playable::Own(level) => {
+                    (OpenLevel::new(*level, run.config, &options.display)?, Some(run.replay))
+                }
+                Playable::Godot(level) => {
+                    let last_run = crate::godot::watch(&level, run.config, &run.replay)?;
+                    return Ok(PlayResult { last_run, stored: Vec::new() });
+                }
+            }
         }
         None => (load_level(bench, options)?, None),
     };

@@ -21,13 +21,19 @@ pub fn adopt_orphans() -> io::Result<()> {
     Ok(())
 }
 
-pub fn end(child: &mut Child) {
+/// Ends a child and its process group.
+pub fn end_group(child: &mut Child) {
     #[cfg(unix)]
     let _ = process::kill_process_group(Pid::from_child(child), Signal::KILL);
     #[cfg(windows)]
     let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
     _ = child.kill();
     _ = child.wait();
+}
+
+/// Also ends every other child of this process, so only a supervisor may call it.
+pub(crate) fn end(child: &mut Child) {
+    end_group(child);
     #[cfg(target_os = "linux")]
     while children().into_iter().filter(|it| reap(*it)).count() > 0 {}
 }

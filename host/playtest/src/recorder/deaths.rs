@@ -7,7 +7,7 @@ use playcrew_results::{Death, Run, Teleport, TeleportClass, TeleportReason, poin
 use playcrew_scene::{Bounds, Entity, EntityId, Event, Value};
 
 use super::{MAX_LISTED, MAX_STEP_DISTANCE, seconds};
-use crate::event_classes::is_respawn;
+use playcrew_game::event_classes::is_respawn;
 
 /// A hazard within this many metres of a death is taken to be its cause.
 const BLAME_RADIUS: f32 = 3.0;

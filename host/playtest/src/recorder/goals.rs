@@ -16,12 +16,20 @@ struct Goal {
     /// The goal's bounds on the last tick, or `None` while it is inactive.
     bounds: Option<Bounds>,
     is_alternative: bool,
+    needs_contact: bool,
 }
 
 impl Goal {
     fn of(entity: &Entity) -> Self {
         let is_alternative = entity.has_tag(Entity::ALTERNATIVE_TAG);
-        Self { id: entity.id, name: entity.name.clone(), bounds: None, is_alternative }
+        let needs_contact = entity.has_tag(Entity::CONTACT_TAG);
+        Self {
+            id: entity.id,
+            name: entity.name.clone(),
+            bounds: None,
+            is_alternative,
+            needs_contact,
+        }
     }
 }
 
@@ -71,6 +79,11 @@ impl Goals {
     ) -> Vec<String> {
         let position = state.scene().world_position(player);
         let is_reached = |goal: &mut Goal| {
+            if goal.needs_contact {
+                return objective_senders.contains(&goal.id)
+                    || !state.scene().get(goal.id).is_some_and(|it| it.has_tag("pickup"))
+                        && state.touched_by(player).contains(&goal.id);
+            }
             let (id, last) = (goal.id, goal.bounds.take());
             let near = if state.scene().is_active(id) {
                 goal.bounds =

@@ -2,14 +2,16 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use playcrew_game::input::NAMED_KEYS;
-use playcrew_game::{DT, Session, Snapshot};
+use playcrew_game::{DT, ScriptInput, Session, Snapshot};
 use playcrew_scene::input_map::{self, ActionKind, InputMap, Sources};
 use playcrew_scene::{Controls, Entity, EntityId, InputEvent};
 
 use super::{Abilities, Control, Frame, MoveInput};
 use crate::setup::Setup;
 
-const HOLD_TICKS: usize = 36;
+/// How long a control is held. Another engine's player may take longer to reach its speed.
+const HOLD_TICKS: [usize; 2] = [36, 75];
+const AIR_STEERING_TICKS: usize = 18;
 /// Anything slower than this, in metres a second, does not count as moving.
 const MIN_SPEED: f32 = 0.2;
 const MAX_AIR_JUMPS: u32 = 3;
@@ -19,6 +21,7 @@ struct Probe {
     session: Box<dyn Session>,
     start: Box<dyn Snapshot>,
     player: EntityId,
+    hold_ticks: usize,
     /// The player's path when there is no input.
     idle_path: Vec<Vec3>,
 }
@@ -58,8 +61,10 @@ impl Probe {
         }
         // Let the player land and come to rest.
         (0..30).for_each(|_| session.step());
-        let mut probe = Self { start: session.save(), session, player, idle_path: Vec::new() };
-        probe.idle_path = probe.run_for(HOLD_TICKS);
+        let hold_ticks = HOLD_TICKS[usize::from(setup.game.is_external())];
+        let mut probe =
+            Self { start: session.save(), session, player, hold_ticks, idle_path: Vec::new() };
+        probe.idle_path = probe.run_for(hold_ticks);
         probe
     }
 
@@ -88,7 +93,10 @@ impl Probe {
         let mut path = self.run_for(3);
         let early = self.bearings();
         path.extend(
-            self.run_for(HOLD_TICKS - 3).into_iter().map(|it| it + path[2]).collect::<Vec<_>>(),
+            self.run_for(self.hold_ticks - 3)
+                .into_iter()
+                .map(|it| it + path[2])
+                .collect::<Vec<_>>(),
         );
         control.set(&mut *self.session, false);
         let own = Vec::from_iter(
@@ -212,14 +220,15 @@ impl Probe {
         (gains, ticks + falling)
     }
 
-    fn learn_jump(&mut self, abilities: &mut Abilities, controls: &[Control]) {
+    fn learn_jump(&mut self, abilities: &mut Abilities, controls: &[Control], is_external: bool) {
         let lifts = |control: &&Control| (0.1..50.0).contains(&self.flight(control, 1).0[0]);
         let Some(control) = controls.iter().find(lifts).cloned() else { return };
         let (gains, ticks) = self.flight(&control, 1);
         let (own, seconds) = (abilities.limits.gravity, ticks as f32 * DT);
         // A jump of height h that lasts t seconds implies a gravity of 8h / t².
         let measured = 8.0 * gains[0] / (seconds * seconds);
-        let gravity = if (measured / own - 1.0).abs() < 0.25 { own } else { measured };
+        let is_own = !is_external && (measured / own - 1.0).abs() < 0.25;
+        let gravity = if is_own { own } else { measured };
         let speed = |height: f32| (2.0 * gravity * height).sqrt() + gravity * DT / 2.0;
         let air_gains = Vec::from_iter(
             self.flight(&control, 1 + MAX_AIR_JUMPS)
@@ -233,6 +242,23 @@ impl Probe {
         (abilities.limits.gravity, abilities.limits.jump_speed, abilities.limits.air_jumps) =
             (gravity, speed(gains[0]), air_gains.len() as u32);
         abilities.jump = Some(control);
+    }
+
+    /// Jumps from rest and then steers, and sees how soon the player gains speed.
+    fn learn_air_control(&mut self, abilities: &mut Abilities) {
+        let (Some(jump), first) = (&abilities.jump, &abilities.move_inputs[0]) else { return };
+        self.reset();
+        jump.set(&mut *self.session, true);
+        self.run_for(3);
+        first.control.set(&mut *self.session, true);
+        let covered = self.run_for(AIR_STEERING_TICKS)[AIR_STEERING_TICKS - 1].xz().length();
+        let distance_with = |share: f32| {
+            let speeds = (1..=AIR_STEERING_TICKS as i32).map(|tick| 1.0 - (1.0 - share).powi(tick));
+            speeds.sum::<f32>() * first.velocity.length() * DT
+        };
+        let mut shares = (0..200).map(|it| it as f32 / 200.0);
+        let share = shares.find(|it| distance_with(*it) >= 0.995 * covered).unwrap_or(1.0);
+        (abilities.limits.air_control, abilities.body.air_control) = (share, share);
     }
 
     fn learn_sprint(&mut self, abilities: &mut Abilities, controls: &[Control]) {
@@ -283,6 +309,11 @@ fn every_key(map: &InputMap) -> Vec<Control> {
     ))
 }
 
+fn keys_read(setup: Setup, player: EntityId) -> Vec<Control> {
+    let inputs = setup.game.scripts_of(player).filter_map(|it| it.inputs()).flatten();
+    keys(inputs.filter_map(|it| if let ScriptInput::Key(key) = it { Some(key) } else { None }))
+}
+
 impl Abilities {
     /// For each control, whether it walks or jumps exactly as one of the known controls does.
     pub(crate) fn duplicates(&self, setup: Setup, controls: &[Control]) -> Vec<bool> {
@@ -331,8 +362,8 @@ impl Abilities {
             (Self::without_controls(setup.rules.initial(), player), setup.controls);
         let (map, defaults) = (&setup.game.loaded().input().map, Controls::default());
         let own = keys([&given.up, &given.down, &given.left, &given.right].map(String::as_str));
-        let (all, buttons) =
-            (every_key(map), actions(map, ActionKind::Button, &[Vec2::X]).concat());
+        let all = if setup.game.is_external() { keys_read(setup, player) } else { every_key(map) };
+        let buttons = actions(map, ActionKind::Button, &[Vec2::X]).concat();
         let mut choices = actions(map, ActionKind::Axis2d, &[Vec2::Y, -Vec2::Y, Vec2::X, -Vec2::X]);
         choices.extend([
             actions(map, ActionKind::Axis, &[Vec2::X, -Vec2::X]).concat(),
@@ -388,7 +419,11 @@ impl Abilities {
         probe.learn_jump(
             &mut abilities,
             &if given.jump == defaults.jump { [buttons.clone(), jump, all].concat() } else { jump },
+            setup.game.is_external(),
         );
+        if setup.game.is_external() {
+            probe.learn_air_control(&mut abilities);
+        }
         let is_for_running = |it: &Control| matches!(it, Control::Action(name, _) if ["sprint", "run"].contains(&name.as_str()));
         probe.learn_sprint(
             &mut abilities,

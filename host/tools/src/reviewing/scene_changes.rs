@@ -5,6 +5,8 @@ use playcrew_scene::{Editor, Entity, Fields, Inputs, Property, Scene};
 use playcrew_sim::Level;
 use serde_json::json;
 
+use crate::playable::Playable;
+
 fn new_record(entity: &Entity) -> serde_json::Value {
     let own = &entity.components;
     let (mesh, collider) =
@@ -42,10 +44,14 @@ pub fn write(editor: &mut Editor, edited: &Scene, inputs: &mut Inputs) -> Result
 }
 
 /// The level as it would be read with this scene in its file.
-pub fn level_with(project: &Project, level: &Level, edited: &Scene) -> Result<Level> {
+pub fn level_with(project: &Project, level: &Playable, edited: &Scene) -> Result<Playable> {
+    let level = match level {
+        Playable::Own(it) => it,
+        Playable::Godot(it) => return Ok(Playable::Godot(it.edited(edited)?.into())),
+    };
     let mut inputs = Inputs::frozen(project, level.files.clone());
     let mut editor = Editor::open(inputs.scene(Some(&level.path))?)?;
     write(&mut editor, edited, &mut inputs)?;
     inputs.override_file(level.path.clone(), editor.into_text());
-    Level::read(inputs, Some(&level.path))
+    Ok(Playable::Own(Level::read(inputs, Some(&level.path))?.into()))
 }

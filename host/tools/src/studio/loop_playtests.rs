@@ -2,13 +2,13 @@
 
 use playcrew_project::{Code, Result};
 use playcrew_results::Config;
-use playcrew_sim::Level;
 use playcrew_studio::loop_machine::{PlaytestOrder, Purpose};
 use playcrew_studio::playtests::Played;
 use playcrew_studio::{Case, Measurement};
 
 use crate::call::Call;
 use crate::comparing::{ComparisonJob, Side};
+use crate::playable::Playable;
 use crate::playtests::Request;
 use crate::{arguments, playtests};
 
@@ -31,7 +31,7 @@ impl Call<'_> {
             arguments::typed(playtests::check_arguments(order.arguments.clone())?.into())?;
         let pictures = request.images.screenshot_options();
         let (own, warnings) = self.resolve_config(request, None)?;
-        let level = self.bench.level()?;
+        let level = self.bench.playable()?;
         let play = |config: Config, warnings| {
             self.client.begin(&order.title);
             self.run_playtest(level.clone(), config, warnings, pictures)
@@ -73,7 +73,7 @@ impl Call<'_> {
     fn measure_cases(
         &self,
         mut cases: Vec<&Case>,
-        level: &Level,
+        level: &Playable,
         played: &Played,
     ) -> Result<Vec<Measurement>> {
         // Figures from the few runs that a faulty bot finished prove nothing.

@@ -2,9 +2,10 @@
 //! touch it.
 
 use glam::Vec3;
+use playcrew_game::event_classes::classify;
 use playcrew_game::rules::is_hazard;
 use playcrew_game::{Observation, Solid, TICKS_PER_SECOND};
-use playcrew_playtest::{PlayedRun, TestLevel, classify};
+use playcrew_playtest::{PlayedRun, TestLevel};
 use playcrew_results::position;
 use playcrew_scene::{Entity, EntityId, EventClass};
 

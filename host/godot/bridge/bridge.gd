@@ -1,0 +1,91 @@
+extends SceneTree
+## Plays the game as Playcrew asks, one frame for each tick. docs/bridge.md has the protocol.
+
+const Actions := preload("actions.gd")
+const Clock := preload("clock.gd")
+const Level := preload("level.gd")
+const States := preload("states.gd")
+const PROTOCOL := 1
+
+var _peer := StreamPeerTCP.new()
+var _clock := Clock.new()
+var _watchdog := Thread.new()
+var _actions := Actions.new()
+var _level: Level
+var _states: States
+## Null before Godot 4.5, which has no Logger.
+var _errors: RefCounted
+
+
+func _initialize() -> void:
+	_watchdog.start(_end_with_playcrew)
+	if ClassDB.class_exists("Logger"):
+		_errors = (load("res://playcrew_bridge/errors.gd") as GDScript).new()
+		OS.call("add_logger", _errors)
+	root.add_child(_clock)
+	_serve()
+
+
+## Playcrew holds standard input open for as long as it lives. This works in a game that hangs too.
+func _end_with_playcrew() -> void:
+	OS.read_string_from_stdin()
+	OS.kill(OS.get_process_id())
+
+
+func _serve() -> void:
+	await _clock.ticked
+	_level = Level.new(self, _clock, _actions)
+	_states = States.new(_level)
+	_peer.connect_to_host("127.0.0.1", int(OS.get_environment("PLAYCREW_PORT")))
+	while _peer.get_status() == StreamPeerTCP.STATUS_CONNECTING:
+		_peer.poll()
+	_peer.set_no_delay(true)
+	_peer.put_utf8_string(OS.get_environment("PLAYCREW_TOKEN"))
+	var reply := {"protocol": PROTOCOL, "reports_errors": _errors != null}
+	while _peer.get_status() == StreamPeerTCP.STATUS_CONNECTED:
+		_peer.put_utf8_string(JSON.stringify(reply, "", false))
+		var request: Variant = JSON.parse_string(_peer.get_utf8_string())
+		if request is not Dictionary:
+			break
+		reply = await _answer(request)
+	OS.kill(OS.get_process_id())
+
+
+func _answer(request: Dictionary) -> Dictionary:
+	var reply := {}
+	match request.op:
+		"step":
+			reply = await _step(request.steps)
+		"reset":
+			var problem: String = await _level.start(request.settings, int(request.seed))
+			reply = {"error": problem} if problem else _level.observe()
+		"save":
+			return {"state": _states.save()}
+		"restore":
+			reply = {"restored": await _states.restore(request.settings, request.state)}
+		"describe":
+			return {"description": _level.describe()}
+		"vars":
+			return {"vars": _level.vars()}
+		"transforms":
+			return {"transforms": (request.paths as Array).map(_level.overridden.get)}
+	if _level.pieces.new_shapes:
+		reply.shapes = _level.pieces.new_shapes
+		_level.pieces.new_shapes = {}
+	if _errors != null:
+		reply.errors = _errors.call("take")
+	return reply
+
+
+## Returns what the last tick changed.
+func _step(steps: Array) -> Dictionary:
+	var frame := {}
+	for step: Dictionary in steps:
+		_level.edit(step.get("edits", []))
+		_actions.give(step.get("inputs", []))
+		if step.has("seed"):
+			seed(int(step.seed))
+		for _tick in int(step.ticks):
+			await _clock.ticked
+			frame = _level.observe()
+	return frame
