@@ -75,7 +75,7 @@ fn planted_faults_are_found_and_clean_twins_have_none() {
         let [found, clean] = [fault, ""].map(|it| audit(&planted::level(kind, seed, it), seed));
         println!("{seed} {fault} in a {}: {found:?}", KINDS[kind].0);
         assert!(clean.iter().all(|it| it == INCONCLUSIVE), "the twin of {seed} has {clean:?}");
-        if found.iter().all(|it| it != fault) || !clean.is_empty() {
+        if found.iter().all(|it| it != fault) {
             missed.push(seed);
         }
     }

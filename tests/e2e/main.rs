@@ -18,6 +18,7 @@ mod finding_measures;
 mod game;
 mod gates;
 mod generated;
+mod godot;
 mod hazards;
 mod history;
 mod ignored_arguments;

@@ -26,6 +26,11 @@ func _initialize() -> void:
 	_serve()
 
 
+## What Godot prints after this, as it shuts down, says nothing of the game.
+func _finalize() -> void:
+	print("playcrew: quitting")
+
+
 ## Playcrew holds standard input open for as long as it lives. This works in a game that hangs too.
 func _end_with_playcrew() -> void:
 	OS.read_string_from_stdin()
@@ -60,7 +65,7 @@ func _answer(request: Dictionary) -> Dictionary:
 			var problem: String = await _level.start(request.settings, int(request.seed))
 			reply = {"error": problem} if problem else _level.observe()
 		"save":
-			return {"state": _states.save()}
+			return {"state": _states.save(), "faithful": _states.is_faithful()}
 		"restore":
 			reply = {"restored": await _states.restore(request.settings, request.state)}
 		"describe":

@@ -227,6 +227,7 @@ func describe() -> Dictionary:
 		"inputs": Actions.read_by("\n".join(sources.keys())),
 		"signals": signals.keys(),
 		"nodes": paths,
+		"node_count": tree.get_node_count(),
 		"physics_rate": Engine.physics_ticks_per_second,
 	}
 

@@ -24,12 +24,16 @@ func _init(level: Level) -> void:
 	level.tree.node_removed.connect(_on_removed)
 
 
-## Null if the level now has something that a restore cannot make again.
-func save() -> Variant:
+## False if the level now has something that a restore cannot make again.
+func is_faithful() -> bool:
 	var is_new := func(it: Tween) -> bool: return it.is_running() and it not in _tweens
-	if not is_instance_valid(_level.player) or _level.tree.get_processed_tweens().any(is_new):
-		return null
-	if _spawned().any(Piece.has_a_shape):
+	var has_new_tweens := _level.tree.get_processed_tweens().any(is_new)
+	return not has_new_tweens and not _spawned().any(Piece.has_a_shape)
+
+
+## Null while there is no player.
+func save() -> Variant:
+	if not _is_there(_level.player):
 		return null
 	var gone := _gone.duplicate()
 	var nodes := []

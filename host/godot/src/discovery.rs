@@ -56,7 +56,7 @@ pub struct Discovery {
     physics_rate: u32,
     player: String,
     inputs: Vec<String>,
-    /// The inputs that quit, pause or leave the level.
+    /// The inputs that quit, pause, restart or leave the level.
     unused_inputs: Vec<String>,
     signals: Vec<String>,
     found: BTreeMap<Role, Vec<Found>>,
@@ -224,7 +224,11 @@ impl fmt::Display for Discovery {
             if items.is_empty() { Ok(()) } else { writeln!(f, "  {heading}: {listed}{more}") }
         };
         line("inputs", &self.inputs, usize::MAX)?;
-        line("inputs that quit or pause, which bots leave alone", &self.unused_inputs, usize::MAX)?;
+        line(
+            "inputs that quit, pause or restart, which bots leave alone",
+            &self.unused_inputs,
+            usize::MAX,
+        )?;
         line("signals", &self.signals, MAX_LISTED)?;
         for (role, found) in &self.found {
             let heading = match role {

@@ -24,8 +24,9 @@ use crate::{consent, trials};
 
 /// Among a playtest's files, this one says which version of the game was played.
 const VERSION_FILE: &str = "godot.version.json";
-/// About how many microseconds a tick takes, with its share of restoring states.
-const TICK_COST: f32 = 1200.0;
+/// About how many microseconds a tick takes, with its share of restoring states: at least, and for
+/// each node on each physics step. It is not measured, so that every machine searches alike.
+const TICK_COST: [f32; 2] = [900.0, 1.5];
 const NOT_REPEATABLE: &str = "the game does not repeat itself with the same seed and input, so replays can differ, and verdicts compare unpaired runs";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -304,6 +305,8 @@ impl Game for Level {
     }
 
     fn tick_cost(&self) -> Option<f32> {
-        Some(TICK_COST)
+        let Description { node_count, physics_rate, .. } = *self.description;
+        let steps = (physics_rate as f32 / TICKS_PER_SECOND as f32).max(1.0);
+        Some(TICK_COST[0] + TICK_COST[1] * node_count as f32 * steps)
     }
 }

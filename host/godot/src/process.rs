@@ -18,6 +18,8 @@ use crate::program::Program;
 use crate::protocol::{PROTOCOL, Reply, Request};
 
 const LOG_LINES: usize = 8;
+/// The bridge prints this when the game quits.
+const QUITTING: &str = "playcrew: quitting";
 const MAX_LINE_BYTES: u64 = 300;
 const MAX_MESSAGE_BYTES: u32 = 512 << 20;
 const POLL: Duration = Duration::from_millis(5);
@@ -77,10 +79,11 @@ impl Child {
 }
 
 fn keep_last_lines(output: impl Read, log: &Mutex<VecDeque<String>>) {
-    let (mut output, mut line) = (BufReader::new(output), Vec::new());
+    let (mut output, mut line, mut is_quitting) = (BufReader::new(output), Vec::new(), false);
     while (&mut output).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|it| it > 0) {
         let (text, mut log) = (String::from_utf8_lossy(&line).trim().to_owned(), locked(log));
-        log.extend(Some(text).filter(|it| !it.is_empty()));
+        is_quitting |= text == QUITTING;
+        log.extend(Some(text).filter(|it| !it.is_empty() && !is_quitting));
         if log.len() > LOG_LINES {
             log.pop_front();
         }

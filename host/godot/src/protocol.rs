@@ -184,6 +184,7 @@ pub struct Description {
     pub signals: Vec<String>,
     /// The path of each 3D node that the level's own file has.
     pub nodes: Vec<String>,
+    pub node_count: u32,
     pub physics_rate: u32,
 }
 
@@ -212,6 +213,7 @@ pub struct Reply {
     pub events: Vec<Happening>,
     pub errors: Vec<ScriptError>,
     pub state: Option<Arc<str>>,
+    pub faithful: bool,
     pub restored: bool,
     pub description: Option<Description>,
     pub vars: Vars,

@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use playcrew_game::{Observation, Session, Snapshot};
+use playcrew_game::{Observation, Session, Snapshot, TICKS_PER_SECOND};
 use playcrew_project::Result;
 use playcrew_scene::{EntityId, InputEvent, Scene, Value};
 
@@ -18,6 +18,9 @@ use crate::view::View;
 
 /// Separates a node's path from its variable's name, among the variables of the whole game.
 const VAR_SEPARATOR: char = ':';
+
+/// A state that would be restored badly is played to again, unless that takes more ticks than this.
+const MAX_REPLAYED_TICKS: u32 = 20 * TICKS_PER_SECOND;
 
 /// What a session and its snapshots both have.
 #[derive(Clone)]
@@ -44,7 +47,7 @@ pub struct GodotSession {
 struct GodotSnapshot {
     state: State,
     timeline: Arc<Timeline>,
-    /// `None` if the state could not be saved.
+    /// `None` if it is to be played to again.
     saved: Option<Arc<str>>,
 }
 
@@ -160,7 +163,9 @@ impl Session for GodotSession {
 
     fn save(&mut self) -> Box<dyn Snapshot> {
         self.take_edits();
-        let saved = self.call(&Request::Save).and_then(|it| it.state);
+        let is_long = self.view().tick > MAX_REPLAYED_TICKS;
+        let saved = self.call(&Request::Save).filter(|it| it.faithful || is_long);
+        let saved = saved.and_then(|it| it.state);
         Box::new(GodotSnapshot {
             state: self.state.clone(),
             timeline: self.timeline.share(),

@@ -13,6 +13,8 @@ use crate::session::GodotSession;
 use crate::view::{PLAYER, View};
 
 const TAP_TICKS: u32 = 3;
+/// Inputs are tried this many metres over the start, to see whether they send the player back.
+const AWAY: f32 = 6.0;
 const HOLD_TICKS: u32 = 12;
 const REPEAT_TICKS: u32 = 4 * TICKS_PER_SECOND;
 
@@ -29,7 +31,7 @@ fn hold(session: &mut GodotSession, input: &Input, ticks: u32) {
     _ = session.send(&release);
 }
 
-/// The inputs that quit, pause or leave the level, which bots must leave alone. If the game ends
+/// The inputs that quit, pause, restart or leave the level, which bots must leave alone. If the game ends
 /// by itself, the error says how.
 pub fn ending_inputs(engine: &Arc<Engine>, loaded: &View) -> Result<Vec<Arc<str>>> {
     let start = || GodotSession::start(engine.clone(), loaded.clone(), 1);
@@ -41,14 +43,23 @@ pub fn ending_inputs(engine: &Arc<Engine>, loaded: &View) -> Result<Vec<Arc<str>
         let error = Code::InvalidState.error("the game stays paused");
         return Err(error.hint("name the inputs that start it as `menu`"));
     }
+    let start_position = loaded.scene.world_position(PLAYER);
+    let away = start_position + Vec3::Y * AWAY;
     let (mut ending, mut running) = (Vec::new(), None);
     drop(session);
     for input in &engine.inputs {
         let mut session = running.take().unwrap_or_else(start);
+        session.teleport(PLAYER, away);
+        session.step();
         hold(&mut session, input, TAP_TICKS);
         (0..TAP_TICKS).for_each(|_| session.step());
         let view = session.view();
-        match view.failure.is_some() || view.is_paused || view.other_scene.is_some() {
+        let has_restarted = view.scene.world_position(PLAYER).distance(start_position) < AWAY / 4.0;
+        match view.failure.is_some()
+            || view.is_paused
+            || view.other_scene.is_some()
+            || has_restarted
+        {
             true => ending.push(input.name.clone()),
             false => running = Some(session),
         }

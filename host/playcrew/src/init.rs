@@ -73,9 +73,10 @@ impl Init {
 }
 
 pub fn copy_example(name: &str, folder: &Path) -> Result<()> {
-    let example = EXAMPLES.dirs().find(|it| it.path() == Path::new(name));
+    let projects = || EXAMPLES.dirs().filter(|it| !it.contains(it.path().join("project.godot")));
+    let example = projects().find(|it| it.path() == Path::new(name));
     let example = example.ok_or_else(|| {
-        Error::unknown("example", name, EXAMPLES.dirs().map(|it| it.path().to_string_lossy()))
+        Error::unknown("example", name, projects().map(|it| it.path().to_string_lossy()))
     })?;
     std::fs::create_dir_all(folder)
         .map_err(|cause| Error::io("create", folder.display(), cause))?;

@@ -51,6 +51,8 @@ struct Tuned {
     met: bool,
     changes: Vec<Change>,
     operations: Json,
+    diff: Option<String>,
+    no_diff: Option<String>,
     before: Metrics,
     after: Metrics,
     fresh_runs: u32,
@@ -139,7 +141,9 @@ impl Tuned {
             "\n{}\n",
             table([&format!("{name}.{param}"), &metrics], points.iter().map(point))
         );
-        if self.met && !self.changes.is_empty() {
+        if let Some(change) = self.diff.as_ref().or(self.no_diff.as_ref()) {
+            text += &format!("\nNothing was edited.\n{}", change.trim_end());
+        } else if self.met && !self.changes.is_empty() {
             let arguments =
                 json!({"operations": self.operations}).to_string().replace('\'', "\\u0027");
             text += &format!(

@@ -79,6 +79,9 @@ pub struct Rationale {
     /// Changes to what the runs are measured against.
     #[serde(default)]
     pub integrity: Vec<String>,
+    /// Such changes as could not be looked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -158,7 +161,8 @@ impl Rationale {
         let reason = self.reason.as_ref().filter(|_| !self.confirmed || self.integrity.is_empty());
         let reason = reason
             .map(|why| if self.confirmed { why.clone() } else { format!("not confirmed: {why}") });
-        reason.into_iter().chain(self.integrity.iter().cloned())
+        let unchecked = self.unchecked.iter().map(|it| format!("unchecked: {it}"));
+        reason.into_iter().chain(self.integrity.iter().cloned()).chain(unchecked)
     }
 }
 

@@ -6,6 +6,8 @@ use playcrew_game::DT;
 
 /// With less air control than this, the speed at take-off decides the landing.
 const WEAK_CONTROL: f32 = 0.1;
+/// How hard a player that coasts steers against the error in its velocity.
+const COASTING_GAIN: f32 = 10.0;
 /// Metres by which a jump should pass over its landing.
 const CLEARANCE: f32 = 0.15;
 
@@ -14,6 +16,8 @@ pub struct Limits {
     pub speed: f32,
     /// The share of a change of velocity that one tick in the air allows.
     pub air_control: f32,
+    /// With no input the player keeps its speed in the air, so it has to steer against it to slow down.
+    pub coasts: bool,
     pub gravity: f32,
     /// Zero for a player that cannot jump.
     pub jump_speed: f32,
@@ -96,7 +100,12 @@ impl Limits {
         // With enough air control, aim to arrive early and wait above the landing point.
         let time_share = if self.air_control < WEAK_CONTROL { 1.0 } else { 0.7 };
         let wanted = offset.xz() / (flight.map_or(0.0, |it| it.0) * time_share).max(4.0 * DT);
-        let corrected = if is_grounded || wanted.length() > self.speed {
+        let corrected = if is_grounded {
+            wanted
+        } else if self.coasts {
+            let wanted = wanted.clamp_length_max(self.speed);
+            wanted + COASTING_GAIN * (wanted - velocity.xz())
+        } else if wanted.length() > self.speed {
             wanted
         } else {
             2.0 * wanted - velocity.xz()

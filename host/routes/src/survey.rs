@@ -16,6 +16,8 @@ use crate::setup::Setup;
 /// A level with scripts is watched for between these many seconds: the more scripts, the fewer.
 const MIN_WATCH_SECONDS: u32 = 8;
 const MAX_WATCH_SECONDS: u32 = 48;
+/// In another engine anything may move, and ticks are slow.
+const EXTERNAL_WATCH_SECONDS: u32 = 24;
 const TICKS_PER_SAMPLE: u32 = 6;
 const HAZARD_SAMPLES: usize = 12;
 
@@ -48,10 +50,15 @@ pub fn platform_box(solids: &[Solid]) -> Option<Bounds> {
 }
 
 /// The solids of each hazard, and of each body that moves or that a script could move.
-fn sample(state: &dyn Observation, abilities: &Abilities) -> BTreeMap<EntityId, Vec<Solid>> {
+fn sample(
+    state: &dyn Observation,
+    abilities: &Abilities,
+    is_external: bool,
+) -> BTreeMap<EntityId, Vec<Solid>> {
     let mut all = BTreeMap::<_, Vec<_>>::new();
     let may_move = |it: &Solid| {
-        state.velocity(it.entity) != Vec3::ZERO
+        is_external
+            || state.velocity(it.entity) != Vec3::ZERO
             || state.scene().lineage(it.entity).any(|it| !it.behaviors.is_empty())
     };
     let obstacles = state.colliders().obstacles(abilities.body.layer).into_iter();
@@ -74,6 +81,7 @@ impl Survey {
         let seconds = 20_000u32
             .checked_div(scripted)
             .map_or(2, |it| it.clamp(MIN_WATCH_SECONDS, MAX_WATCH_SECONDS));
+        let seconds = if setup.game.is_external() { EXTERNAL_WATCH_SECONDS } else { seconds };
         let (mut session, mut samples, mut start) =
             (setup.game.reset(setup.seed), Vec::new(), None);
         for tick in 1..=seconds * TICKS_PER_SECOND {
@@ -84,7 +92,7 @@ impl Survey {
                 session.reseed(derived_seed(setup.seed, 0));
             }
             if tick % TICKS_PER_SAMPLE == 0 {
-                samples.push(sample(session.observe(), &abilities));
+                samples.push(sample(session.observe(), &abilities, setup.game.is_external()));
             }
             if start.is_none() && session.observe().is_grounded(player) {
                 start = Some(abilities.feet(session.observe()));

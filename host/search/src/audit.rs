@@ -13,10 +13,10 @@ mod softlocks;
 mod task;
 
 use glam::Vec3;
-use playcrew_game::TICKS_PER_SECOND;
+use playcrew_game::{Game, TICKS_PER_SECOND};
 use playcrew_playtest::TestLevel;
 use playcrew_project::{Code, Progress, Result};
-use playcrew_results::{Config, Report};
+use playcrew_results::Report;
 use playcrew_routes::{Abilities, LevelAnalysis};
 use playcrew_sandbox::{Kind, policy};
 use playcrew_scene::EntityId;
@@ -30,8 +30,9 @@ pub use conclusion::limitations;
 use guidance::Guidance;
 use scheduler::Scheduler;
 
-/// The simulated seconds that an audit plays by default.
-pub const DEFAULT_SECONDS: f64 = 20_000.0;
+const DEFAULT_SECONDS: f64 = 20_000.0;
+/// The microseconds of a tick up to which a game gets whole budgets.
+const USUAL_TICK_COST: f64 = 60.0;
 const MAX_SECONDS: f64 = 1e6;
 /// The number of episodes played at once. It is fixed, so that the result is the same on any number
 /// of threads.
@@ -67,12 +68,24 @@ struct Audit<'a> {
     progress: &'a dyn Progress,
 }
 
+/// The share of the usual budgets that a game gets, which is less if its ticks are slow.
+fn budget_share(game: &dyn Game) -> f64 {
+    game.tick_cost().map_or(1.0, |it| (USUAL_TICK_COST / f64::from(it)).min(1.0))
+}
+
+/// The simulated seconds that an audit of this game plays by default.
+pub fn default_seconds(game: &dyn Game) -> f64 {
+    (DEFAULT_SECONDS * budget_share(game)).round()
+}
+
 /// The simulated seconds that the audit may play.
-fn budget(config: &Config) -> Result<f64> {
+fn budget(level: &TestLevel) -> Result<f64> {
+    let config = &level.config;
     if let Some(other) = config.options.keys().find(|it| *it != "seconds") {
         return Err(playcrew_project::Error::unknown("`audit` option", other, ["seconds"]));
     }
-    let seconds = config.options.get("seconds").map_or(Some(DEFAULT_SECONDS), |it| it.as_f64());
+    let seconds =
+        config.options.get("seconds").map_or(Some(default_seconds(&*level.game)), |it| it.as_f64());
     seconds.filter(|it| (1.0..=MAX_SECONDS).contains(it)).ok_or_else(|| {
         Code::InvalidArguments.error(format!("an audit's `seconds` are 1 to {MAX_SECONDS}"))
     })
@@ -163,7 +176,7 @@ impl<'a> Audit<'a> {
 
 /// Audits a level. The report has a run for each finding, and no pictures yet.
 pub fn audit(level: &TestLevel, progress: &dyn Progress) -> Result<Report> {
-    let seconds = budget(&level.config)?;
+    let seconds = budget(level)?;
     let audit = Audit::new(level, seconds, None, progress)?;
     let (archive, scheduler) = audit.search(seconds, EXPLORATION_SHARE * seconds)?;
     audit.report(&archive, &scheduler)
@@ -175,8 +188,9 @@ pub fn quick_audit(
     known: Option<Answer>,
     progress: &dyn Progress,
 ) -> Result<Audited> {
-    let audit = Audit::new(level, QUICK_SECONDS, known, progress)?;
-    let (archive, scheduler) = audit.search(DEFAULT_SECONDS, QUICK_SECONDS)?;
+    let quick_seconds = QUICK_SECONDS * budget_share(&*level.game);
+    let audit = Audit::new(level, quick_seconds, known, progress)?;
+    let (archive, scheduler) = audit.search(default_seconds(&*level.game), quick_seconds)?;
     Ok(Audited {
         report: audit.report(&archive, &scheduler)?,
         is_complete: audit.unfinished_work(&archive, &scheduler, false).is_empty(),

@@ -121,7 +121,10 @@ impl Call<'_> {
         if is_a_search && config.policy == Config::REVIEW {
             return self.run_review(&level, &config);
         } else if is_a_search {
-            let tested = TestLevel::new(level.game(), config)?;
+            let (game, mut config) = (level.game(), config);
+            let seconds = json!(Number(playcrew_search::default_seconds(&*game)));
+            config.options.entry("seconds".to_owned()).or_insert(seconds);
+            let tested = TestLevel::new(game, config)?;
             let report = playcrew_search::audit(&tested, self.client)?;
             return Illustrator::of_runs(&tested, &report.runs).finish(
                 report,
@@ -139,7 +142,7 @@ impl Call<'_> {
 
 #[derive(Deserialize, JsonSchema)]
 struct Audit {
-    /// Of simulated play, in all. Default 20,000.
+    /// Of simulated play, in all. Default 20,000, and less for a Godot game.
     seconds: Option<f64>,
     /// Default 1.
     seed: Option<u64>,
@@ -158,11 +161,7 @@ fn audit(
     call: &Call,
     Audit { seconds, seed, player, goal_radius, label, include_heatmap, screenshots }: Audit,
 ) -> Result<Reply> {
-    let options = Some(
-        [("seconds".into(), json!(Number(seconds.unwrap_or(playcrew_search::DEFAULT_SECONDS))))]
-            .into_iter()
-            .collect(),
-    );
+    let options = seconds.map(|it| [("seconds".into(), json!(Number(it)))].into_iter().collect());
     let arguments = Arguments {
         policy: Some(Config::AUDIT.into()),
         options,

@@ -1,6 +1,6 @@
 //! `playtest_tune`.
 
-use playcrew_project::{Code, Result};
+use playcrew_project::{Code, Result, json};
 use playcrew_results::{Number, Targets};
 use playcrew_scene::EntityRef;
 use playcrew_studio::rights::{Reach, ToolCategory};
@@ -11,13 +11,13 @@ use serde_json::{Value as Json, json};
 
 use crate::call::Call;
 use crate::playtests::Request;
-use crate::{Reply, Tool};
+use crate::{Playable, Reply, Tool, godot_patch};
 
 const MAX_PARAMETERS: usize = 32;
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new("playtest_tune", ToolCategory::Studio, Reach::ReadOnly, search,
-        "Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. A change that `integrity` names does not count. Returns `met`, a plotted `curve` and `operations` for `batch`; edits nothing.").core()]
+        "Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. A change that `integrity` names does not count. Returns `met`, a plotted `curve` and `operations` for `batch`, or a Godot game's `diff`; edits nothing.").core()]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -64,6 +64,12 @@ fn search(call: &Call, Tune { params, targets, before, curve, request }: Tune) -
     let change = |(parameter, value): (&Parameter, &f64)| json!({"entity": parameter.entity, "name": parameter.entity_name, "param": parameter.name, "from": Number(parameter.value), "to": Number(*value)});
     let mut data = json!({"met": found.met, "changes": moved.map(change).collect::<Json>(), "operations": found.operations,
         "integrity": found.integrity, "after": found.after, "fresh_runs": tune::FRESH_RUNS, "trials": found.trials});
+    if let Playable::Godot(level) = &level {
+        data["operations"] = json!([]);
+        if !found.operations.is_empty() {
+            json::merge(&mut data, godot_patch::offer(&level.edited(&found.scene)?, false)?);
+        }
+    }
     if before != Some(false) {
         data["before"] =
             json!(tune::before(&playtest, &parameters, (&targets, &found), call.client)?);

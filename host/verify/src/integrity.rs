@@ -50,6 +50,13 @@ pub fn check([before, after]: [&TestLevel; 2], runs: [&[PlayedRun]; 2]) -> Vec<S
     changes.into_iter().take(MAX_LISTED).collect()
 }
 
+/// What `check` cannot see in this level.
+pub fn unchecked(level: &TestLevel) -> Vec<String> {
+    let unseen =
+        "changes to the game's code that no run showed, and hazards that game.json does not name";
+    Vec::from_iter(level.game.is_external().then(|| unseen.into()))
+}
+
 fn format_point(place: Vec3) -> String {
     to_value(point(place)).to_string().replace(',', ", ")
 }

@@ -146,7 +146,8 @@ impl Trial {
             Some(known) => known.clone(),
             None => self.checked.insert(self.check(progress)?).clone(),
         };
-        Ok(Figures { integrity, unplayable_reason, ..figures })
+        let unchecked = integrity::unchecked(self.pairs.levels()[1]);
+        Ok(Figures { integrity, unchecked, unplayable_reason, ..figures })
     }
 
     fn check(&self, progress: &dyn Progress) -> Result<(Vec<String>, Option<String>)> {

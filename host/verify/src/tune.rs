@@ -53,6 +53,8 @@ pub struct Tuning {
     pub operations: Vec<Json>,
     /// If the targets are not met: why the first setting that reached their figures was refused.
     pub integrity: Vec<String>,
+    /// The level with these values.
+    pub scene: Scene,
 }
 
 impl Tuning {
@@ -123,7 +125,16 @@ pub fn search(
         .collect();
     let trials = search.tried.len() + search.half_played.len();
     let integrity = if met { Vec::new() } else { search.rejection_reasons };
-    Ok(Tuning { met, values, after, fresh_seeds: seeds, trials, operations, integrity })
+    Ok(Tuning {
+        met,
+        values,
+        after,
+        fresh_seeds: seeds,
+        trials,
+        operations,
+        integrity,
+        scene: tuned,
+    })
 }
 
 /// The metrics of the unchanged level, on the same seeds as the tuning's `after`.

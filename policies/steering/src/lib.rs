@@ -26,6 +26,8 @@ pub const DT: f32 = 1.0 / TICKS_PER_SECOND;
 /// The seconds without moving after which it tries a jump, and after which it gives up the route.
 const HOP_AFTER: f32 = 0.35;
 const BLOCKED_AFTER: f32 = 1.6;
+/// On slippery ground a slow start is no sign of an obstacle.
+const SLIDING_HOP_AFTER: f32 = 0.9;
 /// Seconds that it waits for a hazard to pass, and for a platform to come.
 const MAX_WAIT_SECONDS: [f32; 2] = [8.0, 50.0];
 /// How often it feels the ground for its grip.
@@ -338,10 +340,8 @@ impl RouteFollower {
                     return (direction, Status::Waiting);
                 }
                 Step::Move(direction) if self.stalled_seconds < BLOCKED_AFTER => {
-                    if at.grounded
-                        && self.grip.is_none()
-                        && (HOP_AFTER..HOP_AFTER + DT).contains(&self.stalled_seconds)
-                    {
+                    let due = if self.grip.is_some() { SLIDING_HOP_AFTER } else { HOP_AFTER };
+                    if at.grounded && (due..due + DT).contains(&self.stalled_seconds) {
                         self.jump.press();
                     }
                     return (direction, Status::Going);

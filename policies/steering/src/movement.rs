@@ -12,6 +12,8 @@ use crate::{DT, RouteFollower, flat, sliding, to_3d};
 const WIDE_CLEARANCE: f32 = 0.85;
 /// How long it keeps walking toward a landing point after coming down short.
 const RECOVERY_SECONDS: f32 = 0.5;
+/// A miss that ends this many metres under the landing costs as much as a death.
+const LONG_FALL: f32 = 4.0;
 
 /// The state of the current leg.
 #[derive(Default)]
@@ -140,6 +142,10 @@ impl RouteFollower {
             _ => {
                 if !is_level {
                     self.errors.note_failure(self.take_off_point);
+                }
+                // A player that makes no errors will miss the same jump again.
+                if end.y - at.feet.y > LONG_FALL && self.errors.lag == 0.0 {
+                    self.avoid(self.take_off_point);
                 }
                 Step::OffRoute
             }

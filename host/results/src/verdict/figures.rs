@@ -21,6 +21,8 @@ pub struct Figures {
     pub frames_drawn: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub integrity: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
     /// Why a player cannot get through the later side, or is not known to.
     #[serde(rename = "blockage", skip_serializing_if = "Option::is_none")]
     pub unplayable_reason: Option<String>,
@@ -91,6 +93,7 @@ impl Figures {
                 lead: Some(lead.into()),
                 trade_offs: worse.map(|it| it.0.clone()).collect(),
                 integrity: self.integrity.clone(),
+                unchecked: self.unchecked.clone(),
             },
             unmet: unmet.map(String::from),
             rows,

@@ -104,7 +104,9 @@ impl Probe {
         );
         let speeds = Vec::from_iter(own.windows(2).map(|it| it[0].distance(it[1]) / DT));
         // Take the lowest of the last speeds, so that a dash or a respawn is not taken for walking.
-        let speed = speeds[speeds.len() - 8..].iter().copied().fold(f32::MAX, f32::min);
+        // In a long hold, a camera that swings round may slow the player again.
+        let lowest = |it: &[f32]| it.iter().copied().fold(f32::MAX, f32::min);
+        let speed = speeds[HOLD_TICKS[0] - 9..].windows(8).map(lowest).fold(0.0, f32::max);
         let direction =
             own[2..].iter().find(|it| it.length() > 0.01).map_or(Vec2::ZERO, |it| it.normalize());
         // The turn rates of the camera and the body.
@@ -259,6 +261,10 @@ impl Probe {
         let mut shares = (0..200).map(|it| it as f32 / 200.0);
         let share = shares.find(|it| distance_with(*it) >= 0.995 * covered).unwrap_or(1.0);
         (abilities.limits.air_control, abilities.body.air_control) = (share, share);
+        first.control.set(&mut *self.session, false);
+        let [early, late] =
+            [1, 8].map(|ticks| self.run_for(ticks)[ticks - 1].xz().length() / ticks as f32);
+        abilities.limits.coasts = early > 0.0 && late > 0.98 * early;
     }
 
     fn learn_sprint(&mut self, abilities: &mut Abilities, controls: &[Control]) {

@@ -4,7 +4,7 @@ use glam::{Vec3, Vec3Swizzles};
 use playcrew_game::Observation;
 use playcrew_game::rules::is_goal_in_sight;
 use playcrew_nav::{PatchId, Search, Spot};
-use playcrew_scene::{Bounds, EntityId};
+use playcrew_scene::{Bounds, Entity, EntityId};
 use rustc_hash::FxHashMap;
 
 use super::RouteGraph;
@@ -13,6 +13,9 @@ use super::overlay::{Overlay, PlacedLink};
 use super::rides::Transfer;
 use super::walks::avoid_cost;
 use crate::links::{Link, LinkId};
+
+/// A goal that has to be touched is jumped at only if this share of a jump gets to it.
+const CONTACT_RISE_SHARE: f32 = 0.8;
 
 // Costs are in metres of walking.
 const UNPROVEN_COST: f32 = 60.0;
@@ -229,6 +232,11 @@ impl RouteGraph {
         for (target_index, target) in boxes.iter().enumerate() {
             let goal = goals.iter().find(|it| it.1 == *target).map(|it| it.0);
             let rise = if reach > 0.5 { self.abilities.limits.height() } else { 0.0 };
+            let entity = goal.and_then(|id| state.scene().get(id));
+            let (reach, rise) = match entity.is_some_and(|it| it.has_tag(Entity::CONTACT_TAG)) {
+                true => (reach.min(self.abilities.body.radius + 0.2), CONTACT_RISE_SHARE * rise),
+                false => (reach, rise),
+            };
             let zone = Bounds {
                 min: target.min - Vec3::new(reach, height + rise, reach),
                 max: target.max + Vec3::new(reach, 0.5, reach),

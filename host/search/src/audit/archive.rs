@@ -96,6 +96,8 @@ pub struct EpisodeResult<'a> {
     pub taken: Vec<EntityId>,
     /// Each death, as the last checkpoint before it and the position.
     pub deaths: Vec<(Option<EntityId>, Vec3)>,
+    /// The player came to the point that it was sent to, if only in passing.
+    pub has_arrived: bool,
     pub ticks: u32,
     /// The budget ran out during the episode, so its failure proves nothing.
     pub is_truncated: bool,

@@ -32,6 +32,7 @@ const DEATH_LOOP_RESPAWNS: u32 = 2;
 /// A try for the goal ends at this many deaths.
 const MAX_DEATHS: usize = 5;
 const MIN_SECONDS_TO_FINISH: f64 = 240.0;
+const ARRIVAL_DISTANCE: Vec3 = Vec3::new(0.75, 0.5, 0.75);
 const MAX_ERRORS: usize = 20;
 
 struct Episode<'a, 'b> {
@@ -333,6 +334,10 @@ impl<'a> Audit<'a> {
             let attempt = &mut host.attempt;
             if episode.step(attempt) {
                 break;
+            }
+            if let Task::Visit(point) = task {
+                let offset = (self.abilities.feet(attempt.state()) - *point).abs();
+                episode.result.has_arrived |= offset.cmple(ARRIVAL_DISTANCE).all();
             }
             let is_at_rest = episode.is_at_rest(attempt);
             if episode.has_looped(attempt)

@@ -42,6 +42,10 @@ pub struct FrontierItem {
 /// The ground that has been listed for one layout.
 #[derive(Default)]
 struct LayoutSurvey {
+    /// How many layouts were met before it.
+    order: usize,
+    /// It has been seen to go back to one of those, as a timed door does.
+    is_passing: bool,
     cells: FxHashSet<Cell>,
     /// The footings from which ground has been listed.
     footings: FxHashSet<Footing>,
@@ -117,6 +121,20 @@ impl Frontier {
         self.scanned = 0;
     }
 
+    /// Notes the layouts that an episode went through, in order.
+    pub fn record_layouts(&mut self, layouts: &[u64]) {
+        for pair in layouts.windows(2) {
+            let next = self.surveys.get(&pair[1]).map(|it| it.order);
+            if let Some((survey, next)) = self.surveys.get_mut(&pair[0]).zip(next) {
+                survey.is_passing |= next < survey.order;
+            }
+        }
+    }
+
+    pub fn is_passing(&self, layout: u64) -> bool {
+        self.surveys.get(&layout).is_some_and(|it| it.is_passing)
+    }
+
     /// Adds the targets of the states that are new since the last call.
     pub fn extend(&mut self, audit: &Audit, archive: &Archive) {
         let mut targets = Vec::new();
@@ -166,7 +184,9 @@ impl Frontier {
         if self.surveys.is_empty() {
             self.dangers.extend(hazards(state).map(|id| state.bounds(id).nearest(node.feet)));
         }
-        let survey = self.surveys.entry(layout).or_default();
+        let order = self.surveys.len();
+        let survey =
+            self.surveys.entry(layout).or_insert(LayoutSurvey { order, ..Default::default() });
         if survey.cells.contains(&node.key.cell) || !survey.footings.insert(region.footing) {
             return;
         }

@@ -11,8 +11,9 @@ use playcrew_scene::EntityId;
 use crate::history::InputHistory;
 use crate::moves::{Answer, Doubt, Query, search};
 
-/// A search for moves may play this many times the audit's own budget.
-const BUDGET_FACTOR: f64 = 30.0;
+/// A search for moves may play this many times the audit's own budget, and fewer in another engine,
+/// where restoring a state is slow too.
+const BUDGET_FACTORS: [f64; 2] = [30.0, 6.0];
 /// A way round is sought for only this many required checkpoints.
 const MAX_CHECKPOINTS: usize = 16;
 
@@ -36,7 +37,8 @@ impl Guidance {
         known: Option<Answer>,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let max_ticks = (BUDGET_FACTOR * seconds * f64::from(TICKS_PER_SECOND)) as u64;
+        let factor = BUDGET_FACTORS[usize::from(level.game.is_external())];
+        let max_ticks = (factor * seconds * f64::from(TICKS_PER_SECOND)) as u64;
         let mut it = Self {
             guide: Arc::default(),
             wins: Vec::new(),

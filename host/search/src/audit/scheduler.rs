@@ -257,16 +257,24 @@ impl Scheduler {
         if let (Task::Skip(bit), true) = (&job.task, result.is_truncated) {
             self.skip_tries.entry(*bit).and_modify(|tries| *tries -= 1);
         }
+        // A death may put the level back as it was, which says nothing of how long a layout lasts.
+        if result.deaths.is_empty() {
+            let layouts = result.visits.iter().map(|it| it.key.region.world.layout);
+            self.frontier.record_layouts(&Vec::from_iter(layouts));
+        }
         let Some(FrontierItem { target, tries }) = job.item else { return };
         let tries = tries + u32::from(!result.is_truncated);
         // An edge is tried again only if the player did not get over it.
         let has_fallen = matches!(target, Target::Edge { .. }) && !result.deaths.is_empty();
         if tries < target.required_tries() && !has_fallen {
             self.frontier.waiting.push_back(FrontierItem { target, tries });
-        } else if let Target::Ground { point, .. } = target {
-            // No player gets to ground that lies behind the finish, or under a fall that kills.
+        } else if let Target::Ground { point, layout } = target {
+            // No player stands on ground that lies behind the finish, under a fall that kills, where
+            // a script throws it off, or past a door that shuts too soon.
             let is_too_deep = result.deaths.iter().any(|it| point.y < it.1.y - 1.0);
-            if is_too_deep || result.outcomes.iter().any(|it| it.0 == Outcome::Finished) {
+            let has_finished = result.outcomes.iter().any(|it| it.0 == Outcome::Finished);
+            if is_too_deep || has_finished || result.has_arrived || self.frontier.is_passing(layout)
+            {
                 self.frontier.ground.remove(&cell(point));
             }
         } else {

@@ -21,8 +21,8 @@ const STRANDED_SECONDS: u32 = 3;
 const DEATH_LOOP_SECONDS: u32 = 15;
 const DEATH_LOOP_DEATHS: usize = 3;
 const TRAP_MERGE_DISTANCE: f32 = 3.0;
-/// A search for a way out is run from only this many dead ends.
-const MAX_SEARCHES: usize = 64;
+/// A search for a way out is run from only this many dead ends, and from fewer in another engine.
+const MAX_SEARCHES: [usize; 2] = [64, 4];
 
 pub struct Softlock<'a> {
     pub feet: Vec3,
@@ -107,7 +107,9 @@ impl<'a> Audit<'a> {
 
     /// Searches for moves from a state. `None` if it has lost its snapshot.
     fn search_from(&self, node: &Node<'a>, explores: bool) -> Result<Option<Answer>> {
-        let query = Query { explores, ..self.guidance.query() };
+        let mut query = Query { explores, ..self.guidance.query() };
+        // A slow game's audit is short, and a search of that length would settle nothing.
+        query.max_ticks.take_if(|_| self.level.game.is_external());
         let from = node.snapshot.as_ref().map(|it| (it, &node.history));
         from.map(|from| search(self.level, Some(from), query, self.progress)).transpose()
     }
@@ -196,11 +198,12 @@ impl<'a> Audit<'a> {
                 let mut doubt = limitations.first().cloned();
                 if doubt.is_none() && !is_a_loop(node) {
                     searches += 1;
-                    let answer = if searches <= MAX_SEARCHES {
-                        self.search_from(node, !has_finished)?
-                    } else {
-                        None
-                    };
+                    let answer =
+                        if searches <= MAX_SEARCHES[usize::from(self.level.game.is_external())] {
+                            self.search_from(node, !has_finished)?
+                        } else {
+                            None
+                        };
                     let gets_out = |it: &Answer| {
                         it.win.is_some()
                             || !has_finished && waypoints.iter().any(|to| it.has_reached(to.feet))

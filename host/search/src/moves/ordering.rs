@@ -17,7 +17,7 @@ use super::facts::{Settled, hash};
 use super::node::{Node, Stage};
 use super::playing::{Failure, Played};
 use super::seeking::{Effort, Find, Gain, Seeker};
-use super::situation::Situation;
+use super::situation::{Situation, Thing};
 use super::targets::{Target, TargetId};
 use super::{Context, Doubt, TICKS_PER_PATCH};
 
@@ -199,18 +199,36 @@ impl<'s, 'a> Ordering<'s, 'a> {
         let targets = node.targets(self.context);
         let finds = self.seeker.seek(self.context, &node.situation, &targets, effort);
         if finds.is_empty() && effort == Effort::Thorough {
+            let is_touched = |it: &&Target| {
+                self.seeker.optimiser(self.context, &node.situation, it).miss == Some(0.0)
+            };
+            let touched = targets.iter().filter(is_touched).filter_map(|it| it.thing);
+            let touched = Vec::from_iter(touched.map(|it| it.id).chain(node.tried.keys().copied()));
             // Ground behind a thin wall is near, and has not been nearly got to.
             let in_sight = targets.iter().filter(|it| it.is_in_sight());
             for target in in_sight.filter(|it| it.area >= 1.0 || it.is_promising) {
                 let miss = self.seeker.optimiser(self.context, &node.situation, target).miss;
                 // A thing whose box was touched to no effect has not been missed.
                 let is_near = |it: &f32| *it < NEAR_MISS && (*it > 0.0 || target.thing.is_none());
-                self.doubts.extend(miss.filter(is_near).map(|_| Doubt::NearMiss(target.point)));
+                let miss =
+                    miss.filter(is_near).filter(|_| !self.is_thrown_off(node, target, &touched));
+                self.doubts.extend(miss.map(|_| Doubt::NearMiss(target.point)));
             }
         }
         let has_found = !finds.is_empty();
         self.adopt(node, finds, &targets);
         has_found
+    }
+
+    /// Whether the target is ground in a trigger that has been got to, and that lets nobody stand.
+    fn is_thrown_off(&self, node: &Node<'a>, target: &Target, touched: &[EntityId]) -> bool {
+        let covers = |it: &Thing| {
+            !it.is_solid && it.bounds.distance(target.point) < NEAR_MISS && touched.contains(&it.id)
+        };
+        let settled = &node.situation.settled.snapshot;
+        target.thing.is_none()
+            && node.situation.things.iter().any(covers)
+            && !self.context.rehearse(settled, |it| it.place(target.point))
     }
 
     /// Keeps what the finds come to: links to new ground, or else one errand.

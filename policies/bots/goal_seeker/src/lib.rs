@@ -81,6 +81,7 @@ impl GoalSeeker {
         }
         if std::mem::replace(&mut self.goals_left, run::goals().len()) > self.goals_left {
             self.errands.expect_a_change(time);
+            self.failed_attempts = 0;
         }
         let is_settling = self.errands.is_settling(time);
         match self.errands.due(&self.follower, &self.avoided_areas, time) {

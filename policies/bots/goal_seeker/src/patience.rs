@@ -2,6 +2,10 @@
 
 /// Getting this much nearer counts as progress.
 const MIN_PROGRESS: f32 = 0.5;
+/// Losing this many metres, as by a fall to a lower floor, costs some seconds of patience. The way
+/// back then costs nothing.
+const MIN_SETBACK: f32 = 15.0;
+const SETBACK_SECONDS: f32 = 2.0;
 
 struct Record<Objective> {
     objective: Objective,
@@ -53,6 +57,7 @@ impl<Objective: PartialEq> Patience<Objective> {
         match record.latest {
             _ if left < record.best - MIN_PROGRESS => (record.best, self.since) = (left, time),
             Some(latest) if left < latest - MIN_PROGRESS => self.since += time - self.last_progress,
+            Some(latest) if left > latest + MIN_SETBACK => self.since -= SETBACK_SECONDS,
             Some(_) => return,
             None => {}
         }
