@@ -45,15 +45,21 @@ func _serve() -> void:
 	while _peer.get_status() == StreamPeerTCP.STATUS_CONNECTING:
 		_peer.poll()
 	_peer.set_no_delay(true)
-	_peer.put_utf8_string(OS.get_environment("PLAYCREW_TOKEN"))
+	_send(OS.get_environment("PLAYCREW_TOKEN"))
 	var reply := {"protocol": PROTOCOL, "reports_errors": _errors != null}
 	while _peer.get_status() == StreamPeerTCP.STATUS_CONNECTED:
-		_peer.put_utf8_string(JSON.stringify(reply, "", false))
+		_send(JSON.stringify(reply, "", false))
 		var request: Variant = JSON.parse_string(_peer.get_utf8_string())
 		if request is not Dictionary:
 			break
 		reply = await _answer(request)
 	OS.kill(OS.get_process_id())
+
+
+## One write wakes Playcrew once, where `put_utf8_string` makes two.
+func _send(text: String) -> void:
+	var bytes := text.to_utf8_buffer()
+	_peer.put_data(PackedInt32Array([bytes.size()]).to_byte_array() + bytes)
 
 
 func _answer(request: Dictionary) -> Dictionary:

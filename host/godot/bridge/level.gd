@@ -87,8 +87,9 @@ func start(new_settings: Dictionary, new_seed: int) -> String:
 			player = null
 			return ""
 		await clock.ticked
-	var is_flat := root != null and not root.find_children("*", "PhysicsBody2D", true, false).is_empty()
-	return "two_dimensional" if is_flat else "no_player"
+	if root != null and root.find_children("*", "PhysicsBody2D", true, false):
+		return "two_dimensional"
+	return "no_player"
 
 
 func _unload() -> void:

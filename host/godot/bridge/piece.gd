@@ -3,8 +3,8 @@ extends RefCounted
 
 const Nodes := preload("nodes.gd")
 const Shapes := preload("shapes.gd")
-## A trigger that is no hazard is reported again only once it has moved this many metres, since
-## most only spin and bob.
+## A loose piece is reported again only once it has moved this many metres, since most only spin
+## and bob.
 const SLACK := 0.15
 
 var id: int
@@ -18,7 +18,10 @@ var tags: Array[String] = []
 var pickup: Node
 var reported: Transform3D
 var is_on := true
+## It is looked at on every tick.
 var is_watched := false
+## It is a trigger that is no hazard, so its place need not be exact.
+var is_loose := false
 
 
 func _init(own: Node3D, marks_goal: bool) -> void:
@@ -63,7 +66,7 @@ func has_moved() -> bool:
 	var now := node.global_transform
 	if now == reported:
 		return false
-	if body is Area3D and "hazard" not in tags:
+	if is_loose:
 		return now.origin.distance_to(reported.origin) > SLACK
 	return not now.is_equal_approx(reported)
 

@@ -8,8 +8,9 @@ const Piece := preload("piece.gd")
 const Shapes := preload("shapes.gd")
 const FIRST_ID := 16
 const MAX_ID := 0x3FFFFFFF
-## Of the pieces that have never changed, this many are looked at on each tick.
-const LOOKS_PER_TICK := 16
+## A piece that is not watched is looked at this seldom, or less often in a large level.
+const TICKS_PER_LOOK := 8.0
+const MAX_LOOKS := 32
 ## A pickup that goes within this many metres of the player was taken.
 const PICKUP_DISTANCE := 2.5
 
@@ -26,6 +27,8 @@ var _by_node: Dictionary[Node, Piece] = {}
 var _solid_counts := {}
 var _all: Array[Piece] = []
 var _watched: Array[Piece] = []
+## The pieces to look at on the next tick, though they may not be watched.
+var _due: Array[Piece] = []
 var _next := 0
 var _sent_shapes := {}
 
@@ -33,7 +36,7 @@ var _sent_shapes := {}
 func clear(level: Node, settings: Dictionary) -> void:
 	root = level
 	_settings = settings
-	for it: Variant in [by_id, taken, _by_node, _solid_counts, _all, _watched]:
+	for it: Variant in [by_id, taken, _by_node, _solid_counts, _all, _watched, _due]:
 		it.clear()
 	_next = 0
 
@@ -55,22 +58,33 @@ func add(nodes: Array, frame: Dictionary) -> void:
 
 ## Adds to a frame the pieces that have moved, come on or gone off.
 func look(frame: Dictionary, looks_at_all: bool) -> void:
-	for _look in _all.size() if looks_at_all else mini(LOOKS_PER_TICK, _all.size()):
+	var count := clampi(ceili(_all.size() / TICKS_PER_LOOK), 0, MAX_LOOKS)
+	for _look in _all.size() if looks_at_all else count:
 		_next = (_next + 1) % _all.size()
 		var piece := _all[_next]
-		if not piece.is_watched and (_is_on(piece) != piece.is_on or piece.is_on and piece.has_moved()):
-			watch(piece)
+		if not piece.is_watched and _report(piece, frame) and not piece.is_loose:
+			_watch(piece)
 	for piece in _watched:
-		if _is_on(piece) != piece.is_on:
-			piece.is_on = not piece.is_on
-			(frame.get_or_add("switched", []) as Array).append([piece.id, piece.is_on])
-		if piece.is_on and piece.has_moved():
-			piece.reported = piece.node.global_transform
-			var move := [piece.id, Nodes.to_numbers(piece.reported)]
-			(frame.get_or_add("moved", []) as Array).append(move)
+		_report(piece, frame)
+	for piece in _due:
+		_report(piece, frame)
+	_due.clear()
 
 
-func watch(piece: Piece) -> void:
+## Returns whether the piece has changed.
+func _report(piece: Piece, frame: Dictionary) -> bool:
+	var has_switched := _is_on(piece) != piece.is_on
+	if has_switched:
+		piece.is_on = not piece.is_on
+		(frame.get_or_add("switched", []) as Array).append([piece.id, piece.is_on])
+	if not piece.is_on or not piece.has_moved():
+		return has_switched
+	piece.reported = piece.node.global_transform
+	(frame.get_or_add("moved", []) as Array).append([piece.id, Nodes.to_numbers(piece.reported)])
+	return true
+
+
+func _watch(piece: Piece) -> void:
 	if not piece.is_watched:
 		piece.is_watched = true
 		_watched.append(piece)
@@ -80,7 +94,7 @@ func on_removed(node: Node) -> void:
 	var piece: Piece = _by_node.get(node)
 	if piece == null:
 		return
-	watch(piece)
+	_due.append(piece)
 	var is_playing := is_instance_valid(player) and player.is_inside_tree()
 	if is_playing and is_instance_valid(piece.pickup) and piece.pickup.is_queued_for_deletion():
 		if player.global_position.distance_to(piece.reported.origin) < PICKUP_DISTANCE:
@@ -132,8 +146,9 @@ func _tag(piece: Piece, is_a_goal: bool) -> void:
 	if piece.pickup != null and piece.body is Area3D:
 		for event: StringName in [&"body_entered", &"area_entered"]:
 			piece.body.connect(event, func(other: Node) -> void: _on_entered(other, piece))
+	piece.is_loose = is_a_trigger and "hazard" not in piece.tags
 	if "hazard" in piece.tags or piece.kind() in ["kinematic", "dynamic"]:
-		watch(piece)
+		_watch(piece)
 
 
 func _on_entered(other: Node, piece: Piece) -> void:
@@ -147,7 +162,7 @@ func _take(piece: Piece) -> void:
 	for other in _all:
 		if other.pickup == piece.pickup:
 			taken[other.id] = true
-			watch(other)
+			_due.append(other)
 	picked_up.emit(piece.id)
 
 
