@@ -251,8 +251,8 @@ class Tools(ABC):
         return await self._call("level_review", locals())
 
     async def level_fix(self, *, findings: Sequence[str] | None = None, dry_run: bool | None = None,
-            seed: int | None = None, player: int | str | None = None, goal_radius: float | None = None,
-            label: str | None = None) -> Reply:
+            apply: bool | None = None, seed: int | None = None, player: int | str | None = None,
+            goal_radius: float | None = None, label: str | None = None) -> Reply:
         """Reviews the level, and mends its findings with the smallest edits that bots prove, as one undo
         step. `mends` says what was done, or why not."""
         return await self._call("level_fix", locals())
@@ -299,7 +299,7 @@ class Tools(ABC):
             screenshot_interval: float | None = None, max_screenshots: int | None = None) -> Reply:
         """Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. A
         change that `integrity` names does not count. Returns `met`, a plotted `curve` and `operations` for
-        `batch`; edits nothing."""
+        `batch`, or a Godot game's `diff`; edits nothing."""
         return await self._call("playtest_tune", locals())
 
     async def playtest_replay(self, *, playtest: str, run: int | None = None,
