@@ -78,8 +78,8 @@ func _answer(request: Dictionary) -> Dictionary:
 			return {"description": _level.describe()}
 		"vars":
 			return {"vars": _level.vars()}
-		"transforms":
-			return {"transforms": (request.paths as Array).map(_level.overridden.get)}
+		"transform":
+			return {"transform": _level.overridden.get(request.node)}
 	if _level.pieces.new_shapes:
 		reply.shapes = _level.pieces.new_shapes
 		_level.pieces.new_shapes = {}

@@ -10,11 +10,10 @@ use include_dir::{Dir, include_dir};
 use playcrew_project::{Code, Error, Result, content_hash, decode_text};
 use walkdir::WalkDir;
 
-use crate::process::Child;
+use crate::process::{BRIDGE_FOLDER, Child};
 use crate::program::Program;
 
 static BRIDGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/bridge");
-pub const BRIDGE_FOLDER: &str = "playcrew_bridge";
 /// Older versions are deleted, and their playtests can then not be played again.
 const MAX_COPIES: usize = 12;
 const MAX_IMPORT_TIME: Duration = Duration::from_secs(1800);

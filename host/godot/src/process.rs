@@ -13,10 +13,11 @@ use playcrew_external::job::process_tree;
 use playcrew_game::TICKS_PER_SECOND;
 use playcrew_project::{Code, Error, Result, content_hash, locked};
 
-use crate::copy::BRIDGE_FOLDER;
 use crate::program::Program;
 use crate::protocol::{PROTOCOL, Reply, Request};
 
+/// Where the bridge is put, in the copy of a game.
+pub const BRIDGE_FOLDER: &str = "playcrew_bridge";
 const LOG_LINES: usize = 8;
 /// The bridge prints this when the game quits.
 const QUITTING: &str = "playcrew: quitting";

@@ -78,7 +78,7 @@ pub enum Request<'a> {
     Restore { settings: &'a Launch, state: &'a str },
     Describe,
     Vars,
-    Transforms { paths: &'a [&'a str] },
+    Transform { node: &'a str },
 }
 
 /// Points, as Base64 of three little-endian `f32` each.
@@ -217,5 +217,5 @@ pub struct Reply {
     pub restored: bool,
     pub description: Option<Description>,
     pub vars: Vars,
-    pub transforms: Vec<String>,
+    pub transform: Option<String>,
 }

@@ -82,8 +82,10 @@ impl ScenePatch {
             (Vec::from_iter(before.lines().map(String::from)), level.start(1));
         // The game may move a node as it starts, so the bridge notes where each edit left it.
         let mut transform = |node: &str| {
-            let reply = session.try_call(&Request::Transforms { paths: &[node] })?;
-            Result::<_, Error>::Ok(reply.transforms.concat())
+            session.try_call(&Request::Transform { node })?.transform.ok_or_else(|| {
+                Code::InvalidState
+                    .error(format!("{node} is not in {file}, which cannot take the edit"))
+            })
         };
         for edit in level.overrides() {
             let (node, name, value) = match edit {
