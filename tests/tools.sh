@@ -16,3 +16,7 @@ if ! cmp -s tests/python/requirements.txt "$venv/requirements.txt"; then
     "$venv/bin/pip" install --quiet -r tests/python/requirements.txt
     cp tests/python/requirements.txt "$venv/"
 fi
+
+# tests/run installs the compiler of bots in JavaScript here. That of Python is in the venv.
+compilers="$target/compilers"
+export PATH="$PATH:$venv/bin:$compilers/node_modules/.bin"

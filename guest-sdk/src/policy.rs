@@ -1,7 +1,10 @@
 //! Playtest bots: implement [`Policy`] and name the type in [`export_policy!`](crate::export_policy).
 
+pub mod follower;
 pub mod input;
 pub mod links;
+pub mod look_ahead;
+mod navigator;
 pub mod routes;
 pub mod run;
 pub mod senses;
@@ -13,7 +16,7 @@ use crate::Value;
 pub mod bindings {
     wit_bindgen::generate!({
         path: "../wit",
-        world: "policy",
+        world: "bot",
         skip: ["save", "restore"],
         pub_export_macro: true,
         export_macro_name: "export_policy_bindings",
@@ -26,6 +29,7 @@ pub mod bindings {
 }
 
 pub use bindings::{Description, Persona};
+pub use navigator::{Navigator, Progress};
 
 pub const TICKS_PER_SECOND: f32 = 60.0;
 
@@ -39,6 +43,9 @@ pub trait Policy: Sized + 'static {
     /// Called before each tick, with the seconds since the run began. Look
     /// through [`senses`] and [`routes`], act through [`input`] and report through [`run`].
     fn decide(&mut self, time: f32);
+
+    /// Called once after the last tick, however the run ended. It may still record and file.
+    fn finish(&mut self) {}
 }
 
 impl Description {
@@ -83,6 +90,10 @@ macro_rules! export_policy {
                     BOT.with(|bot| {
                         Policy::decide(bot, tick as f32 / $crate::policy::TICKS_PER_SECOND)
                     });
+                }
+
+                fn finish() {
+                    BOT.with(Policy::finish);
                 }
             }
 

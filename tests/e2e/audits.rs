@@ -40,7 +40,7 @@ fn kind_of(finding: &Finding) -> String {
 /// The kinds of the audit's findings. Each finding's run must replay.
 fn audit(game: &Game, seed: u64) -> Vec<String> {
     let test_level = test_level(game, seed);
-    let report = playcrew_search::audit(&test_level, &Unattended).unwrap();
+    let report = playcrew_search::audit(&test_level, None, &Unattended).unwrap();
     if report.findings.is_empty() && !report.search_gaps().is_empty() {
         println!("{seed}: {:?}", report.search_gaps());
         return vec![INCONCLUSIVE.into()];
@@ -90,7 +90,7 @@ fn no_solvable_level_is_called_unreachable_and_no_impossible_one_clean() {
     for (seed, is_twin) in (first..first + count).flat_map(|seed| [(seed, false), (seed, true)]) {
         let (name, game) =
             (FAMILIES[seed as usize % FAMILIES.len()].0, level(seed, is_twin).game());
-        let report = playcrew_search::audit(&test_level(&game, seed), &Unattended).unwrap();
+        let report = playcrew_search::audit(&test_level(&game, seed), None, &Unattended).unwrap();
         let kinds = BTreeSet::from_iter(report.findings.iter().map(kind_of));
         let outcome = report.conclusion.as_ref().unwrap().outcome;
         println!("{name} {seed}, twin {is_twin}: {outcome} {kinds:?} {:?}", report.search_gaps());

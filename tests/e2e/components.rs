@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::game::{Game, assert_has, block, checkout, scripted, with};
+use crate::game::{Game, assert_has, checkout};
 
 const ROGUE: &str = r#"
 use playcrew_guest::policy::{Description, Persona, Policy, senses};
@@ -79,26 +79,6 @@ fn each_starter_builds_and_runs() {
         .for_each(|it| _ = game.ok(&format!("component new {it}")));
     game.ok("component build");
     check_starters(&game);
-}
-
-#[test]
-#[ignore = "needs the WebAssembly target"]
-fn the_guides_bot_is_built_and_kills_its_enemy() {
-    let source = "var health = 5\non action \"fire\"\n health -= 1\n if health == 0 then emit \"enemy_killed\" end\nend\n";
-    let enemy = with(block("Ogre", [5.0, 1.0, -3.0], [1.0; 3]), json!({"tags": ["enemy"]}));
-    let game = Game::with(vec![crate::bodies::floor(), scripted(enemy, source)]);
-    let bot = std::fs::read_to_string(checkout("policies/examples/hunter/src/lib.rs")).unwrap();
-    assert!(
-        std::fs::read_to_string(checkout("docs/bots.md")).unwrap().contains(&bot),
-        "the guide shows another bot"
-    );
-    game.ok("component new policy hunter");
-    game.write("components/hunter/src/lib.rs", bot);
-    game.ok("component build");
-    assert_has(
-        game.ok(r#"playtest --json --policy hunter --options {"range":2}"#),
-        &["\"shots\": 5", "An enemy takes over four shots"],
-    );
 }
 
 #[test]
@@ -183,4 +163,24 @@ fn a_broken_component_is_listed_with_its_error() {
         &["broken: policies/junk.wasm", "broken: policies/stray.wasm", "goal_seeker"],
     );
     assert_has(game.refused("playtest_run", json!({"policy": "stray"})), &["invalid_component"]);
+}
+
+#[test]
+fn a_missing_target_is_named_at_once_and_no_other_failure_is_blamed_on_it() {
+    let mut game = Game::starter();
+    game.ok("component new policy mine");
+    let program = |game: &Game, name: &str, script: &str| {
+        use std::os::unix::fs::PermissionsExt;
+        let path = game.root().join(name);
+        game.write(name, format!("#!/bin/sh\n{script}\n"));
+        std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
+        path.display().to_string()
+    };
+    game.set("CARGO", program(&game, "cargo", "echo 'expected `;`' >&2; exit 1"));
+    game.set("PLAYCREW_GUEST_RUSTC", program(&game, "lacking", "echo /no/such/folder"));
+    let said = game.refused("component_build", json!({"name": "mine"})).to_string();
+    assert!(said.contains("rustup target add") && !said.contains("expected"), "{said}");
+    game.set("PLAYCREW_GUEST_RUSTC", program(&game, "whole", "echo /"));
+    let said = game.refused("component_build", json!({"name": "mine"})).to_string();
+    assert!(said.contains("expected `;`") && !said.contains("rustup"), "{said}");
 }

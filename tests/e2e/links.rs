@@ -1,10 +1,10 @@
-//! Links as users meet them: kept between playtests, played by personas, and offered to their bots.
+//! Links as users meet them: kept between playtests, and played by personas.
 
 use glam::Vec3;
 use playcrew_results::{Arguments, PersonaArguments};
 use serde_json::{Value as Json, json};
 
-use crate::game::{Game, assert_has, block, checkout};
+use crate::game::{Game, block};
 use crate::generated::builder::{Builder, Move};
 use crate::generated::{expert, mechanics, play, playtest, setting};
 
@@ -123,17 +123,4 @@ fn most_players_finish_two_minutes_of_platforms() {
         println!("{seed}: perfect {perfect:?}, default {usual:?}, newcomer {newcomer:?}");
         assert!(perfect[0] == 1.0 && perfect[2] > 110.0 && usual[0] >= 0.9 && newcomer[0] > 0.5);
     }
-}
-
-#[test]
-#[ignore = "needs the WebAssembly target"]
-fn a_users_bot_performs_a_link() {
-    let game = chasm(7.0, BLINK);
-    let bot = std::fs::read_to_string(checkout("policies/examples/pathfinder/src/lib.rs")).unwrap();
-    game.ok("component new policy pathfinder");
-    game.write("components/pathfinder/src/lib.rs", bot);
-    game.ok("component build");
-    let report = game.call("playtest_run", json!({"policy": "pathfinder", "runs": 1}));
-    assert!(all_finish(&report["runs"]), "{report}");
-    assert_has(&report["metrics"], &["tightest"]);
 }

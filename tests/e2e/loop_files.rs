@@ -79,3 +79,50 @@ fn targets_are_met_only_if_the_confirming_runs_meet_them() {
         &["max iterations", &format!("is {measured}, which misses")],
     );
 }
+
+#[test]
+fn a_loop_is_checked_with_no_run() {
+    let game = Game::starter();
+    game.write("studio/templates/nightly.json", nightly().to_string());
+    for ran in [game.run(&["component", "check"]), run(&game)] {
+        assert_eq!(ran.code, 1);
+        assert_has(ran.out + &ran.err, &["rename it to studio/templates/nightly.loop.json"]);
+    }
+    let path = "studio/templates/nightly.loop.json";
+    let typos = [
+        ("\"runs\":1", "\"persona\":\"newcommer\"", "`newcomer`"),
+        ("@creative_director", "@directr", "`@directr`"),
+    ];
+    for (right, wrong, why) in typos {
+        game.write(path, nightly().to_string().replacen(right, wrong, 1));
+        let ran = game.run(&["component", "check"]);
+        assert_eq!(ran.code, 1);
+        assert_has(ran.out, &[path, why]);
+    }
+    game.write(path, nightly().to_string());
+    let before = game.files();
+    assert_has(game.ok("component check"), &["ok      studio/templates/nightly.loop.json"]);
+    assert!(game.files() == before);
+}
+
+#[test]
+fn a_personas_name_works_wherever_its_traits_do() {
+    let game = Game::starter();
+    let file = nightly().to_string().replacen("\"runs\":1", "\"persona\":\"newcomer\"", 1);
+    game.write("studio/templates/nightly.loop.json", file);
+    run(&game);
+    game.call("playtest_run", json!({"runs": 1, "persona": "newcomer"}));
+    game.call("playtest_run", json!({"runs": 1, "persona": "{\"skill\": 0.4}"}));
+    game.call("studio_agent_define", json!({"id": "tester", "playtest": {"skill": 1}}));
+    game.call("studio_agent_define", json!({"id": "tester", "playtest": {"persona": "newcomer"}}));
+    game.call("playtest_run", json!({"runs": 1, "agent": "tester"}));
+    for number in 1..=4 {
+        let config =
+            game.json(&format!("studio/playtests/P-{number}/report.json"))["config"].take();
+        assert_eq!(config["persona"]["skill"], 0.4, "{number}");
+    }
+    assert_has(
+        game.refused("studio_agent_define", json!({"id": "tester", "playtest": {"persona": "x"}})),
+        &["no persona"],
+    );
+}

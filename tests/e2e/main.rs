@@ -34,6 +34,7 @@ mod merging;
 mod moves;
 mod navigation;
 mod outcomes;
+mod own_bots;
 mod picture;
 mod playtests;
 mod prefabs;

@@ -33,7 +33,7 @@ struct Tally {
 }
 
 fn is_called_unreachable(game: &Game, seed: u64) -> bool {
-    let report = playcrew_search::audit(&test_level(game, seed), &Unattended).unwrap();
+    let report = playcrew_search::audit(&test_level(game, seed), None, &Unattended).unwrap();
     let is_unreachable =
         report.findings.iter().any(|it| matches!(it.kind, FindingKind::Unreachable { .. }));
     if report.conclusion.as_ref().unwrap().outcome != AuditOutcome::Clean && !is_unreachable {

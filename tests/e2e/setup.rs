@@ -40,11 +40,16 @@ fn each_client_keeps_the_rest_of_its_settings() {
         game.read(".codex/config.toml"),
         &["# Mine.", "[mcp_servers.other]", "[mcp_servers.playcrew]\ncommand = \"playcrew\""],
     );
-    assert_has(game.json(".cursor/mcp.json"), &["\"--tools\",\"core\""]);
+    assert_has(game.read(".codex/config.toml"), &["env_vars = [", "\"PLAYCREW_GODOT\""]);
     assert_eq!(game.ok("setup all --binary playcrew").matches("Already set up").count(), 4);
 
     let home = Game::empty();
-    game.ok(&format!("setup gemini --global --home {}", home.root().display()));
+    let said = game.ok(&format!("setup all --global --home {}", home.root().display()));
+    assert_has(said, &["Gemini starts the server only in a folder that you have told it to trust"]);
+    assert_eq!(
+        home.json(".cursor/mcp.json")["mcpServers"]["playcrew"]["args"],
+        json!(["mcp", "--project", "${workspaceFolder}"])
+    );
     assert_eq!(
         home.json(".gemini/settings.json")["mcpServers"]["playcrew"]["args"],
         json!(["mcp"])
@@ -54,8 +59,23 @@ fn each_client_keeps_the_rest_of_its_settings() {
 #[test]
 fn a_broken_configuration_stops_them_all() {
     let game = Game::starter();
-    game.write(".gemini/settings.json", "{\n// mine\n}");
+    game.write(".gemini/settings.json", "{\n]\n}");
     let before = game.files();
     assert_has(game.run(&["setup", "all"]).err, &[".gemini/settings.json:2:1"]);
     assert!(game.files() == before);
+}
+
+#[test]
+fn comments_in_a_clients_settings_are_kept() {
+    let game = Game::starter();
+    game.write(
+        ".gemini/settings.json",
+        "{\r\n  // Mine.\r\n  \"theme\": \"dark\" /* for now */\r\n}\r\n",
+    );
+    game.ok("setup gemini");
+    assert_has(
+        game.read(".gemini/settings.json"),
+        &["// Mine.", "/* for now */", "\"playcrew\": {"],
+    );
+    assert_has(game.ok("setup gemini"), &["Already set up"]);
 }

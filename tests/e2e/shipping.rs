@@ -77,6 +77,8 @@ fn a_build_holds_what_the_game_needs_and_nothing_of_the_studio() {
     );
     assert_eq!(game.call("asset_list", json!({})), assets);
 
+    game.write("dist/linux/data/.DS_Store", "from the Finder");
+    game.call("game_build", json!({"out": "dist/linux"}));
     game.write("dist/linux/readme.txt", "mine");
     assert_has(
         game.refused("game_build", json!({"out": "dist/linux"})),

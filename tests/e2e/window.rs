@@ -54,8 +54,11 @@ impl Player {
         Self::of(game.drawing("gpu", &[&["play", "--json"], arguments].concat()), "Playcrew")
     }
 
-    pub fn of(mut command: Command, title: &str) -> Self {
-        let screen = Screen::new();
+    pub fn of(command: Command, title: &str) -> Self {
+        Self::on(Screen::new(), command, title)
+    }
+
+    fn on(screen: Screen, mut command: Command, title: &str) -> Self {
         let mut game = Running(
             command
                 .env("DISPLAY", &screen.display)
@@ -166,4 +169,21 @@ fn with_no_display_it_says_so() {
         String::from_utf8_lossy(&output.stderr),
         &["cannot show a window", "playcrew render"],
     );
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
+fn keys_go_by_their_place_on_a_french_keyboard() {
+    let (game, screen) = (Game::starter(), Screen::new());
+    let layout = Command::new("setxkbmap").arg("fr").env("DISPLAY", &screen.display).status();
+    assert!(layout.unwrap().success());
+    game.call(
+        "game_settings",
+        json!({"operation": "set", "settings": {"window": {"width": 320, "height": 200}}}),
+    );
+    let player = Player::on(screen, game.drawing("gpu", &["play", "--json"]), "Playcrew");
+    // Z lies where a US keyboard has W.
+    player.does("keydown z");
+    player.hears("Completed");
+    player.quits();
 }

@@ -76,6 +76,9 @@ class Server(ThreadingHTTPServer):
         self.server_close()
         assert not self.faults, self.faults
 
+    def refusal(self, body):
+        """The error for a request that is well formed, and that this server cannot take."""
+
     def new_id(self, prefix, bound_to=None):
         with self.lock:
             name = f"{prefix}_{len(self.issued)}"
@@ -95,7 +98,7 @@ class Handler(BaseHTTPRequestHandler):
             server.check(self.path, self.headers, body)
             with server.lock:
                 server.requests.append(body)
-                reply = server.replies.pop(0) if server.replies else Say("Finished.")
+                reply = server.refusal(body) or (server.replies or [Say("Finished.")]).pop(0)
             reply = reply(body) if callable(reply) else reply
         except (AssertionError, LookupError, ValueError) as broken:
             server.faults.append(broken)
@@ -144,6 +147,7 @@ class Anthropic(Server):
             owed = [it["id"] for it in blocks if it["type"] == "tool_use"]
             if message["role"] == "assistant":
                 assert any(it["type"] == "thinking" for it in blocks), "thinking was dropped"
+                assert blocks[-1]["type"] != "thinking", "a turn cannot end in thinking"
             for index, block in enumerate(blocks):
                 if block["type"] == "fallback":
                     assert not {"thinking", "tool_use"} & {it["type"] for it in blocks[:index]}
@@ -206,14 +210,14 @@ class Anthropic(Server):
 
 
 class Chat(Server):
-    provider, model = "openai", "local-model"
+    provider, model, limit = "openai", "local-model", "max_completion_tokens"
 
     def environment(self):
         address = f"http://127.0.0.1:{self.server_port}/v1"
         return {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": address, "OPENAI_MODEL": self.model}
 
     def check(self, path, headers, body):
-        assert path == "/v1/chat/completions" and "max_tokens" not in body and body["max_completion_tokens"]
+        assert path == "/v1/chat/completions" and [it for it in body if it.startswith("max_")] == [self.limit]
         functions = [it["function"] for it in body["tools"] if it["type"] == "function"]
         check_tools([it["name"] for it in functions], [it["parameters"] for it in functions])
         owed = []
@@ -259,6 +263,48 @@ class Chat(Server):
         chunks = [{"choices": [{"delta": it, "finish_reason": None}]} for it in deltas]
         chunks.append({"choices": [{"delta": {}, "finish_reason": choice["finish_reason"]}]})
         return events(*chunks, {"choices": [], "usage": whole["usage"]}, "[DONE]")
+
+
+class Local(Chat):
+    """A model that reads only text, and has a context of so many tokens."""
+
+    context = 1_000_000
+
+    def prompt_tokens(self, body):
+        return len(json.dumps([body["messages"], body["tools"]])) // 4
+
+    def has_images(self, body):
+        return '"image_url"' in json.dumps(body["messages"])
+
+    def render(self, say, body):
+        usage = {"prompt_tokens": min(self.context, self.prompt_tokens(body)), "completion_tokens": 20}
+        return {**super().render(say, body), "usage": usage}
+
+
+class LlamaCpp(Local):
+    provider = "llamacpp"
+
+    def refusal(self, body):
+        return self.has_images(body) and failure(500, "server_error", "image input is not supported")
+
+
+class Ollama(Local):
+    """It cuts a prompt down to its context, and only its count of tokens shows that."""
+
+    provider, limit, context = "ollama", "max_tokens", 4096
+
+    def refusal(self, body):
+        said = "this model is missing data required for image input"
+        return self.has_images(body) and failure(500, "api_error", said)
+
+
+class Vllm(Local):
+    provider = "vllm"
+
+    def refusal(self, body):
+        if self.prompt_tokens(body) + body[self.limit] > self.context:
+            return failure(400, "BadRequestError", f"This model's maximum context length is {self.context}.")
+        return self.has_images(body) and failure(400, "BadRequestError", "It is not a multimodal model")
 
 
 class Responses(Chat):

@@ -24,7 +24,7 @@ def check_schema(schema, place):
 
 
 async def test_every_tool_suits_every_client(starter, era):
-    async with connect(starter, era) as client:
+    async with connect(starter, era, "--tools", "all") as client:
         assert (client.protocol_version >= "2026-07-28") == (era == "auto")
         listed = await client.list_tools()
     assert listed.next_cursor is None and len(listed.tools) > 50
@@ -40,9 +40,55 @@ async def test_every_tool_suits_every_client(starter, era):
 
 async def test_the_core_set_is_under_forty(starter, era):
     async with connect(starter, era, "--tools", "core") as client:
-        assert 25 < len((await client.list_tools()).tools) < 40
-        with pytest.raises(MCPError, match="not a core tool"):
-            await client.call_tool("logs", {})
+        names = {it.name for it in (await client.list_tools()).tools}
+    assert len(names) < 40 and {"playtest_audit", "script_write", "studio_decide", "tool_call"} <= names
+
+
+async def test_few_tools_are_listed_and_the_rest_are_found_and_called(starter, era):
+    async with connect(starter, era) as client:
+        listed = (await client.list_tools()).tools
+        sent = [it.model_dump(by_alias=True, exclude_none=True) for it in listed]
+        assert len(json.dumps(sent, separators=(",", ":"))) < 27_000
+        for tool in listed:
+            check_schema(tool.input_schema, tool.name)
+        everything = (await client.call_tool("tool_search", {})).content[0].text
+        assert all(it.name in everything for it in listed[:-2]) and "dcc_export" in everything
+        found = await call(client, "tool_search", {"query": "delete an entity"})
+        assert found["tools"][0]["name"] == "entity_delete"
+        assert "entity" in found["tools"][0]["inputSchema"]["properties"]
+        template = {"name": "studio_team_template", "arguments": {"template": "qa_squad"}}
+        refused = await client.call_tool("tool_call", {**template, "as": "cirro"})
+        assert refused.structured_content["error"] == "permission_denied"
+        await call(client, "tool_call", {"name": "entity_delete", "arguments": {"entity": "Goal"}})
+        assert (await call(client, "scene_query", {"name": "Goal"}))["total"] == 0
+
+
+async def test_a_playtests_reply_is_short_and_has_enough_runs(starter):
+    async with connect(starter) as client:
+        brief = await call(client, "playtest_run")
+        whole = await call(client, "playtest_run", {"include_runs": True})
+    assert [brief["metrics"]["runs"], len(brief["runs"]), len(whole["runs"])] == [20, 3, 20]
+    assert "include_runs" in brief["truncated"]["hint"]
+
+
+async def test_the_examples_faults_are_found_mended_and_proved_in_few_words(tmp_path):
+    playcrew(tmp_path, "init", "--example", "cinder_run")
+    async with connect(tmp_path) as client:
+        said = [(await client.call_tool(it, {})).content[0].text for it in ("level_review", "level_fix")]
+    mends = json.loads(said[1].rsplit("\n", 1)[1])["mends"]
+    assert "Rift" in said[0] and all(it["mended"] for it in mends) and "Rift" in json.dumps(mends)
+    assert sum(map(len, said)) < 10_000
+
+
+async def test_a_folder_that_is_no_project_is_said_to_be_so_and_home_is_left_alone(tmp_path, monkeypatch):
+    async with connect(tmp_path) as client:
+        assert "is not a Playcrew project" in (await client.call_tool("scene_overview", {})).content[0].text
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    async with connect(home) as client:
+        result = await client.call_tool("entity_create", {"name": "Crate"})
+    assert result.is_error and "home folder" in result.content[0].text
+    assert not [it for it in home.iterdir() if not it.name.startswith(".")]
 
 
 async def test_errors_and_sloppy_arguments(starter, era):
@@ -73,7 +119,8 @@ async def test_progress_images_resources_and_the_prompt(starter, era):
         picture = base64.b64decode(result.content[1].data)
         assert picture.startswith(b"\x89PNG") and result.structured_content is None
         uris = [str(resource.uri) for resource in (await client.list_resources()).resources]
-        reference, report = [(await client.read_resource(uri)).contents[0].text for uri in uris]
+        reference, wit, report = [(await client.read_resource(uri)).contents[0].text for uri in uris]
+        assert "interface navigator" in wit
         assert reference.startswith("# Wander") and json.loads(report)["metrics"]["runs"] == 300
         heatmap = await client.read_resource("playcrew://playtests/P-1/heatmap.png")
         assert base64.b64decode(heatmap.contents[0].blob) == picture

@@ -4,7 +4,7 @@ import pytest
 
 from conftest import playcrew
 from crew import Crew, task
-from servers import KEY, Anthropic, Chat, Raw, Responses, Say, failure
+from servers import KEY, Anthropic, Chat, LlamaCpp, Ollama, Raw, Responses, Say, Vllm, failure
 
 every_api = pytest.mark.parametrize("api", [Anthropic, Chat, Responses])
 
@@ -134,6 +134,40 @@ def test_a_loose_local_server_is_understood(tmp_path):
         crew.run(server, "--tools", "core", OPENAI_VISION="0")
     assert crew.tasks() == ["one"] and "image/png" not in json.dumps(server.requests[-1])
     assert len(server.requests[0]["tools"]) < 40
+
+
+@pytest.mark.parametrize("api", [LlamaCpp, Ollama, Vllm])
+def test_a_model_that_reads_only_text_goes_on_without_images(tmp_path, api):
+    crew = Crew(tmp_path)
+    with api(Say("", [("playtest_run", {"runs": 1})]), Say("", [task("one")])) as server:
+        server.context = 100_000
+        log = crew.run(server)
+    assert crew.tasks() == ["one"] and "takes no images" in log
+    assert [server.has_images(it) for it in server.requests] == [False, True, False, False]
+
+
+def test_a_shorter_reply_is_asked_for_when_the_context_has_no_room(tmp_path):
+    crew = Crew(tmp_path)
+    with Vllm(Say("", [task("one")])) as server:
+        server.context = 16_384
+        crew.run(server, "--tools", "core")
+    assert crew.tasks() == ["one"]
+
+
+@pytest.mark.parametrize("api", [Ollama, Vllm])
+def test_a_context_that_cannot_hold_the_assignment_is_an_error_and_nothing_runs(tmp_path, api):
+    crew = Crew(tmp_path)
+    with api(Say("", [task("from half a prompt")])) as server:
+        server.context = 4096
+        assert "OLLAMA_CONTEXT_LENGTH" in crew.run(server, "--tools", "core", code=1)
+    assert crew.tasks() == []
+
+
+def test_a_turn_that_was_cut_off_while_thinking_is_not_sent_back(tmp_path):
+    crew = Crew(tmp_path)
+    with Anthropic(Say(stop="length"), Say("", [task("one")])) as server:
+        crew.run(server)
+    assert crew.tasks() == ["one"]
 
 
 def test_a_redirect_is_not_followed(tmp_path):

@@ -87,7 +87,7 @@ fn audit(toy: Toy) -> (TestLevel, Report) {
         Config { policy: Config::AUDIT.into(), options, ..newcomers() },
     )
     .unwrap();
-    let report = playcrew_search::audit(&level, &Unwatched).unwrap();
+    let report = playcrew_search::audit(&level, None, &Unwatched).unwrap();
     (level, report)
 }
 

@@ -6,7 +6,9 @@ import json
 import re
 import subprocess
 import sys
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from distributed import Client, LocalCluster
@@ -52,6 +54,16 @@ def test_two_workers_give_the_report_of_one_machine(client, game):
     alone = command_line(game, *"playtest --runs 9 --seed 5 --agent drizzle --reaction-time 0.5".split())
     assert spread.findings and untimed(game, spread.files) == untimed(game, alone["files"])
     assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_cluster_that_starts_workers_only_for_waiting_tasks_plays(game):
+    with LocalCluster(n_workers=0, processes=False, **LOOPBACK) as cluster, Client(cluster) as client:
+        with ThreadPoolExecutor() as threads:
+            played = threads.submit(playtest, client, game, runs=2)
+            while not cluster.scheduler.tasks and not played.done():
+                time.sleep(0.05)
+            cluster.scale(1)
+            assert played.result().metrics["runs"] == 2
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ use super::bindings::playcrew::guest::run as wit;
 use crate::{Bounds, Vec3};
 
 pub use wit::{
-    Ending, Finding, Keys, Severity, completed, controls, deaths, end, goals, hazards, player,
-    record_metric, stuck, warn,
+    Ending, Finding, Keys, Severity, completed, controls, deaths, end, goals, hazards, pickups,
+    play_on, player, record_metric, stuck, warn,
 };
 
 pub fn level_bounds() -> Bounds {
@@ -13,7 +13,7 @@ pub fn level_bounds() -> Bounds {
 }
 
 impl Finding {
-    /// `category` is a feedback category, such as `bug` or `clarity`.
+    /// The WIT lists the categories.
     pub fn new(category: &str, severity: Severity, summary: &str) -> Self {
         Self {
             category: category.into(),

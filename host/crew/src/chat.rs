@@ -69,7 +69,7 @@ impl ChatContext<'_> {
         &self,
         tools: impl Iterator<Item = &'static playcrew_tools::Tool>,
     ) -> Vec<ToolSpec> {
-        tool_specs(tools.filter(|it| it.is_core || !self.providers.core_tools))
+        tool_specs(tools.filter(|it| self.providers.tools.has(it.name)))
     }
 
     fn converse(

@@ -10,7 +10,7 @@ use playcrew_studio::rights::Reach;
 use playcrew_studio::roster::Roster;
 use playcrew_studio::usage::Spent;
 use playcrew_studio::{Actor, Object};
-use playcrew_tools::{Reply, Tool};
+use playcrew_tools::{Reply, Tool, ToolSet};
 use serde_json::{Value as Json, json};
 
 use crate::Log;
@@ -59,7 +59,7 @@ pub type CallPosition = (usize, usize);
 /// Describes tools to a model. It leaves out `as` and `request_key`, which the runner fills in.
 pub fn tool_specs(tools: impl Iterator<Item = &'static Tool>) -> Vec<ToolSpec> {
     let mut tools = Vec::from_iter(tools);
-    tools.sort_by_key(|it| !it.is_core);
+    tools.sort_by_key(|it| !ToolSet::Core.has(it.name));
     let tool_spec = |tool: &Tool| {
         let mut schema = tool.schema().clone();
         json::merge(&mut schema, json!({"properties": {"as": null, "request_key": null}}));
@@ -209,7 +209,7 @@ impl Conversation<'_, '_> {
                 Some(format!("the model stopped with `{reason}`, and nothing was run"))
             }
             Stop::ContextFull if is_first => {
-                Some("the assignment alone is more than the model's context holds".into())
+                Some("the assignment alone is more than the model's context holds. Pass `--tools core`, and give the model 32,000 tokens or more: for Ollama, with OLLAMA_CONTEXT_LENGTH".into())
             }
             _ => None,
         };

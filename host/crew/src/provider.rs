@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use playcrew_project::{Code, Error, Progress, Result};
 use playcrew_studio::agent::Agent;
 use playcrew_studio::usage::{Budget, Spent, has_a_price};
+use playcrew_tools::ToolSet;
 use serde_json::Value as Json;
 
 use crate::budget::RequestSize;
@@ -92,15 +93,15 @@ pub struct ProviderOptions {
     /// A file of scripted turns.
     pub mock: Option<PathBuf>,
     pub budget: Budget,
-    pub core_tools: bool,
+    pub tools: ToolSet,
 }
 
 impl ProviderOptions {
     /// Reads the mock script afresh, so the result starts from its first turn.
     pub fn load(&self) -> Result<Providers> {
-        let Self { provider, model, mock, budget, core_tools } = self.clone();
+        let Self { provider, model, mock, budget, tools } = self.clone();
         let script = mock.as_deref().map(MockScript::read).transpose()?;
-        Ok(Providers { provider, model, script, budget, core_tools })
+        Ok(Providers { provider, model, script, budget, tools })
     }
 }
 
@@ -113,8 +114,7 @@ pub struct Providers {
     pub script: Option<MockScript>,
     /// Applies to each member, on top of its own budget.
     pub budget: Budget,
-    /// Offers only the small set of tools, for models with little context.
-    pub core_tools: bool,
+    pub tools: ToolSet,
 }
 
 pub enum Worker<'a> {

@@ -183,8 +183,8 @@ impl Stage<'_> {
         else {
             return builtin::work(tool_client, member, opening, transcript);
         };
-        let tools = playcrew_tools::offered_to(member, true)
-            .filter(|it| it.is_core || !self.providers.core_tools);
+        let tools =
+            playcrew_tools::offered_to(member, true).filter(|it| self.providers.tools.has(it.name));
         let system = tool_client.view(|studio| Ok(studio.system_prompt(member)))?;
         let spent = Transcript::spent_in(&tool_client.bench.project, folder, &member.id)?;
         let conversation = Conversation {

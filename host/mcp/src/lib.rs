@@ -4,6 +4,7 @@
 mod backend;
 mod client;
 mod disconnect;
+mod on_demand;
 mod resources;
 mod server;
 mod transport;

@@ -8,6 +8,7 @@ use playcrew_tools::WANDER_REFERENCE;
 use serde_json::{Value as Json, json};
 
 const REFERENCE: &str = "playcrew://wander/reference";
+const POLICY_WIT: &str = "playcrew://wit/policy";
 const PLAYTESTS: &str = "playcrew://playtests/";
 /// Older playtests are not listed, but can be read through the URI templates.
 const LISTED_PLAYTESTS: usize = 50;
@@ -17,7 +18,8 @@ pub fn resources(project: &Project) -> Result<Json> {
     let reference =
         json!({"uri": REFERENCE, "name": "Wander reference", "mimeType": "text/markdown"});
     let report = |id| json!({"uri": format!("{PLAYTESTS}{id}/report.json"), "name": format!("Report of {id}"), "mimeType": "application/json"});
-    Ok([reference]
+    let wit = json!({"uri": POLICY_WIT, "name": "What a bot can call", "mimeType": "text/plain"});
+    Ok([reference, wit]
         .into_iter()
         .chain(playtests::ids(project)?.into_iter().rev().take(LISTED_PLAYTESTS).map(report))
         .collect())
@@ -40,6 +42,7 @@ pub fn read(project: &Project, uri: &str) -> Result<Json> {
         Some((files, "report.json")) => Ok(json!({"uri": uri, "mimeType": "application/json", "text": project.read_text(&files.report)?.ok_or_else(missing)?.text})),
         Some((files, "heatmap.png")) => Ok(json!({"uri": uri, "mimeType": "image/png", "blob": BASE64_STANDARD.encode(project.read(&files.heatmap)?.ok_or_else(missing)?)})),
         _ if uri == REFERENCE => Ok(json!({"uri": uri, "mimeType": "text/markdown", "text": WANDER_REFERENCE})),
+        _ if uri == POLICY_WIT => Ok(json!({"uri": uri, "mimeType": "text/plain", "text": include_str!("../../../wit/policy.wit")})),
         _ => Err(missing()),
     })
 }
@@ -59,7 +62,7 @@ pub fn prompt(name: &str, arguments: &Json) -> Result<String> {
     let mut start = json!({"loop": given("loop").unwrap_or("playtest_fix_verify")});
     playcrew_project::json::merge(&mut start, json!({"goal": given("goal")}));
     Ok(format!(
-        "Run a Playcrew loop to its end.
+        "Run a Playcrew loop to its end. Call any tool that is not listed through `tool_call`.
 
 1. Call `studio_overview`. If the loop {name} is not among its loops, call `studio_loop_define` with that name as `template`.
 2. Call `studio_loop_start` with {start}.

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use playcrew_project::{Code, Error, Result};
 use playcrew_studio::Actor;
-use playcrew_tools::{Reply, all, find};
+use playcrew_tools::{Reply, ToolSet, all, find};
 use rmcp::model::*;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -13,21 +13,23 @@ use serde_json::json;
 
 use crate::backend::Backend;
 use crate::client::McpClient;
-use crate::resources;
 use crate::wire::from_json;
+use crate::{on_demand, resources};
 
-const INSTRUCTIONS: &str = "Playcrew is a game studio inside this project: bots play the level, findings become feedback, \
-a director decides, a crew fixes, and bots prove the fix. Begin with `studio_overview` and `scene_overview`. \
+const INSTRUCTIONS: &str = "Playcrew playtests the level in this project with bots. Begin with `level_review`, which says what is wrong, where and why. \
+`level_fix` mends that and proves it, and `playtest_run` shows how one kind of player fares. \
 A playable level has an entity tagged `player` with a `character` and a script (read `wander_reference`), colliders to stand on, \
-and an entity tagged `goal`. `level_review` says what is wrong with it, `level_fix` mends that, and `playtest_run` plays it. Edits are saved as they are made, and `history` undoes them. \
+and an entity tagged `goal`. Edits are saved as they are made, and `history` undoes them. `component_new` starts a bot of your own. \
 To run a team: `studio_team_template`, `studio_loop_define` and `studio_loop_start`; then do each assignment as its member \
-(pass `as` on every call) and report with `studio_loop_advance`. A call without `as` acts for the human.";
+(pass `as` on every call) and report with `studio_loop_advance`. A call without `as` acts for the human. \
+Find any tool that is not listed with `tool_search`, and call it with `tool_call`.";
 
 pub struct Server {
     pub backend: &'static dyn Backend,
     /// The id of the member that every call acts as, if the connection is held to one.
     pub member: Option<String>,
-    pub core_tools_only: bool,
+    /// The tools that it lists. Every tool can be called.
+    pub listed: ToolSet,
 }
 
 type McpResult<T> = Result<T, ErrorData>;
@@ -54,10 +56,6 @@ fn tool_result(outcome: Result<Reply>) -> CallToolResult {
 }
 
 impl Server {
-    fn offers(&self, tool: &playcrew_tools::Tool) -> bool {
-        !self.core_tools_only || tool.is_core
-    }
-
     fn actor(&self, context: &RequestContext<RoleServer>) -> Actor {
         let name = context
             .client_info()
@@ -86,17 +84,14 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> McpResult<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(
-            all()
-                .iter()
-                .filter(|tool| self.offers(tool))
-                .map(|tool| from_json(tool.listing()))
-                .collect(),
-        ))
+        let own =
+            all().iter().filter(|it| self.listed.has(it.name)).map(playcrew_tools::Tool::listing);
+        let finders = on_demand::listings().into_iter().filter(|_| self.listed != ToolSet::All);
+        Ok(ListToolsResult::with_all_items(own.chain(finders).map(from_json).collect()))
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        find(name).ok().filter(|tool| self.offers(tool)).map(|tool| from_json(tool.listing()))
+        find(name).ok().map(|tool| from_json(tool.listing()))
     }
 
     async fn call_tool(
@@ -104,18 +99,19 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> McpResult<CallToolResponse> {
-        let tool = find(&request.name).map_err(invalid_params)?;
-        if !self.offers(tool) {
-            return Err(invalid_params(
-                Code::NotFound
-                    .error(format!("`{}` is not a core tool", tool.name))
-                    .hint("start the server without `--tools core`"),
-            ));
-        }
+        let given = json!(request.arguments);
+        let (tool, given) = match &*request.name {
+            on_demand::SEARCH => return Ok(tool_result(Ok(on_demand::search(&given))).into()),
+            on_demand::CALL => match on_demand::unwrap(given) {
+                Ok(call) => call,
+                Err(error) => return Ok(tool_result(Err(error)).into()),
+            },
+            name => (find(name).map_err(invalid_params)?, given),
+        };
         let (backend, actor, client) =
             (self.backend, self.actor(&context), McpClient::new(&request, context));
         let work = tokio::task::spawn_blocking(move || {
-            let outcome = backend.call(&actor, tool.name, request.arguments.into(), &client);
+            let outcome = backend.call(&actor, tool.name, given, &client);
             client
                 .into_question()
                 .map_or_else(|| tool_result(outcome).into(), CallToolResponse::InputRequired)

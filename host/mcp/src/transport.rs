@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{Router, middleware};
 use playcrew_project::{Code, Error, Result};
-use playcrew_tools::STACK_BYTES;
+use playcrew_tools::{STACK_BYTES, ToolSet};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -35,15 +35,20 @@ pub fn serve_stdio(server: Server) -> Result<()> {
     outcome.map_err(|why| Code::IoError.error(format!("the connection failed: {why}")))
 }
 
-/// The `/mcp` route, which offers every tool. The caller is responsible for authentication.
+/// The routes `/mcp` and `/mcp/all`, which lists every tool. The caller is responsible for authentication.
 pub fn http_route<S>(backend: &'static dyn Backend, max_body_bytes: usize) -> Router<S>
 where
     S: Clone + Send + Sync + 'static,
 {
-    let service = StreamableHttpService::new(
-        move || Ok(Server { backend, member: None, core_tools_only: false }),
-        Arc::new(LocalSessionManager::default()),
-        StreamableHttpServerConfig::default().with_max_request_body_bytes(max_body_bytes),
-    );
-    Router::new().route_service("/mcp", service).route_layer(middleware::from_fn(disconnect::watch))
+    let service = |listed| {
+        StreamableHttpService::new(
+            move || Ok(Server { backend, member: None, listed }),
+            Arc::new(LocalSessionManager::default()),
+            StreamableHttpServerConfig::default().with_max_request_body_bytes(max_body_bytes),
+        )
+    };
+    Router::new()
+        .route_service("/mcp", service(ToolSet::Main))
+        .route_service("/mcp/all", service(ToolSet::All))
+        .route_layer(middleware::from_fn(disconnect::watch))
 }

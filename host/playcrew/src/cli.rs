@@ -7,8 +7,8 @@ use playcrew_project::Code;
 
 use crate::common::{Common, Exit};
 use crate::{
-    build, call, compare, component, demo, fix, godot, import, init, mcp, play, playtest, prune,
-    render, review, run, scripts, serve, setup, studio, tune,
+    build, call, compare, component, demo, environment, fix, godot, import, init, mcp, play,
+    playtest, prune, render, review, run, scripts, serve, setup, studio, tune,
 };
 
 /// A game studio inside your project: bots play, a crew fixes, and bots prove the fix.
@@ -65,7 +65,7 @@ enum Command {
     Mcp(mcp::Mcp),
     /// Add Playcrew to an MCP client's configuration
     Setup(setup::Setup),
-    /// Write, build and list bots, behaviors and loop templates
+    /// Write, build, list and check bots, behaviors and loop templates
     #[command(subcommand)]
     Component(component::Component),
     /// Run the `test` blocks of Wander scripts
@@ -78,6 +78,8 @@ enum Command {
     Run(run::Run),
     /// Print the version
     Version,
+    #[command(hide = true)]
+    Env(environment::Env),
     #[command(name = playcrew_external::job::COMMAND, hide = true)]
     Supervise,
 }
@@ -87,6 +89,7 @@ impl Cli {
         self.common.run_command(|common| match self.command {
             Command::Build(it) => it.run(common),
             Command::Supervise => playcrew_external::job::supervise().map(|()| Exit::Done),
+            Command::Env(it) => it.run(common),
             Command::Demo(it) => it.run(common),
             Command::Review(it) => it.run(common),
             Command::Fix(it) => it.run(common),

@@ -48,6 +48,10 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
     finite(text).ok().filter(|it| *it > 0.0).ok_or("give a number of seconds above 0")
 }
 
+pub fn is_a_project(folder: &Path) -> bool {
+    folder.join("game.json").is_file() || folder.join("scenes").is_dir()
+}
+
 impl Common {
     /// Runs a command, prints its error if it has one, and gives the exit code.
     pub fn run_command(&self, command: impl FnOnce(&Self) -> Result<Exit>) -> ExitCode {
@@ -87,8 +91,7 @@ impl Common {
             return self.project.clone();
         };
         let folders = || full.ancestors().filter(|it| it.is_dir());
-        let marked =
-            folders().find(|it| it.join("game.json").is_file() || it.join("scenes").is_dir());
+        let marked = folders().find(|it| is_a_project(it));
         let here =
             || folders().find(|it| self.project.canonicalize().is_ok_and(|here| here == *it));
         marked

@@ -6,7 +6,7 @@ use clap::Args;
 use include_dir::{Dir, include_dir};
 use playcrew_import::Options;
 use playcrew_project::{Code, Error, Project, Result, json};
-use playcrew_tools::crates::{files_of, write_new};
+use playcrew_tools::embedded::{files_of, write_new};
 use serde_json::json;
 
 use crate::common::{Common, Exit};

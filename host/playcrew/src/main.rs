@@ -13,6 +13,7 @@ mod component;
 mod demo;
 
 mod built_game;
+mod environment;
 mod fix;
 mod gate;
 mod godot;

@@ -83,8 +83,8 @@ impl Playtest {
             (!self.output.checks.is_empty(), self.output.screenshot_arguments());
         self.output.run_and_report(common, "playcrew playtest", |bench, terminal, baseline| {
             let mut arguments = baseline.map_or(json!({}), |stored| json!(stored.config));
-            arguments["runs"] =
-                if is_checked { RUNS_FOR_CHECKS.into() } else { arguments["runs"].take() };
+            let runs = arguments["runs"].as_u64().unwrap_or(1);
+            arguments["runs"] = if is_checked { RUNS_FOR_CHECKS.into() } else { runs.into() };
             json::merge(&mut arguments, self.settings.arguments()?);
             json::merge(&mut arguments, json!({"label": self.label, "shard": self.shard}));
             json::merge(&mut arguments, screenshot_arguments);
@@ -175,6 +175,9 @@ pub struct Audit {
     /// Of simulated play, in all [default: 20000, and less for a Godot game]
     #[arg(long, value_parser = crate::common::seconds, allow_negative_numbers = true)]
     seconds: Option<f64>,
+    /// A bot of your own, to explore beside the built-in ones
+    #[arg(long)]
+    policy: Option<String>,
     /// [default: 1]
     #[arg(long)]
     seed: Option<u64>,
@@ -199,8 +202,9 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let Self { seconds, seed, player, label, no_screenshots, checks, out, reports } = self;
-        let arguments = json!({"seconds": seconds, "seed": seed, "player": player, "label": label, "screenshots": no_screenshots.then_some(false)});
+        let Self { seconds, policy, seed, player, label, no_screenshots, checks, out, reports } =
+            self;
+        let arguments = json!({"seconds": seconds, "policy": policy, "seed": seed, "player": player, "label": label, "screenshots": no_screenshots.then_some(false)});
         let checked = common.open().and_then(|bench| {
             let reply = bench.call(
                 &Actor::human("user"),

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use playcrew_crew::ProviderOptions;
 use playcrew_studio::usage::Budget;
+use playcrew_tools::ToolSet;
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum ToolSet {
+#[derive(Clone, Copy, ValueEnum)]
+pub enum CrewTools {
     All,
-    /// Fewer than 40, for clients that take no more
+    /// Fewer than 40, for models with little context
     Core,
 }
 
@@ -24,7 +25,7 @@ pub struct ProviderArgs {
     pub model: Option<String>,
     /// Which tools a model is offered [default: all]
     #[arg(long, value_name = "SET")]
-    pub tools: Option<ToolSet>,
+    pub tools: Option<CrewTools>,
     /// The most tokens that each member may use in one run, or on one message
     #[arg(long, value_name = "N")]
     pub budget_tokens: Option<u64>,
@@ -43,7 +44,11 @@ impl ProviderArgs {
             model: self.model,
             mock: self.mock,
             budget: Budget { tokens: self.budget_tokens, usd: self.budget_usd },
-            core_tools: self.tools == Some(ToolSet::Core),
+            tools: if let Some(CrewTools::Core) = self.tools {
+                ToolSet::Core
+            } else {
+                ToolSet::All
+            },
         }
     }
 }

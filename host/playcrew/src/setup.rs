@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
 use clap::{Args, ValueEnum};
-use playcrew_project::{Code, Error, Result, TextFile, json, line_and_column};
-use playcrew_studio::Object;
-use serde_json::{Value as Json, json};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use playcrew_project::{Code, Error, Result, TextFile, line_and_column};
+use serde_json::json;
 use toml_edit::{DocumentMut, Item, Table, value};
 
 use crate::common::{Common, Exit};
@@ -15,6 +16,26 @@ use crate::terminal::print_warnings;
 const SERVER: &str = "playcrew";
 /// A loop's playtests can outlast Codex's usual wait.
 const CODEX_TIMEOUT_SECONDS: i64 = 600;
+/// Codex clears a server's environment of all but the variables that it is told to pass.
+const CODEX_VARIABLES: [&str; 17] = [
+    "PLAYCREW_ACCEPTED_LICENSES",
+    "PLAYCREW_ALLOWED_HOSTS",
+    "PLAYCREW_BLENDER",
+    "PLAYCREW_CACHE",
+    "PLAYCREW_CONFINE",
+    "PLAYCREW_DOWNLOAD_SECONDS",
+    "PLAYCREW_GODOT",
+    "PLAYCREW_GODOT_TIMEOUT",
+    "PLAYCREW_GUEST_RUSTC",
+    "PLAYCREW_MOUNTS",
+    "PLAYCREW_RENDERER",
+    "CARGO_HOME",
+    "RUSTUP_HOME",
+    "DISPLAY",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_RUNTIME_DIR",
+];
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Client {
@@ -58,6 +79,8 @@ struct Change {
     path: &'static str,
     text: String,
     is_needed: bool,
+    /// What else the user has to do.
+    note: Option<&'static str>,
 }
 
 impl Setup {
@@ -116,7 +139,8 @@ impl Setup {
                 shown.display(),
                 if self.print || self.verbose { &change.text } else { "" }
             );
-            files.push(json!({"path": shown, "written": writes, "text": self.print.then_some(change.text)}));
+            text.extend(change.note.map(|it| format!("  {it}\n")));
+            files.push(json!({"path": shown, "note": change.note, "written": writes, "text": self.print.then_some(change.text)}));
         }
         let mut data = json!({"files": files});
         if self.no_skills {
@@ -142,9 +166,9 @@ impl Setup {
             Client::Gemini => ".gemini/settings.json",
             Client::Cursor => ".cursor/mcp.json",
         };
-        // Cursor is reported to take no more than 40 tools.
-        if client == Client::Cursor {
-            arguments.extend(["--tools".into(), "core".into()]);
+        // Cursor starts a global server in the home folder, whichever project is open.
+        if client == Client::Cursor && !arguments.iter().any(|it| it == "--project") {
+            arguments.extend(["--project".into(), "${workspaceFolder}".into()]);
         }
         let exists = !self.print && folder.symlink_metadata(path).is_ok();
         let old = TextFile::decode(
@@ -160,21 +184,46 @@ impl Setup {
         } else {
             merge_json(&old, program, arguments)?
         };
-        Ok(Change { path, text, is_needed })
+        let note = match client {
+            Client::Gemini => {
+                Some("Gemini starts the server only in a folder that you have told it to trust.")
+            }
+            Client::Codex if !self.global => {
+                Some("Codex reads this only in a project that you have told it to trust.")
+            }
+            _ => None,
+        };
+        Ok(Change { path, text, is_needed, note })
     }
 }
 
-/// Returns the file's new text, and whether it differs from the old.
+/// Returns the file's new text, and whether it differs from the old. Comments are kept.
 fn merge_json(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<(String, bool)> {
-    let old = Json::Object(if file.text.trim().is_empty() { Object::new() } else { file.parse()? });
-    if old.get("mcpServers").is_some_and(|servers| !servers.is_object()) {
-        return Err(Code::InvalidFile
-            .error("`mcpServers` must be an object")
-            .at(file.place(&["mcpServers"])));
+    let options = ParseOptions {
+        allow_missing_commas: false,
+        allow_loose_object_property_names: false,
+        ..ParseOptions::default()
+    };
+    let root = CstRootNode::parse(&file.text, &options).map_err(|cause| {
+        let place = format!("{}:{}:{}", file.name, cause.line_display(), cause.column_display());
+        Code::InvalidFile
+            .error(cause.kind().to_string())
+            .at(place)
+            .hint("correct the JSON at that place")
+    })?;
+    let server = root
+        .object_value_or_create()
+        .and_then(|it| it.object_value_or_create("mcpServers")?.object_value_or_create(SERVER))
+        .ok_or_else(|| {
+            Code::InvalidFile.error("`mcpServers` must be an object of objects").at(&file.name)
+        })?;
+    for (key, value) in [("command", CstInputValue::from(program)), ("args", arguments.into())] {
+        match server.get(key) {
+            Some(old) => old.set_value(value),
+            None => _ = server.append(key, value),
+        }
     }
-    let mut new = old.clone();
-    json::merge(&mut new, json!({"mcpServers": {SERVER: {"command": program, "args": arguments}}}));
-    Ok((json::pretty(&new), new != old))
+    Ok((root.to_string(), root.to_string() != file.text))
 }
 
 fn merge_toml(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<(String, bool)> {
@@ -197,6 +246,15 @@ fn merge_toml(file: &TextFile, program: &str, arguments: Vec<String>) -> Result<
     server.insert("command", value(program));
     server.insert("args", value(toml_edit::Array::from_iter(arguments)));
     server.entry("tool_timeout_sec").or_insert(value(CODEX_TIMEOUT_SECONDS));
+    let passed = server.entry("env_vars").or_insert(value(toml_edit::Array::new())).as_array_mut();
+    if let Some(passed) = passed {
+        let missing = Vec::from_iter(
+            CODEX_VARIABLES
+                .into_iter()
+                .filter(|name| passed.iter().all(|it| it.as_str() != Some(name))),
+        );
+        passed.extend(missing);
+    }
     Ok((document.to_string(), document.to_string() != file.text))
 }
 

@@ -1,6 +1,7 @@
 //! What a policy guest can see and do during a run.
 
 mod links;
+mod look_ahead;
 mod routes;
 mod steering;
 
@@ -10,16 +11,18 @@ use playcrew_project::{json, shorten};
 use playcrew_results::{Evidence, FindingRecord, Fingerprint, Number, Severity, point};
 use playcrew_routes::{Controller, LevelAnalysis, Performer};
 use playcrew_sandbox::policy::{
-    self as wit, ActionInfo, CameraView, CharacterInfo, Ending, Host, InputImports, Keys,
-    ObservedEvent, Pad, RunImports, SenseImports, Sighting,
+    self as wit, ActionInfo, CameraView, CharacterInfo, Component, Destination, Ending, Host,
+    InputImports, Instance, Keys, ObservedEvent, Pad, Persona, Progress, RunImports, SenseImports,
+    Sighting,
 };
-use playcrew_sandbox::{BaseHost, Hit, Random};
+use playcrew_sandbox::{BaseHost, Fault, Hit, Random};
 use playcrew_scene::components::degrees_of;
 use playcrew_scene::input_map::ActionKind;
 use playcrew_scene::{EntityId, Gamepad, InputEvent, MessageKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::attempt::Attempt;
+use crate::held::HeldControls;
 use crate::rehearsal::Rehearsal;
 
 /// The most findings, metrics or warnings that a bot can add to one run.
@@ -39,6 +42,16 @@ pub struct BotHost<'a> {
     pub(crate) findings: Vec<FindingRecord>,
     /// Set once the bot has ended its run.
     pub ending: Option<Ending>,
+    /// The bot wants the run to go on once the level is completed.
+    pub(crate) plays_on: bool,
+    /// The pickups that the player has not touched. Empty unless the bot asks for them.
+    untouched: Vec<EntityId>,
+    persona: Option<Persona>,
+    /// The guest that serves the `navigator` import, and the tick of its first call.
+    navigator: Option<(Instance, u32)>,
+    held: HeldControls,
+    /// How often the bot has looked ahead.
+    forks: u32,
 }
 
 impl<'a> BotHost<'a> {
@@ -57,7 +70,39 @@ impl<'a> BotHost<'a> {
             seed,
             findings: Vec::new(),
             ending: None,
+            plays_on: false,
+            untouched: Vec::new(),
+            persona: None,
+            navigator: None,
+            held: HeldControls::default(),
+            forks: 0,
         }
+    }
+
+    /// Starts a bot in this run.
+    pub fn start(
+        &mut self,
+        policy: &Component,
+        persona: Persona,
+        options: &Value,
+    ) -> Result<Instance, Fault> {
+        self.persona = Some(persona);
+        if policy.asks_for_pickups() {
+            self.untouched = self.attempt.level().pickups();
+        }
+        let mut bot = policy.start()?;
+        bot.begin(self, persona, options).map(|()| bot)
+    }
+
+    /// Has the bot give the coming tick's input.
+    pub fn decide(&mut self, bot: &mut Instance, tick: u32) -> Result<(), Fault> {
+        self.note_pickups();
+        bot.decide(self, tick)
+    }
+
+    pub(crate) fn note_pickups(&mut self) {
+        let touched = self.attempt.level().pickups_touched(self.attempt.state(), &self.untouched);
+        self.untouched.retain(|id| !touched.contains(id));
     }
 
     fn analysis(&self) -> Option<&'a LevelAnalysis> {
@@ -91,7 +136,31 @@ impl<'a> BotHost<'a> {
     }
 }
 
-impl Host for BotHost<'_> {}
+impl Host for BotHost<'_> {
+    fn navigate(&mut self, to: &Destination) -> Result<Progress, Fault> {
+        let now = self.attempt.tick();
+        let (mut navigator, since) = match self.navigator.take() {
+            Some(started) => started,
+            None => {
+                let persona = self.persona.expect("only a bot that has been started calls");
+                (self.start(Component::navigator(), persona, &Value::None)?, now)
+            }
+        };
+        let progress = navigator.navigate(self, now - since, to)?;
+        self.navigator = Some((navigator, since));
+        Ok(progress)
+    }
+
+    fn look_ahead(&mut self, steps: &[wit::look_ahead::Step]) -> Option<wit::look_ahead::Outcome> {
+        self.play_ahead(steps)
+    }
+
+    fn give_step(&mut self, direction: Vec3, held: &[wit::Control]) {
+        if let Some(performer) = &mut self.performer {
+            self.held.give(&mut self.attempt, performer, direction, &look_ahead::controls(held));
+        }
+    }
+}
 
 impl BaseHost for BotHost<'_> {
     fn random(&mut self) -> u32 {
@@ -299,6 +368,11 @@ impl RunImports for BotHost<'_> {
         self.attempt.level().rules.hazards.clone()
     }
 
+    fn pickups(&mut self) -> Vec<EntityId> {
+        let scene = self.attempt.state().scene();
+        self.untouched.iter().copied().filter(|id| scene.is_active(*id)).collect()
+    }
+
     fn level_bounds(&mut self) -> wit::Bounds {
         self.attempt.level().rules.bounds.into()
     }
@@ -321,11 +395,12 @@ impl RunImports for BotHost<'_> {
     }
 
     fn file_finding(&mut self, found: wit::Finding) {
-        let Ok(category) = serde_json::from_value(json::to_value(&found.category)) else {
-            return self.warn(format!(
-                "a finding was dropped: `{}` is not a feedback category",
-                found.category
-            ));
+        let category = match serde_json::from_value(json::to_value(&found.category)) {
+            Ok(category) => category,
+            // The cause lists the categories.
+            Err(cause) => {
+                return self.warn(format!("a finding was dropped for its category: {cause}"));
+            }
         };
         let fingerprint = Fingerprint::from(shorten(&found.fingerprint, 200).to_owned());
         let severity = [Severity::Low, Severity::Medium, Severity::High, Severity::Critical]
@@ -373,6 +448,10 @@ impl RunImports for BotHost<'_> {
         if warnings.len() < MAX_PER_RUN && !warnings.contains(&text) {
             warnings.push(text);
         }
+    }
+
+    fn play_on(&mut self, goes_on: bool) {
+        self.plays_on = goes_on;
     }
 
     fn end(&mut self, ending: Ending) {

@@ -20,6 +20,8 @@ pub struct TestLevel {
     pub warnings: Vec<String>,
     /// What the search for moves has found, once it has been run.
     pub guide: OnceLock<Arc<Guide>>,
+    /// The bot may go for the pickups too.
+    pub seeks_pickups: bool,
     analysis: OnceLock<Option<LevelAnalysis>>,
     route_seconds: OnceLock<f64>,
 }
@@ -44,6 +46,7 @@ impl TestLevel {
             config,
             rules,
             guide,
+            seeks_pickups: false,
             analysis,
             route_seconds,
         })

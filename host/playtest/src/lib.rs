@@ -3,7 +3,9 @@
 
 mod attempt;
 mod bot;
+mod environment;
 mod findings;
+mod held;
 mod level;
 mod performance;
 mod pickups;
@@ -16,6 +18,7 @@ mod shard;
 
 pub use attempt::{Attempt, RunSnapshot};
 pub use bot::BotHost;
+pub use environment::{Action, Environment, Transition};
 pub use level::TestLevel;
 pub use performance::is_touching;
 pub use played::{PlayedRun, RunSet};

@@ -53,11 +53,18 @@ impl Playtest {
         {
             *value = Value::from_plain_json(&config.script.clone().into());
         }
-        Ok(Self {
-            level: TestLevel::new(game, config)?,
-            policy: Arc::new(policy),
-            options: Value::map(options),
-        })
+        Self::with_bot(game, config, Arc::new(policy), Value::map(options))
+    }
+
+    fn with_bot(
+        game: Arc<dyn Game>,
+        config: Config,
+        policy: Arc<policy::Component>,
+        options: Value,
+    ) -> Result<Self> {
+        let mut level = TestLevel::new(game, config)?;
+        level.seeks_pickups = policy.asks_for_pickups();
+        Ok(Self { level, policy, options })
     }
 
     pub fn uses_links(&self) -> bool {
@@ -66,11 +73,7 @@ impl Playtest {
 
     /// The same playtest of another level.
     pub fn of(&self, game: Arc<dyn Game>) -> Result<Self> {
-        Ok(Self {
-            level: TestLevel::new(game, self.config.clone())?,
-            policy: self.policy.clone(),
-            options: self.options.clone(),
-        })
+        Self::with_bot(game, self.config.clone(), self.policy.clone(), self.options.clone())
     }
 
     /// Plays all the runs. `on_run` sees every run with its trajectory, which the report keeps only
@@ -102,15 +105,15 @@ impl Playtest {
         let [reaction_time, skill, curiosity, patience] =
             [persona.reaction_time, persona.skill, persona.curiosity, persona.patience]
                 .map(|it| it as f32);
-        let mut bot = self.policy.start()?;
-        bot.begin(&mut host, Persona { reaction_time, skill, curiosity, patience }, &self.options)?;
+        let persona = Persona { reaction_time, skill, curiosity, patience };
+        let mut bot = host.start(&self.policy, persona, &self.options)?;
 
         let mut tick_times = TickTimes::default();
         let mut is_over = false;
         for tick in 0..(self.time_limit() * f64::from(TICKS_PER_SECOND)).round() as u32 {
-            bot.decide(&mut host, tick)?;
+            host.decide(&mut bot, tick)?;
             let run = host.attempt.run();
-            let is_finished = run.completed && self.config.seconds.is_none();
+            let is_finished = run.completed && self.config.seconds.is_none() && !host.plays_on;
             is_over = host.ending.is_some() || run.player_lost || is_finished;
             if is_over || progress.is_cancelled() {
                 break;
@@ -118,8 +121,11 @@ impl Playtest {
             host.attempt.step_with(|session| tick_times.measure(|| session.step()));
             on_tick(&host.attempt);
         }
+        let (ending, tick) = (host.ending, host.attempt.tick());
+        host.note_pickups();
+        bot.finish(&mut host, tick)?;
         let run = &mut host.attempt.recorder.run;
-        run.quit = host.ending == Some(Ending::Quit);
+        run.quit = ending == Some(Ending::Quit);
         run.timed_out = !(is_over || run.completed || run.player_lost);
         Ok(PlayedRun { findings: host.findings, ..PlayedRun::of(host.attempt, tick_times) })
     }

@@ -2,8 +2,9 @@
 
 use playcrew_project::{Code, Error, Result, digest};
 use playcrew_scene::{Controls, EntityRef};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 pub const MAX_SECONDS: f64 = 3600.0;
@@ -15,10 +16,13 @@ pub struct Arguments {
     pub policy: Option<String>,
     /// Simulated seconds per run, 1 to 3,600. Default: until it is finished or given up, within a limit that follows from the route.
     pub seconds: Option<f64>,
-    /// Default 1, at most 10,000.
+    /// At most 10,000. Default 20 for `playtest_run`, and 1 for a script or in a loop.
     pub runs: Option<i64>,
     /// Run i uses seed + i. Default 1.
     pub seed: Option<u64>,
+    /// A name, or traits.
+    #[serde(default, deserialize_with = "name_or_traits")]
+    #[schemars(schema_with = "persona_schema")]
     pub persona: Option<PersonaArguments>,
     /// The keys that move the player. Default w, s, a, d and space.
     pub controls: Option<Controls>,
@@ -47,6 +51,23 @@ pub struct PersonaArguments {
     /// Seconds without progress before quitting, 1 to 600. Default 15.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patience: Option<f64>,
+}
+
+fn name_or_traits<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<PersonaArguments>, D::Error> {
+    match Value::deserialize(from)? {
+        Value::String(name) => PersonaArguments::named(&name).map(Some).map_err(|it| {
+            D::Error::custom(format!("{}; {}", it.message, it.hint.unwrap_or_default()))
+        }),
+        traits => Option::deserialize(traits).map_err(D::Error::custom),
+    }
+}
+
+fn persona_schema(generator: &mut SchemaGenerator) -> Schema {
+    let names = PersonaArguments::NAMED.map(|it| it.0);
+    let traits = generator.subschema_for::<PersonaArguments>();
+    json_schema!({"anyOf": [{"type": "string", "enum": names}, traits]})
 }
 
 impl PersonaArguments {
@@ -122,6 +143,11 @@ impl Config {
     pub fn arguments(&self) -> Arguments {
         serde_json::from_value(playcrew_project::json::to_value(self))
             .expect("a config is also its arguments")
+    }
+
+    /// The user's bot that explores in an audit.
+    pub fn audit_policy(&self) -> Option<&str> {
+        self.options.get("policy")?.as_str().filter(|_| self.policy == Self::AUDIT)
     }
 
     pub fn is_scripted(&self) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use playcrew_project::{Code, ProjectPath, Result};
 
-const MAX_FILE_BYTES: usize = 32 << 20;
+const MAX_FILE_BYTES: usize = 96 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

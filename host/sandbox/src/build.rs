@@ -2,10 +2,10 @@
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use playcrew_project::{TextFile, content_hash};
+use playcrew_project::{TextFile, content_hash, shorten};
 
 use crate::{Kind, builtin};
 
@@ -14,7 +14,7 @@ const GUEST_WORKSPACES: [&str; 2] = ["behaviors", "policies"];
 
 type BuildResult<T> = Result<T, Box<dyn Error>>;
 
-/// Where cargo's output goes.
+/// Where a compiler's output goes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Output {
     Shown,
@@ -22,8 +22,46 @@ pub enum Output {
     Kept,
 }
 
+impl Output {
+    /// Runs a compiler. `installing` says how to get it, in case it is missing.
+    pub fn run(self, command: &mut Command, installing: &str) -> BuildResult<()> {
+        if self == Self::Shown {
+            command.stdout(std::io::stderr()).stderr(Stdio::inherit());
+        }
+        let program = Path::new(command.get_program()).file_stem().unwrap_or_default();
+        let program = program.to_string_lossy().into_owned();
+        let ran = command
+            .output()
+            .map_err(|cause| format!("cannot start {program} ({cause}); {installing}"))?;
+        match self {
+            _ if ran.status.success() => Ok(()),
+            Self::Shown => Err(format!("{program} failed, for the reason above").into()),
+            Self::Kept => {
+                let said = String::from_utf8_lossy(&ran.stderr);
+                Err(format!("{program} failed:\n{}", shorten(said.trim(), 12_000)).into())
+            }
+        }
+    }
+}
+
+/// Cargo would say that the target is missing only once it had built the macros.
+fn require_target(workspace: &Path) -> BuildResult<()> {
+    let rustc = ["PLAYCREW_GUEST_RUSTC", "RUSTC"].into_iter().find_map(env::var_os);
+    let mut rustc = playcrew_project::child::command(rustc.unwrap_or("rustc".into()));
+    let asked = rustc.args(["--print", "target-libdir", "--target", TARGET]).current_dir(workspace);
+    let folder = asked.output().ok().filter(|it| it.status.success()).map(|it| it.stdout);
+    match folder.is_some_and(|it| !Path::new(String::from_utf8_lossy(&it).trim()).is_dir()) {
+        true => {
+            Err(format!("Rust lacks its WebAssembly target; run `rustup target add {TARGET}`")
+                .into())
+        }
+        false => Ok(()),
+    }
+}
+
 /// Builds every crate of a workspace, and returns the folder that holds their core modules.
 pub fn compile(workspace: &Path, target_folder: &Path, output: Output) -> BuildResult<PathBuf> {
+    require_target(workspace)?;
     let mut cargo =
         playcrew_project::child::command(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
@@ -42,23 +80,10 @@ pub fn compile(workspace: &Path, target_folder: &Path, output: Output) -> BuildR
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     // Lets guests use a second toolchain where the host's cannot get the target.
     cargo.envs(env::var_os("PLAYCREW_GUEST_RUSTC").map(|rustc| ("RUSTC", rustc)));
-    match output {
-        Output::Shown => cargo.stdout(std::io::stderr()).stderr(Stdio::inherit()),
-        Output::Kept => cargo.arg("--quiet"),
-    };
-    let ran = cargo
-        .output()
-        .map_err(|cause| format!("cannot start cargo, which comes with Rust: {cause}"))?;
-    if !ran.status.success() {
-        let advice = format!("if it lacks the target, run `rustup target add {TARGET}`");
-        let messages = String::from_utf8_lossy(&ran.stderr);
-        let message = format!(
-            "cargo cannot build {}; {advice}\n{}",
-            workspace.display(),
-            playcrew_project::shorten(&messages, 12_000)
-        );
-        return Err(message.trim_end().into());
+    if output == Output::Kept {
+        cargo.arg("--quiet");
     }
+    output.run(&mut cargo, "it comes with Rust, from https://rustup.rs")?;
     Ok(target_folder.join(TARGET).join("release"))
 }
 
@@ -79,8 +104,8 @@ pub fn rebuild_builtins() -> BuildResult<()> {
         modules = compile(&root.join(workspace), &root.join("target/guests"), Output::Shown)?;
     }
     let folder = root.join("host/sandbox/builtin");
-    fs::write(folder.join("wander.wasm"), component(&modules, "wander")?)?;
-    for (name, _) in [Kind::Policy, Kind::LoopTemplate].into_iter().flat_map(builtin::of_kind) {
+    let listed = [Kind::Policy, Kind::LoopTemplate].into_iter().flat_map(builtin::of_kind);
+    for name in listed.map(|it| it.0).chain(["navigator", "wander"]) {
         fs::write(folder.join(format!("{name}.wasm")), component(&modules, name)?)?;
     }
     Ok(fs::write(folder.join("inputs.sha256"), inputs_hash()?)?)

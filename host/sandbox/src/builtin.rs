@@ -41,3 +41,7 @@ pub fn binary(&(name, bytes): &Embedded) -> Binary {
 pub fn wander() -> Binary {
     binary(&embedded!("wander"))
 }
+
+pub fn navigator() -> Binary {
+    binary(&embedded!("navigator"))
+}

@@ -7,6 +7,17 @@ use playcrew_project::{Error, Project, ProjectPath, Result};
 use crate::{Binary, Kind, builtin};
 
 impl Kind {
+    pub const ALL: [Self; 3] = [Self::Policy, Self::Behavior, Self::LoopTemplate];
+
+    /// Its name in commands and manifests.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Policy => "policy",
+            Self::Behavior => "behavior",
+            Self::LoopTemplate => "loop",
+        }
+    }
+
     pub fn folder(self) -> &'static str {
         match self {
             Self::Policy => "policies",

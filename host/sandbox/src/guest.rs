@@ -286,8 +286,10 @@ fn metered<H: ?Sized, R>(
     // The guest runs on the calling thread's stack, so make sure that it is large enough.
     let outcome = stacker::maybe_grow(GUEST_STACK_BYTES * 2, GUEST_STACK_BYTES * 4, || work(store));
     outcome.map_err(|error| match (error.downcast_ref::<Trap>(), store.data_mut().panic.take()) {
-        (_, Some(message)) => format!("it panicked: {message}"),
-        (Some(Trap::OutOfFuel), _) => "it ran out of fuel; look for an endless loop".into(),
+        (_, Some(message)) => format!("it crashed: {message}"),
+        (Some(Trap::OutOfFuel), _) => {
+            "it ran out of fuel; look for an endless loop, or do less in one call".into()
+        }
         (Some(Trap::StackOverflow), _) => "its stack overflowed; look for endless recursion".into(),
         (Some(trap), _) => format!("it trapped ({trap})"),
         (None, _) => error.root_cause().to_string(),

@@ -1,12 +1,17 @@
 //! The `policy` world. Its WIT says what each function means.
 
+mod instance;
+mod looking_ahead;
+mod navigating;
+
 use glam::Vec3;
 use playcrew_scene::{EntityId, Event, Value};
 
-use crate::guest::{FUEL, HostState, State, impl_call_with_host, prepare};
-use crate::pool::{Pool, PooledInstance, Resumable};
-use crate::wire::{WireType, atoms, imports, same_on_wire};
-use crate::{BaseHost, Binary, Fault, Hit};
+use crate::guest::State;
+use crate::wire::{WireType, imports, same_on_wire};
+use crate::{BaseHost, Fault, Hit};
+pub use instance::{Component, Description, Instance};
+pub use navigating::Destination;
 
 mod bindings {
     wasmtime::component::bindgen!({
@@ -24,11 +29,12 @@ mod bindings {
 pub use bindings::Persona;
 use bindings::playcrew::guest as wit;
 pub use wit::input::Pad;
-pub use wit::links;
+pub use wit::navigator::Progress;
 pub use wit::routes::{Control, Gait, Leg, Place, Plan, Prospect, Skills, Stance, Stride};
 pub use wit::run::{Ending, Finding, Keys, Severity};
 pub use wit::senses::{ActionInfo, ActionKind, CameraView, CharacterInfo, Sighting};
 pub use wit::steering::AirSteering;
+pub use wit::{links, look_ahead};
 
 pub use crate::wire::types::{Bounds, Pose};
 
@@ -129,6 +135,7 @@ imports!(RunImports of Host serves wit::run::Host {
     fn player() -> Option<EntityId>;
     fn goals() -> Vec<EntityId>;
     fn hazards() -> Vec<EntityId>;
+    [search 10] fn pickups() -> Vec<EntityId>;
     fn level_bounds() -> Bounds;
     fn controls() -> Keys;
     fn completed() -> bool;
@@ -137,96 +144,15 @@ imports!(RunImports of Host serves wit::run::Host {
     fn file_finding(found: Finding) -> ();
     fn record_metric(name: String, amount: f64) -> ();
     fn warn(text: String) -> ();
+    fn play_on(goes_on: bool) -> ();
     fn end(how: Ending) -> ();
 });
 
 pub trait Host:
     BaseHost + SenseImports + RouteImports + SteeringImports + LinkImports + InputImports + RunImports
 {
-}
-
-pub struct Description {
-    pub summary: String,
-    /// Each option's name and default.
-    pub options: Vec<(String, Value)>,
-}
-
-/// Compiled and linked, ready to be started any number of times.
-pub struct Component {
-    name: String,
-    prepared: bindings::PolicyPre<State<dyn Host>>,
-    pool: Pool<bindings::Policy>,
-}
-
-impl Component {
-    pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
-        let link = |linker: &mut _| {
-            bindings::Policy::add_to_linker::<_, HostState<dyn Host>>(linker, |state| state)
-        };
-        Ok(Self {
-            name: binary.name.clone(),
-            pool: Pool::for_guests_of(binary),
-            prepared: prepare(binary, "policy", link, bindings::PolicyPre::new)?,
-        })
-    }
-
-    /// Whether the bot asks for links, which take a search to find.
-    pub fn uses_links(&self) -> bool {
-        let linked = self.prepared.instance_pre();
-        let kind = linked.component().component_type();
-        kind.imports(linked.engine()).any(|it| it.0.starts_with("playcrew:guest/links@"))
-    }
-
-    pub fn start(&self) -> Result<Instance, Fault> {
-        self.pool.start(&self.name, FUEL, |store| self.prepared.instantiate(store)).map(Instance)
-    }
-
-    pub fn describe(&self) -> Result<Description, Fault> {
-        self.start()?.call(None, None, |guest, store| {
-            let described = guest.call_describe(store)?;
-            let options =
-                described.options.into_iter().map(|it| Ok((it.name, Value::lift(it.default)?)));
-            Ok(Description {
-                summary: described.summary,
-                options: options.collect::<wasmtime::Result<_>>()?,
-            })
-        })
-    }
-}
-
-impl Resumable for bindings::Policy {
-    type Host = dyn Host;
-
-    fn save(&self, store: &mut wasmtime::Store<State<dyn Host>>) -> wasmtime::Result<Vec<u8>> {
-        self.call_save(store)
-    }
-
-    fn restore(
-        &self,
-        store: &mut wasmtime::Store<State<dyn Host>>,
-        image: &[u8],
-    ) -> wasmtime::Result<()> {
-        self.call_restore(store, image)
-    }
-}
-
-pub struct Instance(PooledInstance<bindings::Policy>);
-
-impl_call_with_host!(Instance, Host, bindings::Policy);
-
-impl Instance {
-    pub fn begin(
-        &mut self,
-        host: &mut dyn Host,
-        persona: Persona,
-        options: &Value,
-    ) -> Result<(), Fault> {
-        self.call(Some(host), None, |guest, store| {
-            guest.call_start(store, persona, &atoms(options))
-        })
-    }
-
-    pub fn decide(&mut self, host: &mut dyn Host, tick: u32) -> Result<(), Fault> {
-        self.call(Some(host), Some(tick), |guest, store| guest.call_decide(store, tick))
-    }
+    /// Has the built-in navigator give the coming tick's input.
+    fn navigate(&mut self, to: &Destination) -> Result<Progress, Fault>;
+    fn look_ahead(&mut self, steps: &[look_ahead::Step]) -> Option<look_ahead::Outcome>;
+    fn give_step(&mut self, direction: Vec3, held: &[Control]);
 }

@@ -18,8 +18,8 @@ use playcrew_playtest::TestLevel;
 use playcrew_project::{Code, Progress, Result};
 use playcrew_results::Report;
 use playcrew_routes::{Abilities, LevelAnalysis};
-use playcrew_sandbox::{Kind, policy};
-use playcrew_scene::EntityId;
+use playcrew_sandbox::{Binary, Kind, policy};
+use playcrew_scene::{EntityId, Value};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -30,6 +30,7 @@ pub use conclusion::limitations;
 use guidance::Guidance;
 use scheduler::Scheduler;
 
+const OPTIONS: [&str; 2] = ["seconds", "policy"];
 const DEFAULT_SECONDS: f64 = 20_000.0;
 /// The microseconds of a tick up to which a game gets whole budgets.
 const USUAL_TICK_COST: f64 = 60.0;
@@ -60,6 +61,8 @@ struct Audit<'a> {
     abilities: &'a Abilities,
     goal_seeker: policy::Component,
     random_policy: policy::Component,
+    /// A user's bot that explores beside those, with its options.
+    own_bot: Option<(policy::Component, Value)>,
     /// The checkpoints that must not be skipped. Only the first `MAX_REQUIRED` are watched.
     required: Vec<EntityId>,
     pickups: Vec<EntityId>,
@@ -81,8 +84,8 @@ pub fn default_seconds(game: &dyn Game) -> f64 {
 /// The simulated seconds that the audit may play.
 fn budget(level: &TestLevel) -> Result<f64> {
     let config = &level.config;
-    if let Some(other) = config.options.keys().find(|it| *it != "seconds") {
-        return Err(playcrew_project::Error::unknown("`audit` option", other, ["seconds"]));
+    if let Some(other) = config.options.keys().find(|it| !OPTIONS.contains(&it.as_str())) {
+        return Err(playcrew_project::Error::unknown("`audit` option", other, OPTIONS));
     }
     let seconds =
         config.options.get("seconds").map_or(Some(default_seconds(&*level.game)), |it| it.as_f64());
@@ -113,6 +116,7 @@ impl<'a> Audit<'a> {
             abilities: analysis.abilities(),
             goal_seeker: load("goal_seeker")?,
             random_policy: load("random")?,
+            own_bot: None,
             required,
             pickups: level.pickups(),
             feature_reader: FeatureReader::new(level, analysis),
@@ -174,10 +178,20 @@ impl<'a> Audit<'a> {
     }
 }
 
-/// Audits a level. The report has a run for each finding, and no pictures yet.
-pub fn audit(level: &TestLevel, progress: &dyn Progress) -> Result<Report> {
-    let seconds = budget(level)?;
-    let audit = Audit::new(level, seconds, None, progress)?;
+/// Audits a level. The report has a run for each finding, and no pictures yet. `own_bot` explores
+/// beside the built-in ones.
+pub fn audit(
+    level: &TestLevel,
+    own_bot: Option<&Binary>,
+    progress: &dyn Progress,
+) -> Result<Report> {
+    let load = |binary| {
+        let bot = policy::Component::load(binary)?;
+        let options = Value::map(bot.describe()?.options);
+        Result::<_>::Ok((bot, options))
+    };
+    let (seconds, own_bot) = (budget(level)?, own_bot.map(load).transpose()?);
+    let audit = Audit { own_bot, ..Audit::new(level, seconds, None, progress)? };
     let (archive, scheduler) = audit.search(seconds, EXPLORATION_SHARE * seconds)?;
     audit.report(&archive, &scheduler)
 }

@@ -111,6 +111,11 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// The links that an exploration has found, with the way to the finish that it began from.
+    pub(crate) fn with_errands_of(self, known: &Guide) -> Guide {
+        Guide { errands: known.errands.clone(), ticks: known.ticks, ..self.guide }
+    }
+
     pub fn has_reached(&self, feet: Vec3) -> bool {
         let offset = |it: &Vec3| (situation::cell(*it) - situation::cell(feet)).abs();
         self.ground.iter().any(|it| offset(it).cmple(IVec3::Y).all())
@@ -200,6 +205,11 @@ impl<'a> Context<'a> {
     }
 }
 
+fn has_a_sure_route(level: &TestLevel, to: EntityId) -> bool {
+    let plan = level.analysis().and_then(|analysis| level.route_to(analysis, to));
+    plan.is_some_and(|it| it.prospect == playcrew_routes::Prospect::Sure)
+}
+
 fn budget(level: &TestLevel) -> u64 {
     let (scripts, entities) = (level.game.scripts().count(), level.rules.initial().scene().count());
     let usual =
@@ -266,11 +276,7 @@ impl<'a> Context<'a> {
             ground: Vec::new(),
         };
         // Most levels need nothing but the routes that are known already.
-        let is_sure = |id: &EntityId| {
-            self.level
-                .route_to(self.analysis, *id)
-                .is_some_and(|it| it.prospect == playcrew_routes::Prospect::Sure)
-        };
+        let is_sure = |id: &EntityId| has_a_sure_route(self.level, *id);
         let play_through = |guide: &Guide| {
             self.play_through(&start, guide.clone(), self.budget.min(MAX_RUN_TICKS) as u32)
         };
@@ -320,7 +326,14 @@ impl<'a> Context<'a> {
 pub fn find_links(playtest: &Playtest, query: Query, progress: &dyn Progress) -> Result<()> {
     if playtest.uses_links() && playtest.guide.get().is_none() && playtest.player().is_some() {
         let query = Query { explores: playtest.rules.goals.is_empty(), ..query };
-        _ = playtest.guide.set(Arc::new(search(playtest, None, query, progress)?.guide));
+        let mut guide = search(playtest, None, query, progress)?.guide;
+        let is_in_doubt = |id: &EntityId| !has_a_sure_route(playtest, *id);
+        // A search that found no finish has already been everywhere that it could.
+        if playtest.seeks_pickups && guide.ticks > 0 && playtest.pickups().iter().any(is_in_doubt) {
+            let query = Query { explores: true, guide: guide.clone(), ..Query::default() };
+            guide = search(playtest, None, query, progress)?.with_errands_of(&guide);
+        }
+        _ = playtest.guide.set(Arc::new(guide));
     }
     Ok(())
 }

@@ -36,11 +36,22 @@ pub enum Face {
 pub struct PlayStyle {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy: Option<String>,
+    /// `newcomer`, `speedrunner` or `explorer`, for the traits that are not given.
+    #[serde(rename = "persona", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    named: Option<Value>,
     #[serde(flatten)]
     pub persona: PersonaArguments,
     #[serde(flatten)]
     #[schemars(skip)]
     unknown: Object,
+}
+
+impl PlayStyle {
+    pub fn traits(&self) -> Result<PersonaArguments> {
+        let named = self.named.as_ref().and_then(Value::as_str).map(PersonaArguments::named);
+        Ok(self.persona.or(named.transpose()?.unwrap_or_default()))
+    }
 }
 
 /// The keys of a [`PlayStyle`]. A null removes one.
@@ -49,11 +60,14 @@ pub struct PlayStyle {
 pub struct StylePatch(Value);
 
 impl TryFrom<Object> for StylePatch {
-    type Error = serde_json::Error;
+    type Error = String;
 
     fn try_from(keys: Object) -> Result<Self, Self::Error> {
-        let patch = Value::Object(keys);
-        PlayStyle::deserialize(&patch).map(|_| Self(patch))
+        let mut patch = Value::Object(keys);
+        let style = PlayStyle::deserialize(&patch).map_err(|cause| cause.to_string())?;
+        // A name replaces the traits that the member had.
+        json::merge(&mut patch, json::to_value(style.traits().map_err(|error| error.message)?));
+        Ok(Self(patch))
     }
 }
 

@@ -21,10 +21,10 @@ fn invalid(path: &str, why: &str) -> Error {
 pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
     let branches = schema["anyOf"].as_array().map_or(std::slice::from_ref(schema), Vec::as_slice);
     let takes = |name: &str| branches.iter().find(|branch| branch["type"] == name);
-    if let Some(parsed) = value
-        .as_str()
-        .filter(|_| takes("string").is_none())
-        .and_then(|text| serde_json::from_str(text).ok())
+    let takes_any_text =
+        takes("string").is_some_and(|it| it["enum"].is_null() || branches.len() == 1);
+    if let Some(parsed) =
+        value.as_str().filter(|_| !takes_any_text).and_then(|text| serde_json::from_str(text).ok())
     {
         *value = parsed;
     }
@@ -54,9 +54,10 @@ pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
             })?;
         }
         Json::String(word) => {
-            if let Some(words) =
-                schema["enum"].as_array().filter(|words| !words.iter().any(|known| known == word))
-            {
+            let is_one_list = branches.iter().filter(|it| it["type"] == "string").count() == 1;
+            let words =
+                takes("string").filter(|_| is_one_list).and_then(|it| it["enum"].as_array());
+            if let Some(words) = words.filter(|words| !words.iter().any(|known| known == word)) {
                 let error =
                     invalid(path, &format!("`{}` is not one of its values", shorten(word, 100)));
                 return Err(Error {

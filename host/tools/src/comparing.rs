@@ -24,7 +24,11 @@ use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench, link_cache};
 
 pub fn tools() -> Vec<Tool> {
-    vec![writes("playtest_compare", compare, "Plays two stored playtests again on the same fresh seeds, and says which is better, how surely, and in which `sections` and `jumps` they differ. With `feedback`, records that as the effect of its fix.").core()]
+    vec![writes(
+        "playtest_compare",
+        compare,
+        "Plays two stored playtests again on the same fresh seeds, and says which is better, how surely, and in which `sections` and `jumps` they differ. With `feedback`, records that as the effect of its fix.",
+    )]
 }
 
 /// A playtest that can be played again.
@@ -71,9 +75,13 @@ impl Side {
         playtests::content_of(self.level.files())
     }
 
-    /// The bot as it was when the playtest was played.
     fn policy(&self, project: &Project) -> Result<Binary> {
-        let (name, path) = (&self.config.policy, Kind::Policy.path(&self.config.policy)?);
+        self.bot(project, &self.config.policy)
+    }
+
+    /// A bot as it was when the playtest was played.
+    fn bot(&self, project: &Project, name: &str) -> Result<Binary> {
+        let path = Kind::Policy.path(name)?;
         match self.level.files().get(&path) {
             Some(bytes) => Binary::of_file(name, &path, bytes.clone()),
             None => Kind::Policy.built_in(name).or_else(|_| Kind::Policy.find(project, name)),
@@ -86,10 +94,15 @@ impl Side {
 }
 
 /// Audits or reviews a level, as the settings say.
-fn search(level: &Playable, config: Config, client: &dyn Client) -> Result<Report> {
+fn search(
+    level: &Playable,
+    config: Config,
+    bot: Option<&Binary>,
+    client: &dyn Client,
+) -> Result<Report> {
     let game = level.game();
     if config.policy == Config::AUDIT {
-        return playcrew_search::audit(&TestLevel::new(game, config)?, client);
+        return playcrew_search::audit(&TestLevel::new(game, config)?, bot, client);
     }
     let job =
         Job { config: &config, axes: Default::default(), progress: client, announce: &|_| {} };
@@ -186,7 +199,9 @@ impl<'a> ComparisonJob<'a> {
                     Ok(as_stored(after, &self.figures[1]))
                 }
                 config => {
-                    let report = search(&after.level, config, self.client)?;
+                    let bot =
+                        config.audit_policy().map(|it| before.bot(self.project, it)).transpose()?;
+                    let report = search(&after.level, config, bot.as_ref(), self.client)?;
                     let (findings, search_gaps) =
                         (report.finding_records(), report.search_gaps().into());
                     Ok(AuditResult { metrics: report.metrics, findings, search_gaps })

@@ -24,7 +24,13 @@ struct Entry {
 /// A hash of all that a search depends on. Another build of the program may search differently.
 fn key(level: &Playable, playtest: &Playtest) -> Option<String> {
     let (config, build) = (&playtest.config, std::env::current_exe().ok()?.metadata().ok()?);
-    let settings = json!([config.seed, config.player, config.controls, config.goal_radius]);
+    let settings = json!([
+        config.seed,
+        config.player,
+        config.controls,
+        config.goal_radius,
+        playtest.seeks_pickups
+    ]);
     let all = json!([content_of(level.files()), level.path(), settings, build.modified().ok()?]);
     Some(content_hash(all.to_string()))
 }

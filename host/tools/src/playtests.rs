@@ -5,7 +5,7 @@ use playcrew_project::{Result, json};
 use playcrew_render::Renderer;
 use playcrew_report::ScreenshotOptions;
 use playcrew_results::{Arguments, Config, Number, Shard};
-use playcrew_sandbox::Kind;
+use playcrew_sandbox::{Binary, Kind};
 use playcrew_scene::EntityRef;
 use playcrew_studio::Object;
 use playcrew_studio::agent::Agent;
@@ -16,16 +16,29 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::call::Call;
+use crate::compiling::compile_policy;
 use crate::illustrator::Illustrator;
 use crate::playable::Playable;
 use crate::tool::writes;
 use crate::{Reply, Tool, arguments, schema};
 
+/// With this many runs, a fault that one player in seven meets is seen 19 times in 20.
+const DEFAULT_RUNS: i64 = 20;
+const RUNS_SHOWN: usize = 3;
+
 pub fn tools() -> Vec<Tool> {
     vec![
-        writes("playtest_run", run, "A bot plays a copy of the level. Returns metrics, findings and a heatmap, and stores the report. Edits nothing.").core(),
-        writes("playtest_audit", audit, "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Its `outcome` is `faults`, `clean` or `inconclusive`, and `left` says what it could not try. Each finding has a run for `playtest_replay`. Edits nothing."),
-        ]
+        writes(
+            "playtest_run",
+            run,
+            "A bot plays a copy of the level. Returns metrics, findings and a heatmap, and stores the report. Edits nothing.",
+        ),
+        writes(
+            "playtest_audit",
+            audit,
+            "Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints and script errors. Its `outcome` is `faults`, `clean` or `inconclusive`, and `left` says what it could not try. Each finding has a run for `playtest_replay`. Edits nothing.",
+        ),
+    ]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,6 +58,9 @@ struct Sharded {
     /// `K/N` plays only the Kth of N parts of the runs, for `playtest_merge`.
     #[schemars(with = "Option<String>")]
     shard: Option<Shard>,
+    /// Returns a record of each run, and not only of the first few.
+    #[serde(default)]
+    include_runs: bool,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -88,20 +104,26 @@ impl Call<'_> {
             .transpose()?;
         let (mut arguments, mut warnings) = (request.arguments, Vec::new());
         if let Some(style) = named.as_ref().or(caller).and_then(|agent| agent.playtest.clone()) {
-            arguments.policy = arguments.policy.or(style.policy);
-            arguments.persona = Some(arguments.persona.unwrap_or_default().or(style.persona));
+            arguments.policy = arguments.policy.or(style.policy.clone());
+            arguments.persona = Some(arguments.persona.unwrap_or_default().or(style.traits()?));
         }
         Ok((arguments.into_config(&mut warnings)?, warnings))
     }
 
-    /// Sets up a playtest. A bot that belongs to the project is added to the level's files, so that
-    /// it is stored with the playtest: it may be rebuilt before a comparison.
-    pub fn prepare(&self, level: &mut Playable, config: Config) -> Result<Playtest> {
-        let (policy, path) =
-            (Kind::Policy.find(self.project, &config.policy)?, Kind::Policy.path(&config.policy)?);
+    /// Finds a bot. One that belongs to the project is added to the level's files, so that it is
+    /// stored with the playtest: it may be rebuilt before a comparison.
+    fn bot(&self, level: &mut Playable, name: &str) -> Result<Binary> {
+        let (policy, path) = (Kind::Policy.find(self.project, name)?, Kind::Policy.path(name)?);
         if policy.origin == path.as_str() {
+            compile_policy(&policy, self.client)?;
+            self.client.begin("Playing");
             level.files_mut().insert(path, policy.bytes.clone());
         }
+        Ok(policy)
+    }
+
+    pub fn prepare(&self, level: &mut Playable, config: Config) -> Result<Playtest> {
+        let policy = self.bot(level, &config.policy)?;
         let playtest = Playtest::new(level.game(), config, &policy)?;
         crate::link_cache::find_links(self.project, level, &playtest, self.client)?;
         Ok(playtest)
@@ -124,8 +146,9 @@ impl Call<'_> {
             let (game, mut config) = (level.game(), config);
             let seconds = json!(Number(playcrew_search::default_seconds(&*game)));
             config.options.entry("seconds".to_owned()).or_insert(seconds);
+            let bot = config.audit_policy().map(|name| self.bot(&mut level, name)).transpose()?;
             let tested = TestLevel::new(game, config)?;
-            let report = playcrew_search::audit(&tested, self.client)?;
+            let report = playcrew_search::audit(&tested, bot.as_ref(), self.client)?;
             return Illustrator::of_runs(&tested, &report.runs).finish(
                 report,
                 level.files().clone(),
@@ -144,6 +167,8 @@ impl Call<'_> {
 struct Audit {
     /// Of simulated play, in all. Default 20,000, and less for a Godot game.
     seconds: Option<f64>,
+    /// A bot that explores beside the built-in ones.
+    policy: Option<String>,
     /// Default 1.
     seed: Option<u64>,
     /// Default: the first entity tagged `player`.
@@ -159,9 +184,11 @@ struct Audit {
 
 fn audit(
     call: &Call,
-    Audit { seconds, seed, player, goal_radius, label, include_heatmap, screenshots }: Audit,
+    Audit { seconds, policy, seed, player, goal_radius, label, include_heatmap, screenshots }: Audit,
 ) -> Result<Reply> {
-    let options = seconds.map(|it| [("seconds".into(), json!(Number(it)))].into_iter().collect());
+    let options = [("seconds", json!(seconds.map(Number))), ("policy", json!(policy))];
+    let options = options.into_iter().filter(|it| !it.1.is_null()).map(|it| (it.0.into(), it.1));
+    let options = Some(options.collect());
     let arguments = Arguments {
         policy: Some(Config::AUDIT.into()),
         options,
@@ -172,10 +199,24 @@ fn audit(
         ..Arguments::default()
     };
     let images = ImageArguments { include_heatmap, screenshots, ..ImageArguments::default() };
-    run(call, Sharded { request: Request { arguments, agent: None, images }, shard: None })
+    play(call, Request { arguments, agent: None, images }, None)
 }
 
-fn run(call: &Call, Sharded { mut request, shard }: Sharded) -> Result<Reply> {
+fn run(call: &Call, Sharded { mut request, shard, include_runs }: Sharded) -> Result<Reply> {
+    let Arguments { policy, script, runs, .. } = &mut request.arguments;
+    if script.is_none() && !policy.as_deref().is_some_and(Config::is_a_search) {
+        runs.get_or_insert(DEFAULT_RUNS);
+    }
+    let reply = play(call, request, shard)?;
+    Ok(if include_runs {
+        reply
+    } else {
+        let rest = "pass `include_runs`, or read the report named in `files`";
+        reply.showing_first(RUNS_SHOWN, "runs").rest_by(rest)
+    })
+}
+
+fn play(call: &Call, mut request: Request, shard: Option<Shard>) -> Result<Reply> {
     let images = std::mem::take(&mut request.images);
     let (config, warnings) = call.resolve_config(request, call.member.as_ref())?;
     call.client.begin("Playing");

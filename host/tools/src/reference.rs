@@ -3,12 +3,12 @@
 use playcrew_studio::rights::Reach;
 use serde_json::Value as Json;
 
-use crate::{Tool, all};
+use crate::{Tool, ToolSet, all};
 
 const INTRODUCTION: &str = "# Tools
 
 `playcrew tools --markdown` writes this page. Every tool also takes `as`, the member to act as, and
-every tool that changes something takes `request_key`. Core tools are those of `mcp --tools core`.
+every tool that changes something takes `request_key`. `mcp` lists the main tools, and `--tools core` adds the core ones.
 ";
 
 fn kind(schema: &Json) -> String {
@@ -40,7 +40,10 @@ impl Tool {
         };
         let badges = [
             Some(reach),
-            self.is_core.then_some("core"),
+            [(ToolSet::Main, "main"), (ToolSet::Core, "core")]
+                .into_iter()
+                .find(|it| it.0.has(self.name))
+                .map(|it| it.1),
             self.is_control.then_some("not offered inside loops"),
         ];
         let is_required = |name: &str| {

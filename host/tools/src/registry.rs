@@ -6,12 +6,16 @@ use playcrew_project::Result;
 use playcrew_studio::agent::Agent;
 
 use crate::tool::{Tool, find_in};
-use crate::{comparing, engine, external, merging, playtests, replays, reviewing, studio, tuning};
+use crate::{
+    comparing, component_tools, engine, external, merging, playtests, replays, reviewing, studio,
+    tuning,
+};
 
 pub fn all() -> &'static [Tool] {
     static ALL: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         [
             studio::tools(),
+            component_tools::tools(),
             reviewing::tools(),
             playtests::tools(),
             merging::tools(),

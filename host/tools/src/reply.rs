@@ -24,6 +24,9 @@ pub struct Reply {
     /// How to get what was cut. `None` means that the tool pages its reply, and nothing is to be cut.
     #[serde(skip)]
     rest: Option<&'static str>,
+    /// A list of which a model is shown only the first items, and how many.
+    #[serde(skip)]
+    long_list: Option<(&'static str, usize)>,
 }
 
 impl Reply {
@@ -46,6 +49,10 @@ impl Reply {
 
     pub(crate) fn rest_by(self, how: &'static str) -> Self {
         Self { rest: Some(how), ..self }
+    }
+
+    pub(crate) fn showing_first(self, count: usize, key: &'static str) -> Self {
+        Self { long_list: Some((key, count)), ..self }
     }
 
     pub(crate) fn paged(self) -> Self {
@@ -90,7 +97,14 @@ impl Reply {
     pub fn fitted(mut self) -> Self {
         let (Some(data), Some(rest)) = (&mut self.data, self.rest) else { return self };
         self.summary.truncate(shorten(&self.summary, MAX_SUMMARY_BYTES).len());
-        let cuts = cut(data, BUDGET - self.summary.len() - 400);
+        let mut cuts = Vec::new();
+        if let Some((key, shown)) = self.long_list
+            && let Some(items) = data[key].as_array_mut().filter(|it| it.len() > shown)
+        {
+            cuts.push(Cut { path: key.into(), shown, total: items.len() });
+            items.truncate(shown);
+        }
+        cuts.extend(cut(data, BUDGET - self.summary.len() - 500));
         if !cuts.is_empty() {
             data["truncated"] = json!({"cut": cuts, "hint": rest});
             self.summary += &format!(" (Cut to fit: {rest}.)");

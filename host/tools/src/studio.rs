@@ -9,7 +9,6 @@ mod overview;
 mod roster;
 
 pub use loops::check_playtests;
-pub use overview::listed as components;
 
 use crate::Tool;
 

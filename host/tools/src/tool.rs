@@ -32,8 +32,6 @@ pub struct Tool {
     pub reach: Reach,
     /// Loop and roster control, which a member's brief leaves out inside a loop.
     pub is_control: bool,
-    /// In the small set, for clients that take few tools.
-    pub is_core: bool,
     pub(crate) body: Body,
     own_schema: fn() -> Json,
     schema: OnceLock<Json>,
@@ -53,7 +51,6 @@ impl Tool {
             category,
             reach,
             is_control: false,
-            is_core: false,
             body,
             own_schema: schema::of::<A>,
             schema: OnceLock::new(),
@@ -104,10 +101,6 @@ impl Tool {
 
     pub(crate) fn control(self) -> Self {
         Self { is_control: true, ..self }
-    }
-
-    pub(crate) fn core(self) -> Self {
-        Self { is_core: true, ..self }
     }
 
     /// Inside a loop, a member is not offered the tools that control loops and the roster.

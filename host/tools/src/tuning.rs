@@ -16,8 +16,13 @@ use crate::{Playable, Reply, Tool, godot_patch};
 const MAX_PARAMETERS: usize = 32;
 
 pub fn tools() -> Vec<Tool> {
-    vec![Tool::new("playtest_tune", ToolCategory::Studio, Reach::ReadOnly, search,
-        "Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. A change that `integrity` names does not count. Returns `met`, a plotted `curve` and `operations` for `batch`, or a Godot game's `diff`; edits nothing.").core()]
+    vec![Tool::new(
+        "playtest_tune",
+        ToolCategory::Studio,
+        Reach::ReadOnly,
+        search,
+        "Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. A change that `integrity` names does not count. Returns `met`, a plotted `curve` and `operations` for `batch`, or a Godot game's `diff`; edits nothing.",
+    )]
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -11,7 +11,7 @@ use playcrew_scene::{GameSettings, InputEvent};
 use winit::application::ApplicationHandler;
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
-use winit::keyboard::{Key, NamedKey};
+use winit::keyboard::{Key, KeyCode, NamedKey, PhysicalKey};
 use winit::platform::modifier_supplement::KeyEventExtModifierSupplement;
 use winit::platform::pump_events::EventLoopExtPumpEvents;
 use winit::window::{Fullscreen, Icon, WindowAttributes, WindowId};
@@ -50,8 +50,30 @@ fn failed(cause: impl std::fmt::Display) -> Error {
         .hint("run it on a desktop, with X11 or XWayland on Linux; `playcrew render` needs no display")
 }
 
+/// What a key types on a US keyboard. Games choose keys for where they lie, as with W, A, S and D.
+fn us_character(key: PhysicalKey) -> Option<String> {
+    let PhysicalKey::Code(code) = key else { return None };
+    let name = format!("{code:?}");
+    let sign = match code {
+        KeyCode::Backquote => "`",
+        KeyCode::Minus => "-",
+        KeyCode::Equal => "=",
+        KeyCode::BracketLeft => "[",
+        KeyCode::BracketRight => "]",
+        KeyCode::Backslash => "\\",
+        KeyCode::Semicolon => ";",
+        KeyCode::Quote => "'",
+        KeyCode::Comma => ",",
+        KeyCode::Period => ".",
+        KeyCode::Slash => "/",
+        _ => name.strip_prefix("Key").or(name.strip_prefix("Digit"))?,
+    };
+    Some(sign.to_lowercase())
+}
+
 fn key_name(event: &KeyEvent) -> Option<String> {
     Some(match event.key_without_modifiers() {
+        _ if let Some(character) = us_character(event.physical_key) => character,
         Key::Character(letter) => letter.to_lowercase(),
         Key::Named(NamedKey::Control) => "ctrl".into(),
         Key::Named(NamedKey::Super | NamedKey::Meta) => "cmd".into(),

@@ -41,7 +41,8 @@ class Host:
     @asynccontextmanager
     async def open(self, member: str | None = None) -> AsyncIterator["Connection"]:
         """The host holds a member's connection to that member's rights."""
-        arguments = ["mcp", f"--project={self.project}", *self.flags, *([f"--as={member}"] if member else [])]
+        arguments = ["mcp", "--tools=all", f"--project={self.project}", *self.flags]
+        arguments += [f"--as={member}"] if member else []
         server = StdioServerParameters(command=self.program, args=arguments, env=dict(os.environ))
         failure: Exception | None = None
         with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as complaints:

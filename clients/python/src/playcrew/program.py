@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sysconfig
 from pathlib import Path
 
 from .errors import PlaycrewError
@@ -11,7 +12,8 @@ AnyPath = str | os.PathLike[str]
 
 def find_program(given: AnyPath | None) -> str:
     name = os.fspath(given or os.environ.get("PLAYCREW") or "playcrew")
-    if found := shutil.which(name):
+    # The wheel puts the program in the environment's folder of scripts, which may not be on the path.
+    if found := shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name):
         return os.path.abspath(found)
     hint = "put it on the path, or name it with `program=` or the variable PLAYCREW"
     raise PlaycrewError("not_found", f"there is no program `{name}`", hint)

@@ -9,8 +9,8 @@ from typing import Any, Literal, Required, TypedDict
 from .reply import Reply
 
 AgentDefineBudget = TypedDict("AgentDefineBudget", {"tokens": int, "usd": float}, total=False)
-AgentDefinePlaytest = TypedDict("AgentDefinePlaytest", {"policy": str, "reaction_time": float, "skill": float,
-    "curiosity": float, "patience": float}, total=False)
+AgentDefinePlaytest = TypedDict("AgentDefinePlaytest", {"policy": str, "persona": str, "reaction_time": float,
+    "skill": float, "curiosity": float, "patience": float}, total=False)
 DecideTasks = TypedDict("DecideTasks", {"title": Required[str], "description": str,
     "acceptance": Sequence[str], "discipline": Literal["direction", "production", "design", "engineering",
     "art", "audio", "writing", "qa"], "assignee": str, "priority": Literal["low", "normal", "high",
@@ -32,7 +32,7 @@ LoopAdvanceReportsUsage = TypedDict("LoopAdvanceReportsUsage", {"model": str, "i
     "output_tokens": int, "cache_read_tokens": int, "cache_write_tokens": int}, total=False)
 LoopAdvanceReports = TypedDict("LoopAdvanceReports", {"agent": str, "report": str, "signoff": bool,
     "usage": LoopAdvanceReportsUsage}, total=False)
-PlaytestRunPersona = TypedDict("PlaytestRunPersona", {"reaction_time": float, "skill": float,
+PlaytestRunPersona1 = TypedDict("PlaytestRunPersona1", {"reaction_time": float, "skill": float,
     "curiosity": float, "patience": float}, total=False)
 PlaytestRunControls = TypedDict("PlaytestRunControls", {"up": str, "down": str, "left": str, "right": str,
     "jump": str}, total=False)
@@ -52,12 +52,13 @@ SimInputMouse = TypedDict("SimInputMouse", {"x": float, "y": float, "dx": float,
 PhysicsAddOverrides = TypedDict("PhysicsAddOverrides", {"body": Mapping[str, Any],
     "collider": Mapping[str, Any], "character": Mapping[str, Any]}, total=False)
 
-READ_ONLY = frozenset(["studio_overview", "component_list", "studio_agent_list", "studio_agent_brief",
-    "studio_task_list", "studio_feedback_list", "studio_loop_status", "studio_inbox", "playtest_tune",
-    "playtest_replay", "engine_info", "scene_overview", "scene_query", "entity_get", "component_schema",
-    "viewport_capture", "viewport_multi", "viewport_pick", "camera_set", "wander_reference", "wander_check",
-    "wander_test", "wander_inspect", "script_read", "logs", "physics_query", "physics_debug", "nav_path",
-    "nav_debug", "raycast", "environment_get", "asset_list", "dcc_list"])
+READ_ONLY = frozenset(["studio_overview", "studio_agent_list", "studio_agent_brief", "studio_task_list",
+    "studio_feedback_list", "studio_loop_status", "studio_inbox", "component_list", "component_check",
+    "playtest_tune", "playtest_replay", "engine_info", "scene_overview", "scene_query", "entity_get",
+    "component_schema", "viewport_capture", "viewport_multi", "viewport_pick", "camera_set",
+    "wander_reference", "wander_check", "wander_test", "wander_inspect", "script_read", "logs",
+    "physics_query", "physics_debug", "nav_path", "nav_debug", "raycast", "environment_get", "asset_list",
+    "dcc_list"])
 
 
 class Tools(ABC):
@@ -69,13 +70,8 @@ class Tools(ABC):
         return await self.call(tool, **{name.removesuffix("_"): it for name, it in given.items()})
 
     async def studio_overview(self, *, include_catalog: bool | None = None) -> Reply:
-        """The roster, board, feedback, loops and latest playtest at a glance. Start here."""
+        """The roster, board, feedback, loops and latest playtest at a glance."""
         return await self._call("studio_overview", locals())
-
-    async def component_list(self) -> Reply:
-        """The policies, behaviors and loop templates that can be used, with the error of any that is
-        broken."""
-        return await self._call("component_list", locals())
 
     async def studio_agent_define(self, *, id: str | None = None, name: str | None = None,
             discipline: Literal["direction", "production", "design", "engineering", "art", "audio", "writing",
@@ -243,6 +239,24 @@ class Tools(ABC):
         thread."""
         return await self._call("studio_inbox", locals())
 
+    async def component_list(self) -> Reply:
+        """The policies, behaviors and loop templates that can be used, with the error of any that is
+        broken."""
+        return await self._call("component_list", locals())
+
+    async def component_check(self) -> Reply:
+        """Checks the project's components, loop templates and loops, and runs none of them."""
+        return await self._call("component_check", locals())
+
+    async def component_new(self, *, name: str, lang: Literal["rust", "python", "js"] | None = None) -> Reply:
+        """Starts a bot in components/NAME, and returns its source: one that takes every pickup and then the
+        goal. Give your own to `component_build`, and try it with `playtest_run` and `policy`."""
+        return await self._call("component_new", locals())
+
+    async def component_build(self, *, name: str, source: str | None = None) -> Reply:
+        """Builds components/NAME and installs it. The compiler runs outside the sandbox."""
+        return await self._call("component_build", locals())
+
     async def level_review(self, *, seed: int | None = None, player: int | str | None = None,
             goal_radius: float | None = None, label: str | None = None) -> Reply:
         """Start here. Bots play and search the level, and say what is wrong, where and why: `findings`, worst
@@ -258,20 +272,21 @@ class Tools(ABC):
         return await self._call("level_fix", locals())
 
     async def playtest_run(self, *, policy: str | None = None, seconds: float | None = None,
-            runs: int | None = None, seed: int | None = None, persona: PlaytestRunPersona | None = None,
-            controls: PlaytestRunControls | None = None, options: Mapping[str, Any] | None = None,
-            script: Sequence[Mapping[str, Any]] | None = None, player: int | str | None = None,
-            goal_radius: float | None = None, label: str | None = None, agent: str | None = None,
-            include_heatmap: bool | None = None, screenshots: bool | None = None,
+            runs: int | None = None, seed: int | None = None, persona: Literal["newcomer", "speedrunner",
+            "explorer"] | PlaytestRunPersona1 | None = None, controls: PlaytestRunControls | None = None,
+            options: Mapping[str, Any] | None = None, script: Sequence[Mapping[str, Any]] | None = None,
+            player: int | str | None = None, goal_radius: float | None = None, label: str | None = None,
+            agent: str | None = None, include_heatmap: bool | None = None, screenshots: bool | None = None,
             screenshot_interval: float | None = None, max_screenshots: int | None = None,
-            shard: str | None = None) -> Reply:
+            shard: str | None = None, include_runs: bool | None = None) -> Reply:
         """A bot plays a copy of the level. Returns metrics, findings and a heatmap, and stores the report.
         Edits nothing."""
         return await self._call("playtest_run", locals())
 
-    async def playtest_audit(self, *, seconds: float | None = None, seed: int | None = None, player: int |
-            str | None = None, goal_radius: float | None = None, label: str | None = None,
-            include_heatmap: bool | None = None, screenshots: bool | None = None) -> Reply:
+    async def playtest_audit(self, *, seconds: float | None = None, policy: str | None = None,
+            seed: int | None = None, player: int | str | None = None, goal_radius: float | None = None,
+            label: str | None = None, include_heatmap: bool | None = None,
+            screenshots: bool | None = None) -> Reply:
         """Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints
         and script errors. Its `outcome` is `faults`, `clean` or `inconclusive`, and `left` says what it could
         not try. Each finding has a run for `playtest_replay`. Edits nothing."""
@@ -292,10 +307,11 @@ class Tools(ABC):
     async def playtest_tune(self, *, params: Sequence[PlaytestTuneParams], targets: Mapping[str, float |
             DecideTargets1], before: bool | None = None, curve: bool | None = None, policy: str | None = None,
             seconds: float | None = None, runs: int | None = None, seed: int | None = None,
-            persona: PlaytestRunPersona | None = None, controls: PlaytestRunControls | None = None,
-            options: Mapping[str, Any] | None = None, script: Sequence[Mapping[str, Any]] | None = None,
-            player: int | str | None = None, goal_radius: float | None = None, label: str | None = None,
-            agent: str | None = None, include_heatmap: bool | None = None, screenshots: bool | None = None,
+            persona: Literal["newcomer", "speedrunner", "explorer"] | PlaytestRunPersona1 | None = None,
+            controls: PlaytestRunControls | None = None, options: Mapping[str, Any] | None = None,
+            script: Sequence[Mapping[str, Any]] | None = None, player: int | str | None = None,
+            goal_radius: float | None = None, label: str | None = None, agent: str | None = None,
+            include_heatmap: bool | None = None, screenshots: bool | None = None,
             screenshot_interval: float | None = None, max_screenshots: int | None = None) -> Reply:
         """Searches params for the smallest change that meets the targets, and confirms it on fresh seeds. A
         change that `integrity` names does not count. Returns `met`, a plotted `curve` and `operations` for

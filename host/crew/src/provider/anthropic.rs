@@ -113,8 +113,13 @@ fn messages(Request { opening, history, .. }: &Request) -> Vec<Json> {
     let mut messages = vec![json!({"role": "user", "content": opening.prompt})];
     for entry in *history {
         let block = match entry {
-            Entry::Turn(turn) if turn.is_kept() && !items(&turn.raw).is_empty() => {
-                messages.push(json!({"role": "assistant", "content": turn.raw}));
+            Entry::Turn(turn) if turn.is_kept() => {
+                // The API refuses a turn that ends in thinking, as one that was cut off may.
+                let blocks = items(&turn.raw);
+                let last =
+                    blocks.iter().rposition(|it| !text_of(&it["type"]).ends_with("thinking"));
+                messages
+                    .extend(last.map(|at| json!({"role": "assistant", "content": blocks[..=at]})));
                 continue;
             }
             Entry::Result(outcome) => result_block(outcome),

@@ -10,6 +10,7 @@ use playcrew_studio::usage::Spent;
 use serde_json::Value as Json;
 use ureq::http::{HeaderMap, Uri};
 
+use super::images::refuses_images;
 use super::{Request, event_in, text_of};
 use crate::budget::RequestSize;
 
@@ -288,6 +289,7 @@ impl Response {
                 .iter()
                 .any(|it| code.ends_with(it));
         let advice = self.header("x-should-retry").and_then(|it| it.parse().ok());
-        advice.unwrap_or(matches!(self.status, 408 | 409 | 429 | 500..) && !is_out_of_money)
+        let is_final = is_out_of_money || self.status == 500 && refuses_images(&self.body);
+        advice.unwrap_or(matches!(self.status, 408 | 409 | 429 | 500..) && !is_final)
     }
 }

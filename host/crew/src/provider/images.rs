@@ -24,3 +24,9 @@ pub fn with_images(
 }
 
 pub const IMAGES_FOLLOW: &str = "The images that those calls returned:";
+
+/// Whether a server's error says that its model reads only text. Some send that as an HTTP 500.
+pub fn refuses_images(message: &str) -> bool {
+    let message = message.to_lowercase();
+    ["image", "multimodal", "multi-modal"].iter().any(|it| message.contains(it))
+}

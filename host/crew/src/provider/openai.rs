@@ -1,12 +1,15 @@
 //! OpenAI and compatible servers: their addresses, and which of the two APIs to use.
 
+use std::cell::Cell;
+
 use playcrew_project::child::OPENAI_KEY;
 use playcrew_project::{Code, Result, json};
 use playcrew_studio::Object;
 use serde_json::json;
 
 use super::http::{Endpoint, HttpError, Post};
-use super::{Model, Request, completions, env_var, no_key, responses, text_of};
+use super::images::refuses_images;
+use super::{Model, Request, completions, env_var, no_key, responses};
 use crate::transcript::{Entry, Stop, Turn};
 
 const BASE_VARIABLE: &str = "OPENAI_BASE_URL";
@@ -20,6 +23,10 @@ const LOCAL_PORTS: [(&str, u16); 5] = [
 /// Models that take tools only through the Responses API.
 const NEED_RESPONSES: [&str; 2] = ["gpt-5.6", "gpt-6"];
 const MAX_TOKENS: u64 = 16_000;
+/// A context that has no room for a reply this long is full.
+const MIN_TOKENS: u64 = 1000;
+/// No tokeniser packs our prompts this tightly.
+const MAX_BYTES_PER_TOKEN: usize = 7;
 
 pub struct Compatible {
     endpoint: Endpoint,
@@ -27,7 +34,11 @@ pub struct Compatible {
     limit_name: &'static str,
     /// `None` leaves it to the model's name and the server's answer.
     uses_responses: Option<bool>,
-    sees_images: bool,
+    sees_images: Cell<bool>,
+    /// The longest reply to ask for. vLLM refuses a request for more than its context has left.
+    max_tokens: Cell<u64>,
+    /// Ollama cuts a prompt down to its context, and says nothing.
+    truncates_silently: bool,
     extra_body: Object,
 }
 
@@ -63,7 +74,9 @@ impl Compatible {
         Ok(Self {
             endpoint: Endpoint::new(&base, BASE_VARIABLE, key)?,
             limit_name: if provider == "ollama" { "max_tokens" } else { "max_completion_tokens" },
-            sees_images: env_var("OPENAI_VISION").as_deref() != Some("0"),
+            sees_images: (env_var("OPENAI_VISION").as_deref() != Some("0")).into(),
+            max_tokens: MAX_TOKENS.into(),
+            truncates_silently: provider == "ollama",
             extra_body: extra_body
                 .map_err(|_| invalid("OPENAI_EXTRA_BODY is not a JSON object"))?
                 .unwrap_or_default(),
@@ -73,12 +86,18 @@ impl Compatible {
 
     fn ask(&self, request: &Request, uses_responses: bool) -> Result<Turn, HttpError> {
         let (path, limit, mut body) = match uses_responses {
-            true => ("/responses", "max_output_tokens", responses::body(request, self.sees_images)),
-            false => {
-                ("/chat/completions", self.limit_name, completions::body(request, self.sees_images))
-            }
+            true => (
+                "/responses",
+                "max_output_tokens",
+                responses::body(request, self.sees_images.get()),
+            ),
+            false => (
+                "/chat/completions",
+                self.limit_name,
+                completions::body(request, self.sees_images.get()),
+            ),
         };
-        body[limit] = json!(MAX_TOKENS);
+        body[limit] = json!(self.max_tokens.get());
         if request.draft.is_some() {
             let options = (!uses_responses).then(|| json!({"include_usage": true}));
             json::merge(&mut body, json!({"stream": true, "stream_options": options}));
@@ -128,21 +147,53 @@ impl Model for Compatible {
             _ => None,
         });
         let (known_api, model) = (api_so_far.or(self.uses_responses), &request.opening.model);
-        let uses_responses =
+        let mut uses_responses =
             known_api.unwrap_or(NEED_RESPONSES.iter().any(|it| model.starts_with(it)));
-        let outcome = self.ask(request, uses_responses).or_else(|error_reply| {
-            let needs_responses = known_api.is_none()
-                && !uses_responses
-                && error_reply.details["param"] == "reasoning_effort";
-            if needs_responses { self.ask(request, true) } else { Err(error_reply) }
-        });
-        outcome.or_else(|HttpError { error, details }| {
-            match [&details["code"], &details["type"]].map(text_of) {
-                ["context_length_exceeded", _] | [_, "exceed_context_size_error"] => {
-                    Ok(Turn { stop: Stop::ContextFull, ..Turn::default() })
+        let context_full = |usage| Ok(Turn { stop: Stop::ContextFull, usage, ..Turn::default() });
+        loop {
+            let HttpError { error, details } = match self.ask(request, uses_responses) {
+                Ok(turn) if self.truncates_silently && was_truncated(request, &turn) => {
+                    return context_full(turn.usage);
                 }
-                _ => Err(error),
+                Ok(turn) => return Ok(turn),
+                Err(refusal) => refusal,
+            };
+            let has_images = request
+                .history
+                .iter()
+                .any(|it| matches!(it, Entry::Result(it) if it.image.is_some()));
+            let is_over_context = error.message.contains("maximum context length");
+            if known_api.is_none() && !uses_responses && details["param"] == "reasoning_effort" {
+                uses_responses = true;
+            } else if has_images
+                && refuses_images(&error.message)
+                && self.sees_images.replace(false)
+            {
+                (request.remark)("the model takes no images, so it goes on without them");
+            } else if is_over_context && self.max_tokens.get() > MIN_TOKENS {
+                self.max_tokens.set(self.max_tokens.get() / 4);
+            } else if is_over_context
+                || details["code"] == "context_length_exceeded"
+                || details["type"] == "exceed_context_size_error"
+            {
+                self.max_tokens.set(MAX_TOKENS);
+                return context_full(Vec::new());
+            } else {
+                return Err(error);
             }
-        })
+        }
     }
+}
+
+/// Whether the server has counted fewer tokens than it must have been sent.
+fn was_truncated(Request { opening, history, .. }: &Request, turn: &Turn) -> bool {
+    let prompt_tokens =
+        |turn: &Turn| turn.usage.last().map(|it| it.input_tokens + it.cache_read_tokens);
+    let bytes =
+        opening.system.len() + opening.prompt.len() + json!(opening.tools).to_string().len();
+    let earlier = history
+        .iter()
+        .filter_map(|it| if let Entry::Turn(it) = it { prompt_tokens(it) } else { None });
+    let least = earlier.fold((bytes / MAX_BYTES_PER_TOKEN) as u64, u64::max);
+    prompt_tokens(turn).is_some_and(|it| (1..least).contains(&it))
 }

@@ -18,7 +18,7 @@ const DEFAULT_TEMPLATE: &str = "playtest_fix_verify";
 
 pub fn draw(page: &Page) -> Result<Markup> {
     let loops = &page.records.loops;
-    let templates = playcrew_tools::components(page.project, Kind::LoopTemplate)?;
+    let templates = playcrew_tools::list_components(page.project, Kind::LoopTemplate)?;
     let templates = templates
         .iter()
         .map(|it| ["name", "description", "error"].map(|key| it[key].as_str().unwrap_or_default()));

@@ -14,6 +14,7 @@ const MIN_SECONDS_WITHOUT_ROUTE: f32 = 180.0;
 /// A run has time to walk its route this many times, in case it keeps dying near the end.
 const ROUTE_REPEATS: f32 = 20.0;
 const SECONDS_TO_BOARD: f32 = 5.0;
+const SECONDS_PER_PICKUP: f64 = 30.0;
 /// A run with scripted input goes on for this long after the last entry.
 const SECONDS_AFTER_SCRIPT: f64 = 10.0;
 
@@ -23,7 +24,10 @@ impl TestLevel {
         self.config.seconds.unwrap_or_else(|| {
             let times = self.config.script.iter().filter_map(|it| it.get("t")?.as_f64());
             let scripted = times.fold(0.0, f64::max) + SECONDS_AFTER_SCRIPT;
-            self.time_for_route().max(scripted.ceil()).min(MAX_SECONDS)
+            let pickups = if self.seeks_pickups { self.pickups().len() } else { 0 };
+            (self.time_for_route() + SECONDS_PER_PICKUP * pickups as f64)
+                .max(scripted.ceil())
+                .min(MAX_SECONDS)
         })
     }
 

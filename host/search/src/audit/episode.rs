@@ -32,6 +32,7 @@ const DEATH_LOOP_RESPAWNS: u32 = 2;
 /// A try for the goal ends at this many deaths.
 const MAX_DEATHS: usize = 5;
 const MIN_SECONDS_TO_FINISH: f64 = 240.0;
+const OWN_BOT_SECONDS: u32 = 60;
 const ARRIVAL_DISTANCE: Vec3 = Vec3::new(0.75, 0.5, 0.75);
 const MAX_ERRORS: usize = 20;
 
@@ -215,7 +216,7 @@ impl<'a, 'b> Episode<'a, 'b> {
             Task::Skip(bit) => self.checkpoints_touched >> bit & 1 == 1 || deaths >= MAX_DEATHS,
             Task::Finish | Task::PlayThrough => deaths >= MAX_DEATHS,
             Task::Visit(_) | Task::Use(_) => deaths > 0,
-            Task::RandomPlay { .. } => false,
+            Task::OwnBot | Task::RandomPlay { .. } => false,
         }
     }
 
@@ -289,7 +290,10 @@ impl<'a> Audit<'a> {
             Task::RandomPlay { reaction_time, seconds } => {
                 return (&self.random_policy, seconds, reaction_time, Value::map([]));
             }
-            Task::Finish | Task::PlayThrough => Vec::new(),
+            Task::OwnBot if let Some((bot, options)) = &self.own_bot => {
+                return (bot, OWN_BOT_SECONDS, 0.25, options.clone());
+            }
+            Task::Finish | Task::PlayThrough | Task::OwnBot => Vec::new(),
             Task::Skip(bit) => vec![("avoid", Value::List(vec![id(self.required[bit])]))],
             Task::Use(entity) => vec![("use", id(entity)), goals],
             Task::Visit(point) => {
@@ -314,9 +318,8 @@ impl<'a> Audit<'a> {
         let mut host = BotHost::new(Attempt::resume(self.level, snapshot), *seed);
         let (policy, seconds, reaction_time, options) = self.bot_for(task);
         host.attempt.release_all();
-        let mut bot = policy.start()?;
         let persona = Persona { reaction_time, skill: 1.0, curiosity: 0.0, patience: 8.0 };
-        bot.begin(&mut host, persona, &options)?;
+        let mut bot = host.start(policy, persona, &options)?;
 
         let (bot_ticks, mut is_playing) = (seconds * TICKS_PER_SECOND, true);
         for tick in 0..bot_ticks + SETTLE_SECONDS * TICKS_PER_SECOND {
@@ -325,7 +328,7 @@ impl<'a> Audit<'a> {
                 break;
             }
             if is_playing {
-                bot.decide(&mut host, tick)?;
+                host.decide(&mut bot, tick)?;
                 is_playing = host.ending.is_none() && tick < bot_ticks && !episode.has_failed(task);
                 if !is_playing {
                     host.attempt.release_all();

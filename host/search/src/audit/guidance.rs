@@ -65,13 +65,9 @@ impl Guidance {
                 progress,
             )?;
             it.is_partial |= answer.doubts.contains(&Doubt::OutOfBudget);
-            it.wins.extend(answer.win);
+            it.wins.extend(answer.win.clone());
             if forbidden.is_none() {
-                it.guide = Arc::new(Guide {
-                    errands: it.guide.errands.clone(),
-                    ticks: it.guide.ticks,
-                    ..answer.guide
-                });
+                it.guide = Arc::new(answer.with_errands_of(&it.guide));
             }
         }
         Ok(it)

@@ -192,6 +192,13 @@ impl Scheduler {
         Some(self.job(from, Task::RandomPlay { reaction_time, seconds: 6 }))
     }
 
+    /// A bot may be written to play from the start, so it does that for half of its turns.
+    fn own_bot_job(&mut self, archive: &Archive) -> Option<Job> {
+        let spread = if self.random_fraction() < 0.5 { 1.0 } else { 0.0 };
+        let from = self.lowest_scoring(archive, |at, _| Some(spread * at as f32))?;
+        Some(self.job(from, Task::OwnBot))
+    }
+
     /// Repeats an earlier kind of job, from another state and with another seed.
     fn retry_job(&mut self, audit: &Audit, archive: &Archive) -> Option<Job> {
         match self.random.draw() % 16 {
@@ -226,6 +233,7 @@ impl Scheduler {
             let reserved = match turn {
                 0..3 => undecided_job(self),
                 3 => self.skip_job(audit, archive, REQUIRED_SKIP_TRIES),
+                6 if may_explore && audit.own_bot.is_some() => self.own_bot_job(archive),
                 7 if may_explore => self.random_play_job(archive),
                 _ => None,
             };

@@ -12,6 +12,8 @@ pub enum Task {
     Skip(usize),
     Visit(Vec3),
     Use(EntityId),
+    /// Let the user's bot do as it likes.
+    OwnBot,
     RandomPlay {
         reaction_time: f32,
         seconds: u32,

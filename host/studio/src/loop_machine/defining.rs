@@ -29,6 +29,13 @@ impl Records {
 }
 
 impl Studio<'_> {
+    /// The loop that a template gives with no options, if it would run in this studio.
+    pub fn try_template(&self, name: &str) -> Result<Loop> {
+        let mut defined = templates::define(self, name, Default::default())?;
+        defined.normalise()?;
+        self.check_loop(&defined).map(|()| defined)
+    }
+
     /// `None` when it deleted the loop.
     pub fn define_loop(&mut self, patch: LoopPatch) -> Result<Option<Loop>> {
         self.require_decider("define loops")?;

@@ -31,8 +31,19 @@ pub fn names(project: &Project) -> Result<BTreeSet<String>> {
     Ok(names)
 }
 
+/// The JSON files in the templates' folder that are not named as loop files, without their suffix.
+pub fn misnamed(project: &Project) -> Result<Vec<String>> {
+    let (known, all) = (names(project)?, project.list(Kind::LoopTemplate.folder(), ".json")?);
+    Ok(all.into_iter().filter(|it| !it.ends_with(".loop") && !known.contains(it)).collect())
+}
+
 fn load(project: &Project, name: &str) -> Result<Template> {
     let known = names(project)?;
+    if misnamed(project)?.iter().any(|it| it == name) {
+        let path = format!("{}/{name}", Kind::LoopTemplate.folder());
+        let error = format!("{path}.json is not read, since a loop file's name ends in {SUFFIX}");
+        return Err(Code::InvalidLoop.error(error).hint(format!("rename it to {path}{SUFFIX}")));
+    }
     if !known.contains(name) {
         return Err(Error::unknown("loop template", name, known));
     }

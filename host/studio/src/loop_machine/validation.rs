@@ -60,7 +60,7 @@ impl Loop {
 }
 
 impl Studio<'_> {
-    pub(super) fn check_loop(&self, it: &Loop) -> Result<()> {
+    pub fn check_loop(&self, it: &Loop) -> Result<()> {
         it.check_keys()?;
         for (index, stage) in it.stages.iter().enumerate() {
             self.check_stage(stage).map_err(at_stage(index))?;

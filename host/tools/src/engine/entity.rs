@@ -19,13 +19,46 @@ const MAX_COPIES: i64 = 100;
 pub fn tools() -> Vec<Tool> {
     use ToolCategory::Entity;
     vec![
-        Tool::new("entity_get", Entity, Reach::ReadOnly, get, "An entity's whole record; in play, as it is now.").core(),
-        Tool::edit("entity_create", Entity, create, "Adds an entity. Playtests look for the tags `player`, `goal` and `hazard`.").core(),
-        Tool::edit("entity_update", Entity, update, "Changes an entity. Tags replace; vars and component fields merge; null removes. A var overrides the Wander `param` of its name.").core(),
-        Tool::edit("transform", Entity, transform, "Sets an entity's position, rotation or scale, and then adds the offsets."),
-        Tool::edit("entity_delete", Entity, delete, "Removes an entity and its descendants.").destructive().core(),
-        Tool::edit("entity_duplicate", Entity, duplicate, "Copies entities with their descendants. Copy k is moved by k offsets."),
-        Tool::new("component_schema", Entity, Reach::ReadOnly, schema, "The fields of a component, or of all that are read, as JSON Schema.").core(),
+        Tool::new(
+            "entity_get",
+            Entity,
+            Reach::ReadOnly,
+            get,
+            "An entity's whole record; in play, as it is now.",
+        ),
+        Tool::edit(
+            "entity_create",
+            Entity,
+            create,
+            "Adds an entity. Playtests look for the tags `player`, `goal` and `hazard`.",
+        ),
+        Tool::edit(
+            "entity_update",
+            Entity,
+            update,
+            "Changes an entity. Tags replace; vars and component fields merge; null removes. A var overrides the Wander `param` of its name.",
+        ),
+        Tool::edit(
+            "transform",
+            Entity,
+            transform,
+            "Sets an entity's position, rotation or scale, and then adds the offsets.",
+        ),
+        Tool::edit("entity_delete", Entity, delete, "Removes an entity and its descendants.")
+            .destructive(),
+        Tool::edit(
+            "entity_duplicate",
+            Entity,
+            duplicate,
+            "Copies entities with their descendants. Copy k is moved by k offsets.",
+        ),
+        Tool::new(
+            "component_schema",
+            Entity,
+            Reach::ReadOnly,
+            schema,
+            "The fields of a component, or of all that are read, as JSON Schema.",
+        ),
     ]
 }
 

@@ -21,16 +21,14 @@ pub fn tools() -> Vec<Tool> {
             Reach::Mutating,
             batch,
             "Makes several edits as one undo step. If one fails, none is made.",
-        )
-        .core(),
+        ),
         Tool::new(
             "history",
             ToolCategory::History,
             Reach::Mutating,
             history,
             "Undoes, redoes or lists edits. A member undoes only its own.",
-        )
-        .core(),
+        ),
     ]
 }
 

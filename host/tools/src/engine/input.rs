@@ -17,8 +17,20 @@ use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new("sim_input", ToolCategory::Sim, Reach::Mutating, set_input, "Sets input for the next tick of the caller's play. It runs no ticks, and may come before play.").core(),
-        Tool::new("input_map", ToolCategory::Sim, Reach::Mutating, map, "Reads or changes `input.json`, which binds keys, mouse and gamepad to actions."),
+        Tool::new(
+            "sim_input",
+            ToolCategory::Sim,
+            Reach::Mutating,
+            set_input,
+            "Sets input for the next tick of the caller's play. It runs no ticks, and may come before play.",
+        ),
+        Tool::new(
+            "input_map",
+            ToolCategory::Sim,
+            Reach::Mutating,
+            map,
+            "Reads or changes `input.json`, which binds keys, mouse and gamepad to actions.",
+        ),
     ]
 }
 

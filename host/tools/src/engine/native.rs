@@ -12,7 +12,8 @@ use serde_json::json;
 
 use super::wander::ScriptRef;
 use crate::call::Call;
-use crate::{Reply, Tool, crates};
+use crate::components::Source;
+use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -74,8 +75,9 @@ struct Build {
 }
 
 fn build(call: &Call, Build { name }: Build) -> Result<Reply> {
-    let installed =
-        crates::build(call.project, name.as_slice(), Some(Kind::Behavior), Output::Kept)?;
+    let sources = Source::find(call.project, name.as_slice(), Some(Kind::Behavior))?;
+    let installed = sources.iter().map(|it| it.install(call.project, Output::Kept, call.client));
+    let installed = installed.collect::<Result<Vec<_>>>()?;
     Ok(Reply::new(
         format!("Components built: {}.", installed.len()),
         json!({"installed": json::to_value(installed)}),

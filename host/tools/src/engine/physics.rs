@@ -27,8 +27,7 @@ pub fn tools() -> Vec<Tool> {
             Physics,
             add,
             "Gives entities the physics of a preset, fitted to their meshes.",
-        )
-        .core(),
+        ),
         Tool::new(
             "physics_query",
             Physics,

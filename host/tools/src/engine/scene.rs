@@ -31,16 +31,14 @@ pub fn tools() -> Vec<Tool> {
             info,
             "The engine's version, components, primitives and tools.",
         ),
-        Tool::new("scene_overview", Scene, ReadOnly, overview, "The scene's entities, in brief.")
-            .core(),
+        Tool::new("scene_overview", Scene, ReadOnly, overview, "The scene's entities, in brief."),
         Tool::new(
             "scene_query",
             Scene,
             ReadOnly,
             query,
             "The entities that pass every given filter. Default limit 50.",
-        )
-        .core(),
+        ),
         Tool::new(
             "scene_save",
             Scene,
@@ -61,8 +59,7 @@ pub fn tools() -> Vec<Tool> {
             Destructive,
             new,
             "Starts a scene in a new file, and turns to it. It never overwrites one.",
-        )
-        .core(),
+        ),
     ]
 }
 

@@ -17,10 +17,27 @@ use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::edit("behavior_set", Wander, set, "Adds a script to an entity, or changes the given parts of the one of that name. In play, the script starts again and the vars stay.").core(),
-        Tool::edit("behavior_remove", Wander, remove, "Removes a script from an entity.").destructive(),
-        Tool::new("script_read", Wander, ReadOnly, read, "The text of a `.wander` file in the project."),
-        Tool::edit("script_write", Wander, write, "Writes a `.wander` file in the project, if it compiles."),
+        Tool::edit(
+            "behavior_set",
+            Wander,
+            set,
+            "Adds a script to an entity, or changes the given parts of the one of that name. In play, the script starts again and the vars stay.",
+        ),
+        Tool::edit("behavior_remove", Wander, remove, "Removes a script from an entity.")
+            .destructive(),
+        Tool::new(
+            "script_read",
+            Wander,
+            ReadOnly,
+            read,
+            "The text of a `.wander` file in the project.",
+        ),
+        Tool::edit(
+            "script_write",
+            Wander,
+            write,
+            "Writes a `.wander` file in the project, if it compiles.",
+        ),
     ]
 }
 

@@ -29,16 +29,14 @@ pub fn tools() -> Vec<Tool> {
             Reach::Mutating,
             control,
             "Plays, steps or stops the caller's own copy of the game. Only `step` moves time on.",
-        )
-        .core(),
+        ),
         Tool::new(
             "sim_trace",
             Sim,
             Reach::Mutating,
             trace,
             "Runs the game and samples properties of entities as it goes.",
-        )
-        .core(),
+        ),
         Tool::edit(
             "sim_teleport",
             Sim,

@@ -17,10 +17,27 @@ pub fn tools() -> Vec<Tool> {
     use Reach::ReadOnly;
     use ToolCategory::View;
     vec![
-        Tool::new("viewport_capture", View, ReadOnly, capture,
-            "A picture of the scene, and the entities in it. The camera is `eye`, else `camera_entity`, else the game's (in play, or with `view: scene`), else the editor's.").core(),
-        Tool::new("viewport_multi", View, ReadOnly, multi, "Four pictures in one: perspective and top, over front and side."),
-        Tool::new("viewport_pick", View, ReadOnly, pick, "The entity at a pixel of a capture that had the same size and no camera arguments."),
+        Tool::new(
+            "viewport_capture",
+            View,
+            ReadOnly,
+            capture,
+            "A picture of the scene, and the entities in it. The camera is `eye`, else `camera_entity`, else the game's (in play, or with `view: scene`), else the editor's.",
+        ),
+        Tool::new(
+            "viewport_multi",
+            View,
+            ReadOnly,
+            multi,
+            "Four pictures in one: perspective and top, over front and side.",
+        ),
+        Tool::new(
+            "viewport_pick",
+            View,
+            ReadOnly,
+            pick,
+            "The entity at a pixel of a capture that had the same size and no camera arguments.",
+        ),
     ]
 }
 

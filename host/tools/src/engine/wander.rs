@@ -20,10 +20,34 @@ pub const REFERENCE: &str = include_str!("../../../../docs/wander.md");
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new("wander_reference", Wander, ReadOnly, reference, "The guide to Wander, the scripting language. Read it before writing a script.").core(),
-        Tool::new("wander_check", Wander, ReadOnly, check, "Compiles a script and lists its errors and warnings. Changes nothing."),
-        Tool::new("wander_test", Wander, ReadOnly, test, "Runs the `test` blocks of a source, a file or an entity's script, with physics."),
-        Tool::new("wander_inspect", Wander, ReadOnly, inspect, "An entity's scripts, their params with values and ranges, and its vars. In play, also their states and waits.").core(),
+        Tool::new(
+            "wander_reference",
+            Wander,
+            ReadOnly,
+            reference,
+            "The guide to Wander, the scripting language. Read it before writing a script.",
+        ),
+        Tool::new(
+            "wander_check",
+            Wander,
+            ReadOnly,
+            check,
+            "Compiles a script and lists its errors and warnings. Changes nothing.",
+        ),
+        Tool::new(
+            "wander_test",
+            Wander,
+            ReadOnly,
+            test,
+            "Runs the `test` blocks of a source, a file or an entity's script, with physics.",
+        ),
+        Tool::new(
+            "wander_inspect",
+            Wander,
+            ReadOnly,
+            inspect,
+            "An entity's scripts, their params with values and ranges, and its vars. In play, also their states and waits.",
+        ),
     ]
 }
 

@@ -86,11 +86,16 @@ fn executable_name(game: &str) -> String {
     if name.is_empty() || name == DATA || is_reserved_name(&name) { "game".into() } else { name }
 }
 
+/// A file browser leaves these in any folder that it shows.
+const FILE_BROWSER_FILES: [&str; 4] = [".DS_Store", ".directory", "Thumbs.db", "desktop.ini"];
+
 /// Refuses a folder that holds anything but an earlier build, since building replaces its files.
 fn check_replaceable(out: &Path) -> Result<()> {
     let known = Manifest::of(out).map(|it| it.files).unwrap_or_default();
     let entries =
         walkdir::WalkDir::new(out).into_iter().flatten().filter(|it| !it.file_type().is_dir());
+    let entries =
+        entries.filter(|it| !FILE_BROWSER_FILES.iter().any(|name| it.file_name() == *name));
     for path in entries.map(walkdir::DirEntry::into_path) {
         if !known.iter().any(|it| out.join(it) == path) {
             return Err(Code::Conflict

@@ -18,25 +18,22 @@ const LISTED_COMMENTS: usize = 3;
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        writes("studio_task_create", create, "Puts a task on the board.").core(),
+        writes("studio_task_create", create, "Puts a task on the board."),
         writes(
             "studio_task_update",
             update,
             "Moves, reassigns, edits or comments on a task. Its feedback follows it.",
-        )
-        .core(),
+        ),
         reads(
             "studio_task_list",
             list,
             "Tasks, oldest first, each with its last three comments. Default limit 100.",
-        )
-        .core(),
+        ),
         writes(
             "studio_task_claim",
             claim,
             "Starts a task as a member: the named one, else the most urgent that it can take.",
-        )
-        .core(),
+        ),
     ]
 }
 

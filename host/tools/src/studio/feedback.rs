@@ -16,10 +16,26 @@ use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        writes("studio_feedback_submit", submit, "Files a problem. Give the playtest as evidence, so that a fix can be measured against it.").core(),
-        reads("studio_feedback_list", list, "Feedback, newest first, each with the ruling on it and its measured effect. Default limit 50.").core(),
-        writes("studio_feedback_update", update, "Edits or comments on feedback. Only the human, a decider or a critic marks it verified.").core(),
-        writes("studio_decide", decide, "Rules on feedback, with a reason: act (with tasks and targets), drop, defer or merge. For deciders.").core(),
+        writes(
+            "studio_feedback_submit",
+            submit,
+            "Files a problem. Give the playtest as evidence, so that a fix can be measured against it.",
+        ),
+        reads(
+            "studio_feedback_list",
+            list,
+            "Feedback, newest first, each with the ruling on it and its measured effect. Default limit 50.",
+        ),
+        writes(
+            "studio_feedback_update",
+            update,
+            "Edits or comments on feedback. Only the human, a decider or a critic marks it verified.",
+        ),
+        writes(
+            "studio_decide",
+            decide,
+            "Rules on feedback, with a reason: act (with tasks and targets), drop, defer or merge. For deciders.",
+        ),
     ]
 }
 

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::overview;
 use crate::call::Call;
+use crate::component_listing::listed;
 use crate::presence::PresenceStatus;
 use crate::reply::{self, BUDGET};
 use crate::tool::{reads, writes};
@@ -17,11 +17,11 @@ use crate::{Reply, Tool, playtests};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        writes("studio_loop_define", define, "Defines, changes or deletes a loop, from a template or from stages. For deciders.").control().core(),
-        writes("studio_loop_start", start, "Starts a loop and plays its playtests, up to the first assignments or gate. For deciders.").control().core(),
-        writes("studio_loop_advance", advance, "Gives a loop reports, a sign-off or the human's approval, and runs it on to the next assignments.").control().core(),
-        reads("studio_loop_status", status, "A loop's stage, assignments and history. With no loop named, every loop and template.").core(),
-        writes("studio_loop_stop", stop, "Stops a loop and discards its pending work. For deciders.").control().core(),
+        writes("studio_loop_define", define, "Defines, changes or deletes a loop, from a template or from stages. For deciders.").control(),
+        writes("studio_loop_start", start, "Starts a loop and plays its playtests, up to the first assignments or gate. For deciders.").control(),
+        writes("studio_loop_advance", advance, "Gives a loop reports, a sign-off or the human's approval, and runs it on to the next assignments.").control(),
+        reads("studio_loop_status", status, "A loop's stage, assignments and history. With no loop named, every loop and template."),
+        writes("studio_loop_stop", stop, "Stops a loop and discards its pending work. For deciders.").control(),
     ]
 }
 
@@ -114,8 +114,7 @@ fn status(call: &Call, Status { name, history, offset }: Status) -> Result<Reply
     let loops: Vec<_> = call.view(|studio| {
         Ok(studio.loops.values().map(|it| studio.loop_status(it, false)).collect())
     })?;
-    let all =
-        json!({"loops": loops, "templates": overview::listed(call.project, Kind::LoopTemplate)?});
+    let all = json!({"loops": loops, "templates": listed(call.project, Kind::LoopTemplate)?});
     Ok(Reply::new(format!("Loops: {}.", loops.len()), all).rest_by("name one loop"))
 }
 

@@ -12,8 +12,12 @@ use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        writes("studio_message_send", send, "Sends a message to a channel, a thread or members.").core(),
-        reads("studio_inbox", inbox, "The newest messages for the caller, oldest first, and marks them read. Also reads a channel or a thread.").core(),
+        writes("studio_message_send", send, "Sends a message to a channel, a thread or members."),
+        reads(
+            "studio_inbox",
+            inbox,
+            "The newest messages for the caller, oldest first, and marks them read. Also reads a channel or a thread.",
+        ),
     ]
 }
 

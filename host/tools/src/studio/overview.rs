@@ -5,11 +5,10 @@ use std::fmt::Display;
 
 use playcrew_project::{Project, Result};
 use playcrew_results::{Category, Severity};
-use playcrew_sandbox::{Kind, behavior, policy};
+use playcrew_sandbox::Kind;
 use playcrew_studio::agent::Agent;
 use playcrew_studio::board::{Priority, TaskStatus};
 use playcrew_studio::feedback::{Feedback, FeedbackStatus};
-use playcrew_studio::loop_machine::templates;
 use playcrew_studio::rights::Autonomy;
 use playcrew_studio::roles::{Discipline, Role};
 use playcrew_studio::{messages, teams};
@@ -18,24 +17,17 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::call::Call;
-use crate::schema::{self, Nothing};
+use crate::component_listing::listed;
+use crate::schema;
 use crate::tool::reads;
 use crate::{Reply, Tool};
 
 pub fn tools() -> Vec<Tool> {
-    vec![
-        reads(
-            "studio_overview",
-            overview,
-            "The roster, board, feedback, loops and latest playtest at a glance. Start here.",
-        )
-        .core(),
-        reads(
-            "component_list",
-            components,
-            "The policies, behaviors and loop templates that can be used, with the error of any that is broken.",
-        ),
-    ]
+    vec![reads(
+        "studio_overview",
+        overview,
+        "The roster, board, feedback, loops and latest playtest at a glance.",
+    )]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -119,52 +111,4 @@ fn catalog(project: &Project) -> Result<Json> {
         "team_templates": teams::all().into_iter().map(team).collect::<Json>(),
         "loop_templates": listed(project, Kind::LoopTemplate)?,
     }))
-}
-
-/// Describes the components of one kind. A broken one is listed with its error.
-pub fn listed(project: &Project, kind: Kind) -> Result<Vec<Json>> {
-    let describe = |name: &str| match kind {
-        Kind::LoopTemplate => Ok(json!({"description": templates::describe(project, name)?})),
-        Kind::Behavior => behavior::Component::load(&kind.find(project, name)?)
-            .map(|_| json!({"description": ""})),
-        Kind::Policy => {
-            let it = policy::Component::load(&kind.find(project, name)?)?.describe()?;
-            Ok(
-                json!({"description": it.summary, "options": playcrew_scene::Value::map(it.options).to_json()}),
-            )
-        }
-    };
-    let entry = |name: String| {
-        let file = [".loop.json", ".wasm"]
-            .map(|suffix| format!("{}/{name}{suffix}", kind.folder()))
-            .into_iter()
-            .find(|path| project.exists(path));
-        let mut entry = json!({"name": name, "origin": file.unwrap_or("built-in".into())});
-        playcrew_project::json::merge(
-            &mut entry,
-            describe(&name)
-                .unwrap_or_else(|error| json!({"description": "", "error": error.message})),
-        );
-        entry
-    };
-    let names =
-        if kind == Kind::LoopTemplate { templates::names(project)? } else { kind.names(project)? };
-    Ok(names.into_iter().map(entry).collect())
-}
-
-fn components(call: &Call, _: Nothing) -> Result<Reply> {
-    let mut all = Vec::new();
-    for (kind, word) in
-        [(Kind::Policy, "policy"), (Kind::Behavior, "behavior"), (Kind::LoopTemplate, "loop")]
-    {
-        for mut entry in listed(call.project, kind)? {
-            entry["kind"] = word.into();
-            all.push(entry);
-        }
-    }
-    let broken = all.iter().filter(|it| it.get("error").is_some()).count();
-    Ok(Reply::new(
-        format!("{} components, {broken} broken.", all.len()),
-        json!({"components": all}),
-    ))
 }

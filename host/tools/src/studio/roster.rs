@@ -21,14 +21,48 @@ const PROMPT_PAGE_BYTES: usize = 11_000;
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        writes("studio_agent_define", define, "Adds a member, or changes the given keys of one. For deciders.").control(),
+        writes(
+            "studio_agent_define",
+            define,
+            "Adds a member, or changes the given keys of one. For deciders.",
+        )
+        .control(),
         reads("studio_agent_list", list, "The members, with their presence, usage and open tasks."),
-        Tool::using_tools("studio_agent_brief", ToolCategory::Studio, Reach::ReadOnly, brief, "A member's system prompt and the tools that it may use. Give both to whoever plays that member.").core(),
-        writes("studio_agent_remove", remove, "Removes a member and unassigns its open tasks. For deciders.").control().destructive(),
-        writes("studio_team_template", team, "Adds a ready-made team, or updates those of its members that exist. For deciders.").control().core(),
-        writes("studio_memory", memory, "Keeps, forgets or lists a member's notes, which are part of its brief."),
-        writes("studio_usage_report", usage, "Adds the tokens of one model request to a member's usage."),
-        writes("studio_presence", presence, "Says what a member is doing now. It lasts as long as this process."),
+        Tool::using_tools(
+            "studio_agent_brief",
+            ToolCategory::Studio,
+            Reach::ReadOnly,
+            brief,
+            "A member's system prompt and the tools that it may use. Give both to whoever plays that member.",
+        ),
+        writes(
+            "studio_agent_remove",
+            remove,
+            "Removes a member and unassigns its open tasks. For deciders.",
+        )
+        .control()
+        .destructive(),
+        writes(
+            "studio_team_template",
+            team,
+            "Adds a ready-made team, or updates those of its members that exist. For deciders.",
+        )
+        .control(),
+        writes(
+            "studio_memory",
+            memory,
+            "Keeps, forgets or lists a member's notes, which are part of its brief.",
+        ),
+        writes(
+            "studio_usage_report",
+            usage,
+            "Adds the tokens of one model request to a member's usage.",
+        ),
+        writes(
+            "studio_presence",
+            presence,
+            "Says what a member is doing now. It lasts as long as this process.",
+        ),
     ]
 }
 

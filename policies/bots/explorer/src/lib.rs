@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
+use playcrew_guest::policy::follower::{RouteFollower, Status, around, flat};
 use playcrew_guest::policy::routes::{self, Footing, Place, Prospect};
 use playcrew_guest::policy::{Description, Persona, Policy, links, run, senses};
 use playcrew_guest::{Bounds, Value, Vec3, export_policy, random};
-use steering::{RouteFollower, Status, around, flat};
 
 const CELL: f32 = 2.0;
 /// Metres that it keeps from a goal.

@@ -1,10 +1,10 @@
 //! A bot that gives random input, to find what careful play never would.
 
+use playcrew_guest::policy::follower::Button;
 use playcrew_guest::policy::{
     Description, Persona, Policy, routes, steering::buttons, steering::steer,
 };
 use playcrew_guest::{Value, Vec2, export_policy, random};
-use steering::Button;
 
 const TURN_CHANCE: f32 = 0.55;
 const JUMP_CHANCE: f32 = 0.12;

@@ -1,43 +1,43 @@
-//! A bot that walks up to the first enemy, and fires until it is dead.
+//! A bot that walks up to each enemy and fires until it is dead, and then goes to the goal.
 
-use playcrew_guest::policy::run::{self, Ending, Finding, Severity};
-use playcrew_guest::policy::{Description, Persona, Policy, input, senses};
+use playcrew_guest::policy::run::{self, Finding, Severity};
+use playcrew_guest::policy::{Description, Navigator, Persona, Policy, input, routes, senses};
 use playcrew_guest::{Value, export_policy};
 
 struct Hunter {
+    navigator: Navigator,
     range: f32,
     shots: u32,
 }
 
 impl Policy for Hunter {
     fn describe() -> Description {
-        Description::new("hunter", "Shoots the first enemy.").option("range", 3.0, "Metres")
+        Description::new("hunter", "Shoots every enemy.").option("range", 3.0, "Metres")
     }
 
-    fn start(_: Persona, options: &Value) -> Self {
-        Self { range: options.get("range").as_number().unwrap_or(3.0) as f32, shots: 0 }
+    fn start(persona: Persona, options: &Value) -> Self {
+        let range = options.get("range").as_number().unwrap_or(3.0) as f32;
+        Self { navigator: Navigator::new(persona), range, shots: 0 }
     }
 
     fn decide(&mut self, time: f32) {
-        if senses::events().iter().any(|event| event.name == "enemy_killed") {
-            run::record_metric("shots", self.shots.into());
-            if self.shots > 4 {
-                Finding::new("difficulty", Severity::Low, "An enemy takes over four shots").file();
-            }
-            return run::end(Ending::Finished);
-        }
-        let Some(enemy) = senses::tagged("enemy").into_iter().find_map(senses::look) else {
+        let is_alive = |id: &_| senses::vars(*id).get("health").as_number() > Some(0.0);
+        let Some(enemy) = senses::tagged("enemy").into_iter().find(is_alive) else {
+            self.navigator.reach_goals(time);
             return;
         };
-        let Some(here) = run::player().and_then(senses::position) else { return };
-        let way = enemy.pose.position - here;
-        if way.length() > self.range {
-            input::set_action("move", way.x, -way.z, 1);
-        } else if senses::vars(enemy.id).get("health").as_number() > Some(0.0)
-            && time >= self.shots as f32 + 3.0
-        {
+        self.navigator.collect(&[enemy], time);
+        let Some((me, there)) = routes::footing().zip(senses::position(enemy)) else { return };
+        if me.feet.distance(there) < self.range && time >= self.shots as f32 + 3.0 {
             input::set_action("fire", 1.0, 0.0, 1);
             self.shots += 1;
+        }
+    }
+
+    fn finish(&mut self) {
+        run::record_metric("shots", self.shots.into());
+        if self.shots > 4 {
+            Finding::new("difficulty", Severity::Low, "The enemies take over four shots").file();
         }
     }
 }

@@ -62,10 +62,11 @@ def playtest(
     workers = list(client.nthreads())
     count = max(1, min(runs, shards or len(workers)))
     play_shard = shard_player([flag(*it) for it in {**settings, "runs": runs}.items()], worker_program)
-    game = client.scatter(pack(folder), hash=False)
+    # A cluster that grows on demand may have no worker yet, and `scatter` needs one.
+    packed = pack(folder)
+    game = client.scatter(packed, hash=False) if workers else client.submit(bytes, packed, pure=False)
     names = [f"{number}/{count}" for number in range(1, count + 1)]
     # Left to itself, Dask puts every shard on the worker that was sent the game.
-    # A cluster that grows on demand may have no worker yet.
     turns = itertools.cycle(workers or [None])
     started = [
         client.submit(
