@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -60,3 +61,26 @@ def studio(tmp_path):
     served = Served(tmp_path)
     yield served
     served.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from served import open_browser
+
+    with open_browser() as it:
+        yield it
+
+
+@pytest.fixture
+def page(browser):
+    from served import PATIENCE
+
+    context = browser.new_context(viewport={"width": 1366, "height": 800})
+    page, faults = context.new_page(), []
+    page.set_default_timeout(PATIENCE * 1000)
+    page.on("pageerror", lambda it: faults.append(it))
+    page.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
+    page.on("request", lambda it: re.match(r"http://127\.0\.0\.1:|data:", it.url) or faults.append(it.url))
+    yield page
+    context.close()
+    assert not faults

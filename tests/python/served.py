@@ -71,7 +71,7 @@ class Served:
 
 
 @contextmanager
-def chromium():
+def open_browser():
     program = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert program, "install Chromium, or name it in CHROMIUM"
     expect.set_options(timeout=PATIENCE * 1000)

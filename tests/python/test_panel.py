@@ -6,54 +6,10 @@ import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
 from playwright.sync_api import expect
 
-from served import PATIENCE, chromium
+from browsing import VIEWS, column, open_panel, press, rift, visit
 from servers import Anthropic, Say
-
-VIEWS = ["", "scene", "playtests", "feedback", "board", "loops", "roster", "agents", "messages", "activity"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as it:
-        yield it
-
-
-@pytest.fixture
-def page(browser):
-    context = browser.new_context(viewport={"width": 1366, "height": 800})
-    page, faults = context.new_page(), []
-    page.set_default_timeout(PATIENCE * 1000)
-    page.on("pageerror", lambda it: faults.append(it))
-    page.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
-    page.on("request", lambda it: re.match(r"http://127\.0\.0\.1:|data:", it.url) or faults.append(it.url))
-    yield page
-    context.close()
-    assert not faults
-
-
-def open_panel(page, studio):
-    page.goto(studio.url)
-    page.evaluate("window.isFirstLoad = true")
-
-
-def visit(page, view):
-    page.get_by_role("navigation", name="Views").get_by_role("link", name=view).click()
-    expect(page).to_have_title(re.compile(view))
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def column(page, name):
-    return page.get_by_role("region", name=name, exact=True)
-
-
-def rift(studio):
-    return studio.call("entity_get", entity="Rift")["vars"]["width"]
 
 
 def test_a_producers_day(page, studio, tmp_path):
@@ -73,7 +29,7 @@ def test_a_producers_day(page, studio, tmp_path):
     page.get_by_role("button", name="QA squad").click()
     expect(page.locator("#member-sentinel")).to_contain_text("QA Lead")
     page.get_by_role("link", name="Design Cirro").click()
-    expect(page.locator("#tally")).to_contain_text("0 off")
+    expect(page.locator("#tally")).to_contain_text("7 off")
     page.get_by_label("Autonomy").select_option("ask")
     expect(page.locator("li[data-word=ask]", has_text="entity_update")).to_be_visible()
     assert studio.call("studio_agent_define", id="cirro", focus="jumps")["autonomy"] == "autonomous"
@@ -130,7 +86,6 @@ def test_a_producers_day(page, studio, tmp_path):
 
     visit(page, "Playtests")
     page.get_by_role("link", name="Compare").click()
-    press(page, "Play both again")
     expect(page.get_by_role("row", name="Completion rate")).to_contain_text(re.compile(r"[\d.]+% to \+"))
     expect(page.get_by_role("row", name="Deaths").first).to_contain_text("Better")
     assert page.evaluate("window.isFirstLoad")
@@ -305,7 +260,7 @@ def test_a_chat_streams_and_shows_its_calls(page, studio):
         expect(page.get_by_label("Message Nimbus")).to_have_value("")
 
 
-def test_markup_stays_text_and_every_view_fits_a_tablet(page, studio, tmp_path):
+def test_markup_stays_text_and_every_view_fits_a_tablet_and_a_phone(page, studio, tmp_path):
     markup = "\"'></textarea></title><img class=planted src=x onerror=alert(1)><b class=planted>" + "W" * 90
     call = studio.call
     call("studio_agent_define", id="nimbus", name=markup, focus=markup, persona=markup, memory=[markup])
@@ -326,14 +281,15 @@ def test_markup_stays_text_and_every_view_fits_a_tablet(page, studio, tmp_path):
     studio.wait_for("/loops", "It ended")
     studio.wait_for("/agents", "New chat")
 
-    page.set_viewport_size({"width": 768, "height": 1024})
     details = ["designer?member=nimbus", "board?task=T-1", "messages?thread=M-1", "scene?entity=12"]
-    for view in [*VIEWS, *details, "playtest?id=P-1"]:
+    for view in [*VIEWS[1:], *details, "playtest?id=P-1"]:
         page.goto(f"{studio.origin}/{view}")
         shown = page.frame_locator("#report") if "P-1" in view else page
         expect(shown.locator("body" if "P-1" in view else "main")).to_contain_text("<img class=planted")
         assert page.locator(".planted").count() == shown.locator(".planted").count() == 0, view
-        assert page.locator("main").evaluate("it => it.scrollWidth <= it.clientWidth"), view
+        for width, height in [(768, 1024), (375, 667)]:
+            page.set_viewport_size({"width": width, "height": height})
+            assert page.locator("main").evaluate("it => it.scrollWidth <= it.clientWidth"), (view, width)
 
 
 def test_a_double_click_allows_one_call_and_a_batch_shows_its_deletes_first(page, studio):
@@ -389,6 +345,7 @@ def test_no_other_local_server_is_sent_anything_that_it_can_use(page, studio):
 
     studio.call("playtest_run", seconds=1)
     open_panel(page, studio.start())
+    visit(page, "Overview")
     expect(page.locator("img.heatmap")).not_to_have_js_property("naturalWidth", 0)
     other = page.context.new_page()
     listen(0, lambda port: other.goto(f"http://127.0.0.1:{port}/"))

@@ -7,26 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from conftest import playcrew
-from served import chromium
+from gapped_level import wavefront
+from served import open_browser
 
 HOSTILE = "</script><img/src=x/onerror=alert(1)>\"'&amp;"
-# The least and the greatest corner of each box. The gap between the first two is too wide to jump.
-BOXES = {
-    "Near": [(-3, -1, -4), (3, 0, 4)],
-    "Far": [(-3, -1, -18), (3, 0, -10)],
-    "Canopy": [(-4, 5, -19), (4, 5.5, 5)],
-    "Lava": [(-20, -5, -35), (20, -4, 20)],
-}
-FACES = [(0, 4, 6, 2), (1, 3, 7, 5), (0, 1, 5, 4), (2, 6, 7, 3), (0, 2, 3, 1), (4, 5, 7, 6)]
-
-
-def wavefront():
-    lines = []
-    for number, (name, corners) in enumerate(BOXES.items()):
-        lines.append(f"o {name}")
-        lines += ["v " + " ".join(str(corners[at >> axis & 1][axis]) for axis in range(3)) for at in range(8)]
-        lines += ["f " + " ".join(str(8 * number + at + 1) for at in face) for face in FACES]
-    return "\n".join(lines) + "\n"
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +29,7 @@ def reports(tmp_path_factory):
 
 @pytest.fixture
 def page():
-    with chromium() as browser:
+    with open_browser() as browser:
         page, faults = browser.new_page(reduced_motion="reduce"), []
         page.on("pageerror", lambda it: faults.append(it))
         page.on("console", lambda it: it.type == "error" and faults.append(it.text))

@@ -221,3 +221,22 @@ def test_the_conformance_suite_passes(studio, tmp_path):
             failed = {it["id"] for it in checks if it["status"] in ("FAILURE", "WARNING")}
             assert failed == (NEED_FIXTURES if scenario == "server-stateless" else set()), scenario
             assert any(it["status"] == "SUCCESS" for it in checks)
+
+
+@pytest.mark.anyio
+async def test_a_member_stops_working_when_it_leaves_or_ends_its_task(studio):
+    def presence():
+        return {
+            it["id"]: it["presence"]["status"]
+            for it in studio.call("studio_agent_list", "--attach")["agents"]
+        }
+
+    studio.start()
+    async with connect(studio.folder, "auto", "--attach") as client:
+        await call(client, "studio_presence", {"as": "nimbus", "status": "working"})
+        await call(client, "studio_task_create", {"title": "Sweep"})
+        await call(client, "studio_task_claim", {"as": "cirro", "task": "T-1"})
+        assert presence()["cirro"] == "working"
+        await call(client, "studio_task_update", {"as": "cirro", "task": "T-1", "status": "done"})
+        assert (presence()["cirro"], presence()["nimbus"]) == ("idle", "working")
+    assert presence()["nimbus"] == "idle"

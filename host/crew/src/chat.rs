@@ -43,8 +43,7 @@ struct Delegation {
 
 impl ChatContext<'_> {
     /// Returns the member's answer. The message, and how it ended, stay in the chat.
-    pub fn say(&self, member: &Agent, text: &str) -> Result<String> {
-        let chat = Chat::latest(&self.bench.project, member)?;
+    pub fn say(&self, member: &Agent, chat: &Chat, text: &str) -> Result<String> {
         let mut transcript = chat.transcript()?;
         answer_open_calls(&mut transcript)?;
         let prompt = recap(&chat.lines()?) + text;
@@ -57,7 +56,7 @@ impl ChatContext<'_> {
             tools.push(delegation_spec());
         }
         let opening = Opening { prompt, system, tools, ..Opening::default() };
-        let delegate = |given, place| self.delegate(&chat, member, given, place);
+        let delegate = |given, place| self.delegate(chat, member, given, place);
         self.converse(&tool_client, member, opening, Mode::Chat(&delegate), &mut transcript)
     }
 
@@ -187,7 +186,7 @@ fn answer_open_calls(transcript: &mut Transcript) -> Result<()> {
             id,
             text: NOT_RUN.into(),
             is_error: true,
-            image: None,
+            ..ToolResult::default()
         }))
     })
 }

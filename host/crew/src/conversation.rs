@@ -10,7 +10,7 @@ use playcrew_studio::rights::Reach;
 use playcrew_studio::roster::Roster;
 use playcrew_studio::usage::Spent;
 use playcrew_studio::{Actor, Object};
-use playcrew_tools::{Reply, Tool, ToolSet};
+use playcrew_tools::{Answer, Reply, Tool, ToolSet};
 use serde_json::{Value as Json, json};
 
 use crate::Log;
@@ -162,8 +162,11 @@ impl Conversation<'_, '_> {
 
     fn ask(&mut self) -> Result<()> {
         let (opening, history) = self.transcript.conversation().expect("one has been opened");
-        let remark = |text: &str| self.log.remark(self.member, text);
-        let draft = |text: &str| self.log.drafted(self.member, text);
+        let (log, member, streamed) = (self.log, self.member, RefCell::new(String::new()));
+        let draft = |text: &str| {
+            text.clone_into(&mut streamed.borrow_mut());
+            log.drafted(member, text);
+        };
         let (grant, lost) = (RefCell::new(None), RefCell::new(Vec::new()));
         let allow = |size| {
             drop(grant.take());
@@ -183,14 +186,19 @@ impl Conversation<'_, '_> {
             opening,
             history,
             watch: self.tool_client.client,
-            remark: &remark,
+            remark: &|why| log.delayed(member, why),
             draft: if let Mode::Loop(_) = self.mode { None } else { Some(&draft) },
             allow: &allow,
             count_lost: &count_lost,
         };
         let (answer, model) = (self.model.answer(&request), opening.model.clone());
-        let is_first = history.iter().all(|it| matches!(it, Entry::Lost { .. }));
+        let is_first =
+            history.iter().all(|it| matches!(it, Entry::Lost { .. } | Entry::Unfinished { .. }));
         lost.take().into_iter().try_for_each(|usage| self.transcript.add(Entry::Lost { usage }))?;
+        if answer.is_err() && !streamed.borrow().trim().is_empty() {
+            self.transcript.add(Entry::Unfinished { text: streamed.take() })?;
+            draft("");
+        }
         let mut turn = Turn { id: Some(random_id()), ..answer? };
         if !turn.is_kept() {
             (turn.text, turn.calls) = Default::default();
@@ -202,7 +210,7 @@ impl Conversation<'_, '_> {
         let (tokens, dollars) = self.meter.totals();
         self.log.answered(self.member, tokens, dollars);
         if !turn.calls.is_empty() && !turn.text.trim().is_empty() {
-            remark(&turn.text);
+            log.remark(member, &turn.text);
         }
         let failure = match &turn.stop {
             Stop::Other(reason) => {
@@ -282,7 +290,8 @@ impl Conversation<'_, '_> {
         };
         match self.dispatch(&call.name, input, place) {
             Err(error) if error.code == Code::Cancelled => Err(error),
-            Err(error) => failed(shorten(&error.to_string(), MAX_RESULT_BYTES).into()),
+            Err(error) => failed(shorten(&error.to_string(), MAX_RESULT_BYTES).into())
+                .map(|it| ToolResult { is_declined: Answer::was_declined(&error), ..it }),
             Ok(reply) => {
                 let mut text = shorten(&reply.text(), MAX_RESULT_BYTES).to_owned();
                 let mut image = reply.image.map(|png| BASE64_STANDARD.encode(png));

@@ -13,5 +13,5 @@ mod tool_client;
 mod transcript;
 
 pub use log::Log;
-pub use provider::{MockScript, PROVIDERS, ProviderOptions, Providers};
+pub use provider::{MockScript, ProviderOptions, Providers};
 pub use runner::{RunOptions, is_driven, run};

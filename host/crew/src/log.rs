@@ -20,5 +20,9 @@ pub trait Log: Sync {
     fn answered(&self, _member: &Agent, _tokens: u64, _dollars: f64) {}
     /// Something that a member says or does while it works, or an error that it meets.
     fn remark(&self, _member: &Agent, _text: &str) {}
+    /// Why a model's answer is held up, such as a rate limit.
+    fn delayed(&self, member: &Agent, why: &str) {
+        self.remark(member, why);
+    }
     fn reported(&self, _member: &Agent, _report: &str) {}
 }

@@ -20,10 +20,6 @@ use crate::budget::RequestSize;
 use crate::transcript::{Entry, Opening, Turn};
 pub use mock::MockScript;
 
-/// The well-known providers. Any other name is taken for an OpenAI-compatible server.
-pub const PROVIDERS: [&str; 6] =
-    [crate::builtin::NAME, anthropic::NAME, "openai", "ollama", "lmstudio", "llamacpp"];
-
 /// A safe bound. The tools' schemas and descriptions are plain English, at about four bytes a
 /// token.
 const MIN_BYTES_PER_TOOL_TOKEN: usize = 2;

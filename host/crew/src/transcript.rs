@@ -22,6 +22,10 @@ pub enum Entry {
     Lost {
         usage: Spent,
     },
+    /// What had been streamed of a reply that was stopped. It is shown, and never sent back.
+    Unfinished {
+        text: String,
+    },
     /// From the runner to the model.
     Note {
         text: String,
@@ -104,6 +108,9 @@ pub struct ToolResult {
     pub id: String,
     pub text: String,
     pub is_error: bool,
+    /// The human said no to the call.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_declined: bool,
     /// A PNG, in base 64.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,

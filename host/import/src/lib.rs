@@ -70,6 +70,7 @@ pub fn init(folder: &Path, source: Source, options: Options) -> Result<ImportSum
 }
 
 /// Options that are not given stay as the last import had them. It is one undo step, `entry`.
+/// A scene that does not exist is made.
 pub fn refresh(
     project: &Project,
     scene: &ProjectPath,
@@ -79,6 +80,10 @@ pub fn refresh(
 ) -> Result<ImportSummary> {
     scene.check_is_game_file()?;
     let mut inputs = Inputs::new(project);
+    if !project.exists(scene.as_str()) {
+        inputs
+            .override_file(scene.clone(), SceneFile::text_of(&source.title, serde_json::json!([])));
+    }
     let editor = Editor::open(inputs.scene(Some(scene))?)?;
     let mut manifest =
         ImportManifest::load(scene, &mut inputs)?.unwrap_or_else(|| ImportManifest {

@@ -10,7 +10,7 @@ use playcrew_scene::{Inputs, ModelFile, SceneFile, picture};
 const MAX_PARENT_STEPS: usize = 8;
 
 pub struct Source {
-    pub(crate) title: String,
+    pub title: String,
     /// As the user gave it.
     pub(crate) path: String,
     pub(crate) file: ModelFile,

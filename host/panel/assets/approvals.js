@@ -1,5 +1,5 @@
-// A card takes an answer only once it has stood still long enough to be read. So neither the second
-// half of a double-click nor a click meant for something else can allow a call.
+// A card takes an answer only once it has stood still long enough to be read. So a click that
+// was meant for something else cannot allow a call.
 
 const SETTLE_MS = 700;
 
@@ -33,7 +33,7 @@ addEventListener("shown", mark);
 
 addEventListener("click", (event) => {
   const card = /** @type {Element} */ (event.target).closest(".ask button")?.closest(".ask");
-  if (!card || (event.detail < 2 && timeToSettle(card) <= 0)) return;
+  if (!card || timeToSettle(card) <= 0) return;
   event.preventDefault();
   mark();
 });

@@ -1,13 +1,18 @@
-// Posts forms as JSON. A field named `a.0.b` is `{a: [{b: …}]}`.
+// Posts forms, and says what was wrong with them.
 import { request } from "./access.js";
+import { actionOf, givenFields, namedFields, read } from "./fields.js";
 import { go, page, refresh, refreshSoon } from "./live.js";
 import { toast } from "./toasts.js";
+import { keep } from "./unsaved.js";
 
 const TYPING_MS = 200;
 
-export async function post(action, body) {
-  const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await request(action, options).catch(() => {
+// A file is sent as it is, and the rest then goes in the address.
+export async function post(action, given, file) {
+  const json = JSON.stringify(given);
+  const address = file ? `${action}?${new URLSearchParams({ name: file.name, given: json })}` : action;
+  const options = file ? { body: file } : { headers: { "content-type": "application/json" }, body: json };
+  const response = await request(address, { method: "POST", ...options }).catch(() => {
     throw new Error("The server is not answering, so this may not have been done.");
   });
   const isJson = response.headers.get("content-type") === "application/json";
@@ -16,42 +21,7 @@ export async function post(action, body) {
   return reply;
 }
 
-function isChanged(field) {
-  if (field.type === "checkbox" || field.type === "radio") return field.checked !== field.defaultChecked;
-  if (field.options) return field.selectedIndex !== Math.max(0, [...field.options].findIndex((it) => it.defaultSelected));
-  return field.value !== field.defaultValue;
-}
-
-function valueOf({ type, value, checked, dataset }) {
-  if (type === "checkbox") return checked;
-  if (dataset.kind === "lines") return value.split("\n").filter((line) => line.trim());
-  if (dataset.kind === "numbers") return value.split(",").map(Number);
-  if (dataset.kind === "optional") return value || null;
-  if (type === "number" || dataset.kind === "json") return value === "" ? null : type === "number" ? Number(value) : JSON.parse(value);
-  return value;
-}
-
-// A patch holds only what was changed, so that it undoes nobody else's change.
-function fieldsOf(form) {
-  const isHidden = (field) => field.closest("[data-when]")?.checkVisibility() === false;
-  const isGiven = "patch" in form.dataset ? isChanged : (field) => field.value !== "";
-  const named = [...form.querySelectorAll("[name]")].filter((field) => field.type !== "radio" || field.checked);
-  return named.filter((field) => isGiven(field) && !isHidden(field));
-}
-
-function read(form) {
-  const body = JSON.parse(form.dataset.given ?? "{}");
-  for (const field of fieldsOf(form)) {
-    const steps = field.name.split(".");
-    const inner = (outer, step, place) => (outer[step] ??= steps[place + 1] === "0" ? [] : {});
-    steps.slice(0, -1).reduce(inner, body)[steps.at(-1)] = valueOf(field);
-  }
-  return body;
-}
-
 const serialize = (form) => JSON.stringify([...new FormData(form)]);
-// A field named `action` hides the form's own.
-const actionOf = (form) => form.getAttribute("action");
 
 async function submit(form) {
   const { confirm: question, then, done } = form.dataset;
@@ -59,7 +29,7 @@ async function submit(form) {
   const [sent, isAuto] = [serialize(form), "auto" in form.dataset];
   form.ariaBusy = "true";
   try {
-    const { data } = await post(actionOf(form), read(form));
+    const { data } = await post(actionOf(form), read(form), form.querySelector("[type=file]")?.files[0]);
     form.closest("dialog")?.close();
     if (form.dataset.drafts) page.draft = "";
     if (done) toast(done);
@@ -73,7 +43,7 @@ async function submit(form) {
     if (isAuto && !(error instanceof SyntaxError)) form.reset();
   }
   form.ariaBusy = null;
-  if (isAuto && form.isConnected && serialize(form) !== sent && fieldsOf(form).length) form.requestSubmit();
+  if (isAuto && form.isConnected && serialize(form) !== sent && givenFields(form).length) form.requestSubmit();
 }
 
 // The box is emptied at once, so that typing can go on. Text that cannot be sent is put back.
@@ -82,20 +52,32 @@ function send(form) {
   const [box, body] = [form.querySelector("textarea"), read(form)];
   const text = box.value;
   box.value = "";
+  keep(form);
   outbox = outbox.then(() => post(actionOf(form), body)).then(() => void refreshSoon(), (error) => {
     box.value = [text, box.value].filter(Boolean).join("\n");
+    keep(form);
     toast(error.message, true);
   });
 }
 
-// A toast would be behind an open dialog.
+// A tool's error names its argument in backticks. The person knows that field by its label.
 function showError(form, text) {
-  const field = form.closest("dialog[open]") && form.querySelector("button");
-  if (!field) return toast(text, true);
-  field.setCustomValidity(text);
-  field.reportValidity();
-  setTimeout(() => field.setCustomValidity(""), 4000);
-  form.addEventListener("input", () => field.setCustomValidity(""), { once: true });
+  const isNamed = ({ name }) => [name, name.split(".").at(-1), `--${name.replaceAll("_", "-")}`].some((it) => text.includes(`\`${it}\``) || text.startsWith(`${it} `));
+  const named = [...namedFields(form), ...form.querySelectorAll("[type=file]")].find(isNamed);
+  const label = named?.closest(".field")?.firstElementChild.textContent;
+  const words = text.replace(/\n`playcrew tools.*/, "");
+  const message = label ? words.replace(/^`[^`]+`/, label) : words;
+  // A toast would be behind an open dialog.
+  const place = form.closest("dialog[open]")?.querySelector("[role=alert]");
+  if (place) place.textContent = message;
+  else toast(message, true);
+  named?.focus();
+  named?.setAttribute("aria-invalid", "true");
+  const clear = () => {
+    place?.replaceChildren();
+    named?.removeAttribute("aria-invalid");
+  };
+  for (const type of ["input", "reset"]) form.addEventListener(type, clear, { once: true });
 }
 
 function filter(form) {
@@ -110,8 +92,8 @@ addEventListener("submit", (event) => {
 });
 
 let typing;
-addEventListener("input", ({ target }) => {
-  const { form } = target;
+function onEdit({ target }) {
+  const form = target.closest("form");
   if (target.dataset.mirrors) form.elements[target.dataset.mirrors].value = target.value;
   clearTimeout(typing);
   typing = setTimeout(() => {
@@ -122,12 +104,21 @@ addEventListener("input", ({ target }) => {
     page.draft = JSON.stringify(Object.fromEntries(drafted));
     refreshSoon();
   }, TYPING_MS);
-});
+}
+addEventListener("input", onEdit);
+addEventListener("reset", (event) => event.target.matches("[data-drafts]") && onEdit(event));
+
+// What a button does may put another one under the pointer, so a double-click counts as one click.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
 
 addEventListener("change", ({ target }) => target.form?.matches("[data-auto]") && target.form.requestSubmit());
 
 addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !event.target.matches("[data-sends]")) return;
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.defaultPrevented || !event.target.matches("[data-sends]")) return;
   event.preventDefault();
   event.target.form.requestSubmit();
 });

@@ -38,8 +38,6 @@ const hasTyping = (place) => [...place.querySelectorAll("[method=post] :is(input
 
 function show(fresh) {
   const [main, next, focused, drawer] = [find("main"), fresh.querySelector("main"), document.activeElement, find(".drawer")];
-  const isNear = (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 60;
-  const scrolledUp = [...document.querySelectorAll("[data-follows]")].filter((log) => !isNear(log));
   if (main.dataset.view !== next.dataset.view) main.replaceChildren();
   // A file may be broken for only a moment, as in a merge, so what the user has typed is kept.
   const fault = fresh.querySelector(".fault");
@@ -55,17 +53,30 @@ function show(fresh) {
     document.getElementById(id)?.focus();
   }
   if (find(".drawer") !== drawer) find(".drawer")?.focus();
-  afterRender(scrolledUp);
+  afterRender();
 }
 
-function afterRender(scrolledUp = []) {
+// A log stays at its end as it grows, until the person scrolls up.
+const [scrolledUp, lastTops] = [new WeakSet(), new WeakMap()];
+function noteScroll({ target: log }) {
+  if (!log.matches?.("[data-follows]")) return;
+  if (log.scrollHeight - log.scrollTop - log.clientHeight < 60) scrolledUp.delete(log);
+  else if (log.scrollTop < lastTops.get(log)) scrolledUp.add(log);
+  lastTops.set(log, log.scrollTop);
+}
+
+function followLogs() {
+  for (const log of document.querySelectorAll("[data-follows]")) {
+    if (!scrolledUp.has(log)) log.scrollTop = log.scrollHeight;
+  }
+}
+
+function afterRender() {
   // What a view picked by default goes into the address, so that a refresh cannot pick something
   // else.
   const pinned = find("[data-pins]")?.dataset.pins;
   if (pinned) history.replaceState(null, "", withoutDraft(pinned));
-  for (const log of document.querySelectorAll("[data-follows]")) {
-    if (!scrolledUp.includes(log)) log.scrollTop = log.scrollHeight;
-  }
+  followLogs();
   showNewToasts();
   dispatchEvent(new Event("shown"));
 }
@@ -120,6 +131,8 @@ export function start() {
   afterRender();
   refresh().then(listen);
   document.addEventListener("visibilitychange", listen);
+  document.addEventListener("scroll", noteScroll, true);
+  document.addEventListener("load", followLogs, true);
   setInterval(() => document.hidden && refreshSoon(), HIDDEN_MS);
   setInterval(refreshSoon, CLOCK_MS);
   addEventListener("popstate", () => go(location.href, true));

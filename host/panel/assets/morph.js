@@ -1,8 +1,9 @@
 // Makes one tree like another with the fewest changes, so that focus, scroll and typing survive.
 
-const keyOf = (node) => node.getAttribute?.("id") ?? "";
+// A form that would do something else is another element, so it inherits no focus and no typing.
+const keyOf = (node) => ["id", "data-given"].map((name) => node.getAttribute?.(name) ?? "").join(" ");
 // These attributes belong to the user's side, so the server's page never changes them.
-const KEPT = new Set(["open", "aria-busy"]);
+const KEPT = new Set(["open", "aria-busy", "aria-invalid", "data-unsaved"]);
 
 export function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {

@@ -3,6 +3,8 @@
 import "./approvals.js";
 import "./board.js";
 import "./forms.js";
+import "./mentions.js";
+import "./review.js";
 import "./viewport.js";
 import { start } from "./live.js";
 

@@ -5,7 +5,7 @@ use axum::routing::post;
 use axum::{Json, Router};
 use playcrew_project::{Code, Result, json};
 use playcrew_studio::agent::Profile;
-use playcrew_studio::{FeedbackId, Records, Studio, playtests, slug};
+use playcrew_studio::{FeedbackId, MessageId, Records, Studio, playtests, slug};
 use playcrew_tools::{Answer, Reply, Unattended};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -26,7 +26,8 @@ enum Action {
     PassGate { name: String, at: crate::crew::GatePosition, approve: bool },
     AddMember(Box<Profile>),
     StopLoop { name: String },
-    Say { member: String, text: String },
+    Say { member: String, chat: Option<u32>, text: String },
+    MarkRead { through: MessageId },
     NewChat { member: String },
     MeasureFix { feedback: FeedbackId },
 }
@@ -73,16 +74,20 @@ async fn act(State(panel): PanelState, Json(given): Json<Value>) -> ApiResult {
             panel.approvals.answer(id, answer).map(|()| done("Answered."))
         }
         Action::Cancel { id } => {
-            if let Some(job) = panel.jobs.all().iter().find(|it| it.id == id) {
-                job.cancel();
-            }
+            panel.cancel(id);
             Ok(done("Stopping."))
         }
         Action::RunLoop(run) => panel.run_loop(run),
         Action::PassGate { name, at, approve } => panel.pass_gate(name, at, approve),
         Action::AddMember(profile) => panel.add_member(*profile),
         Action::StopLoop { name } => panel.stop_loop(name),
-        Action::Say { member, text } => panel.say(&member, text),
+        Action::Say { member, chat, text } => panel.say(&member, chat, text),
+        Action::MarkRead { through } => {
+            Studio::change(&panel.bench.project, &Panel::reader(), |studio| {
+                studio.mark_read(through);
+                Ok(done("Marked as read."))
+            })
+        }
         Action::NewChat { member } => panel.new_chat(&member).map(|()| done("A new chat.")),
         Action::MeasureFix { feedback } => panel.measure_fix(feedback),
     };
@@ -96,18 +101,21 @@ impl Panel {
 
     pub fn start_tool(&'static self, name: &str, given: Value) -> Result<Reply> {
         let tool = playcrew_tools::find(name)?;
+        tool.check(given.clone())?;
         let title = match name {
             "playtest_run" => "Playtest".into(),
             "level_review" => "Review".into(),
+            "level_fix" => "Fix".into(),
             "playtest_audit" => "Audit".into(),
             "playtest_compare" => "Comparison".into(),
             _ => tool.title(),
         };
         self.start(Subject::Tool(name.into(), given.clone()), title, |job_client| {
-            // The page reads the stored report, so the job need not keep all of it.
-            self.bench
-                .call(&Self::human(), tool.name, given, job_client)
-                .map(|it| it.with_image(None).fitted())
+            let reply =
+                self.bench.call(&Self::human(), tool.name, given, job_client)?.with_image(None);
+            // The page reads the stored report, so the job need not keep all of it. Only a fix's
+            // diff is stored nowhere.
+            Ok(if tool.name == "level_fix" { reply } else { reply.fitted() })
         })
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use playcrew_crew::chat::{Chat, ChatContext};
 use playcrew_crew::{Log, RunOptions};
-use playcrew_project::{Code, Progress, Result};
+use playcrew_project::{Code, Progress, ProjectPath, Result};
 use playcrew_studio::agent::Agent;
 use playcrew_studio::loop_machine::{Advance, Assignment};
 use playcrew_studio::loops::{LoopStatus, State};
@@ -16,9 +16,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::job_client::JobClient;
-use crate::jobs::Subject;
+use crate::jobs::{Draft, Job, Subject};
 use crate::panel::Panel;
 
+/// Holds the provider with which a loop was last run from the page.
+const CHOSEN_CREW: &str = ".playcrew/chosen-crew";
 const GATE_POLL: Duration = Duration::from_millis(300);
 
 /// A run, an iteration and a stage. An answer names its gate with these, since the page may be out
@@ -40,6 +42,7 @@ pub struct Run {
 /// Shows one job's members as working. Dropping it sets those that are left to idle.
 struct PresenceLog<'a> {
     panel: &'a Panel,
+    job: &'a Job,
     working: Mutex<HashSet<String>>,
 }
 
@@ -51,7 +54,7 @@ impl PresenceLog<'_> {
     }
 
     fn set_idle(&self, member: &str) {
-        locked(&self.panel.drafts).remove(member);
+        locked(&self.job.drafts).remove(member);
         self.panel.bench.set_presence(member, PresenceStatus::Idle, "");
         self.panel.changes.notify();
     }
@@ -71,8 +74,14 @@ impl Log for PresenceLog<'_> {
     }
 
     fn drafted(&self, member: &Agent, text: &str) {
-        locked(&self.panel.drafts).insert(member.id.clone(), text.into());
+        let draft = Draft { text: text.into(), delay: String::new() };
+        locked(&self.job.drafts).insert(member.id.clone(), draft);
         self.panel.changes.notify();
+    }
+
+    fn delayed(&self, member: &Agent, why: &str) {
+        locked(&self.job.drafts).entry(member.id.clone()).or_default().delay = why.into();
+        self.set_working(member, why);
     }
 
     fn remark(&self, member: &Agent, text: &str) {
@@ -86,11 +95,19 @@ impl Log for PresenceLog<'_> {
 }
 
 impl Panel {
-    fn presence_log(&self) -> PresenceLog<'_> {
-        PresenceLog { panel: self, working: Mutex::default() }
+    fn presence_log<'a>(&'a self, job: &'a Job) -> PresenceLog<'a> {
+        PresenceLog { panel: self, job, working: Mutex::default() }
+    }
+
+    pub fn chosen_crew(&self) -> Option<String> {
+        Some(self.bench.project.read_text(&ProjectPath::new(CHOSEN_CREW).ok()?).ok()??.text)
     }
 
     pub fn run_loop(&'static self, run: Run) -> Result<Reply> {
+        self.bench.project.change(|writes| {
+            writes.put(ProjectPath::new(CHOSEN_CREW)?, run.provider.clone().unwrap_or_default());
+            Ok(())
+        })?;
         let mut options = self.provider_options.clone();
         options.provider = run.provider.clone().or(options.provider);
         self.start(
@@ -110,7 +127,7 @@ impl Panel {
                         &self.bench,
                         run_options,
                         job_client,
-                        &self.presence_log(),
+                        &self.presence_log(job_client.job),
                     )?;
                     if status.status != LoopStatus::AwaitingApproval {
                         return Ok(Reply::text_only(status.headline()));
@@ -173,16 +190,30 @@ impl Panel {
         stopped
     }
 
-    pub fn say(&'static self, member: &str, text: String) -> Result<Reply> {
+    /// A loop's job may have ended a moment ago and left the loop under way, so that is stopped too.
+    pub fn cancel(&self, id: u64) {
+        let Some(job) = self.jobs.all().into_iter().find(|it| it.id == id) else { return };
+        job.cancel();
+        if let Subject::Loop(name) = &job.subject
+            && self.jobs.latest(&job.subject).is_some_and(|it| it.id == id)
+        {
+            // It fails if the loop has ended already.
+            _ = self.stop_loop(name.clone());
+        }
+    }
+
+    /// With no `chat`, it goes on with the latest.
+    pub fn say(&'static self, member: &str, chat: Option<u32>, text: String) -> Result<Reply> {
         let member = Records::read(&self.bench.project)?.roster.find(member)?.clone();
         if text.trim().is_empty() {
             return Err(Code::InvalidArguments.error("the message is blank"));
         }
+        let chat = Chat::open(&self.bench.project, &member, chat)?;
         self.start(
-            Subject::Chat(member.id.clone()),
+            Subject::Chat(member.id.clone(), chat.number),
             format!("Chat with {}", member.name),
             move |job_client| {
-                let log = self.presence_log();
+                let log = self.presence_log(job_client.job);
                 log.set_working(&member, "Chatting with you");
                 let context = ChatContext {
                     bench: &self.bench,
@@ -190,18 +221,13 @@ impl Panel {
                     client: job_client,
                     log: &log,
                 };
-                context.say(&member, &text).map(Reply::text_only)
+                context.say(&member, &chat, &text).map(Reply::text_only)
             },
         )
     }
 
     pub fn new_chat(&self, member: &str) -> Result<()> {
         let member = Records::read(&self.bench.project)?.roster.find(member)?.clone();
-        if self.jobs.running(&Subject::Chat(member.id.clone())).is_some() {
-            return Err(Code::Conflict
-                .error(format!("{} is still answering", member.id))
-                .hint("stop it first"));
-        }
-        Chat::latest(&self.bench.project, &member)?.start_new()
+        Chat::open(&self.bench.project, &member, None)?.start_new()
     }
 }

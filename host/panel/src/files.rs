@@ -78,7 +78,8 @@ async fn chat_picture(State(panel): PanelState, uri: Uri) -> Result<Response, Ht
     let png = blocking(move || {
         let (project, mut image) = (&panel.bench.project, None);
         let roster = Records::read(project)?.roster;
-        let mut lines = Chat::latest(project, roster.find(here.get("member"))?)?.lines()?;
+        let mut lines =
+            Chat::open(project, roster.find(here.get("member"))?, here.parsed("chat"))?.lines()?;
         for place in here.get("line").split('.') {
             let line = place.parse().ok().and_then(|place| lines.into_iter().nth(place));
             let Some(Line::Call(step)) = line else { return Err(missing("there")) };

@@ -1,10 +1,11 @@
 //! Background jobs: their progress, cancellation and outcome.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use playcrew_project::{Code, Result};
+use playcrew_project::{Code, Error, Result};
 use playcrew_studio::FeedbackId;
 use playcrew_tools::{Reply, locked};
 use serde_json::Value as Json;
@@ -15,7 +16,8 @@ const MAX_FINISHED_JOBS: usize = 50;
 pub enum Subject {
     Tool(String, Json),
     Loop(String),
-    Chat(String),
+    /// A member, and the number of its chat.
+    Chat(String, u32),
     Fix(FeedbackId),
     Attached,
 }
@@ -27,11 +29,21 @@ pub struct ProgressState {
     pub total: u32,
 }
 
+/// A reply that a member is in the middle of writing.
+#[derive(Clone, Default)]
+pub struct Draft {
+    pub text: String,
+    /// Why it is held up, such as a rate limit.
+    pub delay: String,
+}
+
 pub struct Job {
     pub id: u64,
     pub subject: Subject,
     pub title: String,
     pub progress: Mutex<ProgressState>,
+    /// By member.
+    pub drafts: Mutex<HashMap<String, Draft>>,
     pub finished: OnceLock<(Instant, Result<Reply>)>,
     is_cancelled: AtomicBool,
 }
@@ -62,6 +74,12 @@ impl Jobs {
         locked(&self.all).iter().rfind(|it| it.subject == *subject).cloned()
     }
 
+    /// The latest job that calls one of these tools.
+    pub fn latest_of(&self, tools: &[&str]) -> Option<Arc<Job>> {
+        let is_one = |it: &&Arc<Job>| matches!(&it.subject, Subject::Tool(name, _) if tools.contains(&name.as_str()));
+        locked(&self.all).iter().rfind(is_one).cloned()
+    }
+
     pub fn running(&self, subject: &Subject) -> Option<Arc<Job>> {
         self.latest(subject).filter(|it| it.is_running())
     }
@@ -78,10 +96,18 @@ impl Jobs {
         let oldest =
             all.iter().filter(|it| !it.is_running()).nth_back(MAX_FINISHED_JOBS).map(|it| it.id);
         all.retain(|it| it.is_running() || Some(it.id) > oldest);
-        let (progress, finished, is_cancelled) = Default::default();
+        let (progress, drafts, finished, is_cancelled) = Default::default();
         let id = self.next_id.fetch_add(1, Relaxed);
         Ok(all
-            .push_mut(Arc::new(Job { id, subject, title, progress, finished, is_cancelled }))
+            .push_mut(Arc::new(Job {
+                id,
+                subject,
+                title,
+                progress,
+                drafts,
+                finished,
+                is_cancelled,
+            }))
             .clone())
     }
 
@@ -97,6 +123,11 @@ impl Job {
 
     pub fn outcome(&self) -> Option<&Result<Reply>> {
         self.finished.get().map(|it| &it.1)
+    }
+
+    /// Being cancelled is no failure.
+    pub fn failure(&self) -> Option<&Error> {
+        self.outcome()?.as_ref().err().filter(|it| it.code != Code::Cancelled)
     }
 
     pub fn cancel(&self) {

@@ -20,6 +20,7 @@ pub mod protocol;
 mod scene_cache;
 mod server;
 mod signing;
+mod upload;
 mod viewport;
 mod watch;
 mod workers;

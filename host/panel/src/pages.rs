@@ -17,6 +17,7 @@ mod overview;
 mod parts;
 mod people;
 mod playtests;
+mod review;
 mod roster;
 mod scene;
 mod task;
@@ -59,8 +60,9 @@ const fn view(
     View { path, title, icon, parent: None, draw }
 }
 
-static VIEWS: [View; 13] = [
-    view("/", "Overview", Icon::Home, overview::draw),
+static VIEWS: [View; 14] = [
+    view("/", "Review", Icon::Focus, review::draw),
+    view("/overview", "Overview", Icon::Home, overview::draw),
     view("/scene", "Scene", Icon::Cube, scene::draw),
     view("/playtests", "Playtests", Icon::Play, playtests::list),
     view("/feedback", "Feedback", Icon::Flag, feedback::draw),

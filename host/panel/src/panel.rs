@@ -1,12 +1,11 @@
 //! What the server's requests share.
 
-use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Instant;
 
 use playcrew_crew::{ProviderOptions, Providers};
 use playcrew_mcp::Backend;
-use playcrew_project::{Project, Result};
+use playcrew_project::{Project, ProjectPath, Result};
 use playcrew_studio::Actor;
 use playcrew_tools::{Client, Reply, Workbench};
 use serde_json::Value;
@@ -28,8 +27,8 @@ pub struct Panel {
     pub jobs: Jobs,
     pub approvals: Approvals,
     pub scene_cache: SceneCache,
-    /// The reply that each member is in the middle of writing.
-    pub drafts: Mutex<HashMap<String, String>>,
+    /// The scene that a level was last dropped into, and what its import said.
+    pub last_import: Mutex<Option<(ProjectPath, Value)>>,
     pub changes: Changes,
 }
 
@@ -43,7 +42,7 @@ impl Panel {
             jobs: Jobs::default(),
             approvals: Approvals::new(changes.clone(), log),
             scene_cache: SceneCache::default(),
-            drafts: Mutex::default(),
+            last_import: Mutex::default(),
             changes,
         })
     }
@@ -51,6 +50,12 @@ impl Panel {
     /// The person at the page.
     pub fn human() -> Actor {
         Actor::human("user")
+    }
+
+    /// The page has a mark of its own for the messages that have been read, since it shows the
+    /// human only those that name them.
+    pub fn reader() -> Actor {
+        Actor::human("user:panel")
     }
 
     fn client_for<'a>(&'a self, job: &'a Job) -> JobClient<'a> {

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use playcrew_project::Result;
 use playcrew_render::{Meshes, RenderAssets, RenderScene};
-use playcrew_scene::{Inputs, Models, SceneFile};
-use playcrew_sim::Level;
+use playcrew_scene::{Inputs, Models, Scene, SceneFile};
+use playcrew_sim::{Level, World};
+use playcrew_studio::playtests::{Recorded, content_of};
 use playcrew_tools::{Workbench, locked};
 
 use crate::fingerprint;
@@ -16,16 +17,26 @@ pub struct SceneCache(Mutex<Option<Arc<LoadedScene>>>);
 pub struct LoadedScene {
     pub stamp: u64,
     pub file: SceneFile,
-    models: Models,
+    /// The scene after its first tick, once scripts have placed and sized things.
+    shown: Scene,
+    models: Arc<Models>,
     /// A scene whose scripts are broken can still be looked at.
     pub level: Result<Level>,
     meshes: OnceLock<Meshes>,
+    content: OnceLock<Option<String>>,
     pub assets: Mutex<RenderAssets<'static>>,
 }
 
 impl LoadedScene {
     pub fn set(&self) -> RenderScene<'_> {
-        RenderScene { scene: &self.file.scene, models: &self.models }
+        RenderScene { scene: &self.shown, models: &self.models }
+    }
+
+    /// Whether a playtest was of these very files.
+    pub fn was_played_in(&self, playtest: &Recorded) -> bool {
+        let content =
+            self.content.get_or_init(|| self.level.as_ref().ok().map(|it| content_of(&it.files)));
+        *content == Some(playtest.content())
     }
 
     pub fn meshes(&self) -> &Meshes {
@@ -43,9 +54,28 @@ impl SceneCache {
             return Ok(loaded.clone());
         }
         let file = bench.scene()?;
-        let models = project.view(|| Models::load(&file, &mut Inputs::new(project)))?;
         let (level, assets) = (bench.level(), RenderAssets::new(Inputs::new(project)).into());
-        let loaded = LoadedScene { stamp, file, models, level, meshes: OnceLock::new(), assets };
+        let (shown, models) = match &level {
+            Ok(level) => {
+                let mut world = World::new(level, 1);
+                world.step();
+                (world.state.scene.clone(), world.state.models.clone())
+            }
+            Err(_) => (
+                file.scene.clone(),
+                project.view(|| Models::load(&file, &mut Inputs::new(project)))?.into(),
+            ),
+        };
+        let loaded = LoadedScene {
+            stamp,
+            file,
+            shown,
+            models,
+            level,
+            meshes: OnceLock::new(),
+            content: OnceLock::new(),
+            assets,
+        };
         Ok(cached.insert(Arc::new(loaded)).clone())
     }
 

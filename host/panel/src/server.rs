@@ -15,7 +15,7 @@ use crate::address::Address;
 use crate::guard::{self, Guard};
 use crate::panel::Panel;
 use crate::protocol::{self, ServerInfo};
-use crate::{api, attached, files, pages, viewport, watch};
+use crate::{api, attached, files, pages, upload, viewport, watch};
 
 /// Leaves room for the JSON around a call's arguments.
 const MAX_BODY_BYTES: usize = playcrew_tools::MAX_ARGUMENT_BYTES + (1 << 20);
@@ -86,6 +86,7 @@ fn routes(panel: &'static Panel, guard: Guard) -> Router {
     Router::new()
         .merge(api::routes())
         .merge(files::routes())
+        .merge(upload::routes())
         .merge(viewport::routes())
         .route("/events", get(watch::events))
         .route(protocol::ROUTE, post(attached::call))

@@ -52,6 +52,7 @@ struct Pixel {
 impl LoadedScene {
     /// A camera that frames one entity, or the whole scene.
     pub fn camera(&self, focus: Option<EntityId>) -> Camera {
+        let focus = focus.filter(|id| self.set().scene.get(*id).is_some());
         let Orbit { target: Vec3 { x, y, z }, yaw, pitch, distance, fog_start } =
             Orbit::default().framing(&self.set().framing_points(focus), FRAMING_SIZE);
         let margin = if focus.is_some() { 2.5 } else { 1.0 };
@@ -61,7 +62,7 @@ impl LoadedScene {
     fn draw(&self, shot: Shot, marked: Option<EntityId>) -> Result<Canvas> {
         let mut canvas = Renderer::shared()?.draw(self.set(), shot, &mut locked(&self.assets));
         self.set().mark_lights_and_cameras(shot, &mut canvas);
-        let Some(marked) = marked.filter(|id| self.file.scene.get(*id).is_some()) else {
+        let Some(marked) = marked.filter(|id| self.set().scene.get(*id).is_some()) else {
             return Ok(canvas);
         };
         if let Some(bounds) =

@@ -19,6 +19,7 @@ mod gate;
 mod godot;
 mod import;
 mod init;
+mod leaving;
 mod mcp;
 mod play;
 mod playtest;

@@ -12,6 +12,7 @@ use serde_json::Value as Json;
 use crate::attach::{Attach, Connection};
 use crate::call::actor_named;
 use crate::common::{Common, Exit, is_a_project};
+use crate::leaving::PresentMembers;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Listed {
@@ -52,14 +53,15 @@ impl Mcp {
             Listed::Core => ToolSet::Core,
             Listed::All => ToolSet::All,
         };
-        let backend = Box::leak(Box::new(FolderCheck(backend)));
-        playcrew_mcp::serve_stdio(Server { backend, member, listed })?;
-        Ok(Exit::Done)
+        let backend = &*Box::leak(Box::new(FolderCheck(backend, PresentMembers::default())));
+        let served = playcrew_mcp::serve_stdio(Server { backend, member, listed });
+        backend.1.set_idle(&backend.0);
+        served.map(|()| Exit::Done)
     }
 }
 
 /// A client may start the server in any folder, and shows its user only the replies.
-struct FolderCheck(Connection);
+struct FolderCheck(Connection, PresentMembers);
 
 impl Backend for FolderCheck {
     fn project(&self) -> &Project {
@@ -69,7 +71,7 @@ impl Backend for FolderCheck {
     fn call(&self, actor: &Actor, tool: &str, given: Json, client: &dyn Client) -> Result<Reply> {
         let root = self.project().root();
         if is_a_project(root) {
-            return self.0.call(actor, tool, given, client);
+            return self.0.call(actor, tool, given, client).inspect(|it| self.1.note(tool, it));
         }
         let root = root.canonicalize().unwrap_or(root.into());
         let hint = "start the server with `--project DIR`, or run `playcrew setup` in the project";

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use glam::{UVec2, Vec2, Vec3};
 use playcrew_game::LevelRules;
 use playcrew_render::{Canvas, Rgba};
-use playcrew_results::{Floors, Run, Visits, position};
+use playcrew_results::{Finding, Floors, Run, Visits, position};
 
 use crate::map::{BACKGROUND, GOAL, HAZARD, LevelMap, rgba};
 
@@ -20,6 +20,7 @@ const HEAT: [Vec3; 3] =
     [Vec3::new(120.0, 50.0, 200.0), Vec3::new(235.0, 110.0, 120.0), Vec3::new(255.0, 235.0, 70.0)];
 pub const START: Rgba = [80, 160, 255, 255];
 const STUCK: Rgba = [255, 220, 40, 255];
+const FINDING: Rgba = [255, 150, 40, 255];
 const WHITE: Rgba = [255; 4];
 
 pub struct Heatmap<'a> {
@@ -33,6 +34,8 @@ pub struct Heatmap<'a> {
 struct Marks {
     deaths: Vec<Vec3>,
     stuck: Vec<Vec3>,
+    /// Each with its number in the report.
+    findings: Vec<(usize, Vec3)>,
 }
 
 fn heat(share: f32) -> Vec3 {
@@ -132,13 +135,23 @@ impl<'a> Heatmap<'a> {
         }
         marks.stuck.iter().filter_map(place).for_each(|at| canvas.ring(at, 4.0, STUCK));
         marks.deaths.iter().filter_map(place).for_each(|at| cross(&mut canvas, at));
+        for (number, at) in marks.findings.iter().filter_map(|it| Some((it.0, place(&it.1)?))) {
+            let number = number.to_string();
+            let furthest = Vec2::splat(SIDE as f32) - Canvas::label_size(&number);
+            [6.0, 7.0].into_iter().for_each(|radius| canvas.ring(at, radius, FINDING));
+            canvas.label(
+                &number,
+                (at + Vec2::new(7.0, -20.0)).clamp(Vec2::ZERO, furthest),
+                FINDING,
+            );
+        }
         if !map.cuts.is_empty() {
             canvas.label(&map.floor_name(floor), Vec2::splat(3.0), WHITE);
         }
         canvas
     }
 
-    fn legend(&self, canvas: &mut Canvas) {
+    fn legend(&self, canvas: &mut Canvas, has_findings: bool) {
         let top = (canvas.size().y - LEGEND_HEIGHT) as f32;
         type Mark = fn(&mut Canvas, Vec2);
         let marks: [(&str, Mark); 5] = [
@@ -146,7 +159,10 @@ impl<'a> Heatmap<'a> {
             ("goal", |it, at| it.block(at - 4.0, at + 4.0, rgba(GOAL))),
             ("hazard", |it, at| it.block(at - 4.0, at + 4.0, rgba(HAZARD))),
             ("death", cross),
-            ("stuck", |it, at| it.ring(at, 4.0, STUCK)),
+            match has_findings {
+                true => ("finding", |it, at| it.ring(at, 4.0, FINDING)),
+                false => ("stuck", |it, at| it.ring(at, 4.0, STUCK)),
+            },
         ];
         let mut at = Vec2::new(10.0, top + 10.0);
         for (name, draw) in marks {
@@ -181,9 +197,12 @@ impl<'a> Heatmap<'a> {
         canvas.label(&format!("{metres} m"), Vec2::new(right.x + 3.0, row), WHITE);
     }
 
-    /// Draws the floors two to a row, lowest first.
-    pub(crate) fn png(&self, runs: &[Run]) -> Vec<u8> {
+    /// Draws the floors two to a row, lowest first. `findings` are marked in place of the spots
+    /// where runs were stuck.
+    pub(crate) fn png(&self, runs: &[Run], findings: &[Finding]) -> Vec<u8> {
+        let place = |(number, it): (_, &Finding)| Some((number, position(it.positions.first()?)));
         let marks = &Marks {
+            findings: (1..).zip(findings).filter_map(place).collect(),
             deaths: runs
                 .iter()
                 .flat_map(|it| &it.deaths)
@@ -192,6 +211,7 @@ impl<'a> Heatmap<'a> {
                 .collect(),
             stuck: runs
                 .iter()
+                .filter(|_| findings.is_empty())
                 .flat_map(|it| &it.stuck)
                 .map(|it| position(&it.position))
                 .take(MAX_MARKS)
@@ -208,7 +228,7 @@ impl<'a> Heatmap<'a> {
                 UVec2::new(floor % 2, floor / 2) * SIDE as u32,
             );
         }
-        self.legend(&mut canvas);
+        self.legend(&mut canvas, !findings.is_empty());
         canvas.png()
     }
 }

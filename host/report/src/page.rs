@@ -50,6 +50,7 @@ pub fn document(
                     h1 { (headline) }
                 }
                 (body)
+                script type="module" { (PreEscaped(include_str!("page/framed.js"))) }
             }
         }
     };
@@ -71,7 +72,8 @@ pub fn findings(report: &Report, items: Markup) -> Markup {
     }
 }
 
-fn finding(finding: &Finding) -> Markup {
+/// `number` is that of its mark on the heatmap, if it has one.
+fn finding(finding: &Finding, number: Option<usize>) -> Markup {
     let it = finding.to_record();
     html! {
         li {
@@ -81,6 +83,7 @@ fn finding(finding: &Finding) -> Markup {
                 p { (it.details) }
                 p.quiet {
                     (it.category) " · " code { (it.fingerprint) }
+                    @if let Some(number) = number { " · marked " (number) " on the heatmap" }
                     @if let Some(run) = finding.run { " · " (link_to_run(run)) }
                 }
             }
@@ -109,12 +112,18 @@ fn replay(report: &Report, pictures: &Pictures) -> Markup {
 }
 
 impl Pictures {
-    pub fn new(heatmap: &Heatmap, runs: &[Run]) -> Self {
+    pub fn new(heatmap: &Heatmap, runs: &[Run], report: &Report) -> Self {
+        // A playtest's findings show as its deaths and stuck spots.
+        let marked = if report.conclusion.is_some() { &report.findings[..] } else { &[] };
         let map = LevelMap::new(heatmap.rules, &heatmap.floors, REPLAY_MAP_SIDE);
         let image = |floor| {
             (map.floor_name(floor), map.canvas(&map.floor_colors(heatmap.rules, floor)).png())
         };
-        Self { heatmap: heatmap.png(runs), floor_images: map.floors().map(image).collect(), map }
+        Self {
+            heatmap: heatmap.png(runs, marked),
+            floor_images: map.floors().map(image).collect(),
+            map,
+        }
     }
 
     /// The heatmap beside the replay.
@@ -135,7 +144,7 @@ impl Pictures {
         let body = html! {
             section {
                 h2 { "Findings" }
-                (findings(report, html! { @for it in &report.findings { (finding(it)) } }))
+                (findings(report, html! { @for (number, it) in (1..).zip(&report.findings) { (finding(it, (is_an_audit && !it.positions.is_empty()).then_some(number))) } }))
             }
             (self.maps(report))
             @if !is_an_audit { section { h2 { "Runs, by player" } (histogram::table(&cohorts)) } }

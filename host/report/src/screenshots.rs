@@ -6,7 +6,9 @@ use glam::{UVec2, Vec3};
 use playcrew_game::{Game, LevelRules, Session, TICKS_PER_SECOND};
 use playcrew_project::Result;
 use playcrew_render::{Canvas, RenderAssets, Renderer, Shot, View};
-use playcrew_results::{InputQueue, Number, Replay, Report, Run, Screenshot, ScreenshotReason};
+use playcrew_results::{
+    Finding, InputQueue, Number, Replay, Report, Run, Screenshot, ScreenshotReason, position,
+};
 
 use crate::views::{follow_view, game_view, render_scene};
 
@@ -69,9 +71,23 @@ impl<'a> Playback<'a> {
     }
 }
 
+fn tick(seconds: Number) -> u32 {
+    (seconds.0 * f64::from(TICKS_PER_SECOND)).round() as u32
+}
+
+/// A finding's run, and the tick at which that is nearest to the finding's place.
+fn moment_of(finding: &Finding, report: &Report) -> Option<(usize, u32, ScreenshotReason)> {
+    let run = finding.run?;
+    let (path, end) = (&report.runs.get(run)?.trajectory, report.replays.get(run)?.ticks);
+    let nearest = finding.positions.first().and_then(|place| {
+        let distance = |&[_, x, y, z]: &[Number; 4]| position(&[x, y, z]).distance(position(place));
+        path.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    });
+    Some((run, nearest.map_or(end, |it| tick(it[0])), ScreenshotReason::Finding))
+}
+
 /// The ticks of a run that are worth a picture.
 fn screenshot_ticks(run: &Run, replay: &Replay, interval: f64) -> Vec<(u32, ScreenshotReason)> {
-    let tick = |seconds: Number| (seconds.0 * f64::from(TICKS_PER_SECOND)).round() as u32;
     // Use the tick before a death, since on the tick itself the player may already have respawned.
     let deaths =
         run.deaths.iter().take(2).map(|it| (tick(it.t).saturating_sub(1), ScreenshotReason::Death));
@@ -110,9 +126,13 @@ pub fn add_screenshots(
             .into_iter()
             .map(move |(tick, why)| (index, tick, why))
     });
-    let chosen = Vec::from_iter(
-        all.chain([(replays.len() - 1, last.ticks, ScreenshotReason::End)]).take(options.max_count),
-    );
+    let of_findings = report.findings.iter().filter_map(|it| moment_of(it, report));
+    let chosen: Vec<_> = if report.conclusion.is_some() && !report.findings.is_empty() {
+        of_findings.take(options.max_count).collect()
+    } else {
+        let end = (replays.len() - 1, last.ticks, ScreenshotReason::End);
+        all.chain([end]).take(options.max_count).collect()
+    };
     for of_one_run in chosen.chunk_by(|a, b| a.0 == b.0) {
         let mut playback = Playback::new(game, rules, &replays[of_one_run[0].0])?;
         for &(run, tick, reason) in of_one_run {

@@ -86,6 +86,26 @@ impl PersonaArguments {
         Ok(Self { reaction_time, skill, curiosity, patience })
     }
 
+    /// Each trait's name, value, default and range.
+    fn traits(self) -> [(&'static str, Option<f64>, f64, f64, f64); 4] {
+        [
+            ("reaction_time", self.reaction_time, 0.25, 0.02, 3.0),
+            ("skill", self.skill, 0.7, 0.0, 1.0),
+            ("curiosity", self.curiosity, 0.3, 0.0, 1.0),
+            ("patience", self.patience, 15.0, 1.0, 600.0),
+        ]
+    }
+
+    /// Fails if a trait is out of its range.
+    pub fn check(self) -> Result<()> {
+        self.traits().into_iter().try_for_each(|(name, given, _, low, high)| {
+            given.filter(|it| !(low..=high).contains(it)).map_or(Ok(()), |it| {
+                Err(Code::InvalidArguments
+                    .error(format!("`{name}` must be {low} to {high}, not {it}")))
+            })
+        })
+    }
+
     /// Fills its unset fields from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
@@ -134,6 +154,8 @@ impl Config {
     pub const AUDIT: &str = "audit";
     /// The policy that a review is stored under.
     pub const REVIEW: &str = "review";
+    /// The label of a review of a level with edits that were never made in it.
+    pub const AS_IF_MENDED: &str = "as if mended";
 
     /// Whether a policy's name stands for a search of the level, whose runs only show its findings.
     pub fn is_a_search(policy: &str) -> bool {
@@ -230,19 +252,16 @@ impl Arguments {
             }
             value
         };
-        let persona = self.persona.unwrap_or_default();
+        let traits = self.persona.unwrap_or_default().traits();
+        let [reaction_time, skill, curiosity, patience] = traits
+            .map(|(name, given, default, low, high)| clamped(name, given, default, low, high));
         Ok(Config {
             policy: self.policy.unwrap_or_else(|| "goal_seeker".into()),
             seconds: self.seconds.map(|it| clamped("seconds", Some(it), it, 1.0, MAX_SECONDS)),
             runs: clamped("runs", self.runs.map(|runs| runs as f64), 1.0, 1.0, MAX_RUNS.into())
                 as u32,
             seed: self.seed.unwrap_or(1),
-            persona: Persona {
-                reaction_time: clamped("reaction_time", persona.reaction_time, 0.25, 0.02, 3.0),
-                skill: clamped("skill", persona.skill, 0.7, 0.0, 1.0),
-                curiosity: clamped("curiosity", persona.curiosity, 0.3, 0.0, 1.0),
-                patience: clamped("patience", persona.patience, 15.0, 1.0, 600.0),
-            },
+            persona: Persona { reaction_time, skill, curiosity, patience },
             controls: self.controls.unwrap_or_default(),
             goal_radius: clamped("goal_radius", self.goal_radius, 1.0, 0.1, 20.0),
             options: self.options.unwrap_or_default(),

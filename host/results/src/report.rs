@@ -43,6 +43,7 @@ pub enum ScreenshotReason {
     Quit,
     Periodic,
     End,
+    Finding,
 }
 
 #[derive(Debug, Serialize)]
@@ -174,8 +175,13 @@ impl Report {
                 Some(run) => json!({"tool": "playtest_replay", "args": run}),
                 None => json!({"tool": "playtest_run", "args": self.config}),
             };
-            let (metrics, playtest, captures) =
+            let (metrics, playtest, mut captures) =
                 (self.metrics.clone(), playtest.clone(), captures.clone());
+            // Each run of a search shows one finding, and says nothing about the others.
+            if self.conclusion.is_some() {
+                let others = self.screenshots.iter().filter(|it| Some(it.run) != finding.run);
+                captures.retain(|path| others.clone().all(|it| !path.ends_with(&it.file)));
+            }
             FindingRecord {
                 evidence: Evidence { metrics, repro, playtest, captures, ..base.evidence },
                 ..base

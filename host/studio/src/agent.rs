@@ -1,7 +1,7 @@
 //! A member of the team: its profile, and the access that follows from it.
 
 use indexmap::IndexMap;
-use playcrew_project::{Code, PRIVATE_FOLDER, ProjectPath, Result, content_hash, json};
+use playcrew_project::{Code, PRIVATE_FOLDER, ProjectPath, Result, closest, content_hash, json};
 use playcrew_results::PersonaArguments;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::Object;
 use crate::format::Format;
-use crate::record::set_if_given;
+use crate::record::{not_blank, set_if_given};
 use crate::rights::{Access, Autonomy, Reach, ToolCategory};
 use crate::roles::{Discipline, Role};
 use crate::usage::Budget;
@@ -17,6 +17,11 @@ use crate::usage::Budget;
 pub(crate) const FOLDER: &str = "agents";
 pub(crate) const FORMAT: Format = Format { name: "skywalker.agent", version: 2 };
 pub(crate) const SUFFIX: &str = ".agent.json";
+/// The well-known providers. Any other name is taken for an OpenAI-compatible server.
+pub const PROVIDERS: [&str; 7] =
+    ["builtin", "anthropic", "openai", "ollama", "lmstudio", "llamacpp", "vllm"];
+pub const MAX_NOTES: usize = 50;
+const MAX_NOTE_BYTES: usize = 500;
 const COLORS: [&str; 8] =
     ["#5b8def", "#e0746b", "#4fb286", "#d9a13b", "#9b7bd8", "#3fb1c4", "#d873a8", "#8aa64a"];
 
@@ -157,6 +162,41 @@ pub struct Profile {
     #[serde(flatten)]
     #[schemars(skip)]
     pub(crate) unknown: Object,
+}
+
+impl Profile {
+    /// Refuses values that a tool should not store. A file is read whatever it holds.
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Some(StylePatch(style)) = &self.playtest {
+            PersonaArguments::deserialize(style).unwrap_or_default().check()?;
+        }
+        self.provider.as_deref().map_or(Ok(()), check_provider)
+    }
+}
+
+/// Any name may be that of a server, but one that is nearly a well-known name is a slip.
+fn check_provider(name: &str) -> Result<()> {
+    let is_meant = |known: &&str| {
+        name.strip_prefix(known)
+            .is_some_and(|rest| !rest.starts_with(|it: char| it.is_alphabetic() || it == ' '))
+    };
+    match closest(name, PROVIDERS) {
+        Some(likely) if name != "llama.cpp" && !PROVIDERS.iter().any(is_meant) => {
+            Err(Code::InvalidArguments
+                .error(format!("`provider` is `{name}`, which looks like a slip"))
+                .hint(format!("did you mean `{likely}`?")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn checked_note(text: String) -> Result<String> {
+    if text.len() > MAX_NOTE_BYTES {
+        return Err(Code::InvalidArguments
+            .error(format!("`text` is {} bytes, and a note holds {MAX_NOTE_BYTES}", text.len()))
+            .hint("shorten it, or split it into several notes"));
+    }
+    not_blank("text", text)
 }
 
 impl Agent {

@@ -1,6 +1,7 @@
 //! Roster, board, feedback, decisions, messages and loops, and the files that hold them.
 //! It never plays: a loop says that it wants a playtest, and the caller brings the result.
 
+pub mod activity;
 mod actor;
 pub mod agent;
 pub mod board;

@@ -1,15 +1,18 @@
 //! What members say to each other: one line of `studio/messages.jsonl` each.
 
-use playcrew_project::{Project, ProjectPath, Result, json};
+use playcrew_project::{Code, Project, ProjectPath, Result, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::record::{add_once, not_blank};
+use crate::roster::Roster;
 use crate::store::check_unique;
 use crate::{FeedbackId, MessageId, Object, Studio, TaskId, or_blank, slug};
 
 pub(crate) const FILE: &str = "studio/messages.jsonl";
 const GENERAL: &str = "general";
+/// What the human is called in `to` and `mentions`.
+pub const HUMAN: &str = "user";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Message {
@@ -24,6 +27,9 @@ pub struct Message {
     pub to: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mentions: Vec<String>,
+    /// Words after an `@` that named nobody.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown_mentions: Vec<String>,
     #[serde(default, with = "or_blank", skip_serializing_if = "Option::is_none")]
     pub thread: Option<MessageId>,
     pub text: String,
@@ -38,16 +44,28 @@ pub struct Message {
 }
 
 impl Message {
+    pub fn is_for_all(&self) -> bool {
+        self.channel == GENERAL && self.named().next().is_none()
+    }
+
+    /// Those whom it addresses or mentions.
+    pub fn named(&self) -> impl Iterator<Item = &String> {
+        let mentioned = self.mentions.iter().filter(|id| !self.to.contains(id));
+        self.to.iter().chain(mentioned)
+    }
+
+    pub fn names(&self, reader: &str) -> bool {
+        self.from != reader && self.named().any(|id| id == reader)
+    }
+
     fn is_for(&self, member: &str) -> bool {
-        let is_for_all = self.channel == GENERAL && self.to.is_empty() && self.mentions.is_empty();
-        self.from != member
-            && (is_for_all || self.to.iter().chain(&self.mentions).any(|id| id == member))
+        self.names(member) || self.is_for_all() && self.from != member
     }
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct NewMessage {
-    /// May mention `@id`, `@role`, `@discipline` or `@all`.
+    /// May mention `@id`, `@name`, `@role`, `@discipline`, `@all`, or `@user` for the human.
     pub text: String,
     /// Members, roles or disciplines.
     #[serde(default)]
@@ -96,18 +114,45 @@ pub fn load(project: &Project) -> Result<Vec<Message>> {
     Ok(messages)
 }
 
-/// The words after an `@` that does not follow a letter, digit or `_`.
-fn mentioned(text: &str) -> impl Iterator<Item = &str> {
+/// What stands after each `@` that does not follow a letter, digit or `_`: the longest of the
+/// names, which may have spaces, or else one word.
+fn mentioned<'a>(text: &'a str, names: &[&str]) -> Vec<&'a str> {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let starts = text.match_indices('@').filter(move |(at, _)| !text[..*at].ends_with(is_word));
-    starts.filter_map(move |(at, _)| {
-        Some(
-            text[at + 1..]
-                .split(|letter| !is_word(letter) && letter != '-')
-                .next()?
-                .trim_end_matches('-'),
-        )
-    })
+    let starts = text.match_indices('@').filter(|(at, _)| !text[..*at].ends_with(is_word));
+    let mention = |(at, _): (usize, &str)| {
+        let rest = &text[at + 1..];
+        let word =
+            rest.split(|letter| !is_word(letter) && letter != '-').next()?.trim_end_matches('-');
+        let named = names.iter().filter_map(|name| {
+            let own = rest.get(..name.len()).filter(|it| it.to_lowercase() == name.to_lowercase());
+            own.filter(|_| !rest[name.len()..].starts_with(is_word))
+        });
+        named.chain([word]).max_by_key(|it| it.len()).filter(|it| !it.is_empty())
+    };
+    starts.filter_map(mention).collect()
+}
+
+/// The ids that a text mentions, and its mentions of nobody.
+fn mentions_in(text: &str, roster: &Roster) -> [Vec<String>; 2] {
+    let (mut ids, mut unknown) = (Vec::new(), Vec::new());
+    for word in mentioned(text, &Vec::from_iter(roster.members().iter().map(|it| it.name.as_str())))
+    {
+        match roster.matching(word).as_slice() {
+            [] if word.eq_ignore_ascii_case(HUMAN) => add_once(&mut ids, HUMAN.into()),
+            [] => add_once(&mut unknown, word.into()),
+            members => members.iter().for_each(|it| add_once(&mut ids, it.id.clone())),
+        }
+    }
+    [ids, unknown]
+}
+
+fn channel_named(name: Option<String>) -> Result<Option<String>> {
+    let checked = |name: String| {
+        Some(slug(&name)).filter(|it| !it.is_empty()).ok_or_else(|| {
+            Code::InvalidArguments.error("`channel` needs a letter or a digit in its name")
+        })
+    };
+    name.filter(|it| !it.trim().is_empty()).map(checked).transpose()
 }
 
 impl Studio<'_> {
@@ -117,8 +162,12 @@ impl Studio<'_> {
             .reply_to
             .map(|id| earlier.iter().find(|it| it.id == id).ok_or_else(|| id.missing()))
             .transpose()?;
-        let (mut to, mut mentions, mut refs) = (Vec::new(), Vec::new(), Object::new());
+        let (mut to, mut refs) = (Vec::new(), Object::new());
         for pattern in &new.to {
+            if pattern == HUMAN {
+                add_once(&mut to, HUMAN.into());
+                continue;
+            }
             let members = Some(self.roster.matching(pattern))
                 .filter(|it| !it.is_empty())
                 .ok_or_else(|| self.roster.unknown_member(pattern))?;
@@ -126,20 +175,21 @@ impl Studio<'_> {
                 add_once(&mut to, member.id.clone());
             }
         }
-        if let Some(parent) = parent {
-            add_once(&mut to, parent.from.clone());
+        let thread = parent.map(|it| it.thread.unwrap_or(it.id));
+        // A reply is for all who have written in its thread, or have been written to there.
+        let in_thread = earlier.iter().filter(|it| Some(it.thread.unwrap_or(it.id)) == thread);
+        for id in in_thread.flat_map(|it| [&it.from].into_iter().chain(it.named())) {
+            add_once(&mut to, id.clone());
         }
         to.retain(|id| id != self.actor.name());
-        for member in mentioned(&text).flat_map(|word| self.roster.matching(word)) {
-            add_once(&mut mentions, member.id.clone());
-        }
+        let [mentions, unknown_mentions] = mentions_in(&text, &self.roster);
         if let Some(task) = new.task {
             refs.insert("task".into(), json::to_value(self.task(task)?.id));
         }
         if let Some(item) = new.feedback {
             refs.insert("feedback".into(), json::to_value(self.item(item)?.id));
         }
-        let channel = new.channel.map(|name| slug(&name)).filter(|name| !name.is_empty());
+        let channel = channel_named(new.channel)?;
         let message = Message {
             id: MessageId::after(earlier.iter().map(|it| it.id)),
             at: self.now(),
@@ -147,7 +197,8 @@ impl Studio<'_> {
             channel: channel.or(parent.map(|it| it.channel.clone())).unwrap_or(GENERAL.into()),
             to,
             mentions,
-            thread: parent.map(|it| it.thread.unwrap_or(it.id)),
+            unknown_mentions,
+            thread,
             text,
             refs,
             kind: new.kind.filter(|kind| kind != "chat").unwrap_or_default(),
@@ -205,8 +256,13 @@ impl Studio<'_> {
 mod tests {
     #[test]
     fn an_address_is_no_mention() {
-        let found: Vec<_> =
-            super::mentioned("@art, ask (@zoë-2) or bob@qa.example - @qa_lead-").collect();
+        let found = super::mentioned("@art, ask (@zoë-2) or bob@qa.example - @qa_lead- @ 5", &[]);
         assert_eq!(found, ["art", "zoë-2", "qa_lead"]);
+    }
+
+    #[test]
+    fn a_name_may_have_spaces() {
+        let found = super::mentioned("@mary jane, @Mary Janet, @Mary-Lou", &["Mary", "Mary Jane"]);
+        assert_eq!(found, ["mary jane", "Mary", "Mary-Lou"]);
     }
 }

@@ -7,4 +7,5 @@ mod decisions;
 mod effect;
 mod feedback;
 mod roster;
+mod undoing;
 mod usage;

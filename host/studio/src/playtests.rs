@@ -6,7 +6,7 @@ use std::sync::Arc;
 use playcrew_project::{
     MAX_FILE_BYTES, Project, ProjectPath, Result, TextFile, content_hash, json,
 };
-use playcrew_results::{Arguments, Cohort, Config, FindingRecord, Metrics, Report};
+use playcrew_results::{Arguments, AuditOutcome, Cohort, Config, FindingRecord, Metrics, Report};
 use playcrew_sandbox::Kind;
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +51,11 @@ impl Files {
         }
     }
 
+    /// Where the verdict on two playtests is kept.
+    pub fn comparison(before: PlaytestId, after: PlaytestId) -> ProjectPath {
+        Self::named(after, &format!("compared-with-{before}.json"))
+    }
+
     pub fn named(id: PlaytestId, name: &str) -> ProjectPath {
         ProjectPath::new(format!("{FOLDER}/{id}/{name}")).expect("these are plain names")
     }
@@ -71,6 +76,24 @@ pub struct Recorded {
     #[serde(default)]
     pub config: Arguments,
     pub metrics: Metrics,
+    /// Only an audit or a review has one.
+    #[serde(default, skip_serializing)]
+    pub outcome: Option<AuditOutcome>,
+    /// The hash of each file that it read.
+    #[serde(default, skip_serializing)]
+    inputs: BTreeMap<ProjectPath, String>,
+}
+
+impl Recorded {
+    /// What [`content_of`] gives for the level that it played.
+    pub fn content(&self) -> String {
+        content_of_hashes(self.inputs.iter().map(|(path, hash)| (path, hash.clone())))
+    }
+
+    /// Whether it played edits that were never made in the level.
+    pub fn is_hypothetical(&self) -> bool {
+        self.config.label.as_deref() == Some(Config::AS_IF_MENDED)
+    }
 }
 
 #[derive(Serialize)]
@@ -142,10 +165,12 @@ pub(crate) fn is_bot_file(path: &ProjectPath) -> bool {
 
 /// One hash for all of a level's files.
 pub fn content_of(files: &BTreeMap<ProjectPath, Arc<[u8]>>) -> String {
-    let own = files.iter().filter(|(path, _)| !is_bot_file(path));
-    content_hash(String::from_iter(
-        own.map(|(path, bytes)| format!("{path} {}\n", hash(path, bytes))),
-    ))
+    content_of_hashes(files.iter().map(|(path, bytes)| (path, hash(path, bytes))))
+}
+
+fn content_of_hashes<'a>(hashes: impl Iterator<Item = (&'a ProjectPath, String)>) -> String {
+    let own = hashes.filter(|(path, _)| !is_bot_file(path));
+    content_hash(String::from_iter(own.map(|(path, hash)| format!("{path} {hash}\n"))))
 }
 
 impl Studio<'_> {
@@ -206,19 +231,12 @@ impl Studio<'_> {
         report: &Report,
         inputs: &BTreeMap<&ProjectPath, String>,
     ) -> Result<Vec<Cohort>> {
-        #[derive(Deserialize)]
-        struct Level {
-            inputs: BTreeMap<ProjectPath, String>,
-        }
+        let content = content_of_hashes(inputs.iter().map(|(path, hash)| (*path, hash.clone())));
         let (mut players, mut peers) = (vec![report.config.arguments().player_name()], Vec::new());
         for id in ids(self.project)?.into_iter().rev().take(PEERS) {
             // A report that does not read is no reason to lose this one.
             let Ok(Some(file)) = self.project.read_text(&Files::of(id).report) else { continue };
-            let is_alike = file.parse::<Level>().is_ok_and(|it| {
-                let own =
-                    inputs.iter().map(|(path, hash)| (*path, hash)).filter(|it| !is_bot_file(it.0));
-                it.inputs.iter().filter(|it| !is_bot_file(it.0)).eq(own)
-            });
+            let is_alike = file.parse::<Recorded>().is_ok_and(|it| it.content() == content);
             let peer = is_alike.then(|| file.parse::<Cohort>().ok()).flatten();
             if let Some(peer) =
                 peer.filter(|it| !it.is_an_audit() && !players.contains(&it.player()))

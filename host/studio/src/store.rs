@@ -156,6 +156,7 @@ impl<'a> Studio<'a> {
             let mut studio = Self::load(project, actor)?;
             let old = studio.records.clone();
             let outcome = edit(&mut studio)?;
+            studio.log_changes_since(&old)?;
             *writes = studio.writes;
             studio.records.save(&old, project, writes)?;
             Ok(outcome)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use playcrew_project::{ProjectPath, shorten};
+use playcrew_project::{Code, Error, ProjectPath, shorten};
 use serde_json::Value as Json;
 
 /// How many targets a line of the summary names. A destructive step names more.
@@ -15,6 +15,15 @@ pub enum Answer {
     Decline,
     /// There is no way to ask.
     Unasked,
+}
+
+impl Answer {
+    pub(crate) const DECLINED: &str = "the human said no";
+
+    /// Whether a call failed because the human declined it.
+    pub fn was_declined(error: &Error) -> bool {
+        error.code == Code::PermissionDenied && error.message.ends_with(Self::DECLINED)
+    }
 }
 
 /// A call that waits for the human's yes.

@@ -1,11 +1,12 @@
 //! Checks a call's arguments against the tool's schema, before the tool runs.
 
 use playcrew_project::{Code, Error, Result, shorten, suggest};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::reply;
+use crate::{reply, schema};
 
 pub const MAX_ARGUMENT_BYTES: usize = 4 << 20;
 
@@ -75,16 +76,72 @@ pub fn check(value: &mut Json, schema: &Json, path: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn typed<A: DeserializeOwned>(given: Json) -> Result<A> {
+/// The first value that is not of a type that its schema takes.
+fn wrong_type(value: &Json, schema: &Json, path: &str) -> Option<Error> {
+    let branches = schema["anyOf"].as_array().map_or(std::slice::from_ref(schema), Vec::as_slice);
+    let kind = |branch: &Json| match branch["type"].as_str().unwrap_or_default() {
+        "integer" => ("a whole number", value.is_i64() || value.is_u64()),
+        "number" => ("a number", value.is_number()),
+        "string" => ("text", value.is_string()),
+        "boolean" => ("true or false", value.is_boolean()),
+        "array" => ("a list", value.is_array()),
+        "object" => ("an object", value.is_object()),
+        _ => ("anything", true),
+    };
+    let Some(schema) = branches.iter().find(|it| value.is_null() || kind(it).1) else {
+        let mut kinds = Vec::from_iter(branches.iter().map(|it| kind(it).0));
+        kinds.dedup();
+        let why =
+            format!("it must be {}, not {}", kinds.join(" or "), shorten(&value.to_string(), 100));
+        return Some(invalid(path.trim_start_matches('.'), &why));
+    };
+    match value {
+        Json::Object(given) => given.iter().find_map(|(key, it)| {
+            let own = schema["properties"].get(key).unwrap_or(&schema["additionalProperties"]);
+            wrong_type(it, own, &format!("{path}.{key}"))
+        }),
+        Json::Array(items) => (0..)
+            .zip(items)
+            .find_map(|(index, it)| wrong_type(it, &schema["items"], &format!("{path}[{index}]"))),
+        _ => None,
+    }
+}
+
+/// The parser's message, without Rust's names for types.
+fn in_plain_words(message: &str) -> String {
+    let (start, expected) = message.rsplit_once(", expected ").unwrap_or((message, ""));
+    let expected = match expected {
+        "" => return message.replace("missing field", "missing the argument"),
+        "u8" => "a whole number from 0 to 255",
+        "u16" | "u32" | "u64" | "usize" => "a whole number that is not negative, nor too large",
+        "i32" | "i64" => "a whole number that is not too large",
+        "f32" | "f64" => "a number",
+        other => other,
+    };
+    format!("{start}, expected {expected}")
+}
+
+/// For a value that has no schema.
+pub fn parsed<A: DeserializeOwned>(given: &Json) -> Result<A> {
     serde_path_to_error::deserialize(given).map_err(|cause| {
-        let why = cause.inner().to_string().replace("missing field", "missing the argument");
+        let why = in_plain_words(&cause.inner().to_string());
         invalid(cause.path().to_string().trim_start_matches('.'), shorten(&why, 500))
-            .hint("`playcrew tools TOOL` shows what a tool takes")
+    })
+}
+
+pub fn typed<A: DeserializeOwned + JsonSchema>(given: Json) -> Result<A> {
+    parsed(&given).map_err(|error| {
+        // The parser loses the path inside a flattened type, so the schema is asked for it.
+        let wrong = error
+            .message
+            .contains("invalid type")
+            .then(|| wrong_type(&given, &schema::of::<A>(), ""));
+        wrong.flatten().unwrap_or(error).hint("`playcrew tools TOOL` shows what a tool takes")
     })
 }
 
 /// The arguments that every tool takes.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Common {
     #[serde(rename = "as")]
     pub member: Option<String>,

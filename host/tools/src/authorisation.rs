@@ -59,7 +59,7 @@ impl Call<'_> {
         match self.client.ask(&before.0) {
             Answer::Allow => {}
             _ if self.client.is_cancelled() => return Err(Code::Cancelled.error("the call was cancelled")),
-            Answer::Decline => return Err(declined("the human said no").hint("do not try it again; say what you needed")),
+            Answer::Decline => return Err(declined(Answer::DECLINED).hint("do not try it again; say what you needed")),
             Answer::Unasked => return Err(declined(&format!("{} needs the human's approval, and there is no way to ask", member.id))
                 .hint(format!("use a client that supports elicitation, give `call` or `studio run` --yes, or have the human allow `{}` tools", asked.category))),
         }

@@ -1,7 +1,7 @@
 //! `playtest_compare`, and the measuring of a fix, which `verify_fixed` shares with it.
 
 use playcrew_playtest::{Playtest, TestLevel};
-use playcrew_project::{Code, Error, Project, Result};
+use playcrew_project::{Code, Error, Project, Result, json};
 use playcrew_render::{RenderAssets, Renderer};
 use playcrew_results::review::Differences;
 use playcrew_results::{
@@ -10,7 +10,7 @@ use playcrew_results::{
 use playcrew_review::Job;
 use playcrew_sandbox::{Binary, Kind};
 use playcrew_scene::Inputs;
-use playcrew_studio::playtests::{self, Played};
+use playcrew_studio::playtests::{self, Files, Played};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Case, FeedbackId, Measurement, PlaytestId};
 use playcrew_verify::{AuditResult, Difference, Trial};
@@ -318,6 +318,10 @@ fn compare(call: &Call, Compare { before, after, feedback }: Compare) -> Result<
     let mut summary = format!("{before} to {after}: {}.", overall.describe());
     let mut data =
         json!(Compared { before, after, overall: &overall, differences: job.differences()? });
+    project.change(|writes| {
+        writes.put(Files::comparison(before, after), json::tidy(&data));
+        Ok(())
+    })?;
     let Some(mut case) = case else { return Ok(Reply::new(summary, data)) };
 
     // Otherwise an easier bot, or the pair the wrong way round, could verify a fix.

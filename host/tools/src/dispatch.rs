@@ -53,6 +53,7 @@ impl Workbench {
             // The work is done, so a count that cannot be kept must not turn it into a failure.
             _ = Ledger::count_call(&self.project, call.actor.name(), has_failed);
         }
+        call.member.iter().for_each(|it| self.renew_presence(&it.id));
         let warnings = self.project.take_warnings();
         outcome.map(|mut reply| {
             reply.summary.extend(warnings.iter().map(|it| format!(" Warning: {it}.")));

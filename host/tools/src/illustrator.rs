@@ -47,7 +47,7 @@ impl<'a> Illustrator<'a> {
                 &mut assets,
             )?;
         }
-        let pictures = Pictures::new(&self.heatmap, &report.runs);
+        let pictures = Pictures::new(&self.heatmap, &report.runs, &report);
         let heatmap = pictures.heatmap.clone();
         let page =
             Box::new(move |report: &Report, id: &str, others| pictures.page(report, id, others));
@@ -77,7 +77,7 @@ pub(crate) fn illustrate_review(
     // The heatmap is of the personas' runs. The report's own only show its findings.
     let runs = Vec::from_iter(reviewed.runs().cloned());
     let illustrator = Illustrator::of_runs(&reviewed.stages[0].playtest, &runs);
-    let pictures = Pictures::new(&illustrator.heatmap, &runs);
+    let pictures = Pictures::new(&illustrator.heatmap, &runs, &report);
     let earlier =
         fix.and_then(|(reviewed, report, mends)| Some((version(reviewed, report)?, mends)));
     let own = version(reviewed, &report)

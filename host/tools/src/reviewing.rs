@@ -99,7 +99,7 @@ impl Call<'_> {
         for number in reviewed.stages_to_store() {
             let (stage, config) = (
                 &reviewed.stages[number].playtest,
-                Config { label: Some("as if mended".into()), ..config.clone() },
+                Config { label: Some(Config::AS_IF_MENDED.into()), ..config.clone() },
             );
             let report = reviewed.report(number, &config, &|_| String::new())?;
             let files =
@@ -219,6 +219,9 @@ fn fix(call: &Call, Fix { findings, dry_run, apply, settings }: Fix) -> Result<R
                 &level,
                 reviewed.stages[0].playtest.game.loaded().scene(),
             )?;
+            let label =
+                if is_applied { config.label.clone() } else { Some(Config::AS_IF_MENDED.into()) };
+            let config = Config { label, ..config };
             let (after, _) = call.store(call.played_review(
                 (&mended, reviewed),
                 &config,

@@ -32,13 +32,16 @@ pub struct Tool {
     pub reach: Reach,
     /// Loop and roster control, which a member's brief leaves out inside a loop.
     pub is_control: bool,
+    /// The studio refuses it to any other member.
+    is_for_deciders: bool,
     pub(crate) body: Body,
     own_schema: fn() -> Json,
+    parse: fn(Json) -> Result<()>,
     schema: OnceLock<Json>,
 }
 
 impl Tool {
-    fn with<A: JsonSchema>(
+    fn with<A: DeserializeOwned + JsonSchema>(
         name: &'static str,
         category: ToolCategory,
         reach: Reach,
@@ -51,8 +54,10 @@ impl Tool {
             category,
             reach,
             is_control: false,
+            is_for_deciders: false,
             body,
             own_schema: schema::of::<A>,
+            parse: |given| arguments::typed::<A>(given).map(drop),
             schema: OnceLock::new(),
         }
     }
@@ -103,10 +108,20 @@ impl Tool {
         Self { is_control: true, ..self }
     }
 
+    pub(crate) fn for_deciders(self) -> Self {
+        Self { is_for_deciders: true, ..self }
+    }
+
+    pub fn access_of(&self, member: &Agent) -> Access {
+        match self.is_for_deciders && !member.is_decider() {
+            true => Access::Off,
+            false => member.access(self.category, self.reach),
+        }
+    }
+
     /// Inside a loop, a member is not offered the tools that control loops and the roster.
     pub(crate) fn is_offered_to(&self, member: &Agent, is_in_a_loop: bool) -> bool {
-        !(is_in_a_loop && self.is_control)
-            && member.access(self.category, self.reach) != Access::Off
+        !(is_in_a_loop && self.is_control) && self.access_of(member) != Access::Off
     }
 
     /// Its own arguments, and those that every tool takes.
@@ -119,6 +134,11 @@ impl Tool {
             }
             schema
         })
+    }
+
+    /// Fails if a call would be refused for the names or types of its arguments.
+    pub fn check(&self, given: Json) -> Result<()> {
+        (self.parse)(arguments::split(given, self.schema())?.0)
     }
 
     pub fn title(&self) -> String {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
 
 pub use playcrew_project::locked;
 use playcrew_project::{Code, Project, ProjectPath, Result, Writes};
@@ -146,17 +147,26 @@ impl Workbench {
         self.project.view(|| Level::load(&self.project, Some(&self.scene_path()?)))
     }
 
+    pub fn is_for_godot(&self) -> Result<bool> {
+        let read = || playcrew_godot::Settings::read(&mut Inputs::new(&self.project));
+        Ok(self.project.view(read)?.is_some())
+    }
+
     /// The level that bots play. Starting Godot takes a while, so that is done outside the lock.
     pub fn playable(&self) -> Result<Playable> {
-        let mut inputs = Inputs::new(&self.project);
-        match self.project.view(|| playcrew_godot::Settings::read(&mut inputs))? {
-            Some(_) => Playable::read(inputs, || self.scene_path()),
-            None => Ok(Playable::Own(self.level()?.into())),
+        match self.is_for_godot()? {
+            true => Playable::read(Inputs::new(&self.project), || self.scene_path()),
+            false => Ok(Playable::Own(self.level()?.into())),
         }
     }
 
     pub fn presence(&self, member: &str) -> Presence {
-        self.memory().presence.get(member).cloned().unwrap_or_default()
+        let presence = self.memory().presence.get(member).cloned();
+        presence.filter(|it| it.holds_at(Instant::now())).unwrap_or_default()
+    }
+
+    pub(crate) fn renew_presence(&self, member: &str) {
+        self.memory().presence.get_mut(member).into_iter().for_each(Presence::renew);
     }
 
     pub fn set_presence(&self, member: &str, status: PresenceStatus, activity: &str) {

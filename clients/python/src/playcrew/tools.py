@@ -113,7 +113,7 @@ class Tools(ABC):
 
     async def studio_team_template(self, *, template: str,
             defaults: Mapping[str, Any] | None = None) -> Reply:
-        """Adds a ready-made team, or updates those of its members that exist. For deciders."""
+        """Adds a ready-made team. Members that exist already get only the `defaults`. For deciders."""
         return await self._call("studio_team_template", locals())
 
     async def studio_memory(self, *, action: Literal["note", "forget", "list"], text: str | None = None,
@@ -129,7 +129,7 @@ class Tools(ABC):
 
     async def studio_presence(self, *, status: Literal["idle", "working", "waiting", "blocked"],
             activity: str | None = None, agent: str | None = None) -> Reply:
-        """Says what a member is doing now. It lasts as long as this process."""
+        """Says what a member is doing now. It lapses after 5 minutes with no call by that member."""
         return await self._call("studio_presence", locals())
 
     async def studio_task_create(self, *, title: str, description: str | None = None,
@@ -634,11 +634,11 @@ class Tools(ABC):
         level comes in by `level_import`."""
         return await self._call("asset_import", locals())
 
-    async def level_import(self, *, path: str, start: Sequence[float] | str | None = None,
-            goal: Sequence[float] | str | None = None, scale: float | None = None, z_up: bool | None = None,
-            colliders: Literal["all", "marked"] | None = None, skill: int | None = None,
-            preset: Literal["platformer", "acrobat", "shooter", "quake", "godot", "unity",
-            "unreal"] | None = None, height: float | None = None, radius: float | None = None,
+    async def level_import(self, *, path: str, own_scene: bool | None = None, start: Sequence[float] |
+            str | None = None, goal: Sequence[float] | str | None = None, scale: float | None = None,
+            z_up: bool | None = None, colliders: Literal["all", "marked"] | None = None,
+            skill: int | None = None, preset: Literal["platformer", "acrobat", "shooter", "quake", "godot",
+            "unity", "unreal"] | None = None, height: float | None = None, radius: float | None = None,
             step_height: float | None = None, speed: float | None = None, jump_height: float | None = None,
             jump_distance: float | None = None, air_jumps: int | None = None, gravity: float | None = None,
             acceleration: float | None = None, coyote_time: float | None = None, dash: bool |

@@ -20,6 +20,8 @@ const ZERO_MARGIN: f64 = 0.1;
 /// A setting that only just meets a target misses it on half of all other seeds. So the search
 /// first aims at this share of what the target allows.
 const TARGET_MARGIN: f64 = 0.6;
+const ALREADY_SEARCHED: &str = "Its params have been searched already.";
+const ALREADY_TRIED: &str = "Its remedies have been tried already.";
 
 #[derive(Deserialize)]
 struct Matches {
@@ -75,81 +77,112 @@ struct Change {
     to: Number,
 }
 
-/// `Done` and `Open` hold the comment for the task.
+/// Each holds the comment for the task.
 enum Outcome {
     Done(String),
     Open(String),
-    /// The same params with the same values were searched before.
-    AlreadySearched,
+}
+
+/// What the rules can do about a task.
+enum Plan {
+    Remedy(FeedbackItem),
+    Tune(FeedbackItem, Vec<Parameter>),
+    /// The text says why.
+    Nothing(String),
 }
 
 pub fn fix(journal: &Journal, assigned: &[TaskId]) -> Result<Vec<String>> {
-    let mut lines = Vec::new();
-    for id in assigned {
-        let task: Task = match journal.call("studio_task_claim", json!({"task": id})) {
-            Err(error) if error.code == Code::Blocked => {
-                lines.push(error.message);
-                continue;
-            }
-            claimed => claimed?.parse()?,
-        };
-        let outcome = attempt(journal, &task);
-        let (status, comment) = match &outcome {
-            Ok(Outcome::Done(comment)) => ("done", Some(comment)),
-            Ok(Outcome::Open(comment)) => ("todo", Some(comment)),
-            Ok(Outcome::AlreadySearched) | Err(_) => ("todo", None),
-        };
-        let is_new = |text: &&String| task.comments.iter().all(|note| note.text != **text);
-        journal.once(
-            "studio_task_update",
-            json!({"task": id, "status": status, "comment": comment.filter(is_new)}),
-        )?;
-        lines.push(match outcome? {
-            Outcome::Done(comment) => format!("{id} is done. {comment}"),
-            Outcome::Open(comment) => format!("{id} stays open. {comment}"),
-            Outcome::AlreadySearched => {
-                format!("{id} stays open. Its params have been searched already.")
-            }
-        });
-    }
-    Ok(lines)
+    assigned.iter().map(|id| work_on(journal, &journal.task(*id)?)).collect()
 }
 
-fn attempt(journal: &Journal, task: &Task) -> Result<Outcome> {
+/// Returns a line for the report. A task is claimed only if there is something to try.
+fn work_on(journal: &Journal, task: &Task) -> Result<String> {
+    let id = task.id;
+    let if_new =
+        |text: &String| task.comments.iter().all(|note| note.text != *text).then(|| text.clone());
+    let plan = plan(journal, task)?;
+    if let Plan::Nothing(why) = &plan {
+        if let Some(comment) = if_new(why).filter(|_| !is_a_repeat(why)) {
+            journal.once("studio_task_update", json!({"task": id, "comment": comment}))?;
+        }
+        return Ok(format!("{id} stays open. {why}"));
+    }
+    match journal.call("studio_task_claim", json!({"task": id})) {
+        Err(error) if error.code == Code::Blocked => return Ok(error.message),
+        claimed => claimed?,
+    };
+    let outcome = match plan {
+        Plan::Remedy(item) => {
+            remedies::mend(journal, &item).map(|it| it.map_or_else(Outcome::Open, Outcome::Done))
+        }
+        Plan::Tune(item, parameters) => tune(journal, task, &item, parameters),
+        Plan::Nothing(why) => Ok(Outcome::Open(why)),
+    };
+    let (status, comment) = match &outcome {
+        Ok(Outcome::Done(comment)) => ("done", if_new(comment)),
+        Ok(Outcome::Open(comment)) => ("todo", Some(comment.clone())),
+        Err(_) => ("todo", None),
+    };
+    journal
+        .once("studio_task_update", json!({"task": id, "status": status, "comment": comment}))?;
+    Ok(match outcome? {
+        Outcome::Done(comment) => format!("{id} is done. {comment}"),
+        Outcome::Open(comment) => format!("{id} stays open. {comment}"),
+    })
+}
+
+fn is_a_repeat(why: &str) -> bool {
+    [ALREADY_SEARCHED, ALREADY_TRIED].contains(&why)
+}
+
+/// How the comment begins that tells of a search of these params that found nothing.
+fn searched(parameters: &[Parameter]) -> String {
+    let labels = Vec::from_iter(parameters.iter().map(|it| it.label.as_str()));
+    format!("No param mends this. Searched: {}.", labels.join(", "))
+}
+
+fn plan(journal: &Journal, task: &Task) -> Result<Plan> {
+    let nothing = |why: &str| Ok(Plan::Nothing(why.into()));
+    let said = |start: &str| task.comments.iter().rfind(|note| note.text.starts_with(start));
     let item = task
         .feedback()
         .first()
         .map(|id| FeedbackItem::all(journal, json!({"feedback": id})))
         .transpose()?
         .and_then(|mut found| found.pop());
-    if let Some(item) = item.as_ref().filter(|it| it.fingerprint.needs_a_search()) {
-        return remedies::mend(journal, item)
-            .map(|it| it.map_or_else(Outcome::Open, Outcome::Done));
-    }
-    let Some(item) = item.filter(|it| !it.verdict.targets.is_empty()) else {
-        return Ok(Outcome::Open(
-            "It has no target that a playtest can measure, so it needs a person or a model.".into(),
-        ));
+    let item = match item {
+        Some(item) if item.fingerprint.needs_a_search() => {
+            return match said(remedies::FAILED) {
+                Some(note) if !journal.has_edits_after(&note.at)? => nothing(ALREADY_TRIED),
+                _ => Ok(Plan::Remedy(item)),
+            };
+        }
+        Some(item) if !item.verdict.targets.is_empty() => item,
+        _ => {
+            return nothing(
+                "It has no target that a playtest can measure, so it needs a person or a model.",
+            );
+        }
     };
-    let targets = &item.verdict.targets;
-    if targets.0.contains_key("script_errors") {
-        return Ok(Outcome::Open(
-            "A script has to be corrected, which needs a person or a model.".into(),
-        ));
+    if item.verdict.targets.0.contains_key("script_errors") {
+        return nothing("A script has to be corrected, which needs a person or a model.");
     }
-    let parameters = parameters_near(journal, &item)?;
-    if parameters.is_empty() {
-        return Ok(Outcome::Open(
-            "No param can mend this: no script here declares one with a range.".into(),
-        ));
+    match parameters_near(journal, &item)? {
+        none if none.is_empty() => {
+            nothing("No param can mend this: no script here declares one with a range.")
+        }
+        parameters if said(&searched(&parameters)).is_some() => nothing(ALREADY_SEARCHED),
+        parameters => Ok(Plan::Tune(item, parameters)),
     }
-    let searched = format!(
-        "No param mends this. Searched: {}.",
-        parameters.iter().map(|it| it.label.as_str()).collect::<Vec<_>>().join(", ")
-    );
-    if task.comments.iter().any(|note| note.text.starts_with(&searched)) {
-        return Ok(Outcome::AlreadySearched);
-    }
+}
+
+fn tune(
+    journal: &Journal,
+    task: &Task,
+    item: &FeedbackItem,
+    parameters: Vec<Parameter>,
+) -> Result<Outcome> {
+    let (targets, searched) = (&item.verdict.targets, searched(&parameters));
     let mut arguments = item.evidence().repro["args"].take();
     // The verdict compares the two levels itself, so `before` would be measured twice.
     let params: Json = parameters.into_iter().map(|it| it.argument).collect();

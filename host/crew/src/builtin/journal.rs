@@ -5,6 +5,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use playcrew_project::{Code, Result, content_hash};
+use playcrew_scene::history::History;
+use playcrew_studio::TaskId;
+use playcrew_studio::board::Task;
 use playcrew_tools::Reply;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -28,6 +31,17 @@ impl<'a, 'b> Journal<'a, 'b> {
         let start =
             transcript.entries.iter().rposition(|it| matches!(it, Entry::Opening(_))).unwrap_or(0);
         Self { tool_client, transcript: transcript.into(), start, call_counts: RefCell::default() }
+    }
+
+    /// The task as it is now, with all its comments.
+    pub fn task(&self, id: TaskId) -> Result<Task> {
+        self.tool_client.view(|studio| studio.task(id).cloned())
+    }
+
+    pub fn has_edits_after(&self, time: &str) -> Result<bool> {
+        let project = &self.tool_client.bench.project;
+        let history = project.view(|| History::open(project, &playcrew_studio::now()))?;
+        Ok(history.entries().iter().any(|it| it.at.as_str() > time))
     }
 
     /// Makes a call that is safe to repeat.

@@ -7,6 +7,9 @@ use serde_json::json;
 
 use super::{FeedbackItem, Journal};
 
+/// How the reason begins that a finding is not mended.
+pub const FAILED: &str = "No remedy mends this";
+
 #[derive(Deserialize)]
 struct Fixed {
     mends: Vec<Mend>,
@@ -20,7 +23,7 @@ pub fn mend(journal: &Journal, item: &FeedbackItem) -> Result<Result<String, Str
     let own = Vec::from_iter(mends.iter().filter(|it| it.fingerprint == item.fingerprint));
     let concerned = if own.is_empty() { Vec::from_iter(&mends) } else { own };
     if let Some(why) = concerned.iter().find_map(|it| it.reason.as_ref()) {
-        return Ok(Err(format!("No remedy mends this: {}.", why.trim_end_matches('.'))));
+        return Ok(Err(format!("{FAILED}: {}.", why.trim_end_matches('.'))));
     }
     let edits = Vec::from_iter(
         concerned.iter().filter_map(|it| Some(it.remedy.as_ref()?.summary.as_str())),

@@ -11,7 +11,7 @@ use crate::transcript::{Entry, SUFFIX, Stop, Transcript};
 pub struct Chat<'a> {
     project: &'a Project,
     folder: String,
-    number: u32,
+    pub number: u32,
 }
 
 pub enum Line {
@@ -27,6 +27,7 @@ pub struct ToolCall {
     /// `None` while it runs.
     pub result: Option<String>,
     pub has_failed: bool,
+    pub is_declined: bool,
     /// A PNG, in base 64.
     pub image: Option<String>,
     /// What the teammate did, for `crew_delegate`.
@@ -34,16 +35,35 @@ pub struct ToolCall {
 }
 
 impl<'a> Chat<'a> {
-    pub fn latest(project: &'a Project, member: &Agent) -> Result<Self> {
-        let folder = member.chat_folder();
-        let number = project.list(&folder, SUFFIX)?.iter().filter_map(|it| it.parse().ok()).max();
-        Ok(Self { project, folder, number: number.unwrap_or(1) })
+    /// The numbers of a member's chats, in order.
+    pub fn numbers(project: &Project, member: &Agent) -> Result<Vec<u32>> {
+        let names = project.list(&member.chat_folder(), SUFFIX)?;
+        let mut numbers = Vec::from_iter(names.iter().filter_map(|it| it.parse().ok()));
+        numbers.sort();
+        Ok(numbers)
     }
 
-    /// Leaves this one on disk, and makes an empty one the latest.
+    /// With no number, it is the latest.
+    pub fn open(project: &'a Project, member: &Agent, number: Option<u32>) -> Result<Self> {
+        let number = number.or(Self::numbers(project, member)?.pop()).unwrap_or(1);
+        Ok(Self { project, folder: member.chat_folder(), number })
+    }
+
+    /// Makes an empty chat the latest, unless this one is empty.
     pub fn start_new(self) -> Result<()> {
+        if self.transcript()?.entries.is_empty() {
+            return Ok(());
+        }
         let next = Self { number: self.number.saturating_add(1), ..self };
         next.project.append(&next.transcript()?.path, "")
+    }
+
+    /// What the human said first.
+    pub fn topic(&self) -> Result<Option<String>> {
+        Ok(self.transcript()?.entries.into_iter().find_map(|it| match it {
+            Entry::Message { text } => Some(text),
+            _ => None,
+        }))
     }
 
     pub fn lines(&self) -> Result<Vec<Line>> {
@@ -79,6 +99,7 @@ fn lines_of(
                         tool: call.name,
                         result: None,
                         has_failed: false,
+                        is_declined: false,
                         image: None,
                         delegated: if is_delegation {
                             delegated((place, index))?
@@ -90,6 +111,7 @@ fn lines_of(
             }
             Entry::Result(it) => {
                 if let Some(Line::Call(step)) = lines.get_mut(next_result) {
+                    step.is_declined = it.is_declined;
                     (step.result, step.has_failed, step.image) =
                         (Some(it.text), it.is_error, it.image);
                 }
@@ -107,6 +129,7 @@ fn lines_of(
                     lines.push(Line::Failure(addition.into()));
                 }
             }
+            Entry::Unfinished { text } => lines.push(Line::Member(text)),
             Entry::Failure { text } => lines.push(Line::Failure(text)),
             _ => {}
         }

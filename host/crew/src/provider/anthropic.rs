@@ -100,7 +100,7 @@ impl Model for Anthropic {
     }
 }
 
-fn result_block(ToolResult { id, text, is_error, image }: &ToolResult) -> Json {
+fn result_block(ToolResult { id, text, is_error, image, .. }: &ToolResult) -> Json {
     let picture = image.iter().map(|data| json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}));
     let content: Json =
         [json!({"type": "text", "text": text})].into_iter().chain(picture).collect();

@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 use playcrew_project::{KEPT_FOLDER, Kept, Result, shorten};
 use playcrew_scene::history::{Entry, History};
+use playcrew_studio::Note;
+use playcrew_studio::activity::{self, Change, Subject};
 use serde_json::json;
 
 use super::forms::{button, tool};
@@ -19,6 +21,8 @@ enum EventKind<'a> {
     Edit(&'a Entry),
     /// The id and title of a task or an item, and what happened to it.
     Note(String, &'a str, &'a str),
+    /// A member's id, and what happened to it.
+    Member(&'a str, &'a str),
 }
 
 struct Event<'a> {
@@ -58,14 +62,15 @@ impl Page<'_> {
     }
 
     /// Newest first.
-    fn events<'a>(&'a self, edits: &'a [Entry], with_studio: bool) -> Vec<Event<'a>> {
+    /// With no `changes`, it leaves out all of the studio's events.
+    fn events<'a>(&'a self, edits: &'a [Entry], changes: Option<&'a [Change]>) -> Vec<Event<'a>> {
         let edit = |it: &'a Entry| Event {
             at: &it.at,
             by: it.member.as_ref().unwrap_or(&it.actor),
             kind: EventKind::Edit(it),
         };
         let mut events = Vec::from_iter(edits.iter().map(edit));
-        if with_studio {
+        if let Some(changes) = changes {
             let note = |id: String, title, at, by, text| Event {
                 at,
                 by,
@@ -92,6 +97,18 @@ impl Page<'_> {
                         .map(|own| note(it.id.to_string(), &it.title, &own.at, &own.by, &own.text)),
                 );
             }
+            for Change { subject, note: Note { at, by, text, .. } } in changes {
+                events.push(match subject {
+                    Subject::Task(id) => note(
+                        id.to_string(),
+                        self.records.task(*id).map_or("", |it| &it.title),
+                        at,
+                        by,
+                        text,
+                    ),
+                    Subject::Member(id) => Event { at, by, kind: EventKind::Member(id, text) },
+                });
+            }
         }
         events.reverse();
         events.sort_by_key(|it| Reverse(it.at));
@@ -105,6 +122,7 @@ impl Page<'_> {
             html! {
                 @match &it.kind {
                     EventKind::Edit(edit) => p.text.undone[edit.undone] { (self.describe(edit)) },
+                    EventKind::Member(id, text) => { p.text.brief { (text) } p.row.quiet { (self.who(id)) } }
                     EventKind::Note(id, title, text) => {
                         p.text.brief { (shorten(text, 300)) }
                         p.row.quiet { (reference(id)) span.clip { (shorten(title, 200)) } }
@@ -116,8 +134,8 @@ impl Page<'_> {
     }
 
     pub fn recent_activity(&self, most: usize) -> Result<Markup> {
-        let edits = self.edits()?;
-        let events = self.events(&edits, true);
+        let (edits, changes) = (self.edits()?, self.project.view(|| activity::load(self.project))?);
+        let events = self.events(&edits, Some(&changes));
         Ok(html! {
             ol.notes { @for it in events.iter().take(most) { li { (self.event(it, html! {})) } } }
             @if events.is_empty() { p.quiet { "Edits, comments and decisions will show here." } }
@@ -127,7 +145,8 @@ impl Page<'_> {
 
 pub fn draw(page: &Page) -> Result<Markup> {
     let (edits, only_edits) = (page.edits()?, page.here.get("show") == "edits");
-    let events = page.events(&edits, !only_edits);
+    let logged = page.project.view(|| activity::load(page.project))?;
+    let events = page.events(&edits, (!only_edits).then_some(&logged));
     let (shown, pager) = page.paged(&events, "page", 40);
     Ok(html! {
         div.sheet.slim {
@@ -140,7 +159,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
             } @else {
                 ol.card.feed { @for it in shown { @match it.kind {
                     EventKind::Edit(edit) => li id={"edit-" (edit.serial)} { (page.event(it, changes(page, edit))) (travel(&edits, edit)) },
-                    EventKind::Note(..) => li { (page.event(it, html! {})) },
+                    _ => li { (page.event(it, html! {})) },
                 } } }
                 (pager)
             }

@@ -6,14 +6,13 @@ use maud::{Markup, html};
 use playcrew_project::{Result, json};
 use playcrew_sandbox::Kind;
 use playcrew_studio::Studio;
-use playcrew_studio::agent::Agent;
+use playcrew_studio::agent::{Agent, MAX_NOTES, PROVIDERS};
 use playcrew_studio::rights::{Access, ToolCategory};
 use playcrew_tools::Tool;
 use serde_json::json;
 
 use super::forms::{
-    area, button, choices, choices_of, composer, field, number, options, or_none, select, text,
-    tool,
+    area, choices, choices_of, composer, field, number, options, or_none, select, text, tool,
 };
 use super::parts::{heading, words};
 use super::{Icon, Page, Panel, roster};
@@ -37,7 +36,6 @@ pub fn draw(page: &Page) -> Result<Markup> {
                 form.inline action=(tool("studio_agent_remove")) method="post" data-given=(json!({"agent": member.id}))
                     data-confirm={"Remove " (member.name) " from the team?"} data-then="/roster" { button.danger { "Remove" } }
                 a.button href=(Link::to("/agents").with("member", &member.id)) { (Icon::Speech) "Chat" }
-                button.primary form="profile" { "Save" }
             }))
             form #profile .pair action=(tool(DEFINE)) method="post" data-given=(json!({"id": member.id})) data-patch data-drafts="role autonomy permissions face color" data-done="Saved." {
                 div.stack {
@@ -56,7 +54,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
                     section.card.fields {
                         h2 { "Model" }
                         (field("Provider", html! { input name="provider" value=(member.provider) required list="providers" autocomplete="off"; }))
-                        datalist #providers { @for name in playcrew_crew::PROVIDERS { option value=(name) {} } }
+                        datalist #providers { @for name in PROVIDERS { option value=(name) {} } }
                         (field("Model", html! { input name="model" value=(member.model) placeholder=(drafted.model_in_use()) autocomplete="off"; }))
                         (field("Tool rounds for a task", html! { input type="number" name="max_rounds" value=(member.max_rounds) min="1" max="200" required; }))
                         p.quiet { "Keys come from the server's environment, and are never stored." }
@@ -74,6 +72,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
                     (rights(member, &drafted))
                     details.card { summary { "System prompt" } p.text.quiet { (prompt) } }
                 }
+                footer.unsaved role="status" { b.grow { "These changes are not saved yet." } button type="reset" { "Discard" } button.primary { "Save" } }
             }
             (memory(member))
         }
@@ -86,9 +85,11 @@ fn memory(member: &Agent) -> Markup {
     html! {
         section.card.stack aria-label="Memory" {
             h2 { "Memory" }
-            ol.notes { @for (number, note) in (1..).zip(&member.memory) { li.row.apart {
+            @if member.memory.len() >= MAX_NOTES { p.notice { "The memory is full. A new note replaces the first." } }
+            ol.notes { @for note in &member.memory { li.row.apart {
                 p.text.grow { (note) }
-                (button(tool(TOOL), json!({"action": "forget", "agent": member.id, "number": number}), "small", html! { "Forget" }))
+                form.inline action=(tool(TOOL)) method="post" data-given=(json!({"action": "forget", "agent": member.id, "text": note}))
+                    data-confirm={"Forget this note?\n\n" (note)} { button.small { "Forget" } }
             } } }
             (composer("note", tool(TOOL), json!({"action": "note", "agent": member.id}), "text", "Add a note"))
         }
@@ -100,7 +101,7 @@ fn rights(saved: &Agent, drafted: &Agent) -> Markup {
     for tool in playcrew_tools::all() {
         groups.entry(tool.category).or_default().push(tool);
     }
-    let access = |it: &Tool| drafted.access(it.category, it.reach);
+    let access = |it: &Tool| it.access_of(drafted);
     let tally = |wanted| playcrew_tools::all().iter().filter(|it| access(it) == wanted).count();
     html! {
         section.card.stack aria-label="Tools" {

@@ -3,7 +3,7 @@
 mod decision_form;
 
 use maud::{Markup, html};
-use playcrew_project::{Code, ProjectPath, Result};
+use playcrew_project::{ProjectPath, Result};
 use playcrew_studio::EffectStatus;
 use playcrew_studio::decisions::Decision;
 use playcrew_studio::feedback::{Feedback, FeedbackStatus};
@@ -109,10 +109,7 @@ fn item(page: &Page, it: &Feedback) -> Markup {
 
 fn ruling(page: &Page, item: &Feedback, it: &Decision) -> Markup {
     let (effect, job) = (&it.effect, page.panel.jobs.latest(&Subject::Fix(item.id)));
-    let failure = job
-        .as_ref()
-        .and_then(|it| it.outcome()?.as_ref().err())
-        .filter(|it| it.code != Code::Cancelled);
+    let failure = job.as_ref().and_then(|it| it.failure());
     let case = page.records.case_of(item);
     html! {
         section.card.stack {

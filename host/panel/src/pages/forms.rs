@@ -87,6 +87,7 @@ pub fn dialog(id: &str, title: &str, class: &str, content: Markup) -> Markup {
         button class=(class) data-opens=(id) { (Icon::Plus) (title) }
         dialog id=(id) aria-label=(title) {
             header.heading { h2 { (title) } form method="dialog" { button.bare aria-label="Close" { (Icon::Close) } } }
+            p.notice.bad.text role="alert" data-own {}
             (content)
         }
     }
@@ -96,6 +97,7 @@ pub fn dialog(id: &str, title: &str, class: &str, content: Markup) -> Markup {
 pub fn composer(id: &str, action: impl Display, given: Json, name: &str, hint: &str) -> Markup {
     html! {
         form.composer id=(id) action=(action) method="post" data-given=(given) {
+            ul.suggestions role="listbox" aria-label="Mentions" data-own {}
             textarea name=(name) rows="2" required placeholder=(hint) aria-label=(hint) data-sends {}
             button.primary { "Send" }
         }

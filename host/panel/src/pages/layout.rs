@@ -5,6 +5,7 @@ use std::time::Duration;
 use maud::{DOCTYPE, Markup, html};
 use playcrew_project::{Code, shorten};
 use playcrew_studio::loops::LoopStatus;
+use playcrew_studio::messages;
 use playcrew_tools::locked;
 use serde_json::json;
 
@@ -83,7 +84,7 @@ pub(super) fn document(title: &str, app: Markup) -> Markup {
 fn is_listed(job: &Job) -> bool {
     job.is_running()
         && match job.subject {
-            Subject::Chat(_) | Subject::Attached => !locked(&job.progress).work.is_empty(),
+            Subject::Chat(..) | Subject::Attached => !locked(&job.progress).work.is_empty(),
             _ => true,
         }
 }
@@ -112,6 +113,10 @@ impl Page<'_> {
                 .values()
                 .filter(|it| it.state.status == LoopStatus::AwaitingApproval)
                 .count(),
+            "/messages" => self
+                .project
+                .view(|| messages::load(self.project))
+                .map_or(0, |all| all.iter().filter(|it| self.is_unread(it)).count()),
             _ => 0,
         }
     }
@@ -138,7 +143,7 @@ impl Page<'_> {
             .iter()
             .rev()
             .filter(|it| is_recent(&it.at) && !it.undone && it.actor != Panel::human().origin);
-        let ended = jobs.iter().filter(|it| !matches!(it.subject, Subject::Chat(_)));
+        let ended = jobs.iter().filter(|it| !matches!(it.subject, Subject::Chat(..)));
         let ended = ended.filter_map(|job| {
             Some((job, &job.finished.get().filter(|it| it.0.elapsed() < TOAST_LIFETIME)?.1))
         });

@@ -3,13 +3,14 @@
 mod grid;
 
 use maud::{Markup, html};
-use playcrew_project::{Code, Result};
+use playcrew_project::Result;
 use playcrew_sandbox::Kind;
+use playcrew_studio::agent::PROVIDERS;
 use playcrew_studio::loops::{Loop, LoopStatus};
 use serde_json::json;
 
 use super::forms::{PANEL, button, choices, field, number, or_none, select};
-use super::parts::{badge, heading, problem, tab, words};
+use super::parts::{ago, badge, heading, problem, tab, words};
 use super::{Icon, Page, metrics};
 use crate::jobs::Subject;
 use crate::link::Link;
@@ -40,12 +41,27 @@ pub fn draw(page: &Page) -> Result<Markup> {
         div.sheet data-pins=(page.here.with("loop", name)) {
             (heading("Loops", html! {}))
             nav.tabs.loops aria-label="Loops" {
-                @for it in loops.values() { (tab(link(&it.name), it.name == name, html! { (words(&it.name)) " " (badge(it.state.status)) })) }
+                @for it in loops.values() { (tab(link(&it.name), it.name == name, html! { (words(&it.name)) " " (badge(page.status_of(it))) })) }
                 @for [own, ..] in &templates { (tab(link(own), *own == name, html! { (words(own)) })) }
             }
             article.stack.grow id={"loop-" (name)} { (detail) }
         }
     })
+}
+
+fn runs(page: &Page, it: &Loop) -> Markup {
+    let (state, link) = (&it.state, Link::to("/loops").with("loop", &it.name));
+    let earlier = state.previous_runs.iter().find(|it| page.here.parsed("run") == Some(it.run));
+    html! {
+        @if !state.previous_runs.is_empty() { nav.tabs.loops aria-label="Runs" {
+            @for run in state.previous_runs.iter().map(|it| it.run) {
+                (tab(link.with("run", run), earlier.is_some_and(|it| it.run == run), html! { "Run " (run) }))
+            }
+            (tab(link.clone(), earlier.is_none(), html! { "Run " (state.run) }))
+        } }
+        @if let Some(run) = earlier { p.text { "Run " (run.run) " ended: " (run.stop_reason) " " (ago(&run.ended_at)) } }
+        (grid::draw(page, it, earlier.map_or(&state.iterations, |it| &it.history)))
+    }
 }
 
 fn loop_detail(page: &Page, it: &Loop) -> Markup {
@@ -71,7 +87,7 @@ fn loop_detail(page: &Page, it: &Loop) -> Markup {
     html! {
         header.stack.tight {
             div.row {
-                h2 { (words(&it.name)) } (badge(state.status))
+                h2 { (words(&it.name)) } (badge(page.status_of(it)))
                 @if state.status != LoopStatus::Idle { span.quiet { "Run " (state.run) " · iteration " (state.iteration) " of " (state.max_iterations) } }
             }
             p.text.quiet { (if state.goal.is_empty() { &it.goal } else { &state.goal }) }
@@ -81,24 +97,21 @@ fn loop_detail(page: &Page, it: &Loop) -> Markup {
         dl.tiles { @for (name, values) in trends {
             div { dt { (metrics::name_of(name)) } dd { (metrics::format_value(name, values.last().copied().flatten())) @if values.len() > 1 { (metrics::sparkline(name, &values)) } } }
         } }
-        (grid::draw(page, it))
+        (runs(page, it))
     }
 }
 
 fn controls(page: &Page, name: &str, defined: Option<&Loop>) -> Markup {
     let (panel, status) = (page.panel, defined.map_or(LoopStatus::Idle, |it| it.state.status));
     let job = panel.jobs.latest(&Subject::Loop(name.into()));
-    let failure = job
-        .as_ref()
-        .and_then(|it| it.outcome()?.as_ref().err())
-        .filter(|it| it.code != Code::Cancelled);
+    let failure = job.as_ref().and_then(|it| it.failure());
     let is_run_here = job.as_ref().is_some_and(|it| it.is_running());
     let is_driven = is_run_here || playcrew_crew::is_driven(page.project, name);
     let can_work =
         page.records.roster.members().iter().any(|it| panel.chat_providers.check(it).is_ok());
-    let default_provider =
-        panel.provider_options.provider.as_deref().unwrap_or(if can_work { "" } else { "builtin" });
-    let mut providers = choices(playcrew_crew::PROVIDERS);
+    let chosen = panel.provider_options.provider.clone().or_else(|| panel.chosen_crew());
+    let default_provider = chosen.as_deref().unwrap_or(if can_work { "" } else { "builtin" });
+    let mut providers = choices(PROVIDERS);
     for (value, label) in &mut providers {
         *label = value.replace("builtin", "builtin: rules, no model");
     }

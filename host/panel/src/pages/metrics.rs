@@ -1,11 +1,21 @@
 //! Metrics as they are shown: tiles, trends, and rows with their intervals.
 
 use maud::{Markup, html};
+use playcrew_project::counted;
 use playcrew_results::{Metrics, Number, Rationale, Row, Trend};
+use playcrew_studio::playtests::Recorded;
 
 use super::parts::{badge, words};
 
 pub const HEADLINE: [&str; 4] = ["completion_rate", "deaths", "time_to_goal", "stuck_seconds"];
+
+/// What audits and reviews count.
+const COUNTED: [(&str, &str); 4] = [
+    ("unreachable_goals", "blocked way"),
+    ("softlocks", "softlock"),
+    ("leaks", "leak"),
+    ("skips", "skip"),
+];
 
 pub fn name_of(metric: &str) -> String {
     match metric.split_once(':') {
@@ -38,11 +48,21 @@ fn signed(metric: &str, value: Number) -> String {
     )
 }
 
-pub fn tiles(metrics: &Metrics) -> Markup {
+/// Such as "2 softlocks, 0 leaks", for an audit or a review.
+pub fn counts(metrics: &Metrics) -> String {
+    let found = COUNTED.iter().filter_map(|(name, noun)| Some(counted(metrics.get(name)?, noun)));
+    Vec::from_iter(found).join(", ")
+}
+
+pub fn tiles(it: &Recorded) -> Markup {
+    let names = if it.outcome.is_some() { COUNTED.map(|it| it.0) } else { HEADLINE };
     html! {
-        dl.tiles { @for name in HEADLINE { @if let Some(value) = metrics.0.get(name) {
-            div { dt { (name_of(name)) } dd { (format_value(name, *value)) } }
-        } } }
+        dl.tiles {
+            @if let Some(outcome) = it.outcome { div { dt { "Outcome" } dd { (badge(outcome)) } } }
+            @for name in names { @if let Some(value) = it.metrics.0.get(name) {
+                div { dt { (name_of(name)) } dd { (format_value(name, *value)) } }
+            } }
+        }
     }
 }
 

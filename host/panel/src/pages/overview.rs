@@ -15,11 +15,7 @@ const LISTED: usize = 6;
 
 pub fn draw(page: &Page) -> Result<Markup> {
     let (records, items) = (page.records, &page.records.feedback.items);
-    let latest = records
-        .ledger
-        .latest_playtest
-        .map(|id| page.project.view(|| playtests::get(page.project, id)));
-    let latest = latest.transpose()?.flatten();
+    let latest = page.latest_playtest(|it| !it.is_hypothetical())?;
     let mut undecided = Vec::from_iter(items.iter().filter(|it| it.status.needs_decision()));
     undecided.sort_by_key(|it| std::cmp::Reverse(it.severity));
     let gates = Vec::from_iter(
@@ -51,7 +47,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
                     h2 { "Latest playtest" }
                     @if let Some(it) = &latest {
                         p { a href=(link_to(it.id)) { (it.id) } " " span.quiet { (super::playtests::about(it)) " · " } (ago(&it.created_at)) }
-                        (metrics::tiles(&it.metrics))
+                        (metrics::tiles(it))
                         img.heatmap src=(Link::file(Files::of(it.id).heatmap)) alt={"The heatmap of " (it.id)};
                     } @else {
                         (empty(Icon::Play, "Nothing has been played", "Start a playtest, and a bot will play the level and say what it finds."))

@@ -3,12 +3,13 @@
 use maud::{Markup, html};
 use playcrew_scene::Color;
 use playcrew_studio::agent::{Agent, Face};
-use playcrew_studio::loops::LoopStatus;
+use playcrew_studio::loops::{Loop, LoopStatus};
 use playcrew_tools::PresenceStatus;
 
 use super::forms::Choices;
 use super::parts::{ago, seconds_since};
 use super::{Page, Panel};
+use crate::jobs::Subject;
 
 /// Presence is known only within this process. A member at work in another process shows as active
 /// for this long after each call.
@@ -37,10 +38,26 @@ pub struct MemberStatus {
 }
 
 impl Page<'_> {
+    /// A loop whose runner has failed is still under way, but nothing is running it.
+    pub fn status_of(&self, it: &Loop) -> String {
+        let job = self.panel.jobs.latest(&Subject::Loop(it.name.clone()));
+        let has_failed = job.is_some_and(|it| it.failure().is_some());
+        match it.state.status {
+            LoopStatus::Running
+                if has_failed && !playcrew_crew::is_driven(self.project, &it.name) =>
+            {
+                "interrupted".into()
+            }
+            status => status.to_string(),
+        }
+    }
+
     pub fn member_status(&self, member: &Agent) -> MemberStatus {
         let (presence, id) = (self.panel.bench.presence(&member.id), &member.id);
-        let mut states = self.records.loops.values().map(|it| &it.state);
-        let stage = states.find(|it| it.status == LoopStatus::Running && it.pending.contains(id));
+        let waiting = self.records.loops.values().filter(|it| it.state.pending.contains(id));
+        let mut running =
+            waiting.filter(|it| self.status_of(it) == LoopStatus::Running.to_string());
+        let stage = running.next().map(|it| &it.state);
         let since =
             self.records.ledger.agents.get(id).and_then(|it| seconds_since(&it.last_active));
         let asks = self.panel.approvals.all().into_iter().find(|it| it.1.member == *id);

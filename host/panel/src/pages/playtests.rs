@@ -12,10 +12,10 @@ use serde_json::json;
 use super::forms::{button, dialog, field, job, number, options, or_none, select, text, tool};
 use super::parts::{ago, badge, empty, heading, link_to, problem, reference, words};
 use super::{Icon, Page, metrics};
-use crate::jobs::Subject;
 use crate::link::Link;
 
 const RUN: &str = "playtest_run";
+const SEARCHED: usize = 60;
 
 impl Page<'_> {
     pub fn new_playtest(&self) -> Result<Markup> {
@@ -42,6 +42,26 @@ impl Page<'_> {
         Ok(dialog("new-playtest", "New playtest", "primary", form))
     }
 
+    /// Looks only at the newest few, since each is a file to read.
+    pub fn latest_playtest(
+        &self,
+        is_wanted: impl Fn(&Recorded) -> bool,
+    ) -> Result<Option<Recorded>> {
+        let newest = playtests::ids(self.project)?.into_iter().rev().take(SEARCHED);
+        let read = |id| self.project.view(|| playtests::get(self.project, id)).ok()?;
+        Ok(newest.filter_map(read).find(is_wanted))
+    }
+
+    pub fn findings_of(&self, id: PlaytestId) -> Result<Vec<FindingRecord>> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Found {
+            findings: Vec<FindingRecord>,
+        }
+        let report = self.project.view(|| self.project.read_text(&Files::of(id).report))?;
+        Ok(report.and_then(|it| it.parse::<Found>().ok()).unwrap_or_default().findings)
+    }
+
     pub fn playtest(&self, key: &str) -> Result<Recorded> {
         let id = self.here.get(key).parse().map_err(|why| Code::NotFound.error(why))?;
         self.project.view(|| playtests::find(self.project, id))
@@ -51,15 +71,12 @@ impl Page<'_> {
 pub fn list(page: &Page) -> Result<Markup> {
     let ids = Vec::from_iter(playtests::ids(page.project)?.into_iter().rev());
     let (shown, pager) = page.paged(&ids, "page", 15);
-    let jobs = page.panel.jobs.all();
-    let latest = jobs.iter().rfind(|it| matches!(&it.subject, Subject::Tool(name, _) if [RUN, "level_review", "playtest_audit"].contains(&name.as_str())));
-    let failure =
-        latest.and_then(|it| it.outcome()?.as_ref().err()).filter(|it| it.code != Code::Cancelled);
+    let latest = page.panel.jobs.latest_of(&[RUN, "playtest_audit"]);
+    let failure = latest.as_ref().and_then(|it| it.failure());
     Ok(html! {
         div.sheet {
             (heading("Playtests", html! {
                 @if ids.len() > 1 { a.button #compare href=(Link::to("/compare").with("before", ids[1]).with("after", ids[0])) { "Compare" } }
-                (button(job("level_review"), json!({}), "", html! { "Review" }))
                 (button(job("playtest_audit"), json!({}), "", html! { "Audit" }))
                 (page.new_playtest()?)
             }))
@@ -87,7 +104,11 @@ fn row(page: &Page, id: PlaytestId) -> Markup {
                     a href=(link_to(id)) { (id) } " " (it.config.label.as_deref().unwrap_or_default())
                     p.quiet { (about(&it)) }
                 }
-                @for name in metrics::HEADLINE { td { @if let Some(value) = it.metrics.0.get(name) { (metrics::format_value(name, *value)) } } }
+                @if let Some(outcome) = it.outcome {
+                    td.found colspan="4" { (badge(outcome)) " " (metrics::counts(&it.metrics)) }
+                } @else {
+                    @for name in metrics::HEADLINE { td { @if let Some(value) = it.metrics.0.get(name) { (metrics::format_value(name, *value)) } } }
+                }
                 td { (page.who(&it.by)) p { (ago(&it.created_at)) } }
             }
         } }
@@ -108,15 +129,9 @@ pub fn about(it: &Recorded) -> String {
 }
 
 pub fn one(page: &Page) -> Result<Markup> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Found {
-        findings: Vec<FindingRecord>,
-    }
     let it = page.playtest("id")?;
     let (files, ids) = (Files::of(it.id), playtests::ids(page.project)?);
-    let report = page.project.view(|| page.project.read_text(&files.report))?;
-    let Found { findings } = report.and_then(|it| it.parse().ok()).unwrap_or_default();
+    let findings = page.findings_of(it.id)?;
     Ok(html! {
         div.sheet.full id=(it.id) {
             (heading(&format!("Playtest {}", it.id), html! {
@@ -130,7 +145,7 @@ pub fn one(page: &Page) -> Result<Markup> {
             @if page.project.exists(files.page.as_str()) {
                 iframe #report src=(Link::file(&files.page)) title="Report and replay" sandbox="allow-scripts" {}
             } @else {
-                p { (it.summary) } (metrics::tiles(&it.metrics))
+                p { (it.summary) } (metrics::tiles(&it))
                 img.heatmap src=(Link::file(&files.heatmap)) alt="Where the runs went, from above";
             }
         }
@@ -148,7 +163,7 @@ fn finding_row(page: &Page, playtest: &Recorded, it: &FindingRecord) -> Markup {
         .or(same_finding.clone().find(|item| item.updated_at >= playtest.created_at));
     html! {
         li.row {
-            (badge(it.severity)) span.clip.grow { (it.summary) }
+            (badge(it.severity)) span.clip.grow title=(it.summary) { (it.summary) }
             @if let Some(item) = filed { (reference(item.id)) (badge(item.status)) } @else {
                 form.inline action=(tool("studio_feedback_submit")) method="post" data-given=(json!(it)) data-then="/feedback?item={id}" {
                     button.small { "File and decide" }

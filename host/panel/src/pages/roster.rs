@@ -27,7 +27,7 @@ fn tokens(number: u64) -> String {
 pub fn draw(page: &Page) -> Result<Markup> {
     let (members, total) = (page.records.roster.members(), page.records.ledger.total());
     let teams = html! {
-        p.quiet { "Members that you have already are updated." }
+        p.quiet { "Members that you have already stay as they are." }
         ul.choices { @for team in teams::all() { li {
             (button(tool("studio_team_template"), json!({"template": team.name}), "choice", html! {
                 b { (words(&team.name).replace("Aaa", "AAA").replace("Qa", "QA")) } span.quiet { (counted(team.members.len(), "member")) } span { (team.description) }

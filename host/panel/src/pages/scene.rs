@@ -7,13 +7,19 @@ use playcrew_sim::Script;
 use serde_json::json;
 
 use super::forms::tool;
-use super::parts::{heading, problem, tab, words};
+use super::parts::{empty, heading, problem, tab, words};
 use super::{Icon, Page};
 use crate::scene_cache::LoadedScene;
 
 const DEEPEST_INDENT: usize = 4;
 
 pub fn draw(page: &Page) -> Result<Markup> {
+    if page.panel.bench.is_for_godot()? {
+        let advice = "Edit its scenes in Godot. Review shows the level as bots play it.";
+        return Ok(
+            html! { div.sheet { (heading("Scene", html! {})) (empty(Icon::Cube, "This project plays a Godot game", advice)) } },
+        );
+    }
     let (loaded, here) = (page.panel.scene_cache.current(&page.panel.bench)?, page.here);
     let (scene, wanted) = (&loaded.file.scene, here.get("find").trim().to_lowercase());
     let chosen = here.parsed("entity").and_then(|id| scene.get(id));
@@ -25,7 +31,7 @@ pub fn draw(page: &Page) -> Result<Markup> {
     let picked = chosen.map(|it| it.id);
     Ok(html! {
         div.sheet.full {
-            (heading("Scene", html! { span.quiet { (loaded.file.path) } }))
+            (heading("Scene", html! { span.quiet { (loaded.file.path) ", as play starts it" } }))
             div { @if let Err(error) = &loaded.level { (problem(error)) } }
             div.stage {
                 div.viewport id={"viewport-" (loaded.file.path)} tabindex="0" role="application"

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use playcrew_studio::board::Task;
 use serde_json::json;
 
-use super::forms::{area, choices_of, composer, lines, or_none, select, text, tool};
+use super::forms::{area, choices_of, composer, field, lines, or_none, select, text, tool};
 use super::parts::{ago, badge, reference};
 use super::{Icon, Page};
 
@@ -39,6 +39,14 @@ pub fn drawer(page: &Page, it: &Task) -> Markup {
                     (text("Title", "title", &it.title))
                     (area("Description", "description", &it.description))
                     (lines("Done when", "acceptance", &it.acceptance))
+                    @let disciplines = choices_of(UPDATE, "discipline");
+                    @match it.discipline {
+                        Some(own) => (select("Discipline", "discipline", disciplines, own)),
+                        None => (select("Discipline", "discipline", or_none("Any", disciplines), "")),
+                    }
+                    (field("Needs these tasks first", html! {
+                        input name="depends_on" value=(Vec::from_iter(it.depends_on.iter().map(ToString::to_string)).join(", ")) data-kind="words" placeholder="T-1, T-2" autocomplete="off";
+                    }))
                     button { "Save" }
                 }
             }

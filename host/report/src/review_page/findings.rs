@@ -24,7 +24,7 @@ fn finding(finding: &Finding, numbers: &Numbers) -> Markup {
     let elsewhere =
         diagnosis.and_then(|it| it.replay.as_ref()).filter(|it| !it.playtest.is_empty());
     let rest = html! {
-        @if let Some(remedy) = diagnosis.and_then(|it| it.remedy.as_ref()) { p { b { "Remedy: " } (remedy.summary) } }
+        @if let Some(remedy) = diagnosis.and_then(|it| it.remedy.as_ref()) { p { b { "Remedy: " } (remedy.summary) " " button.fix type="button" data-fix=(it.fingerprint) { "Fix" } } }
         p.quiet {
             (it.details)
             @if let Some(as_if) = diagnosis.and_then(|it| numbers.as_if(&it.beyond)) { " " em { "Found " (as_if) "." } }
@@ -32,7 +32,7 @@ fn finding(finding: &Finding, numbers: &Numbers) -> Markup {
         p.quiet {
             (it.severity) " · " code { (it.fingerprint) }
             @if let Some(run) = finding.run { " · " (page::link_to_run(run)) }
-            @else if let Some(it) = elsewhere { " · its replay is run " (it.run) " of " (it.playtest) }
+            @else if let Some(it) = elsewhere { " · " a href={"../" (it.playtest) "/report.html"} data-playtest=(it.playtest) { "watch run " (it.run) " of " (it.playtest) } }
         }
     };
     item(numbers.of(&it.fingerprint), &it.severity.to_string(), &it.summary, rest)

@@ -129,7 +129,10 @@ impl Studio<'_> {
             metrics: state.metrics.clone(),
             tokens_used: self.tokens_used(it),
             iterations: with_history.then(|| state.iterations.clone()),
-            previous_runs: with_history.then(|| state.previous_runs.clone()),
+            previous_runs: with_history.then(|| {
+                let in_brief = |it: &PreviousRun| PreviousRun { history: Vec::new(), ..it.clone() };
+                state.previous_runs.iter().map(in_brief).collect()
+            }),
             stages: it.stages.iter().map(outline).collect(),
         }
     }

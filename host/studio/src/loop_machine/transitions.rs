@@ -60,6 +60,7 @@ impl Studio<'_> {
                 run,
                 runs,
                 iteration,
+                iterations: history,
                 metrics,
                 stop_reason,
                 ended_at,
@@ -75,6 +76,7 @@ impl Studio<'_> {
                     stop_reason,
                     iterations: iteration,
                     metrics,
+                    history,
                     unknown: Object::new(),
                 });
                 previous_runs.drain(..previous_runs.len().saturating_sub(KEPT_RUNS));

@@ -99,6 +99,9 @@ pub struct PreviousRun {
     pub stop_reason: String,
     pub iterations: u32,
     pub metrics: Metrics,
+    /// The iterations themselves.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Iteration>,
     #[serde(flatten)]
     pub(crate) unknown: Object,
 }

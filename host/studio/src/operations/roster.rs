@@ -1,15 +1,12 @@
 //! Changes to the roster, and the rules that stop a member from gaining rights by them.
 
-use playcrew_project::{Code, ProjectPath, Result, shorten};
+use playcrew_project::{Code, ProjectPath, Result};
 use playcrew_scene::Color;
 
-use crate::agent::{Agent, Profile};
+use crate::agent::{Agent, MAX_NOTES, Profile, checked_note};
 use crate::board::TaskStatus;
-use crate::record::{file_slug, not_blank};
+use crate::record::file_slug;
 use crate::{Studio, teams};
-
-const MAX_NOTES: usize = 50;
-const MAX_NOTE_BYTES: usize = 500;
 
 impl Studio<'_> {
     pub fn define_agent(&mut self, profile: Profile) -> Result<Agent> {
@@ -18,6 +15,7 @@ impl Studio<'_> {
 
     fn define_with(&mut self, mut profile: Profile, overlay: Profile) -> Result<Agent> {
         self.require_decider("change the roster")?;
+        profile.check().and(overlay.check())?;
         let key = profile.id.clone().or(profile.name.clone());
         let key =
             key.ok_or_else(|| Code::InvalidArguments.error("give the member's `id` or `name`"))?;
@@ -46,10 +44,8 @@ impl Studio<'_> {
         if let Some(lead) = self.roster.get(&agent.reports_to) {
             agent.reports_to = lead.id.clone();
         }
-        if agent.reports_to == agent.id {
-            return Err(
-                Code::InvalidArguments.error(format!("{} cannot be its own lead", agent.id))
-            );
+        if old.as_ref().is_none_or(|it| it.reports_to != agent.reports_to) {
+            self.check_leads(&agent)?;
         }
         if agent.color.len() != "#rrggbb".len() || Color::from_hex(&agent.color).is_none() {
             return Err(Code::InvalidArguments
@@ -58,6 +54,24 @@ impl Studio<'_> {
         self.check_no_gain(old.as_ref(), &agent)?;
         self.roster.put(agent.clone());
         Ok(agent)
+    }
+
+    fn check_leads(&self, agent: &Agent) -> Result<()> {
+        let lead_of = |id: &&String| self.roster.get(id).map(|it| &it.reports_to);
+        // Files may already hold a circle that this member is not part of.
+        let mut leads = std::iter::successors(Some(&agent.reports_to), lead_of)
+            .take(self.roster.members().len() + 1);
+        match leads.position(|it| *it == agent.id) {
+            None => Ok(()),
+            Some(0) => Err(Code::InvalidArguments
+                .error(format!("`reports_to`: {} cannot be its own lead", agent.id))),
+            Some(_) => Err(Code::InvalidArguments
+                .error(format!(
+                    "`reports_to`: {} already works under {}",
+                    agent.reports_to, agent.id
+                ))
+                .hint("choose another lead, or change theirs first")),
+        }
     }
 
     fn check_no_gain(&self, old: Option<&Agent>, new: &Agent) -> Result<()> {
@@ -79,14 +93,19 @@ impl Studio<'_> {
             .map_or(Ok(()), |gain| self.require_human(&format!("give {} {gain}", new.id)))
     }
 
-    /// Creates a template's members, or updates those that exist.
+    /// Adds a template's members. One that is there already gets only the `defaults`.
     pub fn spawn_team(&mut self, name: &str, defaults: Profile) -> Result<Vec<Agent>> {
         let overlay = Profile { id: None, name: None, ..defaults };
-        teams::find(name)?
-            .members
-            .into_iter()
-            .map(|member| self.define_with(member, overlay.clone()))
-            .collect()
+        // The starter crew of a project with no roster of its own is nobody's choice.
+        let has_own_roster = self.project.exists(crate::agent::FOLDER);
+        let define = |member: Profile| {
+            let is_there = has_own_roster
+                && member.id.as_ref().is_some_and(|id| self.roster.get(id).is_some());
+            let profile =
+                if is_there { Profile { id: member.id, ..Profile::default() } } else { member };
+            self.define_with(profile, overlay.clone())
+        };
+        teams::find(name)?.members.into_iter().map(define).collect()
     }
 
     /// Returns the member's id.
@@ -145,15 +164,25 @@ impl Studio<'_> {
 
     pub fn remember(&mut self, agent: Option<&str>, text: String) -> Result<Agent> {
         let mut agent = self.subject(agent)?.clone();
-        agent.memory.push(shorten(&not_blank("text", text)?, MAX_NOTE_BYTES).into());
+        agent.memory.push(checked_note(text)?);
         agent.memory.drain(..agent.memory.len().saturating_sub(MAX_NOTES));
         self.roster.put(agent.clone());
         Ok(agent)
     }
 
-    /// Notes are numbered from 1.
-    pub fn forget(&mut self, agent: Option<&str>, number: usize) -> Result<Agent> {
+    /// Takes the note with this number, counted from 1, or else the one with this text.
+    pub fn forget(
+        &mut self,
+        agent: Option<&str>,
+        number: Option<usize>,
+        text: &str,
+    ) -> Result<Agent> {
         let mut agent = self.subject(agent)?.clone();
+        let by_text = || agent.memory.iter().position(|it| it == text).map(|it| it + 1);
+        let number = number.or_else(by_text).ok_or_else(|| match text {
+            "" => Code::InvalidArguments.error("`forget` needs the note's `number` or its `text`"),
+            _ => Code::NotFound.error(format!("{} has no such note", agent.id)),
+        })?;
         if !(1..=agent.memory.len()).contains(&number) {
             let hint = format!("{} has {} notes, numbered from 1", agent.id, agent.memory.len());
             return Err(Code::NotFound

@@ -2,8 +2,8 @@
 
 use playcrew_project::{Code, Error, Result};
 use playcrew_scene::history::History;
-use playcrew_studio::Object;
 use playcrew_studio::rights::{Reach, ToolCategory};
+use playcrew_studio::{Object, Studio, playtests};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
@@ -126,7 +126,8 @@ fn history(
     if action != Action::List {
         call.require_editing("undo or redo")?;
     }
-    call.change_game(|writes| {
+    let mut undone_at = Vec::new();
+    let reply = call.change_game(|writes| {
         let mut history = History::open(call.project, &playcrew_studio::now())?;
         let (all, is_undo) = (history.entries(), action == Action::Undo);
         if action == Action::List {
@@ -150,6 +151,7 @@ fn history(
                 .hint("a member undoes only its own edits; make a new edit instead"));
         }
         history.save(writes)?;
+        undone_at.extend(moved.iter().filter(|_| is_undo).map(|it| it.at.clone()));
         let (verb, past) = if is_undo { ("undo", "Undid") } else { ("redo", "Redid") };
         let labels: Vec<_> = moved.iter().map(|entry| entry.label.as_str()).collect();
         Ok(Reply::text_only(if moved.is_empty() {
@@ -157,5 +159,12 @@ fn history(
         } else {
             format!("{past}: {}.", labels.join(", "))
         }))
-    })
+    })?;
+    // A studio file that does not parse is no reason to refuse an undo.
+    let has_proofs = |studio: &Studio| Ok(studio.verified_with(&undone_at).next().is_some());
+    if !undone_at.is_empty() && call.bench.saves && call.view(has_proofs).unwrap_or(false) {
+        let content = call.bench.level().ok().map(|it| playtests::content_of(&it.files));
+        call.change(|studio| studio.withdraw_proofs(&undone_at, content.as_deref()))?;
+    }
+    Ok(reply)
 }

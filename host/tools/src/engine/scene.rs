@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::call::Call;
-use crate::new_scene::new_scene;
+use crate::new_scene::{new_scene, places_for};
 use crate::reply::{Lazy, Page};
 use crate::schema::Nothing;
 use crate::tool::AllTools;
@@ -220,26 +220,20 @@ struct New {
 fn new(call: &Call, New { name, empty }: New) -> Result<Reply> {
     let name = name.unwrap_or("Untitled".into());
     let (path, is_unnamed) = call.change_game(|writes| {
-        let is_free = |path: &String| !call.project.exists(path);
         let expected = match call.bench.scene_path() {
             Err(Error { code: Code::NotFound, .. }) => GameSettings::DEFAULT_SCENE.into(),
             path => path?.to_string(),
         };
-        let stem = Some(playcrew_studio::slug(playcrew_project::shorten(&name, 60)))
-            .filter(|it| !it.is_empty())
-            .unwrap_or("scene".into());
-        let mut others = (1..).map(|n| {
-            format!(
-                "scenes/{stem}{}{}",
-                if n == 1 { String::new() } else { format!("-{n}") },
-                SceneFile::SUFFIX
-            )
-        });
-        let is_unnamed = !is_free(&expected);
-        let path = ProjectPath::for_writing(
-            &if is_unnamed { others.find(is_free).unwrap_or_default() } else { expected },
-            SceneFile::SUFFIX,
-        )?;
+        let is_unnamed = call.project.exists(&expected);
+        let is_taken =
+            |it: &Result<ProjectPath>| it.as_ref().is_ok_and(|it| call.project.exists(it.as_str()));
+        let places = [ProjectPath::for_writing(&expected, SceneFile::SUFFIX)]
+            .into_iter()
+            .filter(|_| !is_unnamed);
+        let path = places
+            .chain(places_for(&name))
+            .find(|it| !is_taken(it))
+            .expect("there is no end of places")?;
         writes.put(path.clone(), new_scene(&name, empty));
         Ok((path, is_unnamed))
     })?;

@@ -93,7 +93,7 @@ fn set(draft: &mut Draft, it: Set) -> Result<Reply> {
         _ => {}
     }
     json::merge(&mut records[index], given);
-    let source = source_of(&crate::arguments::typed(records[index].clone())?, &mut draft.inputs)?;
+    let source = source_of(&crate::arguments::parsed(&records[index])?, &mut draft.inputs)?;
     let script_check = ScriptCheck::of(
         &source.map(|file| file.text).unwrap_or_default(),
         &mut draft.inputs,

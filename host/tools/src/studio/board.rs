@@ -2,7 +2,7 @@
 
 use playcrew_project::{Result, json};
 use playcrew_studio::TaskId;
-use playcrew_studio::board::{NewTask, Task, TaskPatch};
+use playcrew_studio::board::{NewTask, Task, TaskPatch, TaskStatus};
 use playcrew_studio::roles::Discipline;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,7 +56,20 @@ struct Update {
 }
 
 fn update(call: &Call, Update { task, patch }: Update) -> Result<Reply> {
-    call.change(|studio| studio.update_task(task, patch)).map(reply)
+    let (was, task) =
+        call.change(|studio| Ok((studio.task(task)?.clone(), studio.update_task(task, patch)?)))?;
+    let is_given_up = task.status != TaskStatus::Doing || task.assignee != was.assignee;
+    if is_given_up
+        && call.bench.presence(&was.assignee).activity.starts_with(&activity_prefix(&was))
+    {
+        call.bench.set_presence(&was.assignee, PresenceStatus::Idle, "");
+    }
+    Ok(reply(task))
+}
+
+/// How the presence of a member that has claimed the task begins.
+fn activity_prefix(task: &Task) -> String {
+    format!("{}: ", task.id)
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -136,7 +149,7 @@ fn claim(call: &Call, Claim { task, agent }: Claim) -> Result<Reply> {
     call.bench.set_presence(
         &task.assignee,
         PresenceStatus::Working,
-        &format!("{}: {}", task.id, task.title),
+        &(activity_prefix(&task) + &task.title),
     );
     Ok(reply(task))
 }

@@ -35,7 +35,7 @@ pub fn tools() -> Vec<Tool> {
             "studio_decide",
             decide,
             "Rules on feedback, with a reason: act (with tasks and targets), drop, defer or merge. For deciders.",
-        ),
+        ).for_deciders(),
     ]
 }
 

@@ -17,11 +17,11 @@ use crate::{Reply, Tool, playtests};
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        writes("studio_loop_define", define, "Defines, changes or deletes a loop, from a template or from stages. For deciders.").control(),
-        writes("studio_loop_start", start, "Starts a loop and plays its playtests, up to the first assignments or gate. For deciders.").control(),
+        writes("studio_loop_define", define, "Defines, changes or deletes a loop, from a template or from stages. For deciders.").control().for_deciders(),
+        writes("studio_loop_start", start, "Starts a loop and plays its playtests, up to the first assignments or gate. For deciders.").control().for_deciders(),
         writes("studio_loop_advance", advance, "Gives a loop reports, a sign-off or the human's approval, and runs it on to the next assignments.").control(),
         reads("studio_loop_status", status, "A loop's stage, assignments and history. With no loop named, every loop and template."),
-        writes("studio_loop_stop", stop, "Stops a loop and discards its pending work. For deciders.").control(),
+        writes("studio_loop_stop", stop, "Stops a loop and discards its pending work. For deciders.").control().for_deciders(),
     ]
 }
 

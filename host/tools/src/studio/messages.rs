@@ -23,7 +23,12 @@ pub fn tools() -> Vec<Tool> {
 
 fn send(call: &Call, new: NewMessage) -> Result<Reply> {
     let message = call.change(|studio| studio.send_message(new))?;
-    Ok(Reply::new(format!("Sent {} to #{}.", message.id, message.channel), message))
+    let mut summary = format!("Sent {} to #{}.", message.id, message.channel);
+    summary.extend(message.unknown_mentions.iter().map(|it| format!(" Nobody is called @{it}.")));
+    if !message.is_for_all() && message.named().next().is_none() {
+        summary += " It is in no inbox, since it names nobody.";
+    }
+    Ok(Reply::new(summary, message))
 }
 
 fn inbox(call: &Call, query: Query) -> Result<Reply> {

@@ -1,6 +1,6 @@
 //! Tools for the team: who is on it, what they remember and what they are doing.
 
-use playcrew_project::{Code, Result, json, shorten};
+use playcrew_project::{Result, json, shorten};
 use playcrew_studio::agent::{Agent, Profile};
 use playcrew_studio::rights::{Reach, ToolCategory};
 use playcrew_studio::roles::{Discipline, Role};
@@ -26,7 +26,7 @@ pub fn tools() -> Vec<Tool> {
             define,
             "Adds a member, or changes the given keys of one. For deciders.",
         )
-        .control(),
+        .control().for_deciders(),
         reads("studio_agent_list", list, "The members, with their presence, usage and open tasks."),
         Tool::using_tools(
             "studio_agent_brief",
@@ -40,14 +40,14 @@ pub fn tools() -> Vec<Tool> {
             remove,
             "Removes a member and unassigns its open tasks. For deciders.",
         )
-        .control()
+        .control().for_deciders()
         .destructive(),
         writes(
             "studio_team_template",
             team,
-            "Adds a ready-made team, or updates those of its members that exist. For deciders.",
+            "Adds a ready-made team. Members that exist already get only the `defaults`. For deciders.",
         )
-        .control(),
+        .control().for_deciders(),
         writes(
             "studio_memory",
             memory,
@@ -61,7 +61,7 @@ pub fn tools() -> Vec<Tool> {
         writes(
             "studio_presence",
             presence,
-            "Says what a member is doing now. It lasts as long as this process.",
+            "Says what a member is doing now. It lapses after 5 minutes with no call by that member.",
         ),
     ]
 }
@@ -184,21 +184,21 @@ enum MemoryAction {
 #[derive(Deserialize, JsonSchema)]
 struct Memory {
     action: MemoryAction,
-    /// For `note`. Cut to 500 bytes; past 50 notes the oldest goes.
+    /// The note, of at most 500 bytes. Past 50 notes the oldest goes.
     #[serde(default)]
     text: String,
-    /// For `forget`, from 1.
+    /// For `forget`, in place of `text`. From 1.
     number: Option<usize>,
     /// Default: the caller.
     agent: Option<String>,
 }
 
 fn memory(call: &Call, Memory { action, text, number, agent }: Memory) -> Result<Reply> {
-    let number =
-        number.ok_or_else(|| Code::InvalidArguments.error("`forget` needs the note's `number`"));
     let agent = match action {
         MemoryAction::Note => call.change(|studio| studio.remember(agent.as_deref(), text)),
-        MemoryAction::Forget => call.change(|studio| studio.forget(agent.as_deref(), number?)),
+        MemoryAction::Forget => {
+            call.change(|studio| studio.forget(agent.as_deref(), number, &text))
+        }
         MemoryAction::List => call.view(|studio| studio.subject(agent.as_deref()).cloned()),
     }?;
     let reply = Reply::new(

@@ -2,14 +2,13 @@
 
 use maud::{Markup, html};
 use playcrew_project::counted;
-use playcrew_studio::loops::{Filed, Loop, StageKind, StageRecord};
+use playcrew_studio::loops::{Filed, Iteration, Loop, StageKind, StageRecord};
 
 use crate::pages::Page;
 use crate::pages::metrics::{HEADLINE, format_value, name_of};
 use crate::pages::parts::{badge, reference, words};
 
-pub fn draw(page: &Page, it: &Loop) -> Markup {
-    let iterations = &it.state.iterations;
+pub fn draw(page: &Page, it: &Loop, iterations: &[Iteration]) -> Markup {
     let confirms = iterations.iter().any(|it| it.confirmation.is_some());
     let stages =
         iterations.iter().flat_map(|round| round.stages.iter().map(move |it| (round.n, it)));
