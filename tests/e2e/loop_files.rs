@@ -84,8 +84,8 @@ fn targets_are_met_only_if_the_confirming_runs_meet_them() {
 fn a_loop_is_checked_with_no_run() {
     let game = Game::starter();
     game.write("studio/templates/nightly.json", nightly().to_string());
-    for ran in [game.run(&["component", "check"]), run(&game)] {
-        assert_eq!(ran.code, 1);
+    for (ran, code) in [(game.run(&["component", "check"]), 1), (run(&game), 2)] {
+        assert_eq!(ran.code, code);
         assert_has(ran.out + &ran.err, &["rename it to studio/templates/nightly.loop.json"]);
     }
     let path = "studio/templates/nightly.loop.json";
@@ -113,7 +113,10 @@ fn a_personas_name_works_wherever_its_traits_do() {
     run(&game);
     game.call("playtest_run", json!({"runs": 1, "persona": "newcomer"}));
     game.call("playtest_run", json!({"runs": 1, "persona": "{\"skill\": 0.4}"}));
-    game.call("studio_agent_define", json!({"id": "tester", "playtest": {"skill": 1}}));
+    game.call(
+        "studio_agent_define",
+        json!({"id": "tester", "role": "playtester", "playtest": {"skill": 1}}),
+    );
     game.call("studio_agent_define", json!({"id": "tester", "playtest": {"persona": "newcomer"}}));
     game.call("playtest_run", json!({"runs": 1, "agent": "tester"}));
     for number in 1..=4 {

@@ -33,7 +33,10 @@ pub fn edit(game: &Game, name: &str, change: impl FnOnce(Json) -> Json) {
     game.write(SCENE, scene.to_string());
 }
 
-fn play(game: &Game, arguments: Json) -> Json {
+fn play(game: &Game, mut arguments: Json) -> Json {
+    if arguments["runs"].is_null() {
+        arguments["runs"] = 1.into();
+    }
     let played = game.call("playtest_run", arguments);
     assert_eq!(played["metrics"]["script_errors"], 0, "{}", played["findings"]);
     played

@@ -99,7 +99,7 @@ fn the_page_has_all_its_parts_in_one_file_and_keeps_text_as_text() {
             && at("goal_seeker, speedrunner") < at("goal_seeker, newcomer")
     );
     assert!(
-        page.matches("</script>").count() == 1
+        page.matches("</script>").count() == page.matches("<script").count()
             && !page.contains("<b>")
             && !page.contains("<i>")
             && !page.contains("://")

@@ -23,7 +23,7 @@ const TOOLS: [(&str, &str, &str); 15] = [
         "wander_reference wander_check wander_test wander_inspect script_read",
         "behavior_set behavior_remove script_write",
     ),
-    ("code", "", "wander_compile_native native_build"),
+    ("code", "", "wander_compile_native native_build component_new component_build"),
     ("sim", "logs", "sim_control sim_input sim_trace sim_teleport input_map"),
     (
         "physics",
@@ -49,7 +49,7 @@ const TOOLS: [(&str, &str, &str); 15] = [
     (
         "studio",
         "studio_overview studio_agent_list studio_agent_brief studio_task_list studio_feedback_list studio_loop_status studio_inbox \
-         component_list playtest_tune playtest_replay",
+         component_list component_check playtest_tune playtest_replay",
         "studio_agent_define studio_agent_remove studio_team_template studio_memory studio_usage_report studio_presence \
          studio_task_create studio_task_update studio_task_claim studio_feedback_submit studio_feedback_update studio_decide \
          studio_loop_define studio_loop_start studio_loop_advance studio_loop_stop studio_message_send playtest_run playtest_merge \
@@ -66,7 +66,7 @@ const DEFAULTS: [(&str, [&str; 3]); 3] = [
 
 /// It reaches the network or runs another program, so no autonomy simply allows it.
 fn is_open_world(tool: &str) -> bool {
-    ["native_build", "asset_download", "game_build", "game_run"].contains(&tool)
+    ["native_build", "component_build", "asset_download", "game_build", "game_run"].contains(&tool)
         || tool.starts_with("dcc_") && !["dcc_list", "dcc_cancel"].contains(&tool)
 }
 

@@ -2,9 +2,11 @@
 
 mod queries;
 mod shapes;
+mod slots;
 mod solid;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
@@ -18,6 +20,7 @@ use rustc_hash::FxHashMap;
 pub use queries::Hit;
 use shapes::ColliderSpec;
 pub use shapes::ShapeSpec;
+use slots::Slots;
 pub use solid::Solid;
 
 /// A collider can move this many metres before the tree has to change.
@@ -97,9 +100,9 @@ pub struct ColliderChange {
 
 #[derive(Clone, Default)]
 pub struct Colliders {
-    by_leaf: Vec<Option<Collider>>,
+    by_leaf: Slots<Collider>,
     free_leaves: Vec<u32>,
-    leaves: FxHashMap<ColliderKey, u32>,
+    leaves: Arc<FxHashMap<ColliderKey, u32>>,
     /// The leaves of bodies and characters.
     moving: BTreeSet<u32>,
     tree: Bvh,
@@ -149,7 +152,7 @@ impl Colliders {
 
     fn place(&mut self, key: ColliderKey, new: Option<ColliderSpec>) -> Option<ColliderChange> {
         let leaf = self.leaves.get(&key).copied();
-        let old = leaf.and_then(|leaf| Some((leaf, self.by_leaf[leaf as usize].as_mut()?)));
+        let old = leaf.and_then(|leaf| Some((leaf, self.by_leaf.slot(leaf).as_mut()?)));
         if old.is_none() && new.is_none() {
             return None;
         }
@@ -180,7 +183,7 @@ impl Colliders {
         leaf: Option<u32>,
         new: Option<ColliderSpec>,
     ) -> Option<ColliderChange> {
-        let old = leaf.and_then(|leaf| self.by_leaf[leaf as usize].take());
+        let old = leaf.and_then(|leaf| self.by_leaf.slot(leaf).take());
         let build = |ColliderSpec { owner, role, is_dynamic, layer, material, spec, pose }| {
             let same = old.as_ref().filter(|old| old.spec == spec).map(|old| old.shape.clone());
             let shape = same.or_else(|| spec.build())?;
@@ -200,16 +203,18 @@ impl Colliders {
             })
         };
         let Some(new) = new.filter(|it| it.pose.translation.is_finite()).and_then(build) else {
-            if let Some(leaf) = self.leaves.remove(&key) {
+            if let Some(leaf) = leaf {
+                Arc::make_mut(&mut self.leaves).remove(&key);
                 self.tree.remove(leaf);
                 self.moving.remove(&leaf);
                 self.free_leaves.push(leaf);
             }
             return old.map(|it| ColliderChange { key, is_dynamic: it.is_dynamic, previous: None });
         };
-        let leaf = leaf.or_else(|| self.free_leaves.pop()).unwrap_or_else(|| {
-            self.by_leaf.push(None);
-            self.by_leaf.len() as u32 - 1
+        let leaf = leaf.unwrap_or_else(|| {
+            let free = self.free_leaves.pop().unwrap_or_else(|| self.by_leaf.add());
+            Arc::make_mut(&mut self.leaves).insert(key, free);
+            free
         });
         if old.as_ref().is_none_or(|old| old.aabb != new.aabb) {
             self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, TREE_MARGIN);
@@ -225,8 +230,7 @@ impl Colliders {
             None => Some(Previous::Absent),
         };
         let change = ColliderChange { key, is_dynamic: new.is_dynamic, previous };
-        self.leaves.insert(key, leaf);
-        self.by_leaf[leaf as usize] = Some(new);
+        *self.by_leaf.slot(leaf) = Some(new);
         Some(change)
     }
 
@@ -237,11 +241,11 @@ impl Colliders {
 
     #[inline]
     pub fn get(&self, key: ColliderKey) -> Option<&Collider> {
-        self.by_leaf[*self.leaves.get(&key)? as usize].as_ref()
+        self.by_leaf.get(*self.leaves.get(&key)?)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Collider> {
-        self.by_leaf.iter().flatten()
+        self.by_leaf.iter()
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &ColliderKey> {
@@ -250,14 +254,14 @@ impl Colliders {
 
     /// The colliders of bodies and characters. Triggers detect only these.
     pub fn moving(&self) -> impl Iterator<Item = &Collider> {
-        self.moving.iter().filter_map(|leaf| self.by_leaf[*leaf as usize].as_ref())
+        self.moving.iter().filter_map(|leaf| self.by_leaf.get(*leaf))
     }
 
     pub fn near<'a: 'r, 'r>(
         &'a self,
         region: &'r Aabb,
     ) -> impl Iterator<Item = &'a Collider> + use<'a, 'r> {
-        self.tree.intersect_aabb(region).filter_map(|leaf| self.by_leaf[leaf as usize].as_ref())
+        self.tree.intersect_aabb(region).filter_map(|leaf| self.by_leaf.get(leaf))
     }
 
     /// The bounds of an entity's capsule, or of its collider if it has no capsule.

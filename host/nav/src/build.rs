@@ -1,9 +1,10 @@
 //! Builds a walkable surface from triangles.
 
-use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
-use rerecast::{Aabb3d, AreaType, Heightfield, HeightfieldBuilder};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use rerecast::Aabb3d;
 
-use crate::surface::{CELL_HEIGHT, DIRECTIONS, NO_INDEX, Span, Spot, Surface, TILE, Walker};
+use crate::floors::Voxels;
+use crate::surface::{CELL_HEIGHT, DIRECTIONS, NO_INDEX, Spot, Surface, TILE, Walker};
 
 /// A level that needs more gets coarser cells.
 const MAX_CELLS: f32 = 3e6;
@@ -55,13 +56,6 @@ impl<'a> Ground<'a> {
     }
 }
 
-fn solids(field: &Heightfield, cell: IVec2) -> impl Iterator<Item = &rerecast::Span> {
-    let is_inside =
-        cell.min_element() >= 0 && cell.x < field.width.into() && cell.y < field.height.into();
-    let first = is_inside.then(|| field.span_at(cell.x as u16, cell.y as u16)).flatten();
-    std::iter::successors(first, |it| it.next.map(|key| field.span(key)))
-}
-
 impl Surface {
     pub fn new(ground: &Ground, walker: &Walker) -> Self {
         let wanted = walker.cell.unwrap_or((0.57 * walker.radius).min(0.25)).clamp(0.05, TILE);
@@ -85,38 +79,26 @@ impl Surface {
             cells_per_tile: cells_per_tile as i32,
             ..Self::default()
         };
-        let Ok(mut field) =
-            HeightfieldBuilder { aabb, cell_size: cell, cell_height: CELL_HEIGHT }.build()
-        else {
-            return surface;
-        };
-
         let rise = glam::Vec2::from_angle(walker.max_slope.to_radians());
         // The rise of the steepest walkable slope over one cell must not count as too high a step.
         let climb = (walker.step_height.max(cell * (rise.y / rise.x).min(2.0)) / CELL_HEIGHT + 1e-3)
             as u16
             + 1;
-        for &[a, b, c] in ground.triangles {
-            if a.y.min(b.y).min(c.y) > max.y || a.y.max(b.y).max(c.y) < min.y {
-                continue;
-            }
-            let is_walkable_slope = (b - a).cross(c - a).normalize_or_zero().y >= rise.x - 1e-4;
-            let area =
-                if is_walkable_slope { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
-            // This fails only for cells outside the field, and those are clipped first.
-            _ = field.rasterize_triangle(
-                [a, b, c].map(|it| it.with_y(it.y.min(max.y)).into()),
-                area,
-                2,
-            );
-        }
-        field.filter_low_hanging_walkable_obstacles(climb);
         let (height, rings) = (
             ((walker.height / CELL_HEIGHT) as u16).saturating_sub(1),
             (walker.radius / cell - 0.75).round() as u32,
         );
-        let beside_walls = surface.find_floors(&field, height, climb, rings > 0);
-        drop(field);
+        let voxels = Voxels {
+            aabb,
+            top: max.y,
+            bottom: min.y,
+            cell,
+            min_normal_y: rise.x - 1e-4,
+            height,
+            climb,
+            checks_walls: rings > 0,
+        };
+        let beside_walls = surface.find_floors(ground.triangles, &voxels);
         surface.link_neighbours(height, climb);
         if walker.keeps_from_edges {
             let edges =
@@ -136,54 +118,6 @@ impl Surface {
         surface.erode(forbidden.collect(), 1);
         surface.build_patches();
         surface
-    }
-
-    /// Adds a spot for each floor with enough headroom, and returns the spots that are next to a
-    /// wall.
-    fn find_floors(
-        &mut self,
-        field: &Heightfield,
-        height: u16,
-        climb: u16,
-        checks_walls: bool,
-    ) -> Vec<Spot> {
-        self.size = IVec2::new(field.width.into(), field.height.into());
-        let mut beside_walls = Vec::new();
-        for cell in (0..field.height).flat_map(|z| (0..field.width).map(move |x| [x, z])) {
-            self.columns.push(self.spans.len() as u32);
-            let here = IVec2::from(cell.map(i32::from));
-            for solid in solids(field, here).filter(|it| it.area.is_walkable()) {
-                let (floor, ceiling) =
-                    (solid.max, solid.next.map_or(u16::MAX, |key| field.span(key).min));
-                if ceiling.saturating_sub(floor) < height {
-                    continue;
-                }
-                let blocks = |aside: IVec2, climb: u16| {
-                    solids(field, here + aside).any(|it| {
-                        it.max > floor.saturating_add(climb)
-                            && it.min < floor.saturating_add(height)
-                    })
-                };
-                if checks_walls
-                    && DIRECTIONS
-                        .iter()
-                        .any(|way| blocks(*way, climb) || blocks(*way + way.perp(), 2 * climb))
-                {
-                    beside_walls.push(self.spans.len() as Spot);
-                }
-                self.spans.push(Span {
-                    cell,
-                    floor,
-                    ceiling,
-                    next: [NO_INDEX; 4],
-                    patch: 0,
-                    clearance: u8::MAX,
-                    is_dangerous: false,
-                });
-            }
-        }
-        self.columns.push(self.spans.len() as u32);
-        beside_walls
     }
 
     fn link_neighbours(&mut self, height: u16, climb: u16) {

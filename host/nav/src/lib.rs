@@ -5,6 +5,7 @@
 //! only along that corridor.
 
 mod build;
+mod floors;
 mod patches;
 mod paths;
 mod search;

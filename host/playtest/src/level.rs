@@ -86,7 +86,7 @@ impl TestLevel {
     pub fn prepare(&self) -> usize {
         let Some(analysis) = self.analysis() else { return 0 };
         analysis.prepare();
-        analysis.places().len()
+        analysis.ground().len()
     }
 
     pub fn floors(&self) -> Floors {

@@ -7,6 +7,7 @@ mod connections;
 mod edges;
 mod inheriting;
 mod jumps;
+mod open_country;
 mod overlay;
 mod planning;
 mod reach;
@@ -52,6 +53,8 @@ pub struct RouteGraph {
     rides: Rides,
     walks: KeptWalks,
     base: Option<Base>,
+    /// The islands that are too large to be searched whole.
+    vast_islands: Vec<u32>,
 }
 
 impl RouteGraph {
@@ -106,6 +109,7 @@ impl RouteGraph {
         let surface = Surface::new(&ground, &walker);
         let leaps = surface.patches().iter().map(|_| OnceLock::new()).collect();
         let mut graph = Self {
+            vast_islands: open_country::vast_islands(&surface),
             abilities,
             layout,
             surface,

@@ -25,7 +25,7 @@ pub use forecast::Forecast;
 pub use geometry::{cell_of, grown};
 pub use graph::{
     Changes, Connection, Gait, Leg, OpenEdge, Origin, Overlay, Plan, PlanTargets, Prospect, Reach,
-    RouteGraph,
+    ReachablePlace, RouteGraph,
 };
 pub use layout::Layout;
 pub use links::{

@@ -10,6 +10,7 @@ mod guidance;
 mod relevance;
 mod scheduler;
 mod softlocks;
+mod sweeping;
 mod task;
 
 use glam::Vec3;
@@ -29,9 +30,12 @@ use archive::Archive;
 pub use conclusion::limitations;
 use guidance::Guidance;
 use scheduler::Scheduler;
+use sweeping::VastGround;
 
 const OPTIONS: [&str; 2] = ["seconds", "policy"];
 const DEFAULT_SECONDS: f64 = 20_000.0;
+/// The default budget grows by this much for each place of vast ground.
+const SECONDS_PER_SWEPT_PLACE: f64 = 0.8;
 /// The microseconds of a tick up to which a game gets whole budgets.
 const USUAL_TICK_COST: f64 = 60.0;
 const MAX_SECONDS: f64 = 1e6;
@@ -68,6 +72,7 @@ struct Audit<'a> {
     pickups: Vec<EntityId>,
     feature_reader: FeatureReader,
     guidance: Guidance,
+    vast_ground: VastGround,
     progress: &'a dyn Progress,
 }
 
@@ -76,9 +81,11 @@ fn budget_share(game: &dyn Game) -> f64 {
     game.tick_cost().map_or(1.0, |it| (USUAL_TICK_COST / f64::from(it)).min(1.0))
 }
 
-/// The simulated seconds that an audit of this game plays by default.
-pub fn default_seconds(game: &dyn Game) -> f64 {
-    (DEFAULT_SECONDS * budget_share(game)).round()
+/// The simulated seconds that an audit of this level plays by default.
+pub fn default_seconds(level: &TestLevel) -> f64 {
+    let swept = level.analysis().map_or(0, |it| VastGround::of(it).places);
+    let seconds = DEFAULT_SECONDS + SECONDS_PER_SWEPT_PLACE * swept as f64;
+    (seconds * budget_share(&*level.game)).round().min(MAX_SECONDS)
 }
 
 /// The simulated seconds that the audit may play.
@@ -87,8 +94,10 @@ fn budget(level: &TestLevel) -> Result<f64> {
     if let Some(other) = config.options.keys().find(|it| !OPTIONS.contains(&it.as_str())) {
         return Err(playcrew_project::Error::unknown("`audit` option", other, OPTIONS));
     }
-    let seconds =
-        config.options.get("seconds").map_or(Some(default_seconds(&*level.game)), |it| it.as_f64());
+    let seconds = config
+        .options
+        .get("seconds")
+        .map_or_else(|| Some(default_seconds(level)), |it| it.as_f64());
     seconds.filter(|it| (1.0..=MAX_SECONDS).contains(it)).ok_or_else(|| {
         Code::InvalidArguments.error(format!("an audit's `seconds` are 1 to {MAX_SECONDS}"))
     })
@@ -104,6 +113,7 @@ impl<'a> Audit<'a> {
         level.prepare();
         let analysis =
             level.analysis().ok_or_else(|| Code::NoPlayer.error("an audit needs a player"))?;
+        analysis.prove_jumps();
         let load = |name| policy::Component::load(&Kind::Policy.built_in(name)?);
         let all = level.rules.initial().scene().active();
         let required = all.filter(|it| it.has_tag("checkpoint") && it.has_tag("required"));
@@ -121,6 +131,7 @@ impl<'a> Audit<'a> {
             pickups: level.pickups(),
             feature_reader: FeatureReader::new(level, analysis),
             guidance,
+            vast_ground: VastGround::of(analysis),
             progress,
         })
     }
@@ -204,7 +215,7 @@ pub fn quick_audit(
 ) -> Result<Audited> {
     let quick_seconds = QUICK_SECONDS * budget_share(&*level.game);
     let audit = Audit::new(level, quick_seconds, known, progress)?;
-    let (archive, scheduler) = audit.search(default_seconds(&*level.game), quick_seconds)?;
+    let (archive, scheduler) = audit.search(default_seconds(level), quick_seconds)?;
     Ok(Audited {
         report: audit.report(&archive, &scheduler)?,
         is_complete: audit.unfinished_work(&archive, &scheduler, false).is_empty(),

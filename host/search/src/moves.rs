@@ -296,6 +296,7 @@ impl<'a> Context<'a> {
         }
         // They are made on first use, which must not be inside the thread pool.
         _ = (self.features(), self.buttons());
+        self.analysis.prove_jumps();
         if let Some(example) =
             example.filter(|it| self.seeks_goal && it.ticks > 0 && it.is_needed())
         {

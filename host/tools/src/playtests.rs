@@ -143,11 +143,11 @@ impl Call<'_> {
         if is_a_search && config.policy == Config::REVIEW {
             return self.run_review(&level, &config);
         } else if is_a_search {
-            let (game, mut config) = (level.game(), config);
-            let seconds = json!(Number(playcrew_search::default_seconds(&*game)));
-            config.options.entry("seconds".to_owned()).or_insert(seconds);
+            let game = level.game();
             let bot = config.audit_policy().map(|name| self.bot(&mut level, name)).transpose()?;
-            let tested = TestLevel::new(game, config)?;
+            let mut tested = TestLevel::new(game, config)?;
+            let seconds = json!(Number(playcrew_search::default_seconds(&tested)));
+            tested.config.options.entry("seconds".to_owned()).or_insert(seconds);
             let report = playcrew_search::audit(&tested, bot.as_ref(), self.client)?;
             return Illustrator::of_runs(&tested, &report.runs).finish(
                 report,

@@ -26,13 +26,14 @@ impl Colliders {
             reach,
             |node, best| node.cast_ray(ray, best),
             |leaf, best| {
-                let it = self.by_leaf[leaf as usize]
-                    .as_ref()
+                let it = self
+                    .by_leaf
+                    .get(leaf)
                     .filter(|it| it.role != Role::Trigger && include(it.owner))?;
                 it.shape.cast_ray_and_get_normal(&it.pose, ray, best, true)
             },
         )?;
-        Some((self.by_leaf[leaf as usize].as_ref()?, found))
+        Some((self.by_leaf.get(leaf)?, found))
     }
 
     /// The first solid collider on the ray whose owner `include` accepts.

@@ -87,10 +87,14 @@ impl RouteGraph {
         Some((start, nearest(to, from, surface.position(start))?))
     }
 
+    /// Leaps are sought to the patches within this many metres.
+    pub(super) fn search_radius(&self) -> f32 {
+        (MAX_EFFORT * self.jump_range(-2.0).unwrap_or(0.0)).min(MAX_SEARCH_RADIUS)
+    }
+
     pub(super) fn find_leaps(&self, id: PatchId) -> Vec<Leap> {
         let (surface, own) = (&self.surface, self.surface.patch(id));
-        let search_radius =
-            Vec3::splat((MAX_EFFORT * self.jump_range(-2.0).unwrap_or(0.0)).min(MAX_SEARCH_RADIUS));
+        let search_radius = Vec3::splat(self.search_radius());
         let has_edge = |it: &Patch| {
             it.spots.iter().any(|spot| surface.clearance(*spot) <= 2.0 * surface.cell_size())
         };

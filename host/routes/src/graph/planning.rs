@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::RouteGraph;
 use super::jumps::Leap;
+use super::open_country::Approach;
 use super::overlay::{Overlay, PlacedLink};
 use super::rides::Transfer;
 use super::walks::avoid_cost;
@@ -127,7 +128,7 @@ impl RouteGraph {
             .map(|at| (self.surface.patches().len() + at) as u32)
     }
 
-    fn mover_of(&self, node: u32) -> Option<&(EntityId, Bounds)> {
+    pub(super) fn mover_of(&self, node: u32) -> Option<&(EntityId, Bounds)> {
         self.rides.movers.get((node as usize).checked_sub(self.surface.patches().len())?)
     }
 
@@ -309,20 +310,29 @@ impl RouteGraph {
             Step::Link(it) => avoid_cost(it.link.start),
             _ => avoid_cost(self.point(surface.patch(node).centre)),
         };
+        let ends = Vec::from_iter(endpoints.keys().copied());
+        let estimate = self.estimator(targets.boxes, overlay);
         let mut safe_search = None;
         for prospect in [Prospect::Sure, Prospect::Doubtful] {
             let (mut search, mut best, mut reached) =
                 (self.start_search(origin)?, None::<(f32, u32)>, Vec::new());
+            let is_cut_off =
+                self.is_cut_off(origin, &ends, overlay, prospect == Prospect::Doubtful);
+            let mut approach = Approach::default();
             while let Some((node, cost)) =
-                search.pop().filter(|it| best.is_none_or(|best| it.1 < best.0))
+                search.pop().filter(|it| best.is_none_or(|best| it.1 + estimate(it.0) < best.0))
             {
                 let total = endpoints.get(&node).map(|it| (cost + it.cost, node));
                 best = total.filter(|it| best.is_none_or(|best| it.0 < best.0)).or(best);
                 reached.push(node);
+                if is_cut_off && approach.has_stalled(estimate(node)) {
+                    break;
+                }
                 for (to, edge_cost, via) in
                     self.edges(node, overlay, prospect == Prospect::Doubtful)
                 {
-                    search.push(to, cost + edge_cost + penalty(to, &via), Some(node), via);
+                    let cost = cost + edge_cost + penalty(to, &via);
+                    search.push_with_estimate(to, cost, estimate(to), Some(node), via);
                 }
             }
             if let Some((_, node)) = best {

@@ -76,6 +76,13 @@ impl RouteGraph {
         reach.patches.iter().filter(|id| self.is_a_place(**id)).map(place).collect()
     }
 
+    /// A point on each of an island's places.
+    pub(crate) fn places_on(&self, island: u32) -> impl Iterator<Item = Vec3> {
+        let all = (0..).zip(self.surface.patches());
+        all.filter(move |(id, it)| it.island == island && self.is_a_place(*id))
+            .map(|it| self.point(it.1.centre))
+    }
+
     pub(super) fn is_a_place(&self, id: PatchId) -> bool {
         let (patch, min_area) =
             (self.surface.patch(id), if self.lane.is_some() { 0.0 } else { MIN_PLACE_AREA });

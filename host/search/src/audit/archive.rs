@@ -66,6 +66,7 @@ pub fn cell(feet: Vec3) -> Cell {
 /// States with the same key are taken to be one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
+    /// On vast ground, it is the first cell of the block.
     pub cell: Cell,
     pub region: Region,
 }
@@ -92,6 +93,8 @@ pub struct EpisodeResult<'a> {
     pub visits: Vec<Visit<'a>>,
     pub outcomes: Vec<(Outcome, Vec3, Arc<InputHistory>)>,
     pub goals: Vec<EntityId>,
+    /// The cells that were stood on. It is filled only on a vast level, where most have no state.
+    pub cells: Vec<Cell>,
     /// The pickups that were touched, or were gone by the end.
     pub taken: Vec<EntityId>,
     /// Each death, as the last checkpoint before it and the position.
@@ -208,6 +211,7 @@ impl<'a> Archive<'a> {
     pub fn add(&mut self, result: EpisodeResult<'a>, job: Option<(usize, &Task)>) {
         self.spend(result.ticks.max(1));
         self.seen.goals.extend(result.goals);
+        self.seen.cells.extend(result.cells);
         self.seen.taken.extend(result.taken);
         self.seen.died_after.extend(result.deaths.iter().map(|it| it.0));
         let task = job.filter(|_| !result.is_truncated).map(|it| it.1);
@@ -273,7 +277,7 @@ impl<'a> Archive<'a> {
         }
         self.bytes += NODE_BYTES + snapshot.game.bytes();
         self.features.record(&feature_values);
-        self.seen.cells.insert(key.cell);
+        self.seen.cells.insert(cell(feet));
         self.index.insert(key, self.nodes.len());
         self.nodes.push(Node {
             key,

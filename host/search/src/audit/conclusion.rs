@@ -60,7 +60,9 @@ impl Audit<'_> {
             archive.nodes.iter().filter(|it| archive.is_undecided(it, stats[&it.key.region]));
         let counts = [
             (
-                count(|it| matches!(it, Target::Ground { .. } | Target::Drop { .. })),
+                count(|it| {
+                    matches!(it, Target::Ground { .. } | Target::Block { .. } | Target::Drop { .. })
+                }),
                 "places to go to",
             ),
             (count(|it| matches!(it, Target::Edge { .. })), "edges to fall from"),

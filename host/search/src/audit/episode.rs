@@ -14,10 +14,11 @@ use playcrew_scene::{Bounds, Value};
 
 use super::Audit;
 use super::archive::{
-    Archive, EpisodeResult, Footing, Key, Node, Outcome, REQUIRED_GOAL_TRIES, Region, Visit,
+    Archive, Cell, EpisodeResult, Footing, Key, Node, Outcome, REQUIRED_GOAL_TRIES, Region, Visit,
     WorldKey, cell,
 };
 use super::scheduler::Job;
+use super::sweeping::block_of;
 use super::task::Task;
 use crate::features::{FeatureValue, Features};
 use crate::history::InputHistory;
@@ -34,6 +35,8 @@ const MAX_DEATHS: usize = 5;
 const MIN_SECONDS_TO_FINISH: f64 = 240.0;
 const OWN_BOT_SECONDS: u32 = 60;
 const ARRIVAL_DISTANCE: Vec3 = Vec3::new(0.75, 0.5, 0.75);
+/// A sweep ends once it has missed this many stops in a row, as it does in a pit.
+const MAX_MISSED_STOPS: u32 = 3;
 const MAX_ERRORS: usize = 20;
 
 struct Episode<'a, 'b> {
@@ -48,6 +51,12 @@ struct Episode<'a, 'b> {
     ground: Vec3,
     /// Where the player fell below the height of `ground`.
     fall_point: Option<Vec3>,
+    /// The cell of the last state that was read.
+    last_cell: Option<Cell>,
+    /// In a sweep, the region that it is in. It adds no states there, since their input would be long.
+    swept: Option<Region>,
+    /// How many of a sweep's stops in a row have been missed.
+    missed_stops: u32,
 }
 
 impl<'a, 'b> Episode<'a, 'b> {
@@ -78,7 +87,11 @@ impl<'a, 'b> Episode<'a, 'b> {
             checkpoints_touched: self.checkpoints_touched,
             checkpoint: attempt.recorder.deaths.checkpoint.map(|it| it.entity),
         };
-        (Key { cell: cell(feet), region }, feature_values)
+        let is_vast = self.audit.is_vast(region.footing);
+        (
+            Key { cell: if is_vast { block_of(cell(feet)) } else { cell(feet) }, region },
+            feature_values,
+        )
     }
 
     /// Records the current state, and returns its node if the archive has one.
@@ -86,7 +99,9 @@ impl<'a, 'b> Episode<'a, 'b> {
         let feet = self.audit.abilities.feet(attempt.state());
         let (key, feature_values) = self.key(attempt, feet);
         let known = self.archive.and_then(|it| it.get(&key));
-        if self.result.visits.last().is_none_or(|it| it.key != key) {
+        self.last_cell = Some(cell(feet));
+        let is_passed_over = known.is_none() && self.swept == Some(key.region);
+        if !is_passed_over && self.result.visits.last().is_none_or(|it| it.key != key) {
             let is_new = known.is_none() && self.result.visits.iter().all(|it| it.key != key);
             let new = is_new.then(|| (attempt.snapshot(), self.extend_history(attempt)));
             self.result.visits.push(Visit { key, feet, feature_values, new });
@@ -97,8 +112,7 @@ impl<'a, 'b> Episode<'a, 'b> {
     /// Reading a state is expensive, so it is done once for each cell on the way.
     fn should_record_state(&self, attempt: &Attempt) -> bool {
         let feet = self.audit.abilities.feet(attempt.state());
-        attempt.tick().is_multiple_of(TICKS_PER_SAMPLE)
-            && self.result.visits.last().is_none_or(|it| it.key.cell != cell(feet))
+        attempt.tick().is_multiple_of(TICKS_PER_SAMPLE) && self.last_cell != Some(cell(feet))
     }
 
     fn record_outcome(&mut self, outcome: Outcome, place: Vec3, attempt: &mut Attempt) {
@@ -162,6 +176,9 @@ impl<'a, 'b> Episode<'a, 'b> {
             .extend(self.audit.level.pickups_touched(attempt.state(), &self.audit.pickups));
         if self.is_at_rest(attempt) {
             self.respawns = 0;
+            if self.audit.vast_ground.places > 0 && self.result.cells.last() != Some(&cell(feet)) {
+                self.result.cells.push(cell(feet));
+            }
         }
         // Messages may contain numbers, so there can be any number of different ones.
         while let Some(error) = attempt.run().errors.get(errors).cloned() {
@@ -216,6 +233,7 @@ impl<'a, 'b> Episode<'a, 'b> {
             Task::Skip(bit) => self.checkpoints_touched >> bit & 1 == 1 || deaths >= MAX_DEATHS,
             Task::Finish | Task::PlayThrough => deaths >= MAX_DEATHS,
             Task::Visit(_) | Task::Use(_) => deaths > 0,
+            Task::Sweep(_) => deaths > 0 || self.missed_stops >= MAX_MISSED_STOPS,
             Task::OwnBot | Task::RandomPlay { .. } => false,
         }
     }
@@ -233,7 +251,13 @@ impl<'a> Audit<'a> {
     pub fn footing(&self, feet: Vec3) -> Footing {
         let graph = self.analysis.initial_graph();
         let patch = graph.spot_at(feet).map(|it| graph.surface.patch(graph.surface.patch_of(it)));
-        patch.map_or(Footing::Other, |it| Footing::Island(it.island))
+        patch.map_or(Footing::Other, |it| {
+            Footing::Island(self.vast_ground.island_of(it.island).unwrap_or(it.island))
+        })
+    }
+
+    pub fn is_vast(&self, footing: Footing) -> bool {
+        matches!(footing, Footing::Island(it) if self.vast_ground.island_of(it).is_some())
     }
 
     fn episode<'b>(&'b self, start: Option<(&'b Archive<'a>, &Node)>) -> Episode<'a, 'b> {
@@ -248,6 +272,9 @@ impl<'a> Audit<'a> {
             respawns: if is_a_loop { DEATH_LOOP_RESPAWNS } else { 0 },
             ground: node.map_or(self.analysis.survey.start, |it| it.feet),
             fall_point: None,
+            last_cell: None,
+            swept: None,
+            missed_stops: 0,
         }
     }
 
@@ -280,8 +307,9 @@ impl<'a> Audit<'a> {
         episode.end(&mut attempt)
     }
 
-    /// The bot that does a task, its seconds, its reaction time and its options.
-    fn bot_for(&self, task: &Task) -> (&policy::Component, u32, f32, Value) {
+    /// The bot that does a task, its seconds, its reaction time and its options. `stop` is where it
+    /// is sent now.
+    fn bot_for(&self, task: &Task, stop: Option<Vec3>) -> (&policy::Component, u32, f32, Value) {
         let id = |id: u32| Value::Number(id.into());
         // Meeting the last goal on the way would end the run short of where it was sent.
         let goals =
@@ -296,8 +324,8 @@ impl<'a> Audit<'a> {
             Task::Finish | Task::PlayThrough | Task::OwnBot => Vec::new(),
             Task::Skip(bit) => vec![("avoid", Value::List(vec![id(self.required[bit])]))],
             Task::Use(entity) => vec![("use", id(entity)), goals],
-            Task::Visit(point) => {
-                let point = point.to_array().map(|it| Value::Number(it.into()));
+            Task::Visit(_) | Task::Sweep(_) => {
+                let point = stop.unwrap_or_default().to_array().map(|it| Value::Number(it.into()));
                 vec![("target", Value::List(point.into())), goals]
             }
         };
@@ -316,20 +344,36 @@ impl<'a> Audit<'a> {
         let mut episode = self.episode(Some((archive, node)));
         let Some(snapshot) = &node.snapshot else { return Ok(episode.result) };
         let mut host = BotHost::new(Attempt::resume(self.level, snapshot), *seed);
-        let (policy, seconds, reaction_time, options) = self.bot_for(task);
+        let mut stops = task.stops().iter().copied().peekable();
+        let start = |host: &mut BotHost<'a>, stop| {
+            let (policy, seconds, reaction_time, options) = self.bot_for(task, stop);
+            let persona = Persona { reaction_time, skill: 1.0, curiosity: 0.0, patience: 8.0 };
+            host.ending = None;
+            host.start(policy, persona, &options).map(|bot| (bot, seconds * TICKS_PER_SECOND))
+        };
         host.attempt.release_all();
-        let persona = Persona { reaction_time, skill: 1.0, curiosity: 0.0, patience: 8.0 };
-        let mut bot = host.start(policy, persona, &options)?;
+        episode.swept = matches!(task, Task::Sweep(_)).then_some(node.key.region);
+        let (mut stop, mut began, mut is_playing) = (stops.next(), 0, true);
+        let (mut bot, bot_ticks) = start(&mut host, stop)?;
 
-        let (bot_ticks, mut is_playing) = (seconds * TICKS_PER_SECOND, true);
-        for tick in 0..bot_ticks + SETTLE_SECONDS * TICKS_PER_SECOND {
-            if tick >= max_ticks {
+        for tick in 0.. {
+            if tick - began >= bot_ticks + SETTLE_SECONDS * TICKS_PER_SECOND {
+                break;
+            } else if tick >= max_ticks {
                 episode.result.is_truncated = true;
                 break;
             }
+            let has_left_off = host.ending.is_some() || episode.result.has_arrived;
+            if is_playing && has_left_off && stops.peek().is_some() {
+                let has_arrived = std::mem::take(&mut episode.result.has_arrived);
+                episode.missed_stops = if has_arrived { 0 } else { episode.missed_stops + 1 };
+                (stop, began) = (stops.next(), tick);
+                bot = start(&mut host, stop)?.0;
+            }
             if is_playing {
-                host.decide(&mut bot, tick)?;
-                is_playing = host.ending.is_none() && tick < bot_ticks && !episode.has_failed(task);
+                host.decide(&mut bot, tick - began)?;
+                let goes_on = host.ending.is_none() || stops.peek().is_some();
+                is_playing = goes_on && tick - began < bot_ticks && !episode.has_failed(task);
                 if !is_playing {
                     host.attempt.release_all();
                 }
@@ -338,8 +382,8 @@ impl<'a> Audit<'a> {
             if episode.step(attempt) {
                 break;
             }
-            if let Task::Visit(point) = task {
-                let offset = (self.abilities.feet(attempt.state()) - *point).abs();
+            if let Some(point) = stop {
+                let offset = (self.abilities.feet(attempt.state()) - point).abs();
                 episode.result.has_arrived |= offset.cmple(ARRIVAL_DISTANCE).all();
             }
             let is_at_rest = episode.is_at_rest(attempt);

@@ -1,6 +1,6 @@
 //! The places and entities that an audit must try before its search is complete.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use glam::Vec3;
 use playcrew_game::Observation;
@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Audit;
 use super::archive::{Archive, Cell, Footing, Node, WorldKey, cell};
+use super::sweeping::block_of;
 use crate::features::Feature;
 
 /// A route graph is expensive, so only this many layouts are searched for new ground.
@@ -21,6 +22,8 @@ const MAX_LAYOUTS: usize = 32;
 pub enum Target {
     /// Ground to stand on, in some layout that leads to it.
     Ground { point: Vec3, layout: u64 },
+    /// Vast ground to walk over, by its index among the frontier's blocks.
+    Block { index: usize, layout: u64 },
     /// A point past an edge that has nothing under it.
     Edge { point: Vec3, layout: u64 },
     /// Ground that has to be tried in each world: where there is no way back, and where a link leads
@@ -58,6 +61,8 @@ pub struct Frontier {
     pub waiting: VecDeque<FrontierItem>,
     /// All the ground that routes lead to, in any layout.
     pub ground: FxHashSet<Cell>,
+    /// The places of each block of vast ground.
+    pub blocks: Vec<Vec<Vec3>>,
     /// The cells with an edge, each with whether a hazard lies under it.
     edge_cells: FxHashSet<(Cell, bool)>,
     /// Where a player can die: past each edge, and in each hazard.
@@ -77,7 +82,7 @@ impl Target {
     /// How many tries it gets before it is given up.
     pub fn required_tries(&self) -> u32 {
         match self {
-            Self::Ground { .. } => 2,
+            Self::Ground { .. } | Self::Block { .. } => 2,
             Self::Death { .. } | Self::Edge { .. } => 3,
             Self::Drop { .. } | Self::Entity { .. } => 1,
         }
@@ -88,7 +93,7 @@ impl Target {
         let mut regions = archive.regions.iter();
         match *self {
             Self::Ground { point, .. } => archive.has_reached(cell(point)),
-            Self::Edge { .. } => false,
+            Self::Block { .. } | Self::Edge { .. } => false,
             Self::Drop { footing, world, .. } => {
                 regions.clone().all(|it| it.world != world)
                     || regions.any(|it| it.world == world && it.footing == footing)
@@ -105,6 +110,7 @@ impl Frontier {
             random: Random::guest(!seed),
             waiting: VecDeque::new(),
             ground: FxHashSet::default(),
+            blocks: Vec::new(),
             edge_cells: FxHashSet::default(),
             dangers: Vec::new(),
             surveys: FxHashMap::default(),
@@ -153,11 +159,12 @@ impl Frontier {
             }
         }
         // Shuffle the targets.
-        targets.sort_by_cached_key(|_| self.random.draw());
+        // Blocks go last, so that each has a state of its own by the time that it is swept.
+        targets.sort_by_cached_key(|it| (matches!(it, Target::Block { .. }), self.random.draw()));
         for target in targets {
             // Targets that can change the level go near the front, since they may lead to more.
             match target {
-                Target::Ground { .. } | Target::Edge { .. } => {
+                Target::Ground { .. } | Target::Block { .. } | Target::Edge { .. } => {
                     self.waiting.push_back(FrontierItem { target, tries: 0 })
                 }
                 _ => {
@@ -187,7 +194,7 @@ impl Frontier {
         let order = self.surveys.len();
         let survey =
             self.surveys.entry(layout).or_insert(LayoutSurvey { order, ..Default::default() });
-        if survey.cells.contains(&node.key.cell) || !survey.footings.insert(region.footing) {
+        if survey.cells.contains(&cell(node.feet)) || !survey.footings.insert(region.footing) {
             return;
         }
         let graph = audit.analysis.graph(state);
@@ -199,14 +206,27 @@ impl Frontier {
         );
         places.retain(|it| !survey.cells.contains(&cell(it.point)));
         survey.cells.extend(places.iter().map(|it| cell(it.point)));
-        let mut islands = FxHashSet::default();
+        let (mut islands, mut blocks) = (FxHashSet::default(), BTreeMap::<_, Vec<_>>::new());
         for it in &places {
             if self.ground.insert(cell(it.point)) {
-                targets.push(Target::Ground { point: it.point, layout });
+                match graph.is_vast().then(|| audit.footing(it.point)) {
+                    Some(footing @ Footing::Island(island)) if audit.is_vast(footing) => {
+                        blocks.entry((island, block_of(cell(it.point)))).or_default().push(it.point)
+                    }
+                    _ => targets.push(Target::Ground { point: it.point, layout }),
+                }
             }
             if !it.returns && islands.insert(graph.surface.patch(it.patch).island) {
                 survey.drops.push((it.point, audit.footing(it.point)));
             }
+        }
+        for points in blocks.into_values() {
+            let middle = points.iter().sum::<Vec3>() / points.len() as f32;
+            let central =
+                points.iter().min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
+            targets.extend(central.map(|it| Target::Ground { point: *it, layout }));
+            targets.push(Target::Block { index: self.blocks.len(), layout });
+            self.blocks.push(points);
         }
         for OpenEdge { point, is_caught } in graph.open_edges(&places) {
             if self.edge_cells.insert((cell(point), is_caught)) {

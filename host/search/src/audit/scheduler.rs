@@ -9,6 +9,7 @@ use super::archive::{
     Archive, EpisodeResult, Footing, Node, Outcome, REQUIRED_GOAL_TRIES, Region, RegionStats, cell,
 };
 use super::frontier::{Frontier, FrontierItem, Target};
+use super::sweeping::tour;
 use super::task::Task;
 use super::{Audit, JOBS_PER_ROUND};
 
@@ -95,6 +96,19 @@ impl Scheduler {
                 let extra =
                     |it: &Region| Some(OTHER_LAYOUT_COST * f32::from(it.world.layout != layout));
                 (self.nearest_state(archive, point, extra)?, Task::Visit(point))
+            }
+            Target::Block { index, layout } => {
+                let points = self.frontier.blocks[index].iter().copied();
+                let left = Vec::from_iter(points.filter(|it| !archive.has_reached(cell(*it))));
+                let middle = Some(left.iter().sum::<Vec3>() / left.len() as f32)
+                    .filter(|_| !left.is_empty())?;
+                let extra = |it: &Region| {
+                    audit
+                        .is_vast(it.footing)
+                        .then(|| OTHER_LAYOUT_COST * f32::from(it.world.layout != layout))
+                };
+                let from = self.nearest_state(archive, middle, extra)?;
+                (from, Task::Sweep(tour(archive.nodes[from].feet, left.into_iter())))
             }
             Target::Drop { point, world, .. } => {
                 let extra = |it: &Region| (it.world == world).then_some(0.0);

@@ -11,6 +11,8 @@ pub enum Task {
     /// Go to the goal, and avoid the required checkpoint with this bit.
     Skip(usize),
     Visit(Vec3),
+    /// Go to each of these points in turn.
+    Sweep(Vec<Vec3>),
     Use(EntityId),
     /// Let the user's bot do as it likes.
     OwnBot,
@@ -18,4 +20,15 @@ pub enum Task {
         reaction_time: f32,
         seconds: u32,
     },
+}
+
+impl Task {
+    /// The points that it goes to.
+    pub fn stops(&self) -> &[Vec3] {
+        match self {
+            Self::Visit(point) => std::slice::from_ref(point),
+            Self::Sweep(points) => points,
+            _ => &[],
+        }
+    }
 }

@@ -1,6 +1,8 @@
 //! One state of the level as experiments see it: its ground, and how much of that the player can
 //! get to.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use glam::{IVec3, Vec3, Vec3Swizzles};
@@ -162,12 +164,13 @@ impl<'a> Situation<'a> {
             remoteness(from, toward.nearest(from + Vec3::Y * 0.5) - Vec3::Y * 0.5)
                 + 0.05 * remoteness(from, toward.centre())
         };
-        let mut near = Vec::from_iter(
-            self.reach.patches.iter().filter(|id| self.is_safe(**id)).map(|id| (score(*id), *id)),
-        );
-        near.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // Only the best few are looked at, so they are not all sorted. Scores are never negative, so
+        // their bits sort as they do.
+        let safe = self.reach.patches.iter().enumerate().filter(|it| self.is_safe(*it.1));
+        let mut near =
+            BinaryHeap::from_iter(safe.map(|(at, id)| Reverse((score(*id).to_bits(), at, *id))));
         let mut all: Vec<Launch> = Vec::new();
-        for (_, id) in near {
+        while let Some(Reverse((.., id))) = near.pop() {
             let spot = self.nearest_spot(id, toward.centre());
             let point = self.graph.point(spot);
             let is_crowded = |it: &Launch| {

@@ -10,6 +10,8 @@ use super::situation::{Launch, Nature, Situation, Thing, remoteness};
 
 /// Ground of fewer square metres is not worth landing on.
 const MIN_AREA: f32 = 0.35;
+/// On a vast level, a piece of fewer square metres is scenery, unless it may lead to something.
+const MAX_PROP_AREA: f32 = 25.0;
 /// Ground is not sought from further than this many metres.
 const MAX_REMOTENESS: f32 = 60.0;
 /// The targets on one piece of ground are at least this many metres apart.
@@ -174,6 +176,11 @@ impl Situation<'_> {
             let is_promising = attractions
                 .iter()
                 .any(|it| piece.iter().any(|id| box_of(id).gap(it).length() < 2.0));
+            let is_near_an_attraction =
+                || attractions.iter().any(|it| box_of(&piece[0]).gap(it).length() < NEIGHBOURHOOD);
+            if self.graph.is_vast() && area < MAX_PROP_AREA && !is_near_an_attraction() {
+                continue;
+            }
             let mut places = Vec::from_iter(
                 piece.iter().step_by(piece.len() / MAX_SAMPLES + 1).filter_map(nearest),
             );

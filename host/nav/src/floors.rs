@@ -1,0 +1,150 @@
+//! Finds the floors of each cell, by rasterising triangles.
+
+use std::ops::Range;
+
+use glam::{IVec2, Vec3};
+use rerecast::{Aabb3d, AreaType, Heightfield, HeightfieldBuilder};
+
+use crate::surface::{CELL_HEIGHT, DIRECTIONS, NO_INDEX, Span, Spot, Surface};
+
+/// A level of more cells than this is rasterised in bands, each small enough for the processor's cache.
+const MAX_UNBANDED_CELLS: i32 = 1_000_000;
+const BAND_CELLS: i32 = 60_000;
+
+/// How the level is cut up. `height` and `climb` are the walker's, in steps of [`CELL_HEIGHT`].
+pub struct Voxels {
+    pub aabb: Aabb3d,
+    /// What is higher is pressed down to this height.
+    pub top: f32,
+    /// What is lower is left out.
+    pub bottom: f32,
+    pub cell: f32,
+    pub min_normal_y: f32,
+    pub height: u16,
+    pub climb: u16,
+    pub checks_walls: bool,
+}
+
+fn solids(field: &Heightfield, cell: IVec2) -> impl Iterator<Item = &rerecast::Span> {
+    let is_inside =
+        cell.min_element() >= 0 && cell.x < field.width.into() && cell.y < field.height.into();
+    let first = is_inside.then(|| field.span_at(cell.x as u16, cell.y as u16)).flatten();
+    std::iter::successors(first, |it| it.next.map(|key| field.span(key)))
+}
+
+impl Voxels {
+    /// The field of these rows, or `None` if it is too large.
+    fn rasterise<'a>(
+        &self,
+        rows: &Range<i32>,
+        is_last: bool,
+        triangles: impl Iterator<Item = &'a [Vec3; 3]>,
+    ) -> Option<Heightfield> {
+        let (mut aabb, edge) = (self.aabb, |row: i32| self.aabb.min.z + row as f32 * self.cell);
+        (aabb.min.z, aabb.max.z) =
+            (edge(rows.start), if is_last { aabb.max.z } else { edge(rows.end) });
+        let mut field = HeightfieldBuilder { aabb, cell_size: self.cell, cell_height: CELL_HEIGHT }
+            .build()
+            .ok()?;
+        for &[a, b, c] in triangles {
+            let is_walkable_slope = (b - a).cross(c - a).normalize_or_zero().y >= self.min_normal_y;
+            let area =
+                if is_walkable_slope { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+            // This fails only for cells outside the field, and those are clipped first.
+            _ = field.rasterize_triangle(
+                [a, b, c].map(|it| it.with_y(it.y.min(self.top)).into()),
+                area,
+                2,
+            );
+        }
+        field.filter_low_hanging_walkable_obstacles(self.climb);
+        Some(field)
+    }
+}
+
+impl Surface {
+    /// Adds a spot for each floor with enough headroom, and returns the spots that are next to a
+    /// wall.
+    pub(crate) fn find_floors(&mut self, triangles: &[[Vec3; 3]], voxels: &Voxels) -> Vec<Spot> {
+        let Voxels { aabb, cell, .. } = *voxels;
+        let cells = (aabb.max - aabb.min) / cell + 0.5;
+        let size = IVec2::new(cells.x as i32, cells.z as i32).max(IVec2::ONE);
+        let band_rows = if size.element_product() <= MAX_UNBANDED_CELLS {
+            size.y
+        } else {
+            (BAND_CELLS / size.x).max(16)
+        };
+        let mut bands = vec![Vec::<u32>::new(); (size.y as usize).div_ceil(band_rows as usize)];
+        let band_at = |z: f32| (((z - aabb.min.z) / cell) as i32).clamp(0, size.y - 1) / band_rows;
+        for (index, [a, b, c]) in (0..).zip(triangles) {
+            let (low, high) = (a.min(*b).min(*c), a.max(*b).max(*c));
+            if low.y <= voxels.top && high.y >= voxels.bottom {
+                // A band also needs the rows beside it, to see their walls.
+                (band_at(low.z - 2.0 * cell)..=band_at(high.z + 2.0 * cell))
+                    .for_each(|it| bands[it as usize].push(index));
+            }
+        }
+        let mut beside_walls = Vec::new();
+        self.columns.reserve_exact(size.element_product() as usize + 1);
+        for (first, band) in (0..).step_by(band_rows as usize).zip(bands) {
+            let rows = first..size.y.min(first + band_rows);
+            let (padded, own) = (
+                (rows.start - 1).max(0)..size.y.min(rows.end + 1),
+                band.iter().map(|it| &triangles[*it as usize]),
+            );
+            let Some(field) = voxels.rasterise(&padded, padded.end == size.y, own) else { break };
+            self.size = IVec2::new(size.x, rows.end);
+            for cell in rows.flat_map(|z| (0..size.x).map(move |x| IVec2::new(x, z))) {
+                self.add_column(
+                    cell,
+                    (&field, cell - IVec2::Y * padded.start),
+                    voxels,
+                    &mut beside_walls,
+                );
+            }
+        }
+        self.columns.push(self.spans.len() as u32);
+        self.spans.shrink_to_fit();
+        beside_walls
+    }
+
+    /// `here` is the cell's place in the field.
+    fn add_column(
+        &mut self,
+        cell: IVec2,
+        (field, here): (&Heightfield, IVec2),
+        voxels: &Voxels,
+        beside_walls: &mut Vec<Spot>,
+    ) {
+        let Voxels { height, climb, checks_walls, .. } = *voxels;
+        self.columns.push(self.spans.len() as u32);
+        for solid in solids(field, here).filter(|it| it.area.is_walkable()) {
+            let (floor, ceiling) =
+                (solid.max, solid.next.map_or(u16::MAX, |key| field.span(key).min));
+            if ceiling.saturating_sub(floor) < height {
+                continue;
+            }
+            let blocks = |aside: IVec2, climb: u16| {
+                solids(field, here + aside).any(|it| {
+                    it.max > floor.saturating_add(climb) && it.min < floor.saturating_add(height)
+                })
+            };
+            if checks_walls
+                && DIRECTIONS
+                    .iter()
+                    .any(|way| blocks(*way, climb) || blocks(*way + way.perp(), 2 * climb))
+            {
+                beside_walls.push(self.spans.len() as Spot);
+            }
+            self.spans.push(Span {
+                cell: cell.to_array().map(|it| it as u16),
+                floor,
+                ceiling,
+                next: [NO_INDEX; 4],
+                patch: 0,
+                clearance: u8::MAX,
+                is_dangerous: false,
+            });
+        }
+    }
+}
