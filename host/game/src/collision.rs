@@ -114,13 +114,20 @@ pub struct Colliders {
 }
 
 impl Colliders {
-    /// The colliders of the given entities only, without character capsules.
-    pub fn of(scene: &Scene, models: &Models, ids: impl IntoIterator<Item = EntityId>) -> Self {
+    /// The colliders of the given entities only, without character capsules. It shares the shapes
+    /// of those that `known` has, since a large mesh takes long to build.
+    pub fn of(
+        scene: &Scene,
+        models: &Models,
+        ids: impl IntoIterator<Item = EntityId>,
+        known: &Self,
+    ) -> Self {
         let mut colliders = Self::default();
         for entity in ids.into_iter().filter_map(|id| scene.get(id)) {
-            colliders.place((entity.id, false), shapes::collider(scene, models, entity));
+            let key = (entity.id, false);
+            colliders.last_revision += 1;
+            colliders.replace(key, None, shapes::collider(scene, models, entity), known.get(key));
         }
-        colliders.mark_loaded();
         colliders
     }
 
@@ -173,7 +180,7 @@ impl Colliders {
                 }
                 Some(ColliderChange { key, is_dynamic: it.is_dynamic, previous })
             }
-            _ => self.replace(key, leaf, new),
+            _ => self.replace(key, leaf, new, None),
         }
     }
 
@@ -182,10 +189,12 @@ impl Colliders {
         key: ColliderKey,
         leaf: Option<u32>,
         new: Option<ColliderSpec>,
+        twin: Option<&Collider>,
     ) -> Option<ColliderChange> {
         let old = leaf.and_then(|leaf| self.by_leaf.slot(leaf).take());
         let build = |ColliderSpec { owner, role, is_dynamic, layer, material, spec, pose }| {
-            let same = old.as_ref().filter(|old| old.spec == spec).map(|old| old.shape.clone());
+            let same =
+                old.as_ref().or(twin).filter(|old| old.spec == spec).map(|old| old.shape.clone());
             let shape = same.or_else(|| spec.build())?;
             let (entity, aabb) = (key.0, shape.compute_local_aabb().transform_by(&pose));
             Some(Collider {

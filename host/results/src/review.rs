@@ -109,6 +109,9 @@ pub struct Review {
     pub axes: EditorAxes,
     /// What is worth knowing, and is no fault.
     pub notes: Vec<String>,
+    /// The share of the reachable ground that its search stood on.
+    #[serde(default)]
+    pub ground_reached: Number,
     pub personas: IndexMap<String, PersonaFigures>,
     pub jumps: Vec<Jump>,
     pub sections: Vec<Section>,

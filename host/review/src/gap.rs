@@ -10,6 +10,8 @@ use crate::site::{Object, Site, flat, flat_distance};
 const STRIDE: f32 = 0.05;
 /// Ground goes on while its height changes by less than this from ray to ray.
 const MAX_BUMP: f32 = 0.12;
+/// It ends at a slope that is this many degrees too steep for the player.
+const SLOPE_MARGIN: f32 = 5.0;
 /// The faces within this many metres of an edge may come nearer to the other side than it does.
 const NEIGHBOURHOOD: f32 = 1.5;
 
@@ -81,8 +83,14 @@ impl Rim {
             [Vec3::ZERO, -direction, direction.cross(Vec3::Y), Vec3::Y.cross(direction), direction];
         let first = [0.25, 0.5].into_iter().flat_map(|it| offsets.map(|offset| feet + offset * it));
         let mut last = first.into_iter().find_map(|it| under(it, 0.4))?;
+        let body = state.scene().get(player).and_then(|it| it.components.character.as_ref());
+        let steepest = body.map_or(45.0, |it| it.max_slope) + SLOPE_MARGIN;
         for _ in 0..(length / STRIDE) as u32 {
-            let Some(next) = under(last.point + direction * STRIDE, MAX_BUMP) else { break };
+            let next = under(last.point + direction * STRIDE, MAX_BUMP);
+            let Some(next) = next.filter(|it| it.normal.y.abs() >= steepest.to_radians().cos())
+            else {
+                break;
+            };
             last = next;
         }
         let is_near = |face: &[Vec3; 3]| {

@@ -93,7 +93,13 @@ impl Site<'_> {
                 }
                 seen.insert(next);
                 match self.column(at(next)) {
-                    Column::Empty => waiting.push_back(next),
+                    // On a slope, the ground beside a hole may lie above the point.
+                    Column::Empty => {
+                        match self.graph.colliders().enclosing(at(next) + Vec3::Y * 0.3, |_| true) {
+                            Some(id) => floors.push(self.object(id)),
+                            None => waiting.push_back(next),
+                        }
+                    }
                     Column::Ground(id) => floors.push(self.object(id)),
                     Column::Hazard(id) => *hazards.entry(id).or_default() += 1,
                 }

@@ -6,7 +6,7 @@ use playcrew_game::{DT, Game, TICKS_PER_SECOND};
 use playcrew_playtest::Attempt;
 use playcrew_project::{Result, list_names};
 use playcrew_results::review::Review;
-use playcrew_results::{Finding, FindingKind, Fingerprint, Place, Replay};
+use playcrew_results::{Finding, FindingKind, Fingerprint, Number, Place, Replay};
 use playcrew_routes::Guide;
 use playcrew_search::{Audited, limitations, quick_audit};
 
@@ -226,7 +226,8 @@ pub fn review(game: Arc<dyn Game>, job: Job) -> Result<Reviewed> {
     let everywhere = level.guide.get().cloned().unwrap_or_default();
     let site = Site::new(level, level.rules.initial(), &everywhere);
     let guide = to_the_goal.unwrap_or(everywhere.clone());
-    let review = Review { axes: job.axes, ..Review::default() };
+    let ground_reached = Number(audited.report.metrics.get("cells_reached").unwrap_or(0.0));
+    let review = Review { axes: job.axes, ground_reached, ..Review::default() };
     let mut it = Reviewer {
         site: &site,
         stage,

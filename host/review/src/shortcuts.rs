@@ -1,10 +1,8 @@
 //! Finds the places where the quickest way leaves out much of the level. Each place on the route is
 //! shut in turn, to see whether there is a far longer way round it.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use glam::Vec3;
+use playcrew_nav::Search;
 use playcrew_routes::{Connection, Obstruction};
 use rayon::prelude::*;
 
@@ -32,6 +30,8 @@ const MAX_PLAIN_WIDTH: f32 = 2.2;
 const MIN_PICKUPS: usize = 3;
 /// A way round a flight is sought from at least this many metres before it to as many after.
 const NEAR_METRES: u32 = 15;
+/// A short way round a closure leaves the route this many nodes before it.
+const DETOUR_NODES: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Closure {
@@ -129,28 +129,57 @@ impl<'s, 'a> Network<'s, 'a> {
 
     /// The length and the nodes of the shortest way from the start to the finish.
     fn shortest(&self, closure: Option<Closure>) -> Option<(f32, Vec<u32>)> {
-        let mut before = vec![None; self.edges.len()];
-        let mut open = BinaryHeap::from([Reverse((0_u32, self.ends[0], self.ends[0]))]);
-        while let Some(Reverse((cost, node, from))) = open.pop() {
-            if before[node as usize].is_some() {
-                continue;
+        self.shortest_between(self.ends, closure, f32::MAX)
+    }
+
+    /// It gives up at ways of more than `limit` metres.
+    fn shortest_between(
+        &self,
+        [start, end]: [u32; 2],
+        closure: Option<Closure>,
+        limit: f32,
+    ) -> Option<(f32, Vec<u32>)> {
+        let mut search = Search::default();
+        search.push(start, 0.0, None, ());
+        while let Some((node, cost)) = search.pop().filter(|it| it.1 <= limit) {
+            if node == end {
+                return Some((cost, search.path_to(end).into_iter().map(|it| it.0).collect()));
             }
-            before[node as usize] = Some(from);
-            if node == self.ends[1] {
-                let back = |it: &u32| before[*it as usize].filter(|from| from != it);
-                return Some((
-                    f32::from_bits(cost),
-                    std::iter::successors(Some(node), back).collect(),
-                ));
-            }
-            for it in self.edges[node as usize].iter().filter(|it| before[it.to as usize].is_none())
-            {
+            for it in &self.edges[node as usize] {
                 if !closure.is_some_and(|closure| self.is_shut(closure, it)) {
-                    open.push(Reverse(((f32::from_bits(cost) + it.cost).to_bits(), it.to, node)));
+                    search.push(it.to, cost + it.cost, Some(node), ());
                 }
             }
         }
         None
+    }
+
+    /// Whether the shortest way, `path`, needs a detour of under `metres` to get round a closure.
+    /// That takes only a search nearby.
+    fn is_easy_to_go_round(&self, path: &[u32], closure: Closure, metres: f32) -> bool {
+        let is_cut = |pair: &[u32]| {
+            self.edges[pair[0] as usize]
+                .iter()
+                .filter(|it| it.to == pair[1])
+                .all(|it| self.is_shut(closure, it))
+        };
+        let Some((first, last)) =
+            path.windows(2).position(is_cut).zip(path.windows(2).rposition(is_cut))
+        else {
+            return true;
+        };
+        let stretch =
+            &path[first.saturating_sub(DETOUR_NODES)..path.len().min(last + 2 + DETOUR_NODES)];
+        let length: f32 = stretch
+            .windows(2)
+            .map(|it| self.centres[it[0] as usize].distance(self.centres[it[1] as usize]))
+            .sum();
+        self.shortest_between(
+            [stretch[0], stretch[stretch.len() - 1]],
+            Some(closure),
+            length + metres,
+        )
+        .is_some()
     }
 
     fn is_shut(&self, closure: Closure, edge: &Connection) -> bool {
@@ -207,7 +236,7 @@ impl Site<'_> {
     pub fn greatest_shortcut(&self, route: &Route) -> Option<Shortcut> {
         let mut network = Network::new(self, route)?;
         network.connect();
-        let (shortest, speed) = (network.shortest(None)?.0, self.abilities.limits.speed);
+        let ((shortest, path), speed) = (network.shortest(None)?, self.abilities.limits.speed);
         let missed = Vec::from_iter(
             self.checkpoints().into_iter().filter(|id| !self.is_passed(*id, route.points())),
         );
@@ -225,6 +254,9 @@ impl Site<'_> {
             self.level.pickups().into_iter().filter(|id| !self.is_passed(*id, route.points())),
         );
         let detour = |(tick, closure): (u32, Closure)| {
+            if network.is_easy_to_go_round(&path, closure, 0.99 * MIN_SAVING * speed) {
+                return None;
+            }
             let (length, nodes) = network.shortest(Some(closure))?;
             let (seconds, share) = ((length - shortest) / speed, 1.0 - shortest / length);
             let is_bypassed = |id: &&u32| {

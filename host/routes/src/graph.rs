@@ -73,7 +73,7 @@ impl RouteGraph {
             floor.components.collider = Some(Box::default());
             ids.extend(scene.add(floor));
         }
-        let colliders = Colliders::of(&scene, state.models(), ids);
+        let colliders = Colliders::of(&scene, state.models(), ids, state.colliders());
         let lane = abilities.lane().map(|direction| {
             (
                 survey.start,

@@ -133,7 +133,12 @@ impl WorldState {
     fn nav_triangles(&self, scene: &Scene, fixed: &[&Entity], geometry: NavGeometry) -> Triangles {
         let mut triangles = Vec::new();
         if geometry != NavGeometry::Meshes {
-            let colliders = Colliders::of(scene, &self.models, fixed.iter().map(|it| it.id));
+            let colliders = Colliders::of(
+                scene,
+                &self.models,
+                fixed.iter().map(|it| it.id),
+                &self.physics.colliders,
+            );
             for solid in colliders.obstacles(Layer::Default) {
                 triangles.extend(solid.triangles());
             }
