@@ -122,15 +122,18 @@ impl Surface {
 
     fn link_neighbours(&mut self, height: u16, climb: u16) {
         for spot in 0..self.spans.len() as Spot {
-            let own = *self.span(spot);
+            let (own, mut next) = (*self.span(spot), [NO_INDEX; 4]);
             let fits = |other: &Spot| {
                 let other = self.span(*other);
                 own.floor.abs_diff(other.floor) <= climb
                     && own.ceiling.min(other.ceiling).saturating_sub(own.floor.max(other.floor))
                         >= height
             };
-            self.spans[spot as usize].next = DIRECTIONS
-                .map(|way| self.column(self.cell_of(spot) + way).find(fits).unwrap_or(NO_INDEX));
+            for (way, offset) in DIRECTIONS.iter().enumerate() {
+                next[way] =
+                    self.column(self.cell_of(spot) + *offset).find(fits).unwrap_or(NO_INDEX);
+            }
+            self.spans[spot as usize].next = next;
         }
     }
 

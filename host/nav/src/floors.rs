@@ -25,21 +25,46 @@ pub struct Voxels {
     pub checks_walls: bool,
 }
 
-fn solids(field: &Heightfield, cell: IVec2) -> impl Iterator<Item = &rerecast::Span> {
-    let is_inside =
-        cell.min_element() >= 0 && cell.x < field.width.into() && cell.y < field.height.into();
-    let first = is_inside.then(|| field.span_at(cell.x as u16, cell.y as u16)).flatten();
-    std::iter::successors(first, |it| it.next.map(|key| field.span(key)))
+/// The solid spans of a band, cell after cell. Its linked lists are too slow to look at nine times.
+struct Solids {
+    size: IVec2,
+    starts: Vec<u32>,
+    /// The bottom and the top of each, and whether the top can be walked on.
+    spans: Vec<(u16, u16, bool)>,
+}
+
+impl Solids {
+    fn of(field: &Heightfield) -> Self {
+        let (mut starts, mut spans) = (vec![0], Vec::new());
+        for (z, x) in (0..field.height).flat_map(|z| (0..field.width).map(move |x| (z, x))) {
+            let mut next = field.span_at(x, z);
+            while let Some(it) = next {
+                spans.push((it.min, it.max, it.area.is_walkable()));
+                next = it.next.map(|key| field.span(key));
+            }
+            starts.push(spans.len() as u32);
+        }
+        Self { size: IVec2::new(field.width.into(), field.height.into()), starts, spans }
+    }
+
+    #[inline]
+    fn at(&self, cell: IVec2) -> &[(u16, u16, bool)] {
+        if cell.min_element() < 0 || cell.cmpge(self.size).any() {
+            return &[];
+        }
+        let at = (cell.y * self.size.x + cell.x) as usize;
+        &self.spans[self.starts[at] as usize..self.starts[at + 1] as usize]
+    }
 }
 
 impl Voxels {
-    /// The field of these rows, or `None` if it is too large.
+    /// The solids of these rows, or `None` if there are too many cells.
     fn rasterise<'a>(
         &self,
         rows: &Range<i32>,
         is_last: bool,
         triangles: impl Iterator<Item = &'a [Vec3; 3]>,
-    ) -> Option<Heightfield> {
+    ) -> Option<Solids> {
         let (mut aabb, edge) = (self.aabb, |row: i32| self.aabb.min.z + row as f32 * self.cell);
         (aabb.min.z, aabb.max.z) =
             (edge(rows.start), if is_last { aabb.max.z } else { edge(rows.end) });
@@ -58,7 +83,7 @@ impl Voxels {
             );
         }
         field.filter_low_hanging_walkable_obstacles(self.climb);
-        Some(field)
+        Some(Solids::of(&field))
     }
 }
 
@@ -112,21 +137,22 @@ impl Surface {
     fn add_column(
         &mut self,
         cell: IVec2,
-        (field, here): (&Heightfield, IVec2),
+        (field, here): (&Solids, IVec2),
         voxels: &Voxels,
         beside_walls: &mut Vec<Spot>,
     ) {
         let Voxels { height, climb, checks_walls, .. } = *voxels;
         self.columns.push(self.spans.len() as u32);
-        for solid in solids(field, here).filter(|it| it.area.is_walkable()) {
-            let (floor, ceiling) =
-                (solid.max, solid.next.map_or(u16::MAX, |key| field.span(key).min));
-            if ceiling.saturating_sub(floor) < height {
+        let own = field.at(here);
+        for (at, &(_, floor, is_walkable)) in own.iter().enumerate() {
+            let ceiling = own.get(at + 1).map_or(u16::MAX, |it| it.0);
+            if !is_walkable || ceiling.saturating_sub(floor) < height {
                 continue;
             }
             let blocks = |aside: IVec2, climb: u16| {
-                solids(field, here + aside).any(|it| {
-                    it.max > floor.saturating_add(climb) && it.min < floor.saturating_add(height)
+                let mut beside = field.at(here + aside).iter();
+                beside.any(|&(bottom, top, _)| {
+                    top > floor.saturating_add(climb) && bottom < floor.saturating_add(height)
                 })
             };
             if checks_walls

@@ -18,21 +18,25 @@ impl Surface {
         }
         for id in 0..self.patches.len() {
             let own = &self.patches[id];
+            let first_cell = self.first_cell_of_tile(own.centre);
             let is_on_rim = |spot: &&Spot| {
-                let within = self.cell_of(**spot) % self.cells_per_tile;
+                let within = self.cell_of(**spot) - first_cell;
                 self.span(**spot).clearance <= 4
                     || within.min_element() == 0
                     || within.max_element() == self.cells_per_tile - 1
             };
-            let beside = own.spots.iter().filter(is_on_rim).flat_map(|spot| {
-                // A diagonal step must not cut the corner of an edge or a danger.
-                self.around(*spot)
-                    .filter(|(it, is_corner)| !is_corner || self.span(*it).clearance > 1)
-                    .map(|it| self.patch_of(it.0))
-            });
-            let mut others: Vec<_> = beside.filter(|other| *other as usize != id).collect();
+            let mut others = Vec::new();
+            for spot in own.spots.iter().filter(is_on_rim) {
+                for (it, is_corner) in self.around(*spot) {
+                    // A diagonal step must not cut the corner of an edge or a danger.
+                    let (other, is_a_step) =
+                        (self.patch_of(it), !is_corner || self.span(it).clearance > 1);
+                    if other as usize != id && is_a_step && !others.contains(&other) {
+                        others.push(other);
+                    }
+                }
+            }
             others.sort_unstable();
-            others.dedup();
             let cost = |other: PatchId| {
                 let centres = [own.centre, self.patch(other).centre];
                 (
@@ -58,13 +62,19 @@ impl Surface {
         }
     }
 
+    fn first_cell_of_tile(&self, spot: Spot) -> IVec2 {
+        self.cell_of(spot) / self.cells_per_tile * self.cells_per_tile
+    }
+
     fn flood(&mut self, seed: Spot) {
         let (id, tile, is_dangerous) = (
             self.patches.len() as PatchId,
             self.cell_of(seed) / self.cells_per_tile,
             self.span(seed).is_dangerous,
         );
-        let (mut spots, mut done) = (vec![seed], 0);
+        let (first_cell, side) = (self.first_cell_of_tile(seed), self.cells_per_tile as u32);
+        let (mut spots, mut done) = (Vec::with_capacity((side * side) as usize), 0);
+        spots.push(seed);
         self.spans[seed as usize].patch = id;
         while let Some(&spot) = spots.get(done) {
             done += 1;
@@ -72,23 +82,22 @@ impl Surface {
                 let it = self.span(next);
                 if it.patch == UNSET
                     && it.is_dangerous == is_dangerous
-                    && self.cell_of(next) / self.cells_per_tile == tile
+                    && (self.cell_of(next) - first_cell).as_uvec2().max_element() < side
                 {
                     self.spans[next as usize].patch = id;
                     spots.push(next);
                 }
             }
         }
-        let points = || spots.iter().map(|it| self.position(*it));
-        let (min, max) = (points().fold(Vec3::MAX, Vec3::min), points().fold(Vec3::MIN, Vec3::max));
-        let centre_score = |spot: &Spot| {
-            self.position(*spot).distance((min + max) / 2.0) - 3.0 * self.clearance(*spot).min(1.0)
-        };
-        let centre = spots
+        spots.shrink_to_fit();
+        let points = Vec::from_iter(spots.iter().map(|it| self.position(*it)));
+        let (min, max) = points
             .iter()
-            .copied()
-            .min_by(|a, b| centre_score(a).total_cmp(&centre_score(b)))
-            .unwrap_or(seed);
+            .fold((Vec3::MAX, Vec3::MIN), |(min, max), it| (min.min(*it), max.max(*it)));
+        let scored = spots.iter().zip(points).map(|(spot, point)| {
+            (point.distance((min + max) / 2.0) - 3.0 * self.clearance(*spot).min(1.0), *spot)
+        });
+        let centre = scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(seed, |it| it.1);
         self.tiles.entry(tile).or_default().push(id);
         self.patches.push(Patch {
             spots,

@@ -50,10 +50,12 @@ pub struct Surface {
 }
 
 impl Surface {
+    #[inline]
     pub(crate) fn span(&self, spot: Spot) -> &Span {
         &self.spans[spot as usize]
     }
 
+    #[inline]
     pub(crate) fn cell_of(&self, spot: Spot) -> IVec2 {
         IVec2::from(self.span(spot).cell.map(i32::from))
     }
@@ -65,6 +67,7 @@ impl Surface {
             .as_ivec2()
     }
 
+    #[inline]
     pub(crate) fn column(&self, cell: IVec2) -> std::ops::Range<Spot> {
         if cell.min_element() < 0 || cell.cmpge(self.size).any() {
             return 0..0;
@@ -73,23 +76,28 @@ impl Surface {
         self.columns[at]..self.columns[at + 1]
     }
 
+    #[inline]
     pub(crate) fn step(&self, from: Spot, direction: usize) -> Option<Spot> {
         Some(self.span(from).next[direction]).filter(|it| *it != NO_INDEX)
     }
 
     /// The neighbouring spots, each with whether it is diagonal.
+    #[inline]
     pub(crate) fn around(&self, spot: Spot) -> impl Iterator<Item = (Spot, bool)> {
-        (0..4).filter_map(move |way| Some((way, self.step(spot, way)?))).flat_map(|(way, side)| {
-            [Some((side, false)), self.step(side, (way + 1) % 4).map(|it| (it, true))]
-                .into_iter()
-                .flatten()
-        })
+        let mut all = [NO_INDEX; 8];
+        for (way, side) in self.span(spot).next.into_iter().enumerate() {
+            if side != NO_INDEX {
+                (all[2 * way], all[2 * way + 1]) = (side, self.span(side).next[(way + 1) % 4]);
+            }
+        }
+        (0..8).map(move |at| (all[at], at % 2 == 1)).filter(|it| it.0 != NO_INDEX)
     }
 
     pub fn cell_size(&self) -> f32 {
         self.cell
     }
 
+    #[inline]
     pub fn position(&self, spot: Spot) -> Vec3 {
         let (flat, span) = ((self.cell_of(spot).as_vec2() + 0.5) * self.cell, self.span(spot));
         self.origin + Vec3::new(flat.x, f32::from(span.floor) * CELL_HEIGHT, flat.y)
@@ -101,10 +109,12 @@ impl Surface {
     }
 
     /// Metres to the nearest wall, edge or danger.
+    #[inline]
     pub fn clearance(&self, spot: Spot) -> f32 {
         f32::from(self.span(spot).clearance) * self.cell / 2.0
     }
 
+    #[inline]
     pub fn patch_of(&self, spot: Spot) -> PatchId {
         self.span(spot).patch
     }

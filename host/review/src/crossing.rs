@@ -8,7 +8,7 @@ use glam::{Vec3, Vec3Swizzles};
 use playcrew_routes::Connection;
 use playcrew_scene::{Bounds, EntityId};
 
-use crate::gap::{Gap, Rim, across};
+use crate::gap::{Gap, Rim, SLOPE_MARGIN, across};
 use crate::obstacle::Obstacle;
 use crate::site::{Object, Site, flat, flat_distance};
 
@@ -127,8 +127,32 @@ impl Search<'_, '_> {
         }
     }
 
+    /// The walkable surface has slivers at the foot of a steep slope, on which nobody can stand.
+    fn has_footing(&self, node: u32) -> bool {
+        let (graph, steepest) =
+            (&self.site.graph, self.site.abilities.body.max_slope + SLOPE_MARGIN);
+        let is_ground = |point: Vec3| {
+            let hit = self.site.ray(point + Vec3::Y * 0.3, Vec3::NEG_Y, 0.6);
+            hit.is_some_and(|it| {
+                it.distance == 0.0 || it.normal.y.abs() >= steepest.to_radians().cos()
+            })
+        };
+        let offsets = [Vec3::ZERO, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z]
+            .map(|it| it * graph.surface.cell_size() / 2.0);
+        let has_ground = |spot: &u32| offsets.iter().any(|it| is_ground(graph.point(*spot) + *it));
+        !self.site.abilities.has_gravity
+            || graph
+                .surface
+                .patches()
+                .get(node as usize)
+                .is_none_or(|it| it.spots.iter().any(has_ground))
+    }
+
     /// What lies between two nodes, and the cost of that. `None` if it is more than one thing.
     fn examine(&self, nodes: [u32; 2]) -> Option<(Crossing, f32)> {
+        if !self.has_footing(nodes[1]) {
+            return None;
+        }
         let (site, ends @ [from, to]) = (self.site, self.ends(nodes)?);
         let (body, width, rise) = (&site.abilities.body, flat_distance(from, to), to.y - from.y);
         let at_height = |height: f32| {

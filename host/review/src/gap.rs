@@ -11,7 +11,7 @@ const STRIDE: f32 = 0.05;
 /// Ground goes on while its height changes by less than this from ray to ray.
 const MAX_BUMP: f32 = 0.12;
 /// It ends at a slope that is this many degrees too steep for the player.
-const SLOPE_MARGIN: f32 = 5.0;
+pub const SLOPE_MARGIN: f32 = 5.0;
 /// The faces within this many metres of an edge may come nearer to the other side than it does.
 const NEIGHBOURHOOD: f32 = 1.5;
 
@@ -86,7 +86,14 @@ impl Rim {
         let body = state.scene().get(player).and_then(|it| it.components.character.as_ref());
         let steepest = body.map_or(45.0, |it| it.max_slope) + SLOPE_MARGIN;
         for _ in 0..(length / STRIDE) as u32 {
-            let next = under(last.point + direction * STRIDE, MAX_BUMP);
+            // A wall that is a mesh is hollow, so the ground seems to go on inside it.
+            let ahead = state.colliders().raycast(
+                last.point + Vec3::Y * MAX_BUMP,
+                direction,
+                STRIDE,
+                is_level,
+            );
+            let next = under(last.point + direction * STRIDE, MAX_BUMP).filter(|_| ahead.is_none());
             let Some(next) = next.filter(|it| it.normal.y.abs() >= steepest.to_radians().cos())
             else {
                 break;
