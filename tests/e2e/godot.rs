@@ -210,9 +210,9 @@ fn shards_merge_and_an_earlier_version_is_a_baseline() {
     qa.project.ok("playtest --runs 2 --seconds 8 --shard 1/2");
     qa.project.ok("playtest --runs 2 --seconds 8 --shard 2/2");
     assert_has(qa.project.ok("merge P-1 P-2"), &["P-3", "2 of 2 runs completed"]);
-    qa.replace("player.gd", "speed := 5.0", "speed := 1.0");
+    qa.replace("player.gd", "speed := 5.0", "speed := 4.4");
     let said = qa.fails("playtest --runs 2 --seconds 8 --baseline P-3");
-    assert_has(said, &["regressed (completion_rate 1 → 0", "32 paired runs"]);
+    assert_has(said, &["regressed (time_to_goal ", " paired runs"]);
 }
 
 #[test]

@@ -84,8 +84,8 @@ fn targets_are_met_only_if_the_confirming_runs_meet_them() {
 fn a_loop_is_checked_with_no_run() {
     let game = Game::starter();
     game.write("studio/templates/nightly.json", nightly().to_string());
-    for (ran, code) in [(game.run(&["component", "check"]), 1), (run(&game), 2)] {
-        assert_eq!(ran.code, code);
+    for ran in [game.run(&["component", "check"]), run(&game)] {
+        assert_eq!(ran.code, 1);
         assert_has(ran.out + &ran.err, &["rename it to studio/templates/nightly.loop.json"]);
     }
     let path = "studio/templates/nightly.loop.json";

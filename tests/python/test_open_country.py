@@ -29,7 +29,9 @@ def test_a_pit_and_a_hole_in_a_terrain_are_found_measured_and_mended(tmp_path):
 
     assert first["ground_reached"] > 0.9 and first["left"] == []
     found = {it["fingerprint"].split(":")[0]: it for it in first["findings"]}
-    assert len(first["findings"]) == 2 and all(math.dist(found[it]["position"], faults[it]) < 6 for it in faults)
+    assert len(first["findings"]) == 2 and all(
+        math.dist(found[it]["position"], faults[it]) < 6 for it in faults
+    )
     assert "a hole of 2.5 by 2.5 m" in found["leak"]["summary"]
     ledge = float(re.search(r"is ([\d.]+) m high", found["softlock"]["summary"])[1])
     assert abs(ledge - terrain.PIT_DEPTH) < 1

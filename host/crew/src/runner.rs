@@ -2,6 +2,7 @@
 
 use playcrew_project::{Code, Project, Result};
 use playcrew_studio::loop_machine::Status;
+use playcrew_studio::loop_machine::templates;
 use playcrew_studio::loops::{Loop, LoopPatch, LoopStatus};
 use playcrew_studio::{Actor, Studio};
 use playcrew_tools::{Client, Workbench};
@@ -91,7 +92,9 @@ fn check_crew(studio: &Studio, it: &Loop, providers: &Providers) -> Result<()> {
 
 /// The loop's name, and whether it is defined yet.
 fn choose(studio: &Studio, named: Option<&str>) -> Result<(String, bool)> {
-    let templates = playcrew_studio::loop_machine::templates::names(studio.project)?;
+    let mut templates = templates::names(studio.project)?;
+    // Loading one of these says what is wrong with its name.
+    templates.extend(templates::misnamed(studio.project)?);
     let usage =
         |why: String, hint| playcrew_project::Error { hint, ..Code::InvalidArguments.error(why) };
     let known = || {

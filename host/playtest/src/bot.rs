@@ -46,6 +46,8 @@ pub struct BotHost<'a> {
     pub(crate) plays_on: bool,
     /// The pickups that the player has not touched. Empty unless the bot asks for them.
     untouched: Vec<EntityId>,
+    /// The pickup's script hears of the touch in the coming tick, so the run must not end yet.
+    pub(crate) has_just_picked_up: bool,
     persona: Option<Persona>,
     /// The guest that serves the `navigator` import, and the tick of its first call.
     navigator: Option<(Instance, u32)>,
@@ -72,6 +74,7 @@ impl<'a> BotHost<'a> {
             ending: None,
             plays_on: false,
             untouched: Vec::new(),
+            has_just_picked_up: false,
             persona: None,
             navigator: None,
             held: HeldControls::default(),
@@ -103,6 +106,7 @@ impl<'a> BotHost<'a> {
     pub(crate) fn note_pickups(&mut self) {
         let touched = self.attempt.level().pickups_touched(self.attempt.state(), &self.untouched);
         self.untouched.retain(|id| !touched.contains(id));
+        self.has_just_picked_up = !touched.is_empty();
     }
 
     fn analysis(&self) -> Option<&'a LevelAnalysis> {

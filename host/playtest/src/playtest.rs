@@ -115,7 +115,7 @@ impl Playtest {
             let run = host.attempt.run();
             let is_finished = run.completed && self.config.seconds.is_none() && !host.plays_on;
             is_over = host.ending.is_some() || run.player_lost || is_finished;
-            if is_over || progress.is_cancelled() {
+            if (is_over && !host.has_just_picked_up) || progress.is_cancelled() {
                 break;
             }
             host.attempt.step_with(|session| tick_times.measure(|| session.step()));

@@ -52,13 +52,19 @@ def timed(folder: Path, *arguments: str) -> tuple[dict[str, Any], str]:
 def measure(name: str, seed: int, audits: bool) -> None:
     data, faults = LEVELS[name](seed)
     with tempfile.TemporaryDirectory() as scratch:
-        level, project = Path(scratch, "level.map" if name == "map" else "level.glb"), Path(scratch, "project")
+        level, project = (
+            Path(scratch, "level.map" if name == "map" else "level.glb"),
+            Path(scratch, "project"),
+        )
         level.write_bytes(data)
         timed(Path(scratch), "init", "project", "--from", level.name)
         played, cost = timed(project, "playtest", "--runs", "1")
-        print(f"{name} {seed}, first run: {cost}; completion {played['metrics']['completion_rate']}", flush=True)
+        print(
+            f"{name} {seed}, first run: {cost}; completion {played['metrics']['completion_rate']}", flush=True
+        )
         review, cost = timed(project, "review")
-        print(f"{name} {seed}, review: {cost}; {review['ground_reached']:.1%} of the ground; {review['summary']}")
+        ground = f"{review['ground_reached']:.1%} of the ground"
+        print(f"{name} {seed}, review: {cost}; {ground}; {review['summary']}")
         for kind, place in faults.items():
             own = [it for it in review["findings"] if it["fingerprint"].startswith(kind)]
             near = [it["summary"] for it in own if math.dist(it["position"], place) < NEAR]
@@ -71,7 +77,9 @@ def measure(name: str, seed: int, audits: bool) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("levels", nargs="*", default=["small", "terrain", "town"], help="`map` is PLAYCREW_MAP")
+    parser.add_argument(
+        "levels", nargs="*", default=["small", "terrain", "town"], help="`map` is PLAYCREW_MAP"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--audit", action="store_true", help="also time a whole audit")
     options = parser.parse_args()

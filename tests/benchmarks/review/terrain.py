@@ -61,7 +61,9 @@ def generate(side: float, seed: int) -> tuple[bytes, dict[str, Vector]]:
     add("Terrain", (0, 0, 0), mesh=document.mesh(*ground(quads, pit, hole)))
     faults = {kind: on_ground(i * QUAD, j * QUAD) for kind, (i, j) in [("softlock", pit), ("leak", hole)]}
     start, goal = on_ground(0.2 * side, 0.22 * side, 0.3), on_ground(0.766 * side, 0.786 * side, 1.1)
-    dome = [(1.3 * math.sin(math.pi * it / 6) * (it < 6), 1.3 * math.cos(math.pi * it / 6)) for it in range(7)]
+    dome = [
+        (1.3 * math.sin(math.pi * it / 6) * (it < 6), 1.3 * math.cos(math.pi * it / 6)) for it in range(7)
+    ]
     rock = document.mesh(*lathed(dome, 8))
     tree = document.mesh(*lathed([(0, 3.5), (1.4, -3.5), (0, -3.5)], 51))
     for number in range(round(side * side / SQUARE_METRES_PER_PROP)):

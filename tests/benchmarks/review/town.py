@@ -1,4 +1,4 @@
-"""A walled town of houses with three floors. One house has a yard with no way out, and one plot has no ground."""
+"""A walled town of houses with three floors. One yard has no way out, and one plot has no ground."""
 
 from random import Random
 
