@@ -172,7 +172,7 @@ fn export(bench: &Workbench, id: PlaytestId, folder: Option<&Path>) -> Result<()
 
 #[derive(Args)]
 pub struct Audit {
-    /// Of simulated play, in all [default: 20000, and less for a Godot game]
+    /// Of simulated play, in all [default: 20000, more for vast ground, less for a Godot game]
     #[arg(long, value_parser = crate::common::seconds, allow_negative_numbers = true)]
     seconds: Option<f64>,
     /// A bot of your own, to explore beside the built-in ones

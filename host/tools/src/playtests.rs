@@ -165,7 +165,7 @@ impl Call<'_> {
 
 #[derive(Deserialize, JsonSchema)]
 struct Audit {
-    /// Of simulated play, in all. Default 20,000, and less for a Godot game.
+    /// Of simulated play, in all. Default 20,000: more for vast ground, less for a Godot game.
     seconds: Option<f64>,
     /// A bot that explores beside the built-in ones.
     policy: Option<String>,
