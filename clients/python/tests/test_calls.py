@@ -24,7 +24,7 @@ def test_the_generated_methods_are_fresh():
 async def test_replies_give_data_records_and_pictures(game):
     async with connect(game) as studio:
         assert (await studio.studio_task_create(title="Paint")).parse(Task).id == "T-1"
-        played = await studio.playtest_run(seconds=2)
+        played = await studio.playtest_run(seconds=2, runs=1)
         assert played.png.startswith(b"\x89PNG") and played.parse(Playtest).metrics["runs"] == 1
         assert "Rift" in (await studio.call("entity_get", entity=12)).text
         assert (await studio.nav_path(from_=[0, 0, 0], to=[0, 0, 1])).data

@@ -57,7 +57,8 @@ def test_two_workers_give_the_report_of_one_machine(client, game):
 
 
 def test_a_cluster_that_starts_workers_only_for_waiting_tasks_plays(game):
-    with LocalCluster(n_workers=0, processes=False, **LOOPBACK) as cluster, Client(cluster) as client:
+    options = {"n_workers": 0, "processes": False, "protocol": "tcp", **LOOPBACK}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
         with ThreadPoolExecutor() as threads:
             played = threads.submit(playtest, client, game, runs=2)
             while not cluster.scheduler.tasks and not played.done():

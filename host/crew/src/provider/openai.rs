@@ -27,6 +27,7 @@ const MAX_TOKENS: u64 = 16_000;
 const MIN_TOKENS: u64 = 1000;
 /// No tokeniser packs our prompts this tightly.
 const MAX_BYTES_PER_TOKEN: usize = 7;
+const USUAL_BYTES_PER_TOKEN: usize = 4;
 
 pub struct Compatible {
     endpoint: Endpoint,
@@ -195,5 +196,8 @@ fn was_truncated(Request { opening, history, .. }: &Request, turn: &Turn) -> boo
         .iter()
         .filter_map(|it| if let Entry::Turn(it) = it { prompt_tokens(it) } else { None });
     let least = earlier.fold((bytes / MAX_BYTES_PER_TOKEN) as u64, u64::max);
-    prompt_tokens(turn).is_some_and(|it| (1..least).contains(&it))
+    // A prompt that is only a little too long is cut to the context's size, a power of two.
+    let fills_a_context =
+        |it: u64| it.is_power_of_two() && it < (bytes / USUAL_BYTES_PER_TOKEN) as u64;
+    prompt_tokens(turn).is_some_and(|it| (1..least).contains(&it) || fills_a_context(it))
 }

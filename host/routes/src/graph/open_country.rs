@@ -6,7 +6,7 @@ use playcrew_nav::Surface;
 use playcrew_scene::Bounds;
 use rustc_hash::FxHashMap;
 
-use super::{Origin, Overlay, RouteGraph};
+use super::{Overlay, RouteGraph};
 
 /// An island of this many patches, which is about two hectares, is vast.
 const MIN_VAST_PATCHES: usize = 5000;
@@ -88,10 +88,10 @@ impl RouteGraph {
     }
 
     /// Whether it is quick to see that no way leads to these nodes, as for the inside of a rock.
-    /// A search from the origin would look at the whole level to learn that.
+    /// A search from `feet` would look at the whole level to learn that.
     pub(super) fn is_cut_off(
         &self,
-        origin: Origin,
+        feet: Vec3,
         ends: &[u32],
         overlay: &Overlay,
         allows_risk: bool,
@@ -105,13 +105,12 @@ impl RouteGraph {
         if !self.is_vast() {
             return false;
         }
-        let start = self.spot_at(origin.feet).map(|it| self.surface.patch_of(it));
-        // The origin may be on one of the nodes that lead to the ends.
+        let start = self.spot_at(feet).map(|it| self.surface.patch_of(it));
+        // The player may be on one of the nodes that lead to the ends.
         let is_at_the_start = |node: &u32| {
-            start.map_or(
-                self.bounds_of(*node).distance(origin.feet) < 2.0 * self.search_radius(),
-                |it| it == *node,
-            )
+            start.map_or(self.bounds_of(*node).distance(feet) < 2.0 * self.search_radius(), |it| {
+                it == *node
+            })
         };
         let (mut leading, mut done) = (ends.to_vec(), 0);
         while let Some(&node) = leading.get(done) {

@@ -317,7 +317,7 @@ impl RouteGraph {
             let (mut search, mut best, mut reached) =
                 (self.start_search(origin)?, None::<(f32, u32)>, Vec::new());
             let is_cut_off =
-                self.is_cut_off(origin, &ends, overlay, prospect == Prospect::Doubtful);
+                self.is_cut_off(origin.feet, &ends, overlay, prospect == Prospect::Doubtful);
             let mut approach = Approach::default();
             while let Some((node, cost)) =
                 search.pop().filter(|it| best.is_none_or(|best| it.1 + estimate(it.0) < best.0))
