@@ -8,7 +8,7 @@ use glam::{Vec3, Vec3Swizzles};
 use playcrew_routes::Connection;
 use playcrew_scene::{Bounds, EntityId};
 
-use crate::gap::{Gap, Rim, SLOPE_MARGIN, across};
+use crate::gap::{Gap, Rim, across, is_standable};
 use crate::obstacle::Obstacle;
 use crate::site::{Object, Site, flat, flat_distance};
 
@@ -129,13 +129,10 @@ impl Search<'_, '_> {
 
     /// The walkable surface has slivers at the foot of a steep slope, on which nobody can stand.
     fn has_footing(&self, node: u32) -> bool {
-        let (graph, steepest) =
-            (&self.site.graph, self.site.abilities.body.max_slope + SLOPE_MARGIN);
+        let (graph, max_slope) = (&self.site.graph, self.site.abilities.body.max_slope);
         let is_ground = |point: Vec3| {
             let hit = self.site.ray(point + Vec3::Y * 0.3, Vec3::NEG_Y, 0.6);
-            hit.is_some_and(|it| {
-                it.distance == 0.0 || it.normal.y.abs() >= steepest.to_radians().cos()
-            })
+            hit.is_some_and(|it| it.distance == 0.0 || is_standable(it.normal, max_slope))
         };
         let offsets = [Vec3::ZERO, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z]
             .map(|it| it * graph.surface.cell_size() / 2.0);

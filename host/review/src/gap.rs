@@ -11,7 +11,7 @@ const STRIDE: f32 = 0.05;
 /// Ground goes on while its height changes by less than this from ray to ray.
 const MAX_BUMP: f32 = 0.12;
 /// It ends at a slope that is this many degrees too steep for the player.
-pub const SLOPE_MARGIN: f32 = 5.0;
+const SLOPE_MARGIN: f32 = 5.0;
 /// The faces within this many metres of an edge may come nearer to the other side than it does.
 const NEIGHBOURHOOD: f32 = 1.5;
 
@@ -84,7 +84,7 @@ impl Rim {
         let first = [0.25, 0.5].into_iter().flat_map(|it| offsets.map(|offset| feet + offset * it));
         let mut last = first.into_iter().find_map(|it| under(it, 0.4))?;
         let body = state.scene().get(player).and_then(|it| it.components.character.as_ref());
-        let steepest = body.map_or(45.0, |it| it.max_slope) + SLOPE_MARGIN;
+        let max_slope = body.map_or(45.0, |it| it.max_slope);
         for _ in 0..(length / STRIDE) as u32 {
             // A wall that is a mesh is hollow, so the ground seems to go on inside it.
             let ahead = state.colliders().raycast(
@@ -94,8 +94,7 @@ impl Rim {
                 is_level,
             );
             let next = under(last.point + direction * STRIDE, MAX_BUMP).filter(|_| ahead.is_none());
-            let Some(next) = next.filter(|it| it.normal.y.abs() >= steepest.to_radians().cos())
-            else {
+            let Some(next) = next.filter(|it| is_standable(it.normal, max_slope)) else {
                 break;
             };
             last = next;
@@ -198,6 +197,11 @@ impl Gap {
     pub fn objects(&self) -> Vec<&Object> {
         self.sides.iter().chain(&self.hazard).collect()
     }
+}
+
+/// Whether a face counts as ground for a player who climbs `max_slope` degrees.
+pub fn is_standable(normal: Vec3, max_slope: f32) -> bool {
+    normal.y.abs() >= (max_slope + SLOPE_MARGIN).to_radians().cos()
 }
 
 /// The level direction at right angles to another.

@@ -83,8 +83,11 @@ fn budget_share(game: &dyn Game) -> f64 {
 
 /// The simulated seconds that an audit of this level plays by default.
 pub fn default_seconds(level: &TestLevel) -> f64 {
-    let swept = level.analysis().map_or(0, |it| VastGround::of(it).places);
-    let seconds = DEFAULT_SECONDS + SECONDS_PER_SWEPT_PLACE * swept as f64;
+    seconds_for(level, &level.analysis().map(VastGround::of).unwrap_or_default())
+}
+
+fn seconds_for(level: &TestLevel, vast_ground: &VastGround) -> f64 {
+    let seconds = DEFAULT_SECONDS + SECONDS_PER_SWEPT_PLACE * vast_ground.places as f64;
     (seconds * budget_share(&*level.game)).round().min(MAX_SECONDS)
 }
 
@@ -215,7 +218,8 @@ pub fn quick_audit(
 ) -> Result<Audited> {
     let quick_seconds = QUICK_SECONDS * budget_share(&*level.game);
     let audit = Audit::new(level, quick_seconds, known, progress)?;
-    let (archive, scheduler) = audit.search(default_seconds(level), quick_seconds)?;
+    let (archive, scheduler) =
+        audit.search(seconds_for(level, &audit.vast_ground), quick_seconds)?;
     Ok(Audited {
         report: audit.report(&archive, &scheduler)?,
         is_complete: audit.unfinished_work(&archive, &scheduler, false).is_empty(),

@@ -20,8 +20,6 @@ const ZERO_MARGIN: f64 = 0.1;
 /// A setting that only just meets a target misses it on half of all other seeds. So the search
 /// first aims at this share of what the target allows.
 const TARGET_MARGIN: f64 = 0.6;
-const ALREADY_SEARCHED: &str = "Its params have been searched already.";
-const ALREADY_TRIED: &str = "Its remedies have been tried already.";
 
 #[derive(Deserialize)]
 struct Matches {
@@ -85,10 +83,16 @@ enum Outcome {
 
 /// What the rules can do about a task.
 enum Plan {
+    Try(Box<Attempt>),
+    /// The text says why, and is for a comment.
+    Nothing(&'static str),
+    /// It has failed before, and the task has a comment that says so.
+    Repeat(&'static str),
+}
+
+enum Attempt {
     Remedy(FeedbackItem),
     Tune(FeedbackItem, Vec<Parameter>),
-    /// The text says why.
-    Nothing(String),
 }
 
 pub fn fix(journal: &Journal, assigned: &[TaskId]) -> Result<Vec<String>> {
@@ -99,24 +103,27 @@ pub fn fix(journal: &Journal, assigned: &[TaskId]) -> Result<Vec<String>> {
 fn work_on(journal: &Journal, task: &Task) -> Result<String> {
     let id = task.id;
     let if_new =
-        |text: &String| task.comments.iter().all(|note| note.text != *text).then(|| text.clone());
-    let plan = plan(journal, task)?;
-    if let Plan::Nothing(why) = &plan {
-        if let Some(comment) = if_new(why).filter(|_| !is_a_repeat(why)) {
-            journal.once("studio_task_update", json!({"task": id, "comment": comment}))?;
+        |text: &str| task.comments.iter().all(|note| note.text != text).then(|| text.to_owned());
+    let stays_open = |why: &str| format!("{id} stays open. {why}");
+    let attempt = match plan(journal, task)? {
+        Plan::Try(attempt) => *attempt,
+        Plan::Repeat(why) => return Ok(stays_open(why)),
+        Plan::Nothing(why) => {
+            if let Some(comment) = if_new(why) {
+                journal.once("studio_task_update", json!({"task": id, "comment": comment}))?;
+            }
+            return Ok(stays_open(why));
         }
-        return Ok(format!("{id} stays open. {why}"));
-    }
+    };
     match journal.call("studio_task_claim", json!({"task": id})) {
         Err(error) if error.code == Code::Blocked => return Ok(error.message),
         claimed => claimed?,
     };
-    let outcome = match plan {
-        Plan::Remedy(item) => {
+    let outcome = match attempt {
+        Attempt::Remedy(item) => {
             remedies::mend(journal, &item).map(|it| it.map_or_else(Outcome::Open, Outcome::Done))
         }
-        Plan::Tune(item, parameters) => tune(journal, task, &item, parameters),
-        Plan::Nothing(why) => Ok(Outcome::Open(why)),
+        Attempt::Tune(item, parameters) => tune(journal, task, &item, parameters),
     };
     let (status, comment) = match &outcome {
         Ok(Outcome::Done(comment)) => ("done", if_new(comment)),
@@ -127,12 +134,8 @@ fn work_on(journal: &Journal, task: &Task) -> Result<String> {
         .once("studio_task_update", json!({"task": id, "status": status, "comment": comment}))?;
     Ok(match outcome? {
         Outcome::Done(comment) => format!("{id} is done. {comment}"),
-        Outcome::Open(comment) => format!("{id} stays open. {comment}"),
+        Outcome::Open(comment) => stays_open(&comment),
     })
-}
-
-fn is_a_repeat(why: &str) -> bool {
-    [ALREADY_SEARCHED, ALREADY_TRIED].contains(&why)
 }
 
 /// How the comment begins that tells of a search of these params that found nothing.
@@ -142,7 +145,7 @@ fn searched(parameters: &[Parameter]) -> String {
 }
 
 fn plan(journal: &Journal, task: &Task) -> Result<Plan> {
-    let nothing = |why: &str| Ok(Plan::Nothing(why.into()));
+    let nothing = |why| Ok(Plan::Nothing(why));
     let said = |start: &str| task.comments.iter().rfind(|note| note.text.starts_with(start));
     let item = task
         .feedback()
@@ -153,8 +156,10 @@ fn plan(journal: &Journal, task: &Task) -> Result<Plan> {
     let item = match item {
         Some(item) if item.fingerprint.needs_a_search() => {
             return match said(remedies::FAILED) {
-                Some(note) if !journal.has_edits_after(&note.at)? => nothing(ALREADY_TRIED),
-                _ => Ok(Plan::Remedy(item)),
+                Some(note) if !journal.has_edits_after(&note.at)? => {
+                    Ok(Plan::Repeat("Its remedies have been tried already."))
+                }
+                _ => Ok(Plan::Try(Attempt::Remedy(item).into())),
             };
         }
         Some(item) if !item.verdict.targets.is_empty() => item,
@@ -171,8 +176,10 @@ fn plan(journal: &Journal, task: &Task) -> Result<Plan> {
         none if none.is_empty() => {
             nothing("No param can mend this: no script here declares one with a range.")
         }
-        parameters if said(&searched(&parameters)).is_some() => nothing(ALREADY_SEARCHED),
-        parameters => Ok(Plan::Tune(item, parameters)),
+        parameters if said(&searched(&parameters)).is_some() => {
+            Ok(Plan::Repeat("Its params have been searched already."))
+        }
+        parameters => Ok(Plan::Try(Attempt::Tune(item, parameters).into())),
     }
 }
 

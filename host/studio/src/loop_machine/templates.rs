@@ -39,7 +39,7 @@ pub fn misnamed(project: &Project) -> Result<Vec<String>> {
 
 fn load(project: &Project, name: &str) -> Result<Template> {
     let known = names(project)?;
-    if misnamed(project)?.iter().any(|it| it == name) {
+    if !known.contains(name) && misnamed(project)?.iter().any(|it| it == name) {
         let path = format!("{}/{name}", Kind::LoopTemplate.folder());
         let error = format!("{path}.json is not read, since a loop file's name ends in {SUFFIX}");
         return Err(Code::InvalidLoop.error(error).hint(format!("rename it to {path}{SUFFIX}")));

@@ -9,14 +9,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ..program import AnyPath
-from .copies import Copies, Transition
+from .copies import Copies, Transition, reset_request
 
 __all__ = ["LevelEnv", "LevelVectorEnv"]
 
 Observation = NDArray[np.float32]
 Action = NDArray[np.int64]
 Info = dict[str, Any]
-MAX_SEED = 2**53
 
 
 class LevelEnv(gymnasium.Env[Observation, Action]):
@@ -37,7 +36,7 @@ class LevelEnv(gymnasium.Env[Observation, Action]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         super().reset(seed=seed)
-        [first] = self._copies.send([{"reset": int(self.np_random.integers(MAX_SEED))}])
+        [first] = self._copies.send([reset_request(self.np_random)])
         return first.observation, first.info
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
@@ -70,9 +69,6 @@ class LevelVectorEnv(VectorEnv[Observation, Action, NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._has_ended = [False] * num_envs
 
-    def _reset_request(self) -> Info:
-        return {"reset": int(self.np_random.integers(MAX_SEED))}
-
     def _gather(self, transitions: list[Transition]) -> tuple[Observation, Info]:
         self._has_ended = [it.terminated or it.truncated for it in transitions]
         infos: Info = {}
@@ -82,11 +78,11 @@ class LevelVectorEnv(VectorEnv[Observation, Action, NDArray[Any]]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         super().reset(seed=seed)
-        return self._gather(self._copies.send([self._reset_request() for _ in range(self.num_envs)]))
+        return self._gather(self._copies.send([reset_request(self.np_random) for _ in range(self.num_envs)]))
 
     def step(self, actions: Action) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], Info]:
         requests = [
-            self._reset_request() if has_ended else self._copies.step_request(action)
+            reset_request(self.np_random) if has_ended else self._copies.step_request(action)
             for has_ended, action in zip(self._has_ended, actions, strict=True)
         ]
         played = self._copies.send(requests)

@@ -16,6 +16,11 @@ from ..program import AnyPath, find_program, find_project
 # Observations are clipped to this many metres, or metres a second.
 LIMIT = 1e5
 MAX_TICKS_PER_STEP = 600
+MAX_SEED = 2**53
+
+
+def reset_request(random: np.random.Generator) -> dict[str, Any]:
+    return {"reset": int(random.integers(MAX_SEED))}
 
 
 @dataclass(frozen=True)
