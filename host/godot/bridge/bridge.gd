@@ -45,21 +45,24 @@ func _serve() -> void:
 	while _peer.get_status() == StreamPeerTCP.STATUS_CONNECTING:
 		_peer.poll()
 	_peer.set_no_delay(true)
-	_send(OS.get_environment("PLAYCREW_TOKEN"))
-	var reply := {"protocol": PROTOCOL, "reports_errors": _errors != null}
+	_peer.put_utf8_string(OS.get_environment("PLAYCREW_TOKEN"))
+	_send({"protocol": PROTOCOL, "reports_errors": _errors != null})
 	while _peer.get_status() == StreamPeerTCP.STATUS_CONNECTED:
-		_send(JSON.stringify(reply, "", false))
-		var request: Variant = JSON.parse_string(_peer.get_utf8_string())
-		if request is not Dictionary:
-			break
-		reply = await _answer(request)
+		var text := _peer.get_utf8_string()
+		if text:
+			_send(await _answer(JSON.parse_string(text)))
+		else:
+			await _clock.ticked
+			_send(_with_news(_level.observe()))
 	OS.kill(OS.get_process_id())
 
 
-## One write wakes Playcrew once, where `put_utf8_string` makes two.
-func _send(text: String) -> void:
-	var bytes := text.to_utf8_buffer()
-	_peer.put_data(PackedInt32Array([bytes.size()]).to_byte_array() + bytes)
+## It makes one write, so that Playcrew is woken once.
+func _send(reply: Dictionary) -> void:
+	var poses: PackedByteArray = reply.get(&"poses", PackedByteArray())
+	reply.erase(&"poses")
+	var text := JSON.stringify(reply, "", false).to_utf8_buffer() if reply else PackedByteArray()
+	_peer.put_data(PackedInt32Array([text.size(), poses.size()]).to_byte_array() + text + poses)
 
 
 func _answer(request: Dictionary) -> Dictionary:
@@ -80,11 +83,15 @@ func _answer(request: Dictionary) -> Dictionary:
 			return {"vars": _level.vars()}
 		"transform":
 			return {"transform": _level.overridden.get(request.node)}
+	return _with_news(reply)
+
+
+func _with_news(reply: Dictionary) -> Dictionary:
 	if _level.pieces.new_shapes:
 		reply.shapes = _level.pieces.new_shapes
 		_level.pieces.new_shapes = {}
-	if _errors != null:
-		reply.errors = _errors.call("take")
+	if _errors != null and _errors.get(&"errors"):
+		reply.errors = _errors.call(&"take")
 	return reply
 
 

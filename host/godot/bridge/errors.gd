@@ -3,7 +3,7 @@ extends Logger
 
 const MAX_ERRORS := 8
 
-var _errors: Array[Dictionary] = []
+var errors: Array[Dictionary] = []
 var _lock := Mutex.new()
 
 
@@ -18,14 +18,14 @@ func _log_error(
 	_backtraces: Array[ScriptBacktrace]
 ) -> void:
 	_lock.lock()
-	if error_type == ERROR_TYPE_SCRIPT and _errors.size() < MAX_ERRORS:
-		_errors.append({"file": file, "line": line, "text": rationale if rationale else code})
+	if error_type == ERROR_TYPE_SCRIPT and errors.size() < MAX_ERRORS:
+		errors.append({"file": file, "line": line, "text": rationale if rationale else code})
 	_lock.unlock()
 
 
 func take() -> Array[Dictionary]:
 	_lock.lock()
-	var taken := _errors
-	_errors = []
+	var taken := errors
+	errors = []
 	_lock.unlock()
 	return taken

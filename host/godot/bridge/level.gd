@@ -10,6 +10,7 @@ const Edits := preload("edits.gd")
 const Nodes := preload("nodes.gd")
 const Pieces := preload("pieces.gd")
 const Player := preload("player.gd")
+const Poses := preload("poses.gd")
 const Variables := preload("variables.gd")
 const MENU_TICKS := 30
 const MAX_LOADING_TICKS := 600
@@ -131,11 +132,11 @@ func observe() -> Dictionary:
 		if _added:
 			pieces.add(_added, frame)
 			_added.clear()
-		pieces.look(frame, is_edited)
-		frame.player = Player.observe(player)
+		var poses := Player.observe(player) + pieces.look(frame, is_edited)
 		var camera := tree.root.get_camera_3d()
 		if camera != null:
-			frame.camera = Nodes.to_numbers(camera.global_transform)
+			poses.append_array(Poses.of(Poses.CAMERA, camera.global_transform))
+		frame[&"poses"] = poses
 	elif tree.current_scene != null and tree.current_scene.scene_file_path != _file:
 		frame.other_scene = tree.current_scene.scene_file_path
 	is_edited = false

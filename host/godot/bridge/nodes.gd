@@ -3,6 +3,9 @@ extends RefCounted
 
 const GROUP := "group:"
 
+## What `variables` has found, by script and usage.
+static var _variables := {}
+
 
 static func under(root: Node) -> Array[Node]:
 	var all: Array[Node] = [root]
@@ -62,13 +65,16 @@ static func matching_above(node: Node, selectors: Array, root: Node) -> Node:
 
 ## The names of a script's variables that have all the given usage flags.
 static func variables(node: Object, usage: int = 0) -> Array[StringName]:
-	var names: Array[StringName] = []
 	var script: Script = node.get_script()
-	usage |= PROPERTY_USAGE_SCRIPT_VARIABLE
-	for property in script.get_script_property_list() if script else []:
-		if property.usage & usage == usage:
-			names.append(property.name)
-	return names
+	var key := [script, usage]
+	if key not in _variables:
+		var names: Array[StringName] = []
+		usage |= PROPERTY_USAGE_SCRIPT_VARIABLE
+		for property in script.get_script_property_list() if script else []:
+			if property.usage & usage == usage:
+				names.append(property.name)
+		_variables[key] = names
+	return _variables[key]
 
 
 ## It works before the node is in the tree.

@@ -22,6 +22,10 @@ var is_on := true
 var is_watched := false
 ## It is a trigger that is no hazard, so its place need not be exact.
 var is_loose := false
+## These are `node` and `body` under their own types, which makes each tick's look faster.
+var _shape_node: CollisionShape3D
+var _area: Area3D
+var _solid: PhysicsBody3D
 
 
 func _init(own: Node3D, marks_goal: bool) -> void:
@@ -29,6 +33,9 @@ func _init(own: Node3D, marks_goal: bool) -> void:
 	is_marker = marks_goal
 	var has_a_body := own is CollisionShape3D or own is CollisionPolygon3D
 	body = own.get_parent() if has_a_body else own
+	_shape_node = own as CollisionShape3D
+	_area = body as Area3D
+	_solid = body as PhysicsBody3D
 	shape = Shapes.of_box(_visible_box()) if is_marker else Shapes.of(own)
 
 
@@ -53,13 +60,15 @@ func is_enabled(mask: int) -> bool:
 		return false
 	if is_marker:
 		return node.is_visible_in_tree()
-	if node != body and node.get("disabled"):
+	if _shape_node.disabled if _shape_node else node != body and node.get(&"disabled"):
 		return false
-	if body is Area3D:
-		return body.monitoring or body.monitorable
+	if _area:
+		return _area.monitoring or _area.monitorable
+	if _solid:
+		return _solid.collision_layer & mask != 0
 	if body is CSGShape3D and not body.use_collision:
 		return false
-	return body.get("collision_layer") & mask != 0
+	return body.get(&"collision_layer") & mask != 0
 
 
 func has_moved() -> bool:

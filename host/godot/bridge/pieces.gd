@@ -5,6 +5,7 @@ signal picked_up(id: int)
 
 const Nodes := preload("nodes.gd")
 const Piece := preload("piece.gd")
+const Poses := preload("poses.gd")
 const Shapes := preload("shapes.gd")
 const FIRST_ID := 16
 const MAX_ID := 0x3FFFFFFF
@@ -29,6 +30,7 @@ var _all: Array[Piece] = []
 var _watched: Array[Piece] = []
 ## The pieces to look at on the next tick, though they may not be watched.
 var _due: Array[Piece] = []
+var _moved := PackedByteArray()
 var _next := 0
 var _sent_shapes := {}
 
@@ -56,8 +58,9 @@ func add(nodes: Array, frame: Dictionary) -> void:
 		(frame.get_or_add("added", []) as Array).append(_describe(piece, key))
 
 
-## Adds to a frame the pieces that have moved, come on or gone off.
-func look(frame: Dictionary, looks_at_all: bool) -> void:
+## Adds to a frame the pieces that have come on or gone off. Returns the poses of those that moved.
+func look(frame: Dictionary, looks_at_all: bool) -> PackedByteArray:
+	_moved.clear()
 	var count := clampi(ceili(_all.size() / TICKS_PER_LOOK), 0, MAX_LOOKS)
 	for _look in _all.size() if looks_at_all else count:
 		_next = (_next + 1) % _all.size()
@@ -69,6 +72,7 @@ func look(frame: Dictionary, looks_at_all: bool) -> void:
 	for piece in _due:
 		_report(piece, frame)
 	_due.clear()
+	return _moved
 
 
 ## Returns whether the piece has changed.
@@ -80,7 +84,7 @@ func _report(piece: Piece, frame: Dictionary) -> bool:
 	if not piece.is_on or not piece.has_moved():
 		return has_switched
 	piece.reported = piece.node.global_transform
-	(frame.get_or_add("moved", []) as Array).append([piece.id, Nodes.to_numbers(piece.reported)])
+	_moved.append_array(Poses.of(piece.id, piece.reported))
 	return true
 
 

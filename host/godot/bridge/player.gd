@@ -3,6 +3,7 @@ extends RefCounted
 
 const Nodes := preload("nodes.gd")
 const Pieces := preload("pieces.gd")
+const Poses := preload("poses.gd")
 const Shapes := preload("shapes.gd")
 const GROUND_DISTANCE := 0.08
 
@@ -62,13 +63,14 @@ static func describe(body: PhysicsBody3D, root: Node) -> Dictionary:
 	}
 
 
-static func observe(body: PhysicsBody3D) -> Dictionary:
+static func observe(body: PhysicsBody3D) -> PackedByteArray:
 	var place := body.global_transform
 	var velocity: Vector3
 	var is_grounded: bool
-	if body is CharacterBody3D:
-		velocity = body.get_real_velocity()
-		is_grounded = body.is_on_floor()
+	var character := body as CharacterBody3D
+	if character != null:
+		velocity = character.get_real_velocity()
+		is_grounded = character.is_on_floor()
 	else:
 		velocity = body.linear_velocity
 		var hit := KinematicCollision3D.new()
@@ -78,8 +80,4 @@ static func observe(body: PhysicsBody3D) -> Dictionary:
 		# Ticks fall between physics steps, and bots would see the player move in jerks.
 		var seconds := Engine.get_physics_interpolation_fraction() / Engine.physics_ticks_per_second
 		place.origin += velocity * seconds
-	return {
-		"transform": Nodes.to_numbers(place),
-		"velocity": [velocity.x, velocity.y, velocity.z],
-		"grounded": is_grounded,
-	}
+	return Poses.of_player(place, velocity, is_grounded)

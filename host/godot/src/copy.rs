@@ -31,6 +31,9 @@ file_logging/enable_file_logging.pc=false
 gdscript/warnings/enable=false
 ";
 
+/// Each core has a process, and handing a tick's physics between threads costs more than it saves.
+const ONE_WORKER: &str = "[threading]\nworker_pool/max_threads=1\n";
+
 pub struct Copies {
     game: PathBuf,
     folder: PathBuf,
@@ -57,6 +60,14 @@ fn refuse_unsuitable(game: &Path, files: &[PathBuf], program: &Program) -> Resul
 
 fn has_c_sharp(files: &[PathBuf]) -> bool {
     files.iter().any(|it| it.extension().is_some_and(|it| it == "csproj"))
+}
+
+/// A game that gives Godot's worker threads tasks of its own may need more than one of them.
+fn may_use_workers(game: &Path, files: &[PathBuf]) -> bool {
+    files.iter().any(|file| match file.extension().and_then(|it| it.to_str()) {
+        Some("gd") => fs::read_to_string(game.join(file)).is_ok_and(|it| it.contains("Thread")),
+        other => matches!(other, Some("cs" | "gdextension")),
+    })
 }
 
 /// The files under `root`, from it, apart from those in hidden folders and in `skipped`.
@@ -159,7 +170,8 @@ impl Copies {
         }
         let settings = staged.path().join("override.cfg");
         let own = fs::read(&settings).unwrap_or_default();
-        fs::write(settings, [own.as_slice(), OVERRIDES.as_bytes()].concat())?;
+        let workers = if may_use_workers(&self.game, files) { "" } else { ONE_WORKER };
+        fs::write(settings, [&own, OVERRIDES.as_bytes(), workers.as_bytes()].concat())?;
         Ok(staged)
     }
 

@@ -304,6 +304,10 @@ impl Game for Level {
         true
     }
 
+    fn repeats(&self) -> bool {
+        self.repeats
+    }
+
     fn tick_cost(&self) -> Option<f32> {
         let Description { node_count, physics_rate, .. } = *self.description;
         let steps = (physics_rate as f32 / TICKS_PER_SECOND as f32).max(1.0);

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -30,10 +30,10 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
 const LOADING_FACTOR: u32 = 4;
 
 /// How long a game may take to answer before it is taken to hang.
-fn timeout() -> Duration {
+static TIMEOUT: LazyLock<Duration> = LazyLock::new(|| {
     let named = std::env::var(TIMEOUT_VARIABLE).ok().and_then(|it| it.parse::<u16>().ok());
     Duration::from_secs(named.map_or(DEFAULT_TIMEOUT_SECONDS, u64::from).max(1))
-}
+});
 
 /// A running Godot. Dropping it ends it.
 pub struct Child {
@@ -100,28 +100,34 @@ impl Drop for Child {
 
 pub struct Process {
     stream: BufReader<TcpStream>,
+    time_limit: Option<Duration>,
     child: Child,
     pub reports_errors: bool,
 }
 
-fn read_message(stream: &mut impl Read, limit: u32) -> io::Result<Vec<u8>> {
+fn read_length(stream: &mut impl Read, limit: u32) -> io::Result<usize> {
     let mut length = [0; 4];
     stream.read_exact(&mut length)?;
     let length = Some(u32::from_le_bytes(length)).filter(|it| *it <= limit);
-    let mut bytes = vec![0; length.ok_or(io::ErrorKind::InvalidData)? as usize];
-    stream.read_exact(&mut bytes)?;
-    Ok(bytes)
+    Ok(length.ok_or(io::ErrorKind::InvalidData)? as usize)
+}
+
+fn read_bytes(stream: &mut impl Read, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    stream.read_exact(&mut bytes).map(|()| bytes)
 }
 
 /// Waits for a connection that knows the token. Any other is dropped.
 fn accept(listener: &TcpListener, token: &str, child: &mut Child) -> io::Result<TcpStream> {
     listener.set_nonblocking(true)?;
     let began = Instant::now();
-    while began.elapsed() < LOADING_FACTOR * timeout() && child.wait(POLL).is_none() {
+    while began.elapsed() < LOADING_FACTOR * *TIMEOUT && child.wait(POLL).is_none() {
         let Ok((mut stream, _)) = listener.accept() else { continue };
         stream.set_nonblocking(false)?;
         stream.set_read_timeout(Some(Duration::from_secs(2)))?;
-        if read_message(&mut stream, token.len() as u32).is_ok_and(|it| it == token.as_bytes()) {
+        let length = read_length(&mut stream, token.len() as u32);
+        if length.and_then(|it| read_bytes(&mut stream, it)).is_ok_and(|it| it == token.as_bytes())
+        {
             stream.set_nodelay(true)?;
             return Ok(stream);
         }
@@ -146,8 +152,9 @@ impl Process {
         })?;
         let stream = accept(&listener, &token, &mut child)
             .map_err(|_| child.failure("the game did not start"))?;
-        let mut it = Self { stream: BufReader::new(stream), child, reports_errors: false };
-        let hello = it.exchange(None, timeout())?;
+        let mut it =
+            Self { stream: BufReader::new(stream), time_limit: None, child, reports_errors: false };
+        let hello = it.exchange(None, *TIMEOUT)?;
         if hello.protocol != Some(PROTOCOL) {
             return Err(it.child.failure("the bridge speaks another version of the protocol"));
         }
@@ -159,13 +166,13 @@ impl Process {
     pub fn call(&mut self, request: &Request) -> Result<Reply> {
         let limit = match request {
             Request::Step { steps } => {
-                timeout() * (1 + steps.iter().map(|it| it.ticks).sum::<u32>() / 600)
+                *TIMEOUT * (1 + steps.iter().map(|it| it.ticks).sum::<u32>() / 600)
             }
             Request::Reset { .. } => {
                 self.forget_saved_games();
-                LOADING_FACTOR * timeout()
+                LOADING_FACTOR * *TIMEOUT
             }
-            _ => LOADING_FACTOR * timeout(),
+            _ => LOADING_FACTOR * *TIMEOUT,
         };
         self.exchange(Some(request), limit)
     }
@@ -180,16 +187,18 @@ impl Process {
 
     fn exchange(&mut self, request: Option<&Request>, limit: Duration) -> Result<Reply> {
         let mut exchange = || {
-            self.stream.get_ref().set_read_timeout(Some(limit))?;
+            if self.time_limit.replace(limit) != Some(limit) {
+                self.stream.get_ref().set_read_timeout(Some(limit))?;
+            }
             if let Some(request) = request {
-                let text = serde_json::to_vec(request)?;
+                let text = request.encode()?;
                 let length = (text.len() as u32).to_le_bytes();
                 self.stream.get_mut().write_all(&[length.as_slice(), &text].concat())?;
             }
-            io::Result::Ok(serde_json::from_slice(&read_message(
-                &mut self.stream,
-                MAX_MESSAGE_BYTES,
-            )?)?)
+            let text = read_length(&mut self.stream, MAX_MESSAGE_BYTES)?;
+            let poses = read_length(&mut self.stream, MAX_MESSAGE_BYTES)?;
+            let bytes = read_bytes(&mut self.stream, text + poses)?;
+            io::Result::Ok(Reply::decode(&bytes[..text], &bytes[text..])?)
         };
         exchange().map_err(|cause| {
             use io::ErrorKind::{InvalidData, TimedOut, WouldBlock};

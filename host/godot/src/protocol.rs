@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Mat3, Vec3};
 use playcrew_scene::EntityId;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -11,6 +11,8 @@ use serde_json::Value as Json;
 pub const PROTOCOL: u32 = 1;
 /// A key is named by this prefix and its name, to tell it from an action.
 pub const KEY_PREFIX: &str = "key:";
+/// An id, and a transform of twelve numbers.
+const POSE_BYTES: usize = 52;
 
 /// How to start the level, and what its nodes are for.
 #[derive(Clone, Default, Serialize)]
@@ -69,6 +71,12 @@ pub struct Step {
     pub ticks: u32,
 }
 
+impl Step {
+    pub fn only_waits(&self) -> bool {
+        self.edits.is_empty() && self.inputs.is_empty() && self.seed.is_none()
+    }
+}
+
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Request<'a> {
@@ -79,6 +87,16 @@ pub enum Request<'a> {
     Describe,
     Vars,
     Transform { node: &'a str },
+}
+
+impl Request<'_> {
+    /// The commonest request, one tick with nothing new, is empty.
+    pub fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        match self {
+            Self::Step { steps: [only] } if only.only_waits() && only.ticks == 1 => Ok(Vec::new()),
+            _ => serde_json::to_vec(self),
+        }
+    }
 }
 
 /// Points, as Base64 of three little-endian `f32` each.
@@ -137,7 +155,7 @@ pub struct Body {
     pub script: Option<Script>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy)]
 pub struct Motion {
     pub transform: Affine3A,
     pub velocity: Vec3,
@@ -202,12 +220,14 @@ pub struct Reply {
     /// The level has just been loaded, and `added` has all its pieces.
     pub is_whole: bool,
     pub added: Vec<Piece>,
+    /// The camera, and the pieces that have moved.
+    #[serde(skip)]
     pub moved: Vec<(EntityId, Affine3A)>,
     pub switched: Vec<(EntityId, bool)>,
     /// Present when the player's node is a new one.
     pub body: Option<Body>,
+    #[serde(skip)]
     pub player: Option<Motion>,
-    pub camera: Option<Affine3A>,
     pub other_scene: Option<String>,
     pub paused: bool,
     pub events: Vec<Happening>,
@@ -218,4 +238,29 @@ pub struct Reply {
     pub description: Option<Description>,
     pub vars: Vars,
     pub transform: Option<String>,
+}
+
+fn numbers<const N: usize>(bytes: &[u8]) -> [f32; N] {
+    let words = bytes.as_chunks().0;
+    std::array::from_fn(|at| f32::from_le_bytes(words[at]))
+}
+
+fn pose(bytes: &[u8; POSE_BYTES]) -> (EntityId, Affine3A) {
+    let ([id, ..], it) = (numbers::<1>(bytes), numbers::<12>(&bytes[4..]));
+    let basis = Mat3::from_cols_slice(&it).transpose();
+    (id.to_bits(), Affine3A::from_mat3_translation(basis, Vec3::from_slice(&it[9..])))
+}
+
+impl Reply {
+    /// Either part may be empty.
+    pub fn decode(text: &[u8], poses: &[u8]) -> serde_json::Result<Self> {
+        let mut it = if text.is_empty() { Self::default() } else { serde_json::from_slice(text)? };
+        if let Some((motion, poses)) = poses.split_first_chunk::<16>() {
+            let ([x, y, z, ground], mut poses) = (numbers(motion), poses.as_chunks().0.iter());
+            let (velocity, grounded) = (Vec3::new(x, y, z), ground != 0.0);
+            it.player = poses.next().map(|it| Motion { transform: pose(it).1, velocity, grounded });
+            it.moved = poses.map(pose).collect();
+        }
+        Ok(it)
+    }
 }

@@ -32,9 +32,8 @@ impl Timeline {
     }
 
     pub fn push(&mut self, step: Step) {
-        let is_idle = step.edits.is_empty() && step.inputs.is_empty() && step.seed.is_none();
         match self.latest.last_mut() {
-            Some(last) if is_idle => last.ticks += step.ticks,
+            Some(last) if step.only_waits() => last.ticks += step.ticks,
             _ => self.latest.push(step),
         }
     }

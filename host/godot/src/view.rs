@@ -26,6 +26,7 @@ const GOAL_POINT: EntityId = 3;
 const TELEPORT_DISTANCE: f32 = 1.0;
 /// A player that has no node for this long is gone for good.
 const MAX_MISSING_TICKS: u32 = 10 * TICKS_PER_SECOND;
+const SCALE_TOLERANCE: f32 = 0.002;
 const CONTACT_DISTANCE: f32 = 0.04;
 const HAZARD_COLOR: Color = Color([0.85, 0.25, 0.15, 1.0]);
 const TRIGGER_COLOR: Color = Color([0.95, 0.8, 0.2, 1.0]);
@@ -127,7 +128,7 @@ impl View {
         for (id, is_on) in frame.switched {
             self.scene.get_mut(id).into_iter().for_each(|it| it.enabled = is_on);
         }
-        for (id, matrix) in frame.moved.into_iter().chain(frame.camera.map(|it| (CAMERA, it))) {
+        for (id, matrix) in frame.moved {
             self.move_to(id, transform_of(matrix));
         }
         let is_new = frame.body.map(|it| self.set_body(it)).is_some();
@@ -197,7 +198,7 @@ impl View {
         }
     }
 
-    fn move_to(&mut self, id: EntityId, to: Transform) {
+    fn move_to(&mut self, id: EntityId, mut to: Transform) {
         if id == CAMERA && self.scene.get(id).is_none() {
             let mut camera = entity(CAMERA, "Camera", None);
             camera.components.camera = Some(Box::default());
@@ -207,6 +208,11 @@ impl View {
         let velocity = (to.position - it.components.transform.position) / DT;
         // Something that only turns must not seem to be at rest.
         let velocity = if velocity == Vec3::ZERO { Vec3::splat(f32::EPSILON) } else { velocity };
+        // Rounding gives a thing that turns another scale on each tick, which would rebuild its shape.
+        let scale = it.components.transform.scale;
+        if to.scale.abs_diff_eq(scale, SCALE_TOLERANCE * scale.abs().min_element()) {
+            to.scale = scale;
+        }
         it.components.transform = to;
         self.velocities.insert(id, velocity);
     }
