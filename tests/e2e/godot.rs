@@ -199,7 +199,10 @@ fn a_game_that_does_not_repeat_is_said_to_be_so() {
         "\tvar stick",
         "\tposition.x += Time.get_ticks_usec() % 97 * 1e-5\n\tvar stick",
     );
-    assert_has(&qa.init("--goal Ring")["warnings"], &["does not repeat itself"]);
+    assert_has(&qa.init("--goal 0,0.5,-3")["warnings"], &["does not repeat itself"]);
+    (0..2).for_each(|_| _ = qa.play(json!({"runs": 1, "seconds": 1})));
+    let compared = qa.project.call("playtest_compare", json!({"before": "P-1", "after": "P-2"}));
+    assert_has(&compared["unchecked"], &["the runs are unpaired"]);
 }
 
 #[test]

@@ -57,6 +57,11 @@ pub trait Game: Send + Sync {
         false
     }
 
+    /// False if the same seed and the same input have been seen to give different runs.
+    fn repeats(&self) -> bool {
+        true
+    }
+
     /// About how many microseconds a tick takes, if that does not follow from the scene's size.
     /// Searches get fewer ticks in a slow game.
     fn tick_cost(&self) -> Option<f32> {

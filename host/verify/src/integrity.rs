@@ -54,7 +54,9 @@ pub fn check([before, after]: [&TestLevel; 2], runs: [&[PlayedRun]; 2]) -> Vec<S
 pub fn unchecked(level: &TestLevel) -> Vec<String> {
     let unseen =
         "changes to the game's code that no run showed, and hazards that game.json does not name";
-    Vec::from_iter(level.game.is_external().then(|| unseen.into()))
+    let unpaired = "the runs are unpaired, since the game does not repeat itself";
+    let all = [(level.game.is_external(), unseen), (!level.game.repeats(), unpaired)];
+    all.into_iter().filter(|it| it.0).map(|it| it.1.into()).collect()
 }
 
 fn format_point(place: Vec3) -> String {
