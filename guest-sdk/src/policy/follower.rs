@@ -261,12 +261,8 @@ impl RouteFollower {
     fn act(&mut self, direction: Vec2, at: &Footing) {
         self.airtime = if at.grounded { 0.0 } else { self.airtime + DT };
         self.stalled_seconds = if direction == Vec2::ZERO { 0.0 } else { self.stalled_seconds };
-        let is_sliding = self.grip.is_some();
-        steering::steer(if is_sliding {
-            sliding::corrected(direction, at, self.limits.speed)
-        } else {
-            direction
-        });
+        let correct = |grip| sliding::corrected(direction, at, self.limits.speed, grip);
+        steering::steer(self.grip.map_or(direction, correct));
     }
 
     /// One tick of standing still.

@@ -4,7 +4,7 @@ use crate::Vec2;
 use crate::policy::links::Leg;
 use crate::policy::routes::{Footing, Gait};
 
-use super::flat;
+use super::{DT, flat};
 
 /// The share of its grip that the player counts on for braking.
 const BRAKING_SHARE: f32 = 0.6;
@@ -36,7 +36,9 @@ pub fn safe_speed(grip: f32, at: &Footing, legs: &[Leg]) -> f32 {
 }
 
 /// The input that brings the player's velocity to `wanted`, a fraction of its top speed.
-pub fn corrected(wanted: Vec2, at: &Footing, speed: f32) -> Vec2 {
+pub fn corrected(wanted: Vec2, at: &Footing, speed: f32, grip: f32) -> Vec2 {
     let error = wanted.clamp_length_max(1.0) - flat(at.velocity - at.carry) / speed;
-    if wanted == Vec2::ZERO && error.length() < 0.01 { wanted } else { wanted + CORRECTION * error }
+    // Braking by less than one tick of a key would only rock the player, which looks like being stuck.
+    let has_stopped = wanted == Vec2::ZERO && error.length() < (grip * DT / speed).max(0.01);
+    if has_stopped { wanted } else { wanted + CORRECTION * error }
 }
