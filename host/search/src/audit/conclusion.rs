@@ -6,7 +6,7 @@ use playcrew_routes::Abilities;
 use playcrew_scene::Entity;
 
 use super::archive::{Archive, MAX_BYTES};
-use super::frontier::Target;
+use super::frontier::{Frontier, Target};
 use super::scheduler::Scheduler;
 use super::{Audit, MAX_REQUIRED};
 use crate::moves::Doubt;
@@ -52,7 +52,8 @@ impl Audit<'_> {
         scheduler: &Scheduler,
         counts_states: bool,
     ) -> Vec<String> {
-        let waiting = scheduler.frontier.waiting.iter().map(|it| it.target);
+        let Frontier { waiting, repeats, .. } = &scheduler.frontier;
+        let waiting = waiting.iter().chain(repeats).map(|it| it.target);
         let waiting = Vec::from_iter(waiting.filter(|it| !it.is_done(archive)));
         let count = |is_kind: fn(&Target) -> bool| waiting.iter().filter(|it| is_kind(it)).count();
         let (stats, can_be_finished) = (archive.region_stats(), self.can_be_finished(archive));

@@ -354,10 +354,10 @@ impl<'a> Audit<'a> {
         host.attempt.release_all();
         episode.swept = matches!(task, Task::Sweep(_)).then_some(node.key.region);
         let (mut stop, mut began, mut is_playing) = (stops.next(), 0, true);
-        let (mut bot, bot_ticks) = start(&mut host, stop)?;
+        let ((mut bot, bot_ticks), mut last_played) = (start(&mut host, stop)?, 0);
 
         for tick in 0.. {
-            if tick - began >= bot_ticks + SETTLE_SECONDS * TICKS_PER_SECOND {
+            if tick - last_played > SETTLE_SECONDS * TICKS_PER_SECOND {
                 break;
             } else if tick >= max_ticks {
                 episode.result.is_truncated = true;
@@ -372,6 +372,7 @@ impl<'a> Audit<'a> {
             }
             if is_playing {
                 host.decide(&mut bot, tick - began)?;
+                last_played = tick;
                 let goes_on = host.ending.is_none() || stops.peek().is_some();
                 is_playing = goes_on && tick - began < bot_ticks && !episode.has_failed(task);
                 if !is_playing {

@@ -59,6 +59,8 @@ struct LayoutSurvey {
 pub struct Frontier {
     random: Random,
     pub waiting: VecDeque<FrontierItem>,
+    /// Things that are due again in another world. They come last, since worlds can be many.
+    pub repeats: VecDeque<FrontierItem>,
     /// All the ground that routes lead to, in any layout.
     pub ground: FxHashSet<Cell>,
     /// The places of each block of vast ground.
@@ -109,6 +111,7 @@ impl Frontier {
         Self {
             random: Random::guest(!seed),
             waiting: VecDeque::new(),
+            repeats: VecDeque::new(),
             ground: FxHashSet::default(),
             blocks: Vec::new(),
             edge_cells: FxHashSet::default(),
@@ -135,6 +138,10 @@ impl Frontier {
                 survey.is_passing |= next < survey.order;
             }
         }
+    }
+
+    pub fn pop(&mut self) -> Option<FrontierItem> {
+        self.waiting.pop_front().or_else(|| self.repeats.pop_front())
     }
 
     pub fn is_passing(&self, layout: u64) -> bool {
@@ -266,8 +273,11 @@ impl Frontier {
         let goals =
             goals.iter().copied().filter(|id| goals.len() > 1 && state.scene().is_active(*id));
         for id in audit.analysis.survey.points_of_interest(state).into_iter().chain(goals) {
-            if self.entities.insert(id) || state.scene().get(id).is_some_and(may_act) {
-                targets.push(Target::Entity { id, world });
+            let target = Target::Entity { id, world };
+            if self.entities.insert(id) {
+                targets.push(target);
+            } else if state.scene().get(id).is_some_and(may_act) {
+                self.repeats.push_back(FrontierItem { target, tries: 0 });
             }
         }
     }

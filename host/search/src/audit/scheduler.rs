@@ -131,7 +131,7 @@ impl Scheduler {
     }
 
     fn frontier_job(&mut self, audit: &Audit, archive: &Archive) -> Option<Job> {
-        while let Some(item) = self.frontier.waiting.pop_front() {
+        while let Some(item) = self.frontier.pop() {
             if !item.target.is_done(archive)
                 && let Some(job) = self.job_for(audit, archive, item)
             {
