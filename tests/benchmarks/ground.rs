@@ -24,6 +24,7 @@ fn output(command: &mut Command) -> String {
 }
 
 fn main() {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
     let (scratch, here) = (
         tempfile::tempdir().unwrap(),
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/benchmarks"),

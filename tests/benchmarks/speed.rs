@@ -1,5 +1,5 @@
-//! Playcrew beside `godot3-server`, which must be installed, and beside itself at ten times the
-//! size: `cargo bench --bench speed`. A word after `--` picks the groups that have it.
+//! Playcrew beside `godot3-server` and the Godot 4 in `PLAYCREW_GODOT`, and beside itself at ten times
+//! the size: `cargo bench --bench speed`. A word after `--` picks the groups that have it.
 
 #[path = "speed/engines.rs"]
 mod engines;
@@ -57,8 +57,8 @@ fn against_godot(what: &str, [ours, theirs]: [Measurement; 2], least: f64) {
     let [own, other] = [ours, theirs].map(|it| it.microseconds_per_tick());
     let metres = [ours, theirs].map(|it| 60.0 * it.distance / it.ticks);
     let details = format!(
-        "{own:.2} µs a tick against {other:.2}; {:.2} m/s against {:.2}",
-        metres[0], metres[1]
+        "{own:.2} µs a tick against {other:.2} in Godot {}; {:.2} m/s against {:.2}",
+        theirs.version, metres[0], metres[1]
     );
     row(what, other / own, AtLeast(least), details);
 }
@@ -94,8 +94,8 @@ fn boxes() {
     let [walked, seeker_run, snapshots, theirs] =
         best([&|| walk(&game, 40), &seeker, &snapshots, &|| godot(&level)]);
     walked.check_against(&theirs, 0.05);
-    against_godot("A walk among 50 boxes: times Godot's speed", [walked, theirs], 2.0);
-    against_godot("`goal_seeker` there, beside Godot with no bot", [seeker_run, theirs], 1.0);
+    against_godot("A walk among 50 boxes: times Godot's speed", [walked, theirs], 10.0);
+    against_godot("`goal_seeker` there, beside Godot with no bot", [seeker_run, theirs], 6.0);
     let own = snapshots.microseconds_per_tick();
     row(
         "Snapshot and restore of the example, in Godot ticks",
@@ -112,7 +112,7 @@ fn courtyard() {
     let (game, level) = (levels::courtyard(), levels::courtyard_for_godot());
     let both = best([&|| walk(&game, 40), &|| godot(&level)]);
     both[0].check_against(&both[1], 0.15);
-    against_godot("The walk on the courtyard's mesh", both, 2.0);
+    against_godot("The walk on the courtyard's mesh", both, 10.0);
 }
 
 fn scripts() {
@@ -123,7 +123,7 @@ fn scripts() {
     let [few, many, theirs] =
         best([&|| drones(&few, DRONE_TICKS), &|| drones(&many, DRONE_TICKS), &|| godot(&level)]);
     many.check_against(&theirs, 1e-4);
-    against_godot("5,000 scripted entities, beside GDScript", [many, theirs], 3.0);
+    against_godot("5,000 scripted entities, beside GDScript", [many, theirs], 4.0);
     report_growth("scripted entities", [few, many]);
 }
 

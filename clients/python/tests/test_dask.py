@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 
 from conftest import playcrew as command_line
 from playcrew import PlaycrewError
-from playcrew.dask import playtest
+from playcrew.dask import audit, playtest, review
 from playcrew.dask.packing import pack
 from served import PATIENCE
 
@@ -54,6 +54,16 @@ def test_two_workers_give_the_report_of_one_machine(client, game):
     alone = command_line(game, *"playtest --runs 9 --seed 5 --agent drizzle --reaction-time 0.5".split())
     assert spread.findings and untimed(game, spread.files) == untimed(game, alone["files"])
     assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+@pytest.mark.parametrize(("search", "settings"), [(audit, {"seconds": 200}), (review, {"seed": 2})])
+def test_an_audit_and_a_review_give_the_findings_of_one_machine(client, game, search, settings):
+    spread = search(client, game, **settings)
+    flags = [f"--{name}={it}" for name, it in settings.items()]
+    done = subprocess.run([PLAYCREW, search.__name__, "--json", *flags], cwd=game, capture_output=True)
+    alone = json.loads(done.stdout)
+    assert (spread.summary, spread.outcome, done.returncode) == (alone["summary"], "faults", 1)
+    assert [it.summary for it in spread.findings] == [it["summary"] for it in alone["findings"]]
 
 
 def test_a_cluster_that_starts_workers_only_for_waiting_tasks_plays(game):

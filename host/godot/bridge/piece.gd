@@ -66,9 +66,7 @@ func is_enabled(mask: int) -> bool:
 		return _area.monitoring or _area.monitorable
 	if _solid:
 		return _solid.collision_layer & mask != 0
-	if body is CSGShape3D and not body.use_collision:
-		return false
-	return body.get(&"collision_layer") & mask != 0
+	return (body is not CSGShape3D or body.use_collision) and body.get(&"collision_layer") & mask != 0
 
 
 func has_moved() -> bool:

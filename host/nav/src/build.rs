@@ -160,14 +160,26 @@ impl Surface {
     /// Computes each spot's distance to an edge, in one forward and one backward sweep.
     fn measure_clearance(&mut self) {
         let all = 0..self.spans.len() as Spot;
-        for spot in all.clone().chain(all.rev()) {
-            let is_edge = self.span(spot).is_dangerous || self.span(spot).next.contains(&NO_INDEX);
-            let own = self.span(spot).clearance;
-            let from_others = self.around(spot).map(|(it, is_corner)| {
-                self.span(it).clearance.saturating_add(2 + u8::from(is_corner))
-            });
-            let clearance = from_others.fold(own, u8::min);
-            self.spans[spot as usize].clearance = if is_edge { 1 } else { clearance };
-        }
+        all.clone().for_each(|spot| self.lower_clearance(spot, [0, 3, 2]));
+        all.rev().for_each(|spot| self.lower_clearance(spot, [2, 1, 0]));
+    }
+
+    /// Goes by the four neighbours that a sweep has passed: the one before the spot in its row, and
+    /// the three in the row before. The directions lead to the first, the middle and the last.
+    #[inline]
+    fn lower_clearance(&mut self, spot: Spot, [back, middle, ahead]: [usize; 3]) {
+        let own = *self.span(spot);
+        let from = |it: Spot, cost: u8| {
+            self.spans.get(it as usize).map_or(u8::MAX, |it| it.clearance.saturating_add(cost))
+        };
+        let corner = |way: usize| from(self.span(own.next[way]).next[(way + 1) % 4], 3);
+        let clearance = match own.is_dangerous || own.next.contains(&NO_INDEX) {
+            true => 1,
+            false => {
+                let sides = from(own.next[back], 2).min(from(own.next[middle], 2));
+                own.clearance.min(sides).min(corner(middle)).min(corner(ahead))
+            }
+        };
+        self.spans[spot as usize].clearance = clearance;
     }
 }

@@ -87,6 +87,15 @@ impl Voxels {
     }
 }
 
+/// The pool is not used, since a thread that waits for it may take up a run that needs this surface.
+fn on_threads<T: Send>(numbers: &[usize], work: impl Fn(usize) -> T + Copy + Send) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let others = Vec::from_iter(numbers[1..].iter().map(|it| scope.spawn(move || work(*it))));
+        let others = others.into_iter().map(|it| it.join().expect("rasterising does not panic"));
+        [work(numbers[0])].into_iter().chain(others).collect()
+    })
+}
+
 impl Surface {
     /// Adds a spot for each floor with enough headroom, and returns the spots that are next to a
     /// wall.
@@ -111,13 +120,18 @@ impl Surface {
         }
         let mut beside_walls = Vec::new();
         self.columns.reserve_exact(size.element_product() as usize + 1);
-        for (first, band) in (0..).step_by(band_rows as usize).zip(bands) {
+        let rasterise = |number: usize| {
+            let first = number as i32 * band_rows;
             let rows = first..size.y.min(first + band_rows);
-            let (padded, own) = (
-                (rows.start - 1).max(0)..size.y.min(rows.end + 1),
-                band.iter().map(|it| &triangles[*it as usize]),
-            );
-            let Some(field) = voxels.rasterise(&padded, padded.end == size.y, own) else { break };
+            let padded = (rows.start - 1).max(0)..size.y.min(rows.end + 1);
+            let own = bands[number].iter().map(|it| &triangles[*it as usize]);
+            Some((voxels.rasterise(&padded, padded.end == size.y, own)?, rows, padded))
+        };
+        let numbers = Vec::from_iter(0..bands.len());
+        let batches = numbers.chunks(rayon::current_num_threads());
+        for (field, rows, padded) in
+            batches.flat_map(|it| on_threads(it, rasterise)).map_while(|it| it)
+        {
             self.size = IVec2::new(size.x, rows.end);
             for cell in rows.flat_map(|z| (0..size.x).map(move |x| IVec2::new(x, z))) {
                 self.add_column(

@@ -132,11 +132,17 @@ impl Surface {
         tiles.filter_map(|tile| self.tiles.get(&tile)).flatten().copied()
     }
 
-    /// The costs of the safe walks from a patch, as far as `limit`.
-    pub fn walks_from(&self, start: PatchId, limit: f32) -> Search<()> {
+    /// The costs of the safe walks from a patch, as far as `limit`, or until `is_last` accepts a
+    /// patch whose cost is settled.
+    pub fn walks_from(
+        &self,
+        start: PatchId,
+        limit: f32,
+        mut is_last: impl FnMut(PatchId) -> bool,
+    ) -> Search<()> {
         let mut search = Search::default();
         search.push(start, 0.0, None, ());
-        while let Some((id, cost)) = search.pop().filter(|it| it.1 < limit) {
+        while let Some((id, cost)) = search.pop().filter(|it| it.1 < limit && !is_last(it.0)) {
             let safe = self.patch(id).neighbours.iter().filter(|it| !self.patch(it.0).is_dangerous);
             safe.for_each(|(next, step)| search.push(*next, cost + step, Some(id), ()));
         }

@@ -142,8 +142,13 @@ impl Surface {
             .flat_map(|cell| self.column(cell))
             .filter(|it| (-above..=below).contains(&(point.y - self.position(*it).y)));
         let distance = |spot: &Spot| self.position(*spot).distance_squared(point);
-        near.filter(|it| self.patch_of(*it) != NO_INDEX && accepts(*it))
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        let near = near.filter(|it| self.patch_of(*it) != NO_INDEX);
+        let by_distance = |a: &Spot, b: &Spot| distance(a).total_cmp(&distance(b));
+        // `accepts` may be slow, and mostly takes the nearest.
+        let nearest = near.clone().min_by(by_distance)?;
+        Some(nearest)
+            .filter(|it| accepts(*it))
+            .or_else(|| near.filter(|it| accepts(*it)).min_by(by_distance))
     }
 }
 

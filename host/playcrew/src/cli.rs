@@ -43,7 +43,7 @@ enum Command {
     Build(build::Build),
     /// Have a bot play the level
     Playtest(playtest::Playtest),
-    /// Put the shards of a playtest together
+    /// Put the shards of a playtest, an audit or a review together
     Merge(playtest::Merge),
     /// Search the level for softlocks, leaks, skips and unreachable goals
     Audit(playtest::Audit),

@@ -14,7 +14,7 @@ use crate::common::Exit;
 use crate::terminal::table;
 pub use check::Check;
 
-#[derive(Args, Default)]
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "For CI")]
 pub struct ReportArgs {
     /// Write each check's outcome here, as JUnit XML

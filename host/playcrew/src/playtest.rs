@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use playcrew_project::{Code, Project, Result, json};
-use playcrew_results::{Shard, Verdict};
+use playcrew_results::{Config, Shard, Verdict};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Actor, PlaytestId};
 use playcrew_tools::{Reply, Workbench};
@@ -81,30 +81,51 @@ impl Playtest {
     pub fn run(self, common: &Common) -> Result<Exit> {
         let (is_checked, screenshot_arguments) =
             (!self.output.checks.is_empty(), self.output.screenshot_arguments());
-        self.output.run_and_report(common, "playcrew playtest", |bench, terminal, baseline| {
-            let mut arguments = baseline.map_or(json!({}), |stored| json!(stored.config));
-            let runs = arguments["runs"].as_u64().unwrap_or(1);
-            arguments["runs"] = if is_checked { RUNS_FOR_CHECKS.into() } else { runs.into() };
-            json::merge(&mut arguments, self.settings.arguments()?);
-            json::merge(&mut arguments, json!({"label": self.label, "shard": self.shard}));
-            json::merge(&mut arguments, screenshot_arguments);
-            bench.call(&Actor::human("user"), "playtest_run", arguments, terminal)
-        })
+        self.output.run_and_report(
+            common,
+            ("playcrew playtest", false),
+            |bench, terminal, baseline| {
+                let mut arguments = baseline.map_or(json!({}), |stored| json!(stored.config));
+                let runs = arguments["runs"].as_u64().unwrap_or(1);
+                arguments["runs"] = if is_checked { RUNS_FOR_CHECKS.into() } else { runs.into() };
+                json::merge(&mut arguments, self.settings.arguments()?);
+                json::merge(&mut arguments, json!({"label": self.label, "shard": self.shard}));
+                json::merge(&mut arguments, screenshot_arguments);
+                bench.call(&Actor::human("user"), "playtest_run", arguments, terminal)
+            },
+        )
     }
 }
 
 impl Merge {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let screenshot_arguments = self.output.screenshot_arguments();
-        self.output.run_and_report(common, "playcrew merge", |bench, terminal, _| {
+        let merge = |bench: &Workbench, terminal: &Terminal| {
             let read = self.shards.iter().map(|name| read_playtest(common, name));
             let (projects, stored): (Vec<_>, Vec<_>) = read.collect::<Result<_>>()?;
-            let shards = self.shards.into_iter().zip(&projects).zip(stored);
+            let shards = self.shards.iter().zip(&projects).zip(stored);
             bench.merge(
-                &Vec::from_iter(shards.map(|((name, project), it)| (name, project, it))),
-                screenshot_arguments,
+                &Vec::from_iter(shards.map(|((name, project), it)| (name.clone(), project, it))),
+                self.output.screenshot_arguments(),
                 terminal,
             )
+        };
+        let policy = read_playtest(common, &self.shards[0]).map(|it| it.1.config.policy);
+        if policy.as_deref().is_ok_and(|it| it == Config::REVIEW) {
+            let OutputArgs { checks, baseline, out, reports, .. } = &self.output;
+            if !checks.is_empty()
+                || baseline.is_some()
+                || out.is_some()
+                || *reports != ReportArgs::default()
+            {
+                let error = Code::InvalidArguments.error("a review takes none of the flags for CI");
+                return Ok(Exit::UsageError(error.hint("go by its exit code, or merge an audit")));
+            }
+            let reply = merge(&common.open()?, &Terminal::new(false))?;
+            return crate::review::show(common, reply, &common.project, None);
+        }
+        let is_an_audit = policy.is_ok_and(|it| it == Config::AUDIT);
+        self.output.run_and_report(common, ("playcrew merge", is_an_audit), |bench, terminal, _| {
+            merge(bench, terminal)
         })
     }
 }
@@ -119,7 +140,7 @@ impl OutputArgs {
     fn run_and_report(
         &self,
         common: &Common,
-        command: &str,
+        (command, is_an_audit): (&str, bool),
         play: impl FnOnce(&Workbench, &Terminal, Option<&Stored>) -> Result<Reply>,
     ) -> Result<Exit> {
         let checked = common.open().and_then(|bench| {
@@ -130,10 +151,16 @@ impl OutputArgs {
                 play(&bench, &terminal, baseline.as_ref().map(|it| &it.1))?,
                 &self.checks,
             )?;
-            checked.data["unfinished"] = json!(checked.played.unfinished());
-            checked.gate.notes.extend(
-                checked.played.findings.iter().map(|it| format!("{}: {}", it.severity, it.summary)),
-            );
+            if is_an_audit {
+                checked.judge_findings(&self.checks);
+            } else {
+                checked.data["unfinished"] = json!(checked.played.unfinished());
+                let findings = checked.played.findings.iter();
+                checked
+                    .gate
+                    .notes
+                    .extend(findings.map(|it| format!("{}: {}", it.severity, it.summary)));
+            }
             if let Some(((project, stored), name)) = baseline.zip(self.baseline.as_ref()) {
                 let found =
                     bench.against_baseline((&project, &stored), checked.played.id, &terminal)?;
@@ -164,7 +191,7 @@ fn read_playtest(common: &Common, name: &str) -> Result<(Project, Stored)> {
     Ok((project, stored))
 }
 
-fn export(bench: &Workbench, id: PlaytestId, folder: Option<&Path>) -> Result<()> {
+pub fn export(bench: &Workbench, id: PlaytestId, folder: Option<&Path>) -> Result<()> {
     let Some(folder) = folder else { return Ok(()) };
     let files = bench.project.view(|| Stored::export(&bench.project, id))?;
     files.iter().try_for_each(|(name, bytes)| save(&folder.join(name), bytes))
@@ -193,6 +220,9 @@ pub struct Audit {
     /// Exit 1 unless this holds, such as 'leaks<=2'. With none, any finding is a miss
     #[arg(long = "check", value_name = "EXPR", num_args = 0..=1, help_heading = "For CI")]
     checks: Vec<Check>,
+    /// Do only the Kth of N parts of the work on a vast level, for `playcrew merge`
+    #[arg(long, value_name = "K/N", conflicts_with = "checks", help_heading = "For CI")]
+    shard: Option<Shard>,
     /// Also write the report here
     #[arg(long, value_name = "DIR", help_heading = "For CI")]
     out: Option<PathBuf>,
@@ -202,9 +232,19 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self, common: &Common) -> Result<Exit> {
-        let Self { seconds, policy, seed, player, label, no_screenshots, checks, out, reports } =
-            self;
-        let arguments = json!({"seconds": seconds, "policy": policy, "seed": seed, "player": player, "label": label, "screenshots": no_screenshots.then_some(false)});
+        let Self {
+            seconds,
+            policy,
+            seed,
+            player,
+            label,
+            no_screenshots,
+            checks,
+            shard,
+            out,
+            reports,
+        } = self;
+        let arguments = json!({"seconds": seconds, "policy": policy, "seed": seed, "player": player, "label": label, "shard": shard, "screenshots": no_screenshots.then_some(false)});
         let checked = common.open().and_then(|bench| {
             let reply = bench.call(
                 &Actor::human("user"),
@@ -213,18 +253,10 @@ impl Audit {
                 &Terminal::new(false),
             )?;
             let mut checked = CheckedPlaytest::of(reply, &checks)?;
-            let CheckedPlaytest { played, gate, .. } = &mut checked;
-            match (checks.is_empty(), played.findings.as_slice()) {
-                (true, []) if !gate.inconclusive.is_empty() => {}
-                (true, []) => gate.add("no findings", true, gate.headline.clone()),
-                (true, all) => {
-                    for finding in all {
-                        gate.add(finding.fingerprint.to_string(), false, &finding.summary);
-                    }
-                }
-                (false, all) => gate.notes.extend(all.iter().map(|it| it.summary.clone())),
+            if shard.is_none() {
+                checked.judge_findings(&checks);
             }
-            export(&bench, played.id, out.as_deref()).map(|()| checked)
+            export(&bench, checked.played.id, out.as_deref()).map(|()| checked)
         });
         finish(common, ("playcrew audit", &reports), checked)
     }
@@ -234,6 +266,21 @@ impl CheckedPlaytest {
     fn of(reply: Reply, checks: &[Check]) -> Result<Self> {
         let played: PlaytestReply = reply.parse()?;
         Ok(Self { gate: played.gate(checks), played, data: reply.data.unwrap_or_default() })
+    }
+
+    /// With no checks, each of an audit's findings is a miss.
+    fn judge_findings(&mut self, checks: &[Check]) {
+        let Self { played, gate, .. } = self;
+        match (checks.is_empty(), played.findings.as_slice()) {
+            (true, []) if !gate.inconclusive.is_empty() => {}
+            (true, []) => gate.add("no findings", true, gate.headline.clone()),
+            (true, all) => {
+                for finding in all {
+                    gate.add(finding.fingerprint.to_string(), false, &finding.summary);
+                }
+            }
+            (false, all) => gate.notes.extend(all.iter().map(|it| it.summary.clone())),
+        }
     }
 }
 

@@ -7,16 +7,17 @@ use indexmap::IndexMap;
 use playcrew_import::Options;
 use playcrew_project::{Code, Error, Result, counted};
 use playcrew_results::review::{Jump, PersonaFigures, Pickup, Section};
-use playcrew_results::{AuditOutcome, Conclusion, FindingRecord, Number, Severity};
+use playcrew_results::{AuditOutcome, Conclusion, FindingRecord, Number, Severity, Shard};
 use playcrew_scene::SceneFile;
 use playcrew_studio::playtests::Files;
 use playcrew_studio::{Actor, PlaytestId};
-use playcrew_tools::Workbench;
+use playcrew_tools::{Reply, Workbench};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::common::{Common, Exit};
 use crate::import::open_level;
+use crate::playtest::{self, PlaytestReply};
 use crate::terminal::{Terminal, print_warnings, table};
 
 /// The terminal shows this many findings. The page has them all.
@@ -70,6 +71,12 @@ pub struct Review {
     level: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
+    /// Do only the Kth of N parts of the work on a vast level, for `playcrew merge`
+    #[arg(long, value_name = "K/N", help_heading = "For CI")]
+    shard: Option<Shard>,
+    /// Also write the shard here
+    #[arg(long, value_name = "DIR", requires = "shard", help_heading = "For CI")]
+    out: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -108,25 +115,34 @@ impl Review {
             }
             (None, scene) => (common.open_scene(scene.clone())?, Json::Null),
         };
-        let reply = bench.call(
-            &Actor::human("user"),
-            "level_review",
-            self.settings.arguments(),
-            &Terminal::new(false),
-        )?;
-        let (reviewed, mut data): (Reviewed, _) = (reply.parse()?, reply.data.unwrap_or_default());
+        let mut arguments = self.settings.arguments();
+        arguments["shard"] = json!(self.shard);
+        let mut reply =
+            bench.call(&Actor::human("user"), "level_review", arguments, &Terminal::new(false))?;
+        if self.shard.is_some() {
+            let shard: PlaytestReply = reply.parse()?;
+            playtest::export(&bench, shard.id, self.out.as_deref())?;
+            common.show(reply.data.unwrap_or_default(), || shard.headline());
+            return Ok(Exit::Done);
+        }
         let root = if self.level.is_some() { bench.project.root() } else { &common.project };
-        if export.is_some() {
+        if let Some(data) = reply.data.as_mut().filter(|_| export.is_some()) {
             (data["project"], data["import"]) = (json!(root), import);
         }
-        common.show(data, || reviewed.describe(root, export));
-        print_warnings(&reviewed.warnings);
-        Ok(match reviewed.conclusion.outcome {
-            AuditOutcome::Faults => Exit::Failed,
-            AuditOutcome::Clean => Exit::Done,
-            AuditOutcome::Inconclusive => Exit::Inconclusive,
-        })
+        show(common, reply, root, export)
     }
+}
+
+/// Prints a review of the project at `root`, or of the file `export`.
+pub fn show(common: &Common, reply: Reply, root: &Path, export: Option<&PathBuf>) -> Result<Exit> {
+    let reviewed: Reviewed = reply.parse()?;
+    common.show(reply.data.unwrap_or_default(), || reviewed.describe(root, export));
+    print_warnings(&reviewed.warnings);
+    Ok(match reviewed.conclusion.outcome {
+        AuditOutcome::Faults => Exit::Failed,
+        AuditOutcome::Clean => Exit::Done,
+        AuditOutcome::Inconclusive => Exit::Inconclusive,
+    })
 }
 
 impl Reviewed {

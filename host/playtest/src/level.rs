@@ -9,7 +9,7 @@ use glam::Vec3;
 use playcrew_game::{Game, LevelRules, Observation, TICKS_PER_SECOND};
 use playcrew_project::{Code, Result};
 use playcrew_results::{Config, Floors, Place};
-use playcrew_routes::{Buttons, Control, Guide, LevelAnalysis, MoveInput, Setup};
+use playcrew_routes::{Buttons, Control, Guide, LevelAnalysis, Memo, MoveInput, Setup};
 use playcrew_scene::EntityId;
 
 pub struct TestLevel {
@@ -22,6 +22,8 @@ pub struct TestLevel {
     pub guide: OnceLock<Arc<Guide>>,
     /// The bot may go for the pickups too.
     pub seeks_pickups: bool,
+    /// It has to be set before the level is first analysed.
+    pub memo: Arc<Memo>,
     analysis: OnceLock<Option<LevelAnalysis>>,
     route_seconds: OnceLock<f64>,
 }
@@ -39,7 +41,7 @@ impl TestLevel {
                 Code::NoPlayer.error(format!("{name}: no active entity is tagged `player`"));
             return Err(error.hint("add the tag to the player, or name it with `player`"));
         }
-        let (guide, analysis, route_seconds) = Default::default();
+        let (guide, memo, analysis, route_seconds) = Default::default();
         Ok(Self {
             warnings: game.warnings().into(),
             game,
@@ -47,6 +49,7 @@ impl TestLevel {
             rules,
             guide,
             seeks_pickups: false,
+            memo,
             analysis,
             route_seconds,
         })
@@ -57,8 +60,8 @@ impl TestLevel {
     }
 
     pub fn setup(&self) -> Setup<'_> {
-        let Self { game, rules, config, .. } = self;
-        Setup { game, rules, controls: &config.controls, seed: config.seed }
+        let Self { game, rules, config, memo, .. } = self;
+        Setup { game, rules, controls: &config.controls, seed: config.seed, memo }
     }
 
     /// The level's analysis, made on first use. `None` if there is no player.

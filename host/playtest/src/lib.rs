@@ -25,3 +25,4 @@ pub use played::{PlayedRun, RunSet};
 pub use playtest::Playtest;
 pub use recorder::MAX_STEP_DISTANCE;
 pub use rehearsal::{Errors, Rehearsal};
+pub use shard::Parts;

@@ -73,7 +73,10 @@ impl Playtest {
 
     /// The same playtest of another level.
     pub fn of(&self, game: Arc<dyn Game>) -> Result<Self> {
-        Self::with_bot(game, self.config.clone(), self.policy.clone(), self.options.clone())
+        let mut it =
+            Self::with_bot(game, self.config.clone(), self.policy.clone(), self.options.clone())?;
+        it.level.memo = self.memo.clone();
+        Ok(it)
     }
 
     /// Plays all the runs. `on_run` sees every run with its trajectory, which the report keeps only

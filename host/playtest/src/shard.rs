@@ -1,7 +1,8 @@
 //! A playtest in parts, which may be played on different machines, and the parts put together.
 
-use playcrew_project::{Code, Progress, Result, TextFile};
-use playcrew_results::{Report, Run, Shard, Visits};
+use playcrew_project::{Code, Progress, Result, TextFile, counted};
+use playcrew_results::{Metrics, Report, Run, Shard, Visits};
+use playcrew_routes::MemoEntries;
 use serde::{Deserialize, Serialize};
 
 use crate::level::TestLevel;
@@ -19,6 +20,29 @@ struct Part {
     warnings: Vec<String>,
     outcomes: RunSet,
     visits: Visits,
+    /// What a shard of an audit or a review has worked out. It has no runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    memo: Option<MemoEntries>,
+}
+
+/// The shards of one playtest, audit or review, in order.
+pub struct Parts(Vec<Part>);
+
+impl Parts {
+    /// Each file is a shard's [`Report::part`].
+    pub fn read(files: &[TextFile]) -> Result<Self> {
+        let mut parts = files.iter().map(TextFile::parse).collect::<Result<Vec<Part>>>()?;
+        parts.sort_by_key(|it| it.shard.number);
+        check_complete(&parts).map(|()| Self(parts))
+    }
+
+    /// All that they have worked out, if they are of an audit or a review.
+    pub fn take_memo(&mut self) -> Option<MemoEntries> {
+        self.0.iter_mut().filter_map(|it| it.memo.take()).reduce(|mut all, more| {
+            all.extend(more);
+            all
+        })
+    }
 }
 
 impl Playtest {
@@ -50,6 +74,7 @@ impl Playtest {
             warnings: self.warnings.clone(),
             outcomes,
             visits: visits(),
+            memo: None,
         };
         let text = serde_json::to_string(&part).expect("it is plain data");
         let report = self.report(part.outcomes);
@@ -63,12 +88,27 @@ impl Playtest {
 }
 
 impl TestLevel {
-    /// The report that one machine would have made. Each file is a shard's [`Report::part`].
-    /// The heatmap's counts come with it.
-    pub fn merge(&mut self, files: &[TextFile]) -> Result<(Report, Visits)> {
-        let mut parts = files.iter().map(TextFile::parse).collect::<Result<Vec<Part>>>()?;
-        parts.sort_by_key(|it| it.shard.number);
-        check_complete(&parts)?;
+    /// The report of a shard of an audit or a review, which has swept this many blocks.
+    pub fn search_shard(&self, shard: Shard, blocks: usize) -> Report {
+        let (warnings, outcomes, visits) = Default::default();
+        let memo = Some(self.memo.take_used());
+        let part = Part { playcrew: VERSION.into(), shard, warnings, outcomes, visits, memo };
+        let work = match blocks {
+            0 => "it has no vast ground to sweep, so the merge does all the work".into(),
+            _ => format!("{} swept, for the merge to judge", counted(blocks, "block")),
+        };
+        Report {
+            shard: Some(shard),
+            part: Some(serde_json::to_string(&part).expect("it is plain data")),
+            summary: format!("shard {shard} of {}: {work}", self.config.policy),
+            metrics: Metrics::default(),
+            findings: Vec::new(),
+            ..self.report(RunSet::default())
+        }
+    }
+
+    /// The report that one machine would have made. The heatmap's counts come with it.
+    pub fn merge(&mut self, Parts(mut parts): Parts) -> Result<(Report, Visits)> {
         self.warnings = std::mem::take(&mut parts[0].warnings);
         self.prepare();
         let (mut all_visits, mut all) = (Visits::new(), Vec::new());

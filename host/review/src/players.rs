@@ -3,26 +3,40 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use glam::Vec3;
 use playcrew_playtest::{PlayedRun, Playtest};
-use playcrew_project::{Code, Progress, Result};
+use playcrew_project::{Code, Progress, Result, json};
 use playcrew_results::review::PersonaFigures;
 use playcrew_results::{Arguments, Number, Persona, PersonaArguments, Replay, statistics};
 use playcrew_routes::Guide;
+use playcrew_scene::Bounds;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use crate::trace::Trace;
+use crate::trace::{Sample, Trace};
 
 pub const DEFAULT: &str = "default";
 pub const NEWCOMER: &str = "newcomer";
 /// Each persona, and how often it plays.
 pub const RUNS: [(&str, u32); 4] =
     [(DEFAULT, 24), (NEWCOMER, 16), ("speedrunner", 4), ("explorer", 4)];
+/// On a vast level, a run is kept until something changes within this many metres of its way.
+const RUN_MARGIN: f32 = 8.0;
 const PERFECT: Persona =
     Persona { reaction_time: 0.15, skill: 1.0, curiosity: 0.0, patience: 10.0 };
 
+#[derive(Serialize, Deserialize)]
 pub struct TracedRun {
     pub played: PlayedRun,
     pub trace: Trace,
+}
+
+impl TracedRun {
+    /// The parts of the level that it could have met, or planned its way round.
+    fn areas(&self) -> Vec<Bounds> {
+        let around = |it: &Sample| Bounds::around(it.feet, Vec3::splat(RUN_MARGIN));
+        self.trace.samples.iter().map(around).collect()
+    }
 }
 
 /// The runs of one persona.
@@ -65,13 +79,24 @@ impl Cohort {
         let (player, pickups, done) =
             ((persona(self.name), Some(guide)), playtest.pickups(), AtomicU32::new(0));
         let first = playtest.config.seed.wrapping_add(self.runs.len() as u64);
-        let play = |number: u32| {
+        let run = |seed: u64| {
             let mut trace = Trace::default();
+            let played = playtest.run_as(player, seed, progress, |it| trace.observe(it, &pickups));
+            played.map(|played| TracedRun { played, trace })
+        };
+        let surroundings =
+            playtest.analysis().and_then(|it| it.initial_graph().surroundings.as_ref());
+        let question =
+            json::to_value(&(player.0, &**guide, &playtest.config.goal_radius)).to_string();
+        let play = |number: u32| {
             let seed = first.wrapping_add(number.into());
-            let played =
-                playtest.run_as(player, seed, progress, |it| trace.observe(it, &pickups))?;
+            let areas = |it: &Result<TracedRun, _>| it.iter().flat_map(TracedRun::areas).collect();
+            let traced = match surroundings {
+                Some(it) => it.remember_along((&question, seed), areas, || run(seed)),
+                None => run(seed),
+            };
             progress.progress(done.fetch_add(1, Relaxed) + 1, count);
-            Ok(TracedRun { played, trace })
+            Ok(traced?)
         };
         self.runs.extend(
             (0..count).into_par_iter().with_max_len(1).map(play).collect::<Result<Vec<_>>>()?,

@@ -212,7 +212,7 @@ fn number_twins(faults: &mut [Fault]) {
 
 pub fn review(game: Arc<dyn Game>, job: Job) -> Result<Reviewed> {
     let Unblocked { stages, faults: mut blocks, mut left, answer } =
-        unblock(Stage::first(game, job.config)?, job)?;
+        unblock(Stage::first(game, job)?, job)?;
     let (number, stage) = (stages.len() - 1, &stages[stages.len() - 1]);
     let level = &stage.playtest;
     let win = answer.as_ref().and_then(|it| it.win.as_ref()).map(|it| it.replay(level.config.seed));

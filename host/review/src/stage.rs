@@ -6,6 +6,7 @@ use playcrew_game::Game;
 use playcrew_playtest::Playtest;
 use playcrew_project::{Progress, Result};
 use playcrew_results::{Config, Edit, Fingerprint};
+use playcrew_routes::Memo;
 use playcrew_sandbox::Kind;
 use playcrew_scene::{EditorAxes, EntityId};
 
@@ -17,6 +18,7 @@ pub struct Job<'a> {
     /// Its seed, player, controls and goal radius are used.
     pub config: &'a Config,
     pub axes: EditorAxes,
+    pub memo: &'a Arc<Memo>,
     pub progress: &'a dyn Progress,
     /// Is told the name of each part of the work as it begins.
     pub announce: &'a dyn Fn(&str),
@@ -29,10 +31,12 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub(crate) fn first(game: Arc<dyn Game>, config: &Config) -> Result<Self> {
-        let config = Config { seconds: None, ..config.for_goal_seeker() };
+    pub(crate) fn first(game: Arc<dyn Game>, job: Job) -> Result<Self> {
+        let config = Config { seconds: None, ..job.config.for_goal_seeker() };
         let bot = Kind::Policy.built_in(&config.policy)?;
-        Ok(Self { playtest: Playtest::new(game, config, &bot)?, beyond: Vec::new() })
+        let mut playtest = Playtest::new(game, config, &bot)?;
+        playtest.level.memo = job.memo.clone();
+        Ok(Self { playtest, beyond: Vec::new() })
     }
 
     /// The stage after it, with the edits made and an entity out of the way.

@@ -7,6 +7,7 @@ use playcrew_playtest::{Attempt, MAX_STEP_DISTANCE, TestLevel};
 use playcrew_project::Result;
 use playcrew_results::Replay;
 use playcrew_scene::EntityId;
+use serde::{Deserialize, Serialize};
 
 use crate::site::abilities_of;
 
@@ -16,7 +17,7 @@ const MIN_FLIGHT_TICKS: u32 = 8;
 /// A death this soon after a landing belongs to the jump.
 const LANDING_TICKS: u32 = 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Sample {
     pub tick: u32,
     pub feet: Vec3,
@@ -24,7 +25,7 @@ pub struct Sample {
     pub ground: Option<EntityId>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Flight {
     /// The last moment on the ground.
     pub from: Sample,
@@ -34,7 +35,7 @@ pub struct Flight {
     pub death: Option<usize>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Trace {
     /// They include every take-off and landing.
     pub samples: Vec<Sample>,

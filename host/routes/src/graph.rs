@@ -25,6 +25,7 @@ use rayon::prelude::*;
 
 use crate::abilities::Abilities;
 use crate::layout::Layout;
+use crate::surroundings::Surroundings;
 use crate::survey::Survey;
 pub use changes::Changes;
 pub use connections::Connection;
@@ -55,6 +56,8 @@ pub struct RouteGraph {
     base: Option<Base>,
     /// The islands that are too large to be searched whole.
     vast_islands: Vec<u32>,
+    /// Only the first graph of a vast level has them.
+    pub surroundings: Option<Surroundings>,
 }
 
 impl RouteGraph {
@@ -89,8 +92,9 @@ impl RouteGraph {
             keeps_from_edges: false,
             cell: None,
         };
+        let triangles = colliders.triangles(|_| true);
         let ground = Ground {
-            triangles: &colliders.triangles(|_| true),
+            triangles: &triangles,
             landmarks: &survey.landmarks,
             is_dangerous: &|feet| {
                 layout.is_deadly(
@@ -108,8 +112,12 @@ impl RouteGraph {
         };
         let surface = Surface::new(&ground, &walker);
         let leaps = surface.patches().iter().map(|_| OnceLock::new()).collect();
+        let vast_islands = open_country::vast_islands(&surface);
+        let surroundings = (base.is_none() && !vast_islands.is_empty())
+            .then(|| Surroundings::new(survey, (state, &layout), &triangles));
         let mut graph = Self {
-            vast_islands: open_country::vast_islands(&surface),
+            vast_islands,
+            surroundings: surroundings.flatten(),
             abilities,
             layout,
             surface,

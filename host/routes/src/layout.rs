@@ -1,6 +1,5 @@
 //! The solids and hazards that are at rest in some state. A route graph is built from them.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -8,6 +7,7 @@ use playcrew_game::rules::hazards;
 use playcrew_game::{Observation, Solid};
 use playcrew_scene::{Entity, EntityId};
 
+use crate::memo::hash;
 use crate::survey::Survey;
 
 #[derive(Clone)]
@@ -43,10 +43,6 @@ fn split_hazards(survey: &Survey, state: &dyn Observation) -> (Vec<Solid>, Vec<E
         still.collect(),
         moving_hazards.into_iter().filter(|id| survey.hazard_samples.contains_key(id)).collect(),
     )
-}
-
-fn hash(it: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(it)
 }
 
 impl Layout {

@@ -12,8 +12,10 @@ mod geometry;
 mod graph;
 mod layout;
 mod links;
+mod memo;
 mod performer;
 mod setup;
+mod surroundings;
 mod survey;
 
 pub use abilities::{Abilities, Control, MoveInput};
@@ -31,6 +33,8 @@ pub use layout::Layout;
 pub use links::{
     Aim, Guide, Link, LinkId, Obstruction, Recurrence, Step, TICKS_PER_PATH_POINT, Tolerance,
 };
+pub use memo::{Memo, MemoEntries};
 pub use performer::Performer;
 pub use setup::Setup;
+pub use surroundings::Surroundings;
 pub use survey::Survey;

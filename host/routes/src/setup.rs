@@ -5,6 +5,8 @@ use std::sync::Arc;
 use playcrew_game::{Game, LevelRules};
 use playcrew_scene::Controls;
 
+use crate::memo::Memo;
+
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
     pub game: &'a Arc<dyn Game>,
@@ -13,4 +15,5 @@ pub struct Setup<'a> {
     /// move the player.
     pub controls: &'a Controls,
     pub seed: u64,
+    pub memo: &'a Arc<Memo>,
 }

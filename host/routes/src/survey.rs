@@ -11,6 +11,7 @@ use playcrew_project::digest::derived_seed;
 use playcrew_scene::{Bounds, Entity, EntityId};
 
 use crate::abilities::Abilities;
+use crate::memo::Memo;
 use crate::setup::Setup;
 
 /// A level with scripts is watched for between these many seconds: the more scripts, the fewer.
@@ -41,6 +42,7 @@ pub struct Survey {
     /// The volumes of each moving hazard at several moments.
     pub(crate) hazard_samples: BTreeMap<EntityId, Arc<Vec<Vec<Solid>>>>,
     pub(crate) game: Arc<dyn Game>,
+    pub(crate) memo: Arc<Memo>,
 }
 
 /// The box to stand on of the solid that has the largest area.
@@ -149,6 +151,7 @@ impl Survey {
             moving,
             abilities,
             game: setup.game.clone(),
+            memo: setup.memo.clone(),
         }
     }
 

@@ -12,6 +12,7 @@ mod scheduler;
 mod softlocks;
 mod sweeping;
 mod task;
+mod trial_sweep;
 
 use glam::Vec3;
 use playcrew_game::{Game, TICKS_PER_SECOND};
@@ -31,6 +32,8 @@ pub use conclusion::limitations;
 use guidance::Guidance;
 use scheduler::Scheduler;
 use sweeping::VastGround;
+use trial_sweep::TrialSweeps;
+pub use trial_sweep::sweep_shard;
 
 const OPTIONS: [&str; 2] = ["seconds", "policy"];
 const DEFAULT_SECONDS: f64 = 20_000.0;
@@ -73,6 +76,7 @@ struct Audit<'a> {
     feature_reader: FeatureReader,
     guidance: Guidance,
     vast_ground: VastGround,
+    trial_sweeps: Option<TrialSweeps<'a>>,
     progress: &'a dyn Progress,
 }
 
@@ -135,6 +139,7 @@ impl<'a> Audit<'a> {
             feature_reader: FeatureReader::new(level, analysis),
             guidance,
             vast_ground: VastGround::of(analysis),
+            trial_sweeps: TrialSweeps::of(level)?,
             progress,
         })
     }

@@ -76,16 +76,7 @@ impl Side {
     }
 
     fn policy(&self, project: &Project) -> Result<Binary> {
-        self.bot(project, &self.config.policy)
-    }
-
-    /// A bot as it was when the playtest was played.
-    fn bot(&self, project: &Project, name: &str) -> Result<Binary> {
-        let path = Kind::Policy.path(name)?;
-        match self.level.files().get(&path) {
-            Some(bytes) => Binary::of_file(name, &path, bytes.clone()),
-            None => Kind::Policy.built_in(name).or_else(|_| Kind::Policy.find(project, name)),
-        }
+        self.level.bot(project, &self.config.policy)
     }
 
     fn is_an_audit(&self, project: &Project) -> bool {
@@ -104,8 +95,13 @@ fn search(
     if config.policy == Config::AUDIT {
         return playcrew_search::audit(&TestLevel::new(game, config)?, bot, client);
     }
-    let job =
-        Job { config: &config, axes: Default::default(), progress: client, announce: &|_| {} };
+    let job = Job {
+        config: &config,
+        axes: Default::default(),
+        memo: &Default::default(),
+        progress: client,
+        announce: &|_| {},
+    };
     playcrew_review::review(game, job)?.report(0, &config, &|_| String::new())
 }
 
@@ -199,8 +195,10 @@ impl<'a> ComparisonJob<'a> {
                     Ok(as_stored(after, &self.figures[1]))
                 }
                 config => {
-                    let bot =
-                        config.audit_policy().map(|it| before.bot(self.project, it)).transpose()?;
+                    let bot = config
+                        .audit_policy()
+                        .map(|it| before.level.bot(self.project, it))
+                        .transpose()?;
                     let report = search(&after.level, config, bot.as_ref(), self.client)?;
                     let (findings, search_gaps) =
                         (report.finding_records(), report.search_gaps().into());

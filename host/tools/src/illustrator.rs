@@ -77,11 +77,13 @@ pub(crate) fn illustrate_review(
     // The heatmap is of the personas' runs. The report's own only show its findings.
     let runs = Vec::from_iter(reviewed.runs().cloned());
     let illustrator = Illustrator::of_runs(&reviewed.stages[0].playtest, &runs);
-    let pictures = Pictures::new(&illustrator.heatmap, &runs, &report);
     let earlier =
         fix.and_then(|(reviewed, report, mends)| Some((version(reviewed, report)?, mends)));
-    let own = version(reviewed, &report)
-        .map(|now| ReviewPage::new(&now, earlier.as_ref().map(|it| (&it.0, it.1))));
+    let page_of = |now| ReviewPage::new(&now, earlier.as_ref().map(|it| (&it.0, it.1)));
+    let (pictures, own) = rayon::join(
+        || Pictures::new(&illustrator.heatmap, &runs, &report),
+        || version(reviewed, &report).map(page_of),
+    );
     let heatmap = pictures.heatmap.clone();
     let page = Box::new(move |report: &Report, id: &str, others| match &own {
         Some(page) => page.page(report, id, &pictures),

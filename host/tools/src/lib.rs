@@ -20,6 +20,7 @@ mod godot_patch;
 mod illustrator;
 mod link_cache;
 mod live_game;
+mod memo_cache;
 mod merging;
 mod new_scene;
 mod playable;

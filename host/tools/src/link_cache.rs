@@ -1,6 +1,7 @@
 //! Keeps the links that a search has found, so that an unchanged level is not searched again.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use playcrew_playtest::Playtest;
 use playcrew_project::{Progress, Project, Result, content_hash};
@@ -21,9 +22,14 @@ struct Entry {
     guide: Guide,
 }
 
-/// A hash of all that a search depends on. Another build of the program may search differently.
+/// Tells builds of the program apart, since another may search differently.
+pub(crate) fn build_time() -> Option<SystemTime> {
+    std::env::current_exe().ok()?.metadata().ok()?.modified().ok()
+}
+
+/// A hash of all that a search depends on.
 fn key(level: &Playable, playtest: &Playtest) -> Option<String> {
-    let (config, build) = (&playtest.config, std::env::current_exe().ok()?.metadata().ok()?);
+    let config = &playtest.config;
     let settings = json!([
         config.seed,
         config.player,
@@ -31,7 +37,7 @@ fn key(level: &Playable, playtest: &Playtest) -> Option<String> {
         config.goal_radius,
         playtest.seeks_pickups
     ]);
-    let all = json!([content_of(level.files()), level.path(), settings, build.modified().ok()?]);
+    let all = json!([content_of(level.files()), level.path(), settings, build_time()?]);
     Some(content_hash(all.to_string()))
 }
 

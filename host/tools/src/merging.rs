@@ -1,6 +1,6 @@
 //! `playtest_merge`, and the same for shards that were played elsewhere.
 
-use playcrew_playtest::TestLevel;
+use playcrew_playtest::{Parts, TestLevel};
 use playcrew_project::{Code, Project, Result};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Actor, PlaytestId};
@@ -12,6 +12,7 @@ use crate::call::Call;
 use crate::illustrator::Illustrator;
 use crate::playable::Playable;
 use crate::playtests::{ImageArguments, store_and_reply};
+use crate::reviewing::store_review;
 use crate::tool::writes;
 use crate::{Client, Reply, Tool, Workbench, arguments};
 
@@ -19,7 +20,7 @@ pub fn tools() -> Vec<Tool> {
     vec![writes(
         "playtest_merge",
         merge_stored,
-        "Puts the shards of a playtest together, as the report that one `playtest_run` would have made.",
+        "Puts the shards of a playtest, audit or review together, as the report that one machine would have made.",
     )]
 }
 
@@ -54,11 +55,21 @@ fn merge(call: &Call, shards: &[Source], images: &ImageArguments) -> Result<Repl
         }
         home.view(|| stored.part(home)).map_err(|it| it.at(shard_name))
     };
-    let parts = shards.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let level = home.view(|| Playable::read(first.files(home)?, || Ok(first.scene.clone())))?;
+    let mut parts = Parts::read(&shards.iter().map(read).collect::<Result<Vec<_>>>()?)?;
+    let mut level = home.view(|| Playable::read(first.files(home)?, || Ok(first.scene.clone())))?;
     let files = home.view(|| first.files(home))?.into_files();
+    if let Some(known) = parts.take_memo() {
+        let (config, screenshots) = (first.config.clone(), images.screenshot_options());
+        level.files_mut().extend(files);
+        let bot = config.audit_policy().map(|name| level.bot(call.project, name)).transpose()?;
+        let played = call.run_search((&level, bot), config, known, screenshots)?;
+        return match played.report.review {
+            Some(_) => store_review(call, played),
+            None => store_and_reply(call, played, images),
+        };
+    }
     let mut level = TestLevel::new(level.game(), first.config.clone())?;
-    let (report, visits) = level.merge(&parts)?;
+    let (report, visits) = level.merge(parts)?;
     let illustrator = Illustrator::new(&level);
     illustrator.heatmap.add_visits(&visits);
     store_and_reply(

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use playcrew_game::Game;
-use playcrew_project::{ProjectPath, Result};
+use playcrew_project::{Project, ProjectPath, Result};
+use playcrew_sandbox::{Binary, Kind};
 use playcrew_scene::Inputs;
 
 #[derive(Clone)]
@@ -44,6 +45,15 @@ impl Playable {
     /// Every file that a playtest needs to be played again.
     pub fn files(&self) -> &Files {
         either!(self, it => &it.files)
+    }
+
+    /// A bot as it was when the level was played, if it is among its files.
+    pub(crate) fn bot(&self, project: &Project, name: &str) -> Result<Binary> {
+        let path = Kind::Policy.path(name)?;
+        match self.files().get(&path) {
+            Some(bytes) => Binary::of_file(name, &path, bytes.clone()),
+            None => Kind::Policy.built_in(name).or_else(|_| Kind::Policy.find(project, name)),
+        }
     }
 
     pub fn files_mut(&mut self) -> &mut Files {

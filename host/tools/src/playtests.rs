@@ -5,6 +5,7 @@ use playcrew_project::{Result, json};
 use playcrew_render::Renderer;
 use playcrew_report::ScreenshotOptions;
 use playcrew_results::{Arguments, Config, Number, Shard};
+use playcrew_routes::MemoEntries;
 use playcrew_sandbox::{Binary, Kind};
 use playcrew_scene::EntityRef;
 use playcrew_studio::Object;
@@ -18,6 +19,7 @@ use serde_json::{Value as Json, json};
 use crate::call::Call;
 use crate::compiling::compile_policy;
 use crate::illustrator::Illustrator;
+use crate::memo_cache::{memo_of, with_memo};
 use crate::playable::Playable;
 use crate::tool::writes;
 use crate::{Reply, Tool, arguments, schema};
@@ -129,6 +131,62 @@ impl Call<'_> {
         Ok(playtest)
     }
 
+    /// Whether it asks for an audit or a review. A project's own bot may have either name.
+    fn is_a_search(&self, config: &Config) -> bool {
+        Config::is_a_search(&config.policy)
+            && Kind::Policy.find(self.project, &config.policy).is_err()
+    }
+
+    /// An audit or a review. `known` is what shards have worked out.
+    pub(crate) fn run_search(
+        &self,
+        (level, bot): (&Playable, Option<Binary>),
+        config: Config,
+        known: MemoEntries,
+        screenshots: Option<ScreenshotOptions>,
+    ) -> Result<Played> {
+        if config.policy == Config::REVIEW {
+            return self.run_review(level, &config, known);
+        }
+        let mut tested = TestLevel::new(level.game(), config)?;
+        let report = with_memo((self.project, level), known, |memo| {
+            tested.memo = memo.clone();
+            let seconds = json!(Number(playcrew_search::default_seconds(&tested)));
+            tested.config.options.entry("seconds".to_owned()).or_insert(seconds);
+            playcrew_search::audit(&tested, bot.as_ref(), self.client)
+        })?;
+        Illustrator::of_runs(&tested, &report.runs).finish(
+            report,
+            level.files().clone(),
+            self.project,
+            screenshots,
+        )
+    }
+
+    /// One shard of an audit or a review.
+    pub(crate) fn search_shard(
+        &self,
+        mut level: Playable,
+        config: Config,
+        shard: Shard,
+    ) -> Result<Reply> {
+        config.audit_policy().map(|name| self.bot(&mut level, name)).transpose()?;
+        let mut tested = TestLevel::new(level.game(), config)?;
+        tested.memo = memo_of(&level, MemoEntries::default());
+        let blocks = playcrew_search::sweep_shard(&tested, shard, self.client)?;
+        let played = Illustrator::new(&tested).finish(
+            tested.search_shard(shard, blocks),
+            level.files().clone(),
+            self.project,
+            None,
+        )?;
+        store_and_reply(
+            self,
+            played,
+            &ImageArguments { include_heatmap: Some(false), ..Default::default() },
+        )
+    }
+
     pub fn run_playtest(
         &self,
         mut level: Playable,
@@ -137,24 +195,9 @@ impl Call<'_> {
         screenshots: Option<ScreenshotOptions>,
     ) -> Result<Played> {
         level.warnings_mut().extend(warnings);
-        // A project's own bot may have either name.
-        let is_a_search = Config::is_a_search(&config.policy)
-            && Kind::Policy.find(self.project, &config.policy).is_err();
-        if is_a_search && config.policy == Config::REVIEW {
-            return self.run_review(&level, &config);
-        } else if is_a_search {
-            let game = level.game();
+        if self.is_a_search(&config) {
             let bot = config.audit_policy().map(|name| self.bot(&mut level, name)).transpose()?;
-            let mut tested = TestLevel::new(game, config)?;
-            let seconds = json!(Number(playcrew_search::default_seconds(&tested)));
-            tested.config.options.entry("seconds".to_owned()).or_insert(seconds);
-            let report = playcrew_search::audit(&tested, bot.as_ref(), self.client)?;
-            return Illustrator::of_runs(&tested, &report.runs).finish(
-                report,
-                level.files().clone(),
-                self.project,
-                screenshots,
-            );
+            return self.run_search((&level, bot), config, MemoEntries::default(), screenshots);
         }
         let playtest = self.prepare(&mut level, config)?;
         let illustrator = Illustrator::new(&playtest);
@@ -180,11 +223,24 @@ struct Audit {
     include_heatmap: Option<bool>,
     /// Default true.
     screenshots: Option<bool>,
+    /// `K/N` does only a part, for `playtest_merge`.
+    #[schemars(with = "Option<String>")]
+    shard: Option<Shard>,
 }
 
 fn audit(
     call: &Call,
-    Audit { seconds, policy, seed, player, goal_radius, label, include_heatmap, screenshots }: Audit,
+    Audit {
+        seconds,
+        policy,
+        seed,
+        player,
+        goal_radius,
+        label,
+        include_heatmap,
+        screenshots,
+        shard,
+    }: Audit,
 ) -> Result<Reply> {
     let options = [("seconds", json!(seconds.map(Number))), ("policy", json!(policy))];
     let options = options.into_iter().filter(|it| !it.1.is_null()).map(|it| (it.0.into(), it.1));
@@ -199,7 +255,7 @@ fn audit(
         ..Arguments::default()
     };
     let images = ImageArguments { include_heatmap, screenshots, ..ImageArguments::default() };
-    play(call, Request { arguments, agent: None, images }, None)
+    play(call, Request { arguments, agent: None, images }, shard)
 }
 
 fn run(call: &Call, Sharded { mut request, shard, include_runs }: Sharded) -> Result<Reply> {
@@ -229,6 +285,9 @@ fn play(call: &Call, mut request: Request, shard: Option<Shard>) -> Result<Reply
         );
     };
     level.warnings_mut().extend(warnings);
+    if call.is_a_search(&config) {
+        return call.search_shard(level, config, shard);
+    }
     let playtest = call.prepare(&mut level, config)?;
     let illustrator = Illustrator::new(&playtest);
     let heatmap = &illustrator.heatmap;

@@ -5,8 +5,9 @@ mod scene_changes;
 use std::collections::BTreeMap;
 
 use playcrew_project::{Code, Result, counted, json};
-use playcrew_results::{Arguments, Config, Mend, Report};
+use playcrew_results::{Arguments, Config, Mend, Report, Shard};
 use playcrew_review::{Fixed, Job, Reviewed, Selection};
+use playcrew_routes::MemoEntries;
 use playcrew_scene::{EntityRef, Inputs};
 use playcrew_studio::PlaytestId;
 use playcrew_studio::playtests::{Files, Played, content_of};
@@ -18,6 +19,7 @@ use serde_json::{Value as Json, json};
 use crate::call::Call;
 use crate::draft::Draft;
 use crate::illustrator::{Illustrator, illustrate_review};
+use crate::memo_cache::with_memo;
 use crate::playable::Playable;
 use crate::tool::writes;
 use crate::{Reply, Tool};
@@ -51,6 +53,15 @@ struct Settings {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct Review {
+    #[serde(flatten)]
+    settings: Settings,
+    /// `K/N` does only a part, for `playtest_merge`.
+    #[schemars(with = "Option<String>")]
+    shard: Option<Shard>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Fix {
     /// Fingerprints, kinds such as `leak`, or `all`. Default: all but shortcuts.
     #[serde(default)]
@@ -79,12 +90,16 @@ impl Call<'_> {
         &self,
         level: &Playable,
         config: &Config,
+        known: MemoEntries,
         work: impl FnOnce(Job) -> Result<T>,
     ) -> Result<T> {
         let axes = self
             .project
             .view(|| playcrew_import::editor_axes(level.path(), &mut Inputs::new(self.project)))?;
-        work(Job { config, axes, progress: self.client, announce: &|it| self.client.begin(it) })
+        let announce = &|it: &str| self.client.begin(it);
+        with_memo((self.project, level), known, |memo| {
+            work(Job { config, axes, memo, progress: self.client, announce })
+        })
     }
 
     /// Stores the stages that a review took as mended, and returns the playtest of the level itself.
@@ -125,9 +140,14 @@ impl Call<'_> {
         Ok(illustrate_review((reviewed, report), level.files().clone(), fix))
     }
 
-    pub(crate) fn run_review(&self, level: &Playable, config: &Config) -> Result<Played> {
+    pub(crate) fn run_review(
+        &self,
+        level: &Playable,
+        config: &Config,
+        known: MemoEntries,
+    ) -> Result<Played> {
         let reviewed =
-            self.with_job(level, config, |job| playcrew_review::review(level.game(), job))?;
+            self.with_job(level, config, known, |job| playcrew_review::review(level.game(), job))?;
         self.played_review((level, &reviewed), config, None)
     }
 
@@ -171,12 +191,19 @@ fn review_data(id: PlaytestId, report: &Report) -> Json {
     data
 }
 
-fn review(call: &Call, settings: Settings) -> Result<Reply> {
-    let mut level = call.bench.playable()?;
-    let config = settings.config(&mut level)?;
-    let (id, report) = call.store(call.run_review(&level, &config)?)?;
+pub(crate) fn store_review(call: &Call, played: Played) -> Result<Reply> {
+    let (id, report) = call.store(played)?;
     Ok(Reply::new(format!("{id}: {}.", report.summary), review_data(id, &report))
         .rest_by("the report named in `files` has all of it"))
+}
+
+fn review(call: &Call, Review { settings, shard }: Review) -> Result<Reply> {
+    let mut level = call.bench.playable()?;
+    let config = settings.config(&mut level)?;
+    match shard {
+        Some(shard) => call.search_shard(level, config, shard),
+        None => store_review(call, call.run_review(&level, &config, MemoEntries::default())?),
+    }
 }
 
 fn fix(call: &Call, Fix { findings, dry_run, apply, settings }: Fix) -> Result<Reply> {
@@ -186,7 +213,7 @@ fn fix(call: &Call, Fix { findings, dry_run, apply, settings }: Fix) -> Result<R
     }
     let mut level = call.bench.playable()?;
     let (config, game) = (settings.config(&mut level)?, level.game());
-    let fixed = call.with_job(&level, &config, |job| {
+    let fixed = call.with_job(&level, &config, MemoEntries::default(), |job| {
         playcrew_review::fix(
             &game,
             playcrew_review::review(game.clone(), job)?,

@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import terrain
@@ -49,6 +50,19 @@ def timed(folder: Path, *arguments: str) -> tuple[dict[str, Any], str]:
     return reply, f"{time.monotonic() - started:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB"
 
 
+def review_again(project: Path, near: Vector | None, seed: int) -> str:
+    """Moves a prop by 2 m, and times the next review. It is any prop, or the one nearest to a point."""
+    scene = json.loads((project / "scenes/main.sky.json").read_text())
+    props = [it for it in scene["entities"] if it["name"].startswith("Rock")]
+    places = {it["name"]: it["components"]["transform"]["position"] for it in props}
+    name = min(places, key=lambda it: math.dist(places[it], near)) if near else Random(seed).choice([*places])
+    x, y, z = places[name]
+    moved = {"transform": {"position": [x + 2, y, z]}}
+    timed(project, "call", "entity_update", json.dumps({"entity": name, "components": moved}))
+    review, cost = timed(project, "review")
+    return f"{cost}; {review['summary']}"
+
+
 def measure(name: str, seed: int, audits: bool) -> None:
     data, faults = LEVELS[name](seed)
     with tempfile.TemporaryDirectory() as scratch:
@@ -70,6 +84,11 @@ def measure(name: str, seed: int, audits: bool) -> None:
             near = [it["summary"] for it in own if math.dist(it["position"], place) < NEAR]
             print(f"  {kind}: {near[0] if near else 'MISSED'}")
         print(f"  {len(review['findings'])} findings in all; left: {review['left']}", flush=True)
+        if name in ("small", "terrain"):
+            print(f"{name} {seed}, after any prop has moved: {review_again(project, None, seed)}")
+            on_the_way = json.loads((project / review["files"]["report"]).read_text())["route"]
+            middle = on_the_way[len(on_the_way) // 2]["position"]
+            print(f"{name} {seed}, after one on the route: {review_again(project, middle, seed)}", flush=True)
         if audits:
             audit, cost = timed(project, "audit")
             print(f"{name} {seed}, audit: {cost}; {audit['metrics']['cells_reached']:.1%} of the ground")

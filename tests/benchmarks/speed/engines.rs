@@ -19,6 +19,8 @@ pub struct Measurement {
     pub changes: f64,
     pub distance: f64,
     pub megabytes: f64,
+    /// Of Godot.
+    pub version: u32,
 }
 
 impl Measurement {
@@ -41,32 +43,35 @@ impl Measurement {
     }
 }
 
-/// Only its ticks are timed, and the faster of its two physics engines counts.
+/// Only the ticks are timed, and the fastest of both versions' physics engines counts.
 pub fn godot(level: &Json) -> Measurement {
-    let game = Game::empty();
-    ["main.gd", "walker.gd", "drone.gd", "tally.gd"]
-        .iter()
-        .for_each(|file| game.write(file, source(file)));
-    game.write("level.json", level.to_string());
-    let run = |engine| {
-        game.write(
-            "project.godot",
-            format!("config_version=4\n[physics]\n3d/physics_engine=\"{engine}\"\n"),
-        );
-        let mut command = Command::new("godot3-server");
+    let newer = std::env::var("PLAYCREW_GODOT").expect("name Godot 4 in PLAYCREW_GODOT");
+    let peers = [
+        (3, "godot3-server", "Bullet"),
+        (3, "godot3-server", "GodotPhysics"),
+        (4, &newer, "GodotPhysics3D"),
+        (4, &newer, "Jolt Physics"),
+    ];
+    let run = |(version, program, engine): (u32, &str, &str)| {
+        let game = Game::empty();
+        for file in ["main.gd", "walker.gd", "drone.gd", "tally.gd"] {
+            game.write(file, source(&format!("godot{version}/{file}")));
+        }
+        game.write("level.json", level.to_string());
+        let settings = format!("[physics]\n3d/physics_engine=\"{engine}\"\n");
+        game.write("project.godot", format!("config_version={}\n{settings}", version + 1));
+        let mut command = Command::new(program);
+        command.args((version == 4).then_some("--headless"));
         command.args(["--fixed-fps", "60", "-s", "main.gd", "--path"]).arg(game.root());
-        let ran =
-            command.env("XDG_DATA_HOME", game.root()).output().expect("install godot3-server");
+        let ran = command.env("XDG_DATA_HOME", game.root()).output();
+        let ran = ran.unwrap_or_else(|_| panic!("install {program}"));
         let printed = String::from_utf8_lossy(&ran.stdout);
         let line =
             printed.lines().find(|it| it.starts_with('{')).unwrap_or_else(|| panic!("{ran:?}"));
-        Measurement {
-            ticks: level["ticks"].as_f64().unwrap(),
-            ..serde_json::from_str(line).unwrap()
-        }
+        let ticks = level["ticks"].as_f64().unwrap();
+        Measurement { ticks, version, ..serde_json::from_str(line).unwrap() }
     };
-    let both = ["Bullet", "GodotPhysics"].map(run);
-    both.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap()
+    peers.map(run).into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap()
 }
 
 /// The whole process is timed: starting, loading, playing and writing its report.

@@ -6,7 +6,7 @@ from .errors import PlaycrewError
 from .loops import Agent
 from .member import Member
 from .memory import Memory, Scope
-from .records import Assignment, Brief, Feedback, LoopStatus, Playtest, Profile, Task, Usage
+from .records import Assignment, Brief, Feedback, LoopStatus, Playtest, Profile, Search, Task, Usage
 from .reply import Reply
 from .studio import Studio, connect
 from .trace import TracedCall, read_trace
@@ -27,6 +27,7 @@ __all__ = [
     "Profile",
     "Reply",
     "Scope",
+    "Search",
     "Studio",
     "Task",
     "TracedCall",

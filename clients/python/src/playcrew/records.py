@@ -102,6 +102,18 @@ class Playtest(Record):
     bot_faults: int
 
 
+class Search(Record):
+    """An audit or a review."""
+
+    id: str
+    summary: str
+    outcome: Literal["faults", "clean", "inconclusive"]
+    left: list[str] = []
+    findings: list[Finding]
+    files: dict[str, str]
+    warnings: list[str]
+
+
 class Assignment(Record):
     agent: str
     stage: str

@@ -258,7 +258,7 @@ class Tools(ABC):
         return await self._call("component_build", locals())
 
     async def level_review(self, *, seed: int | None = None, player: int | str | None = None,
-            goal_radius: float | None = None, label: str | None = None) -> Reply:
+            goal_radius: float | None = None, label: str | None = None, shard: str | None = None) -> Reply:
         """Start here. Bots play and search the level, and say what is wrong, where and why: `findings`, worst
         first, each with a `remedy` where one is known, and figures for `jumps`, `sections` and `pickups`.
         `outcome` is as an audit's. Edits nothing."""
@@ -285,8 +285,8 @@ class Tools(ABC):
 
     async def playtest_audit(self, *, seconds: float | None = None, policy: str | None = None,
             seed: int | None = None, player: int | str | None = None, goal_radius: float | None = None,
-            label: str | None = None, include_heatmap: bool | None = None,
-            screenshots: bool | None = None) -> Reply:
+            label: str | None = None, include_heatmap: bool | None = None, screenshots: bool | None = None,
+            shard: str | None = None) -> Reply:
         """Searches the level for unreachable goals, places that strand or lose a player, skipped checkpoints
         and script errors. Its `outcome` is `faults`, `clean` or `inconclusive`, and `left` says what it could
         not try. Each finding has a run for `playtest_replay`. Edits nothing."""
@@ -295,7 +295,8 @@ class Tools(ABC):
     async def playtest_merge(self, *, shards: Sequence[str], include_heatmap: bool | None = None,
             screenshots: bool | None = None, screenshot_interval: float | None = None,
             max_screenshots: int | None = None) -> Reply:
-        """Puts the shards of a playtest together, as the report that one `playtest_run` would have made."""
+        """Puts the shards of a playtest, audit or review together, as the report that one machine would have
+        made."""
         return await self._call("playtest_merge", locals())
 
     async def playtest_compare(self, *, before: str, after: str, feedback: str | None = None) -> Reply:

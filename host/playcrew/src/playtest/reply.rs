@@ -75,9 +75,13 @@ impl PlaytestReply {
         counts
     }
 
+    pub fn headline(&self) -> String {
+        format!("{}, {}", self.id, self.summary)
+    }
+
     pub fn gate(&self, checks: &[Check]) -> Gate {
-        let headline = format!("{}, {}", self.id, self.summary);
-        let mut gate = Gate { headline, inconclusive: self.left.clone(), ..Gate::default() };
+        let mut gate =
+            Gate { headline: self.headline(), inconclusive: self.left.clone(), ..Gate::default() };
         for check in checks {
             let (holds, mut detail) = check.apply(&self.metrics);
             if check.metric == "completion_rate" && self.runs.iter().any(|it| !it.completed) {
@@ -92,6 +96,10 @@ impl PlaytestReply {
     }
 
     pub fn describe(&self, common: &Common) -> String {
+        // A shard of an audit has judged nothing.
+        if self.metrics.0.is_empty() {
+            return self.headline();
+        }
         let metrics =
             self.metrics.0.iter().map(|(name, value)| [name.clone(), Number::or_never(*value)]);
         let findings = self

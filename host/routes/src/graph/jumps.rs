@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RouteGraph;
 use crate::flight::Limits;
+use crate::geometry::grown;
 
 const MAX_DROP: f32 = 30.0;
 const MAX_SEARCH_RADIUS: f32 = 16.0;
@@ -25,6 +26,8 @@ const MISS_COST: f32 = 150.0;
 const MAX_FAILURES: u32 = 3;
 /// The metres of a long run-up.
 const RUN_UP: f32 = 1.8;
+/// A probe stays within this many metres of its leap.
+const PROBE_RANGE: f32 = RUN_UP + 3.0;
 /// Landings within this many metres' walk of each other count as one.
 const LANDING_MERGE_DISTANCE: f32 = 5.0;
 
@@ -121,7 +124,12 @@ impl RouteGraph {
         } else if let Some(leaps) = self.inherited_leaps(id, &others) {
             return leaps;
         }
-        let walks = surface.walks_from(id, 3.0 * search_radius.x + 4.0);
+        let walkable = others.iter().filter(|it| surface.patch(**it).island == own.island);
+        let mut unsettled = FxHashSet::from_iter(walkable);
+        let walks = surface.walks_from(id, 3.0 * search_radius.x + 4.0, |settled| {
+            unsettled.remove(&settled);
+            unsettled.is_empty()
+        });
         let propose = |other: PatchId| {
             let distance_apart = surface
                 .position(own.centre)
@@ -187,7 +195,8 @@ impl RouteGraph {
                 };
             leap.cost = self.point(from).distance(self.point(leap.to)) + 2.0 + risk;
             if effort <= 1.15 && self.prove(&mut leap) {
-                let near = surface.walks_from(surface.patch_of(edge), LANDING_MERGE_DISTANCE);
+                let near =
+                    surface.walks_from(surface.patch_of(edge), LANDING_MERGE_DISTANCE, |_| false);
                 covered.extend(
                     surface
                         .patches_under(
@@ -296,8 +305,18 @@ impl RouteGraph {
         false
     }
 
-    /// Whether the leap works as a drop or else as a jump. Sets `leap.jumps` if the drop fails.
+    /// Whether the leap works as a drop or else as a jump. Sets `leap.jumps` if it takes a jump.
     fn prove(&self, leap: &mut Leap) -> bool {
+        let Some(surroundings) = &self.surroundings else { return self.try_out(leap) };
+        let [from, to] = [leap.from, leap.to].map(|it| self.point(it));
+        let area = grown(Bounds { min: from.min(to), max: from.max(to) }, Vec3::splat(PROBE_RANGE));
+        let ends = [from, to].map(|it| it.to_array().map(f32::to_bits));
+        let jumps = surroundings.remember(ends, area, || self.try_out(leap).then_some(leap.jumps));
+        leap.jumps = jumps.unwrap_or(false);
+        jumps.is_some()
+    }
+
+    fn try_out(&self, leap: &mut Leap) -> bool {
         let ([from, to], can_jump) =
             ([leap.from, leap.to].map(|it| self.point(it)), self.abilities.jump.is_some());
         let over = [

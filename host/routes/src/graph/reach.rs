@@ -83,7 +83,7 @@ impl RouteGraph {
             .map(|it| self.point(it.1.centre))
     }
 
-    pub(super) fn is_a_place(&self, id: PatchId) -> bool {
+    pub fn is_a_place(&self, id: PatchId) -> bool {
         let (patch, min_area) =
             (self.surface.patch(id), if self.lane.is_some() { 0.0 } else { MIN_PLACE_AREA });
         !patch.is_dangerous && self.surface.area(patch) >= min_area

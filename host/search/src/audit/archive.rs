@@ -63,6 +63,11 @@ pub fn cell(feet: Vec3) -> Cell {
     [flat.x, flat.y, feet.y.round() as i32]
 }
 
+/// Whether a cell, or the one over or under it, is among those that were stood on.
+pub fn has_reached(cells: &FxHashSet<Cell>, [x, z, y]: Cell) -> bool {
+    (y - 1..=y + 1).any(|y| cells.contains(&[x, z, y]))
+}
+
 /// States with the same key are taken to be one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -95,6 +100,8 @@ pub struct EpisodeResult<'a> {
     pub goals: Vec<EntityId>,
     /// The cells that were stood on. It is filled only on a vast level, where most have no state.
     pub cells: Vec<Cell>,
+    /// The cells that a trial sweep has settled, whether it got to them or not.
+    pub swept: FxHashSet<Cell>,
     /// The pickups that were touched, or were gone by the end.
     pub taken: Vec<EntityId>,
     /// Each death, as the last checkpoint before it and the position.
@@ -203,8 +210,8 @@ impl<'a> Archive<'a> {
         })
     }
 
-    pub fn has_reached(&self, [x, z, y]: Cell) -> bool {
-        (y - 1..=y + 1).any(|y| self.seen.cells.contains(&[x, z, y]))
+    pub fn has_reached(&self, cell: Cell) -> bool {
+        has_reached(&self.seen.cells, cell)
     }
 
     /// `job` is the state that the episode set off from, and its task.

@@ -9,7 +9,7 @@ use playcrew_project::digest;
 use playcrew_results::Place;
 use playcrew_routes::Layout;
 use playcrew_sandbox::Fault;
-use playcrew_sandbox::policy::{self, Persona};
+use playcrew_sandbox::policy;
 use playcrew_scene::{Bounds, Value};
 
 use super::Audit;
@@ -18,8 +18,9 @@ use super::archive::{
     WorldKey, cell,
 };
 use super::scheduler::Job;
-use super::sweeping::block_of;
-use super::task::Task;
+use super::sweeping::{BlockId, MAX_MISSED_STOPS, block_of};
+use super::task::{Task, expert, has_arrived};
+use super::trial_sweep::Swept;
 use crate::features::{FeatureValue, Features};
 use crate::history::InputHistory;
 
@@ -34,9 +35,6 @@ const DEATH_LOOP_RESPAWNS: u32 = 2;
 const MAX_DEATHS: usize = 5;
 const MIN_SECONDS_TO_FINISH: f64 = 240.0;
 const OWN_BOT_SECONDS: u32 = 60;
-const ARRIVAL_DISTANCE: Vec3 = Vec3::new(0.75, 0.5, 0.75);
-/// A sweep ends once it has missed this many stops in a row, as it does in a pit.
-const MAX_MISSED_STOPS: u32 = 3;
 const MAX_ERRORS: usize = 20;
 
 struct Episode<'a, 'b> {
@@ -234,7 +232,7 @@ impl<'a, 'b> Episode<'a, 'b> {
             Task::Finish | Task::PlayThrough => deaths >= MAX_DEATHS,
             Task::Visit(_) | Task::Use(_) => deaths > 0,
             Task::Sweep(_) => deaths > 0 || self.missed_stops >= MAX_MISSED_STOPS,
-            Task::OwnBot | Task::RandomPlay { .. } => false,
+            Task::OwnBot | Task::RandomPlay { .. } | Task::TrialSweep(_) => false,
         }
     }
 
@@ -310,28 +308,31 @@ impl<'a> Audit<'a> {
     /// The bot that does a task, its seconds, its reaction time and its options. `stop` is where it
     /// is sent now.
     fn bot_for(&self, task: &Task, stop: Option<Vec3>) -> (&policy::Component, u32, f32, Value) {
-        let id = |id: u32| Value::Number(id.into());
-        // Meeting the last goal on the way would end the run short of where it was sent.
-        let goals =
-            ("avoid", Value::List(self.level.rules.goals.iter().copied().map(id).collect()));
-        let options = match *task {
+        match *task {
             Task::RandomPlay { reaction_time, seconds } => {
-                return (&self.random_policy, seconds, reaction_time, Value::map([]));
+                (&self.random_policy, seconds, reaction_time, Value::map([]))
             }
             Task::OwnBot if let Some((bot, options)) = &self.own_bot => {
-                return (bot, OWN_BOT_SECONDS, 0.25, options.clone());
+                (bot, OWN_BOT_SECONDS, 0.25, options.clone())
             }
-            Task::Finish | Task::PlayThrough | Task::OwnBot => Vec::new(),
-            Task::Skip(bit) => vec![("avoid", Value::List(vec![id(self.required[bit])]))],
-            Task::Use(entity) => vec![("use", id(entity)), goals],
-            Task::Visit(_) | Task::Sweep(_) => {
-                let point = stop.unwrap_or_default().to_array().map(|it| Value::Number(it.into()));
-                vec![("target", Value::List(point.into())), goals]
+            _ => {
+                let seconds = self.level.time_for_route().max(MIN_SECONDS_TO_FINISH) as u32;
+                (&self.goal_seeker, seconds, 0.25, task.options(self.level, &self.required, stop))
             }
-        };
-        let options = Value::map(options.into_iter().map(|(name, value)| (name.into(), value)));
-        let seconds = self.level.time_for_route().max(MIN_SECONDS_TO_FINISH) as u32;
-        (&self.goal_seeker, seconds, 0.25, options)
+        }
+    }
+
+    fn trial_sweep(&self, block: BlockId, max_ticks: u32) -> Option<EpisodeResult<'a>> {
+        let points = self.trial_sweeps.as_ref()?.points(block);
+        let Swept { ticks, reached } = self.trial_sweeps.as_ref()?.sweep(&points)?;
+        let (ticks, is_truncated) = (ticks.min(max_ticks), ticks > max_ticks);
+        let outcomes =
+            points.into_iter().zip(reached.filter(|_| !is_truncated).unwrap_or_default());
+        // What looks like a prop may be a pit, which takes a real run.
+        let outcomes = Vec::from_iter(outcomes.filter(|it| self.is_vast(self.footing(it.0))));
+        let swept = outcomes.iter().map(|it| cell(it.0)).collect();
+        let cells = outcomes.iter().filter(|it| it.1).map(|it| cell(it.0)).collect();
+        Some(EpisodeResult { ticks, is_truncated, swept, cells, ..EpisodeResult::default() })
     }
 
     pub fn play(
@@ -340,6 +341,9 @@ impl<'a> Audit<'a> {
         archive: &Archive<'a>,
         max_ticks: u32,
     ) -> Result<EpisodeResult<'a>, Fault> {
+        if let Task::TrialSweep(block) = task {
+            return Ok(self.trial_sweep(*block, max_ticks).unwrap_or_default());
+        }
         let node = &archive.nodes[*from];
         let mut episode = self.episode(Some((archive, node)));
         let Some(snapshot) = &node.snapshot else { return Ok(episode.result) };
@@ -347,9 +351,9 @@ impl<'a> Audit<'a> {
         let mut stops = task.stops().iter().copied().peekable();
         let start = |host: &mut BotHost<'a>, stop| {
             let (policy, seconds, reaction_time, options) = self.bot_for(task, stop);
-            let persona = Persona { reaction_time, skill: 1.0, curiosity: 0.0, patience: 8.0 };
             host.ending = None;
-            host.start(policy, persona, &options).map(|bot| (bot, seconds * TICKS_PER_SECOND))
+            host.start(policy, expert(reaction_time), &options)
+                .map(|bot| (bot, seconds * TICKS_PER_SECOND))
         };
         host.attempt.release_all();
         episode.swept = matches!(task, Task::Sweep(_)).then_some(node.key.region);
@@ -383,10 +387,8 @@ impl<'a> Audit<'a> {
             if episode.step(attempt) {
                 break;
             }
-            if let Some(point) = stop {
-                let offset = (self.abilities.feet(attempt.state()) - point).abs();
-                episode.result.has_arrived |= offset.cmple(ARRIVAL_DISTANCE).all();
-            }
+            let feet = self.abilities.feet(attempt.state());
+            episode.result.has_arrived |= stop.is_some_and(|it| has_arrived(feet, it));
             let is_at_rest = episode.is_at_rest(attempt);
             if episode.has_looped(attempt)
                 || is_at_rest && (!is_playing || episode.should_record_state(attempt))

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Audit;
 use super::archive::{Archive, Cell, Footing, Node, WorldKey, cell};
-use super::sweeping::block_of;
+use super::sweeping::{BlockId, block_of};
 use crate::features::Feature;
 
 /// A route graph is expensive, so only this many layouts are searched for new ground.
@@ -42,6 +42,14 @@ pub struct FrontierItem {
     pub tries: u32,
 }
 
+/// A block of vast ground.
+pub struct Block {
+    pub id: BlockId,
+    /// Its places, less those that a trial sweep has settled.
+    pub points: Vec<Vec3>,
+    pub has_had_a_trial: bool,
+}
+
 /// The ground that has been listed for one layout.
 #[derive(Default)]
 struct LayoutSurvey {
@@ -63,8 +71,7 @@ pub struct Frontier {
     pub repeats: VecDeque<FrontierItem>,
     /// All the ground that routes lead to, in any layout.
     pub ground: FxHashSet<Cell>,
-    /// The places of each block of vast ground.
-    pub blocks: Vec<Vec<Vec3>>,
+    pub blocks: Vec<Block>,
     /// The cells with an edge, each with whether a hazard lies under it.
     edge_cells: FxHashSet<(Cell, bool)>,
     /// Where a player can die: past each edge, and in each hazard.
@@ -227,13 +234,13 @@ impl Frontier {
                 survey.drops.push((it.point, audit.footing(it.point)));
             }
         }
-        for points in blocks.into_values() {
+        for (id, points) in blocks {
             let middle = points.iter().sum::<Vec3>() / points.len() as f32;
             let central =
                 points.iter().min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
             targets.extend(central.map(|it| Target::Ground { point: *it, layout }));
             targets.push(Target::Block { index: self.blocks.len(), layout });
-            self.blocks.push(points);
+            self.blocks.push(Block { id, points, has_had_a_trial: false });
         }
         for OpenEdge { point, is_caught } in graph.open_edges(&places) {
             if self.edge_cells.insert((cell(point), is_caught)) {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::archive::{
     Archive, EpisodeResult, Footing, Node, Outcome, REQUIRED_GOAL_TRIES, Region, RegionStats, cell,
 };
-use super::frontier::{Frontier, FrontierItem, Target};
+use super::frontier::{Block, Frontier, FrontierItem, Target};
 use super::sweeping::tour;
 use super::task::Task;
 use super::{Audit, JOBS_PER_ROUND};
@@ -98,10 +98,22 @@ impl Scheduler {
                 (self.nearest_state(archive, point, extra)?, Task::Visit(point))
             }
             Target::Block { index, layout } => {
-                let points = self.frontier.blocks[index].iter().copied();
+                let Block { id, ref points, has_had_a_trial } = self.frontier.blocks[index];
+                let points = points.iter().copied();
                 let left = Vec::from_iter(points.filter(|it| !archive.has_reached(cell(*it))));
                 let middle = Some(left.iter().sum::<Vec3>() / left.len() as f32)
                     .filter(|_| !left.is_empty())?;
+                // A trial shows only that the block can be walked over. A run has to have got there.
+                let is_there = |it: &Node| {
+                    let Region { footing, world, .. } = it.key.region;
+                    (footing, it.key.cell) == (Footing::Island(id.0), id.1)
+                        && world.layout == audit.analysis.initial_graph().layout.key
+                };
+                if let (false, Some(from)) =
+                    (has_had_a_trial, archive.nodes.iter().position(is_there))
+                {
+                    return Some(Job { item: Some(item), ..self.job(from, Task::TrialSweep(id)) });
+                }
                 let extra = |it: &Region| {
                     audit
                         .is_vast(it.footing)
@@ -285,6 +297,16 @@ impl Scheduler {
             self.frontier.record_layouts(&Vec::from_iter(layouts));
         }
         let Some(FrontierItem { target, tries }) = job.item else { return };
+        if let (Target::Block { index, .. }, Task::TrialSweep(_)) = (target, &job.task) {
+            let block = &mut self.frontier.blocks[index];
+            block.points.retain(|it| !result.swept.contains(&cell(*it)));
+            block.has_had_a_trial = !result.is_truncated;
+            let is_done = block.points.is_empty();
+            return self
+                .frontier
+                .waiting
+                .extend((!is_done).then_some(FrontierItem { target, tries }));
+        }
         let tries = tries + u32::from(!result.is_truncated);
         // An edge is tried again only if the player did not get over it.
         let has_fallen = matches!(target, Target::Edge { .. }) && !result.deaths.is_empty();

@@ -14,11 +14,16 @@ const BLOCK_CELLS: i32 = 16;
 /// The height of a block, in metres.
 const BLOCK_HEIGHT: i32 = 64;
 /// An island of no more places than this, which players can leave again, is part of the ground round it.
-const MAX_PROP_PLACES: usize = 8;
+pub const MAX_PROP_PLACES: usize = 8;
+/// A sweep ends once it has missed this many stops in a row, as it does in a pit.
+pub const MAX_MISSED_STOPS: u32 = 3;
 /// Neighbours in a row that differ more in height, in metres, are not walked as one stretch.
 const MAX_RISE: f32 = 1.5;
 /// A longer stretch would be planned round too many obstacles to keep to its row.
 const MAX_STRETCH_CELLS: usize = 8;
+
+/// A vast island, and the first cell of a block.
+pub type BlockId = (u32, Cell);
 
 /// The ground that is swept.
 #[derive(Default)]

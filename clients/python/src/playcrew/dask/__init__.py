@@ -1,4 +1,4 @@
-"""Spreads a playtest's shards over a Dask cluster. Needs the extra: `playcrew[dask]`."""
+"""Spreads a playtest, an audit or a review over a Dask cluster. Needs the extra: `playcrew[dask]`."""
 
 import io
 import itertools
@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from ..errors import PlaycrewError
 from ..program import AnyPath, find_program, find_project
-from ..records import Playtest
+from ..records import Playtest, Search
 from .packing import pack
 from .worker import shard_player
 
 if TYPE_CHECKING:
     from distributed import Client
 
-__all__ = ["Settings", "playtest"]
+__all__ = ["AuditSettings", "ReviewSettings", "Settings", "audit", "playtest", "review"]
 
 
 class Settings(TypedDict, total=False):
@@ -41,6 +41,22 @@ class Settings(TypedDict, total=False):
     label: str
 
 
+class ReviewSettings(TypedDict, total=False):
+    """The flags of `playcrew review`."""
+
+    scene: str
+    seed: int
+    player: str
+    label: str
+
+
+class AuditSettings(ReviewSettings, total=False):
+    """The flags of `playcrew audit`."""
+
+    seconds: float
+    policy: str
+
+
 def playtest(
     client: "Client",
     project: AnyPath = ".",
@@ -56,12 +72,59 @@ def playtest(
 
     It blocks. From async code, call it through `asyncio.to_thread`.
     """
-    found, folder = find_program(program), find_project(project)
+    count = min(runs, count_shards(client, shards))
+    arguments = ["playtest", *flags({**settings, "runs": runs})]
+    merged = spread(client, project, arguments, max(1, count), (program, worker_program), screenshots)
+    return Playtest.model_validate(merged)
+
+
+def audit(
+    client: "Client",
+    project: AnyPath = ".",
+    *,
+    shards: int | None = None,
+    screenshots: bool = True,
+    program: AnyPath | None = None,
+    worker_program: str | None = None,
+    **settings: Unpack[AuditSettings],
+) -> Search:
+    """As `playtest`, for an audit. The workers share the level's vast ground, and this machine judges."""
+    count, programs = count_shards(client, shards), (program, worker_program)
+    merged = spread(client, project, ["audit", *flags(settings)], count, programs, screenshots)
+    return Search.model_validate(merged)
+
+
+def review(
+    client: "Client",
+    project: AnyPath = ".",
+    *,
+    shards: int | None = None,
+    program: AnyPath | None = None,
+    worker_program: str | None = None,
+    **settings: Unpack[ReviewSettings],
+) -> Search:
+    """As `audit`, for a review."""
+    count, programs = count_shards(client, shards), (program, worker_program)
+    return Search.model_validate(spread(client, project, ["review", *flags(settings)], count, programs, True))
+
+
+def count_shards(client: "Client", shards: int | None) -> int:
     if shards is not None and shards < 1:
         raise PlaycrewError("invalid_arguments", f"`shards` is {shards}", "give 1 or more, or leave it out")
-    workers = list(client.nthreads())
-    count = max(1, min(runs, shards or len(workers)))
-    play_shard = shard_player([flag(*it) for it in {**settings, "runs": runs}.items()], worker_program)
+    return shards or max(1, len(client.nthreads()))
+
+
+def spread(
+    client: "Client",
+    project: AnyPath,
+    arguments: list[str],
+    count: int,
+    programs: tuple[AnyPath | None, str | None],
+    screenshots: bool,
+) -> dict[str, Any]:
+    """Runs a command in shards. `programs` are this machine's and the workers'."""
+    found, folder = find_program(programs[0]), find_project(project)
+    workers, play_shard = list(client.nthreads()), shard_player(arguments, programs[1])
     # A cluster that grows on demand may have no worker yet, and `scatter` needs one.
     packed = pack(folder)
     game = client.scatter(packed, hash=False) if workers else client.submit(bytes, packed, pure=False)
@@ -84,14 +147,15 @@ def playtest(
         return merge(found, folder, folders, screenshots)
 
 
-def flag(name: str, value: object) -> str:
-    return f"--{name.replace('_', '-')}={value if isinstance(value, str) else json.dumps(value)}"
+def flags(settings: Mapping[str, object]) -> list[str]:
+    texts = {name: it if isinstance(it, str) else json.dumps(it) for name, it in settings.items()}
+    return [f"--{name.replace('_', '-')}={text}" for name, text in texts.items()]
 
 
-def merge(program: str, project: Path, shards: list[Path], screenshots: bool) -> Playtest:
-    flags = ["--json", f"--project={project}", *([] if screenshots else ["--no-screenshots"])]
-    done = subprocess.run([program, "merge", *flags, *shards], stdin=subprocess.DEVNULL, capture_output=True)
-    said = json.loads(done.stdout or "{}")
+def merge(program: str, project: Path, shards: list[Path], screenshots: bool) -> dict[str, Any]:
+    own = ["--json", f"--project={project}", *([] if screenshots else ["--no-screenshots"])]
+    done = subprocess.run([program, "merge", *own, *shards], stdin=subprocess.DEVNULL, capture_output=True)
+    said: dict[str, Any] = json.loads(done.stdout or "{}")
     if "id" not in said:
         raise PlaycrewError.from_host(said, done.stderr.decode(errors="replace"))
-    return Playtest.model_validate(said)
+    return said

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 
-def shard_player(flags: list[str], program: str | None) -> Callable[[bytes, str], bytes | dict[str, Any]]:
+def shard_player(arguments: list[str], program: str | None) -> Callable[[bytes, str], bytes | dict[str, Any]]:
     """Dask sends a closure by value, so a worker needs no copy of this package."""
 
     def play_shard(game: bytes, shard: str) -> bytes | dict[str, Any]:
@@ -25,15 +25,8 @@ def shard_player(flags: list[str], program: str | None) -> Callable[[bytes, str]
             project, out = Path(scratch, "game"), Path(scratch, "shard")
             project.mkdir()
             zipfile.ZipFile(io.BytesIO(game)).extractall(project)
-            command = [
-                found,
-                "playtest",
-                "--json",
-                f"--project={project}",
-                f"--shard={shard}",
-                f"--out={out}",
-            ]
-            done = subprocess.run([*command, *flags], stdin=subprocess.DEVNULL, capture_output=True)
+            flags = ["--json", f"--project={project}", f"--shard={shard}", f"--out={out}"]
+            done = subprocess.run([found, *arguments, *flags], stdin=subprocess.DEVNULL, capture_output=True)
             # A faulty bot makes the exit code 1, and still leaves a shard.
             if out.exists():
                 return Path(shutil.make_archive(str(out), "zip", out)).read_bytes()

@@ -1,0 +1,26 @@
+extends Node3D
+
+var leg := 1.0
+var way := 1.0
+var is_flying := true
+var timer := 0.0
+var calls := 0
+var changes := 0
+var flown := 0.0
+
+
+func _physics_process(delta: float) -> void:
+	calls += 1
+	timer += delta
+	if is_flying:
+		position.x += way * 3.0 * delta
+		flown += 3.0 * delta
+		if timer >= leg:
+			timer = 0.0
+			changes += 1
+			is_flying = false
+	elif timer >= 0.255:
+		timer = 0.0
+		changes += 1
+		way = -way
+		is_flying = true
