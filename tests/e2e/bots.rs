@@ -198,3 +198,33 @@ fn a_hazard_that_has_no_tag_is_learned_by_dying() {
         "{metrics:?}"
     );
 }
+
+#[test]
+fn a_player_with_inertia_that_waits_for_a_platform_is_not_stuck() {
+    let inertia = "var v = (0, 0, 0)
+        on tick
+          let wish = (0, 0, 0)
+          if key(\"d\") then wish.x += 1 end
+          if key(\"a\") then wish.x -= 1 end
+          if key(\"w\") then wish.z -= 1 end
+          if key(\"s\") then wish.z += 1 end
+          if wish.length > 1 then wish = normalize(wish) end
+          v += (wish - v) * 0.07
+          walk(self, v)
+          if pressed(\"jump\") then jump(self) end
+        end";
+    let ferry = with(
+        block("Ferry", [0.0, -0.25, 2.5], [3.0, 0.5, 3.0]),
+        json!({"components": {"body": {"motion": "kinematic"}}}),
+    );
+    let crossing = "on tick\n self.position.z = clamp(6 * cos(time * 0.4 + 2), -2.5, 2.5)\nend";
+    let game = Game::with(vec![
+        block("Shore", [0.0, -0.5, 7.0], [6.0, 1.0, 5.0]),
+        block("Island", [0.0, -0.5, -7.0], [6.0, 1.0, 5.0]),
+        scripted(ferry, crossing),
+    ]);
+    game.call("behavior_set", json!({"entity": "Player", "name": "Walk", "source": inertia}));
+    let report = play(&playtest(&game, Arguments { runs: Some(3), ..expert(60.0) }));
+    let figures = ["completion_rate", "stuck_seconds"].map(|it| report.metrics.get(it));
+    assert_eq!(figures, [Some(1.0), Some(0.0)]);
+}

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from distributed import Client, LocalCluster
 
+from conftest import PLAYCREW
 from conftest import playcrew as command_line
 from playcrew import PlaycrewError
 from playcrew.dask import audit, playtest, review
