@@ -6,11 +6,13 @@ use std::mem::offset_of;
 use wander_abi::{offset, tag};
 
 use super::{Forwarding, Header, Text, charge_allocation, copy_once, space};
-use crate::meter::{Outcome, charge};
+use crate::meter::{Outcome, charge, charge_bytes};
 use crate::value::{Object, Value};
 
 /// Up to this many entries are searched in order.
 const MAX_LINEAR_SEARCH: usize = 8;
+/// A map of up to this capacity keeps it as it empties, since it may well fill again.
+const MAX_KEPT_CAPACITY: usize = 1024;
 /// With its two slots in the index.
 const ENTRY_BYTES: usize = size_of::<Entry>() + 2 * size_of::<usize>();
 
@@ -113,7 +115,12 @@ impl Map {
     /// this records the entry, and stores this string object as its key.
     #[inline(always)]
     fn find(&self, key: &'static Text) -> Option<&'static Cell<Entry>> {
-        let (index, entries) = (self.search(key)?, self.used());
+        let entries = self.used();
+        let has_it = |it: &&Cell<Entry>| it.get().key.is_some_and(|own| std::ptr::eq(own, key));
+        if let Some(entry) = entries.get(key.last_entry.get()).filter(has_it) {
+            return Some(entry);
+        }
+        let index = self.search(key)?;
         key.last_entry.set(index);
         let entry = entries.get(index)?;
         entry.set(Entry { key: Some(key), ..entry.get() });
@@ -204,12 +211,26 @@ impl Map {
     /// Drops the removed entries, and leaves room for more.
     #[inline(never)]
     fn rebuild(&self) -> Outcome<()> {
+        if 2 * self.count() < self.capacity.get() && self.capacity.get() <= MAX_KEPT_CAPACITY {
+            return self.compact();
+        }
         let wanted = (self.count() * 3 / 2 + 3).next_power_of_two();
         let room = charge_allocation((self.count() + 1) * ENTRY_BYTES, wanted * ENTRY_BYTES)?
             / ENTRY_BYTES;
         let fresh = Self::unchecked(room);
         self.pairs().for_each(|(key, value)| fresh.append(key, value));
         self.take_over(&fresh);
+        Ok(())
+    }
+
+    fn compact(&self) -> Outcome<()> {
+        let (pairs, slots) = (self.pairs(), self.slots.get());
+        charge_bytes(self.count() * ENTRY_BYTES + size_of_val(slots))?;
+        slots.iter().for_each(|it| it.set(0));
+        self.count.set(0);
+        self.used.set(0);
+        // Each entry is read before anything is written over it.
+        pairs.for_each(|(key, value)| self.append(key, value));
         Ok(())
     }
 
