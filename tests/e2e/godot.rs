@@ -96,6 +96,33 @@ fn a_game_is_learned_and_played_and_none_of_its_files_changes() {
 
 #[test]
 #[ignore = "needs Godot 4"]
+fn a_coin_with_a_wide_area_round_it_is_one_pickup_and_the_mouse_turns_the_camera() {
+    let qa = Qa::of(EXAMPLE);
+    let magnet = "func _ready() -> void:
+\tvar wide := CollisionShape3D.new()
+\twide.shape = SphereShape3D.new()
+\twide.shape.radius = 5.0
+\tadd_child(Area3D.new())
+\tget_child(-1).add_child(wide)
+";
+    qa.replace("coin.gd", "func _ready() -> void:\n", magnet);
+    let look = "func _input(event: InputEvent) -> void:
+\tif event is InputEventMouseMotion:
+\t\t_pivot.rotate_y(event.relative.x * PI / 200.0)
+func _physics";
+    qa.replace("player.gd", "func _physics", look);
+    qa.init("--goal pickups");
+    let metrics = &qa.play(json!({"runs": 1, "persona": "speedrunner"}))["metrics"];
+    assert_eq!([&metrics["goals_total"], &metrics["completion_rate"]], [3, 1]);
+
+    let script = json!([{"t": 0, "mouse": {"dx": -100}}, {"t": 0.1, "hold": ["w"]}]);
+    let turned = qa.play(json!({"policy": "scripted", "script": script, "seconds": 0.5}));
+    let end = &turned["runs"][0]["end_position"];
+    assert!(end[0].as_f64() > Some(1.5), "{end}");
+}
+
+#[test]
+#[ignore = "needs Godot 4"]
 fn a_tank_behind_a_menu_finds_its_way_through_shapes_made_at_run_time() {
     let qa = Qa::of("tests/godot/tank");
     assert_has(qa.fails(&qa.init_line("")), &["no_player", "menu"]);

@@ -190,6 +190,11 @@ impl InputState {
         self.mouse_position
     }
 
+    /// How far the mouse has moved on this tick.
+    pub fn mouse_delta(&self) -> Vec2 {
+        self.mouse_delta
+    }
+
     pub fn place_mouse(&mut self, position: Vec2) -> Result<(), String> {
         self.bound.clear();
         self.mouse_position = finite(position)?.clamp(Vec2::ZERO, Vec2::ONE);

@@ -18,6 +18,13 @@ func give(inputs: Array) -> void:
 		Input.parse_input_event(_event(name, input[1]))
 
 
+static func move_mouse(by: Vector2) -> void:
+	var motion := InputEventMouseMotion.new()
+	motion.relative = by
+	motion.screen_relative = by
+	Input.parse_input_event(motion)
+
+
 func hold_only(names: Array) -> void:
 	for name: String in held.keys():
 		if name not in names:

@@ -101,6 +101,8 @@ func _step(steps: Array) -> Dictionary:
 	for step: Dictionary in steps:
 		_level.edit(step.get("edits", []))
 		_actions.give(step.get("inputs", []))
+		if step.has("mouse"):
+			Actions.move_mouse(Vector2(step.mouse[0], step.mouse[1]))
 		if step.has("seed"):
 			seed(int(step.seed))
 		for _tick in int(step.ticks):

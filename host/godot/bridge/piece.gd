@@ -22,10 +22,11 @@ var is_on := true
 var is_watched := false
 ## It is a trigger that is no hazard, so its place need not be exact.
 var is_loose := false
-## These are `node` and `body` under their own types, which makes each tick's look faster.
+## The next three are `node` and `body` under their own types, which makes each tick's look faster.
 var _shape_node: CollisionShape3D
 var _area: Area3D
 var _solid: PhysicsBody3D
+var _bounds := AABB()
 
 
 func _init(own: Node3D, marks_goal: bool) -> void:
@@ -67,6 +68,13 @@ func is_enabled(mask: int) -> bool:
 	if _solid:
 		return _solid.collision_layer & mask != 0
 	return (body is not CSGShape3D or body.use_collision) and body.get(&"collision_layer") & mask != 0
+
+
+## Where it was when this was first asked.
+func bounds() -> AABB:
+	if not _bounds.has_surface():
+		_bounds = node.global_transform * Shapes.bounds(shape)
+	return _bounds
 
 
 func has_moved() -> bool:

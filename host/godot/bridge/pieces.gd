@@ -21,6 +21,8 @@ var by_id: Dictionary[int, Piece] = {}
 ## The ids of the pickups' pieces that have been taken.
 var taken := {}
 var mask := 1
+## A solid or a hazard moved on the last tick.
+var has_moving_solids := false
 ## The shapes that are still to be sent, by their hash.
 var new_shapes := {}
 var _settings := {}
@@ -50,6 +52,7 @@ func add(nodes: Array, frame: Dictionary) -> void:
 		if is_instance_valid(node) and node is Node3D and node.is_inside_tree():
 			if node not in _by_node and node != player and not player.is_ancestor_of(node):
 				pieces.append_array(_pieces_of(node))
+	_choose_pickups(pieces)
 	for piece in pieces:
 		var key := hash([piece.shape.keys(), piece.shape.values()])
 		if key not in _sent_shapes:
@@ -61,6 +64,7 @@ func add(nodes: Array, frame: Dictionary) -> void:
 ## Adds to a frame the pieces that have come on or gone off. Returns the poses of those that moved.
 func look(frame: Dictionary, looks_at_all: bool) -> PackedByteArray:
 	_moved.clear()
+	has_moving_solids = false
 	var count := clampi(ceili(_all.size() / TICKS_PER_LOOK), 0, MAX_LOOKS)
 	for _look in _all.size() if looks_at_all else count:
 		_next = (_next + 1) % _all.size()
@@ -84,6 +88,7 @@ func _report(piece: Piece, frame: Dictionary) -> bool:
 	if not piece.is_on or not piece.has_moved():
 		return has_switched
 	piece.reported = piece.node.global_transform
+	has_moving_solids = has_moving_solids or not piece.is_loose
 	_moved.append_array(Poses.of(piece.id, piece.reported))
 	return true
 
@@ -147,12 +152,37 @@ func _tag(piece: Piece, is_a_goal: bool) -> void:
 		if is_a_trigger or named.find_children("*", "Area3D", true, false).is_empty():
 			piece.tags.append(role)
 			piece.pickup = named if role == "pickup" else null
-	if piece.pickup != null and piece.body is Area3D:
-		for event: StringName in [&"body_entered", &"area_entered"]:
-			piece.body.connect(event, func(other: Node) -> void: _on_entered(other, piece))
 	piece.is_loose = is_a_trigger and "hazard" not in piece.tags
 	if "hazard" in piece.tags or piece.kind() in ["kinematic", "dynamic"]:
 		_watch(piece)
+
+
+## A pickup may have several shapes, such as a wide one that draws it to the player. One stands for it.
+func _choose_pickups(pieces: Array[Piece]) -> void:
+	var by_pickup := {}
+	for piece in pieces:
+		if piece.pickup != null:
+			(by_pickup.get_or_add(piece.pickup, []) as Array).append(piece)
+	for group: Array in by_pickup.values():
+		for piece: Piece in group.filter(_is_spare.bind(group)):
+			piece.tags.erase("pickup")
+			piece.pickup = null
+	for piece in pieces:
+		if piece.pickup != null and piece.body is Area3D:
+			for event: StringName in [&"body_entered", &"area_entered"]:
+				piece.body.connect(event, func(other: Node) -> void: _on_entered(other, piece))
+
+
+## A selector may name a node that holds many pickups, so only shapes that belong together count.
+static func _is_spare(piece: Piece, group: Array) -> bool:
+	for other: Piece in group:
+		if other == piece:
+			continue
+		var sizes := [other.bounds().get_volume(), piece.bounds().get_volume()]
+		var is_smaller: bool = sizes[0] < sizes[1] or sizes[0] == sizes[1] and other.id < piece.id
+		if is_smaller and (other.body == piece.body or piece.bounds().encloses(other.bounds())):
+			return true
+	return false
 
 
 func _on_entered(other: Node, piece: Piece) -> void:
@@ -161,13 +191,10 @@ func _on_entered(other: Node, piece: Piece) -> void:
 
 
 func _take(piece: Piece) -> void:
-	if piece.id in taken:
-		return
-	for other in _all:
-		if other.pickup == piece.pickup:
-			taken[other.id] = true
-			_due.append(other)
-	picked_up.emit(piece.id)
+	if piece.id not in taken:
+		taken[piece.id] = true
+		_due.append(piece)
+		picked_up.emit(piece.id)
 
 
 func _describe(piece: Piece, shape: int) -> Dictionary:

@@ -24,10 +24,13 @@ func _init(level: Level) -> void:
 	level.tree.node_removed.connect(_on_removed)
 
 
-## False if the level now has something that a restore cannot make again.
+## False if the level now has something that bears on play, and that a restore cannot make again.
+## Most tweens are only for looks, so one counts if it loops or may be what moves a solid.
 func is_faithful() -> bool:
-	var is_new := func(it: Tween) -> bool: return it.is_running() and it not in _tweens
-	var has_new_tweens := _level.tree.get_processed_tweens().any(is_new)
+	var matters := func(it: Tween) -> bool:
+		var is_new := it.is_running() and it not in _tweens
+		return is_new and (it.get_loops_left() < 0 or _level.pieces.has_moving_solids)
+	var has_new_tweens := _level.tree.get_processed_tweens().any(matters)
 	return not has_new_tweens and not _spawned().any(Piece.has_a_shape)
 
 

@@ -26,7 +26,7 @@ use crate::{consent, trials};
 const VERSION_FILE: &str = "godot.version.json";
 /// About how many microseconds a tick takes, with its share of restoring states: at least, and for
 /// each node on each physics step. It is not measured, so that every machine searches alike.
-const TICK_COST: [f32; 2] = [900.0, 1.5];
+const TICK_COST: [f32; 2] = [500.0, 1.2];
 const NOT_REPEATABLE: &str = "the game does not repeat itself with the same seed and input, so replays can differ, and verdicts compare unpaired runs";
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3, Vec3};
+use glam::{Affine3A, Mat3, Vec2, Vec3};
 use playcrew_scene::EntityId;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -66,6 +66,9 @@ pub struct Step {
     /// The actions and keys that go down or up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<(Arc<str>, bool)>,
+    /// How far the mouse moves, in pixels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mouse: Option<Vec2>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u32>,
     pub ticks: u32,
@@ -73,7 +76,10 @@ pub struct Step {
 
 impl Step {
     pub fn only_waits(&self) -> bool {
-        self.edits.is_empty() && self.inputs.is_empty() && self.seed.is_none()
+        self.edits.is_empty()
+            && self.inputs.is_empty()
+            && self.mouse.is_none()
+            && self.seed.is_none()
     }
 }
 

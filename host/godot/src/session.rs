@@ -6,6 +6,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use glam::Vec2;
 use playcrew_game::{Observation, Session, Snapshot, TICKS_PER_SECOND};
 use playcrew_project::Result;
 use playcrew_scene::{EntityId, InputEvent, Scene, Value};
@@ -149,8 +150,9 @@ impl Session for GodotSession {
 
     fn step(&mut self) {
         self.take_edits();
+        let mouse = Some(self.view().input.mouse_delta()).filter(|it| *it != Vec2::ZERO);
         let inputs = self.input_changes();
-        let step = Step { inputs, ticks: 1, ..std::mem::take(&mut self.state.next) };
+        let step = Step { inputs, mouse, ticks: 1, ..std::mem::take(&mut self.state.next) };
         let frame = self.call(&Request::Step { steps: std::slice::from_ref(&step) });
         self.timeline.push(step);
         let State { engine, view, vars, .. } = &mut self.state;

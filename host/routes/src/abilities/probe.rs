@@ -202,6 +202,10 @@ impl Probe {
     /// and the ticks spent in the air.
     fn flight(&mut self, control: &Control, presses: u32) -> (Vec<f32>, usize) {
         self.reset();
+        self.fly_on(control, presses)
+    }
+
+    fn fly_on(&mut self, control: &Control, presses: u32) -> (Vec<f32>, usize) {
         let (mut gains, mut ticks, mut height) = (Vec::new(), 0, 0.0);
         for _ in 0..presses {
             control.set(&mut *self.session, true);
@@ -232,13 +236,16 @@ impl Probe {
         let is_own = !is_external && (measured / own - 1.0).abs() < 0.25;
         let gravity = if is_own { own } else { measured };
         let speed = |height: f32| (2.0 * gravity * height).sqrt() + gravity * DT / 2.0;
-        let air_gains = Vec::from_iter(
-            self.flight(&control, 1 + MAX_AIR_JUMPS)
-                .0
-                .into_iter()
-                .skip(1)
-                .take_while(|it| *it > 0.1),
-        );
+        let mut air_gains = |held: Option<&Control>| {
+            self.reset();
+            held.inspect(|it| it.set(&mut *self.session, true));
+            let gains = self.fly_on(&control, 1 + MAX_AIR_JUMPS).0;
+            Vec::from_iter(gains.into_iter().skip(1).take_while(|it| *it > 0.1))
+        };
+        // Some players jump again only while they move.
+        let air_gains = Some(air_gains(None))
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| air_gains(Some(&abilities.move_inputs[0].control)));
         abilities.limits.air_jump_speed =
             air_gains.iter().copied().reduce(f32::min).map_or(0.0, speed);
         (abilities.limits.gravity, abilities.limits.jump_speed, abilities.limits.air_jumps) =

@@ -84,7 +84,7 @@ impl Audit<'_> {
         }
         if !counts.is_empty() {
             left.push(format!(
-                "the budget ended, so give more `seconds`; still to try: {}",
+                "the budget ended, and an audit with more `seconds` would go on; still to try: {}",
                 counts.join(", ")
             ));
         }
