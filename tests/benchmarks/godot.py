@@ -1,5 +1,6 @@
 """Compares a playtest of a Godot game with the same game run bare and headless.
 
+Bare, it is timed with no input, and with a script that only presses the game's actions at random.
 Each is timed at two lengths, so that starting up does not count.
 """
 
@@ -14,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TICKS_PER_SECOND = 60
-BARE_TICKS = (600, 30_600)
+BARE_TICKS = (600, 20_600)
 RUNS = (4, 68)
 
 
@@ -26,13 +27,22 @@ def timed(command: list[str], folder: Path, **variables: str) -> tuple[float, st
     return time.perf_counter() - began, done.stdout
 
 
-def bare_rate(godot: str, game: Path, scratch: Path) -> float:
+def bare_rates(godot: str, game: Path, scratch: Path, inputs: list[str]) -> list[float]:
+    """With the player at rest, and with it moving."""
     copy = shutil.copytree(game, scratch / "game")
-    homes = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(scratch))
-    timed([godot, "--headless", "--import"], copy, **homes)
-    command = [godot, "--headless", "--fixed-fps", str(TICKS_PER_SECOND), "--quit-after"]
-    short, long = (timed([*command, str(ticks)], copy, **homes)[0] for ticks in BARE_TICKS)
-    return (BARE_TICKS[1] - BARE_TICKS[0]) / (long - short)
+    shutil.copy(Path(__file__).with_name("presser.gd"), copy)
+    variables = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(scratch))
+    timed([godot, "--headless", "--import"], copy, **variables)
+
+    def rate(pressed: list[str]) -> float:
+        command = [godot, "--headless", "--fixed-fps", str(TICKS_PER_SECOND), "--script", "presser.gd"]
+        short, long = (
+            timed([*command, "--quit-after", str(ticks), "--", *pressed], copy, **variables)[0]
+            for ticks in BARE_TICKS
+        )
+        return (BARE_TICKS[1] - BARE_TICKS[0]) / (long - short)
+
+    return [rate([]), rate([it for it in inputs if not it.startswith("key:")])]
 
 
 def playtest_rate(playcrew: str, project: Path, threads: int) -> float:
@@ -58,12 +68,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         goal = ["--goal", given.goal] if given.goal else []
-        timed([playcrew, "init", "qa", "--godot", str(game), *goal], scratch)
-        bare = bare_rate(os.environ.get("PLAYCREW_GODOT", "godot"), game, scratch)
-        print(f"Bare: {bare:.0f} ticks a second")
+        found = json.loads(timed([playcrew, "init", "qa", "--json", "--godot", str(game), *goal], scratch)[1])
+        idle, moving = bare_rates(os.environ.get("PLAYCREW_GODOT", "godot"), game, scratch, found["inputs"])
+        print(f"Bare: {idle:.0f} ticks a second at rest, and {moving:.0f} with input")
         for threads in sorted({1, os.cpu_count() or 1}):
             rate = playtest_rate(playcrew, scratch / "qa", threads)
-            print(f"Playtest, {threads} at a time: {rate:.0f}, or {rate / bare:.0%} of that")
+            print(f"Playtest, {threads} at a time: {rate:.0f}, or {rate / idle:.0%} and {rate / moving:.0%}")
 
 
 if __name__ == "__main__":

@@ -132,6 +132,11 @@ pub trait Snapshot: Any + Send + Sync {
     /// Starts a new session from this state. It is exact, unless a restore has led to the state.
     fn resume(&self) -> Box<dyn Session>;
 
+    /// The ticks that are played again to resume it, and to restore it. Searches pay for them.
+    fn replayed_ticks(&self) -> [u32; 2] {
+        [0; 2]
+    }
+
     /// Roughly how much memory it takes.
     fn bytes(&self) -> usize;
 }

@@ -157,7 +157,7 @@ func _tag(piece: Piece, is_a_goal: bool) -> void:
 		_watch(piece)
 
 
-## A pickup may have several shapes, such as a wide one that draws it to the player. One stands for it.
+## A pickup may have several shapes, such as a wide one that draws it in. One stands for it.
 func _choose_pickups(pieces: Array[Piece]) -> void:
 	var by_pickup := {}
 	for piece in pieces:

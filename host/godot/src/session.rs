@@ -252,6 +252,13 @@ impl Snapshot for GodotSnapshot {
         })
     }
 
+    fn replayed_ticks(&self) -> [u32; 2] {
+        // A replay is about twice as fast as play.
+        let whole = self.timeline.ticks() / 2;
+        let quick = if self.saved.is_some() { 0 } else { whole };
+        [if self.timeline.is_exact() { whole } else { quick }, quick]
+    }
+
     fn bytes(&self) -> usize {
         self.saved.as_ref().map_or(0, |it| it.len()) + 300 * self.state.view.scene.count()
     }

@@ -31,6 +31,15 @@ impl Timeline {
         self.saved.is_none()
     }
 
+    fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.earlier.iter().flat_map(|it| it.iter()).chain(&self.latest)
+    }
+
+    /// Since its start, or its saved state.
+    pub fn ticks(&self) -> u32 {
+        self.steps().map(|it| it.ticks).sum()
+    }
+
     pub fn push(&mut self, step: Step) {
         match self.latest.last_mut() {
             Some(last) if step.only_waits() => last.ticks += step.ticks,
@@ -55,8 +64,7 @@ impl Timeline {
                 }
             }
         }
-        let steps = self.earlier.iter().flat_map(|it| it.iter()).chain(&self.latest);
-        let steps = Vec::from_iter(steps.cloned());
+        let steps = Vec::from_iter(self.steps().cloned());
         if !steps.is_empty() {
             lease.call(&Request::Step { steps: &steps })?;
         }

@@ -63,13 +63,14 @@ impl<'a> Rehearsal<'a> {
 
     /// Goes back to a state, with no input held.
     pub fn restore(&mut self, from: &RunSnapshot<'a>) {
-        self.attempt.restore(from);
+        self.resume(from, self.performer.clone());
         self.release_all();
     }
 
     /// Goes back to a state, with the input that was held in it.
     pub fn resume(&mut self, from: &RunSnapshot<'a>, performer: Performer<'a>) {
         self.attempt.restore(from);
+        self.ticks += u64::from(from.game.replayed_ticks()[1]);
         self.performer = performer;
     }
 

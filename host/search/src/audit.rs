@@ -32,7 +32,6 @@ pub use conclusion::limitations;
 use guidance::Guidance;
 use scheduler::Scheduler;
 use sweeping::VastGround;
-use task::Task;
 use trial_sweep::TrialSweeps;
 pub use trial_sweep::sweep_shard;
 
@@ -42,8 +41,6 @@ const DEFAULT_SECONDS: f64 = 20_000.0;
 const SECONDS_PER_SWEPT_PLACE: f64 = 0.8;
 /// The microseconds of a tick up to which a game gets whole budgets.
 const USUAL_TICK_COST: f64 = 60.0;
-/// A replay in another engine is about this many times as fast as play.
-const REPLAY_SPEED: u32 = 2;
 const MAX_SECONDS: f64 = 1e6;
 /// The number of episodes played at once. It is fixed, so that the result is the same on any number
 /// of threads.
@@ -182,10 +179,6 @@ impl<'a> Audit<'a> {
             for (job, result) in jobs.into_iter().zip(results) {
                 let result = result
                     .map_err(|fault| Code::GuestFault.error(format!("the policy {fault}")))?;
-                if self.level.game.is_external() && !matches!(job.task, Task::TrialSweep(_)) {
-                    // Another engine gets back to a state exactly only by playing to it again.
-                    archive.spend(archive.nodes[job.from].history.ticks / REPLAY_SPEED);
-                }
                 scheduler.record_result(&job, &result);
                 archive.add(result, Some((job.from, &job.task)));
             }

@@ -189,8 +189,11 @@ impl<'a> Context<'a> {
                 || !finishes && (is_used_up || made.is_some() && made == errands.last().copied());
         }
         self.spend(
-            u64::from(host.attempt.tick() - first_tick + TICKS_PER_SECOND)
-                + host.rehearsed_ticks()
+            u64::from(
+                host.attempt.tick() - first_tick
+                    + TICKS_PER_SECOND
+                    + from.snapshot.game.replayed_ticks()[0],
+            ) + host.rehearsed_ticks()
                 + TICKS_PER_PATCH * host.replanned_patches(),
         );
         if !is_done {
