@@ -7,6 +7,7 @@ use playcrew_routes::{Abilities, Aim, Controller, Link, Performer, TICKS_PER_PAT
 use crate::attempt::{Attempt, RunSnapshot};
 use crate::level::TestLevel;
 use crate::performance::{Performance, Verdict};
+use crate::recorder::MAX_STEP_DISTANCE;
 
 /// A player that is put somewhere has this many ticks to come to rest there.
 const MAX_PLACING_TICKS: u32 = 20;
@@ -16,6 +17,8 @@ const PLACING_HEIGHT: f32 = 0.03;
 const MAX_STRAY: f32 = 3.0;
 /// The ticks between tries of a link that may be waiting on a door, and the most that are waited.
 const CONDITION_WAIT: [u32; 2] = [45, 5 * TICKS_PER_SECOND];
+/// Speed is averaged over about this many ticks, so that a shove counts for little.
+const MEAN_SPEED_TICKS: f32 = 30.0;
 /// A moment this many ticks into a window is as good as its middle.
 const AMPLE_TICKS: u32 = 24;
 
@@ -33,12 +36,21 @@ pub struct Rehearsal<'a> {
     pub performer: Performer<'a>,
     /// All the ticks that have been played.
     pub ticks: u64,
+    /// The fastest that the player has gone over the ground, in metres a second, teleports aside.
+    pub top_speed: f32,
+    mean_speed: f32,
 }
 
 impl<'a> Rehearsal<'a> {
     pub fn new(level: &'a TestLevel, abilities: &'a Abilities, from: &RunSnapshot<'a>) -> Self {
         let performer = Performer::new(Controller::new(abilities));
-        Self { attempt: Attempt::resume(level, from), performer, ticks: 0 }
+        Self {
+            attempt: Attempt::resume(level, from),
+            performer,
+            ticks: 0,
+            top_speed: 0.0,
+            mean_speed: 0.0,
+        }
     }
 
     pub fn abilities(&self) -> &'a Abilities {
@@ -71,7 +83,7 @@ impl<'a> Rehearsal<'a> {
     pub fn resume(&mut self, from: &RunSnapshot<'a>, performer: Performer<'a>) {
         self.attempt.restore(from);
         self.ticks += u64::from(from.game.replayed_ticks()[1]);
-        self.performer = performer;
+        (self.performer, self.mean_speed) = (performer, self.abilities().limits.speed);
     }
 
     pub fn release_all(&mut self) {
@@ -84,6 +96,11 @@ impl<'a> Rehearsal<'a> {
         self.attempt.give_all(self.performer.controller.take_events());
         self.attempt.step();
         self.ticks += 1;
+        let speed = self.performer.own_velocity(self.state()).length();
+        if speed * DT < MAX_STEP_DISTANCE {
+            self.mean_speed += (speed - self.mean_speed) / MEAN_SPEED_TICKS;
+            self.top_speed = self.top_speed.max(self.mean_speed);
+        }
     }
 
     /// Steers for one tick. Returns false, and plays none, if there is nothing left to do.
@@ -104,7 +121,7 @@ impl<'a> Rehearsal<'a> {
         let abilities = self.abilities();
         let position =
             feet + Vec3::Y * PLACING_HEIGHT * f32::from(abilities.has_gravity) - abilities.to_feet;
-        let mut is_in_place = false;
+        let (mut is_in_place, top_speed) = (false, self.top_speed);
         for tick in 0..MAX_PLACING_TICKS {
             // A script that goes by where the player last was may fling it, so it is put back.
             if !is_in_place {
@@ -116,6 +133,7 @@ impl<'a> Rehearsal<'a> {
                 break;
             }
         }
+        (self.top_speed, self.mean_speed) = (top_speed, abilities.limits.speed);
         is_in_place && self.is_grounded() && !self.has_died()
     }
 

@@ -21,13 +21,13 @@ mod targets;
 mod trial;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use glam::{IVec3, Vec3};
 use playcrew_game::{Solid, TICKS_PER_SECOND};
 use playcrew_playtest::{Attempt, Playtest, Rehearsal, RunSnapshot, TestLevel};
 use playcrew_project::json::to_value;
-use playcrew_project::{Code, Progress, Result};
+use playcrew_project::{Code, Progress, Result, locked};
 use playcrew_results::point;
 use playcrew_routes::{Abilities, Buttons, Guide, LevelAnalysis, Obstruction};
 use playcrew_sandbox::{Kind, policy};
@@ -135,6 +135,8 @@ struct Context<'a> {
     is_at_the_start: bool,
     forbidden: Option<(EntityId, Vec<Solid>)>,
     ticks: AtomicU64,
+    /// The player's top speed in any experiment so far.
+    top_speed: Mutex<f32>,
     budget: u64,
     /// Copies of the game that are not in use.
     spare: Mutex<Vec<Rehearsal<'a>>>,
@@ -193,13 +195,15 @@ impl<'a> Context<'a> {
         from: &RunSnapshot<'a>,
         experiment: impl FnOnce(&mut Rehearsal<'a>) -> T,
     ) -> T {
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = || locked(&self.spare);
         let known = spare().pop();
         let mut rehearsal =
             known.unwrap_or_else(|| Rehearsal::new(self.level, self.abilities, from));
         rehearsal.restore(from);
         let result = experiment(&mut rehearsal);
         self.spend(std::mem::take(&mut rehearsal.ticks));
+        let mut top_speed = locked(&self.top_speed);
+        *top_speed = top_speed.max(rehearsal.top_speed);
         spare().push(rehearsal);
         result
     }
@@ -238,6 +242,7 @@ pub fn search<'a>(
         is_at_the_start: from.is_none(),
         forbidden: query.forbidden.map(|id| (id, level.rules.initial().volumes(id))),
         ticks: AtomicU64::new(0),
+        top_speed: analysis.abilities().limits.speed.into(),
         budget: budget(level).min(query.max_ticks.unwrap_or(u64::MAX)),
         spare: Mutex::default(),
     };

@@ -51,6 +51,13 @@ pub struct Settled<'a> {
     pub last: Option<Arc<Settled<'a>>>,
 }
 
+impl Settled<'_> {
+    /// The most ticks that the change lasts, if it passes. It was not watched for its first moments.
+    pub fn duration(&self) -> Option<u32> {
+        Some(self.last.as_ref()?.ticks.saturating_sub(QUIET_TICKS) + TICKS_PER_SECOND / 2)
+    }
+}
+
 pub fn hash(it: impl Hash) -> u64 {
     FxBuildHasher.hash_one(it)
 }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, Vec3, Vec3Swizzles};
+use playcrew_game::DT;
+use playcrew_project::locked;
 use playcrew_routes::{
     Guide, LinkId, Obstruction, Origin, Overlay, PlanTargets, Prospect, Reach, grown,
 };
@@ -19,6 +21,8 @@ use super::targets::{Target, TargetId};
 
 /// A thing is within reach from this many metres, across and up or down.
 const THING_RANGE: Vec3 = Vec3::new(2.5, 3.0, 2.5);
+/// A player may be this many times as fast as any experiment has been.
+const SPEED_MARGIN: f32 = 1.3;
 /// A passing change is taken to matter within this many metres of what moves.
 const CHANGE_RANGE: f32 = 8.0;
 
@@ -74,6 +78,18 @@ pub struct Node<'a> {
 impl<'a> Node<'a> {
     pub fn is_waiting(&self) -> bool {
         matches!(self.stage, Stage::Reordering | Stage::DoubtfulReordering | Stage::Done)
+    }
+
+    /// Whether all that the last errand has moved goes back before the best player could get there.
+    /// Then it is no wonder that what works here in experiments fails in play.
+    pub fn passes_too_soon(&self, context: &Context) -> bool {
+        let settled = &self.situation.settled;
+        let Some(ticks) = settled.duration().filter(|_| !settled.moved.is_empty()) else {
+            return false;
+        };
+        let range = SPEED_MARGIN * *locked(&context.top_speed) * ticks as f32 * DT;
+        let start = Bounds::around(self.origin.feet, Vec3::ZERO);
+        settled.moved.iter().all(|it| it.1.gap(&start).xz().length() > range)
     }
 
     /// The guide as it holds here: without the links that fail, and with the ground that gives way.

@@ -107,7 +107,11 @@ impl<'s, 'a> Ordering<'s, 'a> {
                 return false;
             }
             let mut node = self.nodes.remove(at);
+            let doubts = self.doubts.len();
             self.advance(&mut node);
+            if node.passes_too_soon(self.context) {
+                self.doubts.truncate(doubts);
+            }
             self.nodes.insert(at, node);
             self.nodes.retain(|it| it.stage != Stage::Done);
         }
