@@ -32,8 +32,16 @@ struct Tally {
     twins_called_unreachable: u32,
 }
 
-fn is_called_unreachable(game: &Game, seed: u64) -> bool {
-    let report = playcrew_search::audit(&test_level(game, seed), None, &Unattended).unwrap();
+/// A twin whose short audit cannot tell gets one with the default budget.
+fn is_called_unreachable(game: &Game, seed: u64, is_twin: bool) -> bool {
+    let mut level = test_level(game, seed);
+    let audit = |level: &_| playcrew_search::audit(level, None, &Unattended).unwrap();
+    let mut report = audit(&level);
+    if is_twin && report.findings.is_empty() {
+        level = test_level(game, seed);
+        level.config.options.clear();
+        report = audit(&level);
+    }
     let is_unreachable =
         report.findings.iter().any(|it| matches!(it.kind, FindingKind::Unreachable { .. }));
     if report.conclusion.as_ref().unwrap().outcome != AuditOutcome::Clean && !is_unreachable {
@@ -70,8 +78,8 @@ fn tally(generate: Generator, seeds: impl Iterator<Item = u64>, audits: bool) ->
             twins_finished: (has_twins
                 && play(&playtest(&twin, expert(SECONDS))).runs[0].completed)
                 .into(),
-            called_unreachable: (audits && is_called_unreachable(&game, seed)).into(),
-            twins_called_unreachable: (audits && is_called_unreachable(&twin, seed)).into(),
+            called_unreachable: (audits && is_called_unreachable(&game, seed, false)).into(),
+            twins_called_unreachable: (audits && is_called_unreachable(&twin, seed, true)).into(),
         };
         println!("{seed} {name}, {:?}, {seconds:.1} s: {own:?}", level.scheme);
         if let Some(folder) = std::env::var_os("PLAYCREW_KEEP") {
