@@ -160,12 +160,10 @@ impl Abilities {
 
     /// Whether all movement comes from one action, which can take values in between.
     pub(crate) fn is_analog(&self) -> bool {
-        let name = |it: &MoveInput| {
-            if let Control::Action(name, _) = &it.control { Some(name.clone()) } else { None }
-        };
-        self.move_inputs
-            .iter()
-            .all(|it| name(it).is_some() && name(it) == name(&self.move_inputs[0]))
+        self.move_inputs.iter().all(|it| match (&it.control, &self.move_inputs[0].control) {
+            (Control::Action(name, _), Control::Action(first, _)) => name == first,
+            _ => false,
+        })
     }
 
     /// The share of full speed that the player keeps along a heading. Keys give only eight
