@@ -26,6 +26,7 @@ pub struct TestLevel {
     pub memo: Arc<Memo>,
     analysis: OnceLock<Option<LevelAnalysis>>,
     route_seconds: OnceLock<f64>,
+    pub(crate) first_grip: OnceLock<Option<(u64, Option<f32>)>>,
 }
 
 impl TestLevel {
@@ -41,7 +42,7 @@ impl TestLevel {
                 Code::NoPlayer.error(format!("{name}: no active entity is tagged `player`"));
             return Err(error.hint("add the tag to the player, or name it with `player`"));
         }
-        let (guide, memo, analysis, route_seconds) = Default::default();
+        let (guide, memo, analysis, route_seconds, first_grip) = Default::default();
         Ok(Self {
             warnings: game.warnings().into(),
             game,
@@ -52,6 +53,7 @@ impl TestLevel {
             memo,
             analysis,
             route_seconds,
+            first_grip,
         })
     }
 

@@ -7,9 +7,11 @@ use playcrew_sandbox::policy::{AirSteering, Control, SteeringImports};
 use rustc_hash::FxBuildHasher;
 
 use super::{BotHost, routes};
+use crate::attempt::Attempt;
 
 /// More jumps in the air than this make no difference to a bot.
 const MAX_AIR_JUMPS: u32 = 8;
+const MAX_LANDING_TICKS: u32 = 120;
 
 impl BotHost<'_> {
     /// A hash of what the player stands on and in. Pieces whose names differ only by a number are alike.
@@ -25,6 +27,19 @@ impl BotHost<'_> {
             })
         });
         Some(FxBuildHasher.hash_one((name, &ground.tags, scripted)))
+    }
+
+    /// The kind of ground at the start and its grip, which every run would otherwise try for itself.
+    fn first_grip(&self) -> Option<(u64, Option<f32>)> {
+        let level = self.attempt.level();
+        *level.first_grip.get_or_init(|| {
+            let mut host = BotHost::new(Attempt::new(level, level.config.seed), level.config.seed);
+            let kind = (0..MAX_LANDING_TICKS).find_map(|_| {
+                host.attempt.step();
+                host.kind_of_ground()
+            })?;
+            Some((kind, host.rehearse(|it| it.grip())?))
+        })
     }
 }
 
@@ -63,6 +78,9 @@ impl SteeringImports for BotHost<'_> {
 
     fn grip(&mut self) -> Option<f32> {
         let kind = self.kind_of_ground()?;
+        if self.grips.is_empty() {
+            self.grips.extend(self.first_grip());
+        }
         if !self.grips.contains_key(&kind) {
             let grip = self.rehearse(|it| it.grip()).flatten();
             self.grips.insert(kind, grip);
