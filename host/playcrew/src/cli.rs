@@ -7,7 +7,7 @@ use playcrew_project::Code;
 
 use crate::common::{Common, Exit};
 use crate::{
-    build, call, compare, component, demo, environment, fix, godot, import, init, mcp, play,
+    build, call, compare, component, demo, environment, fix, godot, import, init, mcp, merge, play,
     playtest, prune, render, review, run, scripts, serve, setup, studio, tune,
 };
 
@@ -44,7 +44,7 @@ enum Command {
     /// Have a bot play the level
     Playtest(playtest::Playtest),
     /// Put the shards of a playtest, an audit or a review together
-    Merge(playtest::Merge),
+    Merge(merge::Merge),
     /// Search the level for softlocks, leaks, skips and unreachable goals
     Audit(playtest::Audit),
     /// Play two playtests again on fresh seeds, and say which is better

@@ -21,6 +21,7 @@ mod import;
 mod init;
 mod leaving;
 mod mcp;
+mod merge;
 mod play;
 mod playtest;
 mod provider_args;

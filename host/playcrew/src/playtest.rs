@@ -1,4 +1,4 @@
-//! `playcrew playtest`, `playcrew merge` and `playcrew audit`.
+//! `playcrew playtest` and `playcrew audit`.
 
 mod reply;
 mod settings;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use playcrew_project::{Code, Project, Result, json};
-use playcrew_results::{Config, Shard, Verdict};
+use playcrew_results::{Shard, Verdict};
 use playcrew_studio::replays::Stored;
 use playcrew_studio::{Actor, PlaytestId};
 use playcrew_tools::{Reply, Workbench};
@@ -38,7 +38,7 @@ pub struct Playtest {
 
 /// The flags that `playtest` and `merge` share: screenshots, checks and files to write.
 #[derive(Args)]
-struct OutputArgs {
+pub struct OutputArgs {
     /// Take no screenshots, and leave the cost of drawing out of est_fps
     #[arg(long)]
     no_screenshots: bool,
@@ -59,15 +59,6 @@ struct OutputArgs {
     out: Option<PathBuf>,
     #[command(flatten)]
     reports: ReportArgs,
-}
-
-#[derive(Args)]
-pub struct Merge {
-    /// Each shard's playtest, or the folder that its --out wrote
-    #[arg(required = true, value_name = "ID|DIR")]
-    shards: Vec<String>,
-    #[command(flatten)]
-    output: OutputArgs,
 }
 
 /// A playtest's reply, parsed and as JSON, with the outcomes of its checks.
@@ -97,47 +88,22 @@ impl Playtest {
     }
 }
 
-impl Merge {
-    pub fn run(self, common: &Common) -> Result<Exit> {
-        let merge = |bench: &Workbench, terminal: &Terminal| {
-            let read = self.shards.iter().map(|name| read_playtest(common, name));
-            let (projects, stored): (Vec<_>, Vec<_>) = read.collect::<Result<_>>()?;
-            let shards = self.shards.iter().zip(&projects).zip(stored);
-            bench.merge(
-                &Vec::from_iter(shards.map(|((name, project), it)| (name.clone(), project, it))),
-                self.output.screenshot_arguments(),
-                terminal,
-            )
-        };
-        let policy = read_playtest(common, &self.shards[0]).map(|it| it.1.config.policy);
-        if policy.as_deref().is_ok_and(|it| it == Config::REVIEW) {
-            let OutputArgs { checks, baseline, out, reports, .. } = &self.output;
-            if !checks.is_empty()
-                || baseline.is_some()
-                || out.is_some()
-                || *reports != ReportArgs::default()
-            {
-                let error = Code::InvalidArguments.error("a review takes none of the flags for CI");
-                return Ok(Exit::UsageError(error.hint("go by its exit code, or merge an audit")));
-            }
-            let reply = merge(&common.open()?, &Terminal::new(false))?;
-            return crate::review::show(common, reply, &common.project, None);
-        }
-        let is_an_audit = policy.is_ok_and(|it| it == Config::AUDIT);
-        self.output.run_and_report(common, ("playcrew merge", is_an_audit), |bench, terminal, _| {
-            merge(bench, terminal)
-        })
-    }
-}
-
 impl OutputArgs {
-    fn screenshot_arguments(&self) -> Json {
+    pub fn is_for_ci(&self) -> bool {
+        let Self { checks, baseline, out, reports, .. } = self;
+        !checks.is_empty()
+            || baseline.is_some()
+            || out.is_some()
+            || *reports != ReportArgs::default()
+    }
+
+    pub fn screenshot_arguments(&self) -> Json {
         json!({"screenshots": self.no_screenshots.then_some(false), "screenshot_interval": self.screenshot_interval, "max_screenshots": self.max_screenshots})
     }
 
     /// Runs `play`, which is given the baseline if there is one, and then checks and prints its
     /// playtest.
-    fn run_and_report(
+    pub fn run_and_report(
         &self,
         common: &Common,
         (command, is_an_audit): (&str, bool),
@@ -177,7 +143,7 @@ impl OutputArgs {
 
 /// Reads a playtest by its id or from an exported folder. Also returns the project that holds its
 /// files.
-fn read_playtest(common: &Common, name: &str) -> Result<(Project, Stored)> {
+pub fn read_playtest(common: &Common, name: &str) -> Result<(Project, Stored)> {
     let id = name.parse::<PlaytestId>().ok().filter(|_| !Path::new(name).is_dir());
     let project = Project::open(if id.is_some() { &common.project } else { Path::new(name) })
         .map_err(|error| match id {

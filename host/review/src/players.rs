@@ -9,7 +9,7 @@ use playcrew_project::{Code, Progress, Result, json};
 use playcrew_results::review::PersonaFigures;
 use playcrew_results::{Arguments, Number, Persona, PersonaArguments, Replay, statistics};
 use playcrew_routes::Guide;
-use playcrew_scene::Bounds;
+use playcrew_scene::{Bounds, EntityId};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +67,15 @@ pub fn perfect_run(
     Ok(playtest.run_as((PERFECT, Some(guide)), playtest.config.seed, progress, |_| {})?)
 }
 
+/// What decides a run, besides its seed and what lies along its way. An edit far from that way may
+/// still open a better one, which shows in the plans.
+fn run_key(playtest: &Playtest, persona: Persona, guide: &Guide) -> String {
+    let plan_to = |goal: &EntityId| playtest.route_to(playtest.analysis()?, *goal);
+    let plans = playtest.rules.goals.iter().filter_map(plan_to);
+    let corners = Vec::from_iter(plans.flat_map(|it| it.legs).map(|it| it.ends));
+    json::to_value(&(persona, guide, playtest.config.goal_radius, corners)).to_string()
+}
+
 impl Cohort {
     /// Plays `count` more runs.
     pub fn play(
@@ -86,8 +95,7 @@ impl Cohort {
         };
         let surroundings =
             playtest.analysis().and_then(|it| it.initial_graph().surroundings.as_ref());
-        let question =
-            json::to_value(&(player.0, &**guide, &playtest.config.goal_radius)).to_string();
+        let question = surroundings.map(|_| run_key(playtest, player.0, guide));
         let play = |number: u32| {
             let seed = first.wrapping_add(number.into());
             let areas = |it: &Result<TracedRun, _>| it.iter().flat_map(TracedRun::areas).collect();

@@ -2,6 +2,7 @@
 //! that it has reached, and has the built-in bots go on from them until nothing is left to try.
 
 mod archive;
+mod cells;
 mod conclusion;
 mod episode;
 mod findings;

@@ -7,10 +7,10 @@ use glam::Vec3;
 use playcrew_game::TICKS_PER_SECOND;
 use playcrew_playtest::RunSnapshot;
 use playcrew_project::digest::derived_seed;
-use playcrew_routes::cell_of;
 use playcrew_scene::EntityId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cells::{Cell, cell, has_reached};
 use super::task::Task;
 use crate::features::{FeatureValue, Features};
 use crate::history::InputHistory;
@@ -53,19 +53,6 @@ pub struct Region {
     pub checkpoints_touched: u64,
     /// The last checkpoint, where the player would respawn.
     pub checkpoint: Option<EntityId>,
-}
-
-/// The X and Z of a 2 m cell, and then the height in whole metres.
-pub type Cell = [i32; 3];
-
-pub fn cell(feet: Vec3) -> Cell {
-    let flat = cell_of(feet);
-    [flat.x, flat.y, feet.y.round() as i32]
-}
-
-/// Whether a cell, or the one over or under it, is among those that were stood on.
-pub fn has_reached(cells: &FxHashSet<Cell>, [x, z, y]: Cell) -> bool {
-    (y - 1..=y + 1).any(|y| cells.contains(&[x, z, y]))
 }
 
 /// States with the same key are taken to be one.

@@ -14,9 +14,10 @@ use playcrew_scene::{Bounds, Value};
 
 use super::Audit;
 use super::archive::{
-    Archive, Cell, EpisodeResult, Footing, Key, Node, Outcome, REQUIRED_GOAL_TRIES, Region, Visit,
-    WorldKey, cell,
+    Archive, EpisodeResult, Footing, Key, Node, Outcome, REQUIRED_GOAL_TRIES, Region, Visit,
+    WorldKey,
 };
+use super::cells::{Cell, cell};
 use super::scheduler::Job;
 use super::sweeping::{BlockId, MAX_MISSED_STOPS, block_of};
 use super::task::{Task, expert, has_arrived};

@@ -11,7 +11,8 @@ use playcrew_scene::{Entity, EntityId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Audit;
-use super::archive::{Archive, Cell, Footing, Node, WorldKey, cell};
+use super::archive::{Archive, Footing, Node, WorldKey};
+use super::cells::{Cell, cell};
 use super::sweeping::{BlockId, block_of};
 use crate::features::Feature;
 

@@ -6,8 +6,9 @@ use playcrew_scene::EntityId;
 use rustc_hash::FxHashMap;
 
 use super::archive::{
-    Archive, EpisodeResult, Footing, Node, Outcome, REQUIRED_GOAL_TRIES, Region, RegionStats, cell,
+    Archive, EpisodeResult, Footing, Node, Outcome, REQUIRED_GOAL_TRIES, Region, RegionStats,
 };
+use super::cells::cell;
 use super::frontier::{Block, Frontier, FrontierItem, Target};
 use super::sweeping::tour;
 use super::task::Task;

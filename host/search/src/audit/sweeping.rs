@@ -7,7 +7,7 @@ use glam::{Vec3, Vec3Swizzles};
 use playcrew_routes::{LevelAnalysis, ReachablePlace};
 use rustc_hash::FxHashMap;
 
-use super::archive::{Cell, cell};
+use super::cells::{Cell, cell};
 
 /// The side of a block, in cells.
 const BLOCK_CELLS: i32 = 16;

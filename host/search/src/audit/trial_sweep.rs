@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::archive::{Cell, cell, has_reached};
+use super::cells::{Cell, cell, has_reached};
 use super::sweeping::{BlockId, MAX_MISSED_STOPS, MAX_PROP_PLACES, block_of, tour};
 use super::task::{Task, expert, has_arrived};
 
