@@ -75,8 +75,8 @@ impl<'a> Rehearsal<'a> {
 
     /// Goes back to a state, with no input held.
     pub fn restore(&mut self, from: &RunSnapshot<'a>) {
-        self.resume(from, self.performer.clone());
-        self.release_all();
+        self.resume(from, Performer::new(Controller::new(self.abilities())));
+        self.attempt.release_all();
     }
 
     /// Goes back to a state, with the input that was held in it.

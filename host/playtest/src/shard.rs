@@ -25,6 +25,14 @@ struct Part {
     memo: Option<MemoEntries>,
 }
 
+impl Part {
+    /// The report of its own runs, which carries it to the merge.
+    fn into_report(self, level: &TestLevel) -> Report {
+        let text = serde_json::to_string(&self).expect("it is plain data");
+        Report { shard: Some(self.shard), part: Some(text), ..level.report(self.outcomes) }
+    }
+}
+
 /// The shards of one playtest, audit or review, in order.
 pub struct Parts(Vec<Part>);
 
@@ -76,14 +84,8 @@ impl Playtest {
             visits: visits(),
             memo: None,
         };
-        let text = serde_json::to_string(&part).expect("it is plain data");
-        let report = self.report(part.outcomes);
-        Ok(Report {
-            shard: Some(shard),
-            part: Some(text),
-            summary: format!("shard {shard} of {}", report.summary),
-            ..report
-        })
+        let report = part.into_report(self);
+        Ok(Report { summary: format!("shard {shard} of {}", report.summary), ..report })
     }
 }
 
@@ -98,12 +100,10 @@ impl TestLevel {
             _ => format!("{} swept, for the merge to judge", counted(blocks, "block")),
         };
         Report {
-            shard: Some(shard),
-            part: Some(serde_json::to_string(&part).expect("it is plain data")),
             summary: format!("shard {shard} of {}: {work}", self.config.policy),
             metrics: Metrics::default(),
             findings: Vec::new(),
-            ..self.report(RunSet::default())
+            ..part.into_report(self)
         }
     }
 
