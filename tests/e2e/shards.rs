@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::game::{Game, SCENE, assert_has};
+use crate::game::{Game, SCENE, assert_has, checkout};
 
 const FLAGS: &str = "--persona newcomer --seconds 25 --seed 7";
 
@@ -53,6 +53,17 @@ fn shards_from_other_machines_merge_into_the_unsharded_report() {
             merging.run(&["merge", &folders[0], &folders[1], &folders[2], "--check", "runs>99"]);
         assert_eq!(checked.code, 1, "{}", checked.out);
     }
+}
+
+#[test]
+fn shards_of_a_bot_that_is_called_review_merge_as_a_playtest() {
+    let game = Game::starter();
+    let bot = std::fs::read(checkout("host/sandbox/builtin/goal_seeker.wasm")).unwrap();
+    game.write("policies/review.wasm", bot);
+    for shard in ["1/2", "2/2"] {
+        game.ok(&format!("playtest --policy review --runs 2 --seconds 10 --shard {shard}"));
+    }
+    assert_has(game.ok("merge P-1 P-2"), &["P-3", "2 of 2 runs completed"]);
 }
 
 #[test]

@@ -31,8 +31,10 @@ impl Merge {
                 terminal,
             )
         };
-        let policy = read_playtest(common, &self.shards[0]).map(|it| it.1.config.policy);
-        if policy.as_deref().is_ok_and(|it| it == Config::REVIEW) {
+        // A project's own bot may be called `audit` or `review`, but its shards have metrics.
+        let first = read_playtest(common, &self.shards[0]).ok().map(|it| it.1);
+        let search = first.filter(|it| it.metrics.0.is_empty()).map(|it| it.config.policy);
+        if search.as_deref() == Some(Config::REVIEW) {
             if self.output.is_for_ci() {
                 let error = Code::InvalidArguments.error("a review takes none of the flags for CI");
                 return Ok(Exit::UsageError(error.hint("go by its exit code, or merge an audit")));
@@ -40,7 +42,7 @@ impl Merge {
             let reply = merge(&common.open()?, &Terminal::new(false))?;
             return review::show(common, reply, &common.project, None);
         }
-        let is_an_audit = policy.is_ok_and(|it| it == Config::AUDIT);
+        let is_an_audit = search.as_deref() == Some(Config::AUDIT);
         self.output.run_and_report(common, ("playcrew merge", is_an_audit), |bench, terminal, _| {
             merge(bench, terminal)
         })
