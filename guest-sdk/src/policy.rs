@@ -1,5 +1,7 @@
 //! Playtest bots: implement [`Policy`] and name the type in [`export_policy!`](crate::export_policy).
 
+#[doc(hidden)]
+pub mod briefing;
 pub mod follower;
 pub mod input;
 pub mod links;
@@ -16,7 +18,7 @@ use crate::Value;
 pub mod bindings {
     wit_bindgen::generate!({
         path: "../wit",
-        world: "bot",
+        world: "briefed-bot",
         skip: ["save", "restore"],
         pub_export_macro: true,
         export_macro_name: "export_policy_bindings",
@@ -90,6 +92,16 @@ macro_rules! export_policy {
                     BOT.with(|bot| {
                         Policy::decide(bot, tick as f32 / $crate::policy::TICKS_PER_SECOND)
                     });
+                }
+
+                fn decide_briefed(
+                    tick: u32,
+                    footing: Option<bindings::Stance>,
+                    completed: bool,
+                    deaths: u32,
+                ) {
+                    $crate::policy::briefing::Briefing { footing, completed, deaths }
+                        .hold_during(|| Self::decide(tick));
                 }
 
                 fn finish() {

@@ -55,9 +55,12 @@ pub mod offset {
     pub const HASH: usize = 4;
     /// The index of the map entry at which it was last found as a key.
     pub const LAST_ENTRY: usize = 8;
+    /// From a vector: its three `f32`.
+    pub const LANES: usize = 4;
 }
 
 pub const MAX_CALL_DEPTH: i32 = 200;
+pub const STEPS_PER_RUN: i32 = 1_000_000;
 
 /// No entity has this id. `read-vars` and `write-var` take it to mean what `game_var` holds.
 pub const GAME_VARS: u32 = 0;
@@ -98,7 +101,7 @@ impl Place {
     }
 }
 
-/// A compiled script's table of contents. A `function` is an argument for its entry point.
+/// A compiled script's table of contents. A `function` is a place among its functions.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Manifest {
     pub key: String,

@@ -24,8 +24,9 @@ extern "C" fn rt_buffer(length: usize) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rt_register(entry: script::Entry) {
-    script::register(postcard::from_bytes(&MANIFEST.take()).expect("the compiler wrote it"), entry);
+extern "C" fn rt_register(first_function: u32) {
+    let manifest = postcard::from_bytes(&MANIFEST.take()).expect("the compiler wrote it");
+    script::register(manifest, first_function);
 }
 
 #[unsafe(no_mangle)]

@@ -25,7 +25,7 @@ thread_local! {
 /// Must be called only when every value that is still wanted is in a root. `last` has just run.
 #[inline]
 pub fn collect_if_due(last: &Script) {
-    if space::used_bytes() > NEXT_AT.get() {
+    if space::taken_bytes() > NEXT_AT.get() {
         collect(last);
     }
 }

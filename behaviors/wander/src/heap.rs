@@ -16,7 +16,7 @@ pub use map::Map;
 use playcrew_guest::Vec3;
 use playcrew_guest::glam::Vec4;
 pub use text::Text;
-use wander_abi::tag;
+use wander_abi::{offset, tag};
 
 use crate::meter::{Outcome, charge, charge_bytes};
 use crate::value::{Object, Value, View};
@@ -27,10 +27,13 @@ const MAX_DEPTH: u8 = 128;
 /// Where an object went, once the collection under way has copied it.
 type Forwarding<T> = Cell<Option<&'static T>>;
 
+#[repr(C)]
 pub struct Lanes<const N: usize> {
     forwarded: Forwarding<Self>,
     pub lanes: [f32; N],
 }
+
+const _: () = assert!(std::mem::offset_of!(Lanes<3>, lanes) == offset::LANES);
 
 impl Object for Lanes<3> {
     const TAG: u32 = tag::VECTOR;

@@ -12,11 +12,14 @@ use playcrew_guest::{Entity, Vec3};
 use rustc_hash::FxHashMap;
 use wander_abi::packed::{ActionRow, ChangeRow, EntityRow, UNCHANGED, WALK, action, entity};
 
+use crate::heap::Text;
 use crate::meter::{Outcome, charge};
 use crate::script::MAX_ENTITIES;
 
 const CALL_STEPS: usize = 8;
-const MAX_QUEUED: usize = 2 * MAX_ENTITIES;
+/// What adding to a transform would cost as a read and a write, beyond those two calls.
+const ADDING_STEPS: usize = 4;
+const MAX_QUEUED_WORDS: usize = 2 * MAX_ENTITIES * size_of::<ChangeRow>() / size_of::<u32>();
 /// Larger values skip the cache and go to the host, which checks them and words the error.
 const MAX_CACHED_MAGNITUDE: f32 = 1e6;
 /// An entity that is not used for one or two times this long is no longer watched.
@@ -36,7 +39,10 @@ struct Cache {
     cursor: usize,
     has_new_watch_list: bool,
     ticks: u32,
-    queued: Vec<ChangeRow>,
+    /// The words of each [`ChangeRow`].
+    queued: Vec<u32>,
+    /// That of the last tick.
+    output: Vec<u32>,
 }
 
 /// Not a thread-local, whose accessors the compiler does not always inline.
@@ -62,6 +68,7 @@ static CACHE: SingleThreaded = SingleThreaded(RefCell::new(Cache {
     has_new_watch_list: false,
     ticks: 0,
     queued: Vec::new(),
+    output: Vec::new(),
 }));
 
 impl Cache {
@@ -102,8 +109,9 @@ impl Cache {
 
     #[inline(always)]
     fn queue(&mut self, id: Entity, what: u32, to: Vec3) {
-        self.queued.push([id, what, to.x.to_bits(), to.y.to_bits(), to.z.to_bits()]);
-        if self.queued.len() == MAX_QUEUED {
+        let row: ChangeRow = [id, what, to.x.to_bits(), to.y.to_bits(), to.z.to_bits()];
+        self.queued.extend_from_slice(&row);
+        if self.queued.len() == MAX_QUEUED_WORDS {
             self.flush();
         }
     }
@@ -111,13 +119,15 @@ impl Cache {
     #[inline(never)]
     fn flush(&mut self) {
         let mut changes = Vec::new();
-        for [id, what, to @ ..] in self.queued.drain(..) {
+        let rows: &[ChangeRow] = self.queued.as_chunks().0;
+        for [id, what, to @ ..] in rows.iter().copied() {
             let to = Vec3::from(to.map(f32::from_bits)).into();
             match [Part::Position, Part::Rotation, Part::Scale].get(what as usize) {
                 Some(&which) => changes.push(Change { id, which, to }),
                 None => _ = physics::walk(id, to),
             }
         }
+        self.queued.clear();
         if !changes.is_empty() {
             scene::change_all(&changes);
         }
@@ -139,8 +149,9 @@ pub fn name_actions(names: Vec<String>) {
     CACHE.with_borrow_mut(|cache| cache.action_names = names);
 }
 
-/// Runs a tick with the cache filled from `input`, and returns the packed output.
-pub fn batched(input: Vec<u32>, starts: [usize; 2], tick: impl FnOnce()) -> Vec<u32> {
+/// Runs a tick with the cache filled from `input`, and returns the packed output. That lasts until the
+/// next tick has ended.
+pub fn batched(input: Vec<u32>, starts: [usize; 2], tick: impl FnOnce()) -> *const [u32] {
     CACHE.with_borrow_mut(|cache| (cache.input, cache.starts, cache.cursor) = (input, starts, 0));
     tick();
     CACHE.with_borrow_mut(|cache| {
@@ -148,17 +159,16 @@ pub fn batched(input: Vec<u32>, starts: [usize; 2], tick: impl FnOnce()) -> Vec<
         if cache.ticks % TICKS_PER_SWEEP == 0 {
             cache.sweep();
         }
-        // The input is no longer needed, so its memory is reused for the output.
-        let mut output = std::mem::take(&mut cache.input);
-        output.clear();
-        output.extend_from_slice(cache.queued.as_flattened());
+        cache.input = Vec::new();
+        let output = &mut cache.output;
+        std::mem::swap(output, &mut cache.queued);
         cache.queued.clear();
         if std::mem::take(&mut cache.has_new_watch_list) {
             output.extend(cache.watched.iter().map(|it| it.0).chain([cache.watched.len() as u32]));
         } else {
             output.push(UNCHANGED);
         }
-        output
+        &raw const output[..]
     })
 }
 
@@ -262,6 +272,27 @@ pub fn set_local(id: Entity, which: Part, to: Vec3) -> Outcome<()> {
     )
 }
 
+#[inline(always)]
+pub fn add_to_local(id: Entity, which: Part, more: Vec3) -> Outcome<()> {
+    // This pays for the read too.
+    charge(ADDING_STEPS + CALL_STEPS)?;
+    cached(
+        #[inline(always)]
+        |cache| {
+            let words = part(cache.row(id)?, which);
+            let sum =
+                Some(vector(words) + more).filter(|it| is_plain(*it) && has_steps_for_call())?;
+            *words = sum.to_array().map(f32::to_bits);
+            cache.queue(id, which as u32, sum);
+            Some(())
+        },
+        || {
+            CACHE.with_borrow_mut(Cache::flush);
+            set_local(id, which, Vec3::from(scene::local(id, which)?) + more)
+        },
+    )
+}
+
 pub fn walk(id: Entity, direction: Vec3) -> Outcome<()> {
     let write = |cache: &mut Cache| {
         cache.row(id).filter(|row| {
@@ -286,10 +317,17 @@ pub fn grounded(id: Entity) -> Outcome<bool> {
 }
 
 #[inline(always)]
-pub fn action(name: &str) -> Outcome<ActionState> {
+pub fn action(name: &Text) -> Outcome<ActionState> {
+    let text = name.scanned()?;
+    // Names are short, and comparing slices would make a call.
+    let is_it =
+        |it: &String| it.len() == text.len() && it.bytes().zip(text.bytes()).all(|(a, b)| a == b);
     let read = |cache: &mut Cache| {
         let rows: &[ActionRow] = cache.input.get(cache.starts[0]..cache.starts[1])?.as_chunks().0;
-        let [flags, x, y] = *rows.get(cache.action_names.iter().position(|it| it == name)?)?;
+        if !cache.action_names.get(name.last_entry.get()).is_some_and(is_it) {
+            name.last_entry.set(cache.action_names.iter().position(is_it)?);
+        }
+        let [flags, x, y] = *rows.get(name.last_entry.get())?;
         let [held, pressed, released, two_axes] =
             [action::HELD, action::PRESSED, action::RELEASED, action::TWO_AXES]
                 .map(|it| flags & it != 0);

@@ -3,11 +3,10 @@
 use std::cell::Cell;
 use std::mem::offset_of;
 
-use wander_abi::offset;
+use wander_abi::{STEPS_PER_RUN, offset};
 
 use crate::value::Value;
 
-pub const STEPS_PER_RUN: i32 = 1_000_000;
 /// Since allocating is charged, this also bounds what one run can add to the heap.
 const BYTES_PER_STEP: usize = 32;
 
@@ -94,7 +93,7 @@ pub fn renew() {
 }
 
 pub fn steps_taken() -> u32 {
-    STEPS_PER_RUN.abs_diff(REGISTERS.steps.get())
+    (STEPS_PER_RUN - REGISTERS.steps.get()) as u32
 }
 
 #[inline]

@@ -13,6 +13,7 @@ mod bindings {
         path: "../../wit",
         world: "packed-behavior",
         pub_export_macro: true,
+        skip: ["step"],
         with: {
             "playcrew:guest/types@0.1.0": playcrew_guest::shared::wit::types,
             "playcrew:guest/events@0.1.0": playcrew_guest::behavior::events,
@@ -22,6 +23,7 @@ mod bindings {
 
 thread_local! {
     static POSTED: Cell<Vec<Delivery>> = const { Cell::new(Vec::new()) };
+    static OUTPUT: Cell<[usize; 2]> = const { Cell::new([0; 2]) };
 }
 
 const fn words<Row>() -> usize {
@@ -38,25 +40,39 @@ impl bindings::Guest for Exports {
     fn post(deliveries: Vec<Delivery>) {
         POSTED.set(deliveries);
     }
+}
 
-    fn step(frame: u32, time: f64, dt: f32, input: Vec<u32>) -> Vec<u32> {
-        let ([turns, actions], mut at): (Heading, _) = ([input[0], input[1]], words::<Heading>());
-        if turns != UNCHANGED {
-            let turn = |&[id, stopped, dt]: &TurnRow| Turn {
-                id,
-                stopped: stopped != 0,
-                dt: f32::from_bits(dt),
-            };
-            scheduler::set_order(
-                input[at..].as_chunks().0[..turns as usize].iter().map(turn).collect(),
-            );
-            at += turns as usize * words::<TurnRow>();
-        }
-        let entities = at + actions as usize * words::<ActionRow>();
-        host::batched(input, [at, entities], || {
-            scheduler::tick(Moment { frame, time, dt }, POSTED.take())
-        })
+/// Returns the address of the output's start and length. The generated export would free the output
+/// in a second call, and a call from the host takes longer than most scripts.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn step(
+    frame: u32,
+    time: f64,
+    dt: f32,
+    input: *mut u32,
+    length: usize,
+) -> *const [usize; 2] {
+    // SAFETY: the host has allocated the list with our allocator, and gives it away.
+    let input = unsafe { Vec::from_raw_parts(input, length, length) };
+    let ([turns, actions], mut at): (Heading, _) = ([input[0], input[1]], words::<Heading>());
+    if turns != UNCHANGED {
+        let turn = |&[id, stopped, dt]: &TurnRow| Turn {
+            id,
+            stopped: stopped != 0,
+            dt: f32::from_bits(dt),
+        };
+        scheduler::set_order(
+            input[at..].as_chunks().0[..turns as usize].iter().map(turn).collect(),
+        );
+        at += turns as usize * words::<TurnRow>();
     }
+    let entities = at + actions as usize * words::<ActionRow>();
+    let tick = || scheduler::tick(Moment { frame, time, dt }, POSTED.take());
+    let output = host::batched(input, [at, entities], tick);
+    OUTPUT.with(|it| {
+        it.set([output.expose_provenance(), output.len()]);
+        it.as_ptr()
+    })
 }
 
 bindings::export!(Exports with_types_in bindings);

@@ -128,7 +128,7 @@ pub fn enter(script: &Script, run: Run) -> Option<Value> {
     CURRENT.run.set(run);
     CURRENT.hit.set(None);
     meter::renew();
-    let result = (script.program.entry)(run.function);
+    let result = script.program.call(run.function);
     script.spend(meter::steps_taken() + RUN_STEPS);
     Some(result).filter(|it| !it.is(Value::HALT))
 }

@@ -24,7 +24,7 @@ const MAX_STATE_CHANGES: u32 = 32;
 struct Order {
     turns: Vec<Turn>,
     /// `None` once a script has come or gone.
-    scripts: Option<Vec<(Rc<Script>, Turn)>>,
+    scripts: Option<Rc<[(Rc<Script>, Turn)]>>,
 }
 
 thread_local! {
@@ -76,13 +76,13 @@ fn each_script(
 
 pub fn tick(now: Moment, deliveries: Vec<Delivery>) {
     let inbox = Inbox::new(deliveries, testing::begin_tick());
-    let Order { turns, scripts } = ORDER.take();
-    let scripts = scripts.unwrap_or_else(|| scripts_in(&turns));
+    let scripts = ORDER.with_borrow_mut(|order| {
+        order.scripts.get_or_insert_with(|| scripts_in(&order.turns).into()).clone()
+    });
     match inbox {
         Some(inbox) => tick_with_events(inbox, now, &scripts),
         None => tick_without_events(now, &scripts),
     }
-    ORDER.set(Order { turns, scripts: Some(scripts) });
 }
 
 #[inline(never)]
@@ -140,12 +140,22 @@ fn handle_while_stopped(script: &Rc<Script>, received: Vec<Rc<InboxItem>>) {
                 held.pop_front();
             }
             held.push_back(item);
+            script.only_ticks.set(false);
         }
     }
 }
 
 #[inline(always)]
 fn advance(script: &Rc<Script>, received: &[Rc<InboxItem>], dt: f64) {
+    if script.only_ticks.get() && received.is_empty() {
+        run_tick_handlers(script, dt, |_| false);
+    } else {
+        advance_in_full(script, received, dt);
+    }
+}
+
+#[inline(never)]
+fn advance_in_full(script: &Rc<Script>, received: &[Rc<InboxItem>], dt: f64) {
     if !script.has_started.replace(true) {
         begin(script);
     } else if !script.waiting.borrow().is_empty() {
@@ -154,12 +164,17 @@ fn advance(script: &Rc<Script>, received: &[Rc<InboxItem>], dt: f64) {
     if !received.is_empty() || !script.held.borrow().is_empty() {
         deliver_all(script, received);
     }
+    run_tick_handlers(script, dt, |function| script.is_waiting_in(function));
+    script.only_ticks.set(script.waiting.borrow().is_empty());
+}
+
+#[inline(always)]
+fn run_tick_handlers(script: &Rc<Script>, dt: f64, is_waiting_in: impl Fn(u32) -> bool) {
     for (behavior, (progress, tick_handlers)) in
         script.behaviors.iter().zip(&script.program.tick_handlers).enumerate()
     {
         for &(function, state) in tick_handlers {
-            if (state.is_none() || state == progress.state.get()) && !script.is_waiting_in(function)
-            {
+            if (state.is_none() || state == progress.state.get()) && !is_waiting_in(function) {
                 run(script, Run { behavior, function, state, ..Run::default() });
                 collector::collect_if_due(script);
             }
@@ -278,6 +293,7 @@ fn halt(script: &Rc<Script>, behavior: usize) {
                 script.fail(place, &format!("over {MAX_WAITING} runs are waiting at once"));
             } else {
                 script.waiting.borrow_mut().push(waiting);
+                script.only_ticks.set(false);
             }
         }
         (Halt::Error(message), place) => {

@@ -24,20 +24,29 @@ const OVERRUNS_PER_TICK: u32 = 5;
 const MAX_ERRORS: u32 = 5;
 const MAX_MESSAGE_BYTES: usize = 4096;
 
-pub type Entry = extern "C" fn(u32) -> Value;
-
 type TickHandler = (u32, Option<u32>);
 
 pub struct Program {
     pub index: usize,
     pub manifest: Manifest,
-    pub entry: Entry,
+    /// Where its functions begin in the module's table.
+    first_function: u32,
     /// For each behavior, its `on tick` handlers: their functions, and the states that they are of.
     pub tick_handlers: Box<[Box<[TickHandler]>]>,
     pub constants: Box<[Cell<Value>]>,
-    steps_taken: Cell<u32>,
+    steps_taken: Cell<u64>,
     overruns: Cell<u32>,
     is_disabled: Cell<bool>,
+}
+
+impl Program {
+    /// Runs one of the functions that its manifest names.
+    #[inline(always)]
+    pub fn call(&self, function: u32) -> Value {
+        let index = self.first_function + function;
+        // SAFETY: a pointer to a function is its index in the table, and the call checks its type.
+        unsafe { std::mem::transmute::<u32, extern "C" fn() -> Value>(index)() }
+    }
 }
 
 /// How far one behavior of a script has come.
@@ -61,6 +70,8 @@ pub struct Script {
     /// Events that arrived while the game was paused.
     pub held: RefCell<VecDeque<Rc<InboxItem>>>,
     pub has_started: Cell<bool>,
+    /// It has started, and has no waiting runs or held events.
+    pub only_ticks: Cell<bool>,
     pub displays: Cell<bool>,
     pub state_changes: Cell<u32>,
     errors: Cell<u32>,
@@ -76,7 +87,7 @@ fn tick_handlers(behavior: &wander_abi::Behavior) -> Box<[TickHandler]> {
     own.map(|it| (it.function, it.state)).collect()
 }
 
-pub fn register(mut manifest: Manifest, entry: Entry) {
+pub fn register(mut manifest: Manifest, first_function: u32) {
     let mut constants: Vec<Value> = Vec::new();
     for constant in std::mem::take(&mut manifest.constants) {
         let earlier = |index: u32| constants[index as usize];
@@ -100,7 +111,7 @@ pub fn register(mut manifest: Manifest, entry: Entry) {
             index: programs.len(),
             tick_handlers: manifest.behaviors.iter().map(tick_handlers).collect(),
             manifest,
-            entry,
+            first_function,
             constants: constants.into_iter().map(Cell::new).collect(),
             steps_taken: Cell::new(0),
             overruns: Cell::new(0),
@@ -115,7 +126,10 @@ pub fn programs() -> Vec<&'static Program> {
 
 pub fn renew_budgets() {
     PROGRAMS.with_borrow(|programs| {
-        programs.iter().flat_map(|it| [&it.steps_taken, &it.overruns]).for_each(|it| it.set(0))
+        for it in programs {
+            it.steps_taken.set(0);
+            it.overruns.set(0);
+        }
     });
 }
 
@@ -137,6 +151,7 @@ pub fn attach(entity: Entity, number: u32, key: &str) {
         waiting: RefCell::default(),
         held: RefCell::default(),
         has_started: Cell::new(false),
+        only_ticks: Cell::new(false),
         displays: Cell::new(true),
         state_changes: Cell::new(0),
         errors: Cell::new(0),
@@ -174,14 +189,8 @@ impl Script {
         self.errors.get() < MAX_ERRORS && !self.program.is_disabled.get()
     }
 
-    #[inline(always)]
     pub fn is_waiting_in(&self, function: u32) -> bool {
-        #[inline(never)]
-        fn search(all: &[Waiting], function: u32) -> bool {
-            all.iter().any(|it| it.run.function == function)
-        }
-        let all = self.waiting.borrow();
-        !all.is_empty() && search(&all, function)
+        self.waiting.borrow().iter().any(|it| it.run.function == function)
     }
 
     pub fn state_name(&self, behavior: usize) -> Option<Value> {
@@ -213,9 +222,9 @@ impl Script {
     /// Counts steps against the tick's budget.
     #[inline]
     pub fn spend(&self, steps: u32) {
-        let taken = self.program.steps_taken.get().saturating_add(steps);
+        let taken = self.program.steps_taken.get() + u64::from(steps);
         self.program.steps_taken.set(taken);
-        if taken > STEPS_PER_TICK {
+        if taken > STEPS_PER_TICK.into() {
             self.overspend();
         }
     }

@@ -46,6 +46,7 @@ pub fn presses(key: &str) -> bool {
     })
 }
 
+#[inline(always)]
 pub fn begin_tick() -> Vec<Delivery> {
     TEST.with_borrow_mut(|test| {
         if test.subject.is_none() {

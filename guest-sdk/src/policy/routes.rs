@@ -1,6 +1,7 @@
 //! What the host has learned of the player and the level. The WIT says what each item means.
 
 use super::bindings::playcrew::guest::routes as wit;
+use super::briefing::Briefing;
 use crate::{Bounds, Entity, Vec3};
 
 pub use wit::{
@@ -44,7 +45,7 @@ pub struct Place {
 }
 
 pub fn footing() -> Option<Footing> {
-    wit::footing().map(|it| Footing {
+    Briefing::current().map_or_else(wit::footing, |it| it.footing).map(|it| Footing {
         feet: it.feet.into(),
         velocity: it.velocity.into(),
         grounded: it.grounded,

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::Vec3;
-use parry3d::bounding_volume::Aabb;
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::math::Pose;
 use parry3d::partitioning::Bvh;
 use parry3d::shape::SharedShape;
@@ -25,6 +25,8 @@ pub use solid::Solid;
 
 /// A collider can move this many metres before the tree has to change.
 const TREE_MARGIN: f32 = 0.25;
+/// Up to this many triggers are quicker to go through than the tree is.
+const FEW_TRIGGERS: usize = 12;
 
 /// An entity, and whether the key is for its character capsule (`true`) or its collider (`false`).
 pub type ColliderKey = (EntityId, bool);
@@ -105,6 +107,8 @@ pub struct Colliders {
     leaves: Arc<FxHashMap<ColliderKey, u32>>,
     /// The leaves of bodies and characters.
     moving: BTreeSet<u32>,
+    /// The leaves of triggers.
+    triggers: Arc<BTreeSet<u32>>,
     tree: Bvh,
     /// The pairs of layers that pass through each other.
     pub ignored_pairs: Vec<[Layer; 2]>,
@@ -192,6 +196,9 @@ impl Colliders {
         twin: Option<&Collider>,
     ) -> Option<ColliderChange> {
         let old = leaf.and_then(|leaf| self.by_leaf.slot(leaf).take());
+        if let Some(leaf) = leaf.filter(|it| self.triggers.contains(it)) {
+            Arc::make_mut(&mut self.triggers).remove(&leaf);
+        }
         let build = |ColliderSpec { owner, role, is_dynamic, layer, material, spec, pose }| {
             let same =
                 old.as_ref().or(twin).filter(|old| old.spec == spec).map(|old| old.shape.clone());
@@ -233,6 +240,9 @@ impl Colliders {
         } else {
             self.moving.remove(&leaf);
         }
+        if new.role == Role::Trigger {
+            Arc::make_mut(&mut self.triggers).insert(leaf);
+        }
         let previous = match old.filter(|it| it.role != Role::Trigger) {
             _ if key.1 => None,
             Some(it) => Some(Previous::Reshaped(it.pose, it.aabb, it.shape)),
@@ -271,6 +281,17 @@ impl Colliders {
         region: &'r Aabb,
     ) -> impl Iterator<Item = &'a Collider> + use<'a, 'r> {
         self.tree.intersect_aabb(region).filter_map(|leaf| self.by_leaf.get(leaf))
+    }
+
+    /// Visits the triggers that may be in a region, in no order.
+    #[inline]
+    pub fn triggers_near(&self, region: &Aabb, visit: impl FnMut(&Collider)) {
+        if self.triggers.len() > FEW_TRIGGERS {
+            return self.near(region).filter(|it| it.role == Role::Trigger).for_each(visit);
+        }
+        let (all, region) = (self.triggers.iter(), region.loosened(TREE_MARGIN));
+        let all = all.filter_map(|leaf| self.by_leaf.get(*leaf));
+        all.filter(|it| it.aabb.intersects(&region)).for_each(visit);
     }
 
     /// The bounds of an entity's capsule, or of its collider if it has no capsule.

@@ -57,6 +57,8 @@ pub struct InputState {
     /// Each action's value from its bindings. It is a cache, emptied when any device changes.
     bound: Vec<Vec2>,
     actions: Vec<ActionState>,
+    /// No action has just been pressed or released, and `injected` has not changed since.
+    is_settled: bool,
 }
 
 fn finite(value: Vec2) -> Result<Vec2, String> {
@@ -102,6 +104,7 @@ impl InputState {
             actions: map.actions.values().map(idle).collect(),
             injected: vec![None; map.actions.len()],
             bound: Vec::new(),
+            is_settled: false,
             map: Arc::new(map),
             held: BTreeSet::new(),
             pressed: BTreeSet::new(),
@@ -159,13 +162,13 @@ impl InputState {
             return Err(format!("an action lasts 1 to {MAX_ACTION_TICKS} ticks"));
         }
         let index = self.action_index(name)?;
-        self.injected[index] = Some((finite(value)?, ticks));
+        (self.injected[index], self.is_settled) = (Some((finite(value)?, ticks)), false);
         Ok(())
     }
 
     pub fn release_action(&mut self, name: &str) -> Result<(), String> {
         let index = self.action_index(name)?;
-        self.injected[index] = None;
+        (self.injected[index], self.is_settled) = (None, false);
         Ok(())
     }
 
@@ -236,6 +239,11 @@ impl InputState {
         self.held.contains(key) || self.pressed.contains(key)
     }
 
+    #[inline]
+    pub fn is_any_down(&self, keys: &[String]) -> bool {
+        self.held.len() + self.pressed.len() > 0 && keys.iter().any(|it| self.is_down(it))
+    }
+
     pub fn was_pressed(&self, key: &str) -> bool {
         self.pressed.contains(key)
     }
@@ -267,8 +275,11 @@ impl InputState {
                 })
             };
             self.bound = self.map.actions.values().map(strongest).collect();
+        } else if self.is_settled && self.pressed.is_empty() && self.clicked.is_empty() {
+            return;
         }
         let mut started = Vec::new();
+        self.is_settled = true;
         for (index, (name, action)) in self.map.actions.iter().enumerate() {
             let value = self.injected[index].map_or(self.bound[index], |(value, _)| value);
             let held = value != Vec2::ZERO
@@ -277,6 +288,7 @@ impl InputState {
             let (pressed, released) = (held && !before.held, before.held && !held);
             self.actions[index] =
                 ActionState { held, pressed, released, x: value.x, y: value.y, ..before };
+            self.is_settled &= !pressed && !released;
             if pressed {
                 started.push(name);
             }
@@ -297,7 +309,11 @@ impl InputState {
         }
         (self.mouse_delta, self.scroll) = (Vec2::ZERO, 0.0);
         for injected in &mut self.injected {
-            *injected = injected.filter(|it| it.1 > 1).map(|(value, ticks)| (value, ticks - 1));
+            let has_ended = |(_, ticks): &mut (Vec2, u32)| {
+                *ticks -= 1;
+                *ticks == 0
+            };
+            self.is_settled &= injected.take_if(has_ended).is_none();
         }
     }
 

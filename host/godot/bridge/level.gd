@@ -10,7 +10,6 @@ const Edits := preload("edits.gd")
 const Nodes := preload("nodes.gd")
 const Pieces := preload("pieces.gd")
 const Player := preload("player.gd")
-const Poses := preload("poses.gd")
 const Variables := preload("variables.gd")
 const MENU_TICKS := 30
 const MAX_LOADING_TICKS := 600
@@ -33,6 +32,8 @@ var spawned: Array[Node] = []
 var overridden := {}
 ## Any piece may have changed, so all are looked at on the next tick.
 var is_edited := false
+## What the last call of `observe` saw, besides poses.
+var frame := {}
 var _autoload_vars: Array[Dictionary] = []
 var _file := ""
 var _player_path := ""
@@ -40,10 +41,12 @@ var _scenes := {}
 var _added: Array = []
 var _events: Array = []
 var _generators := 0
+var _window: Window
 
 
 func _init(scene_tree: SceneTree, own_clock: Clock, own_actions: Actions) -> void:
 	tree = scene_tree
+	_window = tree.root
 	clock = own_clock
 	actions = own_actions
 	for node in tree.root.get_children():
@@ -123,20 +126,16 @@ func edit(edits: Array) -> void:
 			boxes.append(it)
 
 
-## What has changed since the last call.
-func observe() -> Dictionary:
-	var frame := {}
+## Puts in `frame` what has changed since the last call.
+func observe() -> void:
+	frame.clear()
 	if not is_instance_valid(player) or not player.is_inside_tree():
-		_find_player(frame)
+		_find_player()
 	if player != null:
 		if _added:
 			pieces.add(_added, frame)
 			_added.clear()
-		var poses := Player.observe(player) + pieces.look(frame, is_edited)
-		var camera := tree.root.get_camera_3d()
-		if camera != null:
-			poses.append_array(Poses.of(Poses.CAMERA, camera.global_transform))
-		frame[&"poses"] = poses
+		pieces.look(frame, is_edited)
 	elif tree.current_scene != null and tree.current_scene.scene_file_path != _file:
 		frame.other_scene = tree.current_scene.scene_file_path
 	is_edited = false
@@ -145,11 +144,17 @@ func observe() -> Dictionary:
 		_events = []
 	if tree.paused:
 		frame.paused = true
-	return frame
+
+
+## The poses that go with `frame`.
+func poses() -> PackedByteArray:
+	if player == null:
+		return PackedByteArray()
+	return Player.poses(player, _window.get_camera_3d()) + pieces.moved
 
 
 ## A game may respawn its player by making a new one, or by loading the level again.
-func _find_player(frame: Dictionary) -> void:
+func _find_player() -> void:
 	player = null
 	var scene := tree.current_scene
 	if scene == null or scene.scene_file_path != _file:

@@ -70,6 +70,15 @@ func is_enabled(mask: int) -> bool:
 	return (body is not CSGShape3D or body.use_collision) and body.get(&"collision_layer") & mask != 0
 
 
+## A quick test for the commonest pieces. If it fails, the piece may still be as it was.
+func is_as_reported(mask: int) -> bool:
+	if not is_on or not is_instance_valid(_shape_node) or not _shape_node.is_inside_tree():
+		return false
+	if _shape_node.disabled or _shape_node.global_transform != reported:
+		return false
+	return _solid.collision_layer & mask != 0 if _solid else _area != null and _area.monitoring
+
+
 ## Where it was when this was first asked.
 func bounds() -> AABB:
 	if not _bounds.has_surface():

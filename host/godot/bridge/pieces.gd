@@ -9,9 +9,9 @@ const Poses := preload("poses.gd")
 const Shapes := preload("shapes.gd")
 const FIRST_ID := 16
 const MAX_ID := 0x3FFFFFFF
-## A piece that is not watched is looked at this seldom, or less often in a large level.
-const TICKS_PER_LOOK := 8.0
-const MAX_LOOKS := 32
+## The pieces that are not watched are looked at this seldom, and at most this many each time.
+const TICKS_PER_LOOK := 8
+const MAX_LOOKS := 256
 ## A pickup that goes within this many metres of the player was taken.
 const PICKUP_DISTANCE := 2.5
 
@@ -25,6 +25,8 @@ var mask := 1
 var has_moving_solids := false
 ## The shapes that are still to be sent, by their hash.
 var new_shapes := {}
+## The poses of the pieces that moved on the last tick.
+var moved := PackedByteArray()
 var _settings := {}
 var _by_node: Dictionary[Node, Piece] = {}
 var _solid_counts := {}
@@ -32,7 +34,7 @@ var _all: Array[Piece] = []
 var _watched: Array[Piece] = []
 ## The pieces to look at on the next tick, though they may not be watched.
 var _due: Array[Piece] = []
-var _moved := PackedByteArray()
+var _ticks_to_look := 0
 var _next := 0
 var _sent_shapes := {}
 
@@ -43,6 +45,7 @@ func clear(level: Node, settings: Dictionary) -> void:
 	for it: Variant in [by_id, taken, _by_node, _solid_counts, _all, _watched, _due]:
 		it.clear()
 	_next = 0
+	_ticks_to_look = TICKS_PER_LOOK
 
 
 ## Takes in new nodes, and adds their pieces to a frame.
@@ -61,22 +64,31 @@ func add(nodes: Array, frame: Dictionary) -> void:
 		(frame.get_or_add("added", []) as Array).append(_describe(piece, key))
 
 
-## Adds to a frame the pieces that have come on or gone off. Returns the poses of those that moved.
-func look(frame: Dictionary, looks_at_all: bool) -> PackedByteArray:
-	_moved.clear()
+## Adds to a frame the pieces that have come on or gone off, and fills `moved`.
+func look(frame: Dictionary, looks_at_all: bool) -> void:
+	moved.clear()
 	has_moving_solids = false
-	var count := clampi(ceili(_all.size() / TICKS_PER_LOOK), 0, MAX_LOOKS)
-	for _look in _all.size() if looks_at_all else count:
+	_ticks_to_look -= 1
+	if _ticks_to_look <= 0 or looks_at_all:
+		_ticks_to_look = TICKS_PER_LOOK
+		_look_at_unwatched(frame, looks_at_all)
+	for piece in _watched:
+		if looks_at_all or not piece.is_as_reported(mask):
+			_report(piece, frame)
+	if _due:
+		for piece in _due:
+			_report(piece, frame)
+		_due.clear()
+
+
+func _look_at_unwatched(frame: Dictionary, looks_at_all: bool) -> void:
+	for _look in _all.size() if looks_at_all else mini(_all.size(), MAX_LOOKS):
 		_next = (_next + 1) % _all.size()
 		var piece := _all[_next]
-		if not piece.is_watched and _report(piece, frame) and not piece.is_loose:
+		if piece.is_watched or not looks_at_all and piece.is_as_reported(mask):
+			continue
+		if _report(piece, frame) and not piece.is_loose:
 			_watch(piece)
-	for piece in _watched:
-		_report(piece, frame)
-	for piece in _due:
-		_report(piece, frame)
-	_due.clear()
-	return _moved
 
 
 ## Returns whether the piece has changed.
@@ -89,7 +101,7 @@ func _report(piece: Piece, frame: Dictionary) -> bool:
 		return has_switched
 	piece.reported = piece.node.global_transform
 	has_moving_solids = has_moving_solids or not piece.is_loose
-	_moved.append_array(Poses.of(piece.id, piece.reported))
+	moved.append_array(Poses.of(piece.id, piece.reported))
 	return true
 
 

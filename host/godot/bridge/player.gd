@@ -63,7 +63,8 @@ static func describe(body: PhysicsBody3D, root: Node) -> Dictionary:
 	}
 
 
-static func observe(body: PhysicsBody3D) -> PackedByteArray:
+## Its motion and pose, and the camera's pose.
+static func poses(body: PhysicsBody3D, camera: Camera3D) -> PackedByteArray:
 	var place := body.global_transform
 	var velocity: Vector3
 	var is_grounded: bool
@@ -80,4 +81,6 @@ static func observe(body: PhysicsBody3D) -> PackedByteArray:
 		# Ticks fall between physics steps, and bots would see the player move in jerks.
 		var seconds := Engine.get_physics_interpolation_fraction() / Engine.physics_ticks_per_second
 		place.origin += velocity * seconds
-	return Poses.of_player(place, velocity, is_grounded)
+	var motion := PackedFloat32Array([velocity.x, velocity.y, velocity.z, float(is_grounded)])
+	var bytes := motion.to_byte_array() + Poses.of(Poses.PLAYER, place)
+	return bytes + Poses.of(Poses.CAMERA, camera.global_transform) if camera else bytes

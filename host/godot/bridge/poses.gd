@@ -5,11 +5,6 @@ const PLAYER := 1
 const CAMERA := 2
 
 
-static func of_player(place: Transform3D, velocity: Vector3, is_grounded: bool) -> PackedByteArray:
-	var motion := PackedFloat32Array([velocity.x, velocity.y, velocity.z, float(is_grounded)])
-	return motion.to_byte_array() + of(PLAYER, place)
-
-
 static func of(id: int, place: Transform3D) -> PackedByteArray:
 	# The id takes the place of the type's code.
 	var bytes := var_to_bytes(place)

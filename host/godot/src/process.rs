@@ -145,7 +145,9 @@ impl Process {
         let (port, listener, token) =
             listen().map_err(|cause| Error::io("open", "a port for Godot", cause))?;
         let mut child = Child::start(program, game, |command| {
-            command.args((!has_a_window).then_some("--headless"));
+            if !has_a_window {
+                process_tree::set_batch_scheduling(command.arg("--headless"));
+            }
             command.args(["--fixed-fps", &TICKS_PER_SECOND.to_string(), "--script"]);
             command.arg(format!("res://{BRIDGE_FOLDER}/bridge.gd"));
             command.env("PLAYCREW_PORT", port.to_string()).env("PLAYCREW_TOKEN", &token);

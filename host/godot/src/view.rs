@@ -204,7 +204,7 @@ impl View {
             camera.components.camera = Some(Box::default());
             _ = self.scene.put(camera);
         }
-        let Some(it) = self.scene.get_mut(id) else { return };
+        let Some(it) = self.scene.get_to_move(id) else { return };
         let velocity = (to.position - it.components.transform.position) / DT;
         // Something that only turns must not seem to be at rest.
         let velocity = if velocity == Vec3::ZERO { Vec3::splat(f32::EPSILON) } else { velocity };
@@ -235,7 +235,7 @@ impl View {
     }
 
     fn move_player(&mut self, motion: Motion, is_new: bool) {
-        let Some(player) = self.scene.get_mut(PLAYER) else { return };
+        let Some(player) = self.scene.get_to_move(PLAYER) else { return };
         let (own, mut to) = (&mut player.components, transform_of(motion.transform));
         (to.position.y, to.scale) = (to.position.y + self.body.centre, Vec3::ONE);
         let step = to.position - own.transform.position;

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use rerecast::Aabb3d;
 
 use crate::floors::Voxels;
-use crate::surface::{CELL_HEIGHT, DIRECTIONS, NO_INDEX, Spot, Surface, TILE, Walker};
+use crate::surface::{CELL_HEIGHT, NO_INDEX, Spot, Surface, TILE, Walker};
 
 /// A level that needs more gets coarser cells.
 const MAX_CELLS: f32 = 3e6;
@@ -28,32 +28,28 @@ impl<'a> Ground<'a> {
     }
 
     fn extent(&self, cell: f32) -> Option<[Vec3; 2]> {
-        let around = |points: &mut dyn Iterator<Item = Vec3>| {
-            points.map(|it| [it; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-        };
-        let [min, max] = around(&mut self.triangles.as_flattened().iter().copied())
+        let [min, max] = around(self.triangles.as_flattened().iter().copied())
             .filter(|it| (it[1] - it[0]).is_finite())?;
+        let is_small = (max - min).xz().element_product() <= MAX_EMPTY_AREA_CELLS * cell * cell;
+        if is_small || self.landmarks.is_empty() {
+            return Some([min, max]);
+        }
         let span = (max - min).xz().max_element();
         let is_detail = |it: &&[Vec3; 3]| {
             (it[0].max(it[1]).max(it[2]) - it[0].min(it[1]).min(it[2])).xz().max_element()
                 < span / 2.0
         };
         let details = self.triangles.iter().filter(is_detail).flatten();
-        let Some([low, high]) = around(&mut details.chain(self.landmarks).copied())
-            .filter(|_| !self.landmarks.is_empty())
-        else {
-            return Some([min, max]);
-        };
+        let [low, high] = around(details.chain(self.landmarks).copied())?;
         let margin =
             ((MAX_EMPTY_AREA_CELLS.sqrt() * cell - (high - low).xz()) / 2.0).max(Vec2::splat(12.0));
         let margin = Vec3::new(margin.x, f32::MAX, margin.y);
-        let is_small = (max - min).xz().element_product() <= MAX_EMPTY_AREA_CELLS * cell * cell;
-        Some(if is_small {
-            [min, max]
-        } else {
-            [min.max(low - margin).min(max), max.min(high + margin).max(min)]
-        })
+        Some([min.max(low - margin).min(max), max.min(high + margin).max(min)])
     }
+}
+
+fn around(points: impl Iterator<Item = Vec3>) -> Option<[Vec3; 2]> {
+    points.map(|it| [it; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
 }
 
 impl Surface {
@@ -121,19 +117,33 @@ impl Surface {
     }
 
     fn link_neighbours(&mut self, height: u16, climb: u16) {
-        for spot in 0..self.spans.len() as Spot {
-            let (own, mut next) = (*self.span(spot), [NO_INDEX; 4]);
-            let fits = |other: &Spot| {
-                let other = self.span(*other);
-                own.floor.abs_diff(other.floor) <= climb
-                    && own.ceiling.min(other.ceiling).saturating_sub(own.floor.max(other.floor))
-                        >= height
-            };
-            for (way, offset) in DIRECTIONS.iter().enumerate() {
-                next[way] =
-                    self.column(self.cell_of(spot) + *offset).find(fits).unwrap_or(NO_INDEX);
+        let (columns, spans, width) =
+            (&self.columns[..], &mut self.spans[..], self.size.x as usize);
+        // Each pair of cells is gone through once, from the later one. Both sides take the first fit.
+        let mut link = |later: usize, earlier: usize, way: usize| {
+            for own in columns[later] as usize..columns[later + 1] as usize {
+                for other in columns[earlier] as usize..columns[earlier + 1] as usize {
+                    let (a, b) = (&spans[own], &spans[other]);
+                    if a.floor.abs_diff(b.floor) <= climb
+                        && a.ceiling.min(b.ceiling).saturating_sub(a.floor.max(b.floor)) >= height
+                    {
+                        for (from, way, to) in [(own, way, other), (other, (way + 2) % 4, own)] {
+                            let next = &mut spans[from].next[way];
+                            *next = (*next).min(to as Spot);
+                        }
+                    }
+                }
             }
-            self.spans[spot as usize].next = next;
+        };
+        for z in 0..self.size.y as usize {
+            for at in z * width..(z + 1) * width {
+                if at > z * width {
+                    link(at, at - 1, 0);
+                }
+                if z > 0 {
+                    link(at, at - width, 3);
+                }
+            }
         }
     }
 

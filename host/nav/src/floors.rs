@@ -26,6 +26,7 @@ pub struct Voxels {
 }
 
 /// The solid spans of a band, cell after cell. Its linked lists are too slow to look at nine times.
+/// It has a border of empty cells, so that each cell of the band has all its neighbours.
 struct Solids {
     size: IVec2,
     starts: Vec<u32>,
@@ -34,26 +35,32 @@ struct Solids {
 }
 
 impl Solids {
-    fn of(field: &Heightfield) -> Self {
-        let (mut starts, mut spans) = (vec![0], Vec::new());
-        for (z, x) in (0..field.height).flat_map(|z| (0..field.width).map(move |x| (z, x))) {
-            let mut next = field.span_at(x, z);
-            while let Some(it) = next {
-                spans.push((it.min, it.max, it.area.is_walkable()));
-                next = it.next.map(|key| field.span(key));
-            }
+    /// `size` is that of the band, which rounding may have made a little unlike the field's.
+    fn of(field: &Heightfield, size: IVec2) -> Self {
+        let size = size.max(IVec2::new(field.width.into(), field.height.into())) + 2;
+        let cells = size.element_product() as usize;
+        let (mut starts, mut spans) = (Vec::with_capacity(cells + 1), Vec::with_capacity(cells));
+        starts.resize(size.x as usize + 1, 0);
+        for (z, row) in (1..).zip(field.spans.chunks(usize::from(field.width).max(1))) {
             starts.push(spans.len() as u32);
+            for mut next in row.iter().copied() {
+                while let Some(it) = next.map(|key| field.span(key)) {
+                    spans.push((it.min, it.max, it.area.is_walkable()));
+                    next = it.next;
+                }
+                starts.push(spans.len() as u32);
+            }
+            starts.resize((z + 1) * size.x as usize + 1, spans.len() as u32);
         }
-        Self { size: IVec2::new(field.width.into(), field.height.into()), starts, spans }
+        starts.resize(cells + 1, spans.len() as u32);
+        Self { size, starts, spans }
     }
 
+    /// The spans of `count` cells in a row, from this one on.
     #[inline]
-    fn at(&self, cell: IVec2) -> &[(u16, u16, bool)] {
-        if cell.min_element() < 0 || cell.cmpge(self.size).any() {
-            return &[];
-        }
-        let at = (cell.y * self.size.x + cell.x) as usize;
-        &self.spans[self.starts[at] as usize..self.starts[at + 1] as usize]
+    fn at(&self, cell: IVec2, count: usize) -> &[(u16, u16, bool)] {
+        let at = ((cell.y + 1) * self.size.x + cell.x + 1) as usize;
+        &self.spans[self.starts[at] as usize..self.starts[at + count] as usize]
     }
 }
 
@@ -61,7 +68,7 @@ impl Voxels {
     /// The solids of these rows, or `None` if there are too many cells.
     fn rasterise<'a>(
         &self,
-        rows: &Range<i32>,
+        (columns, rows): (i32, &Range<i32>),
         is_last: bool,
         triangles: impl Iterator<Item = &'a [Vec3; 3]>,
     ) -> Option<Solids> {
@@ -83,7 +90,7 @@ impl Voxels {
             );
         }
         field.filter_low_hanging_walkable_obstacles(self.climb);
-        Some(Solids::of(&field))
+        Some(Solids::of(&field, IVec2::new(columns, rows.end - rows.start)))
     }
 }
 
@@ -120,12 +127,13 @@ impl Surface {
         }
         let mut beside_walls = Vec::new();
         self.columns.reserve_exact(size.element_product() as usize + 1);
+        self.spans.reserve(size.element_product() as usize);
         let rasterise = |number: usize| {
             let first = number as i32 * band_rows;
             let rows = first..size.y.min(first + band_rows);
             let padded = (rows.start - 1).max(0)..size.y.min(rows.end + 1);
             let own = bands[number].iter().map(|it| &triangles[*it as usize]);
-            Some((voxels.rasterise(&padded, padded.end == size.y, own)?, rows, padded))
+            Some((voxels.rasterise((size.x, &padded), padded.end == size.y, own)?, rows, padded))
         };
         let numbers = Vec::from_iter(0..bands.len());
         let batches = numbers.chunks(rayon::current_num_threads());
@@ -148,6 +156,7 @@ impl Surface {
     }
 
     /// `here` is the cell's place in the field.
+    #[inline]
     fn add_column(
         &mut self,
         cell: IVec2,
@@ -157,22 +166,24 @@ impl Surface {
     ) {
         let Voxels { height, climb, checks_walls, .. } = *voxels;
         self.columns.push(self.spans.len() as u32);
-        let own = field.at(here);
+        let own = field.at(here, 1);
         for (at, &(_, floor, is_walkable)) in own.iter().enumerate() {
             let ceiling = own.get(at + 1).map_or(u16::MAX, |it| it.0);
             if !is_walkable || ceiling.saturating_sub(floor) < height {
                 continue;
             }
-            let blocks = |aside: IVec2, climb: u16| {
-                let mut beside = field.at(here + aside).iter();
+            let blocks = |aside: IVec2, count: usize, climb: u16| {
+                let mut beside = field.at(here + aside, count).iter();
                 beside.any(|&(bottom, top, _)| {
                     top > floor.saturating_add(climb) && bottom < floor.saturating_add(height)
                 })
             };
+            // Most floors have nothing high near them, which three rows show sooner than eight cells.
             if checks_walls
+                && (-1..=1).any(|z| blocks(IVec2::new(-1, z), 3, climb))
                 && DIRECTIONS
                     .iter()
-                    .any(|way| blocks(*way, climb) || blocks(*way + way.perp(), 2 * climb))
+                    .any(|way| blocks(*way, 1, climb) || blocks(*way + way.perp(), 1, 2 * climb))
             {
                 beside_walls.push(self.spans.len() as Spot);
             }

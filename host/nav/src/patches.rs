@@ -25,15 +25,19 @@ impl Surface {
                     || within.min_element() == 0
                     || within.max_element() == self.cells_per_tile - 1
             };
-            let mut others = Vec::new();
+            let mut others = Vec::with_capacity(8);
+            let mut add = |other: PatchId| {
+                if other as usize != id && !others.contains(&other) {
+                    others.push(other);
+                }
+            };
             for spot in own.spots.iter().filter(is_on_rim) {
-                for (it, is_corner) in self.around(*spot) {
+                for (way, side) in self.span(*spot).next.into_iter().enumerate() {
+                    let Some(side) = self.spans.get(side as usize) else { continue };
+                    add(side.patch);
                     // A diagonal step must not cut the corner of an edge or a danger.
-                    let (other, is_a_step) =
-                        (self.patch_of(it), !is_corner || self.span(it).clearance > 1);
-                    if other as usize != id && is_a_step && !others.contains(&other) {
-                        others.push(other);
-                    }
+                    let corner = self.spans.get(side.next[(way + 1) % 4] as usize);
+                    corner.filter(|it| it.clearance > 1).into_iter().for_each(|it| add(it.patch));
                 }
             }
             others.sort_unstable();

@@ -20,6 +20,7 @@ pub struct Corner {
 
 impl Surface {
     /// The cost of walking one metre at a spot.
+    #[inline]
     pub(crate) fn cost_factor(&self, spot: Spot) -> f32 {
         let squeeze = (1.0 - self.clearance(spot) / PREFERRED_CLEARANCE).max(0.0);
         if self.span(spot).is_dangerous { DANGER_COST } else { 1.0 + 2.0 * squeeze * squeeze }
@@ -65,7 +66,7 @@ impl Surface {
         from: Spot,
         to: Spot,
         patches: &[PatchId],
-        extra: &dyn Fn(Vec3) -> f32,
+        extra: impl Fn(Vec3) -> f32,
     ) -> Vec<Corner> {
         let beside = patches.iter().flat_map(|it| &self.patch(*it).neighbours).map(|it| it.0);
         let corridor: FxHashSet<_> = beside.chain(patches.iter().copied()).collect();
@@ -74,8 +75,10 @@ impl Surface {
         let mut search = Search::default();
         search.push(from, 0.0, None, ());
         while let Some((spot, cost)) = search.pop().filter(|it| it.0 != to) {
+            let own = Some(self.patch_of(spot)).filter(|it| corridor.contains(it));
+            let is_in_corridor = |it: PatchId| Some(it) == own || corridor.contains(&it);
             for (next, is_corner) in
-                self.around(spot).filter(|it| corridor.contains(&self.patch_of(it.0)))
+                self.around(spot).filter(|it| is_in_corridor(self.patch_of(it.0)))
             {
                 let step = if is_corner { std::f32::consts::SQRT_2 } else { 1.0 };
                 // Overestimating a little skips most of the search, and lengthens the path by a few
@@ -83,7 +86,7 @@ impl Surface {
                 search.push_with_estimate(
                     next,
                     cost + step * cost_factor(next),
-                    1.1 * apart(next, to),
+                    || 1.1 * apart(next, to),
                     Some(spot),
                     (),
                 );
@@ -147,15 +150,14 @@ impl Surface {
             for &(next, step) in
                 self.patch(id).neighbours.iter().filter(|it| self.patch(it.0).island == island)
             {
-                let left = self.position(self.patch(next).centre).xz().distance(to.xz());
+                let left = || self.position(self.patch(next).centre).xz().distance(to.xz());
                 search.push_with_estimate(next, cost + step, left, Some(id), ());
             }
         }
         search.cost(self.patch_of(end))?;
         let patches = Vec::from_iter(search.path_to(self.patch_of(end)).into_iter().map(|it| it.0));
-        let mut corners = Vec::from_iter(
-            self.walk(start, end, &patches, &|_| 0.0).into_iter().map(|it| it.point),
-        );
+        let mut corners =
+            Vec::from_iter(self.walk(start, end, &patches, |_| 0.0).into_iter().map(|it| it.point));
         if corners.is_empty() {
             corners.push(self.position(end));
         }

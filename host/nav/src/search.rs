@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -20,22 +21,27 @@ impl<Edge> Default for Search<Edge> {
 
 impl<Edge: Copy> Search<Edge> {
     pub fn push(&mut self, node: u32, cost: f32, from: Option<u32>, edge: Edge) {
-        self.push_with_estimate(node, cost, 0.0, from, edge);
+        self.push_with_estimate(node, cost, || 0.0, from, edge);
     }
 
     /// Adds a node with a heuristic `estimate` of the remaining cost.
+    #[inline]
     pub fn push_with_estimate(
         &mut self,
         node: u32,
         cost: f32,
-        estimate: f32,
+        estimate: impl FnOnce() -> f32,
         from: Option<u32>,
         edge: Edge,
     ) {
-        if self.cost(node).is_none_or(|known| cost < known) {
-            self.best.insert(node, (cost, from, edge));
-            self.open.push(Reverse(((cost + estimate).to_bits(), node, cost.to_bits())));
+        match self.best.entry(node) {
+            Entry::Occupied(mut known) if cost < known.get().0 => {
+                _ = known.insert((cost, from, edge))
+            }
+            Entry::Occupied(_) => return,
+            Entry::Vacant(place) => _ = place.insert((cost, from, edge)),
         }
+        self.open.push(Reverse(((cost + estimate()).to_bits(), node, cost.to_bits())));
     }
 
     /// Removes and returns the node with the lowest estimated total, and its cost so far.

@@ -158,18 +158,17 @@ impl<'a> Attempt<'a> {
             _ = self.give(input);
         }
         let devices = self.state().input();
-        let holds_a_key = self.movement_keys.iter().any(|key| devices.is_down(key));
+        let holds_a_key = devices.is_any_down(&self.movement_keys);
         step(&mut *self.session);
         let state = self.session.observe();
         let is_steering =
             holds_a_key || state.input().is_steering() || self.level.holds_a_move(state);
         self.recorder.observe(state, is_steering);
-        let position_bytes =
-            self.recorder.position.to_array().into_iter().flat_map(f32::to_le_bytes);
-        self.digest = digest::extend(
-            self.digest,
-            position_bytes.chain(state.events().iter().flat_map(|(event, _)| event.name.bytes())),
-        );
+        let position_bytes = self.recorder.position.to_array().map(f32::to_le_bytes);
+        self.digest = digest::extend(self.digest, position_bytes.as_flattened().iter().copied());
+        for (event, _) in state.events() {
+            self.digest = digest::extend(self.digest, event.name.bytes());
+        }
         self.session.clear_messages();
     }
 

@@ -9,7 +9,7 @@ use glam::{Vec2, Vec3};
 use playcrew_project::digest::derived_seed;
 use playcrew_project::{json, shorten};
 use playcrew_results::{Evidence, FindingRecord, Fingerprint, Number, Severity, point};
-use playcrew_routes::{Controller, LevelAnalysis, Performer};
+use playcrew_routes::{Controller, Grips, LevelAnalysis, Performer};
 use playcrew_sandbox::policy::{
     self as wit, ActionInfo, CameraView, CharacterInfo, Component, Destination, Ending, Host,
     InputImports, Instance, Keys, ObservedEvent, Pad, Persona, Progress, RunImports, SenseImports,
@@ -19,7 +19,6 @@ use playcrew_sandbox::{BaseHost, Fault, Hit, Random};
 use playcrew_scene::components::degrees_of;
 use playcrew_scene::input_map::ActionKind;
 use playcrew_scene::{EntityId, Gamepad, InputEvent, MessageKind, Value};
-use rustc_hash::FxHashMap;
 
 use crate::attempt::Attempt;
 use crate::held::HeldControls;
@@ -36,7 +35,7 @@ pub struct BotHost<'a> {
     performer: Option<Performer<'a>>,
     rehearsal: Option<Rehearsal<'a>>,
     /// The grip on each kind of ground that has been stood on.
-    grips: FxHashMap<u64, Option<f32>>,
+    pub grips: Grips,
     random: Random,
     seed: u64,
     pub(crate) findings: Vec<FindingRecord>,
@@ -44,6 +43,8 @@ pub struct BotHost<'a> {
     pub ending: Option<Ending>,
     /// The bot wants the run to go on once the level is completed.
     pub(crate) plays_on: bool,
+    /// The bot does not decide before this tick.
+    waking_tick: u32,
     /// The pickups that the player has not touched. Empty unless the bot asks for them.
     untouched: Vec<EntityId>,
     /// The pickup's script hears of the touch in the coming tick, so the run must not end yet.
@@ -66,13 +67,14 @@ impl<'a> BotHost<'a> {
             guidance,
             performer: abilities.map(|it| Performer::new(Controller::new(it))),
             rehearsal: None,
-            grips: FxHashMap::default(),
+            grips: Grips::new(),
             route_cache: Default::default(),
             random: Random::guest(seed),
             seed,
             findings: Vec::new(),
             ending: None,
             plays_on: false,
+            waking_tick: 0,
             untouched: Vec::new(),
             has_just_picked_up: false,
             persona: None,
@@ -100,10 +102,14 @@ impl<'a> BotHost<'a> {
     /// Has the bot give the coming tick's input.
     pub fn decide(&mut self, bot: &mut Instance, tick: u32) -> Result<(), Fault> {
         self.note_pickups();
-        bot.decide(self, tick)
+        if tick < self.waking_tick { Ok(()) } else { bot.decide(self, tick) }
     }
 
     pub(crate) fn note_pickups(&mut self) {
+        self.has_just_picked_up = false;
+        if self.untouched.is_empty() {
+            return;
+        }
         let touched = self.attempt.level().pickups_touched(self.attempt.state(), &self.untouched);
         self.untouched.retain(|id| !touched.contains(id));
         self.has_just_picked_up = !touched.is_empty();
@@ -456,6 +462,10 @@ impl RunImports for BotHost<'_> {
 
     fn play_on(&mut self, goes_on: bool) {
         self.plays_on = goes_on;
+    }
+
+    fn sleep_until(&mut self, tick: u32) {
+        self.waking_tick = tick;
     }
 
     fn end(&mut self, ending: Ending) {

@@ -38,6 +38,7 @@ pub struct RunRecorder<'a> {
     pub warnings: Vec<String>,
     pub position: Vec3,
     visited: FxHashSet<IVec2>,
+    last_visited: Option<IVec2>,
     distance: f64,
 }
 
@@ -59,6 +60,7 @@ impl<'a> RunRecorder<'a> {
             warnings: Vec::new(),
             position: rules.start,
             visited: FxHashSet::default(),
+            last_visited: None,
             distance: 0.0,
         }
     }
@@ -97,8 +99,12 @@ impl<'a> RunRecorder<'a> {
             self.distance += f64::from(step);
         }
         self.position = now;
-        if entity.components.character.is_none() || state.is_grounded(player) {
-            self.visited.insert(cell_of(now));
+        let cell = Some(cell_of(now)).filter(|it| Some(*it) != self.last_visited);
+        if let Some(cell) =
+            cell.filter(|_| entity.components.character.is_none() || state.is_grounded(player))
+        {
+            self.visited.insert(cell);
+            self.last_visited = Some(cell);
         }
         if tick % TICKS_PER_SAMPLE == 0 {
             let [x, y, z] = point(now);

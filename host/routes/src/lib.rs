@@ -31,7 +31,7 @@ pub use graph::{
 };
 pub use layout::Layout;
 pub use links::{
-    Aim, Guide, Link, LinkId, Obstruction, Recurrence, Step, TICKS_PER_PATH_POINT, Tolerance,
+    Aim, Grips, Guide, Link, LinkId, Obstruction, Recurrence, Step, TICKS_PER_PATH_POINT, Tolerance,
 };
 pub use memo::{Memo, MemoEntries};
 pub use performer::Performer;

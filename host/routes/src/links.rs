@@ -108,7 +108,14 @@ pub struct Guide {
     pub obstructions: Vec<Obstruction>,
     /// How long a perfect player takes to finish with it, or 0 if none has.
     pub ticks: u32,
+    /// The grip on each kind of ground that the same player stood on. It is kept for another
+    /// engine's games, where trying it again in every run would be slow.
+    #[serde(default, skip_serializing_if = "Grips::is_empty")]
+    pub grips: Grips,
 }
+
+/// By a hash of the kind of ground. `None` where the player starts and stops at once.
+pub type Grips = std::collections::BTreeMap<u64, Option<f32>>;
 
 impl Guide {
     pub fn is_needed(&self) -> bool {

@@ -145,6 +145,7 @@ imports!(RunImports of Host serves wit::run::Host {
     fn record_metric(name: String, amount: f64) -> ();
     fn warn(text: String) -> ();
     fn play_on(goes_on: bool) -> ();
+    fn sleep_until(tick: u32) -> ();
     fn end(how: Ending) -> ();
 });
 

@@ -18,7 +18,8 @@ pub struct Scene {
     pub name: String,
     pub seed: u64,
     pub environment: Arc<Environment>,
-    entities: IndexMap<EntityId, Arc<Entity>, FxBuildHasher>,
+    /// This pointer can tell that it is not shared without an atomic write.
+    entities: IndexMap<EntityId, triomphe::Arc<Entity>, FxBuildHasher>,
     highest_id: EntityId,
     touched: Vec<EntityId>,
     edits: u64,
@@ -30,7 +31,7 @@ impl Scene {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Entity> {
-        self.entities.values().map(Arc::as_ref)
+        self.entities.values().map(triomphe::Arc::as_ref)
     }
 
     #[inline]
@@ -50,14 +51,14 @@ impl Scene {
 
     /// Like `get_mut`, but does not count as an edit. Use it only to change the transform or the
     /// velocity.
-    #[inline]
+    #[inline(always)]
     pub fn get_to_move(&mut self, id: EntityId) -> Option<&mut Entity> {
         let index = self.index_of(id)?;
         let entity = &mut self.entities[index];
         if self.touched.last() != Some(&id) {
             self.touched.push(id);
         }
-        Some(Arc::make_mut(entity))
+        Some(triomphe::Arc::make_mut(entity))
     }
 
     pub fn touch_all(&mut self) {
@@ -119,7 +120,7 @@ impl Scene {
         }
         let id = entity.id;
         self.reserve(id);
-        self.entities.insert(id, Arc::new(entity));
+        self.entities.insert(id, triomphe::Arc::new(entity));
         self.touched.push(id);
         self.edits += 1;
         Ok(id)
@@ -191,6 +192,7 @@ impl Scene {
     }
 
     /// The entity, its parent, and so on up.
+    #[inline]
     pub fn lineage(&self, id: EntityId) -> impl Iterator<Item = &Entity> {
         std::iter::successors(self.get(id), |entity| self.get(entity.parent?))
     }
@@ -210,6 +212,7 @@ impl Scene {
     }
 
     /// Whether it exists and is enabled, as are all its ancestors.
+    #[inline]
     pub fn is_active(&self, id: EntityId) -> bool {
         let top = self.lineage(id).find(|entity| !entity.enabled || entity.parent.is_none());
         top.is_some_and(|entity| entity.enabled)

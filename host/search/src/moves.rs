@@ -29,7 +29,7 @@ use playcrew_playtest::{Attempt, Playtest, Rehearsal, RunSnapshot, TestLevel};
 use playcrew_project::json::to_value;
 use playcrew_project::{Code, Progress, Result, locked};
 use playcrew_results::point;
-use playcrew_routes::{Abilities, Buttons, Guide, LevelAnalysis, Obstruction};
+use playcrew_routes::{Abilities, Buttons, Grips, Guide, LevelAnalysis, Obstruction};
 use playcrew_sandbox::{Kind, policy};
 use playcrew_scene::EntityId;
 
@@ -260,6 +260,7 @@ pub fn search<'a>(
         history,
         errands: Vec::new(),
         is_finished: false,
+        grips: Grips::new(),
     });
     let mut known = Guide { errands: Vec::new(), ticks: 0, ..query.guide };
     known.obstructions.extend(context.forbidden_ground());
@@ -275,7 +276,12 @@ pub fn search<'a>(
 impl<'a> Context<'a> {
     fn answer(&self, start: Arc<Played<'a>>, known: Guide, example: Option<Arc<Guide>>) -> Answer {
         let won = |guide: Guide, win: Played| Answer {
-            guide: Guide { errands: win.errands, ticks: win.history.ticks, ..guide },
+            guide: Guide {
+                errands: win.errands,
+                ticks: win.history.ticks,
+                grips: if self.level.game.is_external() { win.grips } else { Grips::new() },
+                ..guide
+            },
             win: Some(win.history),
             doubts: Vec::new(),
             ground: Vec::new(),

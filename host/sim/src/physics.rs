@@ -101,6 +101,11 @@ impl Physics {
         } else {
             self.characters.remove(&id);
         }
+        self.update_colliders(scene, models, id);
+    }
+
+    /// This is all that an entity needs if it has only moved.
+    pub(crate) fn update_colliders(&mut self, scene: &Scene, models: &Models, id: EntityId) {
         self.colliders.update(scene, models, id, |change| {
             if change.is_dynamic || self.dynamics.is_some() {
                 self.stale.insert(change.key);

@@ -63,6 +63,8 @@ struct Motion {
     frame: u32,
     /// It had no component that physics, navigation or the camera list tracks.
     is_inert: bool,
+    /// The scene's count of edits. If that is still the same, the entity has only moved.
+    edits: u64,
 }
 
 impl WorldState {
@@ -153,6 +155,7 @@ impl WorldState {
     }
 
     /// Updates one entity, and returns whether it has children.
+    #[inline(always)]
     fn sync_one(&mut self, id: EntityId) -> bool {
         self.nav_layout.touch(id);
         let Some(entity) = self.scene.get(id) else {
@@ -161,32 +164,33 @@ impl WorldState {
             return false;
         };
         let (own, has_children) = (&entity.components, !entity.children().is_empty());
-        let is_inert = own.collider.is_none()
-            && own.body.is_none()
-            && own.character.is_none()
-            && own.joint.is_none()
-            && own.physics_world.is_none()
-            && own.nav_agent.is_none()
-            && own.camera.is_none();
         let position =
             entity.parent().map_or(own.transform.position, |_| self.scene.world_position(id));
-        let frame = self.frame;
-        let last = self.motion.entry(id).or_insert(Motion {
-            position,
-            velocity: Vec3::ZERO,
-            frame,
-            is_inert,
-        });
+        let (frame, edits) = (self.frame, self.scene.edits());
+        let first =
+            || Motion { position, velocity: Vec3::ZERO, frame, is_inert: true, edits: !edits };
+        let last = self.motion.entry(id).or_insert_with(first);
         let so_far = if last.frame == frame { last.velocity } else { Vec3::ZERO };
-        let velocity = so_far + (position - last.position) / DT;
-        if !(std::mem::replace(last, Motion { position, velocity, frame, is_inert }).is_inert
-            && is_inert)
-        {
-            self.refresh(id);
+        last.velocity = so_far + (position - last.position) / DT;
+        (last.position, last.frame) = (position, frame);
+        if std::mem::replace(&mut last.edits, edits) != edits {
+            let is_inert = own.collider.is_none()
+                && own.body.is_none()
+                && own.character.is_none()
+                && own.joint.is_none()
+                && own.physics_world.is_none()
+                && own.nav_agent.is_none()
+                && own.camera.is_none();
+            if !(std::mem::replace(&mut last.is_inert, is_inert) && is_inert) {
+                self.refresh(id);
+            }
+        } else if !last.is_inert {
+            self.physics.update_colliders(&self.scene, &self.models, id);
         }
         has_children
     }
 
+    #[inline(never)]
     fn refresh(&mut self, id: EntityId) {
         self.physics.refresh(&self.scene, &self.models, id);
         self.navigation.refresh(&self.scene, id);
@@ -264,8 +268,9 @@ impl Observation for WorldState {
     }
 
     fn is_at_rest(&self, id: EntityId) -> bool {
-        self.motion.contains_key(&id)
-            && self.scene.subtree(id).all(|it| self.recent_motion(it.id).is_none())
+        let children = self.scene.get(id).map_or(&[][..], Entity::children);
+        self.motion.get(&id).is_some_and(|it| it.frame + 1 < self.frame)
+            && children.iter().all(|it| self.is_at_rest(*it))
     }
 
     fn tagged(&self, tag: &str) -> Vec<EntityId> {
@@ -292,6 +297,7 @@ impl Observation for WorldState {
     }
 }
 
+#[cold]
 pub(crate) fn gone(id: EntityId) -> String {
     format!("entity #{id} no longer exists")
 }

@@ -2,14 +2,15 @@
 
 mod collections;
 mod control;
+mod integers;
 mod numbers;
 mod values;
 
 use indexmap::IndexMap;
 use wasm_encoder::ValType::{F64, I32};
 use wasm_encoder::{
-    BlockType, BranchHints, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection,
-    Elements, EntityType, Function, FunctionSection, GlobalSection, GlobalType, ImportSection,
+    BranchHints, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection, Elements,
+    EntityType, Function, FunctionSection, GlobalSection, GlobalType, HeapType, ImportSection,
     MemoryType, Module, NameMap, NameSection, RefType, StartSection, TableType, TypeSection,
     ValType,
 };
@@ -64,7 +65,6 @@ struct Builder {
     hints: BranchHints,
     names: NameMap,
     data: DataSection,
-    entries: Vec<u32>,
 }
 
 impl Builder {
@@ -76,13 +76,8 @@ impl Builder {
         index
     }
 
-    /// Adds a program's functions, and the one that starts any of them by number.
     fn add_program(&mut self, program: &Program) {
-        let (first, count) = (self.first + self.functions.len(), program.functions.len() as u32);
-        let mut entry = Function::new([]);
-        let mut code = entry.instructions();
-        (0..=count).for_each(|_| _ = code.block(BlockType::Empty));
-        code.local_get(0).br_table(0..count, count).end();
+        let first = self.first + self.functions.len();
         for function in &program.functions {
             // A `fn` is also told how many more calls may be nested.
             let parameters =
@@ -91,21 +86,17 @@ impl Builder {
             let index =
                 self.add(&function.name, (parameters.unwrap_or_default(), vec![F64]), &body);
             self.hints.function_hints(index, hints);
-            if function.parameters.is_none() {
-                code.return_call(index);
-            }
-            code.end();
         }
-        code.unreachable().end();
-        let entry = self.add("entry", (vec![I32], vec![F64]), &entry);
-        self.entries.push(entry);
     }
 
+    /// It puts all functions so far in the runtime's table, and says where each program's begin.
     fn add_start(&mut self, programs: &[&Program]) -> u32 {
-        let mut start = Function::new([]);
-        let mut code = start.instructions();
+        let (mut start, table_start) = (Function::new([(1, I32)]), 0);
+        let (mut code, count, mut first) = (start.instructions(), self.functions.len() as i32, 0);
         code.call(self.imports.index("registers")).global_set(REGISTERS);
-        for (program, entry) in programs.iter().zip(&self.entries) {
+        code.ref_null(HeapType::FUNC).i32_const(count).table_grow(0).local_tee(table_start);
+        code.i32_const(0).i32_const(count).table_init(0, 0);
+        for program in programs {
             let manifest =
                 postcard::to_allocvec(&program.manifest).expect("a manifest is plain data");
             let length = manifest.len() as i32;
@@ -114,8 +105,10 @@ impl Builder {
                 .i32_const(0)
                 .i32_const(length)
                 .memory_init(0, self.data.len());
-            code.ref_func(*entry).i32_const(1).table_grow(0).call(self.imports.index("register"));
+            code.local_get(table_start).i32_const(first).i32_add();
+            code.call(self.imports.index("register"));
             self.data.passive(manifest);
+            first += program.functions.len() as i32;
         }
         code.end();
         self.add("start", Signature::default(), &start)
@@ -163,7 +156,7 @@ impl Builder {
 }
 
 /// One core module that holds these programs. It exports nothing: when it is instantiated
-/// against the runtime, it hands over each program's manifest and entry point.
+/// against the runtime, it hands over each program's manifest and functions.
 pub fn link(programs: &[&Program]) -> Vec<u8> {
     // Imports are numbered before functions, so a first pass finds out which are needed.
     let (mut builder, function_index) = crate::stack::with_deep_stack(|| {
@@ -181,7 +174,7 @@ pub fn link(programs: &[&Program]) -> Vec<u8> {
         GlobalType { val_type: I32, mutable: true, shared: false },
         &ConstExpr::i32_const(0),
     );
-    elements.declared(Elements::Functions(builder.entries.into()));
+    elements.passive(Elements::Functions((builder.first..function_index).collect()));
     names.functions(&builder.names);
     let mut module = Module::new();
     module.section(&types).section(&imports).section(&builder.functions).section(&globals);

@@ -5,6 +5,7 @@ use serde::Serialize;
 use wander_abi::{Constant, Manifest, Place, bits};
 
 use crate::builtins::{self, Builtin};
+use crate::ranges::Range;
 use crate::syntax::Operator;
 use crate::types::Types;
 
@@ -65,6 +66,8 @@ pub struct Local {
     pub slot: u32,
     /// What it is proven to hold. Annotations play no part in this.
     pub types: Types,
+    /// Present if it is proven to hold only whole numbers.
+    pub range: Option<Range>,
 }
 
 #[derive(Debug, Default)]
@@ -191,6 +194,14 @@ pub fn cost(steps: &[Step]) -> u32 {
     };
     // Even copying between locals takes time, if there is enough of it.
     steps.iter().map(one).sum::<u32>() + steps.len() as u32 / 16
+}
+
+pub fn has_a_loop(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Loop { .. } => true,
+        Step::Choose(branches) => branches.iter().any(|(_, block)| has_a_loop(block)),
+        _ => false,
+    })
 }
 
 /// How many places in these steps a run can be resumed from.

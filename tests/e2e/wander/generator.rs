@@ -161,6 +161,46 @@ const GRAMMAR: &[(char, &[&str])] = &[
             "repeat 40 times x = [\"{k} of garbage\", (k, k, k)] end",
         ],
     ),
+    (
+        'W',
+        &[
+            "i",
+            "j",
+            "given",
+            "0",
+            "3",
+            "-2",
+            "frame",
+            "a.length",
+            "67108865",
+            "4503599627370495",
+            "($W + $W)",
+            "($W - $W)",
+            "($W * $W)",
+            "($W % 7)",
+            "($W % (i + 1))",
+        ],
+    ),
+    (
+        'Y',
+        &[
+            // The angle shows the sign of a zero.
+            "log [$W, atan2($W, -1)]",
+            "log $W % 1000",
+            "j = $W",
+            "j += $W % 5",
+            "j -= $W",
+            "j = j * 3 + 1",
+            "given += i",
+            "log a[$W % 3]",
+            "a[$W % 3] = $W",
+            "if a.length < 6 then a.push($W) end",
+            "if $W < $W then $Y else\n$Y end",
+            "if $W == $W or $W >= 0.5 then $Y end",
+            "for q in $W % 3..5 step i + 1 log q $Y end",
+            "repeat $W % 4 times $Y end",
+        ],
+    ),
 ];
 
 /// Returns its argument, but hides it from the optimisations. Going through a list erases the
@@ -194,6 +234,20 @@ pub fn script(seed: u64) -> String {
 /// The same script as [`script`], in a form that the compiler and the runtime cannot optimise.
 pub fn opaque_script(seed: u64) -> String {
     generate(seed, &['N', 'S', 'L', 'V']) + OPAQUE
+}
+
+/// A script of sums that the compiler may do on integers, and the same one with none that it can.
+pub fn whole_number_scripts(seed: u64) -> [String; 2] {
+    let form = "
+        fn count(given)
+          let j = 1 let a = [1, 2] + [3]
+          for i in 0..4
+            $Y\n$Y\n$Y\n$Y
+          end
+          log [j, given, a]
+        end
+        on tick count(frame % 9) count(2) end";
+    [&[][..], &['W']].map(|wrapped| expand(form, &mut Random::guest(seed), 4, wrapped) + OPAQUE)
 }
 
 fn generate(seed: u64, wrapped: &[char]) -> String {

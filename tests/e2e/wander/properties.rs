@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use super::generator::{opaque_script, script};
+use super::generator::{opaque_script, script, whole_number_scripts};
 use crate::game::{Game, SCENE, checkout};
 
 const TICKS: u32 = 60;
@@ -92,6 +92,12 @@ proptest! {
         assert_same(&expected, &played(&level(&opaque)), &opaque);
         assert_same(&expected, &played(&level(&formatted)), &formatted);
         prop_assert_eq!(format(&formatted).unwrap(), formatted);
+    }
+
+    #[test]
+    fn integers_give_what_floats_do(seed: u64) {
+        let [plain, opaque] = whole_number_scripts(seed);
+        assert_same(&played(&level(&opaque)), &played(&level(&plain)), &plain);
     }
 
     #[test]

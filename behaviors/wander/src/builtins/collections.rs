@@ -86,7 +86,8 @@ fn items(container: Value) -> Outcome<&'static List> {
 
 builtins! {
     fn do_new_list(room: f64) -> &'static List { List::with_capacity(room as usize)? }
-    fn do_new_map(room: f64) -> &'static Map { Map::with_capacity(room as usize)? }
+    /// A literal starts as a copy of a constant that has its keys.
+    fn do_new_map(keys: &Map) -> &'static Map { keys.copy_of_keys()? }
     fn do_with_item(list: &List, item: Value) -> &'static List { list.push(item).map(|()| list)? }
     fn do_with_entry(map: &Map, key: &Text, value: Value) -> &'static Map { map.insert(key, value).map(|()| map)? }
 

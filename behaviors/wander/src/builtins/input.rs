@@ -5,6 +5,7 @@ use playcrew_guest::behavior::events::Delivery;
 use playcrew_guest::behavior::{Happening, controls};
 
 use super::Id;
+use crate::heap::Text;
 use crate::host;
 use crate::meter::{Outcome, charge};
 use crate::testing::{self, TEST};
@@ -17,11 +18,11 @@ fn give(delivery: Delivery) -> Outcome<()> {
 builtins! {
     fn key(name: &str) -> bool { host::call(|| controls::key_held(name))? || testing::holds(name) }
     fn key_pressed(name: &str) -> bool { host::call(|| controls::key_pressed(name))? || testing::presses(name) }
-    fn action(name: &str) -> bool { host::action(name)?.held }
-    fn pressed(name: &str) -> bool { host::action(name)?.pressed }
-    fn released(name: &str) -> bool { host::action(name)?.released }
+    fn action(name: &Text) -> bool { host::action(name)?.held }
+    fn pressed(name: &Text) -> bool { host::action(name)?.pressed }
+    fn released(name: &Text) -> bool { host::action(name)?.released }
 
-    fn axis(name: &str) -> Value {
+    fn axis(name: &Text) -> Value {
         let state = host::action(name)?;
         if state.two_axes { Vec3::new(state.x, state.y, 0.0).into() } else { state.x.into() }
     }

@@ -1,7 +1,7 @@
 //! `value.name` and `entity.component.field`, read and written.
 
-use playcrew_guest::Entity;
 use playcrew_guest::behavior::scene::{self, Part};
+use playcrew_guest::{Entity, Vec3};
 use wander_abi::is_cosmetic_component;
 
 use super::control::forbid_in_frame;
@@ -13,17 +13,18 @@ use crate::value::{Value, View};
 use crate::{atoms, host, script, vars};
 
 const FIELD_STEPS: usize = 8;
-/// What a separate read, add and write would cost beyond the single call.
-const TRANSFORM_ADD_STEPS: usize = 4;
+const PARTS: [(Part, &str); 3] =
+    [(Part::Position, "position"), (Part::Rotation, "rotation"), (Part::Scale, "scale")];
 
 #[inline(always)]
 fn part(name: &str) -> Option<Part> {
-    match name {
-        "position" => Some(Part::Position),
-        "rotation" => Some(Part::Rotation),
-        "scale" => Some(Part::Scale),
-        _ => None,
-    }
+    PARTS.into_iter().find(|it| it.1 == name).map(|it| it.0)
+}
+
+/// Comparing is quicker than turning the number into an index.
+#[inline(always)]
+fn numbered_part(number: f64) -> (Part, &'static str) {
+    PARTS[usize::from(number > 0.0) + usize::from(number > 1.0)]
 }
 
 /// The component whose color `entity.color` means.
@@ -172,15 +173,22 @@ builtins! {
         }
     }
 
-    /// `self.NAME += more`, for a part of the transform.
-    fn do_nudge(name: &Text, more: Value) {
-        let (id, part) = (me(), part(name).ok_or_else(|| no_member(Value::NONE, name))?);
-        let old = charge(TRANSFORM_ADD_STEPS).and_then(|()| host::local(id, part))?;
-        let new = match more.vector() {
-            Some(more) => old + more,
-            None => Point::read(super::operators::add(old.into(), more)?, name)?.0,
-        };
-        host::set_local(id, part, new)?
+    /// `self.PART += more`.
+    fn do_nudge(part: f64, more: Value) {
+        let (part, name) = numbered_part(part);
+        match more.vector() {
+            Some(more) => host::add_to_local(me(), part, more)?,
+            None => {
+                let sum = super::operators::add(host::local(me(), part)?.into(), more)?;
+                host::set_local(me(), part, Point::read(sum, name)?.0)?
+            }
+        }
+    }
+
+    /// `self.PART += (x, y, z)`, which makes no vector.
+    fn do_nudge_by(part: f64, x: Value, y: Value, z: Value) {
+        let more = Vec3::new(f32::read(x, "vec")?, f32::read(y, "vec")?, f32::read(z, "vec")?);
+        host::add_to_local(me(), numbered_part(part).0, more)?
     }
 
     fn do_field(container: Value, component: &Text, name: &Text) -> Value { field(owner(container, component)?, component, name)? }

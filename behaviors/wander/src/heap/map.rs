@@ -26,6 +26,7 @@ struct Entry {
 }
 
 const VACANT: Entry = Entry { key: None, hash: 0, value: Value::NONE };
+const NOTHING_MISSED: (*const Text, usize) = (std::ptr::null(), 0);
 
 #[derive(Clone)]
 #[repr(C)]
@@ -39,6 +40,8 @@ pub struct Map {
     count: Cell<usize>,
     /// Each is 0, or an entry's position plus 1. At most half are taken.
     slots: Cell<&'static [Cell<usize>]>,
+    /// The key that was last missed, and the slot that it would take. It is often added next.
+    missed: Cell<(*const Text, usize)>,
 }
 
 const _: () = assert!(
@@ -70,6 +73,7 @@ impl Map {
             capacity: Cell::new(capacity),
             entries: Cell::new(space::filled(capacity, VACANT).as_ptr()),
             slots: Cell::new(slots),
+            missed: Cell::new(NOTHING_MISSED),
         }
     }
 
@@ -77,6 +81,14 @@ impl Map {
     pub fn with_capacity(capacity: usize) -> Outcome<&'static Self> {
         charge_allocation(capacity * ENTRY_BYTES, 0)
             .map(|_| space::place(Self::unchecked(capacity)))
+    }
+
+    /// A copy of a constant whose values are all none.
+    #[inline]
+    pub fn copy_of_keys(&self) -> Outcome<&'static Self> {
+        let map = Self::with_capacity(self.count())?;
+        self.used().iter().filter_map(|it| it.get().key).for_each(|it| map.append(it, Value::NONE));
+        Ok(map)
     }
 
     /// For distinct keys, and what is already known to be within the limits.
@@ -120,51 +132,64 @@ impl Map {
         if let Some(entry) = entries.get(key.last_entry.get()).filter(has_it) {
             return Some(entry);
         }
-        let index = self.search(key)?;
+        if std::ptr::eq(self.missed.get().0, key) {
+            return None;
+        }
+        let index = self.search(key).map_err(|slot| self.missed.set((key, slot))).ok()?;
         key.last_entry.set(index);
         let entry = entries.get(index)?;
         entry.set(Entry { key: Some(key), ..entry.get() });
         Some(entry)
     }
 
+    /// The key's entry, or else the slot that it would take.
     #[inline(always)]
-    fn search(&self, key: &Text) -> Option<usize> {
+    fn search(&self, key: &Text) -> Result<usize, usize> {
         let (hash, slots, entries) = (key.hash(), self.slots.get(), self.used());
-        let is_it = |entry: &Cell<Entry>| entry.get().hash == hash && entry.get().key == Some(key);
+        let is_it = |entry: Entry| entry.hash == hash && entry.key == Some(key);
         if slots.is_empty() {
-            return entries.iter().position(is_it);
+            return entries.iter().position(|it| is_it(it.get())).ok_or(0);
         }
-        let mut at = hash as usize;
+        let (mut at, mut removed) = (hash as usize, None);
         loop {
-            let index = slots[at & (slots.len() - 1)].get().wrapping_sub(1);
-            if is_it(entries.get(index)?) {
-                return Some(index);
+            at &= slots.len() - 1;
+            let index = slots[at].get().wrapping_sub(1);
+            let entry = entries.get(index).ok_or(removed.unwrap_or(at))?.get();
+            if is_it(entry) {
+                return Ok(index);
             }
-            at = at.wrapping_add(1);
+            (removed, at) = (removed.or(entry.key.is_none().then_some(at)), at + 1);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: &'static Text) -> Option<Value> {
         self.find(key).map(|entry| entry.get().value)
     }
 
     /// Appends a new key. There must be spare capacity.
-    #[inline]
+    #[inline(always)]
     fn append(&self, key: &'static Text, value: Value) {
         let (hash, slots, entries) = (key.hash(), self.slots.get(), self.entries());
-        let is_free = |slot: &&Cell<usize>| {
-            entries.get(slot.get().wrapping_sub(1)).is_none_or(|entry| entry.get().key.is_none())
-        };
-        let probes =
-            (0..slots.len()).map(|n| &slots[(hash as usize).wrapping_add(n) & (slots.len() - 1)]);
-        if let Some(slot) = probes.into_iter().find(is_free) {
-            slot.set(self.used.get() + 1);
+        let (missed, free) = self.missed.replace(NOTHING_MISSED);
+        if !slots.is_empty() {
+            let free = if std::ptr::eq(missed, key) { free } else { self.free_slot(hash) };
+            slots[free].set(self.used.get() + 1);
         }
         entries[self.used.get()].set(Entry { key: Some(key), hash, value });
         key.last_entry.set(self.used.get());
         self.used.set(self.used.get() + 1);
         self.count.set(self.count.get() + 1);
+    }
+
+    #[inline(always)]
+    fn free_slot(&self, hash: u32) -> usize {
+        let (slots, entries) = (self.slots.get(), self.entries());
+        let is_free = |at: &usize| {
+            entries.get(slots[*at].get().wrapping_sub(1)).is_none_or(|it| it.get().key.is_none())
+        };
+        let mut probes = (0..).map(|n| (hash as usize).wrapping_add(n) & (slots.len() - 1));
+        probes.find(is_free).expect("half of the slots are free")
     }
 
     /// Itself if it may be changed, else a copy.
@@ -180,7 +205,7 @@ impl Map {
     }
 
     /// Returns the changed map, which has a new address if it became deeper, as a list does.
-    #[inline]
+    #[inline(always)]
     pub fn set(&'static self, key: &'static Text, value: Value) -> Outcome<&'static Self> {
         let map = self.owned()?;
         let is_deeper = map.header.note_depth(value)?;
@@ -194,7 +219,7 @@ impl Map {
         self.put(key, value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(&self, key: &'static Text, value: Value) -> Outcome<()> {
         match self.find(key) {
             Some(entry) => entry.set(Entry { value, ..entry.get() }),
@@ -227,6 +252,7 @@ impl Map {
         let (pairs, slots) = (self.pairs(), self.slots.get());
         charge_bytes(self.count() * ENTRY_BYTES + size_of_val(slots))?;
         slots.iter().for_each(|it| it.set(0));
+        self.missed.set(NOTHING_MISSED);
         self.count.set(0);
         self.used.set(0);
         // Each entry is read before anything is written over it.
@@ -235,6 +261,7 @@ impl Map {
     }
 
     fn take_over(&self, other: &Self) {
+        self.missed.set(NOTHING_MISSED);
         self.count.swap(&other.count);
         self.used.swap(&other.used);
         self.capacity.swap(&other.capacity);
@@ -242,6 +269,7 @@ impl Map {
         self.slots.swap(&other.slots);
     }
 
+    #[inline(always)]
     pub fn remove(&self, key: &'static Text) -> Outcome<bool> {
         let Some(entry) = self.find(key) else { return Ok(false) };
         entry.set(VACANT);

@@ -20,6 +20,12 @@ pub fn used_bytes() -> usize {
     TAKEN.get() - (END.get() - NEXT.get())
 }
 
+/// As `used_bytes`, with the rest of the last chunk.
+#[inline(always)]
+pub fn taken_bytes() -> usize {
+    TAKEN.get()
+}
+
 /// Runs `copy` in an empty space, and then frees the old one.
 pub fn replace<R>(copy: impl FnOnce() -> R) -> R {
     let _old = CHUNKS.take();

@@ -67,7 +67,8 @@ pub struct Text {
     forwarded: Forwarding<Self>,
     /// 0 until it is needed.
     hash: Cell<u32>,
-    pub(super) last_entry: Cell<usize>,
+    /// Where it was last found: among a map's entries, or the input's actions.
+    pub last_entry: Cell<usize>,
     buffer: &'static Buffer,
     length: usize,
     characters: usize,

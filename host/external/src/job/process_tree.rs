@@ -14,6 +14,22 @@ pub fn set_new_process_group(command: &mut Command) {
     std::os::windows::process::CommandExt::creation_flags(command, 0x200);
 }
 
+/// On Linux its threads then do not interrupt each other, or us, as they wake. A program that takes
+/// short turns with us spends less time switching.
+pub fn set_batch_scheduling(command: &mut Command) {
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "neither std nor rustix sets a scheduling policy")]
+    // SAFETY: the child makes one system call, which is safe after a fork.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed());
+            Ok(())
+        });
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = command;
+}
+
 /// On Linux a descendant whose parent ends then becomes our child, even if it has left its group.
 pub fn adopt_orphans() -> io::Result<()> {
     #[cfg(target_os = "linux")]

@@ -5,10 +5,10 @@
 
 use std::cell::Cell;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use parry3d::bounding_volume::Aabb;
 use parry3d::math::Pose;
-use parry3d::query::{self, PointQuery, Ray};
+use parry3d::query::{self, PointProjection, PointQuery, Ray};
 use parry3d::shape::{Segment, Shape, Triangle};
 use playcrew_scene::EntityId;
 use playcrew_scene::components::Character;
@@ -85,7 +85,7 @@ impl<'a> CapsuleQuery<'a> {
                 && it.owner != id
                 && colliders.layers_collide(character.layer, it.layer)
         };
-        let mut pieces = Vec::with_capacity(8);
+        let mut pieces = Vec::with_capacity(6);
         let current = colliders
             .near(&region)
             .filter(|it| stopped.iter().all(|mover| mover.entity != it.entity));
@@ -167,6 +167,10 @@ fn nearest_to_an_end(piece: &Piece, centre: Vec3, half: Vec3) -> Option<Nearest>
     [(centre - half, 1.0), (centre + half, -1.0)].into_iter().find_map(|(end, inward)| {
         let found = match &piece.triangle {
             Some(triangle) => triangle.project_local_point(end, true),
+            None if pose.rotation == Quat::IDENTITY => {
+                let local = shape.project_local_point(end - pose.translation, true);
+                PointProjection { point: local.point + pose.translation, ..local }
+            }
             None => shape.project_point(pose, end, true),
         };
         let (normal, distance) = (end - found.point).normalize_and_length();

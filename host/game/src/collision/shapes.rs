@@ -105,6 +105,9 @@ pub fn capsule(scene: &Scene, entity: &Entity) -> Option<ColliderSpec> {
 }
 
 pub fn collider(scene: &Scene, models: &Models, entity: &Entity) -> Option<ColliderSpec> {
+    if entity.components.collider.is_none() && entity.components.body.is_none() {
+        return None;
+    }
     let automatic = components::Collider::default();
     let has_parts = || {
         scene

@@ -1,6 +1,6 @@
 //! A list whose copies share the parts that neither has changed.
 
-use std::sync::Arc;
+use triomphe::Arc;
 
 const CHUNK: usize = 16;
 
@@ -31,6 +31,7 @@ impl<T: Clone> Slots<T> {
         self.chunks[index as usize / CHUNK][index as usize % CHUNK].as_ref()
     }
 
+    #[inline]
     pub fn slot(&mut self, index: u32) -> &mut Option<T> {
         &mut Arc::make_mut(&mut self.chunks[index as usize / CHUNK])[index as usize % CHUNK]
     }

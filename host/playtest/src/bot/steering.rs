@@ -78,7 +78,9 @@ impl SteeringImports for BotHost<'_> {
 
     fn grip(&mut self) -> Option<f32> {
         let kind = self.kind_of_ground()?;
-        if self.grips.is_empty() {
+        if let Some(known) = self.guidance.guide.grips.get(&kind) {
+            return *known;
+        } else if self.grips.is_empty() {
             self.grips.extend(self.first_grip());
         }
         if !self.grips.contains_key(&kind) {

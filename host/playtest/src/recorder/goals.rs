@@ -38,12 +38,18 @@ pub struct Goals {
     pending: Vec<Goal>,
     /// Every goal so far, whether reached or not.
     known: Vec<EntityId>,
+    /// The scene's count of edits when goals were last looked for.
+    seen_edits: Option<u64>,
 }
 
 impl Goals {
     pub fn new(rules: &LevelRules) -> Self {
         let entities = rules.goals.iter().filter_map(|id| rules.initial().scene().get(*id));
-        Self { pending: entities.map(Goal::of).collect(), known: rules.goals.clone() }
+        Self {
+            pending: entities.map(Goal::of).collect(),
+            known: rules.goals.clone(),
+            seen_edits: None,
+        }
     }
 
     pub fn pending(&self) -> impl Iterator<Item = EntityId> {
@@ -60,6 +66,10 @@ impl Goals {
 
     /// Adds the goals that scripts have spawned, tagged or enabled.
     pub fn discover(&mut self, state: &dyn Observation) {
+        let edits = Some(state.scene().edits());
+        if std::mem::replace(&mut self.seen_edits, edits) == edits {
+            return;
+        }
         for id in GOAL_TAGS.iter().flat_map(|tag| state.tagged(tag)) {
             if let Some(it) = state.scene().get(id).filter(|_| !self.known.contains(&id)) {
                 self.known.push(id);
@@ -102,7 +112,12 @@ impl Goals {
                 is_goal_in_sight(state, [player, id], it, state.bounds(player).centre())
             })
         };
-        let reached = Vec::from_iter(self.pending.extract_if(.., is_reached));
+        let mut reached = Vec::new();
+        self.pending.retain_mut(|goal| {
+            let is_reached = is_reached(goal);
+            reached.extend(is_reached.then(|| goal.clone()));
+            !is_reached
+        });
         if reached.iter().any(|it| it.is_alternative) {
             self.pending.retain(|it| !it.is_alternative);
         }

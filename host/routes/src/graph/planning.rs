@@ -328,12 +328,12 @@ impl RouteGraph {
                 if is_cut_off && approach.has_stalled(estimate(node)) {
                     break;
                 }
-                for (to, edge_cost, via) in
-                    self.edges(node, overlay, prospect == Prospect::Doubtful)
-                {
+                // A `for` is slower over a chain of iterators.
+                let edges = self.edges(node, overlay, prospect == Prospect::Doubtful);
+                edges.for_each(|(to, edge_cost, via)| {
                     let cost = cost + edge_cost + penalty(to, &via);
-                    search.push_with_estimate(to, cost, estimate(to), Some(node), via);
-                }
+                    search.push_with_estimate(to, cost, || estimate(to), Some(node), via);
+                });
             }
             if let Some((_, node)) = best {
                 let Endpoint { spot: end, target, .. } = endpoints[&node];

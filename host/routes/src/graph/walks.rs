@@ -42,7 +42,7 @@ impl RouteGraph {
         let avoided = Vec::from_iter(avoided.iter().filter(is_on_the_way).copied());
         let work_out = || {
             Arc::from(
-                self.surface.walk(ends[0], ends[1], patches, &|it| avoid_cost(&avoided, it) / 4.0),
+                self.surface.walk(ends[0], ends[1], patches, |it| avoid_cost(&avoided, it) / 4.0),
             )
         };
         if !avoided.is_empty() || patches.len() < MIN_PATCHES {

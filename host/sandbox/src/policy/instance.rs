@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use playcrew_scene::Value;
 use wasmtime::component::types::ComponentItem;
-use wasmtime::component::{ComponentNamedList, Lower};
+use wasmtime::component::{ComponentNamedList, Lower, TypedFunc};
 
-use super::{Host, Persona, Progress, bindings};
+use super::{Host, Persona, Progress, Stance, bindings};
 use crate::guest::{FUEL, HostState, State, impl_call_with_host, prepare};
 use crate::pool::{Pool, PooledInstance, Resumable};
 use crate::wire::{WireType, atoms};
@@ -16,10 +16,14 @@ fn interface_name(short: &str) -> String {
     format!("playcrew:guest/{short}@0.1.0")
 }
 
+/// The tick, the footing, whether the level is completed, and the deaths.
+type Briefing = (u32, Option<Stance>, bool, u32);
+
 struct Exports {
     policy: bindings::Policy,
     /// For those that not every policy has.
     all: wasmtime::component::Instance,
+    decide_briefed: Option<TypedFunc<Briefing, ()>>,
 }
 
 pub struct Description {
@@ -76,9 +80,13 @@ impl Component {
     }
 
     pub fn start(&self) -> Result<Instance, Fault> {
-        let instantiate = |store: &mut _| {
+        let instantiate = |store: &mut wasmtime::Store<_>| {
             let all = self.prepared.instance_pre().instantiate(&mut *store)?;
-            Ok(Exports { policy: bindings::Policy::new(store, &all)?, all })
+            // The footing takes time to find, which a bot that never asks for it is spared.
+            let briefed = all.get_func(&mut *store, "decide-briefed");
+            let briefed = briefed.filter(|_| self.imports("routes", "footing"));
+            let decide_briefed = briefed.map(|it| it.typed(&*store)).transpose()?;
+            Ok(Exports { policy: bindings::Policy::new(store, &all)?, all, decide_briefed })
         };
         self.pool.start(&self.name, FUEL, instantiate).map(Instance)
     }
@@ -129,7 +137,14 @@ impl Instance {
     }
 
     pub fn decide(&mut self, host: &mut dyn Host, tick: u32) -> Result<(), Fault> {
-        self.call(Some(host), Some(tick), |guest, store| guest.policy.call_decide(store, tick))
+        let briefing = || (tick, host.footing(), host.completed(), host.deaths());
+        let briefing = self.0.bindings().decide_briefed.is_some().then(briefing);
+        self.call(Some(host), Some(tick), |guest, store| {
+            match guest.decide_briefed.as_ref().zip(briefing) {
+                Some((decide, briefing)) => decide.call(store, briefing),
+                None => guest.policy.call_decide(store, tick),
+            }
+        })
     }
 
     /// Tells the bot that its run is over, if it is of the world that hears this.

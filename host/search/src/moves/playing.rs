@@ -6,7 +6,7 @@ use glam::{Vec3, Vec3Swizzles};
 use playcrew_game::{Observation, TICKS_PER_SECOND};
 use playcrew_playtest::{Attempt, BotHost, RunSnapshot};
 use playcrew_project::digest::derived_seed;
-use playcrew_routes::{Gait, Guide, Leg, Link, LinkId, Obstruction, RouteGraph};
+use playcrew_routes::{Gait, Grips, Guide, Leg, Link, LinkId, Obstruction, RouteGraph};
 use playcrew_sandbox::policy::Persona;
 use playcrew_scene::Value;
 
@@ -32,6 +32,7 @@ pub struct Played<'a> {
     pub history: Arc<InputHistory>,
     pub errands: Vec<LinkId>,
     pub is_finished: bool,
+    pub grips: Grips,
 }
 
 #[derive(Debug)]
@@ -143,6 +144,8 @@ impl<'a> Context<'a> {
             guide.errands.insert(0, guide.links.len() - 1);
             guide.links.len() - 1
         });
+        // The guide may be another level's.
+        guide.grips.clear();
         let mut host = BotHost::new(attempt, self.level.config.seed);
         (host.guidance.guide, host.guidance.is_strict) = (Arc::new(guide), true);
         host.prefer_graph(graph.clone());
@@ -212,6 +215,7 @@ impl<'a> Context<'a> {
             snapshot: host.attempt.snapshot(),
             history: from.history.extended(&mut host.attempt),
             errands: [from.errands.clone(), errands].concat(),
+            grips: from.grips.clone().into_iter().chain(host.grips).collect(),
         })
     }
 }

@@ -17,9 +17,9 @@ const SIDE_NORMAL_Y: f32 = 0.7;
 
 /// Turns `yaw` toward `direction`, by at most `max_degrees`.
 pub(crate) fn turn_toward(yaw: &mut f32, direction: Vec3, max_degrees: f32) {
-    let change =
-        libm::remainderf(libm::atan2f(-direction.x, -direction.z).to_degrees() - *yaw, 360.0);
-    *yaw = libm::remainderf(*yaw + change.clamp(-max_degrees, max_degrees), 360.0);
+    let wrapped = |it: f32| if it.abs() <= 180.0 { it } else { libm::remainderf(it, 360.0) };
+    let change = wrapped(libm::atan2f(-direction.x, -direction.z).to_degrees() - *yaw);
+    *yaw = wrapped(*yaw + change.clamp(-max_degrees, max_degrees));
 }
 
 impl Physics {

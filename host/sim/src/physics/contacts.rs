@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use playcrew_game::Colliders;
 use playcrew_game::character::Touch;
-use playcrew_game::collision::{Collider, Role};
+use playcrew_game::collision::Collider;
 use playcrew_sandbox::behavior::{Contact, Happening};
 use playcrew_scene::EntityId;
 use rapier3d::parry::query;
@@ -68,6 +68,9 @@ fn overlap(
     mover: &Collider,
     trigger: &Collider,
 ) -> Option<(EntityId, Touch)> {
+    if trigger.owner == mover.owner {
+        return None;
+    }
     let contact =
         query::contact(&mover.pose, &*mover.shape, &trigger.pose, &*trigger.shape, 0.0).ok()??;
     let touch = Touch { point: contact.point2, normal: contact.normal2, speed: 0.0 };
@@ -80,21 +83,25 @@ impl Physics {
         overlaps.0.clear();
         let colliders = &self.colliders;
         for (at, mover) in colliders.moving().enumerate() {
-            let triggers = || {
-                let near = colliders.near(&mover.aabb);
-                near.filter(|it| it.role == Role::Trigger && it.owner != mover.owner)
-            };
             let mut hasher = FxHasher::default();
             mover.revision.hash(&mut hasher);
             colliders.ignored_pairs.iter().flatten().for_each(|it| (*it as u8).hash(&mut hasher));
-            triggers().for_each(|it| it.revision.hash(&mut hasher));
+            let mut is_near_any = false;
+            colliders.triggers_near(&mover.aabb, |it| {
+                it.revision.hash(&mut hasher);
+                is_near_any = true;
+            });
             if at == self.known_overlaps.len() {
                 self.known_overlaps.push(KnownOverlaps::default());
             }
             let known = &mut self.known_overlaps[at];
             if std::mem::replace(&mut known.revisions, hasher.finish()) != known.revisions {
                 known.touches.clear();
-                known.touches.extend(triggers().filter_map(|it| overlap(colliders, mover, it)));
+                if is_near_any {
+                    colliders.triggers_near(&mover.aabb, |it| {
+                        known.touches.extend(overlap(colliders, mover, it))
+                    });
+                }
             }
             for (trigger, touch) in &known.touches {
                 overlaps.record(*touch, mover.owner, *trigger);

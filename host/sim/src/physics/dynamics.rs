@@ -404,10 +404,13 @@ impl Physics {
     }
 
     /// Returns the entities whose joints broke.
+    #[inline]
     pub(crate) fn move_bodies(&mut self, scene: &mut Scene, dt: f32) -> Vec<EntityId> {
-        if self.dynamics.is_none() && self.stale.is_empty() && self.loads.is_empty() {
-            return Vec::new();
-        }
+        let is_idle = self.dynamics.is_none() && self.stale.is_empty() && self.loads.is_empty();
+        if is_idle { Vec::new() } else { self.solve(scene, dt) }
+    }
+
+    fn solve(&mut self, scene: &mut Scene, dt: f32) -> Vec<EntityId> {
         let (mut stale, loads) = (std::mem::take(&mut self.stale), std::mem::take(&mut self.loads));
         if self.dynamics.is_none()
             && stale.iter().any(|key| self.colliders.get(*key).is_some_and(|it| it.is_dynamic))

@@ -221,18 +221,21 @@ impl SceneImports for World {
         Ok([transform.position, transform.rotation, transform.scale][which as usize])
     }
 
+    #[inline(always)]
     fn set_local(&mut self, id: EntityId, which: Part, to: Vec3) -> Answer<()> {
         let (to, WorldState { scene, relocations, .. }) = (checked(to)?, &mut self.state);
         let entity = scene.get_to_move(id).ok_or_else(|| gone(id))?;
         let (parent, own) = (entity.parent(), &mut entity.components.transform);
-        let part =
-            [&mut own.position, &mut own.rotation, &mut own.scale].into_iter().nth(which as usize);
-        let before = std::mem::replace(part.expect("there are three parts"), to);
-        if which == Part::Position {
-            let frame = parent.map(|parent| scene.world_matrix(parent));
-            let [from, to] =
-                [before, to].map(|it| frame.map_or(it, |frame| frame.transform_point3(it)));
-            relocations.record(id, from.distance(to));
+        match which {
+            Part::Position => {
+                let mut ends = [std::mem::replace(&mut own.position, to), to];
+                if let Some(frame) = parent.map(|it| scene.world_matrix(it)) {
+                    ends = ends.map(|it| frame.transform_point3(it));
+                }
+                relocations.record(id, ends[0].distance(ends[1]));
+            }
+            Part::Rotation => own.rotation = to,
+            Part::Scale => own.scale = to,
         }
         Ok(())
     }

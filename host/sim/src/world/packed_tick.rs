@@ -35,21 +35,29 @@ fn turn_row(it: &Turn) -> TurnRow {
 }
 
 impl WorldState {
-    fn entity_row(&self, id: EntityId) -> EntityRow {
-        let Some(it) = self.scene.get(id) else { return EntityRow::default() };
+    /// The row must be all zeros.
+    fn write_entity_row(&self, id: EntityId, row: &mut EntityRow) {
+        let Some(it) = self.scene.get(id) else { return };
         let (own, is_a_character) = (&it.components.transform, it.components.character.is_some());
-        let mut row = EntityRow::default();
         row[0] = flags([
             (entity::KNOWN, true),
             (entity::ROOT, it.parent().is_none()),
             (entity::CHARACTER, is_a_character),
             (entity::GROUNDED, is_a_character && self.physics.is_grounded(id)),
         ]);
-        let parts =
-            [own.position, own.rotation, own.scale].map(|it| it.to_array().map(f32::to_bits));
-        row[1..].copy_from_slice(parts.as_flattened());
-        row
+        for (words, part) in
+            row[1..].as_chunks_mut().0.iter_mut().zip([own.position, own.rotation, own.scale])
+        {
+            *words = part.to_array().map(f32::to_bits);
+        }
     }
+}
+
+/// Adds this many rows of zeros, and returns them.
+fn add_rows<const N: usize>(words: &mut Vec<u32>, count: usize) -> &mut [[u32; N]] {
+    let start = words.len();
+    words.resize(start + N * count, 0);
+    words[start..].as_chunks_mut().0
 }
 
 impl World {
@@ -91,17 +99,19 @@ impl World {
             [turns.map_or(UNCHANGED, |it| it.len() as u32), actions.len() as u32];
         let mut words = Vec::with_capacity(2 + 3 * actions.len() + 10 * watched.len());
         words.extend(heading);
-        words.extend(turns.into_iter().flatten().flat_map(turn_row));
-        for it in actions {
+        turns.into_iter().flatten().for_each(|it| words.extend(turn_row(it)));
+        let rows: &mut [ActionRow] = add_rows(&mut words, actions.len());
+        for (row, it) in rows.iter_mut().zip(actions) {
             let all = [
                 (action::HELD, it.held),
                 (action::PRESSED, it.pressed),
                 (action::RELEASED, it.released),
                 (action::TWO_AXES, it.two_axes),
             ];
-            words.extend::<ActionRow>([flags(all), it.x.to_bits(), it.y.to_bits()]);
+            *row = [flags(all), it.x.to_bits(), it.y.to_bits()];
         }
-        watched.iter().for_each(|id| words.extend(self.state.entity_row(*id)));
+        let rows = add_rows(&mut words, watched.len()).iter_mut().zip(watched);
+        rows.for_each(|(row, id)| self.state.write_entity_row(*id, row));
         words
     }
 
@@ -118,8 +128,8 @@ impl World {
                 watched[..watched.len().min(MAX_ENTITIES)].into();
         }
         let changes: &[ChangeRow] = changes.as_chunks().0;
-        for [id, what, to @ ..] in changes.iter().copied() {
-            let to = Vec3::from(to.map(f32::from_bits));
+        for &[id, what, x, y, z] in changes {
+            let to = Vec3::new(f32::from_bits(x), f32::from_bits(y), f32::from_bits(z));
             // A change that is not to a part of the transform is a direction to walk in. One that
             // is refused is dropped.
             _ = match [Part::Position, Part::Rotation, Part::Scale].get(what as usize) {

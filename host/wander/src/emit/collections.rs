@@ -1,19 +1,31 @@
-//! Inline fast paths for lists, maps and strings. Each one either leaves its result on the stack,
+//! Inline fast paths for lists, maps, strings and vectors. Each one either leaves its result on the stack,
 //! or jumps to its label without having changed anything.
 
-use wander_abi::{bits, offset, tag};
+use wander_abi::{Constant, bits, offset, tag};
 use wasm_encoder::ValType::F64;
 
 use super::control::{Emitter, Label, Operand, at};
 use super::numbers::TWO_TO_THE_52;
+use crate::ir::Op;
 use crate::types::Types;
 
 const ITEM_SHIFT: i32 = size_of::<f64>().ilog2() as i32;
 
+/// What is known of a builtin's second argument, which selects a part of the first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    /// An index that [`Emitter::whole_index`] gives.
+    Whole,
+    /// The name of a vector's part.
+    Lane(usize),
+    Other,
+}
+
 /// The kind of collection that an item is looked up in.
 #[derive(Clone, Copy)]
 enum Container {
-    List,
+    /// With whether the index is a whole number, and is in its scratch local.
+    List(bool),
     Map,
 }
 
@@ -27,6 +39,7 @@ enum FastPath {
     Get,
     Push,
     Length,
+    Lane(usize),
     Own,
 }
 
@@ -67,7 +80,7 @@ impl Emitter<'_> {
     /// holds its address.
     fn check_container(&mut self, operand: Operand, kind: Container, slow: Label) -> u32 {
         let wanted = match kind {
-            Container::List => (Types::LIST, tag::LIST),
+            Container::List(_) => (Types::LIST, tag::LIST),
             Container::Map => (Types::MAP, tag::MAP),
         };
         self.check_tag(operand, wanted, slow);
@@ -94,9 +107,48 @@ impl Emitter<'_> {
             self.branch_rarely_if(slow);
         }
         match kind {
-            Container::List => self.item_address(container, operands[1].local, slow),
+            Container::List(true) => self.whole_item_address(container, slow),
+            Container::List(false) => self.item_address(container, operands[1].local, slow),
             Container::Map => self.value_address(container, operands[1], slow),
         }
+    }
+
+    pub fn key_of(&self, symbol: &str, arguments: &[Op]) -> Key {
+        match (symbol, arguments) {
+            // The scratch local has to last, so no other expression may follow.
+            (
+                "do_index" | "do_index_to_change" | "do_set_index",
+                [_, index] | [_, index, Op::Local(_)],
+            ) if self.is_whole(index) => Key::Whole,
+            ("do_member", [_, Op::Constant(name, _)]) => {
+                let name = &self.program.manifest.constants[*name as usize];
+                let is_it = |lane: &&str| matches!(name, Constant::Text(it) if it == lane);
+                ["x", "y", "z"].iter().position(is_it).map_or(Key::Other, Key::Lane)
+            }
+            _ => Key::Other,
+        }
+    }
+
+    /// Leaves an index as a float for the runtime, and keeps it as an integer for the fast path.
+    pub fn whole_index(&mut self, index: &Op) -> Types {
+        let local = self.scratch.whole_index;
+        self.integer(index);
+        self.code().local_tee(local).f64_convert_i64_s();
+        Types::NUMBER
+    }
+
+    fn whole_item_address(&mut self, list: u32, slow: Label) {
+        let index = self.scratch.whole_index;
+        self.code().local_get(index).local_get(list).i64_load32_u(at(offset::LENGTH)).i64_ge_u();
+        self.branch_rarely_if(slow);
+        self.code().local_get(index).i32_wrap_i64();
+        self.address_at(list);
+    }
+
+    /// Turns the position on the stack into the address of the list's item there.
+    fn address_at(&mut self, list: u32) {
+        let mut code = self.code();
+        code.i32_const(ITEM_SHIFT).i32_shl().local_get(list).i32_load(at(offset::ITEMS)).i32_add();
     }
 
     /// Leaves a list item's address. Adding 2^52 moves an integer into the low bits. A negative,
@@ -115,12 +167,7 @@ impl Emitter<'_> {
             .f64_ne();
         self.branch_rarely_if(slow);
         self.address_of(shifted);
-        self.code()
-            .i32_const(ITEM_SHIFT)
-            .i32_shl()
-            .local_get(list)
-            .i32_load(at(offset::ITEMS))
-            .i32_add();
+        self.address_at(list);
     }
 
     /// Leaves a map value's address. A string caches the entry at which it was last found, and only
@@ -149,6 +196,12 @@ impl Emitter<'_> {
         self.code().local_get(entry).i32_const(offset::ENTRY_VALUE as i32).i32_add();
     }
 
+    /// Leaves a true `i32` if the map has the key where that was last found.
+    pub fn has_key(&mut self, [key, map]: [Operand; 2], slow: Label) {
+        self.locate(&[map, key], Container::Map, false, slow);
+        self.code().drop().i32_const(1);
+    }
+
     /// Leaves an `i32`. The result is known inline if both are the same string object or their
     /// hashes differ.
     pub fn are_equal_texts(&mut self, pair: [Operand; 2], slow: Label) {
@@ -174,17 +227,19 @@ impl Emitter<'_> {
 
     /// Emits an inline version of the builtin, whose arguments are on the stack. Returns false if
     /// there is none.
-    pub fn collection_builtin(&mut self, symbol: &'static str, types: &[Types]) -> bool {
+    pub fn collection_builtin(&mut self, symbol: &'static str, types: &[Types], key: Key) -> bool {
         use Container::{List, Map};
         use FastPath::{Read, ReadOwn, Write};
         let has = |index: usize, wanted| types.get(index).is_some_and(|it| it.contains(wanted));
+        let list = List(key == Key::Whole);
         let candidates: &[FastPath] = match symbol {
-            "do_index" => &[Read(List), Read(Map)],
-            "do_index_to_change" => &[ReadOwn(List), ReadOwn(Map)],
-            "do_set_index" => &[Write(List), Write(Map)],
+            "do_index" => &[Read(list), Read(Map)],
+            "do_index_to_change" => &[ReadOwn(list), ReadOwn(Map)],
+            "do_set_index" => &[Write(list), Write(Map)],
+            "do_member" if let Key::Lane(lane) = key => &[FastPath::Lane(lane), Read(Map)],
             "do_member" => &[Read(Map)],
             "do_member_to_change" => &[ReadOwn(Map)],
-            "do_set_member" => &[Write(Map)],
+            "do_set_member" | "do_with_entry" => &[Write(Map)],
             "method_get" if types.len() == 3 => &[FastPath::Get],
             "method_push" => &[FastPath::Push],
             "do_length" => &[FastPath::Length],
@@ -192,13 +247,14 @@ impl Emitter<'_> {
             _ => &[],
         };
         let may_work = |fast_path: &&FastPath| match fast_path {
-            Read(List) | ReadOwn(List) | Write(List) => {
+            Read(List(_)) | ReadOwn(List(_)) | Write(List(_)) => {
                 has(0, Types::LIST) && has(1, Types::NUMBER)
             }
             Read(Map) | ReadOwn(Map) | Write(Map) | FastPath::Get => {
                 has(0, Types::MAP) && has(1, Types::STRING)
             }
             FastPath::Push | FastPath::Length => has(0, Types::LIST),
+            FastPath::Lane(_) => has(0, Types::VECTOR),
             FastPath::Own => true,
         };
         let fast_paths: Vec<_> = candidates.iter().filter(may_work).collect();
@@ -239,8 +295,18 @@ impl Emitter<'_> {
             }
             FastPath::Push => self.push(first, operands[1], slow),
             FastPath::Length => {
-                let list = self.check_container(first, Container::List, slow);
+                let list = self.check_container(first, Container::List(false), slow);
                 self.code().local_get(list).i32_load(at(offset::LENGTH)).f64_convert_i32_s();
+            }
+            FastPath::Lane(lane) => {
+                let result = self.scratch.values[3];
+                self.check_tag(first, (Types::VECTOR, tag::VECTOR), slow);
+                self.address_of(first.local);
+                self.code().f32_load(at(offset::LANES + lane * size_of::<f32>()));
+                self.code().f64_promote_f32().local_set(result);
+                // A NaN could be mistaken for another type.
+                self.check_number(result, slow);
+                self.code().local_get(result);
             }
             FastPath::Own => {
                 self.is_collection(first.local);
@@ -256,7 +322,7 @@ impl Emitter<'_> {
 
     fn push(&mut self, container: Operand, item: Operand, slow: Label) {
         let (list, length) =
-            (self.check_container(container, Container::List, slow), self.scratch.index);
+            (self.check_container(container, Container::List(false), slow), self.scratch.index);
         self.check_not_collection(item, slow);
         self.code()
             .local_get(list)
@@ -266,13 +332,9 @@ impl Emitter<'_> {
             .i32_load(at(offset::CAPACITY))
             .i32_eq();
         self.branch_rarely_if(slow);
+        self.code().local_get(length);
+        self.address_at(list);
         let mut code = self.code();
-        code.local_get(length)
-            .i32_const(ITEM_SHIFT)
-            .i32_shl()
-            .local_get(list)
-            .i32_load(at(offset::ITEMS))
-            .i32_add();
         code.local_get(item.local).f64_store(at(0));
         code.local_get(list).local_get(length).i32_const(1).i32_add().i32_store(at(offset::LENGTH));
         self.constant(bits::NONE);

@@ -4,11 +4,11 @@
 //! wait. It skips every step that does not hold that wait, and clears the local on arriving.
 
 use wander_abi::{MAX_CALL_DEPTH, Place, bits, offset};
-use wasm_encoder::ValType::{self, F64, I32};
+use wasm_encoder::ValType::{self, F64, I32, I64};
 use wasm_encoder::{BlockType, BranchHint, InstructionSink, MemArg};
 
 use super::{Imports, REGISTERS};
-use crate::ir::{Function, Op, Program, Step, cost, suspensions};
+use crate::ir::{Function, Local, Op, Program, Step, cost, has_a_loop, suspensions};
 use crate::types::Types;
 
 /// Fast paths make code longer. Past this size no more are emitted, to keep compiling fast.
@@ -27,8 +27,22 @@ pub(super) struct Scratch {
     pub values: [u32; 4],
     pub address: u32,
     pub index: u32,
+    /// A list's index, as an `i64`.
+    pub whole_index: u32,
     resume: u32,
 }
+
+/// A copy of a register, which a function reads once as it starts, if it has a use for it.
+#[derive(Clone, Copy)]
+pub(super) enum Copied {
+    Constants,
+    /// Only a function with a loop has it, and writes it back before other code runs.
+    Steps,
+}
+
+const COPIED_OFFSETS: [usize; 2] = [offset::CONSTANTS, offset::STEPS];
+/// The addresses of this many vars are also read once.
+const MAX_COPIED_VARS: usize = 12;
 
 pub(super) struct Emitter<'a> {
     pub program: &'a Program,
@@ -44,6 +58,12 @@ pub(super) struct Emitter<'a> {
     /// Where `break` and `continue` go.
     loops: Vec<(Label, Label)>,
     waits_passed: u32,
+    first_copy: u32,
+    uses_copy: [bool; COPIED_OFFSETS.len()],
+    /// Their locals follow those of the registers.
+    copied_vars: Vec<u32>,
+    /// Each slot has an `i64` local too, from this one on.
+    first_integer: u32,
 }
 
 pub(super) fn emit(
@@ -55,11 +75,13 @@ pub(super) fn emit(
     let parameters = function.parameters.unwrap_or(0);
     let slots = function.locals.iter().map(|it| it.slot + 1).max().unwrap_or(0);
     let first = slots + u32::from(function.parameters.is_some());
+    let integers = 7 + (COPIED_OFFSETS.len() + MAX_COPIED_VARS) as u32;
     let scratch = Scratch {
         values: [first, first + 1, first + 2, first + 3],
         address: first + 4,
         index: first + 5,
         resume: first + 6,
+        whole_index: first + integers,
     };
     let (bytes, place, loops) = (Vec::new(), function.place, Vec::new());
     let mut emitter = Emitter {
@@ -74,9 +96,27 @@ pub(super) fn emit(
         open_blocks: 0,
         loops,
         waits_passed: 0,
+        first_copy: first + 7,
+        uses_copy: [false, has_a_loop(&function.body)],
+        copied_vars: Vec::new(),
+        first_integer: first + integers + 1,
     };
     emitter.body();
-    let mut encoded = wasm_encoder::Function::new([(slots - parameters + 4, F64), (3, I32)]);
+    let mut encoded = wasm_encoder::Function::new([
+        (slots - parameters + 4, F64),
+        (integers - 4, I32),
+        (1 + slots, I64),
+    ]);
+    let copies = (emitter.first_copy..).zip(COPIED_OFFSETS).zip(emitter.uses_copy);
+    for ((local, offset), _) in copies.filter(|(_, is_used)| *is_used) {
+        encoded.instructions().global_get(REGISTERS).i32_load(at(offset)).local_set(local);
+    }
+    for (local, var) in
+        (emitter.first_copy + COPIED_OFFSETS.len() as u32..).zip(emitter.copied_vars)
+    {
+        load_var_address(&mut encoded.instructions(), var);
+        encoded.instructions().local_set(local);
+    }
     let hint = |at: &usize| BranchHint {
         branch_func_offset: (encoded.byte_len() + at) as u32,
         branch_hint_value: 0,
@@ -84,6 +124,11 @@ pub(super) fn emit(
     let hints = emitter.rare_branches.iter().map(hint).collect();
     encoded.raw(emitter.bytes);
     (encoded, hints)
+}
+
+fn load_var_address(code: &mut InstructionSink, var: u32) {
+    code.global_get(REGISTERS).i32_load(at(offset::VARS));
+    code.i32_load(at(var as usize * size_of::<u32>()));
 }
 
 pub(super) fn at(offset: usize) -> MemArg {
@@ -97,7 +142,45 @@ impl Emitter<'_> {
 
     pub fn call(&mut self, symbol: &'static str) {
         let index = self.imports.index(symbol);
+        self.call_function(index);
+    }
+
+    pub fn call_function(&mut self, index: u32) {
+        self.write_back_steps();
         self.code().call(index);
+        if let Some(steps) = self.copy_of_steps() {
+            self.code().global_get(REGISTERS).i32_load(at(offset::STEPS)).local_set(steps);
+        }
+    }
+
+    /// The local that holds a register's copy.
+    pub fn copy_of(&mut self, register: Copied) -> u32 {
+        self.uses_copy[register as usize] = true;
+        self.first_copy + register as u32
+    }
+
+    /// Leaves the address of a var.
+    pub fn var_address(&mut self, var: u32) {
+        if !self.copied_vars.contains(&var) && self.copied_vars.len() < MAX_COPIED_VARS {
+            self.copied_vars.push(var);
+        }
+        match self.copied_vars.iter().position(|it| *it == var) {
+            Some(at) => {
+                let local = self.first_copy + (COPIED_OFFSETS.len() + at) as u32;
+                self.code().local_get(local);
+            }
+            None => load_var_address(&mut self.code(), var),
+        }
+    }
+
+    fn copy_of_steps(&mut self) -> Option<u32> {
+        self.uses_copy[Copied::Steps as usize].then(|| self.copy_of(Copied::Steps))
+    }
+
+    fn write_back_steps(&mut self) {
+        if let Some(steps) = self.copy_of_steps() {
+            self.code().global_get(REGISTERS).local_get(steps).i32_store(at(offset::STEPS));
+        }
     }
 
     pub fn constant(&mut self, bits: u64) {
@@ -114,9 +197,14 @@ impl Emitter<'_> {
         self.bytes.len() < MAX_INLINED_BYTES
     }
 
-    /// A slot's local index. The remaining call depth takes up one local after a `fn`'s parameters.
-    pub fn local_of_slot(&self, slot: u32) -> u32 {
-        slot + u32::from(self.function.parameters.is_some_and(|count| slot >= count))
+    /// The WebAssembly local that stores one of the function's own. It is an `i64` for a whole number.
+    pub fn storage_of(&self, local: u32) -> u32 {
+        let Local { slot, range, .. } = self.function.locals[local as usize];
+        match range {
+            Some(_) => self.first_integer + slot,
+            // The remaining call depth takes up one local after a `fn`'s parameters.
+            None => slot + u32::from(self.function.parameters.is_some_and(|count| slot >= count)),
+        }
     }
 
     /// Leaves how many calls may be nested in one that this function makes.
@@ -185,10 +273,15 @@ impl Emitter<'_> {
     /// Charges steps, and halts when none are left. The runtime reads a halt without a recorded
     /// reason as running out of steps.
     fn spend(&mut self, steps: u32) {
-        let left = self.scratch.index;
+        let (copy, steps) = (self.copy_of_steps(), steps.max(1) as i32);
+        let left = copy.unwrap_or(self.scratch.index);
         let mut code = self.code();
-        code.global_get(REGISTERS).global_get(REGISTERS).i32_load(at(offset::STEPS));
-        code.i32_const(steps.max(1) as i32).i32_sub().local_tee(left).i32_store(at(offset::STEPS));
+        if copy.is_some() {
+            code.local_get(left).i32_const(steps).i32_sub().local_set(left);
+        } else {
+            code.global_get(REGISTERS).global_get(REGISTERS).i32_load(at(offset::STEPS));
+            code.i32_const(steps).i32_sub().local_tee(left).i32_store(at(offset::STEPS));
+        }
         self.halt_if(|it| _ = it.code().local_get(left).i32_const(0).i32_lt_s());
     }
 
@@ -202,6 +295,12 @@ impl Emitter<'_> {
             self.call("too_deep");
             self.halt_if(|it| _ = it.code().i32_const(1));
             self.close();
+        }
+        for parameter in 0..function.parameters.unwrap_or(0) {
+            if self.is_whole(&Op::Local(parameter)) {
+                let integer = self.storage_of(parameter);
+                self.code().local_get(parameter).i64_trunc_sat_f64_s().local_set(integer);
+            }
         }
         self.spend(cost(&function.body));
         if suspensions(&function.body) > 0 {
@@ -264,8 +363,11 @@ impl Emitter<'_> {
         match step {
             Step::At(place) => self.place = *place,
             Step::SetLocal(local, value) => {
-                self.value(value);
-                let local = self.local_of_slot(self.function.locals[*local as usize].slot);
+                match self.is_whole(&Op::Local(*local)) {
+                    true => self.integer(value),
+                    false => _ = self.value(value),
+                }
+                let local = self.storage_of(*local);
                 self.code().local_set(local);
             }
             Step::SetVar(var, value) => self.set_var(*var, value),
@@ -291,6 +393,7 @@ impl Emitter<'_> {
             Step::Continue => self.jump(self.loops[self.loops.len() - 1].1),
             Step::Return(value) => {
                 self.value(value);
+                self.write_back_steps();
                 self.code().return_();
             }
             Step::Suspend(slots) => self.suspend(*slots),

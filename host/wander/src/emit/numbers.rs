@@ -37,7 +37,7 @@ impl Emitter<'_> {
         };
     }
 
-    fn check_number(&mut self, local: u32, slow: Label) {
+    pub fn check_number(&mut self, local: u32, slow: Label) {
         self.code().local_get(local).local_get(local).f64_ne();
         self.branch_rarely_if(slow);
     }
@@ -102,10 +102,15 @@ impl Emitter<'_> {
 
     /// Leaves an `i32`.
     pub fn comparison(&mut self, operator: Operator, pair: &[Op; 2]) {
+        if operator != Operator::In && pair.iter().all(|it| self.is_whole(it)) {
+            return self.on_integers(operator, pair);
+        }
         let (left, right, symbol) =
             (self.value(&pair[0]), self.value(&pair[1]), operator.names().1);
         let is_numeric = operator != Operator::In && (left & right).contains(Types::NUMBER);
         let is_textual = operator == Operator::Equal && left & right == Types::STRING;
+        let is_lookup =
+            operator == Operator::In && left.contains(Types::STRING) && right.contains(Types::MAP);
         if is_numeric && left | right == Types::NUMBER {
             self.instruction(operator);
         } else if operator == Operator::Equal && (left == Types::NONE || right == Types::NONE) {
@@ -116,12 +121,14 @@ impl Emitter<'_> {
                 .local_get(b)
                 .i64_reinterpret_f64()
                 .i64_eq();
-        } else if (is_numeric || is_textual) && self.is_hot() {
+        } else if (is_numeric || is_textual || is_lookup) && self.is_hot() {
             let [a, b] = self.pop_to_locals();
             let operands = [Operand { local: a, types: left }, Operand { local: b, types: right }];
             let fast = |it: &mut Self, slow| {
                 if is_textual {
                     return it.are_equal_texts(operands, slow);
+                } else if is_lookup {
+                    return it.has_key(operands, slow);
                 }
                 let unproven =
                     operands.into_iter().filter(|operand| operand.types != Types::NUMBER);

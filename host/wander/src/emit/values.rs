@@ -4,7 +4,8 @@ use wander_abi::{bits, offset};
 use wasm_encoder::ValType::{self, F64, I32};
 
 use super::REGISTERS;
-use super::control::{Emitter, Label, at};
+use super::collections::Key;
+use super::control::{Copied, Emitter, Label, at};
 use crate::builtins::Builtin;
 use crate::ir::{Op, bits_type};
 use crate::types::Types;
@@ -26,17 +27,19 @@ impl Emitter<'_> {
                 bits_type(*bits)
             }
             Op::Constant(index, types) => {
-                self.code()
-                    .global_get(REGISTERS)
-                    .i32_load(at(offset::CONSTANTS))
-                    .f64_load(at(*index as usize * size_of::<f64>()));
+                let constants = self.copy_of(Copied::Constants);
+                self.code().local_get(constants).f64_load(at(*index as usize * size_of::<f64>()));
                 *types
             }
+            Op::Local(_) | Op::Operator(..) if self.is_whole(op) => {
+                self.integer(op);
+                self.code().f64_convert_i64_s();
+                Types::NUMBER
+            }
             Op::Local(local) => {
-                let local = self.function.locals[*local as usize];
-                let index = self.local_of_slot(local.slot);
+                let index = self.storage_of(*local);
                 self.code().local_get(index);
-                local.types
+                self.function.locals[*local as usize].types
             }
             Op::Var(var) => self.var(*var),
             Op::Operator(operator, pair) if !operator.compares() => {
@@ -52,8 +55,13 @@ impl Emitter<'_> {
                 Types::BOOL
             }
             Op::Builtin(builtin, arguments) => {
-                let types: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
-                self.builtin(builtin, &types);
+                let key = self.key_of(&builtin.symbol, arguments);
+                let argument = |(at, it)| match (at, key) {
+                    (1, Key::Whole) => self.whole_index(it),
+                    _ => self.value(it),
+                };
+                let types: Vec<_> = arguments.iter().enumerate().map(argument).collect();
+                self.builtin(builtin, &types, key);
                 builtin.result(types.first().copied().unwrap_or_default())
             }
             Op::Fold(builtin, parts) => {
@@ -61,15 +69,14 @@ impl Emitter<'_> {
                 for next in parts[1..].chunks(builtin.parameters.len() - 1) {
                     let all: Vec<_> =
                         [types].into_iter().chain(next.iter().map(|it| self.value(it))).collect();
-                    self.builtin(builtin, &all);
+                    self.builtin(builtin, &all, Key::Other);
                 }
                 types
             }
             Op::Call(function, arguments) => {
                 arguments.iter().for_each(|argument| _ = self.value(argument));
                 self.calls_left();
-                let index = self.first_function + function;
-                self.code().call(index);
+                self.call_function(self.first_function + function);
                 self.check();
                 self.program.functions[*function as usize].result
             }
@@ -177,11 +184,13 @@ impl Emitter<'_> {
     }
 
     /// Its arguments are on the stack.
-    fn builtin(&mut self, builtin: &'static Builtin, types: &[Types]) {
+    fn builtin(&mut self, builtin: &'static Builtin, types: &[Types], key: Key) {
         let symbol = builtin.symbol.as_str();
         if let Some(register) = register(symbol) {
             self.code().global_get(REGISTERS).f64_load(at(register));
-        } else if !self.number_builtin(symbol, types) && !self.collection_builtin(symbol, types) {
+        } else if !self.number_builtin(symbol, types)
+            && !self.collection_builtin(symbol, types, key)
+        {
             (types.len()..builtin.parameters.len()).for_each(|_| self.constant(bits::UNSET));
             self.call(symbol);
             self.check();
@@ -192,10 +201,7 @@ impl Emitter<'_> {
     /// var.
     fn find_var(&mut self, var: u32, slow: Label) -> u32 {
         let address = self.scratch.address;
-        self.code()
-            .global_get(REGISTERS)
-            .i32_load(at(offset::VARS))
-            .i32_load(at(var as usize * size_of::<u32>()));
+        self.var_address(var);
         self.code().local_tee(address).i64_load(at(0)).i64_const(bits::UNSET as i64).i64_eq();
         self.branch_rarely_if(slow);
         address

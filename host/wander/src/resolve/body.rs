@@ -65,7 +65,7 @@ impl Body {
 
     /// A local with no name, which lasts to the end of the block.
     pub fn temporary(&mut self) -> u32 {
-        self.locals.push(ir::Local { slot: self.slots_in_use, types: Types::ANY });
+        self.locals.push(ir::Local { slot: self.slots_in_use, types: Types::ANY, range: None });
         self.slots_in_use += 1;
         self.most_slots = self.most_slots.max(self.slots_in_use);
         self.locals.len() as u32 - 1

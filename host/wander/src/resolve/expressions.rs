@@ -72,12 +72,19 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    fn collection(&mut self, Expr { kind, parts, .. }: &Expr) -> Checked<Typed> {
+    fn collection(&mut self, Expr { kind, parts, span, .. }: &Expr) -> Checked<Typed> {
         let (keys, new, add, types) = match kind {
-            Term::Map(keys) => (&keys[..], "do_new_map", "do_with_entry", Types::MAP),
-            _ => (&[][..], "do_new_list", "do_with_item", Types::LIST),
+            Term::Map(keys) => {
+                let blank = Value::map(keys.iter().map(|key| (key.text.clone(), Value::None)));
+                let new = Op::builtin("do_new_map", [self.literal(&blank, *span)?.op]);
+                (&keys[..], new, "do_with_entry", Types::MAP)
+            }
+            _ => {
+                let new = Op::builtin("do_new_list", [Op::number(parts.len() as u32)]);
+                (&[][..], new, "do_with_item", Types::LIST)
+            }
         };
-        let mut all = vec![Op::builtin(new, [Op::number(parts.len() as u32)])];
+        let mut all = vec![new];
         for (index, part) in parts.iter().enumerate() {
             self.body.operations += 1;
             all.extend(keys.get(index).map(|key| self.text(&key.text)));

@@ -2,7 +2,7 @@
 //! entities do this on every tick.
 
 use super::{Resolver, Typed};
-use crate::builtins::Form;
+use crate::builtins::{self, Form};
 use crate::ir::Op;
 use crate::syntax::{Expr, Operator, Term};
 use crate::types::Types;
@@ -32,15 +32,22 @@ impl Resolver<'_> {
     /// Returns the single call, or the value unchanged if the assignment has another form.
     pub(super) fn transform_add(&mut self, target: &Expr, value: Typed) -> Result<Op, Typed> {
         let Term::Member(name) = &target.kind else { return Err(value) };
-        let is_a_part = ["position", "rotation", "scale"].contains(&name.text.as_str())
-            && target.parts[0].name() == Some("self")
-            && value.types.contains(Types::VECTOR);
-        match (is_a_part.then(|| self.text(&name.text)), value.op) {
-            (Some(key @ Op::Constant(index, _)), Op::Operator(Operator::Add, pair))
-                if is_own_member(&pair[0], index) && is_plain(&pair[1]) =>
+        let part = ["position", "rotation", "scale"].into_iter().position(|it| it == name.text);
+        let part = part.filter(|_| {
+            target.parts[0].name() == Some("self") && value.types.contains(Types::VECTOR)
+        });
+        match (part.map(|it| (it as u32, self.text_index(&name.text))), value.op) {
+            (Some((part, key)), Op::Operator(Operator::Add, pair))
+                if is_own_member(&pair[0], key) && is_plain(&pair[1]) =>
             {
-                let [_, more] = *pair;
-                Ok(Op::builtin("do_nudge", [key, more]))
+                let ([_, more], part) = (*pair, Op::number(part));
+                Ok(match more {
+                    Op::Builtin(builtin, lanes) if builtin.symbol == "vec" => {
+                        let arguments = [part].into_iter().chain(lanes).collect();
+                        Op::Builtin(builtins::get("do_nudge_by"), arguments)
+                    }
+                    more => Op::builtin("do_nudge", [part, more]),
+                })
             }
             (_, op) => Err(op.typed(value.types)),
         }

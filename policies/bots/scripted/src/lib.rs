@@ -145,6 +145,7 @@ impl Policy for Scripted {
         while let Some(entry) = self.entries.pop_if(|entry| due(entry) <= time + TIME_TOLERANCE) {
             self.apply(&entry);
         }
+        run::sleep_until(self.entries.last().map_or(f32::MAX, due) - TIME_TOLERANCE);
     }
 }
 

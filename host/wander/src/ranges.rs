@@ -1,0 +1,233 @@
+//! Proves which locals hold only whole numbers, so that `emit` can keep them as integers.
+//!
+//! Within a [`Range`], integers give the same results as floats do. A counter has one because each
+//! `n += …` costs a step, and a run has only so many.
+
+use wander_abi::STEPS_PER_RUN;
+
+use crate::ir::{Function, Local, Op, Program, Step, has_a_loop, suspensions};
+use crate::syntax::Operator;
+use crate::types::Types;
+
+const LARGEST: i64 = 1 << 52;
+/// A range that still grows after this many rounds is given up.
+const GROWING_ROUNDS: usize = 4;
+/// After this many, all are.
+const MAX_ROUNDS: usize = 24;
+
+/// Whole numbers that a float holds exactly. Negative zero is not one of them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    low: i64,
+    high: i64,
+}
+
+impl Range {
+    /// That of a local to which nothing has been assigned yet.
+    const EMPTY: Self = Self { low: LARGEST, high: -LARGEST };
+    const ZERO: Self = Self { low: 0, high: 0 };
+    const COUNT: Self = Self { low: 0, high: u32::MAX as i64 };
+    const STEPS: Self = Self { low: 0, high: STEPS_PER_RUN as i64 };
+
+    fn around(all: impl IntoIterator<Item = i128>) -> Option<Self> {
+        all.into_iter().try_fold(Self::EMPTY, |range, it| {
+            let it = i64::try_from(it).ok().filter(|it| (-LARGEST..=LARGEST).contains(it))?;
+            Some(range.join(Self { low: it, high: it }))
+        })
+    }
+
+    fn join(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// For an operation whose extremes are at the ends of both ranges.
+    fn combine(self, other: Self, operation: fn(i128, i128) -> i128) -> Option<Self> {
+        let ends = |it: Self| [it.low, it.high].into_iter().filter(move |_| it != Self::EMPTY);
+        Self::around(
+            ends(self).flat_map(|a| ends(other).map(move |b| operation(a.into(), b.into()))),
+        )
+    }
+
+    fn operate(self, operator: Operator, right: Self) -> Option<Self> {
+        match operator {
+            Operator::Add => self.combine(right, |a, b| a + b),
+            Operator::Subtract => self.combine(right, |a, b| a - b),
+            // Zero times a negative number is negative zero, as is -4 % 2.
+            Operator::Multiply if self.low.min(right.low) >= 0 || self.low.max(right.low) > 0 => {
+                self.combine(right, |a, b| a * b)
+            }
+            Operator::Remainder if self.low >= 0 && right.low > 0 => {
+                Some(self.combine(right, |a, b| a.min(b - 1))?.join(Self::ZERO))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// `None` unless the operation is proven to give a whole number. One that does has no effects, and
+/// cannot fail.
+pub fn range_of(op: &Op, locals: &[Local]) -> Option<Range> {
+    match op {
+        Op::Bits(bits) => {
+            let whole = f64::from_bits(*bits) as i64;
+            Range::around([whole.into()]).filter(|_| (whole as f64).to_bits() == *bits)
+        }
+        Op::Local(local) => locals[*local as usize].range,
+        Op::Share(inner) => range_of(inner, locals),
+        Op::Operator(operator, pair) => range_of(&pair[1], locals)
+            .and_then(|it| range_of(&pair[0], locals)?.operate(*operator, it)),
+        Op::Builtin(builtin, parts) => match (builtin.symbol.as_str(), &parts[..]) {
+            ("do_for_bound" | "do_repeat", [it]) => range_of(it, locals),
+            ("do_step", [it]) => range_of(it, locals).filter(|it| it.low > 0 || it.high < 0),
+            ("do_length", [Op::Local(it), _]) if locals[*it as usize].types == Types::LIST => {
+                Some(Range::COUNT)
+            }
+            ("name_frame", _) => Some(Range::COUNT),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// What one local is set to, and what is added to it. `None` is any value.
+#[derive(Clone, Copy, PartialEq)]
+struct Assignments {
+    values: Option<Range>,
+    increments: Option<Range>,
+}
+
+impl Assignments {
+    const NONE: Self = Self { values: Some(Range::EMPTY), increments: Some(Range::ZERO) };
+    const ANY: Self = Self { values: None, increments: None };
+
+    fn value(range: Option<Range>) -> Self {
+        Self { values: range, ..Self::NONE }
+    }
+
+    fn join(self, other: Self) -> Self {
+        let join = |a: Option<Range>, b| Some(a?.join(b?));
+        Self {
+            values: join(self.values, other.values),
+            increments: join(self.increments, other.increments),
+        }
+    }
+
+    fn range(self) -> Option<Range> {
+        let drift = self.increments?.combine(Range::STEPS, |a, b| a * b)?;
+        self.values?.operate(Operator::Add, drift)
+    }
+}
+
+struct Analysis {
+    /// By function.
+    locals: Vec<Vec<Local>>,
+    assignments: Vec<Vec<Assignments>>,
+    function: usize,
+    may_grow: bool,
+    has_changed: bool,
+}
+
+/// Types must have been inferred.
+pub fn infer(program: &mut Program) {
+    // Only a loop gains from integers, and a wait renews the steps.
+    let first = |it: &Function| match has_a_loop(&it.body) && suspensions(&it.body) == 0 {
+        true => Assignments::NONE,
+        false => Assignments::ANY,
+    };
+    let locals = |it: &Function| {
+        let range = first(it).range();
+        it.locals.iter().map(|local| Local { range, ..*local }).collect()
+    };
+    let mut analysis = Analysis {
+        locals: program.functions.iter().map(locals).collect(),
+        assignments: program.functions.iter().map(|it| vec![first(it); it.locals.len()]).collect(),
+        function: 0,
+        may_grow: true,
+        has_changed: false,
+    };
+    for round in 0..MAX_ROUNDS {
+        analysis.may_grow = round < GROWING_ROUNDS;
+        for (index, function) in program.functions.iter().enumerate() {
+            analysis.function = index;
+            analysis.steps(&function.body);
+        }
+        if !std::mem::take(&mut analysis.has_changed) {
+            let all = program.functions.iter_mut().zip(analysis.locals);
+            return all.for_each(|(function, locals)| function.locals = locals);
+        }
+    }
+}
+
+impl Analysis {
+    fn range_of(&self, op: &Op) -> Option<Range> {
+        range_of(op, &self.locals[self.function])
+    }
+
+    fn note(&mut self, function: usize, local: usize, more: Assignments) {
+        let known = &mut self.assignments[function][local];
+        if known.join(more) != *known {
+            *known = if self.may_grow { known.join(more) } else { Assignments::ANY };
+            (self.locals[function][local].range, self.has_changed) = (known.range(), true);
+        }
+    }
+
+    fn assignment(&self, local: u32, value: &Op) -> Assignments {
+        match value {
+            Op::Operator(operator @ (Operator::Add | Operator::Subtract), pair) if matches!(pair[0], Op::Local(it) if it == local) =>
+            {
+                let increments =
+                    self.range_of(&pair[1]).and_then(|it| Range::ZERO.operate(*operator, it));
+                Assignments { increments, ..Assignments::NONE }
+            }
+            _ => Assignments::value(self.range_of(value)),
+        }
+    }
+
+    fn steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::At(_) | Step::Break | Step::Continue | Step::Suspend(_) => {}
+                Step::SetVar(_, value) | Step::Discard(value) | Step::Return(value) => {
+                    self.op(value)
+                }
+                Step::SetLocal(local, value) => {
+                    self.op(value);
+                    self.note(self.function, *local as usize, self.assignment(*local, value));
+                }
+                Step::Choose(branches) => {
+                    for (condition, block) in branches {
+                        self.op(condition);
+                        self.steps(block);
+                    }
+                }
+                Step::Loop { condition, body, advance } => {
+                    self.op(condition);
+                    self.steps(body);
+                    self.steps(advance);
+                }
+            }
+        }
+    }
+
+    fn op(&mut self, op: &Op) {
+        match op {
+            Op::Bits(_) | Op::Constant(..) | Op::Local(_) | Op::Var(_) => {}
+            Op::Not(inner) | Op::Share(inner) => self.op(inner),
+            Op::And(pair) | Op::Or(pair) | Op::Same(pair) | Op::Operator(_, pair) => {
+                pair.iter().for_each(|it| self.op(it))
+            }
+            Op::Builtin(_, parts) | Op::Fold(_, parts) => parts.iter().for_each(|it| self.op(it)),
+            Op::Call(function, arguments) => {
+                for (index, argument) in arguments.iter().enumerate() {
+                    self.op(argument);
+                    let value = Assignments::value(self.range_of(argument));
+                    self.note(*function as usize, index, value);
+                }
+            }
+            Op::After(steps, result) => {
+                self.steps(steps);
+                self.op(result);
+            }
+        }
+    }
+}
