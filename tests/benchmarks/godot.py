@@ -1,22 +1,28 @@
 """Compares a playtest of a Godot game with the same game run bare and headless.
 
-Bare, it is timed with no input, and with a script that only presses the game's actions at random.
-Each is timed at two lengths, so that starting up does not count.
+Bare, it is timed with the input that the bots gave, and with none. Each side is timed at two lengths,
+so that starting up does not count. The sides take turns, and the best try of each length counts.
 """
 
 import argparse
+import base64
 import json
 import os
 import shutil
 import subprocess
 import tempfile
 import time
+import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TICKS_PER_SECOND = 60
-BARE_TICKS = (600, 20_600)
 RUNS = (4, 68)
+
+# The seconds that it took, and the ticks that were played.
+Timing = tuple[float, int]
 
 
 def timed(command: list[str], folder: Path, **variables: str) -> tuple[float, str]:
@@ -27,53 +33,72 @@ def timed(command: list[str], folder: Path, **variables: str) -> tuple[float, st
     return time.perf_counter() - began, done.stdout
 
 
-def bare_rates(godot: str, game: Path, scratch: Path, inputs: list[str]) -> list[float]:
-    """With the player at rest, and with it moving."""
-    copy = shutil.copytree(game, scratch / "game")
-    shutil.copy(Path(__file__).with_name("presser.gd"), copy)
-    variables = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(scratch))
-    timed([godot, "--headless", "--import"], copy, **variables)
-
-    def rate(pressed: list[str]) -> float:
-        command = [godot, "--headless", "--fixed-fps", str(TICKS_PER_SECOND), "--script", "presser.gd"]
-        short, long = (
-            timed([*command, "--quit-after", str(ticks), "--", *pressed], copy, **variables)[0]
-            for ticks in BARE_TICKS
-        )
-        return (BARE_TICKS[1] - BARE_TICKS[0]) / (long - short)
-
-    return [rate([]), rate([it for it in inputs if not it.startswith("key:")])]
+def playtest(playcrew: str, project: Path, threads: int, runs: int) -> Timing:
+    command = [playcrew, "playtest", "--json", "--no-screenshots", "--runs", str(runs)]
+    seconds, printed = timed(command, project, RAYON_NUM_THREADS=str(threads))
+    report = project / json.loads(printed)["files"]["report"]
+    shutil.copy(report.with_name("replays.jsonl"), project / f"{runs}.jsonl")
+    return seconds, sum(run["ticks"] for run in recorded(project, runs))
 
 
-def playtest_rate(playcrew: str, project: Path, threads: int) -> float:
-    def play(runs: int) -> tuple[float, float]:
-        command = [playcrew, "playtest", "--json", "--no-screenshots", "--runs", str(runs)]
-        seconds, printed = timed(command, project, RAYON_NUM_THREADS=str(threads))
-        report = json.loads((project / json.loads(printed)["files"]["report"]).read_text())
-        return seconds, TICKS_PER_SECOND * sum(run["duration"] for run in report["runs"])
+def recorded(project: Path, runs: int) -> list[dict[str, int]]:
+    """Each run's `ticks` and `inputs`, from the last playtest of this many."""
+    replays = map(json.loads, (project / f"{runs}.jsonl").read_text().splitlines())
+    return [
+        it | {"inputs": json.loads(zlib.decompress(base64.b64decode(it["inputs"]), -zlib.MAX_WBITS))}
+        for it in replays
+    ]
 
-    # The first playtest also searches for moves.
-    play(1)
-    (short, few), (long, many) = (play(runs) for runs in RUNS)
-    return (many - few) / (long - short)
+
+def godot(copy: Path, *arguments: str) -> float:
+    variables = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(copy.parent))
+    return timed([os.environ.get("PLAYCREW_GODOT", "godot"), "--headless", *arguments], copy, **variables)[0]
+
+
+def bare(copy: Path, project: Path, has_input: bool, runs: int) -> Timing:
+    # Both lengths read the same file.
+    (copy / "runs.json").write_text(json.dumps(recorded(project, max(RUNS))))
+    ticks = sum(run["ticks"] for run in recorded(project, runs))
+    script = ["--script", "replayer.gd"] if has_input else []
+    return godot(copy, "--fixed-fps", str(TICKS_PER_SECOND), "--quit-after", str(ticks), *script), ticks
+
+
+def rates(sides: dict[str, Callable[[int], Timing]], tries: int) -> dict[str, float]:
+    timings = [{name: [side(runs) for runs in RUNS] for name, side in sides.items()} for _ in range(tries)]
+
+    def rate(name: str) -> float:
+        (short, few), (long, many) = (min(it[name][length] for it in timings) for length in (0, 1))
+        return (many - few) / (long - short)
+
+    return {name: rate(name) for name in sides}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", type=Path, nargs="?", default=ROOT / "examples/godot_game")
     parser.add_argument("--goal")
+    parser.add_argument("--tries", type=int, default=3)
     parser.add_argument("--playcrew", default=str(ROOT / "target/release/playcrew"))
     given = parser.parse_args()
     game, playcrew = given.game.resolve(), str(Path(given.playcrew).resolve())
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
+        project, copy = Path(folder) / "qa", shutil.copytree(game, Path(folder) / "game")
         goal = ["--goal", given.goal] if given.goal else []
-        found = json.loads(timed([playcrew, "init", "qa", "--json", "--godot", str(game), *goal], scratch)[1])
-        idle, moving = bare_rates(os.environ.get("PLAYCREW_GODOT", "godot"), game, scratch, found["inputs"])
-        print(f"Bare: {idle:.0f} ticks a second at rest, and {moving:.0f} with input")
-        for threads in sorted({1, os.cpu_count() or 1}):
-            rate = playtest_rate(playcrew, scratch / "qa", threads)
-            print(f"Playtest, {threads} at a time: {rate:.0f}, or {rate / idle:.0%} and {rate / moving:.0%}")
+        timed([playcrew, "init", "qa", "--godot", str(game), *goal], Path(folder))
+        shutil.copy(Path(__file__).with_name("replayer.gd"), copy)
+        godot(copy, "--import")
+        # The first playtest also searches for moves.
+        playtest(playcrew, project, 1, 1)
+        sides: dict[str, Callable[[int], Timing]] = {
+            f"Playtest, {threads} at a time": partial(playtest, playcrew, project, threads)
+            for threads in sorted({1, os.cpu_count() or 1})
+        }
+        same, idle = "Bare, with the same input", "Bare, at rest"
+        sides |= {same: partial(bare, copy, project, True), idle: partial(bare, copy, project, False)}
+        found = rates(sides, given.tries)
+        print("Ticks a second, and their shares of the bare game's with the same input and at rest")
+        for name, rate in found.items():
+            print(f"{name}: {rate:.0f}, {rate / found[same]:.0%}, {rate / found[idle]:.0%}")
 
 
 if __name__ == "__main__":

@@ -300,3 +300,36 @@ fn a_script_that_does_not_parse_is_named_with_its_line() {
         );
     }
 }
+
+const SLEEPER: &str = r#"
+use playcrew_guest::policy::{Description, Persona, Policy, run};
+use playcrew_guest::{Value, export_policy};
+
+struct Sleeper(f64);
+
+impl Policy for Sleeper {
+    fn describe() -> Description {
+        Description::new("sleeper", "Wakes twice a second.")
+    }
+
+    fn start(_: Persona, _: &Value) -> Self {
+        Self(0.0)
+    }
+
+    fn decide(&mut self, time: f32) {
+        self.0 += 1.0;
+        run::record_metric("calls", self.0);
+        run::record_metric("last", time.into());
+        run::sleep_until(time + 0.5);
+    }
+}
+
+export_policy!(Sleeper);
+"#;
+
+#[test]
+#[ignore = "needs the WebAssembly target"]
+fn a_sleeping_bot_is_not_asked_to_decide() {
+    let reply = play(&Game::starter(), &build("rust", Some(SLEEPER)), json!({"seconds": 2}));
+    assert_eq!([&reply["metrics"]["calls"], &reply["metrics"]["last"]], [4.0, 1.5], "{reply}");
+}

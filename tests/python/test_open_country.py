@@ -53,6 +53,7 @@ def test_shards_do_the_sweeping_and_merge_into_the_review_of_one_machine(reviewe
         machine = copy(game, tmp_path / f"machine {shard.name}", False)
         said = run(machine, "review", "--shard", f"{shard.name}/2", "--out", shard, threads=3)
         assert "blocks swept" in said["summary"]
+        assert "Not known until the shards are merged." in (shard / "report.html").read_text()
         known |= json.loads((shard / "shard.json").read_text())["memo"]
     assert judgement(run(copy(game, tmp_path / "merging", False), "merge", *shards)) == judgement(first)
     sweeps = {key for key, it in memo(game).items() if isinstance(it, dict) and "reached" in it}

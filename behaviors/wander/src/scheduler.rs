@@ -19,12 +19,14 @@ use crate::{collector, testing, vars};
 const MAX_WAITING: usize = 64;
 const MAX_STATE_CHANGES: u32 = 32;
 
+type ScriptTurn = (Rc<Script>, Turn);
+
 /// The scripts that run, in order. It outlasts a tick, since it seldom changes.
 #[derive(Default)]
 struct Order {
     turns: Vec<Turn>,
     /// `None` once a script has come or gone.
-    scripts: Option<Rc<[(Rc<Script>, Turn)]>>,
+    scripts: Option<Rc<[ScriptTurn]>>,
 }
 
 thread_local! {
@@ -39,7 +41,7 @@ pub fn invalidate_order() {
     ORDER.with_borrow_mut(|order| order.scripts = None);
 }
 
-fn scripts_in(turns: &[Turn]) -> Vec<(Rc<Script>, Turn)> {
+fn scripts_in(turns: &[Turn]) -> Vec<ScriptTurn> {
     let mut all = Vec::new();
     for turn in turns {
         all.extend(
@@ -50,11 +52,7 @@ fn scripts_in(turns: &[Turn]) -> Vec<(Rc<Script>, Turn)> {
 }
 
 #[inline(always)]
-fn each_script(
-    now: Moment,
-    order: &[(Rc<Script>, Turn)],
-    mut visit: impl FnMut(&Rc<Script>, &Turn),
-) {
+fn each_script(now: Moment, order: &[ScriptTurn], mut visit: impl FnMut(&Rc<Script>, &Turn)) {
     script::renew_budgets();
     CURRENT.activity_changed.set(false);
     CURRENT.set_now(now);
@@ -86,7 +84,7 @@ pub fn tick(now: Moment, deliveries: Vec<Delivery>) {
 }
 
 #[inline(never)]
-fn tick_with_events(mut inbox: Inbox, now: Moment, scripts: &[(Rc<Script>, Turn)]) {
+fn tick_with_events(mut inbox: Inbox, now: Moment, scripts: &[ScriptTurn]) {
     each_script(now, scripts, |script, turn| {
         script.state_changes.set(0);
         match inbox.take_for(script) {
@@ -98,7 +96,7 @@ fn tick_with_events(mut inbox: Inbox, now: Moment, scripts: &[(Rc<Script>, Turn)
 
 /// Most ticks have no events, and use this faster loop.
 #[inline(never)]
-fn tick_without_events(now: Moment, scripts: &[(Rc<Script>, Turn)]) {
+fn tick_without_events(now: Moment, scripts: &[ScriptTurn]) {
     each_script(now, scripts, |script, turn| {
         if !turn.stopped {
             script.state_changes.set(0);

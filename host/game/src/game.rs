@@ -125,6 +125,13 @@ pub trait Session: Send {
     }
 }
 
+/// The ticks that are played again to get back to a snapshot. Searches pay for them.
+#[derive(Default)]
+pub struct ReplayedTicks {
+    pub to_resume: u32,
+    pub to_restore: u32,
+}
+
 /// A saved state of a [`Session`].
 pub trait Snapshot: Any + Send + Sync {
     fn observe(&self) -> &dyn Observation;
@@ -132,9 +139,8 @@ pub trait Snapshot: Any + Send + Sync {
     /// Starts a new session from this state. It is exact, unless a restore has led to the state.
     fn resume(&self) -> Box<dyn Session>;
 
-    /// The ticks that are played again to resume it, and to restore it. Searches pay for them.
-    fn replayed_ticks(&self) -> [u32; 2] {
-        [0; 2]
+    fn replayed_ticks(&self) -> ReplayedTicks {
+        ReplayedTicks::default()
     }
 
     /// Roughly how much memory it takes.

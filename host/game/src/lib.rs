@@ -14,7 +14,7 @@ mod script;
 mod time;
 
 pub use collision::{Colliders, Hit, Solid};
-pub use game::{Game, Session, Snapshot};
+pub use game::{Game, ReplayedTicks, Session, Snapshot};
 pub use input::InputState;
 pub use message::{Message, Origin};
 pub use observation::Observation;

@@ -7,7 +7,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use glam::Vec2;
-use playcrew_game::{Observation, Session, Snapshot, TICKS_PER_SECOND};
+use playcrew_game::{Observation, ReplayedTicks, Session, Snapshot, TICKS_PER_SECOND};
 use playcrew_project::Result;
 use playcrew_scene::{EntityId, InputEvent, Scene, Value};
 
@@ -252,11 +252,12 @@ impl Snapshot for GodotSnapshot {
         })
     }
 
-    fn replayed_ticks(&self) -> [u32; 2] {
+    fn replayed_ticks(&self) -> ReplayedTicks {
         // A replay is about twice as fast as play.
         let whole = self.timeline.ticks() / 2;
         let quick = if self.saved.is_some() { 0 } else { whole };
-        [if self.timeline.is_exact() { whole } else { quick }, quick]
+        let to_resume = if self.timeline.is_exact() { whole } else { quick };
+        ReplayedTicks { to_resume, to_restore: quick }
     }
 
     fn bytes(&self) -> usize {

@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// Growing to this size takes longer than a short search does.
+const USUAL_NODES: usize = 200;
 
 /// `Edge` is what the caller wants to remember of each edge.
 pub struct Search<Edge> {
@@ -15,7 +18,8 @@ pub struct Search<Edge> {
 
 impl<Edge> Default for Search<Edge> {
     fn default() -> Self {
-        Self { best: FxHashMap::default(), open: BinaryHeap::new() }
+        let best = FxHashMap::with_capacity_and_hasher(USUAL_NODES, FxBuildHasher);
+        Self { best, open: BinaryHeap::with_capacity(USUAL_NODES) }
     }
 }
 

@@ -82,7 +82,7 @@ impl<'a> Rehearsal<'a> {
     /// Goes back to a state, with the input that was held in it.
     pub fn resume(&mut self, from: &RunSnapshot<'a>, performer: Performer<'a>) {
         self.attempt.restore(from);
-        self.ticks += u64::from(from.game.replayed_ticks()[1]);
+        self.ticks += u64::from(from.game.replayed_ticks().to_restore);
         (self.performer, self.mean_speed) = (performer, self.abilities().limits.speed);
     }
 

@@ -65,7 +65,11 @@ pub fn link_to_run(run: usize) -> Markup {
 pub fn findings(report: &Report, items: Markup) -> Markup {
     let gaps = report.search_gaps();
     html! {
-        @if report.findings.is_empty() { p { @if gaps.is_empty() { "None." } @else { "None, but the search is not complete." } } }
+        @if report.findings.is_empty() { p {
+            @if report.shard.is_some() { "Not known until the shards are merged." }
+            @else if gaps.is_empty() { "None." }
+            @else { "None, but the search is not complete." }
+        } }
         ol.findings { (items) }
         @if !gaps.is_empty() { h3 { "What the search left" } ul { @for it in gaps { li { (it) } } } }
         @for warning in report.bot_errors.iter().chain(&report.warnings) { p.warning { "Warning: " (warning) } }

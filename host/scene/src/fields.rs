@@ -74,7 +74,9 @@ impl Field for String {
     }
 }
 
-pub(crate) fn is_in_range(vector: Vec3) -> bool {
+/// Whether it is finite, and small enough for physics.
+#[inline]
+pub fn is_in_range(vector: Vec3) -> bool {
     vector.abs().cmple(Vec3::splat(MAX_MAGNITUDE)).all()
 }
 

@@ -39,7 +39,7 @@ pub use edit::Editor;
 pub use entity::{Behavior, Entity};
 pub use environment::Environment;
 pub use event::{Event, MessageKind};
-pub use fields::{Component, FieldError, FieldInfo, Fields};
+pub use fields::{Component, FieldError, FieldInfo, Fields, is_in_range};
 pub use geometry::{Attributes, EmbeddedImages, Geometry, Part};
 pub use graph::{MAX_ENTITIES, Scene};
 pub use id::{EntityId, EntityRef};

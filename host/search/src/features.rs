@@ -78,7 +78,7 @@ pub struct FeatureReader {
     pub unwatched: usize,
 }
 
-fn hash(it: impl Hash) -> u64 {
+pub(crate) fn hash(it: impl Hash) -> u64 {
     FxBuildHasher.hash_one(it)
 }
 

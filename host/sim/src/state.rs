@@ -1,5 +1,6 @@
 //! All of a running game but its guests. A clone is a snapshot.
 
+mod motion;
 mod nav_layout;
 mod navigation;
 pub(crate) mod process;
@@ -9,17 +10,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::Vec3;
-use playcrew_game::{Colliders, DT, InputState, Message, Observation, Relocations};
+use playcrew_game::{Colliders, InputState, Message, Observation, Relocations};
 use playcrew_sandbox::Random;
-use playcrew_sandbox::behavior::{Answer, Moment};
+use playcrew_sandbox::behavior::{Answer, Moment, Part};
 use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{Entity, EntityId, Event, InputEvent, MessageKind, Models, Scene};
-use rustc_hash::FxHashMap;
 
 use crate::clock::Clock;
 use crate::events::EventQueue;
 use crate::index::NameIndex;
 use crate::physics::Physics;
+use motion::{Motion, Motions};
 use nav_layout::NavLayout;
 pub use navigation::NavPath;
 use navigation::Navigation;
@@ -48,23 +49,11 @@ pub struct WorldState {
     pub(crate) random: Random,
     pub(crate) to_destroy: BTreeSet<EntityId>,
     pub(crate) spawned_this_tick: u32,
-    motion: FxHashMap<EntityId, Motion>,
+    motion: Motions,
     /// The entities that have, or once had, a camera.
     cameras: BTreeSet<EntityId>,
     /// An empty buffer, kept so that its allocation is reused.
     spare_ids: Vec<EntityId>,
-}
-
-/// An entity's position and velocity on the frame when it last changed.
-#[derive(Clone)]
-struct Motion {
-    position: Vec3,
-    velocity: Vec3,
-    frame: u32,
-    /// It had no component that physics, navigation or the camera list tracks.
-    is_inert: bool,
-    /// The scene's count of edits. If that is still the same, the entity has only moved.
-    edits: u64,
 }
 
 impl WorldState {
@@ -88,7 +77,7 @@ impl WorldState {
             script_errors: 0,
             to_destroy: BTreeSet::new(),
             spawned_this_tick: 0,
-            motion: FxHashMap::default(),
+            motion: Motions::default(),
             cameras: BTreeSet::new(),
             spare_ids: Vec::new(),
         };
@@ -114,6 +103,26 @@ impl WorldState {
 
     pub(crate) fn entity_mut(&mut self, id: EntityId) -> Answer<&mut Entity> {
         self.scene.get_mut(id).ok_or_else(|| gone(id))
+    }
+
+    /// Writes a vector that is in range to a transform. `None` if the entity is gone.
+    #[inline(always)]
+    pub(crate) fn set_part(&mut self, id: EntityId, which: Part, to: Vec3) -> Option<()> {
+        let entity = self.scene.get_to_move(id)?;
+        let (parent, own) = (entity.parent(), &mut entity.components.transform);
+        match which {
+            Part::Position => {
+                let from = std::mem::replace(&mut own.position, to);
+                let distance = match parent.map(|it| self.scene.world_matrix(it)) {
+                    None => from.distance(to),
+                    Some(it) => it.transform_point3(from).distance(it.transform_point3(to)),
+                };
+                self.relocations.record(id, distance);
+            }
+            Part::Rotation => own.rotation = to,
+            Part::Scale => own.scale = to,
+        }
+        Some(())
     }
 
     pub fn emit(&mut self, event: Event, target: Option<EntityId>) -> Answer<()> {
@@ -159,21 +168,18 @@ impl WorldState {
     fn sync_one(&mut self, id: EntityId) -> bool {
         self.nav_layout.touch(id);
         let Some(entity) = self.scene.get(id) else {
-            self.motion.remove(&id);
+            self.motion.remove(id);
             self.refresh(id);
             return false;
         };
         let (own, has_children) = (&entity.components, !entity.children().is_empty());
-        let position =
-            entity.parent().map_or(own.transform.position, |_| self.scene.world_position(id));
-        let (frame, edits) = (self.frame, self.scene.edits());
-        let first =
-            || Motion { position, velocity: Vec3::ZERO, frame, is_inert: true, edits: !edits };
-        let last = self.motion.entry(id).or_insert_with(first);
-        let so_far = if last.frame == frame { last.velocity } else { Vec3::ZERO };
-        last.velocity = so_far + (position - last.position) / DT;
-        (last.position, last.frame) = (position, frame);
-        if std::mem::replace(&mut last.edits, edits) != edits {
+        let position = match entity.parent() {
+            None => own.transform.position,
+            Some(_) => self.scene.world_position(id),
+        };
+        let edits = self.scene.edits();
+        let last = self.motion.record(id, position, self.frame);
+        if last.edits.replace(edits) != Some(edits) {
             let is_inert = own.collider.is_none()
                 && own.body.is_none()
                 && own.character.is_none()
@@ -200,7 +206,7 @@ impl WorldState {
     }
 
     fn recent_motion(&self, id: EntityId) -> Option<&Motion> {
-        self.motion.get(&id).filter(|it| it.frame + 1 >= self.frame)
+        self.motion.get(id).filter(|it| it.frame + 1 >= self.frame)
     }
 
     /// Applies an input event, which takes effect on the next tick.
@@ -269,7 +275,7 @@ impl Observation for WorldState {
 
     fn is_at_rest(&self, id: EntityId) -> bool {
         let children = self.scene.get(id).map_or(&[][..], Entity::children);
-        self.motion.get(&id).is_some_and(|it| it.frame + 1 < self.frame)
+        self.motion.get(id).is_some_and(|it| it.frame + 1 < self.frame)
             && children.iter().all(|it| self.is_at_rest(*it))
     }
 

@@ -273,6 +273,8 @@ impl Map {
     pub fn remove(&self, key: &'static Text) -> Outcome<bool> {
         let Some(entry) = self.find(key) else { return Ok(false) };
         entry.set(VACANT);
+        // The next search for it then fails sooner.
+        key.last_entry.set(usize::MAX);
         self.count.set(self.count() - 1);
         // Iterating is charged by the count, so removed entries must not pile up.
         if self.used.get() > 4 * self.count() + MAX_LINEAR_SEARCH {

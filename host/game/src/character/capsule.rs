@@ -15,6 +15,9 @@ use playcrew_scene::components::Character;
 
 use crate::collision::{Collider, Colliders, Role};
 
+/// About how many of a mesh's triangles are near a character.
+const USUAL_TRIANGLES: usize = 24;
+
 /// A moving collider that has been stopped for one character, because it would crush it.
 #[derive(Clone)]
 pub struct StoppedMover {
@@ -101,8 +104,14 @@ impl<'a> CapsuleQuery<'a> {
                 });
                 continue;
             };
+            pieces.reserve(USUAL_TRIANGLES);
+            let Pose { translation, rotation, .. } = collider.pose;
             for index in mesh.bvh().intersect_aabb(&region.transform_by(&collider.pose.inverse())) {
-                let triangle = mesh.triangle(index).transformed(&collider.pose);
+                let own @ Triangle { a, b, c } = mesh.triangle(index);
+                let triangle = match rotation == Quat::IDENTITY {
+                    true => Triangle::new(a + translation, b + translation, c + translation),
+                    false => own.transformed(&collider.pose),
+                };
                 pieces.push(Piece {
                     collider,
                     aabb: triangle.local_aabb(),

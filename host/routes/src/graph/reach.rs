@@ -2,7 +2,6 @@
 
 use glam::Vec3;
 use playcrew_nav::PatchId;
-use rustc_hash::FxHashMap;
 
 use super::{Origin, Overlay, RouteGraph};
 
@@ -44,21 +43,28 @@ impl RouteGraph {
         let Some(mut search) = self.start_search(origin) else { return Reach::default() };
         let (count, mut order) = (self.surface.patches().len(), Vec::new());
         let mut nodes = vec![None; count + self.rides.movers.len()];
-        let mut sources = FxHashMap::<u32, Vec<u32>>::default();
+        // Each edge has its source and the edge before it with the same end,
+        // which saves a list for each node.
+        let (mut edges, mut last_edge_to) = (Vec::new(), vec![None::<u32>; nodes.len()]);
         while let Some((node, cost)) = search.pop() {
             order.push(node);
             nodes[node as usize] = Some((cost, false));
-            for (to, edge_cost, via) in self.edges(node, overlay, false) {
-                search.push(to, cost + edge_cost, Some(node), via);
-                sources.entry(to).or_default().push(node);
-            }
+            self.edges(node, overlay, false).for_each(|(to, edge_cost, via)| {
+                if nodes[to as usize].is_none() {
+                    search.push(to, cost + edge_cost, Some(node), via);
+                }
+                let earlier = last_edge_to[to as usize].replace(edges.len() as u32);
+                edges.push((node, earlier));
+            });
         }
         // Follow the edges backward from the first node, to find the nodes that lead back to it.
         let mut waiting = Vec::from_iter(order.first().copied());
         while let Some(node) = waiting.pop() {
             if let Some((_, returns @ false)) = &mut nodes[node as usize] {
                 *returns = true;
-                waiting.extend(sources.get(&node).into_iter().flatten());
+                let edge = |at: Option<u32>| at.map(|it| edges[it as usize]);
+                let all = std::iter::successors(edge(last_edge_to[node as usize]), |it| edge(it.1));
+                waiting.extend(all.map(|it| it.0));
             }
         }
         order.retain(|it| (*it as usize) < count);

@@ -348,7 +348,7 @@ impl<'a> Audit<'a> {
         let node = &archive.nodes[*from];
         let mut episode = self.episode(Some((archive, node)));
         let Some(snapshot) = &node.snapshot else { return Ok(episode.result) };
-        episode.result.ticks = snapshot.game.replayed_ticks()[0];
+        episode.result.ticks = snapshot.game.replayed_ticks().to_resume;
         let mut host = BotHost::new(Attempt::resume(self.level, snapshot), *seed);
         let mut stops = task.stops().iter().copied().peekable();
         let start = |host: &mut BotHost<'a>, stop| {

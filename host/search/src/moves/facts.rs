@@ -1,7 +1,6 @@
 //! What is true of a level's state that was not at its start, and what a move changes of that.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -10,10 +9,9 @@ use playcrew_game::{Observation, TICKS_PER_SECOND};
 use playcrew_playtest::{Rehearsal, RunSnapshot};
 use playcrew_routes::Survey;
 use playcrew_scene::{Bounds, EntityId, Value};
-use rustc_hash::FxBuildHasher;
 
 use super::Context;
-use crate::features::{Feature, bucket};
+use crate::features::{Feature, bucket, hash};
 
 const TICKS_PER_SAMPLE: u32 = 12;
 /// A level has settled once nothing has moved for this long. Most doors that shut by themselves do
@@ -56,10 +54,6 @@ impl Settled<'_> {
     pub fn duration(&self) -> Option<u32> {
         Some(self.last.as_ref()?.ticks.saturating_sub(QUIET_TICKS) + TICKS_PER_SECOND / 2)
     }
-}
-
-pub fn hash(it: impl Hash) -> u64 {
-    FxBuildHasher.hash_one(it)
 }
 
 /// The solids and hazards that scripts have touched, with their boxes if they are there.

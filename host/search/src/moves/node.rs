@@ -14,10 +14,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Context;
-use super::facts::{Facts, hash};
+use super::facts::Facts;
 use super::playing::Played;
 use super::situation::{Nature, Situation, Thing, cell};
 use super::targets::{Target, TargetId};
+use crate::features::hash;
 
 /// A thing is within reach from this many metres, across and up or down.
 const THING_RANGE: Vec3 = Vec3::new(2.5, 3.0, 2.5);

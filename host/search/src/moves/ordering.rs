@@ -13,13 +13,14 @@ use playcrew_scene::{Bounds, EntityId};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::facts::{Settled, hash};
+use super::facts::Settled;
 use super::node::{Node, Stage};
 use super::playing::{Failure, Played};
 use super::seeking::{Effort, Find, Gain, Seeker};
 use super::situation::{Situation, Thing};
 use super::targets::{Target, TargetId};
 use super::{Context, Doubt, TICKS_PER_PATCH};
+use crate::features::hash;
 
 /// A link leads past a thing if it comes within this many metres.
 const PASSING_DISTANCE: f32 = 1.0;

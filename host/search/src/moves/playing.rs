@@ -195,7 +195,7 @@ impl<'a> Context<'a> {
             u64::from(
                 host.attempt.tick() - first_tick
                     + TICKS_PER_SECOND
-                    + from.snapshot.game.replayed_ticks()[0],
+                    + from.snapshot.game.replayed_ticks().to_resume,
             ) + host.rehearsed_ticks()
                 + TICKS_PER_PATCH * host.replanned_patches(),
         );

@@ -5,8 +5,8 @@ use playcrew_nav::PatchId;
 use playcrew_scene::{Bounds, EntityId};
 
 use super::Context;
-use super::facts::hash;
 use super::situation::{Launch, Nature, Situation, Thing, remoteness};
+use crate::features::hash;
 
 /// Ground of fewer square metres is not worth landing on.
 const MIN_AREA: f32 = 0.35;

@@ -16,7 +16,7 @@ use playcrew_scene::{Entity, EntityId, Event, MessageKind, Value};
 use super::World;
 use crate::errors::one_line;
 use crate::physics::Load;
-use crate::state::{WorldState, gone, process};
+use crate::state::{gone, process};
 
 /// These keep a script from filling the host's memory, which no guest's cap covers.
 pub(crate) const MAX_NAME_BYTES: usize = 1024;
@@ -221,23 +221,8 @@ impl SceneImports for World {
         Ok([transform.position, transform.rotation, transform.scale][which as usize])
     }
 
-    #[inline(always)]
     fn set_local(&mut self, id: EntityId, which: Part, to: Vec3) -> Answer<()> {
-        let (to, WorldState { scene, relocations, .. }) = (checked(to)?, &mut self.state);
-        let entity = scene.get_to_move(id).ok_or_else(|| gone(id))?;
-        let (parent, own) = (entity.parent(), &mut entity.components.transform);
-        match which {
-            Part::Position => {
-                let mut ends = [std::mem::replace(&mut own.position, to), to];
-                if let Some(frame) = parent.map(|it| scene.world_matrix(it)) {
-                    ends = ends.map(|it| frame.transform_point3(it));
-                }
-                relocations.record(id, ends[0].distance(ends[1]));
-            }
-            Part::Rotation => own.rotation = to,
-            Part::Scale => own.scale = to,
-        }
-        Ok(())
+        self.state.set_part(id, which, checked(to)?).ok_or_else(|| gone(id))
     }
 
     fn world_position(&mut self, id: EntityId) -> Answer<Vec3> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use playcrew_game::DT;
-use playcrew_sandbox::behavior::{Delivery, Moment, Part, PhysicsImports, SceneImports, Turn};
-use playcrew_scene::{EntityId, MAX_ENTITIES};
+use playcrew_sandbox::behavior::{Delivery, Moment, Part, PhysicsImports, Turn};
+use playcrew_scene::{EntityId, MAX_ENTITIES, is_in_range};
 use wander_abi::packed::{
     ActionRow, ChangeRow, EntityRow, Heading, TurnRow, UNCHANGED, action, entity,
 };
@@ -132,10 +132,11 @@ impl World {
             let to = Vec3::new(f32::from_bits(x), f32::from_bits(y), f32::from_bits(z));
             // A change that is not to a part of the transform is a direction to walk in. One that
             // is refused is dropped.
-            _ = match [Part::Position, Part::Rotation, Part::Scale].get(what as usize) {
-                Some(part) => self.set_local(id, *part, to),
-                None => self.walk(id, to),
-            };
+            match [Part::Position, Part::Rotation, Part::Scale].get(what as usize) {
+                Some(part) if is_in_range(to) => _ = self.state.set_part(id, *part, to),
+                Some(_) => {}
+                None => _ = self.walk(id, to),
+            }
         }
     }
 }

@@ -6,7 +6,8 @@ use playcrew_routes::Origin;
 use playcrew_scene::EntityId;
 
 use super::{Ordering, is_progress};
-use crate::moves::facts::{Settled, hash};
+use crate::features::hash;
+use crate::moves::facts::Settled;
 use crate::moves::node::{Node, Stage};
 use crate::moves::seeking::{Find, Gain};
 use crate::moves::situation::Situation;
