@@ -30,7 +30,10 @@ def timed(command: list[str], folder: Path, **variables: str) -> tuple[float, st
     done = subprocess.run(
         command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, check=True
     )
-    return time.perf_counter() - began, done.stdout
+    seconds = time.perf_counter() - began
+    # A game whose scripts do not run would seem fast.
+    assert "SCRIPT ERROR" not in done.stderr, done.stderr[:2000]
+    return seconds, done.stdout
 
 
 def playtest(playcrew: str, project: Path, threads: int, runs: int) -> Timing:

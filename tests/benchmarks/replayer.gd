@@ -3,10 +3,12 @@ extends SceneTree
 
 ## For each tick, the events to give. Null where a run begins.
 var _ticks: Array = []
-var _scene: PackedScene = load(ProjectSettings.get_setting("application/run/main_scene"))
+var _scene: PackedScene
 
 
 func _initialize() -> void:
+	# The game's scripts cannot name its autoloads any sooner.
+	_scene = load(ProjectSettings.get_setting("application/run/main_scene"))
 	for run: Dictionary in JSON.parse_string(FileAccess.get_file_as_string("res://runs.json")):
 		_ticks.append(null)
 		var first := _ticks.size()
