@@ -7,15 +7,8 @@ use wander_abi::{Constant, Trigger};
 use crate::ir::{Op, Program, Step};
 
 /// Builtins whose string arguments are member names, such as `x`, rather than values.
-const ACCESSORS: [&str; 7] = [
-    "do_member",
-    "do_member_to_change",
-    "do_set_member",
-    "do_nudge",
-    "do_length",
-    "do_field",
-    "do_set_field",
-];
+const ACCESSORS: [&str; 6] =
+    ["do_member", "do_member_to_change", "do_set_member", "do_length", "do_field", "do_set_field"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InputName<'a> {

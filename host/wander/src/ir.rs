@@ -5,7 +5,7 @@ use serde::Serialize;
 use wander_abi::{Constant, Manifest, Place, bits};
 
 use crate::builtins::{self, Builtin};
-use crate::ranges::Range;
+use crate::range::Range;
 use crate::syntax::Operator;
 use crate::types::Types;
 

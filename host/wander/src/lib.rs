@@ -1,8 +1,8 @@
 //! Compiles Wander source to a core WebAssembly module that runs against the Wander runtime.
 //! Knows nothing of files, scenes or wasmtime.
 //!
-//! Source is lexed, parsed to `syntax`, resolved to `ir`, typed by `infer` and `ranges`, and
-//! emitted. Only `resolve` can refuse a parsed script, so nothing unchecked reaches `emit`.
+//! Source is lexed, parsed to `syntax`, resolved to `ir`, typed by `infer` and `infer_ranges`,
+//! and emitted. Only `resolve` can refuse a parsed script, so nothing unchecked reaches `emit`.
 
 mod builtins;
 mod component;
@@ -10,12 +10,13 @@ mod diagnostic;
 mod emit;
 mod format;
 mod infer;
+mod infer_ranges;
 mod inputs;
 mod ir;
 mod lexer;
 mod modules;
 mod parser;
-mod ranges;
+mod range;
 mod resolve;
 mod span;
 mod stack;
@@ -61,7 +62,7 @@ fn run_passes(source: &str, components: &[Component], modules: Option<&mut Modul
             units.iter().map(|unit| playcrew_project::content_hash(&unit.source)).collect();
         program.manifest.key = playcrew_project::content_hash(sources.concat());
         infer::infer(program);
-        ranges::infer(program);
+        infer_ranges::infer(program);
     }
     Compiled { program, diagnostics }
 }

@@ -3,8 +3,8 @@
 use wander_abi::offset;
 
 use super::control::{Emitter, at};
+use crate::infer_ranges::range_of;
 use crate::ir::Op;
-use crate::ranges::range_of;
 use crate::syntax::Operator;
 
 impl Emitter<'_> {

@@ -3,66 +3,15 @@
 //! Within a [`Range`], integers give the same results as floats do. A counter has one because each
 //! `n += …` costs a step, and a run has only so many.
 
-use wander_abi::STEPS_PER_RUN;
-
 use crate::ir::{Function, Local, Op, Program, Step, has_a_loop, suspensions};
+use crate::range::Range;
 use crate::syntax::Operator;
 use crate::types::Types;
 
-const LARGEST: i64 = 1 << 52;
 /// A range that still grows after this many rounds is given up.
 const GROWING_ROUNDS: usize = 4;
 /// After this many, all are.
 const MAX_ROUNDS: usize = 24;
-
-/// Whole numbers that a float holds exactly. Negative zero is not one of them.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Range {
-    low: i64,
-    high: i64,
-}
-
-impl Range {
-    /// That of a local to which nothing has been assigned yet.
-    const EMPTY: Self = Self { low: LARGEST, high: -LARGEST };
-    const ZERO: Self = Self { low: 0, high: 0 };
-    const COUNT: Self = Self { low: 0, high: u32::MAX as i64 };
-    const STEPS: Self = Self { low: 0, high: STEPS_PER_RUN as i64 };
-
-    fn around(all: impl IntoIterator<Item = i128>) -> Option<Self> {
-        all.into_iter().try_fold(Self::EMPTY, |range, it| {
-            let it = i64::try_from(it).ok().filter(|it| (-LARGEST..=LARGEST).contains(it))?;
-            Some(range.join(Self { low: it, high: it }))
-        })
-    }
-
-    fn join(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
-    }
-
-    /// For an operation whose extremes are at the ends of both ranges.
-    fn combine(self, other: Self, operation: fn(i128, i128) -> i128) -> Option<Self> {
-        let ends = |it: Self| [it.low, it.high].into_iter().filter(move |_| it != Self::EMPTY);
-        Self::around(
-            ends(self).flat_map(|a| ends(other).map(move |b| operation(a.into(), b.into()))),
-        )
-    }
-
-    fn operate(self, operator: Operator, right: Self) -> Option<Self> {
-        match operator {
-            Operator::Add => self.combine(right, |a, b| a + b),
-            Operator::Subtract => self.combine(right, |a, b| a - b),
-            // Zero times a negative number is negative zero, as is -4 % 2.
-            Operator::Multiply if self.low.min(right.low) >= 0 || self.low.max(right.low) > 0 => {
-                self.combine(right, |a, b| a * b)
-            }
-            Operator::Remainder if self.low >= 0 && right.low > 0 => {
-                Some(self.combine(right, |a, b| a.min(b - 1))?.join(Self::ZERO))
-            }
-            _ => None,
-        }
-    }
-}
 
 /// `None` unless the operation is proven to give a whole number. One that does has no effects, and
 /// cannot fail.
@@ -78,7 +27,7 @@ pub fn range_of(op: &Op, locals: &[Local]) -> Option<Range> {
             .and_then(|it| range_of(&pair[0], locals)?.operate(*operator, it)),
         Op::Builtin(builtin, parts) => match (builtin.symbol.as_str(), &parts[..]) {
             ("do_for_bound" | "do_repeat", [it]) => range_of(it, locals),
-            ("do_step", [it]) => range_of(it, locals).filter(|it| it.low > 0 || it.high < 0),
+            ("do_step", [it]) => range_of(it, locals).filter(|it| it.excludes_zero()),
             ("do_length", [Op::Local(it), _]) if locals[*it as usize].types == Types::LIST => {
                 Some(Range::COUNT)
             }
