@@ -7,6 +7,7 @@ use crate::ir::{Function, Local, Op, Program, Step, has_a_loop, suspensions};
 use crate::range::Range;
 use crate::syntax::Operator;
 use crate::types::Types;
+use crate::visitor::{Visitor, walk_op, walk_step};
 
 /// A range that still grows after this many rounds is given up.
 const GROWING_ROUNDS: usize = 4;
@@ -131,52 +132,22 @@ impl Analysis {
             _ => Assignments::value(self.range_of(value)),
         }
     }
+}
 
-    fn steps(&mut self, steps: &[Step]) {
-        for step in steps {
-            match step {
-                Step::At(_) | Step::Break | Step::Continue | Step::Suspend(_) => {}
-                Step::SetVar(_, value) | Step::Discard(value) | Step::Return(value) => {
-                    self.op(value)
-                }
-                Step::SetLocal(local, value) => {
-                    self.op(value);
-                    self.note(self.function, *local as usize, self.assignment(*local, value));
-                }
-                Step::Choose(branches) => {
-                    for (condition, block) in branches {
-                        self.op(condition);
-                        self.steps(block);
-                    }
-                }
-                Step::Loop { condition, body, advance } => {
-                    self.op(condition);
-                    self.steps(body);
-                    self.steps(advance);
-                }
-            }
+impl Visitor for Analysis {
+    fn step(&mut self, step: &Step) {
+        walk_step(self, step);
+        if let Step::SetLocal(local, value) = step {
+            self.note(self.function, *local as usize, self.assignment(*local, value));
         }
     }
 
     fn op(&mut self, op: &Op) {
-        match op {
-            Op::Bits(_) | Op::Constant(..) | Op::Local(_) | Op::Var(_) => {}
-            Op::Not(inner) | Op::Share(inner) => self.op(inner),
-            Op::And(pair) | Op::Or(pair) | Op::Same(pair) | Op::Operator(_, pair) => {
-                pair.iter().for_each(|it| self.op(it))
-            }
-            Op::Builtin(_, parts) | Op::Fold(_, parts) => parts.iter().for_each(|it| self.op(it)),
-            Op::Call(function, arguments) => {
-                for (index, argument) in arguments.iter().enumerate() {
-                    self.op(argument);
-                    let value = Assignments::value(self.range_of(argument));
-                    self.note(*function as usize, index, value);
-                }
-            }
-            Op::After(steps, result) => {
-                self.steps(steps);
-                self.op(result);
-            }
+        let Op::Call(function, arguments) = op else { return walk_op(self, op) };
+        for (index, argument) in arguments.iter().enumerate() {
+            self.op(argument);
+            let value = Assignments::value(self.range_of(argument));
+            self.note(*function as usize, index, value);
         }
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use wander_abi::{Constant, Trigger};
 
-use crate::ir::{Op, Program, Step};
+use crate::ir::{Op, Program};
+use crate::visitor::{Visitor, walk_op};
 
 /// Builtins whose string arguments are member names, such as `x`, rather than values.
 const ACCESSORS: [&str; 6] =
@@ -64,46 +65,17 @@ impl Program {
     }
 }
 
-impl<'a> Reader<'a> {
-    fn steps(&mut self, steps: &[Step]) {
-        for step in steps {
-            match step {
-                Step::SetLocal(_, op)
-                | Step::SetVar(_, op)
-                | Step::Discard(op)
-                | Step::Return(op) => self.op(op),
-                Step::Choose(branches) => {
-                    for (condition, block) in branches {
-                        self.op(condition);
-                        self.steps(block);
-                    }
-                }
-                Step::Loop { condition, body, advance } => {
-                    self.op(condition);
-                    self.steps(body);
-                    self.steps(advance);
-                }
-                Step::At(_) | Step::Break | Step::Continue | Step::Suspend(_) => {}
-            }
+impl Visitor for Reader<'_> {
+    fn op(&mut self, op: &Op) {
+        match op {
+            Op::Constant(index, _) => self.constant(*index),
+            Op::Builtin(builtin, parts) => self.builtin(&builtin.symbol, parts),
+            _ => walk_op(self, op),
         }
     }
+}
 
-    fn op(&mut self, op: &Op) {
-        let parts: &[Op] = match op {
-            Op::Bits(_) | Op::Local(_) | Op::Var(_) => &[],
-            Op::Constant(index, _) => return self.constant(*index),
-            Op::Not(inner) | Op::Share(inner) => std::slice::from_ref(inner),
-            Op::And(pair) | Op::Or(pair) | Op::Same(pair) | Op::Operator(_, pair) => &**pair,
-            Op::Call(_, parts) | Op::Fold(_, parts) => parts,
-            Op::After(steps, result) => {
-                self.steps(steps);
-                std::slice::from_ref(result)
-            }
-            Op::Builtin(builtin, parts) => return self.builtin(&builtin.symbol, parts),
-        };
-        parts.iter().for_each(|it| self.op(it));
-    }
-
+impl<'a> Reader<'a> {
     fn builtin(&mut self, symbol: &str, parts: &[Op]) {
         match (symbol, parts.first().and_then(|it| self.text(it))) {
             ("key" | "key_pressed", Some(name)) => self.found.push(InputName::Key(name)),

@@ -22,6 +22,7 @@ mod span;
 mod stack;
 mod syntax;
 mod types;
+mod visitor;
 
 pub use builtins::signatures;
 pub use component::Component;
