@@ -154,3 +154,24 @@ fn a_trigger_is_entered_and_left_once_and_slows_nobody() {
         );
     }
 }
+
+#[test]
+fn a_character_notices_when_what_is_round_it_changes() {
+    let wall = |source: &str| scripted(block("Wall", [0.0, 1.0, -1.0], [4.0, 2.0, 1.0]), source);
+    let end = |obstacle: Json| {
+        let walker = walker([0.0; 3], "on tick walk(self, (0, 0, -1)) end");
+        at(&after(90, &game_of(vec![walker, floor(), obstacle])), "Walker").z
+    };
+    assert!(end(wall("")) > -0.2);
+    for change in [
+        "destroy self",
+        "self.enabled = false",
+        "self.position.y = 9",
+        "self.collider.isTrigger = true",
+    ] {
+        let z = end(wall(&format!("on tick if frame == 30 then {change} end end")));
+        assert!(z < -3.5, "{change}: {z}");
+    }
+    let comes = "on tick if frame == 5 then self.position = (0, 1, -1.5) end end";
+    assert!(end(scripted(block("Wall", [50.0, 1.0, 0.0], [4.0, 2.0, 1.0]), comes)) > -0.7);
+}

@@ -5,6 +5,7 @@ mod generator;
 mod limits;
 mod properties;
 mod runaways;
+mod ticks;
 
 use playcrew_project::{Project, TextFile};
 use playcrew_scene::Inputs;

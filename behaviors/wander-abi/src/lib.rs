@@ -38,9 +38,15 @@ pub mod offset {
     pub const CONSTANTS: usize = 4;
     /// The address of the addresses of the script's vars.
     pub const VARS: usize = 8;
+    /// A byte that is 1 if a ray of this run has hit something.
+    pub const HAS_HIT: usize = 12;
     /// The values of `self` and `dt`.
     pub const SELF: usize = 16;
     pub const DT: usize = 24;
+    /// What a behavior's tick has cost, but for a handler after which it stopped.
+    pub const TICK_STEPS: usize = 32;
+    /// The state of the behavior that ticks.
+    pub const STATE: usize = 36;
     /// From a list or a map: a byte that is 1 if a change must be made to a copy.
     pub const SHARED: usize = 4;
     /// The number of items, or of entries including removed ones.
@@ -61,6 +67,8 @@ pub mod offset {
 
 pub const MAX_CALL_DEPTH: i32 = 200;
 pub const STEPS_PER_RUN: i32 = 1_000_000;
+/// What starting a run costs.
+pub const RUN_STEPS: u32 = 4;
 
 /// No entity has this id. `read-vars` and `write-var` take it to mean what `game_var` holds.
 pub const GAME_VARS: u32 = 0;
@@ -133,6 +141,12 @@ pub struct Behavior {
     pub initializers: Vec<(u32, u32)>,
     /// The behavior's own first, then its states', each in source order.
     pub handlers: Vec<Handler>,
+}
+
+impl Behavior {
+    pub fn tick_handlers(&self) -> impl Iterator<Item = &Handler> {
+        self.handlers.iter().filter(|it| it.trigger == Trigger::Tick)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -16,11 +16,14 @@ pub type TurnRow = [u32; 3];
 pub type ActionRow = [u32; 3];
 /// Flags, and the local position, rotation and scale.
 pub type EntityRow = [u32; 10];
-/// An entity, a part of its transform or [`WALK`], and a vector.
+/// An entity, a part of its transform or [`WALK`], and a vector. Or else it is a [`ROOM`].
 pub type ChangeRow = [u32; 5];
 
 /// After the three parts of a transform.
 pub const WALK: u32 = 3;
+/// In the row `[address, ROOM, words, 0, 0]`: the guest keeps that block, and an input that fits
+/// may be written there.
+pub const ROOM: u32 = 4;
 
 pub mod action {
     pub const HELD: u32 = 1;

@@ -24,9 +24,9 @@ extern "C" fn rt_buffer(length: usize) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rt_register(first_function: u32) {
+extern "C" fn rt_register(first_function: u32, first_tick: u32) {
     let manifest = postcard::from_bytes(&MANIFEST.take()).expect("the compiler wrote it");
-    script::register(manifest, first_function);
+    script::register(manifest, first_function, first_tick);
 }
 
 #[unsafe(no_mangle)]

@@ -25,9 +25,14 @@ thread_local! {
 /// Must be called only when every value that is still wanted is in a root. `last` has just run.
 #[inline]
 pub fn collect_if_due(last: &Script) {
-    if space::taken_bytes() > NEXT_AT.get() {
+    if is_due() {
         collect(last);
     }
+}
+
+#[inline(always)]
+pub fn is_due() -> bool {
+    space::taken_bytes() > NEXT_AT.get()
 }
 
 #[inline(never)]

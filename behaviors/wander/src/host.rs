@@ -10,33 +10,34 @@ use playcrew_guest::behavior::physics;
 use playcrew_guest::behavior::scene::{self, Change, Part};
 use playcrew_guest::{Entity, Vec3};
 use rustc_hash::FxHashMap;
-use wander_abi::packed::{ActionRow, ChangeRow, EntityRow, UNCHANGED, WALK, action, entity};
+use wander_abi::packed::{ActionRow, ChangeRow, EntityRow, ROOM, UNCHANGED, WALK, action, entity};
 
 use crate::heap::Text;
-use crate::meter::{Outcome, charge};
+use crate::meter::{Outcome, REGISTERS, charge};
 use crate::script::MAX_ENTITIES;
 
 const CALL_STEPS: usize = 8;
-/// What adding to a transform would cost as a read and a write, beyond those two calls.
-const ADDING_STEPS: usize = 4;
-const MAX_QUEUED_WORDS: usize = 2 * MAX_ENTITIES * size_of::<ChangeRow>() / size_of::<u32>();
+/// What adding to a transform costs, besides reading and writing it.
+pub const ADDING_STEPS: usize = 4;
+const MAX_QUEUED_WORDS: usize = MAX_ENTITIES * words::<ChangeRow>();
 /// Larger values skip the cache and go to the host, which checks them and words the error.
 const MAX_CACHED_MAGNITUDE: f32 = 1e6;
 /// An entity that is not used for one or two times this long is no longer watched.
 const TICKS_PER_SWEEP: u32 = 128;
 
 struct Cache {
-    /// Empty between ticks.
+    /// Empty between ticks, when its memory is the room that the host may write to.
     input: Vec<u32>,
+    has_new_room: bool,
     /// The offsets in `input` of the actions' rows and of the entities' rows.
     starts: [usize; 2],
     action_names: Vec<String>,
     /// In the order of their rows, each with whether it has been used since the last sweep.
     watched: Vec<(Entity, bool)>,
     places: FxHashMap<Entity, usize>,
-    /// The row that was last used. Scripts run in order, so the next row can usually be guessed
-    /// from it.
-    cursor: usize,
+    /// The last place that was found, less its entity's id. Scripts run in order, so the next place
+    /// can usually be guessed from it.
+    shift: usize,
     has_new_watch_list: bool,
     ticks: u32,
     /// The words of each [`ChangeRow`].
@@ -60,11 +61,12 @@ impl SingleThreaded {
 
 static CACHE: SingleThreaded = SingleThreaded(RefCell::new(Cache {
     input: Vec::new(),
+    has_new_room: false,
     starts: [0; 2],
     action_names: Vec::new(),
     watched: Vec::new(),
     places: FxHashMap::with_hasher(rustc_hash::FxBuildHasher),
-    cursor: 0,
+    shift: 0,
     has_new_watch_list: false,
     ticks: 0,
     queued: Vec::new(),
@@ -74,32 +76,35 @@ static CACHE: SingleThreaded = SingleThreaded(RefCell::new(Cache {
 impl Cache {
     #[inline(always)]
     fn row_at(&mut self, place: usize) -> Option<&mut EntityRow> {
-        let rows = self.input.get_mut(self.starts[1]..)?.as_chunks_mut().0;
-        rows.get_mut(place).filter(|it: &&mut EntityRow| it[0] & entity::KNOWN != 0)
+        let rest = self.input.get_mut(self.starts[1] + place * words::<EntityRow>()..)?;
+        rest.first_chunk_mut().filter(|it: &&mut EntityRow| it[0] & entity::KNOWN != 0)
     }
 
     /// Returns an entity's cached row, and adds the entity to the watch list.
     #[inline(always)]
     fn row(&mut self, id: Entity) -> Option<&mut EntityRow> {
-        let last = self.watched.get(self.cursor).map_or(0, |it| it.0);
-        if last != id {
-            let guess = self.cursor.wrapping_add(id.wrapping_sub(last) as usize);
-            let is_right = self.watched.get(guess).is_some_and(|it| it.0 == id);
-            self.cursor = if is_right { guess } else { self.find(id)? };
-        }
-        self.watched.get_mut(self.cursor)?.1 = true;
-        self.row_at(self.cursor)
+        let place = self.guess(id).or_else(|| self.find(id))?;
+        self.row_at(place)
+    }
+
+    /// The entity's place, if it is as far from the last one that was found as their ids are.
+    #[inline(always)]
+    fn guess(&mut self, id: Entity) -> Option<usize> {
+        let place = (id as usize).wrapping_add(self.shift);
+        self.watched.get_mut(place).filter(|it| it.0 == id)?.1 = true;
+        Some(place)
     }
 
     #[inline(never)]
     fn find(&mut self, id: Entity) -> Option<usize> {
-        let found = self.places.get(&id).copied();
-        if found.is_none() && !self.input.is_empty() && self.watched.len() < MAX_ENTITIES {
+        if let Some(place) = self.places.get(&id) {
+            self.shift = place.wrapping_sub(id as usize);
+        } else if !self.input.is_empty() && self.watched.len() < MAX_ENTITIES {
             self.places.insert(id, self.watched.len());
             self.watched.push((id, true));
             self.has_new_watch_list = true;
         }
-        found
+        self.guess(id)
     }
 
     /// Returns an entity's cached row, without adding it to the watch list.
@@ -109,9 +114,8 @@ impl Cache {
 
     #[inline(always)]
     fn queue(&mut self, id: Entity, what: u32, to: Vec3) {
-        let row: ChangeRow = [id, what, to.x.to_bits(), to.y.to_bits(), to.z.to_bits()];
-        self.queued.extend_from_slice(&row);
-        if self.queued.len() == MAX_QUEUED_WORDS {
+        self.queued.extend_from_slice(&change_row(id, what, to));
+        if self.queued.len() > MAX_QUEUED_WORDS {
             self.flush();
         }
     }
@@ -145,6 +149,29 @@ impl Cache {
     }
 }
 
+pub const fn words<Row>() -> usize {
+    size_of::<Row>() / size_of::<u32>()
+}
+
+#[inline(always)]
+fn change_row(id: Entity, what: u32, to: Vec3) -> ChangeRow {
+    [id, what, to.x.to_bits(), to.y.to_bits(), to.z.to_bits()]
+}
+
+/// # Safety
+/// The words must fill a new block of the heap, or begin the room that was last offered.
+pub unsafe fn take_input(start: *mut u32, length: usize) -> Vec<u32> {
+    CACHE.with_borrow_mut(|cache| {
+        let mut room = std::mem::take(&mut cache.input);
+        cache.has_new_room = room.as_mut_ptr() != start;
+        if cache.has_new_room {
+            return unsafe { Vec::from_raw_parts(start, length, length) };
+        }
+        unsafe { room.set_len(length) };
+        room
+    })
+}
+
 pub fn name_actions(names: Vec<String>) {
     CACHE.with_borrow_mut(|cache| cache.action_names = names);
 }
@@ -152,17 +179,21 @@ pub fn name_actions(names: Vec<String>) {
 /// Runs a tick with the cache filled from `input`, and returns the packed output. That lasts until the
 /// next tick has ended.
 pub fn batched(input: Vec<u32>, starts: [usize; 2], tick: impl FnOnce()) -> *const [u32] {
-    CACHE.with_borrow_mut(|cache| (cache.input, cache.starts, cache.cursor) = (input, starts, 0));
+    CACHE.with_borrow_mut(|cache| (cache.input, cache.starts) = (input, starts));
     tick();
     CACHE.with_borrow_mut(|cache| {
         cache.ticks += 1;
         if cache.ticks % TICKS_PER_SWEEP == 0 {
             cache.sweep();
         }
-        cache.input = Vec::new();
+        cache.input.clear();
         let output = &mut cache.output;
         std::mem::swap(output, &mut cache.queued);
         cache.queued.clear();
+        if cache.has_new_room {
+            let address = cache.input.as_ptr().expose_provenance() as u32;
+            output.extend([address, ROOM, cache.input.capacity() as u32, 0, 0]);
+        }
         if std::mem::take(&mut cache.has_new_watch_list) {
             output.extend(cache.watched.iter().map(|it| it.0).chain([cache.watched.len() as u32]));
         } else {
@@ -249,13 +280,15 @@ pub fn world_position(id: Entity) -> Outcome<Vec3> {
 
 #[inline(always)]
 fn is_plain(vector: Vec3) -> bool {
-    vector.abs().cmple(Vec3::splat(MAX_CACHED_MAGNITUDE)).all()
+    // Without their signs, floats sort as their bits do, and NaNs come last.
+    let [x, y, z] = vector.to_array().map(|it| it.to_bits() << 1);
+    x.max(y).max(z) <= MAX_CACHED_MAGNITUDE.to_bits() << 1
 }
 
 /// A write that the budget does not cover must not happen.
 #[inline(always)]
 fn has_steps_for_call() -> bool {
-    crate::meter::REGISTERS.steps.get() >= CALL_STEPS as i32
+    REGISTERS.steps.get() >= CALL_STEPS as i32
 }
 
 #[inline(always)]
@@ -272,23 +305,22 @@ pub fn set_local(id: Entity, which: Part, to: Vec3) -> Outcome<()> {
     )
 }
 
+/// Adds to a transform if that takes no call, or else does nothing and gives `None`. It does nothing
+/// with a NaN.
 #[inline(always)]
-pub fn add_to_local(id: Entity, which: Part, more: Vec3) -> Outcome<()> {
-    // This pays for the read too.
-    charge(ADDING_STEPS + CALL_STEPS)?;
-    cached(
+pub fn add_in_cache(id: Entity, which: Part, more: Vec3) -> Option<()> {
+    let steps_left = REGISTERS.steps.get() - (ADDING_STEPS + 2 * CALL_STEPS) as i32;
+    CACHE.with_borrow_mut(
         #[inline(always)]
         |cache| {
-            let words = part(cache.row(id)?, which);
-            let sum =
-                Some(vector(words) + more).filter(|it| is_plain(*it) && has_steps_for_call())?;
-            *words = sum.to_array().map(f32::to_bits);
-            cache.queue(id, which as u32, sum);
+            let has_room = cache.queued.capacity() - cache.queued.len() >= words::<ChangeRow>();
+            let own = part(cache.row(id)?, which);
+            let sum = Some(vector(own) + more)
+                .filter(|it| is_plain(*it) & has_room & (steps_left >= 0))?;
+            *own = sum.to_array().map(f32::to_bits);
+            cache.queued.extend_from_slice(&change_row(id, which as u32, sum));
+            REGISTERS.steps.set(steps_left);
             Some(())
-        },
-        || {
-            CACHE.with_borrow_mut(Cache::flush);
-            set_local(id, which, Vec3::from(scene::local(id, which)?) + more)
         },
     )
 }

@@ -17,6 +17,7 @@ mod run;
 mod scheduler;
 mod script;
 mod testing;
+mod turns;
 mod value;
 mod vars;
 
@@ -46,7 +47,7 @@ impl bindings::Guest for Exports {
     }
 
     fn display(now: Moment, order: Vec<bindings::Turn>) {
-        scheduler::display(now, &order);
+        turns::display(now, &order);
     }
 
     fn read_vars(id: Entity, only: Option<String>) -> bindings::Value {

@@ -16,8 +16,11 @@ pub struct Registers {
     pub steps: Cell<i32>,
     pub constants: Cell<*const Cell<Value>>,
     pub vars: Cell<*const *mut Value>,
+    pub has_hit: Cell<bool>,
     pub me: Cell<Value>,
     pub dt: Cell<Value>,
+    pub tick_steps: Cell<u32>,
+    pub state: Cell<u32>,
 }
 
 // SAFETY: a guest has one thread.
@@ -27,6 +30,9 @@ const _: () = assert!(
     offset_of!(Registers, steps) == offset::STEPS
         && offset_of!(Registers, constants) == offset::CONSTANTS
         && offset_of!(Registers, vars) == offset::VARS
+        && offset_of!(Registers, has_hit) == offset::HAS_HIT
+        && offset_of!(Registers, tick_steps) == offset::TICK_STEPS
+        && offset_of!(Registers, state) == offset::STATE
         && offset_of!(Registers, me) == offset::SELF
         && offset_of!(Registers, dt) == offset::DT
 );
@@ -35,8 +41,11 @@ pub static REGISTERS: Registers = Registers {
     steps: Cell::new(0),
     constants: Cell::new(std::ptr::null()),
     vars: Cell::new(std::ptr::null()),
+    has_hit: Cell::new(false),
     me: Cell::new(Value::NONE),
     dt: Cell::new(Value::NONE),
+    tick_steps: Cell::new(0),
+    state: Cell::new(0),
 };
 
 /// Why a run ends before its last line.

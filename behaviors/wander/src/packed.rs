@@ -6,7 +6,8 @@ use playcrew_guest::behavior::events::Delivery;
 use wander_abi::packed::{ActionRow, Heading, TurnRow, UNCHANGED};
 
 use crate::bindings::{Moment, Turn};
-use crate::{host, scheduler};
+use crate::host::{self, words};
+use crate::turns;
 
 mod bindings {
     wit_bindgen::generate!({
@@ -24,10 +25,6 @@ mod bindings {
 thread_local! {
     static POSTED: Cell<Vec<Delivery>> = const { Cell::new(Vec::new()) };
     static OUTPUT: Cell<[usize; 2]> = const { Cell::new([0; 2]) };
-}
-
-const fn words<Row>() -> usize {
-    size_of::<Row>() / size_of::<u32>()
 }
 
 struct Exports;
@@ -52,8 +49,9 @@ unsafe extern "C" fn step(
     input: *mut u32,
     length: usize,
 ) -> *const [usize; 2] {
-    // SAFETY: the host has allocated the list with our allocator, and gives it away.
-    let input = unsafe { Vec::from_raw_parts(input, length, length) };
+    // SAFETY: the host has allocated the list with our allocator and gives it away, or it has
+    // used the room that we offered.
+    let input = unsafe { host::take_input(input, length) };
     let ([turns, actions], mut at): (Heading, _) = ([input[0], input[1]], words::<Heading>());
     if turns != UNCHANGED {
         let turn = |&[id, stopped, dt]: &TurnRow| Turn {
@@ -61,13 +59,11 @@ unsafe extern "C" fn step(
             stopped: stopped != 0,
             dt: f32::from_bits(dt),
         };
-        scheduler::set_order(
-            input[at..].as_chunks().0[..turns as usize].iter().map(turn).collect(),
-        );
+        turns::set_order(input[at..].as_chunks().0[..turns as usize].iter().map(turn).collect());
         at += turns as usize * words::<TurnRow>();
     }
     let entities = at + actions as usize * words::<ActionRow>();
-    let tick = || scheduler::tick(Moment { frame, time, dt }, POSTED.take());
+    let tick = || turns::tick(Moment { frame, time, dt }, POSTED.take());
     let output = host::batched(input, [at, entities], tick);
     OUTPUT.with(|it| {
         it.set([output.expose_provenance(), output.len()]);

@@ -4,15 +4,12 @@ use std::cell::{Cell, RefCell};
 
 use playcrew_guest::behavior::events::Contact;
 use playcrew_guest::{Entity, Hit};
-use wander_abi::Place;
+use wander_abi::{Place, RUN_STEPS};
 
 use crate::bindings::Moment;
 use crate::meter::{self, Halt, Halted, REGISTERS};
 use crate::script::Script;
 use crate::value::Value;
-
-/// What starting a run costs.
-const RUN_STEPS: u32 = 4;
 
 /// The context of a run, which is kept across a wait.
 #[derive(Clone, Copy, Default)]
@@ -48,7 +45,7 @@ pub struct Current {
     pub run: Cell<Run>,
     now: Cell<Moment>,
     pub payload: Cell<Value>,
-    pub hit: Cell<Option<Hit>>,
+    hit: Cell<Option<Hit>>,
     pub is_cosmetic: Cell<bool>,
     /// Whether a script may have made an entity inactive on this tick.
     pub activity_changed: Cell<bool>,
@@ -82,6 +79,16 @@ pub static CURRENT: Current = Current {
 };
 
 impl Current {
+    /// What the last ray of this run has hit.
+    pub fn hit(&self) -> Option<Hit> {
+        self.hit.get().filter(|_| REGISTERS.has_hit.get())
+    }
+
+    pub fn set_hit(&self, hit: Option<Hit>) {
+        self.hit.set(hit);
+        REGISTERS.has_hit.set(hit.is_some());
+    }
+
     #[inline(always)]
     pub fn now(&self) -> Moment {
         self.now.get()
@@ -126,11 +133,23 @@ pub fn select(script: &Script) {
 #[inline(always)]
 pub fn enter(script: &Script, run: Run) -> Option<Value> {
     CURRENT.run.set(run);
-    CURRENT.hit.set(None);
-    meter::renew();
+    begin();
     let result = script.program.call(run.function);
-    script.spend(meter::steps_taken() + RUN_STEPS);
+    script.spend(cost());
     Some(result).filter(|it| !it.is(Value::HALT))
+}
+
+/// Forgets what the last run did.
+#[inline(always)]
+pub fn begin() {
+    REGISTERS.has_hit.set(false);
+    meter::renew();
+}
+
+/// The steps of the run that has just ended.
+#[inline(always)]
+pub fn cost() -> u32 {
+    meter::steps_taken() + RUN_STEPS
 }
 
 pub fn why_halted(script: &Script) -> (Halt, Place) {

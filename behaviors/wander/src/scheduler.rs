@@ -1,128 +1,33 @@
-//! Which handler runs when: the order of a tick, waits, states and errors.
+//! Which of a script's handlers run on its turn: events, waits, states and errors.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use playcrew_guest::behavior::events::Delivery;
 use playcrew_guest::behavior::report::Level;
-use playcrew_guest::behavior::{MAX_HELD, clock, scene};
+use playcrew_guest::behavior::{MAX_HELD, clock};
 use wander_abi::{Handler, Place, Trigger};
 
-use crate::bindings::{Moment, Turn};
-use crate::inbox::{Inbox, InboxItem};
-use crate::meter::{self, Halt};
-use crate::run::{CURRENT, Run, Waiting, enter, execute, select, why_halted};
-use crate::script::{self, Script};
+use crate::inbox::InboxItem;
+use crate::meter::{self, Halt, REGISTERS};
+use crate::run::{self, CURRENT, Run, Waiting, enter, execute, why_halted};
+use crate::script::{Program, Script};
 use crate::value::Value;
-use crate::{collector, testing, vars};
+use crate::{collector, vars};
 
 const MAX_WAITING: usize = 64;
 const MAX_STATE_CHANGES: u32 = 32;
 
-type ScriptTurn = (Rc<Script>, Turn);
-
-/// The scripts that run, in order. It outlasts a tick, since it seldom changes.
-#[derive(Default)]
-struct Order {
-    turns: Vec<Turn>,
-    /// `None` once a script has come or gone.
-    scripts: Option<Rc<[ScriptTurn]>>,
-}
-
-thread_local! {
-    static ORDER: RefCell<Order> = const { RefCell::new(Order { turns: Vec::new(), scripts: None }) };
-}
-
-pub fn set_order(turns: Vec<Turn>) {
-    ORDER.set(Order { turns, scripts: None });
-}
-
-pub fn invalidate_order() {
-    ORDER.with_borrow_mut(|order| order.scripts = None);
-}
-
-fn scripts_in(turns: &[Turn]) -> Vec<ScriptTurn> {
-    let mut all = Vec::new();
-    for turn in turns {
-        all.extend(
-            script::of(turn.id).iter().flat_map(|it| it.iter()).map(|it| (it.clone(), *turn)),
-        );
+pub fn display(script: &Rc<Script>) {
+    for behavior in (0..script.behaviors.len()).filter(|_| script.has_started.get()) {
+        dispatch(script, Run { behavior, ..Run::default() }, |it| {
+            it.trigger == Trigger::Frame && script.displays.get()
+        });
     }
-    all
-}
-
-#[inline(always)]
-fn each_script(now: Moment, order: &[ScriptTurn], mut visit: impl FnMut(&Rc<Script>, &Turn)) {
-    script::renew_budgets();
-    CURRENT.activity_changed.set(false);
-    CURRENT.set_now(now);
-    // Ask the host whether an entity is active only once, before its first script.
-    let (mut entity, mut is_active) = (0, true);
-    for (script, turn) in order {
-        if std::mem::replace(&mut entity, turn.id) != turn.id && CURRENT.activity_changed.get() {
-            is_active = scene::active(turn.id);
-        }
-        if turn.dt != CURRENT.now().dt {
-            CURRENT.set_now(Moment { dt: turn.dt, ..CURRENT.now() });
-        }
-        if is_active && script.is_enabled() {
-            select(script);
-            visit(script, turn);
-        }
-    }
-}
-
-pub fn tick(now: Moment, deliveries: Vec<Delivery>) {
-    let inbox = Inbox::new(deliveries, testing::begin_tick());
-    let scripts = ORDER.with_borrow_mut(|order| {
-        order.scripts.get_or_insert_with(|| scripts_in(&order.turns).into()).clone()
-    });
-    match inbox {
-        Some(inbox) => tick_with_events(inbox, now, &scripts),
-        None => tick_without_events(now, &scripts),
-    }
-}
-
-#[inline(never)]
-fn tick_with_events(mut inbox: Inbox, now: Moment, scripts: &[ScriptTurn]) {
-    each_script(now, scripts, |script, turn| {
-        script.state_changes.set(0);
-        match inbox.take_for(script) {
-            received if turn.stopped => handle_while_stopped(script, received),
-            received => advance(script, &received, turn.dt.into()),
-        }
-    });
-}
-
-/// Most ticks have no events, and use this faster loop.
-#[inline(never)]
-fn tick_without_events(now: Moment, scripts: &[ScriptTurn]) {
-    each_script(now, scripts, |script, turn| {
-        if !turn.stopped {
-            script.state_changes.set(0);
-            advance(script, &[], turn.dt.into());
-        }
-    });
-}
-
-pub fn display(now: Moment, order: &[Turn]) {
-    CURRENT.is_cosmetic.set(true);
-    each_script(now, &scripts_in(order), |script, turn| {
-        for behavior in
-            (0..script.behaviors.len()).filter(|_| !turn.stopped && script.has_started.get())
-        {
-            dispatch(script, Run { behavior, ..Run::default() }, |it| {
-                it.trigger == Trigger::Frame && script.displays.get()
-            });
-        }
-    });
-    CURRENT.is_cosmetic.set(false);
 }
 
 /// A stopped script receives only `pause` and `resume`. While the game is paused, other events are
 /// queued for it.
-#[inline(never)]
-fn handle_while_stopped(script: &Rc<Script>, received: Vec<Rc<InboxItem>>) {
+pub fn handle_while_stopped(script: &Rc<Script>, received: Vec<Rc<InboxItem>>) {
+    script.state_changes.set(0);
     for item in received {
         if item.trigger == Trigger::Event && ["pause", "resume"].contains(&item.name.as_str()) {
             if script.has_started.get() {
@@ -143,42 +48,71 @@ fn handle_while_stopped(script: &Rc<Script>, received: Vec<Rc<InboxItem>>) {
     }
 }
 
-#[inline(always)]
-fn advance(script: &Rc<Script>, received: &[Rc<InboxItem>], dt: f64) {
-    if script.only_ticks.get() && received.is_empty() {
-        run_tick_handlers(script, dt, |_| false);
-    } else {
-        advance_in_full(script, received, dt);
-    }
-}
-
-#[inline(never)]
-fn advance_in_full(script: &Rc<Script>, received: &[Rc<InboxItem>], dt: f64) {
+pub fn advance(script: &Rc<Script>, received: &[Rc<InboxItem>]) {
+    script.state_changes.set(0);
     if !script.has_started.replace(true) {
         begin(script);
     } else if !script.waiting.borrow().is_empty() {
-        resume_waits(script, dt);
+        resume_waits(script, CURRENT.now().dt.into());
     }
     if !received.is_empty() || !script.held.borrow().is_empty() {
         deliver_all(script, received);
     }
-    run_tick_handlers(script, dt, |function| script.is_waiting_in(function));
-    script.only_ticks.set(script.waiting.borrow().is_empty());
+    run_tick_handlers(script, 0, 0);
 }
 
-#[inline(always)]
-fn run_tick_handlers(script: &Rc<Script>, dt: f64, is_waiting_in: impl Fn(u32) -> bool) {
-    for (behavior, (progress, tick_handlers)) in
-        script.behaviors.iter().zip(&script.program.tick_handlers).enumerate()
-    {
-        for &(function, state) in tick_handlers {
-            if (state.is_none() || state == progress.state.get()) && !is_waiting_in(function) {
+/// Ends a turn with the `on tick` handlers from this behavior on, but for some of its first.
+fn run_tick_handlers(script: &Rc<Script>, first: usize, mut skipped: usize) {
+    for (behavior, progress) in script.behaviors.iter().enumerate().skip(first) {
+        let all = &script.program.tick_handlers[behavior];
+        for &(function, state) in &all[std::mem::take(&mut skipped)..] {
+            if (state.is_none() || state == progress.state.get()) && !script.is_waiting_in(function)
+            {
                 run(script, Run { behavior, function, state, ..Run::default() });
                 collector::collect_if_due(script);
             }
         }
-        progress.state_time.set(progress.state_time.get() + dt);
+        progress.state_time.set(progress.state_time.get() + f64::from(CURRENT.now().dt));
     }
+    script.only_ticks.set(script.is_enabled() && script.waiting.borrow().is_empty());
+}
+
+/// As `advance`, for a script that only ticks and has received nothing. The current run must be the
+/// default one but for its behavior, and it is left so.
+#[inline(always)]
+pub fn tick(program: &Program, script: &Rc<Script>) {
+    for (behavior, (tick, progress)) in program.ticks.iter().zip(&script.behaviors).enumerate() {
+        if let Some(tick) = tick {
+            CURRENT.run.set(Run { behavior, ..CURRENT.run.get() });
+            run::begin();
+            REGISTERS.state.set(progress.state.get().unwrap_or(u32::MAX));
+            let end = tick();
+            let is_overspent = program.count_steps(REGISTERS.tick_steps.get());
+            if is_overspent | (end != 0) | collector::is_due() {
+                return finish_tick(script, end);
+            }
+        }
+        progress.state_time.set(progress.state_time.get() + REGISTERS.dt.get().as_float());
+    }
+}
+
+/// Takes over from `tick` when there is something to act on. `end` is what the compiled tick gave.
+#[cold]
+#[inline(never)]
+fn finish_tick(script: &Rc<Script>, end: i32) {
+    let behavior = CURRENT.run.get().behavior;
+    let handlers = &script.program.tick_handlers[behavior];
+    let done = if end == 0 { handlers.len() } else { end.unsigned_abs() as usize };
+    script.state_changes.set(0);
+    script.spend(if end == 0 { 0 } else { run::cost() });
+    if end < 0 {
+        let (function, state) = handlers[done - 1];
+        CURRENT.run.set(Run { function, state, ..CURRENT.run.get() });
+        halt(script, behavior);
+    }
+    collector::collect_if_due(script);
+    run_tick_handlers(script, behavior, done);
+    CURRENT.run.set(Run::default());
 }
 
 #[inline(never)]

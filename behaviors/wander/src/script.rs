@@ -8,7 +8,7 @@ use playcrew_guest::behavior::report::{self, Level};
 use playcrew_guest::glam::Vec4;
 use playcrew_guest::{Entity, Value as SdkValue, Vec3};
 use rustc_hash::FxHashMap;
-use wander_abi::{Constant, Manifest, Place, Trigger};
+use wander_abi::{Constant, Manifest, Place};
 
 use crate::heap::{List, Map, Text};
 use crate::inbox::InboxItem;
@@ -24,14 +24,21 @@ const OVERRUNS_PER_TICK: u32 = 5;
 const MAX_ERRORS: u32 = 5;
 const MAX_MESSAGE_BYTES: usize = 4096;
 
+/// Its function, and the state that it is of.
 type TickHandler = (u32, Option<u32>);
+
+/// The compiled function that runs a behavior's `on tick` handlers. It gives 0 if all
+/// ran. Or else it has stopped after the nth: it gives n if they were costly, and -n on a halt.
+type Tick = extern "C" fn() -> i32;
 
 pub struct Program {
     pub index: usize,
     pub manifest: Manifest,
     /// Where its functions begin in the module's table.
     first_function: u32,
-    /// For each behavior, its `on tick` handlers: their functions, and the states that they are of.
+    /// For each behavior, its tick if it has any `on tick`.
+    pub ticks: Box<[Option<Tick>]>,
+    /// For each behavior, its `on tick` handlers.
     pub tick_handlers: Box<[Box<[TickHandler]>]>,
     pub constants: Box<[Cell<Value>]>,
     steps_taken: Cell<u64>,
@@ -46,6 +53,13 @@ impl Program {
         let index = self.first_function + function;
         // SAFETY: a pointer to a function is its index in the table, and the call checks its type.
         unsafe { std::mem::transmute::<u32, extern "C" fn() -> Value>(index)() }
+    }
+
+    /// Counts steps against the tick's budget, and returns whether that is now overspent.
+    #[inline(always)]
+    pub fn count_steps(&self, steps: u32) -> bool {
+        self.steps_taken.set(self.steps_taken.get() + u64::from(steps));
+        self.steps_taken.get() > STEPS_PER_TICK.into()
     }
 }
 
@@ -70,7 +84,7 @@ pub struct Script {
     /// Events that arrived while the game was paused.
     pub held: RefCell<VecDeque<Rc<InboxItem>>>,
     pub has_started: Cell<bool>,
-    /// It has started, and has no waiting runs or held events.
+    /// It has started and is enabled, and has no waiting runs or held events.
     pub only_ticks: Cell<bool>,
     pub displays: Cell<bool>,
     pub state_changes: Cell<u32>,
@@ -83,11 +97,10 @@ thread_local! {
 }
 
 fn tick_handlers(behavior: &wander_abi::Behavior) -> Box<[TickHandler]> {
-    let own = behavior.handlers.iter().filter(|it| it.trigger == Trigger::Tick);
-    own.map(|it| (it.function, it.state)).collect()
+    behavior.tick_handlers().map(|it| (it.function, it.state)).collect()
 }
 
-pub fn register(mut manifest: Manifest, first_function: u32) {
+pub fn register(mut manifest: Manifest, first_function: u32, first_tick: u32) {
     let mut constants: Vec<Value> = Vec::new();
     for constant in std::mem::take(&mut manifest.constants) {
         let earlier = |index: u32| constants[index as usize];
@@ -106,8 +119,13 @@ pub fn register(mut manifest: Manifest, first_function: u32) {
         };
         constants.push(value.shared());
     }
+    let tick = |(behavior, index): (&wander_abi::Behavior, u32)| {
+        // SAFETY: as in `Program::call`.
+        behavior.tick_handlers().next().map(|_| unsafe { std::mem::transmute::<u32, Tick>(index) })
+    };
     PROGRAMS.with_borrow_mut(|programs| {
         programs.push(Box::leak(Box::new(Program {
+            ticks: manifest.behaviors.iter().zip(first_tick..).map(tick).collect(),
             index: programs.len(),
             tick_handlers: manifest.behaviors.iter().map(tick_handlers).collect(),
             manifest,
@@ -158,11 +176,11 @@ pub fn attach(entity: Entity, number: u32, key: &str) {
     });
     let all = of(entity).iter().flat_map(|it| it.iter().cloned()).chain([script]).collect();
     SCRIPTS.with_borrow_mut(|scripts| scripts.insert(entity, all));
-    crate::scheduler::invalidate_order();
+    crate::turns::invalidate_order();
 }
 
 pub fn detach(entity: Entity, only: Option<u32>) {
-    crate::scheduler::invalidate_order();
+    crate::turns::invalidate_order();
     SCRIPTS.with_borrow_mut(|scripts| {
         if let Some((all, only)) = scripts.remove(&entity).zip(only) {
             scripts.insert(entity, all.iter().filter(|it| it.number != only).cloned().collect());
@@ -210,6 +228,7 @@ impl Script {
         self.say(Level::Error, place, message);
         self.errors.set(self.errors.get() + 1);
         if self.errors.get() == MAX_ERRORS {
+            self.only_ticks.set(false);
             self.say(
                 Level::Warning,
                 place,
@@ -222,9 +241,7 @@ impl Script {
     /// Counts steps against the tick's budget.
     #[inline]
     pub fn spend(&self, steps: u32) {
-        let taken = self.program.steps_taken.get() + u64::from(steps);
-        self.program.steps_taken.set(taken);
-        if taken > STEPS_PER_TICK.into() {
+        if self.program.count_steps(steps) {
             self.overspend();
         }
     }
@@ -250,6 +267,7 @@ impl Script {
 
     pub fn disable_program(&self, place: Place, why: &str) {
         if !self.program.is_disabled.replace(true) {
+            all().iter().for_each(|it| it.only_ticks.set(it.only_ticks.get() && it.is_enabled()));
             self.say(Level::Error, place, &format!("{why}; it is disabled on every entity"));
         }
     }

@@ -40,6 +40,12 @@ impl Value {
         self.0.to_bits() == other.0.to_bits()
     }
 
+    /// A NaN, unless it is a number.
+    #[inline(always)]
+    pub fn as_float(self) -> f64 {
+        self.0
+    }
+
     #[inline(always)]
     pub fn tag(self) -> u32 {
         (self.0.to_bits() >> 32) as u32

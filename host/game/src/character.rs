@@ -10,10 +10,10 @@ use parry3d::math::Pose;
 use playcrew_scene::EntityId;
 use playcrew_scene::components::Character;
 
-use crate::collision::Colliders;
+use crate::collision::{Colliders, Surroundings};
 use crate::time::DT;
 pub use capsule::{CapsuleQuery, StoppedMover};
-use stepping::{CONTACT_DISTANCE, MovingCapsule};
+use stepping::{CONTACT_DISTANCE, Contacts, MovingCapsule};
 
 /// A collider that moves further than this in one tick, in metres, has teleported. It carries and
 /// pushes nothing.
@@ -43,6 +43,7 @@ pub struct CharacterState {
     pub ground: Option<Ground>,
     /// The moving colliders that are held back for this character, so that they do not crush it.
     pub stopped: Vec<StoppedMover>,
+    pub surroundings: Surroundings,
 }
 
 /// Where a tick leaves a character.
@@ -66,7 +67,7 @@ pub struct Touch {
 pub fn advance(
     colliders: &Colliders,
     (id, character): (EntityId, &Character),
-    state: &CharacterState,
+    state: &mut CharacterState,
     start: Vec3,
     dt: f32,
     on_touch: &mut dyn FnMut(EntityId, Touch),
@@ -92,8 +93,10 @@ pub fn advance(
     velocity = velocity.clamp_length_max(MAX_SPEED);
 
     let reach = velocity.length() * dt + character.step_height + character.radius / 2.0;
+    let level = (colliders, &mut state.surroundings);
     let mut body = MovingCapsule {
-        query: CapsuleQuery::new(colliders, id, character, start + carry, reach, &state.stopped),
+        query: CapsuleQuery::new(level, id, character, start + carry, reach, &state.stopped),
+        contacts: Contacts::default(),
         centre: start + carry,
         velocity,
         min_ground_normal_y: libm::cosf(character.max_slope.to_radians()) - 1e-4,
@@ -106,7 +109,7 @@ pub fn advance(
         .and_then(|_| body.snap_to_ground(character.step_height + CONTACT_DISTANCE))
         .or_else(|| body.fall(dt));
 
-    for near in body.query.around(body.centre, CONTACT_DISTANCE) {
+    for near in body.touches() {
         let touch = Touch {
             point: near.point,
             normal: near.normal,
@@ -130,28 +133,32 @@ pub fn advance(
 pub struct CharacterProbe {
     pub body: Character,
     pub feet: Vec3,
-    ground: Option<Ground>,
+    state: CharacterState,
 }
 
 impl CharacterProbe {
     pub fn new(body: Character, feet: Vec3) -> Self {
-        Self { body: Character { velocity: Vec3::ZERO, ..body }, feet, ground: None }
+        Self {
+            body: Character { velocity: Vec3::ZERO, ..body },
+            feet,
+            state: CharacterState::default(),
+        }
     }
 
     pub fn is_grounded(&self) -> bool {
-        self.ground.is_some()
+        self.state.ground.is_some()
     }
 
     /// Advances one tick. `jump` is an upward speed, and applies on the ground or in the air.
     pub fn step(&mut self, colliders: &Colliders, wish: Vec3, jump: Option<f32>) {
-        let (half, ground) =
-            (Vec3::Y * (self.body.height / 2.0).max(self.body.radius), self.ground);
+        let (half, state) =
+            (Vec3::Y * (self.body.height / 2.0).max(self.body.radius), &mut self.state);
+        (state.wish, state.jump) = (wish, jump);
         // A script jumps in the air by writing the velocity, which then stands for that tick.
-        let keeps_velocity = jump.is_some() && ground.is_none();
-        let state = CharacterState { wish, jump, keeps_velocity, ground, stopped: Vec::new() };
+        state.keeps_velocity = jump.is_some() && state.ground.is_none();
         let moved =
-            advance(colliders, (0, &self.body), &state, self.feet + half, DT, &mut |_, _| {});
-        (self.feet, self.body.velocity, self.ground) =
+            advance(colliders, (0, &self.body), state, self.feet + half, DT, &mut |_, _| {});
+        (self.feet, self.body.velocity, state.ground) =
             (moved.centre - half, moved.velocity, moved.ground);
     }
 }

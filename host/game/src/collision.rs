@@ -1,17 +1,18 @@
-//! A scene's colliders, kept in a tree for geometric queries. Nothing here moves them.
+//! A scene's colliders, kept in trees for geometric queries. Nothing here moves them.
 
 mod queries;
 mod shapes;
 mod slots;
 mod solid;
+mod surroundings;
+mod trees;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::math::Pose;
-use parry3d::partitioning::Bvh;
 use parry3d::shape::SharedShape;
 use playcrew_scene::components::Layer;
 use playcrew_scene::{Bounds, EntityId, Models, Scene};
@@ -22,10 +23,11 @@ use shapes::ColliderSpec;
 pub use shapes::ShapeSpec;
 use slots::Slots;
 pub use solid::Solid;
+pub(crate) use surroundings::Part;
+pub use surroundings::Surroundings;
+use trees::Trees;
 
-/// A collider can move this many metres before the tree has to change.
-const TREE_MARGIN: f32 = 0.25;
-/// Up to this many triggers are quicker to go through than the tree is.
+/// Up to this many triggers are quicker to go through than the trees are.
 const FEW_TRIGGERS: usize = 12;
 
 /// An entity, and whether the key is for its character capsule (`true`) or its collider (`false`).
@@ -84,6 +86,14 @@ impl Collider {
     }
 }
 
+fn aabb_at(shape: &SharedShape, pose: &Pose) -> Aabb {
+    let own = shape.compute_local_aabb();
+    match pose.rotation == Quat::IDENTITY {
+        true => Aabb::from_half_extents(own.center() + pose.translation, own.half_extents()),
+        false => own.transform_by(pose),
+    }
+}
+
 /// The state of a solid collider before a change.
 #[derive(Clone)]
 pub enum Previous {
@@ -109,7 +119,8 @@ pub struct Colliders {
     moving: BTreeSet<u32>,
     /// The leaves of triggers.
     triggers: Arc<BTreeSet<u32>>,
-    tree: Bvh,
+    trees: Trees,
+    is_loaded: bool,
     /// The pairs of layers that pass through each other.
     pub ignored_pairs: Vec<[Layer; 2]>,
     /// The entities whose own colliders may have changed since the level was loaded.
@@ -138,6 +149,7 @@ impl Colliders {
     /// Marks the level as loaded. [`Self::changed_since`] reports changes from this point on.
     pub fn mark_loaded(&mut self) {
         self.changed.clear();
+        self.is_loaded = true;
     }
 
     /// Makes an entity's capsule and collider match the scene.
@@ -173,14 +185,11 @@ impl Colliders {
         self.last_revision += 1;
         match (old, &new) {
             (Some((leaf, it)), Some(new)) if it.differs_only_in_pose(new) => {
-                let aabb = it.shape.compute_local_aabb().transform_by(&new.pose);
                 let has_moved = it.pose != new.pose && it.role.is_level_geometry();
                 let previous = has_moved.then_some(Previous::Moved(it.pose, it.aabb));
                 if std::mem::replace(&mut it.pose, new.pose) != new.pose {
-                    it.revision = self.last_revision;
-                }
-                if std::mem::replace(&mut it.aabb, aabb) != aabb {
-                    self.tree.reinsert_or_update_with_change_detection(aabb, leaf, TREE_MARGIN);
+                    (it.revision, it.aabb) = (self.last_revision, aabb_at(&it.shape, &it.pose));
+                    self.trees.put(leaf, it.aabb);
                 }
                 Some(ColliderChange { key, is_dynamic: it.is_dynamic, previous })
             }
@@ -203,7 +212,7 @@ impl Colliders {
             let same =
                 old.as_ref().or(twin).filter(|old| old.spec == spec).map(|old| old.shape.clone());
             let shape = same.or_else(|| spec.build())?;
-            let (entity, aabb) = (key.0, shape.compute_local_aabb().transform_by(&pose));
+            let (entity, aabb) = (key.0, aabb_at(&shape, &pose));
             Some(Collider {
                 entity,
                 owner,
@@ -221,7 +230,7 @@ impl Colliders {
         let Some(new) = new.filter(|it| it.pose.translation.is_finite()).and_then(build) else {
             if let Some(leaf) = leaf {
                 Arc::make_mut(&mut self.leaves).remove(&key);
-                self.tree.remove(leaf);
+                self.trees.remove(leaf);
                 self.moving.remove(&leaf);
                 self.free_leaves.push(leaf);
             }
@@ -232,8 +241,10 @@ impl Colliders {
             Arc::make_mut(&mut self.leaves).insert(key, free);
             free
         });
-        if old.as_ref().is_none_or(|old| old.aabb != new.aabb) {
-            self.tree.reinsert_or_update_with_change_detection(new.aabb, leaf, TREE_MARGIN);
+        if self.is_loaded || old.is_some() || key.1 {
+            self.trees.put(leaf, new.aabb);
+        } else {
+            self.trees.add_fixed(leaf, new.aabb);
         }
         if matches!(new.role, Role::Moving | Role::Character) {
             self.moving.insert(leaf);
@@ -280,7 +291,8 @@ impl Colliders {
         &'a self,
         region: &'r Aabb,
     ) -> impl Iterator<Item = &'a Collider> + use<'a, 'r> {
-        self.tree.intersect_aabb(region).filter_map(|leaf| self.by_leaf.get(leaf))
+        let [fixed, changing] = self.trees.both().map(|it| it.intersect_aabb(region));
+        fixed.chain(changing).filter_map(|leaf| self.by_leaf.get(leaf))
     }
 
     /// Visits the triggers that may be in a region, in no order.
@@ -289,7 +301,7 @@ impl Colliders {
         if self.triggers.len() > FEW_TRIGGERS {
             return self.near(region).filter(|it| it.role == Role::Trigger).for_each(visit);
         }
-        let (all, region) = (self.triggers.iter(), region.loosened(TREE_MARGIN));
+        let (all, region) = (self.triggers.iter(), region.loosened(trees::MARGIN));
         let all = all.filter_map(|leaf| self.by_leaf.get(*leaf));
         all.filter(|it| it.aabb.intersects(&region)).for_each(visit);
     }

@@ -12,8 +12,9 @@ const USUAL_NODES: usize = 200;
 /// `Edge` is what the caller wants to remember of each edge.
 pub struct Search<Edge> {
     best: FxHashMap<u32, (f32, Option<u32>, Edge)>,
+    /// The estimated total, the node and its cost, in one number that is compared with no branch.
     /// Costs are never negative, so their bit patterns sort like the numbers.
-    open: BinaryHeap<Reverse<(u32, u32, u32)>>,
+    open: BinaryHeap<Reverse<u128>>,
 }
 
 impl<Edge> Default for Search<Edge> {
@@ -45,13 +46,16 @@ impl<Edge: Copy> Search<Edge> {
             Entry::Occupied(_) => return,
             Entry::Vacant(place) => _ = place.insert((cost, from, edge)),
         }
-        self.open.push(Reverse(((cost + estimate()).to_bits(), node, cost.to_bits())));
+        let [total, node, cost] =
+            [(cost + estimate()).to_bits(), node, cost.to_bits()].map(u128::from);
+        self.open.push(Reverse(total << 64 | node << 32 | cost));
     }
 
     /// Removes and returns the node with the lowest estimated total, and its cost so far.
     pub fn pop(&mut self) -> Option<(u32, f32)> {
         loop {
-            let Reverse((_, node, cost)) = self.open.pop()?;
+            let Reverse(packed) = self.open.pop()?;
+            let (node, cost) = ((packed >> 32) as u32, packed as u32);
             if self.best[&node].0.to_bits() == cost {
                 return Some((node, f32::from_bits(cost)));
             }

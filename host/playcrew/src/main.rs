@@ -42,6 +42,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use playcrew_tools::STACK_BYTES;
 
+/// Faster than the system's at the small blocks that runs and scenes are made of.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// With no desktop, the layer with which Mesa picks a graphics card prints an error that means nothing.
 #[expect(unsafe_code)]
 fn silence_device_selection() {

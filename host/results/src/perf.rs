@@ -19,12 +19,12 @@ impl TickTimes {
     pub fn measure(&mut self, tick: impl FnOnce()) {
         let since = Instant::now();
         tick();
-        let milliseconds = since.elapsed().as_secs_f64() * 1e3;
-        let microseconds = (milliseconds * 1e3).round() as u32;
+        let nanoseconds = since.elapsed().as_nanos() as u64;
+        let microseconds = ((nanoseconds + 500) / 1000) as u32;
         let bucket_size =
             if microseconds < 1000 { 1 } else { 10u32.pow(microseconds.ilog10() - 2) };
         *self.counts.entry(microseconds / bucket_size * bucket_size).or_default() += 1;
-        self.total_ms += milliseconds;
+        self.total_ms += nanoseconds as f64 * 1e-6;
     }
 }
 

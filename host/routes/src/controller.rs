@@ -10,8 +10,34 @@ use crate::abilities::{Abilities, Control, HOLD_TICKS, MoveInput};
 const MIN_STICK_CHANGE: f32 = 1.0 / 64.0;
 
 #[derive(Clone)]
+enum Steering<'a> {
+    /// The player only goes forward, and turns.
+    Turning,
+    /// The stick's action, and each way to push it with the direction that results.
+    Stick(&'a str, Vec<(Vec2, Vec2)>),
+    Keys,
+}
+
+impl<'a> Steering<'a> {
+    fn of(abilities: &'a Abilities) -> Self {
+        let pushes = abilities.move_inputs.iter().filter_map(|it| match &it.control {
+            Control::Action(_, value) => Some((*value, way(it))),
+            Control::Key(_) => None,
+        });
+        match abilities.move_inputs.first().map(|it| &it.control) {
+            _ if abilities.move_inputs.iter().any(|it| it.turn != 0.0) => Self::Turning,
+            Some(Control::Action(name, _)) if abilities.is_analog() => {
+                Self::Stick(name, pushes.collect())
+            }
+            _ => Self::Keys,
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Controller<'a> {
     pub abilities: &'a Abilities,
+    steering: Steering<'a>,
     /// The movement inputs that can be held together, as a bit set, each with the direction that
     /// results.
     key_combinations: Vec<(u32, Vec2)>,
@@ -42,6 +68,7 @@ impl<'a> Controller<'a> {
         });
         Self {
             abilities,
+            steering: Steering::of(abilities),
             key_combinations: [(0, Vec2::ZERO)].into_iter().chain(moving()).chain(pairs).collect(),
             held: 0,
             stick: Vec2::ZERO,
@@ -79,28 +106,22 @@ impl<'a> Controller<'a> {
             let bearing = abilities.frame.bearing(state, abilities.player);
             Vec2::from_angle(-bearing).rotate(direction.clamp_length_max(1.0))
         };
-        if abilities.move_inputs.iter().any(|it| it.turn != 0.0) {
-            self.steer_by_turning(direction);
-        } else if abilities.is_analog() {
-            self.steer_with_stick(direction);
-        } else {
-            self.steer_with_keys(direction);
+        match &self.steering {
+            Steering::Turning => self.steer_by_turning(direction),
+            &Steering::Stick(action, ref pushes) => {
+                let share = |(value, way): &(Vec2, Vec2)| value * way.dot(direction).max(0.0);
+                self.push_stick(action, pushes.iter().map(share).sum());
+            }
+            Steering::Keys => self.steer_with_keys(direction),
         }
     }
 
-    fn steer_with_stick(&mut self, direction: Vec2) {
-        let (mut stick, mut action) = (Vec2::ZERO, None);
-        for input in &self.abilities.move_inputs {
-            if let Control::Action(name, value) = &input.control {
-                stick += *value * way(input).dot(direction).max(0.0);
-                action = Some(name);
-            }
-        }
-        let has_changed = stick.distance(self.stick) > MIN_STICK_CHANGE
-            || (stick == Vec2::ZERO) != (self.stick == Vec2::ZERO);
-        if let Some(name) = action.filter(|_| has_changed) {
+    fn push_stick(&mut self, action: &str, stick: Vec2) {
+        if stick.distance(self.stick) > MIN_STICK_CHANGE
+            || (stick == Vec2::ZERO) != (self.stick == Vec2::ZERO)
+        {
             self.stick = stick;
-            self.give(InputEvent::Action(name.clone(), stick, HOLD_TICKS));
+            self.give(InputEvent::Action(action.into(), stick, HOLD_TICKS));
         }
     }
 

@@ -1,11 +1,13 @@
 //! The `behavior` world. Its WIT says what each function means.
 
+mod packed_input;
+
 use std::sync::{Arc, LazyLock};
 
 use glam::Vec3;
 use playcrew_scene::{EntityId, Event, Value};
 use wasmtime::bail;
-use wasmtime::component::TypedFunc;
+use wasmtime::component::{TypedFunc, WasmList};
 
 use crate::guest::{FUEL, HostState, State, impl_call_with_host, prepare};
 use crate::pool::{Pool, PooledInstance, Resumable};
@@ -28,6 +30,7 @@ mod bindings {
 
 use bindings::playcrew::guest as wit;
 pub use bindings::{Moment, TestProgress, Turn};
+pub use packed_input::{PackedInput, Room};
 pub use slots::SLOTS;
 pub use wit::clock::Reading;
 pub use wit::controls::ActionState;
@@ -243,13 +246,13 @@ impl Component {
 }
 
 /// The frame, the time, `dt` and the packed input.
-type StepArguments = (u32, f64, f32, Vec<u32>);
+type StepArguments<'a> = (u32, f64, f32, PackedInput<'a>);
 
 /// The exports of `packed-behavior`.
 struct Packed {
     name_actions: TypedFunc<(Vec<String>,), ()>,
     post: TypedFunc<(Vec<Delivery>,), ()>,
-    step: TypedFunc<StepArguments, (Vec<u32>,)>,
+    step: TypedFunc<StepArguments<'static>, (WasmList<u32>,)>,
 }
 
 enum TickExports {
@@ -303,9 +306,9 @@ impl Instance {
         host: &mut dyn Host,
         now: Moment,
         (actions, deliveries): (Option<Vec<String>>, &[Delivery]),
-        input_words: Vec<u32>,
-    ) -> Result<Vec<u32>, Fault> {
-        self.call(Some(host), Some(now.frame), |guest, store| {
+        input: PackedInput,
+    ) -> Result<&[u32], Fault> {
+        let reply = self.call(Some(host), Some(now.frame), |guest, store| {
             let TickExports::Packed(it) = &guest.tick else { bail!("it has no `step`") };
             if let Some(names) = actions {
                 it.name_actions.call(&mut *store, (names,))?;
@@ -313,8 +316,10 @@ impl Instance {
             if !deliveries.is_empty() {
                 it.post.call(&mut *store, (deliveries.into(),))?;
             }
-            Ok(it.step.call(store, (now.frame, now.time, now.dt, input_words))?.0)
-        })
+            let step: &TypedFunc<StepArguments, _> = &it.step;
+            Ok(step.call(store, (now.frame, now.time, now.dt, input))?.0)
+        })?;
+        Ok(reply.as_le_slice(self.0.store()))
     }
 
     pub fn attach(

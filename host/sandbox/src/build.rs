@@ -1,18 +1,16 @@
 //! Builds guests from Rust source. Running the program needs none of this.
 
-use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use playcrew_project::{TextFile, content_hash, shorten};
 
-use crate::{Kind, builtin};
+use crate::layout::BuildResult;
+use crate::{Kind, builtin, reexport};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const GUEST_WORKSPACES: [&str; 2] = ["behaviors", "policies"];
-
-type BuildResult<T> = Result<T, Box<dyn Error>>;
 
 /// Where a compiler's output goes.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +88,8 @@ pub fn compile(workspace: &Path, target_folder: &Path, output: Output) -> BuildR
 /// Wraps the core module that [`compile`] made of a crate.
 pub fn component(modules: &Path, name: &str) -> BuildResult<Vec<u8>> {
     let module = fs::read(modules.join(format!("{name}.wasm")))?;
-    Ok(wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()?)
+    let mut encoder = wit_component::ComponentEncoder::default().validate(true).module(&module)?;
+    reexport::apply(&encoder.encode()?)
 }
 
 fn checkout() -> PathBuf {

@@ -209,6 +209,10 @@ impl<H: ?Sized + 'static, B> Guest<H, B> {
         &self.bindings
     }
 
+    pub fn store(&self) -> &Store<State<H>> {
+        &self.store
+    }
+
     pub fn is_usable(&self) -> bool {
         self.is_usable
     }

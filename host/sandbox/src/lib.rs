@@ -10,11 +10,13 @@ mod compile;
 mod engine;
 mod fault;
 mod guest;
+mod layout;
 pub mod loops;
 pub mod policy;
 mod pool;
 mod precompiled;
 mod random;
+mod reexport;
 mod slots;
 mod wire;
 

@@ -4,53 +4,25 @@
 //! For a game, the runtime gets slots that import such modules. It is then compiled once, and an
 //! edited script recompiles only its slot. A stand-alone component embeds its one module.
 
-use std::error::Error;
-
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{
     ComponentImportSection, ComponentSection, ComponentSectionId, ComponentTypeRef,
     CoreTypeSection, CustomSection, InstanceSection, ModuleArg, ModuleType, RawSection,
 };
-use wasmparser::types::{EntityType, Types};
-use wasmparser::{Instance, Parser, Payload, ValidPayload, Validator};
+use wasmparser::types::EntityType;
+use wasmparser::{Parser, Payload};
+
+use crate::layout::{BuildResult, Layout};
 
 pub const SLOTS: usize = 8;
 /// Marks a stand-alone component, and lists the files that its script may spawn.
 const SECTION: &str = "playcrew:wander";
 
-type BuildResult<T> = Result<T, Box<dyn Error>>;
-
 pub fn name(slot: usize) -> String {
     format!("scripts-{}", char::from(b'a' + slot as u8))
 }
 
-struct Runtime {
-    component: Types,
-    main_module: Types,
-    main_instance: u32,
-}
-
-impl Runtime {
-    fn read(component: &[u8]) -> BuildResult<Self> {
-        let (mut validator, mut ended, mut instances) = (Validator::new(), Vec::new(), Vec::new());
-        for payload in Parser::new(0).parse_all(component) {
-            let payload = payload?;
-            if let Payload::InstanceSection(section) = &payload {
-                instances.extend(section.clone());
-            }
-            if let ValidPayload::End(types) = validator.payload(&payload)? {
-                ended.push(types);
-            }
-        }
-        let main_instance = instances
-            .iter()
-            .position(|it| matches!(it, Ok(Instance::Instantiate { module_index: 0, .. })));
-        let found = ended.pop().zip(ended.into_iter().next()).zip(main_instance);
-        let ((component, main_module), main_instance) =
-            found.ok_or("the component has no main module")?;
-        Ok(Self { component, main_module, main_instance: main_instance as u32 })
-    }
-
+impl Layout {
     /// Instantiates the next `count` modules that are added to the component.
     fn instances(&self, count: usize) -> InstanceSection {
         let (mut instances, first) =
@@ -83,7 +55,7 @@ impl Runtime {
 }
 
 pub fn with_slots(runtime: &[u8]) -> BuildResult<Vec<u8>> {
-    let (mut component, runtime) = (runtime.to_vec(), Runtime::read(runtime)?);
+    let (mut component, runtime) = (runtime.to_vec(), Layout::read(runtime)?);
     let (mut types, mut imports) = (CoreTypeSection::new(), ComponentImportSection::new());
     types.ty().module(&runtime.script_module_type()?);
     for slot in 0..SLOTS {
@@ -102,7 +74,7 @@ pub fn with_module(runtime: &[u8], module: &[u8], references: &[&str]) -> BuildR
     let mut component = runtime.to_vec();
     RawSection { id: ComponentSectionId::CoreModule as u8, data: module }
         .append_to_component(&mut component);
-    Runtime::read(runtime)?.instances(1).append_to_component(&mut component);
+    Layout::read(runtime)?.instances(1).append_to_component(&mut component);
     CustomSection { name: SECTION.into(), data: references.join("\n").into_bytes().into() }
         .append_to_component(&mut component);
     Ok(component)

@@ -283,6 +283,7 @@ macro_rules! components {
     ($($name:ident: $kind:ty),+) => {
         /// An entity's components. `transform` always exists.
         #[derive(Clone, Debug, Default, PartialEq)]
+        #[repr(C)]
         pub struct Components {
             pub transform: Transform,
             $(pub $name: Option<Box<$kind>>,)+

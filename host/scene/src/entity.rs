@@ -7,8 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::components::Components;
 use crate::{EntityId, Value};
 
+// What every tick reads comes first, so that it shares a cache line.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Entity {
+    pub(crate) parent: Option<EntityId>,
+    pub components: Components,
     pub id: EntityId,
     pub name: String,
     pub enabled: bool,
@@ -17,9 +21,7 @@ pub struct Entity {
     pub instance: Option<EntityId>,
     pub tags: Vec<String>,
     pub vars: IndexMap<String, Value>,
-    pub components: Components,
     pub behaviors: Vec<Behavior>,
-    pub(crate) parent: Option<EntityId>,
     pub(crate) children: Vec<EntityId>,
 }
 

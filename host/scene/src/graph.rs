@@ -53,12 +53,23 @@ impl Scene {
     /// velocity.
     #[inline(always)]
     pub fn get_to_move(&mut self, id: EntityId) -> Option<&mut Entity> {
-        let index = self.index_of(id)?;
-        let entity = &mut self.entities[index];
-        if self.touched.last() != Some(&id) {
+        if self.touched.last() != Some(&id) && self.index_of(id).is_some() {
             self.touched.push(id);
         }
-        Some(triomphe::Arc::make_mut(entity))
+        self.get_untouched(id)
+    }
+
+    /// Like `get_to_move`, for a caller that deals with the change at once.
+    #[inline(always)]
+    pub fn get_untouched(&mut self, id: EntityId) -> Option<&mut Entity> {
+        let index = self.index_of(id)?;
+        let entity = &mut self.entities[index];
+        // `make_mut` is not inlined.
+        if entity.is_unique() {
+            triomphe::Arc::get_mut(entity)
+        } else {
+            Some(triomphe::Arc::make_mut(entity))
+        }
     }
 
     pub fn touch_all(&mut self) {

@@ -13,6 +13,7 @@ use glam::Vec3;
 use playcrew_game::{Colliders, InputState, Message, Observation, Relocations};
 use playcrew_sandbox::Random;
 use playcrew_sandbox::behavior::{Answer, Moment, Part};
+use playcrew_scene::components::Transform;
 use playcrew_scene::input_map::InputMap;
 use playcrew_scene::{Entity, EntityId, Event, InputEvent, MessageKind, Models, Scene};
 
@@ -108,19 +109,27 @@ impl WorldState {
     /// Writes a vector that is in range to a transform. `None` if the entity is gone.
     #[inline(always)]
     pub(crate) fn set_part(&mut self, id: EntityId, which: Part, to: Vec3) -> Option<()> {
-        let entity = self.scene.get_to_move(id)?;
-        let (parent, own) = (entity.parent(), &mut entity.components.transform);
-        match which {
-            Part::Position => {
-                let from = std::mem::replace(&mut own.position, to);
-                let distance = match parent.map(|it| self.scene.world_matrix(it)) {
-                    None => from.distance(to),
-                    Some(it) => it.transform_point3(from).distance(it.transform_point3(to)),
-                };
-                self.relocations.record(id, distance);
+        if let Some(motion) = self.motion.get_mut(id).filter(|it| it.stands_alone)
+            && let Some(entity) = self.scene.get_untouched(id).filter(|it| it.parent().is_none())
+        {
+            let own = &mut entity.components.transform;
+            let from = std::mem::replace(part_of(own, which), to);
+            // Syncing would do only this, after finding the entity again.
+            motion.record(if which == Part::Position { to } else { own.position }, self.frame);
+            self.nav_layout.touch(id);
+            if which == Part::Position {
+                self.relocations.record(id, from.distance(to));
             }
-            Part::Rotation => own.rotation = to,
-            Part::Scale => own.scale = to,
+            return Some(());
+        }
+        let entity = self.scene.get_to_move(id)?;
+        let from = std::mem::replace(part_of(&mut entity.components.transform, which), to);
+        if which == Part::Position {
+            let distance = match entity.parent().map(|it| self.scene.world_matrix(it)) {
+                None => from.distance(to),
+                Some(it) => it.transform_point3(from).distance(it.transform_point3(to)),
+            };
+            self.relocations.record(id, distance);
         }
         Some(())
     }
@@ -150,13 +159,15 @@ impl WorldState {
     }
 
     fn sync_touched(&mut self) {
-        let (mut changed, mut descendants) = (std::mem::take(&mut self.spare_ids), BTreeSet::new());
+        let (mut changed, mut descendants) = (std::mem::take(&mut self.spare_ids), Vec::new());
         self.scene.take_touched(&mut changed);
         for id in changed.drain(..) {
             if self.sync_one(id) {
                 descendants.extend(self.scene.subtree(id).skip(1).map(|it| it.id));
             }
         }
+        descendants.sort_unstable();
+        descendants.dedup();
         for id in descendants {
             self.sync_one(id);
         }
@@ -173,12 +184,8 @@ impl WorldState {
             return false;
         };
         let (own, has_children) = (&entity.components, !entity.children().is_empty());
-        let position = match entity.parent() {
-            None => own.transform.position,
-            Some(_) => self.scene.world_position(id),
-        };
         let edits = self.scene.edits();
-        let last = self.motion.record(id, position, self.frame);
+        let last = self.motion.record(id, self.scene.world_position(id), self.frame);
         if last.edits.replace(edits) != Some(edits) {
             let is_inert = own.collider.is_none()
                 && own.body.is_none()
@@ -187,6 +194,7 @@ impl WorldState {
                 && own.physics_world.is_none()
                 && own.nav_agent.is_none()
                 && own.camera.is_none();
+            last.stands_alone = is_inert && !has_children && entity.parent().is_none();
             if !(std::mem::replace(&mut last.is_inert, is_inert) && is_inert) {
                 self.refresh(id);
             }
@@ -258,7 +266,7 @@ impl Observation for WorldState {
     }
 
     fn velocity(&self, id: EntityId) -> Vec3 {
-        self.recent_motion(id).map_or(Vec3::ZERO, |it| it.velocity)
+        self.recent_motion(id).map_or(Vec3::ZERO, Motion::velocity)
     }
 
     fn ground(&self, id: EntityId) -> Option<EntityId> {
@@ -300,6 +308,15 @@ impl Observation for WorldState {
 
     fn has_nav_path(&self, from: Vec3, to: Vec3) -> bool {
         self.nav_path(from, to).is_some_and(|it| it.is_complete)
+    }
+}
+
+#[inline(always)]
+fn part_of(transform: &mut Transform, which: Part) -> &mut Vec3 {
+    match which {
+        Part::Position => &mut transform.position,
+        Part::Rotation => &mut transform.rotation,
+        Part::Scale => &mut transform.scale,
     }
 }
 

@@ -48,6 +48,8 @@ pub struct World {
     guests: Vec<Option<Instance>>,
     /// The guest whose import is being served.
     pub(crate) caller: usize,
+    /// Kept so that its allocation is reused.
+    spare_words: Vec<u32>,
 }
 
 /// A saved state of a world, which can be restored.
@@ -82,6 +84,7 @@ impl World {
             attachments,
             guests: Vec::new(),
             caller: 0,
+            spare_words: Vec::new(),
         };
         world.attach_pending();
         world
@@ -297,6 +300,7 @@ impl World {
             attachments: attachments.clone(),
             guests: Vec::new(),
             caller: 0,
+            spare_words: Vec::new(),
         };
         world.restore(snapshot);
         world

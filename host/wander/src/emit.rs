@@ -2,9 +2,12 @@
 
 mod collections;
 mod control;
+mod emitter;
 mod integers;
 mod numbers;
+mod tick;
 mod values;
+mod vars;
 
 use indexmap::IndexMap;
 use wasm_encoder::ValType::{F64, I32};
@@ -22,7 +25,7 @@ type Signature = (Vec<ValType>, Vec<ValType>);
 /// What the runtime exports besides the builtins, which take and give values.
 const RUNTIME_SUPPORT: &[(&str, &[ValType], &[ValType])] = &[
     ("buffer", &[I32], &[I32]),
-    ("register", &[I32], &[]),
+    ("register", &[I32, I32], &[]),
     ("registers", &[], &[I32]),
     ("var", &[I32], &[F64]),
     ("set_var", &[F64, I32], &[F64]),
@@ -87,9 +90,16 @@ impl Builder {
                 self.add(&function.name, (parameters.unwrap_or_default(), vec![F64]), &body);
             self.hints.function_hints(index, hints);
         }
+        for behavior in &program.manifest.behaviors {
+            let (body, hints) = tick::emit(program, behavior, first, &mut self.imports);
+            let index =
+                self.add(&format!("tick of {}", behavior.name), (Vec::new(), vec![I32]), &body);
+            self.hints.function_hints(index, hints);
+        }
     }
 
-    /// It puts all functions so far in the runtime's table, and says where each program's begin.
+    /// It puts all functions so far in the runtime's table, and says where each program's begin, and
+    /// where its behaviors' ticks do.
     fn add_start(&mut self, programs: &[&Program]) -> u32 {
         let (mut start, table_start) = (Function::new([(1, I32)]), 0);
         let (mut code, count, mut first) = (start.instructions(), self.functions.len() as i32, 0);
@@ -105,10 +115,12 @@ impl Builder {
                 .i32_const(0)
                 .i32_const(length)
                 .memory_init(0, self.data.len());
-            code.local_get(table_start).i32_const(first).i32_add();
+            for count in [program.functions.len(), program.manifest.behaviors.len()] {
+                code.local_get(table_start).i32_const(first).i32_add();
+                first += count as i32;
+            }
             code.call(self.imports.index("register"));
             self.data.passive(manifest);
-            first += program.functions.len() as i32;
         }
         code.end();
         self.add("start", Signature::default(), &start)

@@ -63,9 +63,9 @@ builtins! {
     fn name_contact_point() -> Option<Vec3> { CURRENT.run.get().contact.map(|it| it.point.into()) }
     fn name_contact_normal() -> Option<Vec3> { CURRENT.run.get().contact.map(|it| it.normal.into()) }
     fn name_impact() -> f32 { CURRENT.run.get().contact.map_or(0.0, |it| it.speed) }
-    fn name_hit_point() -> Option<Vec3> { CURRENT.hit.get().map(|it| it.point) }
-    fn name_hit_normal() -> Option<Vec3> { CURRENT.hit.get().map(|it| it.normal) }
-    fn name_hit_distance() -> Option<f32> { CURRENT.hit.get().map(|it| it.distance) }
+    fn name_hit_point() -> Option<Vec3> { CURRENT.hit().map(|it| it.point) }
+    fn name_hit_normal() -> Option<Vec3> { CURRENT.hit().map(|it| it.normal) }
+    fn name_hit_distance() -> Option<f32> { CURRENT.hit().map(|it| it.distance) }
 
     fn do_payload() -> Value { CURRENT.payload.replace(Value::NONE) }
     fn do_for_bound(bound: f64) -> f64 { bound }

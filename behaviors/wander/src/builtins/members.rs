@@ -23,8 +23,30 @@ fn part(name: &str) -> Option<Part> {
 
 /// Comparing is quicker than turning the number into an index.
 #[inline(always)]
-fn numbered_part(number: f64) -> (Part, &'static str) {
-    PARTS[usize::from(number > 0.0) + usize::from(number > 1.0)]
+fn numbered_part(number: f64) -> Part {
+    match number {
+        0.0 => Part::Position,
+        1.0 => Part::Rotation,
+        _ => Part::Scale,
+    }
+}
+
+#[inline(never)]
+fn add_to_own(part: f64, more: Value) -> Outcome<()> {
+    let (part, name) = PARTS[part as usize];
+    charge(host::ADDING_STEPS)?;
+    let own = host::local(me(), part)?;
+    let sum = match more.vector() {
+        Some(more) => own + more,
+        None => Point::read(super::operators::add(own.into(), more)?, name)?.0,
+    };
+    host::set_local(me(), part, sum)
+}
+
+#[inline(never)]
+fn add_lanes_to_own(part: f64, x: Value, y: Value, z: Value) -> Outcome<()> {
+    let more = Vec3::new(f32::read(x, "vec")?, f32::read(y, "vec")?, f32::read(z, "vec")?);
+    add_to_own(part, more.into())
 }
 
 /// The component whose color `entity.color` means.
@@ -175,20 +197,17 @@ builtins! {
 
     /// `self.PART += more`.
     fn do_nudge(part: f64, more: Value) {
-        let (part, name) = numbered_part(part);
-        match more.vector() {
-            Some(more) => host::add_to_local(me(), part, more)?,
-            None => {
-                let sum = super::operators::add(host::local(me(), part)?.into(), more)?;
-                host::set_local(me(), part, Point::read(sum, name)?.0)?
-            }
+        if more.vector().and_then(|it| host::add_in_cache(me(), numbered_part(part), it)).is_none() {
+            add_to_own(part, more)?
         }
     }
 
     /// `self.PART += (x, y, z)`, which makes no vector.
-    fn do_nudge_by(part: f64, x: Value, y: Value, z: Value) {
-        let more = Vec3::new(f32::read(x, "vec")?, f32::read(y, "vec")?, f32::read(z, "vec")?);
-        host::add_to_local(me(), numbered_part(part).0, more)?
+    fn do_nudge_by(part: Value, x: Value, y: Value, z: Value) {
+        let more = Vec3::new(x.as_float() as f32, y.as_float() as f32, z.as_float() as f32);
+        if host::add_in_cache(me(), numbered_part(part.as_float()), more).is_none() {
+            add_lanes_to_own(part.as_float(), x, y, z)?
+        }
     }
 
     fn do_field(container: Value, component: &Text, name: &Text) -> Value { field(owner(container, component)?, component, name)? }

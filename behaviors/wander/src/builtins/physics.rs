@@ -40,7 +40,7 @@ builtins! {
         charge(QUERY_STEPS)?;
         let along = along.try_normalize().ok_or("`raycast` needs a direction that is not zero")?;
         let hit = host::flush_and_call(|| physics::raycast(from.0.into(), along.into(), reach.unwrap_or(1000.0), me()))?;
-        CURRENT.hit.set(hit.map(Into::into));
+        CURRENT.set_hit(hit.map(Into::into));
         hit.map(|it| Id(it.entity))
     }
 

@@ -5,6 +5,7 @@
 //! straight up and walls straight sideways, so nothing slides down a ramp or climbs a wall.
 
 use glam::{Vec3, Vec3Swizzles};
+use smallvec::SmallVec;
 
 use super::capsule::{CapsuleQuery, Proximity};
 use crate::collision::Role;
@@ -16,8 +17,42 @@ pub const CONTACT_DISTANCE: f32 = 0.02;
 /// The most overlaps that are resolved after one substep.
 const MAX_PUSHES: usize = 8;
 
+/// What the capsule touches at the position that was last asked about.
+#[derive(Default)]
+pub struct Contacts<'a> {
+    centre: Option<Vec3>,
+    all: SmallVec<[Proximity<'a>; 4]>,
+}
+
+impl<'a> Contacts<'a> {
+    #[inline(never)]
+    fn find(&mut self, query: &CapsuleQuery<'a>, centre: Vec3) {
+        self.centre = Some(centre);
+        self.all.clear();
+        query.around(centre, CONTACT_DISTANCE, |it| self.all.push(it));
+    }
+}
+
+fn is_below(near: &Proximity) -> bool {
+    near.normal.y > 0.02
+}
+
+/// The least way down to a part. It is convex, so it cannot be met sooner than its tangent plane is.
+fn descent(near: &Proximity) -> f32 {
+    if near.gap < SLOP { 0.0 } else { near.gap / near.normal.y }
+}
+
+/// Whichever is met first on the way down, or else is flatter.
+fn sooner<'a>(first: Option<Proximity<'a>>, next: Proximity<'a>) -> Option<Proximity<'a>> {
+    let order = |it: &Proximity| (descent(it), -it.normal.y);
+    Some(next)
+        .filter(|it| is_below(it) && first.is_none_or(|first| order(it) < order(&first)))
+        .or(first)
+}
+
 pub struct MovingCapsule<'a> {
     pub query: CapsuleQuery<'a>,
+    pub contacts: Contacts<'a>,
     pub centre: Vec3,
     pub velocity: Vec3,
     /// Ground is walkable if the Y of its normal is at least this.
@@ -32,15 +67,28 @@ impl<'a> MovingCapsule<'a> {
         (distance / (self.query.radius / 2.0)).ceil().clamp(1.0, 256.0) as u32
     }
 
-    fn deepest(&self) -> Option<Proximity<'a>> {
+    /// Lists what the capsule would touch at `centre`. A move asks about one position several times.
+    #[inline]
+    fn measure(&mut self, centre: Vec3) {
+        if self.contacts.centre != Some(centre) {
+            self.contacts.find(&self.query, centre);
+        }
+    }
+
+    /// What it touches where it is.
+    pub fn touches(&mut self) -> &[Proximity<'a>] {
+        self.measure(self.centre);
+        &self.contacts.all
+    }
+
+    fn deepest(&mut self) -> Option<Proximity<'a>> {
         self.deepest_at(self.centre)
     }
 
-    fn deepest_at(&self, centre: Vec3) -> Option<Proximity<'a>> {
-        self.query
-            .around(centre, 0.0)
-            .filter(|it| it.gap < -SLOP)
-            .min_by(|a, b| a.gap.total_cmp(&b.gap))
+    fn deepest_at(&mut self, centre: Vec3) -> Option<Proximity<'a>> {
+        self.measure(centre);
+        let overlaps = self.contacts.all.iter().filter(|it| it.gap < -SLOP);
+        overlaps.min_by(|a, b| a.gap.total_cmp(&b.gap)).copied()
     }
 
     fn is_ground(&self, near: &Proximity) -> bool {
@@ -114,30 +162,39 @@ impl<'a> MovingCapsule<'a> {
         }
     }
 
+    /// What the capsule meets first as it is lowered from `centre`, of the things within `reach`.
+    fn first_below(&mut self, centre: Vec3, reach: f32) -> Option<Proximity<'a>> {
+        self.measure(centre);
+        let touching =
+            self.contacts.all.iter().filter(|it| it.gap <= reach).copied().fold(None, sooner);
+        // Whatever is farther off is also a longer way down.
+        touching.filter(|it| descent(it) <= CONTACT_DISTANCE).or_else(|| {
+            let mut first = None;
+            self.query.around(centre, reach, |it| first = sooner(first, it));
+            first
+        })
+    }
+
     /// Lowers the capsule by at most `reach` onto a surface that supports it.
     pub fn snap_to_ground(&mut self, reach: f32) -> Option<Proximity<'a>> {
         let mut lowered = 0.0;
         for _ in 0..MAX_PUSHES {
-            // Each piece is convex, so it cannot be met sooner than its tangent plane is.
-            let drop = |it: &Proximity| if it.gap < SLOP { 0.0 } else { it.gap / it.normal.y };
-            let below = self
-                .query
-                .around(self.centre - Vec3::Y * lowered, reach - lowered)
-                .filter(|it| it.normal.y > 0.02);
-            let first = below.min_by(|a, b| {
-                drop(a).total_cmp(&drop(b)).then(b.normal.y.total_cmp(&a.normal.y))
-            })?;
-            lowered += drop(&first);
+            let first = self.first_below(self.centre - Vec3::Y * lowered, reach - lowered)?;
+            lowered += descent(&first);
             if lowered > reach {
                 return None;
             }
             if first.gap < 4.0 * SLOP {
                 let at = self.centre - Vec3::Y * lowered;
-                let touching =
-                    self.query.around(at, CONTACT_DISTANCE / 2.0).filter(|it| it.normal.y > 0.02);
+                self.measure(at);
+                let touching = self
+                    .contacts
+                    .all
+                    .iter()
+                    .filter(|it| it.gap <= CONTACT_DISTANCE / 2.0 && is_below(it));
                 let supports =
                     touching.filter(|it| self.is_ground(it) || self.step_top(it).is_some());
-                let support = supports.max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))?;
+                let support = *supports.max_by(|a, b| a.normal.y.total_cmp(&b.normal.y))?;
                 self.centre = at;
                 return Some(support);
             }

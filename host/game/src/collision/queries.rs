@@ -1,11 +1,13 @@
 //! Rays, overlaps and triangles.
 
+use std::cell::Cell;
+
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
 use parry3d::query::{Ray, RayIntersection};
 use playcrew_scene::EntityId;
 
-use super::{Collider, Colliders, Role};
+use super::{Collider, Colliders};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
@@ -22,21 +24,28 @@ impl Colliders {
         reach: f32,
         include: impl Fn(EntityId) -> bool,
     ) -> Option<(&Collider, RayIntersection)> {
-        let (leaf, found) = self.tree.find_best(
-            reach,
-            |node, best| node.cast_ray(ray, best),
-            |leaf, best| {
-                let it = self
-                    .by_leaf
-                    .get(leaf)
-                    .filter(|it| it.role != Role::Trigger && include(it.owner))?;
-                it.shape.cast_ray_and_get_normal(&it.pose, ray, best, true)
-            },
-        )?;
-        Some((self.by_leaf.get(leaf)?, found))
+        let first = Cell::new(None::<(&Collider, RayIntersection)>);
+        let order = |(it, hit): (&Collider, RayIntersection)| (hit.time_of_impact, it.entity);
+        // Looking a little further finds every tie, so that the trees' shapes decide nothing.
+        let limit =
+            || first.get().map_or(reach, |it| reach.min(it.1.time_of_impact * 1.0001 + 1e-5));
+        let visit = |leaf, within| {
+            let it = self.solid_at(leaf).filter(|it| include(it.owner))?;
+            let hit = it.shape.cast_ray_and_get_normal(&it.pose, ray, within, true)?;
+            if hit.time_of_impact < reach
+                && first.get().is_none_or(|first| order((it, hit)) < order(first))
+            {
+                first.set(Some((it, hit)));
+            }
+            Some(limit())
+        };
+        for tree in self.trees.both() {
+            tree.find_best(limit(), |node, within| node.cast_ray(ray, within), visit);
+        }
+        first.get()
     }
 
-    /// The first solid collider on the ray whose owner `include` accepts.
+    /// The first solid collider on the ray whose owner `include` accepts. The lower id wins a tie.
     pub fn raycast(
         &self,
         origin: Vec3,

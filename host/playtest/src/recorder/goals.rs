@@ -94,16 +94,17 @@ impl Goals {
                     || !state.scene().get(goal.id).is_some_and(|it| it.has_tag("pickup"))
                         && state.touched_by(player).contains(&goal.id);
             }
-            let (id, last) = (goal.id, goal.bounds.take());
+            let id = goal.id;
             let near = if state.scene().is_active(id) {
-                goal.bounds =
-                    last.filter(|_| state.is_at_rest(id)).or_else(|| Some(state.bounds(id)));
+                if goal.bounds.is_none() || !state.is_at_rest(id) {
+                    goal.bounds = Some(state.bounds(id));
+                }
                 goal.bounds.filter(|it| it.distance(position) <= radius)
             } else {
                 // The goal is gone. If it went on this tick, its script may have collected it.
                 let is_collected =
                     state.scene().get(id).is_none() || objective_senders.contains(&id);
-                last.filter(|it| {
+                goal.bounds.take().filter(|it| {
                     it.gap(&state.bounds(player)).length() <= CONTACT_DISTANCE
                         || is_collected && it.distance(position) <= radius + COLLECT_MARGIN
                 })
@@ -112,12 +113,7 @@ impl Goals {
                 is_goal_in_sight(state, [player, id], it, state.bounds(player).centre())
             })
         };
-        let mut reached = Vec::new();
-        self.pending.retain_mut(|goal| {
-            let is_reached = is_reached(goal);
-            reached.extend(is_reached.then(|| goal.clone()));
-            !is_reached
-        });
+        let reached = Vec::from_iter(self.pending.extract_if(.., is_reached));
         if reached.iter().any(|it| it.is_alternative) {
             self.pending.retain(|it| !it.is_alternative);
         }

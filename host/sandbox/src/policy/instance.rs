@@ -37,6 +37,8 @@ pub struct Component {
     name: String,
     prepared: bindings::PolicyPre<State<dyn Host>>,
     pool: Pool<Exports>,
+    /// The footing takes time to find, which a bot that never asks for it is spared.
+    is_briefed: bool,
 }
 
 impl Component {
@@ -44,11 +46,13 @@ impl Component {
         let link = |linker: &mut _| {
             bindings::Policy::add_to_linker::<_, HostState<dyn Host>>(linker, |state| state)
         };
-        Ok(Self {
+        let loaded = Self {
+            is_briefed: false,
             name: binary.name.clone(),
             pool: Pool::for_guests_of(binary),
             prepared: prepare(binary, "policy", link, bindings::PolicyPre::new)?,
-        })
+        };
+        Ok(Self { is_briefed: loaded.imports("routes", "footing"), ..loaded })
     }
 
     /// The built-in guest that serves the `navigator` import.
@@ -82,9 +86,7 @@ impl Component {
     pub fn start(&self) -> Result<Instance, Fault> {
         let instantiate = |store: &mut wasmtime::Store<_>| {
             let all = self.prepared.instance_pre().instantiate(&mut *store)?;
-            // The footing takes time to find, which a bot that never asks for it is spared.
-            let briefed = all.get_func(&mut *store, "decide-briefed");
-            let briefed = briefed.filter(|_| self.imports("routes", "footing"));
+            let briefed = all.get_func(&mut *store, "decide-briefed").filter(|_| self.is_briefed);
             let decide_briefed = briefed.map(|it| it.typed(&*store)).transpose()?;
             Ok(Exports { policy: bindings::Policy::new(store, &all)?, all, decide_briefed })
         };

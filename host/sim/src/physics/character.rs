@@ -61,20 +61,21 @@ impl Physics {
     /// Finds what each character stands on, so that one that starts on the ground can jump on the
     /// first tick.
     pub(crate) fn find_ground(&mut self, scene: &Scene) {
-        let grounded = |(&id, state): (&EntityId, &CharacterState)| {
+        let all = std::mem::take(&mut self.characters);
+        let grounded = |(id, mut state): (EntityId, CharacterState)| {
             let character = scene.get(id)?.components.character.as_deref()?;
             let start = scene.world_position(id) + character.offset;
-            let moved = self.advance(id, character, state, start, DT, &mut Touches::default());
+            let moved = self.advance(id, character, &mut state, start, DT, &mut Touches::default());
             Some((id, CharacterState { ground: moved.ground, ..CharacterState::default() }))
         };
-        self.characters = self.characters.iter().filter_map(grounded).collect();
+        self.characters = all.into_iter().filter_map(grounded).collect();
     }
 
     fn advance(
         &self,
         id: EntityId,
         character: &Character,
-        state: &CharacterState,
+        state: &mut CharacterState,
         start: Vec3,
         dt: f32,
         collisions: &mut Touches,
@@ -102,7 +103,7 @@ impl Physics {
             if !movers.is_empty() {
                 let with_stopped = CharacterState { stopped: movers, ..state.clone() };
                 let retry = |collisions: &mut _| {
-                    self.advance(id, character, &with_stopped, start, dt, collisions)
+                    self.advance(id, character, &mut with_stopped.clone(), start, dt, collisions)
                 };
                 let end_if_stopped = || retry(&mut Touches::default()).centre;
                 if self.is_crushed(sweep, (&with_stopped.stopped, &stopped), end_if_stopped) {
@@ -124,11 +125,8 @@ impl Physics {
                 own.sort_and_dedup();
                 self.push_bodies(scene, id, own_motion, character.push_strength, &own, dt);
             }
-            *state = CharacterState {
-                ground,
-                stopped: std::mem::take(&mut state.stopped),
-                ..CharacterState::default()
-            };
+            (state.wish, state.jump, state.keeps_velocity) = (Vec3::ZERO, None, false);
+            state.ground = ground;
 
             scene.set_world_position(id, end - offset);
             let Some(components) = scene.get_to_move(id).map(|it| &mut it.components) else {

@@ -39,8 +39,10 @@ impl Touches {
         kind: fn(Contact) -> Happening,
         to: &mut Vec<(EntityId, Happening)>,
     ) {
+        let mut others = others.0.iter().map(|it| it.0).peekable();
         for &(pair @ (own, other), it) in &self.0 {
-            if others.0.binary_search_by_key(&pair, |it| it.0).is_err() {
+            while others.next_if(|it| *it < pair).is_some() {}
+            if others.peek() != Some(&pair) {
                 to.push((
                     own,
                     kind(Contact {

@@ -5,7 +5,7 @@
 
 use glam::Vec3;
 use playcrew_game::character::{CapsuleQuery, MAX_CARRY, StoppedMover};
-use playcrew_game::collision::{Collider, Previous};
+use playcrew_game::collision::{Collider, Previous, Surroundings};
 use playcrew_scene::EntityId;
 use playcrew_scene::components::Character;
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
@@ -35,11 +35,11 @@ impl Physics {
     /// The colliders near a character that have moved, each as it last fitted. `stopped` are those
     /// that were stopped for it on the last tick.
     pub(super) fn movers_near(&self, sweep: Sweep, stopped: &[StoppedMover]) -> Vec<StoppedMover> {
+        if stopped.is_empty() && self.previous.is_empty() {
+            return Vec::new();
+        }
         let mut all = stopped.to_vec();
         all.retain(|it| self.colliders.get((it.entity, false)).is_some());
-        if self.previous.is_empty() {
-            return all;
-        }
         let Sweep { character, from, to, .. } = sweep;
         let half = Vec3::splat(character.radius).with_y(character.height / 2.0) + CRUSH_DEPTH;
         let body = Aabb::new(from.min(to) - half, from.max(to) + half);
@@ -70,12 +70,14 @@ impl Physics {
     /// passes through a collider that is not one of the `movers`.
     fn depth(&self, sweep: Sweep, movers: &[StoppedMover], stopped: &[StoppedMover]) -> f32 {
         let Sweep { id, character, from, to } = sweep;
-        let probe =
-            CapsuleQuery::new(&self.colliders, id, character, to, from.distance(to), stopped);
+        let level = (&self.colliders, &mut Surroundings::default());
+        let probe = CapsuleQuery::new(level, id, character, to, from.distance(to), stopped);
         if probe.is_blocked(from, to, |entity| movers.iter().all(|it| it.entity != entity)) {
             return f32::MAX;
         }
-        probe.around(to, 0.0).map(|it| -it.gap).fold(0.0, f32::max)
+        let mut depth = 0.0;
+        probe.around(to, 0.0, |it| depth = f32::max(depth, -it.gap));
+        depth
     }
 
     /// Whether the `movers` leave the character no room where they are now, but would where they
@@ -89,13 +91,14 @@ impl Physics {
         let Sweep { id, character, from, .. } = sweep;
         // A mover that has gone deep into the character would push it out through the mover's far
         // side.
-        let is_engulfed = !stopped.is_empty()
-            && CapsuleQuery::new(&self.colliders, id, character, from, 0.0, &[])
-                .around(from, 0.0)
-                .any(|near| {
-                    near.gap < -character.radius
-                        && stopped.iter().any(|it| it.entity == near.collider.entity)
-                });
+        let mut is_engulfed = false;
+        if !stopped.is_empty() {
+            let level = (&self.colliders, &mut Surroundings::default());
+            CapsuleQuery::new(level, id, character, from, 0.0, &[]).around(from, 0.0, |near| {
+                is_engulfed |= near.gap < -character.radius
+                    && stopped.iter().any(|it| it.entity == near.collider.entity)
+            });
+        }
         let depth = self.depth(sweep, movers, &[]);
         is_engulfed
             || depth > CRUSH_DEPTH

@@ -6,16 +6,32 @@ use playcrew_game::DT;
 use playcrew_scene::EntityId;
 use rustc_hash::FxBuildHasher;
 
-/// An entity's position and velocity on the frame when it last changed.
+/// An entity's position before and after the frame on which it last changed.
 #[derive(Clone)]
 pub struct Motion {
+    earlier: Vec3,
     position: Vec3,
-    pub velocity: Vec3,
     pub frame: u32,
     /// It had no component that physics, navigation or the camera list tracks.
     pub is_inert: bool,
+    /// It was inert, with no parent and no children, so a move changes nothing else.
+    pub stands_alone: bool,
     /// The scene's count of edits. If that is still the same, the entity has only moved.
     pub edits: Option<u64>,
+}
+
+impl Motion {
+    #[inline(always)]
+    pub fn record(&mut self, position: Vec3, frame: u32) {
+        if std::mem::replace(&mut self.frame, frame) != frame {
+            self.earlier = self.position;
+        }
+        self.position = position;
+    }
+
+    pub fn velocity(&self) -> Vec3 {
+        (self.position - self.earlier) / DT
+    }
 }
 
 #[derive(Clone, Default)]
@@ -35,6 +51,11 @@ impl Motions {
         self.index_of(id).map(|it| &self.0[it])
     }
 
+    #[inline(always)]
+    pub fn get_mut(&mut self, id: EntityId) -> Option<&mut Motion> {
+        self.index_of(id).map(|it| &mut self.0[it])
+    }
+
     pub fn remove(&mut self, id: EntityId) {
         self.0.swap_remove(&id);
     }
@@ -42,14 +63,17 @@ impl Motions {
     #[inline(always)]
     pub fn record(&mut self, id: EntityId, position: Vec3, frame: u32) -> &mut Motion {
         let index = self.index_of(id).unwrap_or_else(|| {
-            let first =
-                Motion { position, velocity: Vec3::ZERO, frame, is_inert: true, edits: None };
+            let first = Motion {
+                position,
+                earlier: position,
+                frame,
+                is_inert: true,
+                stands_alone: false,
+                edits: None,
+            };
             self.0.insert_full(id, first).0
         });
-        let last = &mut self.0[index];
-        let so_far = if last.frame == frame { last.velocity } else { Vec3::ZERO };
-        last.velocity = so_far + (position - last.position) / DT;
-        (last.position, last.frame) = (position, frame);
-        last
+        self.0[index].record(position, frame);
+        &mut self.0[index]
     }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use playcrew_game::DT;
-use playcrew_sandbox::behavior::{Delivery, Moment, Part, PhysicsImports, Turn};
+use playcrew_game::input::ActionState;
+use playcrew_sandbox::behavior::{Delivery, Moment, PackedInput, Part, PhysicsImports, Room, Turn};
 use playcrew_scene::{EntityId, MAX_ENTITIES, is_in_range};
 use wander_abi::packed::{
-    ActionRow, ChangeRow, EntityRow, Heading, TurnRow, UNCHANGED, action, entity,
+    ActionRow, ChangeRow, EntityRow, Heading, ROOM, TurnRow, UNCHANGED, action, entity,
 };
 
 use super::World;
@@ -24,6 +25,7 @@ pub(crate) struct SentToGuest {
     pub order_key: Option<(u64, f32, bool)>,
     /// The entities whose transforms the guest is sent on every tick.
     watched: Arc<[EntityId]>,
+    room: Option<Room>,
 }
 
 fn flags<const N: usize>(all: [(u32, bool); N]) -> u32 {
@@ -34,10 +36,21 @@ fn turn_row(it: &Turn) -> TurnRow {
     [it.id, it.stopped.into(), it.dt.to_bits()]
 }
 
+fn action_row(it: &ActionState) -> ActionRow {
+    let all = [
+        (action::HELD, it.held),
+        (action::PRESSED, it.pressed),
+        (action::RELEASED, it.released),
+        (action::TWO_AXES, it.two_axes),
+    ];
+    [flags(all), it.x.to_bits(), it.y.to_bits()]
+}
+
 impl WorldState {
-    /// The row must be all zeros.
-    fn write_entity_row(&self, id: EntityId, row: &mut EntityRow) {
-        let Some(it) = self.scene.get(id) else { return };
+    #[inline(always)]
+    fn entity_row(&self, id: EntityId) -> EntityRow {
+        let mut row = EntityRow::default();
+        let Some(it) = self.scene.get(id) else { return row };
         let (own, is_a_character) = (&it.components.transform, it.components.character.is_some());
         row[0] = flags([
             (entity::KNOWN, true),
@@ -50,14 +63,20 @@ impl WorldState {
         {
             *words = part.to_array().map(f32::to_bits);
         }
+        row
     }
 }
 
-/// Adds this many rows of zeros, and returns them.
-fn add_rows<const N: usize>(words: &mut Vec<u32>, count: usize) -> &mut [[u32; N]] {
-    let start = words.len();
-    words.resize(start + N * count, 0);
-    words[start..].as_chunks_mut().0
+/// Writes a row for each item, and returns the words after those.
+#[inline(always)]
+fn write_rows<'a, T, const N: usize>(
+    words: &'a mut [u32],
+    items: &[T],
+    row_of: impl Fn(&T) -> [u32; N],
+) -> &'a mut [u32] {
+    let (own, rest) = words.split_at_mut(N * items.len());
+    own.as_chunks_mut().0.iter_mut().zip(items).for_each(|(row, it)| *row = row_of(it));
+    rest
 }
 
 impl World {
@@ -84,39 +103,40 @@ impl World {
                 return instance.tick(world, now, &order, deliveries);
             }
             let names = is_first.then(|| world.state.input.map.actions.keys().cloned().collect());
-            let words = world.packed_update(guest, turns.as_deref());
-            let reply = instance.step(world, now, (names, deliveries), words)?;
-            world.apply_reply(guest, &reply);
+            let mut words = std::mem::take(&mut world.spare_words);
+            world.pack(guest, turns.as_deref(), &mut words);
+            let input = PackedInput { words: &words, room: world.attachments.sent[guest].room };
+            let reply = instance.step(world, now, (names, deliveries), input)?;
+            world.apply_reply(guest, reply);
+            world.spare_words = words;
             Ok(())
         });
     }
 
     /// Packs the order of turns if it changed, the state of each action, and the watched entities.
-    fn packed_update(&self, guest: usize, turns: Option<&[Turn]>) -> Vec<u32> {
+    #[inline(never)]
+    fn pack(&self, guest: usize, turns: Option<&[Turn]>, words: &mut Vec<u32>) {
         let (actions, watched) =
             (self.state.input.states(), &*self.attachments.sent[guest].watched);
         let heading: Heading =
             [turns.map_or(UNCHANGED, |it| it.len() as u32), actions.len() as u32];
-        let mut words = Vec::with_capacity(2 + 3 * actions.len() + 10 * watched.len());
-        words.extend(heading);
-        turns.into_iter().flatten().for_each(|it| words.extend(turn_row(it)));
-        let rows: &mut [ActionRow] = add_rows(&mut words, actions.len());
-        for (row, it) in rows.iter_mut().zip(actions) {
-            let all = [
-                (action::HELD, it.held),
-                (action::PRESSED, it.pressed),
-                (action::RELEASED, it.released),
-                (action::TWO_AXES, it.two_axes),
-            ];
-            *row = [flags(all), it.x.to_bits(), it.y.to_bits()];
-        }
-        let rows = add_rows(&mut words, watched.len()).iter_mut().zip(watched);
-        rows.for_each(|(row, id)| self.state.write_entity_row(*id, row));
-        words
+        let order = turns.unwrap_or_default();
+        let sizes = [
+            size_of::<Heading>(),
+            size_of::<TurnRow>() * order.len(),
+            size_of::<ActionRow>() * actions.len(),
+            size_of::<EntityRow>() * watched.len(),
+        ];
+        words.resize(sizes.iter().sum::<usize>() / size_of::<u32>(), 0);
+        let rest = write_rows(words, &[heading], |it| *it);
+        let rest = write_rows(rest, order, turn_row);
+        let rest = write_rows(rest, actions, action_row);
+        write_rows(rest, watched, |id| self.state.entity_row(*id));
     }
 
     /// Applies a guest's packed changes. A guest may send anything, so each change is checked as
     /// its import would be.
+    #[inline(never)]
     fn apply_reply(&mut self, guest: usize, reply: &[u32]) {
         // The reply is rows of changes, then the ids to watch, then the number of those ids or
         // `UNCHANGED`.
@@ -130,11 +150,13 @@ impl World {
         let changes: &[ChangeRow] = changes.as_chunks().0;
         for &[id, what, x, y, z] in changes {
             let to = Vec3::new(f32::from_bits(x), f32::from_bits(y), f32::from_bits(z));
-            // A change that is not to a part of the transform is a direction to walk in. One that
-            // is refused is dropped.
+            // A change that is refused is dropped.
             match [Part::Position, Part::Rotation, Part::Scale].get(what as usize) {
                 Some(part) if is_in_range(to) => _ = self.state.set_part(id, *part, to),
                 Some(_) => {}
+                None if what == ROOM => {
+                    self.attachments.sent[guest].room = Some(Room { address: id, words: x });
+                }
                 None => _ = self.walk(id, to),
             }
         }

@@ -4,7 +4,7 @@
 use wander_abi::{Constant, bits, offset, tag};
 use wasm_encoder::ValType::F64;
 
-use super::control::{Emitter, Label, Operand, at};
+use super::emitter::{Emitter, Label, Operand, at};
 use super::numbers::TWO_TO_THE_52;
 use crate::ir::Op;
 use crate::types::Types;

@@ -3,273 +3,23 @@
 //! A resumed function starts from the top with its `resume` local set to the number of the
 //! wait. It skips every step that does not hold that wait, and clears the local on arriving.
 
-use wander_abi::{MAX_CALL_DEPTH, Place, bits, offset};
-use wasm_encoder::ValType::{self, F64, I32, I64};
-use wasm_encoder::{BlockType, BranchHint, InstructionSink, MemArg};
+use wander_abi::{bits, offset};
+use wasm_encoder::ValType::{F64, I32};
 
+use super::emitter::{Emitted, Emitter, at, emit_with, slots_of};
 use super::{Imports, REGISTERS};
-use crate::ir::{Function, Local, Op, Program, Step, cost, has_a_loop, suspensions};
-use crate::types::Types;
-
-/// Fast paths make code longer. Past this size no more are emitted, to keep compiling fast.
-const MAX_INLINED_BYTES: usize = 48 << 10;
-
-/// A block's place in the nest of open blocks, from the outside.
-#[derive(Clone, Copy)]
-pub(super) struct Label(u32);
-
-/// The label to jump to in order to halt, with the source position on the stack.
-const HALT: Label = Label(1);
-
-/// Scratch locals. No other expression is evaluated while they are in use.
-pub(super) struct Scratch {
-    /// An operation's arguments, and then its result.
-    pub values: [u32; 4],
-    pub address: u32,
-    pub index: u32,
-    /// A list's index, as an `i64`.
-    pub whole_index: u32,
-    resume: u32,
-}
-
-/// A copy of a register, which a function reads once as it starts, if it has a use for it.
-#[derive(Clone, Copy)]
-pub(super) enum Copied {
-    Constants,
-    /// Only a function with a loop has it, and writes it back before other code runs.
-    Steps,
-}
-
-const COPIED_OFFSETS: [usize; 2] = [offset::CONSTANTS, offset::STEPS];
-/// The addresses of this many vars are also read once.
-const MAX_COPIED_VARS: usize = 12;
-
-pub(super) struct Emitter<'a> {
-    pub program: &'a Program,
-    pub function: &'a Function,
-    pub first_function: u32,
-    pub scratch: Scratch,
-    imports: &'a mut Imports,
-    bytes: Vec<u8>,
-    /// The offsets in `bytes` of branches that are rarely taken.
-    rare_branches: Vec<usize>,
-    place: Place,
-    open_blocks: u32,
-    /// Where `break` and `continue` go.
-    loops: Vec<(Label, Label)>,
-    waits_passed: u32,
-    first_copy: u32,
-    uses_copy: [bool; COPIED_OFFSETS.len()],
-    /// Their locals follow those of the registers.
-    copied_vars: Vec<u32>,
-    /// Each slot has an `i64` local too, from this one on.
-    first_integer: u32,
-}
+use crate::ir::{Function, Op, Program, Step, cost, suspensions};
 
 pub(super) fn emit(
     program: &Program,
     function: &Function,
     first_function: u32,
     imports: &mut Imports,
-) -> (wasm_encoder::Function, Vec<BranchHint>) {
-    let parameters = function.parameters.unwrap_or(0);
-    let slots = function.locals.iter().map(|it| it.slot + 1).max().unwrap_or(0);
-    let first = slots + u32::from(function.parameters.is_some());
-    let integers = 7 + (COPIED_OFFSETS.len() + MAX_COPIED_VARS) as u32;
-    let scratch = Scratch {
-        values: [first, first + 1, first + 2, first + 3],
-        address: first + 4,
-        index: first + 5,
-        resume: first + 6,
-        whole_index: first + integers,
-    };
-    let (bytes, place, loops) = (Vec::new(), function.place, Vec::new());
-    let mut emitter = Emitter {
-        program,
-        function,
-        first_function,
-        scratch,
-        imports,
-        bytes,
-        rare_branches: Vec::new(),
-        place,
-        open_blocks: 0,
-        loops,
-        waits_passed: 0,
-        first_copy: first + 7,
-        uses_copy: [false, has_a_loop(&function.body)],
-        copied_vars: Vec::new(),
-        first_integer: first + integers + 1,
-    };
-    emitter.body();
-    let mut encoded = wasm_encoder::Function::new([
-        (slots - parameters + 4, F64),
-        (integers - 4, I32),
-        (1 + slots, I64),
-    ]);
-    let copies = (emitter.first_copy..).zip(COPIED_OFFSETS).zip(emitter.uses_copy);
-    for ((local, offset), _) in copies.filter(|(_, is_used)| *is_used) {
-        encoded.instructions().global_get(REGISTERS).i32_load(at(offset)).local_set(local);
-    }
-    for (local, var) in
-        (emitter.first_copy + COPIED_OFFSETS.len() as u32..).zip(emitter.copied_vars)
-    {
-        load_var_address(&mut encoded.instructions(), var);
-        encoded.instructions().local_set(local);
-    }
-    let hint = |at: &usize| BranchHint {
-        branch_func_offset: (encoded.byte_len() + at) as u32,
-        branch_hint_value: 0,
-    };
-    let hints = emitter.rare_branches.iter().map(hint).collect();
-    encoded.raw(emitter.bytes);
-    (encoded, hints)
+) -> Emitted {
+    emit_with((program, first_function), (function, slots_of(function)), imports, Emitter::body)
 }
 
-fn load_var_address(code: &mut InstructionSink, var: u32) {
-    code.global_get(REGISTERS).i32_load(at(offset::VARS));
-    code.i32_load(at(var as usize * size_of::<u32>()));
-}
-
-pub(super) fn at(offset: usize) -> MemArg {
-    MemArg { offset: offset as u64, align: 0, memory_index: 0 }
-}
-
-impl Emitter<'_> {
-    pub fn code(&mut self) -> InstructionSink<'_> {
-        InstructionSink::new(&mut self.bytes)
-    }
-
-    pub fn call(&mut self, symbol: &'static str) {
-        let index = self.imports.index(symbol);
-        self.call_function(index);
-    }
-
-    pub fn call_function(&mut self, index: u32) {
-        self.write_back_steps();
-        self.code().call(index);
-        if let Some(steps) = self.copy_of_steps() {
-            self.code().global_get(REGISTERS).i32_load(at(offset::STEPS)).local_set(steps);
-        }
-    }
-
-    /// The local that holds a register's copy.
-    pub fn copy_of(&mut self, register: Copied) -> u32 {
-        self.uses_copy[register as usize] = true;
-        self.first_copy + register as u32
-    }
-
-    /// Leaves the address of a var.
-    pub fn var_address(&mut self, var: u32) {
-        if !self.copied_vars.contains(&var) && self.copied_vars.len() < MAX_COPIED_VARS {
-            self.copied_vars.push(var);
-        }
-        match self.copied_vars.iter().position(|it| *it == var) {
-            Some(at) => {
-                let local = self.first_copy + (COPIED_OFFSETS.len() + at) as u32;
-                self.code().local_get(local);
-            }
-            None => load_var_address(&mut self.code(), var),
-        }
-    }
-
-    fn copy_of_steps(&mut self) -> Option<u32> {
-        self.uses_copy[Copied::Steps as usize].then(|| self.copy_of(Copied::Steps))
-    }
-
-    fn write_back_steps(&mut self) {
-        if let Some(steps) = self.copy_of_steps() {
-            self.code().global_get(REGISTERS).local_get(steps).i32_store(at(offset::STEPS));
-        }
-    }
-
-    pub fn constant(&mut self, bits: u64) {
-        self.code().f64_const(wasm_encoder::Ieee64::new(bits));
-    }
-
-    /// Whether this code may run many times a tick, which makes fast paths worthwhile.
-    pub fn is_hot(&self) -> bool {
-        let Function { parameters, runs_every_tick, .. } = self.function;
-        self.may_inline() && (*runs_every_tick || parameters.is_some() || !self.loops.is_empty())
-    }
-
-    pub fn may_inline(&self) -> bool {
-        self.bytes.len() < MAX_INLINED_BYTES
-    }
-
-    /// The WebAssembly local that stores one of the function's own. It is an `i64` for a whole number.
-    pub fn storage_of(&self, local: u32) -> u32 {
-        let Local { slot, range, .. } = self.function.locals[local as usize];
-        match range {
-            Some(_) => self.first_integer + slot,
-            // The remaining call depth takes up one local after a `fn`'s parameters.
-            None => slot + u32::from(self.function.parameters.is_some_and(|count| slot >= count)),
-        }
-    }
-
-    /// Leaves how many calls may be nested in one that this function makes.
-    pub fn calls_left(&mut self) {
-        match self.function.parameters {
-            Some(own) => self.code().local_get(own).i32_const(1).i32_sub(),
-            None => self.code().i32_const(MAX_CALL_DEPTH),
-        };
-    }
-
-    pub fn open_block(&mut self, result: Option<ValType>) -> Label {
-        self.code().block(result.map_or(BlockType::Empty, BlockType::Result));
-        self.opened()
-    }
-
-    pub fn open_if(&mut self, result: Option<ValType>) -> Label {
-        self.code().if_(result.map_or(BlockType::Empty, BlockType::Result));
-        self.opened()
-    }
-
-    fn opened(&mut self) -> Label {
-        self.open_blocks += 1;
-        Label(self.open_blocks)
-    }
-
-    pub fn close(&mut self) {
-        self.open_blocks -= 1;
-        self.code().end();
-    }
-
-    pub fn jump(&mut self, label: Label) {
-        let depth = self.open_blocks - label.0;
-        self.code().br(depth);
-    }
-
-    /// A jump that is seldom taken, to code that can be kept out of the way.
-    pub fn branch_rarely_if(&mut self, label: Label) {
-        self.rare_branches.push(self.bytes.len());
-        self.jump_if(label);
-    }
-
-    fn jump_if(&mut self, label: Label) {
-        let depth = self.open_blocks - label.0;
-        self.code().br_if(depth);
-    }
-
-    /// Halts the run if `test` leaves a true `i32`.
-    fn halt_if(&mut self, test: impl FnOnce(&mut Self)) {
-        let place = self.place.0 as i32;
-        self.code().i32_const(place);
-        test(self);
-        self.branch_rarely_if(HALT);
-        self.code().drop();
-    }
-
-    /// Halts the run if the value on the stack is `HALT`, and otherwise leaves it there.
-    pub fn check(&mut self) {
-        let result = self.scratch.values[3];
-        self.code().local_tee(result);
-        self.halt_if(|it| {
-            it.code().local_get(result);
-            it.has_bits(bits::HALT);
-        });
-    }
-
+impl<'a> Emitter<'a> {
     /// Charges steps, and halts when none are left. The runtime reads a halt without a recorded
     /// reason as running out of steps.
     fn spend(&mut self, steps: u32) {
@@ -285,13 +35,20 @@ impl Emitter<'_> {
         self.halt_if(|it| _ = it.code().local_get(left).i32_const(0).i32_lt_s());
     }
 
+    /// Emits a handler that has no loop and no wait in place of a call to it, and leaves its result.
+    pub fn inline(&mut self, handler: &'a Function) {
+        (self.function, self.place) = (handler, handler.place);
+        self.end = Some(self.open_block(Some(F64)));
+        self.body();
+        self.close();
+    }
+
     fn body(&mut self) {
         let (function, resume) = (self.function, self.scratch.resume);
-        self.open_block(Some(I32));
+        self.halt = self.open_block(Some(I32));
         if let Some(calls_left) = function.parameters {
             self.code().local_get(calls_left).i32_eqz();
-            self.rare_branches.push(self.bytes.len());
-            self.open_if(None);
+            self.open_rare_if();
             self.call("too_deep");
             self.halt_if(|it| _ = it.code().i32_const(1));
             self.close();
@@ -312,7 +69,6 @@ impl Emitter<'_> {
         self.close();
         self.call("unwind");
         self.constant(bits::HALT);
-        self.code().end();
     }
 
     pub fn steps(&mut self, steps: &[Step]) {
@@ -394,7 +150,10 @@ impl Emitter<'_> {
             Step::Return(value) => {
                 self.value(value);
                 self.write_back_steps();
-                self.code().return_();
+                match self.end {
+                    Some(end) => self.jump(end),
+                    None => _ = self.code().return_(),
+                }
             }
             Step::Suspend(slots) => self.suspend(*slots),
         }
@@ -402,8 +161,7 @@ impl Emitter<'_> {
 
     fn repeat(&mut self, condition: &Op, body: &[Step], advance: &[Step], can_resume: bool) {
         let done = self.open_block(None);
-        self.code().loop_(BlockType::Empty);
-        let again = self.opened();
+        let again = self.open_loop();
         let round_done = self.open_block(None);
         self.loops.push((done, round_done));
         self.branch_condition(condition, body, can_resume);
@@ -439,11 +197,4 @@ impl Emitter<'_> {
         }
         self.code().i32_const(0).local_set(resume);
     }
-}
-
-/// A scratch local, and the types that it is proven to hold.
-#[derive(Clone, Copy)]
-pub(super) struct Operand {
-    pub local: u32,
-    pub types: Types,
 }

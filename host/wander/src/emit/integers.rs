@@ -2,7 +2,7 @@
 
 use wander_abi::offset;
 
-use super::control::{Emitter, at};
+use super::emitter::{Emitter, at};
 use crate::infer_ranges::range_of;
 use crate::ir::Op;
 use crate::syntax::Operator;

@@ -4,7 +4,7 @@
 use wander_abi::bits;
 use wasm_encoder::ValType::{F64, I32};
 
-use super::control::{Emitter, Label, Operand};
+use super::emitter::{Emitter, Label, Operand};
 use crate::ir::Op;
 use crate::syntax::Operator;
 use crate::types::Types;
@@ -12,7 +12,7 @@ use crate::types::Types;
 /// Below this, a whole number's quotient cannot be rounded up to the next whole number.
 pub const TWO_TO_THE_52: f64 = (1u64 << 52) as f64;
 
-fn literal(op: &Op) -> Option<f64> {
+pub fn literal(op: &Op) -> Option<f64> {
     if let Op::Bits(bits) = op {
         Some(f64::from_bits(*bits)).filter(|it| !it.is_nan())
     } else {
@@ -21,7 +21,7 @@ fn literal(op: &Op) -> Option<f64> {
 }
 
 impl Emitter<'_> {
-    fn instruction(&mut self, operator: Operator) {
+    pub fn instruction(&mut self, operator: Operator) {
         let mut code = self.code();
         match operator {
             Operator::Add => code.f64_add(),

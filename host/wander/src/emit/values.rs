@@ -1,13 +1,14 @@
 //! Expressions. Each leaves an `f64`, and gives the types that it is proven to have.
 
 use wander_abi::{bits, offset};
-use wasm_encoder::ValType::{self, F64, I32};
+use wasm_encoder::ValType::{self, I32};
 
 use super::REGISTERS;
 use super::collections::Key;
-use super::control::{Copied, Emitter, Label, at};
+use super::emitter::{Copied, Emitter, Label, at};
 use crate::builtins::Builtin;
 use crate::ir::{Op, bits_type};
+use crate::syntax::Operator;
 use crate::types::Types;
 
 /// The register that holds a built-in name's value, if there is one.
@@ -42,6 +43,7 @@ impl Emitter<'_> {
                 self.function.locals[*local as usize].types
             }
             Op::Var(var) => self.var(*var),
+            Op::Operator(..) if self.is_worth_trying(std::slice::from_ref(op)) => self.try_sum(op),
             Op::Operator(operator, pair) if !operator.compares() => {
                 self.arithmetic(*operator, pair)
             }
@@ -121,6 +123,13 @@ impl Emitter<'_> {
                 }
                 self.code().i64_eq();
             }
+            Op::Operator(operator, pair)
+                if operator.compares()
+                    && *operator != Operator::In
+                    && self.is_worth_trying(&**pair) =>
+            {
+                self.try_comparison(*operator, pair)
+            }
             Op::Operator(operator, pair) if operator.compares() => self.comparison(*operator, pair),
             Op::After(steps, result) => {
                 self.steps(steps);
@@ -172,7 +181,9 @@ impl Emitter<'_> {
         fast(self, label);
         self.jump(done);
         self.close();
+        let outer = std::mem::replace(&mut self.is_seldom_run, true);
         slow(self);
+        self.is_seldom_run = outer;
         self.close();
     }
 
@@ -195,49 +206,5 @@ impl Emitter<'_> {
             self.call(symbol);
             self.check();
         }
-    }
-
-    /// Puts a var's address in a scratch local, or jumps to `slow` if the runtime must fetch the
-    /// var.
-    fn find_var(&mut self, var: u32, slow: Label) -> u32 {
-        let address = self.scratch.address;
-        self.var_address(var);
-        self.code().local_tee(address).i64_load(at(0)).i64_const(bits::UNSET as i64).i64_eq();
-        self.branch_rarely_if(slow);
-        address
-    }
-
-    fn var(&mut self, var: u32) -> Types {
-        let fast = |it: &mut Self, slow| {
-            let address = it.find_var(var, slow);
-            it.code().local_get(address).f64_load(at(0));
-        };
-        let slow = |it: &mut Self| {
-            it.code().i32_const(var as i32);
-            it.call("var");
-            it.check();
-        };
-        if self.may_inline() {
-            self.with_fast_path(Some(F64), fast, slow)
-        } else {
-            slow(self)
-        }
-        Types::ANY
-    }
-
-    pub fn set_var(&mut self, var: u32, value: &Op) {
-        self.value(value);
-        let [value] = self.pop_to_locals();
-        let fast = |it: &mut Self, slow| {
-            let address = it.find_var(var, slow);
-            it.code().local_get(address).local_get(value).f64_store(at(0));
-        };
-        let slow = |it: &mut Self| {
-            it.code().local_get(value).i32_const(var as i32);
-            it.call("set_var");
-            it.check();
-            it.code().drop();
-        };
-        if self.may_inline() { self.with_fast_path(None, fast, slow) } else { slow(self) }
     }
 }
