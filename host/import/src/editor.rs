@@ -21,8 +21,8 @@ pub fn editor_axes(scene: &ProjectPath, inputs: &mut Inputs) -> Result<EditorAxe
         let unit = manifest.options.scale.unwrap_or(MAP_UNIT);
         return Ok(EditorAxes { system: AxisSystem::ZUp, units_per_metre: 1.0 / unit });
     }
-    let file = inputs.optional(&model)?.map(|_| ModelFile::open(&model, inputs)).transpose()?;
-    Ok(axes_of(&file.unwrap_or_default().generator, &manifest.options))
+    let generator = inputs.optional(&model)?.map(|bytes| ModelFile::generator_of(&model, &bytes));
+    Ok(axes_of(&generator.transpose()?.unwrap_or_default(), &manifest.options))
 }
 
 fn axes_of(generator: &str, options: &Options) -> EditorAxes {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use playcrew_game::Solid;
 use playcrew_nav::PatchId;
+use rayon::prelude::*;
 
 use super::{ReachablePlace, RouteGraph};
 
@@ -93,6 +94,6 @@ impl RouteGraph {
         let strips =
             beside.filter(|it| !self.is_a_place(*it) && !self.surface.patch(*it).is_dangerous);
         let all = BTreeSet::from_iter(places.iter().map(|it| it.patch).chain(strips));
-        all.into_iter().filter_map(|it| self.open_edge(it)).collect()
+        all.into_par_iter().filter_map(|it| self.open_edge(it)).collect()
     }
 }

@@ -23,6 +23,10 @@ const HARMLESS_EXTENSIONS: &str = "draco meshopt mesh_quantization mesh_gpu_inst
     node_visibility animation_pointer physics_body physics_shape physics_rigid_bodies \
     implicit_shapes OMI_collider single_root materials texture lights audio xmp";
 
+pub(super) fn generator(bytes: &[u8]) -> Result<String> {
+    Ok(Document::parse(bytes)?.0.asset.generator)
+}
+
 pub(super) fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<ModelFile> {
     let (document, binary) = Document::parse(bytes)?;
     let data = Data::new(&document, binary, fetch);

@@ -14,6 +14,14 @@ impl ModelFile {
             .map_err(|error| error.at(path))
     }
 
+    /// The program that a file says wrote it, or nothing. Its meshes are not read.
+    pub fn generator_of(path: &ProjectPath, bytes: &[u8]) -> Result<String> {
+        match path.extension().as_str() {
+            "glb" | "gltf" => gltf::generator(bytes).map_err(|error| error.at(path)),
+            _ => Ok(String::new()),
+        }
+    }
+
     pub const EXTENSIONS: [&str; 6] = ["glb", "gltf", "map", "obj", "ply", "stl"];
 
     pub fn read(path: &ProjectPath, bytes: &[u8], fetch: Fetch) -> Result<Self> {

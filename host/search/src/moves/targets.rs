@@ -3,6 +3,7 @@
 use glam::{IVec3, Vec3, Vec3Swizzles};
 use playcrew_nav::PatchId;
 use playcrew_scene::{Bounds, EntityId};
+use rayon::prelude::*;
 
 use super::Context;
 use super::situation::{Launch, Nature, Situation, Thing, remoteness};
@@ -181,9 +182,8 @@ impl Situation<'_> {
             if self.graph.is_vast() && area < MAX_PROP_AREA && !is_near_an_attraction() {
                 continue;
             }
-            let mut places = Vec::from_iter(
-                piece.iter().step_by(piece.len() / MAX_SAMPLES + 1).filter_map(nearest),
-            );
+            let samples = piece.par_iter().step_by(piece.len() / MAX_SAMPLES + 1);
+            let mut places: Vec<_> = samples.with_min_len(32).filter_map(nearest).collect();
             places.sort_by(|a, b| a.0.total_cmp(&b.0));
             let is_clear = |&(_, from, id): &(f32, Vec3, PatchId)| {
                 self.has_clear_way(from, self.graph.point(self.nearest_spot(id, from)))
