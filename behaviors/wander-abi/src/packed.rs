@@ -19,6 +19,10 @@ pub type EntityRow = [u32; 10];
 /// An entity, a part of its transform or [`WALK`], and a vector. Or else it is a [`ROOM`].
 pub type ChangeRow = [u32; 5];
 
+pub const fn words<Row>() -> usize {
+    size_of::<Row>() / size_of::<u32>()
+}
+
 /// After the three parts of a transform.
 pub const WALK: u32 = 3;
 /// In the row `[address, ROOM, words, 0, 0]`: the guest keeps that block, and an input that fits

@@ -10,7 +10,9 @@ use playcrew_guest::behavior::physics;
 use playcrew_guest::behavior::scene::{self, Change, Part};
 use playcrew_guest::{Entity, Vec3};
 use rustc_hash::FxHashMap;
-use wander_abi::packed::{ActionRow, ChangeRow, EntityRow, ROOM, UNCHANGED, WALK, action, entity};
+use wander_abi::packed::{
+    ActionRow, ChangeRow, EntityRow, ROOM, UNCHANGED, WALK, action, entity, words,
+};
 
 use crate::heap::Text;
 use crate::meter::{Outcome, REGISTERS, charge};
@@ -147,10 +149,6 @@ impl Cache {
             self.has_new_watch_list = true;
         }
     }
-}
-
-pub const fn words<Row>() -> usize {
-    size_of::<Row>() / size_of::<u32>()
 }
 
 #[inline(always)]

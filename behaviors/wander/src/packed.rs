@@ -3,11 +3,10 @@
 use std::cell::Cell;
 
 use playcrew_guest::behavior::events::Delivery;
-use wander_abi::packed::{ActionRow, Heading, TurnRow, UNCHANGED};
+use wander_abi::packed::{ActionRow, Heading, TurnRow, UNCHANGED, words};
 
 use crate::bindings::{Moment, Turn};
-use crate::host::{self, words};
-use crate::turns;
+use crate::{host, turns};
 
 mod bindings {
     wit_bindgen::generate!({

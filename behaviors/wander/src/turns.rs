@@ -89,6 +89,10 @@ impl Pass {
             let received = inbox.as_mut().map_or(Vec::new(), |inbox| inbox.take_for(&it.script));
             match it.turn.stopped {
                 true => scheduler::handle_while_stopped(&it.script, received),
+                false if received.is_empty() && it.script.only_ticks.get() => {
+                    CURRENT.run.set(Run::default());
+                    scheduler::tick(it.program, &it.script)
+                }
                 false => scheduler::advance(&it.script, &received),
             }
         }

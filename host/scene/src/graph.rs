@@ -53,16 +53,21 @@ impl Scene {
     /// velocity.
     #[inline(always)]
     pub fn get_to_move(&mut self, id: EntityId) -> Option<&mut Entity> {
-        if self.touched.last() != Some(&id) && self.index_of(id).is_some() {
+        let index = self.index_of(id)?;
+        if self.touched.last() != Some(&id) {
             self.touched.push(id);
         }
-        self.get_untouched(id)
+        self.own_copy_at(index)
     }
 
     /// Like `get_to_move`, for a caller that deals with the change at once.
     #[inline(always)]
     pub fn get_untouched(&mut self, id: EntityId) -> Option<&mut Entity> {
-        let index = self.index_of(id)?;
+        self.own_copy_at(self.index_of(id)?)
+    }
+
+    #[inline(always)]
+    fn own_copy_at(&mut self, index: usize) -> Option<&mut Entity> {
         let entity = &mut self.entities[index];
         // `make_mut` is not inlined.
         if entity.is_unique() {

@@ -10,11 +10,11 @@ use super::world_of;
 use crate::bodies::{after, assert_near, at, floor, game_of, said};
 use crate::game::{checkout, scripted};
 
-/// What is said on each tick. An event, even one that nobody hears, makes a tick take the long way.
-fn transcript(mut world: World, has_events: bool) -> Vec<String> {
+/// What is said on each tick. A script that hears an event takes the long way.
+fn transcript(mut world: World, event: Option<&str>) -> Vec<String> {
     let tick = |_| {
-        if has_events {
-            let event = Event { name: "unheard".into(), sender: None, payload: Default::default() };
+        if let Some(name) = event {
+            let event = Event { name: name.into(), sender: None, payload: Default::default() };
             world.state.emit(event, None).unwrap();
         }
         world.step();
@@ -28,6 +28,7 @@ fn transcript(mut world: World, has_events: bool) -> Vec<String> {
 fn a_tick_with_no_events_runs_as_one_with_some() {
     let source = r#"
         behavior First
+          on event "heard" stop end
           on tick log "own {state} {state_time}" end
           state A
             on tick
@@ -66,8 +67,9 @@ fn a_tick_with_no_events_runs_as_one_with_some() {
           end
         end"#;
     let game = game_of(vec![scripted(json!({}), source), floor()]);
-    let [quick, long] = [false, true].map(|has_events| transcript(after(0, &game), has_events));
-    assert_eq!(quick, long);
+    let [quick, unheard, long] =
+        [None, Some("unheard"), Some("heard")].map(|event| transcript(after(0, &game), event));
+    assert_eq!((&quick, &unheard), (&long, &long));
     assert!(quick[1].contains("hit 5, second none"), "{}", quick[1]);
     assert!(quick[3].contains("b none"), "{}", quick[3]);
     assert!(quick[4].contains("woke"), "{}", quick[4]);

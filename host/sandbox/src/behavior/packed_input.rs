@@ -17,6 +17,19 @@ pub struct Room {
     pub words: u32,
 }
 
+impl Room {
+    #[inline]
+    fn write(self, words: &[u32], memory: &mut [u8]) -> Result<()> {
+        let rest = memory.get_mut(self.address as usize..);
+        let block = rest.and_then(|it| it.get_mut(..size_of_val(words)));
+        let block = block.ok_or_else(|| format_err!("it offered memory that it does not have"))?;
+        for (bytes, word) in block.as_chunks_mut().0.iter_mut().zip(words) {
+            *bytes = word.to_le_bytes();
+        }
+        Ok(())
+    }
+}
+
 /// A `list<u32>`, which goes in the room if it fits.
 pub struct PackedInput<'a> {
     pub words: &'a [u32],
@@ -45,12 +58,7 @@ unsafe impl Lower for PackedInput<'_> {
         let Some(room) = self.room.filter(|it| self.words.len() <= it.words as usize) else {
             return self.words.linear_lower_to_flat(context, kind, flat);
         };
-        let rest = context.as_slice_mut().get_mut(room.address as usize..);
-        let block = rest.and_then(|it| it.get_mut(..size_of_val(self.words)));
-        let block = block.ok_or_else(|| format_err!("it offered memory that it does not have"))?;
-        for (bytes, word) in block.as_chunks_mut().0.iter_mut().zip(self.words) {
-            *bytes = word.to_le_bytes();
-        }
+        room.write(self.words, context.as_slice_mut())?;
         flat.write([room.address, self.words.len() as u32].map(ValRaw::u32));
         Ok(())
     }
@@ -62,5 +70,18 @@ unsafe impl Lower for PackedInput<'_> {
         offset: usize,
     ) -> Result<()> {
         self.words.linear_lower_to_memory(context, kind, offset)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_room_past_the_end_of_memory_is_refused() {
+        let mut memory = [0; 12];
+        let mut write = |address| Room { address, words: 2 }.write(&[1, 2], &mut memory).is_ok();
+        assert_eq!([4, 5, 12, u32::MAX].map(&mut write), [true, false, false, false]);
+        assert_eq!(memory, [0, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0]);
     }
 }

@@ -41,18 +41,30 @@ pub struct Component {
     is_briefed: bool,
 }
 
+fn imports(guest: &bindings::PolicyPre<State<dyn Host>>, interface: &str, function: &str) -> bool {
+    let (linked, name) = (guest.instance_pre(), interface_name(interface));
+    let (engine, kind) = (linked.engine(), linked.component().component_type());
+    kind.imports(engine).any(|(import, item)| match item.ty {
+        ComponentItem::ComponentInstance(it) if import == name => {
+            function.is_empty() || it.get_export(engine, function).is_some()
+        }
+        _ => false,
+    })
+}
+
 impl Component {
     pub fn load(binary: &Binary) -> playcrew_project::Result<Self> {
         let link = |linker: &mut _| {
             bindings::Policy::add_to_linker::<_, HostState<dyn Host>>(linker, |state| state)
         };
-        let loaded = Self {
-            is_briefed: false,
+        let prepared = prepare(binary, "policy", link, bindings::PolicyPre::new)?;
+        let is_briefed = imports(&prepared, "routes", "footing");
+        Ok(Self {
             name: binary.name.clone(),
             pool: Pool::for_guests_of(binary),
-            prepared: prepare(binary, "policy", link, bindings::PolicyPre::new)?,
-        };
-        Ok(Self { is_briefed: loaded.imports("routes", "footing"), ..loaded })
+            prepared,
+            is_briefed,
+        })
     }
 
     /// The built-in guest that serves the `navigator` import.
@@ -63,24 +75,13 @@ impl Component {
         &LOADED
     }
 
-    fn imports(&self, interface: &str, function: &str) -> bool {
-        let (linked, name) = (self.prepared.instance_pre(), interface_name(interface));
-        let (engine, kind) = (linked.engine(), linked.component().component_type());
-        kind.imports(engine).any(|(import, item)| match item.ty {
-            ComponentItem::ComponentInstance(it) if import == name => {
-                function.is_empty() || it.get_export(engine, function).is_some()
-            }
-            _ => false,
-        })
-    }
-
     /// Whether the bot asks for links, which take a search to find.
     pub fn uses_links(&self) -> bool {
-        self.imports("links", "") || self.imports("navigator", "")
+        imports(&self.prepared, "links", "") || imports(&self.prepared, "navigator", "")
     }
 
     pub fn asks_for_pickups(&self) -> bool {
-        self.imports("run", "pickups")
+        imports(&self.prepared, "run", "pickups")
     }
 
     pub fn start(&self) -> Result<Instance, Fault> {

@@ -9,7 +9,7 @@ use playcrew_game::input::ActionState;
 use playcrew_sandbox::behavior::{Delivery, Moment, PackedInput, Part, PhysicsImports, Room, Turn};
 use playcrew_scene::{EntityId, MAX_ENTITIES, is_in_range};
 use wander_abi::packed::{
-    ActionRow, ChangeRow, EntityRow, Heading, ROOM, TurnRow, UNCHANGED, action, entity,
+    self, ActionRow, ChangeRow, EntityRow, Heading, ROOM, TurnRow, UNCHANGED, action, entity,
 };
 
 use super::World;
@@ -121,13 +121,11 @@ impl World {
         let heading: Heading =
             [turns.map_or(UNCHANGED, |it| it.len() as u32), actions.len() as u32];
         let order = turns.unwrap_or_default();
-        let sizes = [
-            size_of::<Heading>(),
-            size_of::<TurnRow>() * order.len(),
-            size_of::<ActionRow>() * actions.len(),
-            size_of::<EntityRow>() * watched.len(),
-        ];
-        words.resize(sizes.iter().sum::<usize>() / size_of::<u32>(), 0);
+        let length = packed::words::<Heading>()
+            + packed::words::<TurnRow>() * order.len()
+            + packed::words::<ActionRow>() * actions.len()
+            + packed::words::<EntityRow>() * watched.len();
+        words.resize(length, 0);
         let rest = write_rows(words, &[heading], |it| *it);
         let rest = write_rows(rest, order, turn_row);
         let rest = write_rows(rest, actions, action_row);

@@ -1,5 +1,6 @@
 //! The numbers in a glTF file's buffers.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -88,7 +89,7 @@ pub struct Data<'a> {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(document: &'a Document, mut binary: Option<Vec<u8>>, fetch: Fetch) -> Self {
+    pub fn new(document: &'a Document, mut binary: Option<Cow<[u8]>>, fetch: Fetch) -> Self {
         let missing = || invalid_model("it is cut short: its binary part is missing");
         let buffers = document.buffers.iter().map(|buffer| match &buffer.uri {
             None => binary.take().map(Arc::from).ok_or_else(missing),

@@ -1,6 +1,7 @@
 //! The JSON of a glTF file. Only what gives a model its shape is typed, so that a fault in any other
 //! part cannot refuse the file.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use glam::{Affine3A, Mat4, Quat, Vec3};
@@ -169,7 +170,7 @@ impl Node {
 
 impl Document {
     /// Returns a GLB's binary part too.
-    pub fn parse(bytes: &[u8]) -> Result<(Self, Option<Vec<u8>>)> {
+    pub fn parse(bytes: &[u8]) -> Result<(Self, Option<Cow<'_, [u8]>>)> {
         let parse = |json: &[u8]| {
             let text = decode_text(json).0;
             // Some exporters pad the JSON with zeros.
@@ -188,7 +189,7 @@ impl Document {
             length => length,
         };
         let glb = gltf::Glb::from_slice(&bytes[..length]).map_err(invalid_model)?;
-        Ok((parse(&glb.json)?, glb.bin.map(Vec::from)))
+        Ok((parse(&glb.json)?, glb.bin))
     }
 
     /// The default scene, or else the first that has any nodes.
