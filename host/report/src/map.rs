@@ -68,30 +68,34 @@ impl LevelMap {
     fn fill(&self, corners: [Vec3; 3], mut cover: impl FnMut(usize, f32)) {
         let [a, b, c] = corners.map(|corner| self.pixel(corner));
         let area = (b - a).perp_dot(c - a);
-        let low = a.min(b).min(c).max(Vec2::ZERO).as_uvec2();
-        let high = a.max(b).max(c).min(Vec2::splat(self.side as f32 - 1.0)).as_uvec2();
-        // Each row is cut to where it crosses the edges.
-        let row = |y: u32| {
-            let middle = y as f32 + 0.5;
+        // The pixels whose centres are in its box. On a large level, most triangles have none.
+        let low = (a.min(b).min(c) + 0.49).as_uvec2();
+        let end = (a.max(b).max(c) + 0.51).as_uvec2().min(UVec2::splat(self.side as u32));
+        if area.abs() <= 1e-3 || low.cmpge(end).any() {
+            return;
+        }
+        // A long row is cut to where it crosses the edges.
+        let row = |middle: f32| {
             let crossings = [[a, b], [b, c], [c, a]]
                 .into_iter()
                 .filter(|[p, q]| (p.y - middle) * (q.y - middle) <= 0.0 && p.y != q.y);
             let (left, right) = crossings
                 .map(|[p, q]| p.x + (q.x - p.x) * (middle - p.y) / (q.y - p.y))
                 .fold((f32::MAX, f32::MIN), |(left, right), x| (left.min(x), right.max(x)));
-            (low.x.max((left - 1.0) as u32)..=high.x.min(right as u32))
-                .map(move |x| Vec2::new(x as f32 + 0.5, middle))
+            low.x.max((left - 1.0) as u32)..end.x.min((right + 1.0) as u32)
         };
-        for at in (low.y..=high.y).filter(|_| area.abs() > 1e-3).flat_map(row) {
-            let weights = Vec3::new(
-                (b - at).perp_dot(c - at),
-                (c - at).perp_dot(a - at),
-                (a - at).perp_dot(b - at),
-            ) / area;
-            if let Some(pixel) =
-                self.index(at).filter(|_| weights.is_finite() && weights.min_element() >= -1e-4)
-            {
-                cover(pixel, weights.dot(Vec3::from_array(corners.map(|corner| corner.y))));
+        for y in low.y..end.y {
+            for x in if end.x - low.x > 4 { row(y as f32 + 0.5) } else { low.x..end.x } {
+                let at = UVec2::new(x, y).as_vec2() + 0.5;
+                let weights = Vec3::new(
+                    (b - at).perp_dot(c - at),
+                    (c - at).perp_dot(a - at),
+                    (a - at).perp_dot(b - at),
+                ) / area;
+                if weights.is_finite() && weights.min_element() >= -1e-4 {
+                    let height = weights.dot(Vec3::from_array(corners.map(|corner| corner.y)));
+                    cover(y as usize * self.side + x as usize, height);
+                }
             }
         }
     }

@@ -139,15 +139,22 @@ impl<'s, 'a> Network<'s, 'a> {
         closure: Option<Closure>,
         limit: f32,
     ) -> Option<(f32, Vec<u32>)> {
+        let left = |node: u32| self.centres[node as usize].distance(self.centres[end as usize]);
         let mut search = Search::default();
         search.push(start, 0.0, None, ());
-        while let Some((node, cost)) = search.pop().filter(|it| it.1 <= limit) {
+        while let Some((node, cost)) = search.pop().filter(|it| it.1 + left(it.0) <= limit) {
             if node == end {
                 return Some((cost, search.path_to(end).into_iter().map(|it| it.0).collect()));
             }
             for it in &self.edges[node as usize] {
                 if !closure.is_some_and(|closure| self.is_shut(closure, it)) {
-                    search.push(it.to, cost + it.cost, Some(node), ());
+                    search.push_with_estimate(
+                        it.to,
+                        cost + it.cost,
+                        || left(it.to),
+                        Some(node),
+                        (),
+                    );
                 }
             }
         }

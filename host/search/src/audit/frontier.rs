@@ -8,6 +8,7 @@ use playcrew_game::rules::hazards;
 use playcrew_routes::{OpenEdge, Origin};
 use playcrew_sandbox::Random;
 use playcrew_scene::{Entity, EntityId};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Audit;
@@ -222,9 +223,10 @@ impl Frontier {
         places.retain(|it| !survey.cells.contains(&cell(it.point)));
         survey.cells.extend(places.iter().map(|it| cell(it.point)));
         let (mut islands, mut blocks) = (FxHashSet::default(), BTreeMap::<_, Vec<_>>::new());
-        for it in &places {
+        let footings = places.par_iter().map(|it| graph.is_vast().then(|| audit.footing(it.point)));
+        for (it, footing) in places.iter().zip(footings.collect::<Vec<_>>()) {
             if self.ground.insert(cell(it.point)) {
-                match graph.is_vast().then(|| audit.footing(it.point)) {
+                match footing {
                     Some(footing @ Footing::Island(island)) if audit.is_vast(footing) => {
                         blocks.entry((island, block_of(cell(it.point)))).or_default().push(it.point)
                     }
