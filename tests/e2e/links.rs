@@ -69,16 +69,16 @@ fn links_are_kept_until_the_level_changes() {
 #[test]
 fn a_tighter_window_fails_more_often() {
     // Q works only while the player is this high in its jump.
-    let deaths = [0.2, 0.7, 0.85].map(|height| {
+    let deaths = [0.2, 0.85, 0.9].map(|height| {
         let game = chasm(8.0, &BLINK.replace("not grounded(self)", &format!("self.position.y > 0.9 + {height} * self.character.jumpSpeed * self.character.jumpSpeed / self.character.gravity / 2")));
         let persona = PersonaArguments::named("newcomer").ok();
-        let usual = Arguments { runs: Some(80), persona, ..Arguments::default() };
+        let usual = Arguments { runs: Some(400), persona, ..Arguments::default() };
         let [perfect, usual] = [expert(60.0), usual].map(|it| play(&playtest(&game, it)).metrics);
         assert_eq!([perfect.get("completion_rate"), perfect.get("deaths")], [Some(1.0), Some(0.0)]);
         usual.get("deaths").unwrap()
     });
     println!("{deaths:?}");
-    assert!(deaths.is_sorted() && deaths[2] > deaths[0] + 0.2, "{deaths:?}");
+    assert!(deaths.is_sorted_by(|wider, tighter| wider + 0.1 < *tighter), "{deaths:?}");
 }
 
 /// Two minutes of jumps, of which the widest takes `hardest` of the player's range.

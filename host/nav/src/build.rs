@@ -1,7 +1,6 @@
 //! Builds a walkable surface from triangles.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
-use rerecast::Aabb3d;
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use crate::floors::Voxels;
 use crate::surface::{CELL_HEIGHT, NO_INDEX, Spot, Surface, TILE, Walker};
@@ -68,13 +67,10 @@ impl Surface {
         let needed = (size.element_product() / MAX_CELLS).sqrt().max(size.max_element() / MAX_SIDE);
         let cells_per_tile = (TILE / wanted).round().min((TILE / needed).floor()).max(1.0);
         let cell = (TILE / cells_per_tile).max(needed);
-        let aabb = Aabb3d { min: (((min - cell) / TILE).floor() * TILE), max: max + cell };
-        let mut surface = Self {
-            origin: aabb.min,
-            cell,
-            cells_per_tile: cells_per_tile as i32,
-            ..Self::default()
-        };
+        let origin = ((min - cell) / TILE).floor() * TILE;
+        let size = ((max + cell - origin).xz() / cell + 0.5).as_ivec2().max(IVec2::ONE);
+        let cells_per_tile = cells_per_tile as i32;
+        let mut surface = Self { origin, cell, cells_per_tile, size, ..Self::default() };
         let rise = glam::Vec2::from_angle(walker.max_slope.to_radians());
         // The rise of the steepest walkable slope over one cell must not count as too high a step.
         let climb = (walker.step_height.max(cell * (rise.y / rise.x).min(2.0)) / CELL_HEIGHT + 1e-3)
@@ -85,7 +81,8 @@ impl Surface {
             (walker.radius / cell - 0.75).round() as u32,
         );
         let voxels = Voxels {
-            aabb,
+            origin,
+            size,
             top: max.y,
             bottom: min.y,
             cell,

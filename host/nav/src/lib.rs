@@ -9,7 +9,9 @@ mod floors;
 mod patches;
 mod paths;
 mod search;
+mod solids;
 mod surface;
+mod threads;
 
 pub use build::Ground;
 pub use paths::Corner;

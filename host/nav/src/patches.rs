@@ -1,57 +1,32 @@
 //! Groups spots into patches. A patch is a connected part of one tile, either all safe or all
 //! dangerous.
 
-use glam::{IVec2, Vec3};
+use glam::{IVec2, Vec3, Vec3A};
+use smallvec::SmallVec;
 
 use crate::surface::NO_INDEX;
+use crate::threads::on_threads;
 use crate::{Patch, PatchId, Search, Spot, Surface};
 
 const UNSET: PatchId = NO_INDEX - 1;
+const PATCHES_PER_SHARE: usize = 2000;
 
 impl Surface {
     pub(crate) fn build_patches(&mut self) {
         self.spans.iter_mut().filter(|it| it.patch != NO_INDEX).for_each(|it| it.patch = UNSET);
+        let mut queue = Vec::new();
         for seed in 0..self.spans.len() as Spot {
             if self.patch_of(seed) == UNSET {
-                self.flood(seed);
+                self.flood(seed, &mut queue);
             }
         }
-        for id in 0..self.patches.len() {
-            let own = &self.patches[id];
-            let first_cell = self.first_cell_of_tile(own.centre);
-            let is_on_rim = |spot: &&Spot| {
-                let within = self.cell_of(**spot) - first_cell;
-                self.span(**spot).clearance <= 4
-                    || within.min_element() == 0
-                    || within.max_element() == self.cells_per_tile - 1
-            };
-            let mut others = Vec::with_capacity(8);
-            let mut add = |other: PatchId| {
-                if other as usize != id && !others.contains(&other) {
-                    others.push(other);
-                }
-            };
-            for spot in own.spots.iter().filter(is_on_rim) {
-                for (way, side) in self.span(*spot).next.into_iter().enumerate() {
-                    let Some(side) = self.spans.get(side as usize) else { continue };
-                    add(side.patch);
-                    // A diagonal step must not cut the corner of an edge or a danger.
-                    let corner = self.spans.get(side.next[(way + 1) % 4] as usize);
-                    corner.filter(|it| it.clearance > 1).into_iter().for_each(|it| add(it.patch));
-                }
-            }
-            others.sort_unstable();
-            let cost = |other: PatchId| {
-                let centres = [own.centre, self.patch(other).centre];
-                (
-                    other,
-                    self.position(centres[0]).distance(self.position(centres[1]))
-                        * (self.cost_factor(centres[0]) + self.cost_factor(centres[1]))
-                        / 2.0,
-                )
-            };
-            self.patches[id].neighbours = others.into_iter().map(cost).collect();
-        }
+        let shares = self.patches.len().div_ceil(PATCHES_PER_SHARE);
+        let find = |share: usize| {
+            let all = (share * PATCHES_PER_SHARE..self.patches.len()).take(PATCHES_PER_SHARE);
+            Vec::from_iter(all.map(|id| self.neighbours_of(id as PatchId)))
+        };
+        let neighbours = Vec::from_iter(on_threads(shares, &find).flatten());
+        self.patches.iter_mut().zip(neighbours).for_each(|(it, all)| it.neighbours = all);
         for seed in 0..self.patches.len() as PatchId {
             let mut open = vec![seed];
             while let Some(id) = open.pop() {
@@ -70,38 +45,70 @@ impl Surface {
         self.cell_of(spot) / self.cells_per_tile * self.cells_per_tile
     }
 
-    fn flood(&mut self, seed: Spot) {
+    fn neighbours_of(&self, id: PatchId) -> Vec<(PatchId, f32)> {
+        let own = self.patch(id);
+        let first_cell = self.first_cell_of_tile(own.centre);
+        let inner = (self.cells_per_tile as u32).saturating_sub(2);
+        let is_on_rim = |spot: &&Spot| {
+            (self.span(**spot).clearance <= 4)
+                | ((self.cell_of(**spot) - first_cell - 1).as_uvec2().max_element() >= inner)
+        };
+        let mut others = SmallVec::<[PatchId; 16]>::new();
+        let mut add = |other: PatchId| {
+            if other != id && !others.contains(&other) {
+                others.push(other);
+            }
+        };
+        for spot in own.spots.iter().filter(is_on_rim) {
+            for (way, side) in self.span(*spot).next.into_iter().enumerate() {
+                let Some(side) = self.spans.get(side as usize) else { continue };
+                add(side.patch);
+                // A diagonal step must not cut the corner of an edge or a danger.
+                let corner = self.spans.get(side.next[(way + 1) % 4] as usize);
+                corner.filter(|it| it.clearance > 1).into_iter().for_each(|it| add(it.patch));
+            }
+        }
+        others.sort_unstable();
+        let cost = |other: &PatchId| {
+            let (from, to) = (own.centre, self.patch(*other).centre);
+            let factor = self.cost_factor(from) + self.cost_factor(to);
+            (*other, self.position(from).distance(self.position(to)) * factor / 2.0)
+        };
+        others.iter().map(cost).collect()
+    }
+
+    /// `queue` is there for its memory.
+    fn flood(&mut self, seed: Spot, queue: &mut Vec<(Spot, Vec3A)>) {
         let (id, tile, is_dangerous) = (
             self.patches.len() as PatchId,
             self.cell_of(seed) / self.cells_per_tile,
             self.span(seed).is_dangerous,
         );
-        let (first_cell, side) = (self.first_cell_of_tile(seed), self.cells_per_tile as u32);
-        let (mut spots, mut done) = (Vec::with_capacity((side * side) as usize), 0);
-        spots.push(seed);
+        let (first_cell, side) = (tile * self.cells_per_tile, self.cells_per_tile as u32);
+        let (mut min, mut max, mut done) = (Vec3A::MAX, Vec3A::MIN, 0);
+        queue.clear();
+        queue.push((seed, self.position(seed).into()));
         self.spans[seed as usize].patch = id;
-        while let Some(&spot) = spots.get(done) {
-            done += 1;
-            for next in self.span(spot).next.into_iter().filter(|it| *it != NO_INDEX) {
-                let it = self.span(next);
-                if it.patch == UNSET
-                    && it.is_dangerous == is_dangerous
-                    && (self.cell_of(next) - first_cell).as_uvec2().max_element() < side
-                {
+        while let Some(&(spot, point)) = queue.get(done) {
+            (min, max, done) = (min.min(point), max.max(point), done + 1);
+            for next in self.span(spot).next {
+                if self.spans.get(next as usize).is_some_and(|it| {
+                    (it.patch == UNSET)
+                        & (it.is_dangerous == is_dangerous)
+                        & ((self.cell_of(next) - first_cell).as_uvec2().max_element() < side)
+                }) {
                     self.spans[next as usize].patch = id;
-                    spots.push(next);
+                    queue.push((next, self.position(next).into()));
                 }
             }
         }
-        spots.shrink_to_fit();
-        let points = Vec::from_iter(spots.iter().map(|it| self.position(*it)));
-        let (min, max) = points
-            .iter()
-            .fold((Vec3::MAX, Vec3::MIN), |(min, max), it| (min.min(*it), max.max(*it)));
-        let scored = spots.iter().zip(points).map(|(spot, point)| {
-            (point.distance((min + max) / 2.0) - 3.0 * self.clearance(*spot).min(1.0), *spot)
-        });
-        let centre = scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(seed, |it| it.1);
+        let (middle, mut best) = ((min + max) / 2.0, (f32::MAX, seed));
+        for &(spot, point) in &*queue {
+            let score = point.distance(middle) - 3.0 * self.clearance(spot).min(1.0);
+            best = if score < best.0 { (score, spot) } else { best };
+        }
+        let (spots, centre) = (queue.iter().map(|it| it.0).collect(), best.1);
+        let (min, max) = (min.into(), max.into());
         self.tiles.entry(tile).or_default().push(id);
         self.patches.push(Patch {
             spots,

@@ -208,6 +208,30 @@ mod tests {
     }
 
     #[test]
+    fn a_step_on_the_lines_of_the_grid_is_the_same_from_every_side() {
+        let corner = |[x, z]: [f32; 2], y: f32| Vec3::new(x, y, z);
+        let square = |half: f32| [[-half, -half], [-half, half], [half, half], [half, -half]];
+        let (outer, inner) = (square(4.0), square(1.0));
+        let sides = (0..4).map(|at| {
+            let (a, b) = (inner[at], inner[(at + 1) % 4]);
+            [corner(a, 0.0), corner(b, 0.0), corner(b, 0.3), corner(a, 0.3)]
+        });
+        let quads = [outer.map(|it| corner(it, 0.0)), inner.map(|it| corner(it, 0.3))];
+        let halves = |[a, b, c, d]: [Vec3; 4]| [[a, b, c], [a, c, d]];
+        let triangles = Vec::from_iter(quads.into_iter().chain(sides).flat_map(halves));
+        for cell in [0.2, 0.25, 1.0 / 3.0] {
+            let walker = Walker { cell: Some(cell), ..WALKER };
+            let surface = Surface::new(&Ground::plain(&triangles), &walker);
+            let spots = surface.patches().iter().flat_map(|it| &it.spots);
+            let points = Vec::from_iter(spots.map(|it| surface.position(*it)));
+            let on_top = Vec::from_iter(points.iter().filter(|it| it.y > 0.2));
+            let cells = |metres: f32| (metres / cell).powi(2).round() as usize;
+            assert_eq!([points.len(), on_top.len()], [cells(8.0), cells(2.0)], "{cell}");
+            assert!(on_top.iter().all(|it| it.xz().abs().max_element() < 1.0), "{cell}");
+        }
+    }
+
+    #[test]
     fn a_plank_and_a_doorway_are_walked_and_a_gap_and_a_slit_are_not() {
         let crosses = |floors: &[_], walls: &[_]| {
             surface(floors, walls)
