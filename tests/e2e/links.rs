@@ -105,8 +105,9 @@ fn platform_level(seed: u64, hardest: f32, checkpoint_spacing: usize) -> Builder
 #[test]
 #[ignore = "takes a while"]
 fn most_players_finish_two_minutes_of_platforms() {
+    const CHECKPOINT_SPACING: u64 = 12;
     let (first, count) = (setting("PLAYCREW_FIRST_SEED", 0), setting("PLAYCREW_LEVELS", 1));
-    let spacing = setting("PLAYCREW_CHECKPOINT_SPACING", 12) as usize;
+    let spacing = setting("PLAYCREW_CHECKPOINT_SPACING", CHECKPOINT_SPACING) as usize;
     for seed in first..first + count {
         let game =
             platform_level(seed, setting("PLAYCREW_HARDEST_PERCENT", 75) as f32 / 100.0, spacing)
@@ -121,6 +122,8 @@ fn most_players_finish_two_minutes_of_platforms() {
             ["completion_rate", "deaths", "time_to_goal"].map(|it| metrics.get(it).unwrap_or(0.0))
         });
         println!("{seed}: perfect {perfect:?}, default {usual:?}, newcomer {newcomer:?}");
-        assert!(perfect[0] == 1.0 && perfect[2] > 110.0 && usual[0] >= 0.9 && newcomer[0] > 0.5);
+        assert!(perfect[0] == 1.0 && perfect[2] > 110.0 && usual[0] >= 0.9);
+        // A newcomer needs the checkpoints.
+        assert!(newcomer[0] > 0.75 || spacing > CHECKPOINT_SPACING as usize);
     }
 }

@@ -226,7 +226,7 @@ impl Navigator {
         let Some(left) = self.follower.remaining(at).filter(|_| counts) else { return };
         let thing = self.collecting.target.filter(|_| self.is_collecting());
         let tries = thing.map(|id| (id, self.collecting.tries_of(id)));
-        self.patience.note((self.objective, run::goals().len(), tries), left, time);
+        self.patience.note((self.objective, run::goals().len(), tries), left, at.grounded, time);
     }
 
     /// Handles a death or a teleport.

@@ -48,8 +48,9 @@ impl<Objective: PartialEq> Patience<Objective> {
         self.records.iter_mut().for_each(|it| it.latest = None);
     }
 
-    /// Records that `left` metres remain to the objective.
-    pub fn note(&mut self, objective: Objective, left: f32, time: f32) {
+    /// Records that `left` metres remain to the objective. A fall is a setback only once it has ended
+    /// on the ground, since one that ends in a death is none.
+    pub fn note(&mut self, objective: Objective, left: f32, is_grounded: bool, time: f32) {
         let Some(record) = self.records.iter_mut().find(|it| it.objective == objective) else {
             self.records.push(Record { objective, best: left, latest: Some(left) });
             return self.renew(time);
@@ -57,7 +58,9 @@ impl<Objective: PartialEq> Patience<Objective> {
         match record.latest {
             _ if left < record.best - MIN_PROGRESS => (record.best, self.since) = (left, time),
             Some(latest) if left < latest - MIN_PROGRESS => self.since += time - self.last_progress,
-            Some(latest) if left > latest + MIN_SETBACK => self.since -= SETBACK_SECONDS,
+            Some(latest) if is_grounded && left > latest + MIN_SETBACK => {
+                self.since -= SETBACK_SECONDS
+            }
             Some(_) => return,
             None => {}
         }
