@@ -192,6 +192,20 @@ fn a_low_wall_is_raised_and_a_gap_in_one_is_closed() {
 }
 
 #[test]
+fn a_leak_over_a_short_parapet_is_found_in_a_large_hall() {
+    let game = walled(vec![
+        solid("Floor", [-30.0, -1.0, -30.0], [30.0, 0.0, 30.0]),
+        solid("West", [-30.4, -1.0, -30.0], [-30.0, 3.0, 30.0]),
+        solid("North", [-30.4, -1.0, -30.4], [30.4, 3.0, -30.0]),
+        solid("South", [-30.4, -1.0, 30.0], [30.4, 3.0, 30.4]),
+        solid("Left", [30.0, -1.0, -30.0], [30.4, 3.0, 21.0]),
+        solid("Parapet", [30.0, -1.0, 21.0], [30.4, 0.7, 23.0]),
+        solid("Right", [30.0, -1.0, 23.0], [30.4, 3.0, 30.0]),
+    ]);
+    find_and_mend(&game, "leak", &["Parapet"]);
+}
+
+#[test]
 fn all_the_leaks_past_a_short_pool_are_one_finding() {
     let pool = scripted(
         trigger(solid("Lava", [-12.0, -3.0, -5.0], [12.0, -2.0, 5.0]), "hazard"),

@@ -87,13 +87,9 @@ impl RouteGraph {
         best.map(|it| OpenEdge { point: it.1, is_caught })
     }
 
-    /// One open edge for each place, and for each strip of ground beside one, such as a doorstep.
-    pub fn open_edges(&self, places: &[ReachablePlace]) -> Vec<OpenEdge> {
-        let beside =
-            places.iter().flat_map(|it| &self.surface.patch(it.patch).neighbours).map(|it| it.0);
-        let strips =
-            beside.filter(|it| !self.is_a_place(*it) && !self.surface.patch(*it).is_dangerous);
-        let all = BTreeSet::from_iter(places.iter().map(|it| it.patch).chain(strips));
+    /// One open edge for each of these patches that has any.
+    pub fn open_edges(&self, ground: &[ReachablePlace]) -> Vec<OpenEdge> {
+        let all = BTreeSet::from_iter(ground.iter().map(|it| it.patch));
         all.into_par_iter().filter_map(|it| self.open_edge(it)).collect()
     }
 }

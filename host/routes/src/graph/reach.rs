@@ -73,13 +73,25 @@ impl RouteGraph {
 
     /// The reachable patches that are safe, and large enough to matter.
     pub fn places(&self, origin: Origin, overlay: &Overlay) -> Vec<ReachablePlace> {
+        let mut all = self.safe_ground(origin, overlay);
+        all.retain(|it| self.is_a_place(it.patch));
+        all
+    }
+
+    /// The reachable patches that are safe, even those as small as the top of a railing.
+    pub fn safe_ground(&self, origin: Origin, overlay: &Overlay) -> Vec<ReachablePlace> {
         let reach = self.reach(origin, overlay);
         let place = |&id: &PatchId| ReachablePlace {
             patch: id,
             point: self.point(self.surface.patch(id).centre),
             returns: reach.returns_from(id),
         };
-        reach.patches.iter().filter(|id| self.is_a_place(**id)).map(place).collect()
+        reach
+            .patches
+            .iter()
+            .filter(|id| !self.surface.patch(**id).is_dangerous)
+            .map(place)
+            .collect()
     }
 
     /// A point on each of an island's places.

@@ -216,11 +216,13 @@ impl Frontier {
         let graph = audit.analysis.graph(state);
         let guide = &audit.guidance.guide;
         let overlay = graph.overlay(guide, |id| !guide.links[id].is_conditional);
-        let mut places = graph.places(
+        let mut places = graph.safe_ground(
             Origin { feet: node.feet, ground: state.ground(audit.abilities.player) },
             &overlay,
         );
         places.retain(|it| !survey.cells.contains(&cell(it.point)));
+        let open_edges = graph.open_edges(&places);
+        places.retain(|it| graph.is_a_place(it.patch));
         survey.cells.extend(places.iter().map(|it| cell(it.point)));
         let (mut islands, mut blocks) = (FxHashSet::default(), BTreeMap::<_, Vec<_>>::new());
         let footings = places.par_iter().map(|it| graph.is_vast().then(|| audit.footing(it.point)));
@@ -245,7 +247,7 @@ impl Frontier {
             targets.push(Target::Block { index: self.blocks.len(), layout });
             self.blocks.push(Block { id, points, has_had_a_trial: false });
         }
-        for OpenEdge { point, is_caught } in graph.open_edges(&places) {
+        for OpenEdge { point, is_caught } in open_edges {
             if self.edge_cells.insert((cell(point), is_caught)) {
                 self.dangers.push(point);
                 targets.push(Target::Edge { point, layout });
