@@ -30,9 +30,13 @@ pub mod bits {
     pub const UNSET: u64 = NONE + 4;
 }
 
+/// The addresses of the runtime's registers, which its linker leaves free between the stack and the
+/// data. Compiled code is faster with a constant than with an address that it has to load.
+pub const REGISTERS: std::ops::Range<usize> = 0x10_0000..0x10_0040;
+
 /// Where compiled code finds things, in bytes. The runtime checks its layouts against these.
 pub mod offset {
-    /// From the address that `rt_registers` gives: the steps that are left, as an `i32`.
+    /// From the start of the registers: the steps that are left, as an `i32`.
     pub const STEPS: usize = 0;
     /// The address of the program's constants.
     pub const CONSTANTS: usize = 4;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use wander_abi::{MAX_CALL_DEPTH, Place};
 
 use crate::builtins::to_result_value;
-use crate::meter::{Halt, Halted, REGISTERS};
+use crate::meter::{Halt, Halted};
 use crate::run::{CURRENT, Run, with_script};
 use crate::value::Value;
 use crate::{script, vars};
@@ -27,11 +27,6 @@ extern "C" fn rt_buffer(length: usize) -> *mut u8 {
 extern "C" fn rt_register(first_function: u32, first_tick: u32) {
     let manifest = postcard::from_bytes(&MANIFEST.take()).expect("the compiler wrote it");
     script::register(manifest, first_function, first_tick);
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rt_registers() -> usize {
-    (&raw const REGISTERS).expose_provenance()
 }
 
 #[unsafe(no_mangle)]

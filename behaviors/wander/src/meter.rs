@@ -23,11 +23,9 @@ pub struct Registers {
     pub state: Cell<u32>,
 }
 
-// SAFETY: a guest has one thread.
-unsafe impl Sync for Registers {}
-
 const _: () = assert!(
-    offset_of!(Registers, steps) == offset::STEPS
+    size_of::<Registers>() <= wander_abi::REGISTERS.end - wander_abi::REGISTERS.start
+        && offset_of!(Registers, steps) == offset::STEPS
         && offset_of!(Registers, constants) == offset::CONSTANTS
         && offset_of!(Registers, vars) == offset::VARS
         && offset_of!(Registers, has_hit) == offset::HAS_HIT
@@ -37,16 +35,19 @@ const _: () = assert!(
         && offset_of!(Registers, dt) == offset::DT
 );
 
-pub static REGISTERS: Registers = Registers {
-    steps: Cell::new(0),
-    constants: Cell::new(std::ptr::null()),
-    vars: Cell::new(std::ptr::null()),
-    has_hit: Cell::new(false),
-    me: Cell::new(Value::NONE),
-    dt: Cell::new(Value::NONE),
-    tick_steps: Cell::new(0),
-    state: Cell::new(0),
-};
+pub struct FixedRegisters;
+
+pub const REGISTERS: FixedRegisters = FixedRegisters;
+
+impl std::ops::Deref for FixedRegisters {
+    type Target = Registers;
+
+    #[inline(always)]
+    fn deref(&self) -> &Registers {
+        // SAFETY: the linker puts nothing there, zeros are valid, and a guest has one thread.
+        unsafe { &*std::ptr::with_exposed_provenance(wander_abi::REGISTERS.start) }
+    }
+}
 
 /// Why a run ends before its last line.
 pub enum Halt {

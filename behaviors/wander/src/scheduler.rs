@@ -9,7 +9,7 @@ use wander_abi::{Handler, Place, Trigger};
 use crate::inbox::InboxItem;
 use crate::meter::{self, Halt, REGISTERS};
 use crate::run::{self, CURRENT, Run, Waiting, enter, execute, why_halted};
-use crate::script::{Program, Script};
+use crate::script::{Program, Progress, Script, Tick};
 use crate::value::Value;
 use crate::{collector, vars};
 
@@ -81,19 +81,38 @@ fn run_tick_handlers(script: &Rc<Script>, first: usize, mut skipped: usize) {
 /// default one but for its behavior, and it is left so.
 #[inline(always)]
 pub fn tick(program: &Program, script: &Rc<Script>) {
-    for (behavior, (tick, progress)) in program.ticks.iter().zip(&script.behaviors).enumerate() {
-        if let Some(tick) = tick {
-            CURRENT.run.set(Run { behavior, ..CURRENT.run.get() });
-            run::begin();
-            REGISTERS.state.set(progress.state.get().unwrap_or(u32::MAX));
-            let end = tick();
-            let is_overspent = program.count_steps(REGISTERS.tick_steps.get());
-            if is_overspent | (end != 0) | collector::is_due() {
-                return finish_tick(script, end);
-            }
-        }
-        progress.state_time.set(progress.state_time.get() + REGISTERS.dt.get().as_float());
+    // Most scripts have one behavior, and a loop takes as long as a short handler.
+    if let ([tick], [progress]) = (&*program.ticks, &*script.behaviors) {
+        tick_behavior(program, script, (0, (tick, progress)));
+        return;
     }
+    for behavior in program.ticks.iter().zip(&script.behaviors).enumerate() {
+        if !tick_behavior(program, script, behavior) {
+            return;
+        }
+    }
+}
+
+/// Returns whether the behaviors after it have still to be ticked.
+#[inline(always)]
+fn tick_behavior(
+    program: &Program,
+    script: &Rc<Script>,
+    (behavior, (tick, progress)): (usize, (&Option<Tick>, &Progress)),
+) -> bool {
+    if let Some(tick) = tick {
+        CURRENT.run.set(Run { behavior, ..CURRENT.run.get() });
+        run::begin();
+        REGISTERS.state.set(progress.state.get().unwrap_or(u32::MAX));
+        let end = tick();
+        let is_overspent = program.count_steps(REGISTERS.tick_steps.get());
+        if is_overspent | (end != 0) | collector::is_due() {
+            finish_tick(script, end);
+            return false;
+        }
+    }
+    progress.state_time.set(progress.state_time.get() + REGISTERS.dt.get().as_float());
+    true
 }
 
 /// Takes over from `tick` when there is something to act on. `end` is what the compiled tick gave.

@@ -29,7 +29,7 @@ type TickHandler = (u32, Option<u32>);
 
 /// The compiled function that runs a behavior's `on tick` handlers. It gives 0 if all
 /// ran. Or else it has stopped after the nth: it gives n if they were costly, and -n on a halt.
-type Tick = extern "C" fn() -> i32;
+pub type Tick = extern "C" fn() -> i32;
 
 pub struct Program {
     pub index: usize,

@@ -12,10 +12,9 @@ mod vars;
 use indexmap::IndexMap;
 use wasm_encoder::ValType::{F64, I32};
 use wasm_encoder::{
-    BranchHints, CodeSection, ConstExpr, DataCountSection, DataSection, ElementSection, Elements,
-    EntityType, Function, FunctionSection, GlobalSection, GlobalType, HeapType, ImportSection,
-    MemoryType, Module, NameMap, NameSection, RefType, StartSection, TableType, TypeSection,
-    ValType,
+    BranchHints, CodeSection, DataCountSection, DataSection, ElementSection, Elements, EntityType,
+    Function, FunctionSection, HeapType, ImportSection, MemoryType, Module, NameMap, NameSection,
+    RefType, StartSection, TableType, TypeSection, ValType,
 };
 
 use crate::Program;
@@ -26,7 +25,6 @@ type Signature = (Vec<ValType>, Vec<ValType>);
 const RUNTIME_SUPPORT: &[(&str, &[ValType], &[ValType])] = &[
     ("buffer", &[I32], &[I32]),
     ("register", &[I32, I32], &[]),
-    ("registers", &[], &[I32]),
     ("var", &[I32], &[F64]),
     ("set_var", &[F64, I32], &[F64]),
     ("truthy", &[F64], &[I32]),
@@ -38,8 +36,8 @@ const RUNTIME_SUPPORT: &[(&str, &[ValType], &[ValType])] = &[
     ("resume_point", &[], &[I32]),
 ];
 
-/// The global that holds the address of the runtime's registers.
-const REGISTERS: u32 = 0;
+/// The address of the runtime's registers.
+const REGISTERS: i32 = wander_abi::REGISTERS.start as i32;
 
 /// The runtime's functions that the module calls.
 #[derive(Default)]
@@ -103,7 +101,6 @@ impl Builder {
     fn add_start(&mut self, programs: &[&Program]) -> u32 {
         let (mut start, table_start) = (Function::new([(1, I32)]), 0);
         let (mut code, count, mut first) = (start.instructions(), self.functions.len() as i32, 0);
-        code.call(self.imports.index("registers")).global_set(REGISTERS);
         code.ref_null(HeapType::FUNC).i32_const(count).table_grow(0).local_tee(table_start);
         code.i32_const(0).i32_const(count).table_init(0, 0);
         for program in programs {
@@ -180,16 +177,11 @@ pub fn link(programs: &[&Program]) -> Vec<u8> {
     for (parameters, results) in &builder.signatures {
         types.ty().function(parameters.iter().copied(), results.iter().copied());
     }
-    let (mut globals, mut elements, mut names) =
-        (GlobalSection::new(), ElementSection::new(), NameSection::new());
-    globals.global(
-        GlobalType { val_type: I32, mutable: true, shared: false },
-        &ConstExpr::i32_const(0),
-    );
+    let (mut elements, mut names) = (ElementSection::new(), NameSection::new());
     elements.passive(Elements::Functions((builder.first..function_index).collect()));
     names.functions(&builder.names);
     let mut module = Module::new();
-    module.section(&types).section(&imports).section(&builder.functions).section(&globals);
+    module.section(&types).section(&imports).section(&builder.functions);
     module
         .section(&StartSection { function_index })
         .section(&elements)

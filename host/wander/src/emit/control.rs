@@ -29,7 +29,7 @@ impl<'a> Emitter<'a> {
         if copy.is_some() {
             code.local_get(left).i32_const(steps).i32_sub().local_set(left);
         } else {
-            code.global_get(REGISTERS).global_get(REGISTERS).i32_load(at(offset::STEPS));
+            code.i32_const(REGISTERS).i32_const(REGISTERS).i32_load(at(offset::STEPS));
             code.i32_const(steps).i32_sub().local_tee(left).i32_store(at(offset::STEPS));
         }
         self.halt_if(|it| _ = it.code().local_get(left).i32_const(0).i32_lt_s());

@@ -120,7 +120,7 @@ pub(super) fn emit_with<'a>(
     ]);
     let copies = (emitter.first_copy..).zip(COPIED_OFFSETS).zip(emitter.uses_copy);
     for ((local, offset), _) in copies.filter(|(_, is_used)| *is_used) {
-        encoded.instructions().global_get(REGISTERS).i32_load(at(offset)).local_set(local);
+        encoded.instructions().i32_const(REGISTERS).i32_load(at(offset)).local_set(local);
     }
     let hint = |&(at, jumps): &(usize, bool)| BranchHint {
         branch_func_offset: (encoded.byte_len() + at) as u32,
@@ -149,7 +149,7 @@ impl Emitter<'_> {
         self.write_back_steps();
         self.code().call(index);
         if let Some(steps) = self.copy_of_steps() {
-            self.code().global_get(REGISTERS).i32_load(at(offset::STEPS)).local_set(steps);
+            self.code().i32_const(REGISTERS).i32_load(at(offset::STEPS)).local_set(steps);
         }
     }
 
@@ -165,7 +165,7 @@ impl Emitter<'_> {
 
     pub fn write_back_steps(&mut self) {
         if let Some(steps) = self.copy_of_steps() {
-            self.code().global_get(REGISTERS).local_get(steps).i32_store(at(offset::STEPS));
+            self.code().i32_const(REGISTERS).local_get(steps).i32_store(at(offset::STEPS));
         }
     }
 

@@ -32,7 +32,7 @@ pub(super) fn emit(
         let stop = it.open_block(Some(I32));
         for (handler, number) in behavior.tick_handlers().zip(1..) {
             if let Some(state) = handler.state {
-                it.code().global_get(REGISTERS).i32_load(at(offset::STATE));
+                it.code().i32_const(REGISTERS).i32_load(at(offset::STATE));
                 it.code().i32_const(state as i32).i32_eq();
                 it.open_if(None);
             } else {
@@ -44,7 +44,7 @@ pub(super) fn emit(
         it.code().i32_const(0);
         it.close();
         let steps = it.scratch.tick_steps;
-        it.code().global_get(REGISTERS).local_get(steps).i32_store(at(offset::TICK_STEPS));
+        it.code().i32_const(REGISTERS).local_get(steps).i32_store(at(offset::TICK_STEPS));
     })
 }
 
@@ -63,13 +63,13 @@ impl Emitter<'_> {
         let mut code = self.code();
         code.drop().i32_const(number);
         code.local_get(steps).i32_const(STEPS_PER_RUN + RUN_STEPS as i32).i32_add();
-        code.global_get(REGISTERS).i32_load(at(offset::STEPS)).i32_sub().local_tee(with_this);
+        code.i32_const(REGISTERS).i32_load(at(offset::STEPS)).i32_sub().local_tee(with_this);
         code.i32_const(MAX_STEPS).i32_gt_s();
         self.branch_rarely_if(stop);
 
         let mut code = self.code();
         code.drop().local_get(with_this).local_set(steps);
-        code.global_get(REGISTERS).i32_const(STEPS_PER_RUN).i32_store(at(offset::STEPS));
-        code.global_get(REGISTERS).i32_const(0).i32_store8(at(offset::HAS_HIT));
+        code.i32_const(REGISTERS).i32_const(STEPS_PER_RUN).i32_store(at(offset::STEPS));
+        code.i32_const(REGISTERS).i32_const(0).i32_store8(at(offset::HAS_HIT));
     }
 }

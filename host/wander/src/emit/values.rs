@@ -198,7 +198,7 @@ impl Emitter<'_> {
     fn builtin(&mut self, builtin: &'static Builtin, types: &[Types], key: Key) {
         let symbol = builtin.symbol.as_str();
         if let Some(register) = register(symbol) {
-            self.code().global_get(REGISTERS).f64_load(at(register));
+            self.code().i32_const(REGISTERS).f64_load(at(register));
         } else if !self.number_builtin(symbol, types)
             && !self.collection_builtin(symbol, types, key)
         {
