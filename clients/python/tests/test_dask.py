@@ -57,7 +57,7 @@ def test_two_workers_give_the_report_of_one_machine(client, game):
     assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
-@pytest.mark.parametrize(("search", "settings"), [(audit, {"seconds": 200}), (review, {"seed": 2})])
+@pytest.mark.parametrize(("search", "settings"), [(audit, {"seconds": 1000}), (review, {"seed": 2})])
 def test_an_audit_and_a_review_give_the_findings_of_one_machine(client, game, search, settings):
     spread = search(client, game, **settings)
     flags = [f"--{name}={it}" for name, it in settings.items()]
