@@ -57,8 +57,15 @@ pub mod offset {
     pub const LENGTH: usize = 8;
     pub const CAPACITY: usize = 12;
     pub const ITEMS: usize = 16;
-    /// From a map's entry: the address of its key.
+    /// From a map: the number of its keys.
+    pub const COUNT: usize = 20;
+    /// The key that it was last found to lack.
+    pub const MISSED_KEY: usize = 32;
+    /// The address of the index's slot for that key, or 0 if the map has no index.
+    pub const MISSED_SLOT: usize = 36;
+    /// From a map's entry: the address of its key, or 0 once it is removed.
     pub const ENTRY_KEY: usize = 0;
+    pub const ENTRY_HASH: usize = 4;
     pub const ENTRY_VALUE: usize = 8;
     pub const ENTRY_SIZE: usize = 16;
     /// From a string: its hash, or 0 if that is not known yet.
@@ -68,6 +75,11 @@ pub mod offset {
     /// From a vector: its three `f32`.
     pub const LANES: usize = 4;
 }
+
+/// Iterating is charged by a map's keys, so removed entries must not pile up. They are dropped once
+/// it has more entries than this many for each key, and the spare ones.
+pub const MAX_ENTRIES_PER_KEY: usize = 4;
+pub const SPARE_ENTRIES: usize = 8;
 
 pub const MAX_CALL_DEPTH: i32 = 200;
 pub const STEPS_PER_RUN: i32 = 1_000_000;

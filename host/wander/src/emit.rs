@@ -4,6 +4,7 @@ mod collections;
 mod control;
 mod emitter;
 mod integers;
+mod maps;
 mod numbers;
 mod tick;
 mod values;

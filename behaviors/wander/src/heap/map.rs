@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::mem::offset_of;
 
-use wander_abi::{offset, tag};
+use wander_abi::{MAX_ENTRIES_PER_KEY, SPARE_ENTRIES, offset, tag};
 
 use super::{Forwarding, Header, Text, charge_allocation, copy_once, space};
 use crate::meter::{Outcome, charge, charge_bytes};
@@ -25,8 +25,19 @@ struct Entry {
     value: Value,
 }
 
+/// It holds 0, or an entry's position plus 1.
+type Slot = Cell<usize>;
+
+/// A key that a map lacks, and the slot that it would take if the map has an index.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Missed {
+    key: *const Text,
+    slot: Option<&'static Slot>,
+}
+
 const VACANT: Entry = Entry { key: None, hash: 0, value: Value::NONE };
-const NOTHING_MISSED: (*const Text, usize) = (std::ptr::null(), 0);
+const NOTHING_MISSED: Missed = Missed { key: std::ptr::null(), slot: None };
 
 #[derive(Clone)]
 #[repr(C)]
@@ -38,16 +49,21 @@ pub struct Map {
     capacity: Cell<usize>,
     entries: Cell<*const Cell<Entry>>,
     count: Cell<usize>,
-    /// Each is 0, or an entry's position plus 1. At most half are taken.
-    slots: Cell<&'static [Cell<usize>]>,
-    /// The key that was last missed, and the slot that it would take. It is often added next.
-    missed: Cell<(*const Text, usize)>,
+    /// At most half are taken.
+    slots: Cell<&'static [Slot]>,
+    /// The key that was last missed is often added next, which compiled code does itself.
+    missed: Cell<Missed>,
 }
 
 const _: () = assert!(
     offset_of!(Map, header.shared) == offset::SHARED
         && offset_of!(Map, used) == offset::LENGTH
+        && offset_of!(Map, capacity) == offset::CAPACITY
         && offset_of!(Map, entries) == offset::ITEMS
+        && offset_of!(Map, count) == offset::COUNT
+        && offset_of!(Map, missed) + offset_of!(Missed, key) == offset::MISSED_KEY
+        && offset_of!(Map, missed) + offset_of!(Missed, slot) == offset::MISSED_SLOT
+        && offset_of!(Entry, hash) == offset::ENTRY_HASH
         && offset_of!(Entry, key) == offset::ENTRY_KEY
         && offset_of!(Entry, value) == offset::ENTRY_VALUE
         && size_of::<Entry>() == offset::ENTRY_SIZE
@@ -132,10 +148,10 @@ impl Map {
         if let Some(entry) = entries.get(key.last_entry.get()).filter(has_it) {
             return Some(entry);
         }
-        if std::ptr::eq(self.missed.get().0, key) {
+        if std::ptr::eq(self.missed.get().key, key) {
             return None;
         }
-        let index = self.search(key).map_err(|slot| self.missed.set((key, slot))).ok()?;
+        let index = self.search(key).map_err(|slot| self.missed.set(Missed { key, slot })).ok()?;
         key.last_entry.set(index);
         let entry = entries.get(index)?;
         entry.set(Entry { key: Some(key), ..entry.get() });
@@ -144,21 +160,22 @@ impl Map {
 
     /// The key's entry, or else the slot that it would take.
     #[inline(always)]
-    fn search(&self, key: &Text) -> Result<usize, usize> {
+    fn search(&self, key: &Text) -> Result<usize, Option<&'static Slot>> {
         let (hash, slots, entries) = (key.hash(), self.slots.get(), self.used());
         let is_it = |entry: Entry| entry.hash == hash && entry.key == Some(key);
         if slots.is_empty() {
-            return entries.iter().position(|it| is_it(it.get())).ok_or(0);
+            return entries.iter().position(|it| is_it(it.get())).ok_or(None);
         }
         let (mut at, mut removed) = (hash as usize, None);
         loop {
             at &= slots.len() - 1;
-            let index = slots[at].get().wrapping_sub(1);
-            let entry = entries.get(index).ok_or(removed.unwrap_or(at))?.get();
+            let slot = &slots[at];
+            let index = slot.get().wrapping_sub(1);
+            let entry = entries.get(index).ok_or(removed.or(Some(slot)))?.get();
             if is_it(entry) {
                 return Ok(index);
             }
-            (removed, at) = (removed.or(entry.key.is_none().then_some(at)), at + 1);
+            (removed, at) = (removed.or(entry.key.is_none().then_some(slot)), at + 1);
         }
     }
 
@@ -170,11 +187,11 @@ impl Map {
     /// Appends a new key. There must be spare capacity.
     #[inline(always)]
     fn append(&self, key: &'static Text, value: Value) {
-        let (hash, slots, entries) = (key.hash(), self.slots.get(), self.entries());
-        let (missed, free) = self.missed.replace(NOTHING_MISSED);
-        if !slots.is_empty() {
-            let free = if std::ptr::eq(missed, key) { free } else { self.free_slot(hash) };
-            slots[free].set(self.used.get() + 1);
+        let (hash, entries) = (key.hash(), self.entries());
+        let missed = self.missed.replace(NOTHING_MISSED);
+        let slot = if std::ptr::eq(missed.key, key) { missed.slot } else { self.free_slot(hash) };
+        if let Some(slot) = slot {
+            slot.set(self.used.get() + 1);
         }
         entries[self.used.get()].set(Entry { key: Some(key), hash, value });
         key.last_entry.set(self.used.get());
@@ -182,14 +199,15 @@ impl Map {
         self.count.set(self.count.get() + 1);
     }
 
+    /// `None` only if there is no index.
     #[inline(always)]
-    fn free_slot(&self, hash: u32) -> usize {
+    fn free_slot(&self, hash: u32) -> Option<&'static Slot> {
         let (slots, entries) = (self.slots.get(), self.entries());
-        let is_free = |at: &usize| {
-            entries.get(slots[*at].get().wrapping_sub(1)).is_none_or(|it| it.get().key.is_none())
+        let is_free = |slot: &&Slot| {
+            entries.get(slot.get().wrapping_sub(1)).is_none_or(|it| it.get().key.is_none())
         };
-        let mut probes = (0..).map(|n| (hash as usize).wrapping_add(n) & (slots.len() - 1));
-        probes.find(is_free).expect("half of the slots are free")
+        let mask = slots.len().checked_sub(1)?;
+        (0..).map(|n| &slots[(hash as usize).wrapping_add(n) & mask]).find(is_free)
     }
 
     /// Itself if it may be changed, else a copy.
@@ -276,8 +294,7 @@ impl Map {
         // The next search for it then fails sooner.
         key.last_entry.set(usize::MAX);
         self.count.set(self.count() - 1);
-        // Iterating is charged by the count, so removed entries must not pile up.
-        if self.used.get() > 4 * self.count() + MAX_LINEAR_SEARCH {
+        if self.used.get() > MAX_ENTRIES_PER_KEY * self.count() + SPARE_ENTRIES {
             self.rebuild()?;
         }
         Ok(true)

@@ -37,6 +37,9 @@ enum FastPath {
     Write(Container),
     /// As `get`, whose result is a copy.
     Get,
+    /// Writes a key that a map has just been found to lack.
+    Add,
+    Remove,
     Push,
     Length,
     Lane(usize),
@@ -48,7 +51,7 @@ impl Emitter<'_> {
         self.code().local_get(local).i64_reinterpret_f64().i64_const(32).i64_shr_u().i32_wrap_i64();
     }
 
-    fn address_of(&mut self, local: u32) {
+    pub fn address_of(&mut self, local: u32) {
         self.code().local_get(local).i64_reinterpret_f64().i32_wrap_i64();
     }
 
@@ -68,7 +71,7 @@ impl Emitter<'_> {
         self.code().local_get(value);
     }
 
-    fn check_tag(&mut self, operand: Operand, (types, tag): (Types, u32), slow: Label) {
+    pub fn check_tag(&mut self, operand: Operand, (types, tag): (Types, u32), slow: Label) {
         if operand.types != types {
             self.tag_of(operand.local);
             self.code().i32_const(tag as i32).i32_ne();
@@ -99,12 +102,16 @@ impl Emitter<'_> {
         }
     }
 
+    fn check_unshared(&mut self, container: u32, slow: Label) {
+        self.code().local_get(container).i32_load8_u(at(offset::SHARED));
+        self.branch_rarely_if(slow);
+    }
+
     /// Leaves the address of the item that the second operand selects in the first.
     fn locate(&mut self, operands: &[Operand], kind: Container, will_change: bool, slow: Label) {
         let container = self.check_container(operands[0], kind, slow);
         if will_change {
-            self.code().local_get(container).i32_load8_u(at(offset::SHARED));
-            self.branch_rarely_if(slow);
+            self.check_unshared(container, slow);
         }
         match kind {
             Container::List(true) => self.whole_item_address(container, slow),
@@ -170,32 +177,6 @@ impl Emitter<'_> {
         self.address_at(list);
     }
 
-    /// Leaves a map value's address. A string caches the entry at which it was last found, and only
-    /// that entry is checked.
-    fn value_address(&mut self, map: u32, key: Operand, slow: Label) {
-        let entry = self.scratch.index;
-        self.check_tag(key, (Types::STRING, tag::TEXT), slow);
-        self.address_of(key.local);
-        self.code()
-            .i32_load(at(offset::LAST_ENTRY))
-            .local_tee(entry)
-            .local_get(map)
-            .i32_load(at(offset::LENGTH))
-            .i32_ge_u();
-        self.branch_rarely_if(slow);
-        self.code().local_get(entry).i32_const(offset::ENTRY_SIZE.ilog2() as i32).i32_shl();
-        self.code()
-            .local_get(map)
-            .i32_load(at(offset::ITEMS))
-            .i32_add()
-            .local_tee(entry)
-            .i32_load(at(offset::ENTRY_KEY));
-        self.address_of(key.local);
-        self.code().i32_ne();
-        self.branch_rarely_if(slow);
-        self.code().local_get(entry).i32_const(offset::ENTRY_VALUE as i32).i32_add();
-    }
-
     /// Leaves a true `i32` if the map has the key where that was last found.
     pub fn has_key(&mut self, [key, map]: [Operand; 2], slow: Label) {
         self.locate(&[map, key], Container::Map, false, slow);
@@ -235,12 +216,13 @@ impl Emitter<'_> {
         let candidates: &[FastPath] = match symbol {
             "do_index" => &[Read(list), Read(Map)],
             "do_index_to_change" => &[ReadOwn(list), ReadOwn(Map)],
-            "do_set_index" => &[Write(list), Write(Map)],
+            "do_set_index" => &[Write(list), Write(Map), FastPath::Add],
             "do_member" if let Key::Lane(lane) = key => &[FastPath::Lane(lane), Read(Map)],
             "do_member" => &[Read(Map)],
             "do_member_to_change" => &[ReadOwn(Map)],
             "do_set_member" | "do_with_entry" => &[Write(Map)],
             "method_get" if types.len() == 3 => &[FastPath::Get],
+            "method_remove" => &[FastPath::Remove],
             "method_push" => &[FastPath::Push],
             "do_length" => &[FastPath::Length],
             "do_own" => &[FastPath::Own],
@@ -250,9 +232,12 @@ impl Emitter<'_> {
             Read(List(_)) | ReadOwn(List(_)) | Write(List(_)) => {
                 has(0, Types::LIST) && has(1, Types::NUMBER)
             }
-            Read(Map) | ReadOwn(Map) | Write(Map) | FastPath::Get => {
-                has(0, Types::MAP) && has(1, Types::STRING)
-            }
+            Read(Map)
+            | ReadOwn(Map)
+            | Write(Map)
+            | FastPath::Get
+            | FastPath::Add
+            | FastPath::Remove => has(0, Types::MAP) && has(1, Types::STRING),
             FastPath::Push | FastPath::Length => has(0, Types::LIST),
             FastPath::Lane(_) => has(0, Types::VECTOR),
             FastPath::Own => true,
@@ -292,6 +277,18 @@ impl Emitter<'_> {
             FastPath::Get => {
                 self.fast_path(FastPath::Read(Container::Map), operands, slow);
                 self.share();
+            }
+            FastPath::Add => {
+                self.check_not_collection(operands[2], slow);
+                let map = self.check_container(first, Container::Map, slow);
+                self.check_unshared(map, slow);
+                self.add_missed_key(map, operands[1], operands[2].local, slow);
+                self.code().local_get(first.local);
+            }
+            FastPath::Remove => {
+                let map = self.check_container(first, Container::Map, slow);
+                self.remove_key(map, operands[1], slow);
+                self.constant(bits::TRUE);
             }
             FastPath::Push => self.push(first, operands[1], slow),
             FastPath::Length => {
