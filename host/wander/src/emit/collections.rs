@@ -9,7 +9,7 @@ use super::numbers::TWO_TO_THE_52;
 use crate::ir::Op;
 use crate::types::Types;
 
-const ITEM_SHIFT: i32 = size_of::<f64>().ilog2() as i32;
+const ITEM_SIZE: usize = size_of::<f64>();
 
 /// What is known of a builtin's second argument, which selects a part of the first.
 #[derive(Clone, Copy, PartialEq)]
@@ -102,16 +102,27 @@ impl Emitter<'_> {
         }
     }
 
-    fn check_unshared(&mut self, container: u32, slow: Label) {
-        self.code().local_get(container).i32_load8_u(at(offset::SHARED));
+    /// Jumps to `slow` if the container whose address is on the stack is shared.
+    fn check_unshared(&mut self, slow: Label) {
+        self.code().i32_load8_u(at(offset::SHARED));
         self.branch_rarely_if(slow);
+    }
+
+    /// Jumps to `slow` if the container is full. Returns the scratch local that holds its length.
+    pub fn check_room(&mut self, container: u32, slow: Label) -> u32 {
+        let length = self.scratch.index;
+        self.code().local_get(container).i32_load(at(offset::LENGTH)).local_tee(length);
+        self.code().local_get(container).i32_load(at(offset::CAPACITY)).i32_eq();
+        self.branch_rarely_if(slow);
+        length
     }
 
     /// Leaves the address of the item that the second operand selects in the first.
     fn locate(&mut self, operands: &[Operand], kind: Container, will_change: bool, slow: Label) {
         let container = self.check_container(operands[0], kind, slow);
         if will_change {
-            self.check_unshared(container, slow);
+            self.code().local_get(container);
+            self.check_unshared(slow);
         }
         match kind {
             Container::List(true) => self.whole_item_address(container, slow),
@@ -149,13 +160,13 @@ impl Emitter<'_> {
         self.code().local_get(index).local_get(list).i64_load32_u(at(offset::LENGTH)).i64_ge_u();
         self.branch_rarely_if(slow);
         self.code().local_get(index).i32_wrap_i64();
-        self.address_at(list);
+        self.address_at(list, ITEM_SIZE);
     }
 
-    /// Turns the position on the stack into the address of the list's item there.
-    fn address_at(&mut self, list: u32) {
-        let mut code = self.code();
-        code.i32_const(ITEM_SHIFT).i32_shl().local_get(list).i32_load(at(offset::ITEMS)).i32_add();
+    /// Turns the position on the stack into the address of the item or entry there.
+    pub fn address_at(&mut self, container: u32, size: usize) {
+        self.code().i32_const(size.ilog2() as i32).i32_shl();
+        self.code().local_get(container).i32_load(at(offset::ITEMS)).i32_add();
     }
 
     /// Leaves a list item's address. Adding 2^52 moves an integer into the low bits. A negative,
@@ -174,7 +185,7 @@ impl Emitter<'_> {
             .f64_ne();
         self.branch_rarely_if(slow);
         self.address_of(shifted);
-        self.address_at(list);
+        self.address_at(list, ITEM_SIZE);
     }
 
     /// Leaves a true `i32` if the map has the key where that was last found.
@@ -281,7 +292,8 @@ impl Emitter<'_> {
             FastPath::Add => {
                 self.check_not_collection(operands[2], slow);
                 let map = self.check_container(first, Container::Map, slow);
-                self.check_unshared(map, slow);
+                self.code().local_get(map);
+                self.check_unshared(slow);
                 self.add_missed_key(map, operands[1], operands[2].local, slow);
                 self.code().local_get(first.local);
             }
@@ -309,8 +321,7 @@ impl Emitter<'_> {
                 self.is_collection(first.local);
                 self.open_if(None);
                 self.address_of(first.local);
-                self.code().i32_load8_u(at(offset::SHARED));
-                self.branch_rarely_if(slow);
+                self.check_unshared(slow);
                 self.close();
                 self.code().local_get(first.local);
             }
@@ -318,19 +329,11 @@ impl Emitter<'_> {
     }
 
     fn push(&mut self, container: Operand, item: Operand, slow: Label) {
-        let (list, length) =
-            (self.check_container(container, Container::List(false), slow), self.scratch.index);
+        let list = self.check_container(container, Container::List(false), slow);
         self.check_not_collection(item, slow);
-        self.code()
-            .local_get(list)
-            .i32_load(at(offset::LENGTH))
-            .local_tee(length)
-            .local_get(list)
-            .i32_load(at(offset::CAPACITY))
-            .i32_eq();
-        self.branch_rarely_if(slow);
+        let length = self.check_room(list, slow);
         self.code().local_get(length);
-        self.address_at(list);
+        self.address_at(list, ITEM_SIZE);
         let mut code = self.code();
         code.local_get(item.local).f64_store(at(0));
         code.local_get(list).local_get(length).i32_const(1).i32_add().i32_store(at(offset::LENGTH));

@@ -6,12 +6,6 @@ use super::emitter::{Emitter, Label, Operand, at};
 use crate::types::Types;
 
 impl Emitter<'_> {
-    /// Turns the position on the stack into the address of the entry there.
-    fn entry_at(&mut self, map: u32) {
-        self.code().i32_const(offset::ENTRY_SIZE.ilog2() as i32).i32_shl();
-        self.code().local_get(map).i32_load(at(offset::ITEMS)).i32_add();
-    }
-
     /// Returns the scratch local with the address of a key's entry. A string caches the entry at
     /// which it was last found, and only that entry is checked.
     fn find_entry(&mut self, map: u32, key: Operand, slow: Label) -> u32 {
@@ -22,7 +16,7 @@ impl Emitter<'_> {
         self.code().local_get(map).i32_load(at(offset::LENGTH)).i32_ge_u();
         self.branch_rarely_if(slow);
         self.code().local_get(entry);
-        self.entry_at(map);
+        self.address_at(map, offset::ENTRY_SIZE);
         self.code().local_tee(entry).i32_load(at(offset::ENTRY_KEY));
         self.address_of(key.local);
         self.code().i32_ne();
@@ -43,14 +37,11 @@ impl Emitter<'_> {
 
     /// Adds a key if it is the one that the runtime last missed, and there is room for it.
     pub fn add_missed_key(&mut self, map: u32, key: Operand, value: u32, slow: Label) {
-        let index = self.scratch.index;
         self.check_tag(key, (Types::STRING, tag::TEXT), slow);
         self.address_of(key.local);
         self.code().local_get(map).i32_load(at(offset::MISSED_KEY)).i32_ne();
         self.branch_rarely_if(slow);
-        self.code().local_get(map).i32_load(at(offset::LENGTH)).local_tee(index);
-        self.code().local_get(map).i32_load(at(offset::CAPACITY)).i32_eq();
-        self.branch_rarely_if(slow);
+        let index = self.check_room(map, slow);
 
         self.code().local_get(map).i32_load(at(offset::MISSED_SLOT));
         self.open_if(None);
@@ -65,7 +56,7 @@ impl Emitter<'_> {
 
         let entry = index;
         self.code().local_get(index);
-        self.entry_at(map);
+        self.address_at(map, offset::ENTRY_SIZE);
         self.code().local_tee(entry);
         self.address_of(key.local);
         self.code().i32_store(at(offset::ENTRY_KEY)).local_get(entry);
